@@ -1,0 +1,52 @@
+//! What can go wrong, worded as one line for the person who has to fix it.
+
+use std::fmt::Display;
+use std::path::{Path, PathBuf};
+
+/// Why a terrain could not be opened or a picture could not be made.
+#[derive(Debug, thiserror::Error)]
+#[non_exhaustive]
+pub enum Error {
+    /// A file is missing, damaged or not a terrain.
+    #[error("cannot read {}: {cause}", path.display())]
+    #[non_exhaustive]
+    Read {
+        /// The file.
+        path: PathBuf,
+        /// What is wrong with it.
+        cause: String,
+    },
+    /// A value is out of range, or values contradict each other.
+    #[error("{0}")]
+    Invalid(String),
+    /// The job is past a stated limit, or past what the adapter holds.
+    #[error("{0}")]
+    TooLarge(String),
+    /// There is no graphics adapter, or none of the name asked for.
+    #[error("{0}")]
+    NoAdapter(String),
+    /// The device was lost, ran out of memory or left rays unfinished.
+    #[error("the graphics device failed: {0}")]
+    Device(String),
+}
+
+/// A result whose error is this crate's [`Error`].
+pub type Result<T, E = Error> = std::result::Result<T, E>;
+
+impl Error {
+    pub(crate) fn read(path: &Path, cause: impl Display) -> Self {
+        Self::Read { path: path.to_owned(), cause: cause.to_string() }
+    }
+}
+
+/// Refuses a `value` outside `range`, and NaN.
+pub(crate) fn check_range<T: PartialOrd + Display>(
+    name: &str,
+    value: T,
+    range: std::ops::RangeInclusive<T>,
+) -> Result<()> {
+    if range.contains(&value) {
+        return Ok(());
+    }
+    Err(Error::Invalid(format!("{name} must be from {} to {}, not {value}", range.start(), range.end())))
+}

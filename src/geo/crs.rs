@@ -1,0 +1,94 @@
+//! A coordinate reference system: from its X,Y to the ellipsoid, and from WGS 84 to its X,Y.
+
+use geotiff_reader::geokeys::GeoKeyDirectory;
+use glam::{DVec2, DVec3};
+use proj4rs::{Proj, adaptors::transform_xy};
+
+use super::geokeys;
+
+const EARTH_RADIUS_M: f64 = 6_371_000.0;
+
+#[derive(Clone, Debug)]
+pub(crate) struct Crs {
+    proj: Proj,
+    /// Longitude and latitude on this CRS's own ellipsoid.
+    geodetic: Proj,
+    /// Takes X and Y to what `proj` expects: radians if it is geographic.
+    scale: f64,
+}
+
+/// A point on the ellipsoid and the level directions there, in earth-centred metres.
+pub(super) struct Footing {
+    pub point: DVec3,
+    pub east: DVec3,
+    pub north: DVec3,
+}
+
+impl Crs {
+    /// `Ok(None)` where the keys name no CRS, and the reason where they name an unknown one.
+    pub fn from_geokeys(keys: &GeoKeyDirectory) -> Result<Option<Self>, String> {
+        if !geokeys::names_a_crs(keys) {
+            return Ok(None);
+        }
+        let definition = geokeys::proj_definition(keys).ok_or("its projection is unknown")?;
+        Self::from_definition(&definition, geokeys::angle_unit_rad(keys)).map(Some).map_err(|e| e.to_string())
+    }
+
+    pub(super) fn from_definition(definition: &str, angle_unit_rad: f64) -> proj4rs::errors::Result<Self> {
+        // No datum grids are at hand, so NAD27 takes its mean shift over the United States.
+        let definition = definition.replace("+datum=NAD27", "+ellps=clrk66 +towgs84=-8,160,176");
+        let proj = Proj::from_proj_string(&definition)?;
+        // Web Mercator projects WGS 84 latitudes as if they lay on a sphere.
+        let geodetic = if definition.contains("+nadgrids=@null") {
+            "+proj=longlat +ellps=WGS84".to_owned()
+        } else {
+            let (a, b) = proj.ellipse_parameters();
+            format!("+proj=longlat +a={a} +b={b}")
+        };
+        let scale = if proj.is_latlong() { angle_unit_rad } else { 1.0 };
+        Ok(Self { geodetic: Proj::from_proj_string(&geodetic)?, proj, scale })
+    }
+
+    pub fn is_in_feet(&self) -> bool {
+        (self.proj.to_meter() - 0.3048).abs() < 1e-4
+    }
+
+    /// The radius that the ground curves with: the earth's, unless the CRS is another body's.
+    pub fn planet_radius_m(&self) -> f64 {
+        let (a, _) = self.geodetic.ellipse_parameters();
+        if (a / EARTH_RADIUS_M - 1.0).abs() < 0.01 { EARTH_RADIUS_M } else { a }
+    }
+
+    /// Longitude and latitude in radians, on this CRS's own datum.
+    pub fn lon_lat_rad(&self, xy: DVec2) -> Option<DVec2> {
+        let angles = if self.proj.is_latlong() {
+            xy * self.scale
+        } else {
+            transform_xy(&self.proj, &self.geodetic, xy.x, xy.y).ok()?.into()
+        };
+        // A global grid's outer samples may overhang a pole a little. Metres taken for degrees do by far.
+        (angles.is_finite() && angles.y.abs() < 91f64.to_radians()).then_some(angles)
+    }
+
+    /// X,Y of a WGS 84 position in degrees. In a geographic CRS, X is within half a turn of `near_x`.
+    pub fn project_wgs84(&self, lon_lat_deg: DVec2, near_x: f64) -> Option<DVec2> {
+        let wgs84 = Proj::from_proj_string("+proj=longlat +datum=WGS84").ok()?;
+        let angles = lon_lat_deg.map(f64::to_radians);
+        let mut xy = DVec2::from(transform_xy(&wgs84, &self.proj, angles.x, angles.y).ok()?) / self.scale;
+        if self.proj.is_latlong() {
+            let turn = std::f64::consts::TAU / self.scale;
+            xy.x += ((near_x - xy.x) / turn).round() * turn;
+        }
+        xy.is_finite().then_some(xy)
+    }
+
+    pub(super) fn footing(&self, xy: DVec2) -> Option<Footing> {
+        let angles = self.lon_lat_rad(xy)?;
+        let ((sin_lon, cos_lon), (sin_lat, cos_lat)) = (angles.x.sin_cos(), angles.y.sin_cos());
+        let (a, b) = self.geodetic.ellipse_parameters();
+        let up = DVec3::new(cos_lat * cos_lon, cos_lat * sin_lon, sin_lat);
+        let east = DVec3::new(-sin_lon, cos_lon, 0.0);
+        let point = up * DVec3::new(a * a, a * a, b * b) / (a * cos_lat).hypot(b * sin_lat);
+        Some(Footing { point, east, north: up.cross(east) })
+    }
+}

@@ -1,0 +1,95 @@
+//! One tile: its key, its samples, and what it promises about the levels under it.
+
+use glam::{DVec2, I64Vec2, USizeVec2};
+
+/// Patches along a tile's side. Neighbours share their edge samples, so no patch spans two tiles.
+pub(crate) const TILE_CELLS: usize = 256;
+/// Samples along a tile's side: its own, and an apron of one from each neighbour, so that
+/// shading normals agree across the edge.
+pub(crate) const TILE_SIDE: usize = TILE_CELLS + 3;
+
+/// Level 0 has the source's samples, and each level above has every second one.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+pub(crate) struct TileKey {
+    pub level: i32,
+    pub index: I64Vec2,
+}
+
+impl TileKey {
+    /// In reading order.
+    pub fn children(self) -> [Self; 4] {
+        [(0, 0), (1, 0), (0, 1), (1, 1)]
+            .map(|at| Self { level: self.level - 1, index: self.index * 2 + I64Vec2::from(at) })
+    }
+
+    /// The side of one of its cells, in cells of level 0.
+    pub fn scale(self) -> f64 {
+        2f64.powi(self.level)
+    }
+
+    /// Its first and last sample, as points of the grid.
+    pub fn area(self) -> (DVec2, DVec2) {
+        let side = TILE_CELLS as f64 * self.scale();
+        (self.index.as_dvec2() * side, (self.index + 1).as_dvec2() * side)
+    }
+}
+
+#[derive(Clone, Copy, Debug, PartialEq)]
+pub(crate) struct Bounds {
+    pub low_m: f32,
+    pub high_m: f32,
+}
+
+impl Bounds {
+    pub fn union(self, other: Self) -> Self {
+        Self { low_m: self.low_m.min(other.low_m), high_m: self.high_m.max(other.high_m) }
+    }
+}
+
+pub(crate) struct Tile {
+    /// `TILE_SIDE` rows of `TILE_SIDE` heights, NaN where there is no data.
+    pub samples: Vec<f32>,
+    /// Encloses this tile's surface and all its descendants'.
+    pub bounds: Bounds,
+    /// This surface is nowhere farther above or below that of level 0.
+    pub error_m: f32,
+    /// Whether level 0 has a hole here, which coarser levels fill in from its rim.
+    pub has_holes: bool,
+}
+
+impl Tile {
+    /// A tile that stands for nothing but its own samples, or `None` if they have no data.
+    /// `covered` is how many of its columns and rows of samples lie within the grid.
+    pub(super) fn new(samples: Vec<f32>, covered: USizeVec2) -> Option<Self> {
+        // Column by column, which vectorises, where one running minimum would not.
+        let mut lows = [f32::INFINITY; TILE_CELLS + 1];
+        let mut highs = [f32::NEG_INFINITY; TILE_CELLS + 1];
+        let mut has_holes = false;
+        for y in 0..covered.y {
+            let row = &own_row(&samples, y)[..covered.x];
+            for ((low, high), &height) in lows.iter_mut().zip(&mut highs).zip(row) {
+                *low = if height < *low { height } else { *low };
+                *high = if height > *high { height } else { *high };
+                has_holes |= height.is_nan();
+            }
+        }
+        let bounds =
+            Bounds { low_m: lows.into_iter().reduce(f32::min)?, high_m: highs.into_iter().reduce(f32::max)? };
+        (bounds.low_m <= bounds.high_m).then_some(Self { samples, bounds, error_m: 0.0, has_holes })
+    }
+
+    /// One row of the tile's own samples, without the apron.
+    pub fn row(&self, y: usize) -> &[f32] {
+        own_row(&self.samples, y)
+    }
+
+    /// A patch's corners in reading order.
+    pub fn patch(&self, at: USizeVec2) -> [f32; 4] {
+        let (upper, lower) = (self.row(at.y), self.row(at.y + 1));
+        [upper[at.x], upper[at.x + 1], lower[at.x], lower[at.x + 1]]
+    }
+}
+
+fn own_row(samples: &[f32], y: usize) -> &[f32] {
+    &samples[(y + 1) * TILE_SIDE + 1..][..=TILE_CELLS]
+}
