@@ -1,11 +1,46 @@
 //! Real sunlight on real terrain, fast.
+//!
+//! Open a [`Terrain`], describe a [`Scene`], and have a [`Renderer`] make its [`Picture`]:
+//!
+//! ```
+//! use ridgelight::{Gpu, Layer, Renderer, Scene, Sun, Terrain};
+//!
+//! let terrain = Terrain::sample()?;
+//! let mut scene = Scene::default();
+//! scene.sun = Sun::new(255.0, 6.0);
+//! (scene.width, scene.height) = (320, 180);
+//! scene.layers.push(Layer::Sun);
+//!
+//! let picture = Renderer::new(&Gpu::new()?)?.render(&terrain, &scene)?;
+//! let mut png = Vec::new();
+//! picture.write_png(&mut png)?;
+//! let visibility = picture.layer(Layer::Sun).expect("the scene asked for it");
+//! assert!(visibility.contains(&0.0) && visibility.contains(&1.0));
+//! # Ok::<(), Box<dyn std::error::Error>>(())
+//! ```
 
+#![forbid(unsafe_code)]
+#![warn(missing_docs)]
+
+// In the order that heights flow through them. Each uses only those before it.
 mod error;
+
 mod geo;
-mod pyramid;
+
 mod source;
+
+mod pyramid;
+
 mod terrain;
+
+mod residency;
+
+mod gpu;
+
+mod render;
 
 pub use error::{Error, Result};
 pub use geo::{Height, North, Place, Position};
+pub use gpu::Gpu;
+pub use render::{Camera, Colors, Exposure, Layer, Picture, Renderer, Scene, Sky, Stats, Sun};
 pub use terrain::Terrain;

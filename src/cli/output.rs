@@ -1,0 +1,80 @@
+//! Output files, which appear whole or not at all.
+
+use std::fs::{self, File};
+use std::io::{self, BufWriter, Write};
+use std::path::{Path, PathBuf};
+
+use anyhow::{Context, Result, ensure};
+use tempfile::NamedTempFile;
+
+/// A path that was found writable.
+pub struct Output {
+    /// As the user typed it.
+    name: PathBuf,
+    /// With links followed, so that the file is replaced and not a link to it.
+    real: PathBuf,
+}
+
+/// A complete file, beside the place that it is to take.
+pub struct Draft<'a> {
+    output: &'a Output,
+    file: NamedTempFile,
+}
+
+impl Output {
+    /// Checks `path` before any long work. `taken` are the real paths of the input and of the
+    /// other outputs, and this one joins them.
+    pub fn claim(path: &Path, taken: &mut Vec<PathBuf>) -> Result<Self> {
+        let mut claim = || {
+            let output = Self { name: path.to_owned(), real: real_path(path)? };
+            ensure!(!taken.contains(&output.real), "it is also the input or another output");
+            if let Ok(existing) = fs::metadata(&output.real) {
+                ensure!(existing.is_file(), "it is not an ordinary file");
+                ensure!(!existing.permissions().readonly(), "it is read-only");
+            }
+            output.create_draft()?;
+            taken.push(output.real.clone());
+            Ok(output)
+        };
+        claim().with_context(|| cannot_write(path))
+    }
+
+    pub fn draft(&self, write: impl FnOnce(&mut BufWriter<&File>) -> io::Result<()>) -> Result<Draft<'_>> {
+        let draft = || -> io::Result<_> {
+            let file = self.create_draft()?;
+            let mut writer = BufWriter::new(file.as_file());
+            write(&mut writer)?;
+            writer.flush()?;
+            drop(writer);
+            Ok(Draft { output: self, file })
+        };
+        draft().with_context(|| cannot_write(&self.name))
+    }
+
+    fn create_draft(&self) -> io::Result<NamedTempFile> {
+        // Made as any new file is, so that it gets the usual permissions and not a temporary file's.
+        tempfile::Builder::new()
+            .prefix(".ridgelight-")
+            .make_in(folder_of(&self.real), |path| File::create_new(path))
+    }
+}
+
+impl Draft<'_> {
+    pub fn publish(self) -> Result<()> {
+        let Output { name, real } = self.output;
+        self.file.persist(real).map(drop).map_err(|error| error.error).with_context(|| cannot_write(name))
+    }
+}
+
+fn real_path(path: &Path) -> io::Result<PathBuf> {
+    path.canonicalize()
+        .or_else(|_| Ok(folder_of(path).canonicalize()?.join(path.file_name().unwrap_or_default())))
+}
+
+fn folder_of(path: &Path) -> &Path {
+    path.parent().filter(|folder| !folder.as_os_str().is_empty()).unwrap_or(Path::new("."))
+}
+
+fn cannot_write(path: &Path) -> String {
+    format!("cannot write {}", path.display())
+}

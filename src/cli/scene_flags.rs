@@ -1,0 +1,149 @@
+//! The flags that describe a scene. Their defaults are the library's.
+
+use clap::{Args, ValueEnum};
+use ridgelight::{Camera, Colors, Exposure, North, Place, Scene, Sky};
+
+use super::values;
+
+#[derive(Args)]
+pub struct SceneFlags {
+    #[command(flatten)]
+    sun: SunFlags,
+    #[command(flatten)]
+    camera: CameraFlags,
+    #[command(flatten)]
+    look: LookFlags,
+    #[command(flatten)]
+    quality: QualityFlags,
+}
+
+#[derive(Args)]
+#[command(next_help_heading = "Sun and sky")]
+struct SunFlags {
+    /// Degrees clockwise from north, and up from level [default: 250,12]
+    #[arg(long, value_name = "AZ,EL", value_parser = values::sun, allow_hyphen_values = true)]
+    sun: Option<(f64, f64)>,
+    /// What azimuths and bearings count from: the pole, or +Y
+    #[arg(long, value_enum, ignore_case = true, default_value = "true")]
+    north: NorthFlag,
+    /// The sun's width; 0 gives hard shadows
+    #[arg(long, value_name = "DEGREES", default_value_t = Scene::default().sun.diameter_deg)]
+    sun_diameter: f64,
+    /// 0 is pure air, 1 a clear day, 5 a hazy one
+    #[arg(long, value_name = "AMOUNT", default_value_t = Sky::default().haze)]
+    haze: f64,
+    /// How much light the land around reflects, from 0 to 1
+    #[arg(long, value_name = "SHARE", default_value_t = Sky::default().ground_albedo)]
+    ground_albedo: f64,
+}
+
+#[derive(Args)]
+#[command(next_help_heading = "Camera (what is left out is chosen to frame the terrain)")]
+struct CameraFlags {
+    /// Where it stands: X,Y,Z in the terrain's CRS and metres, X,Y,+30 above the ground, or X,Y on
+    /// it. X,Y may be WGS 84, as in 45.976N,7.658E
+    #[arg(long, value_name = "PLACE", allow_hyphen_values = true)]
+    eye: Option<Place>,
+    /// What is in the middle of the picture, written as --eye is
+    #[arg(long, value_name = "PLACE", allow_hyphen_values = true)]
+    look_at: Option<Place>,
+    /// The way it faces, clockwise from north
+    #[arg(long, value_name = "DEGREES")]
+    bearing: Option<f64>,
+    /// The way it faces, up from level; -90 is straight down
+    #[arg(long, value_name = "DEGREES")]
+    pitch: Option<f64>,
+    /// How far it stands from what it looks at
+    #[arg(long, value_name = "METRES")]
+    distance: Option<f64>,
+    /// The vertical field of view
+    #[arg(long, value_name = "DEGREES", default_value_t = Camera::default().fov_deg)]
+    fov: f64,
+}
+
+#[derive(Args)]
+#[command(next_help_heading = "Look")]
+struct LookFlags {
+    /// By height and slope, or a neutral grey
+    #[arg(long, alias = "colours", value_enum, ignore_case = true, default_value = "natural")]
+    colors: ColorsFlag,
+    /// Multiply all heights
+    #[arg(long, value_name = "FACTOR", default_value_t = Scene::default().exaggeration)]
+    exaggeration: f64,
+    /// Brighten the automatic exposure, or darken it if negative
+    #[arg(long, value_name = "STOPS", default_value_t = 0.0)]
+    exposure: f64,
+    /// Count --exposure from what suits noon, so that it does not follow the sun
+    #[arg(long)]
+    fixed_exposure: bool,
+}
+
+#[derive(Args)]
+#[command(next_help_heading = "Size and quality")]
+struct QualityFlags {
+    /// In pixels [default: 1920x1080]
+    #[arg(long, value_name = "WxH", value_parser = values::size)]
+    size: Option<(u32, u32)>,
+    /// Rays for each pixel
+    #[arg(long, value_name = "N", default_value_t = Scene::default().samples)]
+    samples: u32,
+    /// Vertical slices of the sun's disc to trace
+    #[arg(long, value_name = "N", default_value_t = Scene::default().shadow_rays)]
+    shadow_rays: u32,
+    /// Simplify terrain that is smaller than this on screen; 0 never does
+    #[arg(long, value_name = "PX", default_value_t = Scene::default().detail_px)]
+    detail: f64,
+}
+
+#[derive(Clone, Copy, ValueEnum)]
+enum NorthFlag {
+    True,
+    Grid,
+}
+
+#[derive(Clone, Copy, ValueEnum)]
+enum ColorsFlag {
+    Natural,
+    Plain,
+}
+
+impl SceneFlags {
+    pub fn scene(&self) -> Scene {
+        let Self { sun, camera, look, quality } = self;
+        let mut scene = Scene::default();
+
+        if let Some(angles) = sun.sun {
+            (scene.sun.azimuth_deg, scene.sun.elevation_deg) = angles;
+        }
+        scene.sun.diameter_deg = sun.sun_diameter;
+        scene.sky.haze = sun.haze;
+        scene.sky.ground_albedo = sun.ground_albedo;
+        scene.north = match sun.north {
+            NorthFlag::True => North::True,
+            NorthFlag::Grid => North::Grid,
+        };
+
+        scene.camera.eye = camera.eye;
+        scene.camera.look_at = camera.look_at;
+        scene.camera.bearing_deg = camera.bearing;
+        scene.camera.pitch_deg = camera.pitch;
+        scene.camera.distance_m = camera.distance;
+        scene.camera.fov_deg = camera.fov;
+
+        scene.colors = match look.colors {
+            ColorsFlag::Natural => Colors::Natural,
+            ColorsFlag::Plain => Colors::Plain,
+        };
+        scene.exaggeration = look.exaggeration;
+        scene.exposure =
+            if look.fixed_exposure { Exposure::Fixed(look.exposure) } else { Exposure::Auto(look.exposure) };
+
+        if let Some(size) = quality.size {
+            (scene.width, scene.height) = size;
+        }
+        scene.samples = quality.samples;
+        scene.shadow_rays = quality.shadow_rays;
+        scene.detail_px = quality.detail;
+        scene
+    }
+}

@@ -1,0 +1,150 @@
+//! Opens an adapter, and turns whatever goes wrong on it into an [`Error`].
+
+use std::sync::{Arc, OnceLock};
+
+use wgpu::{AdapterInfo, BufferUsages, DeviceType};
+
+use crate::{Error, Result};
+
+/// A graphics device. Clones share it.
+#[derive(Clone, Debug)]
+pub struct Gpu {
+    pub(crate) device: wgpu::Device,
+    pub(crate) queue: wgpu::Queue,
+    info: AdapterInfo,
+    /// The first failure. wgpu reports these through callbacks, and would otherwise panic.
+    failure: Arc<OnceLock<String>>,
+}
+
+impl Gpu {
+    /// Opens the fastest kind of adapter present. With no GPU, that is the software driver.
+    pub fn new() -> Result<Self> {
+        Self::open(&adapters()?[0])
+    }
+
+    /// Opens the first adapter whose [`name`](Self::name) contains `part`, in any letter case.
+    pub fn named(part: &str) -> Result<Self> {
+        let adapters = adapters()?;
+        let names: Vec<_> = adapters.iter().map(|adapter| name(&adapter.get_info())).collect();
+        match names.iter().position(|name| name.to_lowercase().contains(&part.to_lowercase())) {
+            Some(index) => Self::open(&adapters[index]),
+            None => {
+                Err(Error::NoAdapter(format!("no adapter is named {part:?}; there is: {}", names.join("; "))))
+            }
+        }
+    }
+
+    /// The adapter's name, its backend and its kind, as in `llvmpipe, vulkan, software`.
+    pub fn name(&self) -> String {
+        name(&self.info)
+    }
+
+    /// Whether the shaders run on the processor.
+    pub fn is_software(&self) -> bool {
+        self.info.device_type == DeviceType::Cpu
+    }
+
+    fn open(adapter: &wgpu::Adapter) -> Result<Self> {
+        let (info, offered) = (adapter.get_info(), adapter.limits());
+        let required_limits = wgpu::Limits {
+            max_buffer_size: offered.max_buffer_size,
+            max_storage_buffer_binding_size: offered.max_storage_buffer_binding_size,
+            ..Default::default()
+        };
+        let descriptor = wgpu::DeviceDescriptor { required_limits, ..Default::default() };
+        let (device, queue) = pollster::block_on(adapter.request_device(&descriptor))
+            .map_err(|error| Error::Device(format!("{} did not open: {error}", name(&info))))?;
+
+        let failure = Arc::new(OnceLock::new());
+        let (on_error, on_loss) = (failure.clone(), failure.clone());
+        device.on_uncaptured_error(Arc::new(move |error| {
+            on_error.get_or_init(|| error.to_string().split_whitespace().collect::<Vec<_>>().join(" "));
+        }));
+        device.set_device_lost_callback(move |reason, detail| {
+            on_loss.get_or_init(|| format!("it was lost ({reason:?}) {detail}").trim_end().to_owned());
+        });
+        Ok(Self { device, queue, info, failure })
+    }
+
+    pub(crate) fn buffer(&self, label: &str, bytes: usize, usage: BufferUsages) -> wgpu::Buffer {
+        let descriptor = wgpu::BufferDescriptor {
+            label: Some(label),
+            size: bytes as u64,
+            usage,
+            mapped_at_creation: false,
+        };
+        self.device.create_buffer(&descriptor)
+    }
+
+    pub(crate) fn uniform<T>(&self, label: &str) -> wgpu::Buffer {
+        self.buffer(label, size_of::<T>(), BufferUsages::UNIFORM | BufferUsages::COPY_DST)
+    }
+
+    pub(crate) fn write<T: bytemuck::Pod>(&self, buffer: &wgpu::Buffer, value: &T) {
+        self.queue.write_buffer(buffer, 0, bytemuck::bytes_of(value));
+    }
+
+    pub(crate) fn submit(&self, record: impl FnOnce(&mut wgpu::CommandEncoder)) {
+        let mut encoder = self.device.create_command_encoder(&Default::default());
+        record(&mut encoder);
+        self.queue.submit([encoder.finish()]);
+    }
+
+    /// Waits for all that was submitted, and reports any failure so far.
+    pub(crate) fn finish(&self) -> Result<()> {
+        let polled = self.device.poll(wgpu::PollType::wait_indefinitely());
+        match self.failure.get() {
+            Some(failure) => Err(Error::Device(failure.clone())),
+            None => polled.map(drop).map_err(|error| Error::Device(error.to_string())),
+        }
+    }
+
+    /// Copies the first `count` items of `source` through `staging`, and lends them to `take`.
+    pub(crate) fn read<T: bytemuck::Pod, R>(
+        &self,
+        source: &wgpu::Buffer,
+        staging: &wgpu::Buffer,
+        count: usize,
+        take: impl FnOnce(&[T]) -> R,
+    ) -> Result<R> {
+        let bytes = (count * size_of::<T>()) as u64;
+        self.submit(|encoder| encoder.copy_buffer_to_buffer(source, 0, staging, 0, bytes));
+        // A mapping that failed shows as an error from `get_mapped_range`.
+        staging.map_async(wgpu::MapMode::Read, ..bytes, drop);
+        self.finish()?;
+        let view = staging.get_mapped_range(..bytes).map_err(|error| Error::Device(error.to_string()))?;
+        let taken = take(bytemuck::cast_slice(&view));
+        drop(view);
+        staging.unmap();
+        Ok(taken)
+    }
+}
+
+/// At least one, fastest kind first.
+fn adapters() -> Result<Vec<wgpu::Adapter>> {
+    let instance = wgpu::Instance::new(wgpu::InstanceDescriptor::new_without_display_handle_from_env());
+    let mut adapters = pollster::block_on(instance.enumerate_adapters(wgpu::Backends::all()));
+    adapters.sort_by_key(|adapter| kind(&adapter.get_info()).0);
+    if adapters.is_empty() {
+        return Err(Error::NoAdapter(
+            "no graphics adapter was found; on Linux, Mesa's Vulkan driver works with or without a GPU \
+             (Debian and Ubuntu: apt-get install mesa-vulkan-drivers libvulkan1)"
+                .to_owned(),
+        ));
+    }
+    Ok(adapters)
+}
+
+fn kind(info: &AdapterInfo) -> (u8, &'static str) {
+    match info.device_type {
+        DeviceType::DiscreteGpu => (0, "discrete"),
+        DeviceType::IntegratedGpu => (1, "integrated"),
+        DeviceType::VirtualGpu => (2, "virtual"),
+        DeviceType::Other => (3, "other"),
+        DeviceType::Cpu => (4, "software"),
+    }
+}
+
+fn name(info: &AdapterInfo) -> String {
+    format!("{}, {}, {}", info.name, info.backend, kind(info).1)
+}

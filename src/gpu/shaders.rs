@@ -1,0 +1,11 @@
+//! Each shader, assembled from the modules in `wgsl/`.
+
+macro_rules! modules {
+    ($($name:literal),+) => { concat!($(include_str!(concat!("../../wgsl/", $name, ".wgsl"))),+) };
+}
+
+pub(crate) const PRIMARY: &str =
+    modules!("frame", "atlas", "quadtree", "ray", "patch", "traversal", "primary");
+pub(crate) const SHADOW: &str = modules!("frame", "atlas", "quadtree", "ray", "patch", "traversal", "shadow");
+pub(crate) const SHADE: &str = modules!("frame", "atlas", "quadtree", "air", "surface", "light", "shade");
+pub(crate) const SKY: &str = modules!("air", "sky");

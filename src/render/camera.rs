@@ -1,0 +1,169 @@
+//! Sets a scene's camera on a terrain.
+
+use glam::{DMat2, DVec2, DVec3, Vec3Swizzles};
+
+use super::framing::Framing;
+use crate::pyramid::Pyramid;
+use crate::{Error, Height, Place, Result, Scene};
+
+const STANDING_EYE_M: f64 = 1.7;
+/// Cells from the grid's origin. The device counts them in an `i32`.
+const FARTHEST_EYE: f64 = 1e9;
+
+/// A camera in place. Positions are (column, row, exaggerated metres).
+pub(super) struct Pose {
+    pub eye: DVec3,
+    pub basis: DMat2,
+    pub axes: Axes,
+}
+
+/// A camera's unit axes in (east, north, up).
+#[derive(Clone, Copy)]
+pub(super) struct Axes {
+    pub forward: DVec3,
+    pub right: DVec3,
+    pub up: DVec3,
+}
+
+/// The unit vector in (east, north) at an angle clockwise from north.
+pub(super) fn bearing(degrees: f64) -> DVec2 {
+    degrees.to_radians().sin_cos().into()
+}
+
+/// The unit vector in (east, north, up) at an azimuth and an elevation.
+pub(super) fn direction(azimuth_deg: f64, elevation_deg: f64) -> DVec3 {
+    let (sin, cos) = elevation_deg.to_radians().sin_cos();
+    (bearing(azimuth_deg) * cos).extend(sin)
+}
+
+impl Axes {
+    pub fn facing(bearing_deg: f64, pitch_deg: f64) -> Self {
+        let (forward, right) = (direction(bearing_deg, pitch_deg), -bearing(bearing_deg).perp().extend(0.0));
+        Self { forward, right, up: right.cross(forward) }
+    }
+
+    /// Looking straight down, north is up.
+    fn along(sight: DVec3) -> Self {
+        let forward = sight.normalize();
+        let right = forward.cross(DVec3::Z).normalize_or(DVec3::X);
+        Self { forward, right, up: right.cross(forward) }
+    }
+}
+
+/// A terrain as one scene has it.
+#[derive(Clone, Copy)]
+pub(super) struct Stage<'a> {
+    pub pyramid: &'a Pyramid,
+    pub scene: &'a Scene,
+}
+
+impl Stage<'_> {
+    pub fn pose(self) -> Result<Pose> {
+        let camera = &self.scene.camera;
+        let look_at =
+            camera.look_at.map(|place| self.locate(place, "the place to look at", 0.0)).transpose()?;
+        let Some(eye) = camera.eye else {
+            return self.orbit(look_at);
+        };
+        let eye = self.checked_eye(self.locate(eye, "the eye", STANDING_EYE_M)?)?;
+        let basis = self.basis(eye.xy());
+        if camera.bearing_deg.is_some() || camera.pitch_deg.is_some() {
+            let axes = Axes::facing(camera.bearing_deg.unwrap_or(0.0), camera.pitch_deg.unwrap_or(0.0));
+            return Ok(Pose { eye, basis, axes });
+        }
+        let sight = self.sight(eye, look_at.unwrap_or_else(|| Framing::new(self).middle()));
+        if sight.length() < 1e-6 || (camera.look_at.is_some() && camera.look_at == camera.eye) {
+            return Err(Error::Invalid("the eye is at the place that it looks at".to_owned()));
+        }
+        Ok(Pose { eye, basis, axes: Axes::along(sight) })
+    }
+
+    fn orbit(self, look_at: Option<DVec3>) -> Result<Pose> {
+        let (camera, framing) = (&self.scene.camera, Framing::new(self));
+        let target = look_at.unwrap_or_else(|| framing.middle());
+        let pitch_deg = camera.pitch_deg.unwrap_or_else(|| framing.pitch_deg());
+        let axes = Axes::facing(camera.bearing_deg.unwrap_or(0.0), pitch_deg);
+        let back = -axes.forward * camera.distance_m.unwrap_or_else(|| framing.distance_m(target, axes));
+        let basis = self.basis(target.xy());
+        let mut eye = target + (basis * back.xy()).extend(back.z + self.drop_m(back.xy()));
+
+        // A camera that was left to us is ours to keep clear of the ground.
+        let least_m = self.ground_m(eye.xy()).map(|ground_m| ground_m + 0.02 * back.length());
+        match least_m
+            .filter(|&least_m| eye.z < least_m && (camera.pitch_deg.is_none() || camera.distance_m.is_none()))
+        {
+            Some(least_m) => {
+                eye.z = least_m;
+                Ok(Pose { eye, basis: self.basis(eye.xy()), axes: Axes::along(self.sight(eye, target)) })
+            }
+            None => Ok(Pose { eye: self.checked_eye(eye)?, basis, axes }),
+        }
+    }
+
+    pub fn basis(self, point: DVec2) -> DMat2 {
+        self.pyramid.grid().basis(point, self.scene.north)
+    }
+
+    pub fn ground_m(self, point: DVec2) -> Option<f64> {
+        Some(self.pyramid.height_m(point)? * self.scene.exaggeration)
+    }
+
+    /// How far the ground has curved below level, at `offset_m`.
+    fn drop_m(self, offset_m: DVec2) -> f64 {
+        self.pyramid.grid().bend_per_m() * offset_m.length_squared()
+    }
+
+    /// From `eye` to `target`, in metres east, north and up.
+    fn sight(self, eye: DVec3, target: DVec3) -> DVec3 {
+        let level = self.basis(eye.xy()).inverse() * (target - eye).xy();
+        level.extend(target.z - eye.z - self.drop_m(level))
+    }
+
+    fn locate(self, place: Place, what: &str, standing_m: f64) -> Result<DVec3> {
+        let grid = self.pyramid.grid();
+        let point = grid.point(place.position)?;
+        let ground_m = || {
+            self.ground_m(point).ok_or_else(|| {
+                let (a, b) = (grid.xy(DVec2::ZERO), grid.xy(grid.extent()));
+                Error::Invalid(format!(
+                    "{what} has no ground under it at {}: give it a height, or a position with data between {} and {}",
+                    place.position,
+                    short(a.min(b)),
+                    short(a.max(b)),
+                ))
+            })
+        };
+        let height_m = match place.height {
+            Height::Absolute(height_m) => height_m * self.scene.exaggeration,
+            Height::AboveGround(above_m) => ground_m()? + above_m,
+            Height::OnGround => ground_m()? + standing_m,
+        };
+        let located = point.extend(height_m);
+        if !located.is_finite() || located.abs().max_element() > FARTHEST_EYE {
+            return Err(Error::Invalid(format!("{what} is too far from the terrain")));
+        }
+        Ok(located)
+    }
+
+    fn checked_eye(self, eye: DVec3) -> Result<DVec3> {
+        if eye.xy().abs().max_element() > FARTHEST_EYE {
+            return Err(Error::Invalid("the eye is too far from the terrain".to_owned()));
+        }
+        match self.ground_m(eye.xy()) {
+            Some(ground_m) if eye.z <= ground_m => {
+                let [eye_m, ground_m] = [eye.z, ground_m].map(|height_m| height_m / self.scene.exaggeration);
+                Err(Error::Invalid(format!(
+                    "the eye is underground: it is at {eye_m:.1} m, and the ground there is at {ground_m:.1} m \
+                     (X,Y,+2 is 2 m above the ground)"
+                )))
+            }
+            _ => Ok(eye),
+        }
+    }
+}
+
+/// X,Y to five decimals, which is a metre in degrees.
+fn short(xy: DVec2) -> String {
+    let xy = (xy * 1e5).round() / 1e5;
+    format!("{},{}", xy.x, xy.y)
+}

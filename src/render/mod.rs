@@ -1,0 +1,16 @@
+//! Pictures: a scene is checked and resolved into a plan, which the passes then run band by band.
+
+mod camera;
+mod framing;
+mod passes;
+mod picture;
+mod plan;
+mod renderer;
+mod scene;
+mod sky;
+mod slices;
+mod uniforms;
+
+pub use picture::{Layer, Picture, Stats};
+pub use renderer::Renderer;
+pub use scene::{Camera, Colors, Exposure, Scene, Sky, Sun};

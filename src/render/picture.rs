@@ -1,0 +1,146 @@
+//! A finished picture, its layers, and their file formats.
+
+use std::fmt;
+use std::io::{self, Seek, Write};
+
+use image::codecs::png::PngEncoder;
+use image::{ExtendedColorType, ImageEncoder};
+use tiff::encoder::{TiffEncoder, TiffKind, colortype::Gray32Float};
+use tiff::tags::Tag;
+
+use super::uniforms::{Path, SKY};
+use crate::{Error, Result, Scene};
+
+/// Data about what the ray through each pixel's centre hit. It is NaN where that is the sky.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[non_exhaustive]
+pub enum Layer {
+    /// Metres from the eye.
+    Depth,
+    /// The visible share of the sun's disc, from 0 to 1.
+    Sun,
+}
+
+/// What a picture took to make.
+#[derive(Clone, Debug, Default)]
+#[non_exhaustive]
+pub struct Stats {
+    /// Wall time from a new sun and camera to readable pixels, less `load_seconds`.
+    pub frame_seconds: f64,
+    /// Wall time for loading tiles onto the device and compiling shaders.
+    pub load_seconds: f64,
+    /// Tiles in the quadtree.
+    pub tiles: usize,
+}
+
+/// A rendered picture. Its pixels are in reading order.
+#[derive(Clone)]
+pub struct Picture {
+    width: u32,
+    height: u32,
+    rgb: Vec<u8>,
+    layers: Vec<(Layer, Vec<f32>)>,
+    pub(super) stats: Stats,
+}
+
+impl Picture {
+    /// Pixels across.
+    pub fn width(&self) -> u32 {
+        self.width
+    }
+
+    /// Pixels down.
+    pub fn height(&self) -> u32 {
+        self.height
+    }
+
+    /// Three bytes of sRGB for each pixel.
+    pub fn rgb(&self) -> &[u8] {
+        &self.rgb
+    }
+
+    /// A value for each pixel, if the scene asked for this layer.
+    pub fn layer(&self, layer: Layer) -> Option<&[f32]> {
+        self.layers.iter().find(|(kept, _)| *kept == layer).map(|(_, values)| &values[..])
+    }
+
+    /// What it took to make.
+    pub fn stats(&self) -> &Stats {
+        &self.stats
+    }
+
+    /// Writes the colours as a PNG.
+    pub fn write_png(&self, writer: impl Write) -> io::Result<()> {
+        let encoder = PngEncoder::new(writer);
+        encoder
+            .write_image(&self.rgb, self.width, self.height, ExtendedColorType::Rgb8)
+            .map_err(io::Error::other)
+    }
+
+    /// Writes a layer that the scene asked for as a float32 TIFF.
+    pub fn write_layer(&self, layer: Layer, writer: impl Write + Seek) -> io::Result<()> {
+        let values =
+            self.layer(layer).ok_or_else(|| io::Error::other(format!("the scene has no {layer:?} layer")))?;
+        // A plain TIFF's offsets end at 4 GiB.
+        let written = if size_of_val(values) < 4_000_000_000 {
+            TiffEncoder::new(writer).and_then(|encoder| self.write_tiff(encoder, values))
+        } else {
+            TiffEncoder::new_big(writer).and_then(|encoder| self.write_tiff(encoder, values))
+        };
+        written.map_err(io::Error::other)
+    }
+
+    fn write_tiff(
+        &self,
+        mut encoder: TiffEncoder<impl Write + Seek, impl TiffKind>,
+        values: &[f32],
+    ) -> tiff::TiffResult<()> {
+        let mut image = encoder.new_image::<Gray32Float>(self.width, self.height)?;
+        image.encoder().write_tag(Tag::GdalNodata, "nan")?;
+        image.write_data(values)
+    }
+
+    pub(super) fn blank(scene: &Scene) -> Result<Self> {
+        let (width, height) = (scene.width, scene.height);
+        let count = width as usize * height as usize;
+        let no_room =
+            |()| Error::TooLarge(format!("there is not enough memory for a picture of {width} x {height}"));
+        let mut layers = Vec::new();
+        for layer in [Layer::Depth, Layer::Sun].into_iter().filter(|layer| scene.layers.contains(layer)) {
+            layers.push((layer, bytemuck::try_zeroed_vec(count).map_err(no_room)?));
+        }
+        let rgb = bytemuck::try_zeroed_vec(3 * count).map_err(no_room)?;
+        Ok(Self { width, height, rgb, layers, stats: Stats::default() })
+    }
+
+    pub(super) fn has_layers(&self) -> bool {
+        !self.layers.is_empty()
+    }
+
+    pub(super) fn set_colors(&mut self, first_pixel: usize, pixels: &[[u8; 4]]) {
+        for (rgb, rgba) in self.rgb[3 * first_pixel..].chunks_exact_mut(3).zip(pixels) {
+            rgb.copy_from_slice(&rgba[..3]);
+        }
+    }
+
+    pub(super) fn set_layers(&mut self, first_pixel: usize, paths: &[Path]) {
+        for (layer, values) in &mut self.layers {
+            for (value, path) in values[first_pixel..].iter_mut().zip(paths) {
+                *value = match layer {
+                    _ if path.node == SKY => f32::NAN,
+                    Layer::Depth => path.distance_m,
+                    Layer::Sun => path.visibility,
+                };
+            }
+        }
+    }
+}
+
+impl fmt::Debug for Picture {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        f.debug_struct("Picture")
+            .field("width", &self.width)
+            .field("height", &self.height)
+            .finish_non_exhaustive()
+    }
+}

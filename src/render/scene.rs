@@ -1,0 +1,178 @@
+//! Everything about a picture but its terrain.
+
+use crate::error::check_range;
+use crate::{Error, Layer, North, Place, Result};
+
+/// The description of a picture. Start from the default, which frames any terrain, and set fields.
+#[derive(Clone, Debug, PartialEq)]
+#[non_exhaustive]
+pub struct Scene {
+    /// Where it is seen from.
+    pub camera: Camera,
+    /// What lights it.
+    pub sun: Sun,
+    /// The air.
+    pub sky: Sky,
+    /// What the sun's azimuth and the camera's bearing count from.
+    pub north: North,
+    /// How the ground is coloured.
+    pub colors: Colors,
+    /// How bright the picture is.
+    pub exposure: Exposure,
+    /// A factor on all heights, from 0.001 to 1,000. Shadows follow it.
+    pub exaggeration: f64,
+    /// Pixels across, up to 32,768.
+    pub width: u32,
+    /// Pixels down, up to 32,768.
+    pub height: u32,
+    /// Rays for each pixel, up to 1,024. The first goes through its centre.
+    pub samples: u32,
+    /// Terrain smaller on screen than this many pixels may be simplified. With 0, none is.
+    pub detail_px: f64,
+    /// Rays for each shadow, up to 64. One finds the horizon under the sun's centre; more find it
+    /// under as many vertical slices of the disc.
+    pub shadow_rays: u32,
+    /// The data to keep beside the colours.
+    pub layers: Vec<Layer>,
+}
+
+/// A pinhole camera with Z up. What is left as `None` is chosen to frame the terrain.
+///
+/// With no `eye`, it stands `distance_m` from `look_at`, facing `bearing_deg` and `pitch_deg`. With
+/// an `eye`, it faces `look_at`, or else those two angles, or else the terrain's middle.
+#[derive(Clone, Debug, PartialEq)]
+#[non_exhaustive]
+pub struct Camera {
+    /// Where it stands.
+    pub eye: Option<Place>,
+    /// What is in the middle of the picture.
+    pub look_at: Option<Place>,
+    /// The way it faces, clockwise from north.
+    pub bearing_deg: Option<f64>,
+    /// The way it faces, up from level: -90 is straight down.
+    pub pitch_deg: Option<f64>,
+    /// How far it stands from `look_at`.
+    pub distance_m: Option<f64>,
+    /// The vertical field of view, from 0.1 to 170.
+    pub fov_deg: f64,
+}
+
+/// The sun, at the same angles over all the terrain.
+#[derive(Clone, Copy, Debug, PartialEq)]
+#[non_exhaustive]
+pub struct Sun {
+    /// Clockwise from north.
+    pub azimuth_deg: f64,
+    /// Up from level. Below 0 it is twilight.
+    pub elevation_deg: f64,
+    /// The disc's width, up to 20. With 0, shadows are hard.
+    pub diameter_deg: f64,
+}
+
+/// The air, which gives the sky, the sun and the distance their colours.
+#[derive(Clone, Copy, Debug, PartialEq)]
+#[non_exhaustive]
+pub struct Sky {
+    /// Dust and droplets, up to 50: 0 is pure air, 1 a clear day and 5 a hazy one.
+    pub haze: f64,
+    /// The share of light that the land around reflects back into the air and onto slopes.
+    pub ground_albedo: f64,
+}
+
+/// How the ground is coloured.
+#[derive(Clone, Debug, Default, PartialEq)]
+#[non_exhaustive]
+pub enum Colors {
+    /// A neutral grey.
+    Plain,
+    /// Fields, forest, meadow, rock and snow, by height, slope and latitude.
+    #[default]
+    Natural,
+}
+
+/// How bright the picture is. One stop doubles the light.
+#[derive(Clone, Copy, Debug, PartialEq)]
+#[non_exhaustive]
+pub enum Exposure {
+    /// This many stops over what suits the sun and the sky.
+    Auto(f64),
+    /// This many stops over what suits noon, whatever the sun.
+    Fixed(f64),
+}
+
+impl Sun {
+    /// The real sun's disc, at these angles.
+    pub fn new(azimuth_deg: f64, elevation_deg: f64) -> Self {
+        Self { azimuth_deg, elevation_deg, diameter_deg: 0.533 }
+    }
+}
+
+impl Default for Scene {
+    fn default() -> Self {
+        Self {
+            camera: Camera::default(),
+            sun: Sun::new(250.0, 12.0),
+            sky: Sky::default(),
+            north: North::default(),
+            colors: Colors::default(),
+            exposure: Exposure::Auto(0.0),
+            exaggeration: 1.0,
+            width: 1920,
+            height: 1080,
+            samples: 8,
+            detail_px: 1.0,
+            shadow_rays: 1,
+            layers: Vec::new(),
+        }
+    }
+}
+
+impl Default for Camera {
+    fn default() -> Self {
+        Self { eye: None, look_at: None, bearing_deg: None, pitch_deg: None, distance_m: None, fov_deg: 30.0 }
+    }
+}
+
+impl Default for Sky {
+    fn default() -> Self {
+        Self { haze: 1.0, ground_albedo: 0.2 }
+    }
+}
+
+impl Scene {
+    /// Checks all that can be checked with no terrain. Rendering does this too.
+    pub fn validate(&self) -> Result<()> {
+        let (Exposure::Auto(stops) | Exposure::Fixed(stops)) = self.exposure;
+        check_range("the sun's azimuth", self.sun.azimuth_deg, -360.0..=360.0)?;
+        check_range("the sun's elevation", self.sun.elevation_deg, -90.0..=90.0)?;
+        check_range("the sun's diameter", self.sun.diameter_deg, 0.0..=20.0)?;
+        check_range("the haze", self.sky.haze, 0.0..=50.0)?;
+        check_range("the ground albedo", self.sky.ground_albedo, 0.0..=1.0)?;
+        check_range("the exposure", stops, -30.0..=30.0)?;
+        check_range("the exaggeration", self.exaggeration, 0.001..=1000.0)?;
+        check_range("the picture's width", self.width, 1..=32_768)?;
+        check_range("the picture's height", self.height, 1..=32_768)?;
+        check_range("the number of samples", self.samples, 1..=1024)?;
+        check_range("the detail", self.detail_px, 0.0..=1000.0)?;
+        check_range("the number of shadow rays", self.shadow_rays, 1..=64)?;
+        self.camera.validate()
+    }
+}
+
+impl Camera {
+    fn validate(&self) -> Result<()> {
+        check_range("the field of view", self.fov_deg, 0.1..=170.0)?;
+        check_range("the bearing", self.bearing_deg.unwrap_or(0.0), -360.0..=360.0)?;
+        check_range("the pitch", self.pitch_deg.unwrap_or(0.0), -90.0..=90.0)?;
+        check_range("the distance", self.distance_m.unwrap_or(1.0), 0.001..=1e9)?;
+        let has_angles = self.bearing_deg.is_some() || self.pitch_deg.is_some();
+        let conflict = match self.eye {
+            Some(_) if self.distance_m.is_some() => "an eye and a distance both place the camera: give one",
+            Some(_) if self.look_at.is_some() && has_angles => {
+                "an eye and a place to look at already aim the camera: leave out the bearing and pitch"
+            }
+            _ => return Ok(()),
+        };
+        Err(Error::Invalid(conflict.to_owned()))
+    }
+}

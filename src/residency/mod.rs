@@ -1,0 +1,15 @@
+//! Which tiles a picture needs, and where on the device they are. No wgpu types.
+//!
+//! Each ray picks its own level in the shaders. This supplies at least what any ray will pick.
+
+mod flatten;
+mod reach;
+mod select;
+mod slots;
+mod view;
+
+pub(crate) use flatten::{NO_DATA, Node, flatten};
+pub(crate) use reach::Sunward;
+pub(crate) use select::Selection;
+pub(crate) use slots::Slots;
+pub(crate) use view::View;

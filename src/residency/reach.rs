@@ -1,0 +1,102 @@
+//! What the sun asks of a tile: whether it can shade a tile in sight, and whether it is fine enough for that.
+
+use glam::{DMat2, DVec2};
+
+use super::view::{Block, View};
+use crate::geo::{Grid, cell_size_m};
+
+/// These two are the rule in `shadow.wgsl`.
+pub(crate) const NEAR_CELLS: f64 = 32.0;
+pub(crate) const ERROR_PER_M: f64 = 1.0 / 856.0;
+
+/// The shadow rays of one picture, taken together.
+pub(crate) struct Sunward {
+    /// Toward the sun's centre, in (east, north).
+    pub bearing: DVec2,
+    /// How far a ray's bearing may be from that.
+    pub spread_rad: f64,
+    /// The lowest ray's slope, in the terrain's own heights.
+    pub slope: f64,
+}
+
+/// A tile that primary rays may stop at, and so shadow rays may start from.
+pub(super) struct Receiver {
+    pub block: Block,
+    /// The error that its shadow rays accept at any distance.
+    pub slack_m: f64,
+    /// The top of the highest tile found to shade it.
+    pub ceiling_m: f32,
+    /// The basis at its corners, in reading order, and at its centre.
+    pub corner_bases: [DMat2; 4],
+    pub central_basis: DMat2,
+    /// From points of the grid to metres toward the sun and across.
+    to_sun_axes: DMat2,
+    span: Span,
+    /// How much its rays may differ from those at its centre, in length and in angle.
+    wobble: f64,
+    near_m: f64,
+    slope: f64,
+    spread_rad: f64,
+    bend: f64,
+    error_per_m: f64,
+}
+
+/// The least and the most metres toward the sun and across.
+type Span = (DVec2, DVec2);
+
+fn span(block: &Block, to_sun_axes: DMat2) -> Span {
+    let corners = block.corners().map(|corner| to_sun_axes * corner);
+    corners
+        .iter()
+        .fold((corners[0], corners[0]), |(least, most), &corner| (least.min(corner), most.max(corner)))
+}
+
+impl Receiver {
+    pub fn new(block: Block, unseen_m: f64, grid: &Grid, view: &View, sunward: &Sunward) -> Self {
+        let central_basis = grid.basis(block.centre(), view.north);
+        let corner_bases = block.corners().map(|corner| grid.basis(corner, view.north));
+        let to_metres = central_basis.inverse();
+        let departure = |basis: &DMat2| (to_metres * *basis * sunward.bearing - sunward.bearing).length();
+        // Doubled for the fit that the device uses, and never zero, for its rounding.
+        let wobble = 2.0 * corner_bases.iter().map(departure).fold(0.0, f64::max) + 1e-4;
+        let to_sun_axes = DMat2::from_cols(sunward.bearing, sunward.bearing.perp()).transpose() * to_metres;
+        Self {
+            block,
+            slack_m: block.error_m.min(unseen_m),
+            ceiling_m: block.bounds.high_m,
+            corner_bases,
+            central_basis,
+            to_sun_axes,
+            span: span(&block, to_sun_axes),
+            wobble,
+            near_m: NEAR_CELLS * block.key.scale() * cell_size_m(central_basis).element_sum(),
+            slope: sunward.slope,
+            spread_rad: sunward.spread_rad + 2.0 * wobble,
+            bend: grid.bend_per_m() / view.exaggeration,
+            error_per_m: ERROR_PER_M / view.exaggeration,
+        }
+    }
+
+    /// The least distance at which one of its shadow rays may meet `caster`, or `None` if none can.
+    pub fn distance_to_caster_m(&self, caster: &Block) -> Option<f64> {
+        let (least, most) = span(caster, self.to_sun_axes);
+        let (least, most) = (least - self.span.1, most - self.span.0);
+        let gap = DVec2::ZERO.clamp(least, most).abs();
+        // Under a sun near the zenith, the slices of its disc point every way.
+        if self.spread_rad < 1.5 && gap.y > most.x * self.spread_rad.tan() {
+            return None;
+        }
+        let nearest_m = gap.length() / (1.0 + self.wobble);
+        let farthest_m = least.abs().max(most.abs()).length() / (1.0 - self.wobble).max(1e-3);
+        let lowest_at_m = (-self.slope / (2.0 * self.bend).max(1e-20)).clamp(nearest_m, farthest_m);
+        let lowest_m =
+            f64::from(self.block.bounds.low_m) + lowest_at_m * (self.slope + self.bend * lowest_at_m);
+        (f64::from(caster.bounds.high_m) >= lowest_m).then_some(nearest_m)
+    }
+
+    /// Whether a ray that meets `caster` at `distance_m` or later may enter its children.
+    pub fn needs_finer_than(&self, caster: &Block, distance_m: f64) -> bool {
+        (distance_m <= self.near_m && caster.key.level > self.block.key.level)
+            || caster.error_m > self.slack_m.max(distance_m * self.error_per_m)
+    }
+}

@@ -1,0 +1,94 @@
+//! What the eye asks of a tile: whether it is in sight, and whether it is fine enough.
+
+use glam::{DMat2, DVec2, DVec3};
+
+use crate::geo::{Grid, North, cell_size_m};
+use crate::pyramid::{Bounds, Pyramid, Tile, TileKey};
+
+/// A bump shows in shading and shadows long before it shows in the outline, so a tile's error
+/// counts this many times over against the pixel.
+const ERROR_WEIGHT: f64 = 16.0;
+
+/// A camera over a grid. Its directions are (east, north, up) at the eye, in exaggerated space.
+pub(crate) struct View {
+    pub eye: DVec2,
+    /// Exaggerated.
+    pub eye_height_m: f64,
+    pub basis: DMat2,
+    pub north: North,
+    pub exaggeration: f64,
+    /// The inward normals of the planes through the eye and the picture's edges.
+    pub sides: [DVec3; 4],
+    /// The angle under which a difference may go unseen.
+    pub detail_rad: f64,
+}
+
+/// The box around one tile's surface.
+#[derive(Clone, Copy)]
+pub(super) struct Block {
+    pub key: TileKey,
+    /// Its first and last point that lie on the grid.
+    pub area: (DVec2, DVec2),
+    pub bounds: Bounds,
+    /// How far the tile may be from level 0. Where it fills in holes, it is off by a cell.
+    pub error_m: f64,
+}
+
+impl Block {
+    pub fn new(pyramid: &Pyramid, key: TileKey, view: &View) -> Option<Self> {
+        let &Tile { bounds, error_m, has_holes, .. } = pyramid.tile(key)?;
+        let (first, last) = key.area();
+        let outline_error_m = if has_holes && key.level > 0 { view.cell_m(key) } else { 0.0 };
+        let error_m = f64::from(error_m).max(outline_error_m);
+        Some(Self { key, area: (first, last.min(pyramid.grid().extent())), bounds, error_m })
+    }
+
+    pub fn corners(&self) -> [DVec2; 4] {
+        let (first, last) = self.area;
+        [first, first.with_x(last.x), first.with_y(last.y), last]
+    }
+
+    pub fn centre(&self) -> DVec2 {
+        self.area.0.midpoint(self.area.1)
+    }
+}
+
+/// How a block stands to the eye.
+pub(super) struct Sighting {
+    pub is_in_sight: bool,
+    pub is_fine_enough: bool,
+    /// The height that `detail_rad` spans at its nearest, in the terrain's own heights.
+    pub unseen_m: f64,
+}
+
+impl View {
+    fn cell_m(&self, key: TileKey) -> f64 {
+        cell_size_m(self.basis).max_element() * key.scale()
+    }
+
+    pub(super) fn sight(&self, block: &Block, grid: &Grid) -> Sighting {
+        let to_metres = self.basis.inverse();
+        let corners = block.corners().map(|corner| to_metres * (corner - self.eye));
+        let nearest_m = (to_metres * (self.eye.clamp(block.area.0, block.area.1) - self.eye)).length();
+        let farthest_m = corners.iter().map(|corner| corner.length()).fold(0.0, f64::max);
+        let over_eye = |height_m: f32, distance_m: f64| {
+            f64::from(height_m) * self.exaggeration
+                - grid.bend_per_m() * distance_m.powi(2)
+                - self.eye_height_m
+        };
+        let (low_m, high_m) =
+            (over_eye(block.bounds.low_m, farthest_m), over_eye(block.bounds.high_m, nearest_m));
+
+        // The terrain is solid all the way down, so a block is never wholly above a side.
+        let is_outside = |side: &DVec3| {
+            side.z >= 0.0 && corners.iter().all(|corner| side.dot(corner.extend(high_m)) < 0.0)
+        };
+        let unseen_m = self.detail_rad * nearest_m.hypot(0f64.clamp(low_m.min(high_m), high_m));
+        let coarseness_m = self.cell_m(block.key).min(ERROR_WEIGHT * block.error_m * self.exaggeration);
+        Sighting {
+            is_in_sight: !self.sides.iter().any(is_outside),
+            is_fine_enough: block.key.level == 0 || coarseness_m < unseen_m,
+            unseen_m: unseen_m / self.exaggeration,
+        }
+    }
+}

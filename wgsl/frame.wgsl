@@ -1,0 +1,105 @@
+// What the passes over a picture share. On the device, heights are the terrain's own, and
+// exaggeration squashes the rays instead.
+
+struct Frame {
+    // The camera's axes in (east, north, up). `right` and `down` are one pixel long.
+    forward: vec3f,
+    exaggeration: f32,
+    right: vec3f,
+    eye_height_m: f32,
+    down: vec3f,
+    // The ground at distance t is bend * t * t below level.
+    bend: f32,
+    // The basis at the eye, in reading order of its two columns.
+    eye_basis: vec4f,
+    // The eye's point on the grid, as a whole and a fractional part.
+    eye_anchor: vec2i,
+    eye_offset: vec2f,
+    size: vec2u,
+    // The last sample's column and row.
+    extent: vec2i,
+    to_sun: vec3f,
+    sun_radius: f32,
+    sun_bearing: vec2f,
+    lowest_m: f32,
+    highest_m: f32,
+    root_level: u32,
+    colors: u32,
+    tree_line_m: f32,
+    // A factor on the automatic exposure, or the exposure itself if it is fixed.
+    exposure: f32,
+    exposure_is_fixed: u32,
+}
+
+// One dispatch: one sample of each pixel in a band of rows.
+struct Job {
+    first_row: u32,
+    rows: u32,
+    // Where in its pixel the sample lies.
+    jitter: vec2f,
+    sample_index: u32,
+    sample_count: u32,
+    // Rays pause after about this many passes of a loop, and later rounds take them up.
+    pass_budget: u32,
+    round: u32,
+    round_count: u32,
+    slice_index: u32,
+    // The slice of the sun's disc to trace: its level direction, the slopes of its ends, the tangent
+    // of half its height, and its share of the disc.
+    slice_bearing: vec2f,
+    slice_low: f32,
+    slice_high: f32,
+    slice_half: f32,
+    slice_share: f32,
+}
+
+// What is known of one sample, filled in pass by pass.
+struct Path {
+    // To the hit, or as far as a paused primary ray came.
+    distance_m: f32,
+    // The node that was hit, or SKY or UNFINISHED.
+    node: u32,
+    // The hit in the node's own cells, strictly inside its patch.
+    at: vec2f,
+    visibility: f32,
+    // A shadow ray's t, slope and lift if it is paused, and a negative t if it is not.
+    paused_t: f32,
+    paused_slope: f32,
+    paused_lift_m: f32,
+}
+
+const SKY = 0xffffffffu;
+const UNFINISHED = 0xfffffffeu;
+
+@group(0) @binding(0) var<uniform> frame: Frame;
+@group(0) @binding(1) var<uniform> job: Job;
+@group(0) @binding(3) var<storage, read_write> paths: array<Path>;
+@group(0) @binding(8) var<storage, read_write> has_unfinished_rays: atomic<u32>;
+
+// A workgroup covers 8 x 8 pixels in Z order, so that any run of its lanes is a compact block.
+fn pixel_of(group: vec3u, lane: u32) -> vec2u {
+    let bits = vec2(lane, lane >> 1u);
+    return 8u * group.xy + ((bits & vec2(1u)) | ((bits >> vec2(1u)) & vec2(2u)) | ((bits >> vec2(2u)) & vec2(4u)));
+}
+
+fn is_in_band(pixel: vec2u) -> bool {
+    return pixel.x < frame.size.x && pixel.y < job.rows;
+}
+
+fn index_of(pixel: vec2u) -> u32 {
+    return pixel.y * frame.size.x + pixel.x;
+}
+
+fn direction_through(pixel: vec2u) -> vec3f {
+    let from_centre = vec2f(pixel + vec2(0u, job.first_row)) - 0.5 * vec2f(frame.size) + job.jitter;
+    return normalize(frame.forward + frame.right * from_centre.x + frame.down * from_centre.y);
+}
+
+// The slope of the horizon of a sphere at the terrain's lowest height, in the terrain's own heights.
+fn bare_horizon(height_m: f32) -> f32 {
+    return -2.0 * sqrt(frame.bend * max(height_m - frame.lowest_m, 0.0));
+}
+
+fn report_paused_ray() {
+    if job.round + 1u == job.round_count { atomicStore(&has_unfinished_rays, 1u); }
+}

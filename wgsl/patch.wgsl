@@ -1,0 +1,43 @@
+// One bilinear patch as a ray sees it. Along a straight line its height is a parabola, so both the
+// first hit and the steepest sight line have closed forms.
+
+// At s past the entry, the height is base_m + rise_m + slope * s + curve * s * s. Keeping the base
+// apart lets differences of height stay exact on a high plateau.
+struct Profile {
+    base_m: f32,
+    rise_m: f32,
+    slope: f32,
+    curve: f32,
+}
+
+// `corners` are in reading order, and `at` runs from 0 to 1 between them.
+fn profile_over(corners: vec4f, at: vec2f, velocity: vec2f) -> Profile {
+    let edges = corners.yz - corners.x;
+    let twist = corners.w - corners.y - edges.y;
+    return Profile(
+        corners.x,
+        dot(edges, at) + twist * at.x * at.y,
+        dot(edges + twist * at.yx, velocity),
+        twist * velocity.x * velocity.y,
+    );
+}
+
+// The least s >= 0 at which a + b s + c s s is not negative, or FAR.
+fn first_crossing(a: f32, b: f32, c: f32) -> f32 {
+    let discriminant = b * b - 4.0 * a * c;
+    let closing = b + sqrt(max(discriminant, 0.0));
+    let root = select(FAR, -2.0 * a / max(closing, 1e-20), discriminant >= 0.0 && closing > 0.0);
+    return select(root, 0.0, a >= 0.0);
+}
+
+// The largest (a + b s + c s s) / (entry + s) for s from 0 to `length`: the steepest sight line from
+// `entry` before the patch. At entry 0 the viewer is on the patch, and a is 0.
+fn steepest_sight(a: f32, b: f32, c: f32, entry: f32, length: f32) -> f32 {
+    let at_entry = select(a / max(entry, 1e-20), b, entry == 0.0);
+    let at_exit = (a + length * (b + length * c)) / max(entry + length, 1e-20);
+    // A crest is grazed where s s + 2 entry s = q. Anywhere else, s is merely one more point of the patch.
+    let q = clamp((a - b * entry) / min(c, -1e-20), 0.0, FAR);
+    let s = min(q / max(entry + sqrt(entry * entry + q), 1e-20), length);
+    let at_crest = select((a + s * (b + s * c)) / max(entry + s, 1e-20), at_entry, s == 0.0);
+    return max(at_entry, max(at_crest, select(at_exit, at_entry, length == 0.0)));
+}

@@ -1,0 +1,61 @@
+// The ray being traced: straight over the grid, and curving up as the ground curves away.
+//
+// Its axes are mirrored so that it never runs toward a lower column or row, and columns and rows
+// count from a whole-numbered anchor near its start, so that f32 is most exact there.
+
+struct Ray {
+    anchor: vec2i,
+    offset: vec2f,
+    mirrored: vec2<bool>,
+    // Cells of level 0 for each unit of t, and the reverse.
+    velocity: vec2f,
+    pace: vec2f,
+    // At t it is at height_m + slope * t + bend * t * t, which is least at t = turn.
+    height_m: f32,
+    slope: f32,
+    bend: f32,
+    turn: f32,
+}
+
+var<private> ray: Ray;
+
+// Stands for infinity, and can still be squared.
+const FAR = 1e15;
+
+fn launch(anchor: vec2i, offset: vec2f, velocity: vec2f, height_m: f32, slope: f32, bend: f32) {
+    ray.mirrored = velocity < vec2(0.0);
+    ray.anchor = select(anchor, -anchor, ray.mirrored);
+    ray.offset = select(offset, -offset, ray.mirrored);
+    ray.velocity = abs(velocity);
+    ray.pace = 1.0 / max(ray.velocity, vec2(1e-20));
+    ray.height_m = height_m;
+    ray.bend = bend;
+    aim(slope);
+}
+
+fn aim(slope: f32) {
+    ray.slope = slope;
+    ray.turn = -slope / max(2.0 * ray.bend, 1e-20);
+}
+
+fn ray_height(t: f32) -> f32 {
+    return ray.height_m + t * (ray.slope + t * ray.bend);
+}
+
+fn lowest_ray_height(entry: f32, exit: f32) -> f32 {
+    return ray_height(min(max(ray.turn, entry), exit));
+}
+
+// When the ray crosses a column and a row, both mirrored. Every boundary between nodes is timed by
+// this one expression, so neighbours agree on it and no ray slips between them.
+fn crossings(lines: vec2i) -> vec2f {
+    return (vec2f(lines - ray.anchor) - ray.offset) * ray.pace;
+}
+
+// The stretch of t over a grid that spans from 0,0 to `extent`.
+fn span_over(extent: vec2i) -> vec2f {
+    let first = select(vec2(0), -extent, ray.mirrored);
+    let entry = crossings(first);
+    let exit = crossings(first + extent);
+    return vec2(max(max(entry.x, entry.y), 0.0), min(min(exit.x, exit.y), FAR));
+}

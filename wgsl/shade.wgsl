@@ -1,0 +1,35 @@
+// Third pass: adds each sample's light to its pixel, and after the last one develops the pixel.
+
+@group(0) @binding(17) var<storage, read_write> film: array<vec3f>;
+@group(0) @binding(18) var<storage, read_write> pixels: array<u32>;
+
+@compute @workgroup_size(64)
+fn main(@builtin(workgroup_id) group: vec3u, @builtin(local_invocation_index) lane: u32) {
+    let pixel = pixel_of(group, lane);
+    if !is_in_band(pixel) { return; }
+    let index = index_of(pixel);
+
+    var sum = radiance_along(direction_through(pixel), paths[index]);
+    if job.sample_index > 0u { sum += film[index]; }
+    if job.sample_index + 1u < job.sample_count {
+        film[index] = sum;
+    } else {
+        let color = to_srgb(tone_map(sum * exposure() / f32(job.sample_count)));
+        pixels[index] = pack4x8unorm(vec4(color + dither(pixel + vec2(0u, job.first_row)) / 255.0, 1.0));
+    }
+}
+
+// A film's curve, channel by channel: a slight toe, middle grey kept, and a long shoulder to white.
+fn tone_map(exposed: vec3f) -> vec3f {
+    let x = min(exposed, vec3(1e4));
+    return saturate(x * (x + 0.06) / (x * (0.98 * x + 0.78) + 0.075));
+}
+
+fn to_srgb(linear: vec3f) -> vec3f {
+    return select(1.055 * pow(max(linear, vec3(0.0031308)), vec3(1.0 / 2.4)) - 0.055, 12.92 * linear, linear < vec3(0.0031308));
+}
+
+// From -0.5 to 0.5, evenly spread over any few pixels (the R2 sequence), against banding in the sky.
+fn dither(pixel: vec2u) -> f32 {
+    return f32((pixel.x * 3242174889u + pixel.y * 2447445414u) >> 8u) / 16777216.0 - 0.5;
+}

@@ -1,0 +1,125 @@
+// Second pass: how much of the sun each hit sees. Here t is level metres from the hit.
+//
+// One ray aims at the sun's lower edge, and is raised over each patch that it meets. Its final
+// slope is the horizon. It starts on the surface itself, with no bias.
+
+// For this many of its own cells, a ray keeps to the level that it starts on.
+const NEAR_CELLS = 32.0;
+// Farther out it accepts an error of an eighth of the real sun's width.
+const ERROR_PER_M = 1.0 / 856.0;
+
+struct Start {
+    base_m: f32,
+    // Includes `lift_m`.
+    rise_m: f32,
+    lift_m: f32,
+    level: u32,
+    near_m: f32,
+    slack_m: f32,
+}
+
+// The tile last entered, and how high a step at its edge may be owed to the change of level alone.
+struct Seam {
+    level: u32,
+    error_m: f32,
+    t: f32,
+    step_m: f32,
+}
+
+var<private> start: Start;
+var<private> seam: Seam;
+
+@compute @workgroup_size(64)
+fn main(@builtin(workgroup_id) group: vec3u, @builtin(local_invocation_index) lane: u32) {
+    let pixel = pixel_of(group, lane);
+    if !is_in_band(pixel) { return; }
+    let index = index_of(pixel);
+    let node = paths[index].node;
+    if node >= UNFINISHED { return; }
+
+    launch_from(node, paths[index].at);
+    var span = vec2(0.0, min(span_over(frame.extent).y, reach_below(nodes[node].ceiling_m)));
+    if job.round > 0u {
+        span.x = paths[index].paused_t;
+        if span.x < 0.0 { return; }
+        aim(paths[index].paused_slope);
+        lift(paths[index].paused_lift_m);
+        seam = Seam(start.level, 0.0, -1.0, 0.0);
+    }
+    if ray.slope >= job.slice_high { span.y = 0.0; }
+
+    let progress = walk(span);
+    let is_paused = progress.outcome == PAUSED;
+    var visibility = select(job.slice_share * share_above(ray.slope), 0.0, is_paused);
+    if job.round > 0u || job.slice_index > 0u { visibility += paths[index].visibility; }
+    paths[index].visibility = visibility;
+    paths[index].paused_t = select(-1.0, progress.t, is_paused);
+    if is_paused {
+        paths[index].paused_slope = ray.slope;
+        paths[index].paused_lift_m = start.lift_m;
+        report_paused_ray();
+    }
+}
+
+fn launch_from(node: u32, at: vec2f) {
+    let first = sample_address(nodes[node].slot, vec2i(at));
+    let corners = vec4(atlas(first), atlas(first + 1), atlas(first + TILE_SIDE), atlas(first + TILE_SIDE + 1));
+    let ground = profile_over(corners, fract(at), vec2(0.0));
+    let height_m = ground.base_m + ground.rise_m;
+
+    let level = nodes[node].level;
+    let scale = f32(1u << level);
+    let velocity = basis_at(node, at) * job.slice_bearing;
+    let near_m = select(NEAR_CELLS * scale / length(velocity), 0.0, level == 0u);
+    start = Start(ground.base_m, ground.rise_m, 0.0, level, near_m, nodes[node].slack_m);
+    seam = Seam(level, 0.0, -1.0, 0.0);
+    launch(nodes[node].corner, at * scale, velocity, height_m, max(job.slice_low, bare_horizon(height_m)), frame.bend);
+}
+
+// How far the ray runs before it rises past `ceiling_m` for good.
+fn reach_below(ceiling_m: f32) -> f32 {
+    // The margin keeps the first patch in reach of a start that rounds to the very top.
+    return first_crossing(min(ray.height_m - ceiling_m, 0.0) - 0.01, ray.slope, ray.bend);
+}
+
+fn lift(by_m: f32) {
+    start.lift_m += by_m;
+    start.rise_m += by_m;
+    ray.height_m += by_m;
+}
+
+fn children_to_enter(node: u32, level: u32, t: f32) -> u32 {
+    let tolerance_m = max(start.slack_m, t * ERROR_PER_M / frame.exaggeration);
+    let is_fine_enough = select(nodes[node].error_m <= tolerance_m, level <= start.level, t <= start.near_m);
+    return select(nodes[node].children, LEAF, is_fine_enough);
+}
+
+fn enter_tile(leg: Leg, t: f32) -> f32 {
+    let error_m = nodes[leg.node].error_m;
+    seam = Seam(leg.level, error_m, t, select(error_m + seam.error_m, 0.0, leg.level == seam.level));
+    return select(FAR, start.near_m, t < start.near_m);
+}
+
+fn visit(leg: Leg, cell: vec2i, profile: Profile, entry: f32, length: f32) -> bool {
+    var above_m = (profile.base_m - start.base_m) + (profile.rise_m - start.rise_m) - ray.bend * entry * entry;
+    above_m = select(above_m, 0.0, entry == 0.0);
+    // A step between levels is no cliff. The whole ray is lifted onto it, keeping its slope.
+    let step_m = select(0.0, clamp(above_m - ray.slope * entry, 0.0, seam.step_m), entry <= seam.t);
+    lift(step_m);
+
+    let sight = steepest_sight(above_m - step_m, profile.slope - 2.0 * ray.bend * entry, profile.curve - ray.bend, entry, length);
+    aim(max(ray.slope, sight));
+    return ray.slope >= job.slice_high;
+}
+
+// The share of the slice that is above a horizon.
+fn share_above(horizon: f32) -> f32 {
+    if horizon >= job.slice_high { return 0.0; }
+    if horizon <= job.slice_low { return 1.0; }
+    // The tangent of the angle from the sun's centre, since atan is too rough on some devices.
+    let slope = horizon * frame.exaggeration;
+    let level = length(frame.to_sun.xy);
+    let cut = clamp((slope * level - frame.to_sun.z) / ((level + slope * frame.to_sun.z) * job.slice_half), -1.0, 1.0);
+    let of_disc = (acos(cut) - cut * sqrt(1.0 - cut * cut)) / radians(180.0);
+    return saturate(select(0.5 - 0.5 * cut, of_disc, job.slice_share == 1.0));
+}

@@ -1,0 +1,150 @@
+// Walks `ray` front to back: down the quadtree to a tile, then through the tile's maximum mipmap
+// to each patch that it may touch. The pass that includes this supplies the rest:
+//
+//   fn children_to_enter(node: u32, level: u32, t: f32) -> u32    LEAF stops at the node
+//   fn enter_tile(leg: Leg, t: f32) -> f32                        when to choose a node anew, at latest
+//   fn visit(leg: Leg, cell: vec2i, profile: Profile, entry: f32, length: f32) -> bool    true ends the walk
+//
+// Mesa's software driver leaves every loop, silently, once an invocation has made 65,535 passes. So
+// t only ever moves over ground that was checked, and each outcome is set at a real exit alone.
+
+// A stretch of the ray over one node.
+struct Leg {
+    node: u32,
+    level: u32,
+    // Mirrored, in cells of level 0.
+    corner: vec2i,
+    exit: f32,
+    is_clear: bool,
+    is_found: bool,
+}
+
+struct Progress {
+    t: f32,
+    outcome: u32,
+}
+
+// A walk that is PAUSED can be taken up again from its t.
+const PAUSED = 0u;
+const ENDED_BY_VISIT = 1u;
+const RAN_OUT = 2u;
+
+var<private> passes: u32;
+
+fn walk(span: vec2f) -> Progress {
+    var t = span.x;
+    var outcome = select(PAUSED, RAN_OUT, t >= span.y);
+    while outcome == PAUSED {
+        let leg = descend(t, span.y);
+        if !leg.is_found { break; }
+        var progress = Progress(leg.exit, RAN_OUT);
+        if !leg.is_clear { progress = cross_tile(leg, t); }
+        t = progress.t;
+        if progress.outcome != RAN_OUT || t >= span.y {
+            outcome = progress.outcome;
+            break;
+        }
+    }
+    return Progress(t, outcome);
+}
+
+// The node under the ray at t: the first that it clears, or else the one that the pass stops at.
+fn descend(t: f32, end: f32) -> Leg {
+    var size = TILE_CELLS << frame.root_level;
+    var leg = Leg(0u, frame.root_level, select(vec2(0), vec2(-size), ray.mirrored), end, false, false);
+    loop {
+        let exits = crossings(leg.corner + size);
+        leg.exit = min(min(exits.x, exits.y), end);
+        leg.is_clear = lowest_ray_height(t, leg.exit) > nodes[leg.node].top_m;
+        let children = children_to_enter(leg.node, leg.level, t);
+        leg.is_found = leg.is_clear || children == LEAF;
+        if leg.is_found { break; }
+
+        size >>= 1u;
+        let is_past_middle = vec2(t) >= crossings(leg.corner + size);
+        let quadrant = vec2u(is_past_middle != ray.mirrored);
+        leg.node = children + quadrant.x + 2u * quadrant.y;
+        leg.corner += select(vec2(0), vec2(size), is_past_middle);
+        leg.level -= 1u;
+    }
+    return leg;
+}
+
+// The ray in a tile's own cells.
+struct Course {
+    origin: vec2f,
+    velocity: vec2f,
+    pace: vec2f,
+}
+
+fn course_over(leg: Leg) -> Course {
+    let scale = f32(1u << leg.level);
+    let origin = vec2f(ray.anchor - leg.corner) + ray.offset;
+    return Course(origin / scale, ray.velocity / scale, ray.pace * scale);
+}
+
+fn cross_tile(leg: Leg, entry: f32) -> Progress {
+    let exit = min(leg.exit, enter_tile(leg, entry));
+    let course = course_over(leg);
+    let slot = nodes[leg.node].slot;
+    let mirror = select(vec2(0), vec2(TILE_CELLS - 1), ray.mirrored);
+    let first_sample = sample_address(slot, select(vec2(0), vec2(TILE_CELLS), ray.mirrored));
+    let stride = select(vec2(1, TILE_SIDE), vec2(-1, -TILE_SIDE), ray.mirrored);
+    // The ray falls no faster than at its start, so this much t for each metre is safe to skip.
+    let t_per_fall = 1.0 / max(-ray.slope, 1e-20);
+
+    var t = entry;
+    var cell = clamp(vec2i(course.origin + course.velocity * t), vec2(0), vec2(TILE_CELLS - 1));
+    // A ray that starts here is probably near the ground, and one that arrives is probably not.
+    var mip = select(TOP_MIP - 1u, 0u, entry == 0.0);
+    var outcome = PAUSED;
+    loop {
+        while mip > 0u && t < exit {
+            let far = (cell | vec2((1 << mip) - 1)) + 1;
+            let exits = (vec2f(far) - course.origin) * course.pace;
+            let leaves = clamp(min(exits.x, exits.y), t, exit);
+            let top_m = block_top(slot, cell ^ mirror, mip);
+            let is_clear = lowest_ray_height(t, leaves) > top_m;
+            t = select(min(t + clamp(ray_height(t) - top_m, 0.0, FAR) * t_per_fall, leaves), leaves, is_clear);
+
+            let within = clamp(vec2i(course.origin + course.velocity * t), cell, far - 1);
+            let next = select(within, far, vec2(is_clear) & (exits <= vec2(t)));
+            mip = select(mip - 1u, mip_after(cell, next, mip), is_clear);
+            t = select(t, exit, (next.x | next.y) >= TILE_CELLS);
+            cell = next;
+            passes += 1u;
+        }
+        if t >= exit {
+            outcome = RAN_OUT;
+            break;
+        }
+
+        let exits = (vec2f(cell + 1) - course.origin) * course.pace;
+        let leaves = clamp(min(exits.x, exits.y), t, exit);
+        let first = first_sample + cell.x * stride.x + cell.y * stride.y;
+        let corners = vec4(atlas(first), atlas(first + stride.x), atlas(first + stride.y), atlas(first + stride.x + stride.y));
+        let at = course.origin - vec2f(cell) + course.velocity * t;
+        if is_whole(corners) && visit(leg, cell, profile_over(corners, at, course.velocity), t, leaves - t) {
+            outcome = ENDED_BY_VISIT;
+            break;
+        }
+
+        let next = cell + vec2i(exits <= vec2(leaves));
+        mip = mip_after(cell, next, 0u);
+        t = select(leaves, exit, (next.x | next.y) >= TILE_CELLS);
+        cell = next;
+        passes += 2u;
+        if t >= exit {
+            outcome = RAN_OUT;
+            break;
+        }
+        if passes > job.pass_budget { break; }
+    }
+    return Progress(t, outcome);
+}
+
+// One mip up if the step from `cell` to `next` left the parent block too.
+fn mip_after(cell: vec2i, next: vec2i, mip: u32) -> u32 {
+    let changed = cell ^ next;
+    return mip + u32(((changed.x | changed.y) >> (mip + 1u)) != 0);
+}
