@@ -9,6 +9,9 @@ use crate::residency::Sunward;
 /// Shares are whole multiples of this, so that they add up to exactly 1 in `f32`.
 const SHARE_GRAIN: f64 = 1.0 / 1_048_576.0;
 
+/// A point sun reaches this far down, so that its two slopes differ in `f32`.
+const POINT_DEG: f64 = 1e-5;
+
 /// Slopes are in the terrain's own heights.
 pub(super) struct Slice {
     pub bearing: DVec2,
@@ -34,7 +37,7 @@ pub(super) fn slice(sun: Sun, count: u32, exaggeration: f64) -> (Vec<Slice>, Sun
             let half_deg = radius_deg * height(across);
             Slice {
                 bearing: bearing(sun.azimuth_deg + across * spread_deg),
-                low_slope: slope(sun.elevation_deg - half_deg),
+                low_slope: slope(sun.elevation_deg - half_deg.max(POINT_DEG)),
                 high_slope: slope(sun.elevation_deg + half_deg),
                 tan_half_height: half_deg.to_radians().tan(),
                 share: (height(across) / total / SHARE_GRAIN).round() * SHARE_GRAIN,
@@ -46,7 +49,7 @@ pub(super) fn slice(sun: Sun, count: u32, exaggeration: f64) -> (Vec<Slice>, Sun
     let sunward = Sunward {
         bearing: bearing(sun.azimuth_deg),
         spread_rad: spread_deg.to_radians(),
-        slope: slope(sun.elevation_deg - radius_deg),
+        slope: slope(sun.elevation_deg - radius_deg.max(POINT_DEG)),
     };
     (slices, sunward)
 }
