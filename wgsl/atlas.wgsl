@@ -1,30 +1,35 @@
-// The tiles on the device. A slot holds one tile's maximum mipmap and then its samples, and the
-// slots lie end to end over pages, since one binding is too small for a large terrain.
+// The tiles on the device. A slot holds one tile's samples, and under them its maximum mipmap with
+// the mips side by side. Slots are stacked in the layers of one texture.
 
 const TILE_CELLS = 256;
 // A tile's own samples, and an apron of one all round.
 const TILE_SIDE = 259;
-// Mip m has the highest sample of each block of 2^m x 2^m patches. Mips 8 down to 1 are stored.
+// Mip m has the highest sample of each block of 2^m x 2^m patches. Mips 1 to 8 are stored.
 const TOP_MIP = 8u;
-const MAXIMA_WORDS = 0x5555;
 // Finite, because WGSL may assume that there are no NaNs.
 const NO_DATA = -1e30;
 
-// Fixed when the pipeline is made, so that one page costs no branch.
-override PAGES: u32 = 1u;
-override PAGE_WORDS: u32 = 0u;
+@group(0) @binding(4) var atlas: texture_storage_2d_array<r32float, read>;
 
-@group(0) @binding(4) var<storage> page0: array<f32>;
-@group(0) @binding(5) var<storage> page1: array<f32>;
-@group(0) @binding(6) var<storage> page2: array<f32>;
-@group(0) @binding(7) var<storage> page3: array<f32>;
+// A slot is its layer in the high half and its first row in the low half.
+fn atlas_texel(slot: u32, at: vec2i) -> f32 {
+    return textureLoad(atlas, at + vec2(0, i32(slot & 0xffffu)), slot >> 16u).r;
+}
 
-fn atlas(address: i32) -> f32 {
-    let word = u32(address);
-    if PAGES > 3u && word >= 3u * PAGE_WORDS { return page3[word - 3u * PAGE_WORDS]; }
-    if PAGES > 2u && word >= 2u * PAGE_WORDS { return page2[word - 2u * PAGE_WORDS]; }
-    if PAGES > 1u && word >= PAGE_WORDS { return page1[word - PAGE_WORDS]; }
-    return page0[word];
+// `at` runs from -1 to 257.
+fn height_at(slot: u32, at: vec2i) -> f32 {
+    return atlas_texel(slot, at + 1);
+}
+
+// The samples at `first` and one `stride` on from it, in reading order.
+fn corners_from(slot: u32, first: vec2i, stride: vec2i) -> vec4f {
+    let last = first + stride;
+    return vec4(height_at(slot, first), height_at(slot, vec2(last.x, first.y)), height_at(slot, vec2(first.x, last.y)), height_at(slot, last));
+}
+
+// The top of the block that holds `cell`. A block of holes has NO_DATA.
+fn block_top(slot: u32, cell: vec2i, mip: u32) -> f32 {
+    return atlas_texel(slot, ((cell + vec2(TILE_CELLS, 0)) >> vec2(mip)) + vec2(0, TILE_SIDE));
 }
 
 fn has_data(height_m: f32) -> bool {
@@ -33,16 +38,4 @@ fn has_data(height_m: f32) -> bool {
 
 fn is_whole(corners: vec4f) -> bool {
     return has_data(min(min(corners.x, corners.y), min(corners.z, corners.w)));
-}
-
-// `at` runs from -1 to 257.
-fn sample_address(slot: i32, at: vec2i) -> i32 {
-    return slot + MAXIMA_WORDS + (at.y + 1) * TILE_SIDE + at.x + 1;
-}
-
-// The top of the block that holds `cell`. A block of holes has NO_DATA.
-fn block_top(slot: i32, cell: vec2i, mip: u32) -> f32 {
-    let block = cell >> vec2(mip);
-    let coarser_words = MAXIMA_WORDS >> (2u * mip);
-    return atlas(slot + coarser_words + (block.y << (TOP_MIP - mip)) + block.x);
 }

@@ -22,7 +22,7 @@ fn main(@builtin(workgroup_id) group: vec3u, @builtin(local_invocation_index) la
         span.x = paths[index].distance_m;
     }
 
-    let progress = walk(span);
+    let progress = walk(span, Leg());
     if progress.outcome != ENDED_BY_VISIT {
         hit.distance_m = progress.t;
         hit.node = select(SKY, UNFINISHED, progress.outcome == PAUSED);
@@ -34,6 +34,7 @@ fn main(@builtin(workgroup_id) group: vec3u, @builtin(local_invocation_index) la
 }
 
 fn children_to_enter(node: u32, level: u32, t: f32) -> u32 {
+    if level == 0u { return LEAF; }
     return nodes[node].seen_children;
 }
 

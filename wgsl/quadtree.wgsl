@@ -9,7 +9,7 @@ struct Node {
     children: u32,
     // The same, but LEAF where this node is fine enough for the eye.
     seen_children: u32,
-    slot: i32,
+    slot: u32,
     level: u32,
     // The first sample, in cells of level 0.
     corner: vec2i,
@@ -19,17 +19,8 @@ struct Node {
     slack_m: f32,
     // Nothing above this can shade the tile.
     ceiling_m: f32,
-    // The basis at the corner, and its change for each of the tile's own columns and rows.
-    basis: mat2x2f,
-    basis_per_column: mat2x2f,
-    basis_per_row: mat2x2f,
 }
 
 const LEAF = 0u;
 
 @group(0) @binding(2) var<storage> nodes: array<Node>;
-
-// Takes metres (east, north) to (columns, rows) of level 0, at a point within a node's tile.
-fn basis_at(node: u32, at: vec2f) -> mat2x2f {
-    return nodes[node].basis + nodes[node].basis_per_column * at.x + nodes[node].basis_per_row * at.y;
-}

@@ -15,6 +15,8 @@ struct Ray {
     slope: f32,
     bend: f32,
     turn: f32,
+    // It never falls faster than at its start, so it takes at least this much t to fall a metre.
+    t_per_fall: f32,
 }
 
 var<private> ray: Ray;
@@ -36,6 +38,7 @@ fn launch(anchor: vec2i, offset: vec2f, velocity: vec2f, height_m: f32, slope: f
 fn aim(slope: f32) {
     ray.slope = slope;
     ray.turn = -slope / max(2.0 * ray.bend, 1e-20);
+    ray.t_per_fall = 1.0 / max(-slope, 1e-20);
 }
 
 fn ray_height(t: f32) -> f32 {
@@ -44,6 +47,11 @@ fn ray_height(t: f32) -> f32 {
 
 fn lowest_ray_height(entry: f32, exit: f32) -> f32 {
     return ray_height(min(max(ray.turn, entry), exit));
+}
+
+// A t up to which the ray stays above `top_m`, from `entry` to `exit` at most.
+fn skip_above(top_m: f32, entry: f32, exit: f32) -> f32 {
+    return min(entry + clamp(ray_height(entry) - top_m, 0.0, FAR) * ray.t_per_fall, exit);
 }
 
 // When the ray crosses a column and a row, both mirrored. Every boundary between nodes is timed by

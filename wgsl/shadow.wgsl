@@ -37,18 +37,18 @@ fn main(@builtin(workgroup_id) group: vec3u, @builtin(local_invocation_index) la
     let node = paths[index].node;
     if node >= UNFINISHED { return; }
 
-    launch_from(node, paths[index].at);
+    var first = launch_from(node, paths[index].at);
     var span = vec2(0.0, min(span_over(frame.extent).y, reach_below(nodes[node].ceiling_m)));
     if job.round > 0u {
         span.x = paths[index].paused_t;
         if span.x < 0.0 { return; }
         aim(paths[index].paused_slope);
         lift(paths[index].paused_lift_m);
-        seam = Seam(start.level, 0.0, -1.0, 0.0);
+        first = Leg();
     }
     if ray.slope >= job.slice_high { span.y = 0.0; }
 
-    let progress = walk(span);
+    let progress = walk(span, first);
     let is_paused = progress.outcome == PAUSED;
     var visibility = select(job.slice_share * share_above(ray.slope), 0.0, is_paused);
     if job.round > 0u || job.slice_index > 0u { visibility += paths[index].visibility; }
@@ -61,19 +61,21 @@ fn main(@builtin(workgroup_id) group: vec3u, @builtin(local_invocation_index) la
     }
 }
 
-fn launch_from(node: u32, at: vec2f) {
-    let first = sample_address(nodes[node].slot, vec2i(at));
-    let corners = vec4(atlas(first), atlas(first + 1), atlas(first + TILE_SIDE), atlas(first + TILE_SIDE + 1));
+fn launch_from(node: u32, at: vec2f) -> Leg {
+    let slot = nodes[node].slot;
+    let corners = corners_from(slot, vec2i(at), vec2(1));
     let ground = profile_over(corners, fract(at), vec2(0.0));
     let height_m = ground.base_m + ground.rise_m;
 
     let level = nodes[node].level;
     let scale = f32(1u << level);
-    let velocity = basis_at(node, at) * job.slice_bearing;
+    let corner = nodes[node].corner;
+    let velocity = basis_at(vec2f(corner) + at * scale) * job.slice_bearing;
     let near_m = select(NEAR_CELLS * scale / length(velocity), 0.0, level == 0u);
     start = Start(ground.base_m, ground.rise_m, 0.0, level, near_m, nodes[node].slack_m);
     seam = Seam(level, 0.0, -1.0, 0.0);
-    launch(nodes[node].corner, at * scale, velocity, height_m, max(job.slice_low, bare_horizon(height_m)), frame.bend);
+    launch(corner, at * scale, velocity, height_m, max(job.slice_low, bare_horizon(height_m)), frame.bend);
+    return leg_over(node, level, slot, corner, 0.0);
 }
 
 // How far the ray runs before it rises past `ceiling_m` for good.
@@ -89,13 +91,15 @@ fn lift(by_m: f32) {
 }
 
 fn children_to_enter(node: u32, level: u32, t: f32) -> u32 {
+    if level == 0u { return LEAF; }
     let tolerance_m = max(start.slack_m, t * ERROR_PER_M / frame.exaggeration);
     let is_fine_enough = select(nodes[node].error_m <= tolerance_m, level <= start.level, t <= start.near_m);
     return select(nodes[node].children, LEAF, is_fine_enough);
 }
 
 fn enter_tile(leg: Leg, t: f32) -> f32 {
-    let error_m = nodes[leg.node].error_m;
+    var error_m = 0.0;
+    if leg.level > 0u { error_m = nodes[leg.node].error_m; }
     seam = Seam(leg.level, error_m, t, select(error_m + seam.error_m, 0.0, leg.level == seam.level));
     return select(FAR, start.near_m, t < start.near_m);
 }

@@ -19,12 +19,15 @@ fn differences(line: vec4f) -> vec2f {
 }
 
 fn surface_at(node: u32, at: vec2f) -> Surface {
-    const DOWN = TILE_SIDE;
-    let first = sample_address(nodes[node].slot, vec2i(at));
-    let upper = vec4(atlas(first - 1), atlas(first), atlas(first + 1), atlas(first + 2));
-    let lower = vec4(atlas(first + DOWN - 1), atlas(first + DOWN), atlas(first + DOWN + 1), atlas(first + DOWN + 2));
-    let left = vec4(atlas(first - DOWN), upper.y, lower.y, atlas(first + 2 * DOWN));
-    let right = vec4(atlas(first - DOWN + 1), upper.z, lower.z, atlas(first + 2 * DOWN + 1));
+    let slot = nodes[node].slot;
+    let cell = vec2i(at);
+    let corners = corners_from(slot, cell, vec2(1));
+    let beside = corners_from(slot, cell - vec2(1, 0), vec2(3, 1));
+    let beyond = corners_from(slot, cell - vec2(0, 1), vec2(1, 3));
+    let upper = vec4(beside.x, corners.xy, beside.y);
+    let lower = vec4(beside.z, corners.zw, beside.w);
+    let left = vec4(beyond.x, corners.xz, beyond.z);
+    let right = vec4(beyond.y, corners.yw, beyond.w);
 
     let within = fract(at);
     let along_rows = mix(differences(upper), differences(lower), within.y);
@@ -33,12 +36,13 @@ fn surface_at(node: u32, at: vec2f) -> Surface {
     let sides = mix(upper.yz, lower.yz, within.y);
     let ends = mix(left.yz, right.yz, within.x);
 
-    let basis = basis_at(node, at) * (1.0 / f32(1u << nodes[node].level));
+    let scale = f32(1u << nodes[node].level);
+    let basis = basis_at(vec2f(nodes[node].corner) + at * scale) * (1.0 / scale);
     return Surface(
         mix(sides.x, sides.y, within.x),
         smoothed * basis,
         vec2(sides.y - sides.x, ends.y - ends.x) * basis,
-        !is_whole(min(min(upper, lower), min(left, right))),
+        !is_whole(min(beside, beyond)),
     );
 }
 

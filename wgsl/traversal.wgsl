@@ -12,8 +12,10 @@
 struct Leg {
     node: u32,
     level: u32,
+    slot: u32,
     // Mirrored, in cells of level 0.
     corner: vec2i,
+    entry: f32,
     exit: f32,
     is_clear: bool,
     is_found: bool,
@@ -31,42 +33,61 @@ const RAN_OUT = 2u;
 
 var<private> passes: u32;
 
-fn walk(span: vec2f) -> Progress {
+// `first` is the leg at the start of `span` where the pass knows it, and `Leg()` where not.
+fn walk(span: vec2f, first: Leg) -> Progress {
+    var leg = first;
     var t = span.x;
     var outcome = select(PAUSED, RAN_OUT, t >= span.y);
     while outcome == PAUSED {
-        let leg = descend(t, span.y);
+        if !leg.is_found { leg = descend(t); }
         if !leg.is_found { break; }
+        leg.exit = min(leg.exit, span.y);
         var progress = Progress(leg.exit, RAN_OUT);
-        if !leg.is_clear { progress = cross_tile(leg, t); }
+        if !leg.is_clear && leg.entry < leg.exit { progress = cross_tile(leg); }
         t = progress.t;
         if progress.outcome != RAN_OUT || t >= span.y {
             outcome = progress.outcome;
             break;
         }
+        leg.is_found = false;
     }
     return Progress(t, outcome);
 }
 
-// The node under the ray at t: the first that it clears, or else the one that the pass stops at.
-fn descend(t: f32, end: f32) -> Leg {
-    var size = TILE_CELLS << frame.root_level;
-    var leg = Leg(0u, frame.root_level, select(vec2(0), vec2(-size), ray.mirrored), end, false, false);
+// The whole of a node, from t on. `corner` is not mirrored.
+fn leg_over(node: u32, level: u32, slot: u32, corner: vec2i, t: f32) -> Leg {
+    let size = TILE_CELLS << level;
+    let first = select(corner, -corner - size, ray.mirrored);
+    return Leg(node, level, slot, first, t, exit_from(first, size), false, true);
+}
+
+fn exit_from(corner: vec2i, size: i32) -> f32 {
+    let exits = crossings(corner + size);
+    return min(min(exits.x, exits.y), FAR);
+}
+
+// The node under the ray from t on: the first that it clears, or else the one that the pass stops at.
+fn descend(t: f32) -> Leg {
+    var leg = leg_over(0u, frame.root_level, 0u, vec2(0), t);
     loop {
-        let exits = crossings(leg.corner + size);
-        leg.exit = min(min(exits.x, exits.y), end);
-        leg.is_clear = lowest_ray_height(t, leg.exit) > nodes[leg.node].top_m;
-        let children = children_to_enter(leg.node, leg.level, t);
-        leg.is_found = leg.is_clear || children == LEAF;
+        let top_m = nodes[leg.node].top_m;
+        leg.entry = skip_above(top_m, leg.entry, leg.exit);
+        leg.is_clear = leg.entry >= leg.exit || lowest_ray_height(leg.entry, leg.exit) > top_m;
+        leg.is_found = leg.is_clear;
+        if leg.is_found { break; }
+        let children = children_to_enter(leg.node, leg.level, leg.entry);
+        leg.is_found = children == LEAF;
         if leg.is_found { break; }
 
-        size >>= 1u;
-        let is_past_middle = vec2(t) >= crossings(leg.corner + size);
+        leg.level -= 1u;
+        let size = TILE_CELLS << leg.level;
+        let is_past_middle = vec2(leg.entry) >= crossings(leg.corner + size);
         let quadrant = vec2u(is_past_middle != ray.mirrored);
         leg.node = children + quadrant.x + 2u * quadrant.y;
         leg.corner += select(vec2(0), vec2(size), is_past_middle);
-        leg.level -= 1u;
+        leg.exit = exit_from(leg.corner, size);
     }
+    if !leg.is_clear { leg.slot = nodes[leg.node].slot; }
     return leg;
 }
 
@@ -83,15 +104,12 @@ fn course_over(leg: Leg) -> Course {
     return Course(origin / scale, ray.velocity / scale, ray.pace * scale);
 }
 
-fn cross_tile(leg: Leg, entry: f32) -> Progress {
+fn cross_tile(leg: Leg) -> Progress {
+    let entry = leg.entry;
     let exit = min(leg.exit, enter_tile(leg, entry));
     let course = course_over(leg);
-    let slot = nodes[leg.node].slot;
     let mirror = select(vec2(0), vec2(TILE_CELLS - 1), ray.mirrored);
-    let first_sample = sample_address(slot, select(vec2(0), vec2(TILE_CELLS), ray.mirrored));
-    let stride = select(vec2(1, TILE_SIDE), vec2(-1, -TILE_SIDE), ray.mirrored);
-    // The ray falls no faster than at its start, so this much t for each metre is safe to skip.
-    let t_per_fall = 1.0 / max(-ray.slope, 1e-20);
+    let stride = select(vec2(1), vec2(-1), ray.mirrored);
 
     var t = entry;
     var cell = clamp(vec2i(course.origin + course.velocity * t), vec2(0), vec2(TILE_CELLS - 1));
@@ -103,9 +121,9 @@ fn cross_tile(leg: Leg, entry: f32) -> Progress {
             let far = (cell | vec2((1 << mip) - 1)) + 1;
             let exits = (vec2f(far) - course.origin) * course.pace;
             let leaves = clamp(min(exits.x, exits.y), t, exit);
-            let top_m = block_top(slot, cell ^ mirror, mip);
+            let top_m = block_top(leg.slot, cell ^ mirror, mip);
             let is_clear = lowest_ray_height(t, leaves) > top_m;
-            t = select(min(t + clamp(ray_height(t) - top_m, 0.0, FAR) * t_per_fall, leaves), leaves, is_clear);
+            t = select(skip_above(top_m, t, leaves), leaves, is_clear);
 
             let within = clamp(vec2i(course.origin + course.velocity * t), cell, far - 1);
             let next = select(within, far, vec2(is_clear) & (exits <= vec2(t)));
@@ -121,8 +139,7 @@ fn cross_tile(leg: Leg, entry: f32) -> Progress {
 
         let exits = (vec2f(cell + 1) - course.origin) * course.pace;
         let leaves = clamp(min(exits.x, exits.y), t, exit);
-        let first = first_sample + cell.x * stride.x + cell.y * stride.y;
-        let corners = vec4(atlas(first), atlas(first + stride.x), atlas(first + stride.y), atlas(first + stride.x + stride.y));
+        let corners = corners_from(leg.slot, (cell ^ mirror) + vec2i(ray.mirrored), stride);
         let at = course.origin - vec2f(cell) + course.velocity * t;
         if is_whole(corners) && visit(leg, cell, profile_over(corners, at, course.velocity), t, leaves - t) {
             outcome = ENDED_BY_VISIT;

@@ -2,7 +2,8 @@
 
 use glam::{DAffine2, DMat2, DVec2, UVec2};
 
-use super::{Crs, Position};
+use super::basis::{Lattice, lattice_points};
+use super::{Crs, Position, cell_size_m};
 use crate::{Error, Result};
 
 /// What azimuths and bearings count from.
@@ -23,30 +24,30 @@ pub(crate) struct Grid {
     /// From a point to X,Y.
     to_xy: DAffine2,
     crs: Option<Crs>,
-    /// The basis at the centre, which with no CRS is the basis everywhere.
-    central_basis: DMat2,
+    lattice: Lattice,
 }
 
 impl Grid {
     /// Here and in the other constructors, the error is a cause for the caller to put a file's name to.
     pub fn georeferenced(samples: UVec2, to_xy: DAffine2, crs: Crs) -> Result<Self, String> {
-        let mut grid = Self { samples, to_xy, crs: Some(crs), central_basis: DMat2::IDENTITY };
-        grid.central_basis = grid
-            .measure_basis(grid.centre())
+        let extent = extent_of(samples)?;
+        // Half a cell in, since a global grid's outer rows are poles, where columns have no width.
+        let measure = |point: DVec2| measure_basis(&crs, to_xy, point.clamp(DVec2::splat(0.5), extent - 0.5));
+        let central = measure(extent / 2.0)
             .ok_or("its coordinates are outside the range of its CRS, or its cell size is zero")?;
-        grid.checked()
+        // The corners of a world map can lie off the globe, where there is no data either.
+        let lattice = Lattice::new(extent, |point| measure(point).unwrap_or(central));
+        Self { samples, to_xy, crs: Some(crs), lattice }.checked()
     }
 
     /// A grid with no CRS, whose +Y is north and whose X and Y count in `unit_m`.
     pub fn flat(samples: UVec2, to_xy: DAffine2, unit_m: f64) -> Result<Self, String> {
-        Self { samples, to_xy, crs: None, central_basis: (to_xy.matrix2 * unit_m).inverse() }.checked()
+        let basis = (to_xy.matrix2 * unit_m).inverse();
+        Self { samples, to_xy, crs: None, lattice: Lattice::new(extent_of(samples)?, |_| basis) }.checked()
     }
 
     fn checked(self) -> Result<Self, String> {
-        let (UVec2 { x: columns, y: rows }, cell_m) = (self.samples, cell_size_m(self.central_basis));
-        if columns < 2 || rows < 2 {
-            return Err(format!("a surface needs at least 2 x 2 samples, not {columns} x {rows}"));
-        }
+        let cell_m = cell_size_m(self.lattice.at(self.centre()));
         if !self.to_xy.is_finite() || !cell_m.to_array().iter().all(|size| (1e-9..=1e7).contains(size)) {
             return Err("its cell size must be from a nanometre to 10,000 km".to_owned());
         }
@@ -109,10 +110,7 @@ impl Grid {
 
     /// Takes metres (east, north) to (columns, rows), at the point of the grid nearest to `point`.
     pub fn basis(&self, point: DVec2, north: North) -> DMat2 {
-        // Half a cell in, since a global grid's outer rows are poles, where columns have no width.
-        let inside = point.clamp(DVec2::splat(0.5), self.extent() - 0.5);
-        // The corners of a world map can lie off the globe, where there is no data either.
-        let basis = self.measure_basis(inside).unwrap_or(self.central_basis);
+        let basis = self.lattice.at(point);
         match north {
             North::True => basis,
             North::Grid => {
@@ -122,23 +120,28 @@ impl Grid {
         }
     }
 
-    fn measure_basis(&self, point: DVec2) -> Option<DMat2> {
-        let crs = self.crs.as_ref()?;
-        let footing = |point| crs.footing(self.xy(point));
-        let here = footing(point)?;
-        let metres_per_cell = |axis: DVec2| {
-            let chord = footing(point + axis / 2.0)?.point - footing(point - axis / 2.0)?.point;
-            Some(DVec2::new(chord.dot(here.east), chord.dot(here.north)))
-        };
-        let basis = DMat2::from_cols(metres_per_cell(DVec2::X)?, metres_per_cell(DVec2::Y)?).inverse();
-        basis.is_finite().then_some(basis)
+    /// The basis at each point of the lattice that it is interpolated on, in reading order.
+    pub fn lattice(&self, north: North) -> impl Iterator<Item = DMat2> {
+        lattice_points(self.extent()).map(move |point| self.basis(point, north))
     }
 }
 
-/// A cell's size on the ground along a row and along a column.
-pub(crate) fn cell_size_m(basis: DMat2) -> DVec2 {
-    let to_metres = basis.inverse();
-    DVec2::new(to_metres.x_axis.length(), to_metres.y_axis.length())
+fn extent_of(samples: UVec2) -> Result<DVec2, String> {
+    if samples.min_element() < 2 {
+        return Err(format!("a surface needs at least 2 x 2 samples, not {} x {}", samples.x, samples.y));
+    }
+    Ok(samples.as_dvec2() - 1.0)
+}
+
+fn measure_basis(crs: &Crs, to_xy: DAffine2, point: DVec2) -> Option<DMat2> {
+    let footing = |point| crs.footing(to_xy.transform_point2(point));
+    let here = footing(point)?;
+    let metres_per_cell = |axis: DVec2| {
+        let chord = footing(point + axis / 2.0)?.point - footing(point - axis / 2.0)?.point;
+        Some(DVec2::new(chord.dot(here.east), chord.dot(here.north)))
+    };
+    let basis = DMat2::from_cols(metres_per_cell(DVec2::X)?, metres_per_cell(DVec2::Y)?).inverse();
+    basis.is_finite().then_some(basis)
 }
 
 #[cfg(test)]

@@ -3,13 +3,15 @@
 //! Heights are never reprojected. Rays run in the grid's own (column, row) space, and a *basis*
 //! takes metres east and north there.
 
+mod basis;
 mod crs;
 mod geokeys;
 mod grid;
 mod place;
 
+pub(crate) use basis::cell_size_m;
 pub(crate) use crs::Crs;
 pub(crate) use geokeys::{height_unit_m, length_unit_m};
+pub(crate) use grid::Grid;
 pub use grid::North;
-pub(crate) use grid::{Grid, cell_size_m};
 pub use place::{Height, Place, Position};

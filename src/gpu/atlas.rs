@@ -1,79 +1,79 @@
 //! The tiles on the device, laid out as `atlas.wgsl` reads them.
+//!
+//! The atlas is a texture because one binding of it holds gigabytes where a storage buffer's may end
+//! at 128 MiB, and because Mesa 22 reads a storage buffer lane by lane, with a stall for each.
 
 use rayon::prelude::*;
-use wgpu::BufferUsages;
+use wgpu::TextureUsages;
 
-use super::{Bindings, Gpu};
+use super::Gpu;
 use crate::pyramid::{Pyramid, TILE_CELLS, TILE_SIDE, Tile, TileKey};
 use crate::residency::{NO_DATA, Selection, Slots};
 use crate::{Error, Result};
 
-const MAXIMA_WORDS: usize = (TILE_CELLS * TILE_CELLS - 1) / 3;
-const SLOT_WORDS: usize = MAXIMA_WORDS + TILE_SIDE * TILE_SIDE;
-const SLOT_BYTES: usize = SLOT_WORDS * size_of::<f32>();
-/// With the passes' own four storage buffers, this makes the eight that every device has.
-const MOST_PAGES: usize = 4;
-const FIRST_PAGE_BINDING: u32 = 4;
-/// Keeps addresses within an `i32`, and within what drivers readily allocate.
-const MOST_PAGE_BYTES: u64 = 1 << 30;
+const SLOT_ROWS: usize = TILE_SIDE + TILE_CELLS / 2;
+/// 1.7 GB, within the 2 GiB that Mesa's software driver allows a texture.
+const MOST_TILES: usize = 4096;
+/// The least that a device may offer.
+const MOST_LAYERS: usize = 256;
 /// A failed staging allocation loses the device, so uploads wait for each other in batches.
 const TILES_PER_UPLOAD: usize = 16;
 
 pub(crate) struct Atlas {
-    pages: Vec<wgpu::Buffer>,
-    slots_per_page: usize,
+    view: wgpu::TextureView,
+    slots_per_layer: usize,
     slots: Slots,
 }
 
 impl Atlas {
-    pub fn slots_per_page(gpu: &Gpu) -> usize {
-        let limits = gpu.device.limits();
-        limits.max_storage_buffer_binding_size.min(limits.max_buffer_size).min(MOST_PAGE_BYTES) as usize
-            / SLOT_BYTES
-    }
-
     /// An atlas with room for at least `tiles`.
-    pub fn new(gpu: &Gpu, tiles: usize, slots_per_page: usize) -> Result<Self> {
-        let most = MOST_PAGES * slots_per_page;
-        if tiles > most {
+    pub fn new(gpu: &Gpu, tiles: usize) -> Result<Self> {
+        if tiles > MOST_TILES {
             return Err(Error::TooLarge(format!(
-                "this view needs {tiles} tiles and the adapter holds {most}: raise the detail's pixels (--detail) \
-                 or make the picture smaller"
+                "this view needs {tiles} tiles, past the limit of {MOST_TILES}: raise --detail, or make the \
+                 picture smaller"
             )));
         }
-        // Some room to spare lets the next view reuse it, but is not worth another page.
-        let capacity = (tiles + tiles / 8 + 4).min(tiles.max(1).next_multiple_of(slots_per_page));
-        let page = |first_slot: usize| {
-            let bytes = (capacity - first_slot).min(slots_per_page) * SLOT_BYTES;
-            gpu.buffer("atlas", bytes, BufferUsages::STORAGE | BufferUsages::COPY_DST)
+        // Some room to spare lets the next view reuse it.
+        let capacity = (tiles + tiles / 16 + 4).min(MOST_TILES);
+        let slots_per_layer = capacity.div_ceil(MOST_LAYERS);
+        let size = wgpu::Extent3d {
+            width: TILE_SIDE as u32,
+            height: (slots_per_layer * SLOT_ROWS) as u32,
+            depth_or_array_layers: capacity.div_ceil(slots_per_layer) as u32,
         };
-        let pages = (0..capacity).step_by(slots_per_page).map(page).collect();
+        let view = gpu.texture(
+            "atlas",
+            size,
+            wgpu::TextureFormat::R32Float,
+            TextureUsages::COPY_DST | TextureUsages::STORAGE_BINDING,
+        );
         gpu.finish()?;
-        Ok(Self { pages, slots_per_page, slots: Slots::new(capacity) })
+        Ok(Self { view, slots_per_layer, slots: Slots::new(capacity) })
     }
 
     pub fn capacity(&self) -> usize {
         self.slots.capacity()
     }
 
-    /// The values of the shaders' `override` constants.
-    pub fn constants(&self) -> [(&'static str, f64); 2] {
-        [("PAGES", self.pages.len() as f64), ("PAGE_WORDS", (self.slots_per_page * SLOT_WORDS) as f64)]
-    }
-
-    /// Bindings past the last page repeat the first, and are never read.
-    pub fn bindings(&self) -> Bindings<'_> {
-        let pages = self.pages.iter().cycle().take(MOST_PAGES);
-        (FIRST_PAGE_BINDING..).zip(pages.map(wgpu::Buffer::as_entire_binding)).collect()
+    pub fn binding(&self) -> wgpu::BindingResource<'_> {
+        wgpu::BindingResource::TextureView(&self.view)
     }
 
     /// Uploads those of the selected tiles that are not here yet.
     pub fn load(&mut self, gpu: &Gpu, pyramid: &Pyramid, selection: &Selection) -> Result<()> {
+        let layout =
+            wgpu::TexelCopyBufferLayout { bytes_per_row: Some(4 * TILE_SIDE as u32), ..Default::default() };
+        let size =
+            wgpu::Extent3d { width: TILE_SIDE as u32, height: SLOT_ROWS as u32, depth_or_array_layers: 1 };
         for batch in self.slots.admit(selection.keys()).chunks(TILES_PER_UPLOAD) {
             batch.par_iter().for_each(|&(key, slot)| {
-                let words = pack(pyramid.tile(key).expect("only the pyramid's tiles are selected"));
-                let (page, offset) = (slot / self.slots_per_page, slot % self.slots_per_page * SLOT_BYTES);
-                gpu.queue.write_buffer(&self.pages[page], offset as u64, bytemuck::cast_slice(&words));
+                let texels = pack(pyramid.tile(key).expect("only the pyramid's tiles are selected"));
+                let place = wgpu::TexelCopyTextureInfo {
+                    origin: self.origin(slot),
+                    ..self.view.texture().as_image_copy()
+                };
+                gpu.queue.write_texture(place, bytemuck::cast_slice(&texels), layout, size);
             });
             gpu.queue.submit([]);
             gpu.finish()?;
@@ -81,38 +81,48 @@ impl Atlas {
         Ok(())
     }
 
-    pub fn address_of(&self, key: TileKey) -> u32 {
-        (self.slots.slot_of(key) * SLOT_WORDS) as u32
+    /// A resident tile's slot, as the shaders take it.
+    pub fn slot_of(&self, key: TileKey) -> u32 {
+        let origin = self.origin(self.slots.slot_of(key));
+        origin.z << 16 | origin.y
+    }
+
+    fn origin(&self, slot: usize) -> wgpu::Origin3d {
+        wgpu::Origin3d {
+            x: 0,
+            y: (slot % self.slots_per_layer * SLOT_ROWS) as u32,
+            z: (slot / self.slots_per_layer) as u32,
+        }
     }
 }
 
-/// A slot's contents: the maximum mipmap, coarsest first, and then the samples.
+/// A slot's texels: the samples, and under them each mip of `side` blocks from column `side` on.
 fn pack(tile: &Tile) -> Vec<f32> {
+    // Unlike `f32::max` this is one instruction, and it still passes over a NaN in `b`.
     let higher = |a: f32, b: f32| if b > a { b } else { a };
-    let mut words = vec![NO_DATA; MAXIMA_WORDS];
-    words.extend(tile.samples.iter().map(|&height| higher(NO_DATA, height)));
+    let mut texels = Vec::with_capacity(SLOT_ROWS * TILE_SIDE);
+    texels.extend(tile.samples.iter().map(|&height| higher(NO_DATA, height)));
+    texels.resize(SLOT_ROWS * TILE_SIDE, NO_DATA);
+    let (mips, _) = texels[TILE_SIDE * TILE_SIDE..].as_chunks_mut::<TILE_SIDE>();
 
     // Mip 1: a block of 2 x 2 patches has 3 x 3 samples.
     let mut side = TILE_CELLS / 2;
-    let start_of = |side: usize| (side * side - 1) / 3;
-    for (y, tops) in words[start_of(side)..MAXIMA_WORDS].chunks_exact_mut(side).enumerate() {
+    for (y, tops) in mips.iter_mut().enumerate() {
         let rows = [0, 1, 2].map(|row| tile.row(2 * y + row));
         let columns: [f32; TILE_CELLS + 1] =
             std::array::from_fn(|x| rows.iter().fold(NO_DATA, |top, row| higher(top, row[x])));
-        for (top, three) in tops.iter_mut().zip(columns.windows(3).step_by(2)) {
+        for (top, three) in tops[side..].iter_mut().zip(columns.windows(3).step_by(2)) {
             *top = higher(higher(three[0], three[1]), three[2]);
         }
     }
     while side > 1 {
-        let (coarser, finer) = words.split_at_mut(start_of(side));
         side /= 2;
-        for (tops, rows) in coarser[start_of(side)..].chunks_exact_mut(side).zip(finer.chunks_exact(4 * side))
-        {
-            let (upper, lower) = rows.split_at(2 * side);
-            for (x, top) in tops.iter_mut().enumerate() {
-                *top = higher(higher(upper[2 * x], upper[2 * x + 1]), higher(lower[2 * x], lower[2 * x + 1]));
+        for y in 0..side {
+            for x in side..2 * side {
+                let top_of = |row: &[f32]| higher(row[2 * x], row[2 * x + 1]);
+                mips[y][x] = higher(top_of(&mips[2 * y]), top_of(&mips[2 * y + 1]));
             }
         }
     }
-    words
+    texels
 }

@@ -2,7 +2,7 @@
 
 use std::sync::{Arc, OnceLock};
 
-use wgpu::{AdapterInfo, BufferUsages, DeviceType};
+use wgpu::{AdapterInfo, BufferUsages, DeviceType, TextureUsages};
 
 use crate::{Error, Result};
 
@@ -74,6 +74,38 @@ impl Gpu {
             mapped_at_creation: false,
         };
         self.device.create_buffer(&descriptor)
+    }
+
+    pub(crate) fn buffer_of<T: bytemuck::Pod>(
+        &self,
+        label: &str,
+        items: &[T],
+        usage: BufferUsages,
+    ) -> wgpu::Buffer {
+        let buffer = self.buffer(label, size_of_val(items), usage | BufferUsages::COPY_DST);
+        self.queue.write_buffer(&buffer, 0, bytemuck::cast_slice(items));
+        buffer
+    }
+
+    /// A texture that shaders can read. It is an array if it has more than one layer.
+    pub(crate) fn texture(
+        &self,
+        label: &str,
+        size: wgpu::Extent3d,
+        format: wgpu::TextureFormat,
+        usage: TextureUsages,
+    ) -> wgpu::TextureView {
+        let descriptor = wgpu::TextureDescriptor {
+            label: Some(label),
+            size,
+            mip_level_count: 1,
+            sample_count: 1,
+            dimension: wgpu::TextureDimension::D2,
+            format,
+            usage: usage | TextureUsages::TEXTURE_BINDING,
+            view_formats: &[],
+        };
+        self.device.create_texture(&descriptor).create_view(&Default::default())
     }
 
     pub(crate) fn uniform<T>(&self, label: &str) -> wgpu::Buffer {

@@ -6,6 +6,8 @@ macro_rules! modules {
 
 pub(crate) const PRIMARY: &str =
     modules!("frame", "atlas", "quadtree", "ray", "patch", "traversal", "primary");
-pub(crate) const SHADOW: &str = modules!("frame", "atlas", "quadtree", "ray", "patch", "traversal", "shadow");
-pub(crate) const SHADE: &str = modules!("frame", "atlas", "quadtree", "air", "surface", "light", "shade");
+pub(crate) const SHADOW: &str =
+    modules!("frame", "atlas", "quadtree", "ray", "patch", "traversal", "basis", "shadow");
+pub(crate) const SHADE: &str =
+    modules!("frame", "atlas", "quadtree", "basis", "air", "surface", "light", "shade");
 pub(crate) const SKY: &str = modules!("air", "sky");

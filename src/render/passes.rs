@@ -8,7 +8,7 @@ use wgpu::BufferUsages as Usage;
 use super::picture::Picture;
 use super::plan::Plan;
 use super::sky::SkyTables;
-use super::uniforms::{Frame, Job, Path};
+use super::uniforms::{Job, Path};
 use crate::gpu::{Atlas, Bound, Gpu, Kernel, shaders};
 use crate::residency::Node;
 use crate::{Error, Result};
@@ -37,9 +37,9 @@ impl Pace {
 pub(super) struct Kernels([Kernel; 3]);
 
 impl Kernels {
-    pub fn new(gpu: &Gpu, atlas: &Atlas) -> Self {
+    pub fn new(gpu: &Gpu) -> Self {
         let sources = [("primary", shaders::PRIMARY), ("shadow", shaders::SHADOW), ("shade", shaders::SHADE)];
-        Self(sources.map(|(label, source)| Kernel::new(gpu, label, source, "main", &atlas.constants())))
+        Self(sources.map(|(label, source)| Kernel::new(gpu, label, source, "main")))
     }
 }
 
@@ -70,28 +70,27 @@ impl<'a> Passes<'a> {
     ) -> Self {
         let count = (plan.frame.size.x * band_rows(plan, pace)) as usize;
         let readable = Usage::STORAGE | Usage::COPY_SRC;
-        let frame = gpu.uniform::<Frame>("frame");
+        let frame = gpu.buffer_of("frame", &[plan.frame], Usage::UNIFORM);
+        let bases = gpu.buffer_of("bases", &plan.bases, Usage::UNIFORM);
         let job = gpu.uniform::<Job>("job");
-        let quadtree = gpu.buffer("quadtree", size_of_val(nodes), Usage::STORAGE | Usage::COPY_DST);
+        let quadtree = gpu.buffer_of("quadtree", nodes, Usage::STORAGE);
         let paths = gpu.buffer("paths", count * size_of::<Path>(), readable);
         let film = gpu.buffer("film", if plan.samples > 1 { count * 16 } else { 16 }, Usage::STORAGE);
         let pixels = gpu.buffer("pixels", count * 4, readable);
         let has_unfinished_rays = gpu.buffer("unfinished rays", 4, readable | Usage::COPY_DST);
         let staging = gpu.buffer("staging", count * size_of::<Path>(), Usage::MAP_READ | Usage::COPY_DST);
-        gpu.write(&frame, &plan.frame);
-        gpu.queue.write_buffer(&quadtree, 0, bytemuck::cast_slice(nodes));
 
         let shared = [(0, &frame), (1, &job), (2, &quadtree), (3, &paths)];
         let bind = |kernel: &Kernel, own: &[(u32, &wgpu::Buffer)], more| {
             let buffers =
                 shared.iter().chain(own).map(|&(binding, buffer)| (binding, buffer.as_entire_binding()));
-            kernel.bind(gpu, [buffers.collect(), atlas.bindings(), more].concat())
+            kernel.bind(gpu, [buffers.collect(), vec![(4, atlas.binding())], more].concat())
         };
         let Kernels([primary, shadow, shade]) = kernels;
         Self {
             primary: bind(primary, &[(8, &has_unfinished_rays)], vec![]),
-            shadow: bind(shadow, &[(8, &has_unfinished_rays)], vec![]),
-            shade: bind(shade, &[(17, &film), (18, &pixels)], sky.bindings()),
+            shadow: bind(shadow, &[(5, &bases), (8, &has_unfinished_rays)], vec![]),
+            shade: bind(shade, &[(5, &bases), (17, &film), (18, &pixels)], sky.bindings()),
             gpu,
             plan,
             pace,

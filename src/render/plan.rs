@@ -12,6 +12,7 @@ use crate::{Colors, Exposure, Result, Scene};
 pub(super) struct Plan {
     pub frame: Frame,
     pub air: Air,
+    pub bases: Vec<[f32; 4]>,
     pub slices: Vec<Slice>,
     pub samples: u32,
     pub selection: Selection,
@@ -81,6 +82,7 @@ impl Plan {
         Ok(Self {
             frame,
             air,
+            bases: grid.lattice(scene.north).map(|basis| basis.as_mat2().to_cols_array()).collect(),
             slices,
             samples: scene.samples,
             selection: Selection::new(pyramid, &view, &sunward),

@@ -16,16 +16,15 @@ use crate::{Picture, Result, Scene, Stats, Terrain};
 pub struct Renderer {
     gpu: Gpu,
     pub(super) pace: Pace,
-    pub(super) slots_per_page: usize,
+    kernels: Kernels,
     pub(super) sky: SkyTables,
     resident: Option<Resident>,
 }
 
-/// One terrain's tiles, and the kernels compiled for their atlas.
+/// One terrain's tiles.
 struct Resident {
     pyramid: Weak<Pyramid>,
     atlas: Atlas,
-    kernels: Kernels,
 }
 
 impl Renderer {
@@ -34,8 +33,14 @@ impl Renderer {
         let mut sky = SkyTables::new(gpu);
         sky.warm_up(gpu);
         gpu.finish()?;
-        let (pace, slots_per_page) = (Pace::for_adapter(gpu), Atlas::slots_per_page(gpu));
-        Ok(Self { gpu: gpu.clone(), pace, slots_per_page, sky, resident: None })
+
+        Ok(Self {
+            gpu: gpu.clone(),
+            pace: Pace::for_adapter(gpu),
+            kernels: Kernels::new(gpu),
+            sky,
+            resident: None,
+        })
     }
 
     /// Renders `scene` on `terrain`, and waits for the picture.
@@ -55,10 +60,10 @@ impl Renderer {
         let mut picture = Picture::blank(scene)?;
 
         let loading = Instant::now();
-        let Resident { atlas, kernels, pyramid } = self.load(&terrain.pyramid, &plan)?;
-        let nodes = flatten(&plan.selection, |key| atlas.address_of(key));
-        let passes = Passes::new(&self.gpu, &plan, self.pace, &kernels, &atlas, &self.sky, &nodes);
-        self.resident = Some(Resident { pyramid, atlas, kernels });
+        let Resident { atlas, pyramid } = self.load(&terrain.pyramid, &plan)?;
+        let nodes = flatten(&plan.selection, |key| atlas.slot_of(key));
+        let passes = Passes::new(&self.gpu, &plan, self.pace, &self.kernels, &atlas, &self.sky, &nodes);
+        self.resident = Some(Resident { pyramid, atlas });
         passes.warm_up();
         self.gpu.finish()?;
         let load_seconds = loading.elapsed().as_secs_f64();
@@ -74,18 +79,10 @@ impl Renderer {
         let (pyramid_now, tiles) = (Arc::downgrade(pyramid), plan.selection.keys().len());
         let reusable =
             |resident: &Resident| resident.pyramid.ptr_eq(&pyramid_now) && resident.atlas.capacity() >= tiles;
-        let mut resident = match self.resident.take() {
-            Some(resident) if reusable(&resident) => resident,
-            old => {
-                // The old atlas is freed here, before the new one is made.
-                let old = old.map(|old| (old.atlas.constants(), old.kernels));
-                let atlas = Atlas::new(&self.gpu, tiles, self.slots_per_page)?;
-                let kernels = match old {
-                    Some((constants, kernels)) if constants == atlas.constants() => kernels,
-                    _ => Kernels::new(&self.gpu, &atlas),
-                };
-                Resident { pyramid: pyramid_now, atlas, kernels }
-            }
+        // An atlas that will not do is freed before the next is made.
+        let mut resident = match self.resident.take().filter(reusable) {
+            Some(resident) => resident,
+            None => Resident { pyramid: pyramid_now, atlas: Atlas::new(&self.gpu, tiles)? },
         };
         resident.atlas.load(&self.gpu, pyramid, &plan.selection)?;
         Ok(resident)

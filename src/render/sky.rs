@@ -55,7 +55,7 @@ impl SkyTables {
             sky: table(gpu, SKY_SIZE),
         };
         let bounce = table(gpu, BOUNCE_SIZE);
-        let kernel = |entry, bindings| Kernel::new(gpu, entry, shaders::SKY, entry, &[]).bind(gpu, bindings);
+        let kernel = |entry, bindings| Kernel::new(gpu, entry, shaders::SKY, entry).bind(gpu, bindings);
 
         let sunlight_bindings =
             vec![(10, resources.air.as_entire_binding()), (15, TextureView(&resources.sunlight))];
@@ -104,15 +104,6 @@ impl SkyTables {
 }
 
 fn table(gpu: &Gpu, size: UVec2) -> wgpu::TextureView {
-    let descriptor = wgpu::TextureDescriptor {
-        label: Some("sky table"),
-        size: wgpu::Extent3d { width: size.x, height: size.y, depth_or_array_layers: 1 },
-        mip_level_count: 1,
-        sample_count: 1,
-        dimension: wgpu::TextureDimension::D2,
-        format: wgpu::TextureFormat::Rgba16Float,
-        usage: TextureUsages::STORAGE_BINDING | TextureUsages::TEXTURE_BINDING,
-        view_formats: &[],
-    };
-    gpu.device.create_texture(&descriptor).create_view(&Default::default())
+    let size = wgpu::Extent3d { width: size.x, height: size.y, depth_or_array_layers: 1 };
+    gpu.texture("sky table", size, wgpu::TextureFormat::Rgba16Float, TextureUsages::STORAGE_BINDING)
 }

@@ -1,10 +1,9 @@
 //! Lays a selection out as the array of nodes that the shaders walk.
 
 use bytemuck::{Pod, Zeroable};
-use glam::{DMat2, IVec2};
+use glam::IVec2;
 
 use super::Selection;
-use super::reach::Receiver;
 use super::select::Role;
 use crate::pyramid::TileKey;
 
@@ -24,13 +23,10 @@ pub(crate) struct Node {
     pub corner: IVec2,
     pub slack_m: f32,
     pub ceiling_m: f32,
-    pub basis: [f32; 4],
-    pub basis_per_column: [f32; 4],
-    pub basis_per_row: [f32; 4],
 }
 
-/// Breadth first, with siblings side by side. `address_of` gives a tile's place in the atlas.
-pub(crate) fn flatten(selection: &Selection, address_of: impl Fn(TileKey) -> u32) -> Vec<Node> {
+/// Breadth first, with siblings side by side. `slot_of` gives a tile's place in the atlas.
+pub(crate) fn flatten(selection: &Selection, slot_of: impl Fn(TileKey) -> u32) -> Vec<Node> {
     let mut keys = vec![selection.root];
     let mut nodes = Vec::new();
     while let Some(&key) = keys.get(nodes.len()) {
@@ -38,7 +34,7 @@ pub(crate) fn flatten(selection: &Selection, address_of: impl Fn(TileKey) -> u32
         if let Some(choice) = selection.tiles.get(&key) {
             node.top_m = choice.block.bounds.high_m;
             node.error_m = choice.block.error_m as f32;
-            node.slot = address_of(key);
+            node.slot = slot_of(key);
             node.level = key.level as u32;
             node.corner = choice.block.area.0.as_ivec2();
             if choice.is_refined {
@@ -47,25 +43,14 @@ pub(crate) fn flatten(selection: &Selection, address_of: impl Fn(TileKey) -> u32
             }
             match choice.role {
                 Role::TooCoarse => node.seen_children = node.children,
-                Role::Receiver(index) => describe_receiver(&mut node, &selection.receivers[index]),
+                Role::Receiver(index) => {
+                    node.slack_m = selection.receivers[index].slack_m as f32;
+                    node.ceiling_m = selection.receivers[index].ceiling_m;
+                }
                 Role::Caster => {}
             }
         }
         nodes.push(node);
     }
     nodes
-}
-
-fn describe_receiver(node: &mut Node, receiver: &Receiver) {
-    let (first, last) = receiver.block.area;
-    let cells = (last - first) / receiver.block.key.scale();
-    let [north_west, north_east, south_west, south_east] = receiver.corner_bases;
-    let across = (north_east - north_west + south_east - south_west) * 0.5;
-    let down = (south_west - north_west + south_east - north_east) * 0.5;
-    let packed = |basis: DMat2| basis.as_mat2().to_cols_array();
-    node.basis = packed(receiver.central_basis - (across + down) * 0.5);
-    node.basis_per_column = packed(across / cells.x);
-    node.basis_per_row = packed(down / cells.y);
-    node.slack_m = receiver.slack_m as f32;
-    node.ceiling_m = receiver.ceiling_m;
 }

@@ -26,9 +26,6 @@ pub(super) struct Receiver {
     pub slack_m: f64,
     /// The top of the highest tile found to shade it.
     pub ceiling_m: f32,
-    /// The basis at its corners, in reading order, and at its centre.
-    pub corner_bases: [DMat2; 4],
-    pub central_basis: DMat2,
     /// From points of the grid to metres toward the sun and across.
     to_sun_axes: DMat2,
     span: Span,
@@ -57,15 +54,13 @@ impl Receiver {
         let corner_bases = block.corners().map(|corner| grid.basis(corner, view.north));
         let to_metres = central_basis.inverse();
         let departure = |basis: &DMat2| (to_metres * *basis * sunward.bearing - sunward.bearing).length();
-        // Doubled for the fit that the device uses, and never zero, for its rounding.
+        // Doubled for what lies between the corners, and never zero, for the rounding on the device.
         let wobble = 2.0 * corner_bases.iter().map(departure).fold(0.0, f64::max) + 1e-4;
         let to_sun_axes = DMat2::from_cols(sunward.bearing, sunward.bearing.perp()).transpose() * to_metres;
         Self {
             block,
             slack_m: block.error_m.min(unseen_m),
             ceiling_m: block.bounds.high_m,
-            corner_bases,
-            central_basis,
             to_sun_axes,
             span: span(&block, to_sun_axes),
             wobble,
