@@ -27,11 +27,12 @@ const SUN = 1000.0;
 
 const RAYLEIGH_PER_KM = vec3(5.802e-3, 13.558e-3, 33.1e-3);
 const RAYLEIGH_HEIGHT_KM = 8.0;
-// At a haze of 1, an optical depth of 0.04 in green: a clear day.
-const AEROSOL_PER_KM = vec3(19e-3, 22e-3, 26e-3);
-const AEROSOL_HEIGHT_KM = 1.8;
+// At a haze of 1, an optical depth of 0.055 in green: a clear day.
+const AEROSOL_PER_KM = vec3(18e-3, 22e-3, 28e-3);
+const AEROSOL_HEIGHT_KM = 2.5;
 const AEROSOL_ALBEDO = 0.92;
-const OZONE_PER_KM = vec3(0.650e-3, 1.881e-3, 0.085e-3);
+// Red is raised from the paper's 680 nm toward the 610 nm of sRGB's primary, or dusk would be magenta.
+const OZONE_PER_KM = vec3(1.0e-3, 1.881e-3, 0.085e-3);
 
 @group(0) @binding(10) var<uniform> air: Air;
 @group(0) @binding(11) var bilinear: sampler;

@@ -2,6 +2,17 @@
 
 @group(0) @binding(16) var<uniform> daylight: Daylight;
 
+struct Ground {
+    height_m: f32,
+    albedo: vec3f,
+    normal: vec3f,
+    // The cosine of the sun's angle from the normal.
+    facing_sun: f32,
+    visibility: f32,
+    // Below 1, it is fainter than the haze alone makes it.
+    presence: f32,
+}
+
 // Heights beyond these are a sea floor or a game's own units, and get the nearest earthly air.
 fn altitude_km_of(height_m: f32) -> f32 {
     return clamp(0.001 * height_m, 0.0, 9.0);
@@ -9,40 +20,57 @@ fn altitude_km_of(height_m: f32) -> f32 {
 
 fn exposure() -> f32 {
     // An exposure of 1 suits noon: it takes ground of middle grey to a little over middle grey.
-    return frame.exposure * select(daylight.auto_exposure, 1.0, frame.exposure_is_fixed != 0u) * 1.35 * PI / SUN;
+    return frame.exposure * select(daylight.auto_exposure, 1.0, frame.exposure_is_fixed != 0u) * 1.7 * PI / SUN;
 }
 
 fn radiance_along(direction: vec3f, path: Path) -> vec3f {
-    let is_sky = path.node >= UNFINISHED;
     let level = length(direction.xy);
+    let slope = direction.z / frame.exaggeration;
+    let bend = frame.bend * level * level;
+
+    // Beyond the data lies a featureless plain at the lowest height. It hides the foot of the solid's sides.
+    var distance_m = first_crossing(frame.lowest_m - frame.eye_height_m, -slope, -bend);
+    distance_m = select(FAR, distance_m, frame.eye_height_m > frame.lowest_m);
+    var ground = plain_toward(direction);
+    if path.node < UNFINISHED {
+        let surface = surface_at(path.node, path.at);
+        let height_m = frame.eye_height_m + path.distance_m * (slope + path.distance_m * bend);
+        let pixel_m = length(frame.down) * path.distance_m / frame.exaggeration;
+        let is_side = surface.is_on_rim && surface.height_m - height_m > pixel_m;
+        if !is_side {
+            ground = Ground(surface.height_m, albedo_of(surface), normal_of(surface.gradient), facing_sun(surface), path.visibility, 1.0);
+            distance_m = path.distance_m;
+        } else if path.distance_m < distance_m {
+            ground = Ground(height_m, SIDE_ALBEDO, vec3(0.0), 0.0, 0.0, 1.0);
+            distance_m = path.distance_m;
+        }
+    }
+
+    let is_sky = distance_m >= FAR;
     let cos_azimuth = dot(direction.xy, frame.sun_bearing) / max(level, 1e-6);
     let behind = sky(cos_azimuth, select(min(direction.z, 0.0), direction.z, is_sky));
-    if is_sky { return behind + sun_disc(direction); }
-
-    let surface = surface_at(path.node, path.at);
-    let run_m = level * path.distance_m;
-    let height_m = frame.eye_height_m + direction.z * path.distance_m / frame.exaggeration + frame.bend * run_m * run_m;
-    let pixel_m = length(frame.down) * path.distance_m / frame.exaggeration;
-    var radiance = lit_ground(surface, path.visibility);
-    var through = clearness(frame.eye_height_m, surface.height_m, path.distance_m);
-    if surface.is_on_rim && surface.height_m - height_m > pixel_m {
-        // The solid's sides have no bottom, so they fade into the haze below the lowest ground.
-        const SIDE_ALBEDO = vec3(0.2, 0.18, 0.16);
-        radiance = SIDE_ALBEDO / PI * daylight.ambient;
-        through *= exp(min(height_m - frame.lowest_m, 0.0) / (20.0 * pixel_m + 1e-6));
-    }
-    return mix(behind, radiance, through);
+    let sun = sunlight(altitude_km_of(select(ground.height_m, frame.eye_height_m, is_sky)), select(frame.to_sun.z, direction.z, is_sky));
+    if is_sky { return behind + sun * sun_disc(direction); }
+    return mix(behind, lit(ground, sun), ground.presence * clearness(frame.eye_height_m, ground.height_m, distance_m));
 }
 
-fn lit_ground(surface: Surface, visibility: f32) -> vec3f {
-    let normal = normal_of(surface.gradient);
-    // A patch's own shadow falls where its own slope turns from the sun. Fading out before that
-    // keeps the smoothed normal from ending in a hard, blocky edge.
-    let facing = min(dot(normal, frame.to_sun), 4.0 * dot(normal_of(surface.patch_gradient), frame.to_sun));
-    // A disc that is partly risen over a slope still lights it.
-    let from_sun = sunlight(altitude_km_of(surface.height_m), frame.to_sun.z) * visibility * max(facing, 0.4 * frame.sun_radius);
-    let from_sky = daylight.ambient + daylight.toward_sun * dot(normal.xy, frame.sun_bearing) + daylight.toward_zenith * normal.z;
-    return albedo_of(surface) / PI * (from_sun + max(from_sky, vec3(0.0)));
+// It fades toward the horizon by angle, so that a small terrain has as soft a backdrop as a large one.
+fn plain_toward(direction: vec3f) -> Ground {
+    let visibility = saturate(0.5 + frame.to_sun.z / max(2.0 * frame.sun_radius, 1e-6));
+    return Ground(frame.lowest_m, plain_albedo(), vec3(0.0, 0.0, 1.0), 0.5 * frame.to_sun.z, visibility, smoothstep(0.0, 0.11, -direction.z));
+}
+
+// A patch's own shadow falls where its own slope turns from the sun. Fading out before that keeps
+// the smoothed normal from ending in a hard, blocky edge.
+fn facing_sun(surface: Surface) -> f32 {
+    return min(dot(normal_of(surface.gradient), frame.to_sun), 4.0 * dot(normal_of(surface.patch_gradient), frame.to_sun));
+}
+
+fn lit(ground: Ground, sun: vec3f) -> vec3f {
+    // A disc that has partly risen over a slope lights it, though its centre has not.
+    let from_sun = sun * ground.visibility * max(ground.facing_sun, 0.4 * frame.sun_radius);
+    let from_sky = daylight.ambient + daylight.toward_sun * dot(ground.normal.xy, frame.sun_bearing) + daylight.toward_zenith * ground.normal.z;
+    return ground.albedo / PI * (from_sun + max(from_sky, vec3(0.0)));
 }
 
 // The share of light that survives a straight way between two heights.
@@ -52,13 +80,16 @@ fn clearness(eye_m: f32, ground_m: f32, distance_m: f32) -> vec3f {
     let scale_km = vec2(RAYLEIGH_HEIGHT_KM, AEROSOL_HEIGHT_KM);
     let climb = max(abs(eye_km - ground_km) / scale_km, vec2(0.01));
     let density = exp(-min(eye_km, ground_km) / scale_km) * (1.0 - exp(-climb)) / climb;
-    return exp(-0.001 * distance_m * (RAYLEIGH_PER_KM * density.x + air.haze * AEROSOL_PER_KM * density.y));
+    let air_km = 0.001 * distance_m * density;
+    // Real haze greys a subject 20 km away more than a photographer would leave it, and stops short
+    // of hiding the horizon. Weighting it by the air crossed clears the one and softens the other.
+    let weight = min(0.35 + air_km.x / 60.0, 2.0);
+    return exp(-weight * (RAYLEIGH_PER_KM * air_km.x + air.haze * AEROSOL_PER_KM * air_km.y));
 }
 
-fn sun_disc(direction: vec3f) -> vec3f {
+// The disc's radiance for each unit of its irradiance. It is far below the real one, so that a
+// setting sun keeps its colour and its edge stays smooth.
+fn sun_disc(direction: vec3f) -> f32 {
     let pixel = length(frame.down);
-    let cover = saturate(0.5 + (max(frame.sun_radius, pixel) - distance(direction, frame.to_sun)) / pixel);
-    let is_risen = direction.z > bare_horizon(frame.eye_height_m) * frame.exaggeration;
-    // Far dimmer than the real disc, so that a setting sun keeps its colour and its edge stays smooth.
-    return select(0.0, 12.0 * cover, is_risen) * sunlight(altitude_km_of(frame.eye_height_m), direction.z);
+    return 12.0 * saturate(0.5 + (max(frame.sun_radius, pixel) - distance(direction, frame.to_sun)) / pixel);
 }

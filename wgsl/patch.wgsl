@@ -1,6 +1,9 @@
 // One bilinear patch as a ray sees it. Along a straight line its height is a parabola, so both the
 // first hit and the steepest sight line have closed forms.
 
+// Stands for infinity, and can still be squared.
+const FAR = 1e15;
+
 // At s past the entry, the height is base_m + rise_m + slope * s + curve * s * s. Keeping the base
 // apart lets differences of height stay exact on a high plateau.
 struct Profile {

@@ -21,9 +21,6 @@ struct Ray {
 
 var<private> ray: Ray;
 
-// Stands for infinity, and can still be squared.
-const FAR = 1e15;
-
 fn launch(anchor: vec2i, offset: vec2f, velocity: vec2f, height_m: f32, slope: f32, bend: f32) {
     ray.mirrored = velocity < vec2(0.0);
     ray.anchor = select(anchor, -anchor, ray.mirrored);

@@ -19,10 +19,21 @@ fn main(@builtin(workgroup_id) group: vec3u, @builtin(local_invocation_index) la
     }
 }
 
-// A film's curve, channel by channel: a slight toe, middle grey kept, and a long shoulder to white.
+// A film's response: a slight toe and a long shoulder to white.
+fn film_curve(x: vec3f) -> vec3f {
+    return x * (x + 0.08) / (x * (0.97 * x + 0.55) + 0.105);
+}
+
+// The curve alone would bleach sunlit snow, so it is mixed with a scaling that keeps the hue. The
+// brightest lights, such as the sun, still go to white.
 fn tone_map(exposed: vec3f) -> vec3f {
-    let x = min(exposed, vec3(1e4));
-    return saturate(x * (x + 0.06) / (x * (0.98 * x + 0.78) + 0.075));
+    let grey = luminance(exposed);
+    let saturation = mix(0.5, 1.2, 1.0 / (1.0 + 0.15 * grey));
+    let color = clamp(mix(vec3(grey), exposed, saturation), vec3(0.0), vec3(1e4));
+    let peak = max(max(color.r, color.g), max(color.b, 1e-9));
+    let curved = film_curve(color);
+    let scaled = color * (max(max(curved.r, curved.g), curved.b) / peak);
+    return saturate(mix(curved, scaled, 0.6 / (1.0 + 0.02 * peak * peak)));
 }
 
 fn to_srgb(linear: vec3f) -> vec3f {

@@ -6,7 +6,7 @@
 @group(0) @binding(16) var<storage, read_write> daylight: Daylight;
 
 // Stars and airglow, so that a night is dim and not black.
-const NIGHT = SUN * vec3(0.5e-7, 0.8e-7, 1.6e-7);
+const NIGHT = SUN * vec3(5e-7, 8e-7, 16e-7);
 // The bounce table spans the sun's elevations from here to the zenith, closest together at sunset.
 const SIN_DUSK = -0.35;
 
@@ -124,11 +124,14 @@ fn fill_sky(@builtin(global_invocation_id) texel: vec3u) {
 
     let cos_angle = dot(direction, to_sun);
     let rayleigh_phase = 3.0 / (16.0 * PI) * (1.0 + cos_angle * cos_angle);
-    let aerosol_phase = mix(henyey_greenstein(cos_angle, 0.55), henyey_greenstein(cos_angle, 0.88), 0.25);
+    let aerosol_phase = mix(henyey_greenstein(cos_angle, 0.5), henyey_greenstein(cos_angle, 0.85), 0.08);
 
     // Downward sights scatter at their own angle, but through the level air, so that haze meets
     // the sky at the horizon with no seam.
     let sight = sight_from(air.altitude_km, select(direction, vec3(bearing, 0.0), z < 0.0));
+    // Under a low sun much of the air near the ground is in shadow, and after sunset all of it is.
+    let ground_air_in_sun = 0.25 * smoothstep(-0.02, 0.06, to_sun.z) + 0.75 * smoothstep(0.1, 0.7, to_sun.z);
+    let in_sun = mix(1.0, ground_air_in_sun, smoothstep(0.0, mix(0.06, 0.14, smoothstep(-0.05, 0.05, to_sun.z)), -z));
     var radiance = NIGHT;
     var through = vec3(1.0);
     for (var i = 0u; i < 24u; i++) {
@@ -138,7 +141,7 @@ fn fill_sky(@builtin(global_invocation_id) texel: vec3u) {
         let direct = (medium.rayleigh * rayleigh_phase + medium.aerosol * aerosol_phase) * sunlight_past_planet(stride.altitude_km, sin_sun);
         let bounced = (medium.rayleigh + medium.aerosol) * bounced_light(stride.altitude_km, sin_sun);
         let clear = exp(-medium.extinction * stride.length_km);
-        radiance += through * (1.0 - clear) * (direct + bounced) / medium.extinction;
+        radiance += through * (1.0 - clear) * (in_sun * direct + bounced) / medium.extinction;
         through *= clear;
     }
     textureStore(table, texel.xy, vec4(radiance, 1.0));
@@ -164,6 +167,6 @@ fn sum_daylight() {
 
     // A low sun is judged by the slopes that face it. Eyes adapt only in part, so dusk stays darker than noon.
     let key = luminance(1.6 * on_level + sun * mix(0.25, 1.0, sin_sun)) / SUN;
-    let auto_exposure = pow(max(key, 2e-5), -0.88);
+    let auto_exposure = pow(max(key, 2e-5), -0.88) * mix(0.3, 1.0, smoothstep(-0.1, 0.08, air.sin_sun_elevation));
     daylight = Daylight(0.5 * (on_level + from_ground), auto_exposure, PI * toward_sun, 0.5 * (on_level - from_ground));
 }

@@ -12,10 +12,15 @@ struct Surface {
 const PLAIN = 0u;
 const NATURAL = 1u;
 
-// The rise per cell at the middle two of four samples in a line, one-sided next to no data.
-fn differences(line: vec4f) -> vec2f {
-    let has_outer = vec2(has_data(line.x), has_data(line.w));
-    return select(vec2(line.z - line.y), 0.5 * (line.zw - line.xy), has_outer);
+const GREY = vec3(0.3);
+const SIDE_ALBEDO = vec3(0.2, 0.18, 0.16);
+
+// The rise per cell, `within` the way between the middle two of four samples in a line, on the
+// Catmull-Rom spline through them. It is one-sided next to no data.
+fn smooth_rise(line: vec4f, within: f32) -> f32 {
+    let rise = line.z - line.y;
+    let at_ends = select(vec2(rise), 0.5 * (line.zw - line.xy), vec2(has_data(line.x), has_data(line.w)));
+    return mix(at_ends.x, at_ends.y, within) + 6.0 * within * (1.0 - within) * (rise - 0.5 * (at_ends.x + at_ends.y));
 }
 
 fn surface_at(node: u32, at: vec2f) -> Surface {
@@ -30,9 +35,10 @@ fn surface_at(node: u32, at: vec2f) -> Surface {
     let right = vec4(beyond.y, corners.yw, beyond.w);
 
     let within = fract(at);
-    let along_rows = mix(differences(upper), differences(lower), within.y);
-    let along_columns = mix(differences(left), differences(right), within.x);
-    let smoothed = vec2(mix(along_rows.x, along_rows.y, within.x), mix(along_columns.x, along_columns.y, within.y));
+    let smoothed = vec2(
+        mix(smooth_rise(upper, within.x), smooth_rise(lower, within.x), within.y),
+        mix(smooth_rise(left, within.y), smooth_rise(right, within.y), within.x),
+    );
     let sides = mix(upper.yz, lower.yz, within.y);
     let ends = mix(left.yz, right.yz, within.x);
 
@@ -50,13 +56,16 @@ fn normal_of(gradient: vec2f) -> vec3f {
     return normalize(vec3(-gradient * frame.exaggeration, 1.0));
 }
 
+fn plain_albedo() -> vec3f {
+    return select(0.5 * GREY, vec3(0.13, 0.15, 0.09), frame.colors == NATURAL);
+}
+
 fn albedo_of(surface: Surface) -> vec3f {
-    const GREY = vec3(0.3);
-    const FIELD = vec3(0.20, 0.22, 0.09);
-    const FOREST = vec3(0.075, 0.115, 0.055);
-    const MEADOW = vec3(0.22, 0.21, 0.10);
-    const ROCK = vec3(0.25, 0.22, 0.195);
-    const SNOW = vec3(0.80, 0.82, 0.85);
+    const FIELD = vec3(0.17, 0.20, 0.075);
+    const FOREST = vec3(0.06, 0.105, 0.045);
+    const MEADOW = vec3(0.17, 0.175, 0.075);
+    const ROCK = vec3(0.165, 0.155, 0.14);
+    const SNOW = vec3(0.76, 0.76, 0.77);
 
     let steepness = length(surface.gradient);
     let above_trees_m = surface.height_m - frame.tree_line_m;

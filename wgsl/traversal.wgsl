@@ -127,7 +127,7 @@ fn cross_tile(leg: Leg) -> Progress {
 
             let within = clamp(vec2i(course.origin + course.velocity * t), cell, far - 1);
             let next = select(within, far, vec2(is_clear) & (exits <= vec2(t)));
-            mip = select(mip - 1u, mip_after(cell, next, mip), is_clear);
+            mip = select(mip - 1u, mip + 1u, is_clear);
             t = select(t, exit, (next.x | next.y) >= TILE_CELLS);
             cell = next;
             passes += 1u;
@@ -147,7 +147,7 @@ fn cross_tile(leg: Leg) -> Progress {
         }
 
         let next = cell + vec2i(exits <= vec2(leaves));
-        mip = mip_after(cell, next, 0u);
+        mip = 1u;
         t = select(leaves, exit, (next.x | next.y) >= TILE_CELLS);
         cell = next;
         passes += 2u;
@@ -158,10 +158,4 @@ fn cross_tile(leg: Leg) -> Progress {
         if passes > job.pass_budget { break; }
     }
     return Progress(t, outcome);
-}
-
-// One mip up if the step from `cell` to `next` left the parent block too.
-fn mip_after(cell: vec2i, next: vec2i, mip: u32) -> u32 {
-    let changed = cell ^ next;
-    return mip + u32(((changed.x | changed.y) >> (mip + 1u)) != 0);
 }

@@ -16,7 +16,7 @@ pub(crate) struct Bound {
 }
 
 impl Kernel {
-    pub fn new(gpu: &Gpu, label: &str, source: &str, entry: &str, constants: &[(&str, f64)]) -> Self {
+    pub fn new(gpu: &Gpu, label: &str, source: &str, entry: &str) -> Self {
         let module = wgpu::ShaderModuleDescriptor {
             label: Some(label),
             source: wgpu::ShaderSource::Wgsl(source.into()),
@@ -26,7 +26,7 @@ impl Kernel {
             layout: None,
             module: &gpu.device.create_shader_module(module),
             entry_point: Some(entry),
-            compilation_options: wgpu::PipelineCompilationOptions { constants, ..Default::default() },
+            compilation_options: Default::default(),
             cache: None,
         }))
     }

@@ -5,9 +5,9 @@ macro_rules! modules {
 }
 
 pub(crate) const PRIMARY: &str =
-    modules!("frame", "atlas", "quadtree", "ray", "patch", "traversal", "primary");
+    modules!("frame", "atlas", "quadtree", "patch", "ray", "traversal", "primary");
 pub(crate) const SHADOW: &str =
-    modules!("frame", "atlas", "quadtree", "ray", "patch", "traversal", "basis", "shadow");
+    modules!("frame", "atlas", "quadtree", "patch", "ray", "traversal", "basis", "shadow");
 pub(crate) const SHADE: &str =
-    modules!("frame", "atlas", "quadtree", "basis", "air", "surface", "light", "shade");
+    modules!("frame", "atlas", "quadtree", "patch", "basis", "air", "surface", "light", "shade");
 pub(crate) const SKY: &str = modules!("air", "sky");

@@ -2,6 +2,8 @@
 
 mod build;
 mod halve;
+#[cfg(test)]
+mod tests;
 mod tile;
 
 use std::collections::HashMap;

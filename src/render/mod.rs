@@ -11,6 +11,11 @@ mod sky;
 mod slices;
 mod uniforms;
 
+#[cfg(test)]
+mod layout_tests;
+#[cfg(test)]
+mod tests;
+
 pub use picture::{Layer, Picture, Stats};
 pub use renderer::Renderer;
 pub use scene::{Camera, Colors, Exposure, Scene, Sky, Sun};

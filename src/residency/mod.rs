@@ -10,6 +10,8 @@ mod view;
 
 pub(crate) use flatten::{NO_DATA, Node, flatten};
 pub(crate) use reach::Sunward;
+#[cfg(test)]
+pub(crate) use reach::{ERROR_PER_M, NEAR_CELLS};
 pub(crate) use select::Selection;
 pub(crate) use slots::Slots;
 pub(crate) use view::View;
