@@ -1,13 +1,13 @@
 // The tiles on the device. A slot holds one tile's samples, and under them its maximum mipmap with
 // the mips side by side. Slots are stacked in the layers of one texture.
 
-const TILE_CELLS = 256;
+const TILE_CELLS: i32 = 256;
 // A tile's own samples, and an apron of one all round.
-const TILE_SIDE = 259;
+const TILE_SIDE: i32 = 259;
 // Mip m has the highest sample of each block of 2^m x 2^m patches. Mips 1 to 8 are stored.
 const TOP_MIP = 8u;
 // Finite, because WGSL may assume that there are no NaNs.
-const NO_DATA = -1e30;
+const NO_DATA: f32 = -1e30;
 
 @group(0) @binding(4) var atlas: texture_storage_2d_array<r32float, read>;
 

@@ -1,7 +1,7 @@
 // The basis takes metres (east, north) to (columns, rows) of level 0. It is given on a lattice over
 // the whole grid, as its two columns.
 
-const LATTICE_SIDE = 33;
+const LATTICE_SIDE: i32 = 33;
 
 @group(0) @binding(5) var<uniform> bases: array<vec4f, LATTICE_SIDE * LATTICE_SIDE>;
 

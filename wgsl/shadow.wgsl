@@ -4,9 +4,9 @@
 // slope is the horizon. It starts on the surface itself, with no bias.
 
 // For this many of its own cells, a ray keeps to the level that it starts on.
-const NEAR_CELLS = 32.0;
+const NEAR_CELLS: f32 = 32.0;
 // Farther out it accepts an error of an eighth of the real sun's width.
-const ERROR_PER_M = 1.0 / 856.0;
+const ERROR_PER_M: f32 = 1.0 / 856.0;
 
 struct Start {
     base_m: f32,
@@ -93,7 +93,7 @@ fn lift(by_m: f32) {
 fn children_to_enter(node: u32, level: u32, t: f32) -> u32 {
     if level == 0u { return LEAF; }
     let tolerance_m = max(start.slack_m, t * ERROR_PER_M / frame.exaggeration);
-    let is_fine_enough = select(nodes[node].error_m <= tolerance_m, level <= start.level, t <= start.near_m);
+    let is_fine_enough = select(nodes[node].error_m <= tolerance_m, level <= start.level, t < start.near_m);
     return select(nodes[node].children, LEAF, is_fine_enough);
 }
 

@@ -9,9 +9,9 @@ mod geokeys;
 mod grid;
 mod place;
 
-pub(crate) use basis::cell_size_m;
 #[cfg(test)]
 pub(crate) use basis::LATTICE_SIDE;
+pub(crate) use basis::cell_size_m;
 pub(crate) use crs::Crs;
 pub(crate) use geokeys::{height_unit_m, length_unit_m};
 pub(crate) use grid::Grid;

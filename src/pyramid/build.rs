@@ -103,6 +103,7 @@ impl Pyramid {
                     tile.bounds = tile.bounds.union(child.bounds);
                     tile.error_m = tile.error_m.max(child.error_m + departure_m(&tile, child, quadrant));
                     tile.has_holes |= child.has_holes;
+                    tile.has_rim |= child.has_rim;
                 }
                 None => tile.has_holes |= child_key.index.cmplt(self.tile_count(child_key.level)).all(),
             }

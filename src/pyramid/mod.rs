@@ -40,6 +40,10 @@ impl Pyramid {
         self.tiles[&self.root].bounds
     }
 
+    pub fn has_holes(&self) -> bool {
+        self.tiles[&self.root].has_holes
+    }
+
     /// The level-0 surface at a point of the grid, or `None` outside it and in a hole.
     pub fn height_m(&self, point: DVec2) -> Option<f64> {
         // A point on the rim of a hole belongs to the patches on both sides of it.

@@ -55,6 +55,8 @@ pub(crate) struct Tile {
     pub error_m: f32,
     /// Whether level 0 has a hole here, which coarser levels fill in from its rim.
     pub has_holes: bool,
+    /// Whether level 0 ends in or next to this tile, at a hole or at the edge of the grid.
+    pub has_rim: bool,
 }
 
 impl Tile {
@@ -75,7 +77,8 @@ impl Tile {
         }
         let bounds =
             Bounds { low_m: lows.into_iter().reduce(f32::min)?, high_m: highs.into_iter().reduce(f32::max)? };
-        (bounds.low_m <= bounds.high_m).then_some(Self { samples, bounds, error_m: 0.0, has_holes })
+        let has_rim = samples.iter().fold(false, |found, height| found | height.is_nan());
+        (bounds.low_m <= bounds.high_m).then_some(Self { samples, bounds, error_m: 0.0, has_holes, has_rim })
     }
 
     /// One row of the tile's own samples, without the apron.

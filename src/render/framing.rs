@@ -57,8 +57,10 @@ impl<'a> Framing<'a> {
             (offset.dot(axes.forward), DVec2::new(offset.dot(axes.right), offset.dot(axes.up)) / reach)
         });
 
-        let fitting_m = 1.04
-            * seen.clone().map(|(ahead, depths)| depths.abs().max_element() - ahead).fold(1e-3, f64::max);
+        // The data may reach a step of the lattice farther out.
+        let step_m = (to_metres * self.stage.pyramid.grid().extent()).length() / f64::from(LATTICE - 1);
+        let fitting_m = step_m / reach.min_element()
+            + seen.clone().map(|(ahead, depths)| depths.abs().max_element() - ahead).fold(1e-3, f64::max);
         if -axes.forward.z > half_fov.sin() {
             return fitting_m;
         }

@@ -59,7 +59,8 @@ impl Receiver {
         let to_sun_axes = DMat2::from_cols(sunward.bearing, sunward.bearing.perp()).transpose() * to_metres;
         Self {
             block,
-            slack_m: block.error_m.min(unseen_m),
+            // Twice its own error, so that neighbours like it are accepted as they are.
+            slack_m: (2.0 * block.error_m).min(unseen_m),
             ceiling_m: block.bounds.high_m,
             to_sun_axes,
             span: span(&block, to_sun_axes),

@@ -45,7 +45,7 @@ impl Selection {
 
     fn add_in_sight(&mut self, pyramid: &Pyramid, key: TileKey, view: &View, sunward: &Sunward) {
         let Some(block) = Block::new(pyramid, key, view) else { return };
-        let sighting = view.sight(&block, pyramid.grid());
+        let sighting = view.sight(&block, pyramid);
         if !sighting.is_in_sight {
             return;
         }

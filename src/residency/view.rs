@@ -2,7 +2,7 @@
 
 use glam::{DMat2, DVec2, DVec3};
 
-use crate::geo::{Grid, North, cell_size_m};
+use crate::geo::{North, cell_size_m};
 use crate::pyramid::{Bounds, Pyramid, Tile, TileKey};
 
 /// A bump shows in shading and shadows long before it shows in the outline, so a tile's error
@@ -32,15 +32,16 @@ pub(super) struct Block {
     pub bounds: Bounds,
     /// How far the tile may be from level 0. Where it fills in holes, it is off by a cell.
     pub error_m: f64,
+    pub has_rim: bool,
 }
 
 impl Block {
     pub fn new(pyramid: &Pyramid, key: TileKey, view: &View) -> Option<Self> {
-        let &Tile { bounds, error_m, has_holes, .. } = pyramid.tile(key)?;
+        let &Tile { bounds, error_m, has_holes, has_rim, .. } = pyramid.tile(key)?;
         let (first, last) = key.area();
         let outline_error_m = if has_holes && key.level > 0 { view.cell_m(key) } else { 0.0 };
         let error_m = f64::from(error_m).max(outline_error_m);
-        Some(Self { key, area: (first, last.min(pyramid.grid().extent())), bounds, error_m })
+        Some(Self { key, area: (first, last.min(pyramid.grid().extent())), bounds, error_m, has_rim })
     }
 
     pub fn corners(&self) -> [DVec2; 4] {
@@ -66,7 +67,8 @@ impl View {
         cell_size_m(self.basis).max_element() * key.scale()
     }
 
-    pub(super) fn sight(&self, block: &Block, grid: &Grid) -> Sighting {
+    pub(super) fn sight(&self, block: &Block, pyramid: &Pyramid) -> Sighting {
+        let grid = pyramid.grid();
         let to_metres = self.basis.inverse();
         let corners = block.corners().map(|corner| to_metres * (corner - self.eye));
         let nearest_m = (to_metres * (self.eye.clamp(block.area.0, block.area.1) - self.eye)).length();
@@ -79,9 +81,12 @@ impl View {
         let (low_m, high_m) =
             (over_eye(block.bounds.low_m, farthest_m), over_eye(block.bounds.high_m, nearest_m));
 
-        // The terrain is solid all the way down, so a block is never wholly above a side.
+        // The solid has no bottom, but only a ray through a hole or from beside it can pass below the ground.
+        let shows_sides = block.has_rim && (pyramid.has_holes() || pyramid.height_m(self.eye).is_none());
+        let foot_m = if shows_sides { f64::MIN } else { over_eye(pyramid.bounds().low_m, farthest_m) };
         let is_outside = |side: &DVec3| {
-            side.z >= 0.0 && corners.iter().all(|corner| side.dot(corner.extend(high_m)) < 0.0)
+            let innermost_m = if side.z >= 0.0 { high_m } else { foot_m };
+            corners.iter().all(|corner| side.dot(corner.extend(innermost_m)) < 0.0)
         };
         let unseen_m = self.detail_rad * nearest_m.hypot(0f64.clamp(low_m.min(high_m), high_m));
         let coarseness_m = self.cell_m(block.key).min(ERROR_WEIGHT * block.error_m * self.exaggeration);

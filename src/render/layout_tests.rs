@@ -1,0 +1,96 @@
+//! Checks the shaders against naga and against the host's idea of them. These need no adapter.
+
+use std::mem::offset_of;
+
+use naga::valid::{Capabilities, ValidationFlags, Validator};
+use naga::{Expression, Literal, Module, TypeInner};
+
+use super::uniforms::{Air, DAYLIGHT_BYTES, Frame, Job, Path, SKY};
+use crate::geo::LATTICE_SIDE;
+use crate::gpu::shaders;
+use crate::pyramid::{TILE_CELLS, TILE_SIDE};
+use crate::residency::{ERROR_PER_M, NEAR_CELLS, NO_DATA, Node};
+
+const ALL: [&str; 4] = [shaders::PRIMARY, shaders::SHADOW, shaders::SHADE, shaders::SKY];
+
+fn parse(source: &str) -> Module {
+    naga::front::wgsl::parse_str(source).unwrap_or_else(|error| panic!("{}", error.emit_to_string(source)))
+}
+
+/// A struct's size, and its members' names and offsets.
+fn layout(module: &Module, name: &str) -> (usize, Vec<(String, usize)>) {
+    match module.types.iter().find(|(_, ty)| ty.name.as_deref() == Some(name)).map(|(_, ty)| &ty.inner) {
+        Some(TypeInner::Struct { members, span }) => (
+            *span as usize,
+            members.iter().map(|member| (member.name.clone().unwrap(), member.offset as usize)).collect(),
+        ),
+        _ => panic!("there is no struct {name}"),
+    }
+}
+
+fn constant(module: &Module, name: &str) -> f64 {
+    let (_, constant) =
+        module.constants.iter().find(|(_, constant)| constant.name.as_deref() == Some(name)).unwrap();
+    match module.global_expressions[constant.init] {
+        Expression::Literal(Literal::F32(value)) => value.into(),
+        Expression::Literal(Literal::I32(value)) => value.into(),
+        Expression::Literal(Literal::U32(value)) => value.into(),
+        ref other => panic!("{name} is {other:?}"),
+    }
+}
+
+#[test]
+fn every_shader_is_valid_with_no_optional_capability() {
+    for source in ALL {
+        if let Err(error) =
+            Validator::new(ValidationFlags::all(), Capabilities::empty()).validate(&parse(source))
+        {
+            panic!("{}", error.emit_to_string(source));
+        }
+    }
+}
+
+#[test]
+fn every_module_is_part_of_a_shader() {
+    for entry in std::fs::read_dir(concat!(env!("CARGO_MANIFEST_DIR"), "/wgsl")).unwrap() {
+        let path = entry.unwrap().path();
+        let module = std::fs::read_to_string(&path).unwrap();
+        assert!(ALL.iter().any(|source| source.contains(&module)), "{} is in no shader", path.display());
+    }
+}
+
+#[test]
+fn structs_are_laid_out_as_the_shaders_read_them() {
+    let module = parse(shaders::SHADE);
+    macro_rules! same {
+        ($name:ident: $($field:ident)+) => {
+            let fields = vec![$((stringify!($field).to_owned(), offset_of!($name, $field))),+];
+            assert_eq!(layout(&module, stringify!($name)), (size_of::<$name>(), fields));
+        };
+    }
+    same!(Frame: forward exaggeration right eye_height_m down bend eye_basis eye_anchor eye_offset size extent
+        to_sun sun_radius sun_bearing lowest_m highest_m root_level colors tree_line_m exposure exposure_is_fixed);
+    same!(Job: first_row rows jitter sample_index sample_count pass_budget round round_count slice_index
+        slice_bearing slice_low slice_high slice_half slice_share);
+    same!(Path: distance_m node at visibility paused_t paused_slope paused_lift_m);
+    same!(Node: top_m error_m children seen_children slot level corner slack_m ceiling_m);
+    same!(Air: haze ground_albedo sin_sun_elevation altitude_km);
+    assert_eq!(layout(&module, "Daylight").0, DAYLIGHT_BYTES);
+}
+
+#[test]
+fn constants_are_the_same_on_both_sides() {
+    let module = parse(shaders::SHADOW);
+    let shared = [
+        ("TILE_CELLS", TILE_CELLS as f64),
+        ("TILE_SIDE", TILE_SIDE as f64),
+        ("LATTICE_SIDE", LATTICE_SIDE as f64),
+        ("NO_DATA", NO_DATA.into()),
+        ("SKY", SKY.into()),
+        ("NEAR_CELLS", NEAR_CELLS),
+        ("ERROR_PER_M", (ERROR_PER_M as f32).into()),
+    ];
+    for (name, value) in shared {
+        assert_eq!(constant(&module, name), value, "{name}");
+    }
+}

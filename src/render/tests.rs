@@ -1,0 +1,73 @@
+//! What the public API cannot bring about: paused rays, narrow bands and a lost device.
+
+use super::plan::Plan;
+use crate::{Error, Gpu, Layer, Picture, Renderer, Scene, Sun, Terrain};
+
+fn setup() -> (Gpu, Renderer, Terrain, Scene) {
+    let gpu = Gpu::new().unwrap();
+    let layers = vec![Layer::Depth, Layer::Sun];
+    let scene = Scene {
+        width: 96,
+        height: 54,
+        samples: 2,
+        shadow_rays: 3,
+        sun: Sun::new(250.0, 4.0),
+        layers,
+        ..Scene::default()
+    };
+    (gpu.clone(), Renderer::new(&gpu).unwrap(), Terrain::sample().unwrap(), scene)
+}
+
+fn assert_alike(a: &Picture, b: &Picture) {
+    for (layer, tolerance) in [(Layer::Depth, 0.05), (Layer::Sun, 1e-3)] {
+        for (a, b) in a.layer(layer).unwrap().iter().zip(b.layer(layer).unwrap()) {
+            assert!((a - b).abs() <= tolerance || (a.is_nan() && b.is_nan()), "{layer:?}: {a} and {b}");
+        }
+    }
+    assert!(a.rgb().iter().zip(b.rgb()).all(|(a, b)| a.abs_diff(*b) <= 1));
+}
+
+#[test]
+fn paused_rays_are_resumed_or_else_reported() {
+    let (_, mut renderer, terrain, scene) = setup();
+    let in_one_go = renderer.render(&terrain, &scene).unwrap();
+    renderer.pace.pass_budget = 20;
+    assert_alike(&renderer.render(&terrain, &scene).unwrap(), &in_one_go);
+
+    renderer.pace.most_rounds = 2;
+    let error = renderer.render(&terrain, &scene).unwrap_err();
+    assert!(matches!(&error, Error::Device(cause) if cause.contains("did not finish")), "{error}");
+}
+
+#[test]
+fn bands_do_not_show() {
+    let (_, mut renderer, terrain, scene) = setup();
+    let whole = renderer.render(&terrain, &scene).unwrap();
+    renderer.pace.band_pixels = 1;
+    assert_eq!(renderer.render(&terrain, &scene).unwrap().rgb(), whole.rgb());
+}
+
+#[test]
+fn a_lost_device_is_an_error_whenever_it_is_lost() {
+    let (gpu, mut renderer, terrain, scene) = setup();
+    let midway = renderer.render_with_progress(&terrain, &scene, |_| gpu.device.destroy());
+    assert!(matches!(midway, Err(Error::Device(_))), "{midway:?}");
+    assert!(matches!(renderer.render(&terrain, &scene), Err(Error::Device(_))));
+    assert!(matches!(Renderer::new(&gpu), Err(Error::Device(_))));
+}
+
+#[test]
+fn sky_tables_are_refilled_only_when_their_inputs_change() {
+    let (gpu, mut renderer, terrain, mut scene) = setup();
+    let mut refilled =
+        |scene: &Scene| renderer.sky.update(&gpu, Plan::new(&terrain.pyramid, scene).unwrap().air);
+    assert_eq!(refilled(&scene), 4);
+    scene.camera.pitch_deg = Some(-50.0);
+    scene.sun.azimuth_deg = 90.0;
+    assert_eq!(refilled(&scene), 0);
+    scene.sun.elevation_deg = 30.0;
+    assert_eq!(refilled(&scene), 2);
+    scene.sky.haze = 3.0;
+    assert_eq!(refilled(&scene), 4);
+    gpu.finish().unwrap();
+}

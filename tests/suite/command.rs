@@ -1,0 +1,129 @@
+//! The `ridgelight` command, run as its users run it.
+
+use std::fs;
+use std::path::Path;
+use std::process::Command;
+
+use tiff::decoder::{Decoder, DecodingResult};
+use tiff::encoder::colortype::Gray32Float;
+
+use crate::support::fixture::Fixture;
+
+struct Run {
+    status: Option<i32>,
+    errors: String,
+}
+
+fn command(folder: &Path, arguments: &str) -> Command {
+    let mut command = Command::new(env!("CARGO_BIN_EXE_ridgelight"));
+    command.current_dir(folder).args(["render", "--size", "32x18"]).args(arguments.split_whitespace());
+    command
+}
+
+fn run(command: &mut Command) -> Run {
+    let output = command.output().unwrap();
+    assert!(output.stdout.is_empty());
+    Run { status: output.status.code(), errors: String::from_utf8(output.stderr).unwrap() }
+}
+
+/// A folder with `level.tif`: 100 m high, from -50 to 50 each way.
+fn folder() -> tempfile::TempDir {
+    let folder = tempfile::tempdir().unwrap();
+    Fixture::square(101, 1.0, (0.0, 0.0), &[])
+        .write::<Gray32Float>(&folder.path().join("level.tif"), &[100.0; 101 * 101]);
+    folder
+}
+
+fn contents(folder: &Path) -> Vec<(std::path::PathBuf, Vec<u8>)> {
+    let paths = fs::read_dir(folder).unwrap().map(|entry| entry.unwrap().path());
+    let mut files: Vec<_> = paths.map(|path| (path.clone(), fs::read(path).unwrap_or_default())).collect();
+    files.sort();
+    files
+}
+
+#[test]
+fn the_sample_renders_to_the_same_bytes_each_time() {
+    let folder = folder();
+    let [first, second] = ["a.png", "b.PNG"].map(|name| {
+        let run = run(&mut command(folder.path(), &format!("-o {name}")));
+        assert_eq!(run.status, Some(0), "{}", run.errors);
+        assert_eq!(
+            run.errors.lines().count(),
+            usize::from(ridgelight::Gpu::new().unwrap().is_software()),
+            "{}",
+            run.errors
+        );
+        fs::read(folder.path().join(name)).unwrap()
+    });
+    assert_eq!(first, second);
+    assert_eq!(image::load_from_memory(&first).unwrap().into_rgb8().dimensions(), (32, 18));
+}
+
+#[test]
+fn layers_and_stats_are_written_and_negative_numbers_need_no_equals_sign() {
+    let folder = folder();
+    let flags = "level.tif -o a.png --eye -10,-10,+20 --pitch -90 --sun -90,-5 --size 3x3 --colors Plain \
+                 --layer depth=d.tif --layer sun=s.tif --stats s.json";
+    let run = run(&mut command(folder.path(), flags));
+    assert_eq!(run.status, Some(0), "{}", run.errors);
+    let centre =
+        |name| match Decoder::new(fs::File::open(folder.path().join(name)).unwrap()).unwrap().read_image() {
+            Ok(DecodingResult::F32(values)) => values[4],
+            other => panic!("{other:?}"),
+        };
+    assert_eq!((centre("d.tif"), centre("s.tif")), (20.0, 0.0));
+    let stats: serde_json::Value =
+        serde_json::from_slice(&fs::read(folder.path().join("s.json")).unwrap()).unwrap();
+    assert!(stats["frame_seconds"].is_f64() && stats["tiles"] == 1, "{stats}");
+}
+
+#[test]
+fn bad_input_gets_one_line_and_changes_nothing() {
+    let folder = folder();
+    let inside = |name| folder.path().join(name);
+    fs::write(inside("old.png"), "an earlier picture").unwrap();
+    fs::write(inside("notes.tif"), "this is not a TIFF, though it is named as one").unwrap();
+    fs::write(inside("cut.tif"), &fs::read(inside("level.tif")).unwrap()[..20_000]).unwrap();
+    fs::create_dir(inside("folder.png")).unwrap();
+    let before = contents(folder.path());
+
+    let cases = [
+        ("missing.tif", 1, "missing.tif"),
+        ("cut.tif", 1, "cut.tif: the file ends too early"),
+        ("notes.tif", 1, "notes.tif: it is not a TIFF"),
+        ("-o nowhere/new.png", 1, "cannot write nowhere/new.png"),
+        ("-o folder.png", 1, "cannot write folder.png"),
+        ("--stats nowhere/s.json", 1, "cannot write nowhere/s.json"),
+        ("level.tif --layer depth=./level.tif", 1, "also the input"),
+        ("level.tif --eye 0,0,99", 1, "underground"),
+        ("level.tif --eye 0,0,200 --look-at 0,0,200", 1, "at the place that it looks at"),
+        ("--adapter abacus", 1, "no adapter is named \"abacus\""),
+        ("--sun 255,200", 2, "elevation must be from -90 to 90, not 200"),
+        ("--sun 255", 2, "as in 255,6"),
+        ("--sun nan,5", 2, "azimuth"),
+        ("--size 0x100", 2, "width must be from 1"),
+        ("--size 100x100000", 2, "height must be from 1 to 32768"),
+        ("--samples 0", 2, "samples"),
+        ("--eye here", 2, "is not a place"),
+        ("--eye 0,0,200 --distance 5", 2, "give one"),
+        ("--layer normals=n.tif", 2, "depth=FILE.tif"),
+        ("-o new.jpg", 2, "must end in .png"),
+    ];
+    for (flags, status, cause) in cases {
+        let run = run(&mut command(folder.path(), &format!("-o old.png {flags}")));
+        assert!(
+            run.status == Some(status) && run.errors.lines().count() == 1 && run.errors.contains(cause),
+            "{flags}: {}",
+            run.errors
+        );
+        assert_eq!(contents(folder.path()), before, "{flags}");
+    }
+}
+
+#[test]
+fn with_no_adapter_the_package_is_named() {
+    let folder = folder();
+    // The OpenGL backend is not compiled in, so choosing it leaves none.
+    let run = run(command(folder.path(), "-o a.png").env("WGPU_BACKEND", "gl"));
+    assert!(run.status == Some(1) && run.errors.contains("mesa-vulkan-drivers"), "{}", run.errors);
+}

@@ -1,0 +1,163 @@
+//! Small pictures against those in `tests/golden/`. docs/testing.md tells how to update them.
+
+use std::path::{Path, PathBuf};
+
+use glam::{DVec2, DVec3, Vec3};
+use image::{GrayImage, Luma, Rgb, RgbImage};
+use ridgelight::{Colors, Scene, Sun, Terrain};
+
+use crate::support::field::{Field, mountains};
+use crate::support::{Shot, mean, render};
+
+/// Distances in Oklab, where 0.02 is just noticeable and one step of 8-bit grey is about 0.003.
+const MEAN_LIMIT: f64 = 0.001;
+const PERCENTILE_99_LIMIT: f64 = 0.006;
+const UPDATE: &str = "RIDGELIGHT_UPDATE_GOLDEN=1 cargo test golden::matches";
+
+struct Golden {
+    name: &'static str,
+    terrain: Terrain,
+    scene: Scene,
+}
+
+fn scene(sun: Sun) -> Scene {
+    let mut scene = Scene::default();
+    (scene.width, scene.height, scene.samples, scene.sun) = (256, 144, 4, sun);
+    scene
+}
+
+fn alps(name: &'static str, sun: Sun) -> Golden {
+    let height = |at: DVec2| {
+        900.0 + 1.3 * mountains(5)(at) + 1700.0 * (-at.distance(DVec2::splat(6000.0)) / 2500.0).exp()
+    };
+    Golden { name, terrain: Field::new(401, 401, 30.0, height).terrain(), scene: scene(sun) }
+}
+
+fn low_sun() -> Golden {
+    Golden { name: "low_sun", terrain: Terrain::sample().unwrap(), scene: scene(Sun::new(255.0, 6.0)) }
+}
+
+/// A comb of posts, whose shadows start sharp and blur together.
+fn penumbra() -> Golden {
+    let posts =
+        |at: DVec2| if (20.0..26.0).contains(&at.x) { 30.0 + 8.0 * (at.y / 8.0).sin().signum() } else { 0.0 };
+    let shot =
+        Shot { eye: DVec3::new(330.0, -20.0, 150.0), bearing_deg: -10.0, pitch_deg: -55.0, fov_deg: 45.0 };
+    let mut scene = shot.aim(&scene(Sun::new(270.0, 6.0)));
+    (scene.colors, scene.shadow_rays) = (Colors::Plain, 9);
+    Golden { name: "penumbra", terrain: Field::new(600, 300, 1.0, posts).terrain(), scene }
+}
+
+/// Levels 0 to 2 side by side, with cells large enough on screen for a seam to show.
+fn level_boundary() -> Golden {
+    let shot =
+        Shot { eye: DVec3::new(2500.0, 0.0, 1500.0), bearing_deg: 20.0, pitch_deg: -16.0, fov_deg: 25.0 };
+    let mut scene = shot.aim(&scene(Sun::new(290.0, 14.0)));
+    (scene.colors, scene.detail_px) = (Colors::Plain, 2.5);
+    Golden { name: "level_boundary", terrain: Field::new(1025, 2049, 10.0, mountains(4)).terrain(), scene }
+}
+
+impl Golden {
+    fn path(&self) -> PathBuf {
+        Path::new(env!("CARGO_MANIFEST_DIR")).join(format!("tests/golden/{}.png", self.name))
+    }
+
+    fn actual(&self) -> RgbImage {
+        let picture = render(&self.terrain, &self.scene);
+        RgbImage::from_raw(picture.width(), picture.height(), picture.rgb().to_vec()).unwrap()
+    }
+
+    /// On a mismatch, the actual picture and the difference are left in `folder`.
+    fn compare(&self, folder: &Path) -> Result<(), String> {
+        let actual = self.actual();
+        let expected =
+            image::open(self.path()).map_err(|error| format!("no golden image: {error}"))?.into_rgb8();
+        assert_eq!(actual.dimensions(), expected.dimensions());
+        let mut distances: Vec<_> = actual
+            .pixels()
+            .zip(expected.pixels())
+            .map(|(a, b)| f64::from(oklab(a).distance(oklab(b))))
+            .collect();
+        let difference = GrayImage::from_fn(actual.width(), actual.height(), |x, y| {
+            Luma([(distances[(y * actual.width() + x) as usize] * 5000.0) as u8])
+        });
+        distances.sort_by(f64::total_cmp);
+        let (high, mean) = (distances[distances.len() * 99 / 100], mean(distances));
+        println!("{}: mean {mean:.5}, 99th percentile {high:.5}", self.name);
+        if mean <= MEAN_LIMIT && high <= PERCENTILE_99_LIMIT {
+            return Ok(());
+        }
+        actual.save(folder.join(format!("{}.actual.png", self.name))).unwrap();
+        difference.save(folder.join(format!("{}.difference.png", self.name))).unwrap();
+        Err(format!("mean {mean:.4}, 99th percentile {high:.4}; the pictures are in {}", folder.display()))
+    }
+
+    fn check(&self) {
+        if std::env::var_os("RIDGELIGHT_UPDATE_GOLDEN").is_some() {
+            self.actual().save(self.path()).unwrap();
+        }
+        if let Err(mismatch) = self.compare(Path::new(env!("CARGO_TARGET_TMPDIR"))) {
+            panic!("{}: {mismatch}\nIf the change is meant, run: {UPDATE}", self.name);
+        }
+    }
+}
+
+fn oklab(&Rgb([r, g, b]): &Rgb<u8>) -> Vec3 {
+    let color = oklab::srgb_to_oklab(oklab::Rgb { r, g, b });
+    Vec3::new(color.l, color.a, color.b)
+}
+
+#[test]
+fn matches_at_noon() {
+    alps("noon", Sun::new(130.0, 62.0)).check();
+}
+
+#[test]
+fn matches_under_a_low_sun() {
+    low_sun().check();
+}
+
+#[test]
+fn matches_at_twilight() {
+    alps("twilight", Sun::new(310.0, -4.0)).check();
+}
+
+#[test]
+fn matches_in_a_penumbra() {
+    penumbra().check();
+}
+
+#[test]
+fn matches_across_a_level_boundary() {
+    level_boundary().check();
+}
+
+#[test]
+fn deliberate_changes_are_caught() {
+    let changed = |mut golden: Golden, change: fn(&mut Scene)| {
+        change(&mut golden.scene);
+        golden
+    };
+    let changes = [
+        changed(penumbra(), |scene| scene.sun.diameter_deg = 0.0),
+        changed(low_sun(), |scene| scene.sun.diameter_deg = 0.0),
+        // Shifts every hit by a quarter of a pixel.
+        changed(level_boundary(), |scene| scene.camera.bearing_deg = Some(20.045)),
+        changed(level_boundary(), |scene| scene.detail_px = 0.0),
+        changed(alps("twilight", Sun::new(310.0, -4.0)), |scene| scene.sky.haze = 1.3),
+    ];
+    for golden in changes {
+        let folder = tempfile::tempdir().unwrap();
+        assert!(
+            golden.compare(folder.path()).is_err_and(|mismatch| mismatch.starts_with("mean")),
+            "{}",
+            golden.name
+        );
+        assert_eq!(folder.path().read_dir().unwrap().count(), 2);
+    }
+    assert!(
+        Golden { name: "missing", ..low_sun() }
+            .compare(Path::new(""))
+            .is_err_and(|mismatch| mismatch.starts_with("no golden"))
+    );
+}
