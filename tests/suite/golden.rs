@@ -12,7 +12,7 @@ use crate::support::{Shot, mean, render};
 /// Distances in Oklab, where 0.02 is just noticeable and one step of 8-bit grey is about 0.003.
 const MEAN_LIMIT: f64 = 0.001;
 const PERCENTILE_99_LIMIT: f64 = 0.006;
-const UPDATE: &str = "RIDGELIGHT_UPDATE_GOLDEN=1 cargo test golden::matches";
+const UPDATE: &str = "RIDGELIGHT_UPDATE_GOLDEN=1 scripts/test golden::matches";
 
 struct Golden {
     name: &'static str,

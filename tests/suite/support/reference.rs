@@ -11,7 +11,7 @@ impl Field {
     /// The surface at `at`, continued from the patch that holds `inside`. NaN in a hole or outside.
     fn patch_height(&self, inside: DVec2, at: DVec2) -> f64 {
         let patch = (inside / self.cell_m).floor();
-        if patch.min_element() < 0.0 || patch.cmpge((self.samples - 1).as_dvec2()).any() {
+        if !(patch.cmpge(DVec2::ZERO) & patch.cmplt((self.samples - 1).as_dvec2())).all() {
             return f64::NAN;
         }
         let within = at / self.cell_m - patch;
