@@ -16,6 +16,15 @@ pub enum Error {
         /// What is wrong with it.
         cause: String,
     },
+    /// A pyramid could not be written.
+    #[error("cannot write {}: {cause}", path.display())]
+    #[non_exhaustive]
+    Write {
+        /// The file, or the folder that it was to be in.
+        path: PathBuf,
+        /// What stood in the way.
+        cause: String,
+    },
     /// A value is out of range, or values contradict each other.
     #[error("{0}")]
     Invalid(String),
@@ -34,6 +43,10 @@ pub enum Error {
 pub type Result<T, E = Error> = std::result::Result<T, E>;
 
 impl Error {
+    pub(crate) fn write(path: &Path, cause: impl Display) -> Self {
+        Self::Write { path: path.to_owned(), cause: cause.to_string() }
+    }
+
     pub(crate) fn read(path: &Path, cause: impl Display) -> Self {
         Self::Read { path: path.to_owned(), cause: cause.to_string() }
     }

@@ -43,4 +43,5 @@ pub use error::{Error, Result};
 pub use geo::{Height, North, Place, Position};
 pub use gpu::Gpu;
 pub use render::{Camera, Colors, Exposure, Layer, Picture, Renderer, Scene, Sky, Stats, Sun};
-pub use terrain::Terrain;
+pub use source::{Encoding, Import, SampleType, Unit};
+pub use terrain::{Cache, Cached, Hit, Info, Surface, Terrain};

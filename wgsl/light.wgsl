@@ -76,14 +76,14 @@ fn lit(ground: Ground, sun: vec3f) -> vec3f {
 // The share of light that survives a straight way between two heights.
 fn clearness(eye_m: f32, ground_m: f32, distance_m: f32) -> vec3f {
     let ground_km = altitude_km_of(ground_m);
-    let eye_km = max(ground_km + 0.001 * (eye_m - ground_m), 0.0);
+    let eye_km = max(ground_km + 0.001 * frame.exaggeration * (eye_m - ground_m), 0.0);
     let scale_km = vec2(RAYLEIGH_HEIGHT_KM, AEROSOL_HEIGHT_KM);
     let climb = max(abs(eye_km - ground_km) / scale_km, vec2(0.01));
     let density = exp(-min(eye_km, ground_km) / scale_km) * (1.0 - exp(-climb)) / climb;
     let air_km = 0.001 * distance_m * density;
-    // Real haze greys a subject 20 km away more than a photographer would leave it, and stops short
-    // of hiding the horizon. Weighting it by the air crossed clears the one and softens the other.
-    let weight = min(0.35 + air_km.x / 60.0, 2.0);
+    // Real haze greys a subject 20 km away more than a photographer would leave it, so the
+    // first of the air counts for less.
+    let weight = min(0.35 + air_km.x / 60.0, 1.0);
     return exp(-weight * (RAYLEIGH_PER_KM * air_km.x + air.haze * AEROSOL_PER_KM * air_km.y));
 }
 

@@ -50,6 +50,8 @@ fn walk(span: vec2f, first: Leg) -> Progress {
             break;
         }
         leg.is_found = false;
+        passes += 1u;
+        if passes > job.pass_budget { break; }
     }
     return Progress(t, outcome);
 }

@@ -1,16 +1,23 @@
 //! The command line. It uses the library's public API alone.
 
+mod build;
+mod cache;
+mod height;
+mod info;
 mod output;
 mod render;
 mod scene_flags;
+mod terrain_flags;
 mod values;
 
+use std::ffi::OsString;
 use std::fmt::Display;
-use std::io::Write;
+use std::io::{self, Write};
 use std::process::ExitCode;
 
 use clap::error::ErrorKind;
 use clap::{Parser, Subcommand};
+use indicatif::{ProgressBar, ProgressFinish, ProgressStyle};
 
 /// Real sunlight on real terrain, fast
 #[derive(Parser)]
@@ -23,7 +30,15 @@ struct Cli {
 #[derive(Subcommand)]
 enum Command {
     /// Render a picture of a terrain
-    Render(render::Render),
+    Render(Box<render::Render>),
+    /// Import elevation files into one pyramid, which needs them no more
+    Build(build::Build),
+    /// Tell what a terrain is and where, and what was assumed
+    Info(info::Info),
+    /// Print the ground's height at points, in metres
+    Height(height::Height),
+    /// List or clear the pyramids that were built on first use
+    Cache(cache::Cache),
 }
 
 /// Flags that are wrong whatever the terrain. They end in status 2, as those that do not parse do.
@@ -31,9 +46,21 @@ enum Command {
 #[error("{0}")]
 struct Usage(String);
 
+impl From<ridgelight::Error> for Usage {
+    fn from(error: ridgelight::Error) -> Self {
+        Self(error.to_string())
+    }
+}
+
 pub fn run() -> ExitCode {
-    let outcome = match Cli::try_parse() {
-        Ok(Cli { command: Command::Render(render) }) => render.run(),
+    let outcome = match Cli::try_parse_from(std::env::args_os().map(shield_negative_pair)) {
+        Ok(Cli { command }) => match command {
+            Command::Render(render) => render.run(),
+            Command::Build(build) => build.run(),
+            Command::Info(info) => info.run(),
+            Command::Height(height) => height.run(),
+            Command::Cache(cache) => cache.run(),
+        },
         // A bad value needs no page of usage under it.
         Err(error) if error.kind() == ErrorKind::ValueValidation => {
             let text = error.to_string();
@@ -44,6 +71,14 @@ pub fn run() -> ExitCode {
     };
     match outcome {
         Ok(()) => ExitCode::SUCCESS,
+        // Whoever reads the output has had enough.
+        Err(error)
+            if error
+                .downcast_ref()
+                .is_some_and(|error: &io::Error| error.kind() == io::ErrorKind::BrokenPipe) =>
+        {
+            ExitCode::SUCCESS
+        }
         Err(error) => {
             tell("error", format_args!("{error:#}"));
             ExitCode::from(if error.is::<Usage>() { 2 } else { 1 })
@@ -51,9 +86,38 @@ pub fn run() -> ExitCode {
     }
 }
 
-/// One line on standard error, whatever control characters a file's name holds.
+/// clap takes `-84.2,36.6` for flags. With a space before it, it is a value, and parses the same.
+fn shield_negative_pair(argument: OsString) -> OsString {
+    match argument.to_str() {
+        Some(text) if text.starts_with('-') && text.parse::<ridgelight::Position>().is_ok() => {
+            format!(" {text}").into()
+        }
+        _ => argument,
+    }
+}
+
+/// A file's name or contents must not be able to add lines or steer the terminal.
+fn one_line(message: impl Display) -> String {
+    message.to_string().replace(char::is_control, "\u{fffd}")
+}
+
 fn tell(kind: &str, message: impl Display) {
-    let line = message.to_string().replace(char::is_control, "\u{fffd}");
     // With standard error closed, there is nobody to tell.
-    let _ = writeln!(std::io::stderr(), "{kind}: {line}");
+    let _ = writeln!(io::stderr(), "{kind}: {}", one_line(message));
+}
+
+/// Takes the share done. It draws a bar from the first call on, and only on a terminal.
+fn progress(doing: &'static str) -> impl FnMut(f64) {
+    let start = move || {
+        let style = ProgressStyle::with_template("{spinner} {msg} {wide_bar} {percent:>3}%")
+            .expect("the template is valid");
+        let bar = ProgressBar::new(1000)
+            .with_style(style)
+            .with_message(doing)
+            .with_finish(ProgressFinish::AndClear);
+        bar.enable_steady_tick(std::time::Duration::from_millis(200));
+        bar
+    };
+    let mut bar = None;
+    move |share| bar.get_or_insert_with(start).set_position((share * 1000.0) as u64)
 }

@@ -22,6 +22,15 @@ pub struct Draft<'a> {
 }
 
 impl Output {
+    /// The real paths that no output may take.
+    pub fn inputs(paths: &[PathBuf]) -> Vec<PathBuf> {
+        paths.iter().filter_map(|path| path.canonicalize().ok()).collect()
+    }
+
+    pub fn real_path(&self) -> &Path {
+        &self.real
+    }
+
     /// Checks `path` before any long work. `taken` are the real paths of the input and of the
     /// other outputs, and this one joins them.
     pub fn claim(path: &Path, taken: &mut Vec<PathBuf>) -> Result<Self> {
@@ -64,6 +73,10 @@ impl Draft<'_> {
         let Output { name, real } = self.output;
         self.file.persist(real).map(drop).map_err(|error| error.error).with_context(|| cannot_write(name))
     }
+}
+
+pub fn has_extension(path: &Path, any_of: &[&str]) -> bool {
+    path.extension().is_some_and(|extension| any_of.iter().any(|one| extension.eq_ignore_ascii_case(one)))
 }
 
 fn real_path(path: &Path) -> io::Result<PathBuf> {

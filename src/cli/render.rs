@@ -5,18 +5,18 @@ use std::path::PathBuf;
 
 use anyhow::{Result, ensure};
 use clap::Args;
-use indicatif::{ProgressBar, ProgressFinish, ProgressStyle};
-use ridgelight::{Gpu, Layer, Picture, Renderer, Scene, Terrain};
+use ridgelight::{Gpu, Layer, Picture, Renderer, Scene};
 
-use super::output::Output;
+use super::output::{Output, has_extension};
 use super::scene_flags::SceneFlags;
-use super::{Usage, tell, values};
+use super::terrain_flags::TerrainFlags;
+use super::{Usage, progress, tell, values};
 
 #[derive(Args)]
 #[command(allow_negative_numbers = true, args_override_self = true)]
 pub struct Render {
-    /// A single-band GeoTIFF of heights [default: the built-in sample]
-    terrain: Option<PathBuf>,
+    /// Elevation files, folders of them, or a pyramid [default: the built-in sample]
+    terrain: Vec<PathBuf>,
     /// The picture to write
     #[arg(short, long, value_name = "OUT.png")]
     output: PathBuf,
@@ -31,17 +31,19 @@ pub struct Render {
     adapter: Option<String>,
     #[command(flatten)]
     scene: SceneFlags,
+    #[command(flatten)]
+    flags: TerrainFlags,
 }
 
 impl Render {
     pub fn run(self) -> Result<()> {
         let mut scene = self.scene.scene();
         scene.layers = self.layer.iter().map(|&(layer, _)| layer).collect();
-        scene.validate().map_err(|error| Usage(error.to_string()))?;
-        let is_png = self.output.extension().is_some_and(|extension| extension.eq_ignore_ascii_case("png"));
+        scene.validate().map_err(Usage::from)?;
+        let is_png = has_extension(&self.output, &["png"]);
         ensure!(is_png, Usage(format!("pictures are PNGs, so {} must end in .png", self.output.display())));
 
-        let mut taken: Vec<_> = self.terrain.iter().filter_map(|path| path.canonicalize().ok()).collect();
+        let mut taken = Output::inputs(&self.terrain);
         let mut claim = |path: &PathBuf| Output::claim(path, &mut taken);
         let png = claim(&self.output)?;
         let layers =
@@ -63,28 +65,26 @@ impl Render {
 
     fn picture(&self, scene: &Scene) -> Result<(Picture, Gpu)> {
         let (terrain, device) = rayon::join(
-            || self.terrain.as_ref().map_or_else(Terrain::sample, Terrain::open),
+            || self.flags.open(&self.terrain),
             || -> ridgelight::Result<_> {
                 let gpu = self.adapter.as_deref().map_or_else(Gpu::new, Gpu::named)?;
                 Ok((Renderer::new(&gpu)?, gpu))
             },
         );
         let (terrain, (mut renderer, gpu)) = (terrain?, device?);
-        terrain.notices().for_each(|notice| tell("note", notice));
 
-        // indicatif draws only on a terminal.
-        let style = ProgressStyle::with_template("rendering {wide_bar} {percent:>3}%, {eta} left")?;
-        let bar = ProgressBar::new(1000).with_style(style).with_finish(ProgressFinish::AndClear);
-        let mut has_started = false;
-        let picture = renderer.render_with_progress(&terrain, scene, |share| {
+        let mut notes: Vec<_> = terrain.notices().map(str::to_owned).collect();
+        // An eye beside the terrain is usual where there is also a place on it to look at.
+        let aim = scene.camera.look_at.or(scene.camera.eye);
+        notes.extend(aim.and_then(|place| terrain.explain_outside(place.position)));
+        if gpu.is_software() {
+            notes.push(format!("rendering on the processor, which is slower than a GPU ({})", gpu.name()));
+        }
+        let mut show = progress("rendering");
+        let picture = renderer.render_with_progress(&terrain, scene, move |share| {
             // Told only once the scene is accepted, so that a refusal is the one line printed.
-            if !std::mem::replace(&mut has_started, true) && gpu.is_software() {
-                tell(
-                    "note",
-                    format_args!("rendering on the processor, which is slower than a GPU ({})", gpu.name()),
-                );
-            }
-            bar.set_position((share * 1000.0) as u64);
+            notes.drain(..).for_each(|note| tell("note", note));
+            show(share);
         })?;
         Ok((picture, gpu))
     }

@@ -10,12 +10,24 @@ pub fn sun(text: &str) -> Result<(f64, f64), &'static str> {
 }
 
 pub fn size(text: &str) -> Result<(u32, u32), &'static str> {
-    pair(text, &['x', 'X', '×', ',']).ok_or("write the width and height in pixels, as in 1920x1080")
+    pair(text, &['x', 'X', '×', ',']).ok_or("write the width and height, as in 1920x1080")
+}
+
+pub fn range(text: &str) -> Result<(f64, f64), &'static str> {
+    pair(text, &[',']).ok_or("write the lowest and highest height, as in 600,4400")
+}
+
+pub fn no_data(text: &str) -> Result<f64, &'static str> {
+    if text.eq_ignore_ascii_case("none") {
+        Ok(f64::NAN)
+    } else {
+        text.trim().parse().map_err(|_| "write a number, or none")
+    }
 }
 
 pub fn layer(text: &str) -> Result<(Layer, PathBuf), &'static str> {
     let named = |(name, path): (&str, &str)| match name.to_lowercase().as_str() {
-        _ if path.is_empty() => None,
+        _ if !super::output::has_extension(path.as_ref(), &["tif", "tiff"]) => None,
         "depth" => Some((Layer::Depth, path.into())),
         "sun" => Some((Layer::Sun, path.into())),
         _ => None,

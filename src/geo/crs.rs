@@ -1,15 +1,15 @@
 //! A coordinate reference system: from its X,Y to the ellipsoid, and from WGS 84 to its X,Y.
 
-use geotiff_reader::geokeys::GeoKeyDirectory;
 use glam::{DVec2, DVec3};
 use proj4rs::{Proj, adaptors::transform_xy};
 
-use super::geokeys;
+use super::Definition;
 
 const EARTH_RADIUS_M: f64 = 6_371_000.0;
 
 #[derive(Clone, Debug)]
 pub(crate) struct Crs {
+    pub definition: Definition,
     proj: Proj,
     /// Longitude and latitude on this CRS's own ellipsoid.
     geodetic: Proj,
@@ -25,18 +25,9 @@ pub(super) struct Footing {
 }
 
 impl Crs {
-    /// `Ok(None)` where the keys name no CRS, and the reason where they name an unknown one.
-    pub fn from_geokeys(keys: &GeoKeyDirectory) -> Result<Option<Self>, String> {
-        if !geokeys::names_a_crs(keys) {
-            return Ok(None);
-        }
-        let definition = geokeys::proj_definition(keys).ok_or("its projection is unknown")?;
-        Self::from_definition(&definition, geokeys::angle_unit_rad(keys)).map(Some).map_err(|e| e.to_string())
-    }
-
-    pub(super) fn from_definition(definition: &str, angle_unit_rad: f64) -> proj4rs::errors::Result<Self> {
+    pub fn new(stated: Definition) -> proj4rs::errors::Result<Self> {
         // No datum grids are at hand, so NAD27 takes its mean shift over the United States.
-        let definition = definition.replace("+datum=NAD27", "+ellps=clrk66 +towgs84=-8,160,176");
+        let definition = stated.proj.replace("+datum=NAD27", "+ellps=clrk66 +towgs84=-8,160,176");
         let proj = Proj::from_proj_string(&definition)?;
         // Web Mercator projects WGS 84 latitudes as if they lay on a sphere.
         let geodetic = if definition.contains("+nadgrids=@null") {
@@ -45,8 +36,25 @@ impl Crs {
             let (a, b) = proj.ellipse_parameters();
             format!("+proj=longlat +a={a} +b={b}")
         };
-        let scale = if proj.is_latlong() { angle_unit_rad } else { 1.0 };
-        Ok(Self { geodetic: Proj::from_proj_string(&geodetic)?, proj, scale })
+        let scale = if proj.is_latlong() { stated.angle_unit_rad } else { 1.0 };
+        Ok(Self { geodetic: Proj::from_proj_string(&geodetic)?, proj, scale, definition: stated })
+    }
+
+    pub fn is_geographic(&self) -> bool {
+        self.proj.is_latlong()
+    }
+
+    /// Whether both put `xy` in the same place, as one CRS does however it is spelled.
+    pub fn agrees_at(&self, other: &Self, xy: DVec2) -> bool {
+        let places = self.to_wgs84(xy).zip(other.to_wgs84(xy));
+        self.definition.proj == other.definition.proj || places.is_some_and(|(a, b)| a.abs_diff_eq(b, 1e-6))
+    }
+
+    /// Longitude and latitude in degrees.
+    pub fn to_wgs84(&self, xy: DVec2) -> Option<DVec2> {
+        let (x, y) = (xy * self.scale).into();
+        let angles = DVec2::from(transform_xy(&self.proj, &wgs84(), x, y).ok()?);
+        angles.is_finite().then(|| angles.map(f64::to_degrees))
     }
 
     pub fn is_in_feet(&self) -> bool {
@@ -72,9 +80,8 @@ impl Crs {
 
     /// X,Y of a WGS 84 position in degrees. In a geographic CRS, X is within half a turn of `near_x`.
     pub fn project_wgs84(&self, lon_lat_deg: DVec2, near_x: f64) -> Option<DVec2> {
-        let wgs84 = Proj::from_proj_string("+proj=longlat +datum=WGS84").ok()?;
         let angles = lon_lat_deg.map(f64::to_radians);
-        let mut xy = DVec2::from(transform_xy(&wgs84, &self.proj, angles.x, angles.y).ok()?) / self.scale;
+        let mut xy = DVec2::from(transform_xy(&wgs84(), &self.proj, angles.x, angles.y).ok()?) / self.scale;
         if self.proj.is_latlong() {
             let turn = std::f64::consts::TAU / self.scale;
             xy.x += ((near_x - xy.x) / turn).round() * turn;
@@ -91,4 +98,8 @@ impl Crs {
         let point = up * DVec3::new(a * a, a * a, b * b) / (a * cos_lat).hypot(b * sin_lat);
         Some(Footing { point, east, north: up.cross(east) })
     }
+}
+
+fn wgs84() -> Proj {
+    Proj::from_proj_string("+proj=longlat +datum=WGS84").expect("this definition is valid")
 }

@@ -8,8 +8,8 @@ const SEMI_MINOR_AXIS: u16 = 2058;
 const INVERSE_FLATTENING: u16 = 2059;
 const LINEAR_UNIT_SIZE: u16 = 3077;
 
-const FOOT_M: f64 = 0.3048;
-const SURVEY_FOOT_M: f64 = 1200.0 / 3937.0;
+pub(crate) const FOOT_M: f64 = 0.3048;
+pub(crate) const SURVEY_FOOT_M: f64 = 1200.0 / 3937.0;
 
 /// Each PROJ parameter, and the keys that writers keep it under.
 const PARAMETERS: [(&str, &[u16]); 9] = [
@@ -61,21 +61,24 @@ pub(super) fn angle_unit_rad(keys: &GeoKeyDirectory) -> f64 {
 }
 
 /// Metres in one unit of X and Y, where the keys state it.
-pub(crate) fn length_unit_m(keys: &GeoKeyDirectory) -> Option<f64> {
+pub(super) fn length_unit_m(keys: &GeoKeyDirectory) -> Option<f64> {
     keys.get_short(geokeys::PROJ_LINEAR_UNITS).and_then(unit_m).or_else(|| number(keys, LINEAR_UNIT_SIZE))
 }
 
 /// Metres in one unit of height, where the keys state it or name a vertical CRS.
-pub(crate) fn height_unit_m(keys: &GeoKeyDirectory) -> Option<f64> {
-    keys.get_short(geokeys::VERTICAL_UNITS).and_then(unit_m).or_else(|| {
-        match keys.get_short(geokeys::VERTICAL_CS_TYPE)? {
-            0 | 32767 => None,
-            // EPSG's vertical CRSs of heights in feet.
-            5702 | 6360 | 8052 => Some(SURVEY_FOOT_M),
-            5754 | 6130 | 7962 | 8050 | 8228 => Some(FOOT_M),
-            _ => Some(1.0),
-        }
-    })
+pub(super) fn height_unit_m(keys: &GeoKeyDirectory) -> Option<f64> {
+    let of_crs = || vertical_crs_unit_m(keys.get_short(geokeys::VERTICAL_CS_TYPE)?);
+    keys.get_short(geokeys::VERTICAL_UNITS).and_then(unit_m).or_else(of_crs)
+}
+
+/// Metres in one unit of the vertical CRS with this EPSG code.
+pub(super) fn vertical_crs_unit_m(code: u16) -> Option<f64> {
+    match code {
+        0 | 32767 => None,
+        5702 | 6360 | 8052 => Some(SURVEY_FOOT_M),
+        5754 | 6130 | 7962 | 8050 | 8228 => Some(FOOT_M),
+        _ => Some(1.0),
+    }
 }
 
 fn unit_m(code: u16) -> Option<f64> {
@@ -99,7 +102,7 @@ fn number(keys: &GeoKeyDirectory, key: u16) -> Option<f64> {
 }
 
 /// `definition` less the parameters that start with any of `prefixes`.
-fn without(definition: &str, prefixes: &[&str]) -> String {
+pub(super) fn without(definition: &str, prefixes: &[&str]) -> String {
     let kept = |word: &&str| !prefixes.iter().any(|prefix| word.starts_with(prefix));
     definition.split_whitespace().filter(kept).collect::<Vec<_>>().join(" ")
 }

@@ -5,15 +5,18 @@
 
 mod basis;
 mod crs;
+mod definition;
 mod geokeys;
 mod grid;
 mod place;
+mod prj;
 
 #[cfg(test)]
 pub(crate) use basis::LATTICE_SIDE;
 pub(crate) use basis::cell_size_m;
 pub(crate) use crs::Crs;
-pub(crate) use geokeys::{height_unit_m, length_unit_m};
-pub(crate) use grid::Grid;
+pub(crate) use definition::{Definition, Georeference};
+pub(crate) use geokeys::{FOOT_M, SURVEY_FOOT_M};
 pub use grid::North;
+pub(crate) use grid::{Grid, MOST_SIDE, north_up, plain_transform};
 pub use place::{Height, Place, Position};

@@ -5,7 +5,8 @@ use std::str::FromStr;
 
 use crate::{Error, Result};
 
-/// A position on the map.
+/// A position on the map. It parses from `X,Y`, or as web maps give it: `45.976N,7.658E` or
+/// `45°58'34"N 7°39'29"E`, in either order.
 #[derive(Clone, Copy, Debug, PartialEq)]
 #[non_exhaustive]
 pub enum Position {
@@ -57,21 +58,41 @@ impl FromStr for Place {
     type Err = Error;
 
     fn from_str(text: &str) -> Result<Self> {
-        let place = || {
-            let fields: Vec<_> = text.split(',').map(str::trim).collect();
-            let height = match fields[..] {
-                [_, _] => Height::OnGround,
-                [_, _, z] if z.starts_with('+') => Height::AboveGround(finite(z)?),
-                [_, _, z] => Height::Absolute(finite(z)?),
-                _ => return None,
-            };
-            Some(Self::new(position(fields[0], fields[1])?, height))
+        let with_height = || {
+            let (position, z) = text.rsplit_once(',')?;
+            let height = if z.trim().starts_with('+') { Height::AboveGround } else { Height::Absolute };
+            Some(Self::new(position.parse().ok()?, height(finite(z)?)))
         };
-        place().ok_or_else(|| {
+        with_height().or_else(|| Some(Self::new(text.parse().ok()?, Height::OnGround))).ok_or_else(|| {
             Error::Invalid(format!(
                 "{text:?} is not a place: write X,Y or X,Y,Z or X,Y,+30 or 45.976N,7.658E"
             ))
         })
+    }
+}
+
+impl FromStr for Position {
+    type Err = Error;
+
+    fn from_str(text: &str) -> Result<Self> {
+        let bare =
+            text.trim_matches(|c: char| c.is_whitespace() || "()[]@\u{feff}".contains(c)).replace('−', "-");
+        // A comma is a decimal mark only where something else parts the two numbers.
+        let parted_by = |separator: char| {
+            bare.match_indices(separator).find_map(|(at, _)| {
+                let [first, second] =
+                    [&bare[..at], &bare[at + 1..]].map(|field| field.trim().trim_matches('"'));
+                match separator {
+                    ',' => position(first, second),
+                    _ => position(&first.replace(',', "."), &second.replace(',', ".")),
+                }
+            })
+        };
+        [';', '\t', ',', ' ']
+            .into_iter()
+            .filter(|&separator| separator != ' ' || !bare.contains(", "))
+            .find_map(parted_by)
+            .ok_or_else(|| Error::Invalid(format!("{text:?} is not a position: write X,Y or 45.976N,7.658E")))
     }
 }
 
@@ -96,18 +117,25 @@ fn position(first: &str, second: &str) -> Option<Position> {
     }
 }
 
-/// Degrees with a hemisphere letter before or after them.
+/// Degrees, and any minutes and seconds, with a hemisphere letter before or after them.
 fn angle(text: &str, [positive, negative]: [char; 2], limit: f64) -> Option<f64> {
     let text = text.to_ascii_uppercase();
     let beside = |letter| {
         let digits = text.strip_suffix(letter).or_else(|| text.strip_prefix(letter))?;
-        finite(digits.trim().trim_end_matches('°')).filter(|degrees| (0.0..=limit).contains(degrees))
+        let parts: Vec<_> =
+            digits.split(|c| "°º'′\"″ ".contains(c)).filter(|part| !part.is_empty()).collect();
+        let part = |(text, (size, most)): (&&str, (f64, f64))| {
+            Some(finite(text).filter(|n| (0.0..=most).contains(n))? / size)
+        };
+        let degrees: f64 =
+            parts.iter().zip([(1.0, limit), (60.0, 60.0), (3600.0, 60.0)]).map(part).sum::<Option<_>>()?;
+        ((1..=3).contains(&parts.len()) && degrees <= limit).then_some(degrees)
     };
     beside(positive).or_else(|| Some(-beside(negative)?))
 }
 
 fn finite(text: &str) -> Option<f64> {
-    text.parse().ok().filter(|number: &f64| number.is_finite())
+    text.trim().parse().ok().filter(|number: &f64| number.is_finite())
 }
 
 #[cfg(test)]
@@ -118,6 +146,25 @@ mod tests {
     fn hemisphere_letters_parse_however_they_are_typed() {
         for text in ["46.85N,121.76W", "121.76w, 46.85n", "46.85° N, 121.76° W", "N46.85,W121.76"] {
             assert_eq!(text.parse::<Place>().unwrap().position, Position::LonLat(-121.76, 46.85), "{text}");
+        }
+    }
+
+    #[test]
+    fn positions_parse_as_maps_and_spreadsheets_give_them() {
+        for text in [
+            "7.5,-2.25",
+            " 7.5, -2.25\r",
+            "7.5 -2.25",
+            "7,5;-2,25",
+            "7,5\t−2,25",
+            "7,5 -2,25",
+            "(7.5, -2.25)",
+            "\"7.5\",\"-2.25\"",
+        ] {
+            assert_eq!(text.parse::<Position>().unwrap(), Position::Xy(7.5, -2.25), "{text}");
+        }
+        for text in ["2°15'00.0\"S 7°30'00.0\"E", "2° 15′ 0″ S, 7° 30′ E", "2.25°S 7.5°E"] {
+            assert_eq!(text.parse::<Position>().unwrap(), Position::LonLat(7.5, -2.25), "{text}");
         }
     }
 

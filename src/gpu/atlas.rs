@@ -67,14 +67,15 @@ impl Atlas {
         let size =
             wgpu::Extent3d { width: TILE_SIDE as u32, height: SLOT_ROWS as u32, depth_or_array_layers: 1 };
         for batch in self.slots.admit(selection.keys()).chunks(TILES_PER_UPLOAD) {
-            batch.par_iter().for_each(|&(key, slot)| {
-                let texels = pack(pyramid.tile(key).expect("only the pyramid's tiles are selected"));
+            batch.par_iter().try_for_each(|&(key, slot)| {
+                let texels = pack(&pyramid.tile(key)?.expect("only the pyramid's tiles are selected"));
                 let place = wgpu::TexelCopyTextureInfo {
                     origin: self.origin(slot),
                     ..self.view.texture().as_image_copy()
                 };
                 gpu.queue.write_texture(place, bytemuck::cast_slice(&texels), layout, size);
-            });
+                Ok::<_, Error>(())
+            })?;
             gpu.queue.submit([]);
             gpu.finish()?;
         }

@@ -44,6 +44,10 @@ impl Gpu {
         self.info.device_type == DeviceType::Cpu
     }
 
+    pub(crate) fn is_discrete(&self) -> bool {
+        self.info.device_type == DeviceType::DiscreteGpu
+    }
+
     fn open(adapter: &wgpu::Adapter) -> Result<Self> {
         let (info, offered) = (adapter.get_info(), adapter.limits());
         let required_limits = wgpu::Limits {

@@ -1,119 +1,162 @@
 //! Builds a pyramid: cuts a source into tiles, then filters each level from the one below.
 
-use std::collections::HashMap;
+use std::collections::BTreeSet;
+use std::path::Path;
 
 use glam::{I64Vec2, USizeVec2};
 use rayon::prelude::*;
 
 use super::halve::{WINDOW_SIDE, departure_m, halve};
-use super::{Pyramid, TILE_CELLS, TILE_SIDE, Tile, TileKey};
-use crate::source::Source;
-use crate::{Error, Result};
+use super::store::{Medium, Store};
+use super::{Pyramid, TILE_CELLS, TILE_SIDE, Tile, TileKey, format};
+use crate::Result;
+use crate::geo::Grid;
+use crate::source::{Source, Window};
 
 const CELLS: i64 = TILE_CELLS as i64;
-/// The pyramid is held in memory, and this many tiles with their ancestors take 6 GB.
-const MOST_TILES: i64 = 128 * 128;
-/// Tiles cut from one read, which bounds the read's size however wide the source is.
-const TILES_PER_READ: i64 = 64;
+/// Tiles made at once, which bounds the memory however wide the source is.
+const BATCH: i64 = 64;
+/// Level 0's share of the work.
+const CUTTING_SHARE: f64 = 0.7;
 
 /// Rows of samples from one level, and where in that level the first one lies.
 #[derive(Clone, Copy)]
-struct Window<'a> {
+struct Rows<'a> {
     origin: I64Vec2,
     columns: usize,
     samples: &'a [f32],
 }
 
+/// Cells of `level` that it takes to cover the grid.
+fn cell_count(grid: &Grid, level: i32) -> I64Vec2 {
+    (grid.extent() / 2f64.powi(level)).ceil().as_i64vec2()
+}
+
+fn tile_count(grid: &Grid, level: i32) -> I64Vec2 {
+    (cell_count(grid, level) + CELLS - 1) / CELLS
+}
+
+pub(super) fn root_of(grid: &Grid) -> TileKey {
+    TileKey {
+        level: (tile_count(grid, 0).max_element() as u64).next_power_of_two().ilog2() as i32,
+        index: I64Vec2::ZERO,
+    }
+}
+
 impl Pyramid {
-    /// `None` if the source has no data at all.
-    pub fn build(source: &impl Source) -> Result<Option<Self>> {
-        let root = TileKey { level: 0, index: I64Vec2::ZERO };
-        let mut pyramid = Self { grid: source.grid().clone(), root, tiles: HashMap::new() };
-        if pyramid.tile_count(0).element_product() > MOST_TILES {
-            let [columns, rows] = pyramid.grid.samples().to_array();
-            return Err(Error::TooLarge(format!(
-                "its {columns} x {rows} samples are past the limit of {MOST_TILES} tiles, or 32,769 x 32,769"
-            )));
+    /// Writes `source` into `medium`, which `name` stands for in messages. `None` if it has no data.
+    pub fn build(
+        source: &mut dyn Source,
+        name: &Path,
+        medium: Box<dyn Medium>,
+        on_progress: &mut dyn FnMut(f64),
+    ) -> Result<Option<Self>> {
+        let mut builder = Builder { grid: source.grid().clone(), store: Store::new(name, medium) };
+        format::reserve_head(&builder.store)?;
+        let mut keys = builder.cut_level_zero(source, &mut |share| on_progress(CUTTING_SHARE * share))?;
+
+        let (root, all_parents, mut done) = (root_of(&builder.grid), keys.len() as f64 / 3.0, 0.0);
+        for level in 1..=root.level {
+            // Row by row, so that the tiles around each parent are still in memory.
+            let parents: BTreeSet<_> = keys.iter().map(|key| (key.index.y >> 1, key.index.x >> 1)).collect();
+            keys = parents.into_iter().map(|(y, x)| TileKey { level, index: I64Vec2::new(x, y) }).collect();
+            for batch in keys.chunks(BATCH as usize) {
+                let tiles = batch.par_iter().map(|&key| builder.filter(key)).collect::<Result<Vec<_>>>()?;
+                tiles.into_iter().try_for_each(|tile| builder.store.append(tile))?;
+                done += batch.len() as f64;
+                on_progress(CUTTING_SHARE + (1.0 - CUTTING_SHARE) * (done / all_parents).min(1.0));
+            }
         }
-        pyramid.cut_level_zero(source)?;
-        while pyramid.tile_count(pyramid.root.level) != I64Vec2::ONE {
-            pyramid.add_level();
-        }
-        Ok(pyramid.tiles.contains_key(&pyramid.root).then_some(pyramid))
-    }
 
-    /// Cells of `level` that it takes to cover the grid.
-    fn cell_count(&self, level: i32) -> I64Vec2 {
-        (self.grid.extent() / 2f64.powi(level)).ceil().as_i64vec2()
+        let (Builder { grid, mut store }, notices) = (builder, source.notices());
+        let Some(record) = store.record(root)? else { return Ok(None) };
+        format::write_head(&store, &grid, &notices, record.offset)?;
+        store.set_root(root, record.offset)?;
+        Ok(Some(Self { grid, notices, root: (root, record.summary), store }))
     }
+}
 
-    fn tile_count(&self, level: i32) -> I64Vec2 {
-        (self.cell_count(level) + CELLS - 1) / CELLS
-    }
+struct Builder {
+    grid: Grid,
+    store: Store,
+}
 
+impl Builder {
     fn covered_samples(&self, key: TileKey) -> USizeVec2 {
-        ((self.cell_count(key.level) - key.index * CELLS).min(I64Vec2::splat(CELLS)) + 1).as_usizevec2()
+        ((cell_count(&self.grid, key.level) - key.index * CELLS).min(I64Vec2::splat(CELLS)) + 1)
+            .as_usizevec2()
     }
 
-    fn cut_level_zero(&mut self, source: &impl Source) -> Result<()> {
-        let (count, samples) = (self.tile_count(0), self.grid.samples().as_i64vec2());
+    /// Returns the tiles that have data.
+    fn cut_level_zero(
+        &mut self,
+        source: &mut dyn Source,
+        on_progress: &mut dyn FnMut(f64),
+    ) -> Result<Vec<TileKey>> {
+        let (count, samples) = (tile_count(&self.grid, 0), self.grid.samples().as_i64vec2());
+        let mut keys = Vec::new();
         for y in 0..count.y {
-            for left in (0..count.x).step_by(TILES_PER_READ as usize) {
-                let right = (left + TILES_PER_READ).min(count.x);
+            for left in (0..count.x).step_by(BATCH as usize) {
+                let right = (left + BATCH).min(count.x);
                 let origin = (I64Vec2::new(left, y) * CELLS - 1).max(I64Vec2::ZERO);
-                let end = (I64Vec2::new(right, y + 1) * CELLS + 2).min(samples);
-                let (from, to) = (origin.as_usizevec2(), end.as_usizevec2());
-                let heights = source.read(from.x..to.x, from.y..to.y)?;
-                let read = Window { origin, columns: to.x - from.x, samples: &heights };
+                let window = Window::new(
+                    origin.as_usizevec2(),
+                    (I64Vec2::new(right, y + 1) * CELLS + 2).min(samples).as_usizevec2(),
+                );
+                let Some(heights) = source.read(&window)? else { continue };
+                let read = Rows { origin, columns: window.columns.len(), samples: &heights };
                 let cut = |x| {
                     let key = TileKey { level: 0, index: I64Vec2::new(x, y) };
-                    let samples = gather(key.index * CELLS - 1, TILE_SIDE, [read]);
-                    Some((key, Tile::new(samples, self.covered_samples(key))?))
+                    let tile = Tile { samples: gather(key.index * CELLS - 1, TILE_SIDE, [read]) };
+                    Some(format::Packed::new(key, tile.summarise(self.covered_samples(key))?, tile, [0; 4]))
                 };
-                let tiles: Vec<_> = (left..right).into_par_iter().filter_map(cut).collect();
-                self.tiles.extend(tiles);
-            }
-        }
-        Ok(())
-    }
-
-    fn add_level(&mut self) {
-        self.root.level += 1;
-        let (level, count) = (self.root.level, self.tile_count(self.root.level));
-        let tiles: Vec<_> = (0..count.element_product())
-            .into_par_iter()
-            .map(|n| TileKey { level, index: I64Vec2::new(n % count.x, n / count.x) })
-            .filter_map(|key| Some((key, self.filter(key)?)))
-            .collect();
-        self.tiles.extend(tiles);
-    }
-
-    fn filter(&self, key: TileKey) -> Option<Tile> {
-        // The filter and the apron reach past the children, into the ring of tiles around them.
-        let fine = (0..16).filter_map(|n| {
-            let index = key.index * 2 - 1 + I64Vec2::new(n % 4, n / 4);
-            let samples = &self.tile(TileKey { level: key.level - 1, index })?.samples;
-            Some(Window { origin: index * CELLS - 1, columns: TILE_SIDE, samples })
-        });
-        let window = gather(key.index * 2 * CELLS - 3, WINDOW_SIDE, fine);
-        let mut tile = Tile::new(halve(&window), self.covered_samples(key))?;
-        for (quadrant, child_key) in key.children().into_iter().enumerate() {
-            match self.tile(child_key) {
-                Some(child) => {
-                    tile.bounds = tile.bounds.union(child.bounds);
-                    tile.error_m = tile.error_m.max(child.error_m + departure_m(&tile, child, quadrant));
-                    tile.has_holes |= child.has_holes;
-                    tile.has_rim |= child.has_rim;
+                for packed in (left..right).into_par_iter().filter_map(cut).collect::<Vec<_>>() {
+                    keys.push(packed.key);
+                    self.store.append(packed)?;
                 }
-                None => tile.has_holes |= child_key.index.cmplt(self.tile_count(child_key.level)).all(),
+            }
+            on_progress((y + 1) as f64 / count.y as f64);
+        }
+        Ok(keys)
+    }
+
+    /// `key` has a child with data.
+    fn filter(&self, key: TileKey) -> Result<format::Packed> {
+        // The filter and the apron reach past the children, into the ring of tiles around them.
+        let mut fine = Vec::new();
+        for index in (0..16).map(|n| key.index * 2 - 1 + I64Vec2::new(n % 4, n / 4)) {
+            fine.extend(self.store.tile(TileKey { level: key.level - 1, index })?.map(|tile| (index, tile)));
+        }
+        let rows = fine.iter().map(|(index, tile)| Rows {
+            origin: index * CELLS - 1,
+            columns: TILE_SIDE,
+            samples: &tile.samples,
+        });
+        let tile = Tile { samples: halve(&gather(key.index * 2 * CELLS - 3, WINDOW_SIDE, rows)) };
+        let mut summary = tile.summarise(self.covered_samples(key)).expect("the filter keeps a child's data");
+        let mut children = [0; 4];
+        for (quadrant, child_key) in key.children().into_iter().enumerate() {
+            match self.store.record(child_key)?.zip(fine.iter().find(|(index, _)| *index == child_key.index))
+            {
+                Some((record, (_, child))) => {
+                    children[quadrant] = record.offset;
+                    summary.bounds = summary.bounds.union(record.summary.bounds);
+                    summary.error_m =
+                        summary.error_m.max(record.summary.error_m + departure_m(&tile, child, quadrant));
+                    summary.has_holes |= record.summary.has_holes;
+                    summary.has_rim |= record.summary.has_rim;
+                }
+                None => {
+                    summary.has_holes |= child_key.index.cmplt(tile_count(&self.grid, child_key.level)).all()
+                }
             }
         }
-        Some(tile)
+        Ok(format::Packed::new(key, summary, tile, children))
     }
 }
 
 /// The square of `side` samples from `origin` on, with NaN where none of `windows` reaches.
-fn gather<'a>(origin: I64Vec2, side: usize, windows: impl IntoIterator<Item = Window<'a>>) -> Vec<f32> {
+fn gather<'a>(origin: I64Vec2, side: usize, windows: impl IntoIterator<Item = Rows<'a>>) -> Vec<f32> {
     let mut square = vec![f32::NAN; side * side];
     for window in windows {
         let size = USizeVec2::new(window.columns, window.samples.len() / window.columns).as_i64vec2();

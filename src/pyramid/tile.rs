@@ -22,6 +22,14 @@ impl TileKey {
             .map(|at| Self { level: self.level - 1, index: self.index * 2 + I64Vec2::from(at) })
     }
 
+    /// Its parent, and its place among that one's children.
+    pub fn parent(self) -> (Self, usize) {
+        (
+            Self { level: self.level + 1, index: self.index >> 1 },
+            (self.index & 1).dot(I64Vec2::new(1, 2)) as usize,
+        )
+    }
+
     /// The side of one of its cells, in cells of level 0.
     pub fn scale(self) -> f64 {
         2f64.powi(self.level)
@@ -46,9 +54,9 @@ impl Bounds {
     }
 }
 
-pub(crate) struct Tile {
-    /// `TILE_SIDE` rows of `TILE_SIDE` heights, NaN where there is no data.
-    pub samples: Vec<f32>,
+/// What a tile promises about itself and the levels under it.
+#[derive(Clone, Copy, Debug, PartialEq)]
+pub(crate) struct Summary {
     /// Encloses this tile's surface and all its descendants'.
     pub bounds: Bounds,
     /// This surface is nowhere farther above or below that of level 0.
@@ -59,16 +67,51 @@ pub(crate) struct Tile {
     pub has_rim: bool,
 }
 
+pub(crate) struct Tile {
+    /// `TILE_SIDE` rows of `TILE_SIDE` heights, NaN where there is no data.
+    pub samples: Vec<f32>,
+}
+
+/// Four samples in reading order, and the bilinear surface between them.
+#[derive(Clone, Copy)]
+pub(crate) struct Patch(pub [f32; 4]);
+
+impl Patch {
+    pub fn is_whole(&self) -> bool {
+        !self.0.iter().sum::<f32>().is_nan()
+    }
+
+    /// `within` runs from 0 to 1 each way.
+    #[inline]
+    pub fn height_m(self, within: DVec2) -> f64 {
+        let rise = self.gradient(within.with_y(0.0));
+        f64::from(self.0[0]) + rise.dot(within)
+    }
+
+    /// Metres for each column and each row.
+    #[inline]
+    pub fn gradient(self, within: DVec2) -> DVec2 {
+        let [a, b, c, _] = self.0.map(f64::from);
+        DVec2::new(b - a, c - a) + self.twist() * DVec2::new(within.y, within.x)
+    }
+
+    #[inline]
+    pub fn twist(self) -> f64 {
+        let [a, b, c, d] = self.0.map(f64::from);
+        a - b - c + d
+    }
+}
+
 impl Tile {
-    /// A tile that stands for nothing but its own samples, or `None` if they have no data.
-    /// `covered` is how many of its columns and rows of samples lie within the grid.
-    pub(super) fn new(samples: Vec<f32>, covered: USizeVec2) -> Option<Self> {
+    /// The summary of its own samples alone, or `None` if they have no data. `covered` is how many
+    /// of its columns and rows of samples lie within the grid.
+    pub(super) fn summarise(&self, covered: USizeVec2) -> Option<Summary> {
         // Column by column, which vectorises, where one running minimum would not.
         let mut lows = [f32::INFINITY; TILE_CELLS + 1];
         let mut highs = [f32::NEG_INFINITY; TILE_CELLS + 1];
         let mut has_holes = false;
         for y in 0..covered.y {
-            let row = &own_row(&samples, y)[..covered.x];
+            let row = &self.row(y)[..covered.x];
             for ((low, high), &height) in lows.iter_mut().zip(&mut highs).zip(row) {
                 *low = if height < *low { height } else { *low };
                 *high = if height > *high { height } else { *high };
@@ -77,22 +120,18 @@ impl Tile {
         }
         let bounds =
             Bounds { low_m: lows.into_iter().reduce(f32::min)?, high_m: highs.into_iter().reduce(f32::max)? };
-        let has_rim = samples.iter().fold(false, |found, height| found | height.is_nan());
-        (bounds.low_m <= bounds.high_m).then_some(Self { samples, bounds, error_m: 0.0, has_holes, has_rim })
+        let has_rim = self.samples.iter().fold(false, |found, height| found | height.is_nan());
+        (bounds.low_m <= bounds.high_m).then_some(Summary { bounds, error_m: 0.0, has_holes, has_rim })
     }
 
     /// One row of the tile's own samples, without the apron.
     pub fn row(&self, y: usize) -> &[f32] {
-        own_row(&self.samples, y)
+        &self.samples[(y + 1) * TILE_SIDE + 1..][..=TILE_CELLS]
     }
 
-    /// A patch's corners in reading order.
-    pub fn patch(&self, at: USizeVec2) -> [f32; 4] {
+    #[inline]
+    pub fn patch(&self, at: USizeVec2) -> Patch {
         let (upper, lower) = (self.row(at.y), self.row(at.y + 1));
-        [upper[at.x], upper[at.x + 1], lower[at.x], lower[at.x + 1]]
+        Patch([upper[at.x], upper[at.x + 1], lower[at.x], lower[at.x + 1]])
     }
-}
-
-fn own_row(samples: &[f32], y: usize) -> &[f32] {
-    &samples[(y + 1) * TILE_SIDE + 1..][..=TILE_CELLS]
 }

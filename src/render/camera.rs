@@ -71,7 +71,8 @@ impl Stage<'_> {
             let axes = Axes::facing(camera.bearing_deg.unwrap_or(0.0), camera.pitch_deg.unwrap_or(0.0));
             return Ok(Pose { eye, basis, axes });
         }
-        let sight = self.sight(eye, look_at.unwrap_or_else(|| Framing::new(self).middle()));
+        let sight =
+            self.sight(eye, look_at.map_or_else(|| Framing::new(self).map(|framing| framing.middle()), Ok)?);
         if sight.length() < 1e-6 || (camera.look_at.is_some() && camera.look_at == camera.eye) {
             return Err(Error::Invalid("the eye is at the place that it looks at".to_owned()));
         }
@@ -79,7 +80,7 @@ impl Stage<'_> {
     }
 
     fn orbit(self, look_at: Option<DVec3>) -> Result<Pose> {
-        let (camera, framing) = (&self.scene.camera, Framing::new(self));
+        let (camera, framing) = (&self.scene.camera, Framing::new(self)?);
         let target = look_at.unwrap_or_else(|| framing.middle());
         let pitch_deg = camera.pitch_deg.unwrap_or_else(|| framing.pitch_deg());
         let axes = Axes::facing(camera.bearing_deg.unwrap_or(0.0), pitch_deg);
@@ -88,7 +89,7 @@ impl Stage<'_> {
         let mut eye = target + (basis * back.xy()).extend(back.z + self.drop_m(back.xy()));
 
         // A camera that was left to us is ours to keep clear of the ground.
-        let least_m = self.ground_m(eye.xy()).map(|ground_m| ground_m + 0.02 * back.length());
+        let least_m = self.ground_m(0, eye.xy())?.map(|ground_m| ground_m + 0.02 * back.length());
         match least_m
             .filter(|&least_m| eye.z < least_m && (camera.pitch_deg.is_none() || camera.distance_m.is_none()))
         {
@@ -104,12 +105,12 @@ impl Stage<'_> {
         self.pyramid.grid().basis(point, self.scene.north)
     }
 
-    pub fn ground_m(self, point: DVec2) -> Option<f64> {
-        Some(self.pyramid.height_m(point)? * self.scene.exaggeration)
+    pub fn ground_m(self, level: i32, point: DVec2) -> Result<Option<f64>> {
+        Ok(self.pyramid.height_m(level, point)?.map(|height_m| height_m * self.scene.exaggeration))
     }
 
     /// How far the ground has curved below level, at `offset_m`.
-    fn drop_m(self, offset_m: DVec2) -> f64 {
+    pub fn drop_m(self, offset_m: DVec2) -> f64 {
         self.pyramid.grid().bend_per_m() * offset_m.length_squared()
     }
 
@@ -123,13 +124,11 @@ impl Stage<'_> {
         let grid = self.pyramid.grid();
         let point = grid.point(place.position)?;
         let ground_m = || {
-            self.ground_m(point).ok_or_else(|| {
-                let (a, b) = (grid.xy(DVec2::ZERO), grid.xy(grid.extent()));
+            self.ground_m(0, point)?.ok_or_else(|| {
+                let in_hole = || format!("{} is in a hole; give it a height, as in X,Y,Z", place.position);
                 Error::Invalid(format!(
-                    "{what} has no ground under it at {}: give it a height, or a position with data between {} and {}",
-                    place.position,
-                    short(a.min(b)),
-                    short(a.max(b)),
+                    "{what} has no ground under it: {}",
+                    grid.explain_outside(place.position).unwrap_or_else(in_hole)
                 ))
             })
         };
@@ -149,7 +148,7 @@ impl Stage<'_> {
         if eye.xy().abs().max_element() > FARTHEST_EYE {
             return Err(Error::Invalid("the eye is too far from the terrain".to_owned()));
         }
-        match self.ground_m(eye.xy()) {
+        match self.ground_m(0, eye.xy())? {
             Some(ground_m) if eye.z <= ground_m => {
                 let [eye_m, ground_m] = [eye.z, ground_m].map(|height_m| height_m / self.scene.exaggeration);
                 Err(Error::Invalid(format!(
@@ -160,10 +159,4 @@ impl Stage<'_> {
             _ => Ok(eye),
         }
     }
-}
-
-/// X,Y to five decimals, which is a metre in degrees.
-fn short(xy: DVec2) -> String {
-    let xy = (xy * 1e5).round() / 1e5;
-    format!("{},{}", xy.x, xy.y)
 }

@@ -3,31 +3,47 @@
 use glam::{DVec2, DVec3, UVec2, Vec3Swizzles};
 
 use super::camera::{Axes, Stage};
+use crate::Result;
 
 /// Points along a side of the lattice that stands in for the terrain.
 const LATTICE: u32 = 65;
 /// The picture's bottom edge is checked for ground in this many parts.
 const STRIPS: usize = 8;
+/// From beside a terrain wider than this, most of it would be lost in haze or behind the horizon.
+const WIDEST_LANDSCAPE_M: f64 = 400e3;
 
 pub(super) struct Framing<'a> {
     stage: Stage<'a>,
     /// Points of the surface as (column, row, exaggerated metres). Never empty.
     ground: Vec<DVec3>,
+    /// Whether each is next to the end of the data.
+    is_rim: Vec<bool>,
 }
 
 impl<'a> Framing<'a> {
-    pub fn new(stage: Stage<'a>) -> Self {
-        let extent = stage.pyramid.grid().extent();
-        let lattice = (0..LATTICE * LATTICE)
-            .map(|n| UVec2::new(n % LATTICE, n / LATTICE).as_dvec2() / f64::from(LATTICE - 1) * extent);
-        let mut ground: Vec<_> =
-            lattice.clone().filter_map(|point| Some(point.extend(stage.ground_m(point)?))).collect();
-        if ground.len() < 4 {
+    pub fn new(stage: Stage<'a>) -> Result<Self> {
+        let (extent, level) = (stage.pyramid.grid().extent(), (stage.pyramid.root().level - 1).max(0));
+        let lattice = (0..LATTICE * LATTICE).map(|n| UVec2::new(n % LATTICE, n / LATTICE));
+        let point = |at: UVec2| at.as_dvec2() / f64::from(LATTICE - 1) * extent;
+        let mut heights =
+            lattice.clone().map(|at| stage.ground_m(level, point(at))).collect::<Result<Vec<_>>>()?;
+        if heights.iter().flatten().count() < 4 {
             // The data is specks that the lattice misses, so frame the whole grid.
-            let height_m = f64::from(stage.pyramid.bounds().high_m) * stage.scene.exaggeration;
-            ground = lattice.map(|point| point.extend(height_m)).collect();
+            heights.fill(Some(f64::from(stage.pyramid.bounds().high_m) * stage.scene.exaggeration));
         }
-        Self { stage, ground }
+        let height = |x: u32, y: u32| {
+            heights.get((y * LATTICE + x) as usize).copied().flatten().filter(|_| x < LATTICE)
+        };
+        let is_rim = |UVec2 { x, y }| {
+            x == 0
+                || y == 0
+                || [(x - 1, y), (x + 1, y), (x, y - 1), (x, y + 1)]
+                    .iter()
+                    .any(|&(x, y)| height(x, y).is_none())
+        };
+        let (ground, is_rim) =
+            lattice.filter_map(|at| Some((point(at).extend(height(at.x, at.y)?), is_rim(at)))).unzip();
+        Ok(Self { stage, ground, is_rim })
     }
 
     /// The middle of the data, drawn a little toward its high ground.
@@ -36,16 +52,20 @@ impl<'a> Framing<'a> {
         mean.with_z(mean.z + 0.25 * (self.bounds().1.z - mean.z))
     }
 
-    /// Low enough to show the sky. Mountains are seen from nearly level, and plains from higher up.
+    /// Low enough to show the sky. Mountains are seen from nearly level, plains from higher up, and
+    /// whole countries from above.
     pub fn pitch_deg(&self) -> f64 {
         let (least, most) = self.bounds();
         let size_m = (self.stage.basis(self.middle().xy()).inverse() * (most - least).xy()).length();
+        if size_m > WIDEST_LANDSCAPE_M {
+            return -90.0;
+        }
         let ruggedness = ((most.z - least.z) / size_m / 0.1).min(1.0);
         -self.stage.scene.camera.fov_deg.min(60.0) * (0.36 - 0.16 * ruggedness)
     }
 
-    /// With the horizon in the picture it is a landscape, whose ground reaches the bottom edge.
-    /// Otherwise it is a map, and all the terrain fits.
+    /// With the horizon in the picture it is a landscape, whose ground reaches the bottom edge and
+    /// whose summits stay under the top. Otherwise it is a map, and all the terrain fits.
     pub fn distance_m(&self, target: DVec3, axes: Axes) -> f64 {
         let scene = self.stage.scene;
         let half_fov = (scene.camera.fov_deg / 2.0).to_radians();
@@ -53,27 +73,35 @@ impl<'a> Framing<'a> {
         let to_metres = self.stage.basis(target.xy()).inverse();
         // Each point's metres ahead of the target, and how far ahead of the eye it meets a side and the top.
         let seen = self.ground.iter().map(|&point| {
-            let offset = (to_metres * (point - target).xy()).extend(point.z - target.z);
+            let level = to_metres * (point - target).xy();
+            let offset = level.extend(point.z - target.z - self.stage.drop_m(level));
             (offset.dot(axes.forward), DVec2::new(offset.dot(axes.right), offset.dot(axes.up)) / reach)
         });
 
         // The data may reach a step of the lattice farther out.
         let step_m = (to_metres * self.stage.pyramid.grid().extent()).length() / f64::from(LATTICE - 1);
         let fitting_m = step_m / reach.min_element()
-            + seen.clone().map(|(ahead, depths)| depths.abs().max_element() - ahead).fold(1e-3, f64::max);
-        if -axes.forward.z > half_fov.sin() {
+            + seen.clone().map(|(ahead, depths)| depths.abs().max_element() - ahead).fold(0.0, f64::max);
+        if !(-half_fov.sin()..0.0).contains(&axes.forward.z) {
             return fitting_m;
         }
-        // For each strip, the farthest eye from which some ground still lies on the bottom edge.
-        let mut farthest_m = [f64::NAN; STRIPS];
-        for (ahead, depths) in seen.filter(|(_, depths)| depths.x.abs() < -depths.y) {
-            let strip = ((0.5 - 0.5 * depths.x / depths.y) * STRIPS as f64) as usize;
-            farthest_m[strip.min(STRIPS - 1)] = farthest_m[strip.min(STRIPS - 1)].max(-depths.y - ahead);
+        // For each strip, the farthest eye from which the near rim is still under the bottom edge.
+        let mut hidden_m = [f64::NAN; STRIPS];
+        let near_rim = seen
+            .clone()
+            .zip(&self.is_rim)
+            .filter(|((ahead, depths), is_rim)| **is_rim && *ahead < 0.0 && depths.x.abs() < -depths.y);
+        for ((ahead, depths), _) in near_rim {
+            let strip = (((0.5 - 0.5 * depths.x / depths.y) * STRIPS as f64) as usize).min(STRIPS - 1);
+            hidden_m[strip] = hidden_m[strip].min(-depths.y - ahead);
         }
-        let filled_m = farthest_m.into_iter().fold(fitting_m, f64::min);
-        let touching_m = farthest_m.into_iter().fold(1e-3, f64::max);
+        let filled_m = hidden_m.into_iter().fold(fitting_m, f64::min);
+        let touching_m = hidden_m.into_iter().fold(filled_m, f64::max);
+        let under_top_m = seen
+            .map(|(ahead, depths)| if depths.y > 0.0 { 1.25 * depths.y - ahead } else { 0.0 })
+            .fold(0.0, f64::max);
         // A narrow terrain cannot fill the edge without the eye coming too close.
-        (0.97 * filled_m).max(0.7 * touching_m)
+        (0.98 * filled_m).max(0.7 * touching_m).max(under_top_m)
     }
 
     fn bounds(&self) -> (DVec3, DVec3) {

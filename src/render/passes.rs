@@ -25,9 +25,9 @@ pub(super) struct Pace {
 
 impl Pace {
     pub fn for_adapter(gpu: &Gpu) -> Self {
-        // A processor wants a band that stays in its cache, and a GPU one that fills it.
+        // A discrete GPU wants a band that fills it. A weaker adapter wants one that it soon finishes.
         Self {
-            band_pixels: if gpu.is_software() { 1 << 17 } else { 1 << 21 },
+            band_pixels: if gpu.is_discrete() { 1 << 21 } else { 1 << 17 },
             pass_budget: 4096,
             most_rounds: 256,
         }

@@ -85,7 +85,7 @@ impl Plan {
             bases: grid.lattice(scene.north).map(|basis| basis.as_mat2().to_cols_array()).collect(),
             slices,
             samples: scene.samples,
-            selection: Selection::new(pyramid, &view, &sunward),
+            selection: Selection::new(pyramid, &view, &sunward)?,
         })
     }
 }

@@ -4,6 +4,7 @@ use std::collections::HashMap;
 
 use super::reach::{Receiver, Sunward};
 use super::view::{Block, View};
+use crate::Result;
 use crate::pyramid::{Pyramid, TileKey};
 
 /// A subtree of a pyramid, from its root.
@@ -31,39 +32,52 @@ pub(super) enum Role {
 }
 
 impl Selection {
-    pub fn new(pyramid: &Pyramid, view: &View, sunward: &Sunward) -> Self {
+    pub fn new(pyramid: &Pyramid, view: &View, sunward: &Sunward) -> Result<Self> {
         let mut selection = Self { root: pyramid.root(), tiles: HashMap::new(), receivers: Vec::new() };
-        selection.add_in_sight(pyramid, pyramid.root(), view, sunward);
+        selection.add_in_sight(pyramid, pyramid.root(), view, sunward)?;
         let all: Vec<_> = (0..selection.receivers.len()).collect();
-        selection.add_casters(pyramid, pyramid.root(), view, &all);
-        selection
+        selection.add_casters(pyramid, pyramid.root(), view, &all)?;
+        Ok(selection)
     }
 
     pub fn keys(&self) -> impl ExactSizeIterator<Item = TileKey> + Clone {
         self.tiles.keys().copied()
     }
 
-    fn add_in_sight(&mut self, pyramid: &Pyramid, key: TileKey, view: &View, sunward: &Sunward) {
-        let Some(block) = Block::new(pyramid, key, view) else { return };
+    fn add_in_sight(
+        &mut self,
+        pyramid: &Pyramid,
+        key: TileKey,
+        view: &View,
+        sunward: &Sunward,
+    ) -> Result<()> {
+        let Some(block) = Block::new(pyramid, key, view)? else { return Ok(()) };
         let sighting = view.sight(&block, pyramid);
         if !sighting.is_in_sight {
-            return;
+            return Ok(());
         }
         let role = if sighting.is_fine_enough {
             self.receivers.push(Receiver::new(block, sighting.unseen_m, pyramid.grid(), view, sunward));
             Role::Receiver(self.receivers.len() - 1)
         } else {
             for child in key.children() {
-                self.add_in_sight(pyramid, child, view, sunward);
+                self.add_in_sight(pyramid, child, view, sunward)?;
             }
             Role::TooCoarse
         };
         self.tiles.insert(key, Choice { block, role, is_refined: role == Role::TooCoarse });
+        Ok(())
     }
 
     /// `receivers` are those whose shadow rays may come down to this tile.
-    fn add_casters(&mut self, pyramid: &Pyramid, key: TileKey, view: &View, receivers: &[usize]) {
-        let Some(block) = Block::new(pyramid, key, view) else { return };
+    fn add_casters(
+        &mut self,
+        pyramid: &Pyramid,
+        key: TileKey,
+        view: &View,
+        receivers: &[usize],
+    ) -> Result<()> {
+        let Some(block) = Block::new(pyramid, key, view)? else { return Ok(()) };
         let mut descending = Vec::new();
         for &index in receivers {
             let receiver = &mut self.receivers[index];
@@ -79,8 +93,9 @@ impl Selection {
         }
         if !descending.is_empty() {
             for child in key.children() {
-                self.add_casters(pyramid, child, view, &descending);
+                self.add_casters(pyramid, child, view, &descending)?;
             }
         }
+        Ok(())
     }
 }

@@ -2,8 +2,9 @@
 
 use glam::{DMat2, DVec2, DVec3};
 
-use crate::geo::{North, cell_size_m};
-use crate::pyramid::{Bounds, Pyramid, Tile, TileKey};
+use crate::Result;
+use crate::geo::{Grid, North, cell_size_m};
+use crate::pyramid::{Bounds, Pyramid, Summary, TileKey};
 
 /// A bump shows in shading and shadows long before it shows in the outline, so a tile's error
 /// counts this many times over against the pixel.
@@ -36,12 +37,14 @@ pub(super) struct Block {
 }
 
 impl Block {
-    pub fn new(pyramid: &Pyramid, key: TileKey, view: &View) -> Option<Self> {
-        let &Tile { bounds, error_m, has_holes, has_rim, .. } = pyramid.tile(key)?;
+    pub fn new(pyramid: &Pyramid, key: TileKey, view: &View) -> Result<Option<Self>> {
+        let Some(Summary { bounds, error_m, has_holes, has_rim }) = pyramid.summary(key)? else {
+            return Ok(None);
+        };
         let (first, last) = key.area();
         let outline_error_m = if has_holes && key.level > 0 { view.cell_m(key) } else { 0.0 };
         let error_m = f64::from(error_m).max(outline_error_m);
-        Some(Self { key, area: (first, last.min(pyramid.grid().extent())), bounds, error_m, has_rim })
+        Ok(Some(Self { key, area: (first, last.min(pyramid.grid().extent())), bounds, error_m, has_rim }))
     }
 
     pub fn corners(&self) -> [DVec2; 4] {
@@ -63,6 +66,10 @@ pub(super) struct Sighting {
 }
 
 impl View {
+    fn is_over_grid(&self, grid: &Grid) -> bool {
+        self.eye.clamp(DVec2::ZERO, grid.extent()) == self.eye
+    }
+
     fn cell_m(&self, key: TileKey) -> f64 {
         cell_size_m(self.basis).max_element() * key.scale()
     }
@@ -82,14 +89,17 @@ impl View {
             (over_eye(block.bounds.low_m, farthest_m), over_eye(block.bounds.high_m, nearest_m));
 
         // The solid has no bottom, but only a ray through a hole or from beside it can pass below the ground.
-        let shows_sides = block.has_rim && (pyramid.has_holes() || pyramid.height_m(self.eye).is_none());
+        let shows_sides = block.has_rim && (pyramid.has_holes() || !self.is_over_grid(grid));
         let foot_m = if shows_sides { f64::MIN } else { over_eye(pyramid.bounds().low_m, farthest_m) };
         let is_outside = |side: &DVec3| {
             let innermost_m = if side.z >= 0.0 { high_m } else { foot_m };
             corners.iter().all(|corner| side.dot(corner.extend(innermost_m)) < 0.0)
         };
         let unseen_m = self.detail_rad * nearest_m.hypot(0f64.clamp(low_m.min(high_m), high_m));
-        let coarseness_m = self.cell_m(block.key).min(ERROR_WEIGHT * block.error_m * self.exaggeration);
+        let (cell_m, error_m) = (self.cell_m(block.key), block.error_m * self.exaggeration);
+        // Walls and trees cast far more than their own width, so a tile that flattens them goes one level finer.
+        let coarseness_m =
+            if block.error_m > cell_m { 2.0 * cell_m } else { cell_m.min(ERROR_WEIGHT * error_m) };
         Sighting {
             is_in_sight: !self.sides.iter().any(is_outside),
             is_fine_enough: block.key.level == 0 || coarseness_m < unseen_m,

@@ -1,11 +1,10 @@
 //! Heights that a program already holds.
 
-use std::ops::Range;
-
 use glam::UVec2;
 
-use super::{Source, height_or_nan};
-use crate::geo::Grid;
+use super::{Source, Window, height_or_nan};
+use crate::error::check_range;
+use crate::geo::{Grid, plain_transform};
 use crate::{Error, Result};
 
 pub(crate) struct Memory<'a> {
@@ -21,8 +20,9 @@ impl<'a> Memory<'a> {
             .filter(|rows| rows * columns as usize == count)
             .and_then(|rows| u32::try_from(rows).ok())
             .ok_or_else(|| Error::Invalid(format!("{count} heights do not make whole rows of {columns}")))?;
-        crate::error::check_range("the cell size in metres", cell_m, 1e-9..=1e7)?;
-        let grid = Grid::plain(UVec2::new(columns, rows), cell_m).map_err(Error::Invalid)?;
+        check_range("the cell size in metres", cell_m, 1e-9..=1e7)?;
+        let samples = UVec2::new(columns, rows);
+        let grid = Grid::flat(samples, plain_transform(samples, cell_m), 1.0).map_err(Error::Invalid)?;
         Ok(Self { grid, heights_m })
     }
 }
@@ -32,9 +32,20 @@ impl Source for Memory<'_> {
         &self.grid
     }
 
-    fn read(&self, columns: Range<usize>, rows: Range<usize>) -> Result<Vec<f32>> {
-        let all_rows = self.heights_m.chunks(self.grid.samples().x as usize);
-        let window = all_rows.take(rows.end).skip(rows.start).flat_map(|row| &row[columns.clone()]);
-        Ok(window.map(|&height| height_or_nan(height.into())).collect())
+    fn read(&mut self, window: &Window) -> Result<Option<Vec<f32>>> {
+        let rows = self
+            .heights_m
+            .chunks(self.grid.samples().x as usize)
+            .take(window.rows.end)
+            .skip(window.rows.start);
+        Ok(Some(
+            rows.flat_map(|row| &row[window.columns.clone()])
+                .map(|&height| height_or_nan(height.into()))
+                .collect(),
+        ))
+    }
+
+    fn notices(&self) -> Vec<String> {
+        Vec::new()
     }
 }

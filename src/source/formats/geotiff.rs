@@ -1,0 +1,286 @@
+//! TIFFs, with whatever GeoTIFF's and GDAL's tags say about them.
+
+use std::path::Path;
+
+use geotiff_reader::crs::CrsInfo;
+use geotiff_reader::geokeys::GeoKeyDirectory;
+use geotiff_reader::transform::GeoTransform;
+use glam::{DAffine2, DVec2, USizeVec2, UVec2};
+use tiff_reader::{Ifd, OpenOptions, TiffError, TiffFile};
+
+use super::{band_index, sidecar};
+use crate::geo::Georeference;
+use crate::source::raster::{Fault, Outcome, Raster, Values};
+use crate::source::{Import, SampleType, Unit, Window};
+
+const SUBFILE_TYPE: u16 = 254;
+/// The subfile type of a mask at full resolution.
+const MASK: u32 = 4;
+const EXTRA_SAMPLES: u16 = 338;
+const PIXEL_SCALE: u16 = 33550;
+const TIEPOINTS: u16 = 33922;
+const TRANSFORMATION: u16 = 34264;
+const GEO_KEYS: u16 = 34735;
+const GEO_DOUBLES: u16 = 34736;
+const GEO_ASCII: u16 = 34737;
+const GDAL_METADATA: u16 = 42112;
+const GDAL_NO_DATA: u16 = 42113;
+
+/// A strip or tile is decoded whole, so it may be no larger than this.
+const MOST_BLOCK_BYTES: usize = 1 << 31;
+
+/// One band of one image in a file.
+struct Band {
+    file: TiffFile,
+    image: usize,
+    index: usize,
+    /// The blocks that a sparse file leaves out, if they stand for no data. Otherwise they are zeros.
+    absent: Vec<Window>,
+}
+
+struct Masked {
+    heights: Band,
+    /// Where this is 0 there is no data.
+    mask: Option<Band>,
+}
+
+pub(super) fn is_one(path: &Path) -> bool {
+    TiffFile::open(path).is_ok()
+}
+
+pub(super) fn read(path: &Path, import: &Import) -> Outcome<Raster> {
+    let file = TiffFile::open(path).map_err(cause)?;
+    let image = file.ifd(0).map_err(cause)?;
+    let extra = image.tag(EXTRA_SAMPLES).and_then(|tag| tag.value.as_u16_slice()).unwrap_or_default();
+    let has_alpha = matches!(extra.last(), Some(1 | 2));
+    let bands = usize::from(image.samples_per_pixel()).saturating_sub(has_alpha.into());
+    let index = band_index(import.band, bands)?;
+    check_whole(image, std::fs::metadata(path)?.len())?;
+
+    let is_mask = |other: &Ifd| {
+        let kind = other.tag(SUBFILE_TYPE).and_then(|tag| tag.value.as_u32());
+        kind == Some(MASK) && (other.width(), other.height()) == (image.width(), image.height())
+    };
+    let mask = (file.ifds().iter().position(is_mask).map(|image| (path.to_owned(), image, 0)))
+        .or_else(|| Some((sidecar::mask(path)?, 0, 0)))
+        .or_else(|| has_alpha.then(|| (path.to_owned(), 0, bands)));
+    let owned = path.to_owned();
+    let open = move |_: &Path| -> Outcome<Box<dyn Values>> {
+        let mask = mask.as_ref().map(|(path, image, index)| Band::open(path, *image, *index)).transpose()?;
+        Ok(Box::new(Masked { heights: Band::open(&owned, 0, index)?, mask }))
+    };
+
+    let (keys, item) = (geokeys(image)?, |role| gdal_item(image, index, role));
+    let mut georeference = Georeference::from_geokeys(&keys);
+    let band_unit_m = item("unittype").and_then(|unit| unit.parse().ok()).map(Unit::metres);
+    georeference.height_unit_m = georeference.height_unit_m.or(band_unit_m);
+    let number = |role| {
+        item(role)
+            .map(|text| text.parse().map_err(|_| format!("its {role} {text:?} is not a number")))
+            .transpose()
+    };
+    Ok(Raster {
+        to_xy: placement(image, &keys),
+        georeference,
+        no_data: no_data(image)?,
+        scale: Some((number("scale")?.unwrap_or(1.0), number("offset")?.unwrap_or(0.0))),
+        ..Raster::new(path, UVec2::new(image.width(), image.height()), sample_type(image)?, open)
+    })
+}
+
+/// Each strip's or tile's offset and length, and the size of one.
+fn blocks(image: &Ifd) -> (Vec<u64>, Vec<u64>, UVec2) {
+    let offsets = image.tile_offsets().or_else(|| image.strip_offsets()).unwrap_or_default();
+    let lengths = image.tile_byte_counts().or_else(|| image.strip_byte_counts()).unwrap_or_default();
+    let strip = (image.width(), image.rows_per_strip().min(image.height()));
+    (
+        offsets,
+        lengths,
+        UVec2::from(image.tile_width().zip(image.tile_height()).unwrap_or(strip)).max(UVec2::ONE),
+    )
+}
+
+/// Finds a file that is cut short or overstates its size now, and not at the end of a long build.
+fn check_whole(image: &Ifd, file_bytes: u64) -> Outcome<()> {
+    let (offsets, lengths, size) = blocks(image);
+    if offsets.iter().zip(&lengths).any(|(offset, length)| offset.saturating_add(*length) > file_bytes) {
+        return Err("the file ends too early: it is truncated".into());
+    }
+    let needed = u64::from(image.width().div_ceil(size.x)) * u64::from(image.height().div_ceil(size.y));
+    if (offsets.len().min(lengths.len()) as u64) < needed {
+        return Err(format!(
+            "its header claims {} x {} samples, more than it holds",
+            image.width(),
+            image.height()
+        )
+        .into());
+    }
+    Ok(())
+}
+
+impl Band {
+    fn open(path: &Path, image: usize, index: usize) -> Outcome<Self> {
+        let file = TiffFile::open(path).map_err(cause)?;
+        let ifd = file.ifd(image).map_err(cause)?;
+        let (layout, (_, lengths, size)) = (ifd.raster_layout().map_err(cause)?, blocks(ifd));
+        let size = size.as_usizevec2();
+        let block_bytes =
+            size.element_product().saturating_mul(layout.samples_per_pixel * layout.bytes_per_sample);
+        if block_bytes > MOST_BLOCK_BYTES {
+            return Err("one of its strips is past the limit of 2 GiB; save it tiled".into());
+        }
+        // Successive windows overlap by a few rows, whose blocks are worth keeping.
+        let (across, down) = (layout.width.div_ceil(size.x), layout.height.div_ceil(size.y));
+        let row_bytes = block_bytes.saturating_mul(across);
+        let block_cache_bytes = row_bytes.saturating_mul(3).min(128 << 20).max(block_bytes.saturating_mul(2));
+        let options = OpenOptions {
+            block_cache_bytes,
+            block_cache_slots: 4096,
+            decode_output_bytes: MOST_BLOCK_BYTES,
+            ..Default::default()
+        };
+
+        let plane = if layout.planar_configuration == 2 { index } else { 0 };
+        let has_no_data = no_data(ifd)?.is_some();
+        let own_lengths = lengths.iter().skip(plane * across * down).take(across * down).enumerate();
+        let absent = own_lengths.filter(|&(_, &length)| has_no_data && length == 0).map(|(block, _)| {
+            let first = USizeVec2::new(block % across, block / across) * size;
+            Window::new(first, first + size)
+        });
+        Ok(Self {
+            absent: absent.collect(),
+            file: TiffFile::open_with_options(path, options).map_err(cause)?,
+            image,
+            index,
+        })
+    }
+}
+
+impl Values for Band {
+    fn read(&mut self, window: &Window) -> Outcome<Vec<f32>> {
+        let Window { columns, rows } = window;
+        let image = self.file.ifd(self.image).map_err(cause)?;
+        let bytes = self.file.read_band_window_bytes_from_ifd(
+            image,
+            self.index,
+            rows.start,
+            columns.start,
+            rows.len(),
+            columns.len(),
+        );
+        let mut values = Vec::with_capacity(window.len());
+        sample_type(image)?.decode(&bytes.map_err(cause)?, cfg!(target_endian = "big"), &mut values);
+        if values.len() != window.len() {
+            return Err("its samples are not of the size that it states".into());
+        }
+        self.absent
+            .iter()
+            .filter_map(|block| block.overlap(window))
+            .for_each(|part| window.fill(&mut values, &part, f32::NAN));
+        Ok(values)
+    }
+}
+
+impl Values for Masked {
+    fn read(&mut self, window: &Window) -> Outcome<Vec<f32>> {
+        let mut values = self.heights.read(window)?;
+        if let Some(mask) = &mut self.mask {
+            values
+                .iter_mut()
+                .zip(mask.read(window)?)
+                .filter(|(_, mask)| *mask == 0.0)
+                .for_each(|(value, _)| *value = f32::NAN);
+        }
+        Ok(values)
+    }
+}
+
+fn cause(error: TiffError) -> Fault {
+    match error {
+        TiffError::Io(error, _) => error.into(),
+        TiffError::InvalidMagic | TiffError::UnsupportedVersion(_) => "it is not a TIFF file".into(),
+        TiffError::Truncated { .. } | TiffError::OffsetOutOfBounds { .. } => {
+            "the file ends too early: it is truncated, or not a TIFF".into()
+        }
+        other => other.into(),
+    }
+}
+
+/// The type that samples are decoded to: those of odd widths are widened.
+fn sample_type(image: &Ifd) -> Outcome<SampleType> {
+    let layout = image.raster_layout().map_err(cause)?;
+    // TIFF's sample formats are 1 unsigned, 2 signed and 3 floating.
+    Ok(match (layout.sample_format, layout.bytes_per_sample) {
+        (1, 1) => SampleType::U8,
+        (1, 2) => SampleType::U16,
+        (1, 4) => SampleType::U32,
+        (1, 8) => SampleType::U64,
+        (2, 1) => SampleType::I8,
+        (2, 2) => SampleType::I16,
+        (2, 4) => SampleType::I32,
+        (2, 8) => SampleType::I64,
+        (3, 2) => SampleType::F16,
+        (3, 4) => SampleType::F32,
+        (3, 8) => SampleType::F64,
+        (format, _) => {
+            return Err(format!(
+                "{}-bit samples of TIFF format {format} are not supported",
+                layout.bits_per_sample
+            )
+            .into());
+        }
+    })
+}
+
+/// One of a band's properties in GDAL's XML.
+fn gdal_item(image: &Ifd, band: usize, role: &str) -> Option<String> {
+    let document = roxmltree::Document::parse(text(image, GDAL_METADATA)).ok()?;
+    let is_it = |item: &roxmltree::Node| {
+        item.attribute("role") == Some(role) && item.attribute("sample") == Some(&band.to_string())
+    };
+    Some(document.descendants().find(is_it)?.text()?.trim().to_owned())
+}
+
+fn no_data(image: &Ifd) -> Outcome<Option<f64>> {
+    match text(image, GDAL_NO_DATA).trim() {
+        "" => Ok(None),
+        value => Ok(Some(
+            super::text::number(value.as_bytes())
+                .ok_or(format!("its no-data value {value:?} is not a number"))?,
+        )),
+    }
+}
+
+fn geokeys(image: &Ifd) -> Result<GeoKeyDirectory, String> {
+    let Some(directory) = image.tag(GEO_KEYS).and_then(|tag| tag.value.as_u16_slice()) else {
+        return Ok(GeoKeyDirectory::new());
+    };
+    GeoKeyDirectory::parse(directory, &numbers(image, GEO_DOUBLES), text(image, GEO_ASCII))
+        .ok_or_else(|| "its GeoKeys are damaged".to_owned())
+}
+
+/// From (column, row) of a sample to X,Y.
+fn placement(image: &Ifd, keys: &GeoKeyDirectory) -> Option<DAffine2> {
+    let raster_type = CrsInfo::from_geokeys(keys).raster_type_enum();
+    let corners = match numbers(image, TRANSFORMATION).first_chunk() {
+        Some(matrix) => GeoTransform::from_transformation_matrix_with_raster_type(matrix, raster_type),
+        None => {
+            let &[x, y] = numbers(image, PIXEL_SCALE).first_chunk()?;
+            let tiepoint = *numbers(image, TIEPOINTS).first_chunk()?;
+            GeoTransform::from_tiepoint_and_scale_with_raster_type(&tiepoint, &[x, y, 0.0], raster_type)
+        }
+    };
+    Some(DAffine2::from_cols(
+        DVec2::new(corners.pixel_width, corners.skew_y),
+        DVec2::new(corners.skew_x, corners.pixel_height),
+        corners.pixel_to_geo(0.5, 0.5).into(),
+    ))
+}
+
+fn numbers(image: &Ifd, tag: u16) -> Vec<f64> {
+    image.tag(tag).and_then(|tag| tag.value.as_f64_vec()).unwrap_or_default()
+}
+
+fn text(image: &Ifd, tag: u16) -> &str {
+    image.tag(tag).and_then(|tag| tag.value.as_str()).unwrap_or_default()
+}

@@ -1,0 +1,96 @@
+//! One module for each format of file.
+
+mod ascii_grid;
+mod exr;
+mod geotiff;
+mod hgt;
+mod lattice;
+mod png;
+mod raw;
+pub(super) mod sidecar;
+mod table;
+mod text;
+pub(super) mod web_tiles;
+mod xyz;
+
+use std::path::Path;
+
+use super::Import;
+use super::raster::{Outcome, Raster};
+
+#[derive(Clone, Copy, PartialEq)]
+pub(super) enum Format {
+    GeoTiff,
+    Hgt,
+    ZippedHgt,
+    /// An ESRI grid or XYZ. They are told apart by content, since each is saved under the other's names.
+    Text,
+    Png,
+    Exr,
+    Raw,
+}
+
+impl Format {
+    pub const SUREST: u8 = 2;
+
+    pub fn of(path: &Path) -> Option<Self> {
+        Some(match extension(path).as_str() {
+            "tif" | "tiff" | "gtif" | "gtiff" | "geotiff" | "cog" => Self::GeoTiff,
+            "hgt" => Self::Hgt,
+            "zip" => Self::ZippedHgt,
+            "asc" | "xyz" | "csv" | "tsv" | "txt" | "dat" | "grd" => Self::Text,
+            "png" => Self::Png,
+            "exr" => Self::Exr,
+            "r16" | "r32" | "raw" => Self::Raw,
+            _ => return None,
+        })
+    }
+
+    /// How surely a file of this name holds elevation, from 0 to `SUREST`.
+    pub fn sureness(path: &Path) -> u8 {
+        match Self::of(path) {
+            Some(Self::GeoTiff | Self::Hgt | Self::ZippedHgt) => Self::SUREST,
+            Some(Self::Text) => 1 + u8::from(matches!(extension(path).as_str(), "asc" | "xyz")),
+            _ => 0,
+        }
+    }
+}
+
+fn extension(path: &Path) -> String {
+    path.extension().unwrap_or_default().to_string_lossy().to_lowercase()
+}
+
+/// A file's rasters: one, or those in an archive.
+pub(super) fn read(path: &Path, import: &Import) -> Outcome<Vec<Raster>> {
+    if std::fs::metadata(path)?.len() == 0 {
+        return Err("it is empty".into());
+    }
+    let mut raster = match Format::of(path) {
+        Some(Format::Hgt) => return Ok(vec![hgt::read(path)?]),
+        Some(Format::ZippedHgt) => return hgt::read_zip(path),
+        Some(Format::GeoTiff) => geotiff::read(path, import)?,
+        Some(Format::Text) if ascii_grid::is_one(path)? => ascii_grid::read(path)?,
+        Some(Format::Text) => xyz::read(path)?,
+        Some(Format::Png) => png::read(path, import.band, import.encoding)?,
+        Some(Format::Exr) => exr::read(path, import.band)?,
+        Some(Format::Raw) => raw::read(path, import)?,
+        None if import.raw_size.is_some() || import.raw_type.is_some() => raw::read(path, import)?,
+        // Web services often give a GeoTIFF no extension.
+        None if geotiff::is_one(path) => geotiff::read(path, import)?,
+        None => return Err("it is not named as a .tif, .asc, .xyz, .csv, .txt, .hgt, .zip, .png, .exr, .r16, .r32 or .raw file".into()),
+    };
+    sidecar::complete(&mut raster)?;
+    Ok(vec![raster])
+}
+
+/// The index from 0 of the band to read, of `count` that are not transparency.
+fn band_index(asked: Option<u16>, count: usize) -> Outcome<usize> {
+    match asked.map(usize::from) {
+        Some(band) if band <= count => Ok(band - 1),
+        Some(band) => Err(format!("it has no band {band}, only {count}").into()),
+        None if count == 1 => Ok(0),
+        None => Err(super::raster::Fault::NoTerrain(format!(
+            "it has {count} bands, as a photograph does; if one holds heights, name it with --band"
+        ))),
+    }
+}

@@ -1,0 +1,58 @@
+//! The files beside a raster that say where it lies: a world file and a .prj.
+
+use std::path::{Path, PathBuf};
+
+use glam::{DAffine2, DVec2};
+
+use super::{extension, text};
+use crate::geo::Georeference;
+use crate::source::raster::{Outcome, Raster};
+
+/// Those that exist.
+pub(in crate::source) fn all(path: &Path) -> impl Iterator<Item = PathBuf> {
+    [world_file(path), beside(path, "prj"), mask(path)].into_iter().flatten()
+}
+
+/// GDAL's external mask.
+pub(super) fn mask(path: &Path) -> Option<PathBuf> {
+    Some(path.with_added_extension("msk")).filter(|mask| mask.is_file())
+}
+
+fn beside(path: &Path, extension: &str) -> Option<PathBuf> {
+    [extension.to_owned(), extension.to_uppercase()]
+        .into_iter()
+        .map(|extension| path.with_extension(extension))
+        .find(|path| path.is_file())
+}
+
+/// For `a.tif`: `a.tfw`, `a.tifw` or `a.wld`.
+fn world_file(path: &Path) -> Option<PathBuf> {
+    let own = extension(path);
+    let short = format!("{}{}w", own.chars().next()?, own.chars().last()?);
+    [short, own.clone() + "w", "wld".to_owned()]
+        .iter()
+        .filter(|name| **name != own && *name != "raw")
+        .find_map(|name| beside(path, name))
+}
+
+/// Supplies what the raster's own file does not state.
+pub(super) fn complete(raster: &mut Raster) -> Outcome<()> {
+    if let Some(path) = world_file(&raster.path).filter(|_| raster.to_xy.is_none()) {
+        let numbers: Option<Vec<_>> =
+            text::head(&path)?.split_whitespace().map(|word| text::number(word.as_bytes())).collect();
+        let Some(&[a, d, b, e, x, y]) = numbers.as_deref() else {
+            return Err(format!("its world file {} does not hold six numbers", path.display()).into());
+        };
+        raster.to_xy = Some(DAffine2::from_cols(DVec2::new(a, d), DVec2::new(b, e), DVec2::new(x, y)));
+    }
+    if let Some(path) =
+        beside(&raster.path, "prj").filter(|_| raster.to_xy.is_some() && !raster.georeference.is_stated())
+    {
+        let stated = Georeference::from_text(&text::head(&path)?);
+        raster.georeference = Georeference {
+            height_unit_m: stated.height_unit_m.or(raster.georeference.height_unit_m),
+            ..stated
+        };
+    }
+    Ok(())
+}

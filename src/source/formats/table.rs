@@ -1,0 +1,201 @@
+//! Rows of X, Y and height in delimited text: which separator, which columns, and where they start.
+
+use super::text::{self, Flaw};
+
+/// In the order tried. A space stands for any run of spaces and tabs.
+const SEPARATORS: [u8; 5] = [b';', b'|', b'\t', b',', b' '];
+/// Rows that may have columns beyond those named.
+const MOST_COLUMNS: usize = 32;
+
+const NAMES: [&[&str]; 3] = [
+    &[
+        "x",
+        "e",
+        "east",
+        "easting",
+        "lon",
+        "long",
+        "lng",
+        "longitude",
+        "rechtswert",
+        "ostwert",
+        "xcoord",
+        "pointx",
+    ],
+    &["y", "n", "north", "northing", "lat", "latitude", "hochwert", "nordwert", "ycoord", "pointy"],
+    &[
+        "z",
+        "h",
+        "height",
+        "elev",
+        "elevation",
+        "alt",
+        "altitude",
+        "value",
+        "höhe",
+        "hoehe",
+        "zcoord",
+        "pointz",
+        "gridcode",
+        "dem",
+    ],
+];
+
+pub(super) struct Table {
+    /// The offset of the first row of data.
+    pub start: usize,
+    separator: u8,
+    /// The columns of X, Y and height.
+    columns: [usize; 3],
+    /// How many columns a row may fill.
+    width: usize,
+    /// It recurs in files that were joined end to end.
+    header: Vec<u8>,
+}
+
+#[derive(Clone, Copy)]
+pub(super) struct Point {
+    pub x: f64,
+    pub y: f64,
+    pub value: f32,
+}
+
+type Fields<'a> = [&'a [u8]; MOST_COLUMNS];
+
+/// Splits a line, and returns how many fields there are up to the last that is not empty.
+#[inline]
+fn split<'a>(line: &'a [u8], separator: u8, fields: &mut Fields<'a>) -> usize {
+    let (mut count, mut filled, mut start, mut is_quoted) = (0, 0, 0, false);
+    for at in 0..=line.len() {
+        let byte = line.get(at).copied();
+        is_quoted ^= byte == Some(b'"');
+        if byte.is_some_and(|byte| is_quoted || (byte != separator && (separator != b' ' || byte != b'\t'))) {
+            continue;
+        }
+        let field = match line[std::mem::replace(&mut start, at + 1)..at].trim_ascii() {
+            [b'"', inner @ .., b'"'] => inner.trim_ascii(),
+            [] if separator == b' ' => continue,
+            field => field,
+        };
+        if let Some(slot) = fields.get_mut(count) {
+            *slot = field;
+        }
+        count += 1;
+        filled = if field.is_empty() { filled } else { count };
+    }
+    fields[count.min(3)..3].fill(b"");
+    filled
+}
+
+/// The columns of X, Y and height, if these fields name them. With only three, two names settle it.
+fn named_columns(fields: &[&[u8]]) -> Option<[usize; 3]> {
+    let name = |field: &&[u8]| {
+        let field = String::from_utf8_lossy(field).to_lowercase();
+        let words: Vec<_> =
+            field.split(|c: char| !c.is_alphabetic()).filter(|word| !word.is_empty()).collect();
+        let axis_of = |word: &str| NAMES.iter().position(|names| names.contains(&word));
+        axis_of(&words.concat()).or_else(|| axis_of(words.first()?))
+    };
+    let axes: Vec<_> = fields.iter().map(name).collect();
+    let [x, y, z] = [0, 1, 2].map(|axis| axes.iter().position(|&named| named == Some(axis)));
+    let (x, y) = (x?, y?);
+    Some([x, y, z.or((fields.len() == 3).then(|| 3 - x - y))?])
+}
+
+impl Table {
+    /// Passes over titles, comments and a header to the first row that starts with a position.
+    pub fn find(head: &[u8]) -> Option<Result<Self, Flaw>> {
+        let mut fields: Fields = [b""; MOST_COLUMNS];
+        let mut above: Vec<&[u8]> = Vec::new();
+        for (start, line) in text::lines(head).filter(|(_, line)| line.iter().any(u8::is_ascii_alphanumeric))
+        {
+            for separator in SEPARATORS {
+                let mut header_in = |line| {
+                    let width = split(line, separator, &mut fields).min(MOST_COLUMNS);
+                    // A mark of comment before the names is no column.
+                    let skip = usize::from(matches!(fields[0], b"#" | b"//" | b"%"));
+                    Some((named_columns(&fields[skip.min(width)..width])?, width - skip, line))
+                };
+                let header = above.iter().rev().take(3).find_map(|&line| header_in(line));
+                let filled = split(line, separator, &mut fields);
+                // A table may be set in from the sheet's edge.
+                let indent = fields[..filled.min(MOST_COLUMNS - 3)]
+                    .iter()
+                    .take_while(|field| field.is_empty())
+                    .count();
+                let plain =
+                    ([indent, indent + 1, indent + 2], indent + 3, above.last().copied().unwrap_or_default());
+                let (columns, width, header) =
+                    header.filter(|(_, width, _)| *width > 3 || filled <= 3).unwrap_or(plain);
+                let is_number = |column: usize| {
+                    column < filled && text::number(fields[column]).is_some_and(f64::is_finite)
+                };
+                if is_number(columns[0]) && is_number(columns[1]) {
+                    let table =
+                        Self { start, separator, columns, width, header: header.trim_ascii().to_vec() };
+                    return Some(table.parse(line).map(|_| table).map_err(|(_, cause)| (start, cause)));
+                }
+            }
+            above.push(line);
+        }
+        None
+    }
+
+    /// Whole lines. Empty ones and comments are passed over.
+    pub fn parse(&self, chunk: &[u8]) -> Result<Vec<Point>, Flaw> {
+        let mut fields: Fields = [b""; MOST_COLUMNS];
+        let mut points = Vec::with_capacity(chunk.len() / 16);
+        for (offset, line) in text::lines(chunk).filter(|(_, line)| !line.is_empty()) {
+            let filled = split(line, self.separator, &mut fields);
+            let field =
+                |axis: usize| if self.columns[axis] < filled { fields[self.columns[axis]] } else { b"" };
+            match self.point([field(0), field(1), field(2)], filled, line) {
+                Ok(point) => points.push(point),
+                Err(_) if self.is_no_row(line) => {}
+                Err(cause) => return Err((offset, cause)),
+            }
+        }
+        Ok(points)
+    }
+
+    #[inline]
+    fn point(&self, [x, y, z]: [&[u8]; 3], filled: usize, line: &[u8]) -> Result<Point, String> {
+        if filled > self.width {
+            return Err(format!(
+                "it has {filled} columns, not {}; for more than three, a header must name x, y and z",
+                self.width
+            ));
+        }
+        // An empty height is a gap only where its separator shows that it was not cut off.
+        let is_gap = z.is_empty()
+            && self.separator != b' '
+            && line.iter().filter(|&&byte| byte == self.separator).count() >= self.columns[2];
+        let number = |field: &[u8]| {
+            text::number(field).ok_or_else(|| match field {
+                [] => "it has too few columns for X, Y and a height".to_owned(),
+                _ => format!("{} is not a number; thousands may not be set apart", text::quoted(field)),
+            })
+        };
+        let point =
+            Point { x: number(x)?, y: number(y)?, value: if is_gap { f32::NAN } else { number(z)? as f32 } };
+        if !(point.x.is_finite() && point.y.is_finite()) {
+            return Err("its X or Y is missing".to_owned());
+        }
+        let has = |mark| [x, y, z].iter().any(|field| field.contains(&mark));
+        if has(b',') && has(b'.') {
+            return Err(
+                "its numbers have both commas and points, so either could be the decimal mark".to_owned()
+            );
+        }
+        Ok(point)
+    }
+
+    #[cold]
+    fn is_no_row(&self, line: &[u8]) -> bool {
+        let line = line.trim_ascii();
+        !line.iter().any(u8::is_ascii_alphanumeric)
+            || line.starts_with(b"#")
+            || line.starts_with(b"//")
+            || line == self.header
+    }
+}

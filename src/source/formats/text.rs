@@ -1,0 +1,127 @@
+//! What the text formats share: decoding, numbers, and parsing a large file on all cores.
+
+use std::fs::File;
+use std::io::{self, Read};
+use std::path::Path;
+
+use encoding_rs_io::DecodeReaderBytesBuilder;
+use rayon::prelude::*;
+
+use crate::source::raster::Outcome;
+
+const HEAD_BYTES: u64 = 1 << 16;
+const CHUNK_BYTES: u64 = 1 << 20;
+const CHUNKS_AT_ONCE: usize = 16;
+
+fn open(path: &Path) -> io::Result<impl Read> {
+    Ok(DecodeReaderBytesBuilder::new().utf8_passthru(true).strip_bom(true).build(File::open(path)?))
+}
+
+/// The start of a file, which is enough for any header.
+pub(super) fn head_bytes(path: &Path) -> io::Result<Vec<u8>> {
+    let mut bytes = Vec::new();
+    open(path)?.take(HEAD_BYTES).read_to_end(&mut bytes)?;
+    Ok(bytes)
+}
+
+pub(super) fn head(path: &Path) -> io::Result<String> {
+    Ok(String::from_utf8_lossy(&head_bytes(path)?).into_owned())
+}
+
+/// Each line, with the offset that it starts at. A CRLF gives an empty one too.
+pub(super) fn lines(bytes: &[u8]) -> impl Iterator<Item = (usize, &[u8])> + Clone {
+    let ends = memchr::memchr2_iter(b'\n', b'\r', bytes).chain([bytes.len()]);
+    ends.scan(0, |next, end| {
+        let start = std::mem::replace(next, end + 1);
+        Some((start, &bytes[start..end]))
+    })
+}
+
+/// A number with a decimal point or comma, or NaN for a word that means no data.
+#[inline]
+pub(super) fn number(word: &[u8]) -> Option<f64> {
+    fast_float2::parse(word).ok().or_else(|| unusual_number(word))
+}
+
+#[cold]
+fn unusual_number(word: &[u8]) -> Option<f64> {
+    const MISSING: [&[u8]; 9] =
+        [b"na", b"n/a", b"#n/a", b"null", b"none", b"nodata", b"*", b"-1.#qnan", b"1.#qnan"];
+    if MISSING.iter().any(|missing| word.eq_ignore_ascii_case(missing)) {
+        return Some(f64::NAN);
+    }
+    let (minus, digits) = word.strip_prefix("−".as_bytes()).map_or((1.0, word), |digits| (-1.0, digits));
+    let mut buffer = [0; 64];
+    let plain = buffer.get_mut(..digits.len())?;
+    for (plain, &byte) in plain.iter_mut().zip(digits) {
+        *plain = if byte == b',' { b'.' } else { byte };
+    }
+    Some(minus * fast_float2::parse::<f64, _>(plain).ok()?)
+}
+
+/// A fault within a chunk: its offset there, and its cause.
+pub(super) type Flaw = (usize, String);
+
+/// Some of a user's text, fit to put in a message.
+pub(super) fn quoted(text: &[u8]) -> String {
+    format!("{:?}", String::from_utf8_lossy(&text[..text.len().min(40)]))
+}
+
+/// Cuts the file from `start` on into chunks that end at one of `breaks`, parses them in parallel,
+/// and hands the results to `take` in order. A flaw is reported with its line.
+pub(super) fn parse_chunks<T: Send>(
+    path: &Path,
+    start: usize,
+    breaks: &[u8],
+    parse: impl Fn(&[u8]) -> Result<T, Flaw> + Sync,
+    mut take: impl FnMut(T) -> Outcome<()>,
+) -> Outcome<()> {
+    let mut reader = open(path)?;
+    io::copy(&mut reader.by_ref().take(start as u64), &mut io::sink())?;
+    let (mut offset, mut rest) = (start, Vec::new());
+    let mut read_chunks = || -> Outcome<Vec<Vec<u8>>> {
+        let mut chunks = Vec::new();
+        while chunks.len() < CHUNKS_AT_ONCE {
+            let mut chunk = std::mem::take(&mut rest);
+            chunk.reserve(CHUNK_BYTES as usize);
+            if reader.by_ref().take(CHUNK_BYTES).read_to_end(&mut chunk)? as u64 == CHUNK_BYTES {
+                let end = chunk
+                    .iter()
+                    .rposition(|byte| breaks.contains(byte))
+                    .ok_or("it has a line of over a megabyte")?;
+                rest = chunk.split_off(end + 1);
+            }
+            if chunk.is_empty() {
+                break;
+            }
+            chunks.push(chunk);
+        }
+        Ok(chunks)
+    };
+    loop {
+        let chunks = read_chunks()?;
+        if chunks.is_empty() {
+            return Ok(());
+        }
+        let results: Vec<_> = chunks.par_iter().map(|chunk| parse(chunk)).collect();
+        for (chunk, result) in chunks.iter().zip(results) {
+            match result {
+                Ok(parsed) => take(parsed)?,
+                Err((within, cause)) => return Err(at_line(path, offset + within, &cause)?.into()),
+            }
+            offset += chunk.len();
+        }
+    }
+}
+
+/// Lines are counted only for a message, by reading the file again.
+pub(super) fn at_line(path: &Path, offset: usize, cause: &str) -> io::Result<String> {
+    let (mut reader, mut buffer) = (open(path)?.take(offset as u64), vec![0; 1 << 16]);
+    let mut counts = [0, 0];
+    while let read @ 1.. = reader.read(&mut buffer)? {
+        for (count, end) in counts.iter_mut().zip([b'\n', b'\r']) {
+            *count += memchr::memchr_iter(end, &buffer[..read]).count();
+        }
+    }
+    Ok(format!("line {}: {cause}", 1 + counts[0].max(counts[1])))
+}

@@ -1,0 +1,189 @@
+//! What a user can say about files, to supply what they lack or override what they state.
+
+use half::f16;
+use num_traits::AsPrimitive;
+
+use crate::error::check_range;
+use crate::geo::{FOOT_M, SURVEY_FOOT_M};
+use crate::{Error, Result};
+
+/// How to read elevation files. The default believes them.
+#[derive(Clone, Debug, Default, PartialEq)]
+#[non_exhaustive]
+pub struct Import {
+    /// The CRS: `EPSG:32632`, a PROJ string, WKT, or `none` for flat ground in metres.
+    pub crs: Option<String>,
+    /// The unit of heights.
+    pub z_unit: Option<Unit>,
+    /// The stored value that marks no data. With NaN, none does.
+    pub no_data: Option<f64>,
+    /// The distance between samples, in metres or in the CRS's unit.
+    pub cell_size: Option<f64>,
+    /// The heights of an integer type's least and greatest value, or of a float's 0 and 1.
+    pub height_range: Option<(f64, f64)>,
+    /// The band or channel that holds heights, from 1.
+    pub band: Option<u16>,
+    /// How a PNG's colours hold heights.
+    pub encoding: Option<Encoding>,
+    /// A raw file's columns and rows. Without them, it must be square.
+    pub raw_size: Option<(u32, u32)>,
+    /// A raw file's type of sample. Without it, `.r32` is `F32` and the rest are `U16`.
+    pub raw_type: Option<SampleType>,
+    /// Whether a raw file has its most significant bytes first.
+    pub big_endian: bool,
+    /// Whether a raw file or an image with no world file has its southern row first.
+    pub south_first: bool,
+    /// Metres for the gaps between a mosaic's files, such as 0 for missing ocean tiles.
+    pub fill_value: Option<f64>,
+    /// Whether to close holes with a smooth surface.
+    pub fill_voids: bool,
+}
+
+/// A unit of height.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[non_exhaustive]
+pub enum Unit {
+    /// 1 m.
+    Metre,
+    /// 0.1 m.
+    Decimetre,
+    /// 0.01 m.
+    Centimetre,
+    /// 0.001 m.
+    Millimetre,
+    /// 0.3048 m.
+    Foot,
+    /// The US survey foot, 1200/3937 m.
+    SurveyFoot,
+}
+
+/// A way to keep a height in red, green and blue.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[non_exhaustive]
+pub enum Encoding {
+    /// Mapbox's: tenths of a metre over -10,000 m.
+    TerrainRgb,
+    /// Mapzen's: 256ths of a metre over -32,768 m.
+    Terrarium,
+}
+
+/// A type of sample: unsigned, signed or floating, and its bits.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[non_exhaustive]
+#[expect(missing_docs)]
+pub enum SampleType {
+    U8,
+    I8,
+    U16,
+    I16,
+    U32,
+    I32,
+    U64,
+    I64,
+    F16,
+    F32,
+    F64,
+}
+
+impl Import {
+    /// Checks all that can be checked with no file. Importing does this too.
+    pub fn validate(&self) -> Result<()> {
+        let (low, high) = self.height_range.unwrap_or((0.0, 1.0));
+        for height in [low, high, self.fill_value.unwrap_or(0.0)] {
+            check_range("a height", height, -1e7..=1e7)?;
+        }
+        check_range("the cell size", self.cell_size.unwrap_or(1.0), 1e-9..=1e7)?;
+        check_range("the band", self.band.unwrap_or(1), 1..=u16::MAX)?;
+        match self.stated_crs().and_then(|stated| stated.unknown) {
+            Some(why) => Err(Error::Invalid(format!("the CRS given is not understood: {why}"))),
+            None => Ok(()),
+        }
+    }
+
+    pub(super) fn stated_crs(&self) -> Option<crate::geo::Georeference> {
+        let text = self.crs.as_deref()?;
+        Some(if text.eq_ignore_ascii_case("none") {
+            Default::default()
+        } else {
+            crate::geo::Georeference::from_text(text)
+        })
+    }
+}
+
+impl Unit {
+    pub(super) fn metres(self) -> f64 {
+        match self {
+            Self::Metre => 1.0,
+            Self::Decimetre => 0.1,
+            Self::Centimetre => 0.01,
+            Self::Millimetre => 0.001,
+            Self::Foot => FOOT_M,
+            Self::SurveyFoot => SURVEY_FOOT_M,
+        }
+    }
+}
+
+impl std::str::FromStr for Unit {
+    type Err = Error;
+
+    /// From `m`, `dm`, `cm`, `mm`, `ft` or `us-ft`, or their names as files and people spell them.
+    fn from_str(text: &str) -> Result<Self> {
+        let letters = text.to_lowercase().replace(|c: char| !c.is_alphabetic(), "").replace("meter", "metre");
+        Ok(match letters.replace("feet", "foot").replace("metres", "metre").as_str() {
+            "m" | "metre" => Self::Metre,
+            "dm" | "decimetre" => Self::Decimetre,
+            "cm" | "centimetre" => Self::Centimetre,
+            "mm" | "millimetre" => Self::Millimetre,
+            "ft" | "foot" | "internationalfoot" => Self::Foot,
+            "usft" | "ftus" | "footus" | "surveyfoot" | "ussurveyfoot" => Self::SurveyFoot,
+            _ => {
+                return Err(Error::Invalid(format!(
+                    "{text:?} is not a unit: write m, dm, cm, mm, ft or us-ft"
+                )));
+            }
+        })
+    }
+}
+
+impl SampleType {
+    pub(super) fn bytes(self) -> usize {
+        match self {
+            Self::U8 | Self::I8 => 1,
+            Self::U16 | Self::I16 | Self::F16 => 2,
+            Self::U32 | Self::I32 | Self::F32 => 4,
+            Self::U64 | Self::I64 | Self::F64 => 8,
+        }
+    }
+
+    /// The values that a height range's ends stand for.
+    pub(super) fn span(self) -> (f64, f64) {
+        let values = 256f64.powi(self.bytes() as i32);
+        match self {
+            Self::U8 | Self::U16 | Self::U32 | Self::U64 => (0.0, values - 1.0),
+            Self::I8 | Self::I16 | Self::I32 | Self::I64 => (-values / 2.0, values / 2.0 - 1.0),
+            Self::F16 | Self::F32 | Self::F64 => (0.0, 1.0),
+        }
+    }
+
+    pub(super) fn decode(self, bytes: &[u8], is_big_endian: bool, values: &mut Vec<f32>) {
+        macro_rules! decode {
+            ($type:ty) => {{
+                let read = if is_big_endian { <$type>::from_be_bytes } else { <$type>::from_le_bytes };
+                values.extend(bytes.as_chunks().0.iter().map(|&sample| AsPrimitive::<f32>::as_(read(sample))))
+            }};
+        }
+        match self {
+            Self::U8 => decode!(u8),
+            Self::I8 => decode!(i8),
+            Self::U16 => decode!(u16),
+            Self::I16 => decode!(i16),
+            Self::U32 => decode!(u32),
+            Self::I32 => decode!(i32),
+            Self::U64 => decode!(u64),
+            Self::I64 => decode!(i64),
+            Self::F16 => decode!(f16),
+            Self::F32 => decode!(f32),
+            Self::F64 => decode!(f64),
+        }
+    }
+}

@@ -1,0 +1,342 @@
+//! Any number of pieces as one source, on the grid of the finest.
+
+use std::num::NonZeroUsize;
+use std::path::{Path, PathBuf};
+
+use glam::{DAffine2, DMat2, DVec2};
+use lru::LruCache;
+
+use super::piece::Piece;
+use super::raster::Values;
+use super::{Import, Source, Window};
+use crate::geo::{Crs, Grid, MOST_SIDE};
+use crate::{Error, Result};
+
+/// Well under the usual limit on a process's open files.
+const MOST_OPEN: NonZeroUsize = NonZeroUsize::new(160).unwrap();
+/// Headers round their coordinates, so a sample within this share of a cell of the grid is on it.
+const ON_GRID: f64 = 0.02;
+
+pub(super) struct Mosaic {
+    grid: Grid,
+    /// Finest first.
+    parts: Vec<Part>,
+    open: LruCache<usize, Box<dyn Values>>,
+    fill_value: Option<f32>,
+    scratch: PathBuf,
+}
+
+struct Part {
+    piece: Piece,
+    /// The mosaic's samples that lie in its cells.
+    footprint: Window,
+    /// From the mosaic's points to its own, unless it is on the mosaic's grid.
+    resampling: Option<DAffine2>,
+    /// The same for pieces with the same size of cell, and greater for coarser ones.
+    rank: i64,
+}
+
+impl Mosaic {
+    /// `pieces` is not empty.
+    pub fn new(mut pieces: Vec<Piece>, import: &Import, scratch: &Path) -> Result<Self> {
+        check_alike(&pieces)?;
+        join_at_antimeridian(&mut pieces);
+        let area = |piece: &Piece| piece.to_xy.matrix2.determinant().abs();
+        let finest = pieces.iter().map(area).fold(f64::MAX, f64::min);
+        let rank = |piece: &Piece| ((area(piece) / finest).ln() * 100.0).round() as i64;
+        pieces.sort_by_key(rank);
+
+        let first = &pieces[0];
+        let on_first = |piece: &Piece| {
+            span(relative(first.to_xy, piece.to_xy), DVec2::ZERO, (piece.samples - 1).as_dvec2())
+        };
+        let (least, most) = pieces
+            .iter()
+            .map(on_first)
+            .fold((DVec2::MAX, DVec2::MIN), |all, one| (all.0.min(one.0), all.1.max(one.1)));
+        let origin = (least - ON_GRID).ceil();
+        let samples = (most + ON_GRID).floor() - origin + 1.0;
+        if samples.max_element() > f64::from(MOST_SIDE) {
+            let cause = format!(
+                "with the other files it spans {} x {} of its samples, past the limit of {MOST_SIDE} a side",
+                samples.x, samples.y
+            );
+            return Err(Error::read(&first.path, cause));
+        }
+        let to_xy = first.to_xy * DAffine2::from_translation(origin);
+        let grid = match &first.crs {
+            Some(crs) => Grid::georeferenced(samples.as_uvec2(), to_xy, crs.clone()),
+            None => Grid::flat(samples.as_uvec2(), to_xy, first.length_unit_m),
+        };
+        let grid = grid.map_err(|cause| Error::read(&first.path, cause))?;
+        Ok(Self {
+            parts: pieces.into_iter().map(|piece| Part::new(rank(&piece), piece, &grid)).collect(),
+            grid,
+            open: LruCache::new(MOST_OPEN),
+            fill_value: import.fill_value.map(|metres| metres as f32),
+            scratch: scratch.to_owned(),
+        })
+    }
+
+    /// `window` is in the piece's own samples.
+    fn read_piece(&mut self, index: usize, window: &Window) -> Result<Vec<f32>> {
+        let piece = &mut self.parts[index].piece;
+        let values = self.open.try_get_or_insert_mut(index, || piece.open(&self.scratch))?;
+        piece.read(values.as_mut(), window)
+    }
+
+    /// Fills what `heights` still lacks from a part that is on the grid.
+    fn copy(&mut self, index: usize, overlap: &Window, window: &Window, heights: &mut [f32]) -> Result<()> {
+        let values = self.read_piece(index, &self.parts[index].own(overlap))?;
+        for (row, values) in overlap.rows.clone().zip(values.chunks(overlap.columns.len())) {
+            for (height, &value) in heights[window.index(overlap.columns.start, row)..].iter_mut().zip(values)
+            {
+                *height = if height.is_nan() { value } else { *height };
+            }
+        }
+        Ok(())
+    }
+
+    /// Adds the bilinear weights of a part that is off the grid. Neighbouring parts each add their
+    /// own corners, so together they interpolate across their seam.
+    fn resample(
+        &mut self,
+        index: usize,
+        to_own: DAffine2,
+        window: &Window,
+        blends: &mut [Blend],
+    ) -> Result<()> {
+        let last = (self.parts[index].piece.samples - 1).as_dvec2();
+        let reach = |within: &Window| span(to_own, corner(within).0, corner(within).1);
+        let (least, most) = reach(window);
+        let own = Window::new(
+            least.floor().clamp(DVec2::ZERO, last).as_usizevec2(),
+            most.ceil().clamp(DVec2::ZERO, last).as_usizevec2() + 1,
+        );
+        let Some(overlap) = covering(to_own.inverse(), DVec2::NEG_ONE, last + 1.0).overlap(window) else {
+            return Ok(());
+        };
+        let values = self.read_piece(index, &own)?;
+        for (column, row) in
+            overlap.rows.flat_map(|row| overlap.columns.clone().map(move |column| (column, row)))
+        {
+            let at = to_own.transform_point2(DVec2::new(column as f64, row as f64));
+            let mut blend = Blend::default();
+            for sample in [DVec2::ZERO, DVec2::X, DVec2::Y, DVec2::ONE].map(|corner| at.floor() + corner) {
+                let (x, y) = sample.as_usizevec2().into();
+                let is_read =
+                    sample.min_element() >= 0.0 && own.columns.contains(&x) && own.rows.contains(&y);
+                if let Some(value) = is_read.then(|| values[own.index(x, y)]).filter(|value| !value.is_nan())
+                {
+                    let weight = (1.0 - (at - sample).abs()).element_product();
+                    blend.add(Blend {
+                        sum: weight * f64::from(value),
+                        weight,
+                        is_in_cell: (at - sample).abs().max_element() <= 0.5,
+                    });
+                }
+            }
+            blends[window.index(column, row)].add(blend);
+        }
+        Ok(())
+    }
+}
+
+/// A resampled height in the making.
+#[derive(Clone, Copy, Default)]
+struct Blend {
+    sum: f64,
+    weight: f64,
+    /// Whether the nearest sample has data, so that resampling neither grows nor shrinks the data.
+    is_in_cell: bool,
+}
+
+impl Blend {
+    fn add(&mut self, other: Self) {
+        // Where parts overlap, one that has all four corners needs no help.
+        let is_whole = |blend: &Self| (blend.weight - 1.0).abs() < 1e-9;
+        if !is_whole(self) {
+            let is_in_cell = self.is_in_cell || other.is_in_cell;
+            *self = if is_whole(&other) {
+                other
+            } else {
+                Self { sum: self.sum + other.sum, weight: self.weight + other.weight, is_in_cell }
+            };
+        }
+    }
+}
+
+impl Part {
+    fn new(rank: i64, piece: Piece, grid: &Grid) -> Self {
+        let (to_mosaic, last) = (relative(grid.transform(), piece.to_xy), (piece.samples - 1).as_dvec2());
+        let origin = to_mosaic.translation.round();
+        let is_on_grid = [DVec2::ZERO, DVec2::X, DVec2::Y].iter().all(|&axis| {
+            to_mosaic
+                .transform_point2(axis * last.max(DVec2::ONE))
+                .abs_diff_eq(origin + axis * last.max(DVec2::ONE), ON_GRID)
+        });
+        let footprint = if is_on_grid {
+            Window::new(origin.as_usizevec2(), (origin + last + 1.0).as_usizevec2())
+        } else {
+            covering(to_mosaic, DVec2::splat(-0.5), last + 0.5)
+        };
+        Self { piece, footprint, resampling: (!is_on_grid).then(|| to_mosaic.inverse()), rank }
+    }
+
+    /// A window of the mosaic, in the samples of a part that is on its grid.
+    fn own(&self, window: &Window) -> Window {
+        let (left, top) = (self.footprint.columns.start, self.footprint.rows.start);
+        Window {
+            columns: window.columns.start - left..window.columns.end - left,
+            rows: window.rows.start - top..window.rows.end - top,
+        }
+    }
+
+    /// Whether it has a say in any sample of `window`.
+    fn touches(&self, window: &Window) -> bool {
+        let reach =
+            |to_own: DAffine2| covering(to_own.inverse(), DVec2::NEG_ONE, self.piece.samples.as_dvec2());
+        self.resampling.map_or(self.footprint.clone(), reach).overlap(window).is_some()
+    }
+}
+
+impl Source for Mosaic {
+    fn grid(&self) -> &Grid {
+        &self.grid
+    }
+
+    fn read(&mut self, window: &Window) -> Result<Option<Vec<f32>>> {
+        let touching: Vec<_> =
+            (0..self.parts.len()).filter(|&index| self.parts[index].touches(window)).collect();
+        if touching.is_empty() && self.fill_value.is_none() {
+            return Ok(None);
+        }
+        let mut heights = vec![f32::NAN; window.len()];
+        let ranks: Vec<_> = touching.chunk_by(|&a, &b| self.parts[a].rank == self.parts[b].rank).collect();
+        for rank in ranks {
+            let mut blends = Vec::new();
+            for &index in rank {
+                match (self.parts[index].resampling, self.parts[index].footprint.overlap(window)) {
+                    (Some(to_own), _) => {
+                        blends.resize(window.len(), Blend::default());
+                        self.resample(index, to_own, window, &mut blends)?;
+                    }
+                    (None, Some(overlap)) => self.copy(index, &overlap, window, &mut heights)?,
+                    (None, None) => {}
+                }
+            }
+            for (height, blend) in
+                heights.iter_mut().zip(blends).filter(|(height, blend)| height.is_nan() && blend.is_in_cell)
+            {
+                *height = (blend.sum / blend.weight) as f32;
+            }
+        }
+        if let Some(fill_value) = self.fill_value {
+            let mut is_gap = vec![true; window.len()];
+            for overlap in touching.iter().filter_map(|&index| self.parts[index].footprint.overlap(window)) {
+                window.fill(&mut is_gap, &overlap, false);
+            }
+            heights
+                .iter_mut()
+                .zip(is_gap)
+                .filter(|(_, is_gap)| *is_gap)
+                .for_each(|(height, _)| *height = fill_value);
+        }
+        Ok(Some(heights))
+    }
+
+    fn notices(&self) -> Vec<String> {
+        let name = |part: &Part| part.piece.path.file_name().unwrap_or_default().display().to_string();
+        // Each is told once, however many files it is true of.
+        let mut told: Vec<(String, String, usize)> = Vec::new();
+        for part in &self.parts {
+            let resampled = part
+                .resampling
+                .map(|_| format!("it is resampled onto the grid of {}, the finest", name(&self.parts[0])));
+            for notice in part.piece.notices.iter().cloned().chain(resampled) {
+                match told.iter_mut().find(|(earlier, ..)| *earlier == notice) {
+                    Some((.., others)) => *others += 1,
+                    None => told.push((notice, name(part), 0)),
+                }
+            }
+        }
+        let line = |(notice, name, others)| {
+            if others == 0 {
+                format!("{name}: {notice}")
+            } else {
+                format!("{name}, and {others} more: {notice}")
+            }
+        };
+        told.into_iter().map(line).collect()
+    }
+}
+
+/// From the points of `to_xy` to those of `base`. Subtracting first keeps far origins exact.
+fn relative(base: DAffine2, to_xy: DAffine2) -> DAffine2 {
+    let from_xy: DMat2 = base.matrix2.inverse();
+    DAffine2::from_mat2_translation(from_xy * to_xy.matrix2, from_xy * (to_xy.translation - base.translation))
+}
+
+/// The bounds of a rectangle after `transform`.
+fn span(transform: DAffine2, least: DVec2, most: DVec2) -> (DVec2, DVec2) {
+    let corners = [least, least.with_x(most.x), least.with_y(most.y), most]
+        .map(|corner| transform.transform_point2(corner));
+    corners
+        .iter()
+        .fold((corners[0], corners[0]), |(least, most), &corner| (least.min(corner), most.max(corner)))
+}
+
+/// The samples within a rectangle after `transform`.
+fn covering(transform: DAffine2, least: DVec2, most: DVec2) -> Window {
+    let (least, most) = span(transform, least, most);
+    Window::new(least.ceil().as_usizevec2(), (most.floor() + 1.0).as_usizevec2())
+}
+
+/// A window's first and last sample.
+fn corner(window: &Window) -> (DVec2, DVec2) {
+    let point = |column: usize, row: usize| DVec2::new(column as f64, row as f64);
+    (point(window.columns.start, window.rows.start), point(window.columns.end, window.rows.end) - 1.0)
+}
+
+fn check_alike(pieces: &[Piece]) -> Result<()> {
+    let first = &pieces[0];
+    let crs_name =
+        |piece: &Piece| piece.crs.as_ref().map_or("none".to_owned(), |crs| crs.definition.name.clone());
+    for piece in &pieces[1..] {
+        if let Some(loose) = [first, piece].into_iter().find(|piece| !piece.is_placed) {
+            return Err(Error::read(
+                &loose.path,
+                "it has no georeferencing, so it has no place among other files",
+            ));
+        }
+        let agree = match (&first.crs, &piece.crs) {
+            (Some(a), Some(b)) => a.agrees_at(b, piece.to_xy.translation),
+            (a, b) => a.is_none() && b.is_none(),
+        };
+        if !agree {
+            let cause = format!(
+                "its CRS is {}, but that of {} is {}, and a mosaic has one",
+                crs_name(piece),
+                first.path.display(),
+                crs_name(first)
+            );
+            return Err(Error::read(&piece.path, cause));
+        }
+    }
+    Ok(())
+}
+
+/// Moves western pieces in degrees a turn east, where that brings them all closer together.
+fn join_at_antimeridian(pieces: &mut [Piece]) {
+    let width = |turn: f64| {
+        let xs =
+            pieces.iter().map(|piece| piece.to_xy.translation.x).map(|x| if x < 0.0 { x + turn } else { x });
+        xs.clone().fold(f64::MIN, f64::max) - xs.fold(f64::MAX, f64::min)
+    };
+    if pieces[0].crs.as_ref().is_some_and(Crs::is_geographic) && width(0.0) > 180.0 && width(360.0) < 90.0 {
+        pieces
+            .iter_mut()
+            .filter(|piece| piece.to_xy.translation.x < 0.0)
+            .for_each(|piece| piece.to_xy.translation.x += 360.0);
+    }
+}

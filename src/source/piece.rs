@@ -1,0 +1,188 @@
+//! Settles where a raster lies and what its values mean: from the user, else the file, else an
+//! assumption that is given notice of.
+
+use std::path::{Path, PathBuf};
+
+use glam::{DAffine2, DMat2, DVec2, UVec2};
+
+use super::raster::{Opener, Raster, Values};
+use super::{Import, Window, height_or_nan};
+use crate::geo::{Crs, Definition, Georeference, MOST_SIDE, plain_transform};
+use crate::{Error, Result};
+
+/// Values that mean no data in a file that declares none.
+const USUAL_MARKERS: [f32; 4] = [-9999.0, -32767.0, -32768.0, -99999.0];
+
+pub(super) struct Piece {
+    pub path: PathBuf,
+    pub samples: UVec2,
+    pub to_xy: DAffine2,
+    pub is_placed: bool,
+    pub crs: Option<Crs>,
+    /// Metres in one unit of X and Y, where there is no CRS.
+    pub length_unit_m: f64,
+    pub notices: Vec<String>,
+    no_data: Option<f32>,
+    /// A stored value times the first, plus the second, is metres.
+    to_metres: (f64, f64),
+    open: Box<Opener>,
+}
+
+impl Piece {
+    pub fn new(raster: Raster, import: &Import) -> Result<Self> {
+        let Raster { path, samples, mut notices, .. } = raster;
+        if samples.min_element() == 0 || samples.max_element() > MOST_SIDE {
+            let UVec2 { x, y } = samples;
+            return Err(Error::read(
+                &path,
+                format!("it claims {x} x {y} samples, and the limit is {MOST_SIDE} a side"),
+            ));
+        }
+        let to_xy = placement(raster.to_xy, samples, import, &mut notices);
+        if !to_xy.is_finite() || !to_xy.inverse().is_finite() {
+            return Err(Error::read(&path, "its cell size is zero, or its position is not a number"));
+        }
+        let given = import.stated_crs();
+        let stated = given.as_ref().unwrap_or(&raster.georeference);
+        let may_guess = given.is_none() && raster.to_xy.is_some() && import.cell_size.is_none();
+        let crs = match crs_of(stated, may_guess && is_plainly_degrees(to_xy, samples), &mut notices) {
+            Err(why) if given.is_some() => {
+                return Err(Error::Invalid(format!("the CRS given is not understood: {why}")));
+            }
+            Err(why) => {
+                notices.push(format!("its CRS is not understood ({why}), so it is taken as flat with +Y north; --crs changes that"));
+                None
+            }
+            Ok(crs) => crs,
+        };
+
+        let unit_m = import
+            .z_unit
+            .map(|unit| unit.metres())
+            .or(stated.height_unit_m)
+            .or(raster.georeference.height_unit_m);
+        if unit_m.is_none() && crs.as_ref().is_some_and(Crs::is_in_feet) {
+            notices.push("its CRS is in feet, but its heights state no unit and are taken as metres; --z-unit changes that".to_owned());
+        }
+        let (least, most) = raster.sample_type.span();
+        let ranged = import
+            .height_range
+            .map(|(low, high)| ((high - low) / (most - least), low - least * (high - low) / (most - least)));
+        if raster.is_heightmap && ranged.is_none() && unit_m.is_none() {
+            notices.push("its values are taken as metres; --height-range changes that".to_owned());
+        }
+        let ((scale, offset), unit_m) =
+            (ranged.or(raster.scale).unwrap_or((1.0, 0.0)), unit_m.unwrap_or(1.0));
+        Ok(Self {
+            // A heightmap uses all its values. The tag is decimal text, so it is rounded as the samples were.
+            no_data: import
+                .no_data
+                .or(raster.no_data)
+                .or(ranged.and(Some(f64::NAN)))
+                .map(|value| value as f32),
+            to_metres: (scale * unit_m, offset * unit_m),
+            is_placed: raster.to_xy.is_some(),
+            length_unit_m: stated.length_unit_m.unwrap_or(1.0),
+            open: raster.open,
+            path,
+            samples,
+            to_xy,
+            crs,
+            notices,
+        })
+    }
+
+    pub fn open(&self, scratch: &Path) -> Result<Box<dyn Values>> {
+        (self.open)(scratch).map_err(|fault| fault.of(&self.path))
+    }
+
+    /// Metres, with NaN for no data.
+    pub fn read(&mut self, values: &mut dyn Values, window: &Window) -> Result<Vec<f32>> {
+        let mut heights = values.read(window).map_err(|fault| fault.of(&self.path))?;
+        // Whether there is any is checked first, which vectorises and is nearly always the end of it.
+        if self.no_data.is_none()
+            && heights.iter().fold(false, |any, &value| any | (value <= USUAL_MARKERS[0]))
+        {
+            for marker in
+                USUAL_MARKERS.into_iter().filter(|marker| heights.contains(marker)).collect::<Vec<_>>()
+            {
+                heights.iter_mut().filter(|value| **value == marker).for_each(|value| *value = f32::NAN);
+                let notice = format!(
+                    "{marker} is taken as no data, though the file does not say so; --nodata changes that"
+                );
+                if !self.notices.contains(&notice) {
+                    self.notices.push(notice);
+                }
+            }
+        }
+        let (no_data, (scale, offset)) = (self.no_data.unwrap_or(f32::NAN), self.to_metres);
+        for value in &mut heights {
+            *value =
+                if *value == no_data { f32::NAN } else { height_or_nan(f64::from(*value) * scale + offset) };
+        }
+        Ok(heights)
+    }
+}
+
+fn placement(
+    stated: Option<DAffine2>,
+    samples: UVec2,
+    import: &Import,
+    notices: &mut Vec<String>,
+) -> DAffine2 {
+    match (stated, import.cell_size) {
+        (Some(to_xy), None) => to_xy,
+        (Some(DAffine2 { matrix2, translation }), Some(cell)) => DAffine2::from_mat2_translation(
+            DMat2::from_cols(matrix2.x_axis.normalize(), matrix2.y_axis.normalize()) * cell,
+            translation,
+        ),
+        (None, cell) => {
+            if cell.is_none() {
+                notices.push(
+                    "it has no georeferencing, so its cells are taken as 1 m; --cell-size changes that"
+                        .to_owned(),
+                );
+            }
+            let cell = cell.unwrap_or(1.0);
+            if import.south_first {
+                DAffine2::from_scale(DVec2::splat(cell))
+            } else {
+                plain_transform(samples, cell)
+            }
+        }
+    }
+}
+
+fn crs_of(
+    stated: &Georeference,
+    is_plainly_degrees: bool,
+    notices: &mut Vec<String>,
+) -> Result<Option<Crs>, String> {
+    let definition = match stated {
+        Georeference { crs: Some(definition), .. } => Some(definition.clone()),
+        _ if is_plainly_degrees => {
+            notices.push("it has no known CRS but looks to be in degrees, so it is taken as EPSG:4326; --crs changes that".to_owned());
+            Definition::epsg(4326)
+        }
+        Georeference { unknown: Some(why), .. } => return Err(why.clone()),
+        _ => None,
+    };
+    definition.map(Crs::new).transpose().map_err(|error| error.to_string())
+}
+
+/// On the globe, with cells that would be absurdly small in metres or are a usual number of arc seconds.
+fn is_plainly_degrees(to_xy: DAffine2, samples: UVec2) -> bool {
+    let cell = to_xy.matrix2.y_axis.length();
+    let corners = [DVec2::ZERO, DVec2::X, DVec2::Y, DVec2::ONE]
+        .map(|corner| to_xy.transform_point2(corner * (samples - 1).as_dvec2()));
+    let is_usual = [60.0, 120.0, 150.0, 240.0, 300.0, 600.0]
+        .iter()
+        .any(|seconds| (cell * 3600.0 / seconds - 1.0).abs() < 1e-3);
+    // A laboratory's scan has cells as small, but starts from its own origin.
+    let is_local = corners.iter().any(|corner| corner.length() <= cell)
+        && (cell * 3600.0 - 1.0).abs() > 1e-3
+        && (cell * 1200.0 - 1.0).abs() > 1e-3;
+    (cell < 0.009 || is_usual)
+        && !is_local
+        && corners.iter().all(|corner| corner.x.abs() <= 361.0 && corner.y.abs() <= 91.0)
+}

@@ -1,0 +1,85 @@
+//! What every format gives: a header, and a way to get at the stored values.
+
+use std::io;
+use std::path::{Path, PathBuf};
+
+use glam::{DAffine2, UVec2};
+
+use super::{SampleType, Window};
+use crate::Error;
+use crate::geo::Georeference;
+
+/// One grid of values, as its file describes it.
+pub(super) struct Raster {
+    /// The file, or the entry within an archive.
+    pub path: PathBuf,
+    pub samples: UVec2,
+    /// From a sample's (column, row) to X,Y.
+    pub to_xy: Option<DAffine2>,
+    pub georeference: Georeference,
+    pub sample_type: SampleType,
+    pub no_data: Option<f64>,
+    /// A stored value times the first, plus the second, is a height.
+    pub scale: Option<(f64, f64)>,
+    /// Whether it is a game's heightmap, whose values are seldom metres.
+    pub is_heightmap: bool,
+    pub notices: Vec<String>,
+    /// Takes a folder to spool in. A mosaic opens each file only while it is needed.
+    pub open: Box<Opener>,
+}
+
+pub(super) type Opener = dyn Fn(&Path) -> Outcome<Box<dyn Values>>;
+
+pub(super) trait Values {
+    /// The stored values, row after row, with NaN where they are masked or missing.
+    fn read(&mut self, window: &Window) -> Outcome<Vec<f32>>;
+}
+
+/// Why a raster cannot be had, before the file's name is put to it.
+#[derive(Debug)]
+pub(super) enum Fault {
+    Unreadable(String),
+    /// A folder may hold such files beside the terrain's.
+    NoTerrain(String),
+    /// The spool failed, and not the file.
+    Scratch(PathBuf, io::Error),
+}
+
+pub(super) type Outcome<T> = Result<T, Fault>;
+
+impl<E: std::fmt::Display> From<E> for Fault {
+    fn from(cause: E) -> Self {
+        Self::Unreadable(cause.to_string())
+    }
+}
+
+impl Fault {
+    pub fn of(self, path: &Path) -> Error {
+        match self {
+            Self::Unreadable(cause) | Self::NoTerrain(cause) => Error::read(path, cause),
+            Self::Scratch(folder, error) => Error::write(&folder, error),
+        }
+    }
+}
+
+impl Raster {
+    pub fn new(
+        path: &Path,
+        samples: UVec2,
+        sample_type: SampleType,
+        open: impl Fn(&Path) -> Outcome<Box<dyn Values>> + 'static,
+    ) -> Self {
+        Self {
+            path: path.to_owned(),
+            samples,
+            to_xy: None,
+            georeference: Georeference::default(),
+            sample_type,
+            no_data: None,
+            scale: None,
+            is_heightmap: false,
+            notices: Vec::new(),
+            open: Box::new(open),
+        }
+    }
+}

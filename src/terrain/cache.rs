@@ -1,0 +1,203 @@
+//! A folder of pyramids that were built on first use.
+//!
+//! A file's name is a hash of the inputs' paths and the import settings, and then one of the inputs'
+//! sizes and times. Files only ever appear whole, by renaming, so processes need no lock to share it.
+
+use std::fs::{self, File, Metadata};
+use std::hash::{Hash, Hasher};
+use std::path::{Path, PathBuf};
+use std::time::{Duration, SystemTime};
+
+use xxhash_rust::xxh3::Xxh3;
+
+use super::{DRAFT_PREFIX, Terrain, build_at, given_pyramid, open_pyramid, paths};
+use crate::pyramid::VERSION;
+use crate::source::files_read;
+use crate::{Error, Import, Result};
+
+/// Keeps imported terrain as pyramids, so that it opens at once the next time.
+#[derive(Clone, Debug)]
+#[non_exhaustive]
+pub struct Cache {
+    /// Where the pyramids are. Other files there are left alone.
+    pub folder: PathBuf,
+    /// Past this, the pyramids longest unused are removed. The one just opened always stays.
+    pub limit_bytes: u64,
+}
+
+/// One pyramid in a [`Cache`].
+#[derive(Clone, Debug)]
+#[non_exhaustive]
+pub struct Cached {
+    /// The file.
+    pub path: PathBuf,
+    /// Its size.
+    pub bytes: u64,
+    /// When it was last opened.
+    pub used: SystemTime,
+}
+
+impl Cache {
+    /// A cache of up to 20 GiB in `folder`, which is made when it is needed.
+    pub fn new(folder: impl Into<PathBuf>) -> Self {
+        Self { folder: folder.into(), limit_bytes: 20 << 30 }
+    }
+
+    /// The command's own cache: in `RIDGELIGHT_CACHE`, or else in the user's cache folder.
+    pub fn of_user() -> Self {
+        let named =
+            std::env::var_os("RIDGELIGHT_CACHE").filter(|folder| !folder.is_empty()).map(PathBuf::from);
+        let usual = || {
+            directories::BaseDirs::new().map_or_else(std::env::temp_dir, |dirs| dirs.cache_dir().to_owned())
+        };
+        Self::new(named.unwrap_or_else(|| usual().join("ridgelight")))
+    }
+
+    /// As [`Terrain::import`], but from the cache unless the files or `import` have changed. If the
+    /// cache cannot be written, the terrain still opens, with a notice.
+    pub fn open(
+        &self,
+        inputs: &[impl AsRef<Path>],
+        import: &Import,
+        mut on_progress: impl FnMut(f64),
+    ) -> Result<Terrain> {
+        let inputs = paths(inputs);
+        if inputs.is_empty() || given_pyramid(&inputs, import)?.is_some() {
+            return Terrain::import(&inputs, import, on_progress);
+        }
+        let (identity, state) = key(&inputs, import)?;
+        let path = self.folder.join(format!("{identity}-{state:016x}.pyramid"));
+        let opened = open_pyramid(&path).or_else(|_| {
+            fs::create_dir_all(&self.folder).map_err(|error| Error::write(&self.folder, error))?;
+            build_at(&inputs, import, &path, &mut on_progress)
+        });
+        match opened {
+            Ok(mut pyramid) => {
+                // A cache that is read-only still serves, and cannot be tidied.
+                let _ = File::options()
+                    .append(true)
+                    .open(&path)
+                    .and_then(|file| file.set_modified(SystemTime::now()));
+                let _ = self.trim(&path, &identity);
+                pyramid.on_damage(move || match fs::remove_file(&path) {
+                    Ok(()) => "; it was only a cached copy and is now removed, so try again".to_owned(),
+                    Err(_) => "; it is only a cached copy, so remove it and try again".to_owned(),
+                });
+                Ok(Terrain::new(pyramid))
+            }
+            Err(Error::Write { cause, .. }) => {
+                let mut terrain = Terrain::import(&inputs, import, on_progress)?;
+                let folder = self.folder.display();
+                terrain.notices.push(format!("the cache in {folder} cannot be written ({cause}), so this import is not kept; RIDGELIGHT_CACHE moves it"));
+                Ok(terrain)
+            }
+            Err(error) => Err(error),
+        }
+    }
+
+    /// Its pyramids, the most lately used first.
+    pub fn list(&self) -> Result<Vec<Cached>> {
+        let entries = match fs::read_dir(&self.folder) {
+            Err(error) if error.kind() == std::io::ErrorKind::NotFound => return Ok(Vec::new()),
+            entries => entries.map_err(|error| Error::read(&self.folder, error))?,
+        };
+        // One that another process has just removed is passed over.
+        let describe = |entry: fs::DirEntry| {
+            let metadata =
+                entry.metadata().ok().filter(|_| entry.file_name().to_str().is_some_and(is_ours))?;
+            Some(Cached { path: entry.path(), bytes: metadata.len(), used: metadata.modified().ok()? })
+        };
+        let mut all: Vec<_> = entries.flatten().filter_map(describe).collect();
+        all.sort_by_key(|cached| std::cmp::Reverse(cached.used));
+        Ok(all)
+    }
+
+    /// Removes its pyramids, and returns them.
+    pub fn clear(&self) -> Result<Vec<Cached>> {
+        remove_abandoned_drafts(&self.folder);
+        let all = self.list()?;
+        for Cached { path, .. } in &all {
+            fs::remove_file(path)
+                .or_else(|error| if path.exists() { Err(Error::write(path, error)) } else { Ok(()) })?;
+        }
+        Ok(all)
+    }
+
+    /// Removes earlier states of the same inputs, and then whatever is past the limit.
+    fn trim(&self, kept: &Path, identity: &str) -> Result<()> {
+        let (kept, others): (Vec<_>, Vec<_>) =
+            self.list()?.into_iter().partition(|cached| cached.path == kept);
+        let mut total: u64 = kept.iter().map(|cached| cached.bytes).sum();
+        for cached in others {
+            let is_stale = cached
+                .path
+                .file_name()
+                .is_some_and(|name| name.as_encoded_bytes().starts_with(identity.as_bytes()));
+            total += if is_stale { 0 } else { cached.bytes };
+            if is_stale || total > self.limit_bytes {
+                let _ = fs::remove_file(cached.path);
+            }
+        }
+        Ok(())
+    }
+}
+
+/// Whether a name ends in the two hashes.
+fn is_ours(name: &str) -> bool {
+    let is_hash = |part: &&str| part.len() == 16 && part.bytes().all(|byte| byte.is_ascii_hexdigit());
+    name.strip_suffix(".pyramid").is_some_and(|stem| stem.rsplit('-').take(2).filter(is_hash).count() == 2)
+}
+
+/// What is imported and how, as a name that a person can place, and the state that the files are in.
+fn key(inputs: &[PathBuf], import: &Import) -> Result<(String, u64)> {
+    let real = |path: &PathBuf| path.canonicalize().map_err(|error| Error::read(path, error));
+    let (mut identity, mut state) = (Xxh3::new(), Xxh3::new());
+    let reals = inputs.iter().map(real).collect::<Result<Vec<_>>>()?;
+    (&reals, format!("{import:?}")).hash(&mut identity);
+    // Another release may read the same file better.
+    (VERSION, env!("CARGO_PKG_VERSION")).hash(&mut state);
+    for path in files_read(inputs)? {
+        let metadata = fs::metadata(&path).map_err(|error| Error::read(&path, error))?;
+        (path.file_name(), real(&path)?, metadata.len(), metadata.modified().ok(), change_time(&metadata))
+            .hash(&mut state);
+    }
+    let name = reals[0]
+        .file_name()
+        .unwrap_or_default()
+        .to_string_lossy()
+        .replace(|c: char| !c.is_ascii_alphanumeric(), "_");
+    Ok((format!("{name:.40}-{:016x}", identity.finish()), state.finish()))
+}
+
+/// Unlike the time of modification, copying and unzipping cannot set this back.
+#[cfg(unix)]
+fn change_time(metadata: &Metadata) -> impl Hash {
+    use std::os::unix::fs::MetadataExt;
+    (metadata.ctime(), metadata.ctime_nsec())
+}
+
+#[cfg(not(unix))]
+fn change_time(metadata: &Metadata) -> impl Hash {
+    metadata.created().ok()
+}
+
+/// Removes what builds that were killed left in `folder`. A live build holds a lock on its draft.
+pub(super) fn remove_abandoned_drafts(folder: &Path) {
+    let is_abandoned = |entry: &fs::DirEntry| -> Option<bool> {
+        let name = entry
+            .file_name()
+            .into_string()
+            .ok()
+            .filter(|name| name.starts_with(DRAFT_PREFIX) && name.ends_with(".part"));
+        let (file, metadata) = (File::open(folder.join(name?)).ok()?, entry.metadata().ok()?);
+        // A draft is empty for the moment between being made and being locked.
+        let has_begun =
+            metadata.len() > 0 || metadata.modified().ok()?.elapsed().ok()? > Duration::from_secs(60);
+        Some(has_begun && file.try_lock().is_ok())
+    };
+    for entry in
+        fs::read_dir(folder).into_iter().flatten().flatten().filter(|entry| is_abandoned(entry) == Some(true))
+    {
+        let _ = fs::remove_file(entry.path());
+    }
+}

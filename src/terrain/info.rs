@@ -1,0 +1,56 @@
+//! What a terrain is and where.
+
+use glam::DVec2;
+
+use crate::geo::{North, cell_size_m};
+use crate::pyramid::Pyramid;
+
+/// A description of a terrain.
+#[derive(Clone, Debug, PartialEq)]
+#[non_exhaustive]
+pub struct Info {
+    /// Samples along a row.
+    pub columns: u32,
+    /// Samples along a column.
+    pub rows: u32,
+    /// The lowest sample.
+    pub lowest_m: f64,
+    /// The highest sample.
+    pub highest_m: f64,
+    /// Whether any sample has no data.
+    pub has_holes: bool,
+    /// The CRS's EPSG code, as in `EPSG:32632`, or else its name or definition.
+    pub crs: Option<String>,
+    /// On the ground at the centre: along a row, and along a column.
+    pub cell_size_m: [f64; 2],
+    /// The least X and Y of the samples, and then the greatest.
+    pub bounds: [f64; 4],
+    /// The centre's longitude and latitude in WGS 84.
+    pub centre_deg: Option<[f64; 2]>,
+    /// How far +Y is clockwise from true north, at the centre.
+    pub grid_north_deg: f64,
+    /// Levels in the pyramid.
+    pub levels: u32,
+}
+
+impl Info {
+    pub(super) fn of(pyramid: &Pyramid) -> Self {
+        let (grid, (least, most)) = (pyramid.grid(), pyramid.grid().xy_bounds());
+        let [basis, from_grid_north] =
+            [North::True, North::Grid].map(|north| grid.basis(grid.centre(), north));
+        let plus_y = basis.inverse() * from_grid_north * DVec2::Y;
+        Self {
+            columns: grid.samples().x,
+            rows: grid.samples().y,
+            lowest_m: pyramid.bounds().low_m.into(),
+            highest_m: pyramid.bounds().high_m.into(),
+            has_holes: pyramid.has_holes(),
+            crs: grid.crs().map(|crs| crs.definition.name.clone()),
+            cell_size_m: cell_size_m(basis).to_array(),
+            bounds: [least.x, least.y, most.x, most.y],
+            centre_deg: grid.crs().and_then(|crs| crs.to_wgs84(grid.xy(grid.centre()))).map(Into::into),
+            grid_north_deg: plus_y.x.atan2(plus_y.y).to_degrees(),
+            levels: pyramid.root().level as u32 + 1,
+        }
+    }
+}

@@ -1,0 +1,79 @@
+//! Heights and normals of the very surface that is rendered, on the processor.
+
+use std::fmt;
+use std::sync::Arc;
+
+use glam::{DVec2, DVec3, I64Vec2};
+
+use crate::geo::North;
+use crate::pyramid::{Patch, Pyramid, Tile, TileKey, find_patch};
+use crate::{Position, Result};
+
+/// Tiles along a side of the area that one `Surface` keeps at hand: 4,096 cells, and 66 MiB at most.
+const SIDE: i64 = 16;
+
+/// Answers questions about a terrain's ground. It keeps the tiles around its latest answers at
+/// hand, so that asking again nearby takes no lock. A question fails only if a tile cannot be read,
+/// or a longitude and latitude cannot be placed.
+///
+/// ```
+/// use ridgelight::{Position, Terrain};
+///
+/// let mut surface = Terrain::from_heights(&[0.0, 10.0, 0.0, 10.0], 2, 10.0)?.surface();
+/// assert_eq!(surface.height_m(Position::Xy(2.5, 5.0))?, Some(2.5));
+/// let hit = surface.cast(Position::Xy(0.0, 5.0), 4.0, [1.0, 0.0, 0.0])?;
+/// assert_eq!(hit.map(|hit| hit.distance_m), Some(4.0));
+/// # Ok::<(), ridgelight::Error>(())
+/// ```
+pub struct Surface {
+    pub(super) pyramid: Arc<Pyramid>,
+    /// By the low bits of a level-0 tile's index.
+    at_hand: Vec<(I64Vec2, Option<Arc<Tile>>)>,
+}
+
+impl Surface {
+    pub(super) fn new(pyramid: Arc<Pyramid>) -> Self {
+        Self { pyramid, at_hand: vec![(I64Vec2::MIN, None); (SIDE * SIDE) as usize] }
+    }
+
+    /// The ground's height, or `None` outside the terrain and in a hole.
+    #[inline]
+    pub fn height_m(&mut self, position: Position) -> Result<Option<f64>> {
+        let point = self.pyramid.grid().point(position)?;
+        Ok(self.patch_under(point)?.map(|(patch, within)| patch.height_m(within)))
+    }
+
+    /// The ground's unit normal in (east, north, up), with true north. It is that of the surface
+    /// itself, and so is not smoothed as shading is.
+    pub fn normal(&mut self, position: Position) -> Result<Option<[f64; 3]>> {
+        let point = self.pyramid.grid().point(position)?;
+        Ok(self
+            .patch_under(point)?
+            .map(|(patch, within)| self.normal_of(patch.gradient(within), point).to_array()))
+    }
+
+    /// `gradient` is in metres for each column and row.
+    pub(super) fn normal_of(&self, gradient: DVec2, point: DVec2) -> DVec3 {
+        (self.pyramid.grid().basis(point, North::True).transpose() * -gradient).extend(1.0).normalize()
+    }
+
+    #[inline]
+    fn patch_under(&mut self, point: DVec2) -> Result<Option<(Patch, DVec2)>> {
+        find_patch(point, |index, at| Ok(self.tile(index)?.map(|tile| tile.patch(at))))
+    }
+
+    #[inline]
+    pub(super) fn tile(&mut self, index: I64Vec2) -> Result<Option<&Tile>> {
+        let slot = &mut self.at_hand[(index & (SIDE - 1)).dot(I64Vec2::new(1, SIDE)) as usize];
+        if slot.0 != index {
+            *slot = (index, self.pyramid.tile(TileKey { level: 0, index })?);
+        }
+        Ok(slot.1.as_deref())
+    }
+}
+
+impl fmt::Debug for Surface {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        f.debug_struct("Surface").finish_non_exhaustive()
+    }
+}
