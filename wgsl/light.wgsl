@@ -57,7 +57,8 @@ fn radiance_along(direction: vec3f, path: Path) -> vec3f {
 // It fades toward the horizon by angle, so that a small terrain has as soft a backdrop as a large one.
 fn plain_toward(direction: vec3f) -> Ground {
     let visibility = saturate(0.5 + frame.to_sun.z / max(2.0 * frame.sun_radius, 1e-6));
-    return Ground(frame.lowest_m, plain_albedo(), vec3(0.0, 0.0, 1.0), 0.5 * frame.to_sun.z, visibility, smoothstep(0.0, 0.11, -direction.z));
+    let below_horizon = max(bare_horizon(frame.eye_height_m) * frame.exaggeration, -0.15) - direction.z;
+    return Ground(frame.lowest_m, plain_albedo(), vec3(0.0, 0.0, 1.0), frame.to_sun.z, visibility, smoothstep(0.0, 0.09, below_horizon));
 }
 
 // A patch's own shadow falls where its own slope turns from the sun. Fading out before that keeps
@@ -82,8 +83,8 @@ fn clearness(eye_m: f32, ground_m: f32, distance_m: f32) -> vec3f {
     let density = exp(-min(eye_km, ground_km) / scale_km) * (1.0 - exp(-climb)) / climb;
     let air_km = 0.001 * distance_m * density;
     // Real haze greys a subject 20 km away more than a photographer would leave it, so the
-    // first of the air counts for less.
-    let weight = min(0.35 + air_km.x / 60.0, 1.0);
+    // first of the air counts for less. So does all of it from high up, where the picture is a map.
+    let weight = min(0.35 + air_km.x / 60.0, 1.0) * mix(1.0, 0.3, smoothstep(4.0, 14.0, eye_km - ground_km));
     return exp(-weight * (RAYLEIGH_PER_KM * air_km.x + air.haze * AEROSOL_PER_KM * air_km.y));
 }
 

@@ -7,6 +7,7 @@ use anyhow::{Context, Result};
 use clap::Args;
 use ridgelight::Position;
 
+use super::points::Points;
 use super::tell;
 use super::terrain_flags::TerrainFlags;
 
@@ -54,27 +55,15 @@ fn answer_lines(
         .utf8_passthru(true)
         .strip_bom(true)
         .build(io::stdin());
-    let (mut input, mut bytes, mut number, mut has_begun) = (BufReader::new(decoded), Vec::new(), 0, false);
+    let (mut input, mut bytes, mut points, mut number) =
+        (BufReader::new(decoded), Vec::new(), Points::default(), 0);
     while input.read_until(b'\n', &mut bytes)? > 0 {
-        for line in String::from_utf8_lossy(&bytes).trim_end_matches(['\r', '\n']).split('\r').map(str::trim)
-        {
+        for line in String::from_utf8_lossy(&bytes).trim_end_matches(['\r', '\n']).split('\r') {
             number += 1;
-            let is_blank = line.starts_with('#') || !line.contains(char::is_alphanumeric);
-            match line.trim_end_matches([',', ';']).parse() {
-                Ok(position) => {
-                    answer(position, out)?;
-                    has_begun = true;
-                }
-                Err(_) if is_blank => {}
-                Err(_) if !has_begun && line.trim_start_matches('"').starts_with(char::is_alphabetic) => {
-                    tell(
-                        "note",
-                        format_args!(
-                            "line {number}, {line:?}, is passed over; the columns are taken as X and then Y"
-                        ),
-                    );
-                }
-                Err(error) => return Err(error).with_context(|| format!("line {number} of standard input")),
+            if let Some(position) =
+                points.read(line).with_context(|| format!("line {number} of standard input"))?
+            {
+                answer(position, out)?;
             }
         }
         bytes.clear();

@@ -5,6 +5,7 @@ mod cache;
 mod height;
 mod info;
 mod output;
+mod points;
 mod render;
 mod scene_flags;
 mod terrain_flags;

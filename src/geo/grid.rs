@@ -122,6 +122,7 @@ impl Grid {
     }
 
     /// The last sample's point. The surface spans from 0,0 to here.
+    #[inline]
     pub fn extent(&self) -> DVec2 {
         self.samples.as_dvec2() - 1.0
     }
@@ -137,24 +138,28 @@ impl Grid {
     /// The point at `position`, which may be outside the grid.
     #[inline]
     pub fn point(&self, position: Position) -> Result<DVec2> {
-        let xy = match (position, &self.crs) {
-            (Position::Xy(x, y), _) => DVec2::new(x, y),
-            (Position::LonLat(lon, lat), Some(crs)) => crs
-                .project_wgs84(DVec2::new(lon, lat), self.xy(self.centre()).x)
-                .filter(|_| lat.abs() <= 90.0 && lon.abs() <= 360.0)
-                .ok_or_else(|| {
-                    Error::Invalid(format!("{position} is outside the range of the terrain's CRS"))
-                })?,
-            (Position::LonLat(..), None) => {
-                return Err(Error::Invalid(format!(
-                    "the terrain has no CRS to find {position} in: give X,Y"
-                )));
-            }
+        let xy = match position {
+            Position::Xy(x, y) => DVec2::new(x, y),
+            Position::LonLat(lon, lat) => self.project(lon, lat)?,
         };
         let point = self.from_xy * (xy - self.to_xy.translation);
+        if point.x >= 0.0 && point.y >= 0.0 && point.x <= self.extent().x && point.y <= self.extent().y {
+            return Ok(point);
+        }
         // Rounding must not move a position on the outermost samples off the terrain.
         let inside = point.clamp(DVec2::ZERO, self.extent());
         Ok(if point.abs_diff_eq(inside, 1e-6) { inside } else { point })
+    }
+
+    fn project(&self, lon: f64, lat: f64) -> Result<DVec2> {
+        let position = Position::LonLat(lon, lat);
+        let crs = self.crs.as_ref().ok_or_else(|| {
+            Error::Invalid(format!("the terrain has no CRS to find {position} in: give X,Y, or --crs"))
+        })?;
+        let xy = crs
+            .project_wgs84(DVec2::new(lon, lat), self.xy(self.centre()).x)
+            .filter(|_| lat.abs() <= 90.0 && lon.abs() <= 360.0);
+        xy.ok_or_else(|| Error::Invalid(format!("{position} is outside the range of the terrain's CRS")))
     }
 
     /// The ground at distance `t` is `bend * t * t` below level.

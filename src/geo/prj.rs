@@ -8,7 +8,7 @@ const MOST_BRACKETS: usize = 200;
 
 /// ESRI's WKT names a datum but omits its shift from WGS 84. These are the common ones that have
 /// one, by a part of their name and the EPSG code that knows it.
-const SHIFTED_DATUMS: [(&str, u16); 16] = [
+const SHIFTED_DATUMS: [(&str, u16); 18] = [
     ("ch1903+", 4150),
     ("ch1903", 4149),
     ("osgb_1936", 4277),
@@ -19,6 +19,8 @@ const SHIFTED_DATUMS: [(&str, u16); 16] = [
     ("north_american_1927", 4267),
     ("belge_1972", 4313),
     ("monte_mario", 4265),
+    ("triangulation_francaise", 4275),
+    ("d_israel", 4141),
     ("tokyo", 4301),
     ("d_ntf", 4275),
     ("s_jtsk", 4156),
@@ -39,6 +41,28 @@ pub(super) fn read(text: &str) -> Result<Georeference, String> {
     // ESRI puts a vertical CRS after the horizontal one, where OGC nests both in a third.
     let horizontal = text[..lower.find("vertcs[").unwrap_or(text.len())].trim_end().trim_end_matches(',');
     let vertical = ["vertcs[", "vert_cs[", "vertcrs["].iter().find_map(|word| lower.find(word));
+    let registered = own_code(&lower[..vertical.unwrap_or(lower.len())]).and_then(Definition::epsg);
+    let mut crs = Definition {
+        wkt: Some(text.to_owned()),
+        ..registered.map_or_else(|| spelled_out(horizontal, &lower), Ok)?
+    };
+    if lower.contains("unit[\"grad") {
+        crs.angle_unit_rad = std::f64::consts::PI / 200.0;
+    }
+    Ok(Georeference {
+        height_unit_m: vertical.and_then(|start| unit_m(&lower[start..])),
+        ..Georeference::of(Some(crs))
+    })
+}
+
+/// The EPSG code of the CRS that `wkt` ends with. Those of its parts are closed by more brackets.
+fn own_code(wkt: &str) -> Option<u16> {
+    let compact = wkt.replace(|c: char| c.is_whitespace() || c == '"', "");
+    let (rest, code) = compact.trim_end_matches(',').strip_suffix("]]")?.rsplit_once(',')?;
+    code.parse().ok().filter(|_| rest.ends_with(",authority[epsg") || rest.ends_with(",id[epsg"))
+}
+
+fn spelled_out(horizontal: &str, lower: &str) -> Result<Definition, String> {
     let mut proj = proj4wkt::wkt_to_projstring(horizontal)
         .map_err(|_| "it is no EPSG code, PROJ string or WKT of a known projection".to_owned())?;
     if lower.contains("auxiliary_sphere") || lower.contains("pseudo-mercator") {
@@ -55,15 +79,7 @@ pub(super) fn read(text: &str) -> Result<Georeference, String> {
             without(&datum.proj, &["+proj="])
         );
     }
-    let name = text.split('"').nth(1).unwrap_or("unnamed").to_owned();
-    let mut crs = Definition { wkt: Some(text.to_owned()), ..Definition::new(name, proj) };
-    if lower.contains("unit[\"grad") {
-        crs.angle_unit_rad = std::f64::consts::PI / 200.0;
-    }
-    Ok(Georeference {
-        height_unit_m: vertical.and_then(|start| unit_m(&lower[start..])),
-        ..Georeference::of(Some(crs))
-    })
+    Ok(Definition::new(horizontal.split('"').nth(1).unwrap_or("unnamed").to_owned(), proj))
 }
 
 /// The size in the first `UNIT["name",size]`.

@@ -39,6 +39,7 @@ impl Pyramid {
         Ok(Self { grid, notices, root: (root, summary), store })
     }
 
+    #[inline]
     pub fn grid(&self) -> &Grid {
         &self.grid
     }

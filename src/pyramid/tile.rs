@@ -77,6 +77,7 @@ pub(crate) struct Tile {
 pub(crate) struct Patch(pub [f32; 4]);
 
 impl Patch {
+    #[inline]
     pub fn is_whole(&self) -> bool {
         !self.0.iter().sum::<f32>().is_nan()
     }
@@ -125,6 +126,7 @@ impl Tile {
     }
 
     /// One row of the tile's own samples, without the apron.
+    #[inline]
     pub fn row(&self, y: usize) -> &[f32] {
         &self.samples[(y + 1) * TILE_SIDE + 1..][..=TILE_CELLS]
     }

@@ -125,7 +125,12 @@ impl Stage<'_> {
         let point = grid.point(place.position)?;
         let ground_m = || {
             self.ground_m(0, point)?.ok_or_else(|| {
-                let in_hole = || format!("{} is in a hole; give it a height, as in X,Y,Z", place.position);
+                let in_hole = || {
+                    format!(
+                        "{} is in a hole; give it a height, as in X,Y,Z, or use --fill-voids",
+                        place.position
+                    )
+                };
                 Error::Invalid(format!(
                     "{what} has no ground under it: {}",
                     grid.explain_outside(place.position).unwrap_or_else(in_hole)

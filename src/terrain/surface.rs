@@ -6,7 +6,7 @@ use std::sync::Arc;
 use glam::{DVec2, DVec3, I64Vec2};
 
 use crate::geo::North;
-use crate::pyramid::{Patch, Pyramid, Tile, TileKey, find_patch};
+use crate::pyramid::{Patch, Pyramid, TILE_CELLS, Tile, TileKey, find_patch};
 use crate::{Position, Result};
 
 /// Tiles along a side of the area that one `Surface` keeps at hand: 4,096 cells, and 66 MiB at most.
@@ -57,19 +57,40 @@ impl Surface {
         (self.pyramid.grid().basis(point, North::True).transpose() * -gradient).extend(1.0).normalize()
     }
 
-    #[inline]
+    #[inline(always)]
     fn patch_under(&mut self, point: DVec2) -> Result<Option<(Patch, DVec2)>> {
+        // Nearly every point is well inside a whole patch of a tile at hand.
+        let cell = point.as_uvec2();
+        let index = (cell / TILE_CELLS as u32).as_i64vec2();
+        if let (held, Some(tile)) = &self.at_hand[slot_of(index)]
+            && *held == index
+            && point.cmpge(DVec2::ZERO).all()
+            && let patch = tile.patch(cell.as_usizevec2() % TILE_CELLS)
+            && patch.is_whole()
+        {
+            return Ok(Some((patch, point - cell.as_dvec2())));
+        }
+        self.search_under(point)
+    }
+
+    #[cold]
+    fn search_under(&mut self, point: DVec2) -> Result<Option<(Patch, DVec2)>> {
         find_patch(point, |index, at| Ok(self.tile(index)?.map(|tile| tile.patch(at))))
     }
 
     #[inline]
     pub(super) fn tile(&mut self, index: I64Vec2) -> Result<Option<&Tile>> {
-        let slot = &mut self.at_hand[(index & (SIDE - 1)).dot(I64Vec2::new(1, SIDE)) as usize];
+        let slot = &mut self.at_hand[slot_of(index)];
         if slot.0 != index {
             *slot = (index, self.pyramid.tile(TileKey { level: 0, index })?);
         }
         Ok(slot.1.as_deref())
     }
+}
+
+#[inline]
+fn slot_of(index: I64Vec2) -> usize {
+    (index & (SIDE - 1)).dot(I64Vec2::new(1, SIDE)) as usize
 }
 
 impl fmt::Debug for Surface {

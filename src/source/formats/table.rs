@@ -83,8 +83,13 @@ fn split<'a>(line: &'a [u8], separator: u8, fields: &mut Fields<'a>) -> usize {
         count += 1;
         filled = if field.is_empty() { filled } else { count };
     }
-    fields[count.min(3)..3].fill(b"");
     filled
+}
+
+fn fields_of(line: &[u8], separator: u8) -> Vec<&[u8]> {
+    let mut fields: Fields = [b""; MOST_COLUMNS];
+    let filled = split(line, separator, &mut fields);
+    fields[..filled.min(MOST_COLUMNS)].to_vec()
 }
 
 /// The columns of X, Y and height, if these fields name them. With only three, two names settle it.
@@ -103,42 +108,49 @@ fn named_columns(fields: &[&[u8]]) -> Option<[usize; 3]> {
 }
 
 impl Table {
-    /// Passes over titles, comments and a header to the first row that starts with a position.
+    /// Passes over titles, comments and a header to the first row that holds a position.
     pub fn find(head: &[u8]) -> Option<Result<Self, Flaw>> {
-        let mut fields: Fields = [b""; MOST_COLUMNS];
-        let mut above: Vec<&[u8]> = Vec::new();
-        for (start, line) in text::lines(head).filter(|(_, line)| line.iter().any(u8::is_ascii_alphanumeric))
-        {
-            for separator in SEPARATORS {
-                let mut header_in = |line| {
-                    let width = split(line, separator, &mut fields).min(MOST_COLUMNS);
-                    // A mark of comment before the names is no column.
-                    let skip = usize::from(matches!(fields[0], b"#" | b"//" | b"%"));
-                    Some((named_columns(&fields[skip.min(width)..width])?, width - skip, line))
-                };
-                let header = above.iter().rev().take(3).find_map(|&line| header_in(line));
-                let filled = split(line, separator, &mut fields);
-                // A table may be set in from the sheet's edge.
-                let indent = fields[..filled.min(MOST_COLUMNS - 3)]
-                    .iter()
-                    .take_while(|field| field.is_empty())
-                    .count();
-                let plain =
-                    ([indent, indent + 1, indent + 2], indent + 3, above.last().copied().unwrap_or_default());
-                let (columns, width, header) =
-                    header.filter(|(_, width, _)| *width > 3 || filled <= 3).unwrap_or(plain);
-                let is_number = |column: usize| {
-                    column < filled && text::number(fields[column]).is_some_and(f64::is_finite)
-                };
-                if is_number(columns[0]) && is_number(columns[1]) {
-                    let table =
-                        Self { start, separator, columns, width, header: header.trim_ascii().to_vec() };
-                    return Some(table.parse(line).map(|_| table).map_err(|(_, cause)| (start, cause)));
-                }
-            }
-            above.push(line);
-        }
-        None
+        let lines: Vec<_> =
+            text::lines(head).filter(|(_, line)| line.iter().any(u8::is_ascii_alphanumeric)).collect();
+        let mut tries = (1..=lines.len()).flat_map(|count| SEPARATORS.map(|separator| (count, separator)));
+        tries.find_map(|(count, separator)| Self::starting_at_last(&lines[..count], separator))
+    }
+
+    /// `lines` have their offsets.
+    fn starting_at_last(lines: &[(usize, &[u8])], separator: u8) -> Option<Result<Self, Flaw>> {
+        let (&(start, line), above) = lines.split_last()?;
+        let row = fields_of(line, separator);
+        // A table may be set in from the sheet's edge.
+        let indent = row.iter().take_while(|field| field.is_empty()).count();
+        let named = above.iter().rev().take(3).find_map(|&(_, line)| {
+            // A mark of comment before the names is no column.
+            let names: Vec<_> = fields_of(line, separator)
+                .into_iter()
+                .skip_while(|name| matches!(*name, b"#" | b"//" | b"%"))
+                .collect();
+            Some((named_columns(&names)?, names.len(), line))
+        });
+        let unnamed =
+            ([indent, indent + 1, indent + 2], indent + 3, above.last().map_or(&b""[..], |(_, line)| line));
+        let (columns, width, header) = named.unwrap_or(unnamed);
+        let number = |row: &[&[u8]], axis: usize| {
+            text::number(row.get(columns[axis])?).filter(|number| number.is_finite())
+        };
+        let position = [number(&row, 0)?, number(&row, 1)?];
+
+        // A row above that is like this one, but for a damaged X or Y, is no title.
+        let is_damaged = |(_, line): &&(usize, &[u8])| {
+            let other = fields_of(line, separator);
+            let is_near = |axis: usize| {
+                number(&other, axis)
+                    .is_some_and(|value| (value - position[axis]).abs() <= 0.1 * position[axis].abs())
+            };
+            other.len() == row.len() && (is_near(0) || is_near(1)) && number(&other, 2).is_some()
+        };
+        let (start, line) = above.last().filter(is_damaged).copied().unwrap_or((start, line));
+        let header = if header == line { Vec::new() } else { header.trim_ascii().to_vec() };
+        let table = Self { start, separator, columns, width, header };
+        Some(table.parse(line).map(|_| table).map_err(|(_, cause)| (start, cause)))
     }
 
     /// Whole lines. Empty ones and comments are passed over.
@@ -146,9 +158,14 @@ impl Table {
         let mut fields: Fields = [b""; MOST_COLUMNS];
         let mut points = Vec::with_capacity(chunk.len() / 16);
         for (offset, line) in text::lines(chunk).filter(|(_, line)| !line.is_empty()) {
+            if let Some(point) = self.plain_point(line) {
+                points.push(point);
+                continue;
+            }
             let filled = split(line, self.separator, &mut fields);
-            let field =
-                |axis: usize| if self.columns[axis] < filled { fields[self.columns[axis]] } else { b"" };
+            let field = |axis: usize| {
+                if self.columns[axis] < filled.min(MOST_COLUMNS) { fields[self.columns[axis]] } else { b"" }
+            };
             match self.point([field(0), field(1), field(2)], filled, line) {
                 Ok(point) => points.push(point),
                 Err(_) if self.is_no_row(line) => {}
@@ -158,7 +175,21 @@ impl Table {
         Ok(points)
     }
 
+    /// Nearly every row is three plain numbers, and needs no splitting first.
     #[inline]
+    fn plain_point(&self, mut rest: &[u8]) -> Option<Point> {
+        let mut numbers = [0f64; 3];
+        for (column, number) in numbers.iter_mut().enumerate() {
+            let length;
+            rest = if column == 0 { rest } else { rest.strip_prefix(&[self.separator])? };
+            (*number, length) = fast_float2::parse_partial(rest).ok()?;
+            rest = &rest[length..];
+        }
+        let [x, y, z] = self.columns.map(|column| numbers.get(column).copied());
+        Some(Point { x: x?, y: y?, value: z? as f32 })
+            .filter(|point| rest.is_empty() && (point.x + point.y).is_finite())
+    }
+
     fn point(&self, [x, y, z]: [&[u8]; 3], filled: usize, line: &[u8]) -> Result<Point, String> {
         if filled > self.width {
             return Err(format!(
@@ -173,7 +204,7 @@ impl Table {
         let number = |field: &[u8]| {
             text::number(field).ok_or_else(|| match field {
                 [] => "it has too few columns for X, Y and a height".to_owned(),
-                _ => format!("{} is not a number; thousands may not be set apart", text::quoted(field)),
+                _ => format!("{} is not a number", text::quoted(field)),
             })
         };
         let point =
@@ -181,11 +212,9 @@ impl Table {
         if !(point.x.is_finite() && point.y.is_finite()) {
             return Err("its X or Y is missing".to_owned());
         }
-        let has = |mark| [x, y, z].iter().any(|field| field.contains(&mark));
-        if has(b',') && has(b'.') {
-            return Err(
-                "its numbers have both commas and points, so either could be the decimal mark".to_owned()
-            );
+        let marks = [x, y, z].map(text::decimal_mark);
+        if marks.contains(&Some(b',')) && marks.contains(&Some(b'.')) {
+            return Err("its numbers disagree on whether a comma or a point is the decimal mark".to_owned());
         }
         Ok(point)
     }
@@ -193,8 +222,11 @@ impl Table {
     #[cold]
     fn is_no_row(&self, line: &[u8]) -> bool {
         let line = line.trim_ascii();
+        // A spreadsheet's errors, such as #REF! and #N/A, start as comments do.
+        let first = line.split(|&byte| byte == self.separator).next().unwrap_or_default();
+        let is_error = first.ends_with(b"!") || first.ends_with(b"?") || first == b"#N/A";
         !line.iter().any(u8::is_ascii_alphanumeric)
-            || line.starts_with(b"#")
+            || (line.starts_with(b"#") && !is_error)
             || line.starts_with(b"//")
             || line == self.header
     }

@@ -9,6 +9,8 @@ use rayon::prelude::*;
 
 use crate::source::raster::Outcome;
 
+/// What spreadsheets set thousands apart with.
+const GROUPINGS: [&str; 6] = [",", ".", "'", "’", "\u{a0}", "\u{202f}"];
 const HEAD_BYTES: u64 = 1 << 16;
 const CHUNK_BYTES: u64 = 1 << 20;
 const CHUNKS_AT_ONCE: usize = 16;
@@ -51,12 +53,34 @@ fn unusual_number(word: &[u8]) -> Option<f64> {
         return Some(f64::NAN);
     }
     let (minus, digits) = word.strip_prefix("−".as_bytes()).map_or((1.0, word), |digits| (-1.0, digits));
-    let mut buffer = [0; 64];
-    let plain = buffer.get_mut(..digits.len())?;
-    for (plain, &byte) in plain.iter_mut().zip(digits) {
-        *plain = if byte == b',' { b'.' } else { byte };
+    let (decimal, mut buffer, mut length) = (decimal_mark(digits), [0; 64], 0);
+    let mut rest = digits;
+    while let [byte, after @ ..] = rest {
+        let grouping = GROUPINGS
+            .iter()
+            .find_map(|mark| rest.strip_prefix(mark.as_bytes()))
+            .filter(|_| Some(*byte) != decimal);
+        rest = grouping.unwrap_or(after);
+        match grouping {
+            Some(group)
+                if length == 0 || group.iter().take_while(|byte| byte.is_ascii_digit()).count() != 3 =>
+            {
+                return None;
+            }
+            Some(_) => {}
+            None => {
+                *buffer.get_mut(length)? = if *byte == b',' { b'.' } else { *byte };
+                length += 1;
+            }
+        }
     }
-    Some(minus * fast_float2::parse::<f64, _>(plain).ok()?)
+    Some(minus * fast_float2::parse::<f64, _>(&buffer[..length]).ok()?)
+}
+
+/// The last point or comma, unless it recurs: then it sets thousands apart, and the mark is the other.
+pub(super) fn decimal_mark(word: &[u8]) -> Option<u8> {
+    let last = word.iter().rposition(|byte| b".,".contains(byte))?;
+    Some(if word[..last].contains(&word[last]) { b'.' + b',' - word[last] } else { word[last] })
 }
 
 /// A fault within a chunk: its offset there, and its cause.
