@@ -122,20 +122,23 @@ pub(super) fn parse_chunks<T: Send>(
         }
         Ok(chunks)
     };
-    loop {
-        let chunks = read_chunks()?;
-        if chunks.is_empty() {
-            return Ok(());
-        }
-        let results: Vec<_> = chunks.par_iter().map(|chunk| parse(chunk)).collect();
-        for (chunk, result) in chunks.iter().zip(results) {
-            match result {
-                Ok(parsed) => take(parsed)?,
-                Err((within, cause)) => return Err(at_line(path, offset + within, &cause)?.into()),
+    let (mut unparsed, mut parsed) = (read_chunks()?, Vec::<(usize, Result<T, Flaw>)>::new());
+    while !(unparsed.is_empty() && parsed.is_empty()) {
+        let (chunks, earlier) = (std::mem::take(&mut unparsed), std::mem::take(&mut parsed));
+        // While the pool parses one batch, this thread hands over the one before and reads the next.
+        unparsed = rayon::in_place_scope(|scope| {
+            scope.spawn(|_| parsed = chunks.par_iter().map(|chunk| (chunk.len(), parse(chunk))).collect());
+            for (length, result) in earlier {
+                match result {
+                    Ok(result) => take(result)?,
+                    Err((within, cause)) => return Err(at_line(path, offset + within, &cause)?.into()),
+                }
+                offset += length;
             }
-            offset += chunk.len();
-        }
+            read_chunks()
+        })?;
     }
+    Ok(())
 }
 
 /// Lines are counted only for a message, by reading the file again.
