@@ -64,16 +64,21 @@ fn time_queries(terrain: &Terrain, what: &str, offset: impl Fn(u64) -> (f64, f64
         .map(|(x, y)| Position::Xy(ORIGIN.0 + 2.0 + x, ORIGIN.1 + 2.0 + y))
         .collect();
     let mut surface = terrain.surface();
-    let mut pass = || -> Result<f64> {
-        let started = Instant::now();
-        for &position in &positions {
-            black_box(surface.height_m(position)?.context("a query missed the terrain")?);
-        }
-        Ok(positions.len() as f64 / started.elapsed().as_secs_f64() / 1e6)
-    };
-    // The first makes the tiles resident.
-    pass()?;
-    println!("heights, {what}: {:.1} million a second", pass()?);
+    let millions_a_second = |started: Instant| positions.len() as f64 / started.elapsed().as_secs_f64() / 1e6;
+    ensure!(surface.heights_m(&positions)?.iter().all(Option::is_some), "a query missed the terrain");
+    // That made the tiles resident.
+    let started = Instant::now();
+    positions
+        .iter()
+        .try_for_each(|&position| surface.height_m(position).map(|height| _ = black_box(height)))?;
+    let (singly, started) = (millions_a_second(started), Instant::now());
+    positions
+        .chunks(1000)
+        .try_for_each(|batch| surface.heights_m(batch).map(|heights| _ = black_box(heights)))?;
+    println!(
+        "heights, {what}: {singly:.1} million a second singly, {:.1} by the thousand",
+        millions_a_second(started)
+    );
     Ok(())
 }
 

@@ -125,3 +125,23 @@ impl Values for Spool {
         Ok(values)
     }
 }
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn values_come_back_from_the_file_and_from_memory_alike() {
+        let folder = tempfile::tempdir().unwrap();
+        let mut spool = Spool::new(folder.path());
+        for n in (0..600 * 50).map(|n| n * 7919 % (600 * 50)) {
+            spool.put(n % 600, n / 600, n as f32).unwrap();
+            spool.hold_at_most(7000).unwrap();
+        }
+        let window = Window { columns: 250..520, rows: 10..40 };
+        let expected: Vec<_> =
+            (10..40).flat_map(|row| (250..520).map(move |column| (row * 600 + column) as f32)).collect();
+        assert!(spool.file.is_some() && spool.held > 0);
+        assert_eq!(spool.read(&window).unwrap(), expected);
+    }
+}

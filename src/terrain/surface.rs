@@ -3,7 +3,7 @@
 use std::fmt;
 use std::sync::Arc;
 
-use glam::{DVec2, DVec3, I64Vec2};
+use glam::{DVec2, DVec3, I64Vec2, UVec2};
 
 use crate::geo::North;
 use crate::pyramid::{Patch, Pyramid, TILE_CELLS, Tile, TileKey, find_patch};
@@ -43,6 +43,23 @@ impl Surface {
         Ok(self.patch_under(point)?.map(|(patch, within)| patch.height_m(within)))
     }
 
+    /// The same for many positions. Where they are scattered it is faster, since their waits for memory overlap.
+    pub fn heights_m(&mut self, positions: &[Position]) -> Result<Vec<Option<f64>>> {
+        const BATCH: usize = 64;
+        let mut heights = Vec::with_capacity(positions.len());
+        for batch in positions.chunks(BATCH) {
+            let mut points = [DVec2::ZERO; BATCH];
+            for (point, &position) in points.iter_mut().zip(batch) {
+                *point = self.pyramid.grid().point(position)?;
+            }
+            let patches = points.map(|point| point.as_uvec2()).map(|cell| self.patch_at_hand(cell));
+            for (patch, point) in patches.into_iter().zip(points).take(batch.len()) {
+                heights.push(self.confirm(patch, point)?.map(|(patch, within)| patch.height_m(within)));
+            }
+        }
+        Ok(heights)
+    }
+
     /// The ground's unit normal in (east, north, up), with true north. It is that of the surface
     /// itself, and so is not smoothed as shading is.
     pub fn normal(&mut self, position: Position) -> Result<Option<[f64; 3]>> {
@@ -59,16 +76,24 @@ impl Surface {
 
     #[inline(always)]
     fn patch_under(&mut self, point: DVec2) -> Result<Option<(Patch, DVec2)>> {
-        // Nearly every point is well inside a whole patch of a tile at hand.
-        let cell = point.as_uvec2();
+        self.confirm(self.patch_at_hand(point.as_uvec2()), point)
+    }
+
+    /// It has holes for corners if its tile is not at hand.
+    #[inline(always)]
+    fn patch_at_hand(&self, cell: UVec2) -> Patch {
         let index = (cell / TILE_CELLS as u32).as_i64vec2();
-        if let (held, Some(tile)) = &self.at_hand[slot_of(index)]
-            && *held == index
-            && point.cmpge(DVec2::ZERO).all()
-            && let patch = tile.patch(cell.as_usizevec2() % TILE_CELLS)
-            && patch.is_whole()
-        {
-            return Ok(Some((patch, point - cell.as_dvec2())));
+        match &self.at_hand[slot_of(index)] {
+            (held, Some(tile)) if *held == index => tile.patch(cell.as_usizevec2() % TILE_CELLS),
+            _ => Patch([f32::NAN; 4]),
+        }
+    }
+
+    /// Nearly every point is inside a whole patch that was at hand.
+    #[inline(always)]
+    fn confirm(&mut self, patch: Patch, point: DVec2) -> Result<Option<(Patch, DVec2)>> {
+        if patch.is_whole() && point.x >= 0.0 && point.y >= 0.0 {
+            return Ok(Some((patch, point - point.as_uvec2().as_dvec2())));
         }
         self.search_under(point)
     }

@@ -4,6 +4,7 @@ use glam::{DVec2, DVec3};
 use ridgelight::{Camera, Layer, Terrain};
 
 use crate::support::field::{Field, mountains};
+use crate::support::fixture::{Fixture, GEOGRAPHIC_CRS, MODEL};
 use crate::support::{exact_scene, place, render, try_render};
 
 fn slope() -> Terrain {
@@ -47,7 +48,7 @@ fn impossible_cameras_are_refused_with_the_cause() {
         ("500,500,100", "0,0,0", "underground"),
         ("500,500,400", "500,500,400", "at the place that it looks at"),
         ("500,500", "500,500", "at the place that it looks at"),
-        ("-5,500,+10", "500,500", "no ground under it at -5,500"),
+        ("-5,500,+10", "500,500", "-5,500 is outside the terrain, which spans 0,0 to 1000,1000"),
         ("45N,7E,900", "500,500", "no CRS"),
         ("1e30,0,0", "500,500", "too far"),
     ];
@@ -94,4 +95,31 @@ fn any_terrain_is_framed() {
             "field {index}"
         );
     }
+}
+
+#[test]
+fn a_summit_stays_in_the_picture_however_it_is_exaggerated() {
+    let terrain =
+        Field::new(200, 200, 100.0, |at| 3000.0 * (-at.distance(DVec2::splat(1e4)) / 2500.0).exp()).terrain();
+    for (exaggeration, fov_deg, pitch_deg) in [(5.0, 30.0, None), (1.0, 5.0, None), (1.0, 30.0, Some(5.0))] {
+        let mut scene = exact_scene(64, 36);
+        (scene.exaggeration, scene.camera.fov_deg, scene.camera.pitch_deg) =
+            (exaggeration, fov_deg, pitch_deg);
+        let picture = render(&terrain, &scene);
+        let depths = picture.layer(Layer::Depth).unwrap();
+        assert!(
+            depths[..64].iter().all(|depth| depth.is_nan()) && depths[20 * 64 + 32] > 5000.0,
+            "{scene:?}"
+        );
+    }
+}
+
+#[test]
+fn a_continent_is_framed_in_spite_of_its_curvature() {
+    let terrain = Fixture::square(200, 0.2, (10.0, 45.0), &[(MODEL, 2), (GEOGRAPHIC_CRS, 4326)])
+        .open(&[100.0; 200 * 200]);
+    let picture = render(&terrain, &exact_scene(64, 36));
+    assert!(
+        picture.layer(Layer::Depth).unwrap().iter().filter(|depth| depth.is_finite()).count() > 64 * 36 / 4
+    );
 }

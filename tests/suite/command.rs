@@ -11,19 +11,25 @@ use crate::support::fixture::Fixture;
 
 struct Run {
     status: Option<i32>,
+    printed: String,
     errors: String,
 }
 
-fn command(folder: &Path, arguments: &str) -> Command {
+/// The cache is in the folder's `cache`.
+fn ridgelight(folder: &Path, arguments: &str) -> Command {
     let mut command = Command::new(env!("CARGO_BIN_EXE_ridgelight"));
-    command.current_dir(folder).args(["render", "--size", "32x18"]).args(arguments.split_whitespace());
+    command.current_dir(folder).env("RIDGELIGHT_CACHE", "cache").args(arguments.split_whitespace());
     command
+}
+
+fn command(folder: &Path, arguments: &str) -> Command {
+    ridgelight(folder, &format!("render --size 32x18 {arguments}"))
 }
 
 fn run(command: &mut Command) -> Run {
     let output = command.output().unwrap();
-    assert!(output.stdout.is_empty());
-    Run { status: output.status.code(), errors: String::from_utf8(output.stderr).unwrap() }
+    let [printed, errors] = [output.stdout, output.stderr].map(|bytes| String::from_utf8(bytes).unwrap());
+    Run { status: output.status.code(), printed, errors }
 }
 
 /// A folder with `level.tif`: 100 m high, from -50 to 50 each way.
@@ -35,7 +41,10 @@ fn folder() -> tempfile::TempDir {
 }
 
 fn contents(folder: &Path) -> Vec<(std::path::PathBuf, Vec<u8>)> {
-    let paths = fs::read_dir(folder).unwrap().map(|entry| entry.unwrap().path());
+    let paths = fs::read_dir(folder)
+        .unwrap()
+        .map(|entry| entry.unwrap().path())
+        .filter(|path| !path.ends_with("cache"));
     let mut files: Vec<_> = paths.map(|path| (path.clone(), fs::read(path).unwrap_or_default())).collect();
     files.sort();
     files
@@ -94,6 +103,8 @@ fn bad_input_gets_one_line_and_changes_nothing() {
         ("-o nowhere/new.png", 1, "cannot write nowhere/new.png"),
         ("-o folder.png", 1, "cannot write folder.png"),
         ("--stats nowhere/s.json", 1, "cannot write nowhere/s.json"),
+        ("--layer depth=d.png", 2, "depth=FILE.tif"),
+        ("level.tif --crs EPSG:1", 2, "EPSG:1 is not a known code"),
         ("level.tif --layer depth=./level.tif", 1, "also the input"),
         ("level.tif --eye 0,0,99", 1, "underground"),
         ("level.tif --eye 0,0,200 --look-at 0,0,200", 1, "at the place that it looks at"),
@@ -126,4 +137,64 @@ fn with_no_adapter_the_package_is_named() {
     // The OpenGL backend is not compiled in, so choosing it leaves none.
     let run = run(command(folder.path(), "-o a.png").env("WGPU_BACKEND", "gl"));
     assert!(run.status == Some(1) && run.errors.contains("mesa-vulkan-drivers"), "{}", run.errors);
+}
+
+#[test]
+fn a_built_pyramid_answers_info_and_height_with_no_adapter() {
+    let folder = folder();
+    let printed = |arguments| {
+        let run = run(ridgelight(folder.path(), arguments).env("WGPU_BACKEND", "gl"));
+        assert_eq!(run.status, Some(0), "{}", run.errors);
+        run.printed
+    };
+    printed("build level.tif --z-unit ft -o level.pyramid");
+    fs::remove_file(folder.path().join("level.tif")).unwrap();
+    let info: serde_json::Value = serde_json::from_str(&printed("info level.pyramid --json")).unwrap();
+    assert!(info["width"] == 101 && info["crs"].is_null() && info["cell_size_m"][1] == 1.0, "{info}");
+    assert!(printed("info level.pyramid").contains("30.48 to 30.48 m"));
+    assert_eq!(printed("height level.pyramid -10,-10.5 60,0 -50,50"), "30.480\nnan\n30.480\n");
+}
+
+#[test]
+fn height_reads_a_table_and_hints_at_swapped_numbers() {
+    let folder = folder();
+    fs::write(
+        folder.path().join("points.csv"),
+        "\u{feff}name;lat;lon\r\nin;36,6;-84,2\r\n\r\nswapped;-84,2;36,6\r\n",
+    )
+    .unwrap();
+    let sample = concat!(env!("CARGO_MANIFEST_DIR"), "/pyramids/jacksboro.pyramid");
+    let run = run(ridgelight(folder.path(), "height")
+        .arg(sample)
+        .stdin(fs::File::open(folder.path().join("points.csv")).unwrap()));
+    let expected = ridgelight::Terrain::sample()
+        .unwrap()
+        .surface()
+        .height_m(ridgelight::Position::Xy(-84.2, 36.6))
+        .unwrap()
+        .unwrap();
+    assert_eq!(run.printed, format!("{expected:.3}\nnan\n"));
+    assert!(
+        run.errors.contains("spans -84.41333,36.44667 to") && run.errors.contains("did you mean -84.2,36.6?"),
+        "{}",
+        run.errors
+    );
+}
+
+#[test]
+fn processes_share_a_cache_that_lists_and_clears() {
+    let folder = folder();
+    let start = |_| {
+        ridgelight(folder.path(), "height level.tif 0,0")
+            .stdout(std::process::Stdio::piped())
+            .spawn()
+            .unwrap()
+    };
+    for child in [1, 2, 3, 4].map(start) {
+        assert_eq!(child.wait_with_output().unwrap().stdout, b"100.000\n");
+    }
+    let listed = || run(&mut ridgelight(folder.path(), "cache")).printed.matches("level_tif-").count();
+    assert_eq!((listed(), contents(&folder.path().join("cache")).len()), (1, 1));
+    assert_eq!(run(&mut ridgelight(folder.path(), "cache clear")).status, Some(0));
+    assert_eq!(listed(), 0);
 }

@@ -2,9 +2,12 @@
 
 use glam::{DVec2, DVec3};
 use ridgelight::{Layer, North, Sun, Terrain};
+use tiff::encoder::TiffEncoder;
 use tiff::encoder::colortype::{Gray8, Gray16, Gray32Float, Gray64Float, GrayI16, GrayI32, RGB8};
+use tiff::tags::Tag;
 
 use crate::support::fixture::{Fixture, GEOGRAPHIC_CRS, MODEL, PROJECTED_CRS, RASTER_TYPE};
+use crate::support::folder::Folder;
 use crate::support::{Shot, exact_scene, mean, render};
 
 const UTM: &[(u16, u16)] = &[(MODEL, 1), (PROJECTED_CRS, 32632)];
@@ -191,20 +194,59 @@ fn what_is_no_terrain_is_refused_by_name_and_cause() {
 }
 
 #[test]
-fn a_damaged_file_opens_or_is_refused_but_never_panics() {
-    let folder = tempfile::tempdir().unwrap();
-    let path = folder.path().join("damaged.tif");
-    Fixture { no_data: Some("80"), ..Fixture::square(3, 10.0, (5e5, 5e6), UTM) }
-        .write::<Gray32Float>(&path, &ramp());
-    let whole = std::fs::read(&path).unwrap();
-    for index in 0..whole.len() {
-        std::fs::write(&path, &whole[..index]).unwrap();
-        assert!(Terrain::open(&path).is_err(), "{index} of {} bytes opened", whole.len());
-        for byte in [0x00, 0x7f, 0xff] {
-            std::fs::write(&path, [&whole[..index], &[byte], &whole[index + 1..]].concat()).unwrap();
-            if let Err(error) = Terrain::open(&path) {
-                assert!(error.to_string().contains("damaged.tif"), "{error}");
-            }
-        }
+fn scale_offset_and_the_band_unit_apply_after_no_data() {
+    let metadata = r#"<GDALMetadata><Item sample="0" role="scale">0.5</Item><Item sample="0" role="offset">100</Item>
+        <Item sample="0" role="unittype">ft</Item></GDALMetadata>"#;
+    let fixture = Fixture {
+        no_data: Some("80"),
+        metadata: Some(metadata),
+        ..Fixture::square(3, 10.0, (0.0, 0.0), &[])
+    };
+    let terrain = fixture.open_as::<Gray16>(&ramp()).unwrap();
+    assert_height(&terrain, "-5,5", 110.0 * 0.3048);
+    assert!(height(&terrain, "5,-5").is_nan());
+}
+
+#[test]
+fn a_world_file_a_prj_a_mask_and_a_band_complete_a_plain_tiff() {
+    let (folder, plain) = (Folder::new(), Fixture { columns: 3, ..Fixture::default() });
+    let colors: Vec<u8> = ramp::<u8>().into_iter().flat_map(|height| [0, height, 255]).collect();
+    plain.write::<RGB8>(&folder.join("a.tif"), &colors);
+    plain.write::<Gray8>(&folder.join("a.tif.msk"), &[255, 255, 255, 255, 255, 255, 255, 255, 0]);
+    folder.write("a.TFW", "10,0\r\n0\r\n0\r\n-10,0\r\n499990\r\n10\r\n");
+    folder.write("a.prj", "Projection UTM\nZone 32\nDatum WGS84\nZunits NO\nUnits METERS\n");
+    let terrain = folder.import(&["a.tif"], |import| import.band = Some(2)).unwrap();
+    assert_height(&terrain, "499995,5", 20.0);
+    assert_height(&terrain, "0.00001N,9E", 36.684);
+    assert!(height(&terrain, "500005,-5").is_nan());
+    assert!(
+        folder
+            .import(&["a.tif"], |import| import.band = Some(4))
+            .unwrap_err()
+            .to_string()
+            .contains("no band 4")
+    );
+}
+
+#[test]
+fn a_strip_that_is_left_out_has_no_data() {
+    let folder = Folder::new();
+    let mut encoder = TiffEncoder::new(std::fs::File::create(folder.join("sparse.tif")).unwrap()).unwrap();
+    let mut image = encoder.image_directory().unwrap();
+    let offset = image.write_data(&[7u8; 4][..]).unwrap() as u32;
+    for (tag, value) in [
+        (Tag::ImageWidth, 2u16),
+        (Tag::ImageLength, 4),
+        (Tag::BitsPerSample, 8),
+        (Tag::PhotometricInterpretation, 1),
+        (Tag::RowsPerStrip, 2),
+    ] {
+        image.write_tag(tag, value).unwrap();
     }
+    image.write_tag(Tag::StripOffsets, &[offset, 0][..]).unwrap();
+    image.write_tag(Tag::StripByteCounts, &[4u32, 0][..]).unwrap();
+    image.write_tag(Tag::GdalNodata, "255").unwrap();
+    image.finish().unwrap();
+    let info = folder.open("sparse.tif").unwrap().info();
+    assert_eq!((info.lowest_m, info.highest_m, info.has_holes), (7.0, 7.0, true));
 }

@@ -75,3 +75,20 @@ fn more_samples_come_closer_to_the_true_pixel() {
         |samples| mean(with(samples).rgb().iter().zip(truth.rgb()).map(|(a, b)| f64::from(a.abs_diff(*b))));
     assert!(error(8) < error(1) / 3.0, "{} and {}", error(8), error(1));
 }
+
+#[test]
+fn exaggeration_adds_no_haze() {
+    let terrain = Terrain::from_heights(&[0.0; 4], 2, 1e5).unwrap();
+    let from_above = |exaggeration: f64| {
+        let shot = Shot {
+            eye: DVec3::new(5e4, 5e4, 30_000.0 / exaggeration),
+            bearing_deg: 0.0,
+            pitch_deg: -90.0,
+            fov_deg: 10.0,
+        };
+        let mut scene = shot.aim(&exact_scene(4, 4));
+        scene.exaggeration = exaggeration;
+        color(&render(&terrain, &scene), None)
+    };
+    assert!(from_above(1.0).abs_diff_eq(from_above(10.0), 1.0));
+}

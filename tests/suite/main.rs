@@ -1,12 +1,19 @@
 //! Tests through the public API and the command, which run the real shaders. They are one program so
 //! that they share a device and are linked once.
 
+mod cache;
 mod cameras;
 mod closed_form;
 mod command;
+mod damage;
 mod geotiff;
 mod golden;
+mod heightmaps;
 mod levels;
 mod light;
+mod mosaics;
 mod properties;
+mod pyramids;
+mod queries;
 mod support;
+mod text;

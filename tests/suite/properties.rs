@@ -2,11 +2,10 @@
 
 use glam::{DVec2, Vec3Swizzles};
 use proptest::prelude::*;
-use proptest::test_runner::RngSeed;
 use ridgelight::Sun;
 
 use crate::support::field::{Field, mountains};
-use crate::support::{SUN_RADIUS_DEG, Shot, disc_above, exact_scene};
+use crate::support::{SUN_RADIUS_DEG, Shot, disc_above, exact_scene, seeded};
 
 /// Sizes that fall on, just past and far from the edges of tiles.
 fn side() -> impl Strategy<Value = u32> {
@@ -63,15 +62,8 @@ impl Case {
 
 #[test]
 fn hits_and_shadows_equal_the_reference() {
-    let config = ProptestConfig {
-        cases: 96,
-        rng_seed: RngSeed::Fixed(2),
-        failure_persistence: None,
-        max_shrink_iters: 0,
-        ..Default::default()
-    };
     let [hits, soft, wrong] = std::array::from_fn(|_| std::cell::Cell::new(0));
-    proptest!(config, |(case in cases())| {
+    proptest!(seeded(96), |(case in cases())| {
         let (field, shot) = case.stage();
         let mut scene = exact_scene(21, 15);
         scene.sun = case.sun;

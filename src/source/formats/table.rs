@@ -157,11 +157,16 @@ impl Table {
     pub fn parse(&self, chunk: &[u8]) -> Result<Vec<Point>, Flaw> {
         let mut fields: Fields = [b""; MOST_COLUMNS];
         let mut points = Vec::with_capacity(chunk.len() / 16);
-        for (offset, line) in text::lines(chunk).filter(|(_, line)| !line.is_empty()) {
-            if let Some(point) = self.plain_point(line) {
+        let mut rest = chunk;
+        while !rest.is_empty() {
+            if let Some((point, after)) = self.plain_row(rest) {
                 points.push(point);
+                rest = after;
                 continue;
             }
+            let offset = chunk.len() - rest.len();
+            let line = &rest[..memchr::memchr2(b'\n', b'\r', rest).unwrap_or(rest.len())];
+            rest = rest.get(line.len() + 1..).unwrap_or_default();
             let filled = split(line, self.separator, &mut fields);
             let field = |axis: usize| {
                 if self.columns[axis] < filled.min(MOST_COLUMNS) { fields[self.columns[axis]] } else { b"" }
@@ -175,19 +180,16 @@ impl Table {
         Ok(points)
     }
 
-    /// Nearly every row is three plain numbers, and needs no splitting first.
+    /// Nearly every row is three plain numbers, and needs no splitting first. Gives what follows the row too.
     #[inline]
-    fn plain_point(&self, mut rest: &[u8]) -> Option<Point> {
-        let mut numbers = [0f64; 3];
-        for (column, number) in numbers.iter_mut().enumerate() {
-            let length;
-            rest = if column == 0 { rest } else { rest.strip_prefix(&[self.separator])? };
-            (*number, length) = fast_float2::parse_partial(rest).ok()?;
-            rest = &rest[length..];
-        }
-        let [x, y, z] = self.columns.map(|column| numbers.get(column).copied());
-        Some(Point { x: x?, y: y?, value: z? as f32 })
-            .filter(|point| rest.is_empty() && (point.x + point.y).is_finite())
+    fn plain_row<'a>(&self, text: &'a [u8]) -> Option<(Point, &'a [u8])> {
+        let (first, rest) = text::plain_number(text)?;
+        let (second, rest) = text::plain_number(rest.strip_prefix(&[self.separator])?)?;
+        let (third, rest) = text::plain_number(rest.strip_prefix(&[self.separator])?)?;
+        let ([b'\r', b'\n', rest @ ..] | [b'\n' | b'\r', rest @ ..]) = rest else { return None };
+        let number = |axis: usize| [first, second, third].get(self.columns[axis]).copied();
+        Some((Point { x: number(0)?, y: number(1)?, value: number(2)? as f32 }, rest))
+            .filter(|_| (first + second + third).is_finite())
     }
 
     fn point(&self, [x, y, z]: [&[u8]; 3], filled: usize, line: &[u8]) -> Result<Point, String> {

@@ -45,6 +45,30 @@ pub(super) fn number(word: &[u8]) -> Option<f64> {
     fast_float2::parse(word).ok().or_else(|| unusual_number(word))
 }
 
+/// The number that `text` starts with, if it has a decimal point or none, and what follows it.
+#[inline(always)]
+pub(super) fn plain_number(text: &[u8]) -> Option<(f64, &[u8])> {
+    const POWERS: [f64; 16] =
+        [1e0, 1e1, 1e2, 1e3, 1e4, 1e5, 1e6, 1e7, 1e8, 1e9, 1e10, 1e11, 1e12, 1e13, 1e14, 1e15];
+    let (mut digits, mut length) = (0i64, 0);
+    let mut read_digits = |length: &mut usize| {
+        while let Some(digit @ 0..=9) = text.get(*length).map(|byte| byte.wrapping_sub(b'0')) {
+            (digits, *length) = (digits.wrapping_mul(10).wrapping_add(digit.into()), *length + 1);
+        }
+    };
+    read_digits(&mut length);
+    let whole = length;
+    length += usize::from(text.get(length) == Some(&b'.'));
+    let point = length;
+    read_digits(&mut length);
+    // Up to 15 digits and their power of ten are exact, so their quotient is rounded rightly. This
+    // takes half the time of the general parser, which is most of an import's.
+    if whole > 0 && length <= 15 && !matches!(text.get(length), Some(b'e' | b'E')) {
+        return Some((digits as f64 / POWERS[length - point], &text[length..]));
+    }
+    fast_float2::parse_partial(text).ok().map(|(number, length)| (number, &text[length..]))
+}
+
 #[cold]
 fn unusual_number(word: &[u8]) -> Option<f64> {
     const MISSING: [&[u8]; 9] =
@@ -151,4 +175,20 @@ pub(super) fn at_line(path: &Path, offset: usize, cause: &str) -> io::Result<Str
         }
     }
     Ok(format!("line {}: {cause}", 1 + counts[0].max(counts[1])))
+}
+
+#[cfg(test)]
+mod tests {
+    use proptest::prelude::*;
+    use proptest::test_runner::RngSeed;
+
+    proptest! {
+        #![proptest_config(ProptestConfig { cases: 3000, rng_seed: RngSeed::Fixed(1), failure_persistence: None, ..Default::default() })]
+
+        #[test]
+        fn plain_numbers_equal_the_standard_library_s(word in "-?[0-9]{1,12}(\\.[0-9]{0,12})?(e-?[0-9])?") {
+            let line = format!("{word} 7");
+            prop_assert_eq!(super::plain_number(line.as_bytes()), Some((word.parse().unwrap(), &b" 7"[..])));
+        }
+    }
 }

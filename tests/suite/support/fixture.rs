@@ -21,6 +21,8 @@ pub struct Fixture {
     pub short_keys: Vec<(u16, u16)>,
     pub double_keys: Vec<(u16, f64)>,
     pub no_data: Option<&'static str>,
+    /// GDAL's XML.
+    pub metadata: Option<&'static str>,
 }
 
 impl Fixture {
@@ -64,6 +66,9 @@ impl Fixture {
         }
         if let Some(no_data) = self.no_data {
             tags.write_tag(Tag::GdalNodata, no_data).unwrap();
+        }
+        if let Some(metadata) = self.metadata {
+            tags.write_tag(Tag::Unknown(42112), metadata).unwrap();
         }
         image.write_data(samples).unwrap();
     }

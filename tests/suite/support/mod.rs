@@ -2,6 +2,7 @@
 
 pub mod field;
 pub mod fixture;
+pub mod folder;
 pub mod reference;
 
 use std::sync::{LazyLock, Mutex, PoisonError};
@@ -88,6 +89,18 @@ impl Shot {
 pub fn disc_above(cut: f64) -> f64 {
     let angle = 2.0 * cut.clamp(-1.0, 1.0).acos();
     (angle - angle.sin()) / std::f64::consts::TAU
+}
+
+/// `cases` seeded cases, which leave no files behind.
+pub fn seeded(cases: u32) -> proptest::test_runner::Config {
+    let rng_seed = proptest::test_runner::RngSeed::Fixed(2);
+    proptest::test_runner::Config {
+        cases,
+        rng_seed,
+        failure_persistence: None,
+        max_shrink_iters: 0,
+        ..Default::default()
+    }
 }
 
 pub fn mean(values: impl IntoIterator<Item = f64>) -> f64 {
