@@ -6,6 +6,8 @@ const GEOGRAPHIC_MODEL: u16 = 2;
 const SEMI_MAJOR_AXIS: u16 = 2057;
 const SEMI_MINOR_AXIS: u16 = 2058;
 const INVERSE_FLATTENING: u16 = 2059;
+const PRIME_MERIDIAN: u16 = 2061;
+const TO_WGS84: u16 = 2062;
 const LINEAR_UNIT_SIZE: u16 = 3077;
 
 pub(crate) const FOOT_M: f64 = 0.3048;
@@ -33,6 +35,9 @@ pub(super) fn names_a_crs(keys: &GeoKeyDirectory) -> bool {
 
 /// The PROJ definition of the horizontal CRS, or `None` if its code or method is unknown.
 pub(super) fn proj_definition(keys: &GeoKeyDirectory) -> Option<String> {
+    if let Some(definition) = from_esri_citation(keys) {
+        return Some(definition);
+    }
     let projected = match keys.get_short(geokeys::GT_MODEL_TYPE) {
         Some(model) => model != GEOGRAPHIC_MODEL,
         None => keys.get(geokeys::PROJECTED_CS_TYPE).is_some(),
@@ -48,6 +53,18 @@ pub(super) fn proj_definition(keys: &GeoKeyDirectory) -> Option<String> {
     Some(match unit_m {
         Some(unit_m) => format!("{} +to_meter={unit_m}", without(&definition, &["+units=", "+to_meter="])),
         None => definition,
+    })
+}
+
+/// ArcGIS and GDAL put WKT in a citation where the keys cannot express a CRS.
+fn from_esri_citation(keys: &GeoKeyDirectory) -> Option<String> {
+    let wkt =
+        keys.get_ascii(geokeys::PROJ_CITATION)?.split_once("ESRI PE String = ")?.1.trim_end_matches('|');
+    let is_needed = registered(keys, geokeys::PROJECTED_CS_TYPE).is_none();
+    let proj = super::prj::read(wkt).ok().filter(|_| is_needed)?.crs?.proj;
+    Some(match keys.get(TO_WGS84) {
+        Some(_) => format!("{} {}", without(&proj, &["+a=", "+rf=", "+pm=", "+towgs84="]), datum(keys)),
+        None => proj,
     })
 }
 
@@ -111,12 +128,21 @@ fn datum(keys: &GeoKeyDirectory) -> String {
     if let Some(definition) = registered(keys, geokeys::GEOGRAPHIC_TYPE) {
         return without(definition, &["+proj="]);
     }
-    match [SEMI_MAJOR_AXIS, SEMI_MINOR_AXIS, INVERSE_FLATTENING].map(|key| number(keys, key)) {
-        [Some(a), Some(b), _] => format!("+a={a} +b={b}"),
-        [Some(a), _, Some(rf)] if rf > 0.0 => format!("+a={a} +rf={rf}"),
-        [Some(a), ..] => format!("+a={a} +b={a}"),
-        _ => "+ellps=WGS84".to_owned(),
+    let mut definition =
+        match [SEMI_MAJOR_AXIS, SEMI_MINOR_AXIS, INVERSE_FLATTENING].map(|key| number(keys, key)) {
+            [Some(a), Some(b), _] => format!("+a={a} +b={b}"),
+            [Some(a), _, Some(rf)] if rf > 0.0 => format!("+a={a} +rf={rf}"),
+            [Some(a), ..] => format!("+a={a} +b={a}"),
+            _ => "+ellps=WGS84".to_owned(),
+        };
+    if let Some(shift) = keys.get_double(TO_WGS84) {
+        definition +=
+            &format!(" +towgs84={}", shift.iter().map(f64::to_string).collect::<Vec<_>>().join(","));
     }
+    if let Some(degrees) = number(keys, PRIME_MERIDIAN).filter(|&degrees| degrees != 0.0) {
+        definition += &format!(" +pm={degrees}");
+    }
+    definition
 }
 
 /// A projection that the keys spell out, having no code for the whole CRS.
@@ -156,6 +182,7 @@ fn projection(keys: &GeoKeyDirectory) -> Option<String> {
         18 => ("cass", None),
         22 => ("poly", None),
         24 => ("sinu", None),
+        28 => ("cea", copy("lat_1", "lat_ts")),
         _ => return None,
     };
     let parameters: Vec<_> = values.iter().map(|(name, value)| format!("+{name}={value}")).collect();

@@ -156,6 +156,22 @@ fn a_shadow_has_its_true_bearing_and_length_in_any_crs() {
 }
 
 #[test]
+fn a_datum_spelled_out_in_keys_keeps_its_prime_meridian() {
+    let keys = [(MODEL, 1), (GEOGRAPHIC_CRS, 32767), (PROJECTED_CRS, 32767), (3075, 9)];
+    let double_keys = vec![
+        (2057, 6_378_249.2),
+        (2059, 293.466),
+        (2061, 2.337_229_17),
+        (3080, 0.0),
+        (3081, 46.8),
+        (3082, 6e5),
+        (3083, 22e5),
+    ];
+    let terrain = Fixture { double_keys, ..Fixture::square(3, 100.0, (6e5, 22e5), &keys) }.open(&ramp());
+    assert_height(&terrain, "46.8N,2.33722917E", 40.0);
+}
+
+#[test]
 fn grid_north_is_plus_y_and_true_north_is_not() {
     // A wall along the grid's Y axis, 300 km east of the meridian, where the two norths are 5° apart.
     let heights: Vec<_> = (0..201 * 201).map(|n| if n % 201 == 100 { 200.0 } else { 0.0 }).collect();
