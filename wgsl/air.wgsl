@@ -70,7 +70,8 @@ fn sin_horizon(altitude_km: f32) -> f32 {
 // The sun's irradiance after its way through the air. A sun below the horizon counts as on it.
 fn sunlight(altitude_km: f32, sin_elevation: f32) -> vec3f {
     let horizon = sin_horizon(altitude_km);
-    return look_up(sunlight_table, sqrt(saturate(vec2((sin_elevation - horizon) / (1.0 - horizon), altitude_km / DEPTH_KM))));
+    let at = vec2((sin_elevation - horizon) / (1.0 - horizon), altitude_km / DEPTH_KM);
+    return look_up(sunlight_table, sqrt(saturate(at)));
 }
 
 // Radiance by the cosine of the azimuth from the sun, and by elevation. Below level, it is the

@@ -9,6 +9,7 @@ const TOP_MIP = 8u;
 // Finite, because WGSL may assume that there are no NaNs.
 const NO_DATA: f32 = -1e30;
 
+// A storage texture, since a sampled one is read through its mip levels even where it has one.
 @group(0) @binding(4) var atlas: texture_storage_2d_array<r32float, read>;
 
 // A slot is its layer in the high half and its first row in the low half.
@@ -24,7 +25,12 @@ fn height_at(slot: u32, at: vec2i) -> f32 {
 // The samples at `first` and one `stride` on from it, in reading order.
 fn corners_from(slot: u32, first: vec2i, stride: vec2i) -> vec4f {
     let last = first + stride;
-    return vec4(height_at(slot, first), height_at(slot, vec2(last.x, first.y)), height_at(slot, vec2(first.x, last.y)), height_at(slot, last));
+    return vec4(
+        height_at(slot, first),
+        height_at(slot, vec2(last.x, first.y)),
+        height_at(slot, vec2(first.x, last.y)),
+        height_at(slot, last),
+    );
 }
 
 // The top of the block that holds `cell`. A block of holes has NO_DATA.

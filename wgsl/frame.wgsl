@@ -10,7 +10,7 @@ struct Frame {
     down: vec3f,
     // The ground at distance t is bend * t * t below level.
     bend: f32,
-    // The basis at the eye, in reading order of its two columns.
+    // The basis at the eye, as its two columns.
     eye_basis: vec4f,
     // The eye's point on the grid, as a whole and a fractional part.
     eye_anchor: vec2i,

@@ -38,7 +38,8 @@ fn radiance_along(direction: vec3f, path: Path) -> vec3f {
         let pixel_m = length(frame.down) * path.distance_m / frame.exaggeration;
         let is_side = surface.is_on_rim && surface.height_m - height_m > pixel_m;
         if !is_side {
-            ground = Ground(surface.height_m, albedo_of(surface), normal_of(surface.gradient), facing_sun(surface), path.visibility, 1.0);
+            let normal = normal_of(surface.gradient);
+            ground = Ground(surface.height_m, albedo_of(surface), normal, facing_sun(surface), path.visibility, 1.0);
             distance_m = path.distance_m;
         } else if path.distance_m < distance_m {
             ground = Ground(height_m, SIDE_ALBEDO, vec3(0.0), 0.0, 0.0, 1.0);
@@ -49,7 +50,8 @@ fn radiance_along(direction: vec3f, path: Path) -> vec3f {
     let is_sky = distance_m >= FAR;
     let cos_azimuth = dot(direction.xy, frame.sun_bearing) / max(level, 1e-6);
     let behind = sky(cos_azimuth, select(min(direction.z, 0.0), direction.z, is_sky));
-    let sun = sunlight(altitude_km_of(select(ground.height_m, frame.eye_height_m, is_sky)), select(frame.to_sun.z, direction.z, is_sky));
+    let altitude_km = altitude_km_of(select(ground.height_m, frame.eye_height_m, is_sky));
+    let sun = sunlight(altitude_km, select(frame.to_sun.z, direction.z, is_sky));
     if is_sky { return behind + sun * sun_disc(direction); }
     return mix(behind, lit(ground, sun), ground.presence * clearness(frame.eye_height_m, ground.height_m, distance_m));
 }
@@ -58,19 +60,22 @@ fn radiance_along(direction: vec3f, path: Path) -> vec3f {
 fn plain_toward(direction: vec3f) -> Ground {
     let visibility = saturate(0.5 + frame.to_sun.z / max(2.0 * frame.sun_radius, 1e-6));
     let below_horizon = max(bare_horizon(frame.eye_height_m) * frame.exaggeration, -0.15) - direction.z;
-    return Ground(frame.lowest_m, plain_albedo(), vec3(0.0, 0.0, 1.0), frame.to_sun.z, visibility, smoothstep(0.0, 0.09, below_horizon));
+    let presence = smoothstep(0.0, 0.09, below_horizon);
+    return Ground(frame.lowest_m, plain_albedo(), vec3(0.0, 0.0, 1.0), frame.to_sun.z, visibility, presence);
 }
 
 // A patch's own shadow falls where its own slope turns from the sun. Fading out before that keeps
 // the smoothed normal from ending in a hard, blocky edge.
 fn facing_sun(surface: Surface) -> f32 {
-    return min(dot(normal_of(surface.gradient), frame.to_sun), 4.0 * dot(normal_of(surface.patch_gradient), frame.to_sun));
+    let of_patch = dot(normal_of(surface.patch_gradient), frame.to_sun);
+    return min(dot(normal_of(surface.gradient), frame.to_sun), 4.0 * of_patch);
 }
 
 fn lit(ground: Ground, sun: vec3f) -> vec3f {
     // A disc that has partly risen over a slope lights it, though its centre has not.
     let from_sun = sun * ground.visibility * max(ground.facing_sun, 0.4 * frame.sun_radius);
-    let from_sky = daylight.ambient + daylight.toward_sun * dot(ground.normal.xy, frame.sun_bearing) + daylight.toward_zenith * ground.normal.z;
+    let sunward = dot(ground.normal.xy, frame.sun_bearing);
+    let from_sky = daylight.ambient + daylight.toward_sun * sunward + daylight.toward_zenith * ground.normal.z;
     return ground.albedo / PI * (from_sun + max(from_sky, vec3(0.0)));
 }
 

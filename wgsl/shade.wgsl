@@ -37,7 +37,8 @@ fn tone_map(exposed: vec3f) -> vec3f {
 }
 
 fn to_srgb(linear: vec3f) -> vec3f {
-    return select(1.055 * pow(max(linear, vec3(0.0031308)), vec3(1.0 / 2.4)) - 0.055, 12.92 * linear, linear < vec3(0.0031308));
+    const KNEE = vec3(0.0031308);
+    return select(1.055 * pow(max(linear, KNEE), vec3(1.0 / 2.4)) - 0.055, 12.92 * linear, linear < KNEE);
 }
 
 // From -0.5 to 0.5, evenly spread over any few pixels (the R2 sequence), against banding in the sky.

@@ -111,8 +111,8 @@ fn visit(leg: Leg, cell: vec2i, profile: Profile, entry: f32, length: f32) -> bo
     let step_m = select(0.0, clamp(above_m - ray.slope * entry, 0.0, seam.step_m), entry <= seam.t);
     lift(step_m);
 
-    let sight = steepest_sight(above_m - step_m, profile.slope - 2.0 * ray.bend * entry, profile.curve - ray.bend, entry, length);
-    aim(max(ray.slope, sight));
+    let slope = profile.slope - 2.0 * ray.bend * entry;
+    aim(max(ray.slope, steepest_sight(above_m - step_m, slope, profile.curve - ray.bend, entry, length)));
     return ray.slope >= job.slice_high;
 }
 

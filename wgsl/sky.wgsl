@@ -138,7 +138,8 @@ fn fill_sky(@builtin(global_invocation_id) texel: vec3u) {
         let stride = stride_along(sight, i, 24u);
         let medium = medium_at(stride.altitude_km);
         let sin_sun = dot(stride.up, to_sun);
-        let direct = (medium.rayleigh * rayleigh_phase + medium.aerosol * aerosol_phase) * sunlight_past_planet(stride.altitude_km, sin_sun);
+        let toward_eye = medium.rayleigh * rayleigh_phase + medium.aerosol * aerosol_phase;
+        let direct = toward_eye * sunlight_past_planet(stride.altitude_km, sin_sun);
         let bounced = (medium.rayleigh + medium.aerosol) * bounced_light(stride.altitude_km, sin_sun);
         let clear = exp(-medium.extinction * stride.length_km);
         radiance += through * (1.0 - clear) * (in_sun * direct + bounced) / medium.extinction;

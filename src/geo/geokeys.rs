@@ -85,15 +85,37 @@ pub(super) fn length_unit_m(keys: &GeoKeyDirectory) -> Option<f64> {
 /// Metres in one unit of height, where the keys state it or name a vertical CRS.
 pub(super) fn height_unit_m(keys: &GeoKeyDirectory) -> Option<f64> {
     let of_crs = || vertical_crs_unit_m(keys.get_short(geokeys::VERTICAL_CS_TYPE)?);
-    keys.get_short(geokeys::VERTICAL_UNITS).and_then(unit_m).or_else(of_crs)
+    keys.get_short(geokeys::VERTICAL_UNITS)
+        .and_then(unit_m)
+        .map(|unit_m| unit_m.copysign(of_crs().unwrap_or(1.0)))
+        .or_else(of_crs)
 }
 
-/// Metres in one unit of the vertical CRS with this EPSG code.
+/// Metres in one unit of the vertical CRS with this EPSG code. It is negative for depths.
 pub(super) fn vertical_crs_unit_m(code: u16) -> Option<f64> {
     match code {
         0 | 32767 => None,
+        5336
+        | 5612
+        | 5706
+        | 5715
+        | 5734
+        | 5739
+        | 5789
+        | 5831
+        | 5861..=5867
+        | 5873
+        | 6357
+        | 7976
+        | 8358
+        | 8378
+        | 9287..=9288
+        | 9672 => Some(-1.0),
+        5614 | 8051 | 8897 => Some(-FOOT_M),
+        6130..=6132 | 8050 | 8228 => Some(FOOT_M),
+        6358..=6359 | 8053 => Some(-SURVEY_FOOT_M),
         5702 | 6360 | 8052 => Some(SURVEY_FOOT_M),
-        5754 | 6130 | 7962 | 8050 | 8228 => Some(FOOT_M),
+        5754 => Some(0.304_800_749_1),
         _ => Some(1.0),
     }
 }

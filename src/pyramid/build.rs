@@ -11,7 +11,7 @@ use super::store::{Medium, Store};
 use super::{Pyramid, TILE_CELLS, TILE_SIDE, Tile, TileKey, format};
 use crate::Result;
 use crate::geo::Grid;
-use crate::source::{Source, Window};
+use crate::source::{Source, Window, doubt_about};
 
 const CELLS: i64 = TILE_CELLS as i64;
 /// Tiles made at once, which bounds the memory however wide the source is.
@@ -68,8 +68,9 @@ impl Pyramid {
             }
         }
 
-        let (Builder { grid, mut store }, notices) = (builder, source.notices());
+        let (Builder { grid, mut store }, mut notices) = (builder, source.notices());
         let Some(record) = store.record(root)? else { return Ok(None) };
+        notices.extend(doubt_about([record.summary.bounds.low_m, record.summary.bounds.high_m], &grid));
         format::write_head(&store, &grid, &notices, record.offset)?;
         store.set_root(root, record.offset)?;
         Ok(Some(Self { grid, notices, root: (root, record.summary), store }))

@@ -85,7 +85,11 @@ fn the_surface_ends_at_the_outermost_samples_and_at_a_hole() {
 fn the_codec_keeps_every_bit() {
     let odd = [0, 1 << 31, u32::MAX, f32::NAN.to_bits(), 1, f32::MIN.to_bits()];
     let word = |n: u32| {
-        if n % 3 == 0 { odd[n as usize / 3 % 6] } else { n.wrapping_mul(n).wrapping_mul(0x9e37_79b9) }
+        if n.is_multiple_of(3) {
+            odd[n as usize / 3 % 6]
+        } else {
+            n.wrapping_mul(n).wrapping_mul(0x9e37_79b9)
+        }
     };
     let bits: Vec<_> = (0..(TILE_SIDE * TILE_SIDE) as u32).map(word).collect();
     let bytes = codec::encode(&Tile { samples: bytemuck::cast_vec(bits.clone()) });

@@ -4,11 +4,14 @@ use std::path::{Path, PathBuf};
 
 use walkdir::WalkDir;
 
-use super::Import;
 use super::formats::{self, Format, sidecar, web_tiles};
 use super::piece::Piece;
 use super::raster::{Fault, Raster};
+use super::{Import, SampleType};
 use crate::{Error, Result};
+
+/// Files left out of a folder that are told by name.
+const MOST_TOLD: usize = 3;
 
 /// At least one.
 pub(super) fn pieces(inputs: &[PathBuf], import: &Import) -> Result<Vec<Piece>> {
@@ -49,7 +52,15 @@ fn files_under(folder: &Path) -> Result<Vec<PathBuf>> {
     for entry in
         WalkDir::new(folder).follow_links(true).sort_by_file_name().into_iter().filter_entry(is_shown)
     {
-        let entry = entry.map_err(|error| Error::read(folder, error))?;
+        let entry = match entry {
+            // A link to nothing matters only if it is named as elevation.
+            Err(error) if error.path().is_some_and(|path| !path.exists() && Format::of(path).is_none()) => {
+                continue;
+            }
+            entry => entry.map_err(|error| {
+                Error::read(error.path().unwrap_or(folder), "it cannot be listed or followed")
+            })?,
+        };
         if entry.file_type().is_file() && Format::of(entry.path()).is_some() {
             files.push(entry.into_path());
         }
@@ -57,30 +68,80 @@ fn files_under(folder: &Path) -> Result<Vec<PathBuf>> {
     Ok(files)
 }
 
+/// Downloads come with previews, masks and notes, so only the surest kind of file that holds a
+/// terrain is taken. What is left out is told.
 fn in_folder(folder: &Path, import: &Import) -> Result<Vec<Raster>> {
     let files = files_under(folder)?;
-    if let Some(tiles) = web_tiles::read(&files, import)? {
+    if files.iter().all(|file| Format::sureness(file) < Format::SUREST)
+        && let Some(tiles) = web_tiles::read(&files, import)?
+    {
         return Ok(tiles);
     }
-    // Downloads come with previews and notes, so the surest kind of file that holds a terrain is taken.
-    let mut skipped = Vec::new();
+    let (mut rasters, mut left_out) = (Vec::new(), Vec::new());
     for sureness in (0..=Format::SUREST).rev() {
-        let mut rasters = Vec::new();
+        let has_surer = !rasters.is_empty();
         for file in files.iter().filter(|file| Format::sureness(file) == sureness) {
-            match formats::read(file, import) {
+            let read = if has_surer || is_companion(file.strip_prefix(folder).unwrap_or(file)) {
+                Err(Fault::NoTerrain(
+                    "its name is not that of elevation; name it as an input to read it".to_owned(),
+                ))
+            } else {
+                formats::read(file, import)
+            };
+            match read {
                 Ok(found) => rasters.extend(found),
-                Err(Fault::NoTerrain(why)) => skipped.push(format!(
-                    "{} is left out, as {why}",
-                    file.file_name().unwrap_or_default().display()
-                )),
+                Err(Fault::NoTerrain(why)) => left_out.push((file.clone(), why)),
                 Err(fault) => return Err(fault.of(file)),
             }
         }
-        if let Some(first) = rasters.first_mut() {
-            first.notices.extend(skipped.into_iter().take(5).map(|skipped| format!("beside it, {skipped}")));
-            return Ok(rasters);
-        }
     }
-    let detail = skipped.first().map(|skipped| format!(": {skipped}")).unwrap_or_default();
-    Err(Error::read(folder, format!("the folder holds no elevation file{detail}")))
+    if rasters.iter().any(|raster| raster.sample_type != SampleType::U8) {
+        let pictures = rasters.extract_if(.., |raster| raster.sample_type == SampleType::U8);
+        left_out.splice(
+            0..0,
+            pictures.map(|raster| (raster.path, "it has 8 bits, as a hillshade or a mask does".to_owned())),
+        );
+    }
+
+    let tell = |(path, why): &(PathBuf, String)| {
+        format!("{} is left out, as {why}", path.file_name().unwrap_or_default().display())
+    };
+    let Some(first) = rasters.first_mut() else {
+        let detail = left_out.first().map(|file| format!(": {}", tell(file))).unwrap_or_default();
+        return Err(Error::read(folder, format!("the folder holds no elevation file{detail}")));
+    };
+    first.notices.extend(left_out.iter().take(MOST_TOLD).map(|file| format!("beside it, {}", tell(file))));
+    first.notices.extend(
+        (left_out.len() > MOST_TOLD)
+            .then(|| format!("beside it, {} more files are left out", left_out.len() - MOST_TOLD)),
+    );
+    Ok(rasters)
+}
+
+/// Whether a path is that of the masks and counts that Copernicus, ASTER and ALOS tiles come with,
+/// or of what people derive from heights.
+fn is_companion(path: &Path) -> bool {
+    const ENDINGS: [&str; 16] = [
+        "edm",
+        "flm",
+        "hem",
+        "wbm",
+        "acm",
+        "num",
+        "msk",
+        "stk",
+        "ql",
+        "mask",
+        "hillshade",
+        "slope",
+        "aspect",
+        "readme",
+        "license",
+        "licence",
+    ];
+    let stem = path.file_stem().unwrap_or_default().to_string_lossy().to_lowercase();
+    let is_in = |name: &str| path.iter().any(|folder| folder.eq_ignore_ascii_case(name));
+    is_in("auxfiles")
+        || is_in("preview")
+        || stem.rsplit(['_', '-', '.']).next().is_some_and(|ending| ENDINGS.contains(&ending))
 }

@@ -10,6 +10,7 @@ mod memory;
 mod mosaic;
 mod piece;
 mod raster;
+mod resample;
 mod spool;
 mod voids;
 
@@ -36,7 +37,7 @@ pub(crate) trait Source {
     fn notices(&self) -> Vec<String>;
 }
 
-#[derive(Clone, Debug)]
+#[derive(Clone, Debug, PartialEq, Eq, Hash)]
 pub(crate) struct Window {
     pub columns: Range<usize>,
     pub rows: Range<usize>,
@@ -75,6 +76,17 @@ pub(crate) fn open(inputs: &[PathBuf], import: &Import, scratch: &Path) -> Resul
     import.validate()?;
     let mosaic = mosaic::Mosaic::new(inputs::pieces(inputs, import)?, import, scratch)?;
     Ok(if import.fill_voids { Box::new(voids::Filled::new(mosaic, scratch)?) } else { Box::new(mosaic) })
+}
+
+/// A notice if the lowest or highest of a terrain's heights is more likely a marker or a wrong unit.
+pub(crate) fn doubt_about(extremes_m: [f32; 2], grid: &Grid) -> Option<String> {
+    let is_on_earth = (grid.bend_per_m() * 2.0 * 6_371_000.0 - 1.0).abs() < 0.01;
+    let is_doubtful = |metres: &f32| {
+        [-32768.0, -999.0, 9999.0, 32767.0].contains(metres)
+            || (is_on_earth && !(-11_100.0..9000.0).contains(metres))
+    };
+    let metres = extremes_m.into_iter().find(is_doubtful)?;
+    Some(format!("{metres} m is taken as a real height; if it is not, --nodata or --z-unit changes that"))
 }
 
 /// No ground is this far from its datum, so such a value is a no-data marker, declared or not.

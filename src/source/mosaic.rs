@@ -1,5 +1,6 @@
 //! Any number of pieces as one source, on the grid of the finest.
 
+use std::collections::HashMap;
 use std::num::NonZeroUsize;
 use std::path::{Path, PathBuf};
 
@@ -8,6 +9,7 @@ use lru::LruCache;
 
 use super::piece::Piece;
 use super::raster::Values;
+use super::resample::{self, Blend, covering, span};
 use super::{Import, Source, Window};
 use crate::geo::{Crs, Grid, MOST_SIDE};
 use crate::{Error, Result};
@@ -96,74 +98,6 @@ impl Mosaic {
         }
         Ok(())
     }
-
-    /// Adds the bilinear weights of a part that is off the grid. Neighbouring parts each add their
-    /// own corners, so together they interpolate across their seam.
-    fn resample(
-        &mut self,
-        index: usize,
-        to_own: DAffine2,
-        window: &Window,
-        blends: &mut [Blend],
-    ) -> Result<()> {
-        let last = (self.parts[index].piece.samples - 1).as_dvec2();
-        let reach = |within: &Window| span(to_own, corner(within).0, corner(within).1);
-        let (least, most) = reach(window);
-        let own = Window::new(
-            least.floor().clamp(DVec2::ZERO, last).as_usizevec2(),
-            most.ceil().clamp(DVec2::ZERO, last).as_usizevec2() + 1,
-        );
-        let Some(overlap) = covering(to_own.inverse(), DVec2::NEG_ONE, last + 1.0).overlap(window) else {
-            return Ok(());
-        };
-        let values = self.read_piece(index, &own)?;
-        for (column, row) in
-            overlap.rows.flat_map(|row| overlap.columns.clone().map(move |column| (column, row)))
-        {
-            let at = to_own.transform_point2(DVec2::new(column as f64, row as f64));
-            let mut blend = Blend::default();
-            for sample in [DVec2::ZERO, DVec2::X, DVec2::Y, DVec2::ONE].map(|corner| at.floor() + corner) {
-                let (x, y) = sample.as_usizevec2().into();
-                let is_read =
-                    sample.min_element() >= 0.0 && own.columns.contains(&x) && own.rows.contains(&y);
-                if let Some(value) = is_read.then(|| values[own.index(x, y)]).filter(|value| !value.is_nan())
-                {
-                    let weight = (1.0 - (at - sample).abs()).element_product();
-                    blend.add(Blend {
-                        sum: weight * f64::from(value),
-                        weight,
-                        is_in_cell: (at - sample).abs().max_element() <= 0.5,
-                    });
-                }
-            }
-            blends[window.index(column, row)].add(blend);
-        }
-        Ok(())
-    }
-}
-
-/// A resampled height in the making.
-#[derive(Clone, Copy, Default)]
-struct Blend {
-    sum: f64,
-    weight: f64,
-    /// Whether the nearest sample has data, so that resampling neither grows nor shrinks the data.
-    is_in_cell: bool,
-}
-
-impl Blend {
-    fn add(&mut self, other: Self) {
-        // Where parts overlap, one that has all four corners needs no help.
-        let is_whole = |blend: &Self| (blend.weight - 1.0).abs() < 1e-9;
-        if !is_whole(self) {
-            let is_in_cell = self.is_in_cell || other.is_in_cell;
-            *self = if is_whole(&other) {
-                other
-            } else {
-                Self { sum: self.sum + other.sum, weight: self.weight + other.weight, is_in_cell }
-            };
-        }
-    }
 }
 
 impl Part {
@@ -219,16 +153,18 @@ impl Source for Mosaic {
                 match (self.parts[index].resampling, self.parts[index].footprint.overlap(window)) {
                     (Some(to_own), _) => {
                         blends.resize(window.len(), Blend::default());
-                        self.resample(index, to_own, window, &mut blends)?;
+                        let last = (self.parts[index].piece.samples - 1).as_dvec2();
+                        let reach = if self.parts[index].piece.may_skip_lines { ON_GRID } else { 0.5 };
+                        resample::blend(&mut blends, window, to_own, last, reach, |own| {
+                            self.read_piece(index, own)
+                        })?;
                     }
                     (None, Some(overlap)) => self.copy(index, &overlap, window, &mut heights)?,
                     (None, None) => {}
                 }
             }
-            for (height, blend) in
-                heights.iter_mut().zip(blends).filter(|(height, blend)| height.is_nan() && blend.is_in_cell)
-            {
-                *height = (blend.sum / blend.weight) as f32;
+            for (height, blend) in heights.iter_mut().zip(blends).filter(|(height, _)| height.is_nan()) {
+                *height = blend.height();
             }
         }
         if let Some(fill_value) = self.fill_value {
@@ -249,11 +185,15 @@ impl Source for Mosaic {
         let name = |part: &Part| part.piece.path.file_name().unwrap_or_default().display().to_string();
         // Each is told once, however many files it is true of.
         let mut told: Vec<(String, String, usize)> = Vec::new();
+        let mut places = HashMap::new();
         for part in &self.parts {
+            let first = *places.entry((part.rank, &part.footprint)).or_insert(part);
+            let hidden = (!std::ptr::eq(first, part))
+                .then(|| format!("it covers the same ground as {}, which wins", name(first)));
             let resampled = part
                 .resampling
                 .map(|_| format!("it is resampled onto the grid of {}, the finest", name(&self.parts[0])));
-            for notice in part.piece.notices.iter().cloned().chain(resampled) {
+            for notice in part.piece.notices.iter().cloned().chain(resampled).chain(hidden) {
                 match told.iter_mut().find(|(earlier, ..)| *earlier == notice) {
                     Some((.., others)) => *others += 1,
                     None => told.push((notice, name(part), 0)),
@@ -275,27 +215,6 @@ impl Source for Mosaic {
 fn relative(base: DAffine2, to_xy: DAffine2) -> DAffine2 {
     let from_xy: DMat2 = base.matrix2.inverse();
     DAffine2::from_mat2_translation(from_xy * to_xy.matrix2, from_xy * (to_xy.translation - base.translation))
-}
-
-/// The bounds of a rectangle after `transform`.
-fn span(transform: DAffine2, least: DVec2, most: DVec2) -> (DVec2, DVec2) {
-    let corners = [least, least.with_x(most.x), least.with_y(most.y), most]
-        .map(|corner| transform.transform_point2(corner));
-    corners
-        .iter()
-        .fold((corners[0], corners[0]), |(least, most), &corner| (least.min(corner), most.max(corner)))
-}
-
-/// The samples within a rectangle after `transform`.
-fn covering(transform: DAffine2, least: DVec2, most: DVec2) -> Window {
-    let (least, most) = span(transform, least, most);
-    Window::new(least.ceil().as_usizevec2(), (most.floor() + 1.0).as_usizevec2())
-}
-
-/// A window's first and last sample.
-fn corner(window: &Window) -> (DVec2, DVec2) {
-    let point = |column: usize, row: usize| DVec2::new(column as f64, row as f64);
-    (point(window.columns.start, window.rows.start), point(window.columns.end, window.rows.end) - 1.0)
 }
 
 fn check_alike(pieces: &[Piece]) -> Result<()> {

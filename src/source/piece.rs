@@ -18,6 +18,7 @@ pub(super) struct Piece {
     pub samples: UVec2,
     pub to_xy: DAffine2,
     pub is_placed: bool,
+    pub may_skip_lines: bool,
     pub crs: Option<Crs>,
     /// Metres in one unit of X and Y, where there is no CRS.
     pub length_unit_m: f64,
@@ -55,6 +56,23 @@ impl Piece {
             }
             Ok(crs) => crs,
         };
+        if crs.as_ref().is_some_and(Crs::is_geographic) && import.cell_size.is_some_and(|size| size > 1.0) {
+            return Err(Error::read(
+                &path,
+                "its CRS is in degrees, and so is --cell-size; add --crs none for metres",
+            ));
+        }
+        if may_guess
+            && !stated.is_stated()
+            && crs.is_none()
+            && fits_the_globe(to_xy, samples)
+            && to_xy.matrix2.y_axis.length() < 1.0
+        {
+            notices.push(
+                "it has no CRS, so X and Y are taken as metres; if they are degrees, give --crs EPSG:4326"
+                    .to_owned(),
+            );
+        }
 
         let unit_m = import
             .z_unit
@@ -82,6 +100,7 @@ impl Piece {
                 .map(|value| value as f32),
             to_metres: (scale * unit_m, offset * unit_m),
             is_placed: raster.to_xy.is_some(),
+            may_skip_lines: raster.may_skip_lines,
             length_unit_m: stated.length_unit_m.unwrap_or(1.0),
             open: raster.open,
             path,
@@ -130,6 +149,9 @@ fn placement(
     import: &Import,
     notices: &mut Vec<String>,
 ) -> DAffine2 {
+    if stated.is_some() && import.south_first {
+        notices.push("its georeferencing says which row is north, so --south-first is not used".to_owned());
+    }
     match (stated, import.cell_size) {
         (Some(to_xy), None) => to_xy,
         (Some(DAffine2 { matrix2, translation }), Some(cell)) => DAffine2::from_mat2_translation(
@@ -170,19 +192,22 @@ fn crs_of(
     definition.map(Crs::new).transpose().map_err(|error| error.to_string())
 }
 
-/// On the globe, with cells that would be absurdly small in metres or are a usual number of arc seconds.
+/// With cells that would be absurdly small in metres, or are a usual number of arc seconds.
 fn is_plainly_degrees(to_xy: DAffine2, samples: UVec2) -> bool {
     let cell = to_xy.matrix2.y_axis.length();
-    let corners = [DVec2::ZERO, DVec2::X, DVec2::Y, DVec2::ONE]
-        .map(|corner| to_xy.transform_point2(corner * (samples - 1).as_dvec2()));
-    let is_usual = [60.0, 120.0, 150.0, 240.0, 300.0, 600.0]
-        .iter()
-        .any(|seconds| (cell * 3600.0 / seconds - 1.0).abs() < 1e-3);
+    let is_any_of = |usual: &[f64]| usual.iter().any(|seconds| (cell * 3600.0 / seconds - 1.0).abs() < 1e-3);
     // A laboratory's scan has cells as small, but starts from its own origin.
-    let is_local = corners.iter().any(|corner| corner.length() <= cell)
-        && (cell * 3600.0 - 1.0).abs() > 1e-3
-        && (cell * 1200.0 - 1.0).abs() > 1e-3;
-    (cell < 0.009 || is_usual)
-        && !is_local
-        && corners.iter().all(|corner| corner.x.abs() <= 361.0 && corner.y.abs() <= 91.0)
+    let is_local = corners(to_xy, samples).iter().any(|corner| corner.length() <= cell);
+    fits_the_globe(to_xy, samples)
+        && (is_any_of(&[1.0, 3.0, 15.0, 30.0, 60.0, 120.0, 150.0, 240.0, 300.0, 600.0])
+            || (cell < 0.009 && !is_local))
+}
+
+fn fits_the_globe(to_xy: DAffine2, samples: UVec2) -> bool {
+    corners(to_xy, samples).iter().all(|corner| corner.x.abs() <= 361.0 && corner.y.abs() <= 91.0)
+}
+
+fn corners(to_xy: DAffine2, samples: UVec2) -> [DVec2; 4] {
+    [DVec2::ZERO, DVec2::X, DVec2::Y, DVec2::ONE]
+        .map(|corner| to_xy.transform_point2(corner * (samples - 1).as_dvec2()))
 }

@@ -23,6 +23,8 @@ pub(super) struct Raster {
     pub scale: Option<(f64, f64)>,
     /// Whether it is a game's heightmap, whose values are seldom metres.
     pub is_heightmap: bool,
+    /// Whether its samples may be every second or third of a finer grid's, with no data between.
+    pub may_skip_lines: bool,
     pub notices: Vec<String>,
     /// Takes a folder to spool in. A mosaic opens each file only while it is needed.
     pub open: Box<Opener>,
@@ -78,6 +80,7 @@ impl Raster {
             no_data: None,
             scale: None,
             is_heightmap: false,
+            may_skip_lines: false,
             notices: Vec::new(),
             open: Box::new(open),
         }

@@ -91,6 +91,7 @@ fn heights_in_feet_become_metres_only_where_the_file_says_so() {
         assert_height(&stated, "1.6e6,5e5", 12.192);
         assert_eq!(stated.notices().count(), 0);
     }
+    assert_height(&in_feet(&[(4096, 5715), (4099, 9001)]), "1.6e6,5e5", -40.0);
     assert_height(&in_feet(&[]), "1.6e6,5e5", 40.0);
     assert!(in_feet(&[]).notices().any(|notice| notice.contains("taken as metres")));
 }

@@ -37,7 +37,7 @@ fn a_folder_is_seamless_and_its_gaps_take_the_fill_value() {
     folder.write("dem/readme.txt", "1 2 3").write("dem/preview.png", "x").write("dem/._a.tif", "x");
     for fill_value in [None, Some(-1.0)] {
         let terrain = folder.import(&["dem"], |import| import.fill_value = fill_value).unwrap();
-        assert_eq!((terrain.info().columns, terrain.info().rows, terrain.notices().count()), (400, 400, 0));
+        assert_eq!((terrain.info().columns, terrain.info().rows, terrain.notices().count()), (400, 400, 2));
         for at in [DVec2::new(200.0, 100.0), DVec2::new(7.0, 200.2), DVec2::new(399.5, 0.5)] {
             assert_height(&terrain, at.x, at.y, plane(at));
         }
@@ -109,4 +109,37 @@ fn voids_are_closed_smoothly_and_a_margin_is_left_open() {
             && height(&terrain, 480.0, 480.0).is_nan()
             && has_notice(&terrain, "left open: 1")
     );
+}
+
+#[test]
+fn masks_hillshades_and_strays_in_a_folder_are_left_out_by_name() {
+    let folder = Folder::new();
+    piece(&folder, "tile/DEM.tif", (0.0, 0.0), 4, 1.0, plane);
+    piece(&folder, "tile/AUXFILES/A.tif", (0.0, 0.0), 4, 1.0, |_| 1.0);
+    piece(&folder, "tile/copy.tif", (0.0, 0.0), 4, 1.0, |_| 2.0);
+    Fixture::square(4, 1.0, (2.0, 2.0), &[])
+        .write::<tiff::encoder::colortype::Gray8>(&folder.join("a_shade.tif"), &[3; 16]);
+    let terrain = folder.write("empty.tif", "").write("2024/10/5/1.png", "x").open("").unwrap();
+    assert_height(&terrain, 2.0, 2.0, plane(DVec2::splat(2.0)));
+    for part in [
+        "a_shade.tif is left out",
+        "empty.tif is left out",
+        "A.tif is left out",
+        "1 more files",
+        "same ground as DEM.tif",
+    ] {
+        assert!(has_notice(&terrain, part), "{part}: {:?}", terrain.notices().collect::<Vec<_>>());
+    }
+}
+
+#[test]
+fn a_few_points_at_the_edge_of_a_survey_gain_no_data_between_them() {
+    let (folder, whole) = (
+        Folder::new(),
+        (0..100).map(|n| format!("{} {} 5\n", 100 + n % 10, 100 + n / 10)).collect::<String>(),
+    );
+    let terrain =
+        folder.write("a.xyz", whole).write("b.xyz", "110 100 7\n110 104 7\n114 100 7\n").open("").unwrap();
+    assert_height(&terrain, 111.0, 101.0, f64::NAN);
+    assert_eq!(terrain.info().highest_m, 7.0);
 }

@@ -224,3 +224,24 @@ fn an_esri_prj_gives_the_projection_the_datum_shift_and_the_unit_of_height() {
     let unknown = folder.write("a.prj", "LOCAL_CS[\"site\"]").open("a.asc").unwrap();
     assert!(has_notice(&unknown, "CRS is not understood") && unknown.info().crs.is_none());
 }
+
+#[test]
+fn coarsely_rounded_coordinates_still_give_the_true_grid() {
+    for (origin, cell, decimals) in
+        [(500_002.5, 5.0, 0), (1000.125, 0.25, 1), (500.0, 1.25, 0), (7.0, 1.0 / 3600.0, 4)]
+    {
+        let at = |index: u32| format!("{:.decimals$}", origin + f64::from(index) * cell);
+        let text: String = (0..60 * 40).map(|n| format!("{} {} 1\n", at(n % 60), at(n / 60))).collect();
+        let info = Folder::new().write("a.xyz", text).open("a.xyz").unwrap().info();
+        assert_eq!((info.columns, info.rows, info.has_holes), (60, 40, false), "{cell}");
+    }
+}
+
+#[test]
+fn gdal_s_aux_xml_overrides_the_file_and_an_unlikely_height_is_told() {
+    let xml = r#"<PAMDataset><SRS>EPSG:32632</SRS><GeoTransform> 5e5, 10, 0, 5e6, 0, -10</GeoTransform>
+        <PAMRasterBand band="1"><NoDataValue>-9999</NoDataValue><Scale>2000</Scale><Offset>1</Offset></PAMRasterBand></PAMDataset>"#;
+    let terrain = Folder::new().write("a.asc", IN_DEGREES).write("a.asc.aux.xml", xml).open("a.asc").unwrap();
+    assert_height(&terrain, 500_005.0, 4_999_995.0, 20_001.0);
+    assert!(terrain.notices().count() == 1 && has_notice(&terrain, "20001 m is taken as a real height"));
+}

@@ -6,7 +6,7 @@ use geotiff_reader::crs::CrsInfo;
 use geotiff_reader::geokeys::GeoKeyDirectory;
 use geotiff_reader::transform::GeoTransform;
 use glam::{DAffine2, DVec2, USizeVec2, UVec2};
-use tiff_reader::{Ifd, OpenOptions, TiffError, TiffFile};
+use tiff_reader::{ByteOrder, Ifd, OpenOptions, TiffError, TiffFile};
 
 use super::{band_index, sidecar};
 use crate::geo::Georeference;
@@ -16,6 +16,7 @@ use crate::source::{Import, SampleType, Unit, Window};
 const SUBFILE_TYPE: u16 = 254;
 /// The subfile type of a mask at full resolution.
 const MASK: u32 = 4;
+const LERC: u16 = 34887;
 const EXTRA_SAMPLES: u16 = 338;
 const PIXEL_SCALE: u16 = 33550;
 const TIEPOINTS: u16 = 33922;
@@ -168,8 +169,10 @@ impl Values for Band {
             rows.len(),
             columns.len(),
         );
+        // libtiff swaps bytes before LERC, and the decoder does not swap them back.
+        let is_swapped = self.file.byte_order() == ByteOrder::BigEndian && image.compression() == LERC;
         let mut values = Vec::with_capacity(window.len());
-        sample_type(image)?.decode(&bytes.map_err(cause)?, cfg!(target_endian = "big"), &mut values);
+        sample_type(image)?.decode(&bytes.map_err(cause)?, is_swapped, &mut values);
         if values.len() != window.len() {
             return Err("its samples are not of the size that it states".into());
         }
@@ -202,6 +205,9 @@ fn cause(error: TiffError) -> Fault {
         TiffError::Truncated { .. } | TiffError::OffsetOutOfBounds { .. } => {
             "the file ends too early: it is truncated, or not a TIFF".into()
         }
+        TiffError::UnsupportedCompression(_) | TiffError::UnsupportedBitsPerSample(_) => {
+            format!("{error}; `gdal_translate -ot Float32 -co COMPRESS=ZSTD` converts it").into()
+        }
         other => other.into(),
     }
 }
@@ -219,15 +225,10 @@ fn sample_type(image: &Ifd) -> Outcome<SampleType> {
         (2, 2) => SampleType::I16,
         (2, 4) => SampleType::I32,
         (2, 8) => SampleType::I64,
-        (3, 2) => SampleType::F16,
         (3, 4) => SampleType::F32,
         (3, 8) => SampleType::F64,
-        (format, _) => {
-            return Err(format!(
-                "{}-bit samples of TIFF format {format} are not supported",
-                layout.bits_per_sample
-            )
-            .into());
+        _ => {
+            return Err(cause(TiffError::UnsupportedBitsPerSample(layout.bits_per_sample)));
         }
     })
 }

@@ -25,6 +25,9 @@ impl Lines {
         let Some(&typical) = gaps.get(gaps.len() * 3 / 4) else {
             return Ok(Self { first, spacing: 0.0, count: 1 });
         };
+        if let Some(lines) = Self::one_for_each(&values) {
+            return Ok(lines);
+        }
         // Gaps far below the typical one are one line rounded in two ways. Those far above skip lines.
         let real = &gaps[gaps.partition_point(|&gap| gap < 0.02 * typical)..];
         let single = &real[..real.partition_point(|&gap| gap < 1.5 * real[real.len() / 4])];
@@ -50,6 +53,22 @@ impl Lines {
             Some(worst) if miss(worst) > TOLERANCE || miss(worst).is_nan() => Err(worst),
             _ => Ok(lines),
         }
+    }
+
+    /// A line for each value, if rounding to their last digit explains how uneven they are. Cells of
+    /// 2.5 m printed as whole metres would otherwise pass for a finer grid with lines missing.
+    fn one_for_each(values: &[f64]) -> Option<Self> {
+        let is_last_digit =
+            |digit: &f64| values.iter().all(|value| (value / digit - (value / digit).round()).abs() < 1e-4);
+        let digit = (0..8).map(|decimals| 0.1f64.powi(decimals)).find(is_last_digit)?;
+        let numbered: Vec<_> =
+            (0u32..).zip(values).map(|(index, value)| (f64::from(index), value - values[0])).collect();
+        let lines = Self::fitted(values[0], &numbered, values.len() as u32);
+        let least_spacing = digit * if values.len() < 12 { 2.0 } else { 1.2 };
+        let is_rounded = |&(index, offset): &(f64, f64)| {
+            (values[0] + offset - lines.first - index * lines.spacing).abs() <= 0.59 * digit
+        };
+        (lines.spacing >= least_spacing && numbered.iter().all(is_rounded)).then_some(lines)
     }
 
     /// By least squares, unless the two ends already give every line exactly.

@@ -1,6 +1,7 @@
 //! One module for each format of file.
 
 mod ascii_grid;
+mod aux_xml;
 mod exr;
 mod geotiff;
 mod hgt;
@@ -16,7 +17,7 @@ mod xyz;
 use std::path::Path;
 
 use super::Import;
-use super::raster::{Outcome, Raster};
+use super::raster::{Fault, Outcome, Raster};
 
 #[derive(Clone, Copy, PartialEq)]
 pub(super) enum Format {
@@ -63,7 +64,10 @@ fn extension(path: &Path) -> String {
 /// A file's rasters: one, or those in an archive.
 pub(super) fn read(path: &Path, import: &Import) -> Outcome<Vec<Raster>> {
     if std::fs::metadata(path)?.len() == 0 {
-        return Err("it is empty".into());
+        return Err(Fault::NoTerrain("it is empty".to_owned()));
+    }
+    if import.encoding.is_some() && Format::of(path) != Some(Format::Png) {
+        return Err("--encoding is for PNGs, and it is not one".into());
     }
     let mut raster = match Format::of(path) {
         Some(Format::Hgt) => return Ok(vec![hgt::read(path)?]),
@@ -79,7 +83,7 @@ pub(super) fn read(path: &Path, import: &Import) -> Outcome<Vec<Raster>> {
         None if geotiff::is_one(path) => geotiff::read(path, import)?,
         None => return Err("it is not named as a .tif, .asc, .xyz, .csv, .txt, .hgt, .zip, .png, .exr, .r16, .r32 or .raw file".into()),
     };
-    sidecar::complete(&mut raster)?;
+    sidecar::complete(&mut raster, import.band.unwrap_or(1))?;
     Ok(vec![raster])
 }
 
@@ -89,7 +93,7 @@ fn band_index(asked: Option<u16>, count: usize) -> Outcome<usize> {
         Some(band) if band <= count => Ok(band - 1),
         Some(band) => Err(format!("it has no band {band}, only {count}").into()),
         None if count == 1 => Ok(0),
-        None => Err(super::raster::Fault::NoTerrain(format!(
+        None => Err(Fault::NoTerrain(format!(
             "it has {count} bands, as a photograph does; if one holds heights, name it with --band"
         ))),
     }

@@ -51,13 +51,19 @@ pub(super) fn read(path: &Path, band: Option<u16>, encoding: Option<Encoding>) -
     })
 }
 
-/// The encoding under which the first row is at an earthly height.
-pub(super) fn guess_encoding(path: &Path) -> Outcome<Encoding> {
+/// The encoding under which the first opaque pixel is at an earthly height, if there is one.
+pub(super) fn guess_encoding(path: &Path) -> Outcome<Option<Encoding>> {
     let mut reader = open(path)?;
-    let red = reader.next_row().map_err(damaged)?.and_then(|row| row.data().first().copied());
+    let (channels, mut red) = (reader.output_color_type().0.samples(), None);
+    while red.is_none()
+        && let Some(row) = reader.next_row().map_err(damaged)?
+    {
+        red = row.data().chunks(channels).find(|pixel| pixel.get(3) != Some(&0)).map(|pixel| pixel[0]);
+    }
     match red {
-        Some(0..=2) => Ok(Encoding::TerrainRgb),
-        Some(84..=163) => Ok(Encoding::Terrarium),
+        Some(0..=2) => Ok(Some(Encoding::TerrainRgb)),
+        Some(84..=163) => Ok(Some(Encoding::Terrarium)),
+        None => Ok(None),
         _ => Err(
             "its colours look like neither Terrain-RGB nor Terrarium; if they are, say which with --encoding"
                 .into(),

@@ -1,4 +1,4 @@
-//! The files beside a raster that say where it lies: a world file and a .prj.
+//! The files beside a raster that say where it lies: a world file, a .prj, and GDAL's own.
 
 use std::path::{Path, PathBuf};
 
@@ -10,12 +10,16 @@ use crate::source::raster::{Outcome, Raster};
 
 /// Those that exist.
 pub(in crate::source) fn all(path: &Path) -> impl Iterator<Item = PathBuf> {
-    [world_file(path), beside(path, "prj"), mask(path)].into_iter().flatten()
+    [world_file(path), beside(path, "prj"), mask(path), aux_xml(path)].into_iter().flatten()
 }
 
 /// GDAL's external mask.
 pub(super) fn mask(path: &Path) -> Option<PathBuf> {
     Some(path.with_added_extension("msk")).filter(|mask| mask.is_file())
+}
+
+fn aux_xml(path: &Path) -> Option<PathBuf> {
+    Some(path.with_added_extension("aux.xml")).filter(|xml| xml.is_file())
 }
 
 fn beside(path: &Path, extension: &str) -> Option<PathBuf> {
@@ -36,7 +40,10 @@ fn world_file(path: &Path) -> Option<PathBuf> {
 }
 
 /// Supplies what the raster's own file does not state.
-pub(super) fn complete(raster: &mut Raster) -> Outcome<()> {
+pub(super) fn complete(raster: &mut Raster, band: u16) -> Outcome<()> {
+    if let Some(path) = aux_xml(&raster.path) {
+        super::aux_xml::apply(&path, band, raster)?;
+    }
     if let Some(path) = world_file(&raster.path).filter(|_| raster.to_xy.is_none()) {
         let numbers: Option<Vec<_>> =
             text::head(&path)?.split_whitespace().map(|word| text::number(word.as_bytes())).collect();

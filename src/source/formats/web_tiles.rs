@@ -34,7 +34,11 @@ pub(in crate::source) fn read(files: &[PathBuf], import: &Import) -> Result<Opti
     let encoding = match import.encoding {
         Some(encoding) => encoding,
         None => {
-            let guess = png::guess_encoding(tiles[0].1).map_err(|fault| fault.of(tiles[0].1))?;
+            let guess = tiles
+                .iter()
+                .find_map(|(_, path)| png::guess_encoding(path).map_err(|fault| fault.of(path)).transpose());
+            // With no opaque pixel at all, either encoding finds no data.
+            let guess = guess.transpose()?.unwrap_or(Encoding::Terrarium);
             let name = if guess == Encoding::Terrarium { "Terrarium" } else { "Terrain-RGB" };
             notices.push(format!("its colours are taken as {name}; --encoding changes that"));
             guess

@@ -17,6 +17,8 @@ const LINE_ENDS: &[u8] = b"\r\n";
 /// Any cloud lies on the grid of its last digit, but fills less of it than this. A survey of a
 /// narrow, diagonal corridor fills more.
 const LEAST_FILL: f64 = 0.005;
+/// So few points, at the edge of a survey, do not show the grid's true spacing.
+const FEW_SAMPLES: u64 = 25;
 const GRID_IT: &str = "make a grid of it first, as gdal_grid or PDAL do";
 
 pub(super) fn read(path: &Path) -> Outcome<Raster> {
@@ -31,11 +33,13 @@ pub(super) fn read(path: &Path) -> Outcome<Raster> {
     };
     let [xs, ys] = find_grid(path, &table)?;
     // A single row or column, at a mosaic's edge, takes its neighbours' square cells.
-    let square =
-        Some(xs.spacing.max(ys.spacing)).filter(|&size| size > 0.0).ok_or("it has only one point")?;
+    let square = Some(xs.spacing.max(ys.spacing))
+        .filter(|&size| size > 0.0)
+        .ok_or_else(|| Fault::NoTerrain("it has only one point".to_owned()))?;
     let cell = DVec2::new(xs.spacing, ys.spacing).map(|size| if size > 0.0 { size } else { square });
     let owned = path.to_owned();
     Ok(Raster {
+        may_skip_lines: u64::from(xs.count) * u64::from(ys.count) <= FEW_SAMPLES,
         to_xy: Some(north_up(DVec2::new(xs.first, ys.last()), cell)),
         ..Raster::new(path, UVec2::new(xs.count, ys.count), SampleType::F32, move |scratch| {
             spool(&owned, &table, [xs, ys], scratch)
