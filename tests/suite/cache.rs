@@ -1,6 +1,7 @@
 //! The cache: used when it is right, rebuilt when it is not, and never in the way.
 
 use std::fs::{self, File};
+use std::time::{Duration, SystemTime};
 
 use ridgelight::{Cache, Import, Position, Unit};
 
@@ -29,6 +30,9 @@ fn a_change_to_a_file_a_sidecar_a_folder_or_a_flag_rebuilds() {
     level(&folder, "dem/a.asc", 10);
     assert_eq!([1, 2].map(|_| open(&cache, &folder, "dem", &import)), [(10.0, true), (10.0, false)]);
     level(&folder, "dem/a.asc", 20);
+    // The size is the same, and a file's clock may not have ticked yet.
+    let later = SystemTime::now() + Duration::from_secs(5);
+    File::options().append(true).open(folder.join("dem/a.asc")).unwrap().set_modified(later).unwrap();
     assert_eq!(open(&cache, &folder, "dem", &import), (20.0, true));
     folder.write("dem/a.prj", "nonsense");
     assert_eq!(open(&cache, &folder, "dem", &import), (20.0, true));
