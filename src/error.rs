@@ -16,7 +16,7 @@ pub enum Error {
         /// What is wrong with it.
         cause: String,
     },
-    /// A pyramid could not be written.
+    /// A pyramid or a tile could not be written.
     #[error("cannot write {}: {cause}", path.display())]
     #[non_exhaustive]
     Write {
@@ -47,7 +47,8 @@ impl Error {
         Self::Write { path: path.to_owned(), cause: cause.to_string() }
     }
 
-    pub(crate) fn read(path: &Path, cause: impl Display) -> Self {
+    /// An [`Error::Read`], as a [`Source`](crate::Source) of your own may need to give.
+    pub fn read(path: &Path, cause: impl Display) -> Self {
         Self::Read { path: path.to_owned(), cause: cause.to_string() }
     }
 }

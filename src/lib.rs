@@ -25,11 +25,15 @@
 // In the order that heights flow through them. Each uses only those before it.
 mod error;
 
+mod budget;
+
 mod geo;
 
 mod source;
 
 mod pyramid;
+
+mod paging;
 
 mod terrain;
 
@@ -42,6 +46,12 @@ mod render;
 pub use error::{Error, Result};
 pub use geo::{Height, North, Place, Position};
 pub use gpu::Gpu;
-pub use render::{Camera, Colors, Exposure, Layer, Picture, Renderer, Scene, Sky, Stats, Sun};
-pub use source::{Encoding, Import, SampleType, Unit};
+pub use paging::{Listener, LoadedTile, Move, TileId};
+pub use render::{Camera, Colors, Exposure, Layer, Observer, Picture, Renderer, Scene, Sky, Stats, Sun};
+pub use source::{Departure, Encoding, Import, Layout, Region, SampleType, Source, Unit};
 pub use terrain::{Cache, Cached, Hit, Info, Surface, Terrain};
+
+/// Each holder leaves its data whole, so a panic elsewhere is no reason to refuse it.
+fn lock<T>(mutex: &std::sync::Mutex<T>) -> std::sync::MutexGuard<'_, T> {
+    mutex.lock().unwrap_or_else(std::sync::PoisonError::into_inner)
+}

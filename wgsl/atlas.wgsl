@@ -1,9 +1,11 @@
 // The tiles on the device. A slot holds one tile's samples, and under them its maximum mipmap with
-// the mips side by side. Slots are stacked in the layers of one texture.
+// the mips side by side, and then any colours. Slots are stacked in the layers of one texture.
 
 const TILE_CELLS: i32 = 256;
 // A tile's own samples, and an apron of one all round.
 const TILE_SIDE: i32 = 259;
+// Of the samples and the mipmap.
+const HEIGHT_ROWS: i32 = 387;
 // Mip m has the highest sample of each block of 2^m x 2^m patches. Mips 1 to 8 are stored.
 const TOP_MIP = 8u;
 // Finite, because WGSL may assume that there are no NaNs.
@@ -36,6 +38,14 @@ fn corners_from(slot: u32, first: vec2i, stride: vec2i) -> vec4f {
 // The top of the block that holds `cell`. A block of holes has NO_DATA.
 fn block_top(slot: u32, cell: vec2i, mip: u32) -> f32 {
     return atlas_texel(slot, ((cell + vec2(TILE_CELLS, 0)) >> vec2(mip)) + vec2(0, TILE_SIDE));
+}
+
+// A sample's linear colour and 1, or zeros if it was not painted.
+fn paint_at(slot: u32, at: vec2i) -> vec4f {
+    let packed = atlas_texel(slot, at + vec2(1, 1 + HEIGHT_ROWS));
+    let srgb = unpack4x8unorm(u32(max(packed, 0.0))).rgb;
+    let linear = select(pow((srgb + 0.055) / 1.055, vec3(2.4)), srgb / 12.92, srgb < vec3(0.04045));
+    return vec4(linear, f32(packed >= 0.0));
 }
 
 fn has_data(height_m: f32) -> bool {

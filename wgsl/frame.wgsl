@@ -12,11 +12,11 @@ struct Frame {
     bend: f32,
     // The basis at the eye, as its two columns.
     eye_basis: vec4f,
-    // The eye's point on the grid, as a whole and a fractional part.
+    // The eye's point, as a whole and a fractional part. Points count from the root's first sample.
     eye_anchor: vec2i,
     eye_offset: vec2f,
     size: vec2u,
-    // The last sample's column and row.
+    // The last sample under the root.
     extent: vec2i,
     to_sun: vec3f,
     sun_radius: f32,
@@ -29,6 +29,10 @@ struct Frame {
     // A factor on the automatic exposure, or the exposure itself if it is fixed.
     exposure: f32,
     exposure_is_fixed: u32,
+    view_distance_m: f32,
+    shadow_reach_m: f32,
+    // How many corners of a patch may have a colour in the atlas: 4 or 0.
+    painted_corners: u32,
 }
 
 // One dispatch: one sample of each pixel in a band of rows.
@@ -39,10 +43,9 @@ struct Job {
     jitter: vec2f,
     sample_index: u32,
     sample_count: u32,
-    // Rays pause after about this many passes of a loop, and later rounds take them up.
+    // Rays pause after about this many passes of a loop, or for a tile. Later rounds take them up.
     pass_budget: u32,
     round: u32,
-    round_count: u32,
     slice_index: u32,
     // The slice of the sun's disc to trace: its level direction, the slopes of its ends, the tangent
     // of half its height, and its share of the disc.
@@ -62,19 +65,18 @@ struct Path {
     // The hit in the node's own cells, strictly inside its patch.
     at: vec2f,
     visibility: f32,
-    // A shadow ray's t, slope and lift if it is paused, and a negative t if it is not.
+    // How far a later pass has come with it: DONE, UNSTARTED, or the t of a paused shadow ray.
     paused_t: f32,
-    paused_slope: f32,
-    paused_lift_m: f32,
 }
 
 const SKY = 0xffffffffu;
 const UNFINISHED = 0xfffffffeu;
+const DONE = -1.0;
+const UNSTARTED = -2.0;
 
 @group(0) @binding(0) var<uniform> frame: Frame;
 @group(0) @binding(1) var<uniform> job: Job;
 @group(0) @binding(3) var<storage, read_write> paths: array<Path>;
-@group(0) @binding(8) var<storage, read_write> has_unfinished_rays: atomic<u32>;
 
 // A workgroup covers 8 x 8 pixels in Z order, so that any run of its lanes is a compact block.
 fn pixel_of(group: vec3u, lane: u32) -> vec2u {
@@ -98,8 +100,4 @@ fn direction_through(pixel: vec2u) -> vec3f {
 // The slope of the horizon of a sphere at the terrain's lowest height, in the terrain's own heights.
 fn bare_horizon(height_m: f32) -> f32 {
     return -2.0 * sqrt(frame.bend * max(height_m - frame.lowest_m, 0.0));
-}
-
-fn report_paused_ray() {
-    if job.round + 1u == job.round_count { atomicStore(&has_unfinished_rays, 1u); }
 }

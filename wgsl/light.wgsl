@@ -31,6 +31,7 @@ fn radiance_along(direction: vec3f, path: Path) -> vec3f {
     // Beyond the data lies a featureless plain at the lowest height. It hides the foot of the solid's sides.
     var distance_m = first_crossing(frame.lowest_m - frame.eye_height_m, -slope, -bend);
     distance_m = select(FAR, distance_m, frame.eye_height_m > frame.lowest_m);
+    let is_over_plain = distance_m >= FAR;
     var ground = plain_toward(direction);
     if path.node < UNFINISHED {
         let surface = surface_at(path.node, path.at);
@@ -48,12 +49,16 @@ fn radiance_along(direction: vec3f, path: Path) -> vec3f {
     }
 
     let is_sky = distance_m >= FAR;
+    // Toward the view distance, the ground gives way to the sky behind it.
+    let fade = select(smoothstep(0.6, 1.0, distance_m / frame.view_distance_m), 1.0, is_sky);
     let cos_azimuth = dot(direction.xy, frame.sun_bearing) / max(level, 1e-6);
-    let behind = sky(cos_azimuth, select(min(direction.z, 0.0), direction.z, is_sky));
     let altitude_km = altitude_km_of(select(ground.height_m, frame.eye_height_m, is_sky));
     let sun = sunlight(altitude_km, select(frame.to_sun.z, direction.z, is_sky));
-    if is_sky { return behind + sun * sun_disc(direction); }
-    return mix(behind, lit(ground, sun), ground.presence * clearness(frame.eye_height_m, ground.height_m, distance_m));
+    let disc = select(0.0, fade * sun_disc(direction), is_over_plain);
+    let behind = sky(cos_azimuth, min(direction.z, 0.0) + fade * max(direction.z, 0.0)) + sun * disc;
+    if is_sky { return behind; }
+    let presence = ground.presence * (1.0 - fade);
+    return mix(behind, lit(ground, sun), presence * clearness(frame.eye_height_m, ground.height_m, distance_m));
 }
 
 // It fades toward the horizon by angle, so that a small terrain has as soft a backdrop as a large one.

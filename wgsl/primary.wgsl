@@ -17,6 +17,7 @@ fn main(@builtin(workgroup_id) group: vec3u, @builtin(local_invocation_index) la
     let bend = frame.bend * dot(direction.xy, direction.xy);
     launch(frame.eye_anchor, frame.eye_offset, velocity, frame.eye_height_m, direction.z / frame.exaggeration, bend);
     var span = span_over(frame.extent);
+    span.y = min(span.y, frame.view_distance_m);
     if job.round > 0u {
         if paths[index].node != UNFINISHED { return; }
         span.x = paths[index].distance_m;
@@ -27,7 +28,7 @@ fn main(@builtin(workgroup_id) group: vec3u, @builtin(local_invocation_index) la
         hit.distance_m = progress.t;
         hit.node = select(SKY, UNFINISHED, progress.outcome == PAUSED);
     }
-    if progress.outcome == PAUSED { report_paused_ray(); }
+    if progress.outcome == PAUSED { report_paused_ray(wanted); }
     paths[index].distance_m = hit.distance_m;
     paths[index].node = hit.node;
     paths[index].at = hit.at;

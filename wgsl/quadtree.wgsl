@@ -3,12 +3,13 @@
 struct Node {
     // Above this tile's surface and all its descendants'. NO_DATA if no ray needs the tile.
     top_m: f32,
-    // How far the surface may be from that of level 0.
+    // How far the surface may be from that of level 0, or HOLLOW if the node has no surface.
     error_m: f32,
     // The first of four children in reading order, or LEAF.
     children: u32,
     // The same, but LEAF where this node is fine enough for the eye.
     seen_children: u32,
+    // Or ABSENT.
     slot: u32,
     level: u32,
     // The first sample, in cells of level 0.
@@ -21,6 +22,22 @@ struct Node {
     ceiling_m: f32,
 }
 
+// What the host must do before the next round.
+struct Backlog {
+    has_paused_rays: atomic<u32>,
+    // A bit for each node whose tile a ray waits for.
+    wanted: array<atomic<u32>>,
+}
+
 const LEAF = 0u;
+const ABSENT = 0xffffffffu;
+const HOLLOW: f32 = 1e30;
 
 @group(0) @binding(2) var<storage> nodes: array<Node>;
+@group(0) @binding(8) var<storage, read_write> backlog: Backlog;
+
+// With ABSENT for a node, the ray only ran out of passes.
+fn report_paused_ray(wanted: u32) {
+    atomicStore(&backlog.has_paused_rays, 1u);
+    if wanted != ABSENT { atomicOr(&backlog.wanted[wanted / 32u], 1u << (wanted % 32u)); }
+}

@@ -9,7 +9,19 @@ fn main(@builtin(workgroup_id) group: vec3u, @builtin(local_invocation_index) la
     if !is_in_band(pixel) { return; }
     let index = index_of(pixel);
 
-    var sum = radiance_along(direction_through(pixel), paths[index]);
+    let path = paths[index];
+    let is_hit = path.node < UNFINISHED;
+    if job.round > 0u {
+        if !is_hit || path.paused_t == DONE { return; }
+        paths[index].paused_t = DONE;
+    }
+    if is_hit && nodes[path.node].slot == ABSENT {
+        paths[index].paused_t = UNSTARTED;
+        report_paused_ray(path.node);
+        return;
+    }
+
+    var sum = radiance_along(direction_through(pixel), path);
     if job.sample_index > 0u { sum += film[index]; }
     if job.sample_index + 1u < job.sample_count {
         film[index] = sum;

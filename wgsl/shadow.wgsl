@@ -10,9 +10,8 @@ const ERROR_PER_M: f32 = 1.0 / 856.0;
 
 struct Start {
     base_m: f32,
-    // Includes `lift_m`.
+    // It grows as the ray is lifted onto steps.
     rise_m: f32,
-    lift_m: f32,
     level: u32,
     near_m: f32,
     slack_m: f32,
@@ -26,6 +25,19 @@ struct Seam {
     step_m: f32,
 }
 
+// All that a paused ray knows, so that it goes on without the tile that it started from.
+struct Pause {
+    base_m: f32,
+    rise_m: f32,
+    height_m: f32,
+    slope: f32,
+    end: f32,
+    seam_level: u32,
+    seam_error_m: f32,
+}
+
+@group(0) @binding(6) var<storage, read_write> pauses: array<Pause>;
+
 var<private> start: Start;
 var<private> seam: Seam;
 
@@ -37,28 +49,40 @@ fn main(@builtin(workgroup_id) group: vec3u, @builtin(local_invocation_index) la
     let node = paths[index].node;
     if node >= UNFINISHED { return; }
 
+    var paused_t = UNSTARTED;
+    if job.round > 0u { paused_t = paths[index].paused_t; }
+    if paused_t == DONE { return; }
+
     var first = launch_from(node, paths[index].at);
     var span = vec2(0.0, min(span_over(frame.extent).y, reach_below(nodes[node].ceiling_m)));
-    if job.round > 0u {
-        span.x = paths[index].paused_t;
-        if span.x < 0.0 { return; }
-        aim(paths[index].paused_slope);
-        lift(paths[index].paused_lift_m);
+    let cannot_start = paused_t == UNSTARTED && first.slot == ABSENT;
+    if paused_t != UNSTARTED {
+        span = vec2(paused_t, resume(pauses[index]));
         first = Leg();
     }
-    if ray.slope >= job.slice_high { span.y = 0.0; }
+    if ray.slope >= job.slice_high || cannot_start { span.y = 0.0; }
 
     let progress = walk(span, first);
-    let is_paused = progress.outcome == PAUSED;
+    let is_paused = progress.outcome == PAUSED || cannot_start;
     var visibility = select(job.slice_share * share_above(ray.slope), 0.0, is_paused);
     if job.round > 0u || job.slice_index > 0u { visibility += paths[index].visibility; }
     paths[index].visibility = visibility;
-    paths[index].paused_t = select(-1.0, progress.t, is_paused);
+    paths[index].paused_t = select(DONE, select(progress.t, UNSTARTED, cannot_start), is_paused);
     if is_paused {
-        paths[index].paused_slope = ray.slope;
-        paths[index].paused_lift_m = start.lift_m;
-        report_paused_ray();
+        pauses[index] = Pause(start.base_m, start.rise_m, ray.height_m, ray.slope, span.y, seam.level, seam.error_m);
+        report_paused_ray(select(wanted, node, cannot_start));
     }
+}
+
+// Returns the t at which the ray ends.
+fn resume(pause: Pause) -> f32 {
+    start.base_m = pause.base_m;
+    start.rise_m = pause.rise_m;
+    ray.height_m = pause.height_m;
+    aim(pause.slope);
+    seam.level = pause.seam_level;
+    seam.error_m = pause.seam_error_m;
+    return pause.end;
 }
 
 fn launch_from(node: u32, at: vec2f) -> Leg {
@@ -72,7 +96,7 @@ fn launch_from(node: u32, at: vec2f) -> Leg {
     let corner = nodes[node].corner;
     let velocity = basis_at(vec2f(corner) + at * scale) * job.slice_bearing;
     let near_m = select(NEAR_CELLS * scale / length(velocity), 0.0, level == 0u);
-    start = Start(ground.base_m, ground.rise_m, 0.0, level, near_m, nodes[node].slack_m);
+    start = Start(ground.base_m, ground.rise_m, level, near_m, nodes[node].slack_m);
     seam = Seam(level, 0.0, -1.0, 0.0);
     launch(corner, at * scale, velocity, height_m, max(job.slice_low, bare_horizon(height_m)), frame.bend);
     return leg_over(node, level, slot, corner, 0.0);
@@ -81,11 +105,10 @@ fn launch_from(node: u32, at: vec2f) -> Leg {
 // How far the ray runs before it rises past `ceiling_m` for good.
 fn reach_below(ceiling_m: f32) -> f32 {
     // The margin keeps the first patch in reach of a start that rounds to the very top.
-    return first_crossing(min(ray.height_m - ceiling_m, 0.0) - 0.01, ray.slope, ray.bend);
+    return min(first_crossing(min(ray.height_m - ceiling_m, 0.0) - 0.01, ray.slope, ray.bend), frame.shadow_reach_m);
 }
 
 fn lift(by_m: f32) {
-    start.lift_m += by_m;
     start.rise_m += by_m;
     ray.height_m += by_m;
 }
@@ -93,7 +116,8 @@ fn lift(by_m: f32) {
 fn children_to_enter(node: u32, level: u32, t: f32) -> u32 {
     if level == 0u { return LEAF; }
     let tolerance_m = max(start.slack_m, t * ERROR_PER_M / frame.exaggeration);
-    let is_fine_enough = select(nodes[node].error_m <= tolerance_m, level <= start.level, t < start.near_m);
+    let error_m = nodes[node].error_m;
+    let is_fine_enough = select(error_m <= tolerance_m, level <= start.level && error_m < HOLLOW, t < start.near_m);
     return select(nodes[node].children, LEAF, is_fine_enough);
 }
 

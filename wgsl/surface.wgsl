@@ -7,6 +7,8 @@ struct Surface {
     patch_gradient: vec2f,
     // Whether the patch borders a hole or the terrain's edge, and so may show a side.
     is_on_rim: bool,
+    // What listeners painted, times its coverage, and that coverage.
+    paint: vec4f,
 }
 
 const PLAIN = 0u;
@@ -42,6 +44,13 @@ fn surface_at(node: u32, at: vec2f) -> Surface {
     let sides = mix(upper.yz, lower.yz, within.y);
     let ends = mix(left.yz, right.yz, within.x);
 
+    var paint = vec4(0.0);
+    for (var corner = 0u; corner < frame.painted_corners; corner++) {
+        let step = vec2(corner & 1u, corner >> 1u);
+        let share = select(1.0 - within, within, step == vec2(1u));
+        paint += share.x * share.y * paint_at(slot, cell + vec2i(step));
+    }
+
     let scale = f32(1u << nodes[node].level);
     let basis = basis_at(vec2f(nodes[node].corner) + at * scale) * (1.0 / scale);
     return Surface(
@@ -49,6 +58,7 @@ fn surface_at(node: u32, at: vec2f) -> Surface {
         smoothed * basis,
         vec2(sides.y - sides.x, ends.y - ends.x) * basis,
         !is_whole(min(beside, beyond)),
+        paint,
     );
 }
 
@@ -77,5 +87,5 @@ fn albedo_of(surface: Surface) -> vec3f {
     color = mix(color, ROCK, smoothstep(0.75, 1.15, steepness + smoothstep(-600.0, 600.0, above_trees_m)));
     // Snow lies lowest where it is flat, and slides off cliffs.
     let snow = smoothstep(250.0, 400.0, above_trees_m - 700.0 * steepness) * (1.0 - smoothstep(0.85, 1.2, steepness));
-    return select(GREY, mix(color, SNOW, snow), frame.colors == NATURAL);
+    return surface.paint.rgb + (1.0 - surface.paint.a) * select(GREY, mix(color, SNOW, snow), frame.colors == NATURAL);
 }

@@ -26,12 +26,14 @@ struct Progress {
     outcome: u32,
 }
 
-// A walk that is PAUSED can be taken up again from its t.
+// A walk pauses only between legs, so from its t it goes on to the very result that it would have had.
 const PAUSED = 0u;
 const ENDED_BY_VISIT = 1u;
 const RAN_OUT = 2u;
 
 var<private> passes: u32;
+// The node whose tile the walk paused for.
+var<private> wanted = ABSENT;
 
 // `first` is the leg at the start of `span` where the pass knows it, and `Leg()` where not.
 fn walk(span: vec2f, first: Leg) -> Progress {
@@ -42,8 +44,13 @@ fn walk(span: vec2f, first: Leg) -> Progress {
         if !leg.is_found { leg = descend(t); }
         if !leg.is_found { break; }
         leg.exit = min(leg.exit, span.y);
+        let needs_tile = !leg.is_clear && leg.entry < leg.exit;
+        if needs_tile && leg.slot == ABSENT {
+            wanted = leg.node;
+            break;
+        }
         var progress = Progress(leg.exit, RAN_OUT);
-        if !leg.is_clear && leg.entry < leg.exit { progress = cross_tile(leg); }
+        if needs_tile { progress = cross_tile(leg); }
         t = progress.t;
         if progress.outcome != RAN_OUT || t >= span.y {
             outcome = progress.outcome;
@@ -157,7 +164,6 @@ fn cross_tile(leg: Leg) -> Progress {
             outcome = RAN_OUT;
             break;
         }
-        if passes > job.pass_budget { break; }
     }
     return Progress(t, outcome);
 }

@@ -14,7 +14,7 @@ use super::terrain_flags::TerrainFlags;
 #[derive(Args)]
 #[command(allow_negative_numbers = true, args_override_self = true)]
 pub struct Height {
-    /// An elevation file, a folder of them, or a pyramid
+    /// An elevation file, a folder of them, a pyramid, or an endless terrain
     terrain: PathBuf,
     /// X,Y in the terrain's CRS, or WGS 84 as in 45.976N,7.658E [default: the lines of standard input]
     #[arg(value_name = "X,Y")]
@@ -26,7 +26,7 @@ pub struct Height {
 impl Height {
     pub fn run(self) -> Result<()> {
         let terrain = self.flags.open(&[self.terrain])?;
-        terrain.notices().for_each(|notice| tell("note", notice));
+        let told = terrain.notices().map(|notice| tell("note", notice)).count();
         let (mut surface, mut out) = (terrain.surface(), BufWriter::new(io::stdout().lock()));
         let mut has_explained = false;
         let mut answer = |position, out: &mut dyn Write| -> Result<()> {
@@ -43,7 +43,9 @@ impl Height {
             answer_lines(&mut answer, &mut out)?;
         }
         self.points.into_iter().try_for_each(|position| answer(position, &mut out))?;
-        Ok(out.flush()?)
+        out.flush()?;
+        terrain.notices().skip(told).for_each(|notice| tell("note", notice));
+        Ok(())
     }
 }
 

@@ -13,7 +13,7 @@ use super::terrain_flags::TerrainFlags;
 #[derive(Args)]
 #[command(allow_negative_numbers = true, args_override_self = true)]
 pub struct Info {
-    /// Elevation files, folders of them, or a pyramid [default: the built-in sample]
+    /// Elevation files, folders of them, a pyramid, or an endless terrain [default: the built-in sample]
     terrain: Vec<PathBuf>,
     /// Print JSON
     #[arg(long)]
@@ -28,8 +28,9 @@ impl Info {
         let (info, mut out) = (terrain.info(), std::io::stdout().lock());
         if self.json {
             let json = serde_json::json!({
-                "width": info.columns,
-                "height": info.rows,
+                "endless": info.is_endless,
+                "width": (!info.is_endless).then_some(info.columns),
+                "height": (!info.is_endless).then_some(info.rows),
                 "min": info.lowest_m,
                 "max": info.highest_m,
                 "has_holes": info.has_holes,
@@ -38,7 +39,7 @@ impl Info {
                 "bounds": info.bounds,
                 "centre_lon_lat": info.centre_deg,
                 "grid_north_deg": info.grid_north_deg,
-                "levels": info.levels,
+                "levels": (!info.is_endless).then_some(info.levels),
                 "notices": terrain.notices().collect::<Vec<_>>(),
             });
             return Ok(writeln!(out, "{json:#}")?);
@@ -48,7 +49,7 @@ impl Info {
             |value: f64, decimals| (value * 10f64.powi(decimals)).round() / 10f64.powi(decimals) + 0.0;
         let ([across_m, down_m], [west, south, east, north]) =
             (info.cell_size_m, info.bounds.map(|value| round(value, 6)));
-        let km = |samples: u32, cell_m: f64| round(f64::from(samples - 1) * cell_m / 1000.0, 3);
+        let km = |samples: u32, cell_m: f64| round((f64::from(samples) - 1.0) * cell_m / 1000.0, 3);
         let holes = if info.has_holes { ", some with no data (--fill-voids closes small holes)" } else { "" };
         let mut lines = vec![
             ("Samples", format!("{} x {}{holes}", info.columns, info.rows)),
@@ -58,6 +59,11 @@ impl Info {
             ("CRS", info.crs.unwrap_or("none, so the ground is flat and +Y is north".to_owned())),
             ("Extent", format!("{west},{south} to {east},{north}")),
         ];
+        if info.is_endless {
+            lines[0].1 = "endless".to_owned();
+            lines[3].1.insert_str(0, "within ");
+            lines.retain(|(name, _)| !["Size", "Extent"].contains(name));
+        }
         if let Some([lon, lat]) = info.centre_deg {
             lines.push(("Centre", Position::LonLat(round(lon, 5), round(lat, 5)).to_string()));
             lines.push((
@@ -65,7 +71,7 @@ impl Info {
                 format!("{}° clockwise from true north", round(info.grid_north_deg, 2)),
             ));
         }
-        lines.extend(terrain.notices().map(|notice| ("Note", notice.to_owned())));
+        lines.extend(terrain.notices().map(|notice| ("Note", notice)));
         Ok(lines.into_iter().try_for_each(|(name, value)| writeln!(out, "{name:<11} {}", one_line(value)))?)
     }
 }

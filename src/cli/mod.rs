@@ -7,6 +7,7 @@ mod info;
 mod output;
 mod points;
 mod render;
+mod save;
 mod scene_flags;
 mod terrain_flags;
 mod values;
@@ -38,6 +39,8 @@ enum Command {
     Info(info::Info),
     /// Print the ground's height at points, in metres
     Height(height::Height),
+    /// Save a part of a generated terrain as heightmap files, which can be edited
+    Save(save::Save),
     /// List or clear the pyramids that were built on first use
     Cache(cache::Cache),
 }
@@ -60,6 +63,7 @@ pub fn run() -> ExitCode {
             Command::Build(build) => build.run(),
             Command::Info(info) => info.run(),
             Command::Height(height) => height.run(),
+            Command::Save(save) => save.run(),
             Command::Cache(cache) => cache.run(),
         },
         // A bad value needs no page of usage under it.

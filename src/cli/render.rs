@@ -15,7 +15,8 @@ use super::{Usage, progress, tell, values};
 #[derive(Args)]
 #[command(allow_negative_numbers = true, args_override_self = true)]
 pub struct Render {
-    /// Elevation files, folders of them, or a pyramid [default: the built-in sample]
+    /// Elevation files, folders of them, a pyramid, fractal:SEED, a .toml file, or tile_{x}_{y}.png
+    /// [default: the built-in sample]
     terrain: Vec<PathBuf>,
     /// The picture to write
     #[arg(short, long, value_name = "OUT.png")]
@@ -73,7 +74,8 @@ impl Render {
         );
         let (terrain, (mut renderer, gpu)) = (terrain?, device?);
 
-        let mut notes: Vec<_> = terrain.notices().map(str::to_owned).collect();
+        let mut notes: Vec<_> = terrain.notices().collect();
+        let told = notes.len();
         // An eye beside the terrain is usual where there is also a place on it to look at.
         let aim = scene.camera.look_at.or(scene.camera.eye);
         notes.extend(aim.and_then(|place| terrain.explain_outside(place.position)));
@@ -86,6 +88,7 @@ impl Render {
             notes.drain(..).for_each(|note| tell("note", note));
             show(share);
         })?;
+        terrain.notices().skip(told).for_each(|notice| tell("note", notice));
         Ok((picture, gpu))
     }
 }
@@ -97,5 +100,6 @@ fn stats_json(picture: &Picture, gpu: &Gpu) -> serde_json::Value {
         "frame_seconds": stats.frame_seconds,
         "load_seconds": stats.load_seconds,
         "tiles": stats.tiles,
+        "tiles_loaded": stats.tiles_loaded,
     })
 }

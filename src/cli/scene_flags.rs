@@ -59,6 +59,9 @@ struct CameraFlags {
     /// The vertical field of view
     #[arg(long, value_name = "DEGREES", default_value_t = Camera::default().fov_deg)]
     fov: f64,
+    /// How far it sees; haze hides the end [default: all of a finite terrain]
+    #[arg(long, value_name = "METRES")]
+    view_distance: Option<f64>,
 }
 
 #[derive(Args)]
@@ -129,6 +132,7 @@ impl SceneFlags {
         scene.camera.pitch_deg = camera.pitch;
         scene.camera.distance_m = camera.distance;
         scene.camera.fov_deg = camera.fov;
+        scene.view_distance_m = camera.view_distance;
 
         scene.colors = match look.colors {
             ColorsFlag::Natural => Colors::Natural,

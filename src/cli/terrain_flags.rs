@@ -50,6 +50,9 @@ pub struct TerrainFlags {
     /// Close holes, such as SRTM's, with a smooth surface
     #[arg(long)]
     fill_voids: bool,
+    /// The budget for tiles and working buffers, as in 256MiB [default: 1GiB, or 2GiB with a discrete GPU]
+    #[arg(long, value_name = "SIZE", value_parser = values::memory, help_heading = None)]
+    memory: Option<u64>,
 }
 
 #[derive(Clone, Copy, ValueEnum)]
@@ -106,19 +109,22 @@ impl TerrainFlags {
         import.south_first = self.south_first;
         import.fill_value = self.fill_value;
         import.fill_voids = self.fill_voids;
+        import.memory = self.memory;
         import.validate().map_err(Usage::from)?;
         Ok(import)
     }
 
     /// Through the user's cache. With no inputs, it is the built-in sample.
     pub fn open(&self, inputs: &[PathBuf]) -> Result<Terrain> {
-        let import = self.import()?;
+        let mut import = self.import()?;
         if inputs.is_empty() {
+            let (sample, memory) = (Terrain::sample()?, import.memory.take());
             anyhow::ensure!(
                 import == Import::default(),
                 Usage("flags for reading files need a terrain to read".to_owned())
             );
-            return Ok(Terrain::sample()?);
+            memory.map(|bytes| sample.set_memory(bytes)).transpose()?;
+            return Ok(sample);
         }
         Ok(cache::of_user()?.open(inputs, &import, progress("importing"))?)
     }

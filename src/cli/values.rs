@@ -17,6 +17,24 @@ pub fn range(text: &str) -> Result<(f64, f64), &'static str> {
     pair(text, &[',']).ok_or("write the lowest and highest height, as in 600,4400")
 }
 
+pub fn bounds(text: &str) -> Result<[f64; 4], &'static str> {
+    let numbers: Option<Vec<_>> = text
+        .split(',')
+        .map(|number| number.trim().parse().ok().filter(|number: &f64| number.is_finite()))
+        .collect();
+    let bounds = numbers.and_then(|numbers| numbers.try_into().ok());
+    bounds
+        .filter(|[west, south, east, north]: &[f64; 4]| west <= east && south <= north)
+        .ok_or("write west, south, east and north, as in -2000,0,2000,3000")
+}
+
+pub fn memory(text: &str) -> Result<u64, &'static str> {
+    text.trim()
+        .parse()
+        .map(|size: bytesize::ByteSize| size.as_u64())
+        .map_err(|_| "write a size, as in 256MiB or 2GiB")
+}
+
 pub fn no_data(text: &str) -> Result<f64, &'static str> {
     if text.eq_ignore_ascii_case("none") {
         Ok(f64::NAN)

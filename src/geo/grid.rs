@@ -1,6 +1,6 @@
 //! A raster's size and place, and the basis that takes metres on the ground to its columns and rows.
 
-use glam::{DAffine2, DMat2, DVec2, UVec2};
+use glam::{DAffine2, DMat2, DVec2, I64Vec2, UVec2};
 
 use super::basis::{Lattice, lattice_points};
 use super::{Crs, Position, cell_size_m};
@@ -8,6 +8,8 @@ use crate::{Error, Result};
 
 /// Samples along a side: 1,000 km at 1 m.
 pub(crate) const MOST_SIDE: u32 = (1 << 20) + 1;
+/// Cells each way from the origin of an endless grid. Out there, an `f64` still tells a thousandth of one.
+const ENDLESS_REACH: f64 = (1u64 << 42) as f64;
 
 /// What azimuths and bearings count from.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
@@ -23,6 +25,7 @@ pub enum North {
 /// A *point* of a grid is (column, row), with the samples at whole numbers.
 #[derive(Clone, Debug)]
 pub(crate) struct Grid {
+    /// None each way, if it is endless.
     samples: UVec2,
     /// From a point to X,Y.
     to_xy: DAffine2,
@@ -61,6 +64,14 @@ impl Grid {
         .checked()
     }
 
+    /// A flat grid without end, whose point 0,0 is at 0,0 and whose rows run south.
+    pub fn endless(cell_m: f64) -> Self {
+        let to_xy = north_up(DVec2::ZERO, DVec2::splat(cell_m));
+        let from_xy = to_xy.matrix2.inverse();
+        let lattice = Lattice::new(DVec2::ONE, |_| from_xy);
+        Self { samples: UVec2::ZERO, to_xy, from_xy, unit_m: 1.0, crs: None, lattice }
+    }
+
     fn checked(self) -> Result<Self, String> {
         let cell_m = cell_size_m(self.lattice.at(self.centre()));
         if !self.to_xy.is_finite() || !cell_m.to_array().iter().all(|size| (1e-9..=1e7).contains(size)) {
@@ -81,16 +92,23 @@ impl Grid {
         self.crs.as_ref()
     }
 
-    /// The least and the greatest X and Y of its samples.
-    pub fn xy_bounds(&self) -> (DVec2, DVec2) {
-        let corners =
-            [DVec2::ZERO, DVec2::X, DVec2::Y, DVec2::ONE].map(|corner| self.xy(corner * self.extent()));
-        corners.iter().fold((corners[0], corners[0]), |(least, most), &xy| (least.min(xy), most.max(xy)))
+    /// West, south, east and north of the part of the grid that is between two points.
+    pub fn bounds_within(&self, (first, last): (DVec2, DVec2)) -> [f64; 4] {
+        let [first, last] = [first, last].map(|point| point.clamp(self.area().0, self.area().1));
+        let corners = [first.with_x(last.x), first.with_y(last.y), last].map(|corner| self.xy(corner));
+        let [least, most] =
+            [DVec2::min, DVec2::max].map(|pick| corners.into_iter().fold(self.xy(first), pick));
+        [least.x, least.y, most.x, most.y]
     }
 
-    pub fn contains(&self, position: Position) -> bool {
-        self.point(position)
-            .is_ok_and(|point| point.cmpge(DVec2::ZERO).all() && point.cmple(self.extent()).all())
+    #[inline]
+    pub fn has_point(&self, point: DVec2) -> bool {
+        let (first, last) = self.area();
+        point.x >= first.x && point.y >= first.y && point.x <= last.x && point.y <= last.y
+    }
+
+    fn contains(&self, position: Position) -> bool {
+        self.point(position).is_ok_and(|point| self.has_point(point))
     }
 
     /// If `position` is outside: a line that gives the extent, and what may have been meant.
@@ -99,8 +117,8 @@ impl Grid {
             return None;
         }
         // Five decimals are a metre in degrees.
-        let short = |xy: DVec2| Position::Xy((xy.x * 1e5).round() / 1e5, (xy.y * 1e5).round() / 1e5);
-        let (least, most) = self.xy_bounds();
+        let short = |x: f64, y: f64| Position::Xy((x * 1e5).round() / 1e5, (y * 1e5).round() / 1e5);
+        let [west, south, east, north] = self.bounds_within(self.area());
         let guesses = match position {
             Position::Xy(x, y) => vec![Position::Xy(y, x), Position::LonLat(y, x), Position::LonLat(x, y)],
             Position::LonLat(lon, lat) => vec![Position::LonLat(lat, lon)],
@@ -111,8 +129,8 @@ impl Grid {
             .map(|guess| format!("; did you mean {guess}?"));
         Some(format!(
             "{position} is outside the terrain, which spans {} to {}{}",
-            short(least),
-            short(most),
+            short(west, south),
+            short(east, north),
             hint.unwrap_or_default()
         ))
     }
@@ -121,14 +139,23 @@ impl Grid {
         self.samples
     }
 
-    /// The last sample's point. The surface spans from 0,0 to here.
     #[inline]
-    pub fn extent(&self) -> DVec2 {
-        self.samples.as_dvec2() - 1.0
+    pub fn is_endless(&self) -> bool {
+        self.samples.x == 0
+    }
+
+    /// The first and the last sample's point, between which the surface spans.
+    #[inline]
+    pub fn area(&self) -> (DVec2, DVec2) {
+        if self.is_endless() {
+            (DVec2::splat(-ENDLESS_REACH), DVec2::splat(ENDLESS_REACH))
+        } else {
+            (DVec2::ZERO, self.samples.as_dvec2() - 1.0)
+        }
     }
 
     pub fn centre(&self) -> DVec2 {
-        self.extent() / 2.0
+        self.area().0.midpoint(self.area().1)
     }
 
     pub fn xy(&self, point: DVec2) -> DVec2 {
@@ -143,11 +170,11 @@ impl Grid {
             Position::LonLat(lon, lat) => self.project(lon, lat)?,
         };
         let point = self.from_xy * (xy - self.to_xy.translation);
-        if point.x >= 0.0 && point.y >= 0.0 && point.x <= self.extent().x && point.y <= self.extent().y {
+        if self.has_point(point) {
             return Ok(point);
         }
         // Rounding must not move a position on the outermost samples off the terrain.
-        let inside = point.clamp(DVec2::ZERO, self.extent());
+        let inside = point.clamp(self.area().0, self.area().1);
         Ok(if point.abs_diff_eq(inside, 1e-6) { inside } else { point })
     }
 
@@ -185,8 +212,15 @@ impl Grid {
 
     /// The basis at each point of the lattice that it is interpolated on, in reading order.
     pub fn lattice(&self, north: North) -> impl Iterator<Item = DMat2> {
-        lattice_points(self.extent()).map(move |point| self.basis(point, north))
+        lattice_points(self.area().1).map(move |point| self.basis(point, north))
     }
+}
+
+/// The cell that holds `point`. Where the processor is not known to round down, `floor` is a call.
+#[inline(always)]
+pub(crate) fn cell_of(point: DVec2) -> I64Vec2 {
+    let floor = |at: f64| (at as i64).wrapping_sub(i64::from(at < at as i64 as f64));
+    I64Vec2::new(floor(point.x), floor(point.y))
 }
 
 /// The transform of a grid with no georeferencing: its first row is north, and its south-west sample is at 0,0.

@@ -18,5 +18,5 @@ pub(crate) use crs::Crs;
 pub(crate) use definition::{Definition, Georeference};
 pub(crate) use geokeys::{FOOT_M, SURVEY_FOOT_M};
 pub use grid::North;
-pub(crate) use grid::{Grid, MOST_SIDE, north_up, plain_transform};
+pub(crate) use grid::{Grid, MOST_SIDE, cell_of, north_up, plain_transform};
 pub use place::{Height, Place, Position};

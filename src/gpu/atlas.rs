@@ -3,53 +3,53 @@
 //! The atlas is a texture because one binding of it holds gigabytes where a storage buffer's may end
 //! at 128 MiB, and because Mesa 22 reads a storage buffer lane by lane, with a stall for each.
 
+use std::sync::{Arc, Weak};
+
 use rayon::prelude::*;
 use wgpu::TextureUsages;
 
 use super::Gpu;
-use crate::pyramid::{Pyramid, TILE_CELLS, TILE_SIDE, Tile, TileKey};
-use crate::residency::{NO_DATA, Selection, Slots};
-use crate::{Error, Result};
+use crate::Result;
+use crate::paging::{LoadedTile, UNPAINTED};
+use crate::pyramid::{TILE_CELLS, TILE_SIDE, Tile, TileKey};
+use crate::residency::{NO_DATA, Slots};
 
-const SLOT_ROWS: usize = TILE_SIDE + TILE_CELLS / 2;
+/// Of a slot's heights and maxima. Any colours follow.
+pub(crate) const HEIGHT_ROWS: usize = TILE_SIDE + TILE_CELLS / 2;
 /// 1.7 GB, within the 2 GiB that Mesa's software driver allows a texture.
-const MOST_TILES: usize = 4096;
+const MOST_ROWS: usize = 4096 * HEIGHT_ROWS;
 /// The least that a device may offer.
 const MOST_LAYERS: usize = 256;
-/// A failed staging allocation loses the device, so uploads wait for each other in batches.
-const TILES_PER_UPLOAD: usize = 16;
 
 pub(crate) struct Atlas {
     view: wgpu::TextureView,
     slots_per_layer: usize,
-    slots: Slots,
+    pub has_colors: bool,
+    slots: Slots<Weak<LoadedTile>>,
+}
+
+fn slot_rows(has_colors: bool) -> usize {
+    HEIGHT_ROWS + usize::from(has_colors) * TILE_SIDE
 }
 
 impl Atlas {
-    /// An atlas with room for at least `tiles`.
-    pub fn new(gpu: &Gpu, tiles: usize) -> Result<Self> {
-        if tiles > MOST_TILES {
-            return Err(Error::TooLarge(format!(
-                "this view needs {tiles} tiles, past the limit of {MOST_TILES}: raise --detail, or make the \
-                 picture smaller"
-            )));
-        }
-        // Some room to spare lets the next view reuse it.
-        let capacity = (tiles + tiles / 16 + 4).min(MOST_TILES);
+    pub fn most_tiles(has_colors: bool) -> usize {
+        MOST_ROWS / slot_rows(has_colors) / MOST_LAYERS * MOST_LAYERS
+    }
+
+    /// `capacity` is at most `most_tiles`.
+    pub fn new(gpu: &Gpu, capacity: usize, has_colors: bool) -> Result<Self> {
         let slots_per_layer = capacity.div_ceil(MOST_LAYERS);
         let size = wgpu::Extent3d {
             width: TILE_SIDE as u32,
-            height: (slots_per_layer * SLOT_ROWS) as u32,
-            depth_or_array_layers: capacity.div_ceil(slots_per_layer) as u32,
+            height: (slots_per_layer * slot_rows(has_colors)) as u32,
+            // With one layer it would not be an array.
+            depth_or_array_layers: capacity.div_ceil(slots_per_layer).max(2) as u32,
         };
-        let view = gpu.texture(
-            "atlas",
-            size,
-            wgpu::TextureFormat::R32Float,
-            TextureUsages::COPY_DST | TextureUsages::STORAGE_BINDING,
-        );
+        let usage = TextureUsages::COPY_DST | TextureUsages::STORAGE_BINDING;
+        let view = gpu.texture("atlas", size, wgpu::TextureFormat::R32Float, usage);
         gpu.finish()?;
-        Ok(Self { view, slots_per_layer, slots: Slots::new(capacity) })
+        Ok(Self { view, slots_per_layer, has_colors, slots: Slots::new(capacity) })
     }
 
     pub fn capacity(&self) -> usize {
@@ -60,38 +60,45 @@ impl Atlas {
         wgpu::BindingResource::TextureView(&self.view)
     }
 
-    /// Uploads those of the selected tiles that are not here yet.
-    pub fn load(&mut self, gpu: &Gpu, pyramid: &Pyramid, selection: &Selection) -> Result<()> {
-        let layout =
-            wgpu::TexelCopyBufferLayout { bytes_per_row: Some(4 * TILE_SIDE as u32), ..Default::default() };
-        let size =
-            wgpu::Extent3d { width: TILE_SIDE as u32, height: SLOT_ROWS as u32, depth_or_array_layers: 1 };
-        for batch in self.slots.admit(selection.keys()).chunks(TILES_PER_UPLOAD) {
-            batch.par_iter().try_for_each(|&(key, slot)| {
-                let texels = pack(&pyramid.tile(key)?.expect("only the pyramid's tiles are selected"));
-                let place = wgpu::TexelCopyTextureInfo {
-                    origin: self.origin(slot),
-                    ..self.view.texture().as_image_copy()
-                };
-                gpu.queue.write_texture(place, bytemuck::cast_slice(&texels), layout, size);
-                Ok::<_, Error>(())
-            })?;
-            gpu.queue.submit([]);
-            gpu.finish()?;
-        }
-        Ok(())
+    /// A tile's slot as the shaders take it, if what is there is still the tile that is `shown`.
+    pub fn find(&mut self, key: TileKey, shown: impl FnOnce() -> Option<Arc<LoadedTile>>) -> Option<u32> {
+        let is_current =
+            |uploaded: &Weak<_>| shown().is_some_and(|tile| uploaded.as_ptr() == Arc::as_ptr(&tile));
+        self.slots.find(key, is_current).map(|slot| self.address(slot))
     }
 
-    /// A resident tile's slot, as the shaders take it.
-    pub fn slot_of(&self, key: TileKey) -> u32 {
-        let origin = self.origin(self.slots.slot_of(key));
+    /// Uploads a few tiles that are not here. Returns each one's slot, and the tile that had it.
+    pub fn upload(&mut self, gpu: &Gpu, tiles: &[Arc<LoadedTile>]) -> Result<Vec<(u32, Option<TileKey>)>> {
+        let rows = slot_rows(self.has_colors);
+        let layout =
+            wgpu::TexelCopyBufferLayout { bytes_per_row: Some(4 * TILE_SIDE as u32), ..Default::default() };
+        let size = wgpu::Extent3d { width: TILE_SIDE as u32, height: rows as u32, depth_or_array_layers: 1 };
+        let places: Vec<_> =
+            tiles.iter().map(|tile| self.slots.admit(tile.key, Arc::downgrade(tile))).collect();
+        tiles.par_iter().zip(&places).for_each(|(tile, &(slot, _))| {
+            let mut texels = pack(&tile.heights);
+            texels.extend(&tile.colors);
+            texels.resize(rows * TILE_SIDE, UNPAINTED);
+            let place = wgpu::TexelCopyTextureInfo {
+                origin: self.origin(slot),
+                ..self.view.texture().as_image_copy()
+            };
+            gpu.queue.write_texture(place, bytemuck::cast_slice(&texels), layout, size);
+        });
+        gpu.queue.submit([]);
+        gpu.finish()?;
+        Ok(places.into_iter().map(|(slot, evicted)| (self.address(slot), evicted)).collect())
+    }
+
+    fn address(&self, slot: usize) -> u32 {
+        let origin = self.origin(slot);
         origin.z << 16 | origin.y
     }
 
     fn origin(&self, slot: usize) -> wgpu::Origin3d {
         wgpu::Origin3d {
             x: 0,
-            y: (slot % self.slots_per_layer * SLOT_ROWS) as u32,
+            y: (slot % self.slots_per_layer * slot_rows(self.has_colors)) as u32,
             z: (slot / self.slots_per_layer) as u32,
         }
     }
@@ -101,9 +108,9 @@ impl Atlas {
 fn pack(tile: &Tile) -> Vec<f32> {
     // Unlike `f32::max` this is one instruction, and it still passes over a NaN in `b`.
     let higher = |a: f32, b: f32| if b > a { b } else { a };
-    let mut texels = Vec::with_capacity(SLOT_ROWS * TILE_SIDE);
+    let mut texels = Vec::with_capacity(HEIGHT_ROWS * TILE_SIDE);
     texels.extend(tile.samples.iter().map(|&height| higher(NO_DATA, height)));
-    texels.resize(SLOT_ROWS * TILE_SIDE, NO_DATA);
+    texels.resize(HEIGHT_ROWS * TILE_SIDE, NO_DATA);
     let (mips, _) = texels[TILE_SIDE * TILE_SIDE..].as_chunks_mut::<TILE_SIDE>();
 
     // Mip 1: a block of 2 x 2 patches has 3 x 3 samples.

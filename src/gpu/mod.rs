@@ -3,8 +3,12 @@
 mod atlas;
 mod device;
 mod kernel;
+mod quadtree;
 pub(crate) mod shaders;
 
 pub(crate) use atlas::Atlas;
+#[cfg(test)]
+pub(crate) use atlas::HEIGHT_ROWS;
 pub use device::Gpu;
 pub(crate) use kernel::{Bindings, Bound, Kernel};
+pub(crate) use quadtree::Quadtree;

@@ -2,20 +2,25 @@
 
 use std::collections::BTreeSet;
 use std::path::Path;
+use std::sync::Arc;
 
 use glam::{I64Vec2, USizeVec2};
 use rayon::prelude::*;
 
 use super::halve::{WINDOW_SIDE, departure_m, halve};
+use super::recent::Recent;
 use super::store::{Medium, Store};
-use super::{Pyramid, TILE_CELLS, TILE_SIDE, Tile, TileKey, format};
+use super::{Pyramid, TILE_CELLS, TILE_SIDE, Tile, TileKey, format, host_tiles};
 use crate::Result;
+use crate::budget::Budget;
 use crate::geo::Grid;
-use crate::source::{Source, Window, doubt_about};
+use crate::source::{Layout, Rect, Source, doubt_about, read_checked};
 
 const CELLS: i64 = TILE_CELLS as i64;
-/// Tiles made at once, which bounds the memory however wide the source is.
-const BATCH: i64 = 64;
+/// Tiles made at once, where the budget allows. It bounds the memory however wide the source is.
+const MOST_BATCH: usize = 64;
+/// What a tile takes while it is made: its window in several forms, and its packed bytes.
+const BYTES_IN_BATCH: usize = 1 << 20;
 /// Level 0's share of the work.
 const CUTTING_SHARE: f64 = 0.7;
 
@@ -29,7 +34,7 @@ struct Rows<'a> {
 
 /// Cells of `level` that it takes to cover the grid.
 fn cell_count(grid: &Grid, level: i32) -> I64Vec2 {
-    (grid.extent() / 2f64.powi(level)).ceil().as_i64vec2()
+    (grid.area().1 / 2f64.powi(level)).ceil().as_i64vec2()
 }
 
 fn tile_count(grid: &Grid, level: i32) -> I64Vec2 {
@@ -37,75 +42,76 @@ fn tile_count(grid: &Grid, level: i32) -> I64Vec2 {
 }
 
 pub(super) fn root_of(grid: &Grid) -> TileKey {
-    TileKey {
-        level: (tile_count(grid, 0).max_element() as u64).next_power_of_two().ilog2() as i32,
-        index: I64Vec2::ZERO,
-    }
+    TileKey { level: TileKey::level_spanning(grid.area().1.max_element()), index: I64Vec2::ZERO }
 }
 
 impl Pyramid {
-    /// Writes `source` into `medium`, which `name` stands for in messages. `None` if it has no data.
+    /// Writes a finite `source` into `medium`, which `name` stands for in messages. `None` if it has no data.
     pub fn build(
-        source: &mut dyn Source,
+        source: &dyn Source,
+        budget: Budget,
         name: &Path,
         medium: Box<dyn Medium>,
         on_progress: &mut dyn FnMut(f64),
     ) -> Result<Option<Self>> {
-        let mut builder = Builder { grid: source.grid().clone(), store: Store::new(name, medium) };
+        let builder = Builder {
+            layout: source.layout()?,
+            store: Store::new(name, medium),
+            tiles: Recent::new(host_tiles(budget)),
+            batch: budget.holds(0.25, BYTES_IN_BATCH).min(MOST_BATCH),
+        };
         format::reserve_head(&builder.store)?;
         let mut keys = builder.cut_level_zero(source, &mut |share| on_progress(CUTTING_SHARE * share))?;
 
-        let (root, all_parents, mut done) = (root_of(&builder.grid), keys.len() as f64 / 3.0, 0.0);
+        let (root, all_parents, mut done) = (root_of(&builder.layout.grid), keys.len() as f64 / 3.0, 0.0);
         for level in 1..=root.level {
             // Row by row, so that the tiles around each parent are still in memory.
             let parents: BTreeSet<_> = keys.iter().map(|key| (key.index.y >> 1, key.index.x >> 1)).collect();
             keys = parents.into_iter().map(|(y, x)| TileKey { level, index: I64Vec2::new(x, y) }).collect();
-            for batch in keys.chunks(BATCH as usize) {
+            for batch in keys.chunks(builder.batch) {
                 let tiles = batch.par_iter().map(|&key| builder.filter(key)).collect::<Result<Vec<_>>>()?;
-                tiles.into_iter().try_for_each(|tile| builder.store.append(tile))?;
+                tiles.into_iter().try_for_each(|tile| builder.store.append(tile, &builder.tiles))?;
                 done += batch.len() as f64;
                 on_progress(CUTTING_SHARE + (1.0 - CUTTING_SHARE) * (done / all_parents).min(1.0));
             }
         }
 
-        let (Builder { grid, mut store }, mut notices) = (builder, source.notices());
+        let (Builder { layout: Layout { grid, .. }, store, tiles, .. }, mut notices) =
+            (builder, source.notices());
         let Some(record) = store.record(root)? else { return Ok(None) };
         notices.extend(doubt_about([record.summary.bounds.low_m, record.summary.bounds.high_m], &grid));
         format::write_head(&store, &grid, &notices, record.offset)?;
-        store.set_root(root, record.offset)?;
-        Ok(Some(Self { grid, notices, root: (root, record.summary), store }))
+        Self::stored(grid, notices, store, record.offset, tiles).map(Some)
     }
 }
 
 struct Builder {
-    grid: Grid,
+    layout: Layout,
     store: Store,
+    tiles: Recent<Arc<Tile>>,
+    batch: usize,
 }
 
 impl Builder {
     fn covered_samples(&self, key: TileKey) -> USizeVec2 {
-        ((cell_count(&self.grid, key.level) - key.index * CELLS).min(I64Vec2::splat(CELLS)) + 1)
+        ((cell_count(&self.layout.grid, key.level) - key.index * CELLS).min(I64Vec2::splat(CELLS)) + 1)
             .as_usizevec2()
     }
 
     /// Returns the tiles that have data.
-    fn cut_level_zero(
-        &mut self,
-        source: &mut dyn Source,
-        on_progress: &mut dyn FnMut(f64),
-    ) -> Result<Vec<TileKey>> {
-        let (count, samples) = (tile_count(&self.grid, 0), self.grid.samples().as_i64vec2());
+    fn cut_level_zero(&self, source: &dyn Source, on_progress: &mut dyn FnMut(f64)) -> Result<Vec<TileKey>> {
+        let (count, samples) = (tile_count(&self.layout.grid, 0), self.layout.grid.samples().as_i64vec2());
         let mut keys = Vec::new();
         for y in 0..count.y {
-            for left in (0..count.x).step_by(BATCH as usize) {
-                let right = (left + BATCH).min(count.x);
+            for left in (0..count.x).step_by(self.batch) {
+                let right = (left + self.batch as i64).min(count.x);
                 let origin = (I64Vec2::new(left, y) * CELLS - 1).max(I64Vec2::ZERO);
-                let window = Window::new(
-                    origin.as_usizevec2(),
-                    (I64Vec2::new(right, y + 1) * CELLS + 2).min(samples).as_usizevec2(),
-                );
-                let Some(heights) = source.read(&window)? else { continue };
-                let read = Rows { origin, columns: window.columns.len(), samples: &heights };
+                let rect = Rect { first: origin, end: (I64Vec2::new(right, y + 1) * CELLS + 2).min(samples) };
+                let heights = read_checked(source, &self.layout, 0, rect)?;
+                if heights.is_empty() {
+                    continue;
+                }
+                let read = Rows { origin, columns: rect.size().x, samples: &heights };
                 let cut = |x| {
                     let key = TileKey { level: 0, index: I64Vec2::new(x, y) };
                     let tile = Tile { samples: gather(key.index * CELLS - 1, TILE_SIDE, [read]) };
@@ -113,7 +119,7 @@ impl Builder {
                 };
                 for packed in (left..right).into_par_iter().filter_map(cut).collect::<Vec<_>>() {
                     keys.push(packed.key);
-                    self.store.append(packed)?;
+                    self.store.append(packed, &self.tiles)?;
                 }
             }
             on_progress((y + 1) as f64 / count.y as f64);
@@ -126,7 +132,11 @@ impl Builder {
         // The filter and the apron reach past the children, into the ring of tiles around them.
         let mut fine = Vec::new();
         for index in (0..16).map(|n| key.index * 2 - 1 + I64Vec2::new(n % 4, n / 4)) {
-            fine.extend(self.store.tile(TileKey { level: key.level - 1, index })?.map(|tile| (index, tile)));
+            fine.extend(
+                self.store
+                    .tile(TileKey { level: key.level - 1, index }, &self.tiles)?
+                    .map(|tile| (index, tile)),
+            );
         }
         let rows = fine.iter().map(|(index, tile)| Rows {
             origin: index * CELLS - 1,
@@ -141,14 +151,11 @@ impl Builder {
             {
                 Some((record, (_, child))) => {
                     children[quadrant] = record.offset;
-                    summary.bounds = summary.bounds.union(record.summary.bounds);
-                    summary.error_m =
-                        summary.error_m.max(record.summary.error_m + departure_m(&tile, child, quadrant));
-                    summary.has_holes |= record.summary.has_holes;
-                    summary.has_rim |= record.summary.has_rim;
+                    summary.take_in(record.summary, departure_m(&tile, child, quadrant));
                 }
                 None => {
-                    summary.has_holes |= child_key.index.cmplt(tile_count(&self.grid, child_key.level)).all()
+                    summary.has_holes |=
+                        child_key.index.cmplt(tile_count(&self.layout.grid, child_key.level)).all()
                 }
             }
         }

@@ -1,9 +1,13 @@
-//! A terrain as tiles, at its own resolution and at every halving of it, in one file.
+//! A terrain as tiles, at its own resolution and at every halving of it: kept in one file, or made
+//! from an endless source as they are asked for.
 
 mod build;
 mod codec;
+mod endless;
 mod format;
 mod halve;
+mod recent;
+mod roots;
 mod store;
 #[cfg(test)]
 mod tests;
@@ -11,100 +15,184 @@ mod tile;
 
 use std::sync::Arc;
 
-use glam::{DVec2, USizeVec2};
+use glam::{DVec2, I64Vec2, USizeVec2};
 
 pub(crate) use format::{MAGIC, VERSION};
+pub(crate) use roots::{MOST_REACH, Roots, USUAL_REACH};
 pub(crate) use store::Medium;
-pub(crate) use tile::{Bounds, Patch, Summary, TILE_CELLS, TILE_SIDE, Tile, TileKey};
+pub(crate) use tile::{Bounds, Patch, Summary, TILE_BYTES, TILE_CELLS, TILE_SIDE, Tile, TileKey};
 
-use crate::geo::Grid;
-use crate::{Error, Result};
+use crate::Result;
+use crate::budget::Budget;
+use crate::geo::{Grid, cell_of};
+use crate::source::{Layout, Source};
+use endless::Endless;
+use recent::Recent;
 use store::Store;
+
+/// The share of the budget that tiles take on the host.
+const HOST_SHARE: f64 = 0.35;
 
 /// Tiles are read as they are asked for. One with no data is left out, and every other's parent is here.
 pub(crate) struct Pyramid {
-    grid: Grid,
-    notices: Vec<String>,
-    root: (TileKey, Summary),
-    store: Store,
+    layout: Layout,
+    has_holes: bool,
+    backing: Backing,
+    tiles: Recent<Arc<Tile>>,
+}
+
+enum Backing {
+    Stored { store: Store, notices: Vec<String> },
+    Endless(Endless),
+}
+
+/// How many tiles the host holds in `budget`.
+pub(crate) fn host_tiles(budget: Budget) -> usize {
+    budget.holds(HOST_SHARE, TILE_BYTES)
 }
 
 impl Pyramid {
     /// Reads only the header, whatever the size. `name` stands for the file in messages.
     pub fn open(name: &std::path::Path, medium: Box<dyn Medium>) -> Result<Self> {
-        let mut store = Store::new(name, medium);
+        let store = Store::new(name, medium);
         let (grid, notices, root_offset) = format::read_head(&store)?;
-        let root = build::root_of(&grid);
-        let summary = store.set_root(root, root_offset)?;
-        Ok(Self { grid, notices, root: (root, summary), store })
+        Self::stored(grid, notices, store, root_offset, Recent::new(host_tiles(Budget::USUAL)))
+    }
+
+    fn stored(
+        grid: Grid,
+        notices: Vec<String>,
+        mut store: Store,
+        root_offset: u64,
+        tiles: Recent<Arc<Tile>>,
+    ) -> Result<Self> {
+        let Summary { bounds, has_holes, .. } = store.set_root(build::root_of(&grid), root_offset)?;
+        let layout = Layout { range_m: [bounds.low_m, bounds.high_m], home: grid.area(), grid };
+        Ok(Self { layout, has_holes, backing: Backing::Stored { store, notices }, tiles })
+    }
+
+    /// `layout` is the source's own, and endless.
+    pub fn endless(source: Arc<dyn Source>, layout: Layout) -> Self {
+        let backing = Backing::Endless(Endless::new(source, layout.clone()));
+        Self { layout, has_holes: false, backing, tiles: Recent::new(host_tiles(Budget::USUAL)) }
     }
 
     #[inline]
     pub fn grid(&self) -> &Grid {
-        &self.grid
+        &self.layout.grid
+    }
+
+    /// The points that a camera left to itself frames.
+    pub fn home(&self) -> (DVec2, DVec2) {
+        self.layout.home
     }
 
     /// What was assumed about the sources.
-    pub fn notices(&self) -> &[String] {
-        &self.notices
+    pub fn notices(&self) -> Vec<String> {
+        match &self.backing {
+            Backing::Stored { notices, .. } => notices.clone(),
+            Backing::Endless(endless) => endless.source.notices(),
+        }
     }
 
-    /// The one tile that covers everything.
-    pub fn root(&self) -> TileKey {
-        self.root.0
+    /// Its source, if it is endless.
+    pub fn source(&self) -> Option<&dyn Source> {
+        match &self.backing {
+            Backing::Stored { .. } => None,
+            Backing::Endless(endless) => Some(&*endless.source),
+        }
     }
 
-    /// The lowest and highest sample.
+    /// The tiles that cover all of a finite grid, or `reach` cells around a point of an endless one.
+    pub fn roots(&self, around: DVec2, reach: f64) -> Roots {
+        if self.grid().is_endless() { Roots::around(around, reach) } else { Roots::of_finite(self.grid()) }
+    }
+
+    /// The lowest and highest sample, or what an endless source promises of them.
     pub fn bounds(&self) -> Bounds {
-        self.root.1.bounds
+        Bounds { low_m: self.layout.range_m[0], high_m: self.layout.range_m[1] }
     }
 
     pub fn has_holes(&self) -> bool {
-        self.root.1.has_holes
+        self.has_holes
     }
 
-    /// What is known of a tile without reading its samples.
+    /// How many tiles it keeps for whoever asks next.
+    pub fn set_capacity(&self, tiles: usize) {
+        self.tiles.set_capacity(tiles);
+    }
+
+    /// What is known of a tile, as a rule without reading its samples.
     pub fn summary(&self, key: TileKey) -> Result<Option<Summary>> {
-        Ok(self.store.record(key)?.map(|record| record.summary))
+        match &self.backing {
+            Backing::Stored { store, .. } => Ok(store.record(key)?.map(|record| record.summary)),
+            Backing::Endless(endless) => endless.summary(key, &self.tiles).map(Some),
+        }
     }
 
     pub fn tile(&self, key: TileKey) -> Result<Option<Arc<Tile>>> {
-        self.store.tile(key)
+        match &self.backing {
+            Backing::Stored { store, .. } => store.tile(key, &self.tiles),
+            Backing::Endless(endless) => endless.tile(key, &self.tiles).map(Some),
+        }
+    }
+
+    /// One patch of level 0, if the terrain is endless and the patch's tile would have to be made.
+    pub fn lone_patch(&self, cell: I64Vec2) -> Result<Option<Patch>> {
+        match &self.backing {
+            Backing::Endless(endless) if self.tiles.get(TileKey::over(0, cell)).is_none() => {
+                endless.patch(cell).map(Some)
+            }
+            _ => Ok(None),
+        }
     }
 
     /// The surface of `level` at a point of the grid, or `None` outside it and in a hole.
     pub fn height_m(&self, level: i32, point: DVec2) -> Result<Option<f64>> {
-        let found = find_patch::<Error>(point / 2f64.powi(level), |index, at| {
-            Ok(self.tile(TileKey { level, index })?.map(|tile| tile.patch(at)))
-        });
-        Ok(found?.map(|(patch, within)| patch.height_m(within)))
+        surface_m(level, point, |key| self.tile(key))
     }
 
     /// Runs `action` when the file is found to be damaged, and adds what it returns to the error.
     pub fn on_damage(&mut self, action: impl Fn() -> String + Send + Sync + 'static) {
-        self.store.on_damage = Some(Box::new(action));
+        if let Backing::Stored { store, .. } = &mut self.backing {
+            store.on_damage = Some(Box::new(action));
+        }
     }
 }
 
-/// The whole patch under `point`, and where in it that is. `patch_at` takes a tile's index and a
-/// patch of it. A point on the rim of a hole or of the grid belongs to the patch that has data.
+/// The surface of `level` at a point of the grid, on the tiles that `tile` gives.
+pub(crate) fn surface_m<E>(
+    level: i32,
+    point: DVec2,
+    mut tile: impl FnMut(TileKey) -> Result<Option<Arc<Tile>>, E>,
+) -> Result<Option<f64>, E> {
+    let patch_at = |cell| Ok(tile(TileKey::over(level, cell))?.map(|tile| tile.patch(within_tile(cell))));
+    Ok(find_patch(point / 2f64.powi(level), patch_at)?.map(|(patch, within)| patch.height_m(within)))
+}
+
+/// A cell's place in its tile.
+#[inline(always)]
+pub(crate) fn within_tile(cell: I64Vec2) -> USizeVec2 {
+    (cell & (TILE_CELLS as i64 - 1)).as_usizevec2()
+}
+
+/// The whole patch under `point`, and where in it that is. A point on the rim of a hole or of the
+/// grid belongs to the patch that has data.
 #[inline]
 pub(crate) fn find_patch<E>(
     point: DVec2,
-    mut patch_at: impl FnMut(glam::I64Vec2, USizeVec2) -> Result<Option<Patch>, E>,
+    mut patch_at: impl FnMut(I64Vec2) -> Result<Option<Patch>, E>,
 ) -> Result<Option<(Patch, DVec2)>, E> {
-    if !(point.cmpge(DVec2::ZERO) & point.cmplt(DVec2::splat(1e15))).all() {
+    if !point.abs().cmplt(DVec2::splat(1e15)).all() {
         return Ok(None);
     }
-    let after = point.as_i64vec2();
     for back in [(0, 0), (1, 0), (0, 1), (1, 1)] {
-        let cell = after - glam::I64Vec2::from(back);
+        let cell = cell_of(point) - I64Vec2::from(back);
         let within = point - cell.as_dvec2();
-        if within.max_element() <= 1.0 && cell.min_element() >= 0 {
-            let patch = patch_at(cell / TILE_CELLS as i64, cell.as_usizevec2() % TILE_CELLS)?;
-            if let Some(patch) = patch.filter(Patch::is_whole) {
-                return Ok(Some((patch, within)));
-            }
+        if within.max_element() <= 1.0
+            && let Some(patch) = patch_at(cell)?.filter(Patch::is_whole)
+        {
+            return Ok(Some((patch, within)));
         }
     }
     Ok(None)

@@ -1,19 +1,16 @@
-//! A pyramid's file, and those of its tiles that were lately used.
+//! A pyramid's file.
 
 use std::io::{self, Read, Seek, SeekFrom, Write};
-use std::num::NonZeroUsize;
 use std::path::{Path, PathBuf};
-use std::sync::{Arc, Mutex, MutexGuard, PoisonError};
-
-use lru::LruCache;
-use rustc_hash::FxHashMap;
+use std::sync::{Arc, Mutex};
 
 use super::format::{Packed, Record};
+use super::recent::Recent;
 use super::{Summary, Tile, TileKey};
-use crate::{Error, Result};
+use crate::{Error, Result, lock};
 
-/// 256 MiB of tiles.
-const MOST_RESIDENT: NonZeroUsize = NonZeroUsize::new(1000).unwrap();
+/// Kept of a file that is whole: 5 MB.
+const MOST_RECORDS: usize = 1 << 15;
 
 /// A file, or memory that stands in for one.
 pub(crate) trait Medium: Read + Write + Seek + Send {}
@@ -23,67 +20,46 @@ impl<T: Read + Write + Seek + Send> Medium for T {}
 pub(super) struct Store {
     name: PathBuf,
     medium: Mutex<Box<dyn Medium>>,
-    /// Those met so far. With no `root`, the file is being built, and they are all there are.
-    records: Mutex<FxHashMap<TileKey, Record>>,
-    root: Option<TileKey>,
-    tiles: Mutex<LruCache<TileKey, Arc<Tile>>>,
+    /// Those lately met. With no `root`, the file is being built, and they are all there are.
+    records: Recent<Record>,
+    root: Option<(TileKey, Record)>,
     pub on_damage: Option<Box<dyn Fn() -> String + Send + Sync>>,
-}
-
-/// Each holder leaves its data whole, so a panic elsewhere is no reason to refuse it.
-fn lock<T>(mutex: &Mutex<T>) -> MutexGuard<'_, T> {
-    mutex.lock().unwrap_or_else(PoisonError::into_inner)
 }
 
 impl Store {
     pub fn new(name: &Path, medium: Box<dyn Medium>) -> Self {
-        let tiles = Mutex::new(LruCache::new(MOST_RESIDENT));
-        Self {
-            name: name.to_owned(),
-            medium: Mutex::new(medium),
-            records: Mutex::default(),
-            root: None,
-            tiles,
-            on_damage: None,
-        }
+        let records = Recent::new(usize::MAX);
+        Self { name: name.to_owned(), medium: Mutex::new(medium), records, root: None, on_damage: None }
     }
 
     pub fn set_root(&mut self, key: TileKey, offset: u64) -> Result<Summary> {
         let record = Record::read(self, key, offset)?;
-        lock(&self.records).insert(key, record);
-        self.root = Some(key);
+        self.root = Some((key, record));
+        self.records.set_capacity(MOST_RECORDS);
         Ok(record.summary)
     }
 
     /// Each entry holds the offsets of its children, so a tile is found by way of its ancestors.
     pub fn record(&self, key: TileKey) -> Result<Option<Record>> {
-        let known = lock(&self.records).get(&key).copied();
-        if known.is_some() || self.root.is_none_or(|root| key.level >= root.level) {
-            return Ok(known);
-        }
         let (parent, quadrant) = key.parent();
-        let Some(offset) = self.record(parent)?.and_then(|parent| parent.child(quadrant)) else {
-            return Ok(None);
-        };
-        let record = Record::read(self, key, offset)?;
-        lock(&self.records).insert(key, record);
-        Ok(Some(record))
-    }
-
-    pub fn tile(&self, key: TileKey) -> Result<Option<Arc<Tile>>> {
-        if let Some(tile) = lock(&self.tiles).get(&key) {
-            return Ok(Some(tile.clone()));
+        match (self.records.get(key), self.root) {
+            (known @ Some(_), _) | (known, None) => Ok(known),
+            (None, Some((root, record))) if key.level >= root.level => Ok((key == root).then_some(record)),
+            (None, Some(_)) => (self.record(parent)?.and_then(|parent| parent.child(quadrant)))
+                .map(|offset| self.records.get_or_make(key, || Record::read(self, key, offset)))
+                .transpose(),
         }
-        let Some(record) = self.record(key)? else { return Ok(None) };
-        let tile = Arc::new(record.read_tile(self)?);
-        lock(&self.tiles).put(key, tile.clone());
-        Ok(Some(tile))
     }
 
-    pub fn append(&mut self, packed: Packed) -> Result<()> {
-        let record = packed.record_at(self.write_at(None, &packed.bytes)?);
-        lock(&self.records).insert(packed.key, record);
-        lock(&self.tiles).put(packed.key, Arc::new(packed.tile));
+    pub fn tile(&self, key: TileKey, tiles: &Recent<Arc<Tile>>) -> Result<Option<Arc<Tile>>> {
+        self.record(key)?
+            .map(|record| tiles.get_or_make(key, || record.read_tile(self).map(Arc::new)))
+            .transpose()
+    }
+
+    pub fn append(&self, packed: Packed, tiles: &Recent<Arc<Tile>>) -> Result<()> {
+        self.records.put(packed.key, packed.record_at(self.write_at(None, &packed.bytes)?));
+        tiles.put(packed.key, Arc::new(packed.tile));
         Ok(())
     }
 

@@ -5,14 +5,21 @@ use proptest::prelude::*;
 use proptest::test_runner::RngSeed;
 
 use super::*;
+use crate::Error;
 use crate::source::Memory;
 
 fn build(size: USizeVec2, height: impl Fn(usize, usize) -> f32) -> Pyramid {
     let heights: Vec<_> = (0..size.element_product()).map(|n| height(n % size.x, n / size.x)).collect();
-    let mut source = Memory::new(&heights, size.x as u32, 10.0).unwrap();
-    Pyramid::build(&mut source, "memory".as_ref(), Box::new(std::io::Cursor::new(Vec::new())), &mut |_| {})
-        .unwrap()
-        .unwrap()
+    let source = Memory::new(&heights, size.x as u32, 10.0).unwrap();
+    Pyramid::build(
+        &source,
+        Budget::USUAL,
+        "memory".as_ref(),
+        Box::new(std::io::Cursor::new(Vec::new())),
+        &mut |_| {},
+    )
+    .unwrap()
+    .unwrap()
 }
 
 /// The summary of the tile of `level` over a level-0 patch, and its surface at that patch's first corner.
@@ -38,7 +45,7 @@ proptest! {
                 prop_assert!(pyramid.has_holes());
                 continue;
             }
-            for level in 0..=pyramid.root().level {
+            for level in 0..=pyramid.roots(DVec2::ZERO, 0.0).top_level {
                 // A hole that had grown over this patch would give NaN, and fail.
                 let (tile, surface) = coarse(&pyramid, level, USizeVec2::new(x, y));
                 prop_assert!((surface - height(x, y)).abs() <= tile.error_m + 1e-3, "level {level} at {x},{y}");
@@ -66,7 +73,8 @@ fn neighbours_agree_on_their_edge_and_aprons() {
 #[test]
 fn a_plane_is_exact_at_every_level() {
     let pyramid = build(USizeVec2::new(1025, 513), |x, y| 3.0 * x as f32 - 2.0 * y as f32);
-    assert_eq!((pyramid.root().level, pyramid.root.1.error_m), (2, 0.0));
+    let root = build::root_of(pyramid.grid());
+    assert_eq!((root.level, pyramid.summary(root).unwrap().unwrap().error_m), (2, 0.0));
 }
 
 #[test]
@@ -101,8 +109,8 @@ fn the_codec_keeps_every_bit() {
 fn a_full_disk_is_an_error_wherever_it_fills() {
     let build = |room: usize| {
         let disk = std::io::Cursor::new(vec![0; room].into_boxed_slice());
-        let mut source = Memory::new(&[1.0; 600], 300, 1.0).unwrap();
-        Pyramid::build(&mut source, "full".as_ref(), Box::new(Disk { disk, used: 0 }), &mut |_| {})
+        let source = Memory::new(&[1.0; 600], 300, 1.0).unwrap();
+        Pyramid::build(&source, Budget::USUAL, "full".as_ref(), Box::new(Disk { disk, used: 0 }), &mut |_| {})
     };
     let needed = (0..).step_by(16).find(|&room| !matches!(build(room), Err(Error::Write { .. }))).unwrap();
     assert!(needed > 300 && build(needed).unwrap().is_some(), "{needed}");

@@ -7,6 +7,7 @@ pub(crate) const TILE_CELLS: usize = 256;
 /// Samples along a tile's side: its own, and an apron of one from each neighbour, so that
 /// shading normals agree across the edge.
 pub(crate) const TILE_SIDE: usize = TILE_CELLS + 3;
+pub(crate) const TILE_BYTES: usize = TILE_SIDE * TILE_SIDE * size_of::<f32>();
 
 /// Level 0 has the source's samples, and each level above has every second one.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
@@ -16,6 +17,17 @@ pub(crate) struct TileKey {
 }
 
 impl TileKey {
+    /// The tile that has a cell, which is counted on the tile's own level.
+    #[inline(always)]
+    pub fn over(level: i32, cell: I64Vec2) -> Self {
+        Self { level, index: cell >> TILE_CELLS.ilog2() }
+    }
+
+    /// The lowest level whose tiles are `cells` of level 0 across.
+    pub fn level_spanning(cells: f64) -> i32 {
+        ((cells / TILE_CELLS as f64).ceil() as u64).next_power_of_two().ilog2() as i32
+    }
+
     /// In reading order.
     pub fn children(self) -> [Self; 4] {
         [(0, 0), (1, 0), (0, 1), (1, 1)]
@@ -65,6 +77,16 @@ pub(crate) struct Summary {
     pub has_holes: bool,
     /// Whether level 0 ends in or next to this tile, at a hole or at the edge of the grid.
     pub has_rim: bool,
+}
+
+impl Summary {
+    /// Extends it over a child, whose own surface is `departure_m` from this tile's.
+    pub(super) fn take_in(&mut self, child: Self, departure_m: f32) {
+        self.bounds = self.bounds.union(child.bounds);
+        self.error_m = self.error_m.max(child.error_m + departure_m);
+        self.has_holes |= child.has_holes;
+        self.has_rim |= child.has_rim;
+    }
 }
 
 pub(crate) struct Tile {

@@ -4,11 +4,14 @@ use glam::{DMat2, DVec2, DVec3, Vec3Swizzles};
 
 use super::framing::Framing;
 use crate::pyramid::Pyramid;
+use crate::residency::Supply;
 use crate::{Error, Height, Place, Result, Scene};
 
 const STANDING_EYE_M: f64 = 1.7;
-/// Cells from the grid's origin. The device counts them in an `i32`.
+/// Cells from a finite grid's origin. The device counts them in an `i32`.
 const FARTHEST_EYE: f64 = 1e9;
+/// Where an eye on endless terrain is given nothing to look at, it looks north and this far down.
+const ENDLESS_PITCH_DEG: f64 = -5.0;
 
 /// A camera in place. Positions are (column, row, exaggerated metres).
 pub(super) struct Pose {
@@ -54,7 +57,10 @@ impl Axes {
 #[derive(Clone, Copy)]
 pub(super) struct Stage<'a> {
     pub pyramid: &'a Pyramid,
+    pub supply: &'a dyn Supply,
     pub scene: &'a Scene,
+    /// If there is one, an eye that is under this level's surface or level 0's is lifted, and not refused.
+    pub floor_level: Option<i32>,
 }
 
 impl Stage<'_> {
@@ -71,8 +77,13 @@ impl Stage<'_> {
             let axes = Axes::facing(camera.bearing_deg.unwrap_or(0.0), camera.pitch_deg.unwrap_or(0.0));
             return Ok(Pose { eye, basis, axes });
         }
-        let sight =
-            self.sight(eye, look_at.map_or_else(|| Framing::new(self).map(|framing| framing.middle()), Ok)?);
+        if look_at.is_none() && self.pyramid.grid().is_endless() {
+            return Ok(Pose { eye, basis, axes: Axes::facing(0.0, ENDLESS_PITCH_DEG) });
+        }
+        let sight = self.sight(
+            eye,
+            look_at.map_or_else(|| Framing::new(self, None).map(|framing| framing.middle()), Ok)?,
+        );
         if sight.length() < 1e-6 || (camera.look_at.is_some() && camera.look_at == camera.eye) {
             return Err(Error::Invalid("the eye is at the place that it looks at".to_owned()));
         }
@@ -80,7 +91,7 @@ impl Stage<'_> {
     }
 
     fn orbit(self, look_at: Option<DVec3>) -> Result<Pose> {
-        let (camera, framing) = (&self.scene.camera, Framing::new(self)?);
+        let (camera, framing) = (&self.scene.camera, Framing::new(self, look_at)?);
         let target = look_at.unwrap_or_else(|| framing.middle());
         let pitch_deg = camera.pitch_deg.unwrap_or_else(|| framing.pitch_deg());
         let axes = Axes::facing(camera.bearing_deg.unwrap_or(0.0), pitch_deg);
@@ -106,7 +117,7 @@ impl Stage<'_> {
     }
 
     pub fn ground_m(self, level: i32, point: DVec2) -> Result<Option<f64>> {
-        Ok(self.pyramid.height_m(level, point)?.map(|height_m| height_m * self.scene.exaggeration))
+        Ok(self.supply.height_m(level, point)?.map(|height_m| height_m * self.scene.exaggeration))
     }
 
     /// How far the ground has curved below level, at `offset_m`.
@@ -143,15 +154,26 @@ impl Stage<'_> {
             Height::OnGround => ground_m()? + standing_m,
         };
         let located = point.extend(height_m);
-        if !located.is_finite() || located.abs().max_element() > FARTHEST_EYE {
+        if !self.is_in_reach(located) {
             return Err(Error::Invalid(format!("{what} is too far from the terrain")));
         }
         Ok(located)
     }
 
+    fn is_in_reach(self, point: DVec3) -> bool {
+        let is_near =
+            self.pyramid.grid().has_point(point.xy()) || point.xy().abs().max_element() <= FARTHEST_EYE;
+        point.is_finite() && is_near && point.z.abs() <= FARTHEST_EYE
+    }
+
     fn checked_eye(self, eye: DVec3) -> Result<DVec3> {
-        if eye.xy().abs().max_element() > FARTHEST_EYE {
+        if !self.is_in_reach(eye) {
             return Err(Error::Invalid("the eye is too far from the terrain".to_owned()));
+        }
+        if let Some(level) = self.floor_level {
+            let floors_m = [self.ground_m(0, eye.xy())?, self.ground_m(level, eye.xy())?];
+            let floor_m = floors_m.into_iter().flatten().fold(f64::MIN, f64::max);
+            return Ok(if eye.z <= floor_m { eye.with_z(floor_m + STANDING_EYE_M) } else { eye });
         }
         match self.ground_m(0, eye.xy())? {
             Some(ground_m) if eye.z <= ground_m => {

@@ -4,6 +4,7 @@ use glam::{DVec2, DVec3, UVec2, Vec3Swizzles};
 
 use super::camera::{Axes, Stage};
 use crate::Result;
+use crate::pyramid::TileKey;
 
 /// Points along a side of the lattice that stands in for the terrain.
 const LATTICE: u32 = 65;
@@ -14,6 +15,7 @@ const WIDEST_LANDSCAPE_M: f64 = 400e3;
 
 pub(super) struct Framing<'a> {
     stage: Stage<'a>,
+    extent: DVec2,
     /// Points of the surface as (column, row, exaggerated metres). Never empty.
     ground: Vec<DVec3>,
     /// Whether each is next to the end of the data.
@@ -21,10 +23,16 @@ pub(super) struct Framing<'a> {
 }
 
 impl<'a> Framing<'a> {
-    pub fn new(stage: Stage<'a>) -> Result<Self> {
-        let (extent, level) = (stage.pyramid.grid().extent(), (stage.pyramid.root().level - 1).max(0));
+    /// Of endless terrain it frames a part: that around `target`, if there is one.
+    pub fn new(stage: Stage<'a>, target: Option<DVec3>) -> Result<Self> {
+        let (first, last) = stage.pyramid.home();
+        let extent = last - first;
+        let first = target
+            .filter(|_| stage.pyramid.grid().is_endless())
+            .map_or(first, |target| target.xy() - extent / 2.0);
+        let level = (TileKey::level_spanning(extent.max_element()) - 1).max(0);
         let lattice = (0..LATTICE * LATTICE).map(|n| UVec2::new(n % LATTICE, n / LATTICE));
-        let point = |at: UVec2| at.as_dvec2() / f64::from(LATTICE - 1) * extent;
+        let point = |at: UVec2| first + at.as_dvec2() / f64::from(LATTICE - 1) * extent;
         let mut heights =
             lattice.clone().map(|at| stage.ground_m(level, point(at))).collect::<Result<Vec<_>>>()?;
         if heights.iter().flatten().count() < 4 {
@@ -43,7 +51,7 @@ impl<'a> Framing<'a> {
         };
         let (ground, is_rim) =
             lattice.filter_map(|at| Some((point(at).extend(height(at.x, at.y)?), is_rim(at)))).unzip();
-        Ok(Self { stage, ground, is_rim })
+        Ok(Self { stage, extent, ground, is_rim })
     }
 
     /// The middle of the data, drawn a little toward its high ground.
@@ -79,7 +87,7 @@ impl<'a> Framing<'a> {
         });
 
         // The data may reach a step of the lattice farther out.
-        let step_m = (to_metres * self.stage.pyramid.grid().extent()).length() / f64::from(LATTICE - 1);
+        let step_m = (to_metres * self.extent).length() / f64::from(LATTICE - 1);
         let fitting_m = step_m / reach.min_element()
             + seen.clone().map(|(ahead, depths)| depths.abs().max_element() - ahead).fold(0.0, f64::max);
         if !(-half_fov.sin()..0.0).contains(&axes.forward.z) {

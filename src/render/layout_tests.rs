@@ -5,11 +5,11 @@ use std::mem::offset_of;
 use naga::valid::{Capabilities, ValidationFlags, Validator};
 use naga::{Expression, Literal, Module, TypeInner};
 
-use super::uniforms::{Air, DAYLIGHT_BYTES, Frame, Job, Path, SKY};
+use super::uniforms::{Air, DAYLIGHT_BYTES, Frame, Job, PAUSE_BYTES, Path, SKY};
 use crate::geo::LATTICE_SIDE;
-use crate::gpu::shaders;
+use crate::gpu::{HEIGHT_ROWS, shaders};
 use crate::pyramid::{TILE_CELLS, TILE_SIDE};
-use crate::residency::{ERROR_PER_M, NEAR_CELLS, NO_DATA, Node};
+use crate::residency::{ABSENT, ERROR_PER_M, HOLLOW, NEAR_CELLS, NO_DATA, Node};
 
 const ALL: [&str; 4] = [shaders::PRIMARY, shaders::SHADOW, shaders::SHADE, shaders::SKY];
 
@@ -69,13 +69,15 @@ fn structs_are_laid_out_as_the_shaders_read_them() {
         };
     }
     same!(Frame: forward exaggeration right eye_height_m down bend eye_basis eye_anchor eye_offset size extent
-        to_sun sun_radius sun_bearing lowest_m highest_m root_level colors tree_line_m exposure exposure_is_fixed);
-    same!(Job: first_row rows jitter sample_index sample_count pass_budget round round_count slice_index
+        to_sun sun_radius sun_bearing lowest_m highest_m root_level colors tree_line_m exposure exposure_is_fixed
+        view_distance_m shadow_reach_m painted_corners);
+    same!(Job: first_row rows jitter sample_index sample_count pass_budget round slice_index
         slice_bearing slice_low slice_high slice_half slice_share);
-    same!(Path: distance_m node at visibility paused_t paused_slope paused_lift_m);
+    same!(Path: distance_m node at visibility paused_t);
     same!(Node: top_m error_m children seen_children slot level corner slack_m ceiling_m);
     same!(Air: haze ground_albedo sin_sun_elevation altitude_km);
     assert_eq!(layout(&module, "Daylight").0, DAYLIGHT_BYTES);
+    assert_eq!(layout(&parse(shaders::SHADOW), "Pause").0, PAUSE_BYTES);
 }
 
 #[test]
@@ -86,6 +88,9 @@ fn constants_are_the_same_on_both_sides() {
         ("TILE_SIDE", TILE_SIDE as f64),
         ("LATTICE_SIDE", LATTICE_SIDE as f64),
         ("NO_DATA", NO_DATA.into()),
+        ("HEIGHT_ROWS", HEIGHT_ROWS as f64),
+        ("ABSENT", ABSENT.into()),
+        ("HOLLOW", HOLLOW.into()),
         ("SKY", SKY.into()),
         ("NEAR_CELLS", NEAR_CELLS),
         ("ERROR_PER_M", (ERROR_PER_M as f32).into()),

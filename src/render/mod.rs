@@ -2,6 +2,7 @@
 
 mod camera;
 mod framing;
+mod observer;
 mod passes;
 mod picture;
 mod plan;
@@ -16,6 +17,7 @@ mod layout_tests;
 #[cfg(test)]
 mod tests;
 
+pub use observer::Observer;
 pub use picture::{Layer, Picture, Stats};
 pub use renderer::Renderer;
 pub use scene::{Camera, Colors, Exposure, Scene, Sky, Sun};

@@ -8,10 +8,16 @@ use wgpu::BufferUsages as Usage;
 use super::picture::Picture;
 use super::plan::Plan;
 use super::sky::SkyTables;
-use super::uniforms::{Job, Path};
-use crate::gpu::{Atlas, Bound, Gpu, Kernel, shaders};
-use crate::residency::Node;
+use super::uniforms::{Frame, Job, PAUSE_BYTES, Path};
+use crate::budget::Budget;
+use crate::gpu::{Bound, Gpu, Kernel, Quadtree, shaders};
 use crate::{Error, Result};
+
+/// Of the budget, for a band's working buffers.
+const BAND_SHARE: f64 = 0.125;
+const FILM_BYTES: usize = 16;
+/// With a path's copy for reading back.
+const PIXEL_BYTES: usize = 2 * size_of::<Path>() + PAUSE_BYTES + FILM_BYTES + 4;
 
 /// How much goes into one submission.
 #[derive(Clone, Copy)]
@@ -19,7 +25,7 @@ pub(super) struct Pace {
     pub band_pixels: u32,
     /// Passes of a loop before a ray pauses. Few rays come near it.
     pub pass_budget: u32,
-    /// How often a paused ray is taken up before the picture fails.
+    /// How often rays that lack no tile are taken up before the picture fails.
     pub most_rounds: u32,
 }
 
@@ -31,6 +37,10 @@ impl Pace {
             pass_budget: 4096,
             most_rounds: 256,
         }
+    }
+
+    pub fn within(self, budget: Budget) -> Self {
+        Self { band_pixels: self.band_pixels.min(budget.holds(BAND_SHARE, PIXEL_BYTES) as u32), ..self }
     }
 }
 
@@ -54,7 +64,6 @@ pub(super) struct Passes<'a> {
     job: wgpu::Buffer,
     paths: wgpu::Buffer,
     pixels: wgpu::Buffer,
-    has_unfinished_rays: wgpu::Buffer,
     staging: wgpu::Buffer,
 }
 
@@ -64,32 +73,31 @@ impl<'a> Passes<'a> {
         plan: &'a Plan,
         pace: Pace,
         kernels: &Kernels,
-        atlas: &Atlas,
         sky: &SkyTables,
-        nodes: &[Node],
+        tree: &Quadtree<'_>,
     ) -> Self {
         let count = (plan.frame.size.x * band_rows(plan, pace)) as usize;
         let readable = Usage::STORAGE | Usage::COPY_SRC;
-        let frame = gpu.buffer_of("frame", &[plan.frame], Usage::UNIFORM);
+        let frame = Frame { painted_corners: 4 * u32::from(tree.atlas.has_colors), ..plan.frame };
+        let frame = gpu.buffer_of("frame", &[frame], Usage::UNIFORM);
         let bases = gpu.buffer_of("bases", &plan.bases, Usage::UNIFORM);
         let job = gpu.uniform::<Job>("job");
-        let quadtree = gpu.buffer_of("quadtree", nodes, Usage::STORAGE);
         let paths = gpu.buffer("paths", count * size_of::<Path>(), readable);
-        let film = gpu.buffer("film", if plan.samples > 1 { count * 16 } else { 16 }, Usage::STORAGE);
+        let pauses = gpu.buffer("pauses", count * PAUSE_BYTES, Usage::STORAGE);
+        let film = gpu.buffer("film", if plan.samples > 1 { count } else { 1 } * FILM_BYTES, Usage::STORAGE);
         let pixels = gpu.buffer("pixels", count * 4, readable);
-        let has_unfinished_rays = gpu.buffer("unfinished rays", 4, readable | Usage::COPY_DST);
         let staging = gpu.buffer("staging", count * size_of::<Path>(), Usage::MAP_READ | Usage::COPY_DST);
 
-        let shared = [(0, &frame), (1, &job), (2, &quadtree), (3, &paths)];
+        let shared = [(0, &frame), (1, &job), (2, &tree.buffer), (3, &paths), (8, &tree.backlog)];
         let bind = |kernel: &Kernel, own: &[(u32, &wgpu::Buffer)], more| {
             let buffers =
                 shared.iter().chain(own).map(|&(binding, buffer)| (binding, buffer.as_entire_binding()));
-            kernel.bind(gpu, [buffers.collect(), vec![(4, atlas.binding())], more].concat())
+            kernel.bind(gpu, [buffers.collect(), vec![(4, tree.atlas.binding())], more].concat())
         };
         let Kernels([primary, shadow, shade]) = kernels;
         Self {
-            primary: bind(primary, &[(8, &has_unfinished_rays)], vec![]),
-            shadow: bind(shadow, &[(5, &bases), (8, &has_unfinished_rays)], vec![]),
+            primary: bind(primary, &[], vec![]),
+            shadow: bind(shadow, &[(5, &bases), (6, &pauses)], vec![]),
             shade: bind(shade, &[(5, &bases), (17, &film), (18, &pixels)], sky.bindings()),
             gpu,
             plan,
@@ -97,7 +105,6 @@ impl<'a> Passes<'a> {
             job,
             paths,
             pixels,
-            has_unfinished_rays,
             staging,
         }
     }
@@ -109,23 +116,21 @@ impl<'a> Passes<'a> {
     }
 
     /// `on_progress` hears what share of the picture is done.
-    pub fn fill(&self, picture: &mut Picture, on_progress: &mut dyn FnMut(f64)) -> Result<()> {
+    pub fn fill(
+        &self,
+        tree: &mut Quadtree<'_>,
+        picture: &mut Picture,
+        on_progress: &mut dyn FnMut(f64),
+    ) -> Result<()> {
         let (height, band) = (self.plan.frame.size.y, band_rows(self.plan, self.pace));
-        // Pausing is rare, so a band is tried in one round, with no wait to see whether rays are left.
-        let mut rounds = 1;
+        // With all tiles resident, pausing is rare. So passes first run with no wait to see whether rays are left.
+        let mut is_careful = !tree.absent().is_empty();
         for first in (0..height).step_by(band as usize) {
             let rows = first..(first + band).min(height);
             let mut on_share =
                 |share| on_progress((f64::from(first) + share * rows.len() as f64) / f64::from(height));
-            while !self.fill_band(picture, rows.clone(), rounds, &mut on_share)? {
-                if rounds >= self.pace.most_rounds {
-                    return Err(Error::Device(format!(
-                        "some rays in rows {} to {} did not finish",
-                        rows.start,
-                        rows.end - 1
-                    )));
-                }
-                rounds *= 2;
+            while !self.fill_band(tree, picture, rows.clone(), is_careful, &mut on_share)? {
+                is_careful = true;
             }
         }
         Ok(())
@@ -134,31 +139,33 @@ impl<'a> Passes<'a> {
     /// Returns whether all rays finished. If not, the band's part of `picture` is not to be trusted.
     fn fill_band(
         &self,
+        tree: &mut Quadtree<'_>,
         picture: &mut Picture,
         rows: Range<u32>,
-        round_count: u32,
+        is_careful: bool,
         on_share: &mut dyn FnMut(f64),
     ) -> Result<bool> {
         let Self { gpu, plan, .. } = *self;
         let (first_pixel, count) =
             ((rows.start * plan.frame.size.x) as usize, rows.len() * plan.frame.size.x as usize);
-        gpu.write(&self.has_unfinished_rays, &0u32);
         for sample_index in 0..plan.samples {
-            self.trace_sample(Job {
+            let job = Job {
                 first_row: rows.start,
                 rows: rows.len() as u32,
                 jitter: jitter(sample_index).as_vec2(),
                 sample_index,
                 sample_count: plan.samples,
                 pass_budget: self.pace.pass_budget,
-                round_count,
                 ..Job::default()
-            });
+            };
+            for (kernel, job) in self.steps(job) {
+                if is_careful { self.run_to_the_end(tree, kernel, job)? } else { self.run(kernel, job) }
+            }
+            if !is_careful && tree.take_backlog()?.is_some() {
+                return Ok(false);
+            }
             if sample_index == 0 && picture.has_layers() {
                 gpu.read(&self.paths, &self.staging, count, |paths| picture.set_layers(first_pixel, paths))?;
-            }
-            if gpu.read(&self.has_unfinished_rays, &self.staging, 1, |flag: &[u32]| flag[0] != 0)? {
-                return Ok(false);
             }
             on_share(f64::from(sample_index + 1) / f64::from(plan.samples));
         }
@@ -166,33 +173,47 @@ impl<'a> Passes<'a> {
         Ok(true)
     }
 
-    fn trace_sample(&self, job: Job) {
-        let run = |kernel: &Bound, job: Job, rounds| {
-            for round in 0..rounds {
-                self.gpu.write(&self.job, &Job { round, ..job });
-                kernel.run(self.gpu, UVec2::new(self.plan.frame.size.x, job.rows));
-            }
-        };
-        run(&self.primary, job, job.round_count);
-        for (slice_index, slice) in (0..).zip(&self.plan.slices) {
-            let job = Job {
-                slice_index,
-                slice_bearing: slice.bearing.as_vec2(),
-                slice_low: slice.low_slope as f32,
-                slice_high: slice.high_slope as f32,
-                slice_half: slice.tan_half_height as f32,
-                slice_share: slice.share as f32,
-                ..job
-            };
-            run(&self.shadow, job, job.round_count);
+    /// The passes over one sample.
+    fn steps(&self, job: Job) -> impl Iterator<Item = (&Bound, Job)> {
+        let shadows = (0..).zip(&self.plan.slices).map(move |(slice_index, slice)| Job {
+            slice_index,
+            slice_bearing: slice.bearing.as_vec2(),
+            slice_low: slice.low_slope as f32,
+            slice_high: slice.high_slope as f32,
+            slice_half: slice.tan_half_height as f32,
+            slice_share: slice.share as f32,
+            ..job
+        });
+        [(&self.primary, job)]
+            .into_iter()
+            .chain(shadows.map(|job| (&self.shadow, job)))
+            .chain([(&self.shade, job)])
+    }
+
+    fn run(&self, kernel: &Bound, job: Job) {
+        self.gpu.write(&self.job, &job);
+        kernel.run(self.gpu, UVec2::new(self.plan.frame.size.x, job.rows));
+    }
+
+    /// Takes up the rays that pause, round after round, with the tiles that they ask for.
+    fn run_to_the_end(&self, tree: &mut Quadtree<'_>, kernel: &Bound, mut job: Job) -> Result<()> {
+        let mut idle_rounds = 0;
+        while idle_rounds < self.pace.most_rounds {
+            self.run(kernel, job);
+            let Some(wanted) = tree.take_backlog()? else { return Ok(()) };
+            idle_rounds += u32::from(wanted.is_empty());
+            tree.load(wanted)?;
+            job.round += 1;
         }
-        run(&self.shade, job, 1);
+        let (first, last) = (job.first_row, job.first_row + job.rows - 1);
+        Err(Error::Device(format!("some rays in rows {first} to {last} did not finish")))
     }
 }
 
-/// Whole workgroups of rows.
+/// Whole workgroups of rows, where there is room for one.
 fn band_rows(plan: &Plan, pace: Pace) -> u32 {
-    ((pace.band_pixels / plan.frame.size.x / 8).max(1) * 8).min(plan.frame.size.y)
+    let rows = (pace.band_pixels / plan.frame.size.x).max(1);
+    (if rows < 8 { rows } else { rows / 8 * 8 }).min(plan.frame.size.y)
 }
 
 /// The R2 sequence, from the pixel's centre: evenly spread for any number of samples.

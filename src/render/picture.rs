@@ -31,6 +31,8 @@ pub struct Stats {
     pub load_seconds: f64,
     /// Tiles in the quadtree.
     pub tiles: usize,
+    /// Tiles put on the device for this picture. Under a small budget, one may count several times.
+    pub tiles_loaded: usize,
 }
 
 /// A rendered picture. Its pixels are in reading order.

@@ -1,13 +1,19 @@
-//! Turns a scene into plain data for the device: the uniforms, the sun's slices and the tiles.
+//! Turns a scene into plain data for the device, and for the choice of tiles.
 
 use glam::{DVec2, UVec2, Vec3Swizzles};
 
-use super::camera::{Axes, Stage, bearing, direction};
+use super::camera::{Axes, Pose, Stage, bearing, direction};
 use super::slices::{Slice, slice};
 use super::uniforms::{Air, Frame};
-use crate::pyramid::Pyramid;
-use crate::residency::{Selection, View};
-use crate::{Colors, Exposure, Result, Scene};
+use crate::geo::cell_size_m;
+use crate::pyramid::{MOST_REACH, USUAL_REACH};
+use crate::residency::{Selection, Sunward, View};
+use crate::{Colors, Error, Exposure, Result};
+
+/// `FAR` in `patch.wgsl`.
+const FAR_M: f64 = 1e15;
+/// Cells that endless terrain is seen over with no simplifying. Beyond, a view has too many tiles.
+const MOST_EXACT_REACH: f64 = (1 << 17) as f64;
 
 pub(super) struct Plan {
     pub frame: Frame,
@@ -15,13 +21,18 @@ pub(super) struct Plan {
     pub bases: Vec<[f32; 4]>,
     pub slices: Vec<Slice>,
     pub samples: u32,
-    pub selection: Selection,
+    pub view: View,
+    pub sunward: Sunward,
 }
 
 impl Plan {
-    pub fn new(pyramid: &Pyramid, scene: &Scene) -> Result<Self> {
+    pub fn new(stage: Stage<'_>) -> Result<Self> {
+        let Stage { pyramid, scene, .. } = stage;
         scene.validate()?;
-        let pose = Stage { pyramid, scene }.pose()?;
+        let pose = stage.pose()?;
+        let (view_distance_m, shadow_reach_m) = reaches_m(stage, &pose)?;
+        let roots = pyramid.roots(pose.eye.xy(), shadow_reach_m / cell_size_m(pose.basis).x);
+        let (origin, extent, root_level) = (roots.area.0, roots.area.1 - roots.area.0, roots.level());
         let Axes { forward, right, up } = pose.axes;
         let (grid, bounds) = (pyramid.grid(), pyramid.bounds());
         let size = UVec2::new(scene.width, scene.height);
@@ -41,8 +52,10 @@ impl Plan {
                 forward * reach.y - up,
             ],
             detail_rad: scene.detail_px * pixel,
+            distance_m: view_distance_m,
+            roots,
         };
-        let (slices, sunward) = slice(scene.sun, scene.shadow_rays, scene.exaggeration);
+        let (slices, sunward) = slice(scene.sun, scene.shadow_rays, scene.exaggeration, shadow_reach_m);
         let to_sun = direction(scene.sun.azimuth_deg, scene.sun.elevation_deg);
         let (Exposure::Auto(stops) | Exposure::Fixed(stops)) = scene.exposure;
 
@@ -54,16 +67,16 @@ impl Plan {
             down: (-up * pixel).as_vec3(),
             bend: (grid.bend_per_m() / scene.exaggeration) as f32,
             eye_basis: pose.basis.as_mat2().to_cols_array(),
-            eye_anchor: view.eye.floor().as_ivec2(),
+            eye_anchor: (view.eye.floor() - origin).as_ivec2(),
             eye_offset: view.eye.rem_euclid(DVec2::ONE).as_vec2(),
             size,
-            extent: grid.extent().as_ivec2(),
+            extent: extent.as_ivec2(),
             to_sun: to_sun.as_vec3(),
             sun_radius: (scene.sun.diameter_deg / 2.0).to_radians() as f32,
             sun_bearing: bearing(scene.sun.azimuth_deg).as_vec2(),
             lowest_m: bounds.low_m,
             highest_m: bounds.high_m,
-            root_level: pyramid.root().level as u32,
+            root_level: root_level as u32,
             colors: match scene.colors {
                 Colors::Plain => 0,
                 Colors::Natural => 1,
@@ -71,7 +84,9 @@ impl Plan {
             tree_line_m: tree_line_m(grid.central_latitude_deg().unwrap_or(45.0)) as f32,
             exposure: stops.exp2() as f32,
             exposure_is_fixed: matches!(scene.exposure, Exposure::Fixed(_)).into(),
-            padding: [0; 3],
+            view_distance_m: view_distance_m as f32,
+            shadow_reach_m: shadow_reach_m as f32,
+            painted_corners: 0,
         };
         let air = Air {
             haze: scene.sky.haze as f32,
@@ -85,8 +100,35 @@ impl Plan {
             bases: grid.lattice(scene.north).map(|basis| basis.as_mat2().to_cols_array()).collect(),
             slices,
             samples: scene.samples,
-            selection: Selection::new(pyramid, &view, &sunward)?,
+            view,
+            sunward,
         })
+    }
+
+    pub fn select(&self, stage: Stage<'_>) -> Result<Selection> {
+        Selection::new(stage.pyramid, stage.supply, &self.view, &self.sunward)
+    }
+}
+
+/// How far the eye sees, and how far shadows are cast. A short view does not shorten them.
+fn reaches_m(Stage { pyramid, scene, .. }: Stage<'_>, pose: &Pose) -> Result<(f64, f64)> {
+    if !pyramid.grid().is_endless() {
+        return Ok((scene.view_distance_m.unwrap_or(FAR_M), FAR_M));
+    }
+    let (cell_m, bounds) = (cell_size_m(pose.basis).x, pyramid.bounds());
+    let [low_m, high_m] =
+        [bounds.low_m, bounds.high_m].map(|height_m| f64::from(height_m) * scene.exaggeration);
+    let usual_m = (16.0 * (high_m - low_m))
+        .max(8.0 * (pose.eye.z - low_m))
+        .clamp(USUAL_REACH * cell_m, MOST_REACH * cell_m);
+    let (most_m, with) = if scene.detail_px > 0.0 {
+        (MOST_REACH * cell_m, "")
+    } else {
+        (MOST_EXACT_REACH * cell_m, " with --detail 0")
+    };
+    match scene.view_distance_m.unwrap_or(usual_m.min(most_m)) {
+        view_m if view_m <= most_m => Ok((view_m, view_m.max(usual_m))),
+        _ => Err(Error::TooLarge(format!("the view distance on this terrain{with} is {most_m} m at most"))),
     }
 }
 

@@ -4,13 +4,14 @@ use std::fmt;
 use std::sync::{Arc, Weak};
 use std::time::Instant;
 
+use super::camera::Stage;
 use super::passes::{Kernels, Pace, Passes};
 use super::plan::Plan;
 use super::sky::SkyTables;
-use crate::gpu::{Atlas, Gpu};
-use crate::pyramid::Pyramid;
-use crate::residency::flatten;
-use crate::{Picture, Result, Scene, Stats, Terrain};
+use crate::budget::Budget;
+use crate::gpu::{Atlas, Gpu, Quadtree};
+use crate::paging::Pager;
+use crate::{Error, Observer, Picture, Result, Scene, Stats, Terrain};
 
 /// Renders scenes on one device. A second picture of a terrain reuses the first one's tiles.
 pub struct Renderer {
@@ -18,13 +19,8 @@ pub struct Renderer {
     pub(super) pace: Pace,
     kernels: Kernels,
     pub(super) sky: SkyTables,
-    resident: Option<Resident>,
-}
-
-/// One terrain's tiles.
-struct Resident {
-    pyramid: Weak<Pyramid>,
-    atlas: Atlas,
+    /// One for each terrain. That of a terrain that was dropped is freed at the next picture.
+    pub(super) atlases: Vec<(Weak<Pager>, Atlas)>,
 }
 
 impl Renderer {
@@ -33,17 +29,17 @@ impl Renderer {
         let mut sky = SkyTables::new(gpu);
         sky.warm_up(gpu);
         gpu.finish()?;
-
         Ok(Self {
             gpu: gpu.clone(),
             pace: Pace::for_adapter(gpu),
             kernels: Kernels::new(gpu),
             sky,
-            resident: None,
+            atlases: Vec::new(),
         })
     }
 
-    /// Renders `scene` on `terrain`, and waits for the picture.
+    /// Renders `scene` on `terrain`, and waits for every tile that it needs. The picture is the
+    /// same whatever the terrain's budget of memory.
     pub fn render(&mut self, terrain: &Terrain, scene: &Scene) -> Result<Picture> {
         self.render_with_progress(terrain, scene, |_| {})
     }
@@ -55,37 +51,93 @@ impl Renderer {
         scene: &Scene,
         mut on_progress: impl FnMut(f64),
     ) -> Result<Picture> {
-        let started = Instant::now();
-        let plan = Plan::new(&terrain.pyramid, scene)?;
-        let mut picture = Picture::blank(scene)?;
-
-        let loading = Instant::now();
-        let Resident { atlas, pyramid } = self.load(&terrain.pyramid, &plan)?;
-        let nodes = flatten(&plan.selection, |key| atlas.slot_of(key));
-        let passes = Passes::new(&self.gpu, &plan, self.pace, &self.kernels, &atlas, &self.sky, &nodes);
-        self.resident = Some(Resident { pyramid, atlas });
-        passes.warm_up();
-        self.gpu.finish()?;
-        let load_seconds = loading.elapsed().as_secs_f64();
-
-        self.sky.update(&self.gpu, plan.air);
-        passes.fill(&mut picture, &mut on_progress)?;
-        let frame_seconds = started.elapsed().as_secs_f64() - load_seconds;
-        picture.stats = Stats { frame_seconds, load_seconds, tiles: plan.selection.keys().len() };
-        Ok(picture)
+        let (started, pager, pyramid) = (Instant::now(), &terrain.pager, terrain.pyramid());
+        let stage = Stage { pyramid, supply: pyramid, scene, floor_level: None };
+        let plan = Plan::new(stage)?;
+        let selection = plan.select(stage)?;
+        let tiles = selection.keys().count();
+        // Some room to spare lets the next view reuse it.
+        self.with_atlas(pager, tiles, tiles + tiles / 16 + 4, |renderer, atlas, gpu| {
+            let mut tree = Quadtree::new(gpu, pager, atlas, &selection, plan.view.eye, |key| pager.get(key));
+            // Generating a tile costs more than the rounds that find out whether any ray reaches it.
+            if tiles <= tree.atlas.capacity() && !pyramid.grid().is_endless() {
+                tree.load(tree.absent())?;
+            }
+            renderer.trace(scene, &plan, pager.budget(), tree, started, &mut on_progress)
+        })
     }
 
-    fn load(&mut self, pyramid: &Arc<Pyramid>, plan: &Plan) -> Result<Resident> {
-        let (pyramid_now, tiles) = (Arc::downgrade(pyramid), plan.selection.keys().len());
-        let reusable =
-            |resident: &Resident| resident.pyramid.ptr_eq(&pyramid_now) && resident.atlas.capacity() >= tiles;
-        // An atlas that will not do is freed before the next is made.
-        let mut resident = match self.resident.take().filter(reusable) {
-            Some(resident) => resident,
-            None => Resident { pyramid: pyramid_now, atlas: Atlas::new(&self.gpu, tiles)? },
+    /// Draws what `observer` last looked at, from the tiles that it had then. It waits for none.
+    pub fn draw(&mut self, observer: &Observer) -> Result<Picture> {
+        let sight = observer
+            .sight
+            .as_ref()
+            .ok_or_else(|| Error::Invalid("the observer has not looked yet".to_owned()))?;
+        let (started, holdings, tiles) = (Instant::now(), &observer.holdings, sight.selection.keys().count());
+        let (pager, held) = (&holdings.client.pager, |key| holdings.tile(key).cloned());
+        // It grows by doubling, since to grow is to upload everything again.
+        let all_tiles = tiles * holdings.client.peers();
+        self.with_atlas(pager, all_tiles, 2 * all_tiles + 16, |renderer, atlas, gpu| {
+            let mut tree = Quadtree::new(gpu, pager, atlas, &sight.selection, sight.plan.view.eye, held);
+            tree.upload_with(&tree.absent(), |batch| Ok(batch.iter().copied().filter_map(held).collect()))?;
+            renderer.trace(&sight.scene, &sight.plan, pager.budget(), tree, started, &mut |_| {})
+        })
+    }
+
+    /// Lends the terrain's atlas to `work`. One with no room for `tiles` is replaced by one for
+    /// `roomy`, as far as the budget allows.
+    fn with_atlas(
+        &mut self,
+        pager: &Arc<Pager>,
+        tiles: usize,
+        roomy: usize,
+        work: impl FnOnce(&mut Self, &mut Atlas, &Gpu) -> Result<Picture>,
+    ) -> Result<Picture> {
+        if self.gpu.is_discrete() {
+            pager.suggest_budget(Budget::WITH_DISCRETE_GPU);
+        }
+        let (gpu, owner, has_colors) = (self.gpu.clone(), Arc::downgrade(pager), pager.may_have_colors());
+        let most = pager.capacity().min(Atlas::most_tiles(has_colors));
+        let will_do = |atlas: &Atlas| {
+            atlas.has_colors == has_colors && (tiles.min(most)..=most).contains(&atlas.capacity())
         };
-        resident.atlas.load(&self.gpu, pyramid, &plan.selection)?;
-        Ok(resident)
+        // An atlas that will not do is freed before the next is made.
+        self.atlases
+            .retain(|(other, atlas)| other.strong_count() > 0 && (!other.ptr_eq(&owner) || will_do(atlas)));
+        let kept = self.atlases.extract_if(.., |(other, _)| other.ptr_eq(&owner)).next();
+        let mut atlas = match kept {
+            Some((_, atlas)) => atlas,
+            None => gpu.finish().and_then(|()| Atlas::new(&gpu, roomy.min(most), has_colors))?,
+        };
+        let picture = work(self, &mut atlas, &gpu);
+        self.atlases.push((owner, atlas));
+        picture
+    }
+
+    fn trace(
+        &mut self,
+        scene: &Scene,
+        plan: &Plan,
+        budget: Budget,
+        mut tree: Quadtree<'_>,
+        started: Instant,
+        on_progress: &mut dyn FnMut(f64),
+    ) -> Result<Picture> {
+        let (mut picture, preparing) = (Picture::blank(scene)?, Instant::now());
+        let passes = Passes::new(&self.gpu, plan, self.pace.within(budget), &self.kernels, &self.sky, &tree);
+        passes.warm_up();
+        self.gpu.finish()?;
+        tree.loading += preparing.elapsed();
+
+        self.sky.update(&self.gpu, plan.air);
+        passes.fill(&mut tree, &mut picture, on_progress)?;
+        picture.stats = Stats {
+            frame_seconds: (started.elapsed() - tree.loading).as_secs_f64(),
+            load_seconds: tree.loading.as_secs_f64(),
+            tiles: tree.tiles(),
+            tiles_loaded: tree.tiles_loaded,
+        };
+        Ok(picture)
     }
 }
 

@@ -29,6 +29,9 @@ pub struct Scene {
     pub samples: u32,
     /// Terrain smaller on screen than this many pixels may be simplified. With 0, none is.
     pub detail_px: f64,
+    /// How far the eye sees. Haze hides the end. With `None` it sees all of a finite terrain, and
+    /// on an endless one as far as suits its cells, its relief and the eye's height.
+    pub view_distance_m: Option<f64>,
     /// Rays for each shadow, up to 64. One finds the horizon under the sun's centre; more find it
     /// under as many vertical slices of the disc.
     pub shadow_rays: u32,
@@ -121,6 +124,7 @@ impl Default for Scene {
             height: 1080,
             samples: 8,
             detail_px: 1.0,
+            view_distance_m: None,
             shadow_rays: 1,
             layers: Vec::new(),
         }
@@ -154,6 +158,7 @@ impl Scene {
         check_range("the picture's height", self.height, 1..=32_768)?;
         check_range("the number of samples", self.samples, 1..=1024)?;
         check_range("the detail", self.detail_px, 0.0..=1000.0)?;
+        check_range("the view distance", self.view_distance_m.unwrap_or(1.0), 0.001..=1e12)?;
         check_range("the number of shadow rays", self.shadow_rays, 1..=64)?;
         self.camera.validate()
     }

@@ -22,7 +22,7 @@ pub(super) struct Slice {
     pub share: f64,
 }
 
-pub(super) fn slice(sun: Sun, count: u32, exaggeration: f64) -> (Vec<Slice>, Sunward) {
+pub(super) fn slice(sun: Sun, count: u32, exaggeration: f64, reach_m: f64) -> (Vec<Slice>, Sunward) {
     let radius_deg = sun.diameter_deg / 2.0;
     let count = if radius_deg > 0.0 { count } else { 1 };
     let spread_deg =
@@ -50,6 +50,7 @@ pub(super) fn slice(sun: Sun, count: u32, exaggeration: f64) -> (Vec<Slice>, Sun
         bearing: bearing(sun.azimuth_deg),
         spread_rad: spread_deg.to_radians(),
         slope: slope(sun.elevation_deg - radius_deg.max(POINT_DEG)),
+        reach_m,
     };
     (slices, sunward)
 }

@@ -1,5 +1,6 @@
 //! What the public API cannot bring about: paused rays, narrow bands and a lost device.
 
+use super::camera::Stage;
 use super::plan::Plan;
 use crate::{Error, Gpu, Layer, Picture, Renderer, Scene, Sun, Terrain};
 
@@ -59,8 +60,10 @@ fn a_lost_device_is_an_error_whenever_it_is_lost() {
 #[test]
 fn sky_tables_are_refilled_only_when_their_inputs_change() {
     let (gpu, mut renderer, terrain, mut scene) = setup();
-    let mut refilled =
-        |scene: &Scene| renderer.sky.update(&gpu, Plan::new(&terrain.pyramid, scene).unwrap().air);
+    let mut refilled = |scene: &Scene| {
+        let stage = Stage { pyramid: terrain.pyramid(), supply: terrain.pyramid(), scene, floor_level: None };
+        renderer.sky.update(&gpu, Plan::new(stage).unwrap().air)
+    };
     assert_eq!(refilled(&scene), 4);
     scene.camera.pitch_deg = Some(-50.0);
     scene.sun.azimuth_deg = 90.0;

@@ -27,7 +27,9 @@ pub(super) struct Frame {
     pub tree_line_m: f32,
     pub exposure: f32,
     pub exposure_is_fixed: u32,
-    pub padding: [u32; 3],
+    pub view_distance_m: f32,
+    pub shadow_reach_m: f32,
+    pub painted_corners: u32,
 }
 
 #[repr(C)]
@@ -40,8 +42,8 @@ pub(super) struct Job {
     pub sample_count: u32,
     pub pass_budget: u32,
     pub round: u32,
-    pub round_count: u32,
     pub slice_index: u32,
+    pub padding: u32,
     pub slice_bearing: Vec2,
     pub slice_low: f32,
     pub slice_high: f32,
@@ -57,8 +59,6 @@ pub(super) struct Path {
     pub at: Vec2,
     pub visibility: f32,
     pub paused_t: f32,
-    pub paused_slope: f32,
-    pub paused_lift_m: f32,
 }
 
 /// The `node` of a path that hit nothing.
@@ -73,5 +73,6 @@ pub(super) struct Air {
     pub altitude_km: f32,
 }
 
-/// Only the device reads and writes a `Daylight`.
+/// Only the device reads and writes a `Pause` and a `Daylight`.
+pub(super) const PAUSE_BYTES: usize = 28;
 pub(super) const DAYLIGHT_BYTES: usize = 48;

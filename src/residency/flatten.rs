@@ -1,7 +1,7 @@
 //! Lays a selection out as the array of nodes that the shaders walk.
 
 use bytemuck::{Pod, Zeroable};
-use glam::IVec2;
+use glam::{I64Vec2, IVec2};
 
 use super::Selection;
 use super::select::Role;
@@ -9,6 +9,10 @@ use crate::pyramid::TileKey;
 
 /// The height of no data on the device, where a NaN is not safe.
 pub(crate) const NO_DATA: f32 = -1e30;
+/// The slot of a tile that is not on the device.
+pub(crate) const ABSENT: u32 = u32::MAX;
+/// The error of a node that only leads to its children.
+pub(crate) const HOLLOW: f32 = 1e30;
 
 /// `Node` in `quadtree.wgsl`, which explains the fields.
 #[repr(C)]
@@ -25,18 +29,22 @@ pub(crate) struct Node {
     pub ceiling_m: f32,
 }
 
-/// Breadth first, with siblings side by side. `slot_of` gives a tile's place in the atlas.
-pub(crate) fn flatten(selection: &Selection, slot_of: impl Fn(TileKey) -> u32) -> Vec<Node> {
-    let mut keys = vec![selection.root];
-    let mut nodes = Vec::new();
+/// Breadth first, with siblings side by side, and with each node's tile. Every slot is `ABSENT`.
+pub(crate) fn flatten(selection: &Selection) -> (Vec<Node>, Vec<TileKey>) {
+    let (roots, empty) = (&selection.roots, Node { top_m: NO_DATA, slot: ABSENT, ..Node::zeroed() });
+    let (mut keys, mut nodes) = (roots.keys.clone(), Vec::new());
+    if keys.len() > 1 {
+        // Four roots get a node above them, though it is no tile.
+        keys.insert(0, TileKey { level: roots.level(), index: I64Vec2::MAX });
+        nodes.push(Node { top_m: -NO_DATA, error_m: HOLLOW, children: 1, seen_children: 1, ..empty });
+    }
     while let Some(&key) = keys.get(nodes.len()) {
-        let mut node = Node { top_m: NO_DATA, ..Node::zeroed() };
+        let mut node = empty;
         if let Some(choice) = selection.tiles.get(&key) {
             node.top_m = choice.block.bounds.high_m;
-            node.error_m = choice.block.error_m as f32;
-            node.slot = slot_of(key);
+            node.error_m = (choice.block.error_m as f32).min(HOLLOW);
             node.level = key.level as u32;
-            node.corner = choice.block.area.0.as_ivec2();
+            node.corner = (choice.block.area.0 - roots.area.0).as_ivec2();
             if choice.is_refined {
                 node.children = keys.len() as u32;
                 keys.extend(key.children());
@@ -52,5 +60,5 @@ pub(crate) fn flatten(selection: &Selection, slot_of: impl Fn(TileKey) -> u32) -
         }
         nodes.push(node);
     }
-    nodes
+    (nodes, keys)
 }

@@ -1,17 +1,23 @@
 //! Which tiles a picture needs, and where on the device they are. No wgpu types.
 //!
-//! Each ray picks its own level in the shaders. This supplies at least what any ray will pick.
+//! Each ray picks its own level in the shaders. This selects at least what any ray will pick.
 
 mod flatten;
+mod holdings;
 mod reach;
 mod select;
 mod slots;
+mod supply;
 mod view;
 
-pub(crate) use flatten::{NO_DATA, Node, flatten};
+#[cfg(test)]
+pub(crate) use flatten::HOLLOW;
+pub(crate) use flatten::{ABSENT, NO_DATA, Node, flatten};
+pub(crate) use holdings::{Holdings, Round};
 pub(crate) use reach::Sunward;
 #[cfg(test)]
 pub(crate) use reach::{ERROR_PER_M, NEAR_CELLS};
 pub(crate) use select::Selection;
 pub(crate) use slots::Slots;
+pub(crate) use supply::Supply;
 pub(crate) use view::View;

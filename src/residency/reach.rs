@@ -17,6 +17,8 @@ pub(crate) struct Sunward {
     pub spread_rad: f64,
     /// The lowest ray's slope, in the terrain's own heights.
     pub slope: f64,
+    /// How far the rays run at most.
+    pub reach_m: f64,
 }
 
 /// A tile that primary rays may stop at, and so shadow rays may start from.
@@ -34,6 +36,7 @@ pub(super) struct Receiver {
     near_m: f64,
     slope: f64,
     spread_rad: f64,
+    reach_m: f64,
     bend: f64,
     error_per_m: f64,
 }
@@ -68,6 +71,7 @@ impl Receiver {
             near_m: NEAR_CELLS * block.key.scale() * cell_size_m(central_basis).element_sum(),
             slope: sunward.slope,
             spread_rad: sunward.spread_rad + 2.0 * wobble,
+            reach_m: sunward.reach_m,
             bend: grid.bend_per_m() / view.exaggeration,
             error_per_m: ERROR_PER_M / view.exaggeration,
         }
@@ -87,7 +91,7 @@ impl Receiver {
         let lowest_at_m = (-self.slope / (2.0 * self.bend).max(1e-20)).clamp(nearest_m, farthest_m);
         let lowest_m =
             f64::from(self.block.bounds.low_m) + lowest_at_m * (self.slope + self.bend * lowest_at_m);
-        (f64::from(caster.bounds.high_m) >= lowest_m).then_some(nearest_m)
+        (nearest_m <= self.reach_m && f64::from(caster.bounds.high_m) >= lowest_m).then_some(nearest_m)
     }
 
     /// Whether a ray that meets `caster` at `distance_m` or later may enter its children.

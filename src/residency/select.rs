@@ -1,16 +1,21 @@
 //! Chooses a picture's tiles: those in sight, and then those that can shade them.
 
-use std::collections::HashMap;
+use glam::DVec2;
+use rustc_hash::FxHashMap;
 
+use super::Supply;
 use super::reach::{Receiver, Sunward};
 use super::view::{Block, View};
-use crate::Result;
-use crate::pyramid::{Pyramid, TileKey};
+use crate::pyramid::{Pyramid, Roots, TileKey};
+use crate::{Error, Result};
 
-/// A subtree of a pyramid, from its root.
+/// Some 70 MB of bookkeeping, and 17,000 million samples.
+const MOST_TILES: usize = 1 << 18;
+
+/// The subtrees of a pyramid, from its roots.
 pub(crate) struct Selection {
-    pub(super) root: TileKey,
-    pub(super) tiles: HashMap<TileKey, Choice>,
+    pub(super) roots: Roots,
+    pub(super) tiles: FxHashMap<TileKey, Choice>,
     pub(super) receivers: Vec<Receiver>,
 }
 
@@ -31,71 +36,138 @@ pub(super) enum Role {
     Caster,
 }
 
+struct Selector<'a> {
+    selection: Selection,
+    pyramid: &'a Pyramid,
+    supply: &'a dyn Supply,
+    view: &'a View,
+    sunward: &'a Sunward,
+}
+
 impl Selection {
-    pub fn new(pyramid: &Pyramid, view: &View, sunward: &Sunward) -> Result<Self> {
-        let mut selection = Self { root: pyramid.root(), tiles: HashMap::new(), receivers: Vec::new() };
-        selection.add_in_sight(pyramid, pyramid.root(), view, sunward)?;
-        let all: Vec<_> = (0..selection.receivers.len()).collect();
-        selection.add_casters(pyramid, pyramid.root(), view, &all)?;
-        Ok(selection)
+    pub fn new(pyramid: &Pyramid, supply: &dyn Supply, view: &View, sunward: &Sunward) -> Result<Self> {
+        let mut selector = Selector::of_sight(pyramid, supply, view, sunward)?;
+        let all: Vec<_> = (0..selector.selection.receivers.len()).collect();
+        view.roots
+            .keys
+            .iter()
+            .try_for_each(|&root| selector.add_casters(Block::root(root, pyramid, view), true, &all))?;
+        Ok(selector.selection)
     }
 
-    pub fn keys(&self) -> impl ExactSizeIterator<Item = TileKey> + Clone {
-        self.tiles.keys().copied()
+    /// Only has `supply` send for the tiles in sight.
+    pub fn foresee(pyramid: &Pyramid, supply: &dyn Supply, view: &View, sunward: &Sunward) -> Result<()> {
+        Selector::of_sight(pyramid, supply, view, sunward).map(drop)
     }
 
-    fn add_in_sight(
-        &mut self,
-        pyramid: &Pyramid,
-        key: TileKey,
-        view: &View,
-        sunward: &Sunward,
-    ) -> Result<()> {
-        let Some(block) = Block::new(pyramid, key, view)? else { return Ok(()) };
-        let sighting = view.sight(&block, pyramid);
+    /// The tiles that rays may cross, in no order.
+    pub fn keys(&self) -> impl Iterator<Item = TileKey> {
+        self.tiles.iter().filter(|(_, choice)| !choice.block.is_hollow).map(|(&key, _)| key)
+    }
+
+    /// The tiles that primary rays may stop at.
+    pub fn seen(&self) -> impl Iterator<Item = TileKey> {
+        self.receivers.iter().map(|receiver| receiver.block.key)
+    }
+
+    /// The level that is seen at `point`.
+    pub fn level_at(&self, point: DVec2) -> Option<i32> {
+        self.seen().find(|key| point.clamp(key.area().0, key.area().1) == point).map(|key| key.level)
+    }
+}
+
+impl<'a> Selector<'a> {
+    fn of_sight(
+        pyramid: &'a Pyramid,
+        supply: &'a dyn Supply,
+        view: &'a View,
+        sunward: &'a Sunward,
+    ) -> Result<Self> {
+        let selection =
+            Selection { roots: view.roots.clone(), tiles: FxHashMap::default(), receivers: Vec::new() };
+        let mut selector = Self { selection, pyramid, supply, view, sunward };
+        view.roots
+            .keys
+            .iter()
+            .try_for_each(|&root| selector.add_in_sight(Block::root(root, pyramid, view), true))?;
+        Ok(selector)
+    }
+
+    /// A tile's own block, where `guess` is what its parent says of it. One that is `alone` has no
+    /// parent that could stand in for it, so it is taken as it comes and not with its siblings.
+    fn block(&self, guess: Block, is_alone: bool) -> Result<Option<Block>> {
+        let (key, top_level) = (guess.key, self.view.roots.top_level);
+        if self.selection.tiles.len() >= MOST_TILES {
+            return Err(Error::TooLarge(format!(
+                "this view has over {MOST_TILES} tiles, which is the limit: raise --detail, or lower --view-distance"
+            )));
+        }
+        if key.level > top_level {
+            return Ok(Some(guess));
+        }
+        if is_alone && !self.supply.offers(&[key], self.view.urgency(&guess) / 2.0 - 1e-3) {
+            // When the view distance grows, the former top tiles serve until the new ones come.
+            let has_former =
+                key.level == top_level && key.children().into_iter().any(|child| self.supply.has(child));
+            return Ok(has_former.then_some(guess));
+        }
+        Ok(self.supply.summary(key)?.map(|summary| guess.known(summary, self.view)))
+    }
+
+    fn can_refine(&self, block: &Block) -> bool {
+        block.is_hollow || self.supply.offers(&block.key.children(), self.view.urgency(block))
+    }
+
+    fn add_in_sight(&mut self, guess: Block, is_alone: bool) -> Result<()> {
+        // To learn more of a tile may mean reading a file.
+        if !self.view.sight(&guess, self.pyramid).is_in_sight {
+            return Ok(());
+        }
+        let Some(block) = self.block(guess, is_alone)? else { return Ok(()) };
+        let sighting = self.view.sight(&block, self.pyramid);
         if !sighting.is_in_sight {
             return Ok(());
         }
-        let role = if sighting.is_fine_enough {
-            self.receivers.push(Receiver::new(block, sighting.unseen_m, pyramid.grid(), view, sunward));
-            Role::Receiver(self.receivers.len() - 1)
+        let role = if sighting.is_fine_enough || !self.can_refine(&block) {
+            let receivers = &mut self.selection.receivers;
+            receivers.push(Receiver::new(
+                block,
+                sighting.unseen_m,
+                self.pyramid.grid(),
+                self.view,
+                self.sunward,
+            ));
+            Role::Receiver(receivers.len() - 1)
         } else {
-            for child in key.children() {
-                self.add_in_sight(pyramid, child, view, sunward)?;
-            }
+            block.quarters().try_for_each(|quarter| self.add_in_sight(quarter, block.is_hollow))?;
             Role::TooCoarse
         };
-        self.tiles.insert(key, Choice { block, role, is_refined: role == Role::TooCoarse });
+        self.selection.tiles.insert(block.key, Choice { block, role, is_refined: role == Role::TooCoarse });
         Ok(())
     }
 
     /// `receivers` are those whose shadow rays may come down to this tile.
-    fn add_casters(
-        &mut self,
-        pyramid: &Pyramid,
-        key: TileKey,
-        view: &View,
-        receivers: &[usize],
-    ) -> Result<()> {
-        let Some(block) = Block::new(pyramid, key, view)? else { return Ok(()) };
-        let mut descending = Vec::new();
-        for &index in receivers {
-            let receiver = &mut self.receivers[index];
+    fn add_casters(&mut self, guess: Block, is_alone: bool, receivers: &[usize]) -> Result<()> {
+        let shades = |&index: &usize| self.selection.receivers[index].distance_to_caster_m(&guess).is_some();
+        let Some(first) = receivers.iter().position(shades) else { return Ok(()) };
+        let Some(block) = self.block(guess, is_alone)? else { return Ok(()) };
+        let (mut descending, mut is_met, mut can_refine) = (Vec::new(), false, None);
+        for &index in &receivers[first..] {
+            let receiver = &self.selection.receivers[index];
             let Some(distance_m) = receiver.distance_to_caster_m(&block) else { continue };
-            let choice =
-                self.tiles.entry(key).or_insert(Choice { block, role: Role::Caster, is_refined: false });
-            if receiver.needs_finer_than(&block, distance_m) {
-                choice.is_refined = true;
+            is_met = true;
+            if receiver.needs_finer_than(&block, distance_m)
+                && *can_refine.get_or_insert_with(|| self.can_refine(&block))
+            {
                 descending.push(index);
             } else {
-                receiver.ceiling_m = receiver.ceiling_m.max(block.bounds.high_m);
+                self.selection.receivers[index].ceiling_m = receiver.ceiling_m.max(block.bounds.high_m);
             }
         }
-        if !descending.is_empty() {
-            for child in key.children() {
-                self.add_casters(pyramid, child, view, &descending)?;
-            }
+        if is_met {
+            let caster = Choice { block, role: Role::Caster, is_refined: false };
+            self.selection.tiles.entry(block.key).or_insert(caster).is_refined |= !descending.is_empty();
         }
-        Ok(())
+        block.quarters().try_for_each(|quarter| self.add_casters(quarter, block.is_hollow, &descending))
     }
 }

@@ -4,36 +4,38 @@ use lru::LruCache;
 
 use crate::pyramid::TileKey;
 
-pub(crate) struct Slots {
-    capacity: usize,
-    resident: LruCache<TileKey, usize>,
+/// `T` tells one loading of a tile from another.
+pub(crate) struct Slots<T> {
+    resident: LruCache<TileKey, (usize, T)>,
+    free: Vec<usize>,
 }
 
-impl Slots {
+impl<T> Slots<T> {
     pub fn new(capacity: usize) -> Self {
-        Self { capacity, resident: LruCache::unbounded() }
+        Self { resident: LruCache::unbounded(), free: (0..capacity).rev().collect() }
     }
 
     pub fn capacity(&self) -> usize {
-        self.capacity
+        self.resident.len() + self.free.len()
     }
 
-    /// Gives a slot to each of `keys`, which must be no more than fit. Returns those to be loaded.
-    pub fn admit(&mut self, keys: impl Iterator<Item = TileKey>) -> Vec<(TileKey, usize)> {
-        // Touching all the resident ones first keeps them from being evicted for the rest.
-        let missing: Vec<_> = keys.filter(|key| self.resident.get(key).is_none()).collect();
-        let place = |key| {
-            let is_full = self.resident.len() == self.capacity;
-            let evicted = if is_full { self.resident.pop_lru() } else { None };
-            let slot = evicted.map_or(self.resident.len(), |(_, slot)| slot);
-            self.resident.put(key, slot);
-            (key, slot)
-        };
-        missing.into_iter().map(place).collect()
+    /// A tile's slot, which then counts as needed. One that is not `is_current` is given up.
+    pub fn find(&mut self, key: TileKey, is_current: impl FnOnce(&T) -> bool) -> Option<usize> {
+        let (slot, loading) = self.resident.get(&key)?;
+        if is_current(loading) {
+            return Some(*slot);
+        }
+        self.free.extend(self.resident.pop(&key).map(|(slot, _)| slot));
+        None
     }
 
-    pub fn slot_of(&self, key: TileKey) -> usize {
-        *self.resident.peek(&key).expect("the tile was admitted")
+    /// Gives a slot to a tile that has none. Returns it, and the tile that had it.
+    pub fn admit(&mut self, key: TileKey, loading: T) -> (usize, Option<TileKey>) {
+        let evict = || self.resident.pop_lru().map(|(evicted, (slot, _))| (slot, Some(evicted)));
+        let (slot, evicted) =
+            self.free.pop().map(|slot| (slot, None)).or_else(evict).expect("an atlas has a slot");
+        self.resident.put(key, (slot, loading));
+        (slot, evicted)
     }
 }
 
@@ -46,10 +48,12 @@ mod tests {
     }
 
     #[test]
-    fn a_new_tile_takes_the_slot_of_the_one_longest_unneeded() {
+    fn a_new_tile_takes_a_stale_slot_or_else_that_of_the_one_longest_unneeded() {
         let mut slots = Slots::new(3);
-        assert_eq!(slots.admit([0, 1, 2].map(key).into_iter()).len(), 3);
-        assert_eq!(slots.admit([3, 0].map(key).into_iter()), [(key(3), 1)]);
-        assert_eq!([0, 2, 3].map(|x| slots.slot_of(key(x))), [0, 2, 1]);
+        assert_eq!([0, 1, 2].map(|x| slots.admit(key(x), ())), [(0, None), (1, None), (2, None)]);
+        assert_eq!(slots.find(key(0), |()| true), Some(0));
+        assert_eq!(slots.admit(key(3), ()), (1, Some(key(1))));
+        assert_eq!(slots.find(key(0), |()| false), None);
+        assert_eq!([4, 5].map(|x| slots.admit(key(x), ())), [(0, None), (2, Some(key(2)))]);
     }
 }

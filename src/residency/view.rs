@@ -2,15 +2,15 @@
 
 use glam::{DMat2, DVec2, DVec3};
 
-use crate::Result;
 use crate::geo::{Grid, North, cell_size_m};
-use crate::pyramid::{Bounds, Pyramid, Summary, TileKey};
+use crate::pyramid::{Bounds, Pyramid, Roots, Summary, TILE_CELLS, TileKey};
 
 /// A bump shows in shading and shadows long before it shows in the outline, so a tile's error
 /// counts this many times over against the pixel.
 const ERROR_WEIGHT: f64 = 16.0;
 
 /// A camera over a grid. Its directions are (east, north, up) at the eye, in exaggerated space.
+#[derive(Clone)]
 pub(crate) struct View {
     pub eye: DVec2,
     /// Exaggerated.
@@ -22,6 +22,9 @@ pub(crate) struct View {
     pub sides: [DVec3; 4],
     /// The angle under which a difference may go unseen.
     pub detail_rad: f64,
+    /// How far it sees.
+    pub distance_m: f64,
+    pub roots: Roots,
 }
 
 /// The box around one tile's surface.
@@ -34,17 +37,39 @@ pub(super) struct Block {
     /// How far the tile may be from level 0. Where it fills in holes, it is off by a cell.
     pub error_m: f64,
     pub has_rim: bool,
+    /// Whether it only leads to its children. Its error is then infinite.
+    pub is_hollow: bool,
 }
 
 impl Block {
-    pub fn new(pyramid: &Pyramid, key: TileKey, view: &View) -> Result<Option<Self>> {
-        let Some(Summary { bounds, error_m, has_holes, has_rim }) = pyramid.summary(key)? else {
-            return Ok(None);
+    /// What is known of a root before it is asked about.
+    pub fn root(key: TileKey, pyramid: &Pyramid, view: &View) -> Self {
+        let (area, has_rim) =
+            ((key.area().0, key.area().1.min(view.roots.area.1)), !pyramid.grid().is_endless());
+        Self { key, area, bounds: pyramid.bounds(), error_m: f64::INFINITY, has_rim, is_hollow: true }
+    }
+
+    /// What it says of those of its children that are on the grid.
+    pub fn quarters(self) -> impl Iterator<Item = Self> {
+        let quarter = move |key: TileKey| Self {
+            key,
+            area: (key.area().0, key.area().1.min(self.area.1)),
+            error_m: f64::INFINITY,
+            is_hollow: true,
+            ..self
         };
-        let (first, last) = key.area();
-        let outline_error_m = if has_holes && key.level > 0 { view.cell_m(key) } else { 0.0 };
-        let error_m = f64::from(error_m).max(outline_error_m);
-        Ok(Some(Self { key, area: (first, last.min(pyramid.grid().extent())), bounds, error_m, has_rim }))
+        self.key
+            .children()
+            .into_iter()
+            .map(quarter)
+            .filter(|quarter| quarter.area.0.cmplt(quarter.area.1).all())
+    }
+
+    /// With the tile's own summary.
+    pub fn known(self, summary: Summary, view: &View) -> Self {
+        let Summary { bounds, error_m, has_holes, has_rim } = summary;
+        let outline_error_m = if has_holes && self.key.level > 0 { view.cell_m(self.key) } else { 0.0 };
+        Self { bounds, error_m: f64::from(error_m).max(outline_error_m), has_rim, is_hollow: false, ..self }
     }
 
     pub fn corners(&self) -> [DVec2; 4] {
@@ -67,7 +92,16 @@ pub(super) struct Sighting {
 
 impl View {
     fn is_over_grid(&self, grid: &Grid) -> bool {
-        self.eye.clamp(DVec2::ZERO, grid.extent()) == self.eye
+        grid.has_point(self.eye)
+    }
+
+    /// How soon a block's children are needed, from about 0 up. Theirs is never lower.
+    pub(super) fn urgency(&self, block: &Block) -> f64 {
+        let level_m =
+            (self.basis.inverse() * (self.eye.clamp(block.area.0, block.area.1) - self.eye)).length();
+        let above_m = (self.eye_height_m - f64::from(block.bounds.high_m) * self.exaggeration).max(0.0);
+        level_m.hypot(above_m) / (self.cell_m(block.key) * TILE_CELLS as f64)
+            - 1e-3 * f64::from(block.key.level)
     }
 
     fn cell_m(&self, key: TileKey) -> f64 {
@@ -101,8 +135,8 @@ impl View {
         let coarseness_m =
             if block.error_m > cell_m { 2.0 * cell_m } else { cell_m.min(ERROR_WEIGHT * error_m) };
         Sighting {
-            is_in_sight: !self.sides.iter().any(is_outside),
-            is_fine_enough: block.key.level == 0 || coarseness_m < unseen_m,
+            is_in_sight: nearest_m <= self.distance_m && !self.sides.iter().any(is_outside),
+            is_fine_enough: !block.is_hollow && (block.key.level == 0 || coarseness_m < unseen_m),
             unseen_m: unseen_m / self.exaggeration,
         }
     }

@@ -3,6 +3,7 @@
 use half::f16;
 use num_traits::AsPrimitive;
 
+use crate::budget::Budget;
 use crate::error::check_range;
 use crate::geo::{FOOT_M, SURVEY_FOOT_M};
 use crate::{Error, Result};
@@ -37,6 +38,8 @@ pub struct Import {
     pub fill_value: Option<f64>,
     /// Whether to close holes with a smooth surface.
     pub fill_voids: bool,
+    /// Bytes for tiles and working buffers, while importing and [afterwards](crate::Terrain::set_memory).
+    pub memory: Option<u64>,
 }
 
 /// A unit of height.
@@ -88,6 +91,7 @@ pub enum SampleType {
 impl Import {
     /// Checks all that can be checked with no file. Importing does this too.
     pub fn validate(&self) -> Result<()> {
+        self.budget()?;
         let (low, high) = self.height_range.unwrap_or((0.0, 1.0));
         for height in [low, high, self.fill_value.unwrap_or(0.0)] {
             check_range("a height", height, -1e7..=1e7)?;
@@ -98,6 +102,19 @@ impl Import {
             Some(why) => Err(Error::Invalid(format!("the CRS given is not understood: {why}"))),
             None => Ok(()),
         }
+    }
+
+    pub(crate) fn budget(&self) -> Result<Budget> {
+        self.memory.map_or(Ok(Budget::USUAL), Budget::new)
+    }
+
+    /// Those of its settings that can change a height.
+    pub(crate) fn of_heights(&self) -> Self {
+        Self { memory: None, ..self.clone() }
+    }
+
+    pub(crate) fn believes_files(&self) -> bool {
+        self.of_heights() == Self::default()
     }
 
     pub(super) fn stated_crs(&self) -> Option<crate::geo::Georeference> {

@@ -1,44 +1,109 @@
-//! Where heights come from. A source gives any window of its grid, in metres, with NaN for no data.
+//! Where heights come from: files, a fractal, numbered tiles, or a program's own `Source`.
 //!
 //! Each format reads a file's header into a `Raster`. The user's `Import` and our assumptions make
 //! that a `Piece`, and one or more pieces make a mosaic.
 
+mod endless;
+mod field;
+mod files;
 mod formats;
+mod fractal;
 mod import;
 mod inputs;
 mod memory;
 mod mosaic;
 mod piece;
 mod raster;
+mod recipe;
+mod region;
 mod resample;
 mod spool;
+mod tiles;
 mod voids;
 
 use std::ops::Range;
-use std::path::{Path, PathBuf};
 
 use glam::USizeVec2;
 
+pub(crate) use endless::EndlessInput;
+pub(crate) use field::Rect;
+pub(crate) use files::Files;
+pub(crate) use fractal::hash;
 pub use import::{Encoding, Import, SampleType, Unit};
 pub(crate) use inputs::files_read;
 pub(crate) use memory::Memory;
+pub(crate) use recipe::Recipe;
+pub use region::{Departure, Layout, Region};
+pub(crate) use tiles::save;
 
-use crate::Result;
 use crate::geo::Grid;
+use crate::{Error, Result};
 
-pub(crate) trait Source {
-    fn grid(&self) -> &Grid;
+/// Gives heights. Files and the fractal are sources, and [`Terrain::from_source`](crate::Terrain::from_source)
+/// takes one of your own:
+///
+/// ```
+/// use ridgelight::{Layout, Position, Region, Result, Source, Terrain};
+///
+/// struct Dunes;
+///
+/// impl Source for Dunes {
+///     fn layout(&self) -> Result<Layout> {
+///         Layout::endless(1.0, 0.0, 20.0)
+///     }
+///
+///     fn read(&self, region: &Region) -> Result<Vec<f32>> {
+///         Ok(region.positions().map(|[x, _]| 10.0 + 10.0 * (x / 30.0).sin() as f32).collect())
+///     }
+/// }
+///
+/// let height_m = Terrain::from_source(Dunes)?.surface().height_m(Position::Xy(0.0, 1e9))?;
+/// assert_eq!(height_m, Some(10.0));
+/// # Ok::<(), ridgelight::Error>(())
+/// ```
+pub trait Source: Send + Sync {
+    /// Where its samples lie.
+    fn layout(&self) -> Result<Layout>;
 
-    /// The samples of a window within the grid, row after row, or `None` where there plainly are none.
-    /// Windows are asked for from the first row to the last, and may overlap.
-    fn read(&mut self, window: &Window) -> Result<Option<Vec<f32>>>;
+    /// A region's heights in metres, in reading order. A sample must be the same in every region
+    /// of its level. A finite source may give NaN for no data, or nothing for a region that has none.
+    fn read(&self, region: &Region) -> Result<Vec<f32>>;
 
-    /// What had to be assumed. Some of it is known only once all has been read.
-    fn notices(&self) -> Vec<String>;
+    /// How far a coarse region of an endless source may be from level 0.
+    fn departure(&self, _region: &Region) -> Departure {
+        Departure::Typical
+    }
+
+    /// What had to be assumed so far, a line each. Later ones are added at the end.
+    fn notices(&self) -> Vec<String> {
+        Vec::new()
+    }
 }
 
+/// Holds a source to what it promised. An empty answer has no data.
+pub(crate) fn read_checked(source: &dyn Source, layout: &Layout, level: i32, rect: Rect) -> Result<Vec<f32>> {
+    let region = Region::new(&layout.grid, level as u32, rect);
+    let (mut heights, [low_m, high_m]) = (source.read(&region)?, layout.range_m);
+    if heights.len() != rect.len() && (layout.grid.is_endless() || !heights.is_empty()) {
+        let (count, [columns, rows]) = (heights.len(), region.size());
+        return Err(Error::Invalid(format!(
+            "the source gave {count} heights for {columns} x {rows} samples"
+        )));
+    }
+    if !layout.grid.is_endless() {
+        heights.iter_mut().for_each(|height| *height = height_or_nan((*height).into()));
+    } else if let Some(stray) = heights.iter().position(|height| !(low_m..=high_m).contains(height)) {
+        let ([x, y], height_m) = (region.positions().nth(stray).unwrap_or_default(), heights[stray]);
+        return Err(Error::Invalid(format!(
+            "the source gave {height_m} m at {x},{y}, and its layout promised {low_m} to {high_m} m"
+        )));
+    }
+    Ok(heights)
+}
+
+/// A rectangle of a finite grid's samples.
 #[derive(Clone, Debug, PartialEq, Eq, Hash)]
-pub(crate) struct Window {
+struct Window {
     pub columns: Range<usize>,
     pub rows: Range<usize>,
 }
@@ -69,13 +134,6 @@ impl Window {
         Some(Self { columns: shared(&self.columns, &other.columns), rows: shared(&self.rows, &other.rows) })
             .filter(|overlap| overlap.len() > 0)
     }
-}
-
-/// Opens files and folders as one terrain. Formats that cannot be read in windows are spooled in `scratch`.
-pub(crate) fn open(inputs: &[PathBuf], import: &Import, scratch: &Path) -> Result<Box<dyn Source>> {
-    import.validate()?;
-    let mosaic = mosaic::Mosaic::new(inputs::pieces(inputs, import)?, import, scratch)?;
-    Ok(if import.fill_voids { Box::new(voids::Filled::new(mosaic, scratch)?) } else { Box::new(mosaic) })
 }
 
 /// A notice if the lowest or highest of a terrain's heights is more likely a marker or a wrong unit.

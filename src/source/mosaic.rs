@@ -2,15 +2,16 @@
 
 use std::collections::HashMap;
 use std::num::NonZeroUsize;
-use std::path::{Path, PathBuf};
 
 use glam::{DAffine2, DMat2, DVec2};
 use lru::LruCache;
 
+use super::files::Reader;
 use super::piece::Piece;
 use super::raster::Values;
 use super::resample::{self, Blend, covering, span};
-use super::{Import, Source, Window};
+use super::spool::Scratch;
+use super::{Import, Window};
 use crate::geo::{Crs, Grid, MOST_SIDE};
 use crate::{Error, Result};
 
@@ -25,7 +26,7 @@ pub(super) struct Mosaic {
     parts: Vec<Part>,
     open: LruCache<usize, Box<dyn Values>>,
     fill_value: Option<f32>,
-    scratch: PathBuf,
+    scratch: Scratch,
 }
 
 struct Part {
@@ -40,7 +41,7 @@ struct Part {
 
 impl Mosaic {
     /// `pieces` is not empty.
-    pub fn new(mut pieces: Vec<Piece>, import: &Import, scratch: &Path) -> Result<Self> {
+    pub fn new(mut pieces: Vec<Piece>, import: &Import, scratch: &Scratch) -> Result<Self> {
         check_alike(&pieces)?;
         join_at_antimeridian(&mut pieces);
         let area = |piece: &Piece| piece.to_xy.matrix2.determinant().abs();
@@ -76,7 +77,7 @@ impl Mosaic {
             grid,
             open: LruCache::new(MOST_OPEN),
             fill_value: import.fill_value.map(|metres| metres as f32),
-            scratch: scratch.to_owned(),
+            scratch: scratch.clone(),
         })
     }
 
@@ -134,7 +135,7 @@ impl Part {
     }
 }
 
-impl Source for Mosaic {
+impl Reader for Mosaic {
     fn grid(&self) -> &Grid {
         &self.grid
     }

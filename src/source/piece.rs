@@ -1,17 +1,20 @@
 //! Settles where a raster lies and what its values mean: from the user, else the file, else an
 //! assumption that is given notice of.
 
-use std::path::{Path, PathBuf};
+use std::path::PathBuf;
 
 use glam::{DAffine2, DMat2, DVec2, UVec2};
 
 use super::raster::{Opener, Raster, Values};
+use super::spool::Scratch;
 use super::{Import, Window, height_or_nan};
 use crate::geo::{Crs, Definition, Georeference, MOST_SIDE, plain_transform};
 use crate::{Error, Result};
 
 /// Values that mean no data in a file that declares none.
 const USUAL_MARKERS: [f32; 4] = [-9999.0, -32767.0, -32768.0, -99999.0];
+/// How far from zero heights are taken to reach where their type of sample does not say.
+const EARTHLY_M: f64 = 12_000.0;
 
 pub(super) struct Piece {
     pub path: PathBuf,
@@ -22,6 +25,8 @@ pub(super) struct Piece {
     pub crs: Option<Crs>,
     /// Metres in one unit of X and Y, where there is no CRS.
     pub length_unit_m: f64,
+    /// What its heights can be, by its type of sample.
+    pub range_m: [f32; 2],
     pub notices: Vec<String>,
     no_data: Option<f32>,
     /// A stored value times the first, plus the second, is metres.
@@ -91,7 +96,16 @@ impl Piece {
         }
         let ((scale, offset), unit_m) =
             (ranged.or(raster.scale).unwrap_or((1.0, 0.0)), unit_m.unwrap_or(1.0));
+        let ends_m = [least, most].map(|value| (value * scale + offset) * unit_m);
+        // The margin is for rounding.
+        let (low_m, high_m) = (ends_m[0].min(ends_m[1]), ends_m[0].max(ends_m[1]));
+        let margin_m = 1e-6 * low_m.abs().max(high_m.abs());
+        let range_m = match raster.sample_type.bytes() {
+            1 | 2 if most > 1.0 => [low_m - margin_m, high_m + margin_m],
+            _ => [low_m.clamp(-1e6, -EARTHLY_M), high_m.clamp(EARTHLY_M, 1e6)],
+        };
         Ok(Self {
+            range_m: range_m.map(|metres| metres as f32),
             // A heightmap uses all its values. The tag is decimal text, so it is rounded as the samples were.
             no_data: import
                 .no_data
@@ -111,7 +125,7 @@ impl Piece {
         })
     }
 
-    pub fn open(&self, scratch: &Path) -> Result<Box<dyn Values>> {
+    pub fn open(&self, scratch: &Scratch) -> Result<Box<dyn Values>> {
         (self.open)(scratch).map_err(|fault| fault.of(&self.path))
     }
 

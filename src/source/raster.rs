@@ -5,6 +5,7 @@ use std::path::{Path, PathBuf};
 
 use glam::{DAffine2, UVec2};
 
+use super::spool::Scratch;
 use super::{SampleType, Window};
 use crate::Error;
 use crate::geo::Georeference;
@@ -26,13 +27,13 @@ pub(super) struct Raster {
     /// Whether its samples may be every second or third of a finer grid's, with no data between.
     pub may_skip_lines: bool,
     pub notices: Vec<String>,
-    /// Takes a folder to spool in. A mosaic opens each file only while it is needed.
+    /// A mosaic opens each file only while it is needed.
     pub open: Box<Opener>,
 }
 
-pub(super) type Opener = dyn Fn(&Path) -> Outcome<Box<dyn Values>>;
+pub(super) type Opener = dyn Fn(&Scratch) -> Outcome<Box<dyn Values>> + Send;
 
-pub(super) trait Values {
+pub(super) trait Values: Send {
     /// The stored values, row after row, with NaN where they are masked or missing.
     fn read(&mut self, window: &Window) -> Outcome<Vec<f32>>;
 }
@@ -69,7 +70,7 @@ impl Raster {
         path: &Path,
         samples: UVec2,
         sample_type: SampleType,
-        open: impl Fn(&Path) -> Outcome<Box<dyn Values>> + 'static,
+        open: impl Fn(&Scratch) -> Outcome<Box<dyn Values>> + Send + 'static,
     ) -> Self {
         Self {
             path: path.to_owned(),

@@ -3,19 +3,27 @@
 
 use std::fs::File;
 use std::io::{self, BufWriter, Read, Seek, SeekFrom, Write};
-use std::path::{Path, PathBuf};
+use std::path::PathBuf;
 
 use rustc_hash::FxHashMap;
 
 use super::Window;
 use super::raster::{Fault, Outcome, Values};
+use crate::budget::Budget;
 
 const BLOCK_COLUMNS: usize = 256;
 const BLOCK_ROWS: usize = 16;
-/// Values held in memory while they arrive: 48 MB.
+/// Values held in memory while they arrive, where the budget allows: 48 MB.
 const MOST_ARRIVING: usize = 8 << 20;
 /// And afterwards, when a mosaic may keep many spools. One web tile fits.
 const MOST_RESTING: usize = 1 << 16;
+
+/// What a format may use to turn its file into windows.
+#[derive(Clone)]
+pub(super) struct Scratch {
+    pub folder: PathBuf,
+    pub budget: Budget,
+}
 
 /// A sample's place in its block, and its value.
 type Entry = [u8; 6];
@@ -32,11 +40,19 @@ pub(super) struct Spool {
     file: Option<File>,
     blocks: FxHashMap<(usize, usize), Block>,
     held: usize,
+    most_arriving: usize,
 }
 
 impl Spool {
-    pub fn new(folder: &Path) -> Self {
-        Self { folder: folder.to_owned(), file: None, blocks: FxHashMap::default(), held: 0 }
+    pub fn new(scratch: &Scratch) -> Self {
+        let most_arriving = scratch.budget.holds(0.2, size_of::<Entry>()).min(MOST_ARRIVING);
+        Self {
+            folder: scratch.folder.clone(),
+            file: None,
+            blocks: FxHashMap::default(),
+            held: 0,
+            most_arriving,
+        }
     }
 
     pub fn put(&mut self, column: usize, row: usize, value: f32) -> Outcome<()> {
@@ -51,7 +67,7 @@ impl Spool {
             .held
             .push([a, b, c, d, e, f]);
         self.held += 1;
-        self.hold_at_most(MOST_ARRIVING)
+        self.hold_at_most(self.most_arriving)
     }
 
     pub fn finish(mut self) -> Outcome<Box<dyn Values>> {
@@ -133,7 +149,7 @@ mod tests {
     #[test]
     fn values_come_back_from_the_file_and_from_memory_alike() {
         let folder = tempfile::tempdir().unwrap();
-        let mut spool = Spool::new(folder.path());
+        let mut spool = Spool::new(&Scratch { folder: folder.path().to_owned(), budget: Budget::USUAL });
         for n in (0..600 * 50).map(|n| n * 7919 % (600 * 50)) {
             spool.put(n % 600, n / 600, n as f32).unwrap();
             spool.hold_at_most(7000).unwrap();

@@ -1,13 +1,13 @@
 //! Closes the holes in a source, each with a membrane stretched over its rim.
 
 use std::ops::Range;
-use std::path::{Path, PathBuf};
 
 use glam::USizeVec2;
 
+use super::Window;
+use super::files::Reader;
 use super::raster::Values;
-use super::spool::Spool;
-use super::{Source, Window};
+use super::spool::{Scratch, Spool};
 use crate::Result;
 use crate::geo::Grid;
 
@@ -15,12 +15,11 @@ use crate::geo::Grid;
 const MOST_SAMPLES: usize = 1 << 24;
 /// A void that reaches the grid's edge and is over this share of it is the sea, or a margin.
 const MARGIN_SHARE: f64 = 0.01;
-const SAMPLES_PER_READ: usize = 1 << 23;
 
 pub(super) struct Filled {
     grid: Grid,
     spool: Spool,
-    scratch: PathBuf,
+    scratch: Scratch,
     notices: Vec<String>,
 }
 
@@ -33,11 +32,11 @@ struct Run {
 }
 
 impl Filled {
-    pub fn new(mut source: impl Source, scratch: &Path) -> Result<Self> {
+    pub fn new(mut source: impl Reader, scratch: &Scratch) -> Result<Self> {
         let mut filled = Self {
             grid: source.grid().clone(),
             spool: Spool::new(scratch),
-            scratch: scratch.to_owned(),
+            scratch: scratch.clone(),
             notices: Vec::new(),
         };
         let mut runs = filled.copy(&mut source)?;
@@ -60,10 +59,10 @@ impl Filled {
     }
 
     /// Spools the source, and returns the runs that it lacks, linked where they touch.
-    fn copy(&mut self, source: &mut impl Source) -> Result<Vec<Run>> {
+    fn copy(&mut self, source: &mut impl Reader) -> Result<Vec<Run>> {
         let size = self.grid.samples().as_usizevec2();
         let (mut runs, mut above) = (Vec::<Run>::new(), 0..0);
-        let band = (SAMPLES_PER_READ / size.x).max(1);
+        let band = self.scratch.budget.holds(1.0 / 32.0, size.x * size_of::<f32>());
         for top in (0..size.y).step_by(band) {
             let window = Window { columns: 0..size.x, rows: top..(top + band).min(size.y) };
             let heights = source.read(&window)?.unwrap_or_else(|| vec![f32::NAN; window.len()]);
@@ -88,7 +87,7 @@ impl Filled {
     }
 
     fn put(&mut self, column: usize, row: usize, height: f32) -> Result<()> {
-        self.spool.put(column, row, height).map_err(|fault| fault.of(&self.scratch))
+        self.spool.put(column, row, height).map_err(|fault| fault.of(&self.scratch.folder))
     }
 
     /// Returns whether it was small enough to fill.
@@ -106,7 +105,7 @@ impl Filled {
         {
             return Ok(false);
         }
-        let mut heights = self.spool.read(&window).map_err(|fault| fault.of(&self.scratch))?;
+        let mut heights = self.spool.read(&window).map_err(|fault| fault.of(&self.scratch.folder))?;
         stretch(&mut heights, window.columns.len());
         for run in void {
             run.columns
@@ -171,13 +170,13 @@ fn stretch(heights: &mut [f32], columns: usize) {
     }
 }
 
-impl Source for Filled {
+impl Reader for Filled {
     fn grid(&self) -> &Grid {
         &self.grid
     }
 
     fn read(&mut self, window: &Window) -> Result<Option<Vec<f32>>> {
-        self.spool.read(window).map(Some).map_err(|fault| fault.of(&self.scratch))
+        self.spool.read(window).map(Some).map_err(|fault| fault.of(&self.scratch.folder))
     }
 
     fn notices(&self) -> Vec<String> {

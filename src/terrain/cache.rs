@@ -10,9 +10,10 @@ use std::time::{Duration, SystemTime};
 
 use xxhash_rust::xxh3::Xxh3;
 
-use super::{DRAFT_PREFIX, Terrain, build_at, given_pyramid, open_pyramid, paths};
+use super::Terrain;
+use super::open::{DRAFT_PREFIX, build_at, build_files, given_pyramid, open_pyramid, paths};
 use crate::pyramid::VERSION;
-use crate::source::files_read;
+use crate::source::{EndlessInput, files_read};
 use crate::{Error, Import, Result};
 
 /// Keeps imported terrain as pyramids, so that it opens at once the next time.
@@ -62,14 +63,19 @@ impl Cache {
         mut on_progress: impl FnMut(f64),
     ) -> Result<Terrain> {
         let inputs = paths(inputs);
-        if inputs.is_empty() || given_pyramid(&inputs, import)?.is_some() {
+        if inputs.is_empty()
+            || EndlessInput::among(&inputs)?.is_some()
+            || given_pyramid(&inputs, import)?.is_some()
+        {
             return Terrain::import(&inputs, import, on_progress);
         }
         let (identity, state) = key(&inputs, import)?;
         let path = self.folder.join(format!("{identity}-{state:016x}.pyramid"));
         let opened = open_pyramid(&path).or_else(|_| {
             fs::create_dir_all(&self.folder).map_err(|error| Error::write(&self.folder, error))?;
-            build_at(&inputs, import, &path, &mut on_progress)
+            build_at(&path, |folder, file| {
+                build_files(&inputs, import, folder, &path, file, &mut on_progress)
+            })
         });
         match opened {
             Ok(mut pyramid) => {
@@ -83,7 +89,7 @@ impl Cache {
                     Ok(()) => "; it was only a cached copy and is now removed, so try again".to_owned(),
                     Err(_) => "; it is only a cached copy, so remove it and try again".to_owned(),
                 });
-                Ok(Terrain::new(pyramid))
+                Terrain::new(pyramid).within(import)
             }
             Err(Error::Write { cause, .. }) => {
                 let mut terrain = Terrain::import(&inputs, import, on_progress)?;
@@ -153,7 +159,7 @@ fn key(inputs: &[PathBuf], import: &Import) -> Result<(String, u64)> {
     let real = |path: &PathBuf| path.canonicalize().map_err(|error| Error::read(path, error));
     let (mut identity, mut state) = (Xxh3::new(), Xxh3::new());
     let reals = inputs.iter().map(real).collect::<Result<Vec<_>>>()?;
-    (&reals, format!("{import:?}")).hash(&mut identity);
+    (&reals, format!("{:?}", import.of_heights())).hash(&mut identity);
     // Another release may read the same file better.
     (VERSION, env!("CARGO_PKG_VERSION")).hash(&mut state);
     for path in files_read(inputs)? {

@@ -9,6 +9,8 @@ use crate::pyramid::Pyramid;
 #[derive(Clone, Debug, PartialEq)]
 #[non_exhaustive]
 pub struct Info {
+    /// Whether it has no end. It then has 0 columns, rows and levels, and its lowest and highest are limits.
+    pub is_endless: bool,
     /// Samples along a row.
     pub columns: u32,
     /// Samples along a column.
@@ -35,11 +37,12 @@ pub struct Info {
 
 impl Info {
     pub(super) fn of(pyramid: &Pyramid) -> Self {
-        let (grid, (least, most)) = (pyramid.grid(), pyramid.grid().xy_bounds());
+        let grid = pyramid.grid();
         let [basis, from_grid_north] =
             [North::True, North::Grid].map(|north| grid.basis(grid.centre(), north));
         let plus_y = basis.inverse() * from_grid_north * DVec2::Y;
         Self {
+            is_endless: grid.is_endless(),
             columns: grid.samples().x,
             rows: grid.samples().y,
             lowest_m: pyramid.bounds().low_m.into(),
@@ -47,10 +50,10 @@ impl Info {
             has_holes: pyramid.has_holes(),
             crs: grid.crs().map(|crs| crs.definition.name.clone()),
             cell_size_m: cell_size_m(basis).to_array(),
-            bounds: [least.x, least.y, most.x, most.y],
+            bounds: grid.bounds_within(grid.area()),
             centre_deg: grid.crs().and_then(|crs| crs.to_wgs84(grid.xy(grid.centre()))).map(Into::into),
             grid_north_deg: plus_y.x.atan2(plus_y.y).to_degrees(),
-            levels: pyramid.root().level as u32 + 1,
+            levels: if grid.is_endless() { 0 } else { pyramid.roots(DVec2::ZERO, 0.0).top_level as u32 + 1 },
         }
     }
 }

@@ -2,109 +2,101 @@
 
 mod cache;
 mod info;
+mod open;
 mod ray;
 mod surface;
 
 use std::fmt;
-use std::fs::File;
-use std::io::{Cursor, Read};
 use std::path::{Path, PathBuf};
 use std::sync::Arc;
+
+use glam::DVec2;
 
 pub use cache::{Cache, Cached};
 pub use info::Info;
 pub use ray::Hit;
 pub use surface::Surface;
 
-use crate::pyramid::{MAGIC, Pyramid};
-use crate::source::{self, Memory};
-use crate::{Error, Import, Position, Result};
-
-const NO_DATA: &str = "every sample is no-data";
-/// Of a pyramid that is still being written.
-const DRAFT_PREFIX: &str = ".ridgelight-";
+use crate::budget::Budget;
+use crate::paging::Pager;
+use crate::pyramid::{Pyramid, host_tiles};
+use crate::source::{self, Recipe};
+use crate::{Error, Listener, Position, Result};
 
 /// A height field, tiled and ready to trace. Tiles are read as they are needed, and clones share them.
 #[derive(Clone)]
 pub struct Terrain {
-    pub(crate) pyramid: Arc<Pyramid>,
+    pub(crate) pager: Arc<Pager>,
+    /// What generates it, if anything does.
+    recipe: Option<Recipe>,
     /// About this opening, where the pyramid's own are about its sources.
     notices: Vec<String>,
 }
 
 impl Terrain {
-    /// Opens a pyramid, or imports an elevation file or a folder of them as it describes itself.
-    pub fn open(path: impl AsRef<Path>) -> Result<Self> {
-        Self::import(&[path], &Import::default(), |_| {})
-    }
-
-    /// Opens a pyramid, or imports files and folders as one terrain into a temporary one. A
-    /// [`Cache`] keeps it for next time instead. `on_progress` hears the share done, from 0 to 1.
-    pub fn import(
-        inputs: &[impl AsRef<Path>],
-        import: &Import,
-        mut on_progress: impl FnMut(f64),
-    ) -> Result<Self> {
-        let inputs = paths(inputs);
-        if let Some(path) = given_pyramid(&inputs, import)? {
-            return open_pyramid(path).map(Self::new);
-        }
-        let folder = std::env::temp_dir();
-        let file = tempfile::tempfile_in(&folder).map_err(|error| Error::write(&folder, error))?;
-        build_into(&inputs, import, &folder, &folder, file, &mut on_progress).map(Self::new)
-    }
-
-    /// Imports files and folders into a pyramid at `output`, which appears whole or not at all.
-    pub fn build(
-        inputs: &[impl AsRef<Path>],
-        import: &Import,
-        output: impl AsRef<Path>,
-        mut on_progress: impl FnMut(f64),
-    ) -> Result<Self> {
-        let inputs = paths(inputs);
-        if let Some(path) = given_pyramid(&inputs, import)? {
-            return Err(Error::read(path, "it is a pyramid already, and can be copied as it is"));
-        }
-        build_at(&inputs, import, output.as_ref(), &mut on_progress).map(Self::new)
-    }
-
-    /// The built-in sample: 30 km of ridges around Jacksboro, Tennessee.
-    pub fn sample() -> Result<Self> {
-        let bytes = include_bytes!("../../pyramids/jacksboro.pyramid").to_vec();
-        Pyramid::open(Path::new("the built-in sample"), Box::new(Cursor::new(bytes))).map(Self::new)
-    }
-
-    /// Flat-earth terrain from rows of `columns` heights, `cell_m` apart, with NaN for no data.
-    /// The first row is the northern one, and the south-west sample is at 0,0.
-    pub fn from_heights(heights_m: &[f32], columns: u32, cell_m: f64) -> Result<Self> {
-        let mut source = Memory::new(heights_m, columns, cell_m)?;
-        let pyramid =
-            Pyramid::build(&mut source, Path::new("memory"), Box::new(Cursor::new(Vec::new())), &mut |_| {})?;
-        pyramid.map(Self::new).ok_or_else(|| Error::Invalid(NO_DATA.to_owned()))
-    }
-
     fn new(pyramid: Pyramid) -> Self {
-        Self { pyramid: Arc::new(pyramid), notices: Vec::new() }
+        Self { pager: Arc::new(Pager::new(pyramid)), recipe: None, notices: Vec::new() }
     }
 
-    /// What had to be assumed, a line each, for showing to the files' owner.
-    pub fn notices(&self) -> impl Iterator<Item = &str> {
-        self.pyramid.notices().iter().chain(&self.notices).map(String::as_str)
+    pub(crate) fn pyramid(&self) -> &Pyramid {
+        &self.pager.pyramid
+    }
+
+    /// What had to be assumed, a line each, for showing to the files' owner. Endless terrain adds
+    /// to the end as it is read.
+    pub fn notices(&self) -> impl Iterator<Item = String> {
+        self.notices.iter().cloned().chain(self.pyramid().notices())
     }
 
     /// What the terrain is and where.
     pub fn info(&self) -> Info {
-        Info::of(&self.pyramid)
+        Info::of(self.pyramid())
     }
 
     /// For asking heights, normals and rays with no GPU. Keep one for each thread.
     pub fn surface(&self) -> Surface {
-        Surface::new(self.pyramid.clone())
+        Surface::new(self.pager.pyramid.clone(), host_tiles(self.pager.budget()) / 4)
     }
 
     /// If `position` is outside the terrain, a line that gives its extent and what may have been meant.
     pub fn explain_outside(&self, position: Position) -> Option<String> {
-        self.pyramid.grid().explain_outside(position)
+        self.pyramid().grid().explain_outside(position)
+    }
+
+    /// Bounds the bytes that its tiles and a renderer's working buffers take, on the host and the
+    /// device together. The least is 16 MiB. Left alone, it is 1 GiB, or 2 GiB with a discrete GPU.
+    pub fn set_memory(&self, bytes: u64) -> Result<()> {
+        Budget::new(bytes).map(|budget| self.pager.set_budget(budget))
+    }
+
+    /// Listeners are called in the order added. Tiles that were shown before are loaded anew, so
+    /// that this one hears of them too.
+    pub fn add_listener(&self, listener: impl Listener + 'static) {
+        self.pager.add_listener(Box::new(listener));
+    }
+
+    /// Writes generated ground within `bounds` (west, south, east, north) into `folder` as 16-bit
+    /// PNGs, and returns their paths. Files that are there stay as they are. The folder then opens
+    /// as this terrain, with its tiles winning over the generator.
+    pub fn save_tiles(
+        &self,
+        bounds: [f64; 4],
+        folder: impl AsRef<Path>,
+        mut on_progress: impl FnMut(f64) + Send,
+    ) -> Result<Vec<PathBuf>> {
+        let Some((source, recipe)) = self.pyramid().source().zip(self.recipe.as_ref()) else {
+            return Err(Error::Invalid("only fractal:SEED and .toml terrain has tiles to save".to_owned()));
+        };
+        let (least, most) = (DVec2::new(bounds[0], bounds[1]), DVec2::new(bounds[2], bounds[3]));
+        if let Some(outside) =
+            [least, most].iter().find_map(|xy| self.explain_outside(Position::Xy(xy.x, xy.y)))
+        {
+            return Err(Error::Invalid(outside));
+        }
+        if least.cmpgt(most).any() {
+            return Err(Error::Invalid("bounds are west, south, east and north, in that order".to_owned()));
+        }
+        source::save(source, recipe, (least, most), folder.as_ref(), &mut on_progress)
     }
 }
 
@@ -112,78 +104,4 @@ impl fmt::Debug for Terrain {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         f.debug_tuple("Terrain").field(&self.info()).finish()
     }
-}
-
-fn paths(inputs: &[impl AsRef<Path>]) -> Vec<PathBuf> {
-    inputs.iter().map(|input| input.as_ref().to_owned()).collect()
-}
-
-/// The input, if it is a pyramid by its name or by its first bytes.
-fn given_pyramid<'a>(inputs: &'a [PathBuf], import: &Import) -> Result<Option<&'a Path>> {
-    let is_pyramid = |path: &&PathBuf| {
-        let mut magic = [0; MAGIC.len()];
-        let is_named_so = path.extension().is_some_and(|extension| extension.eq_ignore_ascii_case("pyramid"));
-        path.is_file()
-            && (is_named_so
-                || (File::open(path).and_then(|mut file| file.read_exact(&mut magic)).is_ok()
-                    && magic == MAGIC))
-    };
-    match inputs.iter().find(is_pyramid) {
-        Some(path) if inputs.len() > 1 => {
-            Err(Error::read(path, "a pyramid cannot be part of a mosaic; name its sources"))
-        }
-        Some(path) if *import != Import::default() => Err(Error::read(
-            path,
-            "it is a pyramid, and how its sources are read was settled when it was built",
-        )),
-        path => Ok(path.map(PathBuf::as_path)),
-    }
-}
-
-fn open_pyramid(path: &Path) -> Result<Pyramid> {
-    Pyramid::open(path, Box::new(File::open(path).map_err(|error| Error::read(path, error))?))
-}
-
-fn build_into(
-    inputs: &[PathBuf],
-    import: &Import,
-    scratch: &Path,
-    name: &Path,
-    file: File,
-    on_progress: &mut dyn FnMut(f64),
-) -> Result<Pyramid> {
-    on_progress(0.0);
-    let mut source = source::open(inputs, import, scratch)?;
-    Pyramid::build(source.as_mut(), name, Box::new(file), on_progress)?
-        .ok_or_else(|| Error::read(&inputs[0], NO_DATA))
-}
-
-fn build_at(
-    inputs: &[PathBuf],
-    import: &Import,
-    output: &Path,
-    on_progress: &mut dyn FnMut(f64),
-) -> Result<Pyramid> {
-    let folder = output.parent().filter(|folder| !folder.as_os_str().is_empty()).unwrap_or(Path::new("."));
-    let failed = |error| Error::write(output, error);
-    cache::remove_abandoned_drafts(folder);
-    // Made as any new file is, so that it gets the usual permissions and not a temporary file's.
-    let draft = tempfile::Builder::new()
-        .prefix(DRAFT_PREFIX)
-        .suffix(".part")
-        .make_in(folder, |path| File::create_new(path))
-        .map_err(failed)?;
-    // The lock tells others that the draft is alive. Where there are no locks, they leave it alone too.
-    let _ = draft.as_file().try_lock();
-    let pyramid = build_into(
-        inputs,
-        import,
-        folder,
-        output,
-        draft.as_file().try_clone().map_err(failed)?,
-        on_progress,
-    )?;
-    draft.as_file().sync_all().map_err(failed)?;
-    let _ = draft.persist(output).map_err(|error| failed(error.error))?.unlock();
-    Ok(pyramid)
 }

@@ -4,7 +4,7 @@ use glam::{BVec2, DVec2, DVec3, Vec3Swizzles};
 
 use super::Surface;
 use crate::geo::North;
-use crate::pyramid::{Patch, TILE_CELLS, TileKey};
+use crate::pyramid::{Patch, TILE_CELLS, TileKey, USUAL_REACH};
 use crate::{Error, Position, Result};
 
 /// Where a ray meets the ground.
@@ -28,6 +28,8 @@ struct Ray {
     height_m: f64,
     slope: f64,
     bend: f64,
+    /// The t at which it ends.
+    end: f64,
 }
 
 impl Ray {
@@ -41,7 +43,7 @@ impl Ray {
         let is_between = self.origin.cmpge(first) & self.origin.cmple(last);
         let (a, b) = ((first - self.origin) / self.velocity, (last - self.origin) / self.velocity);
         let entry = DVec2::select(is_still, DVec2::ZERO, a.min(b)).max_element().max(0.0);
-        let exit = DVec2::select(is_still, DVec2::splat(1e15), a.max(b)).min_element();
+        let exit = DVec2::select(is_still, DVec2::INFINITY, a.max(b)).min_element().min(self.end);
         (entry <= exit && (!is_still | is_between).all()).then_some((entry, exit))
     }
 
@@ -62,7 +64,8 @@ impl Ray {
 
 impl Surface {
     /// The first ground on a ray from `height_m` over `from`, along `direction` in (east, north, up).
-    /// The earth curves away under it. A ray that starts underground hits at once.
+    /// The earth curves away under it. A ray that starts underground hits at once. On endless terrain
+    /// it is followed over 32,768 cells.
     pub fn cast(&mut self, from: Position, height_m: f64, direction: [f64; 3]) -> Result<Option<Hit>> {
         let grid = self.pyramid.grid();
         let origin = grid.point(from)?;
@@ -78,31 +81,38 @@ impl Surface {
             height_m,
             slope: direction.z,
             bend: grid.bend_per_m() * direction.xy().length_squared(),
+            end: if grid.is_endless() { (USUAL_REACH / velocity.length()).min(1e15) } else { 1e15 },
         };
-        self.cast_over(self.pyramid.root(), &ray)
+        if grid.is_endless() && !grid.has_point(origin) {
+            return Ok(None);
+        }
+        let roots = self.pyramid.roots(origin, USUAL_REACH);
+        self.cast_over_nearest(&roots.keys, roots.top_level, &ray)
     }
 
-    fn cast_over(&mut self, key: TileKey, ray: &Ray) -> Result<Option<Hit>> {
-        let span_over = |key: TileKey| ray.span_over(key.area().0, key.area().1);
-        let Some(((entry, exit), summary)) = span_over(key).zip(self.pyramid.summary(key)?) else {
-            return Ok(None);
-        };
-        let lowest_at = (-ray.slope / (2.0 * ray.bend).max(1e-300)).clamp(entry, exit);
-        if ray.height_at(lowest_at) > summary.bounds.high_m.into() {
-            return Ok(None);
+    fn cast_over_nearest(&mut self, keys: &[TileKey], top_level: i32, ray: &Ray) -> Result<Option<Hit>> {
+        let mut spans: Vec<_> =
+            keys.iter().filter_map(|&key| Some((ray.span_over(key.area().0, key.area().1)?, key))).collect();
+        spans.sort_by(|(a, _), (b, _)| a.0.total_cmp(&b.0));
+        for ((entry, exit), key) in spans {
+            let lowest_m = ray.height_at((-ray.slope / (2.0 * ray.bend).max(1e-300)).clamp(entry, exit));
+            let may_meet = key.level > top_level
+                || self.pyramid.summary(key)?.is_some_and(|summary| lowest_m <= summary.bounds.high_m.into());
+            let hit = match key.level {
+                _ if !may_meet => None,
+                0 => self.cast_over_tile(key, ray, entry, exit)?,
+                _ => self.cast_over_nearest(&key.children(), top_level, ray)?,
+            };
+            if hit.is_some() {
+                return Ok(hit);
+            }
         }
-        if key.level == 0 {
-            return self.cast_over_tile(key, ray, entry, exit);
-        }
-        let mut children =
-            key.children().map(|child| (span_over(child).map_or(f64::MAX, |(entry, _)| entry), child));
-        children.sort_by(|a, b| a.0.total_cmp(&b.0));
-        children.into_iter().find_map(|(_, child)| self.cast_over(child, ray).transpose()).transpose()
+        Ok(None)
     }
 
     fn cast_over_tile(&mut self, key: TileKey, ray: &Ray, mut t: f64, exit: f64) -> Result<Option<Hit>> {
         let first = key.area().0;
-        let last = (self.pyramid.grid().extent() - first).min(DVec2::splat(TILE_CELLS as f64)) - 1.0;
+        let last = (self.pyramid.grid().area().1 - first).min(DVec2::splat(TILE_CELLS as f64)) - 1.0;
         let Some(tile) = self.tile(key.index)? else { return Ok(None) };
         // A ray from beside the grid may enter this tile's square before it reaches the grid.
         t = match ray.span_over(first, first + last + 1.0) {

@@ -3,14 +3,16 @@
 use std::fmt;
 use std::sync::Arc;
 
-use glam::{DVec2, DVec3, I64Vec2, UVec2};
+use glam::{DVec2, DVec3, I64Vec2};
 
-use crate::geo::North;
-use crate::pyramid::{Patch, Pyramid, TILE_CELLS, Tile, TileKey, find_patch};
+use crate::geo::{North, cell_of};
+use crate::pyramid::{Patch, Pyramid, Tile, TileKey, find_patch, within_tile};
 use crate::{Position, Result};
 
-/// Tiles along a side of the area that one `Surface` keeps at hand: 4,096 cells, and 66 MiB at most.
-const SIDE: i64 = 16;
+/// Tiles along a side of the area that one `Surface` keeps at hand, where the budget allows.
+const MOST_SIDE: i64 = 16;
+/// Endless terrain makes this many patches of a tile one by one before it makes the tile, which costs as much.
+const MOST_LONE_PATCHES: u32 = 64;
 
 /// Answers questions about a terrain's ground. It keeps the tiles around its latest answers at
 /// hand, so that asking again nearby takes no lock. A question fails only if a tile cannot be read,
@@ -29,11 +31,21 @@ pub struct Surface {
     pub(super) pyramid: Arc<Pyramid>,
     /// By the low bits of a level-0 tile's index.
     at_hand: Vec<(I64Vec2, Option<Arc<Tile>>)>,
+    /// Likewise, the tile last asked about that is not at hand, and how often.
+    misses: Vec<(I64Vec2, u32)>,
+    side: i64,
 }
 
 impl Surface {
-    pub(super) fn new(pyramid: Arc<Pyramid>) -> Self {
-        Self { pyramid, at_hand: vec![(I64Vec2::MIN, None); (SIDE * SIDE) as usize] }
+    pub(super) fn new(pyramid: Arc<Pyramid>, most_tiles: usize) -> Self {
+        let side = MOST_SIDE.min(1 << (most_tiles.max(4).ilog2() / 2));
+        let count = (side * side) as usize;
+        Self {
+            pyramid,
+            at_hand: vec![(I64Vec2::MIN, None); count],
+            misses: vec![(I64Vec2::MIN, 0); count],
+            side,
+        }
     }
 
     /// The ground's height, or `None` outside the terrain and in a hole.
@@ -52,9 +64,9 @@ impl Surface {
             for (point, &position) in points.iter_mut().zip(batch) {
                 *point = self.pyramid.grid().point(position)?;
             }
-            let patches = points.map(|point| point.as_uvec2()).map(|cell| self.patch_at_hand(cell));
-            for (patch, point) in patches.into_iter().zip(points).take(batch.len()) {
-                heights.push(self.confirm(patch, point)?.map(|(patch, within)| patch.height_m(within)));
+            let patches = points.map(cell_of).map(|cell| (self.patch_at_hand(cell), cell));
+            for ((patch, cell), point) in patches.into_iter().zip(points).take(batch.len()) {
+                heights.push(self.confirm(patch, cell, point)?.map(|(patch, within)| patch.height_m(within)));
             }
         }
         Ok(heights)
@@ -76,46 +88,63 @@ impl Surface {
 
     #[inline(always)]
     fn patch_under(&mut self, point: DVec2) -> Result<Option<(Patch, DVec2)>> {
-        self.confirm(self.patch_at_hand(point.as_uvec2()), point)
+        let cell = cell_of(point);
+        self.confirm(self.patch_at_hand(cell), cell, point)
     }
 
     /// It has holes for corners if its tile is not at hand.
     #[inline(always)]
-    fn patch_at_hand(&self, cell: UVec2) -> Patch {
-        let index = (cell / TILE_CELLS as u32).as_i64vec2();
-        match &self.at_hand[slot_of(index)] {
-            (held, Some(tile)) if *held == index => tile.patch(cell.as_usizevec2() % TILE_CELLS),
+    fn patch_at_hand(&self, cell: I64Vec2) -> Patch {
+        let index = TileKey::over(0, cell).index;
+        match &self.at_hand[self.slot_of(index)] {
+            (held, Some(tile)) if *held == index => tile.patch(within_tile(cell)),
             _ => Patch([f32::NAN; 4]),
         }
     }
 
     /// Nearly every point is inside a whole patch that was at hand.
     #[inline(always)]
-    fn confirm(&mut self, patch: Patch, point: DVec2) -> Result<Option<(Patch, DVec2)>> {
-        if patch.is_whole() && point.x >= 0.0 && point.y >= 0.0 {
-            return Ok(Some((patch, point - point.as_uvec2().as_dvec2())));
+    fn confirm(&mut self, patch: Patch, cell: I64Vec2, point: DVec2) -> Result<Option<(Patch, DVec2)>> {
+        let within = point - cell.as_dvec2();
+        // A point that is not a number has a cell too.
+        if patch.is_whole() && !within.is_nan() {
+            return Ok(Some((patch, within)));
         }
         self.search_under(point)
     }
 
     #[cold]
     fn search_under(&mut self, point: DVec2) -> Result<Option<(Patch, DVec2)>> {
-        find_patch(point, |index, at| Ok(self.tile(index)?.map(|tile| tile.patch(at))))
+        if !self.pyramid.grid().has_point(point) {
+            return Ok(None);
+        }
+        find_patch(point, |cell| {
+            let index = TileKey::over(0, cell).index;
+            let slot = self.slot_of(index);
+            let (missed, count) = self.misses[slot];
+            self.misses[slot] = (index, if missed == index { count.saturating_add(1) } else { 1 });
+            if self.misses[slot].1 <= MOST_LONE_PATCHES
+                && let Some(patch) = self.pyramid.lone_patch(cell)?
+            {
+                return Ok(Some(patch));
+            }
+            Ok(self.tile(index)?.map(|tile| tile.patch(within_tile(cell))))
+        })
     }
 
     #[inline]
     pub(super) fn tile(&mut self, index: I64Vec2) -> Result<Option<&Tile>> {
-        let slot = &mut self.at_hand[slot_of(index)];
-        if slot.0 != index {
-            *slot = (index, self.pyramid.tile(TileKey { level: 0, index })?);
+        let slot = self.slot_of(index);
+        if self.at_hand[slot].0 != index {
+            self.at_hand[slot] = (index, self.pyramid.tile(TileKey { level: 0, index })?);
         }
-        Ok(slot.1.as_deref())
+        Ok(self.at_hand[slot].1.as_deref())
     }
-}
 
-#[inline]
-fn slot_of(index: I64Vec2) -> usize {
-    (index & (SIDE - 1)).dot(I64Vec2::new(1, SIDE)) as usize
+    #[inline]
+    fn slot_of(&self, index: I64Vec2) -> usize {
+        (index & (self.side - 1)).dot(I64Vec2::new(1, self.side)) as usize
+    }
 }
 
 impl fmt::Debug for Surface {

@@ -9,7 +9,7 @@ use super::text::{self, Flaw};
 use crate::geo::{MOST_SIDE, north_up};
 use crate::source::SampleType;
 use crate::source::raster::{Outcome, Raster, Values};
-use crate::source::spool::Spool;
+use crate::source::spool::{Scratch, Spool};
 
 const KEYWORDS: [&str; 11] = [
     "ncols",
@@ -111,7 +111,7 @@ pub(super) fn read(path: &Path) -> Outcome<Raster> {
     })
 }
 
-fn spool(path: &Path, start: usize, samples: UVec2, scratch: &Path) -> Outcome<Box<dyn Values>> {
+fn spool(path: &Path, start: usize, samples: UVec2, scratch: &Scratch) -> Outcome<Box<dyn Values>> {
     let parse = |chunk: &[u8]| -> Result<Vec<f32>, Flaw> {
         let flaw = |word: &[u8]| {
             (word.as_ptr().addr() - chunk.as_ptr().addr(), format!("{} is not a number", text::quoted(word)))

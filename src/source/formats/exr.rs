@@ -12,7 +12,7 @@ use half::f16;
 use super::band_index;
 use crate::source::SampleType;
 use crate::source::raster::{Fault, Outcome, Raster, Values};
-use crate::source::spool::Spool;
+use crate::source::spool::{Scratch, Spool};
 
 fn open(path: &Path) -> Outcome<Reader<BufReader<File>>> {
     exr::block::read(BufReader::new(File::open(path)?), false).map_err(damaged)
@@ -54,7 +54,7 @@ pub(super) fn read(path: &Path, band: Option<u16>) -> Outcome<Raster> {
     Ok(raster)
 }
 
-fn spool(path: &Path, channel: usize, scratch: &Path) -> Outcome<Box<dyn Values>> {
+fn spool(path: &Path, channel: usize, scratch: &Scratch) -> Outcome<Box<dyn Values>> {
     let chunks = open(path)?
         .filter_chunks(false, |_, _, block| block.layer == 0 && block.level == (0, 0).into())
         .map_err(damaged)?;

@@ -9,8 +9,10 @@ use glam::{DAffine2, DVec2, USizeVec2, UVec2};
 use tiff_reader::{ByteOrder, Ifd, OpenOptions, TiffError, TiffFile};
 
 use super::{band_index, sidecar};
+use crate::budget::Budget;
 use crate::geo::Georeference;
 use crate::source::raster::{Fault, Outcome, Raster, Values};
+use crate::source::spool::Scratch;
 use crate::source::{Import, SampleType, Unit, Window};
 
 const SUBFILE_TYPE: u16 = 254;
@@ -66,9 +68,12 @@ pub(super) fn read(path: &Path, import: &Import) -> Outcome<Raster> {
         .or_else(|| Some((sidecar::mask(path)?, 0, 0)))
         .or_else(|| has_alpha.then(|| (path.to_owned(), 0, bands)));
     let owned = path.to_owned();
-    let open = move |_: &Path| -> Outcome<Box<dyn Values>> {
-        let mask = mask.as_ref().map(|(path, image, index)| Band::open(path, *image, *index)).transpose()?;
-        Ok(Box::new(Masked { heights: Band::open(&owned, 0, index)?, mask }))
+    let open = move |scratch: &Scratch| -> Outcome<Box<dyn Values>> {
+        let mask = mask
+            .as_ref()
+            .map(|(path, image, index)| Band::open(path, *image, *index, scratch.budget))
+            .transpose()?;
+        Ok(Box::new(Masked { heights: Band::open(&owned, 0, index, scratch.budget)?, mask }))
     };
 
     let (keys, item) = (geokeys(image)?, |role| gdal_item(image, index, role));
@@ -120,7 +125,7 @@ fn check_whole(image: &Ifd, file_bytes: u64) -> Outcome<()> {
 }
 
 impl Band {
-    fn open(path: &Path, image: usize, index: usize) -> Outcome<Self> {
+    fn open(path: &Path, image: usize, index: usize, budget: Budget) -> Outcome<Self> {
         let file = TiffFile::open(path).map_err(cause)?;
         let ifd = file.ifd(image).map_err(cause)?;
         let (layout, (_, lengths, size)) = (ifd.raster_layout().map_err(cause)?, blocks(ifd));
@@ -133,7 +138,8 @@ impl Band {
         // Successive windows overlap by a few rows, whose blocks are worth keeping.
         let (across, down) = (layout.width.div_ceil(size.x), layout.height.div_ceil(size.y));
         let row_bytes = block_bytes.saturating_mul(across);
-        let block_cache_bytes = row_bytes.saturating_mul(3).min(128 << 20).max(block_bytes.saturating_mul(2));
+        let block_cache_bytes =
+            row_bytes.saturating_mul(3).min(budget.holds(0.2, 1)).max(block_bytes.saturating_mul(2));
         let options = OpenOptions {
             block_cache_bytes,
             block_cache_slots: 4096,

@@ -11,6 +11,7 @@ use super::raw::Raw;
 use crate::geo::{Definition, Georeference, north_up};
 use crate::source::SampleType;
 use crate::source::raster::{Fault, Outcome, Raster};
+use crate::source::spool::Scratch;
 
 /// 3 and 1 arc seconds, and 1 with every second column, as far north and south have.
 const SIZES: [UVec2; 3] = [UVec2::splat(1201), UVec2::splat(3601), UVec2::new(1801, 3601)];
@@ -36,16 +37,16 @@ pub(super) fn read_zip(path: &Path) -> Outcome<Vec<Raster>> {
             continue;
         }
         let (owned, bytes) = (path.to_owned(), entry.size());
-        let unpack = move |scratch: &Path| {
+        let unpack = move |scratch: &Scratch| {
             let (mut samples, mut archive) = (Vec::new(), open(&owned)?);
             // One byte more lets the reader reach the end, where it checks the checksum.
             archive.by_index(index)?.take(bytes + 1).read_to_end(&mut samples)?;
             let write = || -> io::Result<_> {
-                let mut file = tempfile::tempfile_in(scratch)?;
+                let mut file = tempfile::tempfile_in(&scratch.folder)?;
                 io::Write::write_all(&mut file, &samples)?;
                 Ok(file)
             };
-            write().map_err(|error| Fault::Scratch(scratch.to_owned(), error))
+            write().map_err(|error| Fault::Scratch(scratch.folder.clone(), error))
         };
         rasters.push(tile(&path.join(&name), bytes, unpack).map_err(|fault| fault.of(name.as_ref()))?);
     }
@@ -57,7 +58,11 @@ pub(super) fn read_zip(path: &Path) -> Outcome<Vec<Raster>> {
     Ok(rasters)
 }
 
-fn tile(path: &Path, bytes: u64, open: impl Fn(&Path) -> Outcome<File> + 'static) -> Outcome<Raster> {
+fn tile(
+    path: &Path,
+    bytes: u64,
+    open: impl Fn(&Scratch) -> Outcome<File> + Send + 'static,
+) -> Outcome<Raster> {
     let name = path.file_name().unwrap_or_default().as_encoded_bytes().to_ascii_uppercase();
     let south_west = name
         .array_windows()

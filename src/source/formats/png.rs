@@ -9,7 +9,7 @@ use png::{BitDepth, Decoder, Reader, Transformations};
 
 use super::band_index;
 use crate::source::raster::{Fault, Outcome, Raster, Values};
-use crate::source::spool::Spool;
+use crate::source::spool::{Scratch, Spool};
 use crate::source::{Encoding, SampleType};
 
 /// An interlaced PNG cannot be read row by row, so it must fit in this.
@@ -75,7 +75,7 @@ fn spool(
     path: &Path,
     band: Option<usize>,
     encoding: Option<Encoding>,
-    scratch: &Path,
+    scratch: &Scratch,
 ) -> Outcome<Box<dyn Values>> {
     let mut reader = open(path)?;
     let (channels, sample_type) = (reader.output_color_type().0.samples(), sample_type(&reader));

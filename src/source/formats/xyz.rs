@@ -11,7 +11,7 @@ use super::text;
 use crate::geo::{MOST_SIDE, north_up};
 use crate::source::SampleType;
 use crate::source::raster::{Fault, Outcome, Raster, Values};
-use crate::source::spool::Spool;
+use crate::source::spool::{Scratch, Spool};
 
 const LINE_ENDS: &[u8] = b"\r\n";
 /// Any cloud lies on the grid of its last digit, but fills less of it than this. A survey of a
@@ -88,7 +88,7 @@ fn find_grid(path: &Path, table: &Table) -> Outcome<[Lines; 2]> {
     Ok([xs, ys])
 }
 
-fn spool(path: &Path, table: &Table, [xs, ys]: [Lines; 2], scratch: &Path) -> Outcome<Box<dyn Values>> {
+fn spool(path: &Path, table: &Table, [xs, ys]: [Lines; 2], scratch: &Scratch) -> Outcome<Box<dyn Values>> {
     let place = |chunk: &[u8]| {
         let points = table.parse(chunk)?.into_iter();
         Ok(points

@@ -1,0 +1,30 @@
+//! The memory for tiles and working buffers, host and device together.
+
+use bytesize::ByteSize;
+
+use crate::{Error, Result};
+
+const LEAST_BYTES: u64 = 16 << 20;
+
+/// Each user takes a stated share. docs/memory.md adds them up.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub(crate) struct Budget(u64);
+
+impl Budget {
+    pub const USUAL: Self = Self(1 << 30);
+    /// Most of it is then in the card's own memory.
+    pub const WITH_DISCRETE_GPU: Self = Self(2 << 30);
+
+    pub fn new(bytes: u64) -> Result<Self> {
+        if bytes < LEAST_BYTES {
+            let [given, least] = [bytes, LEAST_BYTES].map(ByteSize);
+            return Err(Error::Invalid(format!("{given} of memory is too little: the least is {least}")));
+        }
+        Ok(Self(bytes))
+    }
+
+    /// How many things of `bytes_each` fit in `share` of it, and at least one.
+    pub fn holds(self, share: f64, bytes_each: usize) -> usize {
+        ((self.0 as f64 * share / bytes_each as f64) as u32).max(1) as usize
+    }
+}

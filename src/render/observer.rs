@@ -1,0 +1,141 @@
+//! A moving eye that never waits for a tile.
+
+use std::fmt;
+
+use glam::DVec2;
+
+use super::camera::Stage;
+use super::plan::Plan;
+use crate::geo::{cell_of, cell_size_m};
+use crate::pyramid::{Pyramid, TileKey};
+use crate::residency::{Holdings, Round, Selection, View};
+use crate::{Error, LoadedTile, Move, Result, Scene, Terrain};
+
+/// Tiles are sent for where the eye will be after this many more looks, if it goes on as it does.
+const LOOKS_AHEAD: f64 = 20.0;
+
+/// An interactive view of a terrain. Each [`look`](Self::look) makes do with the finest tiles that
+/// are loaded, and has other threads load the rest. A terrain's observers share its tiles and its budget.
+///
+/// ```
+/// use ridgelight::{Gpu, Observer, Renderer, Scene, Terrain};
+///
+/// let (mut renderer, mut scene) = (Renderer::new(&Gpu::new()?)?, Scene::default());
+/// (scene.width, scene.height, scene.samples) = (160, 90, 1);
+/// let mut observer = Observer::new(&Terrain::open("fractal:7")?);
+/// for frame in 0..10 {
+///     scene.camera.eye = Some(format!("0,{},+300", 20 * frame).parse()?);
+///     observer.look(&scene)?;
+///     let picture = renderer.draw(&observer)?;
+/// }
+/// # Ok::<(), ridgelight::Error>(())
+/// ```
+pub struct Observer {
+    pub(super) holdings: Holdings,
+    pub(super) sight: Option<Sight>,
+}
+
+/// The outcome of one look.
+pub(super) struct Sight {
+    pub scene: Scene,
+    pub plan: Plan,
+    pub selection: Selection,
+    /// How far the eye has come since the scene before.
+    step: DVec2,
+}
+
+impl Observer {
+    /// It keeps the terrain open for as long as it lives.
+    pub fn new(terrain: &Terrain) -> Self {
+        Self { holdings: Holdings::new(terrain.pager.clone()), sight: None }
+    }
+
+    /// Tells it from the terrain's other observers.
+    pub fn id(&self) -> u64 {
+        self.holdings.client.id
+    }
+
+    /// Takes in the tiles that have arrived, and sends for those that `scene` lacks. It needs no GPU.
+    /// It fails only for a wrong scene, and lifts an eye that is underground.
+    pub fn look(&mut self, scene: &Scene) -> Result<()> {
+        let (pyramid, id, last) =
+            (self.holdings.client.pager.pyramid.clone(), self.id(), self.sight.as_ref());
+        let same = last.filter(|last| last.scene == *scene);
+        if same.is_none() {
+            self.holdings.lift_cutoff();
+        }
+        let sight = self.holdings.renew(|round| {
+            let (plan, selection) = select(&pyramid, round, scene)?;
+            let step = same
+                .map_or(last.map_or(DVec2::ZERO, |last| plan.view.eye - last.plan.view.eye), |same| {
+                    same.step
+                });
+            if step != DVec2::ZERO {
+                round.look_ahead();
+                let ahead = View { eye: plan.view.eye + LOOKS_AHEAD * step, ..plan.view.clone() };
+                Selection::foresee(&pyramid, round, &ahead, &plan.sunward)?;
+            }
+            let moved = movement(&pyramid, id, last.map(|last| &last.plan.view), &plan.view);
+            Ok((Sight { scene: scene.clone(), plan, selection, step }, moved))
+        })?;
+        self.sight = Some(sight);
+        Ok(())
+    }
+
+    /// Whether the last look had all the tiles that it will get, so that looking again changes nothing.
+    pub fn is_settled(&self) -> bool {
+        !self.holdings.awaits_any()
+    }
+
+    /// Looks again until it [is settled](Self::is_settled), as behind a loading screen.
+    pub fn wait(&mut self) -> Result<()> {
+        loop {
+            self.holdings.client.wait();
+            match self.sight.as_ref().filter(|_| !self.is_settled()) {
+                Some(sight) => self.look(&sight.scene.clone())?,
+                None => return Ok(()),
+            }
+        }
+    }
+
+    /// The tiles in view at the last look. They do not overlap.
+    pub fn tiles(&self) -> impl Iterator<Item = &LoadedTile> {
+        self.sight
+            .iter()
+            .flat_map(|sight| sight.selection.seen())
+            .filter_map(|key| self.holdings.tile(key).map(AsRef::as_ref))
+    }
+
+    /// Why tiles could not be read, since this was last called. Coarser tiles stand in for them.
+    pub fn take_errors(&mut self) -> Vec<Error> {
+        std::mem::take(&mut self.holdings.errors)
+    }
+}
+
+fn select(pyramid: &Pyramid, round: &Round<'_>, scene: &Scene) -> Result<(Plan, Selection)> {
+    let stage = Stage { pyramid, supply: round, scene, floor_level: Some(0) };
+    let plan = Plan::new(stage)?;
+    let selection = plan.select(stage)?;
+    // A coarse tile that stands in may be higher than the ground, and so bury the eye.
+    let floor_level = selection.level_at(plan.view.eye);
+    match stage.ground_m(floor_level.unwrap_or(0), plan.view.eye)? {
+        Some(floor_m) if floor_m >= plan.view.eye_height_m => {
+            let lifted = Plan::new(Stage { floor_level, ..stage })?;
+            lifted.select(stage).map(|selection| (lifted, selection))
+        }
+        _ => Ok((plan, selection)),
+    }
+}
+
+fn movement(pyramid: &Pyramid, observer: u64, last: Option<&View>, view: &View) -> Option<Move> {
+    let under = |view: &View| TileKey::over(0, cell_of(view.eye));
+    let (from, to, reach) = (last.map(under), under(view), view.distance_m / cell_size_m(view.basis));
+    let region = pyramid.grid().bounds_within((to.area().0 - reach, to.area().1 + reach));
+    (from != Some(to)).then(|| Move { observer, from: from.map(TileKey::id), to: to.id(), region })
+}
+
+impl fmt::Debug for Observer {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        f.debug_struct("Observer").field("id", &self.id()).finish_non_exhaustive()
+    }
+}

@@ -1,0 +1,74 @@
+//! Rectangles of samples on a lattice without end.
+
+use glam::{I64Vec2, USizeVec2};
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub(crate) struct Rect {
+    pub first: I64Vec2,
+    /// One past the last sample.
+    pub end: I64Vec2,
+}
+
+impl Rect {
+    pub fn square(first: I64Vec2, side: usize) -> Self {
+        Self { first, end: first + side as i64 }
+    }
+
+    pub fn size(self) -> USizeVec2 {
+        (self.end - self.first).max(I64Vec2::ZERO).as_usizevec2()
+    }
+
+    pub fn len(self) -> usize {
+        self.size().element_product()
+    }
+
+    pub fn grown(self, by: i64) -> Self {
+        Self { first: self.first - by, end: self.end + by }
+    }
+
+    pub fn overlap(self, other: Self) -> Option<Self> {
+        let shared = Self { first: self.first.max(other.first), end: self.end.min(other.end) };
+        shared.first.cmplt(shared.end).all().then_some(shared)
+    }
+
+    /// In reading order.
+    pub fn points(self) -> impl Iterator<Item = I64Vec2> {
+        (self.first.y..self.end.y)
+            .flat_map(move |y| (self.first.x..self.end.x).map(move |x| I64Vec2::new(x, y)))
+    }
+
+    /// Where the samples of each row of `part` are among its own.
+    pub fn rows_of(self, part: Self) -> impl Iterator<Item = std::ops::Range<usize>> {
+        let (at, columns, size) = ((part.first - self.first).as_usizevec2(), self.size().x, part.size());
+        (at.y..at.y + size.y).map(move |y| y * columns + at.x..y * columns + at.x + size.x)
+    }
+}
+
+/// A value for each sample of a rectangle, in reading order.
+#[derive(Clone)]
+pub(super) struct Field {
+    pub rect: Rect,
+    pub values: Vec<f32>,
+}
+
+impl Field {
+    pub fn filled(rect: Rect, value: f32) -> Self {
+        Self { rect, values: vec![value; rect.len()] }
+    }
+
+    pub fn cut(&self, rect: Rect) -> Self {
+        let mut part = Self::filled(rect, 0.0);
+        part.combine(self, |_, value| value);
+        part
+    }
+
+    /// Where the two overlap, each value becomes `merge` of itself and the other's.
+    pub fn combine(&mut self, other: &Self, merge: impl Fn(f32, f32) -> f32) {
+        let Some(shared) = self.rect.overlap(other.rect) else { return };
+        for (own, others) in self.rect.rows_of(shared).zip(other.rect.rows_of(shared)) {
+            for (value, &other) in self.values[own].iter_mut().zip(&other.values[others]) {
+                *value = merge(*value, other);
+            }
+        }
+    }
+}

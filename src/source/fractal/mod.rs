@@ -1,0 +1,91 @@
+//! Mountains without end, from a seed.
+//!
+//! A region is made from the top level down: each level interpolates the one above and adds the one
+//! octave that it can first hold. So a region costs a third more than one octave, on any level, and
+//! each sample depends only on its place. Saved terrain relies on these heights never changing.
+
+mod cascade;
+mod filters;
+mod noise;
+mod ranges;
+
+pub(super) use filters::{Filter, MOST_RADIUS};
+pub(crate) use noise::hash;
+
+use super::{Layout, Region, Source};
+use crate::Result;
+use filters::Stage;
+use ranges::Ranges;
+
+const SCALE_M: f64 = 9000.0;
+
+/// docs/endless.md explains the parameters.
+#[derive(Clone, Debug, PartialEq)]
+pub(super) struct Fractal {
+    pub seed: u64,
+    pub cell_m: f64,
+    pub scale_m: f64,
+    pub relief_m: f64,
+    pub octaves: f64,
+    pub roughness: f64,
+    pub ridges: f64,
+    pub warp: f64,
+    pub filters: Vec<Filter>,
+}
+
+impl Filter {
+    /// The gullies that suit mountains of `scale_m`.
+    pub(super) fn erode(scale_m: f64) -> Self {
+        Self::Erode { scale_m: scale_m / 6.0, octaves: 12.0, strength: 0.6 }
+    }
+}
+
+impl Fractal {
+    pub fn new(seed: u64) -> Self {
+        Self {
+            seed,
+            cell_m: 2.0,
+            scale_m: SCALE_M,
+            relief_m: 3600.0,
+            octaves: 6.0,
+            roughness: 0.42,
+            ridges: 0.8,
+            warp: 0.5,
+            filters: vec![Filter::erode(SCALE_M)],
+        }
+    }
+}
+
+impl Source for Fractal {
+    fn layout(&self) -> Result<Layout> {
+        let layout = Layout::endless(self.cell_m, 0.0, self.relief_m as f32)?;
+        Ok(layout.with_home_side(2.5 * self.scale_m / self.cell_m))
+    }
+
+    fn read(&self, region: &Region) -> Result<Vec<f32>> {
+        let mut ranges = Ranges::new(self);
+        let stage = |(number, &filter)| Stage::new(filter, hash(self.seed, (number, 0).into()), self.cell_m);
+        let mut stages: Vec<_> = (0..).zip(&self.filters).map(stage).collect();
+        let top = stages.iter().map(|stage| stage.octaves.top_level).fold(ranges.octaves.top_level, u32::max);
+
+        let (mut windows, mut needed) = (Vec::new(), region.rect);
+        for level in region.level..=top.max(region.level) {
+            let window = needed.grown(stages.iter().map(|stage| stage.margin(level)).sum());
+            windows.push((level, window));
+            needed = cascade::support_of(window);
+        }
+        let heights = windows.into_iter().rev().map(|(level, window)| {
+            let mut heights = ranges.descend(level, window);
+            stages.iter_mut().for_each(|stage| stage.apply(level, &mut heights));
+            heights
+        });
+        let finest =
+            heights.fold(None, |_, finer| Some(finer)).expect("the region's own level is among them");
+        Ok(finest
+            .cut(region.rect)
+            .values
+            .into_iter()
+            .map(|height| height.clamp(0.0, self.relief_m as f32))
+            .collect())
+    }
+}

@@ -1,0 +1,107 @@
+//! Writes generated ground as heightmap files, which then win over the generator.
+
+use std::fs::{self, File};
+use std::io::{self, BufWriter, Write};
+use std::path::{Path, PathBuf};
+use std::sync::Mutex;
+
+use glam::{DVec2, I64Vec2, UVec2};
+use rayon::prelude::*;
+
+use super::grid::{TileGrid, Tiling};
+use crate::source::field::Rect;
+use crate::source::recipe::{Recipe, Saved};
+use crate::source::{Region, Source};
+use crate::{Error, Result, lock};
+
+/// The file that makes a folder an endless terrain.
+pub(crate) const RECIPE_NAME: &str = "terrain.toml";
+const SAMPLES: UVec2 = UVec2::splat(513);
+/// About 20 GB.
+const MOST_SAVED: f64 = 65_536.0;
+
+/// Writes the tiles of `source` from `least` to `most` in X and Y that `folder` lacks, and returns their paths.
+pub(crate) fn save(
+    source: &dyn Source,
+    recipe: &Recipe,
+    (least, most): (DVec2, DVec2),
+    folder: &Path,
+    on_progress: &mut (dyn FnMut(f64) + Send),
+) -> Result<Vec<PathBuf>> {
+    let (layout, recipe_path) = (source.layout()?, folder.join(RECIPE_NAME));
+    let saved = match recipe_path.exists().then(|| Recipe::read(&recipe_path)).transpose()? {
+        Some(Recipe { fractal, saved: Some(saved) }) if fractal == recipe.fractal => saved,
+        Some(_) => {
+            return Err(Error::write(&recipe_path, "it describes another terrain, so choose another folder"));
+        }
+        None => Saved {
+            pattern: folder.join("tile_{x}_{y}.png"),
+            height_range: layout.range_m.map(f64::from).into(),
+        },
+    };
+    let pattern = saved.pattern()?;
+    let present = if folder.exists() {
+        TileGrid::open(saved.pattern()?, &saved.import(&recipe.fractal))?
+    } else {
+        None
+    };
+    if !saved.pattern.extension().is_some_and(|extension| extension.eq_ignore_ascii_case("png")) {
+        return Err(Error::write(&saved.pattern, "tiles are saved as PNGs"));
+    }
+    let tiling = present.as_ref().map_or(Tiling { samples: SAMPLES }, |grid| grid.tiling);
+
+    let side_m = (tiling.samples & !1).as_dvec2() * recipe.fractal.cell_m;
+    let first = (least / side_m).floor();
+    let end = (most / side_m).ceil().max(first + 1.0);
+    if (end - first).element_product() > MOST_SAVED {
+        let count = (end - first).element_product();
+        return Err(Error::TooLarge(format!(
+            "those bounds hold {count} tiles, past the limit of {MOST_SAVED}"
+        )));
+    }
+    let is_lacking =
+        |place: &I64Vec2| present.as_ref().is_none_or(|grid| !grid.files.contains_key(&place.to_array()));
+    let places: Vec<_> =
+        Rect { first: first.as_i64vec2(), end: end.as_i64vec2() }.points().filter(is_lacking).collect();
+
+    if !recipe_path.exists() {
+        let text = Recipe { fractal: recipe.fractal.clone(), saved: Some(saved.clone()) }.to_toml();
+        write_new(&recipe_path, |file| file.write_all(text.as_bytes()))?;
+    }
+    let progress = Mutex::new((0.0, on_progress));
+    let save_tile = |&place: &I64Vec2| {
+        let heights = source.read(&Region::new(&layout.grid, 0, tiling.rect_of(place)))?;
+        let path = pattern.path_at(place);
+        write_new(&path, |file| write_png(file, &heights, tiling.samples, saved.height_range))?;
+        let (done, on_progress) = &mut *lock(&progress);
+        *done += 1.0;
+        on_progress(*done / places.len() as f64);
+        Ok(path)
+    };
+    places.par_iter().map(save_tile).collect()
+}
+
+fn write_png(file: impl Write, heights: &[f32], samples: UVec2, (low, high): (f64, f64)) -> io::Result<()> {
+    let value = |height: &f32| ((f64::from(*height) - low) / (high - low) * 65535.0).round() as u16;
+    let bytes: Vec<_> = heights.iter().map(value).flat_map(u16::to_be_bytes).collect();
+    let mut encoder = png::Encoder::new(file, samples.x, samples.y);
+    encoder.set_depth(png::BitDepth::Sixteen);
+    let mut writer = encoder.write_header()?;
+    writer.write_image_data(&bytes)?;
+    Ok(writer.finish()?)
+}
+
+/// The file appears whole or not at all, and never in the place of another.
+fn write_new(path: &Path, write: impl FnOnce(&mut BufWriter<&File>) -> io::Result<()>) -> Result<()> {
+    let attempt = || -> io::Result<()> {
+        let folder = path.parent().filter(|folder| !folder.as_os_str().is_empty()).unwrap_or(Path::new("."));
+        fs::create_dir_all(folder)?;
+        let draft =
+            tempfile::Builder::new().prefix(".ridgelight-").make_in(folder, |path| File::create_new(path))?;
+        let mut writer = BufWriter::new(draft.as_file());
+        write(&mut writer).and_then(|()| writer.flush())?;
+        drop(writer);
+        draft.persist_noclobber(path).map(drop).map_err(|error| error.error)
+    };
+    attempt().map_err(|error| Error::write(path, error))
+}

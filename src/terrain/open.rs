@@ -1,0 +1,190 @@
+//! The ways to come by a terrain: from files, from a pyramid, or from a program's own heights.
+
+use std::fs::File;
+use std::io::{Cursor, Read};
+use std::path::{Path, PathBuf};
+use std::sync::Arc;
+
+use super::{Terrain, cache};
+use crate::budget::Budget;
+use crate::pyramid::{MAGIC, Medium, Pyramid};
+use crate::source::{EndlessInput, Files, Memory};
+use crate::{Error, Import, Result, Source};
+
+const NO_DATA: &str = "every sample is no-data";
+const ENDLESS: &str = "it is endless, so no pyramid holds it; it is read as it is looked at";
+/// Of a pyramid that is still being written.
+pub(super) const DRAFT_PREFIX: &str = ".ridgelight-";
+
+impl Terrain {
+    /// Opens a pyramid or an endless terrain, or imports an elevation file or a folder of them as it
+    /// describes itself. Endless terrain is `fractal:SEED`, a .toml file, or files named as in `tile_{x}_{y}.png`.
+    pub fn open(path: impl AsRef<Path>) -> Result<Self> {
+        Self::import(&[path], &Import::default(), |_| {})
+    }
+
+    /// As [`open`](Self::open), but for any number of files and folders, which make one terrain in a temporary
+    /// pyramid. A [`Cache`](crate::Cache) keeps it for next time instead. `on_progress` hears the share done, from 0 to 1.
+    pub fn import(
+        inputs: &[impl AsRef<Path>],
+        import: &Import,
+        mut on_progress: impl FnMut(f64),
+    ) -> Result<Self> {
+        let inputs = paths(inputs);
+        if let Some(input) = EndlessInput::among(&inputs)? {
+            let (source, recipe) = input.open(import)?;
+            let layout = source.layout()?;
+            return Self { recipe, ..Self::new(Pyramid::endless(source, layout)) }.within(import);
+        }
+        if let Some(path) = given_pyramid(&inputs, import)? {
+            return Self::new(open_pyramid(path)?).within(import);
+        }
+        let (folder, file) = temporary()?;
+        Self::new(build_files(&inputs, import, &folder, &folder, file, &mut on_progress)?).within(import)
+    }
+
+    /// Imports files and folders into a pyramid at `output`, which appears whole or not at all.
+    pub fn build(
+        inputs: &[impl AsRef<Path>],
+        import: &Import,
+        output: impl AsRef<Path>,
+        mut on_progress: impl FnMut(f64),
+    ) -> Result<Self> {
+        let (inputs, output) = (paths(inputs), output.as_ref());
+        if let Some(input) = EndlessInput::among(&inputs)? {
+            return Err(Error::read(input.path, ENDLESS));
+        }
+        if let Some(path) = given_pyramid(&inputs, import)? {
+            return Err(Error::read(path, "it is a pyramid already, and can be copied as it is"));
+        }
+        let build =
+            |folder: &Path, file| build_files(&inputs, import, folder, output, file, &mut on_progress);
+        Self::new(build_at(output, build)?).within(import)
+    }
+
+    /// The built-in sample: 30 km of ridges around Jacksboro, Tennessee.
+    pub fn sample() -> Result<Self> {
+        let bytes = include_bytes!("../../pyramids/jacksboro.pyramid").to_vec();
+        Pyramid::open(Path::new("the built-in sample"), Box::new(Cursor::new(bytes))).map(Self::new)
+    }
+
+    /// Flat-earth terrain from rows of `columns` heights, `cell_m` apart, with NaN for no data.
+    /// The first row is the northern one, and the south-west sample is at 0,0.
+    pub fn from_heights(heights_m: &[f32], columns: u32, cell_m: f64) -> Result<Self> {
+        let source = Memory::new(heights_m, columns, cell_m)?;
+        build_source(&source, Path::new("memory"), Cursor::new(Vec::new()), &mut |_| {}).map(Self::new)
+    }
+
+    /// Terrain from a source of your own. A finite one is read now, into a temporary pyramid.
+    pub fn from_source(source: impl Source + 'static) -> Result<Self> {
+        let layout = source.layout()?;
+        if layout.grid.is_endless() {
+            return Ok(Self::new(Pyramid::endless(Arc::new(source), layout)));
+        }
+        let (folder, file) = temporary()?;
+        build_source(&source, &folder, file, &mut |_| {}).map(Self::new)
+    }
+
+    /// As [`build`](Self::build), from a finite source of your own.
+    pub fn build_from(
+        source: &dyn Source,
+        output: impl AsRef<Path>,
+        mut on_progress: impl FnMut(f64),
+    ) -> Result<Self> {
+        if source.layout()?.grid.is_endless() {
+            return Err(Error::Invalid(format!("the source cannot be built: {ENDLESS}")));
+        }
+        let output = output.as_ref();
+        build_at(output, |_, file| build_source(source, output, file, &mut on_progress)).map(Self::new)
+    }
+
+    pub(super) fn within(self, import: &Import) -> Result<Self> {
+        import.memory.map(|bytes| self.set_memory(bytes)).transpose()?;
+        Ok(self)
+    }
+}
+
+pub(super) fn paths(inputs: &[impl AsRef<Path>]) -> Vec<PathBuf> {
+    inputs.iter().map(|input| input.as_ref().to_owned()).collect()
+}
+
+/// The input, if it is a pyramid by its name or by its first bytes.
+pub(super) fn given_pyramid<'a>(inputs: &'a [PathBuf], import: &Import) -> Result<Option<&'a Path>> {
+    let is_pyramid = |path: &&PathBuf| {
+        let mut magic = [0; MAGIC.len()];
+        let is_named_so = path.extension().is_some_and(|extension| extension.eq_ignore_ascii_case("pyramid"));
+        path.is_file()
+            && (is_named_so
+                || (File::open(path).and_then(|mut file| file.read_exact(&mut magic)).is_ok()
+                    && magic == MAGIC))
+    };
+    match inputs.iter().find(is_pyramid) {
+        Some(path) if inputs.len() > 1 => {
+            Err(Error::read(path, "a pyramid cannot be part of a mosaic; name its sources"))
+        }
+        Some(path) if !import.believes_files() => Err(Error::read(
+            path,
+            "it is a pyramid, and how its sources are read was settled when it was built",
+        )),
+        path => Ok(path.map(PathBuf::as_path)),
+    }
+}
+
+pub(super) fn open_pyramid(path: &Path) -> Result<Pyramid> {
+    Pyramid::open(path, Box::new(File::open(path).map_err(|error| Error::read(path, error))?))
+}
+
+/// A file that goes when it is closed, and its folder.
+fn temporary() -> Result<(PathBuf, File)> {
+    let folder = std::env::temp_dir();
+    let file = tempfile::tempfile_in(&folder).map_err(|error| Error::write(&folder, error))?;
+    Ok((folder, file))
+}
+
+fn build_source(
+    source: &dyn Source,
+    name: &Path,
+    medium: impl Medium + 'static,
+    on_progress: &mut dyn FnMut(f64),
+) -> Result<Pyramid> {
+    Pyramid::build(source, Budget::USUAL, name, Box::new(medium), on_progress)?
+        .ok_or_else(|| Error::Invalid(NO_DATA.to_owned()))
+}
+
+pub(super) fn build_files(
+    inputs: &[PathBuf],
+    import: &Import,
+    scratch: &Path,
+    name: &Path,
+    file: File,
+    on_progress: &mut dyn FnMut(f64),
+) -> Result<Pyramid> {
+    on_progress(0.0);
+    Pyramid::build(
+        &Files::open(inputs, import, scratch)?,
+        import.budget()?,
+        name,
+        Box::new(file),
+        on_progress,
+    )?
+    .ok_or_else(|| Error::read(&inputs[0], NO_DATA))
+}
+
+/// `build` takes the output's folder, and the file to write.
+pub(super) fn build_at(output: &Path, build: impl FnOnce(&Path, File) -> Result<Pyramid>) -> Result<Pyramid> {
+    let folder = output.parent().filter(|folder| !folder.as_os_str().is_empty()).unwrap_or(Path::new("."));
+    let failed = |error| Error::write(output, error);
+    cache::remove_abandoned_drafts(folder);
+    // Made as any new file is, so that it gets the usual permissions and not a temporary file's.
+    let draft = tempfile::Builder::new()
+        .prefix(DRAFT_PREFIX)
+        .suffix(".part")
+        .make_in(folder, |path| File::create_new(path))
+        .map_err(failed)?;
+    // The lock tells others that the draft is alive. Where there are no locks, they leave it alone too.
+    let _ = draft.as_file().try_lock();
+    let pyramid = build(folder, draft.as_file().try_clone().map_err(failed)?)?;
+    draft.as_file().sync_all().map_err(failed)?;
+    let _ = draft.persist(output).map_err(|error| failed(error.error))?.unlock();
+    Ok(pyramid)
+}
