@@ -2,50 +2,30 @@
 //!
 //! `cargo bench --bench import [-- SIDE]` needs `gdal_translate`, GNU `time` and 5 GB in the temporary folder.
 
+mod support;
+
 use std::fs::File;
 use std::hint::black_box;
 use std::io::{BufWriter, Write};
 use std::path::Path;
-use std::process::Command;
 use std::time::Instant;
 
-use anyhow::{Context, Result, ensure};
+use anyhow::{Result, ensure};
 use ridgelight::{Position, Terrain};
+use support::{Survey, run, scatter};
 
 const ORIGIN: (f64, f64) = (400_000.0, 5_600_000.0);
 
-/// A cheap hash, as a share from 0 to 1.
-fn scatter(n: u64) -> f64 {
-    let mixed = n.wrapping_mul(0x9e37_79b9_7f4a_7c15);
-    ((mixed ^ mixed >> 32).wrapping_mul(0xd6e8_feb8_6659_fd93) >> 11) as f64 / (1u64 << 53) as f64
-}
-
-/// Hills to the centimetre, with a laser scan's noise.
+/// To the centimetre.
 fn write_survey(path: &Path, side: u64) -> Result<()> {
-    let waves: Vec<f64> = (0..2 * side)
-        .map(|n| (1..8).map(|k| 2f64.powi(k) * (n as f64 / 2.3f64.powi(k)).sin()).sum())
-        .collect();
-    let mut file = BufWriter::new(File::create(path)?);
+    let (survey, mut file) = (Survey::new(side), BufWriter::new(File::create(path)?));
     for (row, column) in (0..side).flat_map(|row| (0..side).map(move |column| (row, column))) {
-        let height = 900.0
-            + waves[column as usize]
-            + waves[(row + column / 2) as usize]
-            + 0.1 * scatter(row * side + column);
+        let height = survey.height_m(column, row);
         let (x, y, centimetres) =
             (ORIGIN.0 as u64 + column, ORIGIN.1 as u64 + side - row, (height * 100.0) as u64);
         writeln!(file, "{x}.50 {y}.50 {}.{:02}", centimetres / 100, centimetres % 100)?;
     }
     Ok(file.into_inner()?.sync_all()?)
-}
-
-/// Seconds, and the peak of memory in MiB.
-fn run(folder: &Path, program: &str, arguments: &str) -> Result<(f64, f64)> {
-    let mut command = Command::new("time");
-    command.current_dir(folder).args(["--format=%M", "--output=peak", program]).args(arguments.split(' '));
-    let started = Instant::now();
-    ensure!(command.status().context("GNU time is needed")?.success(), "{program} failed");
-    let seconds = started.elapsed().as_secs_f64();
-    Ok((seconds, std::fs::read_to_string(folder.join("peak"))?.trim().parse::<f64>()? / 1024.0))
 }
 
 fn compare(folder: &Path, what: &str, peer: &str, ours: &str) -> Result<()> {

@@ -68,6 +68,8 @@ impl Stage {
     fn carve(&mut self, octave: u32, cell_m: f32, strength: f32, heights: &mut Field) {
         // The magnitudes of the cosine and the sine differ by a triangle wave of half their period.
         let mut lattice = self.octaves.lattice(octave, 0, 2.0);
+        // Fine gullies are shallower for their width, or the ground would be all steps.
+        let strength = strength * (0.3 + (0..octave).fold(0.7, |share, _| share * 0.6));
         let depth_m = strength * 0.25 * self.octaves.period as f32 * cell_m;
         let (columns, last) = (heights.rect.size().x, heights.values.len() - 1);
         let wave_at = |(n, point): (usize, glam::I64Vec2)| {
@@ -76,7 +78,7 @@ impl Stage {
             let gradient = Vec2::new(rise(1), rise(columns)) / (2.0 * cell_m);
             let slope = gradient.length().max(1e-9);
             // Water cuts nothing on the level, and cliffs are no rougher than steep slopes.
-            let bite = slope * slope / (0.12 + slope * slope);
+            let bite = slope * slope / (0.08 + slope * slope);
             (lattice.stripes(point.as_dvec2(), gradient.perp() / slope) * (depth_m * bite)).into()
         };
         let (valleys, ridges) = heights.rect.points().enumerate().map(wave_at).unzip::<f32, f32, _, _>();

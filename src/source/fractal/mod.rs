@@ -17,7 +17,7 @@ use crate::Result;
 use filters::Stage;
 use ranges::Ranges;
 
-const SCALE_M: f64 = 9000.0;
+const SCALE_M: f64 = 15_000.0;
 
 /// docs/endless.md explains the parameters.
 #[derive(Clone, Debug, PartialEq)]
@@ -36,7 +36,7 @@ pub(super) struct Fractal {
 impl Filter {
     /// The gullies that suit mountains of `scale_m`.
     pub(super) fn erode(scale_m: f64) -> Self {
-        Self::Erode { scale_m: scale_m / 6.0, octaves: 12.0, strength: 0.6 }
+        Self::Erode { scale_m: scale_m / 4.0, octaves: 12.0, strength: 0.5 }
     }
 }
 
@@ -46,11 +46,11 @@ impl Fractal {
             seed,
             cell_m: 2.0,
             scale_m: SCALE_M,
-            relief_m: 3600.0,
-            octaves: 6.0,
-            roughness: 0.42,
-            ridges: 0.8,
-            warp: 0.5,
+            relief_m: 4000.0,
+            octaves: 9.0,
+            roughness: 0.4,
+            ridges: 0.9,
+            warp: 0.3,
             filters: vec![Filter::erode(SCALE_M)],
         }
     }

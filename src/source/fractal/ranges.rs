@@ -44,27 +44,23 @@ impl<'a> Ranges<'a> {
             swells.swell(point + drifts.drift(point).as_dvec2() * reach)
         });
         let Some(finer) = octave.checked_sub(UPLIFTS) else {
-            return self.sum.add_smooth(noise.map(|noise| 0.3 * noise).collect(), total);
+            return self.sum.add_smooth(noise.map(|noise| 0.2 * noise).collect(), total);
         };
-        let (amplitude, ridges) = ((0..finer).fold(0.55, |size, _| size * roughness as f32), ridges as f32);
+        let (amplitude, ridges) = ((0..finer).fold(1.5, |size, _| size * roughness as f32), ridges as f32);
         // High ground is rugged, and low ground is filled in.
         let weights: Vec<_> =
             total.values.iter().map(|&so_far| amplitude * (0.8 + so_far).clamp(0.25, 1.1)).collect();
         let noise: Vec<_> = noise.zip(&weights).map(|(noise, weight)| noise * weight).collect();
-        // The first creases are valleys, which then run on unbroken between the mountains.
-        let sign = if finer == 0 { 1.0 } else { -1.0 };
-        let smooth = noise
-            .iter()
-            .zip(weights)
-            .map(|(noise, weight)| (1.0 - ridges) * noise - sign * ridges * 0.55 * weight);
+        let smooth =
+            noise.iter().zip(weights).map(|(noise, weight)| (1.0 - ridges) * noise + ridges * 0.55 * weight);
         self.sum.add_smooth(smooth.collect(), total);
-        self.sum.add_creased(noise.into_iter().map(|noise| 1.8 * ridges * noise).collect(), sign, total);
+        self.sum.add_creased(noise.into_iter().map(|noise| 1.8 * ridges * noise).collect(), -1.0, total);
     }
 }
 
 /// From the sum of the octaves to a share of the relief: wide floors, and slopes that steepen upward.
 fn profile(sum: f32) -> f32 {
     let soft_max = |x: f32, softness: f32| 0.5 * (x + (x * x + softness).sqrt());
-    let share = 0.06 + 0.55 * soft_max(sum + 0.35, 0.03);
+    let share = soft_max(0.223 + 0.09 * sum, 0.002) + 0.39 * soft_max(sum + 0.05, 0.12);
     share - soft_max(share - 0.92, 0.01)
 }

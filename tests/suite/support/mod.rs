@@ -3,20 +3,46 @@
 pub mod field;
 pub mod fixture;
 pub mod folder;
+pub mod journal;
 pub mod reference;
 
-use std::sync::{LazyLock, Mutex, PoisonError};
+use std::sync::{LazyLock, Mutex, MutexGuard, PoisonError};
 
 use glam::DVec3;
-use ridgelight::{Gpu, Height, Layer, Picture, Place, Position, Renderer, Scene, Terrain};
+use ridgelight::{Gpu, Height, Layer, Observer, Picture, Place, Position, Renderer, Scene, Terrain};
 
 pub const SUN_RADIUS_DEG: f64 = 0.533 / 2.0;
+pub const LEAST_MEMORY: u64 = 16 << 20;
 
 /// With no adapter this panics, so the tests fail rather than pass unrun.
-pub fn try_render(terrain: &Terrain, scene: &Scene) -> ridgelight::Result<Picture> {
+fn renderer() -> MutexGuard<'static, Renderer> {
     static RENDERER: LazyLock<Mutex<Renderer>> =
         LazyLock::new(|| Mutex::new(Renderer::new(&Gpu::new().unwrap()).unwrap()));
-    RENDERER.lock().unwrap_or_else(PoisonError::into_inner).render(terrain, scene)
+    RENDERER.lock().unwrap_or_else(PoisonError::into_inner)
+}
+
+pub fn try_render(terrain: &Terrain, scene: &Scene) -> ridgelight::Result<Picture> {
+    renderer().render(terrain, scene)
+}
+
+pub fn draw(observer: &Observer) -> Picture {
+    renderer().draw(observer).unwrap()
+}
+
+/// To the bit, in the colours and in both layers.
+#[track_caller]
+pub fn assert_identical(a: &Picture, b: &Picture) {
+    for layer in [Layer::Depth, Layer::Sun] {
+        let pairs = a.layer(layer).unwrap().iter().zip(b.layer(layer).unwrap());
+        let differing: Vec<_> = pairs.filter(|(a, b)| a.to_bits() != b.to_bits()).collect();
+        assert!(
+            differing.is_empty(),
+            "{layer:?} differs {} times, as in {:?}",
+            differing.len(),
+            differing[0]
+        );
+    }
+    assert!(a.rgb() == b.rgb(), "the colours differ");
 }
 
 pub fn render(terrain: &Terrain, scene: &Scene) -> Picture {

@@ -1,0 +1,142 @@
+//! The budget of memory, the cache of tiles, and those who listen to it.
+
+use std::collections::BTreeSet;
+
+use glam::DVec3;
+use ridgelight::{Listener, LoadedTile, Scene, Sun, Terrain, TileId};
+
+use crate::support::field::{Field, mountains};
+use crate::support::journal::{Heard, Journal};
+use crate::support::{LEAST_MEMORY, Shot, assert_identical, exact_scene, render};
+
+#[test]
+fn a_picture_is_the_same_under_a_tiny_and_a_large_budget() {
+    let field = Field::new(2049, 2049, 10.0, mountains(3));
+    let shot =
+        Shot { eye: DVec3::new(900.0, 700.0, 1200.0), bearing_deg: 45.0, pitch_deg: -12.0, fov_deg: 40.0 };
+    for (detail_px, samples, shadow_rays) in [(0.0, 1, 1), (0.5, 2, 2)] {
+        let mut scene = shot.aim(&exact_scene(160, 90));
+        (scene.sun, scene.detail_px) = (Sun::new(60.0, 2.0), detail_px);
+        (scene.samples, scene.shadow_rays) = (samples, shadow_rays);
+        let (roomy, cramped) = (field.terrain(), field.terrain());
+        cramped.set_memory(LEAST_MEMORY).unwrap();
+        let (whole, paged) = (render(&roomy, &scene), render(&cramped, &scene));
+        assert!(paged.stats().tiles > 17, "all {} tiles fit in the tiny budget", paged.stats().tiles);
+        assert_identical(&paged, &whole);
+    }
+}
+
+#[test]
+fn an_endless_picture_is_the_same_whatever_the_budget_and_whatever_came_before() {
+    let mut scene = exact_scene(96, 54);
+    (scene.camera.eye, scene.detail_px) = ("-300,200,+400".parse().ok(), 1.0);
+    let (fresh, used) = (Terrain::open("fractal:3").unwrap(), Terrain::open("fractal:3").unwrap());
+    used.set_memory(LEAST_MEMORY).unwrap();
+    let mut other = scene.clone();
+    other.camera.bearing_deg = Some(20.0);
+    render(&used, &other);
+    assert_identical(&render(&used, &scene), &render(&fresh, &scene));
+}
+
+#[test]
+fn a_budget_that_is_too_small_says_what_the_least_is() {
+    let message = Terrain::sample().unwrap().set_memory(LEAST_MEMORY - 1).unwrap_err().to_string();
+    assert!(message.contains("the least is 16.0 MiB"), "{message}");
+}
+
+/// A plain of 32 tiles in a row.
+fn strip() -> Terrain {
+    Field::new(32 * 256 + 1, 257, 1.0, |_| 0.0).terrain()
+}
+
+/// Sees the middle of one tile of the strip, and no other.
+fn over_tile(column: i64) -> Scene {
+    let eye = DVec3::new(256.0 * column as f64 + 128.0, 128.0, 50.0);
+    let mut scene = Shot { eye, bearing_deg: 0.0, pitch_deg: -90.0, fov_deg: 30.0 }.aim(&exact_scene(8, 8));
+    scene.sun = Sun::new(0.0, 60.0);
+    scene
+}
+
+#[test]
+fn the_tile_longest_unused_is_evicted_first() {
+    let (terrain, journal) = (strip(), Journal::default());
+    terrain.set_memory(2 * LEAST_MEMORY).unwrap();
+    terrain.add_listener(journal.clone());
+    for column in [0, 2, 1, 3, 0, 2].into_iter().chain(4..32) {
+        render(&terrain, &over_tile(column));
+    }
+    let evicted = |(_, heard)| match heard {
+        Heard::Evict(TileId { level: 0, column, .. }) => Some(column),
+        _ => None,
+    };
+    let evicted: Vec<_> = journal.take().into_iter().filter_map(evicted).collect();
+    assert_eq!(evicted[..6], [1, 3, 0, 2, 4, 5]);
+}
+
+#[test]
+fn only_what_a_view_needs_is_read_and_only_once() {
+    let (terrain, journal) = (strip(), Journal::default());
+    terrain.add_listener(journal.clone());
+    render(&terrain, &over_tile(21));
+    for (_, heard) in journal.take() {
+        assert!(matches!(heard, Heard::Load(tile) if tile.column == 21 >> tile.level), "{heard:?}");
+    }
+    assert_eq!(render(&terrain, &over_tile(21)).stats().tiles_loaded, 0);
+    assert_eq!(journal.take(), []);
+}
+
+#[test]
+fn listeners_hear_in_the_order_added_and_every_load_ends_in_an_eviction() {
+    let (terrain, journal) = (strip(), Journal::default());
+    terrain.set_memory(LEAST_MEMORY).unwrap();
+    "abc".chars().for_each(|name| terrain.add_listener(journal.named(name)));
+    (0..12).for_each(|column| drop(render(&terrain, &over_tile(column))));
+    drop(terrain);
+
+    let (book, mut loaded) = (journal.take(), BTreeSet::new());
+    assert!(book.len() >= 3 * 2 * 12);
+    for calls in book.chunks(3) {
+        let heard = &calls[0].1;
+        assert_eq!(calls, ['a', 'b', 'c'].map(|name| (name, heard.clone())));
+        match heard {
+            Heard::Load(tile) => assert!(loaded.insert(*tile), "{tile:?} came twice"),
+            Heard::Evict(tile) => assert!(loaded.remove(tile), "{tile:?} never came"),
+            Heard::Move(_) => panic!("a still has no observer"),
+        }
+    }
+    assert_eq!(loaded, BTreeSet::new());
+}
+
+struct Dye([u8; 3]);
+
+struct Mixer;
+
+impl Listener for Mixer {
+    fn on_load(&mut self, tile: &mut LoadedTile) {
+        tile.attach(Dye([200, 0, 0]));
+    }
+}
+
+/// Paints the west of each tile with what the listener before it attached.
+struct Painter;
+
+impl Listener for Painter {
+    fn on_load(&mut self, tile: &mut LoadedTile) {
+        let (&Dye(color), [west, _, east, _]) = (tile.data().unwrap(), tile.bounds());
+        tile.paint(|[x, _, _]| (x <= west.midpoint(east)).then_some(color));
+    }
+}
+
+#[test]
+fn a_listener_attaches_data_and_colours_before_a_tile_is_first_shown() {
+    let terrain = strip();
+    let bare = render(&terrain, &over_tile(5));
+    terrain.add_listener(Mixer);
+    terrain.add_listener(Painter);
+    let painted = render(&terrain, &over_tile(5));
+    let (bare, painted) = (bare.rgb().as_chunks::<3>().0, painted.rgb().as_chunks::<3>().0);
+    for (n, (bare, painted @ [red, green, blue])) in bare.iter().zip(painted).enumerate() {
+        let is_west = n % 8 < 4;
+        assert!(if is_west { *red / 3 > *green.max(blue) } else { bare == painted }, "{n}: {painted:?}");
+    }
+}
