@@ -74,3 +74,14 @@ fn sky_tables_are_refilled_only_when_their_inputs_change() {
     assert_eq!(refilled(&scene), 4);
     gpu.finish().unwrap();
 }
+
+#[test]
+fn a_dropped_terrain_gives_up_its_atlas() {
+    let (_, mut renderer, terrain, scene) = setup();
+    let other = Terrain::sample().unwrap();
+    [&terrain, &other].iter().for_each(|terrain| drop(renderer.render(terrain, &scene).unwrap()));
+    assert_eq!(renderer.atlases.len(), 2);
+    drop(other);
+    assert_eq!(renderer.render(&terrain, &scene).unwrap().stats().tiles_loaded, 0);
+    assert_eq!(renderer.atlases.len(), 1);
+}

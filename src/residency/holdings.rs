@@ -7,15 +7,11 @@ use std::sync::Arc;
 use glam::DVec2;
 use rustc_hash::FxHashMap;
 
-use super::Supply;
+use super::supply::{AHEAD, Supply, UNDERFOOT};
 use crate::paging::{Client, LoadedTile, Move, Pager};
 use crate::pyramid::{Summary, TileKey, surface_m};
 use crate::{Error, Result};
 
-/// The urgency of the ground that places the camera. That of tiles in view is from about 0 up.
-const UNDERFOOT: f64 = -1e3;
-/// Added to the urgency of tiles that are only expected to come into view.
-const AHEAD: f64 = 1e3;
 /// Of the cache, for observers to hold. The rest is for tiles on their way in and out.
 const HELD_SHARE: f64 = 0.85;
 /// What the largest atlas has room for.

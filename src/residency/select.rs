@@ -3,8 +3,8 @@
 use glam::DVec2;
 use rustc_hash::FxHashMap;
 
-use super::Supply;
 use super::reach::{Receiver, Sunward};
+use super::supply::{ALONE, Supply};
 use super::view::{Block, View};
 use crate::pyramid::{Pyramid, Roots, TileKey};
 use crate::{Error, Result};
@@ -105,7 +105,7 @@ impl<'a> Selector<'a> {
         if key.level > top_level {
             return Ok(Some(guess));
         }
-        if is_alone && !self.supply.offers(&[key], self.view.urgency(&guess) / 2.0 - 1e-3) {
+        if is_alone && !self.supply.offers(&[key], ALONE + self.view.urgency(&guess)) {
             // When the view distance grows, the former top tiles serve until the new ones come.
             let has_former =
                 key.level == top_level && key.children().into_iter().any(|child| self.supply.has(child));

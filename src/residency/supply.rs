@@ -5,6 +5,13 @@ use glam::DVec2;
 use crate::Result;
 use crate::pyramid::{Pyramid, Summary, TileKey};
 
+/// Added to the urgency of a tile that nothing could stand in for. That of others is from about 0 up.
+pub(super) const ALONE: f64 = -2e3;
+/// The urgency of the ground that places the camera.
+pub(super) const UNDERFOOT: f64 = -1e3;
+/// Added to the urgency of tiles that are only expected to come into view.
+pub(super) const AHEAD: f64 = 1e4;
+
 pub(crate) trait Supply {
     /// Whether all of `keys` can be had now. If not they are sent for, a lower `urgency` first.
     fn offers(&self, keys: &[TileKey], urgency: f64) -> bool;

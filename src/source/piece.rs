@@ -97,11 +97,9 @@ impl Piece {
         let ((scale, offset), unit_m) =
             (ranged.or(raster.scale).unwrap_or((1.0, 0.0)), unit_m.unwrap_or(1.0));
         let ends_m = [least, most].map(|value| (value * scale + offset) * unit_m);
-        // The margin is for rounding.
         let (low_m, high_m) = (ends_m[0].min(ends_m[1]), ends_m[0].max(ends_m[1]));
-        let margin_m = 1e-6 * low_m.abs().max(high_m.abs());
         let range_m = match raster.sample_type.bytes() {
-            1 | 2 if most > 1.0 => [low_m - margin_m, high_m + margin_m],
+            1 | 2 if most > 1.0 => [low_m, high_m],
             _ => [low_m.clamp(-1e6, -EARTHLY_M), high_m.clamp(EARTHLY_M, 1e6)],
         };
         Ok(Self {

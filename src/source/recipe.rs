@@ -193,7 +193,7 @@ fn saved(value: &Value<'_>, fractal: &Fractal, folder: &Path) -> Result<Saved, M
     let height_range = range.map_or(Ok((0.0, fractal.relief_m)), |range| {
         match range.get_ref().as_array().map(|ends| ends.iter().map(number).collect::<Vec<_>>()).as_deref() {
             Some(&[Some(low), Some(high)]) if low.abs() <= 1e7 && high.abs() <= 1e7 => Ok((low, high)),
-            _ => Err(Mistake(range.span(), "height_range must be two heights, as in [0, 3600]".to_owned())),
+            _ => Err(Mistake(range.span(), "height_range must be two heights, as in [0, 4000]".to_owned())),
         }
     })?;
     Ok(Saved { pattern: folder.join(name), height_range })

@@ -115,6 +115,11 @@ fn bad_input_gets_one_line_and_changes_nothing() {
         ("--size 0x100", 2, "width must be from 1"),
         ("--size 100x100000", 2, "height must be from 1 to 32768"),
         ("--samples 0", 2, "samples"),
+        ("--memory 1MiB", 2, "the least is 16.0 MiB"),
+        ("--memory lots", 2, "as in 256MiB"),
+        ("--view-distance 0", 2, "view distance"),
+        ("fractal:7 --view-distance 1e9", 1, "view distance on this terrain"),
+        ("fractal:seven", 1, "a seed is a whole number"),
         ("--eye here", 2, "is not a place"),
         ("--eye 0,0,200 --distance 5", 2, "give one"),
         ("--layer normals=n.tif", 2, "depth=FILE.tif"),
@@ -197,4 +202,18 @@ fn processes_share_a_cache_that_lists_and_clears() {
     assert_eq!((listed(), contents(&folder.path().join("cache")).len()), (1, 1));
     assert_eq!(run(&mut ridgelight(folder.path(), "cache clear")).status, Some(0));
     assert_eq!(listed(), 0);
+}
+
+#[test]
+fn saved_tiles_make_a_folder_that_opens_as_the_endless_terrain() {
+    let folder = folder();
+    let printed = |arguments| {
+        let run = run(&mut ridgelight(folder.path(), arguments));
+        assert_eq!(run.status, Some(0), "{}", run.errors);
+        run.printed
+    };
+    assert!(printed("save fractal:7 --bounds -9,1,-1,9 -o world").trim_end().ends_with("tile_-1_0.png"));
+    assert_eq!(printed("height world 5000,-5000"), printed("height fractal:7 5000,-5000"));
+    let info: serde_json::Value = serde_json::from_str(&printed("info world --json")).unwrap();
+    assert!(info["endless"] == true && info["width"].is_null() && info["max"] == 4000.0, "{info}");
 }

@@ -22,8 +22,8 @@ fn a_seeds_heights_never_change() {
     let filtered = "seed = 7\nfilter = [{kind = 'smooth'}, {kind = 'terrace'}, {kind = 'erode'}]";
     let heights =
         |terrain: Result<Terrain>| places.map(|(x, y)| height(terrain.as_ref().unwrap(), x, y) as f32);
-    assert_eq!(heights(Terrain::open("fractal:7")), [0.0; 3]);
-    assert_eq!(heights(described(filtered)), [0.0; 3]);
+    assert_eq!(heights(Terrain::open("fractal:7")), [2268.8042, 1649.6298, 1124.0338]);
+    assert_eq!(heights(described(filtered)), [2418.4822, 1641.1143, 1113.9767]);
     assert_ne!(heights(Terrain::open("fractal:8")), heights(Terrain::open("fractal:7")));
 }
 
@@ -42,7 +42,7 @@ fn rays_land_on_the_ground_that_queries_give_near_the_origin_and_far_from_it() {
     }
 }
 
-/// The same every 2^20 m.
+/// The same every 256 m.
 struct Egg;
 
 impl Source for Egg {

@@ -64,18 +64,11 @@ fn sees_only_ground(observer: &Observer) -> bool {
 fn an_observer_draws_from_coarser_tiles_while_a_read_hangs_and_then_settles_on_the_still() {
     let hills = Hills::default();
     let terrain = Terrain::from_source(hills.clone()).unwrap();
-    let (mut observer, scene, mut from_afar) =
-        (Observer::new(&terrain), scene_from(100.0, 100.0), scene_from(0.0, 0.0));
+    let (mut observer, scene) = (Observer::new(&terrain), scene_from(100.0, 100.0));
     let closed = hills.gate.write().unwrap();
-    // From where no tile under level 3 is needed.
-    (from_afar.camera.eye, from_afar.camera.pitch_deg) = (None, Some(-90.0));
-    (from_afar.camera.look_at, from_afar.camera.distance_m) = ("100,100,0".parse().ok(), Some(2000.0));
-    while finest(&observer).is_none() {
-        observer.look(&from_afar).unwrap();
-        std::thread::yield_now();
-    }
-    observer.look(&scene).unwrap();
-    assert!(finest(&observer) >= Some(3) && !observer.is_settled() && sees_only_ground(&observer));
+    let mut is_drawn = || observer.look(&scene).is_ok_and(|()| sees_only_ground(&observer));
+    assert!((0..5000).any(|_| is_drawn()), "the coarsest tiles never came");
+    assert!(finest(&observer) >= Some(3) && !observer.is_settled());
 
     drop(closed);
     settle(&mut observer, &scene);
@@ -175,7 +168,7 @@ fn over_a_long_flight_the_loaded_tiles_stay_within_the_budget() {
     terrain.add_listener(journal.clone());
     let mut observer = Observer::new(&terrain);
     for step in 0..12 {
-        settle(&mut observer, &scene_from(100.0, 100.0 + 9000.0 * f64::from(step)));
+        settle(&mut observer, &scene_from(100.0, 100.0 + 40_000.0 * f64::from(step)));
         assert!(sees_only_ground(&observer), "at step {step}");
     }
     let (mut now, mut most, mut all) = (0, 0, 0);

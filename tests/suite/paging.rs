@@ -60,17 +60,18 @@ fn over_tile(column: i64) -> Scene {
 #[test]
 fn the_tile_longest_unused_is_evicted_first() {
     let (terrain, journal) = (strip(), Journal::default());
-    terrain.set_memory(2 * LEAST_MEMORY).unwrap();
+    terrain.set_memory(3 * LEAST_MEMORY).unwrap();
     terrain.add_listener(journal.clone());
-    for column in [0, 2, 1, 3, 0, 2].into_iter().chain(4..32) {
+    // The odd ones between them come too, as casters.
+    for column in [0, 4, 2, 6, 0, 4].into_iter().chain((8..32).step_by(2)) {
         render(&terrain, &over_tile(column));
     }
     let evicted = |(_, heard)| match heard {
-        Heard::Evict(TileId { level: 0, column, .. }) => Some(column),
+        Heard::Evict(TileId { level: 0, column, .. }) if column % 2 == 0 => Some(column),
         _ => None,
     };
     let evicted: Vec<_> = journal.take().into_iter().filter_map(evicted).collect();
-    assert_eq!(evicted[..6], [1, 3, 0, 2, 4, 5]);
+    assert_eq!(evicted[..6], [2, 6, 0, 4, 8, 10]);
 }
 
 #[test]
@@ -78,8 +79,11 @@ fn only_what_a_view_needs_is_read_and_only_once() {
     let (terrain, journal) = (strip(), Journal::default());
     terrain.add_listener(journal.clone());
     render(&terrain, &over_tile(21));
-    for (_, heard) in journal.take() {
-        assert!(matches!(heard, Heard::Load(tile) if tile.column == 21 >> tile.level), "{heard:?}");
+    let touches_it = |tile: &TileId| (20 >> tile.level..=22 >> tile.level).contains(&tile.column);
+    let book = journal.take();
+    assert!(!book.is_empty());
+    for (_, heard) in book {
+        assert!(matches!(&heard, Heard::Load(tile) if touches_it(tile)), "{heard:?}");
     }
     assert_eq!(render(&terrain, &over_tile(21)).stats().tiles_loaded, 0);
     assert_eq!(journal.take(), []);

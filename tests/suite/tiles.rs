@@ -126,12 +126,13 @@ fn an_edited_tile_wins_over_the_generator_at_every_level() {
     assert_height(&terrain, 10.0, 512.0, height(&Terrain::open("fractal:7").unwrap(), 10.0, 512.0));
 
     let mut levels = Vec::new();
-    for detail_px in [0.0, 1.0, 2.0, 4.0, 8.0, 16.0, 32.0, 64.0] {
+    for detail_px in [0.0, 2.0, 4.0, 8.0, 16.0, 32.0, 64.0, 128.0] {
         let (mut scene, shot) =
             (exact_scene(9, 9), Shot { fov_deg: 0.2, ..from_above(-512.0, 512.0, 24_000.0) });
         (scene.detail_px, scene.sun) = (detail_px, Sun::new(0.0, 89.0));
         for pixel in shot.take(&terrain, &scene) {
-            assert!((pixel.at.z - 4000.0).abs() < 30.0, "{detail_px}: {pixel:?}");
+            // A quarter of the level's cell, where the generator's ground is over 1,000 m lower.
+            assert!((pixel.at.z - 4000.0).abs() < 0.01 + 0.5 * detail_px, "{detail_px}: {pixel:?}");
         }
         let mut observer = Observer::new(&terrain);
         observer.look(&shot.aim(&scene)).and_then(|()| observer.wait()).unwrap();

@@ -75,11 +75,11 @@ impl Crease {
     }
 }
 
-/// One step of cubic B-spline subdivision. `coarse` is the support of `rect`.
+/// One step of cubic B-spline subdivision. `coarse` holds the support of `rect`.
 fn subdivide(coarse: &Field, rect: Rect) -> Field {
     let on = |before: f32, at: f32, after: f32| 0.75 * at + 0.125 * (before + after);
     let between = |at: f32, after: f32| 0.5 * (at + after);
-    let (columns, skipped) = (coarse.rect.size().x, (rect.first.x & 1) as usize);
+    let (columns, skipped) = (coarse.rect.size().x, (rect.first.x - 2 * (coarse.rect.first.x + 1)) as usize);
     let (mut mixed, mut doubled) = (vec![0.0; columns], vec![[0.0; 2]; columns - 2]);
     let mut values = Vec::with_capacity(rect.len());
     for y in rect.first.y..rect.end.y {

@@ -89,3 +89,27 @@ impl Source for Fractal {
             .collect())
     }
 }
+
+#[cfg(test)]
+mod tests {
+    use glam::I64Vec2;
+
+    use super::*;
+    use crate::source::field::{Field, Rect};
+
+    #[test]
+    fn a_sample_is_the_same_whatever_region_it_is_read_in() {
+        let mut fractal = Fractal::new(3);
+        fractal.filters.extend([Filter::Smooth { radius_m: 9.0 }, Filter::erode(900.0)]);
+        let grid = fractal.layout().unwrap().grid;
+        for level in 0..14 {
+            let read = |rect| Field { rect, values: fractal.read(&Region::new(&grid, level, rect)).unwrap() };
+            let first = I64Vec2::new(-37, 1021) * i64::from(level) - 20;
+            let whole = read(Rect::square(first, 40));
+            for (step, side) in [((0, 0), 2), ((17, 8), 5), ((30, 33), 7)] {
+                let part = Rect::square(first + I64Vec2::from(step), side);
+                assert_eq!(read(part).values, whole.cut(part).values, "level {level}");
+            }
+        }
+    }
+}

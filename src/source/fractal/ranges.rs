@@ -61,6 +61,6 @@ impl<'a> Ranges<'a> {
 /// From the sum of the octaves to a share of the relief: wide floors, and slopes that steepen upward.
 fn profile(sum: f32) -> f32 {
     let soft_max = |x: f32, softness: f32| 0.5 * (x + (x * x + softness).sqrt());
-    let share = soft_max(0.223 + 0.09 * sum, 0.002) + 0.39 * soft_max(sum + 0.05, 0.12);
-    share - soft_max(share - 0.92, 0.01)
+    let share = soft_max(0.223 + 0.09 * sum, 0.002) + 0.32 * soft_max(sum + 0.05, 0.12);
+    share - soft_max(share - 0.93, 0.004)
 }

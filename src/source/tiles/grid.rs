@@ -111,7 +111,10 @@ impl TileGrid {
         let mut values =
             piece.read(stored.as_mut(), &Window { columns: 0..x as usize, rows: 0..y as usize })?;
         let [low_m, high_m] = self.range_m;
-        if let Some(height_m) = values.iter().find(|&&height_m| height_m < low_m || height_m > high_m) {
+        let rounding_m = 1e-6 * low_m.abs().max(high_m.abs());
+        if let Some(height_m) =
+            values.iter().find(|&&height_m| (low_m - height_m).max(height_m - high_m) > rounding_m)
+        {
             let cause = format!("it has a height of {height_m} m, and the tiles span {low_m} to {high_m} m");
             return Err(Error::read(path, cause));
         }
