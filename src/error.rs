@@ -37,6 +37,9 @@ pub enum Error {
     /// The device was lost, ran out of memory or left rays unfinished.
     #[error("the graphics device failed: {0}")]
     Device(String),
+    /// There is no display, or no window could be opened on it.
+    #[error("{0}")]
+    Window(String),
 }
 
 /// A result whose error is this crate's [`Error`].

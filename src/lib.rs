@@ -43,13 +43,18 @@ mod gpu;
 
 mod render;
 
+#[cfg(feature = "viewer")]
+mod viewer;
+
 pub use error::{Error, Result};
-pub use geo::{Height, North, Place, Position};
+pub use geo::{Height, North, Place, Position, Sun};
 pub use gpu::Gpu;
 pub use paging::{Listener, LoadedTile, Move, TileId};
-pub use render::{Camera, Colors, Exposure, Layer, Observer, Picture, Renderer, Scene, Sky, Stats, Sun};
+pub use render::{Camera, Colors, Exposure, Layer, Observer, Picture, Renderer, Scene, Sky, Stats};
 pub use source::{Departure, Encoding, Import, Layout, Region, SampleType, Source, Unit};
 pub use terrain::{Cache, Cached, Hit, Info, Surface, Terrain};
+#[cfg(feature = "viewer")]
+pub use viewer::{FrameTime, Viewer};
 
 /// Each holder leaves its data whole, so a panic elsewhere is no reason to refuse it.
 fn lock<T>(mutex: &std::sync::Mutex<T>) -> std::sync::MutexGuard<'_, T> {

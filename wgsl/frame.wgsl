@@ -18,6 +18,7 @@ struct Frame {
     size: vec2u,
     // The last sample under the root.
     extent: vec2i,
+    // As seen from the eye.
     to_sun: vec3f,
     sun_radius: f32,
     sun_bearing: vec2f,
@@ -31,11 +32,12 @@ struct Frame {
     exposure_is_fixed: u32,
     view_distance_m: f32,
     shadow_reach_m: f32,
-    // How many corners of a patch may have a colour in the atlas: 4 or 0.
-    painted_corners: u32,
 }
 
 // One dispatch: one sample of each pixel in a band of rows.
+//
+// Whatever a branch or a loop depends on is here, and is no uniform. Mesa 22 compiles a shader anew
+// around the uniforms in its conditions, at every dispatch, and frees none of them.
 struct Job {
     first_row: u32,
     rows: u32,
@@ -47,13 +49,17 @@ struct Job {
     pass_budget: u32,
     round: u32,
     slice_index: u32,
-    // The slice of the sun's disc to trace: its level direction, the slopes of its ends, the tangent
-    // of half its height, and its share of the disc.
-    slice_bearing: vec2f,
-    slice_low: f32,
-    slice_high: f32,
+    // The slice of the sun's disc to trace: how far it is to the side and half its height, both as
+    // tangents, and its share of the disc.
+    slice_across: f32,
     slice_half: f32,
     slice_share: f32,
+    // How many corners of a patch may have a colour in the atlas: 4 or 0.
+    painted_corners: u32,
+    // Likewise: 4 if the sun differs from place to place.
+    sun_corners: u32,
+    // What is shown if IS_INSPECTING.
+    inspection: u32,
 }
 
 // What is known of one sample, filled in pass by pass.
@@ -69,19 +75,34 @@ struct Path {
     paused_t: f32,
 }
 
+// Debug views have kernels of their own, so that pictures pay nothing for them.
+override IS_INSPECTING = false;
+const LEVELS = 1u;
+const OUTLINES = 2u;
+const STEPS = 3u;
+const VISIBILITY = 4u;
+
 const SKY = 0xffffffffu;
 const UNFINISHED = 0xfffffffeu;
 const DONE = -1.0;
 const UNSTARTED = -2.0;
 
 @group(0) @binding(0) var<uniform> frame: Frame;
-@group(0) @binding(1) var<uniform> job: Job;
+@group(0) @binding(1) var<storage> given_job: Job;
 @group(0) @binding(3) var<storage, read_write> paths: array<Path>;
+
+// Read once, at the start.
+var<private> job: Job;
 
 // A workgroup covers 8 x 8 pixels in Z order, so that any run of its lanes is a compact block.
 fn pixel_of(group: vec3u, lane: u32) -> vec2u {
     let bits = vec2(lane, lane >> 1u);
     return 8u * group.xy + ((bits & vec2(1u)) | ((bits >> vec2(1u)) & vec2(2u)) | ((bits >> vec2(2u)) & vec2(4u)));
+}
+
+// Then a path's visibility is its rays' steps instead.
+fn counts_steps() -> bool {
+    return IS_INSPECTING && job.inspection == STEPS;
 }
 
 fn is_in_band(pixel: vec2u) -> bool {

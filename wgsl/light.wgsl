@@ -33,6 +33,7 @@ fn radiance_along(direction: vec3f, path: Path) -> vec3f {
     distance_m = select(FAR, distance_m, frame.eye_height_m > frame.lowest_m);
     let is_over_plain = distance_m >= FAR;
     var ground = plain_toward(direction);
+    var sin_sun_elevation = frame.to_sun.z;
     if path.node < UNFINISHED {
         let surface = surface_at(path.node, path.at);
         let height_m = frame.eye_height_m + path.distance_m * (slope + path.distance_m * bend);
@@ -41,6 +42,7 @@ fn radiance_along(direction: vec3f, path: Path) -> vec3f {
         if !is_side {
             let normal = normal_of(surface.gradient);
             ground = Ground(surface.height_m, albedo_of(surface), normal, facing_sun(surface), path.visibility, 1.0);
+            sin_sun_elevation = surface.to_sun.z;
             distance_m = path.distance_m;
         } else if path.distance_m < distance_m {
             ground = Ground(height_m, SIDE_ALBEDO, vec3(0.0), 0.0, 0.0, 1.0);
@@ -53,7 +55,7 @@ fn radiance_along(direction: vec3f, path: Path) -> vec3f {
     let fade = select(smoothstep(0.6, 1.0, distance_m / frame.view_distance_m), 1.0, is_sky);
     let cos_azimuth = dot(direction.xy, frame.sun_bearing) / max(level, 1e-6);
     let altitude_km = altitude_km_of(select(ground.height_m, frame.eye_height_m, is_sky));
-    let sun = sunlight(altitude_km, select(frame.to_sun.z, direction.z, is_sky));
+    let sun = sunlight(altitude_km, select(sin_sun_elevation, direction.z, is_sky));
     let disc = select(0.0, fade * sun_disc(direction), is_over_plain);
     let behind = sky(cos_azimuth, min(direction.z, 0.0) + fade * max(direction.z, 0.0)) + sun * disc;
     if is_sky { return behind; }
@@ -72,8 +74,8 @@ fn plain_toward(direction: vec3f) -> Ground {
 // A patch's own shadow falls where its own slope turns from the sun. Fading out before that keeps
 // the smoothed normal from ending in a hard, blocky edge.
 fn facing_sun(surface: Surface) -> f32 {
-    let of_patch = dot(normal_of(surface.patch_gradient), frame.to_sun);
-    return min(dot(normal_of(surface.gradient), frame.to_sun), 4.0 * of_patch);
+    let of_patch = dot(normal_of(surface.patch_gradient), surface.to_sun);
+    return min(dot(normal_of(surface.gradient), surface.to_sun), 4.0 * of_patch);
 }
 
 fn lit(ground: Ground, sun: vec3f) -> vec3f {

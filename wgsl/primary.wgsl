@@ -8,6 +8,7 @@ var<private> hit: Path;
 
 @compute @workgroup_size(64)
 fn main(@builtin(workgroup_id) group: vec3u, @builtin(local_invocation_index) lane: u32) {
+    job = given_job;
     let pixel = pixel_of(group, lane);
     if !is_in_band(pixel) { return; }
     let index = index_of(pixel);
@@ -32,6 +33,7 @@ fn main(@builtin(workgroup_id) group: vec3u, @builtin(local_invocation_index) la
     paths[index].distance_m = hit.distance_m;
     paths[index].node = hit.node;
     paths[index].at = hit.at;
+    if counts_steps() { paths[index].visibility = f32(passes) + select(0.0, paths[index].visibility, job.round > 0u); }
 }
 
 fn children_to_enter(node: u32, level: u32, t: f32) -> u32 {

@@ -1,10 +1,14 @@
 // Third pass: adds each sample's light to its pixel, and after the last one develops the pixel.
 
+// Rows of `pixels` are padded to a multiple of this, so that they can be copied to a texture.
+const ROW_PIXELS = 64u;
+
 @group(0) @binding(17) var<storage, read_write> film: array<vec3f>;
 @group(0) @binding(18) var<storage, read_write> pixels: array<u32>;
 
 @compute @workgroup_size(64)
 fn main(@builtin(workgroup_id) group: vec3u, @builtin(local_invocation_index) lane: u32) {
+    job = given_job;
     let pixel = pixel_of(group, lane);
     if !is_in_band(pixel) { return; }
     let index = index_of(pixel);
@@ -26,8 +30,9 @@ fn main(@builtin(workgroup_id) group: vec3u, @builtin(local_invocation_index) la
     if job.sample_index + 1u < job.sample_count {
         film[index] = sum;
     } else {
-        let color = to_srgb(tone_map(sum * exposure() / f32(job.sample_count)));
-        pixels[index] = pack4x8unorm(vec4(color + dither(pixel + vec2(0u, job.first_row)) / 255.0, 1.0));
+        var color = to_srgb(tone_map(sum * exposure() / f32(job.sample_count)));
+        if IS_INSPECTING { color = inspected(color, path); }
+        pixels[pixel.y * ((frame.size.x + ROW_PIXELS - 1u) & ~(ROW_PIXELS - 1u)) + pixel.x] = pack4x8unorm(vec4(color + dither(pixel + vec2(0u, job.first_row)) / 255.0, 1.0));
     }
 }
 

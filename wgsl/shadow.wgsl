@@ -8,6 +8,19 @@ const NEAR_CELLS: f32 = 32.0;
 // Farther out it accepts an error of an eighth of the real sun's width.
 const ERROR_PER_M: f32 = 1.0 / 856.0;
 
+// A point sun reaches this far down, so that the slopes of its ends differ.
+const POINT_RADIUS = 2e-7;
+
+// The job's slice of the sun, as seen from the hit.
+struct Slice {
+    bearing: vec2f,
+    // The slopes of its ends, in the terrain's own heights.
+    low: f32,
+    high: f32,
+    // The cosine and sine of its middle's elevation.
+    middle: vec2f,
+}
+
 struct Start {
     base_m: f32,
     // It grows as the ray is lifted onto steps.
@@ -38,11 +51,13 @@ struct Pause {
 
 @group(0) @binding(6) var<storage, read_write> pauses: array<Pause>;
 
+var<private> slice: Slice;
 var<private> start: Start;
 var<private> seam: Seam;
 
 @compute @workgroup_size(64)
 fn main(@builtin(workgroup_id) group: vec3u, @builtin(local_invocation_index) lane: u32) {
+    job = given_job;
     let pixel = pixel_of(group, lane);
     if !is_in_band(pixel) { return; }
     let index = index_of(pixel);
@@ -60,12 +75,13 @@ fn main(@builtin(workgroup_id) group: vec3u, @builtin(local_invocation_index) la
         span = vec2(paused_t, resume(pauses[index]));
         first = Leg();
     }
-    if ray.slope >= job.slice_high || cannot_start { span.y = 0.0; }
+    if ray.slope >= slice.high || cannot_start { span.y = 0.0; }
 
     let progress = walk(span, first);
     let is_paused = progress.outcome == PAUSED || cannot_start;
     var visibility = select(job.slice_share * share_above(ray.slope), 0.0, is_paused);
-    if job.round > 0u || job.slice_index > 0u { visibility += paths[index].visibility; }
+    if counts_steps() { visibility = f32(passes); }
+    if job.round > 0u || job.slice_index > 0u || counts_steps() { visibility += paths[index].visibility; }
     paths[index].visibility = visibility;
     paths[index].paused_t = select(DONE, select(progress.t, UNSTARTED, cannot_start), is_paused);
     if is_paused {
@@ -94,12 +110,23 @@ fn launch_from(node: u32, at: vec2f) -> Leg {
     let level = nodes[node].level;
     let scale = f32(1u << level);
     let corner = nodes[node].corner;
-    let velocity = basis_at(vec2f(corner) + at * scale) * job.slice_bearing;
+    let point = vec2f(corner) + at * scale;
+    slice = slice_of(sun_at(point));
+    let velocity = basis_at(point) * slice.bearing;
     let near_m = select(NEAR_CELLS * scale / length(velocity), 0.0, level == 0u);
     start = Start(ground.base_m, ground.rise_m, level, near_m, nodes[node].slack_m);
     seam = Seam(level, 0.0, -1.0, 0.0);
-    launch(corner, at * scale, velocity, height_m, max(job.slice_low, bare_horizon(height_m)), frame.bend);
+    launch(corner, at * scale, velocity, height_m, max(slice.low, bare_horizon(height_m)), frame.bend);
     return leg_over(node, level, slot, corner, 0.0);
+}
+
+fn slice_of(to_sun: vec3f) -> Slice {
+    let level = max(length(to_sun.xy), 1e-5);
+    let ahead = select(vec2(0.0, 1.0), to_sun.xy / level, level > 1e-5);
+    let ends = vec2(-max(job.slice_half, POINT_RADIUS), job.slice_half);
+    let slopes = (to_sun.z + level * ends) / (max(level - to_sun.z * ends, vec2(5e-6)) * frame.exaggeration);
+    let bearing = normalize(level * ahead + job.slice_across * vec2(ahead.y, -ahead.x));
+    return Slice(bearing, min(slopes.x, slopes.y - 2e-7 * abs(slopes.y)), slopes.y, vec2(level, to_sun.z));
 }
 
 // How far the ray runs before it rises past `ceiling_m` for good.
@@ -137,17 +164,17 @@ fn visit(leg: Leg, cell: vec2i, profile: Profile, entry: f32, length: f32) -> bo
 
     let slope = profile.slope - 2.0 * ray.bend * entry;
     aim(max(ray.slope, steepest_sight(above_m - step_m, slope, profile.curve - ray.bend, entry, length)));
-    return ray.slope >= job.slice_high;
+    return ray.slope >= slice.high;
 }
 
 // The share of the slice that is above a horizon.
 fn share_above(horizon: f32) -> f32 {
-    if horizon >= job.slice_high { return 0.0; }
-    if horizon <= job.slice_low { return 1.0; }
+    if horizon >= slice.high { return 0.0; }
+    if horizon <= slice.low { return 1.0; }
     // The tangent of the angle from the sun's centre, since atan is too rough on some devices.
     let slope = horizon * frame.exaggeration;
-    let level = length(frame.to_sun.xy);
-    let cut = clamp((slope * level - frame.to_sun.z) / ((level + slope * frame.to_sun.z) * job.slice_half), -1.0, 1.0);
+    let tangent = (slope * slice.middle.x - slice.middle.y) / (slice.middle.x + slope * slice.middle.y);
+    let cut = clamp(tangent / max(job.slice_half, 1e-20), -1.0, 1.0);
     let of_disc = (acos(cut) - cut * sqrt(1.0 - cut * cut)) / radians(180.0);
     return saturate(select(0.5 - 0.5 * cut, of_disc, job.slice_share == 1.0));
 }

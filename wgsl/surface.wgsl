@@ -9,6 +9,7 @@ struct Surface {
     is_on_rim: bool,
     // What listeners painted, times its coverage, and that coverage.
     paint: vec4f,
+    to_sun: vec3f,
 }
 
 const PLAIN = 0u;
@@ -45,20 +46,22 @@ fn surface_at(node: u32, at: vec2f) -> Surface {
     let ends = mix(left.yz, right.yz, within.x);
 
     var paint = vec4(0.0);
-    for (var corner = 0u; corner < frame.painted_corners; corner++) {
+    for (var corner = 0u; corner < job.painted_corners; corner++) {
         let step = vec2(corner & 1u, corner >> 1u);
         let share = select(1.0 - within, within, step == vec2(1u));
         paint += share.x * share.y * paint_at(slot, cell + vec2i(step));
     }
 
     let scale = f32(1u << nodes[node].level);
-    let basis = basis_at(vec2f(nodes[node].corner) + at * scale) * (1.0 / scale);
+    let point = vec2f(nodes[node].corner) + at * scale;
+    let basis = basis_at(point) * (1.0 / scale);
     return Surface(
         mix(sides.x, sides.y, within.x),
         smoothed * basis,
         vec2(sides.y - sides.x, ends.y - ends.x) * basis,
         !is_whole(min(beside, beyond)),
         paint,
+        sun_at(point),
     );
 }
 

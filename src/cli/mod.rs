@@ -10,7 +10,10 @@ mod render;
 mod save;
 mod scene_flags;
 mod terrain_flags;
+mod time;
 mod values;
+#[cfg(feature = "viewer")]
+mod view;
 
 use std::ffi::OsString;
 use std::fmt::Display;
@@ -33,6 +36,9 @@ struct Cli {
 enum Command {
     /// Render a picture of a terrain
     Render(Box<render::Render>),
+    /// Explore a terrain and its sunlight in a window
+    #[cfg(feature = "viewer")]
+    View(Box<view::View>),
     /// Import elevation files into one pyramid, which needs them no more
     Build(build::Build),
     /// Tell what a terrain is and where, and what was assumed
@@ -60,6 +66,8 @@ pub fn run() -> ExitCode {
     let outcome = match Cli::try_parse_from(std::env::args_os().map(shield_negative_pair)) {
         Ok(Cli { command }) => match command {
             Command::Render(render) => render.run(),
+            #[cfg(feature = "viewer")]
+            Command::View(view) => view.run(),
             Command::Build(build) => build.run(),
             Command::Info(info) => info.run(),
             Command::Height(height) => height.run(),

@@ -8,7 +8,7 @@ use clap::Args;
 use ridgelight::{Gpu, Layer, Picture, Renderer, Scene};
 
 use super::output::{Output, has_extension};
-use super::scene_flags::SceneFlags;
+use super::scene_flags::{SceneFlags, sun_note};
 use super::terrain_flags::TerrainFlags;
 use super::{Usage, progress, tell, values};
 
@@ -38,9 +38,8 @@ pub struct Render {
 
 impl Render {
     pub fn run(self) -> Result<()> {
-        let mut scene = self.scene.scene();
+        let mut scene = self.scene.applied_to(Scene::default())?;
         scene.layers = self.layer.iter().map(|&(layer, _)| layer).collect();
-        scene.validate().map_err(Usage::from)?;
         let is_png = has_extension(&self.output, &["png"]);
         ensure!(is_png, Usage(format!("pictures are PNGs, so {} must end in .png", self.output.display())));
 
@@ -79,6 +78,7 @@ impl Render {
         // An eye beside the terrain is usual where there is also a place on it to look at.
         let aim = scene.camera.look_at.or(scene.camera.eye);
         notes.extend(aim.and_then(|place| terrain.explain_outside(place.position)));
+        notes.extend(sun_note(&terrain, scene)?);
         if gpu.is_software() {
             notes.push(format!("rendering on the processor, which is slower than a GPU ({})", gpu.name()));
         }

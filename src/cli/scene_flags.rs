@@ -1,9 +1,11 @@
 //! The flags that describe a scene. Their defaults are the library's.
 
 use clap::{Args, ValueEnum};
-use ridgelight::{Camera, Colors, Exposure, North, Place, Scene, Sky};
+use jiff::ZonedDateTime;
+use jiff::tz::TimeZone;
+use ridgelight::{Camera, Colors, Exposure, North, Place, Position, Scene, Sky, Terrain};
 
-use super::values;
+use super::{Usage, time, values};
 
 #[derive(Args)]
 pub struct SceneFlags {
@@ -23,6 +25,15 @@ struct SunFlags {
     /// Degrees clockwise from north, and up from level [default: 250,12]
     #[arg(long, value_name = "AZ,EL", value_parser = values::sun, allow_hyphen_values = true)]
     sun: Option<(f64, f64)>,
+    /// The real sun, as in 2026-12-21T15:30-08:00
+    #[arg(long, conflicts_with = "sun")]
+    time: Option<String>,
+    /// The zone of a time with no offset, as in Europe/Zurich
+    #[arg(long, value_name = "ZONE", requires = "time", value_parser = time::zone, allow_hyphen_values = true)]
+    timezone: Option<TimeZone>,
+    /// Where a terrain with no CRS is, for the real sun, as in 46.85N,121.76W
+    #[arg(long, value_name = "POSITION", value_parser = values::location, allow_hyphen_values = true)]
+    location: Option<[f64; 2]>,
     /// What azimuths and bearings count from: the pole, or +Y
     #[arg(long, value_enum, ignore_case = true, default_value = "true")]
     north: NorthFlag,
@@ -111,13 +122,23 @@ enum ColorsFlag {
 }
 
 impl SceneFlags {
-    pub fn scene(&self) -> Scene {
+    pub fn time(&self) -> Result<Option<ZonedDateTime>, Usage> {
+        self.sun.time.as_ref().map(|text| time::moment(text, self.sun.timezone.as_ref())).transpose()
+    }
+
+    /// `scene` gives what no flag does.
+    pub fn applied_to(&self, mut scene: Scene) -> Result<Scene, Usage> {
         let Self { sun, camera, look, quality } = self;
-        let mut scene = Scene::default();
 
         if let Some(angles) = sun.sun {
             (scene.sun.azimuth_deg, scene.sun.elevation_deg) = angles;
         }
+        scene.sun.time = self
+            .time()?
+            .map(|time| time.timestamp().try_into())
+            .transpose()
+            .map_err(|error| Usage(format!("this system cannot hold that time: {error}")))?;
+        scene.sun.location_deg = sun.location;
         scene.sun.diameter_deg = sun.sun_diameter;
         scene.sky.haze = sun.haze;
         scene.sky.ground_albedo = sun.ground_albedo;
@@ -148,6 +169,20 @@ impl SceneFlags {
         scene.samples = quality.samples;
         scene.shadow_rays = quality.shadow_rays;
         scene.detail_px = quality.detail;
-        scene
+        scene.validate()?;
+        Ok(scene)
     }
+}
+
+/// Where a time put the sun.
+pub fn sun_note(terrain: &Terrain, scene: &Scene) -> ridgelight::Result<Option<String>> {
+    let [azimuth, elevation] = terrain.sun_angles_deg(&scene.sun)?;
+    let place = match scene.sun.location_deg {
+        Some([lon, lat]) => Position::LonLat(lon, lat).to_string(),
+        None => "the terrain's centre".to_owned(),
+    };
+    let night = if elevation < 0.0 { ", which is below the horizon" } else { "" };
+    Ok(scene.sun.time.map(|_| {
+        format!("the sun at {place} is at azimuth {azimuth:.2} and elevation {elevation:.2}{night}")
+    }))
 }

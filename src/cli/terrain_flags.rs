@@ -65,10 +65,13 @@ enum EncodingFlag {
 #[derive(Clone, Copy, ValueEnum)]
 enum TypeFlag {
     U8,
+    I8,
     U16,
     I16,
     U32,
     I32,
+    U64,
+    I64,
     F16,
     F32,
     F64,
@@ -97,10 +100,13 @@ impl TerrainFlags {
         import.raw_size = self.raw_size;
         import.raw_type = self.raw_type.map(|flag| match flag {
             TypeFlag::U8 => SampleType::U8,
+            TypeFlag::I8 => SampleType::I8,
             TypeFlag::U16 => SampleType::U16,
             TypeFlag::I16 => SampleType::I16,
             TypeFlag::U32 => SampleType::U32,
             TypeFlag::I32 => SampleType::I32,
+            TypeFlag::U64 => SampleType::U64,
+            TypeFlag::I64 => SampleType::I64,
             TypeFlag::F16 => SampleType::F16,
             TypeFlag::F32 => SampleType::F32,
             TypeFlag::F64 => SampleType::F64,
@@ -114,16 +120,23 @@ impl TerrainFlags {
         Ok(import)
     }
 
-    /// Through the user's cache. With no inputs, it is the built-in sample.
+    /// With no inputs the terrain is the built-in sample, which takes no flag but the memory.
+    pub fn import_for(&self, inputs: &[PathBuf]) -> Result<Import> {
+        let (import, mut plain) = (self.import()?, Import::default());
+        plain.memory = import.memory;
+        anyhow::ensure!(
+            !inputs.is_empty() || import == plain,
+            Usage("flags for reading files need a terrain to read".to_owned())
+        );
+        Ok(import)
+    }
+
+    /// Through the user's cache.
     pub fn open(&self, inputs: &[PathBuf]) -> Result<Terrain> {
-        let mut import = self.import()?;
+        let import = self.import_for(inputs)?;
         if inputs.is_empty() {
-            let (sample, memory) = (Terrain::sample()?, import.memory.take());
-            anyhow::ensure!(
-                import == Import::default(),
-                Usage("flags for reading files need a terrain to read".to_owned())
-            );
-            memory.map(|bytes| sample.set_memory(bytes)).transpose()?;
+            let sample = Terrain::sample()?;
+            import.memory.map(|bytes| sample.set_memory(bytes)).transpose()?;
             return Ok(sample);
         }
         Ok(cache::of_user()?.open(inputs, &import, progress("importing"))?)

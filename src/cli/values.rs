@@ -3,10 +3,17 @@
 use std::path::PathBuf;
 use std::str::FromStr;
 
-use ridgelight::Layer;
+use ridgelight::{Layer, Position};
 
 pub fn sun(text: &str) -> Result<(f64, f64), &'static str> {
     pair(text, &[',']).ok_or("write the azimuth and elevation in degrees, as in 255,6")
+}
+
+pub fn location(text: &str) -> Result<[f64; 2], &'static str> {
+    match text.parse() {
+        Ok(Position::LonLat(lon, lat) | Position::Xy(lon, lat)) => Ok([lon, lat]),
+        _ => Err("write the latitude and longitude, as in 46.85N,121.76W"),
+    }
 }
 
 pub fn size(text: &str) -> Result<(u32, u32), &'static str> {

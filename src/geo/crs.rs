@@ -67,6 +67,10 @@ impl Crs {
         if (a / EARTH_RADIUS_M - 1.0).abs() < 0.01 { EARTH_RADIUS_M } else { a }
     }
 
+    pub fn is_of_earth(&self) -> bool {
+        self.planet_radius_m() == EARTH_RADIUS_M
+    }
+
     /// Longitude and latitude in radians, on this CRS's own datum.
     pub fn lon_lat_rad(&self, xy: DVec2) -> Option<DVec2> {
         let angles = if self.proj.is_latlong() {

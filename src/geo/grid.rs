@@ -1,9 +1,9 @@
 //! A raster's size and place, and the basis that takes metres on the ground to its columns and rows.
 
-use glam::{DAffine2, DMat2, DVec2, I64Vec2, UVec2};
+use glam::{DAffine2, DMat2, DVec2, DVec3, I64Vec2, UVec2};
 
-use super::basis::{Lattice, lattice_points};
-use super::{Crs, Position, cell_size_m};
+use super::lattice::{Lattice, lattice_points};
+use super::{Crs, Position};
 use crate::{Error, Result};
 
 /// Samples along a side: 1,000 km at 1 m.
@@ -33,7 +33,7 @@ pub(crate) struct Grid {
     /// Metres in one unit of X and Y, where there is no CRS.
     unit_m: f64,
     crs: Option<Crs>,
-    lattice: Lattice,
+    lattice: Lattice<DMat2>,
 }
 
 impl Grid {
@@ -194,8 +194,15 @@ impl Grid {
         self.crs.as_ref().map_or(0.0, |crs| 0.5 / crs.planet_radius_m())
     }
 
-    pub fn central_latitude_deg(&self) -> Option<f64> {
-        Some(self.crs.as_ref()?.lon_lat_rad(self.xy(self.centre()))?.y.to_degrees())
+    /// On the CRS's own datum.
+    pub fn lon_lat_deg(&self, point: DVec2) -> Option<DVec2> {
+        Some(self.crs.as_ref()?.lon_lat_rad(self.xy(point))?.map(f64::to_degrees))
+    }
+
+    /// A vector in (east, north, up) at `point`, from true north to `north`.
+    pub fn count_from(&self, north: North, point: DVec2, vector: DVec3) -> DVec3 {
+        let in_cells = self.basis(point, North::True) * vector.truncate();
+        (self.basis(point, north).inverse() * in_cells).extend(vector.z)
     }
 
     /// Takes metres (east, north) to (columns, rows), at the point of the grid nearest to `point`.
@@ -214,6 +221,12 @@ impl Grid {
     pub fn lattice(&self, north: North) -> impl Iterator<Item = DMat2> {
         lattice_points(self.area().1).map(move |point| self.basis(point, north))
     }
+}
+
+/// A cell's size on the ground along a row and along a column.
+pub(crate) fn cell_size_m(basis: DMat2) -> DVec2 {
+    let to_metres = basis.inverse();
+    DVec2::new(to_metres.x_axis.length(), to_metres.y_axis.length())
 }
 
 /// The cell that holds `point`. Where the processor is not known to round down, `floor` is a call.

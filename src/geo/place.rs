@@ -96,6 +96,16 @@ impl FromStr for Position {
     }
 }
 
+impl fmt::Display for Place {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        match self.height {
+            Height::Absolute(height_m) => write!(f, "{},{height_m}", self.position),
+            Height::AboveGround(above_m) => write!(f, "{},+{above_m}", self.position),
+            Height::OnGround => self.position.fmt(f),
+        }
+    }
+}
+
 impl fmt::Display for Position {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         match *self {

@@ -2,7 +2,7 @@
 
 use std::sync::{Arc, OnceLock};
 
-use wgpu::{AdapterInfo, BufferUsages, DeviceType, TextureUsages};
+use wgpu::{Adapter, AdapterInfo, BufferUsages, DeviceType, TextureUsages};
 
 use crate::{Error, Result};
 
@@ -19,19 +19,30 @@ pub struct Gpu {
 impl Gpu {
     /// Opens the fastest kind of adapter present. With no GPU, that is the software driver.
     pub fn new() -> Result<Self> {
-        Self::open(&adapters()?[0])
+        Self::open(&choose(&instance(), None, |_| true)?)
     }
 
     /// Opens the first adapter whose [`name`](Self::name) contains `part`, in any letter case.
     pub fn named(part: &str) -> Result<Self> {
-        let adapters = adapters()?;
-        let names: Vec<_> = adapters.iter().map(|adapter| name(&adapter.get_info())).collect();
-        match names.iter().position(|name| name.to_lowercase().contains(&part.to_lowercase())) {
-            Some(index) => Self::open(&adapters[index]),
-            None => {
-                Err(Error::NoAdapter(format!("no adapter is named {part:?}; there is: {}", names.join("; "))))
-            }
-        }
+        Self::open(&choose(&instance(), Some(part), |_| true)?)
+    }
+
+    /// Opens an adapter that can draw on `surface`, and gives the surface's usual configuration too.
+    #[cfg(feature = "viewer")]
+    pub(crate) fn for_surface(
+        instance: &wgpu::Instance,
+        surface: &wgpu::Surface<'_>,
+        part: Option<&str>,
+    ) -> Result<(Self, wgpu::SurfaceConfiguration)> {
+        let adapter = choose(instance, part, |adapter| adapter.is_surface_supported(surface))?;
+        // Pictures are sRGB already, and must not be encoded again.
+        let formats = surface.get_capabilities(&adapter).formats;
+        let is_plain =
+            |format: &_| matches!(format, wgpu::TextureFormat::Bgra8Unorm | wgpu::TextureFormat::Rgba8Unorm);
+        let usual = surface.get_default_config(&adapter, 1, 1);
+        let usual = usual.ok_or_else(|| Error::Device("it cannot draw on this window".to_owned()))?;
+        let format = formats.into_iter().find(is_plain).unwrap_or(usual.format);
+        Ok((Self::open(&adapter)?, wgpu::SurfaceConfiguration { format, ..usual }))
     }
 
     /// The adapter's name, its backend and its kind, as in `llvmpipe, vulkan, software`.
@@ -48,9 +59,10 @@ impl Gpu {
         self.info.device_type == DeviceType::DiscreteGpu
     }
 
-    fn open(adapter: &wgpu::Adapter) -> Result<Self> {
+    fn open(adapter: &Adapter) -> Result<Self> {
         let (info, offered) = (adapter.get_info(), adapter.limits());
         let required_limits = wgpu::Limits {
+            max_texture_dimension_2d: offered.max_texture_dimension_2d,
             max_buffer_size: offered.max_buffer_size,
             max_storage_buffer_binding_size: offered.max_storage_buffer_binding_size,
             ..Default::default()
@@ -156,19 +168,29 @@ impl Gpu {
     }
 }
 
-/// At least one, fastest kind first.
-fn adapters() -> Result<Vec<wgpu::Adapter>> {
-    let instance = wgpu::Instance::new(wgpu::InstanceDescriptor::new_without_display_handle_from_env());
+pub(crate) fn instance() -> wgpu::Instance {
+    wgpu::Instance::new(wgpu::InstanceDescriptor::new_without_display_handle_from_env())
+}
+
+/// The fastest kind of adapter that `will_do`, and has any `part` in its name.
+fn choose(
+    instance: &wgpu::Instance,
+    part: Option<&str>,
+    will_do: impl Fn(&Adapter) -> bool,
+) -> Result<Adapter> {
     let mut adapters = pollster::block_on(instance.enumerate_adapters(wgpu::Backends::all()));
+    adapters.retain(will_do);
     adapters.sort_by_key(|adapter| kind(&adapter.get_info()).0);
-    if adapters.is_empty() {
-        return Err(Error::NoAdapter(
-            "no graphics adapter was found; on Linux, Mesa's Vulkan driver works with or without a GPU \
-             (Debian and Ubuntu: apt-get install mesa-vulkan-drivers libvulkan1)"
-                .to_owned(),
-        ));
-    }
-    Ok(adapters)
+    let (names, part): (Vec<_>, _) =
+        (adapters.iter().map(|adapter| name(&adapter.get_info())).collect(), part.unwrap_or(""));
+    let cause = match names.iter().position(|name| name.to_lowercase().contains(&part.to_lowercase())) {
+        Some(index) => return Ok(adapters.swap_remove(index)),
+        None if !names.is_empty() => format!("no adapter is named {part:?}; there is: {}", names.join("; ")),
+        None => "no graphics adapter was found; on Linux, Mesa's Vulkan driver works with or without a GPU \
+                 (Debian and Ubuntu: apt-get install mesa-vulkan-drivers libvulkan1)"
+            .to_owned(),
+    };
+    Err(Error::NoAdapter(cause))
 }
 
 fn kind(info: &AdapterInfo) -> (u8, &'static str) {

@@ -16,7 +16,8 @@ pub(crate) struct Bound {
 }
 
 impl Kernel {
-    pub fn new(gpu: &Gpu, label: &str, source: &str, entry: &str) -> Self {
+    /// `constants` are values for its `override`s.
+    pub fn new(gpu: &Gpu, label: &str, source: &str, entry: &str, constants: &[(&str, f64)]) -> Self {
         let module = wgpu::ShaderModuleDescriptor {
             label: Some(label),
             source: wgpu::ShaderSource::Wgsl(source.into()),
@@ -26,7 +27,7 @@ impl Kernel {
             layout: None,
             module: &gpu.device.create_shader_module(module),
             entry_point: Some(entry),
-            compilation_options: Default::default(),
+            compilation_options: wgpu::PipelineCompilationOptions { constants, ..Default::default() },
             cache: None,
         }))
     }

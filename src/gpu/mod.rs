@@ -10,5 +10,7 @@ pub(crate) use atlas::Atlas;
 #[cfg(test)]
 pub(crate) use atlas::HEIGHT_ROWS;
 pub use device::Gpu;
+#[cfg(feature = "viewer")]
+pub(crate) use device::instance;
 pub(crate) use kernel::{Bindings, Bound, Kernel};
 pub(crate) use quadtree::Quadtree;

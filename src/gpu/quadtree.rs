@@ -74,6 +74,12 @@ impl<'a> Quadtree<'a> {
         self.node_of.len()
     }
 
+    /// The index of a tile's node.
+    #[cfg(feature = "viewer")]
+    pub fn node_of(&self, key: TileKey) -> Option<usize> {
+        self.node_of.get(&key).copied()
+    }
+
     /// Its tiles that are not in the atlas.
     pub fn absent(&self) -> Vec<TileKey> {
         self.node_of

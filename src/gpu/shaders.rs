@@ -7,7 +7,7 @@ macro_rules! modules {
 pub(crate) const PRIMARY: &str =
     modules!("frame", "atlas", "quadtree", "patch", "ray", "traversal", "primary");
 pub(crate) const SHADOW: &str =
-    modules!("frame", "atlas", "quadtree", "patch", "ray", "traversal", "basis", "shadow");
+    modules!("frame", "atlas", "quadtree", "patch", "ray", "traversal", "lattice", "shadow");
 pub(crate) const SHADE: &str =
-    modules!("frame", "atlas", "quadtree", "patch", "basis", "air", "surface", "light", "shade");
+    modules!("frame", "atlas", "quadtree", "patch", "lattice", "air", "surface", "light", "inspect", "shade");
 pub(crate) const SKY: &str = modules!("air", "sky");

@@ -3,18 +3,19 @@
 use glam::{DMat2, DVec2, DVec3, Vec3Swizzles};
 
 use super::framing::Framing;
+use crate::geo::{bearing, direction};
 use crate::pyramid::Pyramid;
 use crate::residency::Supply;
 use crate::{Error, Height, Place, Result, Scene};
 
-const STANDING_EYE_M: f64 = 1.7;
+pub(crate) const STANDING_EYE_M: f64 = 1.7;
 /// Cells from a finite grid's origin. The device counts them in an `i32`.
 const FARTHEST_EYE: f64 = 1e9;
 /// Where an eye on endless terrain is given nothing to look at, it looks north and this far down.
 const ENDLESS_PITCH_DEG: f64 = -5.0;
 
 /// A camera in place. Positions are (column, row, exaggerated metres).
-pub(super) struct Pose {
+pub(crate) struct Pose {
     pub eye: DVec3,
     pub basis: DMat2,
     pub axes: Axes,
@@ -22,21 +23,10 @@ pub(super) struct Pose {
 
 /// A camera's unit axes in (east, north, up).
 #[derive(Clone, Copy)]
-pub(super) struct Axes {
+pub(crate) struct Axes {
     pub forward: DVec3,
     pub right: DVec3,
     pub up: DVec3,
-}
-
-/// The unit vector in (east, north) at an angle clockwise from north.
-pub(super) fn bearing(degrees: f64) -> DVec2 {
-    degrees.to_radians().sin_cos().into()
-}
-
-/// The unit vector in (east, north, up) at an azimuth and an elevation.
-pub(super) fn direction(azimuth_deg: f64, elevation_deg: f64) -> DVec3 {
-    let (sin, cos) = elevation_deg.to_radians().sin_cos();
-    (bearing(azimuth_deg) * cos).extend(sin)
 }
 
 impl Axes {
@@ -55,7 +45,7 @@ impl Axes {
 
 /// A terrain as one scene has it.
 #[derive(Clone, Copy)]
-pub(super) struct Stage<'a> {
+pub(crate) struct Stage<'a> {
     pub pyramid: &'a Pyramid,
     pub supply: &'a dyn Supply,
     pub scene: &'a Scene,
@@ -63,7 +53,12 @@ pub(super) struct Stage<'a> {
     pub floor_level: Option<i32>,
 }
 
-impl Stage<'_> {
+impl<'a> Stage<'a> {
+    /// One that waits for the tiles that it needs.
+    pub fn still(pyramid: &'a Pyramid, scene: &'a Scene) -> Self {
+        Self { pyramid, supply: pyramid, scene, floor_level: None }
+    }
+
     pub fn pose(self) -> Result<Pose> {
         let camera = &self.scene.camera;
         let look_at =

@@ -6,6 +6,7 @@ use naga::valid::{Capabilities, ValidationFlags, Validator};
 use naga::{Expression, Literal, Module, TypeInner};
 
 use super::uniforms::{Air, DAYLIGHT_BYTES, Frame, Job, PAUSE_BYTES, Path, SKY};
+use super::workspace::ROW_PIXELS;
 use crate::geo::LATTICE_SIDE;
 use crate::gpu::{HEIGHT_ROWS, shaders};
 use crate::pyramid::{TILE_CELLS, TILE_SIDE};
@@ -70,9 +71,9 @@ fn structs_are_laid_out_as_the_shaders_read_them() {
     }
     same!(Frame: forward exaggeration right eye_height_m down bend eye_basis eye_anchor eye_offset size extent
         to_sun sun_radius sun_bearing lowest_m highest_m root_level colors tree_line_m exposure exposure_is_fixed
-        view_distance_m shadow_reach_m painted_corners);
+        view_distance_m shadow_reach_m);
     same!(Job: first_row rows jitter sample_index sample_count pass_budget round slice_index
-        slice_bearing slice_low slice_high slice_half slice_share);
+        slice_across slice_half slice_share painted_corners sun_corners inspection);
     same!(Path: distance_m node at visibility paused_t);
     same!(Node: top_m error_m children seen_children slot level corner slack_m ceiling_m);
     same!(Air: haze ground_albedo sin_sun_elevation altitude_km);
@@ -98,4 +99,5 @@ fn constants_are_the_same_on_both_sides() {
     for (name, value) in shared {
         assert_eq!(constant(&module, name), value, "{name}");
     }
+    assert_eq!(constant(&parse(shaders::SHADE), "ROW_PIXELS"), ROW_PIXELS.into());
 }

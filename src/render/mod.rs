@@ -1,7 +1,10 @@
 //! Pictures: a scene is checked and resolved into a plan, which the passes then run band by band.
 
 mod camera;
+mod command;
 mod framing;
+#[cfg(feature = "viewer")]
+pub(crate) mod live;
 mod observer;
 mod passes;
 mod picture;
@@ -11,6 +14,7 @@ mod scene;
 mod sky;
 mod slices;
 mod uniforms;
+mod workspace;
 
 #[cfg(test)]
 mod layout_tests;
@@ -20,4 +24,9 @@ mod tests;
 pub use observer::Observer;
 pub use picture::{Layer, Picture, Stats};
 pub use renderer::Renderer;
-pub use scene::{Camera, Colors, Exposure, Scene, Sky, Sun};
+pub use scene::{Camera, Colors, Exposure, Scene, Sky};
+#[cfg(feature = "viewer")]
+pub(crate) use {
+    camera::{Axes, STANDING_EYE_M, Stage},
+    command::Command,
+};

@@ -31,6 +31,7 @@ const LOOKS_AHEAD: f64 = 20.0;
 /// # Ok::<(), ridgelight::Error>(())
 /// ```
 pub struct Observer {
+    pub(super) terrain: Terrain,
     pub(super) holdings: Holdings,
     pub(super) sight: Option<Sight>,
 }
@@ -47,7 +48,7 @@ pub(super) struct Sight {
 impl Observer {
     /// It keeps the terrain open for as long as it lives.
     pub fn new(terrain: &Terrain) -> Self {
-        Self { holdings: Holdings::new(terrain.pager.clone()), sight: None }
+        Self { terrain: terrain.clone(), holdings: Holdings::new(terrain.pager.clone()), sight: None }
     }
 
     /// Tells it from the terrain's other observers.
@@ -84,7 +85,12 @@ impl Observer {
 
     /// Whether the last look had all the tiles that it will get, so that looking again changes nothing.
     pub fn is_settled(&self) -> bool {
-        !self.holdings.awaits_any()
+        self.awaited() == 0
+    }
+
+    /// How many tiles the last look sent for.
+    pub(crate) fn awaited(&self) -> usize {
+        self.holdings.awaited()
     }
 
     /// Looks again until it [is settled](Self::is_settled), as behind a loading screen.

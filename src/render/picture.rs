@@ -3,13 +3,12 @@
 use std::fmt;
 use std::io::{self, Seek, Write};
 
-use image::codecs::png::PngEncoder;
-use image::{ExtendedColorType, ImageEncoder};
 use tiff::encoder::{TiffEncoder, TiffKind, colortype::Gray32Float};
 use tiff::tags::Tag;
 
+use super::command::Command;
 use super::uniforms::{Path, SKY};
-use crate::{Error, Result, Scene};
+use crate::{Error, Result, Scene, Terrain};
 
 /// Data about what the ray through each pixel's centre hit. It is NaN where that is the sky.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -42,6 +41,7 @@ pub struct Picture {
     height: u32,
     rgb: Vec<u8>,
     layers: Vec<(Layer, Vec<f32>)>,
+    command: String,
     pub(super) stats: Stats,
 }
 
@@ -71,12 +71,19 @@ impl Picture {
         &self.stats
     }
 
-    /// Writes the colours as a PNG.
+    /// Writes the colours as a PNG. Its `Comment` is the command that renders it, with files by their names alone.
     pub fn write_png(&self, writer: impl Write) -> io::Result<()> {
-        let encoder = PngEncoder::new(writer);
-        encoder
-            .write_image(&self.rgb, self.width, self.height, ExtendedColorType::Rgb8)
-            .map_err(io::Error::other)
+        let mut encoder = png::Encoder::new(writer, self.width, self.height);
+        encoder.set_color(png::ColorType::Rgb);
+        encoder.set_compression(png::Compression::Fast);
+        encoder.add_text_chunk(
+            "Software".to_owned(),
+            concat!("ridgelight ", env!("CARGO_PKG_VERSION")).to_owned(),
+        )?;
+        encoder.add_itxt_chunk("Comment".to_owned(), self.command.clone())?;
+        let mut writer = encoder.write_header()?;
+        writer.write_image_data(&self.rgb)?;
+        Ok(writer.finish()?)
     }
 
     /// Writes a layer that the scene asked for as a float32 TIFF.
@@ -102,7 +109,7 @@ impl Picture {
         image.write_data(values)
     }
 
-    pub(super) fn blank(scene: &Scene) -> Result<Self> {
+    pub(super) fn blank(terrain: &Terrain, scene: &Scene) -> Result<Self> {
         let (width, height) = (scene.width, scene.height);
         let count = width as usize * height as usize;
         let no_room =
@@ -112,16 +119,25 @@ impl Picture {
             layers.push((layer, bytemuck::try_zeroed_vec(count).map_err(no_room)?));
         }
         let rgb = bytemuck::try_zeroed_vec(3 * count).map_err(no_room)?;
-        Ok(Self { width, height, rgb, layers, stats: Stats::default() })
+        Ok(Self {
+            width,
+            height,
+            rgb,
+            layers,
+            command: Command::for_picture(terrain, scene).line(),
+            stats: Stats::default(),
+        })
     }
 
     pub(super) fn has_layers(&self) -> bool {
         !self.layers.is_empty()
     }
 
-    pub(super) fn set_colors(&mut self, first_pixel: usize, pixels: &[[u8; 4]]) {
-        for (rgb, rgba) in self.rgb[3 * first_pixel..].chunks_exact_mut(3).zip(pixels) {
-            rgb.copy_from_slice(&rgba[..3]);
+    /// `rows` may be padded.
+    pub(super) fn set_colors<'a>(&mut self, first_row: u32, rows: impl Iterator<Item = &'a [[u8; 4]]>) {
+        let own_rows = self.rgb.chunks_mut(3 * self.width as usize).skip(first_row as usize);
+        for (own, row) in own_rows.zip(rows) {
+            own.chunks_exact_mut(3).zip(row).for_each(|(rgb, rgba)| rgb.copy_from_slice(&rgba[..3]));
         }
     }
 

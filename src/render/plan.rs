@@ -2,10 +2,10 @@
 
 use glam::{DVec2, UVec2, Vec3Swizzles};
 
-use super::camera::{Axes, Pose, Stage, bearing, direction};
+use super::camera::{Axes, Pose, Stage};
 use super::slices::{Slice, slice};
 use super::uniforms::{Air, Frame};
-use crate::geo::cell_size_m;
+use crate::geo::{SunField, cell_size_m};
 use crate::pyramid::{MOST_REACH, USUAL_REACH};
 use crate::residency::{Selection, Sunward, View};
 use crate::{Colors, Error, Exposure, Result};
@@ -15,12 +15,16 @@ const FAR_M: f64 = 1e15;
 /// Cells that endless terrain is seen over with no simplifying. Beyond, a view has too many tiles.
 const MOST_EXACT_REACH: f64 = (1 << 17) as f64;
 
+#[derive(Clone)]
 pub(super) struct Plan {
     pub frame: Frame,
     pub air: Air,
     pub bases: Vec<[f32; 4]>,
+    pub suns: Vec<[f32; 4]>,
     pub slices: Vec<Slice>,
     pub samples: u32,
+    /// The debug view, for kernels that have them.
+    pub inspection: u32,
     pub view: View,
     pub sunward: Sunward,
 }
@@ -55,8 +59,10 @@ impl Plan {
             distance_m: view_distance_m,
             roots,
         };
-        let (slices, sunward) = slice(scene.sun, scene.shadow_rays, scene.exaggeration, shadow_reach_m);
-        let to_sun = direction(scene.sun.azimuth_deg, scene.sun.elevation_deg);
+        let radius_rad = (scene.sun.diameter_deg / 2.0).to_radians();
+        let (suns, slices) =
+            (SunField::new(&scene.sun, grid, scene.north)?, slice(radius_rad, scene.shadow_rays));
+        let to_sun = suns.at(view.eye);
         let (Exposure::Auto(stops) | Exposure::Fixed(stops)) = scene.exposure;
 
         let frame = Frame {
@@ -72,8 +78,8 @@ impl Plan {
             size,
             extent: extent.as_ivec2(),
             to_sun: to_sun.as_vec3(),
-            sun_radius: (scene.sun.diameter_deg / 2.0).to_radians() as f32,
-            sun_bearing: bearing(scene.sun.azimuth_deg).as_vec2(),
+            sun_radius: radius_rad as f32,
+            sun_bearing: to_sun.xy().normalize_or(DVec2::Y).as_vec2(),
             lowest_m: bounds.low_m,
             highest_m: bounds.high_m,
             root_level: root_level as u32,
@@ -81,27 +87,29 @@ impl Plan {
                 Colors::Plain => 0,
                 Colors::Natural => 1,
             },
-            tree_line_m: tree_line_m(grid.central_latitude_deg().unwrap_or(45.0)) as f32,
+            tree_line_m: tree_line_m(grid.lon_lat_deg(grid.centre()).map_or(45.0, |centre| centre.y)) as f32,
             exposure: stops.exp2() as f32,
             exposure_is_fixed: matches!(scene.exposure, Exposure::Fixed(_)).into(),
             view_distance_m: view_distance_m as f32,
             shadow_reach_m: shadow_reach_m as f32,
-            painted_corners: 0,
+            padding: 0,
         };
         let air = Air {
             haze: scene.sky.haze as f32,
             ground_albedo: scene.sky.ground_albedo as f32,
-            sin_sun_elevation: to_sun.z as f32,
+            sin_sun_elevation: suns.central.z as f32,
             altitude_km: (bounds.low_m.midpoint(bounds.high_m) / 1000.0).clamp(0.1, 5.0),
         };
         Ok(Self {
             frame,
             air,
             bases: grid.lattice(scene.north).map(|basis| basis.as_mat2().to_cols_array()).collect(),
+            suns: suns.lattice(grid).map(|to_sun| to_sun.as_vec3().extend(0.0).to_array()).collect(),
+            sunward: Sunward { suns, radius_rad, across: -slices[0].across, reach_m: shadow_reach_m },
             slices,
             samples: scene.samples,
+            inspection: 0,
             view,
-            sunward,
         })
     }
 

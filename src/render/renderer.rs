@@ -5,9 +5,11 @@ use std::sync::{Arc, Weak};
 use std::time::Instant;
 
 use super::camera::Stage;
+use super::observer::Sight;
 use super::passes::{Kernels, Pace, Passes};
 use super::plan::Plan;
 use super::sky::SkyTables;
+use super::workspace::Workspace;
 use crate::budget::Budget;
 use crate::gpu::{Atlas, Gpu, Quadtree};
 use crate::paging::Pager;
@@ -15,9 +17,9 @@ use crate::{Error, Observer, Picture, Result, Scene, Stats, Terrain};
 
 /// Renders scenes on one device. A second picture of a terrain reuses the first one's tiles.
 pub struct Renderer {
-    gpu: Gpu,
+    pub(super) gpu: Gpu,
     pub(super) pace: Pace,
-    kernels: Kernels,
+    pub(super) kernels: Kernels,
     pub(super) sky: SkyTables,
     /// One for each terrain. That of a terrain that was dropped is freed at the next picture.
     pub(super) atlases: Vec<(Weak<Pager>, Atlas)>,
@@ -32,7 +34,7 @@ impl Renderer {
         Ok(Self {
             gpu: gpu.clone(),
             pace: Pace::for_adapter(gpu),
-            kernels: Kernels::new(gpu),
+            kernels: Kernels::new(gpu, false),
             sky,
             atlases: Vec::new(),
         })
@@ -52,7 +54,7 @@ impl Renderer {
         mut on_progress: impl FnMut(f64),
     ) -> Result<Picture> {
         let (started, pager, pyramid) = (Instant::now(), &terrain.pager, terrain.pyramid());
-        let stage = Stage { pyramid, supply: pyramid, scene, floor_level: None };
+        let stage = Stage::still(pyramid, scene);
         let plan = Plan::new(stage)?;
         let selection = plan.select(stage)?;
         let tiles = selection.keys().count();
@@ -63,36 +65,48 @@ impl Renderer {
             if tiles <= tree.atlas.capacity() && !pyramid.grid().is_endless() {
                 tree.load(tree.absent())?;
             }
-            renderer.trace(scene, &plan, pager.budget(), tree, started, &mut on_progress)
+            renderer.trace(terrain, scene, &plan, tree, started, &mut on_progress)
         })
     }
 
     /// Draws what `observer` last looked at, from the tiles that it had then. It waits for none.
     pub fn draw(&mut self, observer: &Observer) -> Result<Picture> {
-        let sight = observer
-            .sight
-            .as_ref()
-            .ok_or_else(|| Error::Invalid("the observer has not looked yet".to_owned()))?;
-        let (started, holdings, tiles) = (Instant::now(), &observer.holdings, sight.selection.keys().count());
+        let started = Instant::now();
+        self.with_tree_of(observer, 0, |renderer, sight, tree| {
+            renderer.trace(&observer.terrain, &sight.scene, &sight.plan, tree, started, &mut |_| {})
+        })
+    }
+
+    /// Lends `work` the quadtree of an observer's last look, with its tiles on the device. A new atlas
+    /// has room for `least_room` tiles, as far as the budget allows.
+    pub(super) fn with_tree_of<T>(
+        &mut self,
+        observer: &Observer,
+        least_room: usize,
+        work: impl FnOnce(&mut Self, &Sight, Quadtree<'_>) -> Result<T>,
+    ) -> Result<T> {
+        let sight = observer.sight.as_ref();
+        let sight = sight.ok_or_else(|| Error::Invalid("the observer has not looked yet".to_owned()))?;
+        let holdings = &observer.holdings;
         let (pager, held) = (&holdings.client.pager, |key| holdings.tile(key).cloned());
         // It grows by doubling, since to grow is to upload everything again.
-        let all_tiles = tiles * holdings.client.peers();
-        self.with_atlas(pager, all_tiles, 2 * all_tiles + 16, |renderer, atlas, gpu| {
+        let tiles = sight.selection.keys().count() * holdings.client.peers();
+        self.with_atlas(pager, tiles, least_room.max(2 * tiles + 16), |renderer, atlas, gpu| {
             let mut tree = Quadtree::new(gpu, pager, atlas, &sight.selection, sight.plan.view.eye, held);
             tree.upload_with(&tree.absent(), |batch| Ok(batch.iter().copied().filter_map(held).collect()))?;
-            renderer.trace(&sight.scene, &sight.plan, pager.budget(), tree, started, &mut |_| {})
+            work(renderer, sight, tree)
         })
     }
 
     /// Lends the terrain's atlas to `work`. One with no room for `tiles` is replaced by one for
     /// `roomy`, as far as the budget allows.
-    fn with_atlas(
+    fn with_atlas<T>(
         &mut self,
         pager: &Arc<Pager>,
         tiles: usize,
         roomy: usize,
-        work: impl FnOnce(&mut Self, &mut Atlas, &Gpu) -> Result<Picture>,
-    ) -> Result<Picture> {
+        work: impl FnOnce(&mut Self, &mut Atlas, &Gpu) -> Result<T>,
+    ) -> Result<T> {
         if self.gpu.is_discrete() {
             pager.suggest_budget(Budget::WITH_DISCRETE_GPU);
         }
@@ -109,22 +123,24 @@ impl Renderer {
             Some((_, atlas)) => atlas,
             None => gpu.finish().and_then(|()| Atlas::new(&gpu, roomy.min(most), has_colors))?,
         };
-        let picture = work(self, &mut atlas, &gpu);
+        let done = work(self, &mut atlas, &gpu);
         self.atlases.push((owner, atlas));
-        picture
+        done
     }
 
     fn trace(
         &mut self,
+        terrain: &Terrain,
         scene: &Scene,
         plan: &Plan,
-        budget: Budget,
         mut tree: Quadtree<'_>,
         started: Instant,
         on_progress: &mut dyn FnMut(f64),
     ) -> Result<Picture> {
-        let (mut picture, preparing) = (Picture::blank(scene)?, Instant::now());
-        let passes = Passes::new(&self.gpu, plan, self.pace.within(budget), &self.kernels, &self.sky, &tree);
+        let (mut picture, preparing) = (Picture::blank(terrain, scene)?, Instant::now());
+        let pace = self.pace.within(terrain.pager.budget());
+        let workspace = Workspace::new(&self.gpu, pace.band_of(plan.frame.size), plan.samples);
+        let passes = Passes::new(&self.gpu, plan, pace, &self.kernels, &self.sky, &tree, &workspace);
         passes.warm_up();
         self.gpu.finish()?;
         tree.loading += preparing.elapsed();

@@ -1,7 +1,7 @@
 //! Everything about a picture but its terrain.
 
 use crate::error::check_range;
-use crate::{Error, Layer, North, Place, Result};
+use crate::{Error, Layer, North, Place, Result, Sun};
 
 /// The description of a picture. Start from the default, which frames any terrain, and set fields.
 #[derive(Clone, Debug, PartialEq)]
@@ -60,18 +60,6 @@ pub struct Camera {
     pub fov_deg: f64,
 }
 
-/// The sun, at the same angles over all the terrain.
-#[derive(Clone, Copy, Debug, PartialEq)]
-#[non_exhaustive]
-pub struct Sun {
-    /// Clockwise from north.
-    pub azimuth_deg: f64,
-    /// Up from level. Below 0 it is twilight.
-    pub elevation_deg: f64,
-    /// The disc's width, up to 20. With 0, shadows are hard.
-    pub diameter_deg: f64,
-}
-
 /// The air, which gives the sky, the sun and the distance their colours.
 #[derive(Clone, Copy, Debug, PartialEq)]
 #[non_exhaustive]
@@ -101,13 +89,6 @@ pub enum Exposure {
     Auto(f64),
     /// This many stops over what suits noon, whatever the sun.
     Fixed(f64),
-}
-
-impl Sun {
-    /// The real sun's disc, at these angles.
-    pub fn new(azimuth_deg: f64, elevation_deg: f64) -> Self {
-        Self { azimuth_deg, elevation_deg, diameter_deg: 0.533 }
-    }
 }
 
 impl Default for Scene {
@@ -147,9 +128,7 @@ impl Scene {
     /// Checks all that can be checked with no terrain. Rendering does this too.
     pub fn validate(&self) -> Result<()> {
         let (Exposure::Auto(stops) | Exposure::Fixed(stops)) = self.exposure;
-        check_range("the sun's azimuth", self.sun.azimuth_deg, -360.0..=360.0)?;
-        check_range("the sun's elevation", self.sun.elevation_deg, -90.0..=90.0)?;
-        check_range("the sun's diameter", self.sun.diameter_deg, 0.0..=20.0)?;
+        self.sun.validate()?;
         check_range("the haze", self.sky.haze, 0.0..=50.0)?;
         check_range("the ground albedo", self.sky.ground_albedo, 0.0..=1.0)?;
         check_range("the exposure", stops, -30.0..=30.0)?;

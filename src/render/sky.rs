@@ -55,7 +55,7 @@ impl SkyTables {
             sky: table(gpu, SKY_SIZE),
         };
         let bounce = table(gpu, BOUNCE_SIZE);
-        let kernel = |entry, bindings| Kernel::new(gpu, entry, shaders::SKY, entry).bind(gpu, bindings);
+        let kernel = |entry, bindings| Kernel::new(gpu, entry, shaders::SKY, entry, &[]).bind(gpu, bindings);
 
         let sunlight_bindings =
             vec![(10, resources.air.as_entire_binding()), (15, TextureView(&resources.sunlight))];

@@ -61,8 +61,7 @@ fn a_lost_device_is_an_error_whenever_it_is_lost() {
 fn sky_tables_are_refilled_only_when_their_inputs_change() {
     let (gpu, mut renderer, terrain, mut scene) = setup();
     let mut refilled = |scene: &Scene| {
-        let stage = Stage { pyramid: terrain.pyramid(), supply: terrain.pyramid(), scene, floor_level: None };
-        renderer.sky.update(&gpu, Plan::new(stage).unwrap().air)
+        renderer.sky.update(&gpu, Plan::new(Stage::still(terrain.pyramid(), scene)).unwrap().air)
     };
     assert_eq!(refilled(&scene), 4);
     scene.camera.pitch_deg = Some(-50.0);

@@ -29,7 +29,7 @@ pub(super) struct Frame {
     pub exposure_is_fixed: u32,
     pub view_distance_m: f32,
     pub shadow_reach_m: f32,
-    pub painted_corners: u32,
+    pub padding: u32,
 }
 
 #[repr(C)]
@@ -43,12 +43,13 @@ pub(super) struct Job {
     pub pass_budget: u32,
     pub round: u32,
     pub slice_index: u32,
-    pub padding: u32,
-    pub slice_bearing: Vec2,
-    pub slice_low: f32,
-    pub slice_high: f32,
+    pub slice_across: f32,
     pub slice_half: f32,
     pub slice_share: f32,
+    pub painted_corners: u32,
+    pub sun_corners: u32,
+    pub inspection: u32,
+    pub padding: u32,
 }
 
 #[repr(C)]

@@ -4,7 +4,7 @@ use bytemuck::{Pod, Zeroable};
 use glam::{I64Vec2, IVec2};
 
 use super::Selection;
-use super::select::Role;
+use super::select::{Choice, Role};
 use crate::pyramid::TileKey;
 
 /// The height of no data on the device, where a NaN is not safe.
@@ -29,36 +29,45 @@ pub(crate) struct Node {
     pub ceiling_m: f32,
 }
 
-/// Breadth first, with siblings side by side, and with each node's tile. Every slot is `ABSENT`.
+/// Siblings lie side by side, and each node comes with its tile. Every slot is `ABSENT`.
+///
+/// The nodes that the eye can reach come first, so that stored hits stay valid under another sun.
 pub(crate) fn flatten(selection: &Selection) -> (Vec<Node>, Vec<TileKey>) {
     let (roots, empty) = (&selection.roots, Node { top_m: NO_DATA, slot: ABSENT, ..Node::zeroed() });
-    let (mut keys, mut nodes) = (roots.keys.clone(), Vec::new());
+    let describe = |key: &TileKey| {
+        let Some(choice) = selection.tiles.get(key) else { return empty };
+        let receiver = match choice.role {
+            Role::Receiver(index) => Some(&selection.receivers[index]),
+            _ => None,
+        };
+        Node {
+            top_m: choice.block.bounds.high_m,
+            error_m: (choice.block.error_m as f32).min(HOLLOW),
+            level: key.level as u32,
+            corner: (choice.block.area.0 - roots.area.0).as_ivec2(),
+            slack_m: receiver.map_or(0.0, |receiver| receiver.slack_m as f32),
+            ceiling_m: receiver.map_or(0.0, |receiver| receiver.ceiling_m),
+            ..empty
+        }
+    };
+    let (mut keys, mut nodes): (_, Vec<_>) = (roots.keys.clone(), roots.keys.iter().map(describe).collect());
     if keys.len() > 1 {
         // Four roots get a node above them, though it is no tile.
         keys.insert(0, TileKey { level: roots.level(), index: I64Vec2::MAX });
-        nodes.push(Node { top_m: -NO_DATA, error_m: HOLLOW, children: 1, seen_children: 1, ..empty });
+        nodes.insert(0, Node { top_m: -NO_DATA, error_m: HOLLOW, children: 1, seen_children: 1, ..empty });
     }
-    while let Some(&key) = keys.get(nodes.len()) {
-        let mut node = empty;
-        if let Some(choice) = selection.tiles.get(&key) {
-            node.top_m = choice.block.bounds.high_m;
-            node.error_m = (choice.block.error_m as f32).min(HOLLOW);
-            node.level = key.level as u32;
-            node.corner = (choice.block.area.0 - roots.area.0).as_ivec2();
-            if choice.is_refined {
-                node.children = keys.len() as u32;
+    for is_seen in [true, false] {
+        let is_due = |choice: &Choice| choice.is_refined && (choice.role == Role::TooCoarse) == is_seen;
+        let mut index = 0;
+        while let Some(&key) = keys.get(index) {
+            if selection.tiles.get(&key).is_some_and(is_due) {
+                nodes[index].children = keys.len() as u32;
+                nodes[index].seen_children = if is_seen { keys.len() as u32 } else { 0 };
+                nodes.extend(key.children().iter().map(describe));
                 keys.extend(key.children());
             }
-            match choice.role {
-                Role::TooCoarse => node.seen_children = node.children,
-                Role::Receiver(index) => {
-                    node.slack_m = selection.receivers[index].slack_m as f32;
-                    node.ceiling_m = selection.receivers[index].ceiling_m;
-                }
-                Role::Caster => {}
-            }
+            index += 1;
         }
-        nodes.push(node);
     }
     (nodes, keys)
 }

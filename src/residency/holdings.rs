@@ -60,8 +60,8 @@ impl Holdings {
         }
     }
 
-    pub fn awaits_any(&self) -> bool {
-        self.tiles.values().any(|answer| matches!(answer, Answer::Awaited))
+    pub fn awaited(&self) -> usize {
+        self.tiles.values().filter(|answer| matches!(answer, Answer::Awaited)).count()
     }
 
     /// For a new view, which may fit where the last did not. Within one view the cutoff only falls, so it settles.

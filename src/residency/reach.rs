@@ -1,22 +1,21 @@
 //! What the sun asks of a tile: whether it can shade a tile in sight, and whether it is fine enough for that.
 
-use glam::{DMat2, DVec2};
+use glam::{DMat2, DVec2, Vec3Swizzles};
 
 use super::view::{Block, View};
-use crate::geo::{Grid, cell_size_m};
+use crate::geo::{Grid, SunField, cell_size_m};
 
 /// These two are the rule in `shadow.wgsl`.
 pub(crate) const NEAR_CELLS: f64 = 32.0;
 pub(crate) const ERROR_PER_M: f64 = 1.0 / 856.0;
 
 /// The shadow rays of one picture, taken together.
+#[derive(Clone)]
 pub(crate) struct Sunward {
-    /// Toward the sun's centre, in (east, north).
-    pub bearing: DVec2,
-    /// How far a ray's bearing may be from that.
-    pub spread_rad: f64,
-    /// The lowest ray's slope, in the terrain's own heights.
-    pub slope: f64,
+    pub suns: SunField,
+    pub radius_rad: f64,
+    /// The tangent of the widest angle between a ray and the sun's centre, sideways.
+    pub across: f64,
     /// How far the rays run at most.
     pub reach_m: f64,
 }
@@ -34,7 +33,9 @@ pub(super) struct Receiver {
     /// How much its rays may differ from those at its centre, in length and in angle.
     wobble: f64,
     near_m: f64,
+    /// The lowest ray's, in the terrain's own heights.
     slope: f64,
+    /// How far a ray's bearing may be from the sun's.
     spread_rad: f64,
     reach_m: f64,
     bend: f64,
@@ -53,13 +54,18 @@ fn span(block: &Block, to_sun_axes: DMat2) -> Span {
 
 impl Receiver {
     pub fn new(block: Block, unseen_m: f64, grid: &Grid, view: &View, sunward: &Sunward) -> Self {
-        let central_basis = grid.basis(block.centre(), view.north);
-        let corner_bases = block.corners().map(|corner| grid.basis(corner, view.north));
-        let to_metres = central_basis.inverse();
-        let departure = |basis: &DMat2| (to_metres * *basis * sunward.bearing - sunward.bearing).length();
+        let (central_basis, to_sun) =
+            (grid.basis(block.centre(), view.north), sunward.suns.at(block.centre()));
+        let (to_metres, bearing) = (central_basis.inverse(), to_sun.xy().normalize_or(DVec2::Y));
         // Doubled for what lies between the corners, and never zero, for the rounding on the device.
-        let wobble = 2.0 * corner_bases.iter().map(departure).fold(0.0, f64::max) + 1e-4;
-        let to_sun_axes = DMat2::from_cols(sunward.bearing, sunward.bearing.perp()).transpose() * to_metres;
+        let most = |departure: &dyn Fn(DVec2) -> f64, least: f64| {
+            2.0 * block.corners().map(departure).into_iter().fold(0.0, f64::max) + least
+        };
+        let course =
+            |corner| grid.basis(corner, view.north) * sunward.suns.at(corner).xy().normalize_or(bearing);
+        let wobble = most(&|corner| (to_metres * course(corner)).distance(bearing), 1e-4);
+        let sag_rad = sunward.radius_rad + most(&|corner| sunward.suns.at(corner).distance(to_sun), 1e-6);
+        let to_sun_axes = DMat2::from_cols(bearing, bearing.perp()).transpose() * to_metres;
         Self {
             block,
             // Twice its own error, so that neighbours like it are accepted as they are.
@@ -69,8 +75,8 @@ impl Receiver {
             span: span(&block, to_sun_axes),
             wobble,
             near_m: NEAR_CELLS * block.key.scale() * cell_size_m(central_basis).element_sum(),
-            slope: sunward.slope,
-            spread_rad: sunward.spread_rad + 2.0 * wobble,
+            slope: (to_sun.z.asin() - sag_rad).max(-1.57).tan() / view.exaggeration,
+            spread_rad: sunward.across.atan2(to_sun.xy().length()) + 2.0 * wobble,
             reach_m: sunward.reach_m,
             bend: grid.bend_per_m() / view.exaggeration,
             error_per_m: ERROR_PER_M / view.exaggeration,

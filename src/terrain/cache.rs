@@ -89,7 +89,7 @@ impl Cache {
                     Ok(()) => "; it was only a cached copy and is now removed, so try again".to_owned(),
                     Err(_) => "; it is only a cached copy, so remove it and try again".to_owned(),
                 });
-                Terrain::new(pyramid).within(import)
+                Terrain::new(pyramid).opened_from(&inputs, import)
             }
             Err(Error::Write { cause, .. }) => {
                 let mut terrain = Terrain::import(&inputs, import, on_progress)?;

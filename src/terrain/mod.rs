@@ -21,7 +21,7 @@ use crate::budget::Budget;
 use crate::paging::Pager;
 use crate::pyramid::{Pyramid, host_tiles};
 use crate::source::{self, Recipe};
-use crate::{Error, Listener, Position, Result};
+use crate::{Error, Import, Listener, North, Position, Result, Sun};
 
 /// A height field, tiled and ready to trace. Tiles are read as they are needed, and clones share them.
 #[derive(Clone)]
@@ -31,11 +31,24 @@ pub struct Terrain {
     recipe: Option<Recipe>,
     /// About this opening, where the pyramid's own are about its sources.
     notices: Vec<String>,
+    pub(crate) origin: Arc<Origin>,
+}
+
+/// What a terrain was opened from. The sample, and terrain of a program's own making, have no inputs.
+#[derive(Default)]
+pub(crate) struct Origin {
+    pub inputs: Vec<PathBuf>,
+    pub import: Import,
 }
 
 impl Terrain {
     fn new(pyramid: Pyramid) -> Self {
-        Self { pager: Arc::new(Pager::new(pyramid)), recipe: None, notices: Vec::new() }
+        Self {
+            pager: Arc::new(Pager::new(pyramid)),
+            recipe: None,
+            notices: Vec::new(),
+            origin: Arc::default(),
+        }
     }
 
     pub(crate) fn pyramid(&self) -> &Pyramid {
@@ -61,6 +74,12 @@ impl Terrain {
     /// If `position` is outside the terrain, a line that gives its extent and what may have been meant.
     pub fn explain_outside(&self, position: Position) -> Option<String> {
         self.pyramid().grid().explain_outside(position)
+    }
+
+    /// The azimuth and elevation of `sun` at the terrain's centre. For one at a time, the azimuth is from true north.
+    pub fn sun_angles_deg(&self, sun: &Sun) -> Result<[f64; 2]> {
+        sun.validate()?;
+        sun.central_angles_deg(self.pyramid().grid(), North::True)
     }
 
     /// Bounds the bytes that its tiles and a renderer's working buffers take, on the host and the

@@ -5,7 +5,7 @@ use std::io::{Cursor, Read};
 use std::path::{Path, PathBuf};
 use std::sync::Arc;
 
-use super::{Terrain, cache};
+use super::{Origin, Terrain, cache};
 use crate::budget::Budget;
 use crate::pyramid::{MAGIC, Medium, Pyramid};
 use crate::source::{EndlessInput, Files, Memory};
@@ -34,13 +34,15 @@ impl Terrain {
         if let Some(input) = EndlessInput::among(&inputs)? {
             let (source, recipe) = input.open(import)?;
             let layout = source.layout()?;
-            return Self { recipe, ..Self::new(Pyramid::endless(source, layout)) }.within(import);
+            return Self { recipe, ..Self::new(Pyramid::endless(source, layout)) }
+                .opened_from(&inputs, import);
         }
         if let Some(path) = given_pyramid(&inputs, import)? {
-            return Self::new(open_pyramid(path)?).within(import);
+            return Self::new(open_pyramid(path)?).opened_from(&inputs, import);
         }
         let (folder, file) = temporary()?;
-        Self::new(build_files(&inputs, import, &folder, &folder, file, &mut on_progress)?).within(import)
+        Self::new(build_files(&inputs, import, &folder, &folder, file, &mut on_progress)?)
+            .opened_from(&inputs, import)
     }
 
     /// Imports files and folders into a pyramid at `output`, which appears whole or not at all.
@@ -59,7 +61,7 @@ impl Terrain {
         }
         let build =
             |folder: &Path, file| build_files(&inputs, import, folder, output, file, &mut on_progress);
-        Self::new(build_at(output, build)?).within(import)
+        Self::new(build_at(output, build)?).opened_from(&inputs, import)
     }
 
     /// The built-in sample: 30 km of ridges around Jacksboro, Tennessee.
@@ -98,9 +100,9 @@ impl Terrain {
         build_at(output, |_, file| build_source(source, output, file, &mut on_progress)).map(Self::new)
     }
 
-    pub(super) fn within(self, import: &Import) -> Result<Self> {
+    pub(crate) fn opened_from(self, inputs: &[PathBuf], import: &Import) -> Result<Self> {
         import.memory.map(|bytes| self.set_memory(bytes)).transpose()?;
-        Ok(self)
+        Ok(Self { origin: Arc::new(Origin { inputs: inputs.to_vec(), import: import.clone() }), ..self })
     }
 }
 

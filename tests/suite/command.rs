@@ -87,6 +87,45 @@ fn layers_and_stats_are_written_and_negative_numbers_need_no_equals_sign() {
 }
 
 #[test]
+fn a_pictures_comment_is_the_command_that_renders_it() {
+    let folder = folder();
+    let heights: Vec<_> = (0..48u16).flat_map(|n| (n * n % 97).to_be_bytes()).collect();
+    fs::write(folder.path().join("hills.raw"), heights).unwrap();
+    for flags in [
+        "--sun -20,5.5 --look-at 36.6N,84.25W --bearing -30 --pitch -20 --distance 9000 --exposure -1",
+        "./hills.raw --raw-size 8x6 --raw-type i16 --big-endian --south-first --z-unit dm --nodata 4 --cell-size 3 \
+         --fill-voids --crs none --time 2026-06-21T18:30+02:00 --location 46N,7E --north grid --sun-diameter 2 --haze 3 \
+         --ground-albedo 0.5 --eye 1,1,+9 --fov 70 --view-distance 20 --colors plain --exaggeration 0.5 \
+         --fixed-exposure --samples 2 --shadow-rays 2 --detail 0",
+    ] {
+        let first = run(&mut command(folder.path(), &format!("-o a.png {flags}")));
+        assert_eq!(first.status, Some(0), "{}", first.errors);
+        assert_eq!(
+            first.errors.contains("the sun at 46N,7E is at azimuth 2"),
+            flags.contains("--time"),
+            "{}",
+            first.errors
+        );
+        let bytes = fs::read(folder.path().join("a.png")).unwrap();
+        let reader = png::Decoder::new(std::io::Cursor::new(&bytes)).read_info().unwrap();
+        let comment = reader
+            .info()
+            .utf8_text
+            .iter()
+            .find(|text| text.keyword == "Comment")
+            .unwrap()
+            .get_text()
+            .unwrap();
+        assert_eq!(comment.matches(" --").count(), 1 + flags.matches("--").count(), "{comment}");
+        let again = run(&mut ridgelight(
+            folder.path(),
+            &format!("{} -o b.png", comment.strip_prefix("ridgelight").unwrap()),
+        ));
+        assert!(fs::read(folder.path().join("b.png")).unwrap() == bytes, "{comment}: {}", again.errors);
+    }
+}
+
+#[test]
 fn bad_input_gets_one_line_and_changes_nothing() {
     let folder = folder();
     let inside = |name| folder.path().join(name);
@@ -112,6 +151,9 @@ fn bad_input_gets_one_line_and_changes_nothing() {
         ("--sun 255,200", 2, "elevation must be from -90 to 90, not 200"),
         ("--sun 255", 2, "as in 255,6"),
         ("--sun nan,5", 2, "azimuth"),
+        ("--time 2026-12-21T15:30", 2, "has no offset from UTC"),
+        ("--time 2026-12-21T15:30 --timezone Mars/Olympus", 2, "as in Europe/Zurich"),
+        ("level.tif --time 2026-12-21T15:30Z", 1, "needs --location"),
         ("--size 0x100", 2, "width must be from 1"),
         ("--size 100x100000", 2, "height must be from 1 to 32768"),
         ("--samples 0", 2, "samples"),

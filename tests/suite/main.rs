@@ -18,6 +18,9 @@ mod paging;
 mod properties;
 mod pyramids;
 mod queries;
+mod real_sun;
 mod support;
 mod text;
 mod tiles;
+#[cfg(all(feature = "viewer", target_os = "linux"))]
+mod window;

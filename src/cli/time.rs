@@ -1,0 +1,89 @@
+//! Times as people type them.
+
+use jiff::ZonedDateTime;
+use jiff::fmt::temporal::{DateTimeParser, Pieces};
+use jiff::tz::TimeZone;
+
+use super::Usage;
+
+const EXAMPLE: &str = "2026-12-21T15:30-08:00";
+
+pub fn zone(text: &str) -> Result<TimeZone, &'static str> {
+    let zone = DateTimeParser::new().parse_time_zone(text.trim());
+    zone.map_err(|_| "write a zone's name, as in Europe/Zurich, or an offset from UTC, as in +01:00")
+}
+
+/// A time's own offset wins over `zone`.
+pub fn moment(text: &str, zone: Option<&TimeZone>) -> Result<ZonedDateTime, Usage> {
+    let (tidy, refuse) = (tidied(text), |cause: String| Usage(format!("the time {text:?} {cause}")));
+    let pieces = Pieces::parse(&tidy)
+        .ok()
+        .and_then(|pieces| Some((pieces.date().to_datetime(pieces.time()?), pieces)));
+    let (local, pieces) =
+        pieces.ok_or_else(|| refuse(format!("is not a date and a time of day, as {EXAMPLE} is")))?;
+    let named = pieces.to_time_zone().map_err(|_| refuse("names a zone that is not known".to_owned()))?;
+    let zone =
+        pieces.to_numeric_offset().map(TimeZone::fixed).or(named).or(zone.cloned()).ok_or_else(|| {
+            refuse(format!(
+                "has no offset from UTC: write it as in {EXAMPLE}, or add --timezone, as in Europe/Zurich"
+            ))
+        })?;
+    zone.to_ambiguous_zoned_datetime(local).unambiguous().map_err(|_| {
+        refuse(format!(
+            "is skipped or repeated when that zone's clocks change: give its offset, as in {EXAMPLE}"
+        ))
+    })
+}
+
+/// From `2026/12/21 9:30 UTC+01` to `2026-12-21T09:30+01`.
+fn tidied(text: &str) -> String {
+    let (date, time) = text.trim().split_once(['T', 't', ' ']).unwrap_or((text, ""));
+    let time = time.replace(' ', "").replace('−', "-");
+    let time = match time.split_once("UTC").or(time.split_once("GMT")).filter(|_| !time.contains('[')) {
+        Some((time, "")) => format!("{time}Z"),
+        Some((time, offset)) => format!("{time}{offset}"),
+        None => time,
+    };
+    format!("{}T{}{time}", date.replace(['/', '.'], "-"), if time.find(':') == Some(1) { "0" } else { "" })
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    fn utc(text: &str, zone_name: Option<&str>) -> Result<String, String> {
+        let found = moment(text, zone_name.map(|name| zone(name).unwrap()).as_ref());
+        found.map(|zoned| zoned.timestamp().to_string()).map_err(|error| error.0)
+    }
+
+    #[test]
+    fn one_moment_is_the_same_however_it_is_typed() {
+        for (text, zone) in [
+            ("2026-07-01T09:30:00+02:00", None),
+            ("2026-07-01 9:30 +0200", None),
+            (" 2026/07/01 07:30 UTC", None),
+            ("2026-07-01t07:30z", Some("Asia/Tokyo")),
+            ("2026-07-01 04:30 GMT−03", None),
+            ("2026-07-01T09:30[Europe/Zurich]", None),
+            ("2026-07-01 09:30", Some("europe/zurich")),
+            ("2026-07-01 13:15", Some("+05:45")),
+        ] {
+            assert_eq!(utc(text, zone).as_deref(), Ok("2026-07-01T07:30:00Z"), "{text}");
+        }
+    }
+
+    #[test]
+    fn a_time_that_could_be_several_is_refused_with_the_cause() {
+        for (text, zone, cause) in [
+            ("2026-07-01 09:30", None, "no offset"),
+            ("2026-07-01", Some("UTC"), "a time of day"),
+            ("01/07/2026 09:30Z", None, "not a date"),
+            ("2026-02-30T09:30Z", None, "not a date"),
+            ("2026-03-29 02:30", Some("Europe/Zurich"), "clocks change"),
+            ("2026-10-25 02:30", Some("Europe/Zurich"), "clocks change"),
+        ] {
+            let message = utc(text, zone).unwrap_err();
+            assert!(message.contains(cause) && message.contains(EXAMPLE), "{message}");
+        }
+    }
+}

@@ -1,0 +1,287 @@
+//! A picture that keeps up with a changing scene: a quick *draft* of each change, and then, a few
+//! bands at a time, the very pixels of a still.
+
+mod governor;
+mod sheet;
+#[cfg(test)]
+mod tests;
+
+use std::time::{Duration, Instant};
+
+use glam::{DVec3, UVec2, Vec3Swizzles};
+
+use super::observer::Sight;
+use super::passes::{Kernels, Pace, Pass, Passes};
+use super::plan::Plan;
+use super::uniforms::{PAUSE_BYTES, Path, SKY};
+use super::workspace::Workspace;
+use crate::gpu::Quadtree;
+use crate::pyramid::{TILE_CELLS, TileKey};
+use crate::{Gpu, Observer, Renderer, Result, Scene};
+use governor::Governor;
+use sheet::Sheet;
+
+/// What is shown. The numbers are those of `frame.wgsl`.
+#[derive(Clone, Copy, Debug, Default, PartialEq)]
+pub(crate) enum Inspection {
+    #[default]
+    Picture = 0,
+    Levels = 1,
+    Outlines = 2,
+    Steps = 3,
+    Visibility = 4,
+}
+
+/// What the latest draft took. A pass that it did without has `None`.
+#[derive(Clone, Copy, Default)]
+pub(crate) struct Timings {
+    pub size: UVec2,
+    pub tiles: usize,
+    pub choosing: Duration,
+    pub uploading: Duration,
+    pub sky: Option<Duration>,
+    pub passes: [Option<Duration>; 3],
+}
+
+/// What a ray from the eye meets.
+#[derive(Clone, Copy, Debug)]
+pub(crate) struct Spot {
+    /// Column, row and exaggerated metres.
+    pub point: DVec3,
+    pub visibility: f64,
+}
+
+pub(crate) struct Live {
+    renderer: Renderer,
+    /// The kernels that are not in use, and whether those that are in use inspect.
+    spare_kernels: Option<Kernels>,
+    is_inspecting: bool,
+    governor: Governor,
+    subject: Option<(Scene, Inspection)>,
+    draft: Sheet,
+    hits: Option<Hits>,
+    full: Sheet,
+    sweep: Option<Sweep>,
+    /// Of `full`, from the top.
+    rows_shown: u32,
+    pub timings: Timings,
+}
+
+/// All that the draft's stored hits depend on.
+#[derive(PartialEq)]
+struct Hits {
+    outlook: Scene,
+    eye_height_m: f64,
+    nodes: Vec<(Option<usize>, TileKey)>,
+}
+
+/// One run down the full picture. Each band gets all its samples before the next, as in a still.
+#[derive(Clone, Copy, Default)]
+struct Sweep {
+    first_row: u32,
+    sample_index: u32,
+    /// Whether it has every sample and every tile. Those before it have one sample.
+    is_final: bool,
+}
+
+impl Live {
+    /// `allowance` is for the passes of a draft.
+    pub fn new(gpu: &Gpu, allowance: Duration) -> Result<Self> {
+        let most_pixels = gpu.device.limits().max_storage_buffer_binding_size / PAUSE_BYTES as u64;
+        let blank = || Sheet::new(gpu, UVec2::ONE, UVec2::ONE, 1);
+        Ok(Self {
+            renderer: Renderer::new(gpu)?,
+            spare_kernels: None,
+            is_inspecting: false,
+            governor: Governor::new(
+                allowance,
+                if gpu.is_software() { 1 << 15 } else { 1 << 20 },
+                most_pixels,
+            ),
+            subject: None,
+            draft: blank(),
+            hits: None,
+            full: blank(),
+            sweep: None,
+            rows_shown: 0,
+            timings: Timings::default(),
+        })
+    }
+
+    /// For when the terrain is another.
+    pub fn forget(&mut self) {
+        (self.subject, self.hits, self.sweep, self.rows_shown) = (None, None, None, 0);
+    }
+
+    pub fn shows(&self, scene: &Scene, inspection: Inspection) -> bool {
+        self.subject.as_ref().is_some_and(|subject| (&subject.0, subject.1) == (scene, inspection))
+    }
+
+    /// The draft, the full picture, and the share of that which lies over the draft, from the top.
+    pub fn layers(&self) -> ([&wgpu::TextureView; 2], f32) {
+        ([&self.draft.texture, &self.full.texture], self.rows_shown as f32 / self.full.size.y as f32)
+    }
+
+    /// How far it has come toward the still, or `None` when it is there.
+    pub fn progress(&self) -> Option<f32> {
+        self.sweep
+            .map(|sweep| if sweep.is_final { sweep.first_row as f32 / self.full.size.y as f32 } else { 0.0 })
+    }
+
+    /// Shows `scene` at once, at whatever resolution there is time for.
+    pub fn draft(&mut self, observer: &mut Observer, scene: &Scene, inspection: Inspection) -> Result<()> {
+        // One that fails is not tried again.
+        (self.subject, self.sweep, self.rows_shown) = (Some((scene.clone(), inspection)), None, 0);
+        self.choose_kernels(inspection);
+        let (gpu, full) = (self.renderer.gpu.clone(), UVec2::new(scene.width, scene.height));
+        // To change the size is to lose the hits, so while only the light changes it takes a bad frame.
+        let is_bearable =
+            self.timings.passes.iter().flatten().sum::<Duration>() < 2 * self.governor.allowance;
+        let is_same_outlook = self.hits.as_ref().is_some_and(|hits| hits.outlook == outlook_of(scene));
+        let size =
+            if is_same_outlook && is_bearable { self.draft.size } else { self.governor.size_for(full) };
+        if size != self.draft.size {
+            (self.draft, self.hits) = (Sheet::new(&gpu, size, size, 1), None);
+        }
+
+        let started = Instant::now();
+        observer.look(&Scene { width: size.x, height: size.y, ..scene.clone() })?;
+        let mut timings = Timings { size, choosing: started.elapsed(), ..Timings::default() };
+        let (draft, stored) = (&self.draft, self.hits.take());
+        self.hits =
+            self.renderer.with_tree_of(observer, all_tiles(observer), |renderer, sight, mut tree| {
+                let started = Instant::now();
+                if renderer.sky.update(&gpu, sight.plan.air) > 0 {
+                    timings.sky = Some(gpu.finish().map(|()| started.elapsed())?);
+                }
+                let nodes = sight.selection.seen().map(|key| (tree.node_of(key), key)).collect();
+                let hits =
+                    Hits { outlook: outlook_of(scene), eye_height_m: sight.plan.view.eye_height_m, nodes };
+                let has_hits = stored.as_ref() == Some(&hits) && inspection != Inspection::Steps;
+                let plan = plan_of(sight, inspection);
+                let passes = passes_of(renderer, &plan, &tree, &draft.workspace);
+                for pass in Pass::ALL.into_iter().skip(has_hits.into()) {
+                    let started = Instant::now();
+                    passes.run_to_the_end(&mut tree, pass, passes.job(&(0..size.y), 0, 1))?;
+                    timings.passes[pass as usize] = Some(started.elapsed());
+                }
+                draft.take_in(&gpu, &(0..size.y));
+                (timings.tiles, timings.uploading) = (tree.tiles(), tree.loading);
+                Ok(Some(hits))
+            })?;
+        if timings.passes[0].is_some() || !is_bearable {
+            self.governor.hear(size, timings.passes.iter().flatten().sum());
+        }
+        (self.timings, self.sweep) = (timings, Some(Sweep::default()));
+        Ok(())
+    }
+
+    /// Goes on toward the still of the last draft, for one band's sample and then until `deadline`.
+    pub fn refine(&mut self, observer: &mut Observer, deadline: Instant) -> Result<()> {
+        let Some((mut sweep, (scene, inspection))) = self.sweep.take().zip(self.subject.clone()) else {
+            return Ok(());
+        };
+        let (gpu, size) = (self.renderer.gpu.clone(), UVec2::new(scene.width, scene.height));
+        let is_starting = (sweep.first_row, sweep.sample_index) == (0, 0);
+        if self.rows_shown == 0 || !observer.is_settled() {
+            observer.look(&scene)?;
+        }
+        if is_starting {
+            sweep.is_final = self.rows_shown > 0 && observer.is_settled();
+        }
+        if self.rows_shown == 0 {
+            // A band of a draft's size takes about a draft's time.
+            let band_pixels = self.draft.size.element_product().min(self.renderer.pace.band_pixels);
+            let band = Pace { band_pixels, ..self.renderer.pace }
+                .within(observer.terrain.pager.budget())
+                .band_of(size);
+            if (self.full.size, self.full.workspace.size) != (size, band) {
+                self.full = Sheet::new(&gpu, size, band, u32::MAX);
+            }
+        }
+
+        let samples = if sweep.is_final && inspection == Inspection::Picture { scene.samples } else { 1 };
+        let (full, rows_shown) = (&self.full, &mut self.rows_shown);
+        self.sweep = self.renderer.with_tree_of(observer, 0, |renderer, sight, mut tree| {
+            let plan = plan_of(sight, inspection);
+            let passes = passes_of(renderer, &plan, &tree, &full.workspace);
+            loop {
+                let rows = passes.band_from(sweep.first_row);
+                let job = passes.job(&rows, sweep.sample_index, samples);
+                Pass::ALL.into_iter().try_for_each(|pass| passes.run_to_the_end(&mut tree, pass, job))?;
+                sweep.sample_index = (sweep.sample_index + 1) % samples;
+                if sweep.sample_index == 0 {
+                    full.take_in(&gpu, &rows);
+                    (sweep.first_row, *rows_shown) = (rows.end, rows.end.max(*rows_shown));
+                }
+                if sweep.first_row == size.y {
+                    return Ok((!sweep.is_final).then(Sweep::default));
+                }
+                if Instant::now() >= deadline {
+                    return Ok(Some(sweep));
+                }
+            }
+        })?;
+        Ok(())
+    }
+
+    /// Traces one ray of the last look, along a unit vector in (east, north, up) that is in view.
+    pub fn probe(&mut self, observer: &Observer, direction: DVec3) -> Result<Option<Spot>> {
+        if self.hits.is_none() {
+            return Ok(None);
+        }
+        self.renderer.with_tree_of(observer, 0, |renderer, sight, mut tree| {
+            let (gpu, view, mut plan) = (&renderer.gpu, &sight.plan.view, sight.plan.clone());
+            (plan.frame.forward, plan.frame.size) = (direction.as_vec3(), UVec2::ONE);
+            let workspace = Workspace::new(gpu, UVec2::ONE, 1);
+            let passes = passes_of(renderer, &plan, &tree, &workspace);
+            for pass in [Pass::Primary, Pass::Shadow] {
+                passes.run_to_the_end(&mut tree, pass, passes.job(&(0..1), 0, 1))?;
+            }
+            let path = gpu.read(&workspace.paths, &workspace.staging(gpu), 1, |paths: &[Path]| paths[0])?;
+            let (pyramid, way) = (observer.terrain.pyramid(), direction * f64::from(path.distance_m));
+            let height_m =
+                view.eye_height_m + way.z + pyramid.grid().bend_per_m() * way.xy().length_squared();
+            // The picture hides the foot of the terrain's sides.
+            let slack_m = 1e-4 * way.length();
+            let is_seen = path.node != SKY
+                && height_m + slack_m >= f64::from(pyramid.bounds().low_m) * view.exaggeration;
+            let point = (view.eye + view.basis * way.xy()).extend(height_m);
+            Ok(is_seen.then_some(Spot { point, visibility: path.visibility.into() }))
+        })
+    }
+
+    fn choose_kernels(&mut self, inspection: Inspection) {
+        if self.is_inspecting != (inspection != Inspection::Picture) {
+            self.is_inspecting ^= true;
+            let kernels = self.spare_kernels.take().unwrap_or_else(|| Kernels::new(&self.renderer.gpu, true));
+            self.spare_kernels = Some(std::mem::replace(&mut self.renderer.kernels, kernels));
+        }
+    }
+}
+
+/// The scene, less what only changes the light.
+fn outlook_of(scene: &Scene) -> Scene {
+    let Scene { sun, sky, colors, exposure, .. } = Scene::default();
+    Scene { sun, sky, colors, exposure, ..scene.clone() }
+}
+
+/// The atlas is made for them all at the start, since to grow it would stall a frame.
+fn all_tiles(observer: &Observer) -> usize {
+    let grid = observer.terrain.pyramid().grid();
+    let on_level = |level: u32| (grid.samples().as_usizevec2() / (TILE_CELLS << level) + 1).element_product();
+    if grid.is_endless() { usize::MAX } else { (0..16).map(on_level).sum() }
+}
+
+fn plan_of(sight: &Sight, inspection: Inspection) -> Plan {
+    Plan { inspection: inspection as u32, ..sight.plan.clone() }
+}
+
+fn passes_of<'a>(
+    renderer: &'a Renderer,
+    plan: &'a Plan,
+    tree: &Quadtree<'_>,
+    workspace: &'a Workspace,
+) -> Passes<'a> {
+    Passes::new(&renderer.gpu, plan, renderer.pace, &renderer.kernels, &renderer.sky, tree, workspace)
+}

@@ -1,0 +1,52 @@
+//! The buffers that the passes work in, for one band of rows.
+
+use glam::UVec2;
+use wgpu::BufferUsages as Usage;
+
+use super::uniforms::{PAUSE_BYTES, Path};
+use crate::gpu::Gpu;
+
+/// `ROW_PIXELS` in `shade.wgsl`.
+pub(super) const ROW_PIXELS: u32 = wgpu::COPY_BYTES_PER_ROW_ALIGNMENT / 4;
+const FILM_BYTES: usize = 16;
+/// With a path's copy for reading back.
+pub(super) const PIXEL_BYTES: usize = 2 * size_of::<Path>() + PAUSE_BYTES + FILM_BYTES + 4;
+
+pub(super) struct Workspace {
+    pub size: UVec2,
+    pub paths: wgpu::Buffer,
+    pub pauses: wgpu::Buffer,
+    pub film: wgpu::Buffer,
+    pub pixels: wgpu::Buffer,
+}
+
+impl Workspace {
+    pub fn new(gpu: &Gpu, size: UVec2, samples: u32) -> Self {
+        let (count, readable) = (size.element_product() as usize, Usage::STORAGE | Usage::COPY_SRC);
+        Self {
+            size,
+            paths: gpu.buffer("paths", count * size_of::<Path>(), readable),
+            pauses: gpu.buffer("pauses", count * PAUSE_BYTES, Usage::STORAGE),
+            film: gpu.buffer("film", if samples > 1 { count } else { 1 } * FILM_BYTES, Usage::STORAGE),
+            pixels: gpu.buffer(
+                "pixels",
+                4 * (size.x.next_multiple_of(ROW_PIXELS) * size.y) as usize,
+                readable,
+            ),
+        }
+    }
+
+    /// Pixels from the start of one row of `pixels` to that of the next.
+    pub fn stride(&self) -> u32 {
+        self.size.x.next_multiple_of(ROW_PIXELS)
+    }
+
+    /// A buffer that either the paths or the pixels can be read through.
+    pub fn staging(&self, gpu: &Gpu) -> wgpu::Buffer {
+        gpu.buffer(
+            "staging",
+            self.paths.size().max(self.pixels.size()) as usize,
+            Usage::MAP_READ | Usage::COPY_DST,
+        )
+    }
+}

@@ -1,0 +1,250 @@
+//! The side panel's controls.
+
+use std::ops::RangeInclusive;
+use std::time::Duration;
+
+use egui::{CollapsingHeader, ComboBox, DragValue, Grid, RichText, Slider, SliderClamping, TextEdit, Ui};
+
+use super::clock::{Clock, DAY_S, YEARS};
+use super::controls::Order;
+use super::dial::Dial;
+use super::studio::{Studio, typed_path};
+use crate::render::live::{Inspection, Timings};
+use crate::{Colors, Exposure};
+
+const MONTHS: [&str; 12] =
+    ["Jan", "Feb", "Mar", "Apr", "May", "Jun", "Jul", "Aug", "Sep", "Oct", "Nov", "Dec"];
+const INSPECTIONS: [(Inspection, &str); 5] = [
+    (Inspection::Picture, "Picture"),
+    (Inspection::Levels, "Tile level"),
+    (Inspection::Outlines, "Tile outlines"),
+    (Inspection::Steps, "Steps for each ray"),
+    (Inspection::Visibility, "Sun visibility"),
+];
+
+#[derive(Default)]
+pub(super) struct Panel {
+    terrain_path: String,
+}
+
+impl Panel {
+    pub fn show(
+        &mut self,
+        ui: &mut Ui,
+        studio: &mut Studio,
+        timings: &Timings,
+        adapter: &str,
+        orders: &mut Vec<Order>,
+    ) {
+        ui.spacing_mut().slider_width = 96.0;
+        let section = |ui: &mut Ui, title: &str, is_open, body: &mut dyn FnMut(&mut Ui)| {
+            CollapsingHeader::new(RichText::new(title).strong())
+                .default_open(is_open)
+                .show_unindented(ui, body);
+            ui.separator();
+        };
+        section(ui, "Sun: drag it", true, &mut |ui| sun(ui, studio));
+        section(ui, "Look", true, &mut |ui| look(ui, studio));
+        section(ui, "Terrain", true, &mut |ui| self.terrain(ui, studio, orders));
+        section(ui, "Picture", true, &mut |ui| picture(ui, studio, orders));
+        section(ui, "Debug", false, &mut |ui| debug(ui, &mut studio.inspection, timings, adapter));
+    }
+
+    fn terrain(&mut self, ui: &mut Ui, studio: &mut Studio, orders: &mut Vec<Order>) {
+        let field = TextEdit::singleline(&mut self.terrain_path)
+            .hint_text("Drop a file on the window, or type its path");
+        let is_left = ui.add(field.desired_width(f32::INFINITY)).lost_focus();
+        if is_left
+            && ui.input(|input| input.key_pressed(egui::Key::Enter))
+            && !self.terrain_path.trim().is_empty()
+        {
+            studio.open(vec![typed_path(&self.terrain_path)]);
+        }
+        let Some(site) = &studio.site else { return };
+        ui.horizontal(|ui| {
+            orders.extend(ui.button("Frame all").clicked().then_some(Order::Frame));
+            orders.extend(
+                ui.button(if site.rig.is_walking { "Fly" } else { "Walk" }).clicked().then_some(Order::Walk),
+            );
+            orders.extend(ui.button("Help").clicked().then_some(Order::ToggleHelp));
+        });
+        site.terrain.notices().for_each(|notice| drop(ui.small(format!("Note: {notice}"))));
+    }
+}
+
+/// A value from a flag may lie outside the slider, and stays until the slider is used.
+fn slider<'a>(value: &'a mut f64, range: RangeInclusive<f64>, text: &str) -> Slider<'a> {
+    Slider::new(value, range).text(text).clamping(SliderClamping::Edits)
+}
+
+fn sun(ui: &mut Ui, studio: &mut Studio) {
+    let day = studio.clock.filter(|_| studio.follows_clock).into_iter();
+    let moments = day.flat_map(|clock| {
+        (0..=72).map(move |step| Clock { seconds: DAY_S * f64::from(step) / 72.0, ..clock })
+    });
+    let path: Vec<_> = moments.filter_map(|clock| studio.sun_angles_deg(clock.time())).collect();
+    let (scene, shape) = (&studio.scene, f64::from(studio.scene.width) / f64::from(studio.scene.height));
+    let dial = Dial {
+        sun_deg: [scene.sun.azimuth_deg, scene.sun.elevation_deg],
+        path: &path,
+        bearing_deg: scene.camera.bearing_deg.unwrap_or(0.0),
+        across_deg: 2.0 * (shape * (scene.camera.fov_deg / 2.0).to_radians().tan()).atan().to_degrees(),
+    };
+    let (dragged, sun) = (dial.show(ui), &mut studio.scene.sun);
+    [sun.azimuth_deg, sun.elevation_deg] = dragged.unwrap_or([sun.azimuth_deg, sun.elevation_deg]);
+    let typed = ui.horizontal(|ui| {
+        let mut angle = |name: &str, value: &mut f64, range: RangeInclusive<f64>| {
+            ui.label(name);
+            ui.add(
+                DragValue::new(value)
+                    .range(range)
+                    .clamp_existing_to_range(false)
+                    .speed(0.1)
+                    .max_decimals(2)
+                    .suffix("°"),
+            )
+            .changed()
+        };
+        angle("Azimuth", &mut sun.azimuth_deg, 0.0..=360.0)
+            | angle("Elevation", &mut sun.elevation_deg, -90.0..=90.0)
+    });
+    studio.follows_clock &= dragged.is_none() && !typed.inner;
+
+    let Some(before) = studio.clock else {
+        ui.weak("For the real sun, the terrain needs a CRS or --location.");
+        return;
+    };
+    ui.horizontal(|ui| {
+        ui.checkbox(&mut studio.follows_clock, "Real sun");
+        if ui.button(if studio.is_playing { "Pause" } else { "Play the day" }).clicked() {
+            studio.toggle_playing();
+        }
+    });
+    let after = clock(ui, before);
+    (studio.clock, studio.follows_clock) = (Some(after), studio.follows_clock || after != before);
+}
+
+fn clock(ui: &mut Ui, mut clock: Clock) -> Clock {
+    ui.horizontal(|ui| {
+        let (mut year, mut month, mut day) = (clock.date.year(), clock.date.month(), clock.date.day());
+        ui.add(DragValue::new(&mut day).range(1..=31).speed(0.1));
+        ComboBox::from_id_salt("month")
+            .width(48.0)
+            .height(f32::INFINITY)
+            .selected_text(MONTHS[month as usize - 1])
+            .show_ui(ui, |ui| {
+                (1..)
+                    .zip(MONTHS)
+                    .for_each(|(number, name)| drop(ui.selectable_value(&mut month, number, name)));
+            });
+        ui.add(DragValue::new(&mut year).range(YEARS).speed(0.05));
+        clock.set_date(year, month, day);
+
+        let mut quarters = f64::from(clock.offset_minutes) / 15.0;
+        let offset = DragValue::new(&mut quarters)
+            .range(-56.0..=56.0)
+            .speed(0.1)
+            .clamp_existing_to_range(false)
+            .prefix("UTC");
+        let offset = offset.custom_formatter(|quarters, _| {
+            format!(
+                "{}{}",
+                if quarters < 0.0 { '-' } else { '+' },
+                hours_and_minutes(15.0 * quarters.round().abs())
+            )
+        });
+        if ui.add(offset.custom_parser(|text| Some(minutes_in(text)? / 15.0))).changed() {
+            clock.offset_minutes = 15 * quarters.round() as i32;
+        }
+    });
+    ui.scope(|ui| {
+        ui.spacing_mut().slider_width = 180.0;
+        let mut minutes = (clock.seconds / 60.0).floor();
+        let time = Slider::new(&mut minutes, 0.0..=1439.0).step_by(1.0).smart_aim(false);
+        if ui
+            .add(time.custom_formatter(|minutes, _| hours_and_minutes(minutes)).custom_parser(minutes_in))
+            .changed()
+        {
+            clock.seconds = 60.0 * minutes;
+        }
+    });
+    clock
+}
+
+fn hours_and_minutes(minutes: f64) -> String {
+    format!("{:02}:{:02}", minutes as u32 / 60, minutes as u32 % 60)
+}
+
+/// From `9`, `9:30`, `0930` or `-3:30`.
+pub(super) fn minutes_in(text: &str) -> Option<f64> {
+    let (sign, text) = text
+        .trim()
+        .strip_prefix(['-', '−'])
+        .map_or((1.0, text.trim().trim_start_matches('+')), |rest| (-1.0, rest));
+    let unparted = || if text.len() > 2 { text.split_at_checked(text.len() - 2) } else { Some((text, "0")) };
+    let (hours, minutes) = text.split_once(':').or_else(unparted)?;
+    let (hours, minutes) =
+        (hours.parse::<u8>().ok()?, minutes.parse::<u8>().ok().filter(|&minutes| minutes < 60)?);
+    Some(sign * (60.0 * f64::from(hours) + f64::from(minutes)))
+}
+
+fn look(ui: &mut Ui, Studio { scene, .. }: &mut Studio) {
+    let (Exposure::Auto(stops) | Exposure::Fixed(stops)) = &mut scene.exposure;
+    ui.add(
+        slider(&mut scene.sun.diameter_deg, 0.0..=20.0, "Sun diameter")
+            .logarithmic(true)
+            .smallest_positive(0.1)
+            .suffix("°"),
+    );
+    ui.add(slider(&mut scene.sky.haze, 0.0..=20.0, "Haze").logarithmic(true).smallest_positive(0.1));
+    ui.add(slider(stops, -4.0..=4.0, "Exposure"));
+    ui.add(slider(&mut scene.exaggeration, 0.1..=50.0, "Exaggeration").logarithmic(true));
+    ui.add(slider(&mut scene.camera.fov_deg, 2.0..=120.0, "Field of view").logarithmic(true).suffix("°"));
+    ui.horizontal(|ui| {
+        ui.selectable_value(&mut scene.colors, Colors::Natural, "Natural");
+        ui.selectable_value(&mut scene.colors, Colors::Plain, "Plain");
+        ui.label("Colours");
+    });
+}
+
+fn picture(ui: &mut Ui, studio: &mut Studio, orders: &mut Vec<Order>) {
+    ui.horizontal(|ui| {
+        let [width, height] = &mut studio.picture_size;
+        ui.add(DragValue::new(width).range(1..=32_768).speed(4));
+        ui.label("×");
+        ui.add(DragValue::new(height).range(1..=32_768).speed(4));
+        ui.add(TextEdit::singleline(&mut studio.picture_path).desired_width(f32::INFINITY));
+    });
+    ui.horizontal(|ui| {
+        orders.extend(ui.button("Save").clicked().then_some(Order::Save));
+        orders.extend(ui.button("Copy the render command").clicked().then_some(Order::CopyCommand));
+    });
+}
+
+fn debug(ui: &mut Ui, inspection: &mut Inspection, timings: &Timings, adapter: &str) {
+    INSPECTIONS.into_iter().for_each(|(value, name)| drop(ui.radio_value(inspection, value, name)));
+    match inspection {
+        Inspection::Levels | Inspection::Outlines => {
+            drop(ui.weak("From level 0: red, yellow, green, cyan, blue, magenta."))
+        }
+        Inspection::Steps => {
+            drop(ui.weak("Primary and shadow together: black 4, red 25, yellow 160, white 1,024."))
+        }
+        Inspection::Picture | Inspection::Visibility => {}
+    }
+    let Timings { size, tiles, choosing, uploading, sky, passes: [primary, shadow, shade] } = *timings;
+    ui.label(format!("The last draft: {} × {}, {tiles} tiles", size.x, size.y));
+    Grid::new("timings").show(ui, |ui| {
+        let stages = [("Choosing tiles", Some(choosing)), ("Uploading", Some(uploading)), ("Sky", sky)];
+        for (name, took) in
+            stages.into_iter().chain([("Primary rays", primary), ("Shadow rays", shadow), ("Shading", shade)])
+        {
+            ui.label(name);
+            ui.monospace(took.map_or("    kept".to_owned(), |took: Duration| {
+                format!("{:5.1} ms", 1e3 * took.as_secs_f64())
+            }));
+            ui.end_row();
+        }
+    });
+    ui.weak(adapter);
+}

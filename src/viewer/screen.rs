@@ -1,0 +1,176 @@
+//! All that lives on the window's device. When that is lost, this is dropped and made anew.
+
+use std::sync::Arc;
+use std::time::Duration;
+
+use egui::{TextureId, ViewportId};
+use wgpu::{CurrentSurfaceTexture as Acquired, FilterMode};
+use winit::event::WindowEvent;
+use winit::window::Window;
+
+use super::page::Easel;
+use crate::render::live::Live;
+use crate::{Error, Gpu, Result};
+
+/// With the software driver, the rest of a frame takes as long again.
+const SOFTWARE_DRAFT: Duration = Duration::from_millis(20);
+const SOFTWARE_STINT: Duration = Duration::from_millis(70);
+/// Of the display's refresh, for a GPU's passes.
+const REFRESH_SHARE: f64 = 0.7;
+
+pub(super) struct Screen {
+    window: Arc<Window>,
+    instance: wgpu::Instance,
+    surface: wgpu::Surface<'static>,
+    config: wgpu::SurfaceConfiguration,
+    is_configured: bool,
+    pub gpu: Gpu,
+    pub live: Live,
+    stint: Duration,
+    input: egui_winit::State,
+    painter: egui_wgpu::Renderer,
+    textures: [TextureId; 2],
+}
+
+impl Screen {
+    pub fn new(window: Arc<Window>, adapter: Option<&str>) -> Result<Self> {
+        let instance = crate::gpu::instance();
+        let surface = surface_of(&instance, &window)?;
+        let (gpu, mut config) = Gpu::for_surface(&instance, &surface, adapter)?;
+        config.present_mode = wgpu::PresentMode::AutoVsync;
+
+        let millihertz = window.current_monitor().and_then(|monitor| monitor.refresh_rate_millihertz());
+        let paced = Duration::from_secs_f64(
+            REFRESH_SHARE * 1e3 / f64::from(millihertz.unwrap_or(60_000).clamp(30_000, 120_000)),
+        );
+        let (allowance, stint) =
+            if gpu.is_software() { (SOFTWARE_DRAFT, SOFTWARE_STINT) } else { (paced, paced) };
+        let live = Live::new(&gpu, allowance)?;
+
+        let context = egui::Context::default();
+        // A second pass would trace the picture twice.
+        context.options_mut(|options| options.max_passes = std::num::NonZeroUsize::MIN);
+        context.set_theme(egui::Theme::Dark);
+        context.all_styles_mut(|style| style.interaction.selectable_labels = false);
+        let most_side = gpu.device.limits().max_texture_dimension_2d as usize;
+        let input = egui_winit::State::new(
+            context,
+            ViewportId::ROOT,
+            &window,
+            Some(window.scale_factor() as f32),
+            None,
+            Some(most_side),
+        );
+        // The picture has its own dither.
+        let options = egui_wgpu::RendererOptions { dithering: false, ..Default::default() };
+        let mut painter = egui_wgpu::Renderer::new(&gpu.device, config.format, options);
+        let textures = live
+            .layers()
+            .0
+            .map(|layer| painter.register_native_texture(&gpu.device, layer, FilterMode::Linear));
+        Ok(Self {
+            window,
+            instance,
+            surface,
+            config,
+            is_configured: false,
+            gpu,
+            live,
+            stint,
+            input,
+            painter,
+            textures,
+        })
+    }
+
+    /// Returns whether the event calls for a frame.
+    pub fn hear(&mut self, event: &WindowEvent) -> bool {
+        self.input.on_window_event(&self.window, event).repaint
+    }
+
+    /// Draws what `lay_out` does, and returns its result and when the next frame is due.
+    pub fn frame<T>(
+        &mut self,
+        mut lay_out: impl FnMut(&mut egui::Ui, Easel<'_>) -> Result<T>,
+    ) -> Result<(Option<T>, Duration)> {
+        let (context, adapter, mut outcome) = (self.input.egui_ctx().clone(), self.gpu.name(), None);
+        let mut output = context.run_ui(self.input.take_egui_input(&self.window), |ui| {
+            let easel =
+                Easel { live: &mut self.live, textures: self.textures, adapter: &adapter, stint: self.stint };
+            outcome = Some(lay_out(ui, easel));
+        });
+        self.input.handle_platform_output(&self.window, output.platform_output);
+        let Gpu { device, queue, .. } = &self.gpu;
+        for (id, deltas) in output.textures_delta.set.drain() {
+            deltas.iter().for_each(|delta| self.painter.update_texture(device, queue, id, delta));
+        }
+        let (layers, filters) = (self.live.layers().0, [FilterMode::Linear, FilterMode::Nearest]);
+        for ((layer, filter), id) in layers.into_iter().zip(filters).zip(self.textures) {
+            self.painter.update_egui_texture_from_wgpu_texture(device, layer, filter, id);
+        }
+        let shown = self
+            .present(&context.tessellate(output.shapes, output.pixels_per_point), output.pixels_per_point);
+        output.textures_delta.free.drain().for_each(|id| self.painter.free_texture(&id));
+        let wait = output
+            .viewport_output
+            .get(&ViewportId::ROOT)
+            .map_or(Duration::MAX, |viewport| viewport.repaint_delay);
+        Ok((outcome.transpose()?, if shown? { wait } else { wait.min(Duration::from_millis(50)) }))
+    }
+
+    /// Returns false if it is worth trying again soon.
+    fn present(&mut self, shapes: &[egui::ClippedPrimitive], pixels_per_point: f32) -> Result<bool> {
+        let (size, Gpu { device, queue, .. }) = (self.window.inner_size(), &self.gpu);
+        let most_side = device.limits().max_texture_dimension_2d;
+        let size_in_pixels = [size.width, size.height].map(|side| side.clamp(1, most_side));
+        if !self.is_configured || [self.config.width, self.config.height] != size_in_pixels {
+            [self.config.width, self.config.height] = size_in_pixels;
+            self.surface.configure(device, &self.config);
+            self.gpu.finish()?;
+        }
+        let acquired = self.surface.get_current_texture();
+        self.is_configured =
+            matches!(acquired, Acquired::Success(_) | Acquired::Timeout | Acquired::Occluded);
+        let frame = match acquired {
+            Acquired::Success(frame) | Acquired::Suboptimal(frame) => frame,
+            Acquired::Occluded => return Ok(true),
+            Acquired::Timeout | Acquired::Outdated => return Ok(false),
+            Acquired::Lost => {
+                return surface_of(&self.instance, &self.window)
+                    .map(|surface| self.surface = surface)
+                    .map(|()| false);
+            }
+            Acquired::Validation => return Err(Error::Device("the window's surface was refused".to_owned())),
+        };
+        let (target, screen) = (
+            frame.texture.create_view(&Default::default()),
+            egui_wgpu::ScreenDescriptor { size_in_pixels, pixels_per_point },
+        );
+        self.gpu.submit(|encoder| {
+            self.painter.update_buffers(device, queue, encoder, shapes, &screen);
+            let ops = wgpu::Operations {
+                load: wgpu::LoadOp::Clear(wgpu::Color::BLACK),
+                store: wgpu::StoreOp::Store,
+            };
+            let attachment = wgpu::RenderPassColorAttachment {
+                view: &target,
+                depth_slice: None,
+                resolve_target: None,
+                ops,
+            };
+            let pass =
+                wgpu::RenderPassDescriptor { color_attachments: &[Some(attachment)], ..Default::default() };
+            self.painter.render(&mut encoder.begin_render_pass(&pass).forget_lifetime(), shapes, &screen);
+        });
+        self.window.pre_present_notify();
+        queue.present(frame);
+        // Or the next draft's timing would count this frame's drawing.
+        self.gpu.finish().map(|()| true)
+    }
+}
+
+fn surface_of(instance: &wgpu::Instance, window: &Arc<Window>) -> Result<wgpu::Surface<'static>> {
+    instance
+        .create_surface(window.clone())
+        .map_err(|error| Error::Window(format!("the window cannot be drawn on: {error}")))
+}

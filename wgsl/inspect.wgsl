@@ -1,0 +1,27 @@
+// The debug views. Colours are sRGB.
+
+fn inspected(color: vec3f, path: Path) -> vec3f {
+    if job.inspection == STEPS { return heat(log2(max(path.visibility, 4.0) / 4.0) / 8.0); }
+    if path.node >= UNFINISHED { return color; }
+    let level = nodes[path.node].level;
+    switch job.inspection {
+        case LEVELS: { return hue_of(level) * (0.35 + 0.9 * luminance(color)); }
+        case OUTLINES: {
+            let inward = min(path.at, f32(TILE_CELLS) - path.at) * f32(1u << level);
+            let pixel_cells = length(frame.down) * path.distance_m * length(frame.eye_basis.xy);
+            return select(color, hue_of(level), min(inward.x, inward.y) < pixel_cells);
+        }
+        case VISIBILITY: { return vec3(path.visibility); }
+        default: { return color; }
+    }
+}
+
+// Red, yellow, green, cyan, blue, magenta, and round again.
+fn hue_of(level: u32) -> vec3f {
+    return 0.2 + 0.8 * saturate(abs(vec3f((level + vec3(0u, 4u, 2u)) % 6u) - 3.0) - 1.0);
+}
+
+// From black through red and yellow to white.
+fn heat(share: f32) -> vec3f {
+    return saturate(3.0 * share - vec3(0.0, 1.0, 2.0));
+}
