@@ -11,3 +11,5 @@ pub(crate) const SHADOW: &str =
 pub(crate) const SHADE: &str =
     modules!("frame", "atlas", "quadtree", "patch", "lattice", "air", "surface", "light", "inspect", "shade");
 pub(crate) const SKY: &str = modules!("air", "sky");
+#[cfg(any(test, feature = "viewer"))]
+pub(crate) const BACKDROP: &str = modules!("backdrop");

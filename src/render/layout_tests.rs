@@ -12,7 +12,7 @@ use crate::gpu::{HEIGHT_ROWS, shaders};
 use crate::pyramid::{TILE_CELLS, TILE_SIDE};
 use crate::residency::{ABSENT, ERROR_PER_M, HOLLOW, NEAR_CELLS, NO_DATA, Node};
 
-const ALL: [&str; 4] = [shaders::PRIMARY, shaders::SHADOW, shaders::SHADE, shaders::SKY];
+const ALL: [&str; 5] = [shaders::PRIMARY, shaders::SHADOW, shaders::SHADE, shaders::SKY, shaders::BACKDROP];
 
 fn parse(source: &str) -> Module {
     naga::front::wgsl::parse_str(source).unwrap_or_else(|error| panic!("{}", error.emit_to_string(source)))
@@ -99,5 +99,5 @@ fn constants_are_the_same_on_both_sides() {
     for (name, value) in shared {
         assert_eq!(constant(&module, name), value, "{name}");
     }
-    assert_eq!(constant(&parse(shaders::SHADE), "ROW_PIXELS"), ROW_PIXELS.into());
+    assert_eq!(constant(&parse(shaders::SHADE), "ROW_PIXELS"), f64::from(ROW_PIXELS));
 }

@@ -25,7 +25,7 @@ pub(super) fn place_of([azimuth_deg, elevation_deg]: [f64; 2]) -> Vec2 {
 pub(super) fn angles_at(place: Vec2) -> [f64; 2] {
     let from_zenith = 2.0 * (f64::from(place.length().min(1.0)) * reach_of(LOWEST_DEG)).atan();
     let azimuth_deg = (f64::from(place.angle()).to_degrees() + 90.0).rem_euclid(360.0);
-    [azimuth_deg, 90.0 - from_zenith.to_degrees()].map(|angle| rounded(angle, 0.1))
+    [rounded(azimuth_deg, 0.1) % 360.0, rounded(90.0 - from_zenith.to_degrees(), 0.1)]
 }
 
 fn reach_of(elevation_deg: f64) -> f64 {

@@ -2,6 +2,7 @@
 //! picture follows that scene. Only `app` and `screen` know that there is a window.
 
 mod app;
+mod backdrop;
 mod clock;
 mod controls;
 mod dial;

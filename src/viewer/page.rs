@@ -3,7 +3,7 @@
 use std::io::Write;
 use std::time::{Duration, Instant};
 
-use egui::{Align, Color32, Layout, Pos2, Rect, ScrollArea, TextureId, Ui, pos2};
+use egui::{Align, Layout, Pos2, Rect, ScrollArea, Ui};
 use glam::{DVec3, Vec3Swizzles};
 
 use super::controls::{Controls, Input, Lens, Order, order_of};
@@ -25,8 +25,8 @@ const HINT: &str = "Drag to orbit, scroll to zoom, W A S D to fly, [ and ] to mo
 /// What a page draws with.
 pub(super) struct Easel<'a> {
     pub live: &'a mut Live,
-    /// Of the live picture's layers.
-    pub textures: [TextureId; 2],
+    /// The window's pixel that the picture is to start at.
+    pub left: &'a mut u32,
     pub adapter: &'a str,
     /// How long a frame may spend on refining.
     pub stint: Duration,
@@ -69,6 +69,7 @@ impl Page {
             });
         }
         let lens = self.fit_picture(ui);
+        *easel.left = (lens.rect.left() * ui.pixels_per_point()).round() as u32;
         let is_picture = |at: Pos2| {
             lens.rect.contains(at)
                 && context.layer_id_at(at).is_none_or(|layer| layer.order == egui::Order::Background)
@@ -178,16 +179,7 @@ impl Page {
     fn paint(&mut self, ui: &mut Ui, easel: &mut Easel<'_>, lens: Lens, cursor: Option<Pos2>) {
         let (picture, mut told, mut doing) = (lens.rect, None, String::new());
         if let Some(site) = &mut self.studio.site {
-            let (parting, painter) = (easel.live.layers().1, ui.painter());
-            for (texture, (top, bottom)) in easel.textures.into_iter().zip([(parting, 1.0), (0.0, parting)]) {
-                let part = Rect::from_min_max(pos2(0.0, top), pos2(1.0, bottom));
-                let place = Rect::from_min_max(
-                    picture.lerp_inside(part.min.to_vec2()),
-                    picture.lerp_inside(part.max.to_vec2()),
-                );
-                painter.image(texture, place, part, Color32::WHITE);
-            }
-            overlay::compass(painter, picture, site.rig.bearing_deg);
+            overlay::compass(ui.painter(), picture, site.rig.bearing_deg);
             let spot = cursor.and_then(|cursor| {
                 easel.live.probe(&site.observer, lens.direction(&site.rig, cursor)).ok()?
             });

@@ -3,20 +3,24 @@
 use std::sync::Arc;
 use std::time::Duration;
 
-use egui::{TextureId, ViewportId};
-use wgpu::{CurrentSurfaceTexture as Acquired, FilterMode};
+use egui::ViewportId;
+use wgpu::CurrentSurfaceTexture as Acquired;
 use winit::event::WindowEvent;
 use winit::window::Window;
 
+use super::backdrop::Backdrop;
 use super::page::Easel;
 use crate::render::live::Live;
 use crate::{Error, Gpu, Result};
 
 /// With the software driver, the rest of a frame takes as long again.
-const SOFTWARE_DRAFT: Duration = Duration::from_millis(20);
+const SOFTWARE_DRAFT: Duration = Duration::from_millis(17);
 const SOFTWARE_STINT: Duration = Duration::from_millis(70);
 /// Of the display's refresh, for a GPU's passes.
 const REFRESH_SHARE: f64 = 0.7;
+
+/// The panels are not filled, since to clear to their colour costs far less.
+const PANEL_COLOR: wgpu::Color = wgpu::Color { r: 0.106, g: 0.106, b: 0.106, a: 1.0 };
 
 pub(super) struct Screen {
     window: Arc<Window>,
@@ -29,7 +33,7 @@ pub(super) struct Screen {
     stint: Duration,
     input: egui_winit::State,
     painter: egui_wgpu::Renderer,
-    textures: [TextureId; 2],
+    backdrop: Backdrop,
 }
 
 impl Screen {
@@ -51,7 +55,10 @@ impl Screen {
         // A second pass would trace the picture twice.
         context.options_mut(|options| options.max_passes = std::num::NonZeroUsize::MIN);
         context.set_theme(egui::Theme::Dark);
-        context.all_styles_mut(|style| style.interaction.selectable_labels = false);
+        context.all_styles_mut(|style| {
+            style.interaction.selectable_labels = false;
+            style.visuals.panel_fill = egui::Color32::TRANSPARENT;
+        });
         let most_side = gpu.device.limits().max_texture_dimension_2d as usize;
         let input = egui_winit::State::new(
             context,
@@ -63,11 +70,8 @@ impl Screen {
         );
         // The picture has its own dither.
         let options = egui_wgpu::RendererOptions { dithering: false, ..Default::default() };
-        let mut painter = egui_wgpu::Renderer::new(&gpu.device, config.format, options);
-        let textures = live
-            .layers()
-            .0
-            .map(|layer| painter.register_native_texture(&gpu.device, layer, FilterMode::Linear));
+        let painter = egui_wgpu::Renderer::new(&gpu.device, config.format, options);
+        let backdrop = Backdrop::new(&gpu, config.format);
         Ok(Self {
             window,
             instance,
@@ -79,7 +83,7 @@ impl Screen {
             stint,
             input,
             painter,
-            textures,
+            backdrop,
         })
     }
 
@@ -94,9 +98,9 @@ impl Screen {
         mut lay_out: impl FnMut(&mut egui::Ui, Easel<'_>) -> Result<T>,
     ) -> Result<(Option<T>, Duration)> {
         let (context, adapter, mut outcome) = (self.input.egui_ctx().clone(), self.gpu.name(), None);
+        let mut left = 0;
         let mut output = context.run_ui(self.input.take_egui_input(&self.window), |ui| {
-            let easel =
-                Easel { live: &mut self.live, textures: self.textures, adapter: &adapter, stint: self.stint };
+            let easel = Easel { live: &mut self.live, left: &mut left, adapter: &adapter, stint: self.stint };
             outcome = Some(lay_out(ui, easel));
         });
         self.input.handle_platform_output(&self.window, output.platform_output);
@@ -104,12 +108,11 @@ impl Screen {
         for (id, deltas) in output.textures_delta.set.drain() {
             deltas.iter().for_each(|delta| self.painter.update_texture(device, queue, id, delta));
         }
-        let (layers, filters) = (self.live.layers().0, [FilterMode::Linear, FilterMode::Nearest]);
-        for ((layer, filter), id) in layers.into_iter().zip(filters).zip(self.textures) {
-            self.painter.update_egui_texture_from_wgpu_texture(device, layer, filter, id);
-        }
-        let shown = self
-            .present(&context.tessellate(output.shapes, output.pixels_per_point), output.pixels_per_point);
+        let shown = self.present(
+            &context.tessellate(output.shapes, output.pixels_per_point),
+            output.pixels_per_point,
+            left,
+        );
         output.textures_delta.free.drain().for_each(|id| self.painter.free_texture(&id));
         let wait = output
             .viewport_output
@@ -119,7 +122,12 @@ impl Screen {
     }
 
     /// Returns false if it is worth trying again soon.
-    fn present(&mut self, shapes: &[egui::ClippedPrimitive], pixels_per_point: f32) -> Result<bool> {
+    fn present(
+        &mut self,
+        shapes: &[egui::ClippedPrimitive],
+        pixels_per_point: f32,
+        left: u32,
+    ) -> Result<bool> {
         let (size, Gpu { device, queue, .. }) = (self.window.inner_size(), &self.gpu);
         let most_side = device.limits().max_texture_dimension_2d;
         let size_in_pixels = [size.width, size.height].map(|side| side.clamp(1, most_side));
@@ -148,10 +156,8 @@ impl Screen {
         );
         self.gpu.submit(|encoder| {
             self.painter.update_buffers(device, queue, encoder, shapes, &screen);
-            let ops = wgpu::Operations {
-                load: wgpu::LoadOp::Clear(wgpu::Color::BLACK),
-                store: wgpu::StoreOp::Store,
-            };
+            let ops =
+                wgpu::Operations { load: wgpu::LoadOp::Clear(PANEL_COLOR), store: wgpu::StoreOp::Store };
             let attachment = wgpu::RenderPassColorAttachment {
                 view: &target,
                 depth_slice: None,
@@ -160,7 +166,9 @@ impl Screen {
             };
             let pass =
                 wgpu::RenderPassDescriptor { color_attachments: &[Some(attachment)], ..Default::default() };
-            self.painter.render(&mut encoder.begin_render_pass(&pass).forget_lifetime(), shapes, &screen);
+            let mut pass = encoder.begin_render_pass(&pass).forget_lifetime();
+            self.backdrop.draw(&self.gpu, &mut pass, &self.live, left, size_in_pixels.into());
+            self.painter.render(&mut pass, shapes, &screen);
         });
         self.window.pre_present_notify();
         queue.present(frame);

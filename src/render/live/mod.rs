@@ -6,6 +6,7 @@ mod sheet;
 #[cfg(test)]
 mod tests;
 
+use std::ops::Range;
 use std::time::{Duration, Instant};
 
 use glam::{DVec3, UVec2, Vec3Swizzles};
@@ -117,9 +118,12 @@ impl Live {
         self.subject.as_ref().is_some_and(|subject| (&subject.0, subject.1) == (scene, inspection))
     }
 
-    /// The draft, the full picture, and the share of that which lies over the draft, from the top.
-    pub fn layers(&self) -> ([&wgpu::TextureView; 2], f32) {
-        ([&self.draft.texture, &self.full.texture], self.rows_shown as f32 / self.full.size.y as f32)
+    /// The picture's size, and then the draft and the full picture, each with the rows that it covers.
+    pub fn layers(&self) -> Option<(UVec2, [(&wgpu::TextureView, Range<u32>); 2])> {
+        let (Scene { width, height, .. }, _) = *self.subject.as_ref()?;
+        let layers =
+            [(&self.draft.texture, self.rows_shown..height), (&self.full.texture, 0..self.rows_shown)];
+        Some((UVec2::new(width, height), layers))
     }
 
     /// How far it has come toward the still, or `None` when it is there.

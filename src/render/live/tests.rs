@@ -101,7 +101,7 @@ fn the_probe_and_the_debug_views_agree_with_the_layers() {
     let spot = live.probe(&observer, forward).unwrap().unwrap();
     let fall_m = forward.z * f64::from(still.layer(Layer::Depth).unwrap()[middle]);
     assert!(
-        (spot.point.z - 2500.0 - fall_m).abs() < 10.0 && spot.visibility == suns[middle].into(),
+        (spot.point.z - 2500.0 - fall_m).abs() < 10.0 && spot.visibility == f64::from(suns[middle]),
         "{spot:?}"
     );
     assert!(live.probe(&observer, Axes::facing(10.0, 2.0).forward).unwrap().is_none());
