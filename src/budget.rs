@@ -23,6 +23,10 @@ impl Budget {
         Ok(Self(bytes))
     }
 
+    pub fn part(self, share: f64) -> Self {
+        Self((self.0 as f64 * share) as u64)
+    }
+
     /// How many things of `bytes_each` fit in `share` of it, and at least one.
     pub fn holds(self, share: f64, bytes_each: usize) -> usize {
         ((self.0 as f64 * share / bytes_each as f64) as u32).max(1) as usize

@@ -25,6 +25,9 @@ pub enum Error {
         /// What stood in the way.
         cause: String,
     },
+    /// The writer that was given for a map failed.
+    #[error(transparent)]
+    Output(std::io::Error),
     /// A value is out of range, or values contradict each other.
     #[error("{0}")]
     Invalid(String),

@@ -37,11 +37,15 @@ mod paging;
 
 mod terrain;
 
+mod output;
+
 mod residency;
 
 mod gpu;
 
 mod render;
+
+mod sunlight;
 
 #[cfg(feature = "viewer")]
 mod viewer;
@@ -52,7 +56,8 @@ pub use gpu::Gpu;
 pub use paging::{Listener, LoadedTile, Move, TileId};
 pub use render::{Camera, Colors, Exposure, Layer, Observer, Picture, Renderer, Scene, Sky, Stats};
 pub use source::{Departure, Encoding, Import, Layout, Region, SampleType, Source, Unit};
-pub use terrain::{Cache, Cached, Hit, Info, Surface, Terrain};
+pub use sunlight::{Horizon, Hours, Map, Measure, Method, Overview, Per, Site, Span, Spell};
+pub use terrain::{Cache, Cached, Hit, Info, Outline, Part, Surface, Terrain};
 #[cfg(feature = "viewer")]
 pub use viewer::{FrameTime, Viewer};
 

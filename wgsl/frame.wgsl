@@ -1,4 +1,4 @@
-// What the passes over a picture share. On the device, heights are the terrain's own, and
+// What the passes over a picture or a map share. On the device, heights are the terrain's own, and
 // exaggeration squashes the rays instead.
 
 struct Frame {
@@ -32,6 +32,8 @@ struct Frame {
     exposure_is_fixed: u32,
     view_distance_m: f32,
     shadow_reach_m: f32,
+    // How far over the surface shadow rays start.
+    above_m: f32,
 }
 
 // One dispatch: one sample of each pixel in a band of rows.

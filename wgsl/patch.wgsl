@@ -33,14 +33,15 @@ fn first_crossing(a: f32, b: f32, c: f32) -> f32 {
     return select(root, 0.0, a >= 0.0);
 }
 
-// The largest (a + b s + c s s) / (entry + s) for s from 0 to `length`: the steepest sight line from
-// `entry` before the patch. At entry 0 the viewer is on the patch, and a is 0.
-fn steepest_sight(a: f32, b: f32, c: f32, entry: f32, length: f32) -> f32 {
-    let at_entry = select(a / max(entry, 1e-20), b, entry == 0.0);
-    let at_exit = (a + length * (b + length * c)) / max(entry + length, 1e-20);
+// The largest (a + b s + c s s) / (entry + s) for s from 0 to `length`, and its s: the steepest sight line
+// from `entry` before the patch. At entry 0 the viewer is over the patch, and on it if a is 0.
+fn steepest_sight(a: f32, b: f32, c: f32, entry: f32, length: f32) -> vec2f {
+    let at_entry = select(a / max(entry, 1e-20), b, entry == 0.0 && a == 0.0);
+    let at_exit = select((a + length * (b + length * c)) / max(entry + length, 1e-20), at_entry, length == 0.0);
     // A crest is grazed where s s + 2 entry s = q. Anywhere else, s is merely one more point of the patch.
     let q = clamp((a - b * entry) / min(c, -1e-20), 0.0, FAR);
     let s = min(q / max(entry + sqrt(entry * entry + q), 1e-20), length);
     let at_crest = select((a + s * (b + s * c)) / max(entry + s, 1e-20), at_entry, s == 0.0);
-    return max(at_entry, max(at_crest, select(at_exit, at_entry, length == 0.0)));
+    let steepest = max(at_entry, max(at_crest, at_exit));
+    return vec2(steepest, select(select(length, s, at_crest == steepest), 0.0, at_entry == steepest));
 }

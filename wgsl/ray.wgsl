@@ -23,7 +23,7 @@ var<private> ray: Ray;
 
 fn launch(anchor: vec2i, offset: vec2f, velocity: vec2f, height_m: f32, slope: f32, bend: f32) {
     // A ray that runs exactly along the last column or row must lean toward the terrain.
-    ray.mirrored = (velocity < vec2(0.0)) | ((velocity == vec2(0.0)) & (anchor > vec2(0)));
+    ray.mirrored = (velocity < vec2(0.0)) | ((velocity == vec2(0.0)) & (vec2f(anchor) + offset > vec2(0.0)));
     ray.anchor = select(anchor, -anchor, ray.mirrored);
     ray.offset = select(offset, -offset, ray.mirrored);
     ray.velocity = abs(velocity);

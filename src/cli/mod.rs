@@ -3,12 +3,18 @@
 mod build;
 mod cache;
 mod height;
+mod horizon;
 mod info;
+mod maps;
 mod output;
 mod points;
+mod progress;
 mod render;
 mod save;
 mod scene_flags;
+mod site_flags;
+mod span_flags;
+mod sun_times;
 mod terrain_flags;
 mod time;
 mod values;
@@ -22,7 +28,7 @@ use std::process::ExitCode;
 
 use clap::error::ErrorKind;
 use clap::{Parser, Subcommand};
-use indicatif::{ProgressBar, ProgressFinish, ProgressStyle};
+use progress::progress;
 
 /// Real sunlight on real terrain, fast
 #[derive(Parser)]
@@ -39,6 +45,16 @@ enum Command {
     /// Explore a terrain and its sunlight in a window
     #[cfg(feature = "viewer")]
     View(Box<view::View>),
+    /// Map how much of the sun each sample sees, at one time or several
+    Shadow(Box<maps::Shadow>),
+    /// Map the hours of direct sun over a day, a season or a year
+    SunHours(Box<maps::SunHours>),
+    /// Map how much of the sky each sample sees
+    SkyView(Box<maps::SkyView>),
+    /// Give the horizon all round a point
+    Horizon(Box<horizon::Horizon>),
+    /// Tell when a point is lit, day by day
+    SunTimes(Box<sun_times::SunTimes>),
     /// Import elevation files into one pyramid, which needs them no more
     Build(build::Build),
     /// Tell what a terrain is and where, and what was assumed
@@ -68,6 +84,11 @@ pub fn run() -> ExitCode {
             Command::Render(render) => render.run(),
             #[cfg(feature = "viewer")]
             Command::View(view) => view.run(),
+            Command::Shadow(shadow) => shadow.run(),
+            Command::SunHours(hours) => hours.run(),
+            Command::SkyView(sky_view) => sky_view.run(),
+            Command::Horizon(horizon) => horizon.run(),
+            Command::SunTimes(times) => times.run(),
             Command::Build(build) => build.run(),
             Command::Info(info) => info.run(),
             Command::Height(height) => height.run(),
@@ -117,20 +138,4 @@ fn one_line(message: impl Display) -> String {
 fn tell(kind: &str, message: impl Display) {
     // With standard error closed, there is nobody to tell.
     let _ = writeln!(io::stderr(), "{kind}: {}", one_line(message));
-}
-
-/// Takes the share done. It draws a bar from the first call on, and only on a terminal.
-fn progress(doing: &'static str) -> impl FnMut(f64) {
-    let start = move || {
-        let style = ProgressStyle::with_template("{spinner} {msg} {wide_bar} {percent:>3}%")
-            .expect("the template is valid");
-        let bar = ProgressBar::new(1000)
-            .with_style(style)
-            .with_message(doing)
-            .with_finish(ProgressFinish::AndClear);
-        bar.enable_steady_tick(std::time::Duration::from_millis(200));
-        bar
-    };
-    let mut bar = None;
-    move |share| bar.get_or_insert_with(start).set_position((share * 1000.0) as u64)
 }

@@ -1,7 +1,7 @@
 //! Output files, which appear whole or not at all.
 
 use std::fs::{self, File};
-use std::io::{self, BufWriter, Write};
+use std::io::{self, BufWriter, Seek, Write};
 use std::path::{Path, PathBuf};
 
 use anyhow::{Context, Result, ensure};
@@ -60,6 +60,23 @@ impl Output {
         draft().with_context(|| cannot_write(&self.name))
     }
 
+    /// For a file that takes long to make. Until it is whole it has no name, so nothing is left of it
+    /// however the program ends.
+    pub fn draft_slowly<T>(
+        &self,
+        write: impl FnOnce(&mut BufWriter<&File>) -> ridgelight::Result<T>,
+    ) -> Result<(Draft<'_>, T)> {
+        let failed = |error| anyhow::Error::from(error).context(cannot_write(&self.name));
+        let nameless = tempfile::tempfile_in(folder_of(&self.real)).map_err(failed)?;
+        let mut writer = BufWriter::new(&nameless);
+        let made = match write(&mut writer) {
+            Err(ridgelight::Error::Output(error)) => return Err(failed(error)),
+            made => made?,
+        };
+        writer.rewind().map_err(failed)?;
+        Ok((self.draft(|file| io::copy(&mut &nameless, file).map(drop))?, made))
+    }
+
     fn create_draft(&self) -> io::Result<NamedTempFile> {
         // Made as any new file is, so that it gets the usual permissions and not a temporary file's.
         tempfile::Builder::new()
@@ -72,6 +89,21 @@ impl Draft<'_> {
     pub fn publish(self) -> Result<()> {
         let Output { name, real } = self.output;
         self.file.persist(real).map(drop).map_err(|error| error.error).with_context(|| cannot_write(name))
+    }
+}
+
+/// Claims a path that must end in one of `extensions`, since `what` is of that format.
+pub fn claim_as(path: &Path, what: &str, extensions: &[&str], taken: &mut Vec<PathBuf>) -> Result<Output> {
+    let wrong = format!("{} is {what}, so it must end in .{}", path.display(), extensions.join(" or ."));
+    ensure!(has_extension(path, extensions), super::Usage(wrong));
+    Output::claim(path, taken)
+}
+
+/// Writes a table to its file, or else to standard output.
+pub fn put_text(text: &str, output: Option<&Output>) -> Result<()> {
+    match output {
+        Some(output) => output.draft(|file| file.write_all(text.as_bytes()))?.publish(),
+        None => Ok(io::stdout().write_all(text.as_bytes())?),
     }
 }
 

@@ -78,7 +78,7 @@ impl Render {
         // An eye beside the terrain is usual where there is also a place on it to look at.
         let aim = scene.camera.look_at.or(scene.camera.eye);
         notes.extend(aim.and_then(|place| terrain.explain_outside(place.position)));
-        notes.extend(sun_note(&terrain, scene)?);
+        notes.extend(sun_note(&terrain, &scene.sun)?);
         if gpu.is_software() {
             notes.push(format!("rendering on the processor, which is slower than a GPU ({})", gpu.name()));
         }

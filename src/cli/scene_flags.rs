@@ -3,7 +3,7 @@
 use clap::{Args, ValueEnum};
 use jiff::ZonedDateTime;
 use jiff::tz::TimeZone;
-use ridgelight::{Camera, Colors, Exposure, North, Place, Position, Scene, Sky, Terrain};
+use ridgelight::{Camera, Colors, Exposure, North, Place, Position, Scene, Sky, Sun, Terrain};
 
 use super::{Usage, time, values};
 
@@ -110,9 +110,18 @@ struct QualityFlags {
 }
 
 #[derive(Clone, Copy, ValueEnum)]
-enum NorthFlag {
+pub enum NorthFlag {
     True,
     Grid,
+}
+
+impl From<NorthFlag> for North {
+    fn from(flag: NorthFlag) -> Self {
+        match flag {
+            NorthFlag::True => Self::True,
+            NorthFlag::Grid => Self::Grid,
+        }
+    }
 }
 
 #[derive(Clone, Copy, ValueEnum)]
@@ -133,19 +142,12 @@ impl SceneFlags {
         if let Some(angles) = sun.sun {
             (scene.sun.azimuth_deg, scene.sun.elevation_deg) = angles;
         }
-        scene.sun.time = self
-            .time()?
-            .map(|time| time.timestamp().try_into())
-            .transpose()
-            .map_err(|error| Usage(format!("this system cannot hold that time: {error}")))?;
+        scene.sun.time = self.time()?.as_ref().map(time::system_time).transpose()?;
         scene.sun.location_deg = sun.location;
         scene.sun.diameter_deg = sun.sun_diameter;
         scene.sky.haze = sun.haze;
         scene.sky.ground_albedo = sun.ground_albedo;
-        scene.north = match sun.north {
-            NorthFlag::True => North::True,
-            NorthFlag::Grid => North::Grid,
-        };
+        scene.north = sun.north.into();
 
         scene.camera.eye = camera.eye;
         scene.camera.look_at = camera.look_at;
@@ -175,14 +177,14 @@ impl SceneFlags {
 }
 
 /// Where a time put the sun.
-pub fn sun_note(terrain: &Terrain, scene: &Scene) -> ridgelight::Result<Option<String>> {
-    let [azimuth, elevation] = terrain.sun_angles_deg(&scene.sun)?;
-    let place = match scene.sun.location_deg {
+pub fn sun_note(terrain: &Terrain, sun: &Sun) -> ridgelight::Result<Option<String>> {
+    let [azimuth, elevation] = terrain.sun_angles_deg(sun)?;
+    let place = match sun.location_deg {
         Some([lon, lat]) => Position::LonLat(lon, lat).to_string(),
         None => "the terrain's centre".to_owned(),
     };
     let night = if elevation < 0.0 { ", which is below the horizon" } else { "" };
-    Ok(scene.sun.time.map(|_| {
+    Ok(sun.time.map(|_| {
         format!("the sun at {place} is at azimuth {azimuth:.2} and elevation {elevation:.2}{night}")
     }))
 }

@@ -50,6 +50,9 @@ pub struct TerrainFlags {
     /// Close holes, such as SRTM's, with a smooth surface
     #[arg(long)]
     fill_voids: bool,
+    /// The radius that the ground curves with: metres, moon or mars [default: the CRS's]
+    #[arg(long, value_name = "RADIUS", value_parser = values::planet_radius)]
+    planet_radius: Option<f64>,
     /// The budget for tiles and working buffers, as in 256MiB [default: 1GiB, or 2GiB with a discrete GPU]
     #[arg(long, value_name = "SIZE", value_parser = values::memory, help_heading = None)]
     memory: Option<u64>,
@@ -115,6 +118,7 @@ impl TerrainFlags {
         import.south_first = self.south_first;
         import.fill_value = self.fill_value;
         import.fill_voids = self.fill_voids;
+        import.planet_radius_m = self.planet_radius;
         import.memory = self.memory;
         import.validate().map_err(Usage::from)?;
         Ok(import)

@@ -1,6 +1,9 @@
 //! Times as people type them.
 
+use std::time::{Duration, SystemTime};
+
 use jiff::ZonedDateTime;
+use jiff::civil::Date;
 use jiff::fmt::temporal::{DateTimeParser, Pieces};
 use jiff::tz::TimeZone;
 
@@ -35,16 +38,35 @@ pub fn moment(text: &str, zone: Option<&TimeZone>) -> Result<ZonedDateTime, Usag
     })
 }
 
+/// A date with no time of day.
+pub fn date(text: &str) -> Option<Date> {
+    tidied(text).strip_suffix('T')?.parse().ok()
+}
+
+pub fn system_time(time: &ZonedDateTime) -> Result<SystemTime, Usage> {
+    time.timestamp().try_into().map_err(|error| Usage(format!("this system cannot hold that time: {error}")))
+}
+
+pub fn step(text: &str) -> Result<Duration, &'static str> {
+    let days_of_24_hours = jiff::SpanRelativeTo::days_are_24_hours();
+    let span = text.trim().to_lowercase().parse::<jiff::Span>().ok();
+    let step = span.and_then(|span| Duration::try_from(span.to_duration(days_of_24_hours).ok()?).ok());
+    step.filter(|step| step.as_secs() > 0)
+        .ok_or("write a second or more, with its unit, as in 30s, 10m, 1h or 1d")
+}
+
 /// From `2026/12/21 9:30 UTC+01` to `2026-12-21T09:30+01`.
 fn tidied(text: &str) -> String {
-    let (date, time) = text.trim().split_once(['T', 't', ' ']).unwrap_or((text, ""));
+    let (date, time) = text.trim().split_once(['T', 't', ' ']).unwrap_or((text.trim(), ""));
     let time = time.replace(' ', "").replace('−', "-");
     let time = match time.split_once("UTC").or(time.split_once("GMT")).filter(|_| !time.contains('[')) {
         Some((time, "")) => format!("{time}Z"),
         Some((time, offset)) => format!("{time}{offset}"),
         None => time,
     };
-    format!("{}T{}{time}", date.replace(['/', '.'], "-"), if time.find(':') == Some(1) { "0" } else { "" })
+    let padded = |part: &str| if part.len() == 1 { format!("0{part}") } else { part.to_owned() };
+    let date: Vec<_> = date.split(['-', '/', '.']).map(padded).collect();
+    format!("{}T{}{time}", date.join("-"), if time.find(':') == Some(1) { "0" } else { "" })
 }
 
 #[cfg(test)]
@@ -61,7 +83,7 @@ mod tests {
         for (text, zone) in [
             ("2026-07-01T09:30:00+02:00", None),
             ("2026-07-01 9:30 +0200", None),
-            (" 2026/07/01 07:30 UTC", None),
+            (" 2026/7/1 07:30 UTC", None),
             ("2026-07-01t07:30z", Some("Asia/Tokyo")),
             ("2026-07-01 04:30 GMT−03", None),
             ("2026-07-01T09:30[Europe/Zurich]", None),

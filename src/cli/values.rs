@@ -42,6 +42,26 @@ pub fn memory(text: &str) -> Result<u64, &'static str> {
         .map_err(|_| "write a size, as in 256MiB or 2GiB")
 }
 
+pub fn planet_radius(text: &str) -> Result<f64, &'static str> {
+    let text = text.trim().to_lowercase();
+    let (number, unit_m) = text.strip_suffix("km").map_or((text.trim_end_matches('m'), 1.0), |km| (km, 1e3));
+    match text.as_str() {
+        "earth" => Ok(6_371_000.0),
+        "moon" => Ok(1_737_400.0),
+        "mars" => Ok(3_389_500.0),
+        _ => Ok(unit_m
+            * number.trim().parse::<f64>().map_err(|_| "write metres, as in 1737400, or moon or mars")?),
+    }
+}
+
+pub fn window(text: &str) -> Result<[i64; 4], &'static str> {
+    let numbers: Option<Vec<_>> = text.split(',').map(|number| number.trim().parse().ok()).collect();
+    let window = numbers.and_then(|numbers| numbers.try_into().ok());
+    window
+        .filter(|&[_, _, width, height]: &[i64; 4]| width > 0 && height > 0)
+        .ok_or("write the first column and row, from 0, and the width and height, as in 0,0,2048,2048")
+}
+
 pub fn no_data(text: &str) -> Result<f64, &'static str> {
     if text.eq_ignore_ascii_case("none") {
         Ok(f64::NAN)

@@ -2,7 +2,7 @@
 
 use glam::{DAffine2, DMat2, DVec2, DVec3, I64Vec2, UVec2};
 
-use super::lattice::{Lattice, lattice_points};
+use super::lattice::{LATTICE_SIDE, Lattice, lattice_points};
 use super::{Crs, Position};
 use crate::{Error, Result};
 
@@ -34,6 +34,8 @@ pub(crate) struct Grid {
     unit_m: f64,
     crs: Option<Crs>,
     lattice: Lattice<DMat2>,
+    /// In place of the CRS's own. No file keeps it.
+    pub planet_radius_m: Option<f64>,
 }
 
 impl Grid {
@@ -46,30 +48,34 @@ impl Grid {
             .ok_or("its coordinates are outside the range of its CRS, or its cell size is zero")?;
         // The corners of a world map can lie off the globe, where there is no data either.
         let lattice = Lattice::new(extent, |point| measure(point).unwrap_or(central));
-        Self { samples, to_xy, from_xy: to_xy.matrix2.inverse(), unit_m: 1.0, crs: Some(crs), lattice }
-            .checked()
+        Self::new(samples, to_xy, 1.0, Some(crs), lattice).checked()
     }
 
     /// A grid with no CRS, whose +Y is north and whose X and Y count in `unit_m`.
     pub fn flat(samples: UVec2, to_xy: DAffine2, unit_m: f64) -> Result<Self, String> {
         let basis = (to_xy.matrix2 * unit_m).inverse();
-        Self {
-            samples,
-            to_xy,
-            from_xy: to_xy.matrix2.inverse(),
-            unit_m,
-            crs: None,
-            lattice: Lattice::new(extent_of(samples)?, |_| basis),
-        }
-        .checked()
+        Self::new(samples, to_xy, unit_m, None, Lattice::new(extent_of(samples)?, |_| basis)).checked()
     }
 
     /// A flat grid without end, whose point 0,0 is at 0,0 and whose rows run south.
     pub fn endless(cell_m: f64) -> Self {
         let to_xy = north_up(DVec2::ZERO, DVec2::splat(cell_m));
-        let from_xy = to_xy.matrix2.inverse();
-        let lattice = Lattice::new(DVec2::ONE, |_| from_xy);
-        Self { samples: UVec2::ZERO, to_xy, from_xy, unit_m: 1.0, crs: None, lattice }
+        Self::new(UVec2::ZERO, to_xy, 1.0, None, Lattice::new(DVec2::ONE, |_| to_xy.matrix2.inverse()))
+    }
+
+    fn new(samples: UVec2, to_xy: DAffine2, unit_m: f64, crs: Option<Crs>, lattice: Lattice<DMat2>) -> Self {
+        Self { samples, to_xy, from_xy: to_xy.matrix2.inverse(), unit_m, crs, lattice, planet_radius_m: None }
+    }
+
+    /// A finite grid with more samples before its first, and after its last.
+    pub fn grown(&self, before: UVec2, after: UVec2) -> Self {
+        let (samples, shift) = (before + self.samples + after, before.as_dvec2());
+        let measure = |point: DVec2| {
+            let measured = self.crs.as_ref().and_then(|crs| measure_basis(crs, self.to_xy, point - shift));
+            measured.unwrap_or_else(|| self.lattice.at(point - shift))
+        };
+        let lattice = Lattice::new(samples.as_dvec2() - 1.0, measure);
+        Self { samples, to_xy: self.to_xy * DAffine2::from_translation(-shift), lattice, ..self.clone() }
     }
 
     fn checked(self) -> Result<Self, String> {
@@ -191,7 +197,27 @@ impl Grid {
 
     /// The ground at distance `t` is `bend * t * t` below level.
     pub fn bend_per_m(&self) -> f64 {
-        self.crs.as_ref().map_or(0.0, |crs| 0.5 / crs.planet_radius_m())
+        self.planet_radius_m
+            .or(self.crs.as_ref().map(Crs::planet_radius_m))
+            .map_or(0.0, |radius_m| 0.5 / radius_m)
+    }
+
+    /// Surveyors allow for refraction with a radius of up to 4/3 of the earth's.
+    pub fn may_be_on_earth(&self) -> bool {
+        self.crs.as_ref().is_none_or(Crs::is_of_earth)
+            && self.planet_radius_m.is_none_or(|radius_m| (6.3e6..8.6e6).contains(&radius_m))
+    }
+
+    /// The point that lies where `point` of `other` does. Two grids with no CRS share X and Y.
+    pub fn point_over(&self, other: &Self, point: DVec2) -> Option<DVec2> {
+        let xy = other.xy(point);
+        let position = match (&self.crs, &other.crs) {
+            (Some(own), Some(crs)) if own.definition.proj != crs.definition.proj || own.is_geographic() => {
+                crs.to_wgs84(xy).map(|place| Position::LonLat(place.x, place.y))?
+            }
+            _ => Position::Xy(xy.x * other.unit_m / self.unit_m, xy.y * other.unit_m / self.unit_m),
+        };
+        self.point(position).ok()
     }
 
     /// On the CRS's own datum.
@@ -219,7 +245,7 @@ impl Grid {
 
     /// The basis at each point of the lattice that it is interpolated on, in reading order.
     pub fn lattice(&self, north: North) -> impl Iterator<Item = DMat2> {
-        lattice_points(self.area().1).map(move |point| self.basis(point, north))
+        lattice_points(self.area().1, LATTICE_SIDE).map(move |point| self.basis(point, north))
     }
 }
 

@@ -8,31 +8,28 @@ use glam::{DVec2, USizeVec2};
 pub(crate) const LATTICE_SIDE: usize = 33;
 
 #[derive(Clone, Debug)]
-pub(super) struct Lattice<T> {
+pub(crate) struct Lattice<T, const SIDE: usize = LATTICE_SIDE> {
     extent: DVec2,
     values: Vec<T>,
 }
 
-/// The lattice's points in reading order.
-pub(super) fn lattice_points(extent: DVec2) -> impl Iterator<Item = DVec2> {
-    let point = move |n| {
-        USizeVec2::new(n % LATTICE_SIDE, n / LATTICE_SIDE).as_dvec2() / (LATTICE_SIDE - 1) as f64 * extent
-    };
-    (0..LATTICE_SIDE * LATTICE_SIDE).map(point)
+/// A lattice's points in reading order.
+pub(super) fn lattice_points(extent: DVec2, side: usize) -> impl Iterator<Item = DVec2> {
+    (0..side * side).map(move |n| USizeVec2::new(n % side, n / side).as_dvec2() / (side - 1) as f64 * extent)
 }
 
-impl<T: Copy + Add<Output = T> + Sub<Output = T> + Mul<f64, Output = T>> Lattice<T> {
+impl<T: Copy + Add<Output = T> + Sub<Output = T> + Mul<f64, Output = T>, const SIDE: usize> Lattice<T, SIDE> {
     pub fn new(extent: DVec2, measure: impl Fn(DVec2) -> T) -> Self {
-        Self { extent, values: lattice_points(extent).map(measure).collect() }
+        Self { extent, values: lattice_points(extent, SIDE).map(measure).collect() }
     }
 
     /// The value at the point of the grid nearest to `point`.
     pub fn at(&self, point: DVec2) -> T {
-        let at = (point / self.extent).clamp(DVec2::ZERO, DVec2::ONE) * (LATTICE_SIDE - 1) as f64;
-        let cell = at.as_usizevec2().min(USizeVec2::splat(LATTICE_SIDE - 2));
-        let (first, within) = (cell.y * LATTICE_SIDE + cell.x, at - cell.as_dvec2());
+        let at = (point / self.extent).clamp(DVec2::ZERO, DVec2::ONE) * (SIDE - 1) as f64;
+        let cell = at.as_usizevec2().min(USizeVec2::splat(SIDE - 2));
+        let (first, within) = (cell.y * SIDE + cell.x, at - cell.as_dvec2());
         let mix = |a: T, b: T, share: f64| a + (b - a) * share;
         let along_row = |first: usize| mix(self.values[first], self.values[first + 1], within.x);
-        mix(along_row(first), along_row(first + LATTICE_SIDE), within.y)
+        mix(along_row(first), along_row(first + SIDE), within.y)
     }
 }

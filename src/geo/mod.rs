@@ -10,7 +10,9 @@ mod grid;
 mod lattice;
 mod place;
 mod prj;
+mod slices;
 mod sun;
+mod track;
 
 pub(crate) use crs::Crs;
 pub(crate) use definition::{Definition, Georeference};
@@ -19,6 +21,9 @@ pub use grid::North;
 pub(crate) use grid::{Grid, MOST_SIDE, cell_of, cell_size_m, north_up, plain_transform};
 #[cfg(test)]
 pub(crate) use lattice::LATTICE_SIDE;
+pub(crate) use lattice::Lattice;
 pub use place::{Height, Place, Position};
+pub(crate) use slices::{Slice, slice};
 pub use sun::Sun;
 pub(crate) use sun::{SunField, angles_deg, bearing, direction};
+pub(crate) use track::{Track, local_axes, refracted};

@@ -55,6 +55,17 @@ pub(super) fn read(text: &str) -> Result<Georeference, String> {
     })
 }
 
+/// WKT that GDAL takes a PROJ string from. It ignores the rest.
+pub(super) fn around_proj(proj: &str, is_geographic: bool) -> String {
+    let globe = r#"GEOGCS["unknown",DATUM["unknown",SPHEROID["unknown",6378137,298.257223563]],PRIMEM["Greenwich",0],UNIT["degree",0.0174532925199433]"#;
+    let extension = format!(r#"EXTENSION["PROJ4","{}"]]"#, proj.replace('"', ""));
+    if is_geographic {
+        format!("{globe},{extension}")
+    } else {
+        format!(r#"PROJCS["unknown",{globe}],PROJECTION["custom_proj4"],UNIT["metre",1],{extension}"#)
+    }
+}
+
 /// The EPSG code of the CRS that `wkt` ends with. Those of its parts are closed by more brackets.
 fn own_code(wkt: &str) -> Option<u16> {
     let compact = wkt.replace(|c: char| c.is_whitespace() || c == '"', "");

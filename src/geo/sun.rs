@@ -6,7 +6,7 @@ use glam::{DVec2, DVec3};
 use solar_positioning::time::JulianDate;
 use solar_positioning::{Location, PreparedPositions, RefractionCorrection, SolarPositions, delta_t};
 
-use super::lattice::{Lattice, lattice_points};
+use super::lattice::{LATTICE_SIDE, Lattice, lattice_points};
 use super::{Grid, North};
 use crate::error::check_range;
 use crate::{Error, Result};
@@ -63,12 +63,15 @@ impl Sun {
     /// The longitude and latitude that a time is reckoned for at the centre of `grid`.
     pub(crate) fn central_place_deg(&self, grid: &Grid) -> Result<DVec2> {
         let cause = match (grid.crs(), self.location_deg) {
+            _ if !grid.may_be_on_earth() => {
+                "the sun's place at a time is known for the earth alone: give --sun"
+            }
             (None, Some(location)) => return Ok(location.into()),
             (None, None) => "the terrain has no CRS, so a time needs --location, as in 46.85N,121.76W",
             (Some(_), Some(_)) => "the terrain has a CRS, which says where it is: leave out --location",
-            (Some(crs), None) => match grid.lon_lat_deg(grid.centre()).filter(|_| crs.is_of_earth()) {
+            (Some(_), None) => match grid.lon_lat_deg(grid.centre()) {
                 Some(centre) => return Ok(centre),
-                None => "the sun's place at a time is known for the earth alone: give --sun",
+                None => "the terrain's centre is off the globe, so it has no sun at a time: give --sun",
             },
         };
         Err(Error::Invalid(cause.to_owned()))
@@ -109,24 +112,27 @@ impl SunField {
 
     /// At each point of the lattice, in reading order.
     pub fn lattice(&self, grid: &Grid) -> impl Iterator<Item = DVec3> {
-        lattice_points(grid.area().1).map(|point| self.at(point))
+        lattice_points(grid.area().1, LATTICE_SIDE).map(|point| self.at(point))
     }
 }
 
 /// NREL's solar position algorithm, at one moment.
-struct Ephemeris(PreparedPositions);
+pub(super) struct Ephemeris(PreparedPositions);
 
 impl Ephemeris {
-    fn new(time: SystemTime) -> Result<Self> {
+    pub fn new(time: SystemTime) -> Result<Self> {
         SolarPositions::new().for_time_from_julian(julian_date(time)?).map(Self).map_err(not_found)
     }
 
     /// From true north.
-    fn seen_from(&self, lon_lat_deg: DVec2) -> Result<DVec3> {
+    pub fn seen_from(&self, lon_lat_deg: DVec2) -> Result<DVec3> {
+        self.through(Some(RefractionCorrection::new(1010.0, 10.0).map_err(not_found)?), lon_lat_deg)
+    }
+
+    pub fn through(&self, air: Option<RefractionCorrection>, lon_lat_deg: DVec2) -> Result<DVec3> {
         let longitude = (lon_lat_deg.x + 180.0).rem_euclid(360.0) - 180.0;
         let place = Location { longitude, latitude: lon_lat_deg.y.clamp(-90.0, 90.0) };
-        let air = RefractionCorrection::new(1010.0, 10.0).map_err(not_found)?;
-        let sun = self.0.at(place, 0.0, Some(air)).map_err(not_found)?;
+        let sun = self.0.at(place, 0.0, air).map_err(not_found)?;
         Ok(direction(sun.azimuth(), sun.elevation_angle()))
     }
 }

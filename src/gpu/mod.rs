@@ -5,6 +5,7 @@ mod device;
 mod kernel;
 mod quadtree;
 pub(crate) mod shaders;
+pub(crate) mod uniforms;
 
 pub(crate) use atlas::Atlas;
 #[cfg(test)]
@@ -13,4 +14,4 @@ pub use device::Gpu;
 #[cfg(feature = "viewer")]
 pub(crate) use device::instance;
 pub(crate) use kernel::{Bindings, Bound, Kernel};
-pub(crate) use quadtree::Quadtree;
+pub(crate) use quadtree::{MOST_ROUNDS, Quadtree};

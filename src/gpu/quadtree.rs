@@ -1,4 +1,4 @@
-//! One picture's quadtree on the device, and the paging of its tiles through the atlas.
+//! One quadtree on the device, and the paging of its tiles through the atlas.
 //!
 //! The tree is always whole, so no ray's course depends on what is resident. A ray that comes to a
 //! tile that is not pauses there and asks for it.
@@ -18,6 +18,8 @@ use crate::residency::{ABSENT, Node, Selection, flatten};
 
 /// A failed staging allocation loses the device, so uploads wait for each other in batches.
 const MOST_IN_BATCH: usize = 32;
+/// How often rays that lack no tile are taken up before they count as failed.
+pub(crate) const MOST_ROUNDS: u32 = 256;
 
 pub(crate) struct Quadtree<'a> {
     gpu: &'a Gpu,
@@ -75,7 +77,6 @@ impl<'a> Quadtree<'a> {
     }
 
     /// The index of a tile's node.
-    #[cfg(feature = "viewer")]
     pub fn node_of(&self, key: TileKey) -> Option<usize> {
         self.node_of.get(&key).copied()
     }
@@ -105,6 +106,19 @@ impl<'a> Quadtree<'a> {
             self.gpu.submit(|encoder| encoder.clear_buffer(&self.backlog, 0, None));
         }
         Ok(wanted)
+    }
+
+    /// Runs round after round, with the tiles that rays ask for. Returns whether all of them finished.
+    pub fn run_rounds(&mut self, most_idle: u32, run: impl Fn(u32)) -> Result<bool> {
+        let (mut round, mut idle) = (0, 0);
+        while idle < most_idle {
+            run(round);
+            let Some(wanted) = self.take_backlog()? else { return Ok(true) };
+            idle += u32::from(wanted.is_empty());
+            self.load(wanted)?;
+            round += 1;
+        }
+        Ok(false)
     }
 
     /// Reads and uploads absent tiles, the nearest first and as many as the atlas holds.

@@ -7,7 +7,9 @@ macro_rules! modules {
 pub(crate) const PRIMARY: &str =
     modules!("frame", "atlas", "quadtree", "patch", "ray", "traversal", "primary");
 pub(crate) const SHADOW: &str =
-    modules!("frame", "atlas", "quadtree", "patch", "ray", "traversal", "lattice", "shadow");
+    modules!("frame", "atlas", "quadtree", "patch", "ray", "traversal", "lattice", "horizon", "shadow");
+pub(crate) const SKYLINE: &str =
+    modules!("frame", "atlas", "quadtree", "patch", "ray", "traversal", "horizon", "skyline");
 pub(crate) const SHADE: &str =
     modules!("frame", "atlas", "quadtree", "patch", "lattice", "air", "surface", "light", "inspect", "shade");
 pub(crate) const SKY: &str = modules!("air", "sky");

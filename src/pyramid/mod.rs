@@ -9,6 +9,7 @@ mod halve;
 mod recent;
 mod roots;
 mod store;
+mod surround;
 #[cfg(test)]
 mod tests;
 mod tile;
@@ -25,10 +26,11 @@ pub(crate) use tile::{Bounds, Patch, Summary, TILE_BYTES, TILE_CELLS, TILE_SIDE,
 use crate::Result;
 use crate::budget::Budget;
 use crate::geo::{Grid, cell_of};
-use crate::source::{Layout, Source};
+use crate::source::{Field, Layout, Rect, Source};
 use endless::Endless;
 use recent::Recent;
 use store::Store;
+use surround::Surrounded;
 
 /// The share of the budget that tiles take on the host.
 const HOST_SHARE: f64 = 0.35;
@@ -43,7 +45,8 @@ pub(crate) struct Pyramid {
 
 enum Backing {
     Stored { store: Store, notices: Vec<String> },
-    Endless(Endless),
+    Endless(Box<Endless>),
+    Surrounded(Box<Surrounded>),
 }
 
 /// How many tiles the host holds in `budget`.
@@ -73,13 +76,17 @@ impl Pyramid {
 
     /// `layout` is the source's own, and endless.
     pub fn endless(source: Arc<dyn Source>, layout: Layout) -> Self {
-        let backing = Backing::Endless(Endless::new(source, layout.clone()));
+        let backing = Backing::Endless(Box::new(Endless::new(source, layout.clone())));
         Self { layout, has_holes: false, backing, tiles: Recent::new(host_tiles(Budget::USUAL)) }
     }
 
     #[inline]
     pub fn grid(&self) -> &Grid {
         &self.layout.grid
+    }
+
+    pub fn set_planet_radius(&mut self, radius_m: f64) {
+        self.layout.grid.planet_radius_m = Some(radius_m);
     }
 
     /// The points that a camera left to itself frames.
@@ -92,14 +99,15 @@ impl Pyramid {
         match &self.backing {
             Backing::Stored { notices, .. } => notices.clone(),
             Backing::Endless(endless) => endless.source.notices(),
+            Backing::Surrounded(_) => Vec::new(),
         }
     }
 
     /// Its source, if it is endless.
     pub fn source(&self) -> Option<&dyn Source> {
         match &self.backing {
-            Backing::Stored { .. } => None,
             Backing::Endless(endless) => Some(&*endless.source),
+            _ => None,
         }
     }
 
@@ -111,6 +119,11 @@ impl Pyramid {
     /// The lowest and highest sample, or what an endless source promises of them.
     pub fn bounds(&self) -> Bounds {
         Bounds { low_m: self.layout.range_m[0], high_m: self.layout.range_m[1] }
+    }
+
+    /// Whether its tiles only have to be read, and not made.
+    pub fn is_stored(&self) -> bool {
+        matches!(self.backing, Backing::Stored { .. })
     }
 
     pub fn has_holes(&self) -> bool {
@@ -127,6 +140,7 @@ impl Pyramid {
         match &self.backing {
             Backing::Stored { store, .. } => Ok(store.record(key)?.map(|record| record.summary)),
             Backing::Endless(endless) => endless.summary(key, &self.tiles).map(Some),
+            Backing::Surrounded(both) => both.summary(key),
         }
     }
 
@@ -134,7 +148,31 @@ impl Pyramid {
         match &self.backing {
             Backing::Stored { store, .. } => store.tile(key, &self.tiles),
             Backing::Endless(endless) => endless.tile(key, &self.tiles).map(Some),
+            Backing::Surrounded(both) => both.tile(key, &self.tiles),
         }
+    }
+
+    /// The tile that has a sample of `level`. The last column and row may have none of their own.
+    pub fn tile_with(&self, level: i32, sample: I64Vec2) -> TileKey {
+        let cells = (self.grid().area().1 / 2f64.powi(level)).ceil().as_i64vec2();
+        TileKey::over(level, sample.min(cells - 1))
+    }
+
+    /// Samples of `level`, with NaN where there are none.
+    pub fn read(&self, level: i32, rect: Rect) -> Result<Field> {
+        let mut field = Field::filled(rect, f32::NAN);
+        let [first, last] = [rect.first, rect.end - 1].map(|sample| self.tile_with(level, sample).index);
+        for index in (Rect { first, end: last + 1 }).points() {
+            let own = Rect::square(index * TILE_CELLS as i64, TILE_CELLS + 1);
+            if let Some(shared) = rect.overlap(own)
+                && let Some(tile) = self.tile(TileKey { level, index })?
+            {
+                for (to, from) in rect.rows_of(shared).zip(own.grown(1).rows_of(shared)) {
+                    field.values[to].copy_from_slice(&tile.samples[from]);
+                }
+            }
+        }
+        Ok(field)
     }
 
     /// One patch of level 0, if the terrain is endless and the patch's tile would have to be made.

@@ -72,6 +72,7 @@ impl Command {
         self.switch("--south-first", import.south_first);
         self.flag("--fill-value", import.fill_value);
         self.switch("--fill-voids", import.fill_voids);
+        self.flag("--planet-radius", import.planet_radius_m);
     }
 
     fn scene(&mut self, scene: &Scene) {

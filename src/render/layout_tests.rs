@@ -5,14 +5,16 @@ use std::mem::offset_of;
 use naga::valid::{Capabilities, ValidationFlags, Validator};
 use naga::{Expression, Literal, Module, TypeInner};
 
-use super::uniforms::{Air, DAYLIGHT_BYTES, Frame, Job, PAUSE_BYTES, Path, SKY};
+use super::sky::{Air, DAYLIGHT_BYTES};
 use super::workspace::ROW_PIXELS;
 use crate::geo::LATTICE_SIDE;
+use crate::gpu::uniforms::{Frame, Job, PAUSE_BYTES, Path, SKY};
 use crate::gpu::{HEIGHT_ROWS, shaders};
 use crate::pyramid::{TILE_CELLS, TILE_SIDE};
 use crate::residency::{ABSENT, ERROR_PER_M, HOLLOW, NEAR_CELLS, NO_DATA, Node};
 
-const ALL: [&str; 5] = [shaders::PRIMARY, shaders::SHADOW, shaders::SHADE, shaders::SKY, shaders::BACKDROP];
+const ALL: [&str; 6] =
+    [shaders::PRIMARY, shaders::SHADOW, shaders::SKYLINE, shaders::SHADE, shaders::SKY, shaders::BACKDROP];
 
 fn parse(source: &str) -> Module {
     naga::front::wgsl::parse_str(source).unwrap_or_else(|error| panic!("{}", error.emit_to_string(source)))
@@ -71,7 +73,7 @@ fn structs_are_laid_out_as_the_shaders_read_them() {
     }
     same!(Frame: forward exaggeration right eye_height_m down bend eye_basis eye_anchor eye_offset size extent
         to_sun sun_radius sun_bearing lowest_m highest_m root_level colors tree_line_m exposure exposure_is_fixed
-        view_distance_m shadow_reach_m);
+        view_distance_m shadow_reach_m above_m);
     same!(Job: first_row rows jitter sample_index sample_count pass_budget round slice_index
         slice_across slice_half slice_share painted_corners sun_corners inspection);
     same!(Path: distance_m node at visibility paused_t);

@@ -12,8 +12,6 @@ mod plan;
 mod renderer;
 mod scene;
 mod sky;
-mod slices;
-mod uniforms;
 mod workspace;
 
 #[cfg(test)]

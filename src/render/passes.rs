@@ -8,10 +8,10 @@ use wgpu::BufferUsages as Usage;
 use super::picture::Picture;
 use super::plan::Plan;
 use super::sky::SkyTables;
-use super::uniforms::Job;
 use super::workspace::{PIXEL_BYTES, Workspace};
 use crate::budget::Budget;
-use crate::gpu::{Bound, Gpu, Kernel, Quadtree, shaders};
+use crate::gpu::uniforms::{Job, PASS_BUDGET};
+use crate::gpu::{Bound, Gpu, Kernel, MOST_ROUNDS, Quadtree, shaders};
 use crate::{Error, Result};
 
 /// Of the budget, for a band's working buffers.
@@ -21,9 +21,7 @@ const BAND_SHARE: f64 = 0.125;
 #[derive(Clone, Copy)]
 pub(super) struct Pace {
     pub band_pixels: u32,
-    /// Passes of a loop before a ray pauses. Few rays come near it.
     pub pass_budget: u32,
-    /// How often rays that lack no tile are taken up before the picture fails.
     pub most_rounds: u32,
 }
 
@@ -32,8 +30,8 @@ impl Pace {
         // A discrete GPU wants a band that fills it. A weaker adapter wants one that it soon finishes.
         Self {
             band_pixels: if gpu.is_discrete() { 1 << 21 } else { 1 << 17 },
-            pass_budget: 4096,
-            most_rounds: 256,
+            pass_budget: PASS_BUDGET,
+            most_rounds: MOST_ROUNDS,
         }
     }
 
@@ -195,16 +193,8 @@ impl<'a> Passes<'a> {
         }
     }
 
-    /// The shadow pass runs once for each slice of the sun.
     fn jobs_of(&self, pass: Pass, job: Job) -> impl Iterator<Item = Job> {
-        let count = if matches!(pass, Pass::Shadow) { usize::MAX } else { 1 };
-        (0..).zip(&self.plan.slices).take(count).map(move |(slice_index, slice)| Job {
-            slice_index,
-            slice_across: slice.across as f32,
-            slice_half: slice.half_height as f32,
-            slice_share: slice.share as f32,
-            ..job
-        })
+        job.for_each_of(&self.plan.slices).take(if matches!(pass, Pass::Shadow) { usize::MAX } else { 1 })
     }
 
     fn run(&self, pass: Pass, job: Job) {
@@ -214,14 +204,9 @@ impl<'a> Passes<'a> {
 
     /// Waits for a pass, and takes up the rays that pause, round after round, with the tiles that they ask for.
     pub fn run_to_the_end(&self, tree: &mut Quadtree<'_>, pass: Pass, job: Job) -> Result<()> {
-        self.jobs_of(pass, job).try_for_each(|mut job| {
-            let mut idle_rounds = 0;
-            while idle_rounds < self.pace.most_rounds {
-                self.run(pass, job);
-                let Some(wanted) = tree.take_backlog()? else { return Ok(()) };
-                idle_rounds += u32::from(wanted.is_empty());
-                tree.load(wanted)?;
-                job.round += 1;
+        self.jobs_of(pass, job).try_for_each(|job| {
+            if tree.run_rounds(self.pace.most_rounds, |round| self.run(pass, Job { round, ..job }))? {
+                return Ok(());
             }
             let (first, last) = (job.first_row, job.first_row + job.rows - 1);
             Err(Error::Device(format!("some rays in rows {first} to {last} did not finish")))

@@ -7,7 +7,7 @@ use tiff::encoder::{TiffEncoder, TiffKind, colortype::Gray32Float};
 use tiff::tags::Tag;
 
 use super::command::Command;
-use super::uniforms::{Path, SKY};
+use crate::gpu::uniforms::{Path, SKY};
 use crate::{Error, Result, Scene, Terrain};
 
 /// Data about what the ray through each pixel's centre hit. It is NaN where that is the sky.

@@ -3,15 +3,13 @@
 use glam::{DVec2, UVec2, Vec3Swizzles};
 
 use super::camera::{Axes, Pose, Stage};
-use super::slices::{Slice, slice};
-use super::uniforms::{Air, Frame};
-use crate::geo::{SunField, cell_size_m};
+use super::sky::Air;
+use crate::geo::{Slice, SunField, cell_size_m, slice};
+use crate::gpu::uniforms::{self, FAR_M, Frame};
 use crate::pyramid::{MOST_REACH, USUAL_REACH};
-use crate::residency::{Selection, Sunward, View};
+use crate::residency::{ERROR_PER_M, Scope, Selection, Sunward, View};
 use crate::{Colors, Error, Exposure, Result};
 
-/// `FAR` in `patch.wgsl`.
-const FAR_M: f64 = 1e15;
 /// Cells that endless terrain is seen over with no simplifying. Beyond, a view has too many tiles.
 const MOST_EXACT_REACH: f64 = (1 << 17) as f64;
 
@@ -36,7 +34,6 @@ impl Plan {
         let pose = stage.pose()?;
         let (view_distance_m, shadow_reach_m) = reaches_m(stage, &pose)?;
         let roots = pyramid.roots(pose.eye.xy(), shadow_reach_m / cell_size_m(pose.basis).x);
-        let (origin, extent, root_level) = (roots.area.0, roots.area.1 - roots.area.0, roots.level());
         let Axes { forward, right, up } = pose.axes;
         let (grid, bounds) = (pyramid.grid(), pyramid.bounds());
         let size = UVec2::new(scene.width, scene.height);
@@ -49,13 +46,15 @@ impl Plan {
             basis: pose.basis,
             north: scene.north,
             exaggeration: scene.exaggeration,
-            sides: [
-                forward * reach.x + right,
-                forward * reach.x - right,
-                forward * reach.y + up,
-                forward * reach.y - up,
-            ],
-            detail_rad: scene.detail_px * pixel,
+            scope: Scope::Frustum {
+                sides: [
+                    forward * reach.x + right,
+                    forward * reach.x - right,
+                    forward * reach.y + up,
+                    forward * reach.y - up,
+                ],
+                detail_rad: scene.detail_px * pixel,
+            },
             distance_m: view_distance_m,
             roots,
         };
@@ -67,22 +66,16 @@ impl Plan {
 
         let frame = Frame {
             forward: forward.as_vec3(),
-            exaggeration: scene.exaggeration as f32,
             right: (right * pixel).as_vec3(),
             eye_height_m: (pose.eye.z / scene.exaggeration) as f32,
             down: (-up * pixel).as_vec3(),
-            bend: (grid.bend_per_m() / scene.exaggeration) as f32,
             eye_basis: pose.basis.as_mat2().to_cols_array(),
-            eye_anchor: (view.eye.floor() - origin).as_ivec2(),
+            eye_anchor: (view.eye.floor() - view.roots.area.0).as_ivec2(),
             eye_offset: view.eye.rem_euclid(DVec2::ONE).as_vec2(),
             size,
-            extent: extent.as_ivec2(),
             to_sun: to_sun.as_vec3(),
             sun_radius: radius_rad as f32,
             sun_bearing: to_sun.xy().normalize_or(DVec2::Y).as_vec2(),
-            lowest_m: bounds.low_m,
-            highest_m: bounds.high_m,
-            root_level: root_level as u32,
             colors: match scene.colors {
                 Colors::Plain => 0,
                 Colors::Natural => 1,
@@ -92,7 +85,7 @@ impl Plan {
             exposure_is_fixed: matches!(scene.exposure, Exposure::Fixed(_)).into(),
             view_distance_m: view_distance_m as f32,
             shadow_reach_m: shadow_reach_m as f32,
-            padding: 0,
+            ..Frame::over(pyramid, &view.roots, scene.exaggeration)
         };
         let air = Air {
             haze: scene.sky.haze as f32,
@@ -103,9 +96,15 @@ impl Plan {
         Ok(Self {
             frame,
             air,
-            bases: grid.lattice(scene.north).map(|basis| basis.as_mat2().to_cols_array()).collect(),
-            suns: suns.lattice(grid).map(|to_sun| to_sun.as_vec3().extend(0.0).to_array()).collect(),
-            sunward: Sunward { suns, radius_rad, across: -slices[0].across, reach_m: shadow_reach_m },
+            bases: uniforms::bases(grid, scene.north),
+            suns: uniforms::suns(grid, &suns),
+            sunward: Sunward {
+                suns,
+                radius_rad,
+                across: -slices[0].across,
+                reach_m: shadow_reach_m,
+                error_per_m: ERROR_PER_M,
+            },
             slices,
             samples: scene.samples,
             inspection: 0,

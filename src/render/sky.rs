@@ -4,8 +4,20 @@ use glam::UVec2;
 use wgpu::BindingResource::{Sampler, TextureView};
 use wgpu::{BufferUsages, FilterMode, TextureUsages};
 
-use super::uniforms::{Air, DAYLIGHT_BYTES};
 use crate::gpu::{Bindings, Bound, Gpu, Kernel, shaders};
+
+/// Only the device reads and writes a `Daylight`.
+pub(super) const DAYLIGHT_BYTES: usize = 48;
+
+/// Its namesake in `air.wgsl` explains the fields.
+#[repr(C)]
+#[derive(Clone, Copy, PartialEq, bytemuck::Pod, bytemuck::Zeroable)]
+pub(super) struct Air {
+    pub haze: f32,
+    pub ground_albedo: f32,
+    pub sin_sun_elevation: f32,
+    pub altitude_km: f32,
+}
 
 /// Multiples of the workgroup's 8 x 8.
 const SUNLIGHT_SIZE: UVec2 = UVec2::new(64, 32);

@@ -3,8 +3,8 @@
 use glam::UVec2;
 use wgpu::BufferUsages as Usage;
 
-use super::uniforms::{PAUSE_BYTES, Path};
 use crate::gpu::Gpu;
+use crate::gpu::uniforms::{PAUSE_BYTES, Path};
 
 /// `ROW_PIXELS` in `shade.wgsl`.
 pub(super) const ROW_PIXELS: u32 = wgpu::COPY_BYTES_PER_ROW_ALIGNMENT / 4;

@@ -1,4 +1,4 @@
-//! Which tiles a picture needs, and where on the device they are. No wgpu types.
+//! Which tiles a picture or a map needs, and where on the device they are. No wgpu types.
 //!
 //! Each ray picks its own level in the shaders. This selects at least what any ray will pick.
 
@@ -14,10 +14,10 @@ mod view;
 pub(crate) use flatten::HOLLOW;
 pub(crate) use flatten::{ABSENT, NO_DATA, Node, flatten};
 pub(crate) use holdings::{Holdings, Round};
-pub(crate) use reach::Sunward;
 #[cfg(test)]
-pub(crate) use reach::{ERROR_PER_M, NEAR_CELLS};
+pub(crate) use reach::NEAR_CELLS;
+pub(crate) use reach::{ERROR_PER_M, Sunward};
 pub(crate) use select::Selection;
 pub(crate) use slots::Slots;
 pub(crate) use supply::Supply;
-pub(crate) use view::View;
+pub(crate) use view::{Scope, View};

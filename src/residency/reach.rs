@@ -5,7 +5,7 @@ use glam::{DMat2, DVec2, Vec3Swizzles};
 use super::view::{Block, View};
 use crate::geo::{Grid, SunField, cell_size_m};
 
-/// These two are the rule in `shadow.wgsl`.
+/// These two are the rule in `horizon.wgsl` and `shadow.wgsl`.
 pub(crate) const NEAR_CELLS: f64 = 32.0;
 pub(crate) const ERROR_PER_M: f64 = 1.0 / 856.0;
 
@@ -18,6 +18,8 @@ pub(crate) struct Sunward {
     pub across: f64,
     /// How far the rays run at most.
     pub reach_m: f64,
+    /// The error that they accept for each metre of distance.
+    pub error_per_m: f64,
 }
 
 /// A tile that primary rays may stop at, and so shadow rays may start from.
@@ -79,7 +81,7 @@ impl Receiver {
             spread_rad: sunward.across.atan2(to_sun.xy().length()) + 2.0 * wobble,
             reach_m: sunward.reach_m,
             bend: grid.bend_per_m() / view.exaggeration,
-            error_per_m: ERROR_PER_M / view.exaggeration,
+            error_per_m: sunward.error_per_m / view.exaggeration,
         }
     }
 

@@ -99,7 +99,7 @@ impl<'a> Selector<'a> {
         let (key, top_level) = (guess.key, self.view.roots.top_level);
         if self.selection.tiles.len() >= MOST_TILES {
             return Err(Error::TooLarge(format!(
-                "this view has over {MOST_TILES} tiles, which is the limit: raise --detail, or lower --view-distance"
+                "this needs over {MOST_TILES} tiles at once, which is the limit: in a picture, raise --detail or lower --view-distance"
             )));
         }
         if key.level > top_level {

@@ -4,6 +4,7 @@ use glam::{DMat2, DVec2, DVec3};
 
 use crate::geo::{Grid, North, cell_size_m};
 use crate::pyramid::{Bounds, Pyramid, Roots, Summary, TILE_CELLS, TileKey};
+use crate::source::Rect;
 
 /// A bump shows in shading and shadows long before it shows in the outline, so a tile's error
 /// counts this many times over against the pixel.
@@ -18,13 +19,23 @@ pub(crate) struct View {
     pub basis: DMat2,
     pub north: North,
     pub exaggeration: f64,
-    /// The inward normals of the planes through the eye and the picture's edges.
-    pub sides: [DVec3; 4],
-    /// The angle under which a difference may go unseen.
-    pub detail_rad: f64,
+    pub scope: Scope,
     /// How far it sees.
     pub distance_m: f64,
     pub roots: Roots,
+}
+
+/// What is in sight.
+#[derive(Clone)]
+pub(crate) enum Scope {
+    Frustum {
+        /// The inward normals of the planes through the eye and the picture's edges.
+        sides: [DVec3; 4],
+        /// The angle under which a difference may go unseen.
+        detail_rad: f64,
+    },
+    /// These tiles of level 0, by their indices.
+    Tiles(Rect),
 }
 
 /// The box around one tile's surface.
@@ -109,6 +120,17 @@ impl View {
     }
 
     pub(super) fn sight(&self, block: &Block, pyramid: &Pyramid) -> Sighting {
+        match self.scope {
+            Scope::Frustum { sides, detail_rad } => self.sight_within(sides, detail_rad, block, pyramid),
+            Scope::Tiles(tiles) => {
+                let under = Rect::square(block.key.index << block.key.level, 1 << block.key.level);
+                let is_fine_enough = block.key.level == 0 && !block.is_hollow;
+                Sighting { is_in_sight: under.overlap(tiles).is_some(), is_fine_enough, unseen_m: 0.0 }
+            }
+        }
+    }
+
+    fn sight_within(&self, sides: [DVec3; 4], detail_rad: f64, block: &Block, pyramid: &Pyramid) -> Sighting {
         let grid = pyramid.grid();
         let to_metres = self.basis.inverse();
         let corners = block.corners().map(|corner| to_metres * (corner - self.eye));
@@ -129,13 +151,13 @@ impl View {
             let innermost_m = if side.z >= 0.0 { high_m } else { foot_m };
             corners.iter().all(|corner| side.dot(corner.extend(innermost_m)) < 0.0)
         };
-        let unseen_m = self.detail_rad * nearest_m.hypot(0f64.clamp(low_m.min(high_m), high_m));
+        let unseen_m = detail_rad * nearest_m.hypot(0f64.clamp(low_m.min(high_m), high_m));
         let (cell_m, error_m) = (self.cell_m(block.key), block.error_m * self.exaggeration);
         // Walls and trees cast far more than their own width, so a tile that flattens them goes one level finer.
         let coarseness_m =
             if block.error_m > cell_m { 2.0 * cell_m } else { cell_m.min(ERROR_WEIGHT * error_m) };
         Sighting {
-            is_in_sight: nearest_m <= self.distance_m && !self.sides.iter().any(is_outside),
+            is_in_sight: nearest_m <= self.distance_m && !sides.iter().any(is_outside),
             is_fine_enough: !block.is_hollow && (block.key.level == 0 || coarseness_m < unseen_m),
             unseen_m: unseen_m / self.exaggeration,
         }

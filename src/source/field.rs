@@ -1,6 +1,6 @@
 //! Rectangles of samples on a lattice without end.
 
-use glam::{I64Vec2, USizeVec2};
+use glam::{DVec2, I64Vec2, USizeVec2};
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub(crate) struct Rect {
@@ -31,6 +31,34 @@ impl Rect {
         shared.first.cmplt(shared.end).all().then_some(shared)
     }
 
+    pub fn moved(self, by: I64Vec2) -> Self {
+        Self { first: self.first + by, end: self.end + by }
+    }
+
+    /// Its first and last sample, as points.
+    pub fn area(self) -> (DVec2, DVec2) {
+        (self.first.as_dvec2(), (self.end - 1).as_dvec2())
+    }
+
+    pub fn centre(self) -> DVec2 {
+        self.area().0.midpoint(self.area().1)
+    }
+
+    /// Where a sample is among its own.
+    #[inline]
+    pub fn index(self, sample: I64Vec2) -> usize {
+        (sample - self.first).dot(I64Vec2::new(1, self.end.x - self.first.x)) as usize
+    }
+
+    /// Its parts, in reading order, between lines that are `side` apart from `origin` on.
+    pub fn cut_from(self, origin: I64Vec2, side: usize) -> impl Iterator<Item = Self> {
+        let index = |sample: I64Vec2| (sample - origin).div_euclid(I64Vec2::splat(side as i64));
+        let squares = Self { first: index(self.first), end: index(self.end - 1) + 1 };
+        squares
+            .points()
+            .filter_map(move |index| self.overlap(Self::square(origin + index * side as i64, side)))
+    }
+
     /// In reading order.
     pub fn points(self) -> impl Iterator<Item = I64Vec2> {
         (self.first.y..self.end.y)
@@ -46,7 +74,7 @@ impl Rect {
 
 /// A value for each sample of a rectangle, in reading order.
 #[derive(Clone)]
-pub(super) struct Field {
+pub(crate) struct Field {
     pub rect: Rect,
     pub values: Vec<f32>,
 }

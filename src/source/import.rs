@@ -38,6 +38,8 @@ pub struct Import {
     pub fill_value: Option<f64>,
     /// Whether to close holes with a smooth surface.
     pub fill_voids: bool,
+    /// The radius that the ground curves with, in place of the CRS's. Terrain with no CRS then curves too.
+    pub planet_radius_m: Option<f64>,
     /// Bytes for tiles and working buffers, while importing and [afterwards](crate::Terrain::set_memory).
     pub memory: Option<u64>,
 }
@@ -97,6 +99,7 @@ impl Import {
             check_range("a height", height, -1e7..=1e7)?;
         }
         check_range("the cell size", self.cell_size.unwrap_or(1.0), 1e-9..=1e7)?;
+        check_range("the planet's radius in metres", self.planet_radius_m.unwrap_or(1e5), 1e5..=1e12)?;
         check_range("the band", self.band.unwrap_or(1), 1..=u16::MAX)?;
         match self.stated_crs().and_then(|stated| stated.unknown) {
             Some(why) => Err(Error::Invalid(format!("the CRS given is not understood: {why}"))),
@@ -110,7 +113,7 @@ impl Import {
 
     /// Those of its settings that can change a height.
     pub(crate) fn of_heights(&self) -> Self {
-        Self { memory: None, ..self.clone() }
+        Self { planet_radius_m: None, memory: None, ..self.clone() }
     }
 
     pub(crate) fn believes_files(&self) -> bool {

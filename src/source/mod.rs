@@ -26,7 +26,7 @@ use std::ops::Range;
 use glam::USizeVec2;
 
 pub(crate) use endless::EndlessInput;
-pub(crate) use field::Rect;
+pub(crate) use field::{Field, Rect};
 pub(crate) use files::Files;
 pub(crate) use fractal::hash;
 pub use import::{Encoding, Import, SampleType, Unit};

@@ -38,7 +38,7 @@ impl Layout {
         Ok(layout.with_home_side(HOME_SIDE))
     }
 
-    pub(super) fn of(grid: Grid) -> Self {
+    pub(crate) fn of(grid: Grid) -> Self {
         Self { home: grid.area(), grid, range_m: [f32::MIN, f32::MAX] }
     }
 

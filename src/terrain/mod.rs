@@ -3,6 +3,8 @@
 mod cache;
 mod info;
 mod open;
+mod outline;
+mod part;
 mod ray;
 mod surface;
 
@@ -14,6 +16,9 @@ use glam::DVec2;
 
 pub use cache::{Cache, Cached};
 pub use info::Info;
+pub use outline::Outline;
+pub(crate) use part::Cutout;
+pub use part::Part;
 pub use ray::Hit;
 pub use surface::Surface;
 

@@ -100,7 +100,20 @@ impl Terrain {
         build_at(output, |_, file| build_source(source, output, file, &mut on_progress)).map(Self::new)
     }
 
-    pub(crate) fn opened_from(self, inputs: &[PathBuf], import: &Import) -> Result<Self> {
+    pub(crate) fn opened_from(mut self, inputs: &[PathBuf], import: &Import) -> Result<Self> {
+        if let Some(radius_m) = import.planet_radius_m {
+            import.validate()?;
+            let pyramid = Arc::get_mut(&mut self.pager).and_then(|pager| Arc::get_mut(&mut pager.pyramid));
+            pyramid.expect("nothing shares a terrain that is being opened").set_planet_radius(radius_m);
+            let grid = self.pyramid().grid();
+            if !grid.may_be_on_earth()
+                && grid.crs().is_some_and(|crs| crs.is_of_earth() && crs.is_geographic())
+            {
+                self.notices.push(format!(
+                    "its degrees are measured on the earth, as its CRS says; --crs '+proj=longlat +R={radius_m}' changes that"
+                ));
+            }
+        }
         import.memory.map(|bytes| self.set_memory(bytes)).transpose()?;
         Ok(Self { origin: Arc::new(Origin { inputs: inputs.to_vec(), import: import.clone() }), ..self })
     }

@@ -14,13 +14,16 @@ use glam::{DVec3, UVec2, Vec3Swizzles};
 use super::observer::Sight;
 use super::passes::{Kernels, Pace, Pass, Passes};
 use super::plan::Plan;
-use super::uniforms::{PAUSE_BYTES, Path, SKY};
 use super::workspace::Workspace;
 use crate::gpu::Quadtree;
+use crate::gpu::uniforms::{PAUSE_BYTES, Path, SKY};
 use crate::pyramid::{TILE_CELLS, TileKey};
 use crate::{Gpu, Observer, Renderer, Result, Scene};
 use governor::Governor;
 use sheet::Sheet;
+
+/// A texture, and the rows of the picture that it covers.
+type Shown<'a> = (&'a wgpu::TextureView, Range<u32>);
 
 /// What is shown. The numbers are those of `frame.wgsl`.
 #[derive(Clone, Copy, Debug, Default, PartialEq)]
@@ -118,8 +121,8 @@ impl Live {
         self.subject.as_ref().is_some_and(|subject| (&subject.0, subject.1) == (scene, inspection))
     }
 
-    /// The picture's size, and then the draft and the full picture, each with the rows that it covers.
-    pub fn layers(&self) -> Option<(UVec2, [(&wgpu::TextureView, Range<u32>); 2])> {
+    /// The picture's size, and then the draft and the full picture.
+    pub fn layers(&self) -> Option<(UVec2, [Shown<'_>; 2])> {
         let (Scene { width, height, .. }, _) = *self.subject.as_ref()?;
         let layers =
             [(&self.draft.texture, self.rows_shown..height), (&self.full.texture, 0..self.rows_shown)];

@@ -5,14 +5,14 @@ const SHARE_GRAIN: f64 = 1.0 / 1_048_576.0;
 
 /// Lengths are tangents of angles from the sun's centre.
 #[derive(Clone)]
-pub(super) struct Slice {
+pub(crate) struct Slice {
     pub across: f64,
     pub half_height: f64,
     /// A slice whose share is 1 is the round disc itself.
     pub share: f64,
 }
 
-pub(super) fn slice(radius_rad: f64, count: u32) -> Vec<Slice> {
+pub(crate) fn slice(radius_rad: f64, count: u32) -> Vec<Slice> {
     let count = if radius_rad > 0.0 { count } else { 1 };
     let across = (0..count).map(|index| f64::from(2 * index + 1) / f64::from(count) - 1.0);
     let height = |across: f64| (1.0 - across * across).sqrt();

@@ -1,0 +1,99 @@
+//! `ridgelight horizon`
+
+use std::path::PathBuf;
+
+use anyhow::Result;
+use clap::{Args, ValueEnum};
+use ridgelight::Position;
+
+use super::output::{Output, claim_as, has_extension, put_text};
+use super::scene_flags::NorthFlag;
+use super::site_flags::{SiteFlags, tell_notices};
+use super::values;
+
+#[derive(Args)]
+#[command(allow_negative_numbers = true, args_override_self = true)]
+pub struct Horizon {
+    #[command(flatten)]
+    point: PointFlags,
+    /// How many directions, evenly from north
+    #[arg(long, value_name = "N", default_value_t = 360, value_parser = clap::value_parser!(u32).range(1..=36_000))]
+    azimuths: u32,
+    /// What azimuths count from: the pole, or +Y
+    #[arg(long, value_enum, ignore_case = true, default_value = "true")]
+    north: NorthFlag,
+    /// Azimuth, elevation and distance, or the elevations alone, as PVGIS takes them
+    #[arg(long, value_enum, ignore_case = true, default_value = "csv")]
+    format: Format,
+    /// The file to write, which is the chart if it is a .png [default: standard output]
+    #[arg(short, long, value_name = "OUT.csv")]
+    output: Option<PathBuf>,
+    /// Also write a chart, with the sun's paths at the solstices and the equinox
+    #[arg(long, value_name = "F.png")]
+    chart: Option<PathBuf>,
+    /// Where a terrain with no CRS is, for the sun's paths, as in 46.85N,121.76W
+    #[arg(long, value_name = "POSITION", value_parser = values::location, allow_hyphen_values = true)]
+    location: Option<[f64; 2]>,
+    #[command(flatten)]
+    site: SiteFlags,
+}
+
+#[derive(Args)]
+pub struct PointFlags {
+    /// X,Y in the terrain's CRS, or WGS 84 as in 45.976N,7.658E
+    #[arg(long, value_name = "X,Y", allow_hyphen_values = true)]
+    pub at: Position,
+    /// Leave out the ground that is nearer than this, such as the roof that one stands on
+    #[arg(long, value_name = "METRES", default_value_t = 0.0)]
+    pub min_distance: f64,
+}
+
+#[derive(Clone, Copy, ValueEnum)]
+enum Format {
+    Csv,
+    Pvgis,
+}
+
+impl Horizon {
+    pub fn run(self) -> Result<()> {
+        let (picture, table): (Vec<_>, Vec<_>) =
+            self.output.iter().partition(|path| has_extension(path, &["png"]));
+        let mut taken = self.site.inputs();
+        let table = table.first().map(|path| Output::claim(path, &mut taken)).transpose()?;
+        let charts = picture
+            .iter()
+            .copied()
+            .chain(&self.chart)
+            .map(|path| claim_as(path, "a chart", &["png"], &mut taken));
+        let charts = charts.collect::<Result<Vec<_>>>()?;
+        let site = self.site.open(|site| {
+            (site.north, site.min_distance_m) = (self.north.into(), self.point.min_distance);
+            site.sun.location_deg = self.location;
+        })?;
+        let horizon = site.horizon(self.point.at, self.azimuths)?;
+        tell_notices(&site, horizon.notices());
+
+        let drafts = charts
+            .iter()
+            .map(|chart| chart.draft(|file| horizon.write_chart(file)))
+            .collect::<Result<Vec<_>>>()?;
+        drafts.into_iter().try_for_each(|draft| draft.publish())?;
+        if picture.is_empty() { put_text(&self.table(&horizon), table.as_ref()) } else { Ok(()) }
+    }
+
+    fn table(&self, horizon: &ridgelight::Horizon) -> String {
+        // Adding zero takes the sign off a zero.
+        let rounded = |angle: f64| (angle * 1e3).round() / 1e3 + 0.0;
+        let points = horizon.azimuths_deg().zip(horizon.elevations_deg()).zip(horizon.distances_m());
+        let lines = points.map(|((azimuth, &elevation), distance)| match self.format {
+            Format::Csv => {
+                let distance = distance.map_or("nan".to_owned(), |metres| format!("{metres:.1}"));
+                format!("{},{:.3},{distance}\n", rounded(azimuth), rounded(elevation))
+            }
+            // Its horizons run from level up.
+            Format::Pvgis => format!("{:.2}\n", rounded(elevation.max(0.0))),
+        });
+        let header = matches!(self.format, Format::Csv).then(|| "azimuth,elevation,distance\n".to_owned());
+        header.into_iter().chain(lines).collect()
+    }
+}

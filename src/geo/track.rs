@@ -1,0 +1,101 @@
+//! The sun at many times and many places, for far less than NREL's algorithm takes for each.
+//!
+//! In axes fixed to the earth, the sun is in one direction from everywhere. That direction turns once a
+//! day, and otherwise drifts so slowly that the algorithm is asked only once an hour.
+
+use std::f64::consts::TAU;
+use std::time::{Duration, SystemTime, UNIX_EPOCH};
+
+use glam::{DMat3, DVec2, DVec3};
+
+use super::sun::Ephemeris;
+use crate::{Error, Result};
+
+const HOUR_S: f64 = 3600.0;
+/// Below this, no part of the sun is up at sea level, and NREL's algorithm does not refract it.
+const LOWEST_REFRACTED_DEG: f64 = -0.83337;
+
+pub(crate) struct Track {
+    /// The place that parallax is reckoned for. Elsewhere it differs by 0.005° at most.
+    place_deg: DVec2,
+    /// An hour since 1970, and the directions at its ends without the day's turn.
+    hour: Option<(f64, [DVec3; 2])>,
+}
+
+impl Track {
+    pub fn new(place_deg: DVec2) -> Self {
+        Self { place_deg, hour: None }
+    }
+
+    /// Toward the sun in the earth's axes, without refraction. Times are best asked in order.
+    pub fn at(&mut self, unix_s: f64) -> Result<DVec3> {
+        let hour = (unix_s / HOUR_S).floor();
+        let ends = match self.hour {
+            Some((known, ends)) if known == hour => ends,
+            Some((known, [_, end])) if known + 1.0 == hour => [end, self.unturned(hour + 1.0)?],
+            _ => [self.unturned(hour)?, self.unturned(hour + 1.0)?],
+        };
+        self.hour = Some((hour, ends));
+        Ok(turn(-unix_s) * ends[0].lerp(ends[1], unix_s / HOUR_S - hour))
+    }
+
+    fn unturned(&self, hour: f64) -> Result<DVec3> {
+        let to_sun = Ephemeris::new(system_time(hour * HOUR_S)?)?.through(None, self.place_deg)?;
+        Ok(turn(hour * HOUR_S) * (local_axes(self.place_deg).transpose() * to_sun))
+    }
+}
+
+fn turn(seconds: f64) -> DMat3 {
+    DMat3::from_rotation_z((seconds / 86_400.0).fract() * TAU)
+}
+
+fn system_time(unix_s: f64) -> Result<SystemTime> {
+    let from_epoch = Duration::from_secs_f64(unix_s.abs());
+    let time =
+        if unix_s < 0.0 { UNIX_EPOCH.checked_sub(from_epoch) } else { UNIX_EPOCH.checked_add(from_epoch) };
+    time.ok_or_else(|| Error::Invalid("this system cannot hold that time".to_owned()))
+}
+
+/// From the earth's axes to (east, north, up) at a longitude and latitude.
+pub(crate) fn local_axes(place_deg: DVec2) -> DMat3 {
+    let [(sin_lon, cos_lon), (sin_lat, cos_lat)] =
+        place_deg.to_array().map(|angle| angle.to_radians().sin_cos());
+    let (east, up) =
+        (DVec3::new(-sin_lon, cos_lon, 0.0), DVec3::new(cos_lat * cos_lon, cos_lat * sin_lon, sin_lat));
+    DMat3::from_cols(east, up.cross(east), up).transpose()
+}
+
+/// A unit vector in (east, north, up), raised as NREL's algorithm does for 1010 hPa and 10 °C.
+pub(crate) fn refracted(to_sun: DVec3) -> DVec3 {
+    let elevation_deg = to_sun.z.clamp(-1.0, 1.0).asin().to_degrees();
+    if !(LOWEST_REFRACTED_DEG..89.0).contains(&elevation_deg) {
+        return to_sun;
+    }
+    let lift_deg = 1.02 / (60.0 * (elevation_deg + 10.3 / (elevation_deg + 5.11)).to_radians().tan());
+    let (lift, level) = (lift_deg.to_radians(), to_sun.truncate().length());
+    (to_sun.truncate() * (1.0 - lift * to_sun.z / level)).extend(to_sun.z + lift * level).normalize()
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn it_follows_nrels_algorithm_at_any_time_and_place() {
+        let centre = DVec2::new(-121.76, 46.85);
+        let mut track = Track::new(centre);
+        for step in 0..2000 {
+            let unix_s = -3e8 + f64::from(step / 20) * 2.3e7 + f64::from(step % 20) * 1999.0;
+            let far = DVec2::new(f64::from(step * 37 % 360), f64::from(step * 11 % 181 - 90));
+            for (place, tolerance_deg) in [(centre, 2e-4), (far, 5e-3)] {
+                let found = refracted(local_axes(place) * track.at(unix_s).unwrap());
+                let expected =
+                    Ephemeris::new(system_time(unix_s).unwrap()).unwrap().seen_from(place).unwrap();
+                assert!(
+                    found.distance(expected).to_degrees() < tolerance_deg,
+                    "{found} and {expected} at {place}"
+                );
+            }
+        }
+    }
+}

@@ -1,0 +1,115 @@
+//! The structs that the host shares with the passes. Their namesakes in `wgsl/` explain the fields.
+
+use bytemuck::{Pod, Zeroable};
+use glam::{IVec2, UVec2, Vec2, Vec3};
+
+use crate::geo::{Grid, North, Slice, SunField};
+use crate::pyramid::{Pyramid, Roots};
+
+/// `FAR` in `patch.wgsl`.
+pub(crate) const FAR_M: f64 = 1e15;
+/// Passes of a loop before a ray pauses. Few rays come near it.
+pub(crate) const PASS_BUDGET: u32 = 4096;
+
+#[repr(C)]
+#[derive(Clone, Copy, Pod, Zeroable)]
+pub(crate) struct Frame {
+    pub forward: Vec3,
+    pub exaggeration: f32,
+    pub right: Vec3,
+    pub eye_height_m: f32,
+    pub down: Vec3,
+    pub bend: f32,
+    pub eye_basis: [f32; 4],
+    pub eye_anchor: IVec2,
+    pub eye_offset: Vec2,
+    pub size: UVec2,
+    pub extent: IVec2,
+    pub to_sun: Vec3,
+    pub sun_radius: f32,
+    pub sun_bearing: Vec2,
+    pub lowest_m: f32,
+    pub highest_m: f32,
+    pub root_level: u32,
+    pub colors: u32,
+    pub tree_line_m: f32,
+    pub exposure: f32,
+    pub exposure_is_fixed: u32,
+    pub view_distance_m: f32,
+    pub shadow_reach_m: f32,
+    pub above_m: f32,
+}
+
+#[repr(C)]
+#[derive(Clone, Copy, Default, Pod, Zeroable)]
+pub(crate) struct Job {
+    pub first_row: u32,
+    pub rows: u32,
+    pub jitter: Vec2,
+    pub sample_index: u32,
+    pub sample_count: u32,
+    pub pass_budget: u32,
+    pub round: u32,
+    pub slice_index: u32,
+    pub slice_across: f32,
+    pub slice_half: f32,
+    pub slice_share: f32,
+    pub painted_corners: u32,
+    pub sun_corners: u32,
+    pub inspection: u32,
+    pub padding: u32,
+}
+
+#[repr(C)]
+#[derive(Clone, Copy, Pod, Zeroable)]
+pub(crate) struct Path {
+    pub distance_m: f32,
+    pub node: u32,
+    pub at: Vec2,
+    pub visibility: f32,
+    pub paused_t: f32,
+}
+
+/// The `node` of a path that hit nothing.
+pub(crate) const SKY: u32 = u32::MAX;
+
+/// Only the device reads and writes a `Pause`.
+pub(crate) const PAUSE_BYTES: usize = 28;
+
+impl Frame {
+    /// With what the terrain alone settles, and zeros for the rest.
+    pub fn over(pyramid: &Pyramid, roots: &Roots, exaggeration: f64) -> Self {
+        Self {
+            exaggeration: exaggeration as f32,
+            bend: (pyramid.grid().bend_per_m() / exaggeration) as f32,
+            extent: (roots.area.1 - roots.area.0).as_ivec2(),
+            lowest_m: pyramid.bounds().low_m,
+            highest_m: pyramid.bounds().high_m,
+            root_level: roots.level() as u32,
+            ..Self::zeroed()
+        }
+    }
+}
+
+impl Job {
+    /// The shadow pass runs once for each slice of the sun.
+    pub fn for_each_of(self, slices: &[Slice]) -> impl Iterator<Item = Self> {
+        (0..).zip(slices).map(move |(slice_index, slice)| Self {
+            slice_index,
+            slice_across: slice.across as f32,
+            slice_half: slice.half_height as f32,
+            slice_share: slice.share as f32,
+            ..self
+        })
+    }
+}
+
+/// `bases` in `lattice.wgsl`.
+pub(crate) fn bases(grid: &Grid, north: North) -> Vec<[f32; 4]> {
+    grid.lattice(north).map(|basis| basis.as_mat2().to_cols_array()).collect()
+}
+
+/// `suns` in `lattice.wgsl`.
+pub(crate) fn suns(grid: &Grid, field: &SunField) -> Vec<[f32; 4]> {
+    field.lattice(grid).map(|to_sun| to_sun.as_vec3().extend(0.0).to_array()).collect()
+}

@@ -1,0 +1,33 @@
+//! The files that rasters and charts are written as.
+
+mod canvas;
+mod geotiff;
+mod grey_png;
+
+pub(crate) use canvas::{Align, Canvas, INK};
+pub(crate) use geotiff::write_geotiff;
+pub(crate) use grey_png::write_grey_png;
+
+use crate::Result;
+use crate::geo::Grid;
+use crate::source::{Field, Rect};
+
+const SOFTWARE: &str = concat!("ridgelight ", env!("CARGO_PKG_VERSION"));
+
+/// Some samples of a grid, in one or more bands.
+pub(crate) struct Sheet<'a> {
+    pub grid: &'a Grid,
+    pub samples: Rect,
+    /// Squares of this side cover it, from its first sample on.
+    pub tile_side: usize,
+    pub bands: &'a [Band],
+}
+
+#[derive(Clone, Debug)]
+pub(crate) struct Band {
+    pub name: String,
+    pub unit: &'static str,
+}
+
+/// Takes a sheet's tiles in any order, a few at a time, each with the index of its band.
+pub(crate) type Sink<'a> = &'a mut dyn FnMut(&[(usize, Field)]) -> Result<()>;

@@ -1,0 +1,191 @@
+//! A terrain with a wider one around it and in its holes, as one pyramid on its own grid grown outward.
+//!
+//! So whatever traces one terrain traces both. Tiles are resampled from the wider one as they are needed.
+
+use std::sync::Arc;
+
+use glam::{DVec2, I64Vec2};
+
+use super::recent::Recent;
+use super::{Backing, Patch, Pyramid, Summary, TILE_CELLS, TILE_SIDE, Tile, TileKey, host_tiles};
+use crate::budget::Budget;
+use crate::geo::{Grid, Lattice, North, cell_of, cell_size_m};
+use crate::source::{Field, Layout, Rect};
+use crate::{Error, Result};
+
+/// From this far, the earth's curve hides a peak of 7,000 m.
+const REACH_M: f64 = 300_000.0;
+const MOST_REACH_CELLS: f64 = (1 << 22) as f64;
+const MOST_SUMMARIES: usize = 1 << 15;
+/// The error of a tile that must not stand in for its children.
+const UNFIT_M: f32 = 1e20;
+
+pub(super) struct Surrounded {
+    main: Arc<Pyramid>,
+    wider: Arc<Pyramid>,
+    /// Where the main terrain's first sample is. Its tiles stay tiles, up to its root.
+    offset: I64Vec2,
+    /// From a point to the wider terrain's, or NaN.
+    to_wider: Lattice<DVec2, 129>,
+    /// The longer side of a cell here, and the shorter one there.
+    cell_m: f64,
+    wider_cell_m: f64,
+    summaries: Recent<Option<Summary>>,
+}
+
+fn root_level(pyramid: &Pyramid) -> i32 {
+    pyramid.roots(DVec2::ZERO, 0.0).top_level
+}
+
+impl Pyramid {
+    /// Also returns where `main`'s first sample is on it.
+    pub fn surrounded(main: Arc<Self>, wider: Arc<Self>) -> Result<(Self, I64Vec2)> {
+        let refuse = |cause: &str| Err(Error::Invalid(cause.to_owned()));
+        let (own, other) = (main.grid(), wider.grid());
+        if own.is_endless() || other.is_endless() {
+            return refuse("endless terrain neither has a surround nor is one");
+        }
+        if own.crs().is_some() != other.crs().is_some() {
+            return refuse(
+                "of the terrain and its surround only one has a CRS, so neither can be placed on the other",
+            );
+        }
+        let cell_at = |grid: &Grid, point| cell_size_m(grid.basis(point, North::True));
+        let cell_m = cell_at(own, own.centre());
+        let reach = (REACH_M / cell_m).ceil().min(DVec2::splat(MOST_REACH_CELLS)).as_uvec2();
+        let before = reach.map(|cells| cells.next_multiple_of((TILE_CELLS as u32) << root_level(&main)));
+        let grid = own.grown(before, reach);
+        let both = Surrounded {
+            offset: before.as_i64vec2(),
+            to_wider: Lattice::new(grid.area().1, |point| {
+                other.point_over(&grid, point).unwrap_or(DVec2::NAN)
+            }),
+            cell_m: cell_m.max_element(),
+            wider_cell_m: cell_at(other, other.point_over(own, own.centre()).unwrap_or(other.centre()))
+                .min_element(),
+            summaries: Recent::new(MOST_SUMMARIES),
+            main,
+            wider,
+        };
+        if both.footprint(Rect { first: I64Vec2::ZERO, end: grid.samples().as_i64vec2() }, 0).is_none() {
+            return refuse(
+                "the surround is over 300 km from the terrain: is each in the CRS that it states?",
+            );
+        }
+        let (bounds, offset) = (both.main.bounds().union(both.wider.bounds()), both.offset);
+        let pyramid = Self {
+            layout: Layout { range_m: [bounds.low_m, bounds.high_m], ..Layout::of(grid) },
+            has_holes: true,
+            backing: Backing::Surrounded(Box::new(both)),
+            tiles: Recent::new(host_tiles(Budget::USUAL)),
+        };
+        Ok((pyramid, offset))
+    }
+}
+
+impl Surrounded {
+    /// The wider terrain's coarsest level that is as fine as `level`.
+    fn wider_level(&self, level: i32) -> i32 {
+        (level + (self.cell_m / self.wider_cell_m).log2().floor() as i32).clamp(0, root_level(&self.wider))
+    }
+
+    /// The wider terrain's samples of `wider_level` under some of level 0, with all that filtering takes in.
+    fn footprint(&self, samples: Rect, wider_level: i32) -> Option<Rect> {
+        let ((first, last), scale) = (samples.area(), 2f64.powi(wider_level));
+        let probes =
+            Rect::square(I64Vec2::ZERO, 9).points().map(|n| first + (last - first) * n.as_dvec2() / 8.0);
+        let cells =
+            probes.map(|point| self.to_wider.at(point) / scale).filter(|at| at.is_finite()).map(cell_of);
+        let (first, last) = cells.map(|cell| (cell, cell)).reduce(|a, b| (a.0.min(b.0), a.1.max(b.1)))?;
+        let all =
+            Rect { first: I64Vec2::ZERO, end: (self.wider.grid().area().1 / scale).ceil().as_i64vec2() + 1 };
+        Rect { first, end: last + 2 }.grown(2).overlap(all)
+    }
+
+    fn footprint_of(&self, key: TileKey) -> Option<Rect> {
+        let samples =
+            Rect::square((key.index * TILE_CELLS as i64 - 1) << key.level, (TILE_SIDE - 1) << key.level);
+        self.footprint(samples, self.wider_level(key.level))
+    }
+
+    /// The main terrain's own name for a tile that touches it.
+    fn main_key(&self, key: TileKey) -> Option<TileKey> {
+        let ((first, last), offset) = (key.area(), self.offset.as_dvec2());
+        let touches = (first.cmple(offset + self.main.grid().area().1) & last.cmpge(offset)).all();
+        touches.then(|| TileKey { index: key.index - (self.offset >> key.level) / TILE_CELLS as i64, ..key })
+    }
+
+    pub fn summary(&self, key: TileKey) -> Result<Option<Summary>> {
+        self.summaries.get_or_make(key, || {
+            let mut parts = Vec::new();
+            if let Some(own) = self.main_key(key) {
+                let is_above_root = key.level > root_level(&self.main);
+                let error_m = if is_above_root { UNFIT_M } else { 0.0 };
+                let touched =
+                    Summary { bounds: self.main.bounds(), error_m, has_holes: false, has_rim: true };
+                let summary = if is_above_root { None } else { self.main.summary(own)? };
+                if let Some(whole) = summary.filter(|summary| !summary.has_rim && !summary.has_holes) {
+                    return Ok(Some(whole));
+                }
+                parts.push(summary.unwrap_or(touched));
+            }
+            if let Some(footprint) = self.footprint_of(key) {
+                let level = self.wider_level(key.level);
+                for part in footprint.cut_from(I64Vec2::ZERO, TILE_CELLS) {
+                    parts.extend(self.wider.summary(self.wider.tile_with(level, part.first))?);
+                }
+            }
+            // What resampling may miss of a peak with sides of 45°.
+            let missed_m = (0.5 * self.cell_m * key.scale()) as f32;
+            let merged = parts.into_iter().reduce(|a, b| Summary {
+                bounds: a.bounds.union(b.bounds),
+                error_m: a.error_m.max(b.error_m),
+                ..a
+            });
+            Ok(merged.map(|merged| Summary {
+                error_m: if key.level == 0 { 0.0 } else { merged.error_m + missed_m },
+                has_holes: false,
+                has_rim: true,
+                ..merged
+            }))
+        })
+    }
+
+    pub fn tile(&self, key: TileKey, tiles: &Recent<Arc<Tile>>) -> Result<Option<Arc<Tile>>> {
+        self.summary(key)?.map(|_| tiles.get_or_make(key, || self.make(key))).transpose()
+    }
+
+    fn make(&self, key: TileKey) -> Result<Arc<Tile>> {
+        let with_apron = |key: TileKey| Rect::square(key.index * TILE_CELLS as i64 - 1, TILE_SIDE);
+        let mut samples = match self.main_key(key).filter(|_| key.level <= root_level(&self.main)) {
+            None => vec![f32::NAN; TILE_SIDE * TILE_SIDE],
+            Some(own) => match self.main.tile(own)? {
+                Some(tile) if !tile.samples.iter().any(|height| height.is_nan()) => return Ok(tile),
+                Some(tile) => tile.samples.clone(),
+                None => self.main.read(key.level, with_apron(own))?.values,
+            },
+        };
+        if let Some(footprint) = self.footprint_of(key) {
+            let level = self.wider_level(key.level);
+            let (heights, scale, shrink) =
+                (self.wider.read(level, footprint)?, key.scale(), 0.5f64.powi(level));
+            for (sample, height) in
+                with_apron(key).points().zip(&mut samples).filter(|(_, height)| height.is_nan())
+            {
+                *height = height_between(&heights, self.to_wider.at(sample.as_dvec2() * scale) * shrink);
+            }
+        }
+        Ok(Arc::new(Tile { samples }))
+    }
+}
+
+/// NaN outside the samples.
+fn height_between(heights: &Field, point: DVec2) -> f32 {
+    let (Field { rect, values }, cell) = (heights, cell_of(point));
+    if !(point.cmpge(rect.area().0) & point.cmplt(rect.area().1)).all() {
+        return f32::NAN;
+    }
+    let (first, columns) = (rect.index(cell), rect.size().x);
+    Patch([0, 1, columns, columns + 1].map(|step| values[first + step])).height_m(point - cell.as_dvec2())
+        as f32
+}

@@ -1,0 +1,88 @@
+//! All that casts onto a site: its terrain, within any surround.
+
+use std::sync::Arc;
+
+use glam::{DVec2, I64Vec2};
+
+use crate::geo::{Grid, North, cell_size_m};
+use crate::gpu::uniforms::FAR_M;
+use crate::paging::Pager;
+use crate::pyramid::{Pyramid, Roots, USUAL_REACH};
+use crate::{Result, Site};
+
+/// Of the terrain's budget, where a surround's tiles are shown in place of its own. Those are still read.
+const SURROUNDED_SHARE: f64 = 0.55;
+
+/// Samples and points are those of its own pyramid, unless they are said to be the terrain's.
+pub(super) struct Ground {
+    pub pager: Arc<Pager>,
+    /// Where the terrain's first sample is.
+    pub offset: I64Vec2,
+}
+
+impl Ground {
+    pub fn of(site: &Site) -> Result<Self> {
+        let main = &site.terrain.pager;
+        let Some(surround) = &site.surround else {
+            return Ok(Self { pager: main.clone(), offset: I64Vec2::ZERO });
+        };
+        let (both, offset) = Pyramid::surrounded(main.pyramid.clone(), surround.pager.pyramid.clone())?;
+        let pager = Pager::new(both);
+        pager.set_budget(main.budget().part(SURROUNDED_SHARE));
+        Ok(Self { pager: Arc::new(pager), offset })
+    }
+
+    pub fn pyramid(&self) -> &Pyramid {
+        &self.pager.pyramid
+    }
+
+    pub fn grid(&self) -> &Grid {
+        self.pyramid().grid()
+    }
+
+    pub fn roots(&self, around: DVec2) -> Roots {
+        self.pyramid().roots(around, USUAL_REACH)
+    }
+
+    /// How far shadows are cast.
+    pub fn reach_m(&self) -> f64 {
+        let cell_m = cell_size_m(self.grid().basis(DVec2::ZERO, North::True)).x;
+        if self.grid().is_endless() { USUAL_REACH * cell_m } else { FAR_M }
+    }
+
+    /// The slope of the horizon beyond the data, as `bare_horizon` in `frame.wgsl` has it.
+    pub fn bare_horizon(&self, height_m: f64) -> f64 {
+        -2.0 * (self.grid().bend_per_m() * (height_m - f64::from(self.pyramid().bounds().low_m)).max(0.0))
+            .sqrt()
+    }
+
+    /// No horizon from `above_m` over any sample is lower.
+    pub fn lowest_horizon(&self, above_m: f64) -> f64 {
+        self.bare_horizon(f64::from(self.pyramid().bounds().high_m) + above_m)
+    }
+}
+
+/// Tells how far the data reaches from `point` of the terrain, which `from` names.
+pub(super) fn reach_notice(site: &Site, point: DVec2, from: &str) -> Option<String> {
+    let own = site.terrain.pyramid().grid();
+    if own.is_endless() {
+        return None;
+    }
+    // To the west, east, north and south on a grid that is north up.
+    let edges_m = |grid: &Grid| {
+        let point = grid.point_over(own, point).filter(|&point| grid.has_point(point))?;
+        let cell_m = cell_size_m(grid.basis(point, North::True));
+        let edges_m = [(point * cell_m).to_array(), ((grid.area().1 - point) * cell_m).to_array()].concat();
+        Some([f64::min, f64::max].map(|pick| edges_m.iter().copied().fold(edges_m[0], pick)))
+    };
+    let grids = [Some(own), site.surround.as_ref().map(|surround| surround.pyramid().grid())];
+    let reaches_m = grids.into_iter().flatten().filter_map(edges_m).max_by(|a, b| a[0].total_cmp(&b[0]))?;
+    let [nearest, farthest] = reaches_m.map(|metres| match metres {
+        ..1000.0 => format!("{metres:.0} m"),
+        _ => format!("{:.1} km", metres / 1000.0),
+    });
+    let remedy = if site.surround.is_some() { "" } else { " unless --surround gives it" };
+    Some(format!(
+        "the data ends {nearest} to {farthest} from {from}, and what is beyond casts no shadow{remedy}"
+    ))
+}

@@ -1,0 +1,97 @@
+//! The horizon all round one point.
+
+use glam::{DMat2, DVec2};
+
+use super::ground::{Ground, reach_notice};
+use super::rays::Tracer;
+use crate::error::check_range;
+use crate::geo::bearing;
+use crate::pyramid::{TileKey, find_patch, within_tile};
+use crate::{Error, North, Position, Result, Site};
+
+/// A point's horizon at evenly spaced azimuths, clockwise from north.
+#[derive(Clone, Debug)]
+pub struct Horizon {
+    pub(super) elevations_deg: Vec<f64>,
+    distances_m: Vec<Option<f64>>,
+    pub(super) position: Position,
+    pub(super) above_m: f64,
+    /// Where the real sun is reckoned for, if it can be.
+    pub(super) place_deg: Option<DVec2>,
+    /// From true north to the one that azimuths count from.
+    pub(super) from_true: DMat2,
+    notices: Vec<String>,
+}
+
+impl Site {
+    /// The horizon from `above_m` over the ground at `position`, at up to 36,000 azimuths.
+    pub fn horizon(&self, position: Position, azimuths: u32) -> Result<Horizon> {
+        self.validate()?;
+        check_range("the number of azimuths", azimuths, 1..=36_000)?;
+        let (pyramid, grid) = (self.terrain.pyramid(), self.terrain.pyramid().grid());
+        let point = grid.point(position)?;
+        if let Some(outside) = grid.explain_outside(position) {
+            return Err(Error::Invalid(outside));
+        }
+        let mut cell = Default::default();
+        let found = find_patch(point, |tried| -> Result<_> {
+            cell = tried;
+            Ok(pyramid.tile(TileKey::over(0, cell))?.map(|tile| tile.patch(within_tile(cell))))
+        })?;
+        let (_, within) =
+            found.ok_or_else(|| Error::Invalid(format!("the terrain has no data at {position}")))?;
+
+        let (ground, basis) = (Ground::of(self)?, grid.basis(point, self.north));
+        let velocities =
+            (0..azimuths).map(|index| basis * bearing(360.0 * f64::from(index) / f64::from(azimuths)));
+        let skyline = Tracer::skyline(self, &ground, (cell + ground.offset, within), velocities)?;
+        let place_deg = match self.place_deg() {
+            Err(error) if self.sun.location_deg.is_some() => return Err(error),
+            central => central.ok().map(|central| grid.lon_lat_deg(point).unwrap_or(central)),
+        };
+        Ok(Horizon {
+            elevations_deg: skyline.iter().map(|[slope, _]| slope.atan().to_degrees()).collect(),
+            distances_m: skyline
+                .iter()
+                .map(|&[_, distance_m]| (distance_m >= 0.0).then_some(distance_m))
+                .collect(),
+            position,
+            above_m: self.above_m,
+            place_deg,
+            from_true: basis.inverse() * grid.basis(point, North::True),
+            notices: Vec::from_iter(reach_notice(self, point, "this point")),
+        })
+    }
+}
+
+impl Horizon {
+    /// Evenly spaced, from 0.
+    pub fn azimuths_deg(&self) -> impl Iterator<Item = f64> {
+        let count = self.elevations_deg.len();
+        (0..count).map(move |index| 360.0 * index as f64 / count as f64)
+    }
+
+    /// Up from level, at each azimuth.
+    pub fn elevations_deg(&self) -> &[f64] {
+        &self.elevations_deg
+    }
+
+    /// How far the ground that makes it is, at each azimuth. That is 0 for the point's own slope, and
+    /// `None` where nothing rises over the horizon beyond the data.
+    pub fn distances_m(&self) -> &[Option<f64>] {
+        &self.distances_m
+    }
+
+    /// What its reader should know, a line each, such as how far the data reaches.
+    pub fn notices(&self) -> impl Iterator<Item = String> {
+        self.notices.iter().cloned()
+    }
+
+    /// Linear between its azimuths.
+    pub(super) fn elevation_deg_at(&self, azimuth_deg: f64) -> f64 {
+        let count = self.elevations_deg.len();
+        let at = azimuth_deg.rem_euclid(360.0) / 360.0 * count as f64;
+        let [left, right] = [0, 1].map(|step| self.elevations_deg[(at as usize + step) % count]);
+        left + (right - left) * at.fract()
+    }
+}

@@ -1,0 +1,206 @@
+//! A small copy of a map, and its chart.
+
+use std::fmt;
+use std::io::{self, Write};
+
+use glam::{DMat2, DVec2, USizeVec2};
+
+use crate::geo::{North, cell_size_m};
+use crate::output::{Align, Canvas, INK, Sheet};
+use crate::source::{Field, Rect};
+
+/// The most pixels along the side of a chart's map.
+const SIDE: usize = 1200;
+const MARGIN: DVec2 = DVec2::new(32.0, 92.0);
+const LEGEND_WIDTH: f64 = 130.0;
+const LEAST_SIZE: DVec2 = DVec2::new(640.0, 320.0);
+const NO_DATA: [u8; 3] = [228, 230, 233];
+const FAINT: [u8; 3] = [110, 116, 126];
+
+/// What a chart shows of a map's bands, and how.
+#[derive(Clone)]
+pub(super) struct Legend {
+    title: &'static str,
+    caption: String,
+    /// It shows the sum of every so many bands, times `weight`.
+    stride: usize,
+    weight: f32,
+    /// With none, the values' own.
+    range: Option<[f64; 2]>,
+    colors: colorous::Gradient,
+}
+
+impl Legend {
+    pub fn of_share(title: &'static str, caption: String, bands: usize) -> Self {
+        Self {
+            title,
+            caption,
+            stride: 1,
+            weight: (bands as f32).recip(),
+            range: Some([0.0, 1.0]),
+            colors: colorous::CIVIDIS,
+        }
+    }
+
+    pub fn of_hours(caption: String, stride: usize) -> Self {
+        Self {
+            title: "Hours of direct sun",
+            caption,
+            stride,
+            weight: 1.0,
+            range: None,
+            colors: colorous::INFERNO,
+        }
+    }
+
+    pub fn of_sky_view(azimuths: u32) -> Self {
+        Self {
+            range: None,
+            colors: colorous::VIRIDIS,
+            ..Self::of_share("Sky view", format!("From {azimuths} azimuths"), 1)
+        }
+    }
+}
+
+/// A map that was written, at the size of a chart.
+pub struct Overview {
+    legend: Legend,
+    samples: Rect,
+    basis: DMat2,
+    /// Samples along each side of a bin.
+    bin: USizeVec2,
+    bins: USizeVec2,
+    /// For each bin, its sum and how many of its samples have data.
+    sums: Vec<(f64, u32)>,
+}
+
+impl Overview {
+    pub(super) fn new(sheet: &Sheet<'_>, legend: Legend) -> Self {
+        let (samples, size) = (sheet.samples, sheet.samples.size());
+        let bin = size.map(|samples| samples.div_ceil(SIDE));
+        let (bins, basis) = ((size + bin - 1) / bin, sheet.grid.basis(samples.centre(), North::True));
+        Self { legend, samples, basis, bin, bins, sums: vec![(0.0, 0); bins.element_product()] }
+    }
+
+    pub(super) fn add(&mut self, band: usize, tile: &Field) {
+        let (first, size) = ((tile.rect.first - self.samples.first).as_usizevec2(), tile.rect.size());
+        let columns: Vec<_> = (first.x..first.x + size.x).map(|x| x / self.bin.x).collect();
+        for (y, row) in
+            (first.y..).zip(tile.values.chunks(size.x)).filter(|_| band.is_multiple_of(self.legend.stride))
+        {
+            let sums = &mut self.sums[y / self.bin.y * self.bins.x..];
+            for (&column, &value) in columns.iter().zip(row).filter(|(_, value)| !value.is_nan()) {
+                sums[column].0 += f64::from(value * self.legend.weight);
+                sums[column].1 += u32::from(band == 0);
+            }
+        }
+    }
+
+    /// Writes a PNG of the map in colour, with a legend, a scale and north. Of several bands, it shows
+    /// the sum of the hours or the mean of the shadows.
+    pub fn write_chart(&self, writer: impl Write) -> io::Result<()> {
+        let values: Vec<_> = self.sums.iter().map(|&(sum, count)| sum / f64::from(count)).collect();
+        let (ticks, decimals) = ticks_over(self.legend.range.unwrap_or_else(|| range_of(&values)));
+        let color_at = |share: f64| self.legend.colors.eval_continuous(share).into_array();
+        let (low, high) = (ticks[0], ticks[ticks.len() - 1]);
+
+        // A grid whose rows run north is turned over, so that the map is not a mirror image.
+        let (size_m, is_mirrored) =
+            (self.samples.size().as_dvec2() * cell_size_m(self.basis), self.basis.determinant() > 0.0);
+        let pixels_per_m = SIDE as f64 / size_m.max_element();
+        let size = (size_m * pixels_per_m).round().max(DVec2::ONE);
+        let room = size.max(LEAST_SIZE);
+        let whole = (room + MARGIN + DVec2::new(LEGEND_WIDTH, 64.0)).as_usizevec2();
+        let mut canvas = Canvas::new(whole.x, whole.y);
+        for pixel in (Rect { first: glam::I64Vec2::ZERO, end: size.as_i64vec2() }).points() {
+            let share = (pixel.as_dvec2() + 0.5) / size;
+            let share = if is_mirrored { share.with_y(1.0 - share.y) } else { share };
+            let value = self.value_at(&values, share * self.samples.size().as_dvec2() / self.bin.as_dvec2());
+            let at = (MARGIN + pixel.as_dvec2()).as_usizevec2();
+            canvas.set_pixel(
+                at.x,
+                at.y,
+                if value.is_nan() { NO_DATA } else { color_at((value - low) / (high - low)) },
+            );
+        }
+
+        canvas.text(self.legend.title, DVec2::new(MARGIN.x, 34.0), 26.0, Align::Left, INK);
+        canvas.text(
+            &self.legend.caption.replace('/', " to "),
+            DVec2::new(MARGIN.x, 66.0),
+            17.0,
+            Align::Left,
+            FAINT,
+        );
+        let (bar, height) = (MARGIN + DVec2::new(room.x + 24.0, 0.0), room.y.min(520.0) - 100.0);
+        for (x, y) in (0..24).flat_map(|x| (0..=height as usize).map(move |y| (x, y))) {
+            canvas.set_pixel(bar.x as usize + x, bar.y as usize + y, color_at(1.0 - y as f64 / height));
+        }
+        for tick in ticks {
+            let at = bar + DVec2::new(24.0, (height * (high - tick) / (high - low)).round() + 0.5);
+            canvas.line([at, at + 5.0 * DVec2::X], 1.0, INK);
+            canvas.text(&format!("{tick:.decimals$}"), at + 10.0 * DVec2::X, 17.0, Align::Left, INK);
+        }
+        let north = self.basis.y_axis
+            * cell_size_m(self.basis)
+            * DVec2::new(1.0, if is_mirrored { -1.0 } else { 1.0 });
+        draw_north(&mut canvas, bar + DVec2::new(34.0, height + 74.0), north.normalize());
+        draw_scale(&mut canvas, MARGIN + DVec2::new(0.0, size.y + 30.0), pixels_per_m);
+        canvas.write_png(writer)
+    }
+
+    /// Bilinear between bins, and the nearest one's next to no data.
+    fn value_at(&self, values: &[f64], point: DVec2) -> f64 {
+        let bin =
+            |at: DVec2| values[at.as_usizevec2().min(self.bins - 1).dot(USizeVec2::new(1, self.bins.x))];
+        let (first, within) = ((point - 0.5).floor(), (point - 0.5).rem_euclid(DVec2::ONE));
+        let corners = [DVec2::ZERO, DVec2::X, DVec2::Y, DVec2::ONE];
+        let mixed: f64 = corners
+            .iter()
+            .map(|&step| bin(first + step) * (1.0 - step - within).abs().element_product())
+            .sum();
+        if mixed.is_nan() { bin(point) } else { mixed }
+    }
+}
+
+fn range_of(values: &[f64]) -> [f64; 2] {
+    match [f64::min, f64::max].map(|pick| values.iter().copied().fold(f64::NAN, pick)) {
+        [low, high] if high - low > 1e-3 => [low, high],
+        [_, high] if high > 1e-3 => [0.0, high],
+        _ => [0.0, 1.0],
+    }
+}
+
+/// 1, 2 or 5 times a power of ten, and at most `most`.
+fn round_under(most: f64) -> f64 {
+    let power = 10f64.powf(most.log10().floor());
+    [5.0, 2.0].into_iter().map(|digit| digit * power).find(|&round| round <= most).unwrap_or(power)
+}
+
+/// Round numbers that enclose a range, and the decimals that tell them apart.
+fn ticks_over([low, high]: [f64; 2]) -> (Vec<f64>, usize) {
+    let step = round_under((high - low) / 4.5);
+    let ticks = (low / step + 1e-3).floor() as i64..=(high / step - 1e-3).ceil() as i64;
+    (ticks.map(|tick| tick as f64 * step).collect(), -step.log10().floor() as usize)
+}
+
+fn draw_north(canvas: &mut Canvas, at: DVec2, north: DVec2) {
+    let corners = [(18.0, 0.0), (-16.0, 10.0), (-8.0, 0.0), (-16.0, -10.0)];
+    canvas.fill(corners.map(|corner| at + north.rotate(corner.into())), INK);
+    canvas.text("N", at + 32.0 * north, 17.0, Align::Centre, INK);
+}
+
+fn draw_scale(canvas: &mut Canvas, at: DVec2, pixels_per_m: f64) {
+    let length_m = round_under(300.0 / pixels_per_m);
+    let (end, tick) = (at + DVec2::X * (length_m * pixels_per_m).round(), 7.0 * DVec2::Y);
+    canvas.line([at - tick, at, end, end - tick], 2.0, INK);
+    let label =
+        if length_m < 1e3 { format!("{} m", length_m as f32) } else { format!("{} km", length_m / 1e3) };
+    canvas.text(&label, end + DVec2::new(12.0, -4.0), 17.0, Align::Left, INK);
+}
+
+impl fmt::Debug for Overview {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        f.debug_struct("Overview").field("title", &self.legend.title).finish_non_exhaustive()
+    }
+}

@@ -1,0 +1,131 @@
+//! Turns a measure into the work for a map, and into what is said of it.
+
+use glam::DVec2;
+
+use super::hours::Passage;
+use super::overview::Legend;
+use super::schedule::{Schedule, system_time};
+use super::survey::Work;
+use crate::error::check_range;
+use crate::output::Band;
+use crate::{Error, Hours, Measure, Method, Per, Result, Site, Span, Sun};
+
+/// What a TIFF holds.
+pub(super) const MOST_BANDS: usize = 65_535;
+/// Past this many steps, horizons are far quicker than rays.
+const MOST_TRACED_STEPS: usize = 24;
+
+pub(super) struct Plan {
+    pub work: Work,
+    pub bands: Vec<Band>,
+    pub legend: Legend,
+    /// No value of the first band is greater.
+    pub greatest: f32,
+    pub notices: Vec<String>,
+}
+
+impl Site {
+    pub(super) fn plan(&self, measure: &Measure) -> Result<Plan> {
+        match measure {
+            Measure::Shadow => self.plan_shadow(),
+            Measure::Shadows(span) => self.plan_shadows(span),
+            Measure::SunHours(hours) => self.plan_hours(hours),
+            Measure::SkyView(azimuths) => plan_sky_view(*azimuths),
+        }
+    }
+
+    fn plan_shadow(&self) -> Result<Plan> {
+        let [azimuth, elevation] = self.terrain.sun_angles_deg(&self.sun)?;
+        let time = self.sun.time.and_then(|time| jiff::Timestamp::try_from(time).ok());
+        let angles = format!("azimuth {azimuth:.2}, elevation {elevation:.2}");
+        let caption = time.map_or(format!("Sun at {angles}"), |time| format!("{time}, sun at {angles}"));
+        let night = "the sun is below the horizon, so all is dark but what stands high enough to see it";
+        Ok(Plan {
+            work: Work::Shadows(vec![self.sun]),
+            bands: vec![Band { name: time.map_or(angles, |time| time.to_string()), unit: "" }],
+            legend: Legend::of_share("Visible share of the sun's disc", caption, 1),
+            greatest: 1.0,
+            notices: Vec::from_iter((elevation < 0.0).then(|| night.to_owned())),
+        })
+    }
+
+    fn plan_shadows(&self, span: &Span) -> Result<Plan> {
+        let schedule = Schedule::new(span)?;
+        let period = schedule.periods(Per::Span)?.remove(0);
+        let steps = period.steps;
+        if steps.len() > MOST_BANDS {
+            return Err(Error::TooLarge(format!(
+                "the span has {} steps, and a map {MOST_BANDS} bands at most",
+                steps.len()
+            )));
+        }
+        let sun_at = |time| Ok(Sun { time: Some(system_time(time)?), ..self.sun });
+        let suns = steps.iter().map(|step| sun_at(step.start)).collect::<Result<Vec<_>>>()?;
+        let angles = suns.iter().map(|sun| self.terrain.sun_angles_deg(sun)).collect::<Result<Vec<_>>>()?;
+        let [first, last] = [0, suns.len() - 1].map(|n| format!("{:.2},{:.2}", angles[n][0], angles[n][1]));
+        let mut notices = vec![format!(
+            "the sun's azimuth and elevation at the terrain's centre go from {first} to {last}"
+        )];
+        if let count @ 1.. = angles.iter().filter(|[_, elevation]| *elevation < 0.0).count() {
+            notices.push(format!("the sun is below the horizon in {count} of the {} bands", suns.len()));
+        }
+        Ok(Plan {
+            bands: steps.iter().map(|step| Band { name: schedule.name(step.start), unit: "" }).collect(),
+            legend: Legend::of_share("Mean visible share of the sun's disc", period.name, suns.len()),
+            work: Work::Shadows(suns),
+            greatest: 1.0,
+            notices,
+        })
+    }
+
+    fn plan_hours(&self, hours: &Hours) -> Result<Plan> {
+        let (schedule, place_deg) = (Schedule::new(&hours.span)?, self.place_deg()?);
+        let periods = schedule.periods(hours.per)?;
+        let passages =
+            periods.iter().map(|period| Passage::new(period, place_deg)).collect::<Result<Vec<_>>>()?;
+        let kinds = &[("", "h"), (" first light", "h"), (" last light", "h")]
+            [..if hours.first_and_last { 3 } else { 1 }];
+        let bands = periods.iter().flat_map(|period| {
+            kinds.iter().map(|(kind, unit)| Band { name: format!("{}{kind}", period.name), unit })
+        });
+        let is_night = passages.iter().all(|passage| passage.highest(place_deg) < 0.0);
+        let night = "the sun stays below the horizon, so all is dark but what stands high enough to see it";
+        let is_short = periods.iter().map(|period| period.steps.len()).sum::<usize>() <= MOST_TRACED_STEPS;
+        let has_times = hours.first_and_last;
+        Ok(Plan {
+            bands: bands.collect(),
+            legend: Legend::of_hours(
+                format!("{}/{}", schedule.name(schedule.from), schedule.name(schedule.to)),
+                kinds.len(),
+            ),
+            greatest: periods[0].steps.iter().map(|step| step.hours()).sum::<f64>() as f32,
+            notices: Vec::from_iter(is_night.then(|| night.to_owned())),
+            work: match hours.method {
+                Method::Rays => Work::TracedHours { periods, has_times },
+                Method::Auto if is_short || self.shadow_rays > 1 => Work::TracedHours { periods, has_times },
+                Method::Horizons if self.shadow_rays > 1 => {
+                    return Err(Error::Invalid(
+                        "slices of the sun are traced by rays, not by horizons".to_owned(),
+                    ));
+                }
+                _ => Work::SweptHours { passages, place_deg, has_times },
+            },
+        })
+    }
+
+    /// The longitude and latitude that times are reckoned for at the terrain's centre.
+    pub(super) fn place_deg(&self) -> Result<DVec2> {
+        self.sun.central_place_deg(self.terrain.pyramid().grid())
+    }
+}
+
+fn plan_sky_view(azimuths: u32) -> Result<Plan> {
+    check_range("the number of azimuths", azimuths, 1..=3600)?;
+    Ok(Plan {
+        work: Work::SkyView(azimuths),
+        bands: vec![Band { name: "sky view".to_owned(), unit: "" }],
+        legend: Legend::of_sky_view(azimuths),
+        greatest: 1.0,
+        notices: Vec::new(),
+    })
+}

@@ -1,0 +1,258 @@
+//! Runs the pictures' shadow kernel from the samples of a map, and the skyline kernel from a point.
+
+use bytemuck::{Pod, Zeroable};
+use glam::{DVec2, I64Vec2, UVec2, Vec2};
+use wgpu::BufferUsages as Usage;
+
+use super::ground::Ground;
+use crate::geo::{SunField, slice};
+use crate::gpu::uniforms::{self, Frame, Job, PASS_BUDGET, PAUSE_BYTES, Path, SKY};
+use crate::gpu::{Atlas, Gpu, Kernel, MOST_ROUNDS, Quadtree, shaders};
+use crate::pyramid::{TILE_CELLS, TileKey};
+use crate::residency::{ERROR_PER_M, Scope, Selection, Sunward, View};
+use crate::source::{Field, Rect};
+use crate::{Error, North, Result, Site, Sun};
+
+/// What a ray takes: its path on the host, on the device and on the way back, and its pause.
+pub(super) const RAY_BYTES: usize = 4 * size_of::<Path>() + PAUSE_BYTES;
+/// `ERROR_PER_M` in `skyline.wgsl`.
+pub(super) const SKYLINE_ERROR_PER_M: f64 = 1.0 / 2048.0;
+/// Rays meet few of a large tree's tiles, so more would only take time to clear.
+const MOST_RESIDENT: usize = 512;
+
+/// Its namesake in `skyline.wgsl` explains the fields.
+#[repr(C)]
+#[derive(Clone, Copy, Pod, Zeroable)]
+pub(super) struct Bearing {
+    pub velocity: Vec2,
+    pub from_m: f32,
+    padding: u32,
+}
+
+pub(super) struct Tracer<'a> {
+    site: &'a Site,
+    ground: &'a Ground,
+    gpu: Gpu,
+    kernel: Kernel,
+    bases: wgpu::Buffer,
+    atlas: Option<Atlas>,
+    /// Paths, pauses and staging, for the most rays so far.
+    buffers: Option<[wgpu::Buffer; 3]>,
+}
+
+/// A rectangle of rays.
+struct Batch<'a> {
+    size: UVec2,
+    /// The tiles of level 0 that they start from.
+    tiles: Rect,
+    sunward: Sunward,
+    /// A ray's tile and its start there, by the ray's column and row.
+    start_of: &'a dyn Fn(I64Vec2) -> Option<(TileKey, Vec2)>,
+    jobs: Vec<Job>,
+    own_buffers: &'a [(u32, &'a wgpu::Buffer)],
+}
+
+impl<'a> Tracer<'a> {
+    pub fn of_shadows(site: &'a Site, ground: &'a Ground) -> Result<Self> {
+        Self::new(site, ground, "shadow", shaders::SHADOW)
+    }
+
+    fn new(site: &'a Site, ground: &'a Ground, label: &str, source: &str) -> Result<Self> {
+        let gpu = site.gpu.clone().map_or_else(Gpu::new, Ok)?;
+        Ok(Self {
+            kernel: Kernel::new(&gpu, label, source, "main", &[]),
+            bases: gpu.buffer_of("bases", &uniforms::bases(ground.grid(), site.north), Usage::UNIFORM),
+            atlas: None,
+            buffers: None,
+            site,
+            ground,
+            gpu,
+        })
+    }
+
+    /// A discrete GPU wants a dispatch that fills it. A weaker adapter wants one that it soon finishes.
+    pub fn most_side(&self) -> usize {
+        if self.gpu.is_discrete() { 1024 } else { 512 }
+    }
+
+    /// The visibility of `sun` at each sample that is `wanted`, and 0 at the others.
+    pub fn visibility(&mut self, samples: Rect, wanted: &[bool], sun: &Sun) -> Result<Field> {
+        let (site, ground, radius_rad) = (self.site, self.ground, self.site.sun_radius_rad());
+        let (suns, slices) =
+            (SunField::new(sun, ground.grid(), site.north)?, slice(radius_rad, site.shadow_rays));
+
+        let (first, last) = samples.area();
+        let central = suns.at(samples.centre());
+        let corners = [first, first.with_x(last.x), first.with_y(last.y), last];
+        let spread_rad =
+            2.0 * corners.map(|at| suns.at(at).distance(central)).into_iter().fold(0.0, f64::max);
+        let is_night =
+            central.z.asin() + spread_rad + radius_rad < ground.lowest_horizon(site.above_m).atan();
+        if is_night || !wanted.contains(&true) {
+            return Ok(Field::filled(samples, 0.0));
+        }
+
+        let [first_tile, last_tile] =
+            [samples.first, samples.end - 1].map(|at| ground.pyramid().tile_with(0, at).index);
+        let start_of = |ray: I64Vec2| {
+            let sample = samples.first + ray;
+            let index = TileKey::over(0, sample).index.min(last_tile);
+            let at = (sample - index * TILE_CELLS as i64).as_vec2();
+            wanted[samples.index(sample)].then_some((TileKey { level: 0, index }, at))
+        };
+        let (bases, job) =
+            (self.bases.clone(), Job { sun_corners: 4 * u32::from(suns.varies()), ..Job::default() });
+        let lattice = self.gpu.buffer_of("suns", &uniforms::suns(ground.grid(), &suns), Usage::UNIFORM);
+        let batch = Batch {
+            size: samples.size().as_uvec2(),
+            tiles: Rect { first: first_tile, end: last_tile + 1 },
+            sunward: Sunward {
+                suns,
+                radius_rad,
+                across: -slices[0].across,
+                reach_m: ground.reach_m(),
+                error_per_m: ERROR_PER_M,
+            },
+            start_of: &start_of,
+            jobs: job.for_each_of(&slices).collect(),
+            own_buffers: &[(5, &bases), (7, &lattice)],
+        };
+        let values = self.trace(batch, |paths| paths.iter().map(|path| path.visibility).collect())?;
+        Ok(Field { rect: samples, values })
+    }
+
+    /// The horizon's slope and distance along each of `velocities`, from `within` a whole patch. The
+    /// distance is negative where no ground rises over the bare horizon.
+    pub fn skyline(
+        site: &'a Site,
+        ground: &'a Ground,
+        (cell, within): (I64Vec2, DVec2),
+        velocities: impl Iterator<Item = DVec2>,
+    ) -> Result<Vec<[f64; 2]>> {
+        let mut tracer = Self::new(site, ground, "skyline", shaders::SKYLINE)?;
+        let bearing = |velocity: DVec2| Bearing {
+            velocity: velocity.as_vec2(),
+            from_m: site.min_distance_m as f32,
+            padding: 0,
+        };
+        let bearings: Vec<_> = velocities.map(bearing).collect();
+        let tile = TileKey::over(0, cell);
+        // As `HIT_GRAIN` in `primary.wgsl`, so that it stays exact when it is mirrored.
+        let at = (cell - tile.index * TILE_CELLS as i64).as_dvec2() + (within * 16384.0).round() / 16384.0;
+        // A sun that is as low as any horizon, and all round.
+        let lowest = Sun::new(0.0, ground.lowest_horizon(site.above_m).atan().to_degrees());
+        let suns = SunField::new(&lowest, ground.grid(), site.north)?;
+        let batch = Batch {
+            size: UVec2::new(bearings.len() as u32, 1),
+            tiles: Rect::square(tile.index, 1),
+            sunward: Sunward {
+                suns,
+                radius_rad: 0.0,
+                across: f64::MAX,
+                reach_m: ground.reach_m(),
+                error_per_m: SKYLINE_ERROR_PER_M,
+            },
+            start_of: &|_| Some((tile, at.as_vec2())),
+            jobs: vec![Job::default()],
+            own_buffers: &[(5, &tracer.gpu.buffer_of("bearings", &bearings, Usage::STORAGE))],
+        };
+        tracer.trace(batch, |paths| {
+            paths.iter().map(|path| [path.visibility, path.distance_m].map(f64::from)).collect()
+        })
+    }
+
+    /// Lends the finished paths to `take`.
+    fn trace<T>(&mut self, batch: Batch<'_>, take: impl FnOnce(&[Path]) -> T) -> Result<T> {
+        let Self { site, ground, ref gpu, .. } = *self;
+        let (pager, pyramid, count) =
+            (&*ground.pager, ground.pyramid(), batch.size.element_product() as usize);
+        let view = view_of(ground, batch.tiles, site.north);
+        let selection = Selection::new(pyramid, pyramid, &view, &batch.sunward)?;
+
+        let most = pager.capacity().min(MOST_RESIDENT);
+        let tiles = selection.keys().count().clamp(1, most);
+        self.atlas.take_if(|atlas| atlas.capacity() < tiles);
+        let atlas = match &mut self.atlas {
+            Some(atlas) => atlas,
+            none => none.insert(Atlas::new(gpu, (2 * tiles).min(most), false)?),
+        };
+        let mut tree = Quadtree::new(gpu, pager, atlas, &selection, view.eye, |key| pager.get(key));
+        let is_start =
+            |key: &TileKey| key.level == 0 && batch.tiles.overlap(Rect::square(key.index, 1)).is_some();
+        // Each round takes a ray one tile farther, so it pays to load them all, unless they must be made.
+        let takes_all = tiles < most && pyramid.is_stored();
+        tree.load(tree.absent().into_iter().filter(|key| takes_all || is_start(key)).collect())?;
+
+        self.buffers.take_if(|[paths, ..]| (paths.size() as usize) < count * size_of::<Path>());
+        let [paths, pauses, staging] = &*self.buffers.get_or_insert_with(|| {
+            [
+                gpu.buffer(
+                    "paths",
+                    count * size_of::<Path>(),
+                    Usage::STORAGE | Usage::COPY_SRC | Usage::COPY_DST,
+                ),
+                gpu.buffer("pauses", count * PAUSE_BYTES, Usage::STORAGE),
+                gpu.buffer("staging", count * size_of::<Path>(), Usage::MAP_READ | Usage::COPY_DST),
+            ]
+        });
+        gpu.queue.write_buffer(paths, 0, bytemuck::cast_slice(&starts(&batch, &tree)));
+
+        let frame = Frame {
+            size: batch.size,
+            to_sun: batch.sunward.suns.central.as_vec3(),
+            shadow_reach_m: batch.sunward.reach_m as f32,
+            above_m: site.above_m as f32,
+            ..Frame::over(pyramid, &view.roots, 1.0)
+        };
+        let frame = gpu.buffer_of("frame", &[frame], Usage::UNIFORM);
+        let given_job = gpu.buffer_of("job", &[Job::default()], Usage::STORAGE);
+        let shared =
+            [(0, &frame), (1, &given_job), (2, &tree.buffer), (3, paths), (6, pauses), (8, &tree.backlog)];
+        let buffers = shared
+            .iter()
+            .chain(batch.own_buffers)
+            .map(|&(binding, buffer)| (binding, buffer.as_entire_binding()));
+        let kernel = self.kernel.bind(gpu, buffers.chain([(4, tree.atlas.binding())]).collect());
+        for job in batch.jobs {
+            let run = |round| {
+                gpu.write(&given_job, &Job { rows: batch.size.y, pass_budget: PASS_BUDGET, round, ..job });
+                kernel.run(gpu, batch.size);
+            };
+            if !tree.run_rounds(MOST_ROUNDS, run)? {
+                return Err(Error::Device("some rays did not finish".to_owned()));
+            }
+        }
+        gpu.read(paths, staging, count, take)
+    }
+}
+
+fn view_of(ground: &Ground, tiles: Rect, north: North) -> View {
+    let eye = (tiles.centre() + 0.5) * TILE_CELLS as f64;
+    View {
+        eye,
+        eye_height_m: 0.0,
+        // Not the eye's, so that no choice of tiles depends on the part being mapped.
+        basis: ground.grid().basis(ground.grid().centre(), north),
+        north,
+        exaggeration: 1.0,
+        scope: Scope::Tiles(tiles),
+        distance_m: 0.0,
+        roots: ground.roots(eye),
+    }
+}
+
+/// The paths as a primary pass would leave them.
+fn starts(batch: &Batch<'_>, tree: &Quadtree<'_>) -> Vec<Path> {
+    let node_at = |index| tree.node_of(TileKey { level: 0, index }).map_or(SKY, |node| node as u32);
+    let nodes: Vec<_> = batch.tiles.points().map(node_at).collect();
+    let start = |ray| {
+        let (node, at) = (batch.start_of)(ray)
+            .map_or((SKY, Vec2::ZERO), |(tile, at)| (nodes[batch.tiles.index(tile.index)], at));
+        Path { node, at, distance_m: -1.0, ..Path::zeroed() }
+    };
+    let mut paths = Vec::with_capacity(batch.size.element_product() as usize);
+    Rect { first: I64Vec2::ZERO, end: batch.size.as_i64vec2() }
+        .points()
+        .for_each(|ray| paths.push(start(ray)));
+    paths
+}

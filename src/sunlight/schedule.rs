@@ -1,0 +1,140 @@
+//! Cuts a span of time into periods, and those into steps.
+
+use std::time::SystemTime;
+
+use jiff::civil::Time;
+use jiff::fmt::temporal::DateTimeParser;
+use jiff::tz::TimeZone;
+use jiff::{SignedDuration, Timestamp};
+
+use crate::{Error, Per, Result, Span, Sun};
+
+/// Two years by the minute, or twenty in steps of ten.
+pub(super) const MOST_STEPS: usize = (1 << 20) + (1 << 16);
+
+/// A span that was checked.
+pub(super) struct Schedule {
+    pub from: Timestamp,
+    pub to: Timestamp,
+    pub zone: TimeZone,
+    step: SignedDuration,
+}
+
+pub(super) struct Period {
+    pub name: String,
+    pub steps: Vec<Step>,
+}
+
+#[derive(Clone, Copy)]
+pub(super) struct Step {
+    pub start: Timestamp,
+    pub end: Timestamp,
+    /// Its start and end in hours from midnight.
+    pub clock: [f32; 2],
+}
+
+impl Step {
+    pub fn hours(&self) -> f64 {
+        self.end.duration_since(self.start).as_secs_f64() / 3600.0
+    }
+
+    pub fn middle(&self) -> Timestamp {
+        self.start + self.end.duration_since(self.start) / 2
+    }
+}
+
+pub(super) fn unix_s(time: Timestamp) -> f64 {
+    time.as_duration().as_secs_f64()
+}
+
+pub(super) fn system_time(time: Timestamp) -> Result<SystemTime> {
+    time.try_into().map_err(invalid)
+}
+
+fn invalid(cause: impl ToString) -> Error {
+    Error::Invalid(cause.to_string())
+}
+
+impl Span {
+    /// Checks its ends and its zone. Measuring does this too.
+    pub fn validate(&self) -> Result<()> {
+        Schedule::new(self).map(drop)
+    }
+}
+
+impl Schedule {
+    pub fn new(span: &Span) -> Result<Self> {
+        [span.from, span.to].into_iter().try_for_each(|time| Sun::at(time).validate())?;
+        let zone = DateTimeParser::new().parse_time_zone(&span.timezone);
+        let schedule = Self {
+            from: span.from.try_into().map_err(invalid)?,
+            to: span.to.try_into().map_err(invalid)?,
+            zone: zone.map_err(|_| invalid(format_args!("{:?} is not a known time zone", span.timezone)))?,
+            step: span.step.try_into().unwrap_or(SignedDuration::MAX),
+        };
+        if span.step.as_secs() == 0 {
+            return Err(invalid("the step must be a second or more"));
+        }
+        if span.to <= span.from {
+            let [from, to] = [schedule.from, schedule.to].map(|time| schedule.name(time));
+            let fault = if span.to < span.from { "runs backward" } else { "is empty" };
+            return Err(invalid(format_args!("the span from {from} to {to} {fault}")));
+        }
+        Ok(schedule)
+    }
+
+    /// As RFC 3339 writes it.
+    pub fn name(&self, time: Timestamp) -> String {
+        time.display_with_offset(self.zone.to_offset(time)).to_string()
+    }
+
+    /// The start of the day or month after that of `time`, or else the span's end.
+    pub fn next_start(&self, time: Timestamp, per: Per) -> Result<Timestamp> {
+        let date = self.zone.to_datetime(time).date();
+        let next = match per {
+            Per::Span => return Ok(self.to),
+            Per::Day => date.tomorrow(),
+            Per::Month => date.last_of_month().tomorrow(),
+        };
+        let midnight = self.zone.to_ambiguous_timestamp(next.map_err(invalid)?.into());
+        // Where clocks go back over midnight, the first one may be past.
+        let start =
+            midnight.compatible().and_then(|first| if first > time { Ok(first) } else { midnight.later() });
+        Ok(start.map_err(invalid)?.min(self.to))
+    }
+
+    pub fn periods(&self, per: Per) -> Result<Vec<Period>> {
+        let (mut periods, mut start, mut count) = (Vec::new(), self.from, 0);
+        while start < self.to {
+            let end = self.next_start(start, per)?;
+            count += (end.duration_since(start).as_secs_f64() / self.step.as_secs_f64()).ceil() as usize;
+            if count > MOST_STEPS {
+                return Err(Error::TooLarge(format!(
+                    "the span has over {MOST_STEPS} steps, which is the limit: shorten it, or raise --step"
+                )));
+            }
+            let name = match per {
+                Per::Span => format!("{}/{}", self.name(start), self.name(end)),
+                Per::Day => self.zone.to_datetime(start).strftime("%Y-%m-%d").to_string(),
+                Per::Month => self.zone.to_datetime(start).strftime("%Y-%m").to_string(),
+            };
+            periods.push(Period { name, steps: self.steps(start, end) });
+            start = end;
+        }
+        Ok(periods)
+    }
+
+    fn steps(&self, mut start: Timestamp, last: Timestamp) -> Vec<Step> {
+        let mut steps = Vec::new();
+        while start < last {
+            let end = start + self.step.min(last.duration_since(start));
+            let mut step = Step { start, end, clock: [0.0; 2] };
+            let middle = self.zone.to_datetime(step.middle()).time().duration_since(Time::midnight());
+            step.clock = [-0.5, 0.5]
+                .map(|share| (middle.as_secs_f64() / 3600.0 + share * step.hours()).clamp(0.0, 24.0) as f32);
+            steps.push(step);
+            start = end;
+        }
+        steps
+    }
+}

@@ -1,0 +1,107 @@
+//! Every sample's horizon in one direction, in time linear in the samples (Timonen and Westerholm 2010).
+//!
+//! Parallel *lines* cross the grid one cell apart. Each is walked back from its far end while a convex
+//! hull keeps the ground that can still be a horizon. Lines miss the samples, so a sample looks at the
+//! hulls on both sides of it, and only at their far ground. Its near ground is read along its own ray.
+
+mod course;
+mod hull;
+mod line;
+mod near;
+
+use glam::{DMat2, DVec2, I64Vec2};
+
+use super::ground::Ground;
+use crate::geo::bearing;
+use crate::source::{Field, Rect};
+use crate::{North, Result};
+use course::{Course, GRAIN};
+use hull::Hull;
+use line::Lines;
+
+/// Lines, and the levels that far ground is read on, are laid out for each *block*: a square of this
+/// side that is fixed on the grid. So a sample's horizon does not depend on what is mapped with it.
+pub(super) const BLOCK_SIDE: usize = 1024;
+/// Columns of near ground.
+const NEAR: i64 = 6;
+
+/// Some samples of one block. Its slopes and azimuths are by the block's basis.
+pub(super) struct Sweep<'a> {
+    ground: &'a Ground,
+    pub samples: Rect,
+    pub block: Rect,
+    pub basis: DMat2,
+    above_m: f32,
+    /// Of the samples and their near ground.
+    heights: Field,
+    lowest_m: f32,
+}
+
+impl<'a> Sweep<'a> {
+    pub fn new(ground: &'a Ground, samples: Rect, above_m: f64, north: North) -> Result<Self> {
+        let (first, last) = ground.grid().area();
+        let all = Rect { first: first.as_i64vec2(), end: last.as_i64vec2() + 1 };
+        let corner = samples.first.div_euclid(I64Vec2::splat(BLOCK_SIDE as i64)) * BLOCK_SIDE as i64;
+        let block = Rect::square(corner, BLOCK_SIDE).overlap(all).expect("the samples are on the grid");
+        let heights = ground.pyramid().read(0, samples.grown(NEAR + 1))?;
+        Ok(Self {
+            basis: ground.grid().basis(block.centre(), north),
+            above_m: above_m as f32,
+            lowest_m: heights.values.iter().copied().fold(f32::MAX, f32::min),
+            ground,
+            samples,
+            block,
+            heights,
+        })
+    }
+
+    /// Takes metres east and north at `point` to those by the block's basis.
+    pub fn rebase(&self, point: DVec2, north: North) -> DMat2 {
+        self.basis.inverse() * self.ground.grid().basis(point, north)
+    }
+
+    /// The slope of each sample's horizon, or `floor` if that is more. A high floor spares far ground.
+    pub fn slopes(&self, azimuth_deg: f64, floor: f64) -> Result<Vec<f32>> {
+        let course =
+            Course::new(self.block.first, self.basis * bearing(azimuth_deg), self.ground.grid().bend_per_m());
+        let mut slopes = self.far_slopes(&course, floor)?;
+        near::raise(self, &course, &mut slopes);
+        Ok(slopes)
+    }
+
+    fn far_slopes(&self, course: &Course, floor: f64) -> Result<Vec<f32>> {
+        let Rect { first, end } = course.rect(self.samples);
+        let (to_slope, floor_m, sag) =
+            (course.step_m.recip() as f32, (floor * course.step_m) as f32, course.sag_m as f32);
+        let (heights, in_heights) = (&self.heights.values[..], course.indexer(self.heights.rect));
+        let (mut slopes, in_slopes) = (vec![0.0; self.samples.len()], course.indexer(self.samples));
+        let (mut lines, mut hull) = (Lines::new(self, course, floor)?, Hull::default());
+
+        for line in course.lines_over(Rect { first, end }) {
+            let columns = course.columns_beside(line, first.y..end.y);
+            let columns = columns.start.max(first.x)..columns.end.min(end.x);
+            if columns.is_empty() {
+                continue;
+            }
+            let mut ahead = lines.profile(line, &columns)?.iter().rev().peekable();
+            hull.clear();
+            for u in columns.rev() {
+                while let Some(&point) = ahead.next_if(|point| point.x >= (u + NEAR) as f32) {
+                    hull.add_nearer(point);
+                }
+                // The line passes between two samples of this column. Each has it weighted by nearness.
+                let (at, v) = (u as f32, course.across(line, u));
+                let (row, past) = (v >> GRAIN.ilog2(), (v & (GRAIN - 1)) as f32 / GRAIN as f32);
+                for (row, weight) in [(row, 1.0 - past), (row + 1, past)] {
+                    if (first.y..end.y).contains(&row) {
+                        let eye_m = heights[in_heights(u, row)] + self.above_m - sag * at * at;
+                        let rise_m = hull.steepest_from(at, eye_m) + 2.0 * sag * at;
+                        slopes[in_slopes(u, row)] +=
+                            weight * to_slope * if rise_m > floor_m { rise_m } else { floor_m };
+                    }
+                }
+            }
+        }
+        Ok(slopes)
+    }
+}

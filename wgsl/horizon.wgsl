@@ -1,0 +1,132 @@
+// Finds a horizon with one ray, which is raised over each patch that it meets, so that its final slope is
+// the answer. It starts on the surface itself, with no bias. Here t is level metres from its start.
+//
+// The pass that includes this supplies ERROR_PER_M: the error of a tile that will do, for each metre to it.
+
+// For this many of its own cells, a ray keeps to the level that it starts on.
+const NEAR_CELLS: f32 = 32.0;
+
+struct Start {
+    base_m: f32,
+    // It grows as the ray is lifted onto steps.
+    rise_m: f32,
+    level: u32,
+    near_m: f32,
+    slack_m: f32,
+}
+
+// The tile last entered, and how high a step at its edge may be owed to the change of level alone.
+struct Seam {
+    level: u32,
+    error_m: f32,
+    t: f32,
+    step_m: f32,
+}
+
+// All that a paused ray knows, so that it goes on without the tile that it started from.
+struct Pause {
+    base_m: f32,
+    rise_m: f32,
+    height_m: f32,
+    slope: f32,
+    end: f32,
+    seam_level: u32,
+    seam_error_m: f32,
+}
+
+@group(0) @binding(6) var<storage, read_write> pauses: array<Pause>;
+
+var<private> start: Start;
+var<private> seam: Seam;
+// A ray that is raised this far has found enough.
+var<private> steep_enough: f32;
+// The t of what last raised the ray.
+var<private> horizon_m: f32;
+
+// Traces the launched ray of a path from `from_m` on, or takes it up from `paused_t`. Returns whether it finished.
+fn seek_horizon(index: u32, launched: Leg, from_m: f32, paused_t: f32) -> bool {
+    var first = launched;
+    var span = vec2(from_m, min(span_over(frame.extent).y, reach_below(nodes[launched.node].ceiling_m)));
+    let cannot_start = paused_t == UNSTARTED && launched.slot == ABSENT;
+    if paused_t != UNSTARTED { span = vec2(paused_t, resume(pauses[index])); }
+    first.is_found = paused_t == UNSTARTED && from_m == 0.0;
+    if ray.slope >= steep_enough || cannot_start { span.y = 0.0; }
+
+    let progress = walk(span, first);
+    let is_paused = progress.outcome == PAUSED || cannot_start;
+    paths[index].paused_t = select(DONE, select(progress.t, UNSTARTED, cannot_start), is_paused);
+    if is_paused {
+        pauses[index] = Pause(start.base_m, start.rise_m, ray.height_m, ray.slope, span.y, seam.level, seam.error_m);
+        report_paused_ray(select(wanted, launched.node, cannot_start));
+    }
+    return !is_paused;
+}
+
+// Returns the t at which the ray ends.
+fn resume(pause: Pause) -> f32 {
+    start.base_m = pause.base_m;
+    start.rise_m = pause.rise_m;
+    ray.height_m = pause.height_m;
+    aim(pause.slope);
+    seam.level = pause.seam_level;
+    seam.error_m = pause.seam_error_m;
+    return pause.end;
+}
+
+fn launch_from(node: u32, at: vec2f, aimed: vec2f, least_slope: f32) -> Leg {
+    let slot = nodes[node].slot;
+    let ground = profile_over(corners_from(slot, vec2i(at), vec2(1)), fract(at), vec2(0.0));
+    let rise_m = ground.rise_m + frame.above_m;
+    let height_m = ground.base_m + rise_m;
+
+    // Rounding must not take a ray along the last column or row off the terrain.
+    let velocity = select(aimed, vec2(0.0), abs(aimed) < 1e-6 * abs(aimed.yx));
+    let level = nodes[node].level;
+    let scale = f32(1u << level);
+    let corner = nodes[node].corner;
+    let near_m = select(NEAR_CELLS * scale / length(velocity), 0.0, level == 0u);
+    start = Start(ground.base_m, rise_m, level, near_m, nodes[node].slack_m);
+    seam = Seam(level, 0.0, -1.0, 0.0);
+    launch(corner, at * scale, velocity, height_m, max(least_slope, bare_horizon(height_m)), frame.bend);
+    return leg_over(node, level, slot, corner, 0.0);
+}
+
+// How far the ray runs before it rises past `ceiling_m` for good.
+fn reach_below(ceiling_m: f32) -> f32 {
+    // The margin keeps the first patch in reach of a start that rounds to the very top.
+    return min(first_crossing(min(ray.height_m - ceiling_m, 0.0) - 0.01, ray.slope, ray.bend), frame.shadow_reach_m);
+}
+
+fn lift(by_m: f32) {
+    start.rise_m += by_m;
+    ray.height_m += by_m;
+}
+
+fn children_to_enter(node: u32, level: u32, t: f32) -> u32 {
+    if level == 0u { return LEAF; }
+    let tolerance_m = max(start.slack_m, t * ERROR_PER_M / frame.exaggeration);
+    let error_m = nodes[node].error_m;
+    let is_fine_enough = select(error_m <= tolerance_m, level <= start.level && error_m < HOLLOW, t < start.near_m);
+    return select(nodes[node].children, LEAF, is_fine_enough);
+}
+
+fn enter_tile(leg: Leg, t: f32) -> f32 {
+    var error_m = 0.0;
+    if leg.level > 0u { error_m = nodes[leg.node].error_m; }
+    seam = Seam(leg.level, error_m, t, select(error_m + seam.error_m, 0.0, leg.level == seam.level));
+    return select(FAR, start.near_m, t < start.near_m);
+}
+
+fn visit(leg: Leg, cell: vec2i, profile: Profile, entry: f32, length: f32) -> bool {
+    var above_m = (profile.base_m - start.base_m) + (profile.rise_m - start.rise_m) - ray.bend * entry * entry;
+    above_m = select(above_m, -frame.above_m, entry == 0.0);
+    // A step between levels is no cliff. The whole ray is lifted onto it, keeping its slope.
+    let step_m = select(0.0, clamp(above_m - ray.slope * entry, 0.0, seam.step_m), entry <= seam.t);
+    lift(step_m);
+
+    let slope = profile.slope - 2.0 * ray.bend * entry;
+    let sight = steepest_sight(above_m - step_m, slope, profile.curve - ray.bend, entry, length);
+    horizon_m = select(horizon_m, entry + sight.y, sight.x > ray.slope);
+    aim(max(ray.slope, sight.x));
+    return ray.slope >= steep_enough;
+}
