@@ -31,6 +31,7 @@ pub(super) fn names_a_crs(keys: &GeoKeyDirectory) -> bool {
     matches!(keys.get_short(geokeys::GT_MODEL_TYPE), Some(1 | GEOGRAPHIC_MODEL))
         || keys.get(geokeys::PROJECTED_CS_TYPE).is_some()
         || keys.get(geokeys::GEOGRAPHIC_TYPE).is_some()
+        || from_esri_citation(keys).is_some()
 }
 
 /// The PROJ definition of the horizontal CRS, or `None` if its code or method is unknown.

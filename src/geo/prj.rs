@@ -74,6 +74,12 @@ fn own_code(wkt: &str) -> Option<u16> {
 }
 
 fn spelled_out(horizontal: &str, lower: &str) -> Result<Definition, String> {
+    // GDAL adds the PROJ string where WKT cannot express a CRS.
+    if let Some((proj, _)) =
+        horizontal.split_once(r#"EXTENSION["PROJ4",""#).and_then(|(_, rest)| rest.split_once('"'))
+    {
+        return Ok(Definition::new(proj.to_owned(), proj.to_owned()));
+    }
     let mut proj = proj4wkt::wkt_to_projstring(horizontal)
         .map_err(|_| "it is no EPSG code, PROJ string or WKT of a known projection".to_owned())?;
     if lower.contains("auxiliary_sphere") || lower.contains("pseudo-mercator") {

@@ -81,8 +81,7 @@ pub(super) fn reach_notice(site: &Site, point: DVec2, from: &str) -> Option<Stri
         ..1000.0 => format!("{metres:.0} m"),
         _ => format!("{:.1} km", metres / 1000.0),
     });
+    let reach = if nearest == farthest { nearest } else { format!("{nearest} to {farthest}") };
     let remedy = if site.surround.is_some() { "" } else { " unless --surround gives it" };
-    Some(format!(
-        "the data ends {nearest} to {farthest} from {from}, and what is beyond casts no shadow{remedy}"
-    ))
+    Some(format!("the data ends {reach} from {from}, and what is beyond casts no shadow{remedy}"))
 }

@@ -100,7 +100,7 @@ impl Horizon {
             let to_sun = refracted(to_local * over_earth);
             let [azimuth, elevation] = angles_deg((self.from_true * to_sun.xy()).extend(to_sun.z));
             let pixel = axes.pixel((azimuth - axes.left_deg).rem_euclid(360.0), elevation);
-            (pixel, elevation > self.elevation_deg_at(azimuth), elevation > 0.0)
+            (pixel, elevation > self.elevation_deg_at(azimuth).max(0.0), elevation > 0.0)
         };
         let suns: Vec<_> = (0..=1440).map(sun_at).collect();
         for run in
@@ -110,8 +110,10 @@ impl Horizon {
         }
         for (minute, &(pixel, is_seen, is_up)) in suns[..1440].iter().enumerate() {
             if is_seen && minute % 60 == 0 {
+                let across = (suns[minute + 1].0 - pixel).normalize_or(DVec2::X).perp();
+                let upward = if across.y > 0.0 { -across } else { across };
                 canvas.dot(pixel, 4.5, color);
-                canvas.text(&(minute / 60).to_string(), pixel - 17.0 * DVec2::Y, 15.0, Align::Centre, color);
+                canvas.text(&(minute / 60).to_string(), pixel + 17.0 * upward, 15.0, Align::Centre, color);
             } else if is_up && !is_seen && minute % 6 == 0 {
                 canvas.dot(
                     pixel,

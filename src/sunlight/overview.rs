@@ -125,13 +125,7 @@ impl Overview {
         }
 
         canvas.text(self.legend.title, DVec2::new(MARGIN.x, 34.0), 26.0, Align::Left, INK);
-        canvas.text(
-            &self.legend.caption.replace('/', " to "),
-            DVec2::new(MARGIN.x, 66.0),
-            17.0,
-            Align::Left,
-            FAINT,
-        );
+        canvas.text(&self.legend.caption, DVec2::new(MARGIN.x, 66.0), 17.0, Align::Left, FAINT);
         let (bar, height) = (MARGIN + DVec2::new(room.x + 24.0, 0.0), room.y.min(520.0) - 100.0);
         for (x, y) in (0..24).flat_map(|x| (0..=height as usize).map(move |y| (x, y))) {
             canvas.set_pixel(bar.x as usize + x, bar.y as usize + y, color_at(1.0 - y as f64 / height));

@@ -51,8 +51,7 @@ impl Site {
 
     fn plan_shadows(&self, span: &Span) -> Result<Plan> {
         let schedule = Schedule::new(span)?;
-        let period = schedule.periods(Per::Span)?.remove(0);
-        let steps = period.steps;
+        let steps = schedule.periods(Per::Span)?.remove(0).steps;
         if steps.len() > MOST_BANDS {
             return Err(Error::TooLarge(format!(
                 "the span has {} steps, and a map {MOST_BANDS} bands at most",
@@ -71,7 +70,7 @@ impl Site {
         }
         Ok(Plan {
             bands: steps.iter().map(|step| Band { name: schedule.name(step.start), unit: "" }).collect(),
-            legend: Legend::of_share("Mean visible share of the sun's disc", period.name, suns.len()),
+            legend: Legend::of_share("Mean visible share of the sun's disc", schedule.caption(), suns.len()),
             work: Work::Shadows(suns),
             greatest: 1.0,
             notices,
@@ -94,10 +93,7 @@ impl Site {
         let has_times = hours.first_and_last;
         Ok(Plan {
             bands: bands.collect(),
-            legend: Legend::of_hours(
-                format!("{}/{}", schedule.name(schedule.from), schedule.name(schedule.to)),
-                kinds.len(),
-            ),
+            legend: Legend::of_hours(schedule.caption(), kinds.len()),
             greatest: periods[0].steps.iter().map(|step| step.hours()).sum::<f64>() as f32,
             notices: Vec::from_iter(is_night.then(|| night.to_owned())),
             work: match hours.method {

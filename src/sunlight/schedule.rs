@@ -88,6 +88,19 @@ impl Schedule {
         time.display_with_offset(self.zone.to_offset(time)).to_string()
     }
 
+    /// For people: whole days by their dates, with the last included.
+    pub fn caption(&self) -> String {
+        let [from, to] = [self.from, self.to].map(|time| self.zone.to_datetime(time));
+        let (first, last) = (from.date(), to.date().yesterday().unwrap_or(to.date()));
+        if from.time() != Time::midnight() || to.time() != Time::midnight() {
+            format!("{} to {}", self.name(self.from), self.name(self.to)).replace('T', " ")
+        } else if first == last {
+            first.to_string()
+        } else {
+            format!("{first} to {last}")
+        }
+    }
+
     /// The start of the day or month after that of `time`, or else the span's end.
     pub fn next_start(&self, time: Timestamp, per: Per) -> Result<Timestamp> {
         let date = self.zone.to_datetime(time).date();

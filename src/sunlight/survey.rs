@@ -4,7 +4,7 @@ use glam::{DVec2, I64Vec2};
 use rayon::prelude::*;
 
 use super::ground::Ground;
-use super::hours::{DIRECTIONS, Horizons, Passage};
+use super::hours::{Horizons, MOST_DIRECTIONS, Passage};
 use super::rays::{RAY_BYTES, Tracer};
 use super::schedule::{Period, system_time};
 use super::sky_view::sky_view;
@@ -68,7 +68,7 @@ impl Survey<'_> {
         let of_threads = 16 + 8 * rayon::current_num_threads();
         let (share, bytes) = match self.work {
             Work::Shadows(_) | Work::TracedHours { .. } => (RAY_SHARE, RAY_BYTES),
-            Work::SweptHours { .. } => (SWEEP_SHARE, size_of::<i16>() * DIRECTIONS + of_threads),
+            Work::SweptHours { .. } => (SWEEP_SHARE, size_of::<i16>() * MOST_DIRECTIONS + of_threads),
             Work::SkyView(_) => (SWEEP_SHARE, of_threads),
         };
         1 << self.ground.pager.budget().holds(share, bytes).isqrt().clamp(32, BLOCK_SIDE).ilog2()

@@ -1,9 +1,8 @@
-//! Sun hours over a long span. Each sample's horizon is swept every 2° where the sun passes, and each
-//! step then compares the sun with the horizon between the two directions beside it.
+//! Sun hours over a long span. Each sample's horizon is swept once in the directions where the sun passes,
+//! and each step then compares the sun with the horizon between the two directions beside it.
 
+mod compass;
 mod tally;
-
-use std::f64::consts::{PI, TAU};
 
 use glam::{DMat2, DMat3, DVec2, DVec3, I64Vec2, Vec3Swizzles};
 use rayon::prelude::*;
@@ -11,17 +10,16 @@ use rayon::prelude::*;
 use super::ground::Ground;
 use super::schedule::{Period, unix_s};
 use super::sweep::Sweep;
-use crate::geo::{Track, cell_size_m, local_axes, refracted};
+use crate::geo::{Grid, Track, cell_size_m, local_axes, refracted};
 use crate::source::Rect;
 use crate::{North, Result, Site};
+use compass::Compass;
+pub(super) use compass::MOST_DIRECTIONS;
 pub(super) use tally::Light;
 use tally::{Disc, Tally, WHOLE};
 
-pub(super) const DIRECTIONS: usize = 180;
 /// Horizons are kept as their sines, in this many parts.
 const SINE_GRAINS: f32 = 32767.0;
-/// A horizon is wanted down to this far under the lowest sun, since it is mixed with its neighbour.
-const FLOOR_MARGIN_RAD: f64 = 0.1;
 /// The most that the air lifts the sun by.
 const REFRACTION_RAD: f64 = 0.011;
 
@@ -66,96 +64,81 @@ impl Passage {
 
 /// The horizons of some samples of one block.
 pub(super) struct Horizons<'a> {
-    site: &'a Site,
-    ground: &'a Ground,
     pub samples: Rect,
+    sky: Sky<'a>,
+    compass: Compass,
+    /// For each direction, the sine at each sample.
+    sines: Vec<Vec<i16>>,
+}
+
+/// How the sun is seen from the points of one block.
+struct Sky<'a> {
+    grid: &'a Grid,
     /// The block's basis, inverted.
     to_metres: DMat2,
+    /// It serves where the grid has no longitude and latitude.
     place_deg: DVec2,
-    /// The sine at each sample, for each direction that the sun comes near.
-    sines: Vec<Option<Vec<i16>>>,
+    radius_rad: f64,
+    /// No sun is seen whose elevation has a lower sine before it is refracted.
+    night: f64,
+}
+
+impl Sky<'_> {
+    /// From the earth's axes to the local ones, and from those to the block's.
+    fn axes_at(&self, point: DVec2) -> (DMat3, DMat2) {
+        let place_deg = self.grid.lon_lat_deg(point).unwrap_or(self.place_deg);
+        (local_axes(place_deg), self.to_metres * self.grid.basis(point, North::True))
+    }
+
+    fn compass(&self, block: Rect, passages: &[Passage]) -> Compass {
+        let ((first, last), (axes, _)) = (block.area(), self.axes_at(block.centre()));
+        // It bounds how far from the central sun that of a corner is.
+        let departure = |corner: DVec2| {
+            let (own, rebase) = self.axes_at(corner);
+            (DMat3::from_mat2(rebase) * own - axes)
+                .to_cols_array()
+                .iter()
+                .map(|term| term * term)
+                .sum::<f64>()
+                .sqrt()
+        };
+        let corners = [first, first.with_x(last.x), first.with_y(last.y), last];
+        let spread_rad = 1.1 * corners.map(departure).into_iter().fold(1e-6, f64::max);
+        let suns = passages.iter().flat_map(|passage| &passage.moments).map(|moment| axes * moment.to_sun);
+        Compass::new(suns.filter(|to_sun| to_sun.z + spread_rad > self.night), spread_rad, self.radius_rad)
+    }
 }
 
 impl<'a> Horizons<'a> {
-    /// `place_deg` serves where the grid has no longitude and latitude. `on_share` hears how much is done.
+    /// `on_share` hears how much is done.
     pub fn new(
-        site: &'a Site,
+        site: &Site,
         ground: &'a Ground,
         samples: Rect,
         (passages, place_deg): (&[Passage], DVec2),
         on_share: &mut dyn FnMut(f64),
     ) -> Result<Self> {
         let sweep = Sweep::new(ground, samples, site.above_m, North::True)?;
-        let mut horizons = Self {
-            site,
-            ground,
-            samples,
-            to_metres: sweep.basis.inverse(),
-            place_deg,
-            sines: vec![None; DIRECTIONS],
+        let (lowest, radius_rad) = (ground.lowest_horizon(site.above_m), site.sun_radius_rad());
+        let night = lowest - REFRACTION_RAD - radius_rad;
+        let sky = Sky { grid: ground.grid(), to_metres: sweep.basis.inverse(), place_deg, radius_rad, night };
+        let compass = sky.compass(sweep.block, passages);
+        let sines_of = |&(azimuth_deg, floor): &(f64, f64)| -> Result<_> {
+            let sine =
+                |slope: &f32| tally::nearest(SINE_GRAINS * slope / (1.0 + slope * slope).sqrt()) as i16;
+            Ok(sweep.slopes(azimuth_deg, floor.max(lowest))?.iter().map(sine).collect())
         };
-        let floors = horizons.floors(&sweep, passages);
-        let wanted: Vec<_> =
-            floors.iter().enumerate().filter_map(|(index, &floor)| Some((index, floor?))).collect();
-        let sines_of = |&(index, floor): &(usize, f64)| -> Result<_> {
-            let slopes = sweep.slopes(360.0 * index as f64 / DIRECTIONS as f64, floor)?;
-            let sine = |slope: f32| tally::nearest(SINE_GRAINS * slope / (1.0 + slope * slope).sqrt()) as i16;
-            Ok((index, slopes.into_iter().map(sine).collect()))
-        };
-        let mut done = 0;
-        for some in wanted.chunks(8 * rayon::current_num_threads()) {
-            for (index, sines) in some.par_iter().with_max_len(1).map(sines_of).collect::<Result<Vec<_>>>()? {
-                horizons.sines[index] = Some(sines);
-            }
-            done += some.len();
-            on_share(done as f64 / wanted.len() as f64);
+        let (directions, mut sines) = (Vec::from_iter(compass.directions()), Vec::new());
+        for some in directions.chunks(16 * rayon::current_num_threads()) {
+            sines.extend(some.par_iter().with_max_len(1).map(sines_of).collect::<Result<Vec<_>>>()?);
+            on_share(sines.len() as f64 / directions.len() as f64);
         }
-        Ok(horizons)
-    }
-
-    fn axes_at(&self, point: DVec2) -> DMat3 {
-        local_axes(self.ground.grid().lon_lat_deg(point).unwrap_or(self.place_deg))
-    }
-
-    fn rebase(&self, point: DVec2) -> DMat2 {
-        self.to_metres * self.ground.grid().basis(point, North::True)
-    }
-
-    /// For each direction that the sun comes near anywhere in the block, the lowest slope that matters.
-    fn floors(&self, sweep: &Sweep<'_>, passages: &[Passage]) -> [Option<f64>; DIRECTIONS] {
-        let ((first, last), axes) = (sweep.block.area(), self.axes_at(sweep.block.centre()));
-        // How far from the central sun that of any corner may be, by the block's basis.
-        let departure = |corner: DVec2| {
-            let [own, rebase] = [self.axes_at(corner), DMat3::from_mat2(self.rebase(corner))];
-            (rebase * own - axes).to_cols_array().iter().map(|term| term * term).sum::<f64>().sqrt()
-        };
-        let corners = [first, first.with_x(last.x), first.with_y(last.y), last];
-        let spread_rad = 1.25 * corners.map(departure).into_iter().fold(1e-6, f64::max);
-        let (lowest, radius_rad) =
-            (self.ground.lowest_horizon(self.site.above_m), self.site.sun_radius_rad());
-
-        let mut lowest_rad = [f64::INFINITY; DIRECTIONS];
-        for to_sun in passages.iter().flat_map(|passage| &passage.moments).map(|moment| axes * moment.to_sun)
-        {
-            let elevation_rad = to_sun.z.clamp(-1.0, 1.0).asin();
-            if elevation_rad + REFRACTION_RAD + spread_rad + radius_rad < lowest.atan() {
-                continue;
-            }
-            let level = to_sun.xy().length();
-            let sideways_rad = if spread_rad < 0.9 * level { (spread_rad / level).asin() } else { PI };
-            let [left, right] =
-                [-sideways_rad, sideways_rad].map(|turn| direction_at(to_sun.x.atan2(to_sun.y) + turn));
-            for direction in left.floor() as i64..=right.floor() as i64 + 1 {
-                let known = &mut lowest_rad[direction.rem_euclid(DIRECTIONS as i64) as usize];
-                *known = known.min(elevation_rad - spread_rad - radius_rad - FLOOR_MARGIN_RAD);
-            }
-        }
-        lowest_rad.map(|angle| angle.is_finite().then(|| angle.max(-1.5).tan().max(lowest)))
+        Ok(Self { samples, sky, compass, sines })
     }
 
     /// Cuts `samples` into squares that see the sun alike: a kilometre wide on 30 m cells, and 8 on 1 km cells.
     pub fn squares(&self, samples: Rect) -> impl Iterator<Item = (Rect, DVec2)> + use<> {
-        let cell_m = cell_size_m(self.to_metres.inverse()).max_element();
+        let cell_m = cell_size_m(self.sky.to_metres.inverse()).max_element();
         let side = 1 << ((64e3 / cell_m).sqrt() as usize).clamp(1, 32).ilog2();
         let centre = move |square: Rect| Rect::square(square.first & !(side as i64 - 1), side).centre();
         samples.cut_from(I64Vec2::ZERO, side).map(move |square| (square, centre(square)))
@@ -168,30 +151,21 @@ impl<'a> Horizons<'a> {
         passages: &[Passage],
         has_times: bool,
     ) -> Vec<Light> {
-        let centre = centre.min(self.ground.grid().area().1);
-        let (axes, rebase, radius) = (self.axes_at(centre), self.rebase(centre), self.site.sun_radius_rad());
-        let night = self.ground.lowest_horizon(self.site.above_m) - REFRACTION_RAD - radius;
+        let (axes, rebase) = self.sky.axes_at(centre.min(self.sky.grid.area().1));
         let mut tally = Tally::new(square, self.samples, &self.sines, has_times);
         let light_in = |passage: &Passage| {
-            for moment in passage.moments.iter().filter(|moment| axes.row(2).dot(moment.to_sun) > night) {
+            for moment in
+                passage.moments.iter().filter(|moment| axes.row(2).dot(moment.to_sun) > self.sky.night)
+            {
                 let apparent = refracted(axes * moment.to_sun);
                 let to_sun = (rebase * apparent.xy()).extend(apparent.z).normalize();
-                let direction = direction_at(to_sun.x.atan2(to_sun.y) + TAU);
-                let disc = Disc {
-                    direction: direction as usize % DIRECTIONS,
-                    toward_next: (direction - f64::from(direction as u32)) as f32,
-                    middle: to_sun.z as f32 * SINE_GRAINS,
-                    radius: ((radius * to_sun.xy().length()) as f32 * SINE_GRAINS).max(0.01),
-                };
+                let Some(between) = self.compass.place(to_sun) else { break };
+                let radius = (self.sky.radius_rad * to_sun.xy().length()) as f32 * SINE_GRAINS;
+                let disc = Disc { between, middle: to_sun.z as f32 * SINE_GRAINS, radius: radius.max(0.01) };
                 tally.add(disc, moment.weight, moment.clock);
             }
             tally.take(passage.step_hours)
         };
         passages.iter().map(light_in).collect()
     }
-}
-
-/// An azimuth, counted in directions.
-fn direction_at(azimuth_rad: f64) -> f64 {
-    azimuth_rad * (DIRECTIONS as f64 / TAU)
 }

@@ -3,7 +3,7 @@
 
 use glam::I64Vec2;
 
-use super::DIRECTIONS;
+use super::compass::Between;
 use crate::source::Rect;
 
 /// The weight of a whole step. Sums are integers, so they are the same in any grouping.
@@ -17,8 +17,7 @@ pub(in crate::sunlight) type Light = Vec<[f32; 3]>;
 /// The sun, with heights in the same grains of a sine as horizons.
 #[derive(Clone, Copy)]
 pub(super) struct Disc {
-    pub direction: usize,
-    pub toward_next: f32,
+    pub between: Between,
     pub middle: f32,
     pub radius: f32,
 }
@@ -26,7 +25,7 @@ pub(super) struct Disc {
 pub(super) struct Tally {
     square: Rect,
     groups: Vec<Group>,
-    /// For each direction that was swept, each group's horizons.
+    /// For each direction, each group's horizons.
     skylines: Vec<Vec<Skyline>>,
     has_times: bool,
 }
@@ -81,7 +80,7 @@ fn share_above(cut: f32) -> f32 {
 
 impl Tally {
     /// `sines` are those of `samples`, which hold `square`.
-    pub fn new(square: Rect, samples: Rect, sines: &[Option<Vec<i16>>], has_times: bool) -> Self {
+    pub fn new(square: Rect, samples: Rect, sines: &[Vec<i16>], has_times: bool) -> Self {
         let group = |samples| Group { samples, shared: Sums::DARK, own: Sums::DARK };
         let groups: Vec<_> = square.cut_from(I64Vec2::ZERO, GROUP_SIDE).map(group).collect();
         // A small group is filled up with its own samples.
@@ -96,20 +95,17 @@ impl Tally {
                 sines.iter().fold((i16::MAX, i16::MIN), |(a, b), &sine| (a.min(sine), b.max(sine)));
             Skyline { lowest: lowest.into(), highest: highest.into(), sines: sines.map(f32::from) }
         };
-        let of_direction = |all: &Option<Vec<i16>>| {
-            all.iter().flat_map(|all| places.iter().map(|places| skyline(all, places))).collect()
-        };
+        let of_direction = |all: &Vec<i16>| places.iter().map(|places| skyline(all, places)).collect();
         Self { square, groups, skylines: sines.iter().map(of_direction).collect(), has_times }
     }
 
-    /// A sun in a direction that was not swept is under every horizon.
     #[inline]
     pub fn add(&mut self, disc: Disc, weight: f32, clock: [f32; 2]) {
-        let sides =
-            self.skylines[disc.direction].iter().zip(&self.skylines[(disc.direction + 1) % DIRECTIONS]);
+        let Between { sides: [first, second], toward_second } = disc.between;
+        let sides = self.skylines[first].iter().zip(&self.skylines[second]);
         let (clock, per_radius) = (self.has_times.then_some(clock), disc.radius.recip());
         let [on_left, on_right, level] =
-            [1.0 - disc.toward_next, disc.toward_next, disc.middle].map(|term| term * per_radius);
+            [1.0 - toward_second, toward_second, disc.middle].map(|term| term * per_radius);
         let cut = |left: f32, right: f32| on_left * left + on_right * right - level;
         for (group, (left, right)) in self.groups.iter_mut().zip(sides) {
             if cut(left.highest, right.highest) <= -1.0 {

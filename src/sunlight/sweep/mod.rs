@@ -23,7 +23,7 @@ use line::Lines;
 /// side that is fixed on the grid. So a sample's horizon does not depend on what is mapped with it.
 pub(super) const BLOCK_SIDE: usize = 1024;
 /// Columns of near ground.
-const NEAR: i64 = 6;
+const NEAR: i64 = 20;
 
 /// Some samples of one block. Its slopes and azimuths are by the block's basis.
 pub(super) struct Sweep<'a> {
@@ -35,6 +35,7 @@ pub(super) struct Sweep<'a> {
     /// Of the samples and their near ground.
     heights: Field,
     lowest_m: f32,
+    has_loose_edges: bool,
 }
 
 impl<'a> Sweep<'a> {
@@ -48,6 +49,7 @@ impl<'a> Sweep<'a> {
             basis: ground.grid().basis(block.centre(), north),
             above_m: above_m as f32,
             lowest_m: heights.values.iter().copied().fold(f32::MAX, f32::min),
+            has_loose_edges: near::has_loose_edges(&heights),
             ground,
             samples,
             block,

@@ -5,6 +5,7 @@ use glam::{DVec2, I64Vec2};
 
 use super::course::{Course, GRAIN};
 use super::{NEAR, Sweep};
+use crate::source::Field;
 
 /// Within this many columns, the middle of each patch is tried too, for a crest inside it.
 const CRESTS: f64 = 2.0;
@@ -17,7 +18,8 @@ struct Tap {
 
 /// Raises each sample's slope to the horizon of its near ground, and to that beyond the data.
 pub(super) fn raise(sweep: &Sweep<'_>, course: &Course, slopes: &mut [f32]) {
-    let (taps, heights, width) = (taps(course, sweep.above_m.into()), &sweep.heights, sweep.samples.size().x);
+    let (taps, heights, width) =
+        (taps(course, sweep.above_m.into(), sweep.has_loose_edges), &sweep.heights, sweep.samples.size().x);
     let (bend, low_m) = (sweep.ground.grid().bend_per_m() as f32, sweep.ground.pyramid().bounds().low_m);
     for (y, slopes) in (sweep.samples.first.y..).zip(slopes.chunks_mut(width)) {
         let row = |offset: I64Vec2| {
@@ -53,31 +55,48 @@ fn apply<const N: usize>(slopes: &mut [f32], own: &[f32], terms: [(&[f32], f32);
     }
 }
 
-fn taps(course: &Course, above_m: f64) -> Vec<Tap> {
+/// Whether some edge between two samples with data has a hole on both sides, and so is no surface.
+pub(super) fn has_loose_edges(Field { rect, values }: &Field) -> bool {
+    let width = rect.size().x;
+    let is_loose = |at: usize, along: usize, aside: usize| {
+        let lacks = |at: usize| (values[at] + values[at + along]).is_nan();
+        !lacks(at) && lacks(at - aside) && lacks(at + aside)
+    };
+    rect.rows_of(rect.grown(-1)).flatten().any(|at| is_loose(at, 1, width) || is_loose(at, width, 1))
+}
+
+/// With `is_by_patch`, a point is tried as part of each patch that it borders, with all four corners.
+fn taps(course: &Course, above_m: f64, is_by_patch: bool) -> Vec<Tap> {
     let gain = course.gain as f64 / GRAIN as f64;
     let rows = (1..NEAR).map(|v| DVec2::new(v as f64 / gain, v as f64)).filter(|at| at.x < NEAR as f64);
     let mut points: Vec<_> = (0..=NEAR).map(|u| DVec2::new(1.0, gain) * u as f64).chain(rows).collect();
     points.sort_by(|a, b| a.x.total_cmp(&b.x));
     points.dedup();
-    // From on the first patch, its steepest sight line is at one of its ends.
-    let patches = points.windows(2).skip(usize::from(above_m == 0.0)).filter(|ends| ends[0].x < CRESTS);
-    let middles: Vec<_> = patches.map(|ends| ends[0].midpoint(ends[1])).collect();
 
-    let tap_at = |at: &DVec2| {
-        let (cell, within, distance_m) = (at.floor().as_i64vec2(), at.fract(), at.x * course.step_m);
-        let term = |(u, v): (i64, i64)| {
-            let share = (DVec2::ONE - I64Vec2::new(u, v).as_dvec2() - within).abs().element_product();
-            (share > 0.0).then(|| (course.step(cell.x + u, cell.y + v), (share / distance_m) as f32))
+    let (mut taps, is_by_patch) = (Vec::new(), is_by_patch && gain > 0.0);
+    for &[entry, exit] in points.array_windows() {
+        let (middle, is_first) = (entry.midpoint(exit), entry.x == 0.0);
+        let tap_at = |at: DVec2| {
+            let distance_m = at.x * course.step_m;
+            let term = |corner: DVec2| {
+                let (share, sample) = ((1.0 - (corner - at).abs()).element_product(), corner.as_i64vec2());
+                (share > 0.0 || is_by_patch)
+                    .then(|| (course.step(sample.x, sample.y), (share / distance_m) as f32))
+            };
+            let corners = [DVec2::ZERO, DVec2::X, DVec2::Y, DVec2::ONE].map(|step| middle.floor() + step);
+            let slope = -(above_m + course.sag_m * at.x * at.x) / distance_m;
+            Tap { terms: corners.into_iter().filter_map(term).collect(), slope: slope as f32 }
         };
-        let terms = [(0, 0), (1, 0), (0, 1), (1, 1)].into_iter().filter_map(term).collect();
-        Tap { terms, slope: (-(above_m + course.sag_m * at.x * at.x) / distance_m) as f32 }
-    };
-    let mut taps: Vec<_> = points[1..].iter().chain(&middles).map(tap_at).collect();
-    if above_m == 0.0 && gain > 0.0 {
-        // The eye's own slope. The third corner counts only by having data.
-        let terms = [(1, 0, 1.0), (0, 1, gain), (1, 1, 0.0)]
-            .map(|(u, v, share)| (course.step(u, v), (share / course.step_m) as f32));
-        taps.push(Tap { terms: terms.to_vec(), slope: 0.0 });
+        taps.push(tap_at(exit));
+        taps.extend((is_by_patch && !is_first).then(|| tap_at(entry)));
+        if is_first && above_m == 0.0 {
+            // From on a patch, its steepest sight line is at its far end or is the eye's own slope.
+            let term = |(u, v, share): (i64, i64, f64)| (course.step(u, v), (share / course.step_m) as f32);
+            let terms = [(1, 0, 1.0), (0, 1, gain), (1, 1, 0.0)].map(term).to_vec();
+            taps.extend((gain > 0.0).then_some(Tap { terms, slope: 0.0 }));
+        } else if entry.x < CRESTS {
+            taps.push(tap_at(middle));
+        }
     }
     taps
 }
