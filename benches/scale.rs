@@ -1,6 +1,6 @@
 //! Measures how time and memory grow with the terrain, and over a long flight.
 //!
-//! `cargo bench --bench scale [-- pictures|flight|levels]` needs Linux, GNU `time` and 3 GB in the temporary folder.
+//! `cargo bench --bench scale [-- pictures|maps|flight|levels]` needs Linux, GNU `time` and 3 GB in the temporary folder.
 
 mod support;
 
@@ -43,6 +43,17 @@ fn pictures() -> Result<()> {
             large_seconds / seconds,
             large_mib / mib
         );
+    }
+    Ok(())
+}
+
+fn maps() -> Result<()> {
+    let folder = tempfile::tempdir()?;
+    Terrain::build_from(&Survey::new(4000), folder.path().join("survey.pyramid"), |_| {})?;
+    for map in ["shadow --sun 250,12", "sky-view", "sun-hours --from 2026-12-21 --location 46N,8E"] {
+        let arguments = format!("{map} survey.pyramid -o map.tif --memory {MEMORY}");
+        let (seconds, mib) = run(folder.path(), env!("CARGO_BIN_EXE_ridgelight"), &arguments)?;
+        println!("{map}: {seconds:.1} s, {mib:.0} MiB");
     }
     Ok(())
 }
@@ -93,7 +104,12 @@ fn levels() -> Result<()> {
 
 fn main() -> Result<()> {
     let named: Vec<_> = std::env::args().skip(1).filter(|argument| !argument.starts_with('-')).collect();
-    let parts = [("pictures", pictures as fn() -> Result<()>), ("flight", flight), ("levels", levels)];
+    let parts = [
+        ("pictures", pictures as fn() -> Result<()>),
+        ("maps", maps),
+        ("flight", flight),
+        ("levels", levels),
+    ];
     let is_chosen = |name: &str| named.is_empty() || named.iter().any(|chosen| chosen == name);
     parts.iter().filter(|(name, _)| is_chosen(name)).try_for_each(|(_, part)| part())
 }

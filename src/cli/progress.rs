@@ -28,7 +28,7 @@ pub fn progress(doing: &'static str) -> impl FnMut(f64) {
         let (bar, started) = shown.get_or_insert_with(start);
         bar.set_position((share * STEPS as f64) as u64);
         let spent = started.elapsed();
-        if bar.is_hidden() && spent >= next_line && (1e-6..1.0).contains(&share) {
+        if bar.is_hidden() && spent >= next_line && (1e-9..1.0).contains(&share) {
             let left = HumanDuration(spent.mul_f64(1.0 / share - 1.0));
             tell(doing, format_args!("{:.0}%, about {left} left", (100.0 * share).floor()));
             next_line = spent + (spent / 2).clamp(FIRST_WAIT, LONGEST_WAIT);

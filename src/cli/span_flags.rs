@@ -42,9 +42,10 @@ impl SpanFlags {
     fn at_longitude(&self, longitude_deg: f64) -> Result<ZonedSpan, Usage> {
         let from = self.from.as_deref().unwrap_or_default();
         let to = self.to.as_deref().or(time::date(from).map(|_| from));
-        let to = to.ok_or_else(|| Usage("--from is not a bare date, so it needs --to".to_owned()))?;
         let moment =
             |text| time::date(text).is_none().then(|| time::moment(text, self.timezone.as_ref())).transpose();
+        moment(from)?;
+        let to = to.ok_or_else(|| Usage("--from has a time of day, so it needs --to".to_owned()))?;
         let moments = [moment(from)?, moment(to)?];
 
         let minutes = (4.0 * ((longitude_deg + 180.0).rem_euclid(360.0) - 180.0)).round() as i32;

@@ -2,6 +2,8 @@
 
 mod atlas;
 mod device;
+#[cfg(test)]
+pub(crate) mod inspect;
 mod kernel;
 mod quadtree;
 pub(crate) mod shaders;

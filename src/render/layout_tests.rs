@@ -3,11 +3,11 @@
 use std::mem::offset_of;
 
 use naga::valid::{Capabilities, ValidationFlags, Validator};
-use naga::{Expression, Literal, Module, TypeInner};
 
 use super::sky::{Air, DAYLIGHT_BYTES};
 use super::workspace::ROW_PIXELS;
 use crate::geo::LATTICE_SIDE;
+use crate::gpu::inspect::{constant, layout, parse};
 use crate::gpu::uniforms::{Frame, Job, PAUSE_BYTES, Path, SKY};
 use crate::gpu::{HEIGHT_ROWS, shaders};
 use crate::pyramid::{TILE_CELLS, TILE_SIDE};
@@ -15,32 +15,6 @@ use crate::residency::{ABSENT, ERROR_PER_M, HOLLOW, NEAR_CELLS, NO_DATA, Node};
 
 const ALL: [&str; 6] =
     [shaders::PRIMARY, shaders::SHADOW, shaders::SKYLINE, shaders::SHADE, shaders::SKY, shaders::BACKDROP];
-
-fn parse(source: &str) -> Module {
-    naga::front::wgsl::parse_str(source).unwrap_or_else(|error| panic!("{}", error.emit_to_string(source)))
-}
-
-/// A struct's size, and its members' names and offsets.
-fn layout(module: &Module, name: &str) -> (usize, Vec<(String, usize)>) {
-    match module.types.iter().find(|(_, ty)| ty.name.as_deref() == Some(name)).map(|(_, ty)| &ty.inner) {
-        Some(TypeInner::Struct { members, span }) => (
-            *span as usize,
-            members.iter().map(|member| (member.name.clone().unwrap(), member.offset as usize)).collect(),
-        ),
-        _ => panic!("there is no struct {name}"),
-    }
-}
-
-fn constant(module: &Module, name: &str) -> f64 {
-    let (_, constant) =
-        module.constants.iter().find(|(_, constant)| constant.name.as_deref() == Some(name)).unwrap();
-    match module.global_expressions[constant.init] {
-        Expression::Literal(Literal::F32(value)) => value.into(),
-        Expression::Literal(Literal::I32(value)) => value.into(),
-        Expression::Literal(Literal::U32(value)) => value.into(),
-        ref other => panic!("{name} is {other:?}"),
-    }
-}
 
 #[test]
 fn every_shader_is_valid_with_no_optional_capability() {

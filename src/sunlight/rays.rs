@@ -16,16 +16,16 @@ use crate::{Error, North, Result, Site, Sun};
 /// What a ray takes: its path on the host, on the device and on the way back, and its pause.
 pub(super) const RAY_BYTES: usize = 4 * size_of::<Path>() + PAUSE_BYTES;
 /// `ERROR_PER_M` in `skyline.wgsl`.
-pub(super) const SKYLINE_ERROR_PER_M: f64 = 1.0 / 2048.0;
+const SKYLINE_ERROR_PER_M: f64 = 1.0 / 2048.0;
 /// Rays meet few of a large tree's tiles, so more would only take time to clear.
 const MOST_RESIDENT: usize = 512;
 
 /// Its namesake in `skyline.wgsl` explains the fields.
 #[repr(C)]
 #[derive(Clone, Copy, Pod, Zeroable)]
-pub(super) struct Bearing {
-    pub velocity: Vec2,
-    pub from_m: f32,
+struct Bearing {
+    velocity: Vec2,
+    from_m: f32,
     padding: u32,
 }
 
@@ -255,4 +255,19 @@ fn starts(batch: &Batch<'_>, tree: &Quadtree<'_>) -> Vec<Path> {
         .points()
         .for_each(|ray| paths.push(start(ray)));
     paths
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+    use crate::gpu::inspect::{constant, layout, parse};
+
+    #[test]
+    fn the_skyline_kernel_agrees_with_the_host() {
+        let module = parse(shaders::SKYLINE);
+        let fields = [("velocity", 0), ("from_m", std::mem::offset_of!(Bearing, from_m))];
+        let fields = fields.map(|(name, offset)| (name.to_owned(), offset)).to_vec();
+        assert_eq!(layout(&module, "Bearing"), (size_of::<Bearing>(), fields));
+        assert_eq!(constant(&module, "ERROR_PER_M"), SKYLINE_ERROR_PER_M);
+    }
 }

@@ -8,28 +8,10 @@ use tiff::decoder::{Decoder, DecodingResult};
 use tiff::encoder::colortype::Gray32Float;
 
 use crate::support::fixture::Fixture;
-
-struct Run {
-    status: Option<i32>,
-    printed: String,
-    errors: String,
-}
-
-/// The cache is in the folder's `cache`.
-fn ridgelight(folder: &Path, arguments: &str) -> Command {
-    let mut command = Command::new(env!("CARGO_BIN_EXE_ridgelight"));
-    command.current_dir(folder).env("RIDGELIGHT_CACHE", "cache").args(arguments.split_whitespace());
-    command
-}
+use crate::support::program::{ridgelight, run};
 
 fn command(folder: &Path, arguments: &str) -> Command {
     ridgelight(folder, &format!("render --size 32x18 {arguments}"))
-}
-
-fn run(command: &mut Command) -> Run {
-    let output = command.output().unwrap();
-    let [printed, errors] = [output.stdout, output.stderr].map(|bytes| String::from_utf8(bytes).unwrap());
-    Run { status: output.status.code(), printed, errors }
 }
 
 /// A folder with `level.tif`: 100 m high, from -50 to 50 each way.

@@ -4,7 +4,9 @@ pub mod field;
 pub mod fixture;
 pub mod folder;
 pub mod journal;
+pub mod program;
 pub mod reference;
+pub mod sunlight;
 
 use std::sync::{LazyLock, Mutex, MutexGuard, PoisonError};
 
@@ -15,9 +17,10 @@ pub const SUN_RADIUS_DEG: f64 = 0.533 / 2.0;
 pub const LEAST_MEMORY: u64 = 16 << 20;
 
 /// With no adapter this panics, so the tests fail rather than pass unrun.
+static GPU: LazyLock<Gpu> = LazyLock::new(|| Gpu::new().unwrap());
+
 fn renderer() -> MutexGuard<'static, Renderer> {
-    static RENDERER: LazyLock<Mutex<Renderer>> =
-        LazyLock::new(|| Mutex::new(Renderer::new(&Gpu::new().unwrap()).unwrap()));
+    static RENDERER: LazyLock<Mutex<Renderer>> = LazyLock::new(|| Mutex::new(Renderer::new(&GPU).unwrap()));
     RENDERER.lock().unwrap_or_else(PoisonError::into_inner)
 }
 

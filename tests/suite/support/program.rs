@@ -1,0 +1,23 @@
+//! Runs the `ridgelight` command.
+
+use std::path::Path;
+use std::process::Command;
+
+pub struct Run {
+    pub status: Option<i32>,
+    pub printed: String,
+    pub errors: String,
+}
+
+/// The cache is in the folder's `cache`.
+pub fn ridgelight(folder: &Path, arguments: &str) -> Command {
+    let mut command = Command::new(env!("CARGO_BIN_EXE_ridgelight"));
+    command.current_dir(folder).env("RIDGELIGHT_CACHE", "cache").args(arguments.split_whitespace());
+    command
+}
+
+pub fn run(command: &mut Command) -> Run {
+    let output = command.output().unwrap();
+    let [printed, errors] = [output.stdout, output.stderr].map(|bytes| String::from_utf8(bytes).unwrap());
+    Run { status: output.status.code(), printed, errors }
+}

@@ -1,0 +1,71 @@
+//! Sites, spans and maps in a line each.
+
+use std::time::SystemTime;
+
+use ridgelight::{Hours, Measure, Method, Part, Site, Span, Sun, Terrain};
+
+pub const ALPS: [f64; 2] = [8.0, 46.0];
+
+/// Terrain with no CRS is in the Alps.
+pub fn site(terrain: &Terrain) -> Site {
+    let mut site = Site::new(terrain);
+    site.gpu = Some(super::GPU.clone());
+    site.sun.location_deg = terrain.info().crs.is_none().then_some(ALPS);
+    site
+}
+
+pub fn time(text: &str) -> SystemTime {
+    text.parse::<jiff::Timestamp>().unwrap().try_into().unwrap()
+}
+
+/// In UTC.
+pub fn day(date: &str) -> Span {
+    let from = time(&format!("{date}T00:00Z"));
+    Span::new(from, from + std::time::Duration::from_secs(86_400))
+}
+
+pub fn hours(span: Span, method: Method) -> Hours {
+    let mut hours = Hours::new(span);
+    hours.method = method;
+    hours
+}
+
+pub fn window(window: [i64; 4]) -> Part {
+    let mut part = Part::default();
+    part.window = Some(window);
+    part
+}
+
+pub fn bands(site: &Site, measure: &Measure, part: &Part) -> Vec<Vec<f32>> {
+    site.map(measure, part).unwrap().values(|_| {}).unwrap()
+}
+
+/// The first band, of all the terrain.
+pub fn map(site: &Site, measure: &Measure) -> Vec<f32> {
+    bands(site, measure, &Part::default()).remove(0)
+}
+
+pub fn shadow(site: &Site, azimuth_deg: f64, elevation_deg: f64) -> Vec<f32> {
+    let mut site = site.clone();
+    site.sun = Sun::new(azimuth_deg, elevation_deg);
+    map(&site, &Measure::Shadow)
+}
+
+/// One of each way to compute a map. The site's sun should be low.
+pub fn measures() -> [Measure; 3] {
+    let mut span = day("2026-12-21");
+    span.step *= 6;
+    [Measure::Shadow, Measure::SunHours(hours(span, Method::Horizons)), Measure::SkyView(10)]
+}
+
+/// The mean and the greatest. They must lack data in the same places.
+#[track_caller]
+pub fn gaps(a: &[f32], b: &[f32]) -> (f64, f64) {
+    assert!(
+        a.len() == b.len() && a.iter().zip(b).all(|(a, b)| a.is_nan() == b.is_nan()),
+        "the no-data differs"
+    );
+    let gaps: Vec<_> =
+        a.iter().zip(b).map(|(a, b)| f64::from(a - b).abs()).filter(|gap| !gap.is_nan()).collect();
+    (super::mean(gaps.iter().copied()), gaps.into_iter().fold(0.0, f64::max))
+}
