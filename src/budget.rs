@@ -23,6 +23,15 @@ impl Budget {
         Ok(Self(bytes))
     }
 
+    /// With a large picture and the program itself, the usual budget would come to well over itself.
+    pub fn beside(picture_bytes: u64) -> Self {
+        const PROGRAM_BYTES: u64 = 256 << 20;
+        match picture_bytes >> 20 {
+            ..64 => Self::USUAL,
+            _ => Self(Self::USUAL.0.saturating_sub(PROGRAM_BYTES + picture_bytes).max(128 << 20)),
+        }
+    }
+
     pub fn part(self, share: f64) -> Self {
         Self((self.0 as f64 * share) as u64)
     }

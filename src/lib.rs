@@ -27,11 +27,17 @@ mod error;
 
 mod budget;
 
+mod crew;
+
 mod geo;
 
 mod source;
 
 mod pyramid;
+
+mod palette;
+
+mod overlay;
 
 mod paging;
 
@@ -53,8 +59,13 @@ mod viewer;
 pub use error::{Error, Result};
 pub use geo::{Height, North, Place, Position, Sun};
 pub use gpu::Gpu;
+pub use overlay::Overlay;
 pub use paging::{Listener, LoadedTile, Move, TileId};
-pub use render::{Camera, Colors, Exposure, Layer, Observer, Picture, Renderer, Scene, Sky, Stats};
+pub use palette::{Legend, Ramp};
+pub use render::{
+    Animation, Camera, Colors, Exposure, Format, Layer, Observer, Picture, Precision, Projection, Renderer,
+    Scene, Sky, Stats,
+};
 pub use source::{Departure, Encoding, Import, Layout, Region, SampleType, Source, Unit};
 pub use sunlight::{Horizon, Hours, Map, Measure, Method, Overview, Per, Site, Span, Spell};
 pub use terrain::{Cache, Cached, Hit, Info, Outline, Part, Surface, Terrain};

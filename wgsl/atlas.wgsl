@@ -43,9 +43,11 @@ fn block_top(slot: u32, cell: vec2i, mip: u32) -> f32 {
 // A sample's linear colour and 1, or zeros if it was not painted.
 fn paint_at(slot: u32, at: vec2i) -> vec4f {
     let packed = atlas_texel(slot, at + vec2(1, 1 + HEIGHT_ROWS));
-    let srgb = unpack4x8unorm(u32(max(packed, 0.0))).rgb;
-    let linear = select(pow((srgb + 0.055) / 1.055, vec3(2.4)), srgb / 12.92, srgb < vec3(0.04045));
-    return vec4(linear, f32(packed >= 0.0));
+    return vec4(from_srgb(unpack4x8unorm(u32(max(packed, 0.0))).rgb), f32(packed >= 0.0));
+}
+
+fn from_srgb(srgb: vec3f) -> vec3f {
+    return select(pow((srgb + 0.055) / 1.055, vec3(2.4)), srgb / 12.92, srgb < vec3(0.04045));
 }
 
 fn has_data(height_m: f32) -> bool {

@@ -2,7 +2,8 @@
 // exaggeration squashes the rays instead.
 
 struct Frame {
-    // The camera's axes in (east, north, up). `right` and `down` are one pixel long.
+    // The camera's axes in (east, north, up). `right` and `down` are one pixel long: in metres where
+    // sights are parallel, and else in radians.
     forward: vec3f,
     exaggeration: f32,
     right: vec3f,
@@ -25,8 +26,9 @@ struct Frame {
     lowest_m: f32,
     highest_m: f32,
     root_level: u32,
-    colors: u32,
-    tree_line_m: f32,
+    // From 0, where forest grows, to 1 in a desert.
+    dryness: f32,
+    snow_line_m: f32,
     // A factor on the automatic exposure, or the exposure itself if it is fixed.
     exposure: f32,
     exposure_is_fixed: u32,
@@ -34,6 +36,19 @@ struct Frame {
     shadow_reach_m: f32,
     // How far over the surface shadow rays start.
     above_m: f32,
+    // Where sights are parallel, the cells from one pixel's start to the next's: across, and then down.
+    pixel_basis: vec4f,
+    // A pixel at distance t is pixel_m + pixel_rad * t wide.
+    pixel_m: f32,
+    pixel_rad: f32,
+    cells_per_m: f32,
+    // The elevation of a panorama's middle row.
+    pitch: f32,
+    // Where the terrain's sides end.
+    floor_m: f32,
+    water_m: f32,
+    // The drape's finest and coarsest.
+    drape_levels: vec2i,
 }
 
 // One dispatch: one sample of each pixel in a band of rows.
@@ -62,11 +77,14 @@ struct Job {
     sun_corners: u32,
     // What is shown if IS_INSPECTING.
     inspection: u32,
+    // How many coarser levels of the drape may stand in for a tile that is not there.
+    stand_ins: u32,
 }
 
 // What is known of one sample, filled in pass by pass.
 struct Path {
-    // To the hit, or as far as a paused primary ray came.
+    // To the hit, or as far as a paused primary ray came. It is negated where that is water, and the
+    // rest then tells of the ground under it.
     distance_m: f32,
     // The node that was hit, or SKY or UNFINISHED.
     node: u32,
@@ -77,12 +95,23 @@ struct Path {
     paused_t: f32,
 }
 
-// Debug views have kernels of their own, so that pictures pay nothing for them.
+// Each look has kernels of its own, so that a picture pays only for what it shows.
+override HAS_WATER = false;
+override IS_DRAPED = false;
+// Whether the terrain stands alone, with no sky and nothing around it.
+override IS_CUT_OUT = false;
+
 override IS_INSPECTING = false;
 const LEVELS = 1u;
 const OUTLINES = 2u;
 const STEPS = 3u;
 const VISIBILITY = 4u;
+
+// How fast a path's ray closed on the ground, and then the drape's colour there.
+struct Draped {
+    closing: f32,
+    color: u32,
+}
 
 const SKY = 0xffffffffu;
 const UNFINISHED = 0xfffffffeu;
@@ -113,11 +142,6 @@ fn is_in_band(pixel: vec2u) -> bool {
 
 fn index_of(pixel: vec2u) -> u32 {
     return pixel.y * frame.size.x + pixel.x;
-}
-
-fn direction_through(pixel: vec2u) -> vec3f {
-    let from_centre = vec2f(pixel + vec2(0u, job.first_row)) - 0.5 * vec2f(frame.size) + job.jitter;
-    return normalize(frame.forward + frame.right * from_centre.x + frame.down * from_centre.y);
 }
 
 // The slope of the horizon of a sphere at the terrain's lowest height, in the terrain's own heights.

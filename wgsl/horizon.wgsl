@@ -13,6 +13,7 @@ struct Start {
     level: u32,
     near_m: f32,
     slack_m: f32,
+    ceiling_m: f32,
 }
 
 // The tile last entered, and how high a step at its edge may be owed to the change of level alone.
@@ -38,6 +39,7 @@ struct Pause {
 
 var<private> start: Start;
 var<private> seam: Seam;
+var<private> is_afloat: bool;
 // A ray that is raised this far has found enough.
 var<private> steep_enough: f32;
 // The t of what last raised the ray.
@@ -46,10 +48,10 @@ var<private> horizon_m: f32;
 // Traces the launched ray of a path from `from_m` on, or takes it up from `paused_t`. Returns whether it finished.
 fn seek_horizon(index: u32, launched: Leg, from_m: f32, paused_t: f32) -> bool {
     var first = launched;
-    var span = vec2(from_m, min(span_over(frame.extent).y, reach_below(nodes[launched.node].ceiling_m)));
+    var span = vec2(from_m, min(span_over(frame.extent).y, reach_below(start.ceiling_m)));
     let cannot_start = paused_t == UNSTARTED && launched.slot == ABSENT;
     if paused_t != UNSTARTED { span = vec2(paused_t, resume(pauses[index])); }
-    first.is_found = paused_t == UNSTARTED && from_m == 0.0;
+    first.is_found = launched.is_found && paused_t == UNSTARTED && from_m == 0.0;
     if ray.slope >= steep_enough || cannot_start { span.y = 0.0; }
 
     let progress = walk(span, first);
@@ -85,10 +87,19 @@ fn launch_from(node: u32, at: vec2f, aimed: vec2f, least_slope: f32) -> Leg {
     let scale = f32(1u << level);
     let corner = nodes[node].corner;
     let near_m = select(NEAR_CELLS * scale / length(velocity), 0.0, level == 0u);
-    start = Start(ground.base_m, rise_m, level, near_m, nodes[node].slack_m);
+    start = Start(ground.base_m, rise_m, level, near_m, nodes[node].slack_m, nodes[node].ceiling_m);
     seam = Seam(level, 0.0, -1.0, 0.0);
     launch(corner, at * scale, velocity, height_m, max(least_slope, bare_horizon(height_m)), frame.bend);
     return leg_over(node, level, slot, corner, 0.0);
+}
+
+// From `offset` past `anchor`, where there may be no ground at all.
+fn launch_from_water(anchor: vec2i, offset: vec2f, velocity: vec2f, least_slope: f32, slack_m: f32) -> Leg {
+    start = Start(frame.water_m, 0.0, 0u, 0.0, slack_m, frame.highest_m);
+    seam = Seam(0u, 0.0, -1.0, 0.0);
+    is_afloat = true;
+    launch(anchor, offset, velocity, frame.water_m, max(least_slope, 0.0), frame.bend);
+    return Leg();
 }
 
 // How far the ray runs before it rises past `ceiling_m` for good.
@@ -119,7 +130,7 @@ fn enter_tile(leg: Leg, t: f32) -> f32 {
 
 fn visit(leg: Leg, cell: vec2i, profile: Profile, entry: f32, length: f32) -> bool {
     var above_m = (profile.base_m - start.base_m) + (profile.rise_m - start.rise_m) - ray.bend * entry * entry;
-    above_m = select(above_m, -frame.above_m, entry == 0.0);
+    above_m = select(above_m, select(-frame.above_m, min(above_m, 0.0), HAS_WATER && is_afloat), entry == 0.0);
     // A step between levels is no cliff. The whole ray is lifted onto it, keeping its slope.
     let step_m = select(0.0, clamp(above_m - ray.slope * entry, 0.0, seam.step_m), entry <= seam.t);
     lift(step_m);

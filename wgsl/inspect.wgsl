@@ -8,7 +8,7 @@ fn inspected(color: vec3f, path: Path) -> vec3f {
         case LEVELS: { return hue_of(level) * (0.35 + 0.9 * luminance(color)); }
         case OUTLINES: {
             let inward = min(path.at, f32(TILE_CELLS) - path.at) * f32(1u << level);
-            let pixel_cells = length(frame.down) * path.distance_m * length(frame.eye_basis.xy);
+            let pixel_cells = pixel_width_m(abs(path.distance_m)) * frame.cells_per_m;
             return select(color, hue_of(level), min(inward.x, inward.y) < pixel_cells);
         }
         case VISIBILITY: { return vec3(path.visibility); }

@@ -9,8 +9,17 @@ struct Ground {
     // The cosine of the sun's angle from the normal.
     facing_sun: f32,
     visibility: f32,
+    openness: f32,
     // Below 1, it is fainter than the haze alone makes it.
     presence: f32,
+}
+
+struct Light {
+    // Multiplied by the coverage, which is below 1 only where the terrain is cut out.
+    radiance: vec3f,
+    coverage: f32,
+    // What falls on the ground, as a share of the most that could. It is negative where there is no ground.
+    shade: f32,
 }
 
 // Heights beyond these are a sea floor or a game's own units, and get the nearest earthly air.
@@ -18,49 +27,69 @@ fn altitude_km_of(height_m: f32) -> f32 {
     return clamp(0.001 * height_m, 0.0, 9.0);
 }
 
-fn exposure() -> f32 {
-    // An exposure of 1 suits noon: it takes ground of middle grey to a little over middle grey.
-    return frame.exposure * select(daylight.auto_exposure, 1.0, frame.exposure_is_fixed != 0u) * 1.7 * PI / SUN;
-}
-
-fn radiance_along(direction: vec3f, path: Path) -> vec3f {
-    let level = length(direction.xy);
-    let slope = direction.z / frame.exaggeration;
-    let bend = frame.bend * level * level;
-
-    // Beyond the data lies a featureless plain at the lowest height. It hides the foot of the solid's sides.
-    var distance_m = first_crossing(frame.lowest_m - frame.eye_height_m, -slope, -bend);
-    distance_m = select(FAR, distance_m, frame.eye_height_m > frame.lowest_m);
-    let is_over_plain = distance_m >= FAR;
+fn light_along(sight: Sight, path: Path, index: u32) -> Light {
+    let direction = sight.direction;
+    // Beyond the data lies a featureless plain, unless water does. It hides the foot of the solid's sides.
+    var distance_m = FAR;
+    if !IS_CUT_OUT && !HAS_WATER { distance_m = distance_down_to(sight, frame.floor_m); }
     var ground = plain_toward(direction);
     var sin_sun_elevation = frame.to_sun.z;
+
+    let hit_m = abs(path.distance_m);
+    let height_m = height_along(sight, hit_m);
+    let pixel_m = pixel_width_m(hit_m) / frame.exaggeration;
+    let is_over_plain = distance_m >= FAR;
     if path.node < UNFINISHED {
         let surface = surface_at(path.node, path.at);
-        let height_m = frame.eye_height_m + path.distance_m * (slope + path.distance_m * bend);
-        let pixel_m = length(frame.down) * path.distance_m / frame.exaggeration;
-        let is_side = surface.is_on_rim && surface.height_m - height_m > pixel_m;
+        let is_side = surface.is_on_rim && surface.height_m - height_m > 0.5 * pixel_m && PROJECTION != MAP;
         if !is_side {
             let normal = normal_of(surface.gradient);
-            ground = Ground(surface.height_m, albedo_of(surface), normal, facing_sun(surface), path.visibility, 1.0);
+            let albedo = albedo_of(surface, index);
+            ground = Ground(surface.height_m, albedo, normal, facing_sun(surface), path.visibility, surface.openness, 1.0);
             sin_sun_elevation = surface.to_sun.z;
-            distance_m = path.distance_m;
-        } else if path.distance_m < distance_m {
-            ground = Ground(height_m, SIDE_ALBEDO, vec3(0.0), 0.0, 0.0, 1.0);
-            distance_m = path.distance_m;
+            distance_m = hit_m;
+        } else if hit_m < distance_m {
+            ground = side_facing(normalize(surface.outward), height_m, SIDE_ALBEDO);
+            distance_m = hit_m;
         }
+    }
+    let is_water_side = IS_CUT_OUT && frame.water_m - height_m > 0.5 * pixel_m && PROJECTION != MAP;
+    if is_wet(path) {
+        let depth_m = select(FAR, frame.water_m - ground.height_m, path.node < UNFINISHED && ground.normal.z > 0.0);
+        let albedo = water_albedo(ground.albedo, depth_m, pixel_m);
+        ground = Ground(frame.water_m, albedo, vec3(0.0, 0.0, 1.0), sin_sun_elevation, path.visibility, 1.0, 1.0);
+        if is_water_side { ground = side_facing(-normalize(direction.xy), height_m, 0.6 * MAP_WATER_ALBEDO); }
+        distance_m = hit_m;
     }
 
     let is_sky = distance_m >= FAR;
-    // Toward the view distance, the ground gives way to the sky behind it.
-    let fade = select(smoothstep(0.6, 1.0, distance_m / frame.view_distance_m), 1.0, is_sky);
-    let cos_azimuth = dot(direction.xy, frame.sun_bearing) / max(level, 1e-6);
+    if IS_CUT_OUT && is_sky { return Light(vec3(0.0), 0.0, -1.0); }
+    let cos_azimuth = dot(direction.xy, frame.sun_bearing) / max(length(direction.xy), 1e-6);
     let altitude_km = altitude_km_of(select(ground.height_m, frame.eye_height_m, is_sky));
     let sun = sunlight(altitude_km, select(sin_sun_elevation, direction.z, is_sky));
-    let disc = select(0.0, fade * sun_disc(direction), is_over_plain);
+    let irradiance = irradiance_on(ground, sun);
+    var own = ground.albedo / PI * irradiance;
+    if is_wet(path) && !is_water_side { own = with_reflection(own, direction, cos_azimuth, sun * ground.visibility); }
+    let most = sun + max(sky_light(frame.to_sun), sky_light(vec3(0.0, 0.0, 1.0)));
+    let shade = select(saturate(luminance(irradiance) / luminance(most)), -1.0, path.node >= UNFINISHED && !is_wet(path));
+    if PROJECTION >= PARALLEL { return Light(own, 1.0, shade); }
+
+    // Toward the view distance, the ground gives way to the sky behind it.
+    let fade = select(smoothstep(0.6, 1.0, distance_m / frame.view_distance_m), 1.0, is_sky);
+    let disc = select(0.0, fade * sun_disc(direction), is_over_plain && !is_wet(path));
     let behind = sky(cos_azimuth, min(direction.z, 0.0) + fade * max(direction.z, 0.0)) + sun * disc;
-    if is_sky { return behind; }
-    let presence = ground.presence * (1.0 - fade);
-    return mix(behind, lit(ground, sun), presence * clearness(frame.eye_height_m, ground.height_m, distance_m));
+    if is_sky { return Light(behind, 1.0, shade); }
+    let clear = ground.presence * clearness(frame.eye_height_m, ground.height_m, distance_m);
+    if IS_CUT_OUT { return Light(mix(behind, own, clear) * (1.0 - fade), 1.0 - fade, shade); }
+    return Light(mix(behind, own, clear * (1.0 - fade)), 1.0, shade);
+}
+
+// A side stands where nothing is left to shade it. It darkens toward its foot.
+fn side_facing(outward: vec2f, height_m: f32, albedo: vec3f) -> Ground {
+    let risen = saturate((height_m - frame.floor_m) / max(frame.highest_m - frame.floor_m, 1e-6));
+    let facing = dot(outward, frame.to_sun.xy);
+    let visibility = 0.6 * smoothstep(-0.01, 0.01, frame.to_sun.z);
+    return Ground(height_m, albedo * mix(0.7, 1.2, sqrt(risen)), vec3(outward, 0.0), facing, visibility, 1.2, 1.0);
 }
 
 // It fades toward the horizon by angle, so that a small terrain has as soft a backdrop as a large one.
@@ -68,7 +97,7 @@ fn plain_toward(direction: vec3f) -> Ground {
     let visibility = saturate(0.5 + frame.to_sun.z / max(2.0 * frame.sun_radius, 1e-6));
     let below_horizon = max(bare_horizon(frame.eye_height_m) * frame.exaggeration, -0.15) - direction.z;
     let presence = smoothstep(0.0, 0.09, below_horizon);
-    return Ground(frame.lowest_m, plain_albedo(), vec3(0.0, 0.0, 1.0), frame.to_sun.z, visibility, presence);
+    return Ground(frame.lowest_m, plain_albedo(), vec3(0.0, 0.0, 1.0), frame.to_sun.z, visibility, 1.0, presence);
 }
 
 // A patch's own shadow falls where its own slope turns from the sun. Fading out before that keeps
@@ -78,12 +107,15 @@ fn facing_sun(surface: Surface) -> f32 {
     return min(dot(normal_of(surface.gradient), surface.to_sun), 4.0 * of_patch);
 }
 
-fn lit(ground: Ground, sun: vec3f) -> vec3f {
+fn irradiance_on(ground: Ground, sun: vec3f) -> vec3f {
     // A disc that has partly risen over a slope lights it, though its centre has not.
-    let from_sun = sun * ground.visibility * max(ground.facing_sun, 0.4 * frame.sun_radius);
-    let sunward = dot(ground.normal.xy, frame.sun_bearing);
-    let from_sky = daylight.ambient + daylight.toward_sun * sunward + daylight.toward_zenith * ground.normal.z;
-    return ground.albedo / PI * (from_sun + max(from_sky, vec3(0.0)));
+    return sun * ground.visibility * max(ground.facing_sun, 0.4 * frame.sun_radius) + ground.openness * sky_light(ground.normal);
+}
+
+// On an open slope, with what the land around reflects.
+fn sky_light(normal: vec3f) -> vec3f {
+    let sunward = dot(normal.xy, frame.sun_bearing);
+    return max(daylight.ambient + daylight.toward_sun * sunward + daylight.toward_zenith * normal.z, vec3(0.0));
 }
 
 // The share of light that survives a straight way between two heights.
@@ -103,6 +135,6 @@ fn clearness(eye_m: f32, ground_m: f32, distance_m: f32) -> vec3f {
 // The disc's radiance for each unit of its irradiance. It is far below the real one, so that a
 // setting sun keeps its colour and its edge stays smooth.
 fn sun_disc(direction: vec3f) -> f32 {
-    let pixel = length(frame.down);
+    let pixel = frame.pixel_rad;
     return 12.0 * saturate(0.5 + (max(frame.sun_radius, pixel) - distance(direction, frame.to_sun)) / pixel);
 }

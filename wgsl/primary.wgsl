@@ -4,7 +4,10 @@
 // counted from a neighbouring tile.
 const HIT_GRAIN = 1.0 / 16384.0;
 
+@group(0) @binding(9) var<storage, read_write> draped: array<Draped>;
+
 var<private> hit: Path;
+var<private> closing: f32;
 
 @compute @workgroup_size(64)
 fn main(@builtin(workgroup_id) group: vec3u, @builtin(local_invocation_index) lane: u32) {
@@ -13,12 +16,11 @@ fn main(@builtin(workgroup_id) group: vec3u, @builtin(local_invocation_index) la
     if !is_in_band(pixel) { return; }
     let index = index_of(pixel);
 
-    let direction = direction_through(pixel);
-    let velocity = frame.eye_basis.xy * direction.x + frame.eye_basis.zw * direction.y;
-    let bend = frame.bend * dot(direction.xy, direction.xy);
-    launch(frame.eye_anchor, frame.eye_offset, velocity, frame.eye_height_m, direction.z / frame.exaggeration, bend);
-    var span = span_over(frame.extent);
-    span.y = min(span.y, frame.view_distance_m);
+    let sight = sight_through(pixel);
+    let whole = floor(sight.offset);
+    launch(frame.eye_anchor + vec2i(whole), sight.offset - whole, sight.velocity, sight.height_m, sight.slope, sight.bend);
+    let over_grid = span_over(frame.extent);
+    var span = vec2(over_grid.x, min(over_grid.y, frame.view_distance_m));
     if job.round > 0u {
         if paths[index].node != UNFINISHED { return; }
         span.x = paths[index].distance_m;
@@ -30,10 +32,23 @@ fn main(@builtin(workgroup_id) group: vec3u, @builtin(local_invocation_index) la
         hit.node = select(SKY, UNFINISHED, progress.outcome == PAUSED);
     }
     if progress.outcome == PAUSED { report_paused_ray(wanted); }
+    if HAS_WATER && progress.outcome != PAUSED { meet_water(sight, over_grid); }
+    if IS_CUT_OUT && hit.node != UNFINISHED && height_along(sight, abs(hit.distance_m)) < frame.floor_m {
+        hit = Path(0.0, SKY, vec2(0.0), 0.0, 0.0);
+    }
+    if IS_DRAPED { draped[index].closing = closing * frame.exaggeration; }
     paths[index].distance_m = hit.distance_m;
     paths[index].node = hit.node;
     paths[index].at = hit.at;
     if counts_steps() { paths[index].visibility = f32(passes) + select(0.0, paths[index].visibility, job.round > 0u); }
+}
+
+// Water has no end, unless the terrain is cut out. Then it has sides, as the ground does.
+fn meet_water(sight: Sight, over_grid: vec2f) {
+    var within = vec2(1e-6, frame.view_distance_m);
+    if IS_CUT_OUT { within = vec2(max(over_grid.x, within.x), min(over_grid.y, within.y)); }
+    let t = max(distance_down_to(sight, frame.water_m), within.x);
+    if t < select(hit.distance_m, within.y, hit.node == SKY) { hit.distance_m = -t; }
 }
 
 fn children_to_enter(node: u32, level: u32, t: f32) -> u32 {
@@ -49,8 +64,10 @@ fn enter_tile(leg: Leg, t: f32) -> f32 {
 // the steps where two levels meet.
 fn visit(leg: Leg, cell: vec2i, profile: Profile, entry: f32, length: f32) -> bool {
     let depth_m = profile.base_m - ray.height_m + profile.rise_m - entry * (ray.slope + entry * ray.bend);
-    let s = first_crossing(depth_m, profile.slope - ray.slope - 2.0 * entry * ray.bend, profile.curve - ray.bend);
+    let slope = profile.slope - ray.slope - 2.0 * entry * ray.bend;
+    let s = first_crossing(depth_m, slope, profile.curve - ray.bend);
     if s > length { return false; }
+    if IS_DRAPED { closing = slope + 2.0 * s * (profile.curve - ray.bend); }
 
     let course = course_over(leg);
     let within = course.origin - vec2f(cell) + course.velocity * (entry + s);

@@ -1,10 +1,18 @@
-// Third pass: adds each sample's light to its pixel, and after the last one develops the pixel.
+// Last pass: adds each sample's light to its pixel, and after the last one develops the pixel.
 
 // Rows of `pixels` are padded to a multiple of this, so that they can be copied to a texture.
 const ROW_PIXELS = 64u;
 
-@group(0) @binding(17) var<storage, read_write> film: array<vec3f>;
+override KEEPS_SHADE = false;
+// With 0, colours end as bytes in `pixels`. Otherwise they stay on the film: as sRGB, or exposed and no more.
+override PRECISION = 0u;
+const DEEP = 1u;
+const LINEAR = 2u;
+
+@group(0) @binding(17) var<storage, read_write> film: array<vec4f>;
 @group(0) @binding(18) var<storage, read_write> pixels: array<u32>;
+// The sum of each pixel's shade, and how many of its samples had any.
+@group(0) @binding(19) var<storage, read_write> shades: array<vec2f>;
 
 @compute @workgroup_size(64)
 fn main(@builtin(workgroup_id) group: vec3u, @builtin(local_invocation_index) lane: u32) {
@@ -25,40 +33,28 @@ fn main(@builtin(workgroup_id) group: vec3u, @builtin(local_invocation_index) la
         return;
     }
 
-    var sum = radiance_along(direction_through(pixel), path);
+    let light = light_along(sight_through(pixel), path, index);
+    if KEEPS_SHADE {
+        let earlier = select(shades[index], vec2(0.0), job.sample_index == 0u);
+        shades[index] = earlier + select(vec2(light.shade, 1.0), vec2(0.0), light.shade < 0.0);
+    }
+    var sum = vec4(light.radiance, light.coverage);
     if job.sample_index > 0u { sum += film[index]; }
     if job.sample_index + 1u < job.sample_count {
         film[index] = sum;
-    } else {
-        var color = to_srgb(tone_map(sum * exposure() / f32(job.sample_count)));
-        if IS_INSPECTING { color = inspected(color, path); }
-        pixels[pixel.y * ((frame.size.x + ROW_PIXELS - 1u) & ~(ROW_PIXELS - 1u)) + pixel.x] = pack4x8unorm(vec4(color + dither(pixel + vec2(0u, job.first_row)) / 255.0, 1.0));
+        return;
     }
-}
 
-// A film's response: a slight toe and a long shoulder to white.
-fn film_curve(x: vec3f) -> vec3f {
-    return x * (x + 0.08) / (x * (0.97 * x + 0.55) + 0.105);
-}
-
-// The curve alone would bleach sunlit snow, so it is mixed with a scaling that keeps the hue. The
-// brightest lights, such as the sun, still go to white.
-fn tone_map(exposed: vec3f) -> vec3f {
-    let grey = luminance(exposed);
-    let saturation = mix(0.5, 1.2, 1.0 / (1.0 + 0.15 * grey));
-    let color = clamp(mix(vec3(grey), exposed, saturation), vec3(0.0), vec3(1e4));
-    let peak = max(max(color.r, color.g), max(color.b, 1e-9));
-    let curved = film_curve(color);
-    let scaled = color * (max(max(curved.r, curved.g), curved.b) / peak);
-    return saturate(mix(curved, scaled, 0.6 / (1.0 + 0.02 * peak * peak)));
-}
-
-fn to_srgb(linear: vec3f) -> vec3f {
-    const KNEE = vec3(0.0031308);
-    return select(1.055 * pow(max(linear, KNEE), vec3(1.0 / 2.4)) - 0.055, 12.92 * linear, linear < KNEE);
-}
-
-// From -0.5 to 0.5, evenly spread over any few pixels (the R2 sequence), against banding in the sky.
-fn dither(pixel: vec2u) -> f32 {
-    return f32((pixel.x * 3242174889u + pixel.y * 2447445414u) >> 8u) / 16777216.0 - 0.5;
+    let linear = exposed(sum.rgb / max(sum.a, 1e-9));
+    let opacity = sum.a / f32(job.sample_count);
+    if PRECISION == LINEAR {
+        film[index] = vec4(linear, opacity);
+    } else if PRECISION == DEEP {
+        film[index] = vec4(to_srgb(developed(linear)), opacity);
+    } else {
+        var color = to_srgb(developed(linear));
+        if IS_INSPECTING { color = inspected(color, path); }
+        color += dither(pixel + vec2(0u, job.first_row)) / 255.0;
+        pixels[pixel.y * ((frame.size.x + ROW_PIXELS - 1u) & ~(ROW_PIXELS - 1u)) + pixel.x] = pack4x8unorm(vec4(color, opacity));
+    }
 }

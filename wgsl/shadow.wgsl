@@ -26,17 +26,33 @@ fn main(@builtin(workgroup_id) group: vec3u, @builtin(local_invocation_index) la
     if !is_in_band(pixel) { return; }
     let index = index_of(pixel);
     let node = paths[index].node;
-    if node >= UNFINISHED { return; }
+    let is_on_water = HAS_WATER && is_wet(paths[index]);
+    if node >= UNFINISHED && !is_on_water { return; }
 
     var paused_t = UNSTARTED;
     if job.round > 0u { paused_t = paths[index].paused_t; }
     if paused_t == DONE { return; }
 
-    let at = paths[index].at;
-    let point = vec2f(nodes[node].corner) + at * f32(1u << nodes[node].level);
-    slice = slice_of(sun_at(point));
+    var first: Leg;
+    var from_m = 0.0;
+    if is_on_water {
+        let sight = sight_through(pixel);
+        let distance_m = -paths[index].distance_m;
+        let offset = clamp(sight.offset + sight.velocity * distance_m, vec2(-1e9), vec2(1e9));
+        let anchor = frame.eye_anchor + vec2i(floor(offset));
+        let point = clamp(vec2f(anchor), vec2(0.0), vec2f(frame.extent));
+        slice = slice_of(sun_at(point));
+        let slack_m = pixel_width_m(distance_m) / frame.exaggeration;
+        first = launch_from_water(anchor, fract(offset), basis_at(point) * slice.bearing, slice.low, slack_m);
+        from_m = span_over(frame.extent).x;
+    } else {
+        let at = paths[index].at;
+        let point = vec2f(nodes[node].corner) + at * f32(1u << nodes[node].level);
+        slice = slice_of(sun_at(point));
+        first = launch_from(node, at, basis_at(point) * slice.bearing, slice.low);
+    }
     steep_enough = slice.high;
-    let is_finished = seek_horizon(index, launch_from(node, at, basis_at(point) * slice.bearing, slice.low), 0.0, paused_t);
+    let is_finished = seek_horizon(index, first, from_m, paused_t);
 
     var visibility = select(0.0, job.slice_share * share_above(ray.slope), is_finished);
     if counts_steps() { visibility = f32(passes); }

@@ -1,22 +1,32 @@
-// The ground at a hit: which way it faces, and its colour.
+// The ground at a hit: which way it faces, and how open it lies.
 
 struct Surface {
     height_m: f32,
     // Metres of rise for each metre east and north, unexaggerated: smoothed, and of the patch itself.
     gradient: vec2f,
     patch_gradient: vec2f,
-    // Whether the patch borders a hole or the terrain's edge, and so may show a side.
+    // Whether the patch borders a hole or the terrain's edge, and so may show a side, and the way out there.
     is_on_rim: bool,
+    outward: vec2f,
+    // The sky's light here, as a share of that on an open slope.
+    openness: f32,
     // What listeners painted, times its coverage, and that coverage.
     paint: vec4f,
     to_sun: vec3f,
 }
 
-const PLAIN = 0u;
-const NATURAL = 1u;
+// The mean sine of each sample's horizon, laid out as the atlas is.
+@group(0) @binding(23) var enclosures: texture_2d_array<f32>;
+const LEAST_ENCLOSURE: f32 = -0.25;
 
-const GREY = vec3(0.3);
-const SIDE_ALBEDO = vec3(0.2, 0.18, 0.16);
+fn openness_at(slot: u32, at: vec2f) -> f32 {
+    let texel = at + vec2(0.5, 0.5 + f32(slot & 0xffffu));
+    let stored = textureSampleLevel(enclosures, bilinear, texel / vec2f(textureDimensions(enclosures)), slot >> 16u, 0.0).r;
+    let sine = mix(LEAST_ENCLOSURE, 1.0, stored);
+    let exaggerated = sine * frame.exaggeration * inverseSqrt(1.0 + sine * sine * (frame.exaggeration * frame.exaggeration - 1.0));
+    // What hides the sky is lit too, and gives some light back.
+    return clamp(1.0 - exaggerated * (1.7 - 0.85 * exaggerated), 0.15, 1.25);
+}
 
 // The rise per cell, `within` the way between the middle two of four samples in a line, on the
 // Catmull-Rom spline through them. It is one-sided next to no data.
@@ -55,11 +65,18 @@ fn surface_at(node: u32, at: vec2f) -> Surface {
     let scale = f32(1u << nodes[node].level);
     let point = vec2f(nodes[node].corner) + at * scale;
     let basis = basis_at(point) * (1.0 / scale);
+    // A side stands on the nearest of the terrain's edges and the patch's.
+    let to_first = min(within, point / scale - 1e-3);
+    let to_last = min(1.0 - within, (vec2f(frame.extent) - point) / scale - 1e-3);
+    let gaps = min(to_first, to_last);
+    let outward = select(vec2(1.0), vec2(-1.0), to_first < to_last) * select(vec2(0.0, 1.0), vec2(1.0, 0.0), gaps.x < gaps.y);
     return Surface(
         mix(sides.x, sides.y, within.x),
         smoothed * basis,
         vec2(sides.y - sides.x, ends.y - ends.x) * basis,
         !is_whole(min(beside, beyond)),
+        outward * basis,
+        openness_at(slot, at),
         paint,
         sun_at(point),
     );
@@ -67,28 +84,4 @@ fn surface_at(node: u32, at: vec2f) -> Surface {
 
 fn normal_of(gradient: vec2f) -> vec3f {
     return normalize(vec3(-gradient * frame.exaggeration, 1.0));
-}
-
-fn plain_albedo() -> vec3f {
-    return select(0.5 * GREY, vec3(0.13, 0.15, 0.09), frame.colors == NATURAL);
-}
-
-fn albedo_of(surface: Surface) -> vec3f {
-    const FIELD = vec3(0.17, 0.20, 0.075);
-    const FOREST = vec3(0.06, 0.105, 0.045);
-    const MEADOW = vec3(0.17, 0.175, 0.075);
-    const ROCK = vec3(0.165, 0.155, 0.14);
-    const SNOW = vec3(0.76, 0.76, 0.77);
-
-    let steepness = length(surface.gradient);
-    let above_trees_m = surface.height_m - frame.tree_line_m;
-    let within_relief = (surface.height_m - frame.lowest_m) / max(frame.highest_m - frame.lowest_m, 1.0);
-
-    var color = mix(FIELD, FOREST, smoothstep(0.03, 0.45, steepness + 0.5 * within_relief));
-    color = mix(color, MEADOW, smoothstep(-350.0, 0.0, above_trees_m));
-    // Soil holds on less steep ground, the higher it is.
-    color = mix(color, ROCK, smoothstep(0.75, 1.15, steepness + smoothstep(-600.0, 600.0, above_trees_m)));
-    // Snow lies lowest where it is flat, and slides off cliffs.
-    let snow = smoothstep(250.0, 400.0, above_trees_m - 700.0 * steepness) * (1.0 - smoothstep(0.85, 1.2, steepness));
-    return surface.paint.rgb + (1.0 - surface.paint.a) * select(GREY, mix(color, SNOW, snow), frame.colors == NATURAL);
 }

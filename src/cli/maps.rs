@@ -5,9 +5,10 @@ use std::time::Duration;
 
 use anyhow::{Result, ensure};
 use clap::{ArgGroup, Args, ValueEnum};
-use ridgelight::{Hours, Measure, Method, Outline, Part, Per, Site};
+use ridgelight::{Hours, Measure, Method, Per, Site};
 
 use super::output::{Output, claim_as, has_extension};
+use super::part_flags::PartFlags;
 use super::scene_flags::{NorthFlag, sun_note};
 use super::site_flags::{DiscFlags, SiteFlags, tell_notices};
 use super::span_flags::SpanFlags;
@@ -91,15 +92,8 @@ struct MapFlags {
     /// Also write a coloured picture with a legend
     #[arg(long, value_name = "F.png")]
     chart: Option<PathBuf>,
-    /// Only these samples, counted from 0; all the terrain still casts
-    #[arg(long, value_name = "COL,ROW,W,H", value_parser = values::window, allow_hyphen_values = true)]
-    window: Option<[i64; 4]>,
-    /// Only the samples within these, in the terrain's CRS
-    #[arg(long, value_name = "W,S,E,N", value_parser = values::bounds, allow_hyphen_values = true)]
-    bounds: Option<[f64; 4]>,
-    /// Only the samples within these polygons
-    #[arg(long, value_name = "F.geojson")]
-    clip: Option<PathBuf>,
+    #[command(flatten)]
+    part: PartFlags,
     #[command(flatten)]
     site: SiteFlags,
 }
@@ -162,13 +156,11 @@ impl SkyView {
 
 impl MapFlags {
     fn write(&self, set: impl FnOnce(&mut Site), order: impl FnOnce(&Site) -> Result<Order>) -> Result<()> {
-        let mut taken = [self.site.inputs(), Output::inputs(self.clip.as_slice())].concat();
+        let mut taken = [self.site.inputs(), Output::inputs(self.part.clip.as_slice())].concat();
         let output = claim_as(&self.output, "a map", &["tif", "tiff", "png"], &mut taken)?;
         let chart =
             self.chart.as_ref().map(|path| claim_as(path, "a chart", &["png"], &mut taken)).transpose()?;
-        let mut part = Part::default();
-        (part.window, part.bounds) = (self.window, self.bounds);
-        part.clip = self.clip.as_ref().map(Outline::open).transpose()?;
+        let part = self.part.part()?;
 
         let site = self.site.open(set)?;
         let (measure, note) = order(&site)?;

@@ -5,12 +5,17 @@ mod cache;
 mod height;
 mod horizon;
 mod info;
+mod lapse_flags;
+mod look_flags;
 mod maps;
 mod output;
+mod part_flags;
+mod picture_files;
 mod points;
 mod progress;
 mod render;
 mod save;
+mod scene_file;
 mod scene_flags;
 mod site_flags;
 mod span_flags;
@@ -78,8 +83,9 @@ impl From<ridgelight::Error> for Usage {
     }
 }
 
-pub fn run() -> ExitCode {
-    let outcome = match Cli::try_parse_from(std::env::args_os().map(shield_negative_pair)) {
+fn obey() -> anyhow::Result<()> {
+    let arguments = scene_file::expanded(std::env::args_os().map(shield_negative_pair).collect())?;
+    match Cli::try_parse_from(arguments) {
         Ok(Cli { command }) => match command {
             Command::Render(render) => render.run(),
             #[cfg(feature = "viewer")]
@@ -102,8 +108,11 @@ pub fn run() -> ExitCode {
                 .into())
         }
         Err(error) => error.exit(),
-    };
-    match outcome {
+    }
+}
+
+pub fn run() -> ExitCode {
+    match obey() {
         Ok(()) => ExitCode::SUCCESS,
         // Whoever reads the output has had enough.
         Err(error)

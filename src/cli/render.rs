@@ -1,13 +1,19 @@
 //! `ridgelight render`
 
 use std::io::Write;
-use std::path::PathBuf;
+use std::path::{Path, PathBuf};
 
 use anyhow::{Result, ensure};
-use clap::Args;
-use ridgelight::{Gpu, Layer, Picture, Renderer, Scene};
+use clap::{ArgGroup, Args};
+use ridgelight::{
+    Animation, Error, Format, Gpu, Layer, Picture, Precision, Projection, Renderer, Scene, Stats, Sun,
+    Terrain,
+};
 
-use super::output::{Output, has_extension};
+use super::lapse_flags::LapseFlags;
+use super::output::{Draft, Output, claim_as};
+use super::part_flags::PartFlags;
+use super::picture_files::{FormatFlag, PictureFiles, format_of, numbered};
 use super::scene_flags::{SceneFlags, sun_note};
 use super::terrain_flags::TerrainFlags;
 use super::{Usage, progress, tell, values};
@@ -18,52 +24,164 @@ pub struct Render {
     /// Elevation files, folders of them, a pyramid, fractal:SEED, a .toml file, or tile_{x}_{y}.png
     /// [default: the built-in sample]
     terrain: Vec<PathBuf>,
-    /// The picture to write
+    /// The picture to write: .png, .jpg, .tif or .exr
     #[arg(short, long, value_name = "OUT.png")]
     output: PathBuf,
-    /// Also write depth=F.tif (metres from the eye) or sun=F.tif (sun visibility); may be repeated
+    /// Where the name does not tell
+    #[arg(long, value_enum, ignore_case = true)]
+    format: Option<FormatFlag>,
+    /// For each channel of a PNG or a TIFF
+    #[arg(long, value_name = "N", value_parser = ["8", "16"], default_value = "8")]
+    bits: String,
+    /// Also write depth=F.tif (metres from the eye), sun=F.tif (sun visibility) or shade=F.tif (the
+    /// light alone); may be repeated
     #[arg(long, value_name = "NAME=F.tif", value_parser = values::layer)]
     layer: Vec<(Layer, PathBuf)>,
     /// Also write timings
     #[arg(long, value_name = "F.json")]
     stats: Option<PathBuf>,
+    /// Start from a saved scene; flags override it
+    #[arg(long = "scene", value_name = "F.toml")]
+    scene_file: Option<PathBuf>,
+    /// Also save the scene, with its terrain
+    #[arg(long, value_name = "F.toml")]
+    save_scene: Option<PathBuf>,
     /// Use the adapter with this in its name, such as nvidia, integrated or software [default: the fastest kind]
     #[arg(long, value_name = "NAME")]
     adapter: Option<String>,
     #[command(flatten)]
     scene: SceneFlags,
     #[command(flatten)]
+    kind: KindFlags,
+    #[command(flatten)]
+    lapse: LapseFlags,
+    #[command(flatten)]
     flags: TerrainFlags,
 }
 
+#[derive(Args)]
+#[command(next_help_heading = "Maps and other projections")]
+#[command(group = ArgGroup::new("projection").args(["top", "orthographic", "panorama"]))]
+struct KindFlags {
+    /// A map, straight down. As a .tif with no --size, it is on the terrain's own grid
+    #[arg(long, conflicts_with_all = ["eye", "look_at", "bearing", "pitch", "distance"])]
+    top: bool,
+    #[command(flatten)]
+    part: PartFlags,
+    /// An oblique view in parallel rays, as of a block cut from the land
+    #[arg(long, alias = "ortho")]
+    orthographic: bool,
+    /// All round --eye, or the highest point [default size: 4096x2048]
+    #[arg(long)]
+    panorama: bool,
+    /// Leave out the sky and all else but the terrain
+    #[arg(long)]
+    transparent: bool,
+}
+
+/// The scenes of a still or a time-lapse, and what renders them.
+struct Shoot {
+    terrain: Terrain,
+    renderer: Renderer,
+    gpu: Gpu,
+    scenes: Vec<Scene>,
+    /// Told only once the first scene is accepted, so that a refusal is the one line printed.
+    notes: Vec<String>,
+    show: Box<dyn FnMut(f64)>,
+    totals: Stats,
+}
+
 impl Render {
-    pub fn run(self) -> Result<()> {
-        let mut scene = self.scene.applied_to(Scene::default())?;
+    /// All of the scene that needs no file.
+    pub fn settings(&self) -> Result<(Scene, Format), Usage> {
+        let (format, kind, mut scene) = (format_of(&self.output, self.format)?, &self.kind, Scene::default());
+        (scene.width, scene.height) = (0, 0);
+        if kind.top {
+            // Relief reads rightly when it is lit from the upper left.
+            scene.sun = Sun::new(315.0, 35.0);
+        }
+        let mut scene = self.scene.applied_to(scene)?;
+        scene.camera.projection = match kind {
+            KindFlags { top: true, .. } if format == Format::Tiff && scene.width + scene.height == 0 => {
+                Projection::Grid
+            }
+            KindFlags { top: true, .. } => Projection::Top,
+            KindFlags { orthographic: true, .. } => Projection::Orthographic,
+            KindFlags { panorama: true, .. } => Projection::Panorama,
+            _ => Projection::Perspective,
+        };
+        scene.precision = match format {
+            Format::Exr => Precision::Linear,
+            Format::Png | Format::Tiff if self.bits == "16" => Precision::Sixteen,
+            _ => Precision::Eight,
+        };
+        if format == Format::Jpeg && (kind.transparent || self.bits == "16") {
+            return Err(Usage("a JPEG has 8 bits and no transparency: write a .png".to_owned()));
+        }
+        scene.is_transparent = kind.transparent;
         scene.layers = self.layer.iter().map(|&(layer, _)| layer).collect();
-        let is_png = has_extension(&self.output, &["png"]);
-        ensure!(is_png, Usage(format!("pictures are PNGs, so {} must end in .png", self.output.display())));
-
-        let mut taken = Output::inputs(&self.terrain);
-        let mut claim = |path: &PathBuf| Output::claim(path, &mut taken);
-        let png = claim(&self.output)?;
-        let layers =
-            self.layer.iter().map(|(layer, path)| Ok((*layer, claim(path)?))).collect::<Result<Vec<_>>>()?;
-        let stats = self.stats.as_ref().map(claim).transpose()?;
-
-        let (picture, gpu) = self.picture(&scene)?;
-
-        // All are written before any is put in place, so that a full disk changes none.
-        let mut drafts = vec![png.draft(|file| picture.write_png(file))?];
-        for (layer, output) in &layers {
-            drafts.push(output.draft(|file| picture.write_layer(*layer, file))?);
-        }
-        if let Some(output) = &stats {
-            drafts.push(output.draft(|file| writeln!(file, "{:#}", stats_json(&picture, &gpu)))?);
-        }
-        drafts.into_iter().try_for_each(|draft| draft.publish())
+        Ok((scene, format))
     }
 
-    fn picture(&self, scene: &Scene) -> Result<(Picture, Gpu)> {
+    pub fn run(self) -> Result<()> {
+        let (mut scene, format) = self.settings()?;
+        self.lapse.check(self.scene.timezone())?;
+        scene.part = self.kind.part.part()?;
+        scene.validate().map_err(Usage::from)?;
+        let is_animated = self.lapse.is_given() && numbered(&self.output, 0).is_none();
+        let needs_numbers = "a time-lapse is one animated PNG, or else each of its files needs a number, as in frame_####.jpg";
+        let are_layers_apart = self.layer.iter().all(|(_, path)| !is_animated && numbered(path, 0).is_some());
+        ensure!(
+            !self.lapse.is_given() || (are_layers_apart && (!is_animated || format == Format::Png)),
+            Usage(needs_numbers.to_owned())
+        );
+
+        let inputs = self.terrain.iter().chain(self.scene.look.files()).chain(&self.kind.part.clip);
+        let mut taken = Output::inputs(&inputs.cloned().collect::<Vec<_>>());
+        let saved = self
+            .save_scene
+            .as_ref()
+            .map(|path| claim_as(path, "a scene", &["toml"], &mut taken))
+            .transpose()?;
+        taken.extend(Output::inputs(self.scene_file.as_slice()));
+        let stats = self.stats.as_ref().map(|path| Output::claim(path, &mut taken)).transpose()?;
+        let files_of = |frame: usize| {
+            let name = |path: &Path| {
+                numbered(path, frame + 1).filter(|_| self.lapse.is_given()).unwrap_or(path.to_owned())
+            };
+            let layers: Vec<_> = self.layer.iter().map(|(layer, path)| (*layer, name(path))).collect();
+            PictureFiles::claim(&name(&self.output), format, &layers, self.kind.top, &mut taken.clone())
+        };
+        let first_files = files_of(0)?;
+        self.scene.look.open_files(&mut scene)?;
+
+        let mut shoot = self.prepare(&scene)?;
+        let (frames, told) = (shoot.scenes.len(), shoot.terrain.notices().count());
+        let mut drafts = if is_animated {
+            vec![shoot.animate(&first_files.colors, self.lapse.fps)?]
+        } else {
+            first_files.draft(&shoot.take(0)?)?
+        };
+        for frame in (1..frames).filter(|_| !is_animated) {
+            drafts.drain(..).try_for_each(Draft::publish)?;
+            files_of(frame)?.draft(&shoot.take(frame)?)?.into_iter().try_for_each(Draft::publish)?;
+        }
+        if let Some(output) = &stats {
+            drafts.push(output.draft(|file| writeln!(file, "{:#}", shoot.stats_json()))?);
+        }
+        if let Some(output) = &saved {
+            let text = scene.to_toml(
+                &shoot.terrain,
+                self.save_scene.iter().find_map(|path| path.parent()).unwrap_or(Path::new("")),
+            );
+            drafts.push(output.draft(|file| file.write_all(text.as_bytes()))?);
+        }
+        shoot.show = Box::new(|_| {});
+        shoot.terrain.notices().skip(told).for_each(|notice| tell("note", notice));
+        drafts.into_iter().try_for_each(Draft::publish)
+    }
+
+    fn prepare(&self, scene: &Scene) -> Result<Shoot> {
         let (terrain, device) = rayon::join(
             || self.flags.open(&self.terrain),
             || -> ridgelight::Result<_> {
@@ -71,10 +189,11 @@ impl Render {
                 Ok((Renderer::new(&gpu)?, gpu))
             },
         );
-        let (terrain, (mut renderer, gpu)) = (terrain?, device?);
+        let (terrain, (renderer, gpu)) = (terrain?, device?);
+        let (scenes, span_note) = self.lapse.scenes(scene, &terrain, self.scene.timezone())?;
 
-        let mut notes: Vec<_> = terrain.notices().collect();
-        let told = notes.len();
+        let mut notes: Vec<_> = terrain.notices().chain(span_note).collect();
+        notes.extend(scene.land_cover.iter().chain(&scene.imagery).flat_map(|overlay| overlay.notices()));
         // An eye beside the terrain is usual where there is also a place on it to look at.
         let aim = scene.camera.look_at.or(scene.camera.eye);
         notes.extend(aim.and_then(|place| terrain.explain_outside(place.position)));
@@ -82,24 +201,52 @@ impl Render {
         if gpu.is_software() {
             notes.push(format!("rendering on the processor, which is slower than a GPU ({})", gpu.name()));
         }
-        let mut show = progress("rendering");
-        let picture = renderer.render_with_progress(&terrain, scene, move |share| {
-            // Told only once the scene is accepted, so that a refusal is the one line printed.
-            notes.drain(..).for_each(|note| tell("note", note));
-            show(share);
-        })?;
-        terrain.notices().skip(told).for_each(|notice| tell("note", notice));
-        Ok((picture, gpu))
+        Ok(Shoot {
+            terrain,
+            renderer,
+            gpu,
+            scenes,
+            notes,
+            show: Box::new(progress("rendering")),
+            totals: Stats::default(),
+        })
     }
 }
 
-fn stats_json(picture: &Picture, gpu: &Gpu) -> serde_json::Value {
-    let stats = picture.stats();
-    serde_json::json!({
-        "adapter": gpu.name(),
-        "frame_seconds": stats.frame_seconds,
-        "load_seconds": stats.load_seconds,
-        "tiles": stats.tiles,
-        "tiles_loaded": stats.tiles_loaded,
-    })
+impl Shoot {
+    fn take(&mut self, frame: usize) -> ridgelight::Result<Picture> {
+        let Self { terrain, renderer, scenes, notes, show, totals, .. } = self;
+        let picture = renderer.render_with_progress(terrain, &scenes[frame], |share| {
+            notes.drain(..).for_each(|note| tell("note", note));
+            show((frame as f64 + share) / scenes.len() as f64);
+        })?;
+        let stats = picture.stats();
+        totals.frame_seconds += stats.frame_seconds;
+        totals.load_seconds += stats.load_seconds;
+        totals.tiles = totals.tiles.max(stats.tiles);
+        totals.tiles_loaded += stats.tiles_loaded;
+        Ok(picture)
+    }
+
+    fn animate<'a>(&mut self, output: &'a Output, frames_per_second: f64) -> Result<Draft<'a>> {
+        let frames = self.scenes.len();
+        let written = output.draft_slowly(|file| {
+            let mut animation = Animation::new(file, &self.take(0)?, frames as u32, frames_per_second)
+                .map_err(Error::Output)?;
+            (1..frames).try_for_each(|frame| animation.add(&self.take(frame)?).map_err(Error::Output))?;
+            animation.finish().map_err(Error::Output)
+        });
+        Ok(written?.0)
+    }
+
+    fn stats_json(&self) -> serde_json::Value {
+        serde_json::json!({
+            "adapter": self.gpu.name(),
+            "frames": self.scenes.len(),
+            "frame_seconds": self.totals.frame_seconds / self.scenes.len() as f64,
+            "load_seconds": self.totals.load_seconds,
+            "tiles": self.totals.tiles,
+            "tiles_loaded": self.totals.tiles_loaded,
+        })
+    }
 }

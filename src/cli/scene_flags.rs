@@ -3,8 +3,9 @@
 use clap::{Args, ValueEnum};
 use jiff::ZonedDateTime;
 use jiff::tz::TimeZone;
-use ridgelight::{Camera, Colors, Exposure, North, Place, Position, Scene, Sky, Sun, Terrain};
+use ridgelight::{Camera, North, Place, Position, Scene, Sky, Sun, Terrain};
 
+use super::look_flags::LookFlags;
 use super::{Usage, time, values};
 
 #[derive(Args)]
@@ -14,7 +15,7 @@ pub struct SceneFlags {
     #[command(flatten)]
     camera: CameraFlags,
     #[command(flatten)]
-    look: LookFlags,
+    pub look: LookFlags,
     #[command(flatten)]
     quality: QualityFlags,
 }
@@ -22,14 +23,14 @@ pub struct SceneFlags {
 #[derive(Args)]
 #[command(next_help_heading = "Sun and sky")]
 struct SunFlags {
-    /// Degrees clockwise from north, and up from level [default: 250,12]
+    /// Degrees clockwise from north, and up from level [default: 250,12, and on a map 315,35]
     #[arg(long, value_name = "AZ,EL", value_parser = values::sun, allow_hyphen_values = true)]
     sun: Option<(f64, f64)>,
     /// The real sun, as in 2026-12-21T15:30-08:00
     #[arg(long, conflicts_with = "sun")]
     time: Option<String>,
     /// The zone of a time with no offset, as in Europe/Zurich
-    #[arg(long, value_name = "ZONE", requires = "time", value_parser = time::zone, allow_hyphen_values = true)]
+    #[arg(long, value_name = "ZONE", value_parser = time::zone, allow_hyphen_values = true)]
     timezone: Option<TimeZone>,
     /// Where a terrain with no CRS is, for the real sun, as in 46.85N,121.76W
     #[arg(long, value_name = "POSITION", value_parser = values::location, allow_hyphen_values = true)]
@@ -76,27 +77,10 @@ struct CameraFlags {
 }
 
 #[derive(Args)]
-#[command(next_help_heading = "Look")]
-struct LookFlags {
-    /// By height and slope, or a neutral grey
-    #[arg(long, alias = "colours", value_enum, ignore_case = true, default_value = "natural")]
-    colors: ColorsFlag,
-    /// Multiply all heights
-    #[arg(long, value_name = "FACTOR", default_value_t = Scene::default().exaggeration)]
-    exaggeration: f64,
-    /// Brighten the automatic exposure, or darken it if negative
-    #[arg(long, value_name = "STOPS", default_value_t = 0.0)]
-    exposure: f64,
-    /// Count --exposure from what suits noon, so that it does not follow the sun
-    #[arg(long)]
-    fixed_exposure: bool,
-}
-
-#[derive(Args)]
 #[command(next_help_heading = "Size and quality")]
 struct QualityFlags {
-    /// In pixels [default: 1920x1080]
-    #[arg(long, value_name = "WxH", value_parser = values::size)]
+    /// In pixels; one side may be left out, as in 7000x [default: 1920x1080, or a map's own]
+    #[arg(long, value_name = "WxH", value_parser = values::picture_size)]
     size: Option<(u32, u32)>,
     /// Rays for each pixel
     #[arg(long, value_name = "N", default_value_t = Scene::default().samples)]
@@ -124,18 +108,16 @@ impl From<NorthFlag> for North {
     }
 }
 
-#[derive(Clone, Copy, ValueEnum)]
-enum ColorsFlag {
-    Natural,
-    Plain,
-}
-
 impl SceneFlags {
+    pub fn timezone(&self) -> Option<&TimeZone> {
+        self.sun.timezone.as_ref()
+    }
+
     pub fn time(&self) -> Result<Option<ZonedDateTime>, Usage> {
         self.sun.time.as_ref().map(|text| time::moment(text, self.sun.timezone.as_ref())).transpose()
     }
 
-    /// `scene` gives what no flag does.
+    /// `scene` gives what no flag does. The look's files are left for later.
     pub fn applied_to(&self, mut scene: Scene) -> Result<Scene, Usage> {
         let Self { sun, camera, look, quality } = self;
 
@@ -157,13 +139,7 @@ impl SceneFlags {
         scene.camera.fov_deg = camera.fov;
         scene.view_distance_m = camera.view_distance;
 
-        scene.colors = match look.colors {
-            ColorsFlag::Natural => Colors::Natural,
-            ColorsFlag::Plain => Colors::Plain,
-        };
-        scene.exaggeration = look.exaggeration;
-        scene.exposure =
-            if look.fixed_exposure { Exposure::Fixed(look.exposure) } else { Exposure::Auto(look.exposure) };
+        look.apply(&mut scene);
 
         if let Some(size) = quality.size {
             (scene.width, scene.height) = size;

@@ -15,7 +15,7 @@ pub struct SpanFlags {
     pub from: Option<String>,
     /// A time, which is left out, or a date, which is included [default: the end of a --from date]
     #[arg(long, value_name = "TIME", requires = "from")]
-    to: Option<String>,
+    pub to: Option<String>,
     /// The zone of dates and of times with no offset, as in Europe/Zurich [default for dates: mean solar time]
     #[arg(long, value_name = "ZONE", value_parser = time::zone, allow_hyphen_values = true)]
     pub timezone: Option<TimeZone>,
@@ -39,7 +39,7 @@ impl SpanFlags {
         self.at_longitude(place.map_or(0.0, |[longitude, _]| longitude))
     }
 
-    fn at_longitude(&self, longitude_deg: f64) -> Result<ZonedSpan, Usage> {
+    pub fn at_longitude(&self, longitude_deg: f64) -> Result<ZonedSpan, Usage> {
         let from = self.from.as_deref().unwrap_or_default();
         let to = self.to.as_deref().or(time::date(from).map(|_| from));
         let moment =

@@ -20,6 +20,18 @@ pub fn size(text: &str) -> Result<(u32, u32), &'static str> {
     pair(text, &['x', 'X', '×', ',']).ok_or("write the width and height, as in 1920x1080")
 }
 
+/// A side that is left out is 0.
+pub fn picture_size(text: &str) -> Result<(u32, u32), &'static str> {
+    let side = |text: &str| {
+        if text.trim().is_empty() { Some(0) } else { text.trim().parse().ok().filter(|&side| side > 0) }
+    };
+    let sides =
+        text.split_once(['x', 'X', '×', ',']).and_then(|(width, height)| side(width).zip(side(height)));
+    sides
+        .filter(|&sides| sides != (0, 0))
+        .ok_or("write the width and height from 1 up, as in 1920x1080, or one of them, as in 7000x")
+}
+
 pub fn range(text: &str) -> Result<(f64, f64), &'static str> {
     pair(text, &[',']).ok_or("write the lowest and highest height, as in 600,4400")
 }
@@ -75,9 +87,10 @@ pub fn layer(text: &str) -> Result<(Layer, PathBuf), &'static str> {
         _ if !super::output::has_extension(path.as_ref(), &["tif", "tiff"]) => None,
         "depth" => Some((Layer::Depth, path.into())),
         "sun" => Some((Layer::Sun, path.into())),
+        "shade" => Some((Layer::Shade, path.into())),
         _ => None,
     };
-    text.split_once('=').and_then(named).ok_or("write depth=FILE.tif or sun=FILE.tif")
+    text.split_once('=').and_then(named).ok_or("write depth=FILE.tif, sun=FILE.tif or shade=FILE.tif")
 }
 
 fn pair<T: FromStr>(text: &str, separators: &[char]) -> Option<(T, T)> {

@@ -19,6 +19,9 @@ pub struct View {
     /// Elevation files, folders of them, a pyramid, fractal:SEED, a .toml file, or tile_{x}_{y}.png
     /// [default: the built-in sample]
     terrain: Vec<PathBuf>,
+    /// Start from a saved scene; flags override it
+    #[arg(long = "scene", value_name = "F.toml")]
+    scene_file: Option<PathBuf>,
     /// Use the adapter with this in its name, such as nvidia, integrated or software [default: the fastest kind]
     #[arg(long, value_name = "NAME")]
     adapter: Option<String>,
@@ -35,6 +38,11 @@ impl View {
     pub fn run(self) -> Result<()> {
         let mut viewer = Viewer::default();
         viewer.scene = self.scene.applied_to(viewer.scene)?;
+        self.scene.look.open_files(&mut viewer.scene)?;
+        // A side that was left out follows from the other.
+        let (width, height) = (viewer.scene.width, viewer.scene.height);
+        viewer.scene.width = if width > 0 { width } else { height * 16 / 9 };
+        viewer.scene.height = if height > 0 { height } else { (width * 9).div_ceil(16) };
         viewer.utc_offset_minutes = self.scene.time()?.map(|time| time.offset().seconds() / 60);
         viewer.import = self.flags.import_for(&self.terrain)?;
         viewer.cache = cache::of_user()?;

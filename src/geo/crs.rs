@@ -1,5 +1,7 @@
 //! A coordinate reference system: from its X,Y to the ellipsoid, and from WGS 84 to its X,Y.
 
+use std::sync::LazyLock;
+
 use glam::{DVec2, DVec3};
 use proj4rs::{Proj, adaptors::transform_xy};
 
@@ -53,7 +55,7 @@ impl Crs {
     /// Longitude and latitude in degrees.
     pub fn to_wgs84(&self, xy: DVec2) -> Option<DVec2> {
         let (x, y) = (xy * self.scale).into();
-        let angles = DVec2::from(transform_xy(&self.proj, &wgs84(), x, y).ok()?);
+        let angles = DVec2::from(transform_xy(&self.proj, &WGS84, x, y).ok()?);
         angles.is_finite().then(|| angles.map(f64::to_degrees))
     }
 
@@ -85,7 +87,7 @@ impl Crs {
     /// X,Y of a WGS 84 position in degrees. In a geographic CRS, X is within half a turn of `near_x`.
     pub fn project_wgs84(&self, lon_lat_deg: DVec2, near_x: f64) -> Option<DVec2> {
         let angles = lon_lat_deg.map(f64::to_radians);
-        let mut xy = DVec2::from(transform_xy(&wgs84(), &self.proj, angles.x, angles.y).ok()?) / self.scale;
+        let mut xy = DVec2::from(transform_xy(&WGS84, &self.proj, angles.x, angles.y).ok()?) / self.scale;
         if self.proj.is_latlong() {
             let turn = std::f64::consts::TAU / self.scale;
             xy.x += ((near_x - xy.x) / turn).round() * turn;
@@ -104,6 +106,5 @@ impl Crs {
     }
 }
 
-fn wgs84() -> Proj {
-    Proj::from_proj_string("+proj=longlat +datum=WGS84").expect("this definition is valid")
-}
+static WGS84: LazyLock<Proj> =
+    LazyLock::new(|| Proj::from_proj_string("+proj=longlat +datum=WGS84").expect("this definition is valid"));

@@ -11,7 +11,7 @@ use wgpu::TextureUsages;
 use super::Gpu;
 use crate::Result;
 use crate::paging::{LoadedTile, UNPAINTED};
-use crate::pyramid::{TILE_CELLS, TILE_SIDE, Tile, TileKey};
+use crate::pyramid::{ENCLOSURE_SIDE, TILE_CELLS, TILE_SIDE, Tile, TileKey};
 use crate::residency::{NO_DATA, Slots};
 
 /// Of a slot's heights and maxima. Any colours follow.
@@ -23,9 +23,12 @@ const MOST_LAYERS: usize = 256;
 
 pub(crate) struct Atlas {
     view: wgpu::TextureView,
+    /// Laid out likewise, if it is for pictures.
+    pub enclosures: Option<wgpu::TextureView>,
     slots_per_layer: usize,
     pub has_colors: bool,
-    slots: Slots<Weak<LoadedTile>>,
+    /// With each tile, whether its enclosure came along.
+    slots: Slots<(Weak<LoadedTile>, bool)>,
 }
 
 fn slot_rows(has_colors: bool) -> usize {
@@ -38,7 +41,7 @@ impl Atlas {
     }
 
     /// `capacity` is at most `most_tiles`.
-    pub fn new(gpu: &Gpu, capacity: usize, has_colors: bool) -> Result<Self> {
+    pub fn new(gpu: &Gpu, capacity: usize, has_colors: bool, is_for_pictures: bool) -> Result<Self> {
         let slots_per_layer = capacity.div_ceil(MOST_LAYERS);
         let size = wgpu::Extent3d {
             width: TILE_SIDE as u32,
@@ -48,8 +51,10 @@ impl Atlas {
         };
         let usage = TextureUsages::COPY_DST | TextureUsages::STORAGE_BINDING;
         let view = gpu.texture("atlas", size, wgpu::TextureFormat::R32Float, usage);
+        let enclosures = is_for_pictures
+            .then(|| gpu.texture("enclosures", size, wgpu::TextureFormat::R8Unorm, TextureUsages::COPY_DST));
         gpu.finish()?;
-        Ok(Self { view, slots_per_layer, has_colors, slots: Slots::new(capacity) })
+        Ok(Self { view, enclosures, slots_per_layer, has_colors, slots: Slots::new(capacity) })
     }
 
     pub fn capacity(&self) -> usize {
@@ -61,29 +66,35 @@ impl Atlas {
     }
 
     /// A tile's slot as the shaders take it, if what is there is still the tile that is `shown`.
-    pub fn find(&mut self, key: TileKey, shown: impl FnOnce() -> Option<Arc<LoadedTile>>) -> Option<u32> {
-        let is_current =
-            |uploaded: &Weak<_>| shown().is_some_and(|tile| uploaded.as_ptr() == Arc::as_ptr(&tile));
+    pub fn find(
+        &mut self,
+        key: TileKey,
+        is_seen: bool,
+        shown: impl FnOnce() -> Option<Arc<LoadedTile>>,
+    ) -> Option<u32> {
+        let is_current = |(uploaded, has_enclosure): &(Weak<_>, bool)| {
+            (*has_enclosure || !is_seen)
+                && shown().is_some_and(|tile| uploaded.as_ptr() == Arc::as_ptr(&tile))
+        };
         self.slots.find(key, is_current).map(|slot| self.address(slot))
     }
 
     /// Uploads a few tiles that are not here. Returns each one's slot, and the tile that had it.
     pub fn upload(&mut self, gpu: &Gpu, tiles: &[Arc<LoadedTile>]) -> Result<Vec<(u32, Option<TileKey>)>> {
         let rows = slot_rows(self.has_colors);
-        let layout =
-            wgpu::TexelCopyBufferLayout { bytes_per_row: Some(4 * TILE_SIDE as u32), ..Default::default() };
-        let size = wgpu::Extent3d { width: TILE_SIDE as u32, height: rows as u32, depth_or_array_layers: 1 };
-        let places: Vec<_> =
-            tiles.iter().map(|tile| self.slots.admit(tile.key, Arc::downgrade(tile))).collect();
-        tiles.par_iter().zip(&places).for_each(|(tile, &(slot, _))| {
+        let enclosures: Vec<_> = tiles.iter().map(|tile| tile.enclosure_if_found()).collect();
+        let admit = |(tile, enclosure): (&Arc<LoadedTile>, &Option<_>)| {
+            self.slots.admit(tile.key, (Arc::downgrade(tile), enclosure.is_some()))
+        };
+        let places: Vec<_> = tiles.iter().zip(&enclosures).map(admit).collect();
+        tiles.par_iter().zip(&places).zip(enclosures).for_each(|((tile, &(slot, _)), enclosure)| {
             let mut texels = pack(&tile.heights);
             texels.extend(&tile.colors);
             texels.resize(rows * TILE_SIDE, UNPAINTED);
-            let place = wgpu::TexelCopyTextureInfo {
-                origin: self.origin(slot),
-                ..self.view.texture().as_image_copy()
-            };
-            gpu.queue.write_texture(place, bytemuck::cast_slice(&texels), layout, size);
+            gpu.write_texels(&self.view, 0, self.origin(slot), TILE_SIDE, &texels);
+            if let Some((view, enclosure)) = self.enclosures.as_ref().zip(enclosure) {
+                gpu.write_texels(view, 0, self.origin(slot), ENCLOSURE_SIDE, enclosure);
+            }
         });
         gpu.queue.submit([]);
         gpu.finish()?;

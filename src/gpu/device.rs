@@ -63,6 +63,7 @@ impl Gpu {
         let (info, offered) = (adapter.get_info(), adapter.limits());
         let required_limits = wgpu::Limits {
             max_texture_dimension_2d: offered.max_texture_dimension_2d,
+            max_texture_array_layers: offered.max_texture_array_layers,
             max_buffer_size: offered.max_buffer_size,
             max_storage_buffer_binding_size: offered.max_storage_buffer_binding_size,
             ..Default::default()
@@ -111,10 +112,21 @@ impl Gpu {
         format: wgpu::TextureFormat,
         usage: TextureUsages,
     ) -> wgpu::TextureView {
+        self.texture_with_mips(label, size, format, usage, 1)
+    }
+
+    pub(crate) fn texture_with_mips(
+        &self,
+        label: &str,
+        size: wgpu::Extent3d,
+        format: wgpu::TextureFormat,
+        usage: TextureUsages,
+        mip_level_count: u32,
+    ) -> wgpu::TextureView {
         let descriptor = wgpu::TextureDescriptor {
             label: Some(label),
             size,
-            mip_level_count: 1,
+            mip_level_count,
             sample_count: 1,
             dimension: wgpu::TextureDimension::D2,
             format,
@@ -122,6 +134,26 @@ impl Gpu {
             view_formats: &[],
         };
         self.device.create_texture(&descriptor).create_view(&Default::default())
+    }
+
+    /// `texels` are rows of `width`.
+    pub(crate) fn write_texels<T: bytemuck::Pod>(
+        &self,
+        view: &wgpu::TextureView,
+        mip_level: u32,
+        origin: wgpu::Origin3d,
+        width: usize,
+        texels: &[T],
+    ) {
+        let place = wgpu::TexelCopyTextureInfo { mip_level, origin, ..view.texture().as_image_copy() };
+        let bytes_per_row = Some((width * size_of::<T>()) as u32);
+        let size = wgpu::Extent3d {
+            width: width as u32,
+            height: (texels.len() / width) as u32,
+            depth_or_array_layers: 1,
+        };
+        let layout = wgpu::TexelCopyBufferLayout { bytes_per_row, ..Default::default() };
+        self.queue.write_texture(place, bytemuck::cast_slice(texels), layout, size);
     }
 
     pub(crate) fn uniform<T>(&self, label: &str) -> wgpu::Buffer {

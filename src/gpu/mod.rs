@@ -2,6 +2,7 @@
 
 mod atlas;
 mod device;
+mod drapery;
 #[cfg(test)]
 pub(crate) mod inspect;
 mod kernel;
@@ -15,5 +16,8 @@ pub(crate) use atlas::HEIGHT_ROWS;
 pub use device::Gpu;
 #[cfg(feature = "viewer")]
 pub(crate) use device::instance;
+pub(crate) use drapery::Drapery;
+#[cfg(test)]
+pub(crate) use drapery::{Page, USED, WISHES};
 pub(crate) use kernel::{Bindings, Bound, Kernel};
 pub(crate) use quadtree::{MOST_ROUNDS, Quadtree};

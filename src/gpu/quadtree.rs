@@ -7,7 +7,7 @@ use std::sync::Arc;
 use std::time::{Duration, Instant};
 
 use glam::DVec2;
-use rustc_hash::FxHashMap;
+use rustc_hash::{FxHashMap, FxHashSet};
 use wgpu::BufferUsages as Usage;
 
 use super::{Atlas, Gpu};
@@ -32,6 +32,8 @@ pub(crate) struct Quadtree<'a> {
     nodes: Vec<Node>,
     keys: Vec<TileKey>,
     node_of: FxHashMap<TileKey, usize>,
+    /// The tiles that a picture shows.
+    seen: FxHashSet<TileKey>,
     eye: DVec2,
     pub tiles_loaded: usize,
     pub loading: Duration,
@@ -49,10 +51,11 @@ impl<'a> Quadtree<'a> {
     ) -> Self {
         let (mut nodes, keys) = flatten(selection);
         let mut node_of: FxHashMap<_, _> = selection.keys().map(|key| (key, 0)).collect();
+        let seen: FxHashSet<_> = selection.seen().filter(|_| atlas.enclosures.is_some()).collect();
         for (index, &key) in keys.iter().enumerate() {
             node_of.entry(key).and_modify(|node| {
                 *node = index;
-                nodes[index].slot = atlas.find(key, || shown(key)).unwrap_or(ABSENT);
+                nodes[index].slot = atlas.find(key, seen.contains(&key), || shown(key)).unwrap_or(ABSENT);
             });
         }
         let backlog_bytes = 4 * (1 + nodes.len().div_ceil(32));
@@ -66,6 +69,7 @@ impl<'a> Quadtree<'a> {
             nodes,
             keys,
             node_of,
+            seen,
             eye,
             tiles_loaded: 0,
             loading: Duration::ZERO,
@@ -129,8 +133,11 @@ impl<'a> Quadtree<'a> {
         };
         keys.sort_by_cached_key(order);
         keys.truncate(self.atlas.capacity());
-        let pager = self.pager;
-        self.upload_with(&keys, |batch| pager.load_all(batch))
+        let (pager, seen) = (
+            self.pager,
+            keys.iter().copied().filter(|key| self.seen.contains(key)).collect::<FxHashSet<_>>(),
+        );
+        self.upload_with(&keys, |batch| pager.load_all(batch, |key| seen.contains(&key)))
     }
 
     /// Uploads absent tiles, which `tiles` gives a batch at a time.

@@ -5,13 +5,26 @@ macro_rules! modules {
 }
 
 pub(crate) const PRIMARY: &str =
-    modules!("frame", "atlas", "quadtree", "patch", "ray", "traversal", "primary");
-pub(crate) const SHADOW: &str =
-    modules!("frame", "atlas", "quadtree", "patch", "ray", "traversal", "lattice", "horizon", "shadow");
+    modules!("frame", "sight", "atlas", "quadtree", "patch", "ray", "traversal", "primary");
+pub(crate) const DRAPE: &str = modules!("frame", "sight", "atlas", "quadtree", "patch", "drape");
+pub(crate) const SHADOW: &str = modules!(
+    "frame",
+    "sight",
+    "atlas",
+    "quadtree",
+    "patch",
+    "ray",
+    "traversal",
+    "lattice",
+    "horizon",
+    "shadow"
+);
 pub(crate) const SKYLINE: &str =
     modules!("frame", "atlas", "quadtree", "patch", "ray", "traversal", "horizon", "skyline");
-pub(crate) const SHADE: &str =
-    modules!("frame", "atlas", "quadtree", "patch", "lattice", "air", "surface", "light", "inspect", "shade");
+pub(crate) const SHADE: &str = concat!(
+    modules!("frame", "sight", "atlas", "quadtree", "patch", "lattice", "air", "surface"),
+    modules!("albedo", "water", "light", "develop", "inspect", "shade"),
+);
 pub(crate) const SKY: &str = modules!("air", "sky");
 #[cfg(any(test, feature = "viewer"))]
 pub(crate) const BACKDROP: &str = modules!("backdrop");

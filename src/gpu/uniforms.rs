@@ -31,13 +31,21 @@ pub(crate) struct Frame {
     pub lowest_m: f32,
     pub highest_m: f32,
     pub root_level: u32,
-    pub colors: u32,
-    pub tree_line_m: f32,
+    pub dryness: f32,
+    pub snow_line_m: f32,
     pub exposure: f32,
     pub exposure_is_fixed: u32,
     pub view_distance_m: f32,
     pub shadow_reach_m: f32,
     pub above_m: f32,
+    pub pixel_basis: [f32; 4],
+    pub pixel_m: f32,
+    pub pixel_rad: f32,
+    pub cells_per_m: f32,
+    pub pitch: f32,
+    pub floor_m: f32,
+    pub water_m: f32,
+    pub drape_levels: IVec2,
 }
 
 #[repr(C)]
@@ -57,7 +65,7 @@ pub(crate) struct Job {
     pub painted_corners: u32,
     pub sun_corners: u32,
     pub inspection: u32,
-    pub padding: u32,
+    pub stand_ins: u32,
 }
 
 #[repr(C)]
@@ -75,6 +83,8 @@ pub(crate) const SKY: u32 = u32::MAX;
 
 /// Only the device reads and writes a `Pause`.
 pub(crate) const PAUSE_BYTES: usize = 28;
+/// Likewise.
+pub(crate) const DRAPED_BYTES: usize = 8;
 
 impl Frame {
     /// With what the terrain alone settles, and zeros for the rest.

@@ -11,11 +11,12 @@ use tiff::tags::{CompressionMethod, PlanarConfiguration, SampleFormat, Tag};
 use tiff::{TiffError, TiffResult};
 
 use super::{SOFTWARE, Sheet, Sink};
+use crate::geo::Crs;
 use crate::source::{Field, Rect};
 use crate::{Error, Result};
 
 /// A plain TIFF's offsets end at 4 GiB, and how well tiles compress is not known beforehand.
-const MOST_PLAIN_BYTES: usize = 4_000_000_000;
+pub(super) const MOST_PLAIN_BYTES: usize = 4_000_000_000;
 const GDAL_METADATA: Tag = Tag::Unknown(42112);
 
 /// `fill` gives every tile of every band to its sink.
@@ -31,8 +32,12 @@ pub(crate) fn write_geotiff<T>(
     }
 }
 
+pub(super) fn io_error(error: TiffError) -> io::Error {
+    if let TiffError::IoError(error) = error { error } else { io::Error::other(error) }
+}
+
 fn failed(error: TiffError) -> Error {
-    Error::Output(if let TiffError::IoError(error) = error { error } else { io::Error::other(error) })
+    Error::Output(io_error(error))
 }
 
 fn tiles_of(sheet: &Sheet<'_>) -> Rect {
@@ -67,7 +72,8 @@ fn write_as<K: TiffKind, T>(
             directory.write_tag(tag, K::convert_slice(&values.collect::<TiffResult<Vec<_>>>()?))?;
         }
         describe(sheet, &mut directory)?;
-        place(sheet, &mut directory)
+        let corner = sheet.samples.first.as_dvec2() - DVec2::splat(0.5);
+        place(sheet.grid.transform() * DAffine2::from_translation(corner), sheet.grid.crs(), &mut directory)
     };
     finish().and_then(|()| directory.finish()).map_err(failed)?;
     Ok(filled)
@@ -110,12 +116,13 @@ fn describe<K: TiffKind>(
     tags.write_tag(Tag::Software, SOFTWARE)
 }
 
-fn place<K: TiffKind>(
-    sheet: &Sheet<'_>,
+/// `to_xy` counts from the first pixel's corner.
+pub(super) fn place<K: TiffKind>(
+    to_xy: DAffine2,
+    crs: Option<&Crs>,
     tags: &mut DirectoryEncoder<'_, impl Write + Seek, K>,
 ) -> TiffResult<()> {
-    let corner = sheet.samples.first.as_dvec2() - DVec2::splat(0.5);
-    match (sheet.grid.transform() * DAffine2::from_translation(corner)).to_cols_array() {
+    match to_xy.to_cols_array() {
         [width, 0.0, 0.0, height, x, y] if width > 0.0 && height < 0.0 => {
             tags.write_tag(Tag::ModelPixelScaleTag, &[width, -height, 0.0][..])?;
             tags.write_tag(Tag::ModelTiepointTag, &[0.0, 0.0, 0.0, x, y, 0.0][..])?;
@@ -125,7 +132,7 @@ fn place<K: TiffKind>(
             tags.write_tag(Tag::ModelTransformationTag, matrix.as_flattened())?;
         }
     }
-    let Some(crs) = sheet.grid.crs() else { return Ok(()) };
+    let Some(crs) = crs else { return Ok(()) };
     let keys = crs.definition.to_geokeys(crs.is_geographic());
     let (shorts, doubles, text) = keys.serialize().map_err(io::Error::other)?;
     tags.write_tag(Tag::GeoKeyDirectoryTag, &shorts[..])?;

@@ -3,16 +3,18 @@
 mod canvas;
 mod geotiff;
 mod grey_png;
+mod image_tiff;
 
 pub(crate) use canvas::{Align, Canvas, INK};
 pub(crate) use geotiff::write_geotiff;
 pub(crate) use grey_png::write_grey_png;
+pub(crate) use image_tiff::{Pixels, write_image_tiff};
 
 use crate::Result;
 use crate::geo::Grid;
 use crate::source::{Field, Rect};
 
-const SOFTWARE: &str = concat!("ridgelight ", env!("CARGO_PKG_VERSION"));
+pub(crate) const SOFTWARE: &str = concat!("ridgelight ", env!("CARGO_PKG_VERSION"));
 
 /// Some samples of a grid, in one or more bands.
 pub(crate) struct Sheet<'a> {

@@ -1,6 +1,5 @@
 //! The cache of shown tiles, which all of a terrain's pictures and observers share.
 
-use std::sync::atomic::{AtomicUsize, Ordering};
 use std::sync::{Arc, Mutex};
 
 use lru::LruCache;
@@ -8,13 +7,18 @@ use lru::LruCache;
 use super::loader::Loader;
 use super::{Listener, LoadedTile, Move, Outcome};
 use crate::budget::Budget;
+use crate::crew::side_by_side;
 use crate::pyramid::{Pyramid, TILE_BYTES, TileKey, host_tiles};
 use crate::{Result, lock};
 
 /// Of the budget, for shown tiles on the host and the device together.
 const SHOWN_SHARE: f64 = 0.7;
-/// A slot of the atlas has the heights, and half as much again of maxima.
-const SLOT_BYTES: usize = TILE_BYTES * 3 / 2;
+/// What a drape takes of that, where there is one.
+pub(crate) const DRAPE_SHARE: f64 = 0.25;
+/// On the host, the heights and their enclosure.
+const HOST_BYTES: usize = TILE_BYTES * 5 / 4;
+/// A slot of the atlas has those, and half as much again for maxima.
+const SLOT_BYTES: usize = HOST_BYTES * 3 / 2;
 
 type Listeners = Vec<Box<dyn Listener>>;
 
@@ -33,6 +37,7 @@ struct Shelf {
     budget: Budget,
     is_budget_chosen: bool,
     may_have_colors: bool,
+    is_draped: bool,
 }
 
 impl Shelf {
@@ -42,7 +47,8 @@ impl Shelf {
     }
 
     fn capacity(&self) -> usize {
-        self.budget.holds(SHOWN_SHARE, TILE_BYTES + SLOT_BYTES + 2 * self.color_bytes())
+        let share = SHOWN_SHARE - if self.is_draped { DRAPE_SHARE } else { 0.0 };
+        self.budget.holds(share, HOST_BYTES + SLOT_BYTES + self.color_bytes() * 9 / 4)
     }
 
     /// Takes out the tiles longest unused, until there is room for `more`.
@@ -55,7 +61,9 @@ impl Shelf {
 
     /// What shown tiles leave of the host's share is for queries.
     fn spare_tiles(&self) -> usize {
-        host_tiles(self.budget).saturating_sub(self.tiles.len() * (1 + self.color_bytes() / TILE_BYTES))
+        let taken = self.tiles.len() * (HOST_BYTES + self.color_bytes()) / TILE_BYTES;
+        host_tiles(self.budget.part(if self.is_draped { 1.0 - DRAPE_SHARE } else { 1.0 }))
+            .saturating_sub(taken)
     }
 }
 
@@ -66,6 +74,7 @@ impl Pager {
             budget: Budget::USUAL,
             is_budget_chosen: false,
             may_have_colors: false,
+            is_draped: false,
         };
         Self {
             pyramid: Arc::new(pyramid),
@@ -86,11 +95,15 @@ impl Pager {
         self.make_room(&mut listeners, 0);
     }
 
-    /// Raises the budget, unless the user chose it.
-    pub fn suggest_budget(&self, larger: Budget) {
+    /// Makes ready for a picture. `suggested` holds unless the user chose a budget.
+    pub fn expect(&self, suggested: Budget, is_draped: bool) {
         let mut shelf = lock(&self.shelf);
-        if !shelf.is_budget_chosen {
-            shelf.budget = larger;
+        let before = shelf.capacity();
+        (shelf.budget, shelf.is_draped) =
+            (if shelf.is_budget_chosen { shelf.budget } else { suggested }, is_draped);
+        if shelf.capacity() < before {
+            drop(shelf);
+            self.make_room(&mut lock(&self.listeners), 0);
         }
     }
 
@@ -115,33 +128,36 @@ impl Pager {
         lock(&self.shelf).tiles.get(&key).cloned()
     }
 
+    /// For an observer, who must find nothing left to do.
     pub(super) fn load(&self, key: TileKey) -> Outcome {
-        match self.get(key) {
-            None => Ok(LoadedTile::read(&self.pyramid, key)?.map(|tile| self.show(tile))),
-            shown => Ok(shown),
-        }
+        let tile = match self.get(key) {
+            None => self.read(key, true)?.map(|tile| self.show(tile)),
+            shown => shown,
+        };
+        tile.map(|tile| tile.enclosure().map(drop).map(|()| tile)).transpose()
     }
 
-    /// Reads tiles that have data, side by side, and shows them in the order given.
-    pub fn load_all(&self, keys: &[TileKey]) -> Result<Vec<Arc<LoadedTile>>> {
-        let shown: Vec<_> = keys.iter().map(|&key| self.get(key)).collect();
-        let read: Vec<_> = keys.iter().map(|_| Mutex::new(Ok(None))).collect();
-        let (missing, next) =
-            ((0..keys.len()).filter(|&n| shown[n].is_none()).collect::<Vec<_>>(), AtomicUsize::new(0));
-        let work = || {
-            while let Some(&n) = missing.get(next.fetch_add(1, Ordering::Relaxed)) {
-                *lock(&read[n]) = LoadedTile::read(&self.pyramid, keys[n]);
-            }
-        };
-        // Not rayon's threads: a source may hold a lock while it uses them, and one that waits takes up other work.
-        std::thread::scope(|scope| {
-            (1..rayon::current_num_threads().min(missing.len())).for_each(|_| drop(scope.spawn(work)));
-            work();
-        });
-        let show = |(shown, read): (Option<_>, &Mutex<Result<Option<LoadedTile>>>)| {
-            Ok(shown.or(std::mem::replace(&mut *lock(read), Ok(None))?.map(|tile| self.show(tile))))
-        };
-        shown.into_iter().zip(&read).filter_map(|pair| show(pair).transpose()).collect()
+    /// Reads tiles that have data, side by side, and shows them in the order given. One that `is_seen` gets
+    /// its enclosure.
+    pub fn load_all(
+        &self,
+        keys: &[TileKey],
+        is_seen: impl Fn(TileKey) -> bool + Sync,
+    ) -> Result<Vec<Arc<LoadedTile>>> {
+        let shown: Vec<_> = keys.iter().map(|&key| (key, self.get(key))).collect();
+        let read = side_by_side(&shown, |&(key, ref shown)| match shown {
+            Some(tile) if is_seen(key) => tile.enclosure().map(|_| None),
+            Some(_) => Ok(None),
+            None => self.read(key, is_seen(key)),
+        })?;
+        let pairs = shown.into_iter().zip(read);
+        Ok(pairs.filter_map(|((_, shown), read)| shown.or(read.map(|tile| self.show(tile)))).collect())
+    }
+
+    fn read(&self, key: TileKey, is_seen: bool) -> Result<Option<LoadedTile>> {
+        let tile = LoadedTile::read(&self.pyramid, key)?;
+        tile.iter().filter(|_| is_seen).try_for_each(|tile| tile.enclosure().map(drop))?;
+        Ok(tile)
     }
 
     fn show(&self, mut tile: LoadedTile) -> Arc<LoadedTile> {

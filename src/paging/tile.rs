@@ -2,7 +2,7 @@
 
 use std::any::Any;
 use std::fmt;
-use std::sync::Arc;
+use std::sync::{Arc, OnceLock};
 
 use glam::{DVec2, USizeVec2};
 
@@ -37,6 +37,8 @@ pub struct LoadedTile {
     pub(crate) heights: Arc<Tile>,
     /// Laid out as the heights are, or empty.
     pub(crate) colors: Vec<f32>,
+    /// Only pictures need it.
+    enclosure: OnceLock<Vec<u8>>,
     data: Vec<Box<dyn Any + Send + Sync>>,
     pyramid: Arc<Pyramid>,
 }
@@ -44,16 +46,29 @@ pub struct LoadedTile {
 impl LoadedTile {
     /// `None` if it has no data.
     pub(super) fn read(pyramid: &Arc<Pyramid>, key: TileKey) -> Result<Option<Self>> {
-        let (colors, data) = Default::default();
+        let (colors, enclosure, data) = Default::default();
         let parts = pyramid.summary(key)?.zip(pyramid.tile(key)?);
         Ok(parts.map(|(summary, heights)| Self {
             key,
             summary,
             heights,
             colors,
+            enclosure,
             data,
             pyramid: pyramid.clone(),
         }))
+    }
+
+    /// The first call may read the tile's ancestors.
+    pub(crate) fn enclosure(&self) -> Result<&[u8]> {
+        if let Some(known) = self.enclosure_if_found() {
+            return Ok(known);
+        }
+        self.pyramid.enclosure(self.key, &self.heights).map(|found| &self.enclosure.get_or_init(|| found)[..])
+    }
+
+    pub(crate) fn enclosure_if_found(&self) -> Option<&[u8]> {
+        self.enclosure.get().map(Vec::as_slice)
     }
 
     /// Which tile it is.

@@ -3,6 +3,7 @@
 
 mod build;
 mod codec;
+mod enclosure;
 mod endless;
 mod format;
 mod halve;
@@ -18,7 +19,11 @@ use std::sync::Arc;
 
 use glam::{DVec2, I64Vec2, USizeVec2};
 
+pub(crate) use enclosure::ENCLOSURE_SIDE;
+#[cfg(test)]
+pub(crate) use enclosure::LEAST_ENCLOSURE;
 pub(crate) use format::{MAGIC, VERSION};
+pub(crate) use recent::Recent;
 pub(crate) use roots::{MOST_REACH, Roots, USUAL_REACH};
 pub(crate) use store::Medium;
 pub(crate) use tile::{Bounds, Patch, Summary, TILE_BYTES, TILE_CELLS, TILE_SIDE, Tile, TileKey};
@@ -28,7 +33,6 @@ use crate::budget::Budget;
 use crate::geo::{Grid, cell_of};
 use crate::source::{Field, Layout, Rect, Source};
 use endless::Endless;
-use recent::Recent;
 use store::Store;
 use surround::Surrounded;
 

@@ -9,7 +9,7 @@ use rustc_hash::FxBuildHasher;
 use super::TileKey;
 use crate::{Result, lock};
 
-pub(super) struct Recent<T>(Mutex<LruCache<TileKey, T, FxBuildHasher>>);
+pub(crate) struct Recent<T>(Mutex<LruCache<TileKey, T, FxBuildHasher>>);
 
 impl<T: Clone> Recent<T> {
     pub fn new(capacity: usize) -> Self {

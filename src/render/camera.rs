@@ -6,7 +6,7 @@ use super::framing::Framing;
 use crate::geo::{bearing, direction};
 use crate::pyramid::Pyramid;
 use crate::residency::Supply;
-use crate::{Error, Height, Place, Result, Scene};
+use crate::{Error, Height, Place, Projection, Result, Scene};
 
 pub(crate) const STANDING_EYE_M: f64 = 1.7;
 /// Cells from a finite grid's origin. The device counts them in an `i32`.
@@ -36,7 +36,7 @@ impl Axes {
     }
 
     /// Looking straight down, north is up.
-    fn along(sight: DVec3) -> Self {
+    pub(super) fn along(sight: DVec3) -> Self {
         let forward = sight.normalize();
         let right = forward.cross(DVec3::Z).normalize_or(DVec3::X);
         Self { forward, right, up: right.cross(forward) }
@@ -63,12 +63,15 @@ impl<'a> Stage<'a> {
         let camera = &self.scene.camera;
         let look_at =
             camera.look_at.map(|place| self.locate(place, "the place to look at", 0.0)).transpose()?;
-        let Some(eye) = camera.eye else {
-            return self.orbit(look_at);
+        let is_panorama = camera.projection == Projection::Panorama;
+        let eye = match camera.eye {
+            Some(eye) => self.locate(eye, "the eye", STANDING_EYE_M)?,
+            None if is_panorama => Framing::new(self, look_at)?.lookout()?,
+            None => return self.orbit(look_at),
         };
-        let eye = self.checked_eye(self.locate(eye, "the eye", STANDING_EYE_M)?)?;
+        let eye = self.checked_eye(eye)?;
         let basis = self.basis(eye.xy());
-        if camera.bearing_deg.is_some() || camera.pitch_deg.is_some() {
+        if camera.bearing_deg.is_some() || camera.pitch_deg.is_some() || (is_panorama && look_at.is_none()) {
             let axes = Axes::facing(camera.bearing_deg.unwrap_or(0.0), camera.pitch_deg.unwrap_or(0.0));
             return Ok(Pose { eye, basis, axes });
         }
@@ -111,8 +114,15 @@ impl<'a> Stage<'a> {
         self.pyramid.grid().basis(point, self.scene.north)
     }
 
+    /// Or the water over it.
     pub fn ground_m(self, level: i32, point: DVec2) -> Result<Option<f64>> {
-        Ok(self.supply.height_m(level, point)?.map(|height_m| height_m * self.scene.exaggeration))
+        let water_m = self.scene.water_level_m;
+        let ground_m = self.supply.height_m(level, point)?;
+        Ok(ground_m.map(|ground_m| ground_m.max(water_m.unwrap_or(f64::MIN)) * self.scene.exaggeration))
+    }
+
+    fn water_m(self) -> Option<f64> {
+        self.scene.water_level_m.map(|level_m| level_m * self.scene.exaggeration)
     }
 
     /// How far the ground has curved below level, at `offset_m`.
@@ -121,16 +131,16 @@ impl<'a> Stage<'a> {
     }
 
     /// From `eye` to `target`, in metres east, north and up.
-    fn sight(self, eye: DVec3, target: DVec3) -> DVec3 {
+    pub(super) fn sight(self, eye: DVec3, target: DVec3) -> DVec3 {
         let level = self.basis(eye.xy()).inverse() * (target - eye).xy();
         level.extend(target.z - eye.z - self.drop_m(level))
     }
 
-    fn locate(self, place: Place, what: &str, standing_m: f64) -> Result<DVec3> {
+    pub(super) fn locate(self, place: Place, what: &str, standing_m: f64) -> Result<DVec3> {
         let grid = self.pyramid.grid();
         let point = grid.point(place.position)?;
         let ground_m = || {
-            self.ground_m(0, point)?.ok_or_else(|| {
+            self.ground_m(0, point)?.or(self.water_m()).ok_or_else(|| {
                 let in_hole = || {
                     format!(
                         "{} is in a hole; give it a height, as in X,Y,Z, or use --fill-voids",
@@ -166,11 +176,14 @@ impl<'a> Stage<'a> {
             return Err(Error::Invalid("the eye is too far from the terrain".to_owned()));
         }
         if let Some(level) = self.floor_level {
-            let floors_m = [self.ground_m(0, eye.xy())?, self.ground_m(level, eye.xy())?];
+            let floors_m = [self.ground_m(0, eye.xy())?, self.ground_m(level, eye.xy())?, self.water_m()];
             let floor_m = floors_m.into_iter().flatten().fold(f64::MIN, f64::max);
             return Ok(if eye.z <= floor_m { eye.with_z(floor_m + STANDING_EYE_M) } else { eye });
         }
-        match self.ground_m(0, eye.xy())? {
+        match self.ground_m(0, eye.xy())?.or(self.water_m()) {
+            Some(water_m) if eye.z <= water_m && Some(water_m) == self.water_m() => {
+                Err(Error::Invalid("the eye is under the water (X,Y,+2 is 2 m above it)".to_owned()))
+            }
             Some(ground_m) if eye.z <= ground_m => {
                 let [eye_m, ground_m] = [eye.z, ground_m].map(|height_m| height_m / self.scene.exaggeration);
                 Err(Error::Invalid(format!(

@@ -2,7 +2,7 @@
 
 use glam::{DVec2, DVec3, UVec2, Vec3Swizzles};
 
-use super::camera::{Axes, Stage};
+use super::camera::{Axes, STANDING_EYE_M, Stage};
 use crate::Result;
 use crate::pyramid::TileKey;
 
@@ -77,7 +77,7 @@ impl<'a> Framing<'a> {
     pub fn distance_m(&self, target: DVec3, axes: Axes) -> f64 {
         let scene = self.stage.scene;
         let half_fov = (scene.camera.fov_deg / 2.0).to_radians();
-        let reach = DVec2::new(f64::from(scene.width) / f64::from(scene.height), 1.0) * half_fov.tan();
+        let reach = scene.size().as_dvec2() / f64::from(scene.size().y) * half_fov.tan();
         let to_metres = self.stage.basis(target.xy()).inverse();
         // Each point's metres ahead of the target, and how far ahead of the eye it meets a side and the top.
         let seen = self.ground.iter().map(|&point| {
@@ -110,6 +110,25 @@ impl<'a> Framing<'a> {
             .fold(0.0, f64::max);
         // A narrow terrain cannot fill the edge without the eye coming too close.
         (0.98 * filled_m).max(0.7 * touching_m).max(under_top_m)
+    }
+
+    /// The least and the most metres to the right of `target` and above it, in parallel sights.
+    pub fn outline_m(&self, target: DVec3, axes: Axes, floor_m: f64) -> (DVec2, DVec2) {
+        let to_metres = self.stage.basis(target.xy()).inverse();
+        let feet = self.ground.iter().map(|point| point.with_z(floor_m));
+        let seen = self.ground.iter().copied().chain(feet).map(|point| {
+            let offset = (to_metres * (point - target).xy()).extend(point.z - target.z);
+            DVec2::new(offset.dot(axes.right), offset.dot(axes.up))
+        });
+        seen.fold((DVec2::MAX, DVec2::MIN), |(least, most), at| (least.min(at), most.max(at)))
+    }
+
+    /// Over the highest ground, by enough to see down its flanks.
+    pub fn lookout(&self) -> Result<DVec3> {
+        let (least, most) = self.bounds();
+        let top = self.ground.iter().copied().find(|point| point.z == most.z).unwrap_or(most);
+        let ground_m = self.stage.ground_m(0, top.xy())?.map_or(top.z, |ground_m| ground_m.max(top.z));
+        Ok(top.with_z(ground_m + (0.15 * (most.z - least.z)).max(STANDING_EYE_M)))
     }
 
     fn bounds(&self) -> (DVec3, DVec3) {

@@ -8,13 +8,22 @@ use super::sky::{Air, DAYLIGHT_BYTES};
 use super::workspace::ROW_PIXELS;
 use crate::geo::LATTICE_SIDE;
 use crate::gpu::inspect::{constant, layout, parse};
-use crate::gpu::uniforms::{Frame, Job, PAUSE_BYTES, Path, SKY};
-use crate::gpu::{HEIGHT_ROWS, shaders};
-use crate::pyramid::{TILE_CELLS, TILE_SIDE};
+use crate::gpu::uniforms::{DRAPED_BYTES, Frame, Job, PAUSE_BYTES, Path, SKY};
+use crate::gpu::{HEIGHT_ROWS, Page, USED, WISHES, shaders};
+use crate::overlay::DRAPE_SIDE;
+use crate::palette::MOST_STOPS;
+use crate::pyramid::{LEAST_ENCLOSURE, TILE_CELLS, TILE_SIDE};
 use crate::residency::{ABSENT, ERROR_PER_M, HOLLOW, NEAR_CELLS, NO_DATA, Node};
 
-const ALL: [&str; 6] =
-    [shaders::PRIMARY, shaders::SHADOW, shaders::SKYLINE, shaders::SHADE, shaders::SKY, shaders::BACKDROP];
+const ALL: [&str; 7] = [
+    shaders::PRIMARY,
+    shaders::DRAPE,
+    shaders::SHADOW,
+    shaders::SKYLINE,
+    shaders::SHADE,
+    shaders::SKY,
+    shaders::BACKDROP,
+];
 
 #[test]
 fn every_shader_is_valid_with_no_optional_capability() {
@@ -46,13 +55,24 @@ fn structs_are_laid_out_as_the_shaders_read_them() {
         };
     }
     same!(Frame: forward exaggeration right eye_height_m down bend eye_basis eye_anchor eye_offset size extent
-        to_sun sun_radius sun_bearing lowest_m highest_m root_level colors tree_line_m exposure exposure_is_fixed
-        view_distance_m shadow_reach_m above_m);
+        to_sun sun_radius sun_bearing lowest_m highest_m root_level dryness snow_line_m exposure exposure_is_fixed
+        view_distance_m shadow_reach_m above_m pixel_basis pixel_m pixel_rad cells_per_m pitch floor_m water_m
+        drape_levels);
     same!(Job: first_row rows jitter sample_index sample_count pass_budget round slice_index
-        slice_across slice_half slice_share painted_corners sun_corners inspection);
+        slice_across slice_half slice_share painted_corners sun_corners inspection stand_ins);
     same!(Path: distance_m node at visibility paused_t);
     same!(Node: top_m error_m children seen_children slot level corner slack_m ceiling_m);
     same!(Air: haze ground_albedo sin_sun_elevation altitude_km);
+    assert_eq!(layout(&module, "Draped").0, DRAPED_BYTES);
+    let drape = parse(shaders::DRAPE);
+    for name in ["Page", "Wish"] {
+        let (size, fields) = layout(&drape, name);
+        let offsets: Vec<_> = fields.into_iter().map(|(_, offset)| offset).collect();
+        assert_eq!(
+            (size, offsets),
+            (size_of::<Page>(), vec![0, offset_of!(Page, level), offset_of!(Page, index)])
+        );
+    }
     assert_eq!(layout(&module, "Daylight").0, DAYLIGHT_BYTES);
     assert_eq!(layout(&parse(shaders::SHADOW), "Pause").0, PAUSE_BYTES);
 }
@@ -75,5 +95,11 @@ fn constants_are_the_same_on_both_sides() {
     for (name, value) in shared {
         assert_eq!(constant(&module, name), value, "{name}");
     }
-    assert_eq!(constant(&parse(shaders::SHADE), "ROW_PIXELS"), f64::from(ROW_PIXELS));
+    let (shade, drape) = (parse(shaders::SHADE), parse(shaders::DRAPE));
+    assert_eq!(constant(&shade, "ROW_PIXELS"), f64::from(ROW_PIXELS));
+    assert_eq!(constant(&shade, "MOST_STOPS"), MOST_STOPS as f64);
+    assert_eq!(constant(&shade, "LEAST_ENCLOSURE"), f64::from(LEAST_ENCLOSURE));
+    assert_eq!(constant(&drape, "DRAPE_SIDE"), DRAPE_SIDE as f64);
+    assert_eq!(constant(&drape, "WISHES"), WISHES as f64);
+    assert_eq!(constant(&drape, "USED"), f64::from(USED));
 }

@@ -2,7 +2,10 @@
 
 mod camera;
 mod command;
+mod files;
 mod framing;
+mod kernels;
+mod lens;
 #[cfg(feature = "viewer")]
 pub(crate) mod live;
 mod observer;
@@ -11,7 +14,9 @@ mod picture;
 mod plan;
 mod renderer;
 mod scene;
+mod sheet;
 mod sky;
+mod turntable;
 mod workspace;
 
 #[cfg(test)]
@@ -19,10 +24,11 @@ mod layout_tests;
 #[cfg(test)]
 mod tests;
 
+pub use files::{Animation, Format};
 pub use observer::Observer;
 pub use picture::{Layer, Picture, Stats};
 pub use renderer::Renderer;
-pub use scene::{Camera, Colors, Exposure, Scene, Sky};
+pub use scene::{Camera, Colors, Exposure, Precision, Projection, Scene, Sky};
 #[cfg(feature = "viewer")]
 pub(crate) use {
     camera::{Axes, STANDING_EYE_M, Stage},

@@ -1,21 +1,27 @@
-//! Runs the primary, shadow and shading passes over one band of rows at a time.
+//! Runs the passes over one band of rows at a time.
 
 use std::ops::Range;
+use std::time::Duration;
 
-use glam::{DVec2, UVec2};
+use glam::{DVec2, IVec2, UVec2};
 use wgpu::BufferUsages as Usage;
 
+use super::kernels::Pass;
 use super::picture::Picture;
 use super::plan::Plan;
-use super::sky::SkyTables;
 use super::workspace::{PIXEL_BYTES, Workspace};
 use crate::budget::Budget;
-use crate::gpu::uniforms::{Job, PASS_BUDGET};
-use crate::gpu::{Bound, Gpu, Kernel, MOST_ROUNDS, Quadtree, shaders};
-use crate::{Error, Result};
+use crate::geo::Grid;
+use crate::gpu::uniforms::{Frame, Job, PASS_BUDGET};
+use crate::gpu::{Bound, Drapery, Gpu, MOST_ROUNDS, Quadtree};
+use crate::palette::MOST_STOPS;
+use crate::{Error, Renderer, Result};
 
 /// Of the budget, for a band's working buffers.
 const BAND_SHARE: f64 = 0.125;
+/// In haste, this many levels of the drape may stand in, and this many of its tiles are made.
+const HASTY_STAND_INS: u32 = 40;
+const HASTY_TILES: usize = 2;
 
 /// How much goes into one submission.
 #[derive(Clone, Copy)]
@@ -46,91 +52,115 @@ impl Pace {
     }
 }
 
-#[derive(Clone, Copy)]
-pub(super) enum Pass {
-    Primary,
-    Shadow,
-    Shade,
+/// One terrain's tiles on the device, as one picture has them.
+pub(super) struct Stock<'a> {
+    pub tree: Quadtree<'a>,
+    pub drapery: Option<&'a mut Drapery>,
+    pub grid: &'a Grid,
 }
 
-impl Pass {
-    pub const ALL: [Self; 3] = [Self::Primary, Self::Shadow, Self::Shade];
-}
-
-pub(super) struct Kernels([Kernel; 3]);
-
-impl Kernels {
-    pub fn new(gpu: &Gpu, is_inspecting: bool) -> Self {
-        let constants = [("IS_INSPECTING", u8::from(is_inspecting).into())];
-        let sources = [("primary", shaders::PRIMARY), ("shadow", shaders::SHADOW), ("shade", shaders::SHADE)];
-        Self(sources.map(|(label, source)| Kernel::new(gpu, label, source, "main", &constants)))
+impl Stock<'_> {
+    pub fn loading(&self) -> Duration {
+        self.tree.loading + self.drapery.as_ref().map_or(Duration::ZERO, |drapery| drapery.loading)
     }
 }
 
-/// The kernels, bound to one picture's quadtree and working buffers.
+/// The kernels, bound to one picture's tiles and working buffers.
 pub(super) struct Passes<'a> {
-    gpu: &'a Gpu,
+    gpu: Gpu,
     plan: &'a Plan,
     pace: Pace,
-    kernels: [Bound; 3],
+    kernels: Vec<(Pass, Bound)>,
     job: wgpu::Buffer,
     has_colors: bool,
     workspace: &'a Workspace,
+    /// Whether coarser tiles of the drape stand in for most of those that are missing.
+    pub is_hasty: bool,
 }
 
 impl<'a> Passes<'a> {
-    pub fn new(
-        gpu: &'a Gpu,
-        plan: &'a Plan,
-        pace: Pace,
-        Kernels([primary, shadow, shade]): &Kernels,
-        sky: &SkyTables,
-        tree: &Quadtree<'_>,
-        workspace: &'a Workspace,
-    ) -> Self {
-        let frame = gpu.buffer_of("frame", &[plan.frame], Usage::UNIFORM);
+    pub fn new(renderer: &mut Renderer, plan: &'a Plan, stock: &Stock<'_>, workspace: &'a Workspace) -> Self {
+        let (Renderer { gpu, kernels, sky, .. }, Stock { tree, drapery, .. }) = (&mut *renderer, stock);
+        let coarsest = plan.view.roots.keys[0].level;
+        let finest = drapery.as_ref().map_or(0, |drapery| drapery.drape.finest_level).min(coarsest);
+        let frame = Frame { drape_levels: IVec2::new(finest, coarsest), ..plan.frame };
+        let frame = gpu.buffer_of("frame", &[frame], Usage::UNIFORM);
         let bases = gpu.buffer_of("bases", &plan.bases, Usage::UNIFORM);
         let suns = gpu.buffer_of("suns", &plan.suns, Usage::UNIFORM);
+        let stops = gpu.uniform::<[[f32; 4]; MOST_STOPS]>("stops");
+        gpu.queue.write_buffer(&stops, 0, bytemuck::cast_slice(&plan.stops));
         let job = gpu.buffer_of("job", &[Job::default()], Usage::STORAGE);
-        let Workspace { paths, pauses, film, pixels, .. } = workspace;
+        let Workspace { paths, pauses, draped, film, shades, pixels, .. } = workspace;
 
-        let shared = [(0, &frame), (1, &job), (2, &tree.buffer), (3, paths), (8, &tree.backlog)];
-        let bind = |kernel: &Kernel, own: &[(u32, &wgpu::Buffer)], more| {
-            let buffers =
-                shared.iter().chain(own).map(|&(binding, buffer)| (binding, buffer.as_entire_binding()));
-            kernel.bind(gpu, [buffers.collect(), vec![(4, tree.atlas.binding())], more].concat())
+        let bind = |pass: Pass| {
+            let (buffers, mut more) = match pass {
+                Pass::Primary => (vec![(9, draped)], vec![]),
+                Pass::Drape => {
+                    (vec![(9, draped)], drapery.iter().flat_map(|drapery| drapery.bindings()).collect())
+                }
+                Pass::Shadow => (vec![(5, &bases), (6, pauses), (7, &suns)], vec![]),
+                Pass::Shade => {
+                    let enclosures = tree
+                        .atlas
+                        .enclosures
+                        .iter()
+                        .map(|view| (23, wgpu::BindingResource::TextureView(view)));
+                    let buffers = vec![
+                        (5, &bases),
+                        (7, &suns),
+                        (9, draped),
+                        (17, film),
+                        (18, pixels),
+                        (19, shades),
+                        (24, &stops),
+                    ];
+                    (buffers, enclosures.chain(sky.bindings()).collect())
+                }
+            };
+            if pass != Pass::Drape {
+                more.extend([(4, tree.atlas.binding()), (8, tree.backlog.as_entire_binding())]);
+            }
+            let buffers = [(0, &frame), (1, &job), (2, &tree.buffer), (3, paths)].into_iter().chain(buffers);
+            more.extend(buffers.map(|(binding, buffer)| (binding, buffer.as_entire_binding())));
+            (pass, kernels.get(gpu, pass, plan.features).bind(gpu, more))
         };
-        let kernels = [
-            bind(primary, &[], vec![]),
-            bind(shadow, &[(5, &bases), (6, pauses), (7, &suns)], vec![]),
-            bind(shade, &[(5, &bases), (7, &suns), (17, film), (18, pixels)], sky.bindings()),
-        ];
-        Self { gpu, plan, pace, kernels, job, has_colors: tree.atlas.has_colors, workspace }
+        let (kernels, has_colors) = (plan.features.passes().map(bind).collect(), tree.atlas.has_colors);
+        Self {
+            gpu: gpu.clone(),
+            plan,
+            pace: renderer.pace,
+            kernels,
+            job,
+            has_colors,
+            workspace,
+            is_hasty: false,
+        }
     }
 
     /// Runs each kernel on no pixels, since some drivers compile a shader at its first use.
     pub fn warm_up(&self) {
         self.gpu.write(&self.job, &Job::default());
-        self.kernels.iter().for_each(|kernel| kernel.run(self.gpu, UVec2::ONE));
+        self.kernels.iter().for_each(|(_, kernel)| kernel.run(&self.gpu, UVec2::ONE));
     }
 
     /// `on_progress` hears what share of the picture is done.
     pub fn fill(
         &self,
-        tree: &mut Quadtree<'_>,
+        stock: &mut Stock<'_>,
         picture: &mut Picture,
         on_progress: &mut dyn FnMut(f64),
     ) -> Result<()> {
-        let (height, staging) = (self.plan.frame.size.y, self.workspace.staging(self.gpu));
+        let (height, staging) = (self.plan.frame.size.y, self.workspace.staging(&self.gpu));
         // With all tiles resident, pausing is rare. So passes first run with no wait to see whether rays are left.
-        let mut is_careful = !tree.absent().is_empty();
+        let mut is_careful = !stock.tree.absent().is_empty();
         for first in (0..height).step_by(self.workspace.size.y as usize) {
             let rows = self.band_from(first);
             let mut on_share =
                 |share| on_progress((f64::from(first) + share * rows.len() as f64) / f64::from(height));
-            while !self.fill_band(tree, picture, &staging, rows.clone(), is_careful, &mut on_share)? {
+            while !self.trace_band(stock, picture, &staging, &rows, is_careful, &mut on_share)? {
                 is_careful = true;
             }
+            self.read_band(picture, &staging, &rows)?;
         }
         Ok(())
     }
@@ -139,42 +169,55 @@ impl<'a> Passes<'a> {
         first_row..(first_row + self.workspace.size.y).min(self.plan.frame.size.y)
     }
 
-    /// Returns whether all rays finished. If not, the band's part of `picture` is not to be trusted.
-    fn fill_band(
+    /// Returns whether all rays finished. If not, nothing of the band is to be trusted.
+    fn trace_band(
         &self,
-        tree: &mut Quadtree<'_>,
+        stock: &mut Stock<'_>,
         picture: &mut Picture,
         staging: &wgpu::Buffer,
-        rows: Range<u32>,
+        rows: &Range<u32>,
         is_careful: bool,
         on_share: &mut dyn FnMut(f64),
     ) -> Result<bool> {
-        let Self { gpu, plan, workspace, .. } = *self;
-        let (width, stride) = (workspace.size.x as usize, workspace.stride() as usize);
-        let first_pixel = rows.start as usize * width;
+        let Self { ref gpu, plan, workspace, .. } = *self;
         for sample_index in 0..plan.samples {
-            let job = self.job(&rows, sample_index, plan.samples);
-            for pass in Pass::ALL {
-                if is_careful {
-                    self.run_to_the_end(tree, pass, job)?;
+            let job = self.job(rows, sample_index, plan.samples);
+            for pass in plan.features.passes() {
+                if is_careful || pass == Pass::Drape {
+                    self.run_to_the_end(stock, pass, job)?;
                 } else {
                     self.jobs_of(pass, job).for_each(|job| self.run(pass, job));
                 }
             }
-            if !is_careful && tree.take_backlog()?.is_some() {
+            if !is_careful && stock.tree.take_backlog()?.is_some() {
                 return Ok(false);
             }
             if sample_index == 0 && picture.has_layers() {
-                gpu.read(&workspace.paths, staging, rows.len() * width, |paths| {
-                    picture.set_layers(first_pixel, paths)
-                })?;
+                let count = rows.len() * workspace.size.x as usize;
+                gpu.read(&workspace.paths, staging, count, |paths| picture.set_layers(rows.start, paths))?;
             }
             on_share(f64::from(sample_index + 1) / f64::from(plan.samples));
         }
-        gpu.read(&workspace.pixels, staging, rows.len() * stride, |pixels| {
-            picture.set_colors(rows.start, pixels.chunks(stride))
-        })?;
         Ok(true)
+    }
+
+    fn read_band(&self, picture: &mut Picture, staging: &wgpu::Buffer, rows: &Range<u32>) -> Result<()> {
+        let Self { ref gpu, plan, workspace, .. } = *self;
+        let (count, stride) = (rows.len() * workspace.size.x as usize, workspace.stride() as usize);
+        if plan.features.is_deep() {
+            gpu.read(&workspace.film, staging, count, |film| picture.set_deep_colors(rows.start, film))?;
+        } else {
+            gpu.read(&workspace.pixels, staging, rows.len() * stride, |pixels| {
+                picture.set_colors(rows.start, pixels.chunks(stride))
+            })?;
+        }
+        if plan.features.keeps_shade {
+            gpu.read(&workspace.shades, staging, count, |sums| picture.set_shade(rows.start, sums))?;
+        }
+        if let Some(coverage) = plan.sheet.as_ref().and_then(|sheet| sheet.coverage(rows)) {
+            picture.clip(rows.start, &coverage);
+        }
+        Ok(())
     }
 
     /// For one sample of each pixel in `rows`.
@@ -189,6 +232,7 @@ impl<'a> Passes<'a> {
             painted_corners: 4 * u32::from(self.has_colors),
             sun_corners: 4 * u32::from(self.plan.sunward.suns.varies()),
             inspection: self.plan.inspection,
+            stand_ins: if self.is_hasty { HASTY_STAND_INS } else { 0 },
             ..Job::default()
         }
     }
@@ -199,11 +243,24 @@ impl<'a> Passes<'a> {
 
     fn run(&self, pass: Pass, job: Job) {
         self.gpu.write(&self.job, &job);
-        self.kernels[pass as usize].run(self.gpu, self.workspace.size.with_y(job.rows));
+        for (_, kernel) in self.kernels.iter().filter(|(own, _)| *own == pass) {
+            kernel.run(&self.gpu, self.workspace.size.with_y(job.rows));
+        }
     }
 
     /// Waits for a pass, and takes up the rays that pause, round after round, with the tiles that they ask for.
-    pub fn run_to_the_end(&self, tree: &mut Quadtree<'_>, pass: Pass, job: Job) -> Result<()> {
+    pub fn run_to_the_end(&self, stock: &mut Stock<'_>, pass: Pass, job: Job) -> Result<()> {
+        let Stock { tree, drapery, grid } = stock;
+        if let (Pass::Drape, Some(drapery)) = (pass, drapery) {
+            let most = if self.is_hasty { HASTY_TILES } else { usize::MAX };
+            // Each round serves all the hits that asked for its tiles, so this ends.
+            for round in 0.. {
+                self.run(pass, Job { round, ..job });
+                if (self.is_hasty && round > 0) || !drapery.grant_wishes(&self.gpu, grid, most)? {
+                    return Ok(());
+                }
+            }
+        }
         self.jobs_of(pass, job).try_for_each(|job| {
             if tree.run_rounds(self.pace.most_rounds, |round| self.run(pass, Job { round, ..job }))? {
                 return Ok(());

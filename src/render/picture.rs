@@ -1,23 +1,30 @@
-//! A finished picture, its layers, and their file formats.
+//! A finished picture and its layers.
 
 use std::fmt;
-use std::io::{self, Seek, Write};
+use std::sync::OnceLock;
 
-use tiff::encoder::{TiffEncoder, TiffKind, colortype::Gray32Float};
-use tiff::tags::Tag;
+use glam::{DAffine2, Vec4};
+use half::f16;
 
 use super::command::Command;
+use super::plan::Plan;
+use crate::geo::Crs;
 use crate::gpu::uniforms::{Path, SKY};
-use crate::{Error, Result, Scene, Terrain};
+use crate::palette::srgb_of;
+use crate::{Error, Precision, Result, Scene, Terrain};
 
-/// Data about what the ray through each pixel's centre hit. It is NaN where that is the sky.
+const LAYERS: [Layer; 3] = [Layer::Depth, Layer::Sun, Layer::Shade];
+
+/// Data about what each pixel shows. It is NaN where that is not the terrain or water.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 #[non_exhaustive]
 pub enum Layer {
-    /// Metres from the eye.
+    /// Metres from the eye, along the ray through the pixel's centre.
     Depth,
-    /// The visible share of the sun's disc, from 0 to 1.
+    /// The visible share of the sun's disc, from 0 to 1, for that same ray.
     Sun,
+    /// The light of sun and sky, with no colours: 1 is that on an open slope that faces the sun squarely.
+    Shade,
 }
 
 /// What a picture took to make.
@@ -39,10 +46,23 @@ pub struct Stats {
 pub struct Picture {
     width: u32,
     height: u32,
-    rgb: Vec<u8>,
+    /// 3, or 4 with an opacity, which colours are not multiplied by.
+    pub(super) channels: usize,
+    pub(super) samples: Samples,
+    /// Where `samples` are not this already.
+    rgb: OnceLock<Vec<u8>>,
     layers: Vec<(Layer, Vec<f32>)>,
-    command: String,
+    /// Of a map: from its pixels, counted from the first one's corner, to X,Y.
+    pub(super) place: Option<(DAffine2, Option<Crs>)>,
+    pub(super) command: String,
     pub(super) stats: Stats,
+}
+
+#[derive(Clone)]
+pub(super) enum Samples {
+    Eight(Vec<u8>),
+    Sixteen(Vec<u16>),
+    Linear(Vec<f16>),
 }
 
 impl Picture {
@@ -56,9 +76,17 @@ impl Picture {
         self.height
     }
 
-    /// Three bytes of sRGB for each pixel.
+    /// Three bytes of sRGB for each pixel. What is transparent lies over white.
     pub fn rgb(&self) -> &[u8] {
-        &self.rgb
+        match &self.samples {
+            Samples::Eight(bytes) if self.channels == 3 => bytes,
+            _ => self.rgb.get_or_init(|| (0..self.len()).flat_map(|n| self.opaque_pixel(n)).collect()),
+        }
+    }
+
+    /// Four bytes for each pixel: sRGB, and an opacity that it is not multiplied by.
+    pub fn to_rgba(&self) -> Vec<u8> {
+        (0..self.len()).flat_map(|n| self.srgb_pixel(n).to_array().map(byte_of)).collect()
     }
 
     /// A value for each pixel, if the scene asked for this layer.
@@ -71,59 +99,70 @@ impl Picture {
         &self.stats
     }
 
-    /// Writes the colours as a PNG. Its `Comment` is the command that renders it, with files by their names alone.
-    pub fn write_png(&self, writer: impl Write) -> io::Result<()> {
-        let mut encoder = png::Encoder::new(writer, self.width, self.height);
-        encoder.set_color(png::ColorType::Rgb);
-        encoder.set_compression(png::Compression::Fast);
-        encoder.add_text_chunk(
-            "Software".to_owned(),
-            concat!("ridgelight ", env!("CARGO_PKG_VERSION")).to_owned(),
-        )?;
-        encoder.add_itxt_chunk("Comment".to_owned(), self.command.clone())?;
-        let mut writer = encoder.write_header()?;
-        writer.write_image_data(&self.rgb)?;
-        Ok(writer.finish()?)
+    fn len(&self) -> usize {
+        self.width as usize * self.height as usize
     }
 
-    /// Writes a layer that the scene asked for as a float32 TIFF.
-    pub fn write_layer(&self, layer: Layer, writer: impl Write + Seek) -> io::Result<()> {
-        let values =
-            self.layer(layer).ok_or_else(|| io::Error::other(format!("the scene has no {layer:?} layer")))?;
-        // A plain TIFF's offsets end at 4 GiB.
-        let written = if size_of_val(values) < 4_000_000_000 {
-            TiffEncoder::new(writer).and_then(|encoder| self.write_tiff(encoder, values))
-        } else {
-            TiffEncoder::new_big(writer).and_then(|encoder| self.write_tiff(encoder, values))
+    /// As it is kept: linear or sRGB.
+    pub(super) fn pixel(&self, n: usize) -> Vec4 {
+        let channel = |at: usize| match &self.samples {
+            Samples::Eight(values) => f32::from(values[at]) / 255.0,
+            Samples::Sixteen(values) => f32::from(values[at]) / 65_535.0,
+            Samples::Linear(values) => values[at].to_f32(),
         };
-        written.map_err(io::Error::other)
+        Vec4::from_array(std::array::from_fn(|c| {
+            if c < self.channels { channel(n * self.channels + c) } else { 1.0 }
+        }))
     }
 
-    fn write_tiff(
-        &self,
-        mut encoder: TiffEncoder<impl Write + Seek, impl TiffKind>,
-        values: &[f32],
-    ) -> tiff::TiffResult<()> {
-        let mut image = encoder.new_image::<Gray32Float>(self.width, self.height)?;
-        image.encoder().write_tag(Tag::GdalNodata, "nan")?;
-        image.write_data(values)
+    pub(super) fn srgb_pixel(&self, n: usize) -> Vec4 {
+        let pixel = self.pixel(n);
+        if matches!(self.samples, Samples::Linear(_)) { pixel.map(srgb_of).with_w(pixel.w) } else { pixel }
     }
 
-    pub(super) fn blank(terrain: &Terrain, scene: &Scene) -> Result<Self> {
-        let (width, height) = (scene.width, scene.height);
-        let count = width as usize * height as usize;
+    pub(super) fn opaque_pixel(&self, n: usize) -> [u8; 3] {
+        over_white(self.srgb_pixel(n)).truncate().to_array().map(byte_of)
+    }
+
+    fn channels_for(scene: &Scene, plan: &Plan) -> usize {
+        if scene.is_transparent
+            || plan.sheet.as_ref().is_some_and(|sheet| sheet.has_margins || plan.has_holes)
+        {
+            4
+        } else {
+            3
+        }
+    }
+
+    /// What it will take in memory.
+    pub(super) fn bytes(scene: &Scene, plan: &Plan) -> u64 {
+        let colors =
+            Self::channels_for(scene, plan) * if scene.precision == Precision::Eight { 1 } else { 2 };
+        plan.frame.size.element_product() as u64 * (colors + 4 * scene.layers.len()) as u64
+    }
+
+    pub(super) fn blank(terrain: &Terrain, scene: &Scene, plan: &Plan) -> Result<Self> {
+        let ([width, height], channels) = (plan.frame.size.to_array(), Self::channels_for(scene, plan));
+        let (count, grid) = (width as usize * height as usize, terrain.pyramid().grid());
         let no_room =
             |()| Error::TooLarge(format!("there is not enough memory for a picture of {width} x {height}"));
         let mut layers = Vec::new();
-        for layer in [Layer::Depth, Layer::Sun].into_iter().filter(|layer| scene.layers.contains(layer)) {
+        for layer in LAYERS.into_iter().filter(|layer| scene.layers.contains(layer)) {
             layers.push((layer, bytemuck::try_zeroed_vec(count).map_err(no_room)?));
         }
-        let rgb = bytemuck::try_zeroed_vec(3 * count).map_err(no_room)?;
+        let samples = match scene.precision {
+            Precision::Eight => bytemuck::try_zeroed_vec(channels * count).map(Samples::Eight),
+            Precision::Sixteen => bytemuck::try_zeroed_vec(channels * count).map(Samples::Sixteen),
+            Precision::Linear => bytemuck::try_zeroed_vec(channels * count).map(Samples::Linear),
+        };
         Ok(Self {
             width,
             height,
-            rgb,
+            channels,
+            samples: samples.map_err(no_room)?,
+            rgb: OnceLock::new(),
             layers,
+            place: plan.sheet.as_ref().map(|sheet| (grid.transform() * sheet.to_point, grid.crs().cloned())),
             command: Command::for_picture(terrain, scene).line(),
             stats: Stats::default(),
         })
@@ -133,25 +172,80 @@ impl Picture {
         !self.layers.is_empty()
     }
 
-    /// `rows` may be padded.
-    pub(super) fn set_colors<'a>(&mut self, first_row: u32, rows: impl Iterator<Item = &'a [[u8; 4]]>) {
-        let own_rows = self.rgb.chunks_mut(3 * self.width as usize).skip(first_row as usize);
-        for (own, row) in own_rows.zip(rows) {
-            own.chunks_exact_mut(3).zip(row).for_each(|(rgb, rgba)| rgb.copy_from_slice(&rgba[..3]));
+    fn put(&mut self, n: usize, pixel: Vec4) {
+        let pixel = if self.channels == 3 { over_white(pixel) } else { pixel };
+        for (at, value) in (n * self.channels..).zip(&pixel.to_array()[..self.channels]) {
+            match &mut self.samples {
+                Samples::Eight(values) => values[at] = byte_of(*value),
+                Samples::Sixteen(values) => values[at] = (65_535.0 * value + 0.5) as u16,
+                Samples::Linear(values) => values[at] = f16::from_f32(value.min(f16::MAX.to_f32())),
+            }
         }
     }
 
-    pub(super) fn set_layers(&mut self, first_pixel: usize, paths: &[Path]) {
-        for (layer, values) in &mut self.layers {
-            for (value, path) in values[first_pixel..].iter_mut().zip(paths) {
+    /// `rows` may be padded.
+    pub(super) fn set_colors<'a>(&mut self, first_row: u32, rows: impl Iterator<Item = &'a [[u8; 4]]>) {
+        let Samples::Eight(bytes) = &mut self.samples else { return };
+        for (own, row) in
+            bytes.chunks_mut(self.channels * self.width as usize).skip(first_row as usize).zip(rows)
+        {
+            if self.channels == 4 {
+                own.copy_from_slice(&row.as_flattened()[..own.len()]);
+                continue;
+            }
+            for (rgb, &[red, green, blue, opacity]) in own.as_chunks_mut().0.iter_mut().zip(row) {
+                let over_white = |byte: u8| 255 - (u32::from(255 - byte) * u32::from(opacity) / 255) as u8;
+                *rgb = if opacity == 255 { [red, green, blue] } else { [red, green, blue].map(over_white) };
+            }
+        }
+    }
+
+    pub(super) fn set_deep_colors(&mut self, first_row: u32, film: &[[f32; 4]]) {
+        (self.first_of(first_row)..).zip(film).for_each(|(n, &pixel)| self.put(n, pixel.into()));
+    }
+
+    pub(super) fn set_layers(&mut self, first_row: u32, paths: &[Path]) {
+        let first = self.first_of(first_row);
+        for (layer, values) in self.layers.iter_mut().filter(|(layer, _)| *layer != Layer::Shade) {
+            for (value, path) in values[first..].iter_mut().zip(paths) {
+                let is_sky = path.node == SKY && path.distance_m >= 0.0;
                 *value = match layer {
-                    _ if path.node == SKY => f32::NAN,
-                    Layer::Depth => path.distance_m,
-                    Layer::Sun => path.visibility,
+                    _ if is_sky => f32::NAN,
+                    Layer::Depth => path.distance_m.abs(),
+                    _ => path.visibility,
                 };
             }
         }
     }
+
+    /// From each pixel's sum and count.
+    pub(super) fn set_shade(&mut self, first_row: u32, sums: &[[f32; 2]]) {
+        let first = self.first_of(first_row);
+        for (_, values) in self.layers.iter_mut().filter(|(layer, _)| *layer == Layer::Shade) {
+            values[first..].iter_mut().zip(sums).for_each(|(value, [sum, count])| *value = sum / count);
+        }
+    }
+
+    /// Keeps a share of each pixel.
+    pub(super) fn clip(&mut self, first_row: u32, coverage: &[f32]) {
+        for (n, &share) in (self.first_of(first_row)..).zip(coverage).filter(|(_, share)| **share < 1.0) {
+            let pixel = self.pixel(n);
+            self.put(n, if share > 0.0 { pixel.with_w(pixel.w * share) } else { Vec4::ZERO });
+            self.layers.iter_mut().filter(|_| share < 0.5).for_each(|(_, values)| values[n] = f32::NAN);
+        }
+    }
+
+    fn first_of(&self, row: u32) -> usize {
+        row as usize * self.width as usize
+    }
+}
+
+fn byte_of(share: f32) -> u8 {
+    (255.0 * share + 0.5) as u8
+}
+
+fn over_white(pixel: Vec4) -> Vec4 {
+    Vec4::ONE.lerp(pixel, pixel.w).with_w(1.0)
 }
 
 impl fmt::Debug for Picture {

@@ -1,14 +1,20 @@
 //! Turns a scene into plain data for the device, and for the choice of tiles.
 
-use glam::{DVec2, UVec2, Vec3Swizzles};
+use std::sync::Arc;
 
-use super::camera::{Axes, Pose, Stage};
+use glam::{DVec2, Vec3Swizzles};
+
+use super::camera::Stage;
+use super::kernels::Features;
+use super::lens::Lens;
+use super::sheet::MapSheet;
 use super::sky::Air;
 use crate::geo::{Slice, SunField, cell_size_m, slice};
 use crate::gpu::uniforms::{self, FAR_M, Frame};
-use crate::pyramid::{MOST_REACH, USUAL_REACH};
+use crate::palette::{Climate, MOST_STOPS};
+use crate::pyramid::{Bounds, MOST_REACH, USUAL_REACH};
 use crate::residency::{ERROR_PER_M, Scope, Selection, Sunward, View};
-use crate::{Colors, Error, Exposure, Result};
+use crate::{Colors, Error, Exposure, Projection, Result};
 
 /// Cells that endless terrain is seen over with no simplifying. Beyond, a view has too many tiles.
 const MOST_EXACT_REACH: f64 = (1 << 17) as f64;
@@ -20,7 +26,12 @@ pub(super) struct Plan {
     pub bases: Vec<[f32; 4]>,
     pub suns: Vec<[f32; 4]>,
     pub slices: Vec<Slice>,
+    pub stops: Vec<[f32; 4]>,
     pub samples: u32,
+    pub features: Features,
+    pub sheet: Option<Arc<MapSheet>>,
+    /// Whether the terrain has any that no water fills.
+    pub has_holes: bool,
     /// The debug view, for kernels that have them.
     pub inspection: u32,
     pub view: View,
@@ -31,60 +42,55 @@ impl Plan {
     pub fn new(stage: Stage<'_>) -> Result<Self> {
         let Stage { pyramid, scene, .. } = stage;
         scene.validate()?;
-        let pose = stage.pose()?;
-        let (view_distance_m, shadow_reach_m) = reaches_m(stage, &pose)?;
-        let roots = pyramid.roots(pose.eye.xy(), shadow_reach_m / cell_size_m(pose.basis).x);
-        let Axes { forward, right, up } = pose.axes;
-        let (grid, bounds) = (pyramid.grid(), pyramid.bounds());
-        let size = UVec2::new(scene.width, scene.height);
-        let pixel = 2.0 * (scene.camera.fov_deg / 2.0).to_radians().tan() / f64::from(size.y);
-        // A pixel wider all round, for rays that round outward.
-        let reach = (size.as_dvec2() / 2.0 + 1.0) * pixel;
+        let lens = Lens::new(stage)?;
+        let (view_distance_m, shadow_reach_m) = reaches_m(stage, &lens)?;
+        let (grid, bounds, pose) = (pyramid.grid(), pyramid.bounds(), &lens.pose);
         let view = View {
             eye: pose.eye.xy(),
             eye_height_m: pose.eye.z,
             basis: pose.basis,
             north: scene.north,
             exaggeration: scene.exaggeration,
-            scope: Scope::Frustum {
-                sides: [
-                    forward * reach.x + right,
-                    forward * reach.x - right,
-                    forward * reach.y + up,
-                    forward * reach.y - up,
-                ],
-                detail_rad: scene.detail_px * pixel,
-            },
+            scope: Scope::Frustum(lens.frustum(scene.detail_px)),
             distance_m: view_distance_m,
-            roots,
+            water_m: scene.water_level_m.map(|level_m| level_m as f32),
+            roots: pyramid.roots(pose.eye.xy(), shadow_reach_m / cell_size_m(pose.basis).x),
         };
         let radius_rad = (scene.sun.diameter_deg / 2.0).to_radians();
         let (suns, slices) =
             (SunField::new(&scene.sun, grid, scene.north)?, slice(radius_rad, scene.shadow_rays));
         let to_sun = suns.at(view.eye);
         let (Exposure::Auto(stops) | Exposure::Fixed(stops)) = scene.exposure;
+        let (climate, (pixel_m, pixel_rad), projection) =
+            (Climate::of(grid), lens.pixel(), scene.camera.projection);
+        // A panorama turns about the vertical, whatever its pitch.
+        let level = pose.axes.right.xy().perp().extend(0.0);
 
         let frame = Frame {
-            forward: forward.as_vec3(),
-            right: (right * pixel).as_vec3(),
+            forward: if projection == Projection::Panorama { level } else { pose.axes.forward }.as_vec3(),
+            right: lens.steps[0].as_vec3(),
             eye_height_m: (pose.eye.z / scene.exaggeration) as f32,
-            down: (-up * pixel).as_vec3(),
+            down: lens.steps[1].as_vec3(),
             eye_basis: pose.basis.as_mat2().to_cols_array(),
             eye_anchor: (view.eye.floor() - view.roots.area.0).as_ivec2(),
             eye_offset: view.eye.rem_euclid(DVec2::ONE).as_vec2(),
-            size,
+            size: lens.size,
             to_sun: to_sun.as_vec3(),
             sun_radius: radius_rad as f32,
             sun_bearing: to_sun.xy().normalize_or(DVec2::Y).as_vec2(),
-            colors: match scene.colors {
-                Colors::Plain => 0,
-                Colors::Natural => 1,
-            },
-            tree_line_m: tree_line_m(grid.lon_lat_deg(grid.centre()).map_or(45.0, |centre| centre.y)) as f32,
+            dryness: scene.dryness.unwrap_or(climate.dryness) as f32,
+            snow_line_m: scene.snow_line_m.unwrap_or(climate.snow_line_m) as f32,
             exposure: stops.exp2() as f32,
             exposure_is_fixed: matches!(scene.exposure, Exposure::Fixed(_)).into(),
-            view_distance_m: view_distance_m as f32,
+            view_distance_m: if projection.is_parallel() { FAR_M } else { view_distance_m } as f32,
             shadow_reach_m: shadow_reach_m as f32,
+            pixel_basis: lens.pixel_basis().as_mat2().to_cols_array(),
+            pixel_m: pixel_m as f32,
+            pixel_rad: pixel_rad as f32,
+            cells_per_m: cell_size_m(pose.basis).min_element().recip() as f32,
+            pitch: pose.axes.forward.z.asin() as f32,
+            floor_m: stage.floor_m() as f32,
+            water_m: view.water_m.unwrap_or_default(),
             ..Frame::over(pyramid, &view.roots, scene.exaggeration)
         };
         let air = Air {
@@ -106,7 +112,11 @@ impl Plan {
                 error_per_m: ERROR_PER_M,
             },
             slices,
+            stops: stops_of(&scene.colors, bounds),
             samples: scene.samples,
+            features: Features::of(stage),
+            has_holes: pyramid.has_holes() && scene.water_level_m.is_none(),
+            sheet: lens.sheet.map(Arc::new),
             inspection: 0,
             view,
         })
@@ -118,9 +128,10 @@ impl Plan {
 }
 
 /// How far the eye sees, and how far shadows are cast. A short view does not shorten them.
-fn reaches_m(Stage { pyramid, scene, .. }: Stage<'_>, pose: &Pose) -> Result<(f64, f64)> {
+fn reaches_m(stage @ Stage { pyramid, scene, .. }: Stage<'_>, lens: &Lens) -> Result<(f64, f64)> {
+    let (pose, is_parallel) = (&lens.pose, scene.camera.projection.is_parallel());
     if !pyramid.grid().is_endless() {
-        return Ok((scene.view_distance_m.unwrap_or(FAR_M), FAR_M));
+        return Ok((scene.view_distance_m.filter(|_| !is_parallel).unwrap_or(FAR_M), FAR_M));
     }
     let (cell_m, bounds) = (cell_size_m(pose.basis).x, pyramid.bounds());
     let [low_m, high_m] =
@@ -133,13 +144,27 @@ fn reaches_m(Stage { pyramid, scene, .. }: Stage<'_>, pose: &Pose) -> Result<(f6
     } else {
         (MOST_EXACT_REACH * cell_m, " with --detail 0")
     };
-    match scene.view_distance_m.unwrap_or(usual_m.min(most_m)) {
+    let asked_m = if is_parallel {
+        Some(lens.reach_m(stage.floor_m() * scene.exaggeration))
+    } else {
+        scene.view_distance_m
+    };
+    match asked_m.unwrap_or(usual_m.min(most_m)) {
         view_m if view_m <= most_m => Ok((view_m, view_m.max(usual_m))),
         _ => Err(Error::TooLarge(format!("the view distance on this terrain{with} is {most_m} m at most"))),
     }
 }
 
-/// Roughly where forest ends: level through the tropics, and down to the sea in the Arctic.
-fn tree_line_m(latitude_deg: f64) -> f64 {
-    (3800.0 - 105.0 * (latitude_deg.abs() - 28.0).max(0.0)).max(-200.0)
+/// `stops` in `albedo.wgsl`. A colour that is not opaque lies over grey.
+fn stops_of(colors: &Colors, Bounds { low_m, high_m }: Bounds) -> Vec<[f32; 4]> {
+    const GREY: f32 = 0.72;
+    let Colors::Ramp(ramp) = colors else { return Vec::new() };
+    let stop = |(height_m, color): (f64, [u8; 4])| {
+        let [red, green, blue, opacity] = color.map(|byte| f32::from(byte) / 255.0);
+        let [red, green, blue] = [red, green, blue].map(|channel| GREY + opacity * (channel - GREY));
+        [height_m as f32, red, green, blue]
+    };
+    let mut stops: Vec<_> = ramp.stops_m(low_m.into(), high_m.into()).into_iter().map(stop).collect();
+    stops.resize(MOST_STOPS, stops.last().copied().unwrap_or_default());
+    stops
 }

@@ -5,15 +5,20 @@ use std::sync::{Arc, Weak};
 use std::time::Instant;
 
 use super::camera::Stage;
+use super::kernels::Kernels;
 use super::observer::Sight;
-use super::passes::{Kernels, Pace, Passes};
+use super::passes::{Pace, Passes, Stock};
 use super::plan::Plan;
 use super::sky::SkyTables;
 use super::workspace::Workspace;
 use crate::budget::Budget;
-use crate::gpu::{Atlas, Gpu, Quadtree};
-use crate::paging::Pager;
+use crate::gpu::{Atlas, Drapery, Gpu, Quadtree};
+use crate::overlay::Drape;
+use crate::paging::{DRAPE_SHARE, Pager};
 use crate::{Error, Observer, Picture, Result, Scene, Stats, Terrain};
+
+/// Of a drape's share of the budget, for its tiles on the device. The rest is for its overlays' on the host.
+const DRAPERY_SHARE: f64 = 0.6;
 
 /// Renders scenes on one device. A second picture of a terrain reuses the first one's tiles.
 pub struct Renderer {
@@ -22,7 +27,14 @@ pub struct Renderer {
     pub(super) kernels: Kernels,
     pub(super) sky: SkyTables,
     /// One for each terrain. That of a terrain that was dropped is freed at the next picture.
-    pub(super) atlases: Vec<(Weak<Pager>, Atlas)>,
+    pub(super) holds: Vec<Hold>,
+}
+
+/// What stays on the device of one terrain.
+pub(super) struct Hold {
+    owner: Weak<Pager>,
+    atlas: Atlas,
+    drapery: Option<Drapery>,
 }
 
 impl Renderer {
@@ -34,9 +46,9 @@ impl Renderer {
         Ok(Self {
             gpu: gpu.clone(),
             pace: Pace::for_adapter(gpu),
-            kernels: Kernels::new(gpu, false),
+            kernels: Kernels::default(),
             sky,
-            atlases: Vec::new(),
+            holds: Vec::new(),
         })
     }
 
@@ -57,104 +69,142 @@ impl Renderer {
         let stage = Stage::still(pyramid, scene);
         let plan = Plan::new(stage)?;
         let selection = plan.select(stage)?;
-        let tiles = selection.keys().count();
+        let (tiles, planning) = (selection.keys().count(), started.elapsed());
         // Some room to spare lets the next view reuse it.
-        self.with_atlas(pager, tiles, tiles + tiles / 16 + 4, |renderer, atlas, gpu| {
-            let mut tree = Quadtree::new(gpu, pager, atlas, &selection, plan.view.eye, |key| pager.get(key));
+        self.with_hold(pager, scene, &plan, [tiles, tiles + tiles / 16 + 4], |renderer, hold, gpu| {
+            let started = Instant::now().checked_sub(planning).unwrap_or(started);
+            let mut tree =
+                Quadtree::new(gpu, pager, &mut hold.atlas, &selection, plan.view.eye, |key| pager.get(key));
             // Generating a tile costs more than the rounds that find out whether any ray reaches it.
             if tiles <= tree.atlas.capacity() && !pyramid.grid().is_endless() {
                 tree.load(tree.absent())?;
             }
-            renderer.trace(terrain, scene, &plan, tree, started, &mut on_progress)
+            let stock = Stock { tree, drapery: hold.drapery.as_mut(), grid: pyramid.grid() };
+            let picture = Picture::blank(terrain, scene, &plan)?;
+            renderer.trace(picture, pager.budget(), &plan, stock, started, &mut on_progress)
         })
     }
 
-    /// Draws what `observer` last looked at, from the tiles that it had then. It waits for none.
+    /// Draws what `observer` last looked at, from the heights that it had then. It waits for none of
+    /// those, but does make what it lacks of the scene's overlays.
     pub fn draw(&mut self, observer: &Observer) -> Result<Picture> {
-        let started = Instant::now();
-        self.with_tree_of(observer, 0, |renderer, sight, tree| {
-            renderer.trace(&observer.terrain, &sight.scene, &sight.plan, tree, started, &mut |_| {})
+        let (started, terrain) = (Instant::now(), &observer.terrain);
+        self.with_stock_of(observer, 0, |renderer, sight, stock| {
+            let picture = Picture::blank(terrain, &sight.scene, &sight.plan)?;
+            renderer.trace(picture, terrain.pager.budget(), &sight.plan, stock, started, &mut |_| {})
         })
     }
 
     /// Lends `work` the quadtree of an observer's last look, with its tiles on the device. A new atlas
     /// has room for `least_room` tiles, as far as the budget allows.
-    pub(super) fn with_tree_of<T>(
+    pub(super) fn with_stock_of<T>(
         &mut self,
         observer: &Observer,
         least_room: usize,
-        work: impl FnOnce(&mut Self, &Sight, Quadtree<'_>) -> Result<T>,
+        work: impl FnOnce(&mut Self, &Sight, Stock<'_>) -> Result<T>,
     ) -> Result<T> {
         let sight = observer.sight.as_ref();
         let sight = sight.ok_or_else(|| Error::Invalid("the observer has not looked yet".to_owned()))?;
-        let holdings = &observer.holdings;
+        let (holdings, Sight { scene, plan, selection, .. }) = (&observer.holdings, sight);
         let (pager, held) = (&holdings.client.pager, |key| holdings.tile(key).cloned());
         // It grows by doubling, since to grow is to upload everything again.
-        let tiles = sight.selection.keys().count() * holdings.client.peers();
-        self.with_atlas(pager, tiles, least_room.max(2 * tiles + 16), |renderer, atlas, gpu| {
-            let mut tree = Quadtree::new(gpu, pager, atlas, &sight.selection, sight.plan.view.eye, held);
+        let tiles = selection.keys().count() * holdings.client.peers();
+        self.with_hold(pager, scene, plan, [tiles, least_room.max(2 * tiles + 16)], |renderer, hold, gpu| {
+            let mut tree = Quadtree::new(gpu, pager, &mut hold.atlas, selection, plan.view.eye, held);
             tree.upload_with(&tree.absent(), |batch| Ok(batch.iter().copied().filter_map(held).collect()))?;
-            work(renderer, sight, tree)
+            work(renderer, sight, Stock { tree, drapery: hold.drapery.as_mut(), grid: pager.pyramid.grid() })
         })
     }
 
-    /// Lends the terrain's atlas to `work`. One with no room for `tiles` is replaced by one for
-    /// `roomy`, as far as the budget allows.
-    fn with_atlas<T>(
+    /// Lends `work` what the device holds of a terrain. An atlas with no room for `tiles` is replaced by
+    /// one for `roomy`, as far as the budget allows.
+    fn with_hold<T>(
         &mut self,
         pager: &Arc<Pager>,
-        tiles: usize,
-        roomy: usize,
-        work: impl FnOnce(&mut Self, &mut Atlas, &Gpu) -> Result<T>,
+        scene: &Scene,
+        plan: &Plan,
+        [tiles, roomy]: [usize; 2],
+        work: impl FnOnce(&mut Self, &mut Hold, &Gpu) -> Result<T>,
     ) -> Result<T> {
-        if self.gpu.is_discrete() {
-            pager.suggest_budget(Budget::WITH_DISCRETE_GPU);
-        }
         let (gpu, owner, has_colors) = (self.gpu.clone(), Arc::downgrade(pager), pager.may_have_colors());
+        let usual = if gpu.is_discrete() {
+            Budget::WITH_DISCRETE_GPU
+        } else {
+            Budget::beside(Picture::bytes(scene, plan))
+        };
+        pager.expect(usual, plan.features.is_draped);
+        self.holds.retain(|hold| hold.owner.strong_count() > 0);
+        let kept = self.holds.extract_if(.., |hold| hold.owner.ptr_eq(&owner)).next();
+        let (atlas, drapery) = kept.map_or((None, None), |hold| (Some(hold.atlas), hold.drapery));
+
+        // What will not do is freed before the next is made.
         let most = pager.capacity().min(Atlas::most_tiles(has_colors));
         let will_do = |atlas: &Atlas| {
             atlas.has_colors == has_colors && (tiles.min(most)..=most).contains(&atlas.capacity())
         };
-        // An atlas that will not do is freed before the next is made.
-        self.atlases
-            .retain(|(other, atlas)| other.strong_count() > 0 && (!other.ptr_eq(&owner) || will_do(atlas)));
-        let kept = self.atlases.extract_if(.., |(other, _)| other.ptr_eq(&owner)).next();
-        let mut atlas = match kept {
-            Some((_, atlas)) => atlas,
-            None => gpu.finish().and_then(|()| Atlas::new(&gpu, roomy.min(most), has_colors))?,
+        let atlas = match atlas.filter(will_do) {
+            Some(atlas) => atlas,
+            None => gpu.finish().and_then(|()| Atlas::new(&gpu, roomy.min(most), has_colors, true))?,
         };
-        let done = work(self, &mut atlas, &gpu);
-        self.atlases.push((owner, atlas));
+        let mut hold = Hold { owner, atlas, drapery: drapery_for(&gpu, pager, scene, plan, drapery)? };
+        let done = work(self, &mut hold, &gpu);
+        self.holds.push(hold);
         done
     }
 
     fn trace(
         &mut self,
-        terrain: &Terrain,
-        scene: &Scene,
+        mut picture: Picture,
+        budget: Budget,
         plan: &Plan,
-        mut tree: Quadtree<'_>,
+        mut stock: Stock<'_>,
         started: Instant,
         on_progress: &mut dyn FnMut(f64),
     ) -> Result<Picture> {
-        let (mut picture, preparing) = (Picture::blank(terrain, scene)?, Instant::now());
-        let pace = self.pace.within(terrain.pager.budget());
-        let workspace = Workspace::new(&self.gpu, pace.band_of(plan.frame.size), plan.samples);
-        let passes = Passes::new(&self.gpu, plan, pace, &self.kernels, &self.sky, &tree, &workspace);
+        let (preparing, band) = (Instant::now(), self.pace.within(budget).band_of(plan.frame.size));
+        let workspace = Workspace::new(&self.gpu, band, plan.samples, plan.features);
+        let passes = Passes::new(self, plan, &stock, &workspace);
         passes.warm_up();
         self.gpu.finish()?;
-        tree.loading += preparing.elapsed();
+        stock.tree.loading += preparing.elapsed();
 
         self.sky.update(&self.gpu, plan.air);
-        passes.fill(&mut tree, &mut picture, on_progress)?;
+        passes.fill(&mut stock, &mut picture, on_progress)?;
         picture.stats = Stats {
-            frame_seconds: (started.elapsed() - tree.loading).as_secs_f64(),
-            load_seconds: tree.loading.as_secs_f64(),
-            tiles: tree.tiles(),
-            tiles_loaded: tree.tiles_loaded,
+            frame_seconds: started.elapsed().saturating_sub(stock.loading()).as_secs_f64(),
+            load_seconds: stock.loading().as_secs_f64(),
+            tiles: stock.tree.tiles(),
+            tiles_loaded: stock.tree.tiles_loaded,
         };
         Ok(picture)
     }
+}
+
+/// `kept` serves again if it is of the same overlays, and is neither too small nor over the budget.
+fn drapery_for(
+    gpu: &Gpu,
+    pager: &Pager,
+    scene: &Scene,
+    plan: &Plan,
+    kept: Option<Drapery>,
+) -> Result<Option<Drapery>> {
+    if !plan.features.is_draped {
+        return Ok(None);
+    }
+    let (budget, pixels) = (pager.budget().part(DRAPE_SHARE), u64::from(plan.frame.size.element_product()));
+    let [wanted, most] = [pixels, u32::MAX.into()]
+        .map(|pixels| Drapery::capacity_for(gpu, pixels, budget.part(DRAPERY_SHARE)));
+    let will_do =
+        |kept: &Drapery| kept.drape.is_of(scene.overlays()) && (wanted..=most).contains(&kept.capacity());
+    let mut drapery = match kept.filter(will_do) {
+        Some(kept) => kept,
+        None => {
+            let drape = Drape::new(scene.overlays(), pager.pyramid.grid(), budget.part(1.0 - DRAPERY_SHARE))?;
+            Drapery::new(gpu, drape, wanted)?
+        }
+    };
+    drapery.count_from(gpu, plan.view.roots.area.0.as_i64vec2());
+    Ok(Some(drapery))
 }
 
 impl fmt::Debug for Renderer {

@@ -79,8 +79,8 @@ fn a_dropped_terrain_gives_up_its_atlas() {
     let (_, mut renderer, terrain, scene) = setup();
     let other = Terrain::sample().unwrap();
     [&terrain, &other].iter().for_each(|terrain| drop(renderer.render(terrain, &scene).unwrap()));
-    assert_eq!(renderer.atlases.len(), 2);
+    assert_eq!(renderer.holds.len(), 2);
     drop(other);
     assert_eq!(renderer.render(&terrain, &scene).unwrap().stats().tiles_loaded, 0);
-    assert_eq!(renderer.atlases.len(), 1);
+    assert_eq!(renderer.holds.len(), 1);
 }

@@ -3,31 +3,41 @@
 use glam::UVec2;
 use wgpu::BufferUsages as Usage;
 
+use super::kernels::Features;
 use crate::gpu::Gpu;
-use crate::gpu::uniforms::{PAUSE_BYTES, Path};
+use crate::gpu::uniforms::{DRAPED_BYTES, PAUSE_BYTES, Path};
 
 /// `ROW_PIXELS` in `shade.wgsl`.
 pub(super) const ROW_PIXELS: u32 = wgpu::COPY_BYTES_PER_ROW_ALIGNMENT / 4;
 const FILM_BYTES: usize = 16;
+const SHADE_BYTES: usize = 8;
 /// With a path's copy for reading back.
-pub(super) const PIXEL_BYTES: usize = 2 * size_of::<Path>() + PAUSE_BYTES + FILM_BYTES + 4;
+pub(super) const PIXEL_BYTES: usize =
+    2 * size_of::<Path>() + PAUSE_BYTES + DRAPED_BYTES + FILM_BYTES + SHADE_BYTES + 4;
 
 pub(super) struct Workspace {
     pub size: UVec2,
     pub paths: wgpu::Buffer,
     pub pauses: wgpu::Buffer,
+    pub draped: wgpu::Buffer,
     pub film: wgpu::Buffer,
+    pub shades: wgpu::Buffer,
     pub pixels: wgpu::Buffer,
 }
 
 impl Workspace {
-    pub fn new(gpu: &Gpu, size: UVec2, samples: u32) -> Self {
+    pub fn new(gpu: &Gpu, size: UVec2, samples: u32, features: Features) -> Self {
         let (count, readable) = (size.element_product() as usize, Usage::STORAGE | Usage::COPY_SRC);
+        // One that is not used must still be bound.
+        let optional =
+            |label, is_used, bytes| gpu.buffer(label, if is_used { count * bytes } else { bytes }, readable);
         Self {
             size,
             paths: gpu.buffer("paths", count * size_of::<Path>(), readable),
             pauses: gpu.buffer("pauses", count * PAUSE_BYTES, Usage::STORAGE),
-            film: gpu.buffer("film", if samples > 1 { count } else { 1 } * FILM_BYTES, Usage::STORAGE),
+            draped: optional("draped", features.is_draped, DRAPED_BYTES),
+            film: optional("film", samples > 1 || features.is_deep(), FILM_BYTES),
+            shades: optional("shades", features.keeps_shade, SHADE_BYTES),
             pixels: gpu.buffer(
                 "pixels",
                 4 * (size.x.next_multiple_of(ROW_PIXELS) * size.y) as usize,
@@ -41,7 +51,7 @@ impl Workspace {
         self.size.x.next_multiple_of(ROW_PIXELS)
     }
 
-    /// A buffer that either the paths or the pixels can be read through.
+    /// A buffer that any of them can be read through.
     pub fn staging(&self, gpu: &Gpu) -> wgpu::Buffer {
         gpu.buffer(
             "staging",

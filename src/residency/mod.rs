@@ -20,4 +20,4 @@ pub(crate) use reach::{ERROR_PER_M, Sunward};
 pub(crate) use select::Selection;
 pub(crate) use slots::Slots;
 pub(crate) use supply::Supply;
-pub(crate) use view::{Scope, View};
+pub(crate) use view::{Frustum, Scope, View};

@@ -5,8 +5,8 @@ use rustc_hash::FxHashMap;
 
 use super::reach::{Receiver, Sunward};
 use super::supply::{ALONE, Supply};
-use super::view::{Block, View};
-use crate::pyramid::{Pyramid, Roots, TileKey};
+use super::view::{Block, Sighting, View};
+use crate::pyramid::{Bounds, Pyramid, Roots, TileKey};
 use crate::{Error, Result};
 
 /// Some 70 MB of bookkeeping, and 17,000 million samples.
@@ -67,7 +67,7 @@ impl Selection {
 
     /// The tiles that primary rays may stop at.
     pub fn seen(&self) -> impl Iterator<Item = TileKey> {
-        self.receivers.iter().map(|receiver| receiver.block.key)
+        self.receivers.iter().map(|receiver| receiver.block.key).filter(|key| self.tiles.contains_key(key))
     }
 
     /// The level that is seen at `point`.
@@ -123,7 +123,10 @@ impl<'a> Selector<'a> {
         if !self.view.sight(&guess, self.pyramid).is_in_sight {
             return Ok(());
         }
-        let Some(block) = self.block(guess, is_alone)? else { return Ok(()) };
+        let Some(block) = self.block(guess, is_alone)? else {
+            self.add_open_water(guess);
+            return Ok(());
+        };
         let sighting = self.view.sight(&block, self.pyramid);
         if !sighting.is_in_sight {
             return Ok(());
@@ -144,6 +147,16 @@ impl<'a> Selector<'a> {
         };
         self.selection.tiles.insert(block.key, Choice { block, role, is_refined: role == Role::TooCoarse });
         Ok(())
+    }
+
+    /// Where there is no ground, water still takes shadows.
+    fn add_open_water(&mut self, guess: Block) {
+        let Some(water_m) = self.view.water_m else { return };
+        let block = Block { bounds: Bounds { low_m: water_m, high_m: water_m }, ..guess };
+        let Sighting { is_in_sight, unseen_m, .. } = self.view.sight(&block, self.pyramid);
+        let receiver =
+            is_in_sight.then(|| Receiver::new(block, unseen_m, self.pyramid.grid(), self.view, self.sunward));
+        self.selection.receivers.extend(receiver);
     }
 
     /// `receivers` are those whose shadow rays may come down to this tile.

@@ -29,6 +29,10 @@ impl<T> Slots<T> {
         None
     }
 
+    pub fn resident(&self) -> impl Iterator<Item = (TileKey, usize)> {
+        self.resident.iter().map(|(&key, &(slot, _))| (key, slot))
+    }
+
     /// Gives a slot to a tile that has none. Returns it, and the tile that had it.
     pub fn admit(&mut self, key: TileKey, loading: T) -> (usize, Option<TileKey>) {
         let evict = || self.resident.pop_lru().map(|(evicted, (slot, _))| (slot, Some(evicted)));

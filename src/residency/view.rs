@@ -1,6 +1,6 @@
 //! What the eye asks of a tile: whether it is in sight, and whether it is fine enough.
 
-use glam::{DMat2, DVec2, DVec3};
+use glam::{DMat2, DVec2, DVec4};
 
 use crate::geo::{Grid, North, cell_size_m};
 use crate::pyramid::{Bounds, Pyramid, Roots, Summary, TILE_CELLS, TileKey};
@@ -22,20 +22,28 @@ pub(crate) struct View {
     pub scope: Scope,
     /// How far it sees.
     pub distance_m: f64,
+    /// In the terrain's own heights.
+    pub water_m: Option<f32>,
     pub roots: Roots,
 }
 
 /// What is in sight.
 #[derive(Clone)]
 pub(crate) enum Scope {
-    Frustum {
-        /// The inward normals of the planes through the eye and the picture's edges.
-        sides: [DVec3; 4],
-        /// The angle under which a difference may go unseen.
-        detail_rad: f64,
-    },
+    Frustum(Frustum),
     /// These tiles of level 0, by their indices.
     Tiles(Rect),
+}
+
+#[derive(Clone)]
+pub(crate) struct Frustum {
+    /// The planes through the picture's edges: each one's inward normal, and how far inside it the eye is.
+    pub sides: [DVec4; 4],
+    /// A difference may go unseen if it is under this many metres plus this angle.
+    pub detail_m: f64,
+    pub detail_rad: f64,
+    /// Then the ground does not curve, and the eye is a plane.
+    pub is_parallel: bool,
 }
 
 /// The box around one tile's surface.
@@ -97,7 +105,7 @@ impl Block {
 pub(super) struct Sighting {
     pub is_in_sight: bool,
     pub is_fine_enough: bool,
-    /// The height that `detail_rad` spans at its nearest, in the terrain's own heights.
+    /// The height that may go unseen at its nearest, in the terrain's own heights.
     pub unseen_m: f64,
 }
 
@@ -121,7 +129,7 @@ impl View {
 
     pub(super) fn sight(&self, block: &Block, pyramid: &Pyramid) -> Sighting {
         match self.scope {
-            Scope::Frustum { sides, detail_rad } => self.sight_within(sides, detail_rad, block, pyramid),
+            Scope::Frustum(ref frustum) => self.sight_within(frustum, block, pyramid),
             Scope::Tiles(tiles) => {
                 let under = Rect::square(block.key.index << block.key.level, 1 << block.key.level);
                 let is_fine_enough = block.key.level == 0 && !block.is_hollow;
@@ -130,32 +138,35 @@ impl View {
         }
     }
 
-    fn sight_within(&self, sides: [DVec3; 4], detail_rad: f64, block: &Block, pyramid: &Pyramid) -> Sighting {
-        let grid = pyramid.grid();
+    fn sight_within(&self, frustum: &Frustum, block: &Block, pyramid: &Pyramid) -> Sighting {
+        let (grid, &Frustum { sides, detail_m, detail_rad, is_parallel }) = (pyramid.grid(), frustum);
+        let bend_per_m = if is_parallel { 0.0 } else { grid.bend_per_m() };
         let to_metres = self.basis.inverse();
         let corners = block.corners().map(|corner| to_metres * (corner - self.eye));
         let nearest_m = (to_metres * (self.eye.clamp(block.area.0, block.area.1) - self.eye)).length();
         let farthest_m = corners.iter().map(|corner| corner.length()).fold(0.0, f64::max);
         let over_eye = |height_m: f32, distance_m: f64| {
-            f64::from(height_m) * self.exaggeration
-                - grid.bend_per_m() * distance_m.powi(2)
-                - self.eye_height_m
+            f64::from(height_m) * self.exaggeration - bend_per_m * distance_m.powi(2) - self.eye_height_m
         };
-        let (low_m, high_m) =
-            (over_eye(block.bounds.low_m, farthest_m), over_eye(block.bounds.high_m, nearest_m));
+        let top_m = block.bounds.high_m.max(self.water_m.unwrap_or(f32::MIN));
+        let (low_m, high_m) = (over_eye(block.bounds.low_m, farthest_m), over_eye(top_m, nearest_m));
 
         // The solid has no bottom, but only a ray through a hole or from beside it can pass below the ground.
-        let shows_sides = block.has_rim && (pyramid.has_holes() || !self.is_over_grid(grid));
-        let foot_m = if shows_sides { f64::MIN } else { over_eye(pyramid.bounds().low_m, farthest_m) };
-        let is_outside = |side: &DVec3| {
+        let shows_sides = block.has_rim && (pyramid.has_holes() || is_parallel || !self.is_over_grid(grid));
+        let foot_m = if shows_sides { -1e30 } else { over_eye(pyramid.bounds().low_m, farthest_m) };
+        let is_outside = |side: &DVec4| {
             let innermost_m = if side.z >= 0.0 { high_m } else { foot_m };
-            corners.iter().all(|corner| side.dot(corner.extend(innermost_m)) < 0.0)
+            corners.iter().all(|corner| side.dot(corner.extend(innermost_m).extend(1.0)) < 0.0)
         };
-        let unseen_m = detail_rad * nearest_m.hypot(0f64.clamp(low_m.min(high_m), high_m));
+        let unseen_m = detail_m + detail_rad * nearest_m.hypot(0f64.clamp(low_m.min(high_m), high_m));
         let (cell_m, error_m) = (self.cell_m(block.key), block.error_m * self.exaggeration);
         // Walls and trees cast far more than their own width, so a tile that flattens them goes one level finer.
-        let coarseness_m =
-            if block.error_m > cell_m { 2.0 * cell_m } else { cell_m.min(ERROR_WEIGHT * error_m) };
+        let coarseness_m = match block.error_m > cell_m {
+            true => 2.0 * cell_m,
+            // With no distance to hide it, even the gentlest relief would show where tiles differ.
+            false if is_parallel && error_m > 0.0 => cell_m,
+            false => cell_m.min(ERROR_WEIGHT * error_m),
+        };
         Sighting {
             is_in_sight: nearest_m <= self.distance_m && !sides.iter().any(is_outside),
             is_fine_enough: !block.is_hollow && (block.key.level == 0 || coarseness_m < unseen_m),

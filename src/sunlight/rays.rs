@@ -174,7 +174,7 @@ impl<'a> Tracer<'a> {
         self.atlas.take_if(|atlas| atlas.capacity() < tiles);
         let atlas = match &mut self.atlas {
             Some(atlas) => atlas,
-            none => none.insert(Atlas::new(gpu, (2 * tiles).min(most), false)?),
+            none => none.insert(Atlas::new(gpu, (2 * tiles).min(most), false, false)?),
         };
         let mut tree = Quadtree::new(gpu, pager, atlas, &selection, view.eye, |key| pager.get(key));
         let is_start =
@@ -237,6 +237,7 @@ fn view_of(ground: &Ground, tiles: Rect, north: North) -> View {
         exaggeration: 1.0,
         scope: Scope::Tiles(tiles),
         distance_m: 0.0,
+        water_m: None,
         roots: ground.roots(eye),
     }
 }

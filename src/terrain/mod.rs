@@ -17,6 +17,7 @@ use glam::DVec2;
 pub use cache::{Cache, Cached};
 pub use info::Info;
 pub use outline::Outline;
+pub(crate) use outline::Stencil;
 pub(crate) use part::Cutout;
 pub use part::Part;
 pub use ray::Hit;

@@ -2,9 +2,10 @@
 
 use std::io::Read;
 use std::path::{Path, PathBuf};
+use std::sync::Arc;
 
 use geojson::{GeoJson, Geometry, GeometryValue, JsonObject};
-use glam::{DVec2, I64Vec2};
+use glam::{DAffine2, DVec2, I64Vec2};
 
 use crate::geo::{Crs, Georeference, Grid};
 use crate::source::Rect;
@@ -19,8 +20,8 @@ type Polygon = Vec<Vec<DVec2>>;
 /// An area, as the union of some polygons.
 #[derive(Clone, Debug)]
 pub struct Outline {
-    path: PathBuf,
-    polygons: Vec<Polygon>,
+    pub(crate) path: PathBuf,
+    polygons: Arc<[Polygon]>,
     /// If the file names one.
     crs: Option<Crs>,
 }
@@ -52,7 +53,11 @@ impl Outline {
         if polygons.iter().flatten().all(|ring| ring.len() < 3) {
             return Err(refuse(&"it has no polygon, and points and lines enclose nothing"));
         }
-        Ok(Self { path: path.to_owned(), polygons, crs: named_crs(members).map_err(|cause| refuse(&cause))? })
+        Ok(Self {
+            path: path.to_owned(),
+            polygons: polygons.into(),
+            crs: named_crs(members).map_err(|cause| refuse(&cause))?,
+        })
     }
 
     pub(super) fn on(&self, grid: &Grid) -> Result<Stencil> {
@@ -83,6 +88,12 @@ impl Outline {
             Ok(edges)
         };
         self.polygons.iter().map(edges_of).collect::<Result<_>>().map(Stencil)
+    }
+}
+
+impl PartialEq for Outline {
+    fn eq(&self, other: &Self) -> bool {
+        (&self.path, &self.polygons) == (&other.path, &other.polygons)
     }
 }
 
@@ -119,9 +130,14 @@ fn named_crs(members: Option<JsonObject>) -> Result<Option<Crs>, String> {
 }
 
 /// The edges of each polygon, between points of a grid.
-pub(super) struct Stencil(Vec<Vec<[DVec2; 2]>>);
+pub(crate) struct Stencil(Vec<Vec<[DVec2; 2]>>);
 
 impl Stencil {
+    pub fn transformed(&self, transform: DAffine2) -> Self {
+        let moved = |edge: &[DVec2; 2]| edge.map(|point| transform.transform_point2(point));
+        Self(self.0.iter().map(|edges| edges.iter().map(moved).collect()).collect())
+    }
+
     /// The least and the greatest point.
     pub fn area(&self) -> (DVec2, DVec2) {
         let points = self.0.iter().flatten().flatten();

@@ -1,6 +1,6 @@
 //! A part of a terrain, and the samples that it comes to.
 
-use glam::{DVec2, I64Vec2};
+use glam::{DAffine2, DVec2, I64Vec2};
 
 use super::outline::{Outline, Stencil};
 use crate::geo::{Grid, MOST_SIDE};
@@ -8,7 +8,7 @@ use crate::source::Rect;
 use crate::{Error, Position, Result};
 
 /// The samples that meet all that is set here. The default is the whole terrain.
-#[derive(Clone, Debug, Default)]
+#[derive(Clone, Debug, Default, PartialEq)]
 #[non_exhaustive]
 pub struct Part {
     /// The first column and row, from 0, and how many of each.
@@ -73,6 +73,11 @@ impl Part {
 }
 
 impl Cutout {
+    /// Any clip, with its points moved by `transform`.
+    pub fn stencil(&self, transform: DAffine2) -> Option<Stencil> {
+        self.stencil.as_ref().map(|stencil| stencil.transformed(transform))
+    }
+
     /// Whether each of `samples` is within any clip.
     pub fn holds(&self, samples: Rect) -> Vec<bool> {
         self.stencil.as_ref().map_or_else(|| vec![true; samples.len()], |stencil| stencil.holds(samples))

@@ -6,6 +6,7 @@ mod backdrop;
 mod clock;
 mod controls;
 mod dial;
+mod looks;
 mod overlay;
 mod page;
 mod panel;

@@ -66,7 +66,10 @@ pub(super) fn help(context: &Context, picture: Rect) {
 /// Work in progress, and the last message until it is closed.
 pub(super) fn news(context: &Context, picture: Rect, studio: &mut Studio) {
     let opening = studio.opening.iter().map(|task| (&task.label, task.share()));
-    let tasks: Vec<_> = opening.chain(studio.saving.iter().map(|task| (&task.label, task.share()))).collect();
+    let tasks: Vec<_> = opening
+        .chain(studio.overlaying.iter().map(|task| (&task.label, task.share())))
+        .chain(studio.saving.iter().map(|task| (&task.label, task.share())))
+        .collect();
     let is_hovering = context.input(|input| !input.raw.hovered_files.is_empty());
     if tasks.is_empty() && studio.message.is_none() && !is_hovering {
         return;

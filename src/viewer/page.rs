@@ -212,7 +212,7 @@ impl Page {
         let is_moving = self.controls.is_travelling()
             || studio.is_playing
             || (self.tour.is_some() && studio.site.is_some());
-        let has_work = studio.opening.is_some() || !studio.saving.is_empty();
+        let has_work = studio.opening.is_some() || studio.overlaying.is_some() || !studio.saving.is_empty();
         let refining = live.progress().map(|_| REST.saturating_sub(self.changed.elapsed()));
         [is_moving.then_some(Duration::ZERO), refining, has_work.then_some(GLANCE)]
             .into_iter()

@@ -1,6 +1,7 @@
 //! The side panel's controls.
 
 use std::ops::RangeInclusive;
+use std::path::PathBuf;
 use std::time::Duration;
 
 use egui::{CollapsingHeader, ComboBox, DragValue, Grid, RichText, Slider, SliderClamping, TextEdit, Ui};
@@ -8,9 +9,9 @@ use egui::{CollapsingHeader, ComboBox, DragValue, Grid, RichText, Slider, Slider
 use super::clock::{Clock, DAY_S, YEARS};
 use super::controls::Order;
 use super::dial::Dial;
+use super::looks::{self, Looks};
 use super::studio::{Studio, typed_path};
 use crate::render::live::{Inspection, Timings};
-use crate::{Colors, Exposure};
 
 const MONTHS: [&str; 12] =
     ["Jan", "Feb", "Mar", "Apr", "May", "Jun", "Jul", "Aug", "Sep", "Oct", "Nov", "Dec"];
@@ -25,6 +26,7 @@ const INSPECTIONS: [(Inspection, &str); 5] = [
 #[derive(Default)]
 pub(super) struct Panel {
     terrain_path: String,
+    looks: Looks,
 }
 
 impl Panel {
@@ -44,21 +46,18 @@ impl Panel {
             ui.separator();
         };
         section(ui, "Sun: drag it", true, &mut |ui| sun(ui, studio));
-        section(ui, "Look", true, &mut |ui| look(ui, studio));
+        section(ui, "Look", true, &mut |ui| looks::light(ui, &mut studio.scene));
+        section(ui, "Colours", false, &mut |ui| self.looks.show(ui, studio));
         section(ui, "Terrain", true, &mut |ui| self.terrain(ui, studio, orders));
         section(ui, "Picture", true, &mut |ui| picture(ui, studio, orders));
         section(ui, "Debug", false, &mut |ui| debug(ui, &mut studio.inspection, timings, adapter));
     }
 
     fn terrain(&mut self, ui: &mut Ui, studio: &mut Studio, orders: &mut Vec<Order>) {
-        let field = TextEdit::singleline(&mut self.terrain_path)
-            .hint_text("Drop a file on the window, or type its path");
-        let is_left = ui.add(field.desired_width(f32::INFINITY)).lost_focus();
-        if is_left
-            && ui.input(|input| input.key_pressed(egui::Key::Enter))
-            && !self.terrain_path.trim().is_empty()
+        if let Some(path) =
+            entered_path(ui, &mut self.terrain_path, "Drop a file on the window, or type its path")
         {
-            studio.open(vec![typed_path(&self.terrain_path)]);
+            studio.open(vec![path]);
         }
         let Some(site) = &studio.site else { return };
         ui.horizontal(|ui| {
@@ -72,8 +71,16 @@ impl Panel {
     }
 }
 
+/// A field for a path, which is returned when Enter is pressed in it.
+pub(super) fn entered_path(ui: &mut Ui, text: &mut String, hint: &str) -> Option<PathBuf> {
+    let is_left =
+        ui.add(TextEdit::singleline(text).hint_text(hint).desired_width(f32::INFINITY)).lost_focus();
+    (is_left && ui.input(|input| input.key_pressed(egui::Key::Enter)) && !text.trim().is_empty())
+        .then(|| typed_path(text))
+}
+
 /// A value from a flag may lie outside the slider, and stays until the slider is used.
-fn slider<'a>(value: &'a mut f64, range: RangeInclusive<f64>, text: &str) -> Slider<'a> {
+pub(super) fn slider<'a>(value: &'a mut f64, range: RangeInclusive<f64>, text: &str) -> Slider<'a> {
     Slider::new(value, range).text(text).clamping(SliderClamping::Edits)
 }
 
@@ -188,25 +195,6 @@ pub(super) fn minutes_in(text: &str) -> Option<f64> {
     Some(sign * (60.0 * f64::from(hours) + f64::from(minutes)))
 }
 
-fn look(ui: &mut Ui, Studio { scene, .. }: &mut Studio) {
-    let (Exposure::Auto(stops) | Exposure::Fixed(stops)) = &mut scene.exposure;
-    ui.add(
-        slider(&mut scene.sun.diameter_deg, 0.0..=20.0, "Sun diameter")
-            .logarithmic(true)
-            .smallest_positive(0.1)
-            .suffix("°"),
-    );
-    ui.add(slider(&mut scene.sky.haze, 0.0..=20.0, "Haze").logarithmic(true).smallest_positive(0.1));
-    ui.add(slider(stops, -4.0..=4.0, "Exposure"));
-    ui.add(slider(&mut scene.exaggeration, 0.1..=50.0, "Exaggeration").logarithmic(true));
-    ui.add(slider(&mut scene.camera.fov_deg, 2.0..=120.0, "Field of view").logarithmic(true).suffix("°"));
-    ui.horizontal(|ui| {
-        ui.selectable_value(&mut scene.colors, Colors::Natural, "Natural");
-        ui.selectable_value(&mut scene.colors, Colors::Plain, "Plain");
-        ui.label("Colours");
-    });
-}
-
 fn picture(ui: &mut Ui, studio: &mut Studio, orders: &mut Vec<Order>) {
     ui.horizontal(|ui| {
         let [width, height] = &mut studio.picture_size;
@@ -217,7 +205,10 @@ fn picture(ui: &mut Ui, studio: &mut Studio, orders: &mut Vec<Order>) {
     });
     ui.horizontal(|ui| {
         orders.extend(ui.button("Save").clicked().then_some(Order::Save));
-        orders.extend(ui.button("Copy the render command").clicked().then_some(Order::CopyCommand));
+        if ui.button("Save scene").on_hover_text("As a .toml file, for --scene").clicked() {
+            studio.save_scene();
+        }
+        orders.extend(ui.button("Copy command").clicked().then_some(Order::CopyCommand));
     });
 }
 
@@ -232,13 +223,16 @@ fn debug(ui: &mut Ui, inspection: &mut Inspection, timings: &Timings, adapter: &
         }
         Inspection::Picture | Inspection::Visibility => {}
     }
-    let Timings { size, tiles, choosing, uploading, sky, passes: [primary, shadow, shade] } = *timings;
+    let Timings { size, tiles, choosing, uploading, sky, passes: [primary, drape, shadow, shade] } = *timings;
     ui.label(format!("The last draft: {} × {}, {tiles} tiles", size.x, size.y));
     Grid::new("timings").show(ui, |ui| {
         let stages = [("Choosing tiles", Some(choosing)), ("Uploading", Some(uploading)), ("Sky", sky)];
-        for (name, took) in
-            stages.into_iter().chain([("Primary rays", primary), ("Shadow rays", shadow), ("Shading", shade)])
-        {
+        for (name, took) in stages.into_iter().chain([
+            ("Primary rays", primary),
+            ("Overlays", drape),
+            ("Shadow rays", shadow),
+            ("Shading", shade),
+        ]) {
             ui.label(name);
             ui.monospace(took.map_or("    kept".to_owned(), |took: Duration| {
                 format!("{:5.1} ms", 1e3 * took.as_secs_f64())

@@ -9,9 +9,13 @@ use super::Viewer;
 use super::clock::Clock;
 use super::rig::{Rig, rounded};
 use super::task::Task;
+use crate::overlay::Drape;
 use crate::render::Command;
 use crate::render::live::Inspection;
-use crate::{Cache, Camera, Error, Gpu, Import, Observer, Picture, Renderer, Result, Scene, Sun, Terrain};
+use crate::{
+    Cache, Camera, Error, Gpu, Import, Legend, Observer, Overlay, Projection, Renderer, Result, Scene, Sun,
+    Terrain,
+};
 
 /// Of the clock, in each second of playing. The night goes by faster.
 const PLAYED_S: f64 = 1800.0;
@@ -23,6 +27,12 @@ pub(super) struct Site {
     pub terrain: Terrain,
     pub observer: Observer,
     pub rig: Rig,
+}
+
+/// An overlay to open.
+pub(super) enum OverlayFile {
+    Imagery(PathBuf),
+    LandCover(PathBuf, Option<Legend>),
 }
 
 pub(super) enum Message {
@@ -40,6 +50,8 @@ pub(super) struct Studio {
     pub follows_clock: bool,
     pub is_playing: bool,
     pub opening: Option<Task<Site>>,
+    /// With whether it is imagery.
+    pub overlaying: Option<Task<(Overlay, bool)>>,
     pub saving: Vec<Task<PathBuf>>,
     pub message: Option<Message>,
     pub picture_path: String,
@@ -51,6 +63,10 @@ pub(super) struct Studio {
 
 impl Studio {
     pub fn new(Viewer { inputs, import, cache, terrain, scene, utc_offset_minutes, .. }: Viewer) -> Self {
+        // The window is a perspective picture of 8 bits.
+        let Scene { precision, part, is_transparent, layers, .. } = Scene::default();
+        let camera = Camera { projection: Projection::Perspective, ..scene.camera };
+        let scene = Scene { camera, precision, part, is_transparent, layers, ..scene };
         let mut studio = Self {
             follows_clock: scene.sun.time.is_some(),
             scene: scene.clone(),
@@ -59,6 +75,7 @@ impl Studio {
             clock: None,
             is_playing: false,
             opening: None,
+            overlaying: None,
             saving: Vec::new(),
             message: None,
             picture_path: "ridgelight.png".to_owned(),
@@ -74,7 +91,7 @@ impl Studio {
     /// The present terrain stays until this one is ready.
     pub fn open(&mut self, inputs: Vec<PathBuf>) {
         let camera = Camera { fov_deg: self.scene.camera.fov_deg, ..Camera::default() };
-        let scene = Scene { camera, sun: Scene::default().sun, view_distance_m: None, ..self.scene.clone() };
+        let scene = Scene { camera, sun: Scene::default().sun, ..placeless(&self.scene) };
         self.start_opening(None, inputs, Import { memory: self.memory, ..Import::default() }, scene);
     }
 
@@ -99,7 +116,22 @@ impl Studio {
                 None => cache.open(&inputs, &import, on_progress)?,
             };
             terrain.sun_angles_deg(&scene.sun)?;
+            scene.overlays().try_for_each(|overlay| fit(overlay, &terrain))?;
             Ok(Site { name, observer: Observer::new(&terrain), rig: Rig::new(&terrain, &scene)?, terrain })
+        }));
+    }
+
+    /// The picture stays as it is until the overlay is ready.
+    pub fn open_overlay(&mut self, wanted: OverlayFile) {
+        let Some(terrain) = self.site.as_ref().map(|site| site.terrain.clone()) else { return };
+        let (OverlayFile::Imagery(path) | OverlayFile::LandCover(path, _)) = &wanted;
+        self.message = None;
+        self.overlaying = Some(Task::start(format!("Opening {}", path.display()), move |_| {
+            let overlay = match &wanted {
+                OverlayFile::Imagery(path) => Overlay::imagery(path)?,
+                OverlayFile::LandCover(path, legend) => Overlay::land_cover(path, legend.as_ref())?,
+            };
+            fit(&overlay, &terrain).map(|()| (overlay, matches!(wanted, OverlayFile::Imagery(_))))
         }));
     }
 
@@ -114,6 +146,12 @@ impl Studio {
         }
         if let Some(error) = self.site.as_mut().and_then(|site| site.observer.take_errors().pop()) {
             self.tell::<()>(Err(error));
+        }
+        if let Some(opened) = self.overlaying.take_if(|task| task.is_finished()).map(Task::wait)
+            && let Some((overlay, is_imagery)) = self.tell(opened)
+        {
+            self.message = overlay.notices().next().map(Message::Done);
+            *(if is_imagery { &mut self.scene.imagery } else { &mut self.scene.land_cover }) = Some(overlay);
         }
         match self.opening.take_if(|task| task.is_finished()).map(Task::wait) {
             Some(Err(error)) if self.site.is_none() => Err(error),
@@ -130,7 +168,7 @@ impl Studio {
     fn move_to(&mut self, site: Site) {
         let grid = site.terrain.pyramid().grid();
         if self.site.is_some() {
-            (self.scene.view_distance_m, self.offset_minutes) = (None, None);
+            (self.scene, self.offset_minutes, self.overlaying) = (placeless(&self.scene), None, None);
             self.scene.sun.location_deg = None;
         }
         let solar_offset =
@@ -193,12 +231,7 @@ impl Studio {
 
     /// It works from any folder.
     pub fn command(&self) -> Option<String> {
-        let is_seed =
-            |input: &Path| !input.exists() && input.to_string_lossy().to_lowercase().starts_with("fractal:");
-        let whole = |input: &Path| {
-            std::path::absolute(input).ok().filter(|_| !is_seed(input)).unwrap_or(input.to_owned())
-        };
-        let mut command = Command::new(&self.site.as_ref()?.terrain, &self.scene, whole);
+        let mut command = Command::new(&self.site.as_ref()?.terrain, &self.scene, &Command::whole_path);
         command.flag("--memory", self.memory);
         command.flag("-o", Some(vacant(&self.png_path()).display()));
         Some(command.line())
@@ -211,16 +244,24 @@ impl Studio {
         let scene = Scene { width, height, ..self.scene.clone() };
         self.message = None;
         self.saving.push(Task::start(format!("Saving {}", path.display()), move |on_progress| {
-            let (failed, folder) = (|error| Error::write(&path, error), std::path::absolute(&path));
-            let folder = folder.map_err(failed)?.with_file_name("");
-            let draft = tempfile::Builder::new()
-                .prefix(".ridgelight-")
-                .make_in(folder, |path| File::create_new(path));
-            let draft = draft.map_err(failed)?;
+            let failed = |error| Error::write(&path, error);
+            let draft = draft_beside(&path).map_err(failed)?;
             let picture =
                 Renderer::new(&Gpu::named(&adapter)?)?.render_with_progress(&terrain, &scene, on_progress)?;
-            publish(&picture, draft, &path).map_err(failed)
+            publish(draft, &path, |file| picture.write_png(file)).map_err(failed)
         }));
+    }
+
+    pub fn save_scene(&mut self) {
+        let (Some(site), path) = (&self.site, self.png_path().with_extension("toml")) else { return };
+        let [width, height] = self.picture_size;
+        let text =
+            Scene { width, height, ..self.scene.clone() }.to_toml(&site.terrain, path.with_file_name(""));
+        let saved = draft_beside(&path)
+            .and_then(|draft| publish(draft, &path, |file| file.write_all(text.as_bytes())));
+        if let Some(path) = self.tell(saved.map_err(|error| Error::write(&path, error))) {
+            self.message = Some(Message::Done(format!("Saved {}", path.display())));
+        }
     }
 
     fn png_path(&self) -> PathBuf {
@@ -231,6 +272,18 @@ impl Studio {
             _ => path.with_added_extension("png"),
         }
     }
+}
+
+/// Without what suits one terrain alone.
+fn placeless(scene: &Scene) -> Scene {
+    let Scene { view_distance_m, snow_line_m, dryness, land_cover, imagery, water_level_m, .. } =
+        Scene::default();
+    Scene { view_distance_m, snow_line_m, dryness, land_cover, imagery, water_level_m, ..scene.clone() }
+}
+
+/// Finds out whether an overlay meets the terrain, and leaves nothing slow for a frame to do.
+fn fit(overlay: &Overlay, terrain: &Terrain) -> Result<()> {
+    Drape::check(overlay, terrain.pyramid().grid()).and_then(|()| overlay.prepare())
 }
 
 /// A path as it is typed or pasted: in quotes perhaps, or from `~`.
@@ -244,17 +297,27 @@ pub(super) fn typed_path(text: &str) -> PathBuf {
 
 /// `path`, or else the first of `name-2.png`, `name-3.png` and so on that is free.
 fn vacant(path: &Path) -> PathBuf {
-    let numbered =
-        |n: u64| path.with_file_name(format!("{}-{n}.png", path.file_stem().unwrap_or_default().display()));
+    let [stem, extension] =
+        [path.file_stem(), path.extension()].map(|part| part.unwrap_or_default().display());
+    let numbered = |n: u64| path.with_file_name(format!("{stem}-{n}.{extension}"));
     std::iter::once(path.to_owned())
         .chain((2..).map(numbered))
         .find(|path| path.symlink_metadata().is_err())
         .unwrap_or_default()
 }
 
-fn publish(picture: &Picture, draft: tempfile::NamedTempFile, path: &Path) -> io::Result<PathBuf> {
+fn draft_beside(path: &Path) -> io::Result<tempfile::NamedTempFile> {
+    let folder = std::path::absolute(path)?.with_file_name("");
+    tempfile::Builder::new().prefix(".ridgelight-").make_in(folder, |path| File::create_new(path))
+}
+
+fn publish(
+    draft: tempfile::NamedTempFile,
+    path: &Path,
+    write: impl FnOnce(&mut dyn Write) -> io::Result<()>,
+) -> io::Result<PathBuf> {
     let mut writer = BufWriter::new(draft.as_file());
-    picture.write_png(&mut writer).and_then(|()| writer.flush())?;
+    write(&mut writer).and_then(|()| writer.flush())?;
     drop(writer);
     let path = std::path::absolute(vacant(path))?;
     draft.persist_noclobber(&path).map(|_| path).map_err(|error| error.error)

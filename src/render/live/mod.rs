@@ -11,11 +11,11 @@ use std::time::{Duration, Instant};
 
 use glam::{DVec3, UVec2, Vec3Swizzles};
 
+use super::kernels::Pass;
 use super::observer::Sight;
-use super::passes::{Kernels, Pace, Pass, Passes};
+use super::passes::{Pace, Passes};
 use super::plan::Plan;
 use super::workspace::Workspace;
-use crate::gpu::Quadtree;
 use crate::gpu::uniforms::{PAUSE_BYTES, Path, SKY};
 use crate::pyramid::{TILE_CELLS, TileKey};
 use crate::{Gpu, Observer, Renderer, Result, Scene};
@@ -44,7 +44,7 @@ pub(crate) struct Timings {
     pub choosing: Duration,
     pub uploading: Duration,
     pub sky: Option<Duration>,
-    pub passes: [Option<Duration>; 3],
+    pub passes: [Option<Duration>; 4],
 }
 
 /// What a ray from the eye meets.
@@ -57,9 +57,6 @@ pub(crate) struct Spot {
 
 pub(crate) struct Live {
     renderer: Renderer,
-    /// The kernels that are not in use, and whether those that are in use inspect.
-    spare_kernels: Option<Kernels>,
-    is_inspecting: bool,
     governor: Governor,
     subject: Option<(Scene, Inspection)>,
     draft: Sheet,
@@ -92,11 +89,9 @@ impl Live {
     /// `allowance` is for the passes of a draft.
     pub fn new(gpu: &Gpu, allowance: Duration) -> Result<Self> {
         let most_pixels = gpu.device.limits().max_storage_buffer_binding_size / PAUSE_BYTES as u64;
-        let blank = || Sheet::new(gpu, UVec2::ONE, UVec2::ONE, 1);
+        let blank = || Sheet::new(gpu, UVec2::ONE, UVec2::ONE, 1, false);
         Ok(Self {
             renderer: Renderer::new(gpu)?,
-            spare_kernels: None,
-            is_inspecting: false,
             governor: Governor::new(
                 allowance,
                 if gpu.is_software() { 1 << 15 } else { 1 << 20 },
@@ -139,7 +134,6 @@ impl Live {
     pub fn draft(&mut self, observer: &mut Observer, scene: &Scene, inspection: Inspection) -> Result<()> {
         // One that fails is not tried again.
         (self.subject, self.sweep, self.rows_shown) = (Some((scene.clone(), inspection)), None, 0);
-        self.choose_kernels(inspection);
         let (gpu, full) = (self.renderer.gpu.clone(), UVec2::new(scene.width, scene.height));
         // To change the size is to lose the hits, so while only the light changes it takes a bad frame.
         let is_bearable =
@@ -147,8 +141,9 @@ impl Live {
         let is_same_outlook = self.hits.as_ref().is_some_and(|hits| hits.outlook == outlook_of(scene));
         let size =
             if is_same_outlook && is_bearable { self.draft.size } else { self.governor.size_for(full) };
-        if size != self.draft.size {
-            (self.draft, self.hits) = (Sheet::new(&gpu, size, size, 1), None);
+        let is_draped = scene.overlays().next().is_some();
+        if (size, is_draped) != (self.draft.size, self.draft.is_draped) {
+            (self.draft, self.hits) = (Sheet::new(&gpu, size, size, 1, is_draped), None);
         }
 
         let started = Instant::now();
@@ -156,24 +151,26 @@ impl Live {
         let mut timings = Timings { size, choosing: started.elapsed(), ..Timings::default() };
         let (draft, stored) = (&self.draft, self.hits.take());
         self.hits =
-            self.renderer.with_tree_of(observer, all_tiles(observer), |renderer, sight, mut tree| {
+            self.renderer.with_stock_of(observer, all_tiles(observer), |renderer, sight, mut stock| {
                 let started = Instant::now();
                 if renderer.sky.update(&gpu, sight.plan.air) > 0 {
                     timings.sky = Some(gpu.finish().map(|()| started.elapsed())?);
                 }
-                let nodes = sight.selection.seen().map(|key| (tree.node_of(key), key)).collect();
+                let nodes = sight.selection.seen().map(|key| (stock.tree.node_of(key), key)).collect();
                 let hits =
                     Hits { outlook: outlook_of(scene), eye_height_m: sight.plan.view.eye_height_m, nodes };
                 let has_hits = stored.as_ref() == Some(&hits) && inspection != Inspection::Steps;
                 let plan = plan_of(sight, inspection);
-                let passes = passes_of(renderer, &plan, &tree, &draft.workspace);
-                for pass in Pass::ALL.into_iter().skip(has_hits.into()) {
-                    let started = Instant::now();
-                    passes.run_to_the_end(&mut tree, pass, passes.job(&(0..size.y), 0, 1))?;
-                    timings.passes[pass as usize] = Some(started.elapsed());
+                let mut passes = Passes::new(renderer, &plan, &stock, &draft.workspace);
+                passes.is_hasty = true;
+                for pass in plan.features.passes().skip(has_hits.into()) {
+                    let (started, loading) = (Instant::now(), stock.loading());
+                    passes.run_to_the_end(&mut stock, pass, passes.job(&(0..size.y), 0, 1))?;
+                    timings.passes[pass as usize] =
+                        Some(started.elapsed().saturating_sub(stock.loading() - loading));
                 }
                 draft.take_in(&gpu, &(0..size.y));
-                (timings.tiles, timings.uploading) = (tree.tiles(), tree.loading);
+                (timings.tiles, timings.uploading) = (stock.tree.tiles(), stock.loading());
                 Ok(Some(hits))
             })?;
         if timings.passes[0].is_some() || !is_bearable {
@@ -202,20 +199,22 @@ impl Live {
             let band = Pace { band_pixels, ..self.renderer.pace }
                 .within(observer.terrain.pager.budget())
                 .band_of(size);
-            if (self.full.size, self.full.workspace.size) != (size, band) {
-                self.full = Sheet::new(&gpu, size, band, u32::MAX);
+            if (self.full.size, self.full.workspace.size, self.full.is_draped)
+                != (size, band, self.draft.is_draped)
+            {
+                self.full = Sheet::new(&gpu, size, band, u32::MAX, self.draft.is_draped);
             }
         }
 
         let samples = if sweep.is_final && inspection == Inspection::Picture { scene.samples } else { 1 };
         let (full, rows_shown) = (&self.full, &mut self.rows_shown);
-        self.sweep = self.renderer.with_tree_of(observer, 0, |renderer, sight, mut tree| {
+        self.sweep = self.renderer.with_stock_of(observer, 0, |renderer, sight, mut stock| {
             let plan = plan_of(sight, inspection);
-            let passes = passes_of(renderer, &plan, &tree, &full.workspace);
+            let passes = Passes::new(renderer, &plan, &stock, &full.workspace);
             loop {
                 let rows = passes.band_from(sweep.first_row);
                 let job = passes.job(&rows, sweep.sample_index, samples);
-                Pass::ALL.into_iter().try_for_each(|pass| passes.run_to_the_end(&mut tree, pass, job))?;
+                plan.features.passes().try_for_each(|pass| passes.run_to_the_end(&mut stock, pass, job))?;
                 sweep.sample_index = (sweep.sample_index + 1) % samples;
                 if sweep.sample_index == 0 {
                     full.take_in(&gpu, &rows);
@@ -237,40 +236,32 @@ impl Live {
         if self.hits.is_none() {
             return Ok(None);
         }
-        self.renderer.with_tree_of(observer, 0, |renderer, sight, mut tree| {
-            let (gpu, view, mut plan) = (&renderer.gpu, &sight.plan.view, sight.plan.clone());
+        self.renderer.with_stock_of(observer, 0, |renderer, sight, mut stock| {
+            let (gpu, view, mut plan) = (&renderer.gpu.clone(), &sight.plan.view, sight.plan.clone());
             (plan.frame.forward, plan.frame.size) = (direction.as_vec3(), UVec2::ONE);
-            let workspace = Workspace::new(gpu, UVec2::ONE, 1);
-            let passes = passes_of(renderer, &plan, &tree, &workspace);
+            let workspace = Workspace::new(gpu, UVec2::ONE, 1, plan.features);
+            let passes = Passes::new(renderer, &plan, &stock, &workspace);
             for pass in [Pass::Primary, Pass::Shadow] {
-                passes.run_to_the_end(&mut tree, pass, passes.job(&(0..1), 0, 1))?;
+                passes.run_to_the_end(&mut stock, pass, passes.job(&(0..1), 0, 1))?;
             }
             let path = gpu.read(&workspace.paths, &workspace.staging(gpu), 1, |paths: &[Path]| paths[0])?;
-            let (pyramid, way) = (observer.terrain.pyramid(), direction * f64::from(path.distance_m));
+            let (pyramid, way) = (observer.terrain.pyramid(), direction * f64::from(path.distance_m.abs()));
             let height_m =
                 view.eye_height_m + way.z + pyramid.grid().bend_per_m() * way.xy().length_squared();
             // The picture hides the foot of the terrain's sides.
             let slack_m = 1e-4 * way.length();
-            let is_seen = path.node != SKY
-                && height_m + slack_m >= f64::from(pyramid.bounds().low_m) * view.exaggeration;
+            let is_seen = (path.node != SKY || path.distance_m < 0.0)
+                && height_m + slack_m >= f64::from(plan.frame.floor_m) * view.exaggeration;
             let point = (view.eye + view.basis * way.xy()).extend(height_m);
             Ok(is_seen.then_some(Spot { point, visibility: path.visibility.into() }))
         })
-    }
-
-    fn choose_kernels(&mut self, inspection: Inspection) {
-        if self.is_inspecting != (inspection != Inspection::Picture) {
-            self.is_inspecting ^= true;
-            let kernels = self.spare_kernels.take().unwrap_or_else(|| Kernels::new(&self.renderer.gpu, true));
-            self.spare_kernels = Some(std::mem::replace(&mut self.renderer.kernels, kernels));
-        }
     }
 }
 
 /// The scene, less what only changes the light.
 fn outlook_of(scene: &Scene) -> Scene {
-    let Scene { sun, sky, colors, exposure, .. } = Scene::default();
-    Scene { sun, sky, colors, exposure, ..scene.clone() }
+    let Scene { sun, sky, colors, snow_line_m, dryness, exposure, .. } = Scene::default();
+    Scene { sun, sky, colors, snow_line_m, dryness, exposure, ..scene.clone() }
 }
 
 /// The atlas is made for them all at the start, since to grow it would stall a frame.
@@ -281,14 +272,7 @@ fn all_tiles(observer: &Observer) -> usize {
 }
 
 fn plan_of(sight: &Sight, inspection: Inspection) -> Plan {
-    Plan { inspection: inspection as u32, ..sight.plan.clone() }
-}
-
-fn passes_of<'a>(
-    renderer: &'a Renderer,
-    plan: &'a Plan,
-    tree: &Quadtree<'_>,
-    workspace: &'a Workspace,
-) -> Passes<'a> {
-    Passes::new(&renderer.gpu, plan, renderer.pace, &renderer.kernels, &renderer.sky, tree, workspace)
+    let mut plan = Plan { inspection: inspection as u32, ..sight.plan.clone() };
+    plan.features.is_inspecting = inspection != Inspection::Picture;
+    plan
 }

@@ -5,19 +5,23 @@ use std::ops::Range;
 use glam::UVec2;
 
 use crate::gpu::Gpu;
+use crate::render::kernels::Features;
 use crate::render::workspace::Workspace;
 
 pub(super) struct Sheet {
     pub size: UVec2,
+    pub is_draped: bool,
     pub texture: wgpu::TextureView,
     pub workspace: Workspace,
 }
 
 impl Sheet {
-    pub fn new(gpu: &Gpu, size: UVec2, band: UVec2, samples: u32) -> Self {
+    pub fn new(gpu: &Gpu, size: UVec2, band: UVec2, samples: u32, is_draped: bool) -> Self {
         let usage = wgpu::TextureUsages::COPY_DST | wgpu::TextureUsages::COPY_SRC;
         let texture = gpu.texture("sheet", extent(size), wgpu::TextureFormat::Rgba8Unorm, usage);
-        Self { size, texture, workspace: Workspace::new(gpu, band, samples) }
+        let mut features = Features::default();
+        features.is_draped = is_draped;
+        Self { size, is_draped, texture, workspace: Workspace::new(gpu, band, samples, features) }
     }
 
     /// Takes the workspace's pixels as these rows.

@@ -31,7 +31,7 @@ fn finish(live: &mut Live, observer: &mut Observer) -> Vec<u8> {
 }
 
 fn rgb(gpu: &Gpu, sheet: &Sheet) -> Vec<u8> {
-    let whole = Workspace::new(gpu, sheet.size, 1);
+    let whole = Workspace::new(gpu, sheet.size, 1, Default::default());
     let buffer = gpu.buffer(
         "copy",
         whole.pixels.size() as usize,

@@ -15,11 +15,11 @@ use crate::source::raster::{Fault, Outcome, Raster, Values};
 use crate::source::spool::Scratch;
 use crate::source::{Import, SampleType, Unit, Window};
 
-const SUBFILE_TYPE: u16 = 254;
-/// The subfile type of a mask at full resolution.
-const MASK: u32 = 4;
+pub(in crate::source) const SUBFILE_TYPE: u16 = 254;
+/// The subfile type of a mask at full resolution, and a bit of any other mask's.
+pub(in crate::source) const MASK: u32 = 4;
 const LERC: u16 = 34887;
-const EXTRA_SAMPLES: u16 = 338;
+pub(in crate::source) const EXTRA_SAMPLES: u16 = 338;
 const PIXEL_SCALE: u16 = 33550;
 const TIEPOINTS: u16 = 33922;
 const TRANSFORMATION: u16 = 34264;
@@ -30,7 +30,7 @@ const GDAL_METADATA: u16 = 42112;
 const GDAL_NO_DATA: u16 = 42113;
 
 /// A strip or tile is decoded whole, so it may be no larger than this.
-const MOST_BLOCK_BYTES: usize = 1 << 31;
+pub(in crate::source) const MOST_BLOCK_BYTES: usize = 1 << 31;
 
 /// One band of one image in a file.
 struct Band {
@@ -47,7 +47,7 @@ struct Masked {
     mask: Option<Band>,
 }
 
-pub(super) fn is_one(path: &Path) -> bool {
+pub(in crate::source) fn is_one(path: &Path) -> bool {
     TiffFile::open(path).is_ok()
 }
 
@@ -58,7 +58,6 @@ pub(super) fn read(path: &Path, import: &Import) -> Outcome<Raster> {
     let has_alpha = matches!(extra.last(), Some(1 | 2));
     let bands = usize::from(image.samples_per_pixel()).saturating_sub(has_alpha.into());
     let index = band_index(import.band, bands)?;
-    check_whole(image, std::fs::metadata(path)?.len())?;
 
     let is_mask = |other: &Ifd| {
         let kind = other.tag(SUBFILE_TYPE).and_then(|tag| tag.value.as_u32());
@@ -75,7 +74,17 @@ pub(super) fn read(path: &Path, import: &Import) -> Outcome<Raster> {
             .transpose()?;
         Ok(Box::new(Masked { heights: Band::open(&owned, 0, index, scratch.budget)?, mask }))
     };
+    header(path, image, index, open)
+}
 
+/// All that the tags say of one band.
+pub(in crate::source) fn header(
+    path: &Path,
+    image: &Ifd,
+    index: usize,
+    open: impl Fn(&Scratch) -> Outcome<Box<dyn Values>> + Send + 'static,
+) -> Outcome<Raster> {
+    check_whole(image, std::fs::metadata(path)?.len())?;
     let (keys, item) = (geokeys(image)?, |role| gdal_item(image, index, role));
     let mut georeference = Georeference::from_geokeys(&keys);
     let band_unit_m = item("unittype").and_then(|unit| unit.parse().ok()).map(Unit::metres);
@@ -95,7 +104,7 @@ pub(super) fn read(path: &Path, import: &Import) -> Outcome<Raster> {
 }
 
 /// Each strip's or tile's offset and length, and the size of one.
-fn blocks(image: &Ifd) -> (Vec<u64>, Vec<u64>, UVec2) {
+pub(in crate::source) fn blocks(image: &Ifd) -> (Vec<u64>, Vec<u64>, UVec2) {
     let offsets = image.tile_offsets().or_else(|| image.strip_offsets()).unwrap_or_default();
     let lengths = image.tile_byte_counts().or_else(|| image.strip_byte_counts()).unwrap_or_default();
     let strip = (image.width(), image.rows_per_strip().min(image.height()));
@@ -204,7 +213,7 @@ impl Values for Masked {
     }
 }
 
-fn cause(error: TiffError) -> Fault {
+pub(in crate::source) fn cause(error: TiffError) -> Fault {
     match error {
         TiffError::Io(error, _) => error.into(),
         TiffError::InvalidMagic | TiffError::UnsupportedVersion(_) => "it is not a TIFF file".into(),

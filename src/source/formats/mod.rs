@@ -3,7 +3,7 @@
 mod ascii_grid;
 mod aux_xml;
 mod exr;
-mod geotiff;
+pub(super) mod geotiff;
 mod hgt;
 mod lattice;
 mod png;
@@ -15,6 +15,9 @@ pub(super) mod web_tiles;
 mod xyz;
 
 use std::path::Path;
+
+pub(crate) use table::{SEPARATORS, fields_of};
+pub(crate) use text::number;
 
 use super::Import;
 use super::raster::{Fault, Outcome, Raster};
@@ -57,7 +60,7 @@ impl Format {
     }
 }
 
-fn extension(path: &Path) -> String {
+pub(super) fn extension(path: &Path) -> String {
     path.extension().unwrap_or_default().to_string_lossy().to_lowercase()
 }
 

@@ -14,7 +14,7 @@ pub(in crate::source) fn all(path: &Path) -> impl Iterator<Item = PathBuf> {
 }
 
 /// GDAL's external mask.
-pub(super) fn mask(path: &Path) -> Option<PathBuf> {
+pub(in crate::source) fn mask(path: &Path) -> Option<PathBuf> {
     Some(path.with_added_extension("msk")).filter(|mask| mask.is_file())
 }
 
@@ -40,7 +40,7 @@ fn world_file(path: &Path) -> Option<PathBuf> {
 }
 
 /// Supplies what the raster's own file does not state.
-pub(super) fn complete(raster: &mut Raster, band: u16) -> Outcome<()> {
+pub(in crate::source) fn complete(raster: &mut Raster, band: u16) -> Outcome<()> {
     if let Some(path) = aux_xml(&raster.path) {
         super::aux_xml::apply(&path, band, raster)?;
     }

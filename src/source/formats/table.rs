@@ -3,7 +3,7 @@
 use super::text::{self, Flaw};
 
 /// In the order tried. A space stands for any run of spaces and tabs.
-const SEPARATORS: [u8; 5] = [b';', b'|', b'\t', b',', b' '];
+pub(crate) const SEPARATORS: [u8; 5] = [b';', b'|', b'\t', b',', b' '];
 /// Rows that may have columns beyond those named.
 const MOST_COLUMNS: usize = 32;
 
@@ -86,7 +86,7 @@ fn split<'a>(line: &'a [u8], separator: u8, fields: &mut Fields<'a>) -> usize {
     filled
 }
 
-fn fields_of(line: &[u8], separator: u8) -> Vec<&[u8]> {
+pub(crate) fn fields_of(line: &[u8], separator: u8) -> Vec<&[u8]> {
     let mut fields: Fields = [b""; MOST_COLUMNS];
     let filled = split(line, separator, &mut fields);
     fields[..filled.min(MOST_COLUMNS)].to_vec()

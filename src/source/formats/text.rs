@@ -41,7 +41,7 @@ pub(super) fn lines(bytes: &[u8]) -> impl Iterator<Item = (usize, &[u8])> + Clon
 
 /// A number with a decimal point or comma, or NaN for a word that means no data.
 #[inline]
-pub(super) fn number(word: &[u8]) -> Option<f64> {
+pub(crate) fn number(word: &[u8]) -> Option<f64> {
     fast_float2::parse(word).ok().or_else(|| unusual_number(word))
 }
 

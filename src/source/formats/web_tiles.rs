@@ -10,20 +10,23 @@ use crate::source::raster::Raster;
 use crate::source::{Encoding, Import};
 use crate::{Error, Result};
 
-const WORLD_M: f64 = std::f64::consts::TAU * 6_378_137.0;
+pub(in crate::source) const WORLD_M: f64 = std::f64::consts::TAU * 6_378_137.0;
 
 /// The zoom, and the column and row from the north-west.
-fn address(path: &Path) -> Option<(u8, UVec2)> {
+pub(in crate::source) fn address(path: &Path) -> Option<(u8, UVec2)> {
     let mut names =
         path.iter().rev().map(|name| name.to_str()?.split(['.', '@']).next()?.parse::<u32>().ok());
     let (y, x, zoom) = (names.next()??, names.next()??, names.next()??);
-    (Format::of(path) == Some(Format::Png) && zoom <= 30 && x.max(y) < 1 << zoom)
-        .then_some((zoom as u8, UVec2::new(x, y)))
+    (zoom <= 30 && x.max(y) < 1 << zoom).then_some((zoom as u8, UVec2::new(x, y)))
 }
 
 /// The tiles of the deepest zoom, or `None` if none of `files` is a tile.
 pub(in crate::source) fn read(files: &[PathBuf], import: &Import) -> Result<Option<Vec<Raster>>> {
-    let mut tiles: Vec<_> = files.iter().filter_map(|path| Some((address(path)?, path))).collect();
+    let mut tiles: Vec<_> = files
+        .iter()
+        .filter(|path| Format::of(path) == Some(Format::Png))
+        .filter_map(|path| Some((address(path)?, path)))
+        .collect();
     let Some(deepest) = tiles.iter().map(|((zoom, _), _)| *zoom).max() else { return Ok(None) };
     let mut notices = Vec::new();
     if tiles.extract_if(.., |((zoom, _), _)| *zoom != deepest).count() > 0 {

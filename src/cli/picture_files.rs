@@ -1,0 +1,111 @@
+//! The files that one picture is written to.
+
+use std::io::Write;
+use std::path::{Path, PathBuf};
+
+use anyhow::Result;
+use clap::ValueEnum;
+use ridgelight::{Format, Layer, Picture};
+
+use super::Usage;
+use super::output::{Draft, Output, has_extension};
+
+#[derive(Clone, Copy, PartialEq, ValueEnum)]
+pub enum FormatFlag {
+    Png,
+    #[value(alias = "jpg")]
+    Jpeg,
+    #[value(alias = "tif", alias = "geotiff")]
+    Tiff,
+    Exr,
+}
+
+const EXTENSIONS: [(FormatFlag, &[&str]); 4] = [
+    (FormatFlag::Png, &["png", "apng"]),
+    (FormatFlag::Jpeg, &["jpg", "jpeg"]),
+    (FormatFlag::Tiff, &["tif", "tiff"]),
+    (FormatFlag::Exr, &["exr"]),
+];
+
+pub fn format_of(path: &Path, flag: Option<FormatFlag>) -> Result<Format, Usage> {
+    let named = EXTENSIONS
+        .into_iter()
+        .find(|(_, extensions)| has_extension(path, extensions))
+        .map(|(format, _)| format);
+    match flag.or(named) {
+        _ if flag.zip(named).is_some_and(|(flag, named)| flag != named) => {
+            Err(Usage(format!("--format is not that of the name {}", path.display())))
+        }
+        Some(FormatFlag::Png) => Ok(Format::Png),
+        Some(FormatFlag::Jpeg) => Ok(Format::Jpeg),
+        Some(FormatFlag::Tiff) => Ok(Format::Tiff),
+        Some(FormatFlag::Exr) => Ok(Format::Exr),
+        None => Err(Usage(format!(
+            "{} must end in .png, .jpg, .tif or .exr, unless --format says what it is",
+            path.display()
+        ))),
+    }
+}
+
+/// `path` with `frame` in the place of its `####`, `%04d` or `{n}`, if it has one.
+pub fn numbered(path: &Path, frame: usize) -> Option<PathBuf> {
+    let name = path.file_name()?.to_str()?;
+    let hashes = || {
+        let end = name.rfind('#')? + 1;
+        let start = name[..end].trim_end_matches('#').len();
+        Some((start..end, end - start))
+    };
+    let printf = || {
+        let start = name.rfind('%')?;
+        let (digits, _) = name[start + 1..].split_once('d')?;
+        let width = if digits.is_empty() { 0 } else { digits.parse::<u8>().ok()? };
+        Some((start..start + digits.len() + 2, width.into()))
+    };
+    let (place, width) =
+        name.find("{n}").map(|start| (start..start + 3, 4)).or_else(printf).or_else(hashes)?;
+    Some(path.with_file_name(format!("{}{frame:0width$}{}", &name[..place.start], &name[place.end..])))
+}
+
+pub struct PictureFiles {
+    pub colors: Output,
+    format: Format,
+    layers: Vec<(Layer, Output)>,
+    /// A map's world file and CRS, where its own format has no place for them.
+    sidecars: Option<[Output; 2]>,
+}
+
+impl PictureFiles {
+    pub fn claim(
+        path: &Path,
+        format: Format,
+        layers: &[(Layer, PathBuf)],
+        is_map: bool,
+        taken: &mut Vec<PathBuf>,
+    ) -> Result<Self> {
+        let mut claim = |path: &Path| Output::claim(path, taken);
+        let colors = claim(path)?;
+        let layers = layers.iter().map(|(layer, path)| Ok((*layer, claim(path)?))).collect::<Result<_>>()?;
+        let world = match format {
+            Format::Png => Some(if has_extension(path, &["png"]) { "pgw" } else { "wld" }),
+            Format::Jpeg => Some(if has_extension(path, &["jpg", "jpeg"]) { "jgw" } else { "wld" }),
+            Format::Tiff => None,
+            _ => Some("wld"),
+        };
+        let sidecars = |world| {
+            anyhow::Ok([claim(&path.with_extension(world))?, claim(&path.with_added_extension("aux.xml"))?])
+        };
+        Ok(Self { sidecars: world.filter(|_| is_map).map(sidecars).transpose()?, colors, format, layers })
+    }
+
+    /// All are written before any is put in place, so that a full disk changes none.
+    pub fn draft(&self, picture: &Picture) -> Result<Vec<Draft<'_>>> {
+        let mut drafts = vec![self.colors.draft(|file| picture.write(self.format, file))?];
+        for (layer, output) in &self.layers {
+            drafts.push(output.draft(|file| picture.write_layer(*layer, file))?);
+        }
+        for (output, text) in self.sidecars.iter().flatten().zip([picture.world_file(), picture.crs_file()]) {
+            drafts.extend(text.map(|text| output.draft(|file| file.write_all(text.as_bytes()))).transpose()?);
+        }
+        Ok(drafts)
+    }
+}

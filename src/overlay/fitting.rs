@@ -1,0 +1,129 @@
+//! Where an overlay lies on a terrain's grid.
+
+use glam::{DAffine2, DMat2, DVec2, I64Vec2};
+
+use crate::geo::{Crs, Grid, north_up};
+use crate::source::{Image, Rect};
+use crate::{Error, Position, Result};
+
+/// Points along a side of the lattices that look for an overlap.
+const PROBES: usize = 33;
+
+pub(super) struct Fitting {
+    to_xy: DAffine2,
+    from_xy: DAffine2,
+    /// The terrain's and the image's, unless they share X and Y.
+    crss: Option<(Crs, Crs)>,
+    /// The image's middle X, which tells its longitudes from those a turn away.
+    middle_x: f64,
+    /// The most pixels that one of the terrain's cells spans.
+    pub pixels_per_cell: f64,
+}
+
+fn lattice((first, last): (DVec2, DVec2)) -> impl Iterator<Item = DVec2> {
+    let points = Rect::square(I64Vec2::ZERO, PROBES).points();
+    points.map(move |at| first + (last - first) * (at.as_dvec2() + 0.5) / PROBES as f64)
+}
+
+impl Fitting {
+    /// It fails if the two do not overlap.
+    pub fn new(image: &Image, grid: &Grid) -> Result<Self> {
+        let area = (image.area.first.as_dvec2(), image.area.end.as_dvec2());
+        let to_xy = match image.to_xy {
+            Some(to_xy) => to_xy,
+            None if grid.is_endless() => {
+                return Err(Error::read(
+                    &image.path,
+                    "it cannot be stretched over endless terrain: give it a world file",
+                ));
+            }
+            None => {
+                let (least, most) =
+                    extent([grid.area().0 - 0.5, grid.area().1 + 0.5], |point| grid.xy(point));
+                north_up(least.with_y(most.y), (most - least) / area.1)
+            }
+        };
+        let differ =
+            |(own, other): &(&Crs, &Crs)| own.definition.proj != other.definition.proj || own.is_geographic();
+        let mut fitting = Self {
+            to_xy,
+            from_xy: to_xy.inverse(),
+            crss: grid
+                .crs()
+                .zip(image.crs.as_ref())
+                .filter(differ)
+                .map(|(own, other)| (own.clone(), other.clone())),
+            middle_x: to_xy.transform_point2(area.0.midpoint(area.1)).x,
+            pixels_per_cell: 0.0,
+        };
+        // Either may be a speck within the other.
+        let of_image = lattice(area).filter_map(|pixel| fitting.point(grid, pixel));
+        let scale_at = |point: DVec2| {
+            let pixel = fitting.pixel(grid, point).filter(|pixel| pixel.clamp(area.0, area.1) == *pixel)?;
+            let along = |axis: DVec2| Some((fitting.pixel(grid, point + 0.01 * axis)? - pixel) / 0.01);
+            let steps = DMat2::from_cols(along(DVec2::X)?, along(DVec2::Y)?);
+            Some(steps.x_axis.length().max(steps.y_axis.length()))
+        };
+        let shared = lattice(grid.area()).chain(of_image).filter(|&point| grid.has_point(point));
+        let mut scales: Vec<_> = shared.filter_map(scale_at).collect();
+        scales.sort_by(f64::total_cmp);
+        // Not the very most, which may be from a pole or from across the date line.
+        fitting.pixels_per_cell =
+            *scales.get(scales.len() * 9 / 10).ok_or_else(|| fitting.missing(image, grid))?;
+        Ok(fitting)
+    }
+
+    /// The place in the image that is over a point of the grid.
+    pub fn pixel(&self, grid: &Grid, point: DVec2) -> Option<DVec2> {
+        let xy = match &self.crss {
+            Some((own, other)) => other.project_wgs84(own.to_wgs84(grid.xy(point))?, self.middle_x)?,
+            None => grid.xy(point),
+        };
+        Some(self.from_xy.transform_point2(xy))
+    }
+
+    fn point(&self, grid: &Grid, pixel: DVec2) -> Option<DVec2> {
+        let xy = self.to_xy.transform_point2(pixel);
+        let position = match &self.crss {
+            Some((_, other)) => other.to_wgs84(xy).map(|place| Position::LonLat(place.x, place.y))?,
+            None => Position::Xy(xy.x, xy.y),
+        };
+        grid.point(position).ok()
+    }
+
+    fn missing(&self, image: &Image, grid: &Grid) -> Error {
+        let described = |corners: [DVec2; 2], to_xy: DAffine2, crs: Option<&Crs>| {
+            let (least, most) = extent(corners, |corner| to_xy.transform_point2(corner));
+            let short = |at: DVec2| (at * 1e3).round() / 1e3;
+            let places = crs
+                .filter(|_| self.crss.is_some())
+                .and_then(|crs| crs.to_wgs84(least).zip(crs.to_wgs84(most)));
+            let [from, to] = match places {
+                Some((least, most)) => [least, most].map(short).map(|at| Position::LonLat(at.x, at.y)),
+                None => [least, most].map(short).map(|at| Position::Xy(at.x, at.y)),
+            };
+            format!("{from} to {to}")
+        };
+        let hint = match (grid.crs(), &image.crs) {
+            (Some(_), None) => "; it states no CRS, so it was taken to be in the terrain's",
+            (None, Some(_)) => "; the terrain has no CRS, and --crs gives it one",
+            _ => "",
+        };
+        let cause = format!(
+            "it misses the terrain: it spans {}, and the terrain {}{hint}",
+            described(
+                [image.area.first, image.area.end].map(|corner| corner.as_dvec2()),
+                self.to_xy,
+                image.crs.as_ref()
+            ),
+            described(grid.area().into(), grid.transform(), grid.crs()),
+        );
+        Error::read(&image.path, cause)
+    }
+}
+
+/// The least and the greatest X,Y of a rectangle.
+fn extent([first, last]: [DVec2; 2], xy: impl Fn(DVec2) -> DVec2) -> (DVec2, DVec2) {
+    let corners = [first, first.with_x(last.x), first.with_y(last.y), last].map(xy);
+    corners.into_iter().fold((DVec2::MAX, DVec2::MIN), |(least, most), at| (least.min(at), most.max(at)))
+}

@@ -1,0 +1,198 @@
+//! An image as tiles, at its own resolution and at every halving of it in linear light. Each is made
+//! when it is first asked for, and those that would be slow to make again are kept in a temporary file.
+
+use std::fs::File;
+use std::io::{self, Read, Seek, SeekFrom, Write};
+use std::sync::{Arc, Mutex};
+
+use glam::{I64Vec2, Vec4};
+use rustc_hash::FxHashMap;
+
+use crate::palette::{encoded, linear};
+use crate::pyramid::{Recent, TileKey};
+use crate::source::{Holding, IMAGE_TILE, Image, Rect, Rgba, Tint, tile_rect};
+use crate::{Error, Result, lock};
+
+pub(super) const MIP_TILE_BYTES: usize = IMAGE_TILE * IMAGE_TILE * size_of::<Rgba>();
+/// Until a renderer gives it a share of the budget.
+const FIRST_CAPACITY: usize = 16;
+
+/// Its colours were multiplied by their opacity in linear light.
+type Tile = Arc<[Rgba]>;
+
+pub(super) struct Mips {
+    pub image: Image,
+    tint: Tint,
+    pub recent: Recent<Option<Tile>>,
+    spill: Mutex<Spill>,
+    /// Held while a bulk is decoded, so that no two threads decode the same.
+    decoding: Mutex<()>,
+}
+
+#[derive(Default)]
+struct Spill {
+    file: Option<File>,
+    offsets: FxHashMap<TileKey, u64>,
+}
+
+impl Spill {
+    fn put(&mut self, key: TileKey, tile: &[Rgba]) -> io::Result<()> {
+        let file = match &mut self.file {
+            Some(file) => file,
+            none => none.insert(tempfile::tempfile()?),
+        };
+        let offset = file.seek(SeekFrom::End(0))?;
+        file.write_all(tile.as_flattened())?;
+        self.offsets.insert(key, offset);
+        Ok(())
+    }
+
+    fn get(&mut self, key: TileKey) -> io::Result<Option<Tile>> {
+        let Some((file, &offset)) = self.file.as_mut().zip(self.offsets.get(&key)) else { return Ok(None) };
+        let mut tile = vec![Rgba::default(); IMAGE_TILE * IMAGE_TILE];
+        file.seek(SeekFrom::Start(offset))?;
+        file.read_exact(tile.as_flattened_mut())?;
+        Ok(Some(tile.into()))
+    }
+}
+
+fn not_kept(error: io::Error) -> Error {
+    Error::write(&std::env::temp_dir(), error)
+}
+
+impl Mips {
+    pub fn new(image: Image, tint: Tint) -> Self {
+        Self {
+            image,
+            tint,
+            recent: Recent::new(FIRST_CAPACITY),
+            spill: Mutex::default(),
+            decoding: Mutex::default(),
+        }
+    }
+
+    /// The level on which all of it is one pixel.
+    pub fn top_level(&self) -> i32 {
+        self.image.area.size().max_element().next_power_of_two().ilog2() as i32
+    }
+
+    #[cfg(feature = "viewer")]
+    pub fn prepare(&self) -> Result<()> {
+        self.window(self.top_level(), self.image.area_on(self.top_level())).map(drop)
+    }
+
+    /// The pixels of `rect` on `level`, in linear light.
+    pub fn window(&self, level: i32, rect: Rect) -> Result<Vec<Vec4>> {
+        let mut pixels = vec![Vec4::ZERO; rect.len()];
+        for part in rect.cut_from(I64Vec2::ZERO, IMAGE_TILE) {
+            let key = TileKey::over(level, part.first);
+            let Some(tile) = self.tile(key)? else { continue };
+            for (to, from) in rect.rows_of(part).zip(tile_rect(key.index).rows_of(part)) {
+                pixels[to].iter_mut().zip(&tile[from]).for_each(|(pixel, &stored)| *pixel = linear(stored));
+            }
+        }
+        Ok(pixels)
+    }
+
+    fn tile(&self, key: TileKey) -> Result<Option<Tile>> {
+        let spilled = || lock(&self.spill).get(key).map_err(not_kept);
+        self.recent.get_or_make(key, || match (spilled()?, self.image.holding(key.level, key.index)) {
+            (Some(tile), _) => Ok(Some(tile)),
+            (_, Holding::Nowhere) => Ok(None),
+            (_, Holding::Stored) => {
+                let mut wanted = None;
+                self.read(key, |given, tile| {
+                    if given == key {
+                        wanted = Some(tile)
+                    } else {
+                        self.recent.put(given, Some(tile))
+                    }
+                    Ok(())
+                })?;
+                Ok(wanted)
+            }
+            (_, Holding::InBulk) => {
+                let _alone = lock(&self.decoding);
+                if !lock(&self.spill).offsets.contains_key(&key) {
+                    self.read(key, |given, tile| lock(&self.spill).put(given, &tile))?;
+                }
+                spilled()
+            }
+            (_, Holding::Finer) => {
+                let tile = self.halved(key)?;
+                if let Some(tile) = tile.as_ref().filter(|_| key.level >= 2) {
+                    lock(&self.spill).put(key, tile).map_err(not_kept)?;
+                }
+                Ok(tile)
+            }
+            (_, Holding::Coarser(level)) => {
+                let up = level - key.level;
+                let (coarse, rect) = (TileKey { level, index: key.index >> up }, tile_rect(key.index));
+                let magnified = |tile: Tile| {
+                    rect.points().map(|at| tile[tile_rect(coarse.index).index(at >> up)]).collect()
+                };
+                Ok(self.tile(coarse)?.map(magnified))
+            }
+        })
+    }
+
+    /// Where the image ends within a tile, its last pixels are repeated, so that halving does not fade them.
+    fn read(&self, key: TileKey, mut take: impl FnMut(TileKey, Tile) -> io::Result<()>) -> Result<()> {
+        self.image.read(key.level, key.index, &self.tint, &mut |rect, pixels| {
+            rect.cut_from(I64Vec2::ZERO, IMAGE_TILE).try_for_each(|part| {
+                let mut tile = Vec::with_capacity(IMAGE_TILE * IMAGE_TILE);
+                for (y, row) in rect.rows_of(part).enumerate() {
+                    tile.extend(pixels[row].iter().map(|&pixel| premultiplied(pixel)));
+                    tile.resize((y + 1) * IMAGE_TILE, tile[tile.len() - 1]);
+                }
+                while tile.len() < IMAGE_TILE * IMAGE_TILE {
+                    tile.extend_from_within(tile.len() - IMAGE_TILE..);
+                }
+                take(TileKey::over(key.level, part.first), tile.into())
+            })
+        })
+    }
+
+    fn halved(&self, key: TileKey) -> Result<Option<Tile>> {
+        const HALF: usize = IMAGE_TILE / 2;
+        let (mut tile, mut has_any) = (vec![Rgba::default(); IMAGE_TILE * IMAGE_TILE], false);
+        for (place, child) in key.children().into_iter().enumerate() {
+            let Some(child) = self.tile(child)? else { continue };
+            let rows = tile[place / 2 * HALF * IMAGE_TILE..].chunks_mut(IMAGE_TILE);
+            rows.zip(halve(&child, IMAGE_TILE).chunks(HALF))
+                .for_each(|(to, from)| to[place % 2 * HALF..][..HALF].copy_from_slice(from));
+            has_any = true;
+        }
+        let own = tile_rect(key.index);
+        if let Some(filled) =
+            own.overlap(self.image.area_on(key.level)).filter(|&filled| filled.end != own.end)
+        {
+            own.points().for_each(|at| tile[own.index(at)] = tile[own.index(at.min(filled.end - 1))]);
+        }
+        Ok(has_any.then(|| tile.into()))
+    }
+}
+
+#[inline]
+fn premultiplied(pixel: Rgba) -> Rgba {
+    match pixel[3] {
+        255 => pixel,
+        0 => Rgba::default(),
+        _ => {
+            let color = linear(pixel);
+            encoded((color * color.w).with_w(color.w))
+        }
+    }
+}
+
+/// The means of the 2 x 2 blocks of a square.
+pub(super) fn halve(pixels: &[Rgba], side: usize) -> Vec<Rgba> {
+    let mut halved = Vec::with_capacity(pixels.len() / 4);
+    for (upper, lower) in pixels.chunks(2 * side).map(|rows| rows.split_at(side)) {
+        let blocks = upper.as_chunks().0.iter().zip(lower.as_chunks().0);
+        halved.extend(
+            blocks.map(|(&[a, b], &[c, d])| encoded(0.25 * (linear(a) + linear(b) + linear(c) + linear(d)))),
+        );
+    }
+    halved
+}

@@ -1,0 +1,49 @@
+//! A rough climate for any place, so that natural colours suit it with no settings.
+
+use glam::DVec2;
+
+use crate::geo::Grid;
+
+/// The great dry lands, as ellipses: the longitude and latitude of the middle, and half the extent in each.
+const DRY_LANDS: [[f64; 4]; 16] = [
+    [9.0, 24.0, 31.0, 10.5],   // Sahara
+    [44.0, 25.0, 18.0, 12.5],  // Arabia
+    [45.0, 8.0, 8.0, 7.5],     // Horn of Africa
+    [63.0, 31.0, 13.0, 8.5],   // Iran to the Thar
+    [61.0, 43.0, 13.0, 7.0],   // Turan
+    [97.0, 41.5, 22.0, 6.5],   // Taklamakan and Gobi
+    [86.0, 34.0, 12.0, 5.0],   // Tibet
+    [130.0, -25.5, 18.0, 9.0], // Australia
+    [18.5, -25.5, 8.0, 9.0],   // Namib, Kalahari and Karoo
+    [-69.0, -24.0, 4.0, 11.0], // Atacama and Altiplano
+    [-76.0, -14.5, 3.0, 3.0],  // The Peruvian coast
+    [-68.5, -43.0, 3.2, 9.0],  // Patagonia
+    [-116.0, 39.5, 4.3, 5.5],  // Great Basin
+    [-114.0, 32.0, 5.0, 6.5],  // Mojave and Sonora
+    [-110.5, 37.0, 4.0, 3.5],  // Colorado Plateau
+    [-105.0, 29.5, 4.5, 6.0],  // Chihuahua
+];
+
+pub(crate) struct Climate {
+    /// From 0, where forest grows, to 1 in a desert.
+    pub dryness: f64,
+    pub snow_line_m: f64,
+}
+
+impl Climate {
+    /// At the grid's centre. One with no CRS counts as moist, and at 45°.
+    pub fn of(grid: &Grid) -> Self {
+        if !grid.may_be_on_earth() {
+            return Self { dryness: 1.0, snow_line_m: 1e6 };
+        }
+        let place = grid.lon_lat_deg(grid.centre()).unwrap_or(DVec2::new(0.0, 45.0));
+        let place = place.with_x((place.x + 180.0).rem_euclid(360.0) - 180.0);
+        let within = |&[lon, lat, across, up]: &[f64; 4]| {
+            (4.0 * (1.0 - ((place - DVec2::new(lon, lat)) / DVec2::new(across, up)).length())).clamp(0.0, 1.0)
+        };
+        let dryness = DRY_LANDS.iter().map(within).fold(0.0, f64::max);
+        // Level through the tropics, down to the sea in the Arctic, and higher where little falls.
+        let snow_line_m = (4125.0 - 105.0 * (place.y.abs() - 28.0).max(0.0)).max(125.0) + 1400.0 * dryness;
+        Self { dryness, snow_line_m }
+    }
+}

@@ -1,0 +1,13 @@
+//! Which colour the ground has: by its height, by its class, or by its climate.
+
+mod climate;
+mod color;
+mod legend;
+mod ramp;
+mod sheet;
+
+pub(crate) use climate::Climate;
+pub(crate) use color::{encoded, linear, linear_of, srgb_of};
+pub use legend::Legend;
+pub use ramp::Ramp;
+pub(crate) use ramp::{MOST_STOPS, Name};

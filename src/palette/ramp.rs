@@ -1,0 +1,110 @@
+//! Colours by height.
+
+use std::path::{Path, PathBuf};
+use std::sync::Arc;
+
+use super::sheet;
+use crate::source::Rgba;
+use crate::{Error, Result};
+
+/// `MOST_STOPS` in `albedo.wgsl`.
+pub(crate) const MOST_STOPS: usize = 1024;
+
+const BUILT_IN: [(&str, &str); 5] = [
+    (
+        "atlas",
+        "0% #7fa877 \n 10% #9dbb84 \n 25% #cdd19a \n 42% #e6d3a0 \n 60% #d3ab7d \n 78% #b89481 \n 90% #d6cac4 \n 100% #f7f5f3",
+    ),
+    ("alpine", "0% #86a596 \n 20% #9fb89c \n 45% #c5cca6 \n 70% #e4dfbb \n 100% #fdf9ec"),
+    ("desert", "0% #e3cfa8 \n 25% #d9b385 \n 50% #c48a62 \n 75% #a9705a \n 100% #d8c1ac"),
+    (
+        "globe",
+        "-8000 #14305c \n -4000 #2d5c94 \n -1000 #5b93c0 \n -150 #9cc8df \n 0 #c4e2ea \n 0 #7fa877 \n 200 #9dbb84 \n \
+         600 #cdd19a \n 1200 #e6d3a0 \n 2200 #d3ab7d \n 3400 #b89481 \n 4600 #d6cac4 \n 6000 #f7f5f3",
+    ),
+    ("viridis", ""),
+];
+
+/// Colours at given heights, which blend between them as gdaldem's do.
+#[derive(Clone, Debug, PartialEq)]
+pub struct Ramp {
+    pub(crate) name: Name,
+    stops: Arc<[Stop]>,
+    /// Whether each colour holds, unblended, from the stop below up to its own.
+    is_stepped: bool,
+}
+
+/// What a ramp or a legend is called on the command line.
+#[derive(Clone, Debug, PartialEq)]
+pub(crate) enum Name {
+    BuiltIn(&'static str),
+    File(PathBuf),
+}
+
+#[derive(Debug, PartialEq)]
+struct Stop {
+    height: f64,
+    is_percentage: bool,
+    color: Rgba,
+}
+
+impl Ramp {
+    /// The names of the built-in ramps.
+    pub fn names() -> impl Iterator<Item = &'static str> {
+        BUILT_IN.into_iter().map(|(name, _)| name)
+    }
+
+    /// A built-in ramp, by its name in any letter case.
+    pub fn named(name: &str) -> Option<Self> {
+        let (name, text) = BUILT_IN.into_iter().find(|(own, _)| own.eq_ignore_ascii_case(name))?;
+        let viridis = |step| format!("{}% #{:x}\n", 5 * step, colorous::VIRIDIS.eval_rational(step, 21));
+        let text = if text.is_empty() { (0..21).map(viridis).collect() } else { text.to_owned() };
+        Self::parse(Name::BuiltIn(name), &text).ok()
+    }
+
+    /// Reads a file in the format of `gdaldem color-relief`, or as a spreadsheet or QGIS saves one: on
+    /// each line, metres or a percentage of the terrain's range, and then a colour.
+    pub fn open(path: impl AsRef<Path>) -> Result<Self> {
+        let path = path.as_ref();
+        Self::parse(Name::File(path.to_owned()), &sheet::text_of(path)?)
+            .map_err(|cause| Error::read(path, cause))
+    }
+
+    fn parse(name: Name, text: &str) -> Result<Self, String> {
+        let is_stepped = text.contains("INTERPOLATION:DISCRETE");
+        let (mut rows, most) = (sheet::rows(text, "a height")?, MOST_STOPS / (1 + usize::from(is_stepped)));
+        rows.retain(|row| !row.value.is_nan());
+        if let Some(row) = rows.get(most) {
+            return Err(format!("line {}: a ramp has at most {most} colours", row.line));
+        }
+        if rows.is_empty() {
+            return Err("it has a colour for no data, and none for a height".to_owned());
+        }
+        let stop =
+            |row: sheet::Row| Stop { height: row.value, is_percentage: row.is_percentage, color: row.color };
+        Ok(Self { name, stops: rows.into_iter().map(stop).collect(), is_stepped })
+    }
+
+    /// Metres and colours from the lowest up, on a terrain that spans from `low_m` to `high_m`.
+    pub(crate) fn stops_m(&self, low_m: f64, high_m: f64) -> Vec<(f64, Rgba)> {
+        let in_metres = |stop: &Stop| {
+            let height_m =
+                if stop.is_percentage { low_m + stop.height / 100.0 * (high_m - low_m) } else { stop.height };
+            (height_m.clamp(-1e9, 1e9), stop.color)
+        };
+        let mut stops: Vec<_> = self.stops.iter().map(in_metres).collect();
+        // In a list from the top down, the first of two colours at one height is the upper.
+        if stops.first().map(|stop| stop.0) > stops.last().map(|stop| stop.0) {
+            stops.reverse();
+        }
+        stops.sort_by(|a, b| a.0.total_cmp(&b.0));
+        if self.is_stepped {
+            stops = stops
+                .windows(2)
+                .flat_map(|pair| [pair[0], (pair[0].0, pair[1].1)])
+                .chain(stops.last().copied())
+                .collect();
+        }
+        stops
+    }
+}

@@ -1,0 +1,186 @@
+//! Pictures as files.
+
+use std::fmt;
+use std::io::{self, Seek, Write};
+
+use exr::prelude::{Encoding, SpecificChannels, Vec2, WritableImage};
+use glam::{UVec2, Vec4};
+use half::f16;
+use image::codecs::jpeg::JpegEncoder;
+
+use super::picture::Samples;
+use crate::output::{Pixels, SOFTWARE, write_image_tiff};
+use crate::palette::linear_of;
+use crate::{Layer, Picture};
+
+const JPEG_QUALITY: u8 = 92;
+
+/// A kind of file that a picture can be written as.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[non_exhaustive]
+pub enum Format {
+    /// 8 or 16 bits, as the picture has. Its `Comment` is the command that renders it, with files by their names alone.
+    Png,
+    /// 8 bits, over white.
+    Jpeg,
+    /// Samples as the picture has them. A map is a GeoTIFF.
+    Tiff,
+    /// 16-bit floats of linear light. Only [`Precision::Linear`](crate::Precision::Linear) keeps what is brighter than white.
+    Exr,
+}
+
+impl Picture {
+    /// Writes its colours.
+    pub fn write(&self, format: Format, writer: impl Write + Seek) -> io::Result<()> {
+        match format {
+            Format::Png => self.write_png(writer),
+            Format::Jpeg => JpegEncoder::new_with_quality(writer, JPEG_QUALITY)
+                .encode_image(&Opaque(self))
+                .map_err(|error| match error {
+                    image::ImageError::IoError(error) => error,
+                    other => io::Error::other(other),
+                }),
+            Format::Tiff => match &self.samples {
+                Samples::Eight(values) => self.write_tiff(Pixels::Eight(values), writer),
+                Samples::Sixteen(values) => self.write_tiff(Pixels::Sixteen(values), writer),
+                Samples::Linear(values) => self.write_tiff(Pixels::Half(values), writer),
+            },
+            Format::Exr => self.write_exr(writer),
+        }
+    }
+
+    /// Writes its colours as [`Format::Png`], to a writer that need not seek.
+    pub fn write_png(&self, writer: impl Write) -> io::Result<()> {
+        let mut writer = self.png_encoder(writer)?.write_header()?;
+        let mut rows = writer.stream_writer_with_size(1 << 18)?;
+        self.write_png_rows(&mut rows)?;
+        rows.finish()?;
+        Ok(writer.finish()?)
+    }
+
+    /// Writes a layer that the scene asked for as a float32 TIFF, which for a map is a GeoTIFF.
+    pub fn write_layer(&self, layer: Layer, writer: impl Write + Seek) -> io::Result<()> {
+        let values =
+            self.layer(layer).ok_or_else(|| io::Error::other(format!("the scene has no {layer:?} layer")))?;
+        self.write_tiff(Pixels::Float(values), writer)
+    }
+
+    /// For a map, the text of the world file that places a PNG or a JPEG of it.
+    pub fn world_file(&self) -> Option<String> {
+        let (to_xy, _) = self.place.as_ref()?;
+        let (steps, first) = (to_xy.matrix2.to_cols_array(), to_xy.transform_point2([0.5; 2].into()));
+        Some(steps.iter().chain(first.as_ref()).map(|number| format!("{}\n", number + 0.0)).collect())
+    }
+
+    /// For a map with a CRS, the text of the `.aux.xml` in which GDAL and QGIS look for that of a PNG or a JPEG.
+    pub fn crs_file(&self) -> Option<String> {
+        let definition = &self.place.as_ref()?.1.as_ref()?.definition;
+        let code = Some(&definition.name).filter(|name| name.starts_with("EPSG:"));
+        let text = code.or(definition.wkt.as_ref()).unwrap_or(&definition.proj);
+        let text = text.replace('&', "&amp;").replace('<', "&lt;").replace(char::is_control, " ");
+        Some(format!("<PAMDataset>\n  <SRS>{text}</SRS>\n</PAMDataset>\n"))
+    }
+
+    fn write_tiff(&self, pixels: Pixels<'_>, writer: impl Write + Seek) -> io::Result<()> {
+        let place = self.place.as_ref().map(|(to_xy, crs)| (*to_xy, crs.as_ref()));
+        write_image_tiff(UVec2::new(self.width(), self.height()), pixels, place, writer)
+    }
+
+    fn write_exr(&self, writer: impl Write + Seek) -> io::Result<()> {
+        let (size, is_linear) =
+            ((self.width() as usize, self.height() as usize), matches!(self.samples, Samples::Linear(_)));
+        let pixel = |Vec2(x, y): Vec2<usize>| {
+            let kept = self.pixel(y * size.0 + x);
+            let color: Vec4 = if is_linear { kept } else { kept.map(linear_of) };
+            // In this format, colours are multiplied by their opacity.
+            <(f16, f16, f16, f16)>::from((color * kept.w).with_w(kept.w).to_array().map(f16::from_f32))
+        };
+        let image = exr::image::Image::from_encoded_channels(
+            size,
+            Encoding::SMALL_LOSSLESS,
+            SpecificChannels::rgba(pixel),
+        );
+        image.write().to_buffered(writer).map_err(|error| match error {
+            exr::error::Error::Io(error) => error,
+            other => io::Error::other(other),
+        })
+    }
+
+    fn png_encoder<W: Write>(&self, writer: W) -> io::Result<png::Encoder<'static, W>> {
+        let mut encoder = png::Encoder::new(writer, self.width(), self.height());
+        encoder.set_color(if self.channels == 4 { png::ColorType::Rgba } else { png::ColorType::Rgb });
+        encoder.set_depth(if matches!(self.samples, Samples::Eight(_)) {
+            png::BitDepth::Eight
+        } else {
+            png::BitDepth::Sixteen
+        });
+        encoder.set_compression(png::Compression::Fast);
+        encoder.add_text_chunk("Software".to_owned(), SOFTWARE.to_owned())?;
+        encoder.add_itxt_chunk("Comment".to_owned(), self.command.clone())?;
+        Ok(encoder)
+    }
+
+    fn write_png_rows(&self, writer: &mut impl Write) -> io::Result<()> {
+        if let Samples::Eight(bytes) = &self.samples {
+            return writer.write_all(bytes);
+        }
+        let (width, mut row) = (self.width() as usize, Vec::new());
+        (0..self.height() as usize).try_for_each(|y| {
+            let values = (y * width..(y + 1) * width)
+                .flat_map(|n| self.srgb_pixel(n).to_array().into_iter().take(self.channels));
+            row.clear();
+            row.extend(values.flat_map(|value| ((65_535.0 * value + 0.5) as u16).to_be_bytes()));
+            writer.write_all(&row)
+        })
+    }
+}
+
+/// So that a JPEG is written with no copy of the picture.
+struct Opaque<'a>(&'a Picture);
+
+impl image::GenericImageView for Opaque<'_> {
+    type Pixel = image::Rgb<u8>;
+
+    fn dimensions(&self) -> (u32, u32) {
+        (self.0.width(), self.0.height())
+    }
+
+    fn get_pixel(&self, x: u32, y: u32) -> Self::Pixel {
+        image::Rgb(self.0.opaque_pixel(y as usize * self.0.width() as usize + x as usize))
+    }
+}
+
+/// An animated PNG that loops, written a picture at a time.
+pub struct Animation<W: Write> {
+    writer: png::Writer<W>,
+}
+
+impl<W: Write> Animation<W> {
+    /// Writes the first of `frames` pictures, which must all be of one size and kind.
+    pub fn new(writer: W, first: &Picture, frames: u32, frames_per_second: f64) -> io::Result<Self> {
+        let mut encoder = first.png_encoder(writer)?;
+        encoder.set_animated(frames, 0)?;
+        encoder.set_frame_delay(100, (100.0 * frames_per_second).round() as u16)?;
+        encoder.validate_sequence(true);
+        let mut animation = Self { writer: encoder.write_header()? };
+        animation.add(first).map(|()| animation)
+    }
+
+    /// Writes the next.
+    pub fn add(&mut self, picture: &Picture) -> io::Result<()> {
+        let mut bytes = Vec::new();
+        picture.write_png_rows(&mut bytes)?;
+        Ok(self.writer.write_image_data(&bytes)?)
+    }
+
+    /// It fails if pictures are missing.
+    pub fn finish(self) -> io::Result<()> {
+        Ok(self.writer.finish()?)
+    }
+}
+
+impl<W: Write> fmt::Debug for Animation<W> {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        f.debug_struct("Animation").finish_non_exhaustive()
+    }
+}

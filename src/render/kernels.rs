@@ -1,0 +1,108 @@
+//! The passes' kernels, each compiled for the features that a scene uses and for no others.
+
+use rustc_hash::FxHashMap;
+
+use super::camera::Stage;
+use crate::gpu::{Gpu, Kernel, shaders};
+use crate::{Colors, Layer, Precision, Projection};
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+pub(super) enum Pass {
+    Primary,
+    Drape,
+    Shadow,
+    Shade,
+}
+
+/// The shaders' `override`s, which explain the fields and their numbers.
+#[derive(Clone, Copy, Default, PartialEq)]
+pub(super) struct Features {
+    projection: u8,
+    colors: u8,
+    precision: u8,
+    has_water: bool,
+    pub is_draped: bool,
+    pub is_cut_out: bool,
+    pub keeps_shade: bool,
+    pub is_inspecting: bool,
+}
+
+type Constants = Vec<(&'static str, u8)>;
+
+impl Features {
+    pub fn of(stage @ Stage { scene, .. }: Stage<'_>) -> Self {
+        Self {
+            projection: match scene.camera.projection {
+                Projection::Perspective => 0,
+                Projection::Panorama => 1,
+                Projection::Orthographic => 2,
+                Projection::Top | Projection::Grid => 3,
+            },
+            colors: match scene.colors {
+                Colors::Plain => 0,
+                Colors::Natural => 1,
+                Colors::Ramp(_) => 2,
+            },
+            precision: match scene.precision {
+                Precision::Eight => 0,
+                Precision::Sixteen => 1,
+                Precision::Linear => 2,
+            },
+            has_water: scene.water_level_m.is_some(),
+            is_draped: scene.overlays().next().is_some(),
+            is_cut_out: stage.is_cut_out(),
+            keeps_shade: scene.layers.contains(&Layer::Shade),
+            is_inspecting: false,
+        }
+    }
+
+    /// Whether finished colours stay on the film.
+    pub fn is_deep(self) -> bool {
+        self.precision > 0
+    }
+
+    pub fn passes(self) -> impl Iterator<Item = Pass> {
+        [Pass::Primary, Pass::Drape, Pass::Shadow, Pass::Shade]
+            .into_iter()
+            .filter(move |&pass| pass != Pass::Drape || self.is_draped)
+    }
+
+    /// Only those that `pass` depends on, so that a change of the others does not compile it again.
+    fn constants(self, pass: Pass) -> Constants {
+        let all = [
+            ("IS_INSPECTING", self.is_inspecting.into()),
+            ("HAS_WATER", self.has_water.into()),
+            ("PROJECTION", if pass == Pass::Shadow && !self.has_water { 0 } else { self.projection }),
+            ("IS_DRAPED", self.is_draped.into()),
+            ("IS_CUT_OUT", self.is_cut_out.into()),
+            ("COLORS", self.colors),
+            ("PRECISION", self.precision),
+            ("KEEPS_SHADE", self.keeps_shade.into()),
+        ];
+        let count = match pass {
+            Pass::Drape => 0,
+            Pass::Shadow => 3,
+            Pass::Primary => 5,
+            Pass::Shade => all.len(),
+        };
+        all[..count].to_vec()
+    }
+}
+
+#[derive(Default)]
+pub(super) struct Kernels(FxHashMap<(Pass, Constants), Kernel>);
+
+impl Kernels {
+    pub fn get(&mut self, gpu: &Gpu, pass: Pass, features: Features) -> &Kernel {
+        let (label, source) = match pass {
+            Pass::Primary => ("primary", shaders::PRIMARY),
+            Pass::Drape => ("drape", shaders::DRAPE),
+            Pass::Shadow => ("shadow", shaders::SHADOW),
+            Pass::Shade => ("shade", shaders::SHADE),
+        };
+        self.0.entry((pass, features.constants(pass))).or_insert_with_key(|(_, constants)| {
+            let constants: Vec<_> = constants.iter().map(|&(name, value)| (name, value.into())).collect();
+            Kernel::new(gpu, label, source, "main", &constants)
+        })
+    }
+}

@@ -1,0 +1,178 @@
+//! Images to lay over a terrain: photographs, maps and rasters of classes.
+//!
+//! An image's pixel (x, y) spans from (x, y) to (x + 1, y + 1), and one of level `k` covers 2^k of them each way.
+
+mod plain;
+mod tiff;
+mod web;
+
+use std::path::{Path, PathBuf};
+
+use glam::{DAffine2, DVec2, I64Vec2};
+
+use super::Rect;
+use super::formats::{extension, geotiff, sidecar};
+use super::piece::is_plainly_degrees;
+use super::raster::{Fault, Outcome, Raster};
+use crate::Result;
+use crate::geo::{Crs, Definition};
+
+/// Pixels along the side of the squares that an image is read in.
+pub(crate) const IMAGE_TILE: usize = 256;
+const MOST_SIDE: u32 = 1 << 22;
+
+/// sRGB, and an opacity that it is not multiplied by.
+pub(crate) type Rgba = [u8; 4];
+/// The colour of each value in an image of one band.
+pub(crate) type Tint = Box<dyn Fn(f32) -> Rgba + Send + Sync>;
+/// Takes pixels in reading order. Their rectangle is whole tiles, but for where the image ends.
+pub(crate) type Give<'a> = &'a mut dyn FnMut(Rect, &[Rgba]) -> std::io::Result<()>;
+
+pub(crate) struct Image {
+    pub path: PathBuf,
+    /// The pixels that there may be.
+    pub area: Rect,
+    /// With none, it is to be stretched over the terrain.
+    pub to_xy: Option<DAffine2>,
+    pub crs: Option<Crs>,
+    pub bands: Bands,
+    pub notices: Vec<String>,
+    reader: Box<dyn Reader>,
+}
+
+pub(crate) enum Bands {
+    Colors,
+    /// One band, of indices into this.
+    Palette(Vec<Rgba>),
+    /// One band, in which this value is white.
+    Grey(f32),
+}
+
+impl Bands {
+    /// The colours that the file itself gives its values.
+    pub fn own_tint(&self) -> Tint {
+        match *self {
+            Self::Palette(ref palette) => {
+                let palette = palette.clone();
+                Box::new(move |value| palette.get(value as usize).copied().unwrap_or_default())
+            }
+            Self::Grey(white) => Box::new(move |value| {
+                let grey = (255.0 * value / white + 0.5) as u8;
+                [grey, grey, grey, 255]
+            }),
+            Self::Colors => Box::new(|_| Rgba::default()),
+        }
+    }
+}
+
+/// Where a tile's pixels are to be had.
+#[derive(Clone, Copy, PartialEq)]
+pub(crate) enum Holding {
+    Nowhere,
+    Stored,
+    /// Stored among others that must be decoded with it, which are therefore worth keeping.
+    InBulk,
+    Finer,
+    /// Only on this level.
+    Coarser(i32),
+}
+
+trait Reader: Send + Sync {
+    /// Of a tile that overlaps the image's area.
+    fn holding(&self, level: i32, index: I64Vec2) -> Holding;
+
+    /// Gives a stored tile, and whatever else is decoded with it.
+    fn read(&self, level: i32, index: I64Vec2, tint: &Tint, give: Give<'_>) -> Outcome<()>;
+
+    /// Some values from all over an image of one band.
+    fn sample(&self) -> Outcome<Vec<f32>>;
+}
+
+impl Image {
+    pub fn open(path: &Path) -> Result<Self> {
+        let opened = match extension(path).as_str() {
+            _ if path.is_dir() => web::open(path),
+            "png" | "jpg" | "jpeg" | "webp" => plain::open(path),
+            _ if !path.exists() || geotiff::is_one(path) => tiff::open(path),
+            "tif" | "tiff" => tiff::open(path),
+            _ => Err("it is not a TIFF, PNG, JPEG or WebP image, or a folder of {z}/{x}/{y} tiles".into()),
+        };
+        opened.map_err(|fault| fault.of(path))
+    }
+
+    /// `header` has all that the file itself states. The files beside it may add to that.
+    fn new(
+        mut header: Raster,
+        bands: Bands,
+        reader: impl FnOnce(&Raster) -> Box<dyn Reader>,
+    ) -> Outcome<Self> {
+        let size = header.samples;
+        if size.min_element() == 0 || size.max_element() > MOST_SIDE {
+            return Err(format!(
+                "it claims {} x {} pixels, and the limit is {MOST_SIDE} a side",
+                size.x, size.y
+            )
+            .into());
+        }
+        sidecar::complete(&mut header, 1)?;
+        if header.to_xy.is_some_and(|to_xy| !to_xy.is_finite() || !to_xy.inverse().is_finite()) {
+            return Err("its pixel size is zero, or its position is not a number".into());
+        }
+        let reader = reader(&header);
+        let Raster { path, to_xy, georeference, mut notices, .. } = header;
+        let not_understood = |why: &dyn std::fmt::Display| {
+            Fault::from(format!(
+                "its CRS is not understood ({why}); gdalwarp can bring it into the terrain's"
+            ))
+        };
+        let definition = match (georeference.crs, georeference.unknown) {
+            _ if to_xy.is_none() => None,
+            (None, Some(why)) => return Err(not_understood(&why)),
+            (None, None) if to_xy.is_some_and(|to_xy| is_plainly_degrees(to_xy, size)) => {
+                notices
+                    .push("it has no CRS but looks to be in degrees, so it is taken as EPSG:4326".to_owned());
+                Definition::epsg(4326)
+            }
+            (stated, _) => stated,
+        };
+        Ok(Self {
+            area: Rect { first: I64Vec2::ZERO, end: size.as_i64vec2() },
+            // Files place a pixel by its centre.
+            to_xy: to_xy.map(|to_xy| to_xy * DAffine2::from_translation(DVec2::splat(-0.5))),
+            crs: definition.map(Crs::new).transpose().map_err(|error| not_understood(&error))?,
+            path,
+            bands,
+            notices,
+            reader,
+        })
+    }
+
+    /// Its pixels on `level`.
+    pub fn area_on(&self, level: i32) -> Rect {
+        Rect { first: self.area.first >> level, end: ((self.area.end - 1) >> level) + 1 }
+    }
+
+    pub fn holding(&self, level: i32, index: I64Vec2) -> Holding {
+        match tile_rect(index).overlap(self.area_on(level)) {
+            Some(_) => self.reader.holding(level, index),
+            None => Holding::Nowhere,
+        }
+    }
+
+    pub fn read(&self, level: i32, index: I64Vec2, tint: &Tint, give: Give<'_>) -> Result<()> {
+        self.reader.read(level, index, tint, give).map_err(|fault| fault.of(&self.path))
+    }
+
+    pub fn sample(&self) -> Result<Vec<f32>> {
+        self.reader.sample().map_err(|fault| fault.of(&self.path))
+    }
+}
+
+pub(crate) fn tile_rect(index: I64Vec2) -> Rect {
+    Rect::square(index * IMAGE_TILE as i64, IMAGE_TILE)
+}
+
+/// What is given may be put in a temporary file, and that is all that can fail.
+fn not_kept(error: std::io::Error) -> Fault {
+    Fault::Scratch(std::env::temp_dir(), error)
+}

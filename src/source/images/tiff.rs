@@ -1,0 +1,224 @@
+//! TIFFs as images: in any colour model, with transparency, masks and overviews.
+
+use std::path::Path;
+
+use glam::{I64Vec2, UVec2};
+use tiff_reader::{Ifd, OpenOptions, TiffFile};
+
+use super::{Bands, Give, Holding, IMAGE_TILE, Image, Reader, Rgba, Tint, not_kept, tile_rect};
+use crate::source::formats::geotiff::{self, EXTRA_SAMPLES, MASK, MOST_BLOCK_BYTES, SUBFILE_TYPE, cause};
+use crate::source::formats::sidecar;
+use crate::source::raster::Outcome;
+use crate::source::{Rect, SampleType};
+
+/// Overviews are seldom averaged in linear light, so one is read only to spare a finer level of more pixels than this.
+const MOST_HALVED: i64 = 1 << 26;
+const CACHE_BYTES: usize = 4 << 20;
+/// TIFF's photometric interpretations.
+const WHITE_IS_ZERO: u16 = 0;
+const SEPARATED: u16 = 5;
+const YCBCR: u16 = 6;
+/// TIFF's kinds of extra sample.
+const PREMULTIPLIED: u16 = 1;
+const STRAIGHT: u16 = 2;
+
+struct Tiff {
+    file: TiffFile,
+    outer_mask: Option<TiffFile>,
+    levels: Vec<Level>,
+    sample_type: SampleType,
+    /// Whether the decoder must turn its samples into RGB.
+    is_converted: bool,
+    colors: usize,
+    /// Which of the extra samples is opacity, and its kind.
+    alpha: Option<(usize, u16)>,
+    no_data: Option<f32>,
+    white: f32,
+}
+
+/// A level that is read from the file, and the directories that hold it.
+struct Level {
+    level: i32,
+    image: usize,
+    mask: Option<usize>,
+}
+
+fn size_of(image: &Ifd) -> I64Vec2 {
+    UVec2::new(image.width(), image.height()).as_i64vec2()
+}
+
+fn open_file(path: &Path) -> Outcome<TiffFile> {
+    let file = TiffFile::open(path).map_err(cause)?;
+    let first = file.ifd(0).map_err(cause)?;
+    let layout = first.raster_layout().map_err(cause)?;
+    let block_bytes = (geotiff::blocks(first).2.as_usizevec2().element_product())
+        .saturating_mul(layout.samples_per_pixel * layout.bytes_per_sample);
+    if block_bytes > MOST_BLOCK_BYTES {
+        return Err("one of its strips is past the limit of 2 GiB; save it tiled".into());
+    }
+    let options = OpenOptions {
+        block_cache_bytes: CACHE_BYTES.max(2 * block_bytes),
+        decode_output_bytes: MOST_BLOCK_BYTES,
+        ..Default::default()
+    };
+    TiffFile::open_with_options(path, options).map_err(cause)
+}
+
+pub(super) fn open(path: &Path) -> Outcome<Image> {
+    let file = open_file(path)?;
+    let first = file.ifd(0).map_err(cause)?;
+    let mut header = geotiff::header(path, first, 0, |_| Err("it is an image".into()))?;
+    let (model, samples) = (first.photometric_interpretation(), usize::from(first.samples_per_pixel()));
+    let extra = first.tag(EXTRA_SAMPLES).and_then(|tag| tag.value.as_u16_slice()).unwrap_or_default();
+    let alpha = extra.iter().position(|&kind| kind == PREMULTIPLIED || kind == STRAIGHT);
+    let alpha = alpha.map(|place| (extra.len() - place, extra[place]));
+    let is_converted = matches!(model, Some(WHITE_IS_ZERO | SEPARATED | YCBCR));
+    // Programs that know nothing of colour write RGB as grey with two extra samples.
+    let colors = if samples.saturating_sub(alpha.is_some().into()) < 3 { 1 } else { 3 };
+    let palette = first.color_map().map_err(cause)?.filter(|_| colors == 1).map(|map| {
+        let channels = map.red().iter().zip(map.green()).zip(map.blue());
+        channels
+            .map(|((&red, &green), &blue)| [red, green, blue, u16::MAX].map(|value| (value >> 8) as u8))
+            .collect()
+    });
+
+    let outer_mask = sidecar::mask(path).map(|mask| open_file(&mask)).transpose()?;
+    let white = ((1u64 << first.raster_layout().map_err(cause)?.bits_per_sample.min(32)) - 1) as f32;
+    let mut tiff = Tiff {
+        levels: levels(&file, outer_mask.as_ref()),
+        sample_type: header.sample_type,
+        no_data: header.no_data.map(|value| value as f32),
+        white,
+        file,
+        outer_mask,
+        is_converted,
+        colors,
+        alpha,
+    };
+    if header.sample_type != SampleType::U8 && palette.is_none() {
+        // A satellite's reflectances fill a small part of their type's range, and a photograph all of it.
+        let mut values = tiff.sample()?;
+        values.sort_by(f32::total_cmp);
+        let bright = values.get(values.len() * 995 / 1000).copied().filter(|&bright| bright > 0.0);
+        tiff.white = bright.filter(|&bright| bright < 0.5 * white).unwrap_or(white);
+        if colors == 3 && tiff.white != white {
+            header.notices.push(format!("it is not 8-bit colour, so {} is taken as white", tiff.white));
+        }
+    }
+    let bands = match palette {
+        Some(palette) => Bands::Palette(palette),
+        None if colors == 1 => Bands::Grey(tiff.white),
+        None => Bands::Colors,
+    };
+    Image::new(header, bands, |header| {
+        Box::new(Tiff { no_data: header.no_data.map(|value| value as f32), ..tiff })
+    })
+}
+
+fn levels(file: &TiffFile, outer_mask: Option<&TiffFile>) -> Vec<Level> {
+    let is_mask = |image: &Ifd| {
+        image.tag(SUBFILE_TYPE).and_then(|tag| tag.value.as_u32()).is_some_and(|kind| kind & MASK != 0)
+    };
+    let (images, full) = (file.ifds(), size_of(&file.ifds()[0]));
+    let level = |level: i32| {
+        let is_it = |image: &Ifd| {
+            !is_mask(image)
+                && image.samples_per_pixel() == images[0].samples_per_pixel()
+                && (size_of(image) - (full >> level)).abs().max_element() <= 1
+        };
+        let image = if level == 0 { 0 } else { images.iter().position(is_it)? };
+        let masks = outer_mask.unwrap_or(file).ifds();
+        let is_own =
+            |mask: &Ifd| (outer_mask.is_some() || is_mask(mask)) && size_of(mask) == size_of(&images[image]);
+        Some(Level { level, image, mask: masks.iter().position(is_own) })
+    };
+    let is_worth_it = |&level: &i32| level == 0 || (full >> (level - 1)).element_product() > MOST_HALVED;
+    let mut levels: Vec<_> = (0..32).take_while(is_worth_it).filter_map(level).collect();
+    let is_masked = levels[0].mask.is_some();
+    levels.retain(|level| level.mask.is_some() == is_masked);
+    levels
+}
+
+fn bytes_of(file: &TiffFile, image: usize, rect: Rect, is_converted: bool) -> Outcome<Vec<u8>> {
+    let (first, size) = (rect.first.as_usizevec2(), rect.size());
+    let read = if is_converted { TiffFile::read_decoded_window_bytes } else { TiffFile::read_window_bytes };
+    read(file, image, first.y, first.x, size.y, size.x).map_err(cause)
+}
+
+impl Tiff {
+    fn level(&self, level: i32) -> Option<(&Level, &Ifd)> {
+        let found = self.levels.iter().find(|stored| stored.level == level)?;
+        Some((found, &self.file.ifds()[found.image]))
+    }
+
+    /// Lends `take` each pixel's colour samples and its opacity, which is 0 where it has no data.
+    fn visit(&self, level: &Level, rect: Rect, mut take: impl FnMut(&[f32], f32)) -> Outcome<()> {
+        let bytes = bytes_of(&self.file, level.image, rect, self.is_converted)?;
+        let masks = self.outer_mask.as_ref().unwrap_or(&self.file);
+        let mask = level.mask.map(|mask| bytes_of(masks, mask, rect, false)).transpose()?.unwrap_or_default();
+        let samples = bytes.len() / rect.len() / self.sample_type.bytes();
+        if samples < self.colors + self.alpha.map_or(0, |(from_end, _)| from_end.min(1)) {
+            return Err("its samples are not of the size that it states".into());
+        }
+        let (mut values, mut masks) = (Vec::new(), mask.iter());
+        let opaque = if self.sample_type == SampleType::U16 { 65_535.0 } else { 255.0 };
+        for row in bytes.chunks(bytes.len() / rect.size().y) {
+            values.clear();
+            self.sample_type.decode(row, false, &mut values);
+            for pixel in values.chunks_exact(samples) {
+                let color = &pixel[..self.colors];
+                let is_void = color.iter().all(|&value| value.is_nan() || Some(value) == self.no_data);
+                let alpha =
+                    self.alpha.map_or(1.0, |(from_end, _)| pixel[samples.saturating_sub(from_end)] / opaque);
+                take(color, if masks.next() == Some(&0) || is_void { 0.0 } else { alpha });
+            }
+        }
+        Ok(())
+    }
+}
+
+impl Reader for Tiff {
+    fn holding(&self, level: i32, _: I64Vec2) -> Holding {
+        match self.level(level) {
+            Some((_, image)) if image.is_tiled() => Holding::Stored,
+            Some(_) => Holding::InBulk,
+            None => Holding::Finer,
+        }
+    }
+
+    fn read(&self, level: i32, index: I64Vec2, tint: &Tint, give: Give<'_>) -> Outcome<()> {
+        let Some((level, image)) = self.level(level) else { return Ok(()) };
+        let (all, mut wanted) = (Rect { first: I64Vec2::ZERO, end: size_of(image) }, tile_rect(index));
+        if !image.is_tiled() {
+            (wanted.first.x, wanted.end.x) = (0, all.end.x);
+        }
+        let Some(rect) = wanted.overlap(all) else { return Ok(()) };
+        let is_premultiplied = matches!(self.alpha, Some((_, PREMULTIPLIED)));
+        let mut pixels: Vec<Rgba> = Vec::with_capacity(rect.len());
+        self.visit(level, rect, |color, alpha| {
+            let scale = 255.0 / self.white / if is_premultiplied { alpha } else { 1.0 };
+            let byte = |value: f32| (value * scale + 0.5) as u8;
+            let [red, green, blue, opacity] = match *color {
+                _ if alpha <= 0.0 => [0; 4],
+                [red, green, blue] => [byte(red), byte(green), byte(blue), 255],
+                _ => tint(color[0]),
+            };
+            pixels.push([red, green, blue, (f32::from(opacity) * alpha + 0.5) as u8]);
+        })?;
+        give(rect, &pixels).map_err(not_kept)
+    }
+
+    fn sample(&self) -> Outcome<Vec<f32>> {
+        const WAYS: i64 = 5;
+        let (level, mut values) = (&self.levels[0], Vec::new());
+        let all = Rect { first: I64Vec2::ZERO, end: size_of(&self.file.ifds()[0]) };
+        for place in Rect::square(I64Vec2::ZERO, WAYS as usize).points() {
+            let first = (all.end * (2 * place + 1) / (2 * WAYS) - IMAGE_TILE as i64 / 8).max(I64Vec2::ZERO);
+            let Some(rect) = Rect::square(first, IMAGE_TILE / 4).overlap(all) else { continue };
+            self.visit(level, rect, |color, alpha| {
+                values.extend(color.iter().filter(|value| alpha > 0.0 && value.is_finite()))
+            })?;
+        }
+        Ok(values)
+    }
+}

@@ -1,0 +1,51 @@
+// From radiance to the colours of a picture.
+
+fn exposed(radiance: vec3f) -> vec3f {
+    let is_fixed = frame.exposure_is_fixed != 0u;
+    if PROJECTION == MAP { return radiance * frame.exposure * PI / ALBEDO_OF_WHITE / select(map_white(), vec3(SUN), is_fixed); }
+    // An exposure of 1 suits noon: it takes ground of middle grey to a little over middle grey.
+    return radiance * frame.exposure * select(daylight.auto_exposure, 1.0, is_fixed) * 1.7 * PI / SUN;
+}
+
+// The light under which a map shows its colours as they were given: a little more than level ground has
+// in the sun. Some of the sun's own colour is left in, and twilight stays dim.
+fn map_white() -> vec3f {
+    let sun = sunlight(air.altitude_km, air.sin_sun_elevation) * smoothstep(-0.03, 0.0, air.sin_sun_elevation);
+    let light = sky_light(vec3(0.0, 0.0, 1.0)) + sun * mix(0.2, 1.0, saturate(air.sin_sun_elevation)) + 1e-6;
+    return mix(light, vec3(luminance(light)), 0.3) / mix(0.2, 1.0, smoothstep(-0.1, 0.08, air.sin_sun_elevation));
+}
+
+// Linear, from 0 to 1.
+fn developed(exposed: vec3f) -> vec3f {
+    // A map keeps all but its brightest colours as they are.
+    const KNEE = 0.6;
+    if PROJECTION == MAP { return min(exposed, 1.0 - (1.0 - KNEE) * exp(min((KNEE - exposed) / (1.0 - KNEE), vec3(0.0)))); }
+    return tone_map(exposed);
+}
+
+// A film's response: a slight toe and a long shoulder to white.
+fn film_curve(x: vec3f) -> vec3f {
+    return x * (x + 0.08) / (x * (0.97 * x + 0.55) + 0.105);
+}
+
+// The curve alone would bleach sunlit snow, so it is mixed with a scaling that keeps the hue. The
+// brightest lights, such as the sun, still go to white.
+fn tone_map(exposed: vec3f) -> vec3f {
+    let grey = luminance(exposed);
+    let saturation = mix(0.5, 1.2, 1.0 / (1.0 + 0.15 * grey));
+    let color = clamp(mix(vec3(grey), exposed, saturation), vec3(0.0), vec3(1e4));
+    let peak = max(max(color.r, color.g), max(color.b, 1e-9));
+    let curved = film_curve(color);
+    let scaled = color * (max(max(curved.r, curved.g), curved.b) / peak);
+    return saturate(mix(curved, scaled, 0.6 / (1.0 + 0.02 * peak * peak)));
+}
+
+fn to_srgb(linear: vec3f) -> vec3f {
+    const KNEE = vec3(0.0031308);
+    return select(1.055 * pow(max(linear, KNEE), vec3(1.0 / 2.4)) - 0.055, 12.92 * linear, linear < KNEE);
+}
+
+// From -0.5 to 0.5, evenly spread over any few pixels (the R2 sequence), against banding in the sky.
+fn dither(pixel: vec2u) -> f32 {
+    return f32((pixel.x * 3242174889u + pixel.y * 2447445414u) >> 8u) / 16777216.0 - 0.5;
+}
