@@ -7,22 +7,10 @@ mod support;
 use std::time::Instant;
 
 use anyhow::{Context, Result};
-use ridgelight::{Gpu, Height, Layout, Observer, Place, Position, Region, Renderer, Scene, Source, Terrain};
+use ridgelight::{Gpu, Height, Observer, Place, Position, Renderer, Scene, Terrain};
 use support::{Survey, run};
 
 const MEMORY: u64 = 256 << 20;
-
-impl Source for Survey {
-    fn layout(&self) -> ridgelight::Result<Layout> {
-        Layout::finite(self.side as u32, self.side as u32, 1.0)
-    }
-
-    fn read(&self, region: &Region) -> ridgelight::Result<Vec<f32>> {
-        let to_the_centimetre =
-            |[x, y]: [f64; 2]| (self.height_m(x as u64, y as u64) * 100.0).round() / 100.0;
-        Ok(region.positions().map(|at| to_the_centimetre(at) as f32).collect())
-    }
-}
 
 fn pictures() -> Result<()> {
     let (folder, sides) = (tempfile::tempdir()?, [10_000, 32_000]);

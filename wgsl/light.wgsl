@@ -39,8 +39,10 @@ fn light_along(sight: Sight, path: Path, index: u32) -> Light {
     let height_m = height_along(sight, hit_m);
     let pixel_m = pixel_width_m(hit_m) / frame.exaggeration;
     let is_over_plain = distance_m >= FAR;
+    var depth_m = FAR;
     if path.node < UNFINISHED {
         let surface = surface_at(path.node, path.at);
+        depth_m = select(frame.water_m - surface.height_m, FAR, surface.is_on_rim);
         let is_side = surface.is_on_rim && surface.height_m - height_m > 0.5 * pixel_m && PROJECTION != MAP;
         if !is_side {
             let normal = normal_of(surface.gradient);
@@ -49,16 +51,15 @@ fn light_along(sight: Sight, path: Path, index: u32) -> Light {
             sin_sun_elevation = surface.to_sun.z;
             distance_m = hit_m;
         } else if hit_m < distance_m {
-            ground = side_facing(normalize(surface.outward), height_m, SIDE_ALBEDO);
+            ground = side_facing(surface.outward, height_m, SIDE_ALBEDO);
             distance_m = hit_m;
         }
     }
     let is_water_side = IS_CUT_OUT && frame.water_m - height_m > 0.5 * pixel_m && PROJECTION != MAP;
     if is_wet(path) {
-        let depth_m = select(FAR, frame.water_m - ground.height_m, path.node < UNFINISHED && ground.normal.z > 0.0);
         let albedo = water_albedo(ground.albedo, depth_m, pixel_m);
         ground = Ground(frame.water_m, albedo, vec3(0.0, 0.0, 1.0), sin_sun_elevation, path.visibility, 1.0, 1.0);
-        if is_water_side { ground = side_facing(-normalize(direction.xy), height_m, 0.6 * MAP_WATER_ALBEDO); }
+        if is_water_side { ground = side_facing(-direction.xy, height_m, 0.6 * MAP_WATER_ALBEDO); }
         distance_m = hit_m;
     }
 
@@ -84,12 +85,13 @@ fn light_along(sight: Sight, path: Path, index: u32) -> Light {
     return Light(mix(behind, own, clear * (1.0 - fade)), 1.0, shade);
 }
 
-// A side stands where nothing is left to shade it. It darkens toward its foot.
+// A side on the terrain's edge stands where nothing is left to shade it. One with no way `outward` is lit evenly.
 fn side_facing(outward: vec2f, height_m: f32, albedo: vec3f) -> Ground {
     let risen = saturate((height_m - frame.floor_m) / max(frame.highest_m - frame.floor_m, 1e-6));
-    let facing = dot(outward, frame.to_sun.xy);
+    let normal = outward / max(length(outward), 1e-20);
+    let facing = select(dot(normal, frame.to_sun.xy), select(0.0, 0.3, IS_CUT_OUT), all(outward == vec2(0.0)));
     let visibility = 0.6 * smoothstep(-0.01, 0.01, frame.to_sun.z);
-    return Ground(height_m, albedo * mix(0.7, 1.2, sqrt(risen)), vec3(outward, 0.0), facing, visibility, 1.2, 1.0);
+    return Ground(height_m, albedo * mix(0.7, 1.2, sqrt(risen)), vec3(normal, 0.0), facing, visibility, 1.0, 1.0);
 }
 
 // It fades toward the horizon by angle, so that a small terrain has as soft a backdrop as a large one.
@@ -115,7 +117,9 @@ fn irradiance_on(ground: Ground, sun: vec3f) -> vec3f {
 // On an open slope, with what the land around reflects.
 fn sky_light(normal: vec3f) -> vec3f {
     let sunward = dot(normal.xy, frame.sun_bearing);
-    return max(daylight.ambient + daylight.toward_sun * sunward + daylight.toward_zenith * normal.z, vec3(0.0));
+    // Where there is no haze to lift them, shadows would print as black.
+    let fill = select(1.15, 2.0, PROJECTION >= PARALLEL);
+    return fill * max(daylight.ambient + daylight.toward_sun * sunward + daylight.toward_zenith * normal.z, vec3(0.0));
 }
 
 // The share of light that survives a straight way between two heights.

@@ -5,8 +5,9 @@ struct Surface {
     // Metres of rise for each metre east and north, unexaggerated: smoothed, and of the patch itself.
     gradient: vec2f,
     patch_gradient: vec2f,
-    // Whether the patch borders a hole or the terrain's edge, and so may show a side, and the way out there.
+    // Whether the patch borders a hole or the terrain's edge, and so may show a side.
     is_on_rim: bool,
+    // The way out, on the terrain's edge. It is zero by a hole, whose sides are too ragged to shade.
     outward: vec2f,
     // The sky's light here, as a share of that on an open slope.
     openness: f32,
@@ -65,11 +66,9 @@ fn surface_at(node: u32, at: vec2f) -> Surface {
     let scale = f32(1u << nodes[node].level);
     let point = vec2f(nodes[node].corner) + at * scale;
     let basis = basis_at(point) * (1.0 / scale);
-    // A side stands on the nearest of the terrain's edges and the patch's.
-    let to_first = min(within, point / scale - 1e-3);
-    let to_last = min(1.0 - within, (vec2f(frame.extent) - point) / scale - 1e-3);
-    let gaps = min(to_first, to_last);
-    let outward = select(vec2(1.0), vec2(-1.0), to_first < to_last) * select(vec2(0.0, 1.0), vec2(1.0, 0.0), gaps.x < gaps.y);
+    let half = 0.5 * vec2f(frame.extent);
+    let inside = half - abs(point - half);
+    let outward = select(vec2(0.0), sign(point - half), (inside <= inside.yx) & (inside < 0.01 * scale + 1e-6 * half));
     return Surface(
         mix(sides.x, sides.y, within.x),
         smoothed * basis,

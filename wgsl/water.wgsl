@@ -1,6 +1,6 @@
 // Still water under a light breeze: its own colour, and the sky and the sun in its ripples.
 
-const WATER_ALBEDO = vec3(0.018, 0.062, 0.1);
+const WATER_ALBEDO = vec3(0.018, 0.056, 0.08);
 // From above it mirrors next to nothing, and a map needs it to read as water.
 const MAP_WATER_ALBEDO = vec3(0.09, 0.2, 0.31);
 // The mean square of the ripples' slopes, as Cox and Munk (1954) found it in a wind of 3 m/s.
@@ -30,5 +30,7 @@ fn with_reflection(own: vec3f, direction: vec3f, cos_azimuth: f32, sun: vec3f) -
     let facet = normalize(frame.to_sun - direction);
     let upright = max(facet.z * facet.z, 1e-4);
     let density = exp((upright - 1.0) / (upright * RIPPLES)) / (PI * RIPPLES * upright * upright);
-    return mirrored + 0.25 * sun * reflectance(dot(facet, frame.to_sun)) * density / (4.0 * cos_incidence);
+    let glint = reflectance(dot(facet, frame.to_sun)) * density / (4.0 * cos_incidence);
+    // It is dimmed as the sun's disc is, or it would burn out to a white blot.
+    return mirrored + 0.14 * sun * glint / (1.0 + glint);
 }

@@ -5,6 +5,7 @@ use std::process::Command;
 use std::time::Instant;
 
 use anyhow::{Context, Result, ensure};
+use ridgelight::{Layout, Region, Source};
 
 /// A cheap hash, as a share from 0 to 1.
 pub fn scatter(n: u64) -> f64 {
@@ -27,6 +28,18 @@ impl Survey {
     pub fn height_m(&self, column: u64, row: u64) -> f64 {
         let hills_m = self.waves[column as usize] + self.waves[(row + column / 2) as usize];
         900.0 + hills_m + 0.1 * scatter(row * self.side + column)
+    }
+}
+
+impl Source for Survey {
+    fn layout(&self) -> ridgelight::Result<Layout> {
+        Layout::finite(self.side as u32, self.side as u32, 1.0)
+    }
+
+    fn read(&self, region: &Region) -> ridgelight::Result<Vec<f32>> {
+        let to_the_centimetre =
+            |[x, y]: [f64; 2]| (self.height_m(x as u64, y as u64) * 100.0).round() / 100.0;
+        Ok(region.positions().map(|at| to_the_centimetre(at) as f32).collect())
     }
 }
 

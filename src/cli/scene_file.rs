@@ -7,11 +7,12 @@ use std::path::{Path, PathBuf};
 use clap::error::ErrorKind;
 use clap::parser::ValueSource;
 use clap::{Arg, CommandFactory, Parser};
+use jiff::tz::TimeZone;
 use ridgelight::{Error, Legend};
 use toml::de::{DeTable, DeValue};
 
 use super::look_flags::built_in_colors;
-use super::{Cli, Command};
+use super::{Cli, Command, time};
 
 const VERSION: &str = "1";
 const MOST_BYTES: u64 = 1 << 20;
@@ -134,8 +135,9 @@ fn setting(key: &str, value: &DeValue<'_>, folder: &Path) -> Result<Option<Setti
                 .get(clap::error::ContextKind::SuggestedArg)
                 .map(|flag| format!("did you mean {}?", flag.to_string().trim_start_matches('-')))
         });
-        let hint =
-            suggested.unwrap_or("its keys are the flags of `ridgelight render`, with no sections".to_owned());
+        let hint = suggested
+            .filter(|_| !value.is_table())
+            .unwrap_or("its keys are the flags of `ridgelight render`, with no sections".to_owned());
         return Err(format!("{key:.40?} is not a key of a scene; {hint}"));
     };
     let flag = flag_of(argument).to_owned();
@@ -164,6 +166,10 @@ fn setting(key: &str, value: &DeValue<'_>, folder: &Path) -> Result<Option<Setti
         word.extend([OsString::from("="), if is_file { in_folder(&text) } else { text.into() }]);
     } else if !text.to_lowercase().parse::<bool>().map_err(|_| format!("{key} is true or false"))? {
         return Ok(None);
+    }
+    if let Some(text) = texts.first().filter(|_| flag == "time") {
+        // Its zone may be another key, or a flag.
+        time::moment(text, Some(&TimeZone::UTC)).map_err(|fault| fault.0)?;
     }
     // Faults that lie between keys are found later, among all the flags.
     match parsed_alone(word.clone()) {

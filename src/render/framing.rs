@@ -80,16 +80,24 @@ impl<'a> Framing<'a> {
         let reach = scene.size().as_dvec2() / f64::from(scene.size().y) * half_fov.tan();
         let to_metres = self.stage.basis(target.xy()).inverse();
         // Each point's metres ahead of the target, and how far ahead of the eye it meets a side and the top.
-        let seen = self.ground.iter().map(|&point| {
+        let seen_at = |point: DVec3| {
             let level = to_metres * (point - target).xy();
             let offset = level.extend(point.z - target.z - self.stage.drop_m(level));
             (offset.dot(axes.forward), DVec2::new(offset.dot(axes.right), offset.dot(axes.up)) / reach)
-        });
+        };
+        let seen = self.ground.iter().copied().map(seen_at);
+        let floor_m = self.stage.floor_m() * scene.exaggeration;
+        let feet =
+            self.ground.iter().filter(|_| scene.is_transparent).map(|point| seen_at(point.with_z(floor_m)));
 
         // The data may reach a step of the lattice farther out.
         let step_m = (to_metres * self.extent).length() / f64::from(LATTICE - 1);
         let fitting_m = step_m / reach.min_element()
-            + seen.clone().map(|(ahead, depths)| depths.abs().max_element() - ahead).fold(0.0, f64::max);
+            + seen
+                .clone()
+                .chain(feet)
+                .map(|(ahead, depths)| depths.abs().max_element() - ahead)
+                .fold(0.0, f64::max);
         if !(-half_fov.sin()..0.0).contains(&axes.forward.z) {
             return fitting_m;
         }

@@ -19,6 +19,7 @@ pub(super) fn light(ui: &mut Ui, scene: &mut Scene) {
     ui.add(slider(stops, -4.0..=4.0, "Exposure"));
     ui.add(slider(&mut scene.exaggeration, 0.1..=50.0, "Exaggeration").logarithmic(true));
     ui.add(slider(&mut scene.camera.fov_deg, 2.0..=120.0, "Field of view").logarithmic(true).suffix("°"));
+    colors(ui, &mut scene.colors);
 }
 
 /// What is typed and chosen, but not yet part of the scene.
@@ -34,7 +35,6 @@ impl Looks {
     pub fn show(&mut self, ui: &mut Ui, studio: &mut Studio) {
         let Some(site) = &studio.site else { return };
         let (scene, pyramid) = (&mut studio.scene, site.terrain.pyramid());
-        colors(ui, &mut scene.colors);
         if scene.colors == Colors::Natural {
             let climate = Climate::of(pyramid.grid());
             optional(ui, "Snow line", &mut scene.snow_line_m, climate.snow_line_m.round(), |metres| {
@@ -86,7 +86,7 @@ fn colors(ui: &mut Ui, colors: &mut Colors) {
         Colors::Ramp(Ramp { name: Name::BuiltIn(name), .. }) => name,
         Colors::Ramp(_) => "your ramp",
     };
-    ComboBox::from_id_salt("colors").selected_text(name_of(colors)).show_ui(ui, |ui| {
+    ComboBox::from_label("Colours").selected_text(name_of(colors)).show_ui(ui, |ui| {
         let ramps = Ramp::names().filter_map(Ramp::named).map(Colors::Ramp);
         for choice in [Colors::Natural, Colors::Plain].into_iter().chain(ramps) {
             let name = name_of(&choice);

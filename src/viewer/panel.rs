@@ -47,7 +47,7 @@ impl Panel {
         };
         section(ui, "Sun: drag it", true, &mut |ui| sun(ui, studio));
         section(ui, "Look", true, &mut |ui| looks::light(ui, &mut studio.scene));
-        section(ui, "Colours", false, &mut |ui| self.looks.show(ui, studio));
+        section(ui, "Snow, water and overlays", false, &mut |ui| self.looks.show(ui, studio));
         section(ui, "Terrain", true, &mut |ui| self.terrain(ui, studio, orders));
         section(ui, "Picture", true, &mut |ui| picture(ui, studio, orders));
         section(ui, "Debug", false, &mut |ui| debug(ui, &mut studio.inspection, timings, adapter));

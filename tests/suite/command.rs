@@ -136,7 +136,7 @@ fn bad_input_gets_one_line_and_changes_nothing() {
         ("--time 2026-12-21T15:30", 2, "has no offset from UTC"),
         ("--time 2026-12-21T15:30 --timezone Mars/Olympus", 2, "as in Europe/Zurich"),
         ("level.tif --time 2026-12-21T15:30Z", 1, "needs --location"),
-        ("--size 0x100", 2, "width must be from 1"),
+        ("--size 0x100", 2, "from 1 up"),
         ("--size 100x100000", 2, "height must be from 1 to 32768"),
         ("--samples 0", 2, "samples"),
         ("--memory 1MiB", 2, "the least is 16.0 MiB"),
@@ -147,7 +147,7 @@ fn bad_input_gets_one_line_and_changes_nothing() {
         ("--eye here", 2, "is not a place"),
         ("--eye 0,0,200 --distance 5", 2, "give one"),
         ("--layer normals=n.tif", 2, "depth=FILE.tif"),
-        ("-o new.jpg", 2, "must end in .png"),
+        ("-o new.gif", 2, "must end in .png"),
     ];
     for (flags, status, cause) in cases {
         let run = run(&mut command(folder.path(), &format!("-o old.png {flags}")));

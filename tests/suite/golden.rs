@@ -4,9 +4,11 @@ use std::path::{Path, PathBuf};
 
 use glam::{DVec2, DVec3, Vec3};
 use image::{GrayImage, Luma, Rgb, RgbImage};
-use ridgelight::{Colors, Scene, Sun, Terrain};
+use ridgelight::{Colors, Legend, Overlay, Projection, Ramp, Scene, Sun, Terrain};
 
 use crate::support::field::{Field, mountains};
+use crate::support::folder::Folder;
+use crate::support::looks::image_of;
 use crate::support::{Shot, mean, render};
 
 /// Distances in Oklab, where 0.02 is just noticeable and one step of 8-bit grey is about 0.003.
@@ -130,6 +132,80 @@ fn matches_in_a_penumbra() {
 #[test]
 fn matches_across_a_level_boundary() {
     level_boundary().check();
+}
+
+fn look(name: &'static str, set: impl FnOnce(&mut Scene)) {
+    let mut golden = alps(name, Sun::new(280.0, 24.0));
+    set(&mut golden.scene);
+    golden.check();
+}
+
+#[test]
+fn matches_as_a_map_by_height() {
+    look("map", |scene| {
+        (scene.camera.projection, scene.colors) =
+            (Projection::Top, Colors::Ramp(Ramp::named("atlas").unwrap()))
+    });
+}
+
+#[test]
+fn matches_as_a_desert() {
+    look("desert", |scene| (scene.dryness, scene.snow_line_m) = (Some(1.0), Some(6000.0)));
+}
+
+#[test]
+fn matches_with_water() {
+    look("water", |scene| (scene.water_level_m, scene.sun) = (Some(1600.0), Sun::new(12.0, 9.0)));
+}
+
+#[test]
+fn matches_as_a_block() {
+    look("block", |scene| {
+        (scene.camera.projection, scene.water_level_m) = (Projection::Orthographic, Some(1500.0))
+    });
+}
+
+#[test]
+fn matches_with_a_transparent_background() {
+    look("transparent", |scene| (scene.is_transparent, scene.camera.pitch_deg) = (true, Some(-25.0)));
+}
+
+#[test]
+fn matches_as_a_panorama() {
+    look("panorama", |scene| (scene.camera.projection, scene.height) = (Projection::Panorama, 96));
+}
+
+#[test]
+fn matches_by_the_sky_s_light_alone() {
+    look("sky_light", |scene| {
+        (scene.camera.projection, scene.colors, scene.sun) =
+            (Projection::Top, Colors::Plain, Sun::new(0.0, -2.0))
+    });
+}
+
+#[test]
+fn matches_with_imagery() {
+    let folder = Folder::new();
+    let field = |x: u32, y: u32| {
+        [[170, 150, 70], [60, 100, 50], [130, 90, 60]][((x / 30 * 7 + y / 45 * 5) % 3) as usize]
+    };
+    image_of(900, 900, |x, y| Some(if x % 90 < 3 || y % 90 < 3 { [230; 3] } else { field(x, y) }))
+        .save(folder.join("a.png"))
+        .unwrap();
+    look("imagery", |scene| scene.imagery = Some(Overlay::imagery(folder.join("a.png")).unwrap()));
+}
+
+#[test]
+fn matches_with_land_cover() {
+    let folder = Folder::new();
+    let class =
+        |x: u32, y: u32| Luma([(mountains(9)(DVec2::new(x.into(), y.into()) * 150.0) / 70.0) as u8 % 5 + 1]);
+    GrayImage::from_fn(40, 40, class).save(folder.join("a.png")).unwrap();
+    look("land_cover", |scene| {
+        scene.camera.pitch_deg = Some(-35.0);
+        scene.land_cover =
+            Some(Overlay::land_cover(folder.join("a.png"), Legend::named("simple").as_ref()).unwrap());
+    });
 }
 
 #[test]

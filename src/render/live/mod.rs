@@ -174,7 +174,9 @@ impl Live {
                 Ok(Some(hits))
             })?;
         if timings.passes[0].is_some() || !is_bearable {
-            self.governor.hear(size, timings.passes.iter().flatten().sum());
+            // Fewer pixels do little for the time that tiles take, so it counts only up to a point.
+            let on_tiles = (timings.choosing + timings.uploading).min(self.governor.allowance * 2 / 5);
+            self.governor.hear(size, on_tiles + timings.passes.iter().flatten().sum::<Duration>());
         }
         (self.timings, self.sweep) = (timings, Some(Sweep::default()));
         Ok(())

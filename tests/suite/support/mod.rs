@@ -4,6 +4,7 @@ pub mod field;
 pub mod fixture;
 pub mod folder;
 pub mod journal;
+pub mod looks;
 pub mod program;
 pub mod reference;
 pub mod sunlight;

@@ -1,0 +1,85 @@
+//! Scenes that are saved and read again.
+
+use crate::support::folder::Folder;
+use crate::support::looks::{RED, image_of};
+use crate::support::program::{ridgelight, run};
+
+/// The picture's bytes, which hold the command for its scene too.
+#[track_caller]
+fn png(folder: &Folder, arguments: &str) -> Vec<u8> {
+    let run = run(&mut ridgelight(&folder.join("."), &format!("render -o out.png {arguments}")));
+    assert_eq!(run.status, Some(0), "{}", run.errors);
+    std::fs::read(folder.join("out.png")).unwrap()
+}
+
+#[test]
+fn a_saved_scene_gives_the_same_picture_after_its_folder_has_moved() {
+    let folder = Folder::new();
+    image::GrayImage::from_fn(40, 30, |x, y| [(x * y % 90) as u8].into())
+        .save(folder.join("old/dem.png"))
+        .unwrap();
+    image_of(9, 9, |x, _| (x > 4).then_some(RED)).save(folder.join("old/it's\"odd.png")).unwrap();
+    folder.write("old/atlas", "0 red\n90 blue");
+    let first = png(
+        &folder,
+        "old/dem.png --cell-size 30 --imagery old/it's\"odd.png --colors old/atlas --water-level 20 --orthographic --pitch -40 \
+         --time 2026-03-01T16:00+01:00 --location 46N,8E --size 48x --samples 2 --bits 16 --exposure -0.5 --save-scene old/a.toml",
+    );
+    std::fs::rename(folder.join("old"), folder.join("new")).unwrap();
+    assert!(png(&folder, "--scene new/a.toml") == first);
+}
+
+/// Users keep these, so this text must go on meaning what it does.
+const VERSION_1: &str = r#"version = 1
+time = 2026-06-21T18:00:00-04:00
+eye = "36.5N,84.3W,+900"
+bearing = 40
+Pitch = -12.5
+size = [32, 18]
+samples = 1
+fixed_exposure = true
+transparent = false
+colours = "Atlas"
+"#;
+
+#[test]
+fn flags_override_a_scene_and_whatever_in_it_they_contradict() {
+    let (folder, rest) = (Folder::new(), "--size 32x18 --samples 1 --fixed-exposure --colors atlas");
+    folder.write("a.toml", VERSION_1);
+    for (given, meant) in [
+        ("", "--time 2026-06-21T22:00Z --eye 36.5N,84.3W,+900 --bearing 40 --pitch -12.5"),
+        ("--sun 90,20 --bearing 10", "--sun 90,20 --eye 36.5N,84.3W,+900 --bearing 10 --pitch -12.5"),
+        ("--look-at 36.6N,84.2W", "--time 2026-06-21T22:00Z --eye 36.5N,84.3W,+900 --look-at 36.6N,84.2W"),
+        ("--top", "--time 2026-06-21T22:00Z --top"),
+    ] {
+        assert!(
+            png(&folder, &format!("--scene a.toml {given}")) == png(&folder, &format!("{meant} {rest}")),
+            "{given}"
+        );
+    }
+}
+
+#[test]
+fn a_fault_in_a_scene_is_named_with_its_line() {
+    let folder = Folder::new();
+    for (line, cause) in [
+        ("hase = 2", "did you mean haze?"),
+        ("[camera]", "no sections"),
+        ("haze = 99", "from 0 to 50"),
+        ("sun = 250", "as in 255,6"),
+        ("time = \"2026-01-01\"", "time of day"),
+        ("top = 3", "true or false"),
+        ("north = \"up\"", "grid"),
+        ("output = \"b.png\"", "command line"),
+        ("version = 2", "newer"),
+        ("fov = ", "line 3"),
+    ] {
+        folder.write("a.toml", format!("# A scene\r\nsamples = 1\r\n{line}\r\n"));
+        let run = run(&mut ridgelight(&folder.join("."), "render --scene a.toml -o a.png"));
+        assert!(
+            run.status == Some(1) && run.errors.contains("a.toml: line 3: ") && run.errors.contains(cause),
+            "{line}: {}",
+            run.errors
+        );
+    }
+}
