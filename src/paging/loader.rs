@@ -141,6 +141,9 @@ impl Drop for Client {
 }
 
 fn work(pager: &Pager) {
+    // With no GPU, whoever draws needs these very cores. On Linux this lowers one thread alone, and to fail is no harm.
+    #[cfg(target_os = "linux")]
+    let _ = rustix::process::nice(5);
     let mut queue = lock(&pager.loader.queue);
     while let Some((id, job)) = queue.take_job() {
         drop(queue);

@@ -48,11 +48,19 @@ impl Casters {
 /// Along `WAYS`, and against them.
 type Around = [Casters; 2];
 
+#[inline]
 fn midway(a: &Around, b: &Around) -> Around {
-    [0, 1].map(|n| Casters {
-        rise: a[n].rise.midpoint(b[n].rise),
-        nearness: a[n].nearness.midpoint(b[n].nearness),
-    })
+    let mean = |a: Casters, b: Casters| Casters {
+        rise: a.rise.midpoint(b.rise),
+        nearness: a.nearness.midpoint(b.nearness),
+    };
+    [mean(a[0], b[0]), mean(a[1], b[1])]
+}
+
+/// Where the data ends, the ground is taken to go on as it was going.
+fn or_continued(beside_m: Vec4, height_m: f32, opposite_m: Vec4) -> Vec4 {
+    let or = |first: Vec4, second: Vec4| Vec4::select(first.is_nan_mask(), second, first);
+    or(or(beside_m, 2.0 * height_m - opposite_m), Vec4::splat(height_m))
 }
 
 /// What one level found, for the samples that the next needs.
@@ -62,10 +70,12 @@ struct Found {
 }
 
 impl Found {
-    /// Its values along row `y` of the level below, at its own columns.
-    fn row_under(&self, y: i64) -> Vec<Around> {
+    /// Its values along row `y` of `under`, on the level below.
+    fn row_under(&self, y: i64, under: Rect) -> Vec<Around> {
         let row = |y| &self.casters[self.rect.index(self.rect.first.with_y(y))..][..self.rect.size().x];
-        row(y >> 1).iter().zip(row((y + 1) >> 1)).map(|(a, b)| midway(a, b)).collect()
+        let coarse: Vec<_> = row(y >> 1).iter().zip(row((y + 1) >> 1)).map(|(a, b)| midway(a, b)).collect();
+        let at = |x: i64| &coarse[((x >> 1) - self.rect.first.x) as usize];
+        (under.first.x..under.end.x).map(|x| midway(at(x), at(x + 1))).collect()
     }
 }
 
@@ -75,11 +85,10 @@ impl Pyramid {
         let mut bytes = Vec::with_capacity(ENCLOSURE_SIDE * ENCLOSURE_SIDE);
         let own = Rect::square(key.index * TILE_CELLS as i64, ENCLOSURE_SIDE);
         self.search(key, tile, own, |around, height_m| {
-            let sines = around
-                .map(|casters| casters.slopes(height_m))
-                .map(|slopes| slopes / (slopes * slopes + 1.0).sqrt());
-            let mean = (sines[0] + sines[1]).element_sum() / 8.0;
-            bytes.push((255.0 * (mean - LEAST_ENCLOSURE) / (1.0 - LEAST_ENCLOSURE) + 0.5) as u8);
+            let sines = |slopes: Vec4| slopes / (slopes * slopes + 1.0).sqrt();
+            let mean =
+                (sines(around[0].slopes(height_m)) + sines(around[1].slopes(height_m))).element_sum() / 8.0;
+            bytes.push(((mean - LEAST_ENCLOSURE) * (255.0 / (1.0 - LEAST_ENCLOSURE)) + 0.5) as u8);
         })?;
         Ok(bytes)
     }
@@ -103,7 +112,6 @@ impl Pyramid {
         let to_metres =
             self.grid().basis(key.area().0.midpoint(key.area().1), North::True).inverse() * key.scale();
         let nearness = Vec4::from(WAYS.map(|way| (to_metres * way.as_dvec2()).length_recip() as f32));
-        let steps = WAYS.map(|way| (way.y * TILE_SIDE as i64 + way.x) as usize);
         let strides = if above.is_none() && !self.grid().is_endless() { &STRIDES[..] } else { &[] };
         let far_m = |at: I64Vec2| {
             if at.cmpge(held.first).all() && at.cmplt(held.end).all() {
@@ -113,31 +121,31 @@ impl Pyramid {
             }
         };
         for y in rect.first.y..rect.end.y {
-            let row_above = above.as_ref().map(|above| (above.rect.first.x, above.row_under(y)));
-            for x in rect.first.x..rect.end.x {
-                let (at, index) = (I64Vec2::new(x, y), held.index(I64Vec2::new(x, y)));
-                let height_m = tile.samples[index];
-                if height_m.is_nan() {
-                    take(Around::default(), 0.0);
-                    continue;
+            let inherited = above.as_ref().map(|above| above.row_under(y, rect));
+            let first = held.index(rect.first.with_y(y)) - 1;
+            let [over, own, under] = [first - TILE_SIDE, first, first + TILE_SIDE]
+                .map(|first| tile.samples[first..][..rect.size().x + 2].array_windows());
+            for (column, ((&[nw, n, ne], &[w, height_m, e]), &[sw, s, se])) in
+                over.zip(own).zip(under).enumerate()
+            {
+                let (mut ahead_m, mut behind_m) = (Vec4::new(e, se, s, sw), Vec4::new(w, nw, n, ne));
+                if (ahead_m + behind_m + height_m).is_nan() {
+                    if height_m.is_nan() {
+                        take(Around::default(), 0.0);
+                        continue;
+                    }
+                    (ahead_m, behind_m) = (
+                        or_continued(ahead_m, height_m, behind_m),
+                        or_continued(behind_m, height_m, ahead_m),
+                    );
                 }
-                let ahead_m = Vec4::from(steps.map(|step| tile.samples[index + step]));
-                let behind_m = Vec4::from(steps.map(|step| tile.samples[index - step]));
-                // Where the data ends, the ground is taken to go on as it was going.
-                let or_continued = |own_m: Vec4, opposite_m: Vec4| {
-                    let or = |first: Vec4, second: Vec4| Vec4::select(first.is_nan_mask(), second, first);
-                    Casters::at(or(or(own_m, 2.0 * height_m - opposite_m), Vec4::splat(height_m)), nearness)
+                let mut around = [Casters::at(ahead_m, nearness), Casters::at(behind_m, nearness)];
+                let mut consider = |[ahead, behind]: Around| {
+                    around = [around[0].or_steeper(ahead, height_m), around[1].or_steeper(behind, height_m)];
                 };
-                let mut around = [or_continued(ahead_m, behind_m), or_continued(behind_m, ahead_m)];
-                let mut consider =
-                    |other: Around| around = [0, 1].map(|n| around[n].or_steeper(other[n], height_m));
-                if let Some((first, row)) = &row_above {
-                    consider(midway(
-                        &row[((x >> 1) - first) as usize],
-                        &row[(((x + 1) >> 1) - first) as usize],
-                    ));
-                }
+                inherited.iter().for_each(|row| consider(row[column]));
                 for &stride in strides {
+                    let at = I64Vec2::new(rect.first.x + column as i64, y);
                     let along = |cells: i64| Vec4::from(WAYS.map(|way| far_m(at + way * cells)));
                     consider(
                         [stride, -stride].map(|cells| Casters::at(along(cells), nearness / stride as f32)),
