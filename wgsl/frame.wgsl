@@ -71,10 +71,6 @@ struct Job {
     slice_across: f32,
     slice_half: f32,
     slice_share: f32,
-    // How many corners of a patch may have a colour in the atlas: 4 or 0.
-    painted_corners: u32,
-    // Likewise: 4 if the sun differs from place to place.
-    sun_corners: u32,
     // What is shown if IS_INSPECTING.
     inspection: u32,
     // How many coarser levels of the drape may stand in for a tile that is not there.

@@ -4,6 +4,8 @@ const LATTICE_SIDE: i32 = 33;
 
 // The basis takes metres (east, north) to (columns, rows) of level 0. It is given as its two columns.
 @group(0) @binding(5) var<uniform> bases: array<vec4f, LATTICE_SIDE * LATTICE_SIDE>;
+// Whether the sun differs from place to place.
+override SUN_VARIES = false;
 // Toward the sun, in (east, north, up).
 @group(0) @binding(7) var<uniform> suns: array<vec3f, LATTICE_SIDE * LATTICE_SIDE>;
 
@@ -27,12 +29,10 @@ fn basis_at(point: vec2f) -> mat2x2f {
 }
 
 fn sun_at(point: vec2f) -> vec3f {
+    if !SUN_VARIES { return frame.to_sun; }
     let square = square_over(point);
-    var sum = vec3(0.0);
-    for (var corner = 0u; corner < job.sun_corners; corner++) {
-        let step = vec2i(vec2(corner & 1u, corner >> 1u));
-        let share = select(1.0 - square.within, square.within, step == vec2(1));
-        sum += share.x * share.y * suns[square.first + step.y * LATTICE_SIDE + step.x];
-    }
-    return select(frame.to_sun, sum / max(length(sum), 1e-9), job.sun_corners > 0u);
+    let upper = mix(suns[square.first], suns[square.first + 1], square.within.x);
+    let lower = mix(suns[square.first + LATTICE_SIDE], suns[square.first + LATTICE_SIDE + 1], square.within.x);
+    let sum = mix(upper, lower, square.within.y);
+    return sum / max(length(sum), 1e-9);
 }

@@ -16,6 +16,9 @@ struct Surface {
     to_sun: vec3f,
 }
 
+// Whether the atlas has colours.
+override IS_PAINTED = false;
+
 // The mean sine of each sample's horizon, laid out as the atlas is.
 @group(0) @binding(23) var enclosures: texture_2d_array<f32>;
 const LEAST_ENCLOSURE: f32 = -0.25;
@@ -57,10 +60,9 @@ fn surface_at(node: u32, at: vec2f) -> Surface {
     let ends = mix(left.yz, right.yz, within.x);
 
     var paint = vec4(0.0);
-    for (var corner = 0u; corner < job.painted_corners; corner++) {
-        let step = vec2(corner & 1u, corner >> 1u);
-        let share = select(1.0 - within, within, step == vec2(1u));
-        paint += share.x * share.y * paint_at(slot, cell + vec2i(step));
+    if IS_PAINTED {
+        let above = mix(paint_at(slot, cell), paint_at(slot, cell + vec2(1, 0)), within.x);
+        paint = mix(above, mix(paint_at(slot, cell + vec2(0, 1)), paint_at(slot, cell + 1), within.x), within.y);
     }
 
     let scale = f32(1u << nodes[node].level);

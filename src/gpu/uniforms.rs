@@ -62,8 +62,6 @@ pub(crate) struct Job {
     pub slice_across: f32,
     pub slice_half: f32,
     pub slice_share: f32,
-    pub painted_corners: u32,
-    pub sun_corners: u32,
     pub inspection: u32,
     pub stand_ins: u32,
 }

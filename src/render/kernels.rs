@@ -3,6 +3,7 @@
 use rustc_hash::FxHashMap;
 
 use super::camera::Stage;
+use crate::geo::SunField;
 use crate::gpu::{Gpu, Kernel, shaders};
 use crate::{Colors, Layer, Precision, Projection};
 
@@ -21,6 +22,8 @@ pub(super) struct Features {
     colors: u8,
     precision: u8,
     has_water: bool,
+    sun_varies: bool,
+    pub is_painted: bool,
     pub is_draped: bool,
     pub is_cut_out: bool,
     pub keeps_shade: bool,
@@ -30,7 +33,7 @@ pub(super) struct Features {
 type Constants = Vec<(&'static str, u8)>;
 
 impl Features {
-    pub fn of(stage @ Stage { scene, .. }: Stage<'_>) -> Self {
+    pub fn of(stage @ Stage { scene, .. }: Stage<'_>, suns: &SunField) -> Self {
         Self {
             projection: match scene.camera.projection {
                 Projection::Perspective => 0,
@@ -52,6 +55,8 @@ impl Features {
             is_draped: scene.overlays().next().is_some(),
             is_cut_out: stage.is_cut_out(),
             keeps_shade: scene.layers.contains(&Layer::Shade),
+            sun_varies: suns.varies(),
+            is_painted: false,
             is_inspecting: false,
         }
     }
@@ -69,23 +74,21 @@ impl Features {
 
     /// Only those that `pass` depends on, so that a change of the others does not compile it again.
     fn constants(self, pass: Pass) -> Constants {
+        let [is_primary, is_shadow, is_shade] =
+            [Pass::Primary, Pass::Shadow, Pass::Shade].map(|one| one == pass);
         let all = [
-            ("IS_INSPECTING", self.is_inspecting.into()),
-            ("HAS_WATER", self.has_water.into()),
-            ("PROJECTION", if pass == Pass::Shadow && !self.has_water { 0 } else { self.projection }),
-            ("IS_DRAPED", self.is_draped.into()),
-            ("IS_CUT_OUT", self.is_cut_out.into()),
-            ("COLORS", self.colors),
-            ("PRECISION", self.precision),
-            ("KEEPS_SHADE", self.keeps_shade.into()),
+            ("IS_INSPECTING", self.is_inspecting.into(), pass != Pass::Drape),
+            ("HAS_WATER", self.has_water.into(), pass != Pass::Drape),
+            ("PROJECTION", self.projection, is_primary || is_shade || (is_shadow && self.has_water)),
+            ("IS_DRAPED", self.is_draped.into(), is_primary || is_shade),
+            ("IS_CUT_OUT", self.is_cut_out.into(), is_primary || is_shade),
+            ("SUN_VARIES", self.sun_varies.into(), is_shadow || is_shade),
+            ("IS_PAINTED", self.is_painted.into(), is_shade),
+            ("COLORS", self.colors, is_shade),
+            ("PRECISION", self.precision, is_shade),
+            ("KEEPS_SHADE", self.keeps_shade.into(), is_shade),
         ];
-        let count = match pass {
-            Pass::Drape => 0,
-            Pass::Shadow => 3,
-            Pass::Primary => 5,
-            Pass::Shade => all.len(),
-        };
-        all[..count].to_vec()
+        all.into_iter().filter(|&(.., matters)| matters).map(|(name, value, _)| (name, value)).collect()
     }
 }
 

@@ -59,7 +59,7 @@ fn structs_are_laid_out_as_the_shaders_read_them() {
         view_distance_m shadow_reach_m above_m pixel_basis pixel_m pixel_rad cells_per_m pitch floor_m water_m
         drape_levels);
     same!(Job: first_row rows jitter sample_index sample_count pass_budget round slice_index
-        slice_across slice_half slice_share painted_corners sun_corners inspection stand_ins);
+        slice_across slice_half slice_share inspection stand_ins);
     same!(Path: distance_m node at visibility paused_t);
     same!(Node: top_m error_m children seen_children slot level corner slack_m ceiling_m);
     same!(Air: haze ground_albedo sin_sun_elevation altitude_km);

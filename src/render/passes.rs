@@ -72,7 +72,6 @@ pub(super) struct Passes<'a> {
     pace: Pace,
     kernels: Vec<(Pass, Bound)>,
     job: wgpu::Buffer,
-    has_colors: bool,
     workspace: &'a Workspace,
     /// Whether coarser tiles of the drape stand in for most of those that are missing.
     pub is_hasty: bool,
@@ -92,6 +91,8 @@ impl<'a> Passes<'a> {
         let job = gpu.buffer_of("job", &[Job::default()], Usage::STORAGE);
         let Workspace { paths, pauses, draped, film, shades, pixels, .. } = workspace;
 
+        let mut features = plan.features;
+        features.is_painted = tree.atlas.has_colors;
         let bind = |pass: Pass| {
             let (buffers, mut more) = match pass {
                 Pass::Primary => (vec![(9, draped)], vec![]),
@@ -122,19 +123,10 @@ impl<'a> Passes<'a> {
             }
             let buffers = [(0, &frame), (1, &job), (2, &tree.buffer), (3, paths)].into_iter().chain(buffers);
             more.extend(buffers.map(|(binding, buffer)| (binding, buffer.as_entire_binding())));
-            (pass, kernels.get(gpu, pass, plan.features).bind(gpu, more))
+            (pass, kernels.get(gpu, pass, features).bind(gpu, more))
         };
-        let (kernels, has_colors) = (plan.features.passes().map(bind).collect(), tree.atlas.has_colors);
-        Self {
-            gpu: gpu.clone(),
-            plan,
-            pace: renderer.pace,
-            kernels,
-            job,
-            has_colors,
-            workspace,
-            is_hasty: false,
-        }
+        let kernels = features.passes().map(bind).collect();
+        Self { gpu: gpu.clone(), plan, pace: renderer.pace, kernels, job, workspace, is_hasty: false }
     }
 
     /// Runs each kernel on no pixels, since some drivers compile a shader at its first use.
@@ -229,8 +221,6 @@ impl<'a> Passes<'a> {
             sample_index,
             sample_count,
             pass_budget: self.pace.pass_budget,
-            painted_corners: 4 * u32::from(self.has_colors),
-            sun_corners: 4 * u32::from(self.plan.sunward.suns.varies()),
             inspection: self.plan.inspection,
             stand_ins: if self.is_hasty { HASTY_STAND_INS } else { 0 },
             ..Job::default()

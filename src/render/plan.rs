@@ -103,6 +103,7 @@ impl Plan {
             frame,
             air,
             bases: uniforms::bases(grid, scene.north),
+            features: Features::of(stage, &suns),
             suns: uniforms::suns(grid, &suns),
             sunward: Sunward {
                 suns,
@@ -114,7 +115,6 @@ impl Plan {
             slices,
             stops: stops_of(&scene.colors, bounds),
             samples: scene.samples,
-            features: Features::of(stage),
             has_holes: pyramid.has_holes() && scene.water_level_m.is_none(),
             sheet: lens.sheet.map(Arc::new),
             inspection: 0,

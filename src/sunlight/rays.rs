@@ -54,13 +54,19 @@ struct Batch<'a> {
 
 impl<'a> Tracer<'a> {
     pub fn of_shadows(site: &'a Site, ground: &'a Ground) -> Result<Self> {
-        Self::new(site, ground, "shadow", shaders::SHADOW)
+        Self::new(site, ground, "shadow", shaders::SHADOW, &[("SUN_VARIES", 1.0)])
     }
 
-    fn new(site: &'a Site, ground: &'a Ground, label: &str, source: &str) -> Result<Self> {
+    fn new(
+        site: &'a Site,
+        ground: &'a Ground,
+        label: &str,
+        source: &str,
+        constants: &[(&str, f64)],
+    ) -> Result<Self> {
         let gpu = site.gpu.clone().map_or_else(Gpu::new, Ok)?;
         Ok(Self {
-            kernel: Kernel::new(&gpu, label, source, "main", &[]),
+            kernel: Kernel::new(&gpu, label, source, "main", constants),
             bases: gpu.buffer_of("bases", &uniforms::bases(ground.grid(), site.north), Usage::UNIFORM),
             atlas: None,
             buffers: None,
@@ -100,8 +106,7 @@ impl<'a> Tracer<'a> {
             let at = (sample - index * TILE_CELLS as i64).as_vec2();
             wanted[samples.index(sample)].then_some((TileKey { level: 0, index }, at))
         };
-        let (bases, job) =
-            (self.bases.clone(), Job { sun_corners: 4 * u32::from(suns.varies()), ..Job::default() });
+        let bases = self.bases.clone();
         let lattice = self.gpu.buffer_of("suns", &uniforms::suns(ground.grid(), &suns), Usage::UNIFORM);
         let batch = Batch {
             size: samples.size().as_uvec2(),
@@ -114,7 +119,7 @@ impl<'a> Tracer<'a> {
                 error_per_m: ERROR_PER_M,
             },
             start_of: &start_of,
-            jobs: job.for_each_of(&slices).collect(),
+            jobs: Job::default().for_each_of(&slices).collect(),
             own_buffers: &[(5, &bases), (7, &lattice)],
         };
         let values = self.trace(batch, |paths| paths.iter().map(|path| path.visibility).collect())?;
@@ -129,7 +134,7 @@ impl<'a> Tracer<'a> {
         (cell, within): (I64Vec2, DVec2),
         velocities: impl Iterator<Item = DVec2>,
     ) -> Result<Vec<[f64; 2]>> {
-        let mut tracer = Self::new(site, ground, "skyline", shaders::SKYLINE)?;
+        let mut tracer = Self::new(site, ground, "skyline", shaders::SKYLINE, &[])?;
         let bearing = |velocity: DVec2| Bearing {
             velocity: velocity.as_vec2(),
             from_m: site.min_distance_m as f32,
