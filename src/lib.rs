@@ -45,6 +45,8 @@ mod terrain;
 
 mod output;
 
+mod mesh;
+
 mod residency;
 
 mod gpu;
@@ -59,12 +61,13 @@ mod viewer;
 pub use error::{Error, Result};
 pub use geo::{Height, North, Place, Position, Sun};
 pub use gpu::Gpu;
+pub use mesh::{Mesh, MeshFormat, Meshing, Tiled};
 pub use overlay::Overlay;
 pub use paging::{Listener, LoadedTile, Move, TileId};
-pub use palette::{Legend, Ramp};
+pub use palette::{Colors, Legend, Ramp};
 pub use render::{
-    Animation, Camera, Colors, Exposure, Format, Layer, Observer, Picture, Precision, Projection, Renderer,
-    Scene, Sky, Stats,
+    Animation, Camera, Exposure, Format, Layer, Observer, Picture, Precision, Projection, Renderer, Scene,
+    Sky, Stats,
 };
 pub use source::{Departure, Encoding, Import, Layout, Region, SampleType, Source, Unit};
 pub use sunlight::{Horizon, Hours, Map, Measure, Method, Overview, Per, Site, Span, Spell};

@@ -9,17 +9,16 @@ use ridgelight::{Colors, Exposure, Legend, Overlay, Ramp, Scene};
 use super::Usage;
 
 #[derive(Args)]
-#[command(next_help_heading = "Look")]
-pub struct LookFlags {
+pub struct ColorFlags {
     /// natural, plain, a ramp by height (atlas, alpine, desert, globe, viridis), or a gdaldem colour file
     #[arg(long, alias = "colours", value_name = "NAME|FILE", default_value = "natural")]
     colors: PathBuf,
     /// Where natural colours have snow on level ground [default: by latitude and climate]
     #[arg(long, value_name = "METRES")]
-    snow_line: Option<f64>,
+    pub snow_line: Option<f64>,
     /// Natural colours from 0, where forest grows, to 1 in a desert [default: by the place]
     #[arg(long, value_name = "SHARE")]
-    dryness: Option<f64>,
+    pub dryness: Option<f64>,
     /// A raster of classes, in any CRS
     #[arg(long, alias = "landcover", value_name = "FILE")]
     land_cover: Option<PathBuf>,
@@ -29,6 +28,13 @@ pub struct LookFlags {
     /// A GeoTIFF, an image with a world file, a folder of {z}/{x}/{y} tiles, or a plain image to stretch
     #[arg(long, value_name = "FILE")]
     imagery: Option<PathBuf>,
+}
+
+#[derive(Args)]
+#[command(next_help_heading = "Look")]
+pub struct LookFlags {
+    #[command(flatten)]
+    pub colors: ColorFlags,
     /// Flood all that is lower, and any holes
     #[arg(long, value_name = "METRES")]
     water_level: Option<f64>,
@@ -46,11 +52,13 @@ pub struct LookFlags {
 impl LookFlags {
     /// All that needs no file.
     pub fn apply(&self, scene: &mut Scene) {
-        (scene.snow_line_m, scene.dryness) = (self.snow_line, self.dryness);
+        (scene.snow_line_m, scene.dryness) = (self.colors.snow_line, self.colors.dryness);
         (scene.water_level_m, scene.exaggeration) = (self.water_level, self.exaggeration);
         scene.exposure = if self.fixed_exposure { Exposure::Fixed } else { Exposure::Auto }(self.exposure);
     }
+}
 
+impl ColorFlags {
     pub fn open_files(&self, scene: &mut Scene) -> Result<()> {
         scene.colors = match built_in_colors(&self.colors) {
             Some(colors) => colors,

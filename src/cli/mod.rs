@@ -8,6 +8,7 @@ mod info;
 mod lapse_flags;
 mod look_flags;
 mod maps;
+mod mesh;
 mod output;
 mod part_flags;
 mod picture_files;
@@ -60,6 +61,8 @@ enum Command {
     Horizon(Box<horizon::Horizon>),
     /// Tell when a point is lit, day by day
     SunTimes(Box<sun_times::SunTimes>),
+    /// Export a light mesh with a guaranteed error, or tiles of them
+    Mesh(Box<mesh::Mesh>),
     /// Import elevation files into one pyramid, which needs them no more
     Build(build::Build),
     /// Tell what a terrain is and where, and what was assumed
@@ -95,6 +98,7 @@ fn obey() -> anyhow::Result<()> {
             Command::SkyView(sky_view) => sky_view.run(),
             Command::Horizon(horizon) => horizon.run(),
             Command::SunTimes(times) => times.run(),
+            Command::Mesh(mesh) => mesh.run(),
             Command::Build(build) => build.run(),
             Command::Info(info) => info.run(),
             Command::Height(height) => height.run(),

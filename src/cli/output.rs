@@ -92,6 +92,45 @@ impl Draft<'_> {
     }
 }
 
+/// A folder of outputs, which is filled beside the place that it is to take.
+pub struct Folder {
+    name: PathBuf,
+    real: PathBuf,
+    draft: tempfile::TempDir,
+}
+
+impl Folder {
+    /// Files from an earlier run would be mixed up with the new, and others' would be lost.
+    pub fn claim(path: &Path) -> Result<Self> {
+        let claim = || {
+            let real = real_path(path)?;
+            ensure!(!real.exists() || real.read_dir()?.next().is_none(), "it is not empty");
+            let draft = tempfile::Builder::new().prefix(".ridgelight-").tempdir_in(folder_of(&real))?;
+            Ok(Self { name: path.to_owned(), real, draft })
+        };
+        claim().with_context(|| cannot_write(path))
+    }
+
+    pub fn draft_path(&self) -> &Path {
+        self.draft.path()
+    }
+
+    /// Puts its name to a failure to write in it.
+    pub fn explain(&self, error: ridgelight::Error) -> anyhow::Error {
+        match error {
+            ridgelight::Error::Output(error) => anyhow::Error::from(error).context(cannot_write(&self.name)),
+            other => other.into(),
+        }
+    }
+
+    pub fn publish(self) -> Result<()> {
+        let emptied = if self.real.exists() { fs::remove_dir(&self.real) } else { Ok(()) };
+        emptied
+            .and_then(|()| fs::rename(self.draft.path(), &self.real))
+            .with_context(|| cannot_write(&self.name))
+    }
+}
+
 /// Claims a path that must end in one of `extensions`, since `what` is of that format.
 pub fn claim_as(path: &Path, what: &str, extensions: &[&str], taken: &mut Vec<PathBuf>) -> Result<Output> {
     let wrong = format!("{} is {what}, so it must end in .{}", path.display(), extensions.join(" or ."));

@@ -136,7 +136,7 @@ impl Render {
             Usage(needs_numbers.to_owned())
         );
 
-        let inputs = self.terrain.iter().chain(self.scene.look.files()).chain(&self.kind.part.clip);
+        let inputs = self.terrain.iter().chain(self.scene.look.colors.files()).chain(&self.kind.part.clip);
         let mut taken = Output::inputs(&inputs.cloned().collect::<Vec<_>>());
         let saved = self
             .save_scene
@@ -153,7 +153,7 @@ impl Render {
             PictureFiles::claim(&name(&self.output), format, &layers, self.kind.top, &mut taken.clone())
         };
         let first_files = files_of(0)?;
-        self.scene.look.open_files(&mut scene)?;
+        self.scene.look.colors.open_files(&mut scene)?;
 
         let mut shoot = self.prepare(&scene)?;
         let (frames, told) = (shoot.scenes.len(), shoot.terrain.notices().count());

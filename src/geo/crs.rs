@@ -59,6 +59,11 @@ impl Crs {
         angles.is_finite().then(|| angles.map(f64::to_degrees))
     }
 
+    /// Metres in one unit of a projected CRS.
+    pub fn unit_m(&self) -> f64 {
+        self.proj.to_meter()
+    }
+
     pub fn is_in_feet(&self) -> bool {
         (self.proj.to_meter() - 0.3048).abs() < 1e-4
     }

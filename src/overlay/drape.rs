@@ -58,6 +58,28 @@ impl Drape {
         overlays.eq(self.layers.iter().map(|(overlay, _)| overlay))
     }
 
+    /// How many texels along a cell keep all its detail.
+    pub fn pixels_per_cell(&self) -> f64 {
+        let wanted = |(overlay, fitting): &(Overlay, Fitting)| {
+            fitting.pixels_per_cell * if overlay.0.has_classes { 4.0 } else { 1.0 }
+        };
+        self.layers.iter().map(wanted).fold(0.0, f64::max)
+    }
+
+    /// Lays it over the `texels` of `rect`, which are linear. `to_point` gives a texel's point on the grid.
+    pub fn lay(
+        &self,
+        grid: &Grid,
+        rect: Rect,
+        to_point: &dyn Fn(DVec2) -> DVec2,
+        texels: &mut [Vec4],
+    ) -> Result<()> {
+        self.layers.iter().try_for_each(|(overlay, fitting)| {
+            let place = |texel: DVec2| fitting.pixel(grid, to_point(texel));
+            Resampler { overlay: &overlay.0, place: &place, rect, texels }.lay(rect)
+        })
+    }
+
     pub fn tile(&self, grid: &Grid, key: TileKey) -> Result<DrapeTile> {
         let rect = Rect::square(key.index * TILE_CELLS as i64, TILE_CELLS).grown(BORDER as i64);
         let texel_of = |point: DVec2| (point + 0.5) / key.scale() - 0.5;
@@ -68,11 +90,7 @@ impl Drape {
         let filled = Rect { first, end: last + I64Vec2::ONE };
 
         let mut texels = vec![Vec4::ZERO; filled.len()];
-        for (overlay, fitting) in &self.layers {
-            let place = |texel: DVec2| fitting.pixel(grid, (texel + 0.5) * key.scale() - 0.5);
-            Resampler { overlay: &overlay.0, place: &place, rect: filled, texels: &mut texels }
-                .lay(filled)?;
-        }
+        self.lay(grid, filled, &|texel| (texel + 0.5) * key.scale() - 0.5, &mut texels)?;
         let mut full = Vec::with_capacity(rect.len());
         rect.points().for_each(|at| full.push(encoded(texels[filled.index(at.clamp(first, last))])));
         let halved = halve(&full, DRAPE_SIDE);

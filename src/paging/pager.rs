@@ -107,6 +107,11 @@ impl Pager {
         }
     }
 
+    /// For work that reads each tile once, and needs the rest of the budget for itself.
+    pub fn keep_tiles_within(&self, share: f64) {
+        self.pyramid.set_capacity(self.budget().holds(share, TILE_BYTES));
+    }
+
     /// How many tiles may be shown at once.
     pub fn capacity(&self) -> usize {
         lock(&self.shelf).capacity()

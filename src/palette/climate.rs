@@ -46,4 +46,11 @@ impl Climate {
         let snow_line_m = (4125.0 - 105.0 * (place.y.abs() - 28.0).max(0.0)).max(125.0) + 1400.0 * dryness;
         Self { dryness, snow_line_m }
     }
+
+    pub fn overruled(self, dryness: Option<f64>, snow_line_m: Option<f64>) -> Self {
+        Self {
+            dryness: dryness.unwrap_or(self.dryness),
+            snow_line_m: snow_line_m.unwrap_or(self.snow_line_m),
+        }
+    }
 }

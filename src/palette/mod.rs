@@ -2,12 +2,15 @@
 
 mod climate;
 mod color;
+mod ground;
 mod legend;
 mod ramp;
 mod sheet;
 
 pub(crate) use climate::Climate;
 pub(crate) use color::{encoded, linear, linear_of, srgb_of};
+pub use ground::Colors;
+pub(crate) use ground::GroundColors;
 pub use legend::Legend;
 pub use ramp::Ramp;
 pub(crate) use ramp::{MOST_STOPS, Name};

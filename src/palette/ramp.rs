@@ -4,6 +4,7 @@ use std::path::{Path, PathBuf};
 use std::sync::Arc;
 
 use super::sheet;
+use crate::pyramid::Bounds;
 use crate::source::Rgba;
 use crate::{Error, Result};
 
@@ -85,8 +86,19 @@ impl Ramp {
         Ok(Self { name, stops: rows.into_iter().map(stop).collect(), is_stepped })
     }
 
+    /// Metres and then sRGB, from the lowest up. A colour that is not opaque lies over grey.
+    pub(crate) fn opaque_stops(&self, Bounds { low_m, high_m }: Bounds) -> Vec<[f32; 4]> {
+        const GREY: f32 = 0.72;
+        let stop = |(height_m, color): (f64, Rgba)| {
+            let [red, green, blue, opacity] = color.map(|byte| f32::from(byte) / 255.0);
+            let [red, green, blue] = [red, green, blue].map(|channel| GREY + opacity * (channel - GREY));
+            [height_m as f32, red, green, blue]
+        };
+        self.stops_m(low_m.into(), high_m.into()).into_iter().map(stop).collect()
+    }
+
     /// Metres and colours from the lowest up, on a terrain that spans from `low_m` to `high_m`.
-    pub(crate) fn stops_m(&self, low_m: f64, high_m: f64) -> Vec<(f64, Rgba)> {
+    fn stops_m(&self, low_m: f64, high_m: f64) -> Vec<(f64, Rgba)> {
         let in_metres = |stop: &Stop| {
             let height_m =
                 if stop.is_percentage { low_m + stop.height / 100.0 * (high_m - low_m) } else { stop.height };

@@ -28,7 +28,7 @@ pub use files::{Animation, Format};
 pub use observer::Observer;
 pub use picture::{Layer, Picture, Stats};
 pub use renderer::Renderer;
-pub use scene::{Camera, Colors, Exposure, Precision, Projection, Scene, Sky};
+pub use scene::{Camera, Exposure, Precision, Projection, Scene, Sky};
 #[cfg(feature = "viewer")]
 pub(crate) use {
     camera::{Axes, STANDING_EYE_M, Stage},

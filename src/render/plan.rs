@@ -61,8 +61,11 @@ impl Plan {
             (SunField::new(&scene.sun, grid, scene.north)?, slice(radius_rad, scene.shadow_rays));
         let to_sun = suns.at(view.eye);
         let (Exposure::Auto(stops) | Exposure::Fixed(stops)) = scene.exposure;
-        let (climate, (pixel_m, pixel_rad), projection) =
-            (Climate::of(grid), lens.pixel(), scene.camera.projection);
+        let (climate, (pixel_m, pixel_rad), projection) = (
+            Climate::of(grid).overruled(scene.dryness, scene.snow_line_m),
+            lens.pixel(),
+            scene.camera.projection,
+        );
         // A panorama turns about the vertical, whatever its pitch.
         let level = pose.axes.right.xy().perp().extend(0.0);
 
@@ -78,8 +81,8 @@ impl Plan {
             to_sun: to_sun.as_vec3(),
             sun_radius: radius_rad as f32,
             sun_bearing: to_sun.xy().normalize_or(DVec2::Y).as_vec2(),
-            dryness: scene.dryness.unwrap_or(climate.dryness) as f32,
-            snow_line_m: scene.snow_line_m.unwrap_or(climate.snow_line_m) as f32,
+            dryness: climate.dryness as f32,
+            snow_line_m: climate.snow_line_m as f32,
             exposure: stops.exp2() as f32,
             exposure_is_fixed: matches!(scene.exposure, Exposure::Fixed(_)).into(),
             view_distance_m: if projection.is_parallel() { FAR_M } else { view_distance_m } as f32,
@@ -155,16 +158,10 @@ fn reaches_m(stage @ Stage { pyramid, scene, .. }: Stage<'_>, lens: &Lens) -> Re
     }
 }
 
-/// `stops` in `albedo.wgsl`. A colour that is not opaque lies over grey.
-fn stops_of(colors: &Colors, Bounds { low_m, high_m }: Bounds) -> Vec<[f32; 4]> {
-    const GREY: f32 = 0.72;
+/// `stops` in `albedo.wgsl`.
+fn stops_of(colors: &Colors, bounds: Bounds) -> Vec<[f32; 4]> {
     let Colors::Ramp(ramp) = colors else { return Vec::new() };
-    let stop = |(height_m, color): (f64, [u8; 4])| {
-        let [red, green, blue, opacity] = color.map(|byte| f32::from(byte) / 255.0);
-        let [red, green, blue] = [red, green, blue].map(|channel| GREY + opacity * (channel - GREY));
-        [height_m as f32, red, green, blue]
-    };
-    let mut stops: Vec<_> = ramp.stops_m(low_m.into(), high_m.into()).into_iter().map(stop).collect();
+    let mut stops = ramp.opaque_stops(bounds);
     stops.resize(MOST_STOPS, stops.last().copied().unwrap_or_default());
     stops
 }

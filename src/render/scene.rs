@@ -3,7 +3,7 @@
 use glam::UVec2;
 
 use crate::error::check_range;
-use crate::{Error, Layer, North, Overlay, Part, Place, Ramp, Result, Sun};
+use crate::{Colors, Error, Layer, North, Overlay, Part, Place, Result, Sun};
 
 pub(super) const MOST_SIDE: u32 = 32_768;
 
@@ -121,19 +121,6 @@ pub struct Sky {
     pub haze: f64,
     /// The share of light that the land around reflects back into the air and onto slopes.
     pub ground_albedo: f64,
-}
-
-/// How the ground is coloured.
-#[derive(Clone, Debug, Default, PartialEq)]
-#[non_exhaustive]
-pub enum Colors {
-    /// A neutral grey.
-    Plain,
-    /// Fields, forest, meadow, rock and snow, by height, slope and climate.
-    #[default]
-    Natural,
-    /// By height alone.
-    Ramp(Ramp),
 }
 
 /// How bright the picture is. One stop doubles the light.

@@ -1,0 +1,216 @@
+//! `ridgelight mesh`
+
+use std::fs::File;
+use std::io::{BufWriter, Write};
+use std::path::{Path, PathBuf};
+
+use anyhow::{Result, ensure};
+use clap::{Args, ValueEnum};
+use ridgelight::{Error, MeshFormat, Meshing, Scene, Terrain, Tiled};
+
+use super::look_flags::ColorFlags;
+use super::output::{Draft, Folder, Output, has_extension};
+use super::part_flags::PartFlags;
+use super::terrain_flags::TerrainFlags;
+use super::{Usage, progress, tell};
+
+const FORMATS: [(FormatFlag, MeshFormat, &str); 4] = [
+    (FormatFlag::Glb, MeshFormat::Glb, "glb"),
+    (FormatFlag::Obj, MeshFormat::Obj, "obj"),
+    (FormatFlag::Ply, MeshFormat::Ply, "ply"),
+    (FormatFlag::Stl, MeshFormat::Stl, "stl"),
+];
+
+#[derive(Args)]
+#[command(allow_negative_numbers = true, args_override_self = true)]
+pub struct Mesh {
+    /// Elevation files, folders of them, a pyramid, or an endless terrain
+    #[arg(required = true)]
+    terrain: Vec<PathBuf>,
+    /// The mesh to write: .glb, .obj, .ply or .stl. For tiles, a new or empty folder
+    #[arg(short, long, value_name = "OUT.glb")]
+    output: PathBuf,
+    /// Where the name does not tell; quantized-mesh is a tile set for CesiumJS [default for tiles: glb]
+    #[arg(long, value_enum, ignore_case = true)]
+    format: Option<FormatFlag>,
+    /// No sample is farther above or below the mesh [default: 0.1% of the range of heights]
+    #[arg(long, value_name = "METRES")]
+    max_error: Option<f64>,
+    /// Stop at this many, whatever the error
+    #[arg(long, value_name = "N", conflicts_with = "tile_size")]
+    max_vertices: Option<usize>,
+    /// Write a mesh for each square of this many cells, as X_Y.glb; 512 suits most
+    #[arg(long, value_name = "CELLS", value_parser = clap::value_parser!(u32).range(2..=16_384))]
+    tile_size: Option<u32>,
+    #[command(flatten)]
+    part: PartFlags,
+    #[command(flatten)]
+    shape: ShapeFlags,
+    #[command(flatten, next_help_heading = "Colours")]
+    colors: ColorFlags,
+    #[command(flatten)]
+    flags: TerrainFlags,
+}
+
+#[derive(Args)]
+#[command(next_help_heading = "Shape")]
+struct ShapeFlags {
+    /// Close it into a solid, with a flat bottom this far under its lowest point
+    #[arg(long, value_name = "METRES")]
+    base: Option<f64>,
+    /// Flat facets of one colour each, and no texture
+    #[arg(long)]
+    low_poly: bool,
+    /// Multiply all heights
+    #[arg(long, value_name = "FACTOR", default_value_t = 1.0)]
+    exaggeration: f64,
+    /// The mesh's units in a metre: 100 for centimetres, or 0.02 for a print at 1:50,000 in millimetres
+    #[arg(long, value_name = "FACTOR", default_value_t = 1.0)]
+    scale: f64,
+    /// Put the lowest point at height 0
+    #[arg(long)]
+    from_zero: bool,
+    /// Have Y up, as glTF always does
+    #[arg(long)]
+    y_up: bool,
+    /// The most texels along a texture's side
+    #[arg(long, value_name = "N", default_value_t = Meshing::default().texture_side)]
+    texture_size: u32,
+}
+
+#[derive(Clone, Copy, PartialEq, ValueEnum)]
+enum FormatFlag {
+    #[value(alias = "gltf")]
+    Glb,
+    Obj,
+    Ply,
+    Stl,
+    #[value(alias = "cesium")]
+    QuantizedMesh,
+}
+
+impl Mesh {
+    pub fn run(self) -> Result<()> {
+        let mut meshing = self.meshing()?;
+        let is_for_globe = self.format == Some(FormatFlag::QuantizedMesh);
+        let is_folder = is_for_globe || self.tile_size.is_some();
+        let named = FORMATS.into_iter().find(|(.., extension)| has_extension(&self.output, &[extension]));
+        let chosen = FORMATS.into_iter().find(|(flag, ..)| Some(*flag) == self.format).or(named);
+        let name = self.output.display();
+        ensure!(
+            !is_folder || named.is_none(),
+            Usage(format!("tiles go in a folder, so {name} must name one, and --format their kind"))
+        );
+        ensure!(is_folder || chosen.is_some(), Usage(format!("{name} must end in .glb, .obj, .ply or .stl")));
+        ensure!(
+            named.is_none() || named == chosen,
+            Usage(format!("--format is not that of the name {name}"))
+        );
+        let ShapeFlags { base, low_poly, exaggeration, scale, from_zero, y_up, .. } = self.shape;
+        let is_shaped =
+            base.is_some() || low_poly || exaggeration != 1.0 || scale != 1.0 || from_zero || y_up;
+        let is_plain = !is_shaped
+            && self.max_vertices.is_none()
+            && self.tile_size.is_none()
+            && self.colors.files().count() == 1;
+        ensure!(
+            !is_for_globe || is_plain,
+            Usage(
+                "a quantized-mesh tile set holds real heights alone, so it takes only --max-error and a part"
+                    .to_owned()
+            )
+        );
+
+        let (_, format, extension) = chosen.unwrap_or(FORMATS[0]);
+        let inputs = self.terrain.iter().chain(self.colors.files()).chain(&self.part.clip);
+        let mut taken = Output::inputs(&inputs.cloned().collect::<Vec<_>>());
+        if !is_folder {
+            let output = Output::claim(&self.output, &mut taken)?;
+            let mesh = self.open(&mut meshing)?.mesh(&meshing)?;
+            self.write(&mesh, format, &output, &mut taken)?;
+            return report("", mesh.positions().len(), mesh.triangles().len(), mesh.error_m());
+        }
+        let folder = Folder::claim(&self.output)?;
+        let terrain = self.open(&mut meshing)?;
+        let Tiled { tiles, vertices, triangles, error_m, .. } = match self.tile_size {
+            Some(side) => {
+                let take = |[x, y]: [u32; 2], mesh| {
+                    write_tile(&mesh, format, &folder.draft_path().join(format!("{x}_{y}.{extension}")))
+                };
+                terrain.mesh_tiles(&meshing, side, take, progress("meshing"))
+            }
+            None => terrain.write_quantized_mesh(&meshing, folder.draft_path(), progress("meshing")),
+        }
+        .map_err(|error| folder.explain(error))?;
+        folder.publish()?;
+        report(&format!("{tiles} tiles, "), vertices, triangles, error_m)
+    }
+
+    /// All that needs no file.
+    fn meshing(&self) -> Result<Meshing, Usage> {
+        let (mut meshing, shape) = (Meshing::default(), &self.shape);
+        (meshing.max_error_m, meshing.max_vertices, meshing.base_m) =
+            (self.max_error, self.max_vertices, shape.base);
+        (meshing.exaggeration, meshing.scale, meshing.texture_side) =
+            (shape.exaggeration, shape.scale, shape.texture_size);
+        (meshing.starts_at_zero, meshing.is_y_up, meshing.is_low_poly) =
+            (shape.from_zero, shape.y_up, shape.low_poly);
+        (meshing.snow_line_m, meshing.dryness) = (self.colors.snow_line, self.colors.dryness);
+        Ok(meshing.validate().map(|()| meshing)?)
+    }
+
+    fn open(&self, meshing: &mut Meshing) -> Result<Terrain> {
+        let mut scene = Scene::default();
+        self.colors.open_files(&mut scene)?;
+        (meshing.colors, meshing.land_cover, meshing.imagery) =
+            (scene.colors, scene.land_cover, scene.imagery);
+        meshing.part = self.part.part()?;
+        let terrain = self.flags.open(&self.terrain)?;
+        let of_overlays =
+            meshing.land_cover.iter().chain(&meshing.imagery).flat_map(|overlay| overlay.notices());
+        terrain.notices().chain(of_overlays).for_each(|notice| tell("note", notice));
+        Ok(terrain)
+    }
+
+    fn write(
+        &self,
+        mesh: &ridgelight::Mesh,
+        format: MeshFormat,
+        output: &Output,
+        taken: &mut Vec<PathBuf>,
+    ) -> Result<()> {
+        let name = name_of(&self.output);
+        let claim = |(name, bytes): (String, _)| {
+            Ok((Output::claim(&self.output.with_file_name(name), taken)?, bytes))
+        };
+        let companions: Vec<(_, Vec<u8>)> =
+            mesh.companions(format, &name)?.into_iter().map(claim).collect::<Result<_>>()?;
+        let mut drafts = vec![output.draft_slowly(|file| mesh.write(format, &name, file))?.0];
+        for (output, bytes) in &companions {
+            drafts.push(output.draft(|file| file.write_all(bytes))?);
+        }
+        drafts.into_iter().try_for_each(Draft::publish)
+    }
+}
+
+fn name_of(path: &Path) -> String {
+    path.file_stem().unwrap_or_default().to_string_lossy().into_owned()
+}
+
+fn write_tile(mesh: &ridgelight::Mesh, format: MeshFormat, path: &Path) -> ridgelight::Result<()> {
+    let (mut file, name) = (BufWriter::new(File::create(path).map_err(Error::Output)?), name_of(path));
+    mesh.write(format, &name, &mut file)?;
+    file.flush().map_err(Error::Output)?;
+    let companions = mesh.companions(format, &name)?;
+    companions
+        .into_iter()
+        .try_for_each(|(name, bytes)| std::fs::write(path.with_file_name(name), bytes))
+        .map_err(Error::Output)
+}
+
+fn report(tiles: &str, vertices: usize, triangles: usize, error_m: f64) -> Result<()> {
+    Ok(writeln!(
+        std::io::stdout(),
+        "{tiles}{vertices} vertices, {triangles} triangles, largest error {error_m:.3} m"
+    )?)
+}

@@ -1,0 +1,156 @@
+//! Binary glTF 2.0.
+
+use std::io::Write;
+
+use glam::Vec3;
+use serde_json::{Value, json};
+
+use super::little_endian;
+use crate::mesh::Mesh;
+use crate::mesh::paint::SIDE_COLOR;
+use crate::mesh::plot::y_up;
+use crate::output::SOFTWARE;
+use crate::palette::linear;
+use crate::{Error, Result};
+
+/// The format's codes, which are OpenGL's.
+const UNSIGNED_SHORT: u32 = 5123;
+const UNSIGNED_INT: u32 = 5125;
+const FLOAT: u32 = 5126;
+const VERTICES: u32 = 34962;
+const INDICES: u32 = 34963;
+const CLAMP_TO_EDGE: u32 = 33071;
+const LINEAR: u32 = 9729;
+const TRILINEAR: u32 = 9987;
+
+/// The binary chunk, and what tells of it.
+#[derive(Default)]
+struct Buffer {
+    bytes: Vec<u8>,
+    views: Vec<Value>,
+    accessors: Vec<Value>,
+    is_y_up: bool,
+}
+
+impl Buffer {
+    fn view(&mut self, bytes: &[u8]) -> usize {
+        self.views.push(json!({ "buffer": 0, "byteOffset": self.bytes.len(), "byteLength": bytes.len() }));
+        self.bytes.extend(bytes);
+        self.bytes.resize(self.bytes.len().next_multiple_of(4), 0);
+        self.views.len() - 1
+    }
+
+    fn accessor(&mut self, bytes: &[u8], count: usize, kind: &str, component: u32) -> usize {
+        let view = self.view(bytes);
+        self.views[view]["target"] = json!(if kind == "SCALAR" { INDICES } else { VERTICES });
+        self.accessors
+            .push(json!({ "bufferView": view, "count": count, "type": kind, "componentType": component }));
+        self.accessors.len() - 1
+    }
+
+    fn vectors(&mut self, vectors: impl Iterator<Item = Vec3>) -> usize {
+        let vectors: Vec<_> =
+            vectors.map(|vector| if self.is_y_up { vector } else { y_up(vector) }).collect();
+        let accessor = self.accessor(
+            little_endian(bytemuck::cast_slice(&vectors)).as_flattened(),
+            vectors.len(),
+            "VEC3",
+            FLOAT,
+        );
+        let (least, most) =
+            vectors.iter().fold((Vec3::MAX, Vec3::MIN), |(least, most), &at| (least.min(at), most.max(at)));
+        (self.accessors[accessor]["min"], self.accessors[accessor]["max"]) =
+            (json!(least.to_array()), json!(most.to_array()));
+        accessor
+    }
+
+    fn smooth(&mut self, mesh: &Mesh) -> Value {
+        let indices = mesh.triangles[..mesh.ground_triangles].as_flattened();
+        let count = indices.iter().max().map_or(0, |&last| last as usize + 1);
+        // An index of all ones would restart a strip.
+        let (size, component) = if count < 0xffff { (2, UNSIGNED_SHORT) } else { (4, UNSIGNED_INT) };
+        let bytes: Vec<_> =
+            indices.iter().flat_map(|index| index.to_le_bytes().into_iter().take(size)).collect();
+        json!({
+            "indices": self.accessor(&bytes, indices.len(), "SCALAR", component),
+            "attributes": {
+                "POSITION": self.vectors(mesh.positions[..count].iter().copied()),
+                "NORMAL": self.vectors(mesh.normals[..count].iter().copied()),
+                "TEXCOORD_0": self.accessor(little_endian(mesh.uvs()[..count].as_flattened()).as_flattened(), count, "VEC2", FLOAT),
+            },
+        })
+    }
+
+    /// Each triangle has corners of its own.
+    fn flat(&mut self, mesh: &Mesh, triangles: &[[u32; 3]], colors: impl Iterator<Item = [u8; 3]>) -> Value {
+        let in_shorts = |[red, green, blue]: [u8; 3]| {
+            linear([red, green, blue, 255])
+                .to_array()
+                .map(|share| ((65_535.0 * share + 0.5) as u16).to_le_bytes())
+        };
+        let colors: Vec<_> = colors
+            .take(triangles.len())
+            .flat_map(|color| [in_shorts(color); 3])
+            .flatten()
+            .flatten()
+            .collect();
+        let colors = self.accessor(&colors, 3 * triangles.len(), "VEC4", UNSIGNED_SHORT);
+        self.accessors[colors]["normalized"] = json!(true);
+        json!({
+            "attributes": {
+                "POSITION": self.vectors(triangles.as_flattened().iter().map(|&index| mesh.positions[index as usize])),
+                "NORMAL": self.vectors(triangles.iter().flat_map(|&triangle| [mesh.face_normal(triangle); 3])),
+                "COLOR_0": colors,
+            },
+        })
+    }
+}
+
+pub(super) fn write(mesh: &Mesh, name: &str, writer: &mut dyn Write) -> Result<()> {
+    let mut buffer = Buffer { is_y_up: mesh.is_y_up, ..Buffer::default() };
+    let extras: serde_json::Map<_, _> =
+        mesh.origin.iter().map(|(name, value)| ((*name).to_owned(), value.clone())).collect();
+    let mut document = json!({
+        "asset": { "version": "2.0", "generator": SOFTWARE },
+        "scene": 0,
+        "scenes": [{ "nodes": [0] }],
+        "nodes": [{ "name": name, "mesh": 0, "extras": extras }],
+    });
+    let matt = json!({ "metallicFactor": 0, "roughnessFactor": 1 });
+    let mut parts = Vec::new();
+    if mesh.is_low_poly() {
+        parts.push(("facets", buffer.flat(mesh, &mesh.triangles, mesh.facet_colors()?.into_iter()), matt));
+    } else {
+        let mut textured = matt.clone();
+        textured["baseColorTexture"] = json!({ "index": 0 });
+        parts.push(("ground", buffer.smooth(mesh), textured));
+        let base = &mesh.triangles[mesh.ground_triangles..];
+        parts.extend(
+            (!base.is_empty())
+                .then(|| ("base", buffer.flat(mesh, base, std::iter::repeat(SIDE_COLOR)), matt)),
+        );
+        document["images"] = json!([{ "bufferView": buffer.view(&mesh.jpeg()?), "mimeType": "image/jpeg" }]);
+        document["samplers"] = json!([{ "magFilter": LINEAR, "minFilter": TRILINEAR, "wrapS": CLAMP_TO_EDGE, "wrapT": CLAMP_TO_EDGE }]);
+        document["textures"] = json!([{ "source": 0, "sampler": 0 }]);
+    }
+    let with_material = |(n, (name, mut primitive, look)): (usize, (&str, Value, Value))| {
+        primitive["material"] = json!(n);
+        (primitive, json!({ "name": name, "pbrMetallicRoughness": look }))
+    };
+    let (primitives, materials): (Vec<_>, Vec<_>) = parts.into_iter().enumerate().map(with_material).unzip();
+    document["meshes"] = json!([{ "name": name, "primitives": primitives }]);
+    document["materials"] = materials.into();
+    document["buffers"] = json!([{ "byteLength": buffer.bytes.len() }]);
+    (document["bufferViews"], document["accessors"]) = (buffer.views.into(), buffer.accessors.into());
+
+    let mut text = document.to_string().into_bytes();
+    text.resize(text.len().next_multiple_of(4), b' ');
+    let length = u32::try_from(28 + text.len() + buffer.bytes.len()).map_err(|_| {
+        Error::TooLarge("a glTF file holds 4 GiB at most: mesh it in tiles with --tile-size".to_owned())
+    })?;
+    let [version, length, text_length, binary_length] =
+        [2, length, text.len() as u32, buffer.bytes.len() as u32].map(u32::to_le_bytes);
+    let pieces: [&[u8]; 9] =
+        [b"glTF", &version, &length, &text_length, b"JSON", &text, &binary_length, b"BIN\0", &buffer.bytes];
+    pieces.into_iter().try_for_each(|piece| writer.write_all(piece)).map_err(Error::Output)
+}

@@ -1,0 +1,91 @@
+//! Wavefront OBJ, and its materials.
+
+use std::collections::BTreeMap;
+use std::io::{self, Write};
+
+use crate::mesh::Mesh;
+use crate::mesh::paint::SIDE_COLOR;
+use crate::palette::linear;
+use crate::{Error, Result};
+
+/// The format has no way to quote a name.
+fn plain(name: &str) -> String {
+    name.replace(|c: char| !c.is_alphanumeric() && !"-_.".contains(c), "_")
+}
+
+/// The triangles that are flat, by their colours. Those are rounded, since each takes a material.
+fn facets(mesh: &Mesh) -> Result<BTreeMap<[u8; 3], Vec<[u32; 3]>>> {
+    let mut facets = BTreeMap::<_, Vec<_>>::new();
+    if mesh.is_low_poly() {
+        let rounded = mesh.facet_colors()?.into_iter().map(|color| color.map(|byte| byte / 8 * 8 + 4));
+        rounded
+            .zip(&mesh.triangles)
+            .for_each(|(color, &triangle)| facets.entry(color).or_default().push(triangle));
+    } else if mesh.ground_triangles < mesh.triangles.len() {
+        facets.insert(SIDE_COLOR, mesh.triangles[mesh.ground_triangles..].to_vec());
+    }
+    Ok(facets)
+}
+
+fn material([red, green, blue]: [u8; 3]) -> String {
+    format!("color_{red:02x}{green:02x}{blue:02x}")
+}
+
+pub(super) fn write(mesh: &Mesh, name: &str, writer: &mut dyn Write) -> Result<()> {
+    let facets = facets(mesh)?;
+    let mut write = || -> io::Result<()> {
+        mesh.comments().try_for_each(|comment| writeln!(writer, "# {comment}"))?;
+        writeln!(writer, "mtllib {0}.mtl\no {0}", plain(name))?;
+        mesh.positions.iter().try_for_each(|at| writeln!(writer, "v {} {} {}", at.x, at.y, at.z))?;
+        mesh.uvs.iter().try_for_each(|uv| writeln!(writer, "vt {:.6} {:.6}", uv.x, 1.0 - uv.y))?;
+        let smooth = if mesh.is_low_poly() { &[] } else { &mesh.normals[..] };
+        let flat = facets.values().flatten().map(|&triangle| mesh.face_normal(triangle));
+        smooth
+            .iter()
+            .copied()
+            .chain(flat)
+            .try_for_each(|way| writeln!(writer, "vn {:.4} {:.4} {:.4}", way.x, way.y, way.z))?;
+
+        if !mesh.is_low_poly() {
+            writeln!(writer, "usemtl ground")?;
+            for [a, b, c] in
+                mesh.triangles[..mesh.ground_triangles].iter().map(|triangle| triangle.map(|index| index + 1))
+            {
+                writeln!(writer, "f {a}/{a}/{a} {b}/{b}/{b} {c}/{c}/{c}")?;
+            }
+        }
+        let mut normals = smooth.len() + 1..;
+        for (&color, triangles) in &facets {
+            writeln!(writer, "usemtl {}", material(color))?;
+            for ([a, b, c], n) in
+                triangles.iter().map(|triangle| triangle.map(|index| index + 1)).zip(&mut normals)
+            {
+                writeln!(writer, "f {a}/{a}/{n} {b}/{b}/{n} {c}/{c}/{n}")?;
+            }
+        }
+        Ok(())
+    };
+    write().map_err(Error::Output)
+}
+
+pub(super) fn companions(mesh: &Mesh, name: &str) -> Result<Vec<(String, Vec<u8>)>> {
+    let (mut files, name) = (Vec::new(), plain(name));
+    let described = |color @ [red, green, blue]: [u8; 3]| {
+        let diffuse = linear([red, green, blue, 255]);
+        format!(
+            "newmtl {}\nKd {:.4} {:.4} {:.4}\nKs 0 0 0\n",
+            material(color),
+            diffuse.x,
+            diffuse.y,
+            diffuse.z
+        )
+    };
+    let mut materials: String = facets(mesh)?.into_keys().map(described).collect();
+    if !mesh.is_low_poly() {
+        // Not plain `name.jpg`, which may well be the imagery, or a picture of the same terrain.
+        materials += &format!("newmtl ground\nKd 1 1 1\nKs 0 0 0\nmap_Kd {name}_texture.jpg\n");
+        files.push((format!("{name}_texture.jpg"), mesh.jpeg()?));
+    }
+    files.push((format!("{name}.mtl"), materials.into_bytes()));
+    Ok(files)
+}

@@ -1,0 +1,164 @@
+//! A tile set for CesiumJS: the terrain resampled onto each level of the globe's own tiling, and meshed.
+//!
+//! Level 0 has two tiles of 180° a side. Columns count from the date line, and rows from the south pole.
+
+mod quantized;
+mod resample;
+
+use std::path::Path;
+use std::sync::Mutex;
+
+use glam::{DVec2, I64Vec2, U16Vec2};
+use serde_json::json;
+
+use super::tiles::MOST_TILES;
+use super::tin::{Goal, Heights, Tin};
+use super::{Meshing, Tiled};
+use crate::crew::on_threads;
+use crate::geo::cell_size_m;
+use crate::source::Rect;
+use crate::{Error, North, Result, Terrain, lock};
+use resample::{CELLS, Resampler, SIDE};
+
+const RADIUS_M: f64 = 6_378_137.0;
+/// CesiumJS takes level 0 to be off by four times this, and each level after it by half as much.
+const ROOT_ERROR_M: f64 = 19_267.0;
+const DEEPEST_LEVEL: u32 = 24;
+
+#[derive(Clone, Copy)]
+struct Address {
+    level: u32,
+    index: I64Vec2,
+}
+
+fn span_deg(level: u32) -> f64 {
+    180.0 / f64::from(1u32 << level)
+}
+
+impl Address {
+    /// The longitude and latitude of a place in it, which counts cells east and north.
+    fn place_deg(self, cells: DVec2) -> DVec2 {
+        (self.index.as_dvec2() + cells / CELLS as f64) * span_deg(self.level) - DVec2::new(180.0, 90.0)
+    }
+}
+
+impl Terrain {
+    /// Writes quantized-mesh tiles and their `layer.json` into `folder`. Of `meshing` it takes the part and the
+    /// largest error, which holds on the deepest level, at points as dense as the terrain's samples or denser.
+    pub fn write_quantized_mesh(
+        &self,
+        meshing: &Meshing,
+        folder: impl AsRef<Path>,
+        on_progress: impl FnMut(f64) + Send,
+    ) -> Result<Tiled> {
+        meshing.validate()?;
+        let (folder, grid) = (folder.as_ref(), self.pyramid().grid());
+        let samples = meshing.part.of(grid)?.samples;
+        let resampler = Resampler::new(self.pyramid(), samples)?;
+        let cell_m = cell_size_m(grid.basis(samples.centre(), North::True)).max_element();
+        let deepest = (((std::f64::consts::PI * RADIUS_M / CELLS as f64 / cell_m).log2() - 0.01).ceil()
+            as u32)
+            .min(DEEPEST_LEVEL);
+        let available: Vec<_> = (0..=deepest).map(|level| covering(resampler.area_deg, level)).collect();
+        let count: usize = available.iter().flatten().map(|tiles| tiles.len()).sum();
+        if count > MOST_TILES {
+            return Err(Error::TooLarge(format!(
+                "that is {count} tiles, and the limit is {MOST_TILES}: give a part with --bounds"
+            )));
+        }
+        let addresses: Vec<_> = (0..)
+            .zip(&available)
+            .flat_map(|(level, rects)| {
+                rects.iter().flat_map(|tiles| tiles.points()).map(move |index| Address { level, index })
+            })
+            .collect();
+
+        // All tiles round heights alike, or neighbours would differ along their edge.
+        let bounds = self.pyramid().bounds();
+        let step_m = quantized::step_for(bounds.high_m.max(0.0) - bounds.low_m.min(0.0));
+        let limit_m = meshing.error_m(self);
+        let tally = Mutex::new((Tiled::default(), on_progress));
+        on_threads(rayon::current_num_threads(), count, |n| {
+            let address @ Address { level, index } = addresses[n];
+            let error_m = if level == deepest {
+                limit_m
+            } else {
+                limit_m.max((ROOT_ERROR_M / f64::from(1u32 << level)) as f32)
+            };
+            let values: Vec<_> = resampler
+                .heights(address)?
+                .into_iter()
+                .map(|height_m| (height_m / step_m).round() * step_m)
+                .collect();
+            let heights =
+                Heights { values: &values[SIDE + 1..], stride: SIDE, last: U16Vec2::splat(CELLS as u16) };
+            let goal = Goal {
+                error_m: (error_m - step_m / 2.0).max(0.0),
+                most_vertices: usize::MAX,
+                pins: for_curvature(level, error_m),
+                has_seams: true,
+            };
+            let tin = Tin::new(heights, goal);
+            let path = folder.join(format!("{level}/{}/{}.terrain", index.x, index.y));
+            write_file(&path, &quantized::encode(address, &tin, &values, step_m))?;
+
+            let (tiled, on_progress) = &mut *lock(&tally);
+            tiled.add(
+                tin.vertices.len(),
+                tin.triangles.len(),
+                if level == deepest { (tin.error_m + step_m / 2.0).into() } else { 0.0 },
+            );
+            on_progress(tiled.tiles as f64 / count as f64);
+            Ok(())
+        })?;
+        write_file(&folder.join("layer.json"), format!("{:#}\n", layer(&available)).as_bytes())?;
+        Ok(lock(&tally).0.clone())
+    }
+}
+
+fn write_file(path: &Path, bytes: &[u8]) -> Result<()> {
+    std::fs::create_dir_all(path.with_file_name(""))
+        .and_then(|()| std::fs::write(path, bytes))
+        .map_err(|error| Error::write(path, error))
+}
+
+/// The tiles over an area, which are two rectangles if it crosses the date line. Both roots are always there.
+fn covering((least, most): (DVec2, DVec2), level: u32) -> Vec<Rect> {
+    let all = Rect { first: I64Vec2::ZERO, end: I64Vec2::new(2, 1) << level };
+    let [first, last] = [least, most].map(|place| (place + DVec2::new(180.0, 90.0)) / span_deg(level));
+    let mut tiles = Rect { first: first.floor().as_i64vec2(), end: last.ceil().as_i64vec2() };
+    if level == 0 || tiles.size().x >= all.size().x {
+        (tiles.first.x, tiles.end.x) = (0, all.end.x);
+    }
+    [-1, 0, 1]
+        .into_iter()
+        .filter_map(|turns| tiles.moved(I64Vec2::new(turns * all.end.x, 0)).overlap(all))
+        .collect()
+}
+
+/// Triangles are flat and the globe is not, so even the sea needs a lattice of vertices.
+fn for_curvature(level: u32, error_m: f32) -> Vec<U16Vec2> {
+    let parts = span_deg(level).to_radians() * (RADIUS_M / (4.0 * f64::from(error_m))).sqrt();
+    let parts = (parts.ceil() as usize).clamp(1, 64).next_power_of_two();
+    Rect::square(I64Vec2::ZERO, parts + 1)
+        .points()
+        .map(|at| (at * (CELLS / parts) as i64).as_u16vec2())
+        .collect()
+}
+
+fn layer(available: &[Vec<Rect>]) -> serde_json::Value {
+    let range = |tiles: &Rect| json!({ "startX": tiles.first.x, "startY": tiles.first.y, "endX": tiles.end.x - 1, "endY": tiles.end.y - 1 });
+    json!({
+        "tilejson": "2.1.0",
+        "format": "quantized-mesh-1.0",
+        "version": "1.0.0",
+        "scheme": "tms",
+        "projection": "EPSG:4326",
+        "bounds": [-180, -90, 180, 90],
+        "tiles": ["{z}/{x}/{y}.terrain"],
+        "extensions": ["octvertexnormals"],
+        "minzoom": 0,
+        "maxzoom": available.len() - 1,
+        "available": available.iter().map(|rects| rects.iter().map(range).collect()).collect::<Vec<Vec<_>>>(),
+    })
+}

@@ -1,0 +1,80 @@
+//! Terrain as triangles, made on the processor alone.
+
+mod files;
+mod globe;
+mod meshing;
+mod paint;
+mod plot;
+mod solid;
+mod tiles;
+mod tin;
+
+use std::fmt;
+
+use glam::{Vec2, Vec3};
+
+pub use files::MeshFormat;
+pub use meshing::Meshing;
+pub use tiles::Tiled;
+
+/// Triangles in metres from the south-west sample, with X east, Y north and Z up, unless
+/// [`Meshing`] says otherwise. They face outward, with their corners counter-clockwise.
+#[derive(Clone)]
+pub struct Mesh {
+    positions: Vec<Vec3>,
+    normals: Vec<Vec3>,
+    /// From the first column and row, as an image counts.
+    uvs: Vec<Vec2>,
+    /// The ground's, and then those of any base.
+    triangles: Vec<[u32; 3]>,
+    ground_triangles: usize,
+    is_y_up: bool,
+    error_m: f64,
+    /// For a file's reader: what places it on the earth, by name.
+    origin: Vec<(&'static str, serde_json::Value)>,
+    painter: paint::Painter,
+}
+
+impl Mesh {
+    /// One for each vertex.
+    pub fn positions(&self) -> &[[f32; 3]] {
+        bytemuck::cast_slice(&self.positions)
+    }
+
+    /// A unit vector for each vertex.
+    pub fn normals(&self) -> &[[f32; 3]] {
+        bytemuck::cast_slice(&self.normals)
+    }
+
+    /// Each vertex's place between the first column and row, at 0,0, and the last, at 1,1.
+    pub fn uvs(&self) -> &[[f32; 2]] {
+        bytemuck::cast_slice(&self.uvs)
+    }
+
+    /// Indices of vertices. Any base comes after the ground.
+    pub fn triangles(&self) -> &[[u32; 3]] {
+        &self.triangles
+    }
+
+    /// How far above or below it the farthest sample is, in the terrain's own metres.
+    pub fn error_m(&self) -> f64 {
+        self.error_m
+    }
+
+    fn face_normal(&self, triangle: [u32; 3]) -> Vec3 {
+        let [a, b, c] = triangle.map(|index| self.positions[index as usize].as_dvec3());
+        (b - a)
+            .cross(c - a)
+            .normalize_or(if self.is_y_up { glam::DVec3::Y } else { glam::DVec3::Z })
+            .as_vec3()
+    }
+}
+
+impl fmt::Debug for Mesh {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        f.debug_struct("Mesh")
+            .field("vertices", &self.positions.len())
+            .field("error_m", &self.error_m)
+            .finish_non_exhaustive()
+    }
+}

@@ -1,0 +1,180 @@
+//! A mesh's colours, as a map would show them in full light: for a texture, for vertices or for facets.
+
+use std::sync::Arc;
+
+use glam::{DMat2, DVec2, I64Vec2, Vec2, Vec3, Vec4};
+use image::RgbImage;
+
+use super::{Mesh, Meshing};
+use crate::overlay::Drape;
+use crate::palette::{Climate, GroundColors, encoded};
+use crate::pyramid::Pyramid;
+use crate::source::{Field, Rect};
+use crate::{North, Result, Terrain};
+
+/// sRGB, of a base.
+pub(super) const SIDE_COLOR: [u8; 3] = [167, 154, 139];
+/// Of the budget, for the overlays' tiles.
+const OVERLAY_SHARE: f64 = 0.1;
+const BAND_ROWS: i64 = 128;
+
+/// What all the meshes of one terrain share.
+pub(super) struct Paints {
+    pyramid: Arc<Pyramid>,
+    ground: GroundColors,
+    drape: Option<Drape>,
+    texture_side: u32,
+    is_low_poly: bool,
+}
+
+#[derive(Clone)]
+pub(super) struct Painter {
+    pub paints: Arc<Paints>,
+    /// The heights of `rect`, and some around it.
+    pub field: Arc<Field>,
+    pub rect: Rect,
+}
+
+impl Paints {
+    pub fn new(terrain: &Terrain, meshing: &Meshing) -> Result<Self> {
+        let (pyramid, overlays) =
+            (terrain.pager.pyramid.clone(), meshing.land_cover.iter().chain(&meshing.imagery));
+        let climate = Climate::of(pyramid.grid()).overruled(meshing.dryness, meshing.snow_line_m);
+        let budget = terrain.pager.budget().part(OVERLAY_SHARE);
+        Ok(Self {
+            ground: GroundColors::new(&meshing.colors, climate, pyramid.bounds()),
+            drape: overlays
+                .clone()
+                .next()
+                .map(|_| Drape::new(overlays, pyramid.grid(), budget))
+                .transpose()?,
+            texture_side: meshing.texture_side,
+            is_low_poly: meshing.is_low_poly,
+            pyramid,
+        })
+    }
+}
+
+impl Painter {
+    /// The ground's own colour at each place, by its UV.
+    fn ground(&self) -> impl Fn(Vec2) -> Vec3 {
+        let Self { field, rect, paints } = self;
+        let to_metres: DMat2 = paints.pyramid.grid().basis(rect.centre(), North::True).transpose();
+        let (to_metres, cells, stride) =
+            (to_metres.as_mat2(), (rect.size() - 1).as_vec2(), field.rect.size().x);
+        move |uv| {
+            let cell = (uv * cells).as_usizevec2().min(rect.size() - 2);
+            let (first, within) =
+                (field.rect.index(rect.first + cell.as_i64vec2()), uv * cells - cell.as_vec2());
+            let mut sum = Vec4::ZERO;
+            for (step, share) in [
+                (0, (1.0 - within.x) * (1.0 - within.y)),
+                (1, within.x * (1.0 - within.y)),
+                (stride, (1.0 - within.x) * within.y),
+                (stride + 1, within.x * within.y),
+            ] {
+                let (index, height_m) = (first + step, field.values[first + step]);
+                let rise = |step: usize| {
+                    let (before, after) =
+                        (height_m - field.values[index - step], field.values[index + step] - height_m);
+                    [before.midpoint(after), before, after]
+                        .into_iter()
+                        .find(|rise| !rise.is_nan())
+                        .unwrap_or(0.0)
+                };
+                if share > 0.0 && !height_m.is_nan() {
+                    sum += share * Vec4::new(rise(1), rise(stride), height_m, 1.0);
+                }
+            }
+            let mean = sum / sum.w.max(1e-9);
+            paints.ground.at(mean.z, (to_metres * Vec2::new(mean.x, mean.y)).length())
+        }
+    }
+
+    /// It has a texel for each cell, or more where the overlays have the detail.
+    pub fn texture(&self) -> Result<RgbImage> {
+        let (paints, cells) = (&self.paints, (self.rect.size() - 1).as_dvec2());
+        let wanted = cells * paints.drape.as_ref().map_or(1.0, |drape| drape.pixels_per_cell().max(1.0));
+        let size = (wanted * (f64::from(paints.texture_side) / wanted.max_element()).min(1.0))
+            .round()
+            .max(DVec2::ONE);
+        let (ground, mut texture) = (self.ground(), RgbImage::new(size.x as u32, size.y as u32));
+        let to_point = |texel: DVec2| self.rect.area().0 + (texel + 0.5) / size * cells;
+        for (band, pixels) in (0..).zip(texture.chunks_mut(3 * BAND_ROWS as usize * size.x as usize)) {
+            let end = size.as_i64vec2().min(I64Vec2::new(i64::MAX, (band + 1) * BAND_ROWS));
+            let rect = Rect { first: I64Vec2::new(0, band * BAND_ROWS), end };
+            let mut texels: Vec<_> = rect
+                .points()
+                .map(|texel| ground(((texel.as_dvec2() + 0.5) / size).as_vec2()).extend(1.0))
+                .collect();
+            paints
+                .drape
+                .iter()
+                .try_for_each(|drape| drape.lay(paints.pyramid.grid(), rect, &to_point, &mut texels))?;
+            pixels
+                .as_chunks_mut()
+                .0
+                .iter_mut()
+                .zip(texels)
+                .for_each(|(pixel, texel)| *pixel = opaque(texel.truncate()));
+        }
+        Ok(texture)
+    }
+
+    /// The colour at each UV.
+    fn sampler(&self) -> Result<impl Fn(Vec2) -> [u8; 3]> {
+        let (texture, ground) =
+            (self.paints.drape.as_ref().map(|_| self.texture()).transpose()?, self.ground());
+        Ok(move |uv: Vec2| match &texture {
+            Some(texture) => {
+                let size = glam::UVec2::from(texture.dimensions());
+                texture[(uv * size.as_vec2()).as_uvec2().min(size - 1).into()].0
+            }
+            None => opaque(ground(uv)),
+        })
+    }
+}
+
+fn opaque(linear: Vec3) -> [u8; 3] {
+    let [red, green, blue, _] = encoded(linear.extend(1.0));
+    [red, green, blue]
+}
+
+impl Mesh {
+    pub(super) fn is_low_poly(&self) -> bool {
+        self.painter.paints.is_low_poly
+    }
+
+    pub(super) fn vertex_colors(&self) -> Result<Vec<[u8; 3]>> {
+        Ok(self.uvs.iter().copied().map(self.painter.sampler()?).collect())
+    }
+
+    /// Each triangle has the most typical of the colours at some places in it. A mean would belong to no class.
+    pub(super) fn facet_colors(&self) -> Result<Vec<[u8; 3]>> {
+        const PLACES: [[f32; 3]; 7] = [
+            [4.0, 4.0, 4.0],
+            [8.0, 2.0, 2.0],
+            [2.0, 8.0, 2.0],
+            [2.0, 2.0, 8.0],
+            [5.0, 5.0, 2.0],
+            [5.0, 2.0, 5.0],
+            [2.0, 5.0, 5.0],
+        ];
+        let color_at = self.painter.sampler()?;
+        let typical = |triangle: &[u32; 3]| {
+            let [a, b, c] = triangle.map(|index| self.uvs[index as usize]);
+            let colors = PLACES.map(|[x, y, z]| color_at((a * x + b * y + c * z) / 12.0));
+            let strangeness = |color: &[u8; 3]| -> u32 {
+                colors
+                    .iter()
+                    .flat_map(|other| other.iter().zip(color))
+                    .map(|(a, b)| u32::from(a.abs_diff(*b)))
+                    .sum()
+            };
+            colors.into_iter().min_by_key(strangeness).unwrap_or_default()
+        };
+        let mut colors: Vec<_> = self.triangles[..self.ground_triangles].iter().map(typical).collect();
+        colors.resize(self.triangles.len(), SIDE_COLOR);
+        Ok(colors)
+    }
+}

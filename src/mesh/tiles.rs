@@ -1,0 +1,92 @@
+//! Terrain of any size, as meshes that meet exactly.
+
+use std::sync::Mutex;
+
+use glam::I64Vec2;
+
+use super::plot::{Plot, WORK_SHARE};
+use super::tin::VERTEX_BYTES;
+use super::{Mesh, Meshing};
+use crate::crew::on_threads;
+use crate::error::check_range;
+use crate::source::Rect;
+use crate::{Error, Result, Terrain, lock};
+
+pub(super) const MOST_TILES: usize = 1 << 22;
+
+/// What a set of meshes came to.
+#[derive(Clone, Debug, Default)]
+#[non_exhaustive]
+pub struct Tiled {
+    /// How many there are.
+    pub tiles: usize,
+    /// In all of them, those on a shared edge counting for each.
+    pub vertices: usize,
+    /// In all of them.
+    pub triangles: usize,
+    /// The largest of their errors.
+    pub error_m: f64,
+}
+
+impl Tiled {
+    pub(super) fn add(&mut self, vertices: usize, triangles: usize, error_m: f64) {
+        (self.tiles, self.vertices, self.triangles) =
+            (self.tiles + 1, self.vertices + vertices, self.triangles + triangles);
+        self.error_m = self.error_m.max(error_m);
+    }
+}
+
+impl Terrain {
+    /// Makes a mesh of each square of `side` cells that has data, as many at once as there are cores and
+    /// memory for. `take` gets its column and row among them, from 0, on any thread. All share one origin,
+    /// and neighbours have the very same vertices and normals along their edge.
+    pub fn mesh_tiles(
+        &self,
+        meshing: &Meshing,
+        side: u32,
+        take: impl Fn([u32; 2], Mesh) -> Result<()> + Sync,
+        on_progress: impl FnMut(f64) + Send,
+    ) -> Result<Tiled> {
+        check_range("a tile's size", side, 2..=16_384)?;
+        if meshing.max_vertices.is_some() {
+            return Err(Error::Invalid(
+                "tiles must agree on their edges, so they take a largest error and no number of vertices"
+                    .to_owned(),
+            ));
+        }
+        let (plot, budget) = (Plot::new(self, meshing)?, self.pager.budget().part(WORK_SHARE));
+        let (samples, side) = (plot.cutout.samples, side as usize);
+        let tiles = Rect {
+            first: I64Vec2::ZERO,
+            end: (samples.size() - 1).map(|cells| cells.div_ceil(side)).as_i64vec2(),
+        };
+        if tiles.len() > MOST_TILES {
+            return Err(Error::TooLarge(format!(
+                "that is {} tiles, and the limit is {MOST_TILES}: raise --tile-size",
+                tiles.len()
+            )));
+        }
+        let threads =
+            budget.holds(1.0, (side + 5).pow(2) * (VERTEX_BYTES + 4)).min(rayon::current_num_threads());
+        let tally = Mutex::new((Tiled::default(), 0, on_progress));
+        on_threads(threads, tiles.len(), |n| {
+            let index = I64Vec2::new(n as i64 % tiles.end.x, n as i64 / tiles.end.x);
+            let first = samples.first + index * side as i64;
+            let rect = Rect { first, end: (first + side as i64 + 1).min(samples.end) };
+            if let Some(mesh) = plot.mesh(rect, true, budget.part(1.0 / threads as f64))? {
+                lock(&tally).0.add(mesh.positions.len(), mesh.triangles.len(), mesh.error_m);
+                take(index.as_uvec2().into(), mesh)?;
+            }
+            let (_, done, on_progress) = &mut *lock(&tally);
+            *done += 1;
+            on_progress(f64::from(*done) / tiles.len() as f64);
+            Ok(())
+        })?;
+        let tiled = lock(&tally).0.clone();
+        if tiled.tiles == 0 {
+            Err(Error::Invalid("that part of the terrain has no data".to_owned()))
+        } else {
+            Ok(tiled)
+        }
+    }
+}

@@ -1,0 +1,174 @@
+//! A triangulated irregular network: greedy insertion (Garland and Heckbert 1995), and then the removal
+//! of each vertex that later ones made needless.
+
+mod delaunay;
+mod scan;
+mod seams;
+#[cfg(test)]
+mod tests;
+
+use std::collections::BinaryHeap;
+
+use glam::U16Vec2;
+use rustc_hash::FxHashMap;
+
+use crate::source::hash;
+use delaunay::{Delaunay, Vertex};
+pub(super) use scan::Heights;
+
+/// What the triangulation, its queue and the finished mesh take for each vertex.
+pub(super) const VERTEX_BYTES: usize = 200;
+
+pub(super) struct Goal {
+    pub error_m: f32,
+    pub most_vertices: usize,
+    /// Samples that must be vertices. All those on the rim of a hole must be among them.
+    pub pins: Vec<U16Vec2>,
+    /// Whether the border's vertices must depend on the border's samples alone, so that neighbours agree on them.
+    pub has_seams: bool,
+}
+
+pub(super) struct Tin {
+    /// In the order that the triangles first use them.
+    pub vertices: Vec<U16Vec2>,
+    /// From a sample's column to its row is a positive turn.
+    pub triangles: Vec<[u32; 3]>,
+    /// At the sample that is farthest from it.
+    pub error_m: f32,
+    /// Whether it stopped for `most_vertices`.
+    pub is_cut_short: bool,
+}
+
+struct Builder<'a> {
+    heights: Heights<'a>,
+    mesh: Delaunay,
+    margin: i32,
+    limit_m: f32,
+    has_holes: bool,
+    /// An error's bits, and then its triangle. One is stale if the triangle has another error by now.
+    queue: BinaryHeap<u64>,
+}
+
+/// Along a curve that keeps neighbours together, so that each walk to the next is short.
+fn z_order(vertex: Vertex) -> u32 {
+    let spread = |value: u16| {
+        [(8, 0x00ff_00ff), (4, 0x0f0f_0f0f), (2, 0x3333_3333), (1, 0x5555_5555)]
+            .iter()
+            .fold(u32::from(value), |bits, (shift, mask)| (bits | bits << shift) & mask)
+    };
+    spread(vertex.x) | spread(vertex.y) << 1
+}
+
+impl Tin {
+    pub fn new(heights: Heights<'_>, Goal { error_m, most_vertices, mut pins, has_seams }: Goal) -> Self {
+        let rows = || heights.values.chunks(heights.stride).take(usize::from(heights.last.y) + 1);
+        let samples = || rows().flat_map(|row| &row[..=usize::from(heights.last.x)]);
+        let (largest_m, has_holes) = samples().fold((0.0, false), |(largest, has_holes), height| {
+            (if height.abs() > largest { height.abs() } else { largest }, has_holes | height.is_nan())
+        });
+        let corners = [Vertex::ZERO, heights.last.with_x(0), heights.last.with_y(0), heights.last];
+        let seam_error_m = if has_seams { seams::pin(heights, error_m, &mut pins) } else { 0.0 };
+        pins.retain(|pin| !corners.contains(pin));
+        // In rounds that each double the last: in rows, each would undo most of the triangles before it.
+        pins.sort_by_cached_key(|&pin| {
+            (std::cmp::Reverse(hash(0, pin.as_i64vec2()).trailing_zeros().min(12)), z_order(pin))
+        });
+        pins.dedup();
+
+        let mut builder = Builder {
+            mesh: Delaunay::new(heights.last),
+            margin: has_seams.into(),
+            // A sample that is off by its own last bit is on the plane.
+            limit_m: error_m.max(largest_m * f32::EPSILON),
+            queue: BinaryHeap::new(),
+            heights,
+            has_holes,
+        };
+        let mesh = &mut builder.mesh;
+        pins.iter().for_each(|&pin| mesh.insert(pin, mesh.locate(pin, mesh.fresh[0])));
+        let fixed = pins.len() + corners.iter().filter(|&&corner| !heights.at(corner).is_nan()).count();
+        let (added, is_cut_short) = builder.refine(most_vertices.saturating_sub(fixed));
+        if !is_cut_short {
+            builder.thin_out(added);
+        }
+        let tin = builder.finish(is_cut_short);
+        Self { error_m: tin.error_m.max(seam_error_m), ..tin }
+    }
+}
+
+impl Builder<'_> {
+    /// The rims are edges, so a triangle is all in a hole or all out of one, and the patch under its middle tells which.
+    fn is_in_hole(&self, corners: [Vertex; 3]) -> bool {
+        let cell = (corners.iter().map(|corner| corner.as_uvec2()).sum::<glam::UVec2>() / 3).as_u16vec2();
+        self.has_holes
+            && [(0, 0), (1, 0), (0, 1), (1, 1)]
+                .iter()
+                .any(|&step| self.heights.at(cell + Vertex::from(step)).is_nan())
+    }
+
+    fn measure(&mut self, index: u32) {
+        let corners = self.mesh.triangles[index as usize].corners;
+        if !self.is_in_hole(corners) {
+            let triangle = &mut self.mesh.triangles[index as usize];
+            (triangle.worst, triangle.error_m) = self.heights.worst(corners, self.margin, f32::INFINITY);
+            if triangle.error_m > self.limit_m {
+                self.queue.push(u64::from(triangle.error_m.to_bits()) << 32 | u64::from(index));
+            }
+        }
+    }
+
+    /// Returns the vertices that it added, and whether it would have added more.
+    fn refine(&mut self, most: usize) -> (Vec<Vertex>, bool) {
+        (0..self.mesh.triangles.len() as u32).for_each(|index| self.measure(index));
+        let mut added = Vec::new();
+        while let Some(entry) = self.queue.pop() {
+            let triangle = self.mesh.triangles[entry as u32 as usize];
+            if triangle.error_m.to_bits() != (entry >> 32) as u32 {
+                continue;
+            }
+            if added.len() == most {
+                return (added, true);
+            }
+            self.mesh.insert(triangle.worst, entry as u32);
+            added.push(triangle.worst);
+            (0..self.mesh.fresh.len()).for_each(|n| self.measure(self.mesh.fresh[n]));
+        }
+        (added, false)
+    }
+
+    fn thin_out(&mut self, mut vertices: Vec<Vertex>) {
+        let Self { heights, ref mut mesh, margin, limit_m, .. } = *self;
+        let judge =
+            |corners| Some(heights.worst(corners, margin, limit_m).1).filter(|&error_m| error_m <= limit_m);
+        vertices.sort_by_cached_key(|&vertex| z_order(vertex));
+        for vertex in vertices {
+            mesh.remove(vertex, mesh.locate(vertex, mesh.fresh[0]), judge);
+        }
+    }
+
+    fn finish(self, is_cut_short: bool) -> Tin {
+        let mut kept: Vec<_> = self
+            .mesh
+            .triangles
+            .iter()
+            .filter(|triangle| triangle.error_m >= 0.0 && !self.is_in_hole(triangle.corners))
+            .collect();
+        // A graphics card then finds most of a triangle's corners still in its cache.
+        kept.sort_by_cached_key(|triangle| z_order(triangle.corners[0]));
+        let (mut vertices, mut index_of) =
+            (Vec::new(), FxHashMap::with_capacity_and_hasher(kept.len() / 2 + 4, Default::default()));
+        let mut index = |vertex: Vertex| {
+            *index_of.entry(bytemuck::cast::<_, u32>(vertex)).or_insert_with(|| {
+                vertices.push(vertex);
+                vertices.len() as u32 - 1
+            })
+        };
+        let triangles = kept.iter().map(|triangle| triangle.corners.map(&mut index)).collect();
+        Tin {
+            error_m: kept.iter().map(|triangle| triangle.error_m).fold(0.0, f32::max),
+            vertices,
+            triangles,
+            is_cut_short,
+        }
+    }
+}
