@@ -42,7 +42,9 @@ fn light_along(sight: Sight, path: Path, index: u32) -> Light {
     var depth_m = FAR;
     if path.node < UNFINISHED {
         let surface = surface_at(path.node, path.at);
-        depth_m = select(frame.water_m - surface.height_m, FAR, surface.is_on_rim);
+        // Ground that is dead level under water is the DEM's own water, and no bottom. Nor is a side.
+        let is_bottom = any(surface.gradient != vec2(0.0)) && (!surface.is_on_rim || PROJECTION == MAP);
+        depth_m = select(FAR, frame.water_m - surface.height_m, is_bottom);
         let is_side = surface.is_on_rim && surface.height_m - height_m > 0.5 * pixel_m && PROJECTION != MAP;
         if !is_side {
             let normal = normal_of(surface.gradient);

@@ -17,22 +17,21 @@ fn main(@builtin(workgroup_id) group: vec3u, @builtin(local_invocation_index) la
     let index = index_of(pixel);
 
     let sight = sight_through(pixel);
-    let whole = floor(sight.offset);
-    launch(frame.eye_anchor + vec2i(whole), sight.offset - whole, sight.velocity, sight.height_m, sight.slope, sight.bend);
-    let over_grid = span_over(frame.extent);
-    var span = vec2(over_grid.x, min(over_grid.y, frame.view_distance_m));
-    if job.round > 0u {
-        if paths[index].node != UNFINISHED { return; }
-        span.x = paths[index].distance_m;
-    }
+    if job.round > 0u && paths[index].node != UNFINISHED { return; }
+    let paused_at = select(0.0, paths[index].distance_m, job.round > 0u);
 
-    let progress = walk(span, Leg());
+    var progress: Progress;
+    if PROJECTION == MAP {
+        progress = look_down(sight, u32(paused_at));
+    } else {
+        progress = trace(sight, sight.offset, paused_at);
+    }
     if progress.outcome != ENDED_BY_VISIT {
         hit.distance_m = progress.t;
         hit.node = select(SKY, UNFINISHED, progress.outcome == PAUSED);
     }
     if progress.outcome == PAUSED { report_paused_ray(wanted); }
-    if HAS_WATER && progress.outcome != PAUSED { meet_water(sight, over_grid); }
+    if HAS_WATER && progress.outcome != PAUSED { meet_water(sight, span_over(frame.extent)); }
     if IS_CUT_OUT && hit.node != UNFINISHED && height_along(sight, abs(hit.distance_m)) < frame.floor_m {
         hit = Path(0.0, SKY, vec2(0.0), 0.0, 0.0);
     }
@@ -43,12 +42,37 @@ fn main(@builtin(workgroup_id) group: vec3u, @builtin(local_invocation_index) la
     if counts_steps() { paths[index].visibility = f32(passes) + select(0.0, paths[index].visibility, job.round > 0u); }
 }
 
+fn trace(sight: Sight, offset: vec2f, from_m: f32) -> Progress {
+    let whole = floor(offset);
+    launch(frame.eye_anchor + vec2i(whole), offset - whole, sight.velocity, sight.height_m, sight.slope, sight.bend);
+    let span = span_over(frame.extent);
+    return walk(vec2(max(span.x, from_m), min(span.y, frame.view_distance_m)), Leg());
+}
+
+// On a map, all of a cell that has data is ground. So a ray that falls into a hole tries the four patches
+// around its nearest sample. If it pauses, its t is the try that it was at.
+fn look_down(sight: Sight, first_try: u32) -> Progress {
+    var progress = Progress(0.0, RAN_OUT);
+    for (var attempt = first_try; attempt < 5u && progress.outcome == RAN_OUT; attempt++) {
+        let beside = round(sight.offset) + 0.01 * (vec2f(vec2(attempt & 1u, (attempt >> 1u) & 1u)) - 0.5);
+        progress = Progress(f32(attempt), trace(sight, select(beside, sight.offset, attempt == 0u), 0.0).outcome);
+    }
+    // Water is where the ray truly falls.
+    if HAS_WATER && progress.t > 0.0 {
+        let whole = floor(sight.offset);
+        launch(frame.eye_anchor + vec2i(whole), sight.offset - whole, sight.velocity, sight.height_m, sight.slope, 0.0);
+    }
+    return progress;
+}
+
 // Water has no end, unless the terrain is cut out. Then it has sides, as the ground does.
 fn meet_water(sight: Sight, over_grid: vec2f) {
     var within = vec2(1e-6, frame.view_distance_m);
     if IS_CUT_OUT { within = vec2(max(over_grid.x, within.x), min(over_grid.y, within.y)); }
     let t = max(distance_down_to(sight, frame.water_m), within.x);
-    if t < select(hit.distance_m, within.y, hit.node == SKY) { hit.distance_m = -t; }
+    // A DEM's sea is often ground at the very level of the water, and then the water is to win.
+    let tie = select(1.00001, 1.0, t == within.x);
+    if t < select(hit.distance_m * tie, within.y, hit.node == SKY) { hit.distance_m = -t; }
 }
 
 fn children_to_enter(node: u32, level: u32, t: f32) -> u32 {

@@ -6,11 +6,11 @@ const MAP_WATER_ALBEDO = vec3(0.09, 0.2, 0.31);
 // The mean square of the ripples' slopes, as Cox and Munk (1954) found it in a wind of 3 m/s.
 const RIPPLES = 0.018;
 
-// The bottom shows in the shallows, for at least a pixel, so that a shore is never a hard line.
+// The bottom shows in the shallows, which from afar are taken to be deeper.
 fn water_albedo(bottom: vec3f, depth_m: f32, pixel_m: f32) -> vec3f {
     let deep = select(WATER_ALBEDO, MAP_WATER_ALBEDO, PROJECTION >= PARALLEL);
     let through = exp(-vec3(3.0, 1.2, 1.0) * max(depth_m, 0.0) / max(4.0, 0.3 * pixel_m));
-    return mix(deep, 0.7 * bottom, through);
+    return mix(deep, 0.7 * bottom, 0.6 * through);
 }
 
 // Schlick's approximation, for water.

@@ -85,11 +85,13 @@ impl PictureFiles {
         let mut claim = |path: &Path| Output::claim(path, taken);
         let colors = claim(path)?;
         let layers = layers.iter().map(|(layer, path)| Ok((*layer, claim(path)?))).collect::<Result<_>>()?;
-        let world = match format {
-            Format::Png => Some(if has_extension(path, &["png"]) { "pgw" } else { "wld" }),
-            Format::Jpeg => Some(if has_extension(path, &["jpg", "jpeg"]) { "jgw" } else { "wld" }),
-            Format::Tiff => None,
-            _ => Some("wld"),
+        // GDAL looks for both of these forms. A plain .wld might be an input's.
+        let world = match path.extension().unwrap_or_default().to_string_lossy().to_lowercase().as_str() {
+            _ if format == Format::Tiff => None,
+            "png" => Some("pgw".to_owned()),
+            "jpg" | "jpeg" => Some("jgw".to_owned()),
+            "" => Some("wld".to_owned()),
+            other => Some(format!("{other}w")),
         };
         let sidecars = |world| {
             anyhow::Ok([claim(&path.with_extension(world))?, claim(&path.with_added_extension("aux.xml"))?])
@@ -103,6 +105,12 @@ impl PictureFiles {
         for (layer, output) in &self.layers {
             drafts.push(output.draft(|file| picture.write_layer(*layer, file))?);
         }
+        drafts.extend(self.draft_sidecars(picture)?);
+        Ok(drafts)
+    }
+
+    pub fn draft_sidecars(&self, picture: &Picture) -> Result<Vec<Draft<'_>>> {
+        let mut drafts = Vec::new();
         for (output, text) in self.sidecars.iter().flatten().zip([picture.world_file(), picture.crs_file()]) {
             drafts.extend(text.map(|text| output.draft(|file| file.write_all(text.as_bytes()))).transpose()?);
         }

@@ -6,8 +6,8 @@ use std::path::{Path, PathBuf};
 use anyhow::{Result, ensure};
 use clap::{ArgGroup, Args};
 use ridgelight::{
-    Animation, Error, Format, Gpu, Layer, Picture, Precision, Projection, Renderer, Scene, Stats, Sun,
-    Terrain,
+    Animation, Colors, Error, Format, Gpu, Layer, Picture, Precision, Projection, Renderer, Scene, Stats,
+    Sun, Terrain,
 };
 
 use super::lapse_flags::LapseFlags;
@@ -157,11 +157,13 @@ impl Render {
 
         let mut shoot = self.prepare(&scene)?;
         let (frames, told) = (shoot.scenes.len(), shoot.terrain.notices().count());
-        let mut drafts = if is_animated {
-            vec![shoot.animate(&first_files.colors, self.lapse.fps)?]
-        } else {
-            first_files.draft(&shoot.take(0)?)?
-        };
+        let first = shoot.take(0)?;
+        let mut drafts =
+            if is_animated { first_files.draft_sidecars(&first)? } else { first_files.draft(&first)? };
+        if is_animated {
+            drafts.push(shoot.animate(&first, &first_files.colors, self.lapse.fps)?);
+        }
+        drop(first);
         for frame in (1..frames).filter(|_| !is_animated) {
             drafts.drain(..).try_for_each(Draft::publish)?;
             files_of(frame)?.draft(&shoot.take(frame)?)?.into_iter().try_for_each(Draft::publish)?;
@@ -194,6 +196,9 @@ impl Render {
 
         let mut notes: Vec<_> = terrain.notices().chain(span_note).collect();
         notes.extend(scene.land_cover.iter().chain(&scene.imagery).flat_map(|overlay| overlay.notices()));
+        if let Colors::Ramp(ramp) = &scene.colors {
+            notes.extend(ramp.explain_outside(terrain.info().lowest_m, terrain.info().highest_m));
+        }
         // An eye beside the terrain is usual where there is also a place on it to look at.
         let aim = scene.camera.look_at.or(scene.camera.eye);
         notes.extend(aim.and_then(|place| terrain.explain_outside(place.position)));
@@ -228,11 +233,16 @@ impl Shoot {
         Ok(picture)
     }
 
-    fn animate<'a>(&mut self, output: &'a Output, frames_per_second: f64) -> Result<Draft<'a>> {
+    fn animate<'a>(
+        &mut self,
+        first: &Picture,
+        output: &'a Output,
+        frames_per_second: f64,
+    ) -> Result<Draft<'a>> {
         let frames = self.scenes.len();
         let written = output.draft_slowly(|file| {
-            let mut animation = Animation::new(file, &self.take(0)?, frames as u32, frames_per_second)
-                .map_err(Error::Output)?;
+            let mut animation =
+                Animation::new(file, first, frames as u32, frames_per_second).map_err(Error::Output)?;
             (1..frames).try_for_each(|frame| animation.add(&self.take(frame)?).map_err(Error::Output))?;
             animation.finish().map_err(Error::Output)
         });

@@ -12,6 +12,7 @@ use ridgelight::{Error, Legend};
 use toml::de::{DeTable, DeValue};
 
 use super::look_flags::built_in_colors;
+use super::output::has_extension;
 use super::{Cli, Command, time};
 
 const VERSION: &str = "1";
@@ -21,7 +22,7 @@ const OUTPUTS: [&str; 6] = ["output", "format", "layer", "stats", "save-scene", 
 const MAP: [&str; 4] = ["top", "window", "bounds", "clip"];
 const PLACING: [&str; 5] = ["eye", "look-at", "bearing", "pitch", "distance"];
 /// Any of the first flags on the command line takes the place of all the second in the file.
-const RIVALS: [(&[&str], &[&str]); 11] = [
+const RIVALS: [(&[&str], &[&str]); 13] = [
     (&["sun", "sun-to"], &["time", "from", "to", "step"]),
     (&["time"], &["sun", "sun-to", "from", "to", "step"]),
     (&["from"], &["sun", "sun-to", "time", "to"]),
@@ -32,6 +33,8 @@ const RIVALS: [(&[&str], &[&str]); 11] = [
     (&["orthographic", "panorama"], &MAP),
     (&["top", "orthographic", "panorama"], &["orthographic", "panorama"]),
     (&["top", "panorama"], &["turntable"]),
+    (&["turntable"], &["top", "window", "bounds", "clip", "panorama"]),
+    (&["window", "bounds", "clip"], &["window", "bounds", "clip"]),
     (&["land-cover"], &["legend"]),
 ];
 
@@ -69,6 +72,7 @@ pub fn expanded(mut arguments: Vec<OsString>) -> ridgelight::Result<Vec<OsString
     let has = |flag: &str| {
         is_given(&flag) || (settings.iter().any(|setting| setting.flag == flag) && !displaced.contains(&flag))
     };
+    let is_lapse = ["from", "sun-to", "turntable"].into_iter().any(has);
     // An eye is aimed by a place or by angles, and not by both.
     if has("eye") && has("look-at") {
         displaced.extend(if ["bearing", "pitch"].iter().any(is_given) {
@@ -77,6 +81,7 @@ pub fn expanded(mut arguments: Vec<OsString>) -> ridgelight::Result<Vec<OsString
             &["bearing", "pitch"]
         });
     }
+    displaced.extend(["frames", "fps"].into_iter().filter(|_| !is_lapse));
     // The viewer passes over what is for stills alone.
     settings.retain(|Setting { flag, .. }| {
         argument_of(flag).is_some() && !is_given(&flag.as_str()) && !displaced.contains(&flag.as_str())
@@ -108,10 +113,20 @@ fn read(path: &Path) -> Result<Vec<Setting>, String> {
     // A later version's keys may be unknown, and it is the version that is to be named then.
     entries.sort_by_key(|(key, _)| (key.get_ref() != "version", key.span().start));
     let folder = path.parent().unwrap_or(Path::new(""));
-    let settings = entries.into_iter().map(|(key, value)| {
-        setting(key.get_ref(), value.get_ref(), folder).map_err(|cause| at(key.span().start, &cause))
-    });
-    settings.filter_map(Result::transpose).collect()
+    let mut settings: Vec<Setting> = Vec::new();
+    for (key, value) in entries {
+        let fault = |cause: String| at(key.span().start, &cause);
+        let Some(setting) = setting(key.get_ref(), value.get_ref(), folder).map_err(fault)? else { continue };
+        let clashes = |earlier: &&Setting| {
+            parsed(earlier.arguments.iter().chain(&setting.arguments).cloned())
+                .is_err_and(|error| error.kind() == ErrorKind::ArgumentConflict)
+        };
+        if let Some(earlier) = settings.iter().find(clashes) {
+            return Err(fault(format!("{} cannot go with {}", setting.flag, earlier.flag)));
+        }
+        settings.push(setting);
+    }
+    Ok(settings)
 }
 
 fn setting(key: &str, value: &DeValue<'_>, folder: &Path) -> Result<Option<Setting>, String> {
@@ -130,7 +145,7 @@ fn setting(key: &str, value: &DeValue<'_>, folder: &Path) -> Result<Option<Setti
     };
     let Some(argument) = cli.find_subcommand("render").and_then(|render| render.get_arguments().find(is_it))
     else {
-        let suggested = parsed_alone(format!("--{name}").into()).err().and_then(|error| {
+        let suggested = parsed([format!("--{name}").into()]).err().and_then(|error| {
             error
                 .get(clap::error::ContextKind::SuggestedArg)
                 .map(|flag| format!("did you mean {}?", flag.to_string().trim_start_matches('-')))
@@ -161,18 +176,25 @@ fn setting(key: &str, value: &DeValue<'_>, folder: &Path) -> Result<Option<Setti
         let is_file = match flag.as_str() {
             "colors" => built_in_colors(text.as_ref()).is_none(),
             "legend" => Legend::named(&text).is_none(),
+            "crs" => has_extension(text.as_ref(), &["prj", "wkt"]),
             other => ["imagery", "land-cover", "clip"].contains(&other),
         };
+        if is_file && !text.contains(['.', '/', '\\']) && !folder.join(&text).exists() {
+            return Err(format!("{text:.40?} is neither a file nor a name that {key} knows"));
+        }
         word.extend([OsString::from("="), if is_file { in_folder(&text) } else { text.into() }]);
     } else if !text.to_lowercase().parse::<bool>().map_err(|_| format!("{key} is true or false"))? {
         return Ok(None);
     }
-    if let Some(text) = texts.first().filter(|_| flag == "time") {
+    if let Some(text) = texts
+        .first()
+        .filter(|text| flag == "time" || (["from", "to"].contains(&&*flag) && time::date(text).is_none()))
+    {
         // Its zone may be another key, or a flag.
         time::moment(text, Some(&TimeZone::UTC)).map_err(|fault| fault.0)?;
     }
-    // Faults that lie between keys are found later, among all the flags.
-    match parsed_alone(word.clone()) {
+    // Other keys or flags may give what it needs beside it.
+    match parsed([word.clone()]) {
         Err(error) if [ErrorKind::ValueValidation, ErrorKind::InvalidValue].contains(&error.kind()) => {
             let lines: Vec<_> = error
                 .to_string()
@@ -189,9 +211,9 @@ fn setting(key: &str, value: &DeValue<'_>, folder: &Path) -> Result<Option<Setti
     }
 }
 
-fn parsed_alone(argument: OsString) -> Result<Cli, clap::Error> {
+fn parsed(arguments: impl IntoIterator<Item = OsString>) -> Result<Cli, clap::Error> {
     Cli::try_parse_from(
-        ["ridgelight", "render", "-o", "a.png"].map(OsString::from).into_iter().chain([argument]),
+        ["ridgelight", "render", "-o", "a.png"].map(OsString::from).into_iter().chain(arguments),
     )
 }
 

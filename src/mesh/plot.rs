@@ -61,10 +61,15 @@ impl<'a> Plot<'a> {
         let unit_m =
             if (on_ground / stated).abs_diff_eq(DVec2::ONE, NEARLY_TRUE) { stated } else { on_ground };
         let [west, south, ..] = grid.bounds_within(samples.area());
-        let from_origin = DAffine2::from_translation(-DVec2::new(west, south)) * grid.transform();
+        let (to_units, (first, last)) =
+            (DMat2::from_diagonal(unit_m * meshing.scale) * grid.transform().matrix2, samples.area());
+        let corners = [first.with_x(last.x), first.with_y(last.y), last].map(|corner| to_units * corner);
         let mut plot = Self {
             paints: Arc::new(Paints::new(terrain, meshing)?),
-            to_units: DAffine2::from_mat2(DMat2::from_diagonal(unit_m * meshing.scale)) * from_origin,
+            to_units: DAffine2::from_mat2_translation(
+                to_units,
+                -corners.into_iter().fold(to_units * first, DVec2::min),
+            ),
             lowest_m: 0.0,
             origin: Vec::new(),
             terrain,

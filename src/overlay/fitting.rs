@@ -43,6 +43,12 @@ impl Fitting {
                 north_up(least.with_y(most.y), (most - least) / area.1)
             }
         };
+        if grid.crs().is_none() && image.crs.as_ref().is_some_and(Crs::is_geographic) {
+            return Err(Error::read(
+                &image.path,
+                "it is in degrees, and the terrain has no CRS to place it in: give --crs",
+            ));
+        }
         let differ =
             |(own, other): &(&Crs, &Crs)| own.definition.proj != other.definition.proj || own.is_geographic();
         let mut fitting = Self {
@@ -107,6 +113,9 @@ impl Fitting {
         let hint = match (grid.crs(), &image.crs) {
             (Some(_), None) => "; it states no CRS, so it was taken to be in the terrain's",
             (None, Some(_)) => "; the terrain has no CRS, and --crs gives it one",
+            _ if image.path.is_dir() => {
+                "; tiles are taken as Web Mercator's, with rows from the north as `gdal2tiles --xyz` counts"
+            }
             _ => "",
         };
         let cause = format!(

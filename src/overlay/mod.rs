@@ -98,7 +98,14 @@ fn legend_for(image: &mut Image, given: Option<&Legend>) -> Result<Legend> {
     };
     let Some(legend) = given else {
         let mut built_in = Legend::names().filter_map(|name| Some((name, Legend::named(name)?)));
-        let (name, legend) = built_in.find(|(_, legend)| unknown(legend).is_empty()).ok_or_else(|| {
+        // Many products count their classes from 1, and few but CORINE get past 17.
+        let knows = |(name, legend): &(&str, Legend)| {
+            let is_telling = classes
+                .iter()
+                .any(|&class| legend.color(class).is_some() && (*name != "corine" || class > 17.0));
+            is_telling && unknown(legend).is_empty()
+        };
+        let (name, legend) = built_in.find(knows).ok_or_else(|| {
             let cause = format!(
                 "it has no palette, and no built-in legend knows its classes ({}): give --legend",
                 listed(&classes)

@@ -38,12 +38,15 @@ impl Climate {
         }
         let place = grid.lon_lat_deg(grid.centre()).unwrap_or(DVec2::new(0.0, 45.0));
         let place = place.with_x((place.x + 180.0).rem_euclid(360.0) - 180.0);
-        let within = |&[lon, lat, across, up]: &[f64; 4]| {
-            (4.0 * (1.0 - ((place - DVec2::new(lon, lat)) / DVec2::new(across, up)).length())).clamp(0.0, 1.0)
+        let radii = |&[lon, lat, across, up]: &[f64; 4]| {
+            ((place - DVec2::new(lon, lat)) / DVec2::new(across, up)).length()
         };
-        let dryness = DRY_LANDS.iter().map(within).fold(0.0, f64::max);
-        // Level through the tropics, down to the sea in the Arctic, and higher where little falls.
-        let snow_line_m = (4125.0 - 105.0 * (place.y.abs() - 28.0).max(0.0)).max(125.0) + 1400.0 * dryness;
+        let nearest = DRY_LANDS.iter().map(radii).fold(f64::MAX, f64::min);
+        // Level through the tropics, down to the sea near the poles, and higher in and around dry lands.
+        let snow_line_m = (4125.0 - 105.0 * (place.y.abs() - 28.0).max(0.0)).max(125.0)
+            + 1400.0 * (1.5 * (1.9 - nearest)).clamp(0.0, 1.0);
+        // Nothing grows in Antarctica.
+        let dryness = if place.y < -60.0 { 1.0 } else { (4.0 * (1.0 - nearest)).clamp(0.0, 1.0) };
         Self { dryness, snow_line_m }
     }
 

@@ -38,6 +38,12 @@ pub(super) fn parse(text: &str) -> Option<Rgba> {
         .flat_map(|word| word.splitn(if word.starts_with('-') { 1 } else { 4 }, '-'))
         .filter(|word| !["", "rgb", "rgba"].contains(word))
         .collect();
+    // In CSS, an opacity runs from 0 to 1.
+    if let (true, [red, green, blue, opacity]) = (text.contains("rgba("), &words[..]) {
+        let [red, green, blue, _] = parse(&[*red, green, blue].join(" "))?;
+        let opacity = opacity.parse::<f64>().ok().filter(|opacity| (0.0..=1.0).contains(opacity))?;
+        return Some([red, green, blue, (255.0 * opacity).round() as u8]);
+    }
     let byte = |word: &&str| {
         number(word.as_bytes()).filter(|value| (0.0..=255.0).contains(value) && value.fract() == 0.0)
     };
@@ -129,6 +135,7 @@ mod tests {
             "255.0,0.0,0.0,255,Town",
             "255;0;0;Town 2",
             "Red",
+            "rgba(255, 0, 0, 1)",
         ] {
             assert_eq!(parse(text), Some([255, 0, 0, 255]), "{text}");
         }

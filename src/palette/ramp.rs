@@ -20,7 +20,7 @@ const BUILT_IN: [(&str, &str); 5] = [
     ("desert", "0% #e3cfa8 \n 25% #d9b385 \n 50% #c48a62 \n 75% #a9705a \n 100% #d8c1ac"),
     (
         "globe",
-        "-8000 #14305c \n -4000 #2d5c94 \n -1000 #5b93c0 \n -150 #9cc8df \n 0 #c4e2ea \n 0 #7fa877 \n 200 #9dbb84 \n \
+        "-8000 #14305c \n -4000 #2d5c94 \n -1000 #5b93c0 \n -150 #9cc8df \n 0.01 #c4e2ea \n 0.01 #7fa877 \n 200 #9dbb84 \n \
          600 #cdd19a \n 1200 #e6d3a0 \n 2200 #d3ab7d \n 3400 #b89481 \n 4600 #d6cac4 \n 6000 #f7f5f3",
     ),
     ("viridis", ""),
@@ -69,6 +69,15 @@ impl Ramp {
         let path = path.as_ref();
         Self::parse(Name::File(path.to_owned()), &sheet::text_of(path)?)
             .map_err(|cause| Error::read(path, cause))
+    }
+
+    /// If all its heights lie to one side of a terrain's, so that it gives one colour, a line that says so.
+    pub fn explain_outside(&self, lowest_m: f64, highest_m: f64) -> Option<String> {
+        let stops = self.stops_m(lowest_m, highest_m);
+        let (first, last) = (stops.first()?.0, stops.last()?.0);
+        (last < lowest_m || first > highest_m).then(|| {
+            format!("the ramp spans {first} to {last} m, and the terrain {lowest_m:.0} to {highest_m:.0} m, so all has one colour")
+        })
     }
 
     fn parse(name: Name, text: &str) -> Result<Self, String> {

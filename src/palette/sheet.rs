@@ -4,12 +4,14 @@ use std::io::Read;
 use std::path::Path;
 
 use super::color;
+use crate::geo::FOOT_M;
 use crate::source::{Rgba, SEPARATORS, fields_of, number};
 use crate::{Error, Result};
 
 const MOST_BYTES: u64 = 4 << 20;
 
-const VALUE_NAMES: [&str; 15] = [
+/// The likeliest first.
+const VALUE_NAMES: [&str; 20] = [
     "class",
     "value",
     "height",
@@ -17,14 +19,19 @@ const VALUE_NAMES: [&str; 15] = [
     "elev",
     "altitude",
     "z",
+    "meters",
+    "metres",
+    "m",
+    "feet",
+    "ft",
     "gridcode",
     "code",
     "classid",
     "classvalue",
     "pixelvalue",
     "clccode",
-    "id",
     "quantity",
+    "id",
 ];
 const COLOR_NAMES: [&str; 9] =
     ["color", "colour", "hex", "rgb", "rgba", "hexcolor", "colorhex", "colorcode", "hexcode"];
@@ -41,7 +48,10 @@ pub(super) struct Row {
 /// What a row of names says of the rows under it.
 struct Header {
     separator: u8,
-    value: usize,
+    /// The columns that may hold the value, the likeliest first, each with the metres in its unit.
+    values: Vec<(usize, f64)>,
+    /// Whether those have names that are known.
+    is_named: bool,
     /// One column, or one for each channel.
     color: Vec<usize>,
 }
@@ -67,30 +77,9 @@ pub(super) fn rows(text: &str, what: &str) -> Result<Vec<Row>, String> {
             header = Some(named);
             continue;
         }
-        let cuts: Vec<_> = match &header {
-            Some(header) => vec![header.cut(text)],
-            None => SEPARATORS
-                .iter()
-                .map(|&separator| cut(text, separator))
-                .chain([cut(&text.replace(':', " "), b' ')])
-                .collect(),
-        };
-        let read = |(value, color): &(String, String)| Some((value_of(value)?, color::parse(color)?));
-        if let Some((cut, ((value, is_percentage), color))) =
-            cuts.iter().find_map(|cut| Some((cut, read(cut)?)))
-        {
-            if let Some((whole, part)) =
-                cut.0.split_once(',').filter(|(_, part)| part.len() == 3 && !part.contains('%'))
-            {
-                return Err(format!(
-                    "line {line}: {} may be {whole}{part} or {whole}.{part}: write one of those",
-                    cut.0
-                ));
-            }
-            rows.push(Row { line, value, is_percentage, color });
-        } else if let Some(fault) = fault_of(text, &cuts, what, rows.is_empty()) {
-            return Err(format!("line {line}: {fault}"));
-        }
+        let row = row_of(text, header.as_ref(), what, header.is_none() && rows.is_empty());
+        let row = row.map_err(|fault| format!("line {line}: {fault}"))?;
+        rows.extend(row.map(|row| Row { line, ..row }));
     }
     if rows.is_empty() {
         return Err(format!(
@@ -98,6 +87,44 @@ pub(super) fn rows(text: &str, what: &str) -> Result<Vec<Row>, String> {
         ));
     }
     Ok(rows)
+}
+
+/// `None` for a line that was not meant as a row.
+fn row_of(
+    text: &str,
+    header: Option<&Header>,
+    what: &str,
+    may_be_title: bool,
+) -> Result<Option<Row>, String> {
+    let (cuts, unit_m): (Vec<_>, _) = match header {
+        Some(header) => header.cut(text, what).map(|(cut, unit_m)| (vec![cut], unit_m))?,
+        None => {
+            let cuts = SEPARATORS.iter().map(|&separator| cut(text, separator));
+            (cuts.chain([cut(&text.replace(':', " "), b' ')]).collect(), 1.0)
+        }
+    };
+    let read = |(value, color): &(String, String)| Some((value_of(value)?, color::parse(color)?));
+    let Some(((written, color_text), ((value, is_percentage), color))) =
+        cuts.iter().find_map(|cut| Some((cut, read(cut)?)))
+    else {
+        // Publishers' tables list classes, such as no data, with no colour.
+        let is_blank = header.is_some() && cuts[0].1.is_empty();
+        return fault_of(text, &cuts, what, may_be_title).filter(|_| !is_blank).map_or(Ok(None), Err);
+    };
+    let marks: &[char] = if text.contains(';') { &[',', '.'] } else { &[','] };
+    if let Some((whole, part)) =
+        written.split_once(marks).filter(|(_, part)| part.len() == 3 && !part.contains('%'))
+    {
+        return Err(format!(
+            "{written} may be {whole}{part} or {whole}.{part}: write it with no mark, or with other than three decimals"
+        ));
+    }
+    if color_text.split_whitespace().take_while(|word| number(word.as_bytes()).is_some()).count() >= 7 {
+        return Err(
+            "it has two heights and two colours, as in GMT's files: give each a line of its own".to_owned()
+        );
+    }
+    Ok(Some(Row { line: 0, value: if is_percentage { value } else { value * unit_m }, is_percentage, color }))
 }
 
 fn texts_of(line: &str, separator: u8) -> Vec<String> {
@@ -124,59 +151,101 @@ fn without_decimals(field: &str) -> &str {
 
 fn value_of(text: &str) -> Option<(f64, bool)> {
     let bare = text.strip_suffix('%').map(str::trim_end);
-    let is_no_data = ["nv", "default"].contains(&text.to_lowercase().as_str());
-    let value = if is_no_data { f64::NAN } else { number(bare.unwrap_or(text).as_bytes())? };
+    let is_no_data = ["nv", "default", "nan", "nodata"].contains(&text.to_lowercase().as_str());
+    let value = if is_no_data {
+        f64::NAN
+    } else {
+        number(bare.unwrap_or(text).as_bytes()).filter(|value| !value.is_nan())?
+    };
     Some((value, bare.is_some()))
 }
 
 /// Why a line that was meant as a row is none. Prose has no fault.
-fn fault_of(line: &str, cuts: &[(String, String)], what: &str, is_above_rows: bool) -> Option<String> {
+fn fault_of(line: &str, cuts: &[(String, String)], what: &str, may_be_title: bool) -> Option<String> {
     let is_numeric = |text: &str| text.starts_with(|c: char| c.is_ascii_digit() || c == '#' || c == '-');
-    if let Some((_, color)) = cuts.iter().find(|(value, _)| value_of(value).is_some()) {
-        let is_title = is_above_rows && !is_numeric(color) && color.split(' ').count() > 1;
-        return (!is_title).then(|| match color.as_str() {
+    if let Some((value, color)) = cuts.iter().find(|(value, _)| value_of(value).is_some()) {
+        let is_year = value.parse().is_ok_and(|year| (1900..2100).contains(&year));
+        return (!may_be_title || !is_year || is_numeric(color) || !color.contains(' ')).then(|| match color
+            .as_str()
+        {
             "" => "it has no colour".to_owned(),
             _ => format!("{color:.40?} is not a colour: write #rrggbb, or red, green and blue from 0 to 255"),
         });
     }
     // A spreadsheet's errors, such as #REF!, start as comments do.
-    let is_comment = |value: &str| line.trim_start().starts_with(['#', '/']) && !value.ends_with(['!', '?']);
-    let (value, _) = cuts
-        .iter()
-        .find(|(value, color)| !is_comment(value) && is_numeric(color) && color::parse(color).is_some())?;
+    let is_comment = |value: &str| {
+        line.trim_start().starts_with(['#', '/']) && !value.ends_with(['!', '?']) && value != "#N/A"
+    };
+    let is_color = |text: &str| {
+        color::parse(text).is_some() && (is_numeric(text) || !text.contains(' ') || !may_be_title)
+    };
+    let (value, _) = cuts.iter().find(|(value, color)| !is_comment(value) && is_color(color))?;
     Some(format!("{value:.40?} is not {what}"))
 }
 
 impl Header {
     fn of(line: &str) -> Option<Self> {
         SEPARATORS.into_iter().find_map(|separator| {
+            let fields: Vec<_> = texts_of(line, separator).iter().map(|field| field.to_lowercase()).collect();
             let bare = |field: &String| {
-                let unit_free = field.split(['(', '[']).next().unwrap_or_default();
-                unit_free.to_lowercase().replace(|c: char| !c.is_alphabetic(), "")
+                field.split(['(', '[']).next().unwrap_or_default().replace(|c: char| !c.is_alphabetic(), "")
             };
-            let names: Vec<_> = texts_of(line, separator).iter().map(bare).collect();
-            let find =
-                |known: &[&str]| known.iter().find_map(|known| names.iter().position(|name| name == known));
-            let channels: Vec<_> = CHANNEL_NAMES.iter().map_while(|known| find(known)).collect();
-            let color = if channels.len() >= 3 { channels } else { vec![find(&COLOR_NAMES)?] };
-            // In a line parted by spaces, these words may as well be a title's.
-            let is_sure =
-                separator != b' ' || (names.len() <= color.len() + 2 && !line.trim_start().starts_with('#'));
-            Some(Self { separator, value: find(&VALUE_NAMES)?, color }).filter(|_| is_sure)
+            let names: Vec<_> = fields.iter().map(bare).collect();
+            let columns_of = |known: &[&str]| -> Vec<_> {
+                known.iter().filter_map(|known| names.iter().position(|name| name == known)).collect()
+            };
+            let channels: Vec<_> =
+                CHANNEL_NAMES.iter().map_while(|known| columns_of(known).first().copied()).collect();
+            let color = if channels.len() >= 3 { channels } else { vec![*columns_of(&COLOR_NAMES).first()?] };
+            // In a line parted by spaces, these words may as well be a title's. A row may have one as its label.
+            let is_title =
+                separator == b' ' && (names.len() > color.len() + 2 || line.trim_start().starts_with('#'));
+            let known = columns_of(&VALUE_NAMES);
+            if is_title
+                || names.len() == color.len()
+                || fields.iter().any(|field| value_of(field).is_some())
+                || (known.is_empty() && separator == b' ')
+            {
+                return None;
+            }
+            let is_named = !known.is_empty();
+            let columns = if is_named {
+                known
+            } else {
+                (0..names.len()).filter(|n| !color.contains(n) && !names[*n].is_empty()).collect()
+            };
+            let is_in_feet = |column: usize| {
+                fields[column].split(|c: char| !c.is_alphabetic()).any(|word| ["ft", "feet"].contains(&word))
+            };
+            let values: Vec<_> = columns
+                .into_iter()
+                .map(|column| (column, if is_in_feet(column) { FOOT_M } else { 1.0 }))
+                .collect();
+            (!values.is_empty()).then_some(Self { separator, values, is_named, color })
         })
     }
 
-    fn cut(&self, line: &str) -> (String, String) {
+    /// A row's value and its colour, and the metres in the value's unit.
+    fn cut(&self, line: &str, what: &str) -> Result<((String, String), f64), String> {
         let fields = texts_of(line, self.separator);
         let field = |column: usize| fields.get(column).map_or("", String::as_str);
+        let mut numeric = self.values.iter().filter(|(column, _)| value_of(field(*column)).is_some());
+        let (value, unit_m) = *numeric.next().unwrap_or(&self.values[0]);
+        if !self.is_named && numeric.next().is_some() {
+            return Err(format!("more than one of its columns could be {what}: name the right one `value`"));
+        }
         // Three numbers under one name may have been left unquoted.
         let columns: Vec<_> = match self.color[..] {
-            [only] if only > self.value && color::parse(field(only)).is_none() => {
+            [only]
+                if only > value
+                    && color::parse(field(only)).is_none()
+                    && number(field(only + 1).as_bytes()).is_some() =>
+            {
                 (only..fields.len()).collect()
             }
             _ => self.color.clone(),
         };
         let color: Vec<_> = columns.into_iter().map(|column| without_decimals(field(column))).collect();
-        (field(self.value).to_owned(), color.join(" ").trim().to_owned())
+        Ok(((field(value).to_owned(), color.join(" ").trim().to_owned()), unit_m))
     }
 }

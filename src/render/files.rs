@@ -9,6 +9,7 @@ use half::f16;
 use image::codecs::jpeg::JpegEncoder;
 
 use super::picture::Samples;
+use crate::geo::Crs;
 use crate::output::{Pixels, SOFTWARE, write_image_tiff};
 use crate::palette::linear_of;
 use crate::{Layer, Picture};
@@ -72,9 +73,12 @@ impl Picture {
         Some(steps.iter().chain(first.as_ref()).map(|number| format!("{}\n", number + 0.0)).collect())
     }
 
-    /// For a map with a CRS, the text of the `.aux.xml` in which GDAL and QGIS look for that of a PNG or a JPEG.
+    /// For a map, the text of the `.aux.xml` in which GDAL and QGIS look for the CRS of a PNG or a JPEG.
     pub fn crs_file(&self) -> Option<String> {
-        let definition = &self.place.as_ref()?.1.as_ref()?.definition;
+        // With none it is still written, or one from an earlier map would be taken for this one's.
+        let Some(Crs { definition, .. }) = &self.place.as_ref()?.1 else {
+            return Some("<PAMDataset/>\n".to_owned());
+        };
         let code = Some(&definition.name).filter(|name| name.starts_with("EPSG:"));
         let text = code.or(definition.wkt.as_ref()).unwrap_or(&definition.proj);
         let text = text.replace('&', "&amp;").replace('<', "&lt;").replace(char::is_control, " ");

@@ -58,6 +58,9 @@ fn a_ramp_is_the_same_however_it_was_saved() {
         "Elevation (m),R,G,B,Label\n10.5,200,20,20,\"Low, wet\"\n90,20,200,20,High\n",
         "color,height\r#C81414,10.5\r#14c814,90\r",
         ",10.5,\"200,20,20\"\n,90,\"rgb(20, 200, 20)\"\n",
+        "id,Meters,R,G,B\n1,10.5,200,20,20\n2,90,20,200,20\n",
+        "Elevation (ft),Colour\n34.448819,#c81414\n295.275591,\"rgba(20,200,20,1)\"\n",
+        "Value,Class,Color\n10.5,Low,#c81414\n90,High,#14c814\n999,None,\n",
         "# low\n10.5:200:20:20\n\n  90\t20 200 20 255\n",
         "10,50;200,00;20,00;20,00\n90,00;20,00;200,00;20,00\n",
     ];
@@ -76,6 +79,13 @@ fn a_malformed_ramp_or_legend_is_refused_with_its_line_and_cause() {
         ("0 1 2 3\nlOO 1 2 3", "line 2: \"lOO\" is not a height"),
         ("0;1;2;3\n#REF!;1;2;3", "line 2: \"#REF!\" is not a height"),
         ("0;1;2;3\n1,200;1;2;3", "line 2: 1,200 may be 1200 or 1.200"),
+        ("0 red\n3000m green", "line 2: \"3000m\" is not a height"),
+        ("min blue\n9 red", "line 1: \"min\" is not a height"),
+        ("2300 bleu sky\n9 red", "line 1: \"bleu sky\" is not a colour"),
+        ("0 red\nn/a blue", "line 2: \"n/a\" is not a height"),
+        ("min,max,r,g,b\n0,9,1,2,3", "line 2: more than one of its columns"),
+        ("2.300;0;0;255", "line 1: 2.300 may be"),
+        ("0 1 2 3 100 4 5 6", "line 1: it has two heights"),
         ("just words", "none of its lines"),
     ] {
         let message = ramp(text).unwrap_err();
@@ -117,6 +127,7 @@ fn natural_colours_suit_the_place() {
     assert!(is_green(at(5.0, 52.0, 5.0, |_| {})), "Holland");
     assert!(is_sand(at(10.0, 25.0, 600.0, |_| {})), "the Sahara");
     assert!(is_snow(at(8.0, 46.0, 3200.0, |_| {})), "the Alps");
+    assert!(!is_snow(at(-105.7, 40.3, 3200.0, |_| {})), "the Rockies");
     assert!(!is_snow(at(-68.0, -22.0, 4300.0, |_| {})), "the Altiplano");
     assert!(is_snow(at(5.0, 52.0, 5.0, |scene| scene.snow_line_m = Some(-200.0))));
     assert!(is_sand(at(5.0, 52.0, 5.0, |scene| scene.dryness = Some(1.0))));

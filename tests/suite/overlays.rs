@@ -111,6 +111,35 @@ fn the_ground_shows_where_an_overlay_ends_or_has_no_data_and_imagery_lies_over_l
 }
 
 #[test]
+fn dim_deep_imagery_is_stretched_and_what_gdal_says_of_bands_and_no_data_is_heeded() {
+    let folder = Folder::new();
+    let dim: Vec<u16> = (0..64 * 64)
+        .flat_map(|n| if n % 64 < 32 { [255; 3] } else { RED })
+        .map(|byte| 16 * u16::from(byte))
+        .collect();
+    image::ImageBuffer::<image::Rgb<u16>, _>::from_raw(64, 64, dim.clone())
+        .unwrap()
+        .save(folder.join("dim.png"))
+        .unwrap();
+    Fixture { columns: 64, ..Fixture::default() }.write::<RGB16>(&folder.join("dim.tif"), &dim);
+    let roles = r#"<GDALMetadata><Item sample="0" role="colorinterp">Blue</Item><Item sample="2" role="colorinterp">Red</Item></GDALMetadata>"#;
+    Fixture { columns: 1, metadata: Some(roles), ..Fixture::default() }
+        .write::<RGB8>(&folder.join("bgr.tif"), &BLUE);
+    image_of(8, 8, |_, _| Some([0; 3])).save(folder.join("void.png")).unwrap();
+    folder.write(
+        "void.png.aux.xml",
+        r#"<PAMDataset><PAMRasterBand band="1"><NoDataValue>0</NoDataValue></PAMRasterBand></PAMDataset>"#,
+    );
+    image_of(8, 8, |_, _| Some(RED)).save(folder.join("masked.png")).unwrap();
+    Fixture { columns: 8, ..Fixture::default() }.write::<Gray8>(&folder.join("masked.png.msk"), &[0; 64]);
+    for (name, color) in
+        [("dim.png", RED), ("dim.tif", RED), ("bgr.tif", RED), ("void.png", GREY), ("masked.png", GREY)]
+    {
+        assert_color(&render(&plain(8), &with_imagery(&folder, name)), 6, 3, color);
+    }
+}
+
+#[test]
 fn imagery_finer_than_the_terrain_keeps_its_detail_and_averages_in_linear_light() {
     let folder = Folder::new();
     image_of(1024, 1024, |x, y| Some([if (x + y) % 2 == 0 { 0 } else { 255 }; 3]))
@@ -212,6 +241,21 @@ fn an_overlay_that_misses_the_terrain_or_is_damaged_is_refused_with_the_cause() 
         .write("words.jpg", "no image")
         .write("a.gif", "GIF")
         .write("empty/readme", "");
+    image::open(folder.join("a.png")).unwrap().into_rgb8().save(folder.join("a.jpg")).unwrap();
+    let bytes = std::fs::read(folder.join("a.jpg")).unwrap();
+    folder.write("cut.jpg", &bytes[..bytes.len() / 2]);
+    assert!(
+        try_render(&plain(8), &with_imagery(&folder, "cut.jpg"))
+            .unwrap_err()
+            .to_string()
+            .contains("truncated")
+    );
+    assert!(
+        try_render(&plain(8), &with_imagery(&folder, "far.tif"))
+            .unwrap_err()
+            .to_string()
+            .contains("in degrees")
+    );
     let message = try_render(&plain(8), &with_imagery(&folder, "cut.png")).unwrap_err().to_string();
     assert!(message.contains("cut.png") && message.contains("damaged"), "{message}");
     for (name, cause) in [

@@ -39,6 +39,21 @@ fn a_map_on_the_grid_has_each_sample_s_height_and_the_shadow_map_s_sun() {
 }
 
 #[test]
+fn a_map_on_the_grid_is_transparent_exactly_where_there_is_no_data() {
+    let is_void = |at: DVec2| at == DVec2::new(256.0, 9.0) || at.distance(DVec2::new(100.0, 20.0)) < 7.0;
+    let (field, mut scene) =
+        (Field::new(300, 40, 1.0, |at| if is_void(at) { f64::NAN } else { 5.0 }), map_scene());
+    scene.layers.push(Layer::Sun);
+    for samples in [1, 4] {
+        scene.samples = samples;
+        let picture = render(&field.terrain(), &scene);
+        let seen = opacities(&picture).into_iter().zip(picture.layer(Layer::Sun).unwrap());
+        assert!(seen.zip(&field.heights).all(|((opacity, sun), height)| (opacity, sun.is_nan())
+            == if height.is_nan() { (0, true) } else { (255, false) }));
+    }
+}
+
+#[test]
 fn a_map_at_another_size_has_square_pixels_on_the_ground_and_is_not_stretched() {
     // At 60°, a degree of longitude is half one of latitude.
     let terrain =

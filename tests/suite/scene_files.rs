@@ -60,6 +60,13 @@ fn flags_override_a_scene_and_whatever_in_it_they_contradict() {
 }
 
 #[test]
+fn a_flag_that_ends_a_scene_s_time_lapse_drops_all_of_it() {
+    let folder = Folder::new();
+    folder.write("a.toml", "turntable = true\nframes = 3\nfps = 5\nsize = \"20x\"\nsamples = 1");
+    assert!(png(&folder, "--scene a.toml --top") == png(&folder, "--top --size 20x --samples 1"));
+}
+
+#[test]
 fn a_fault_in_a_scene_is_named_with_its_line() {
     let folder = Folder::new();
     for (line, cause) in [
@@ -71,6 +78,8 @@ fn a_fault_in_a_scene_is_named_with_its_line() {
         ("top = 3", "true or false"),
         ("north = \"up\"", "grid"),
         ("output = \"b.png\"", "command line"),
+        ("from = \"bad\"", "not a date"),
+        ("colors = \"atlass\"", "neither a file nor a name"),
         ("version = 2", "newer"),
         ("fov = ", "line 3"),
     ] {

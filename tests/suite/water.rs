@@ -33,6 +33,17 @@ fn a_shadow_falls_on_the_water_and_not_on_the_bed_even_where_there_is_none() {
 }
 
 #[test]
+fn a_sea_that_is_stored_at_the_water_s_level_is_as_blue_as_a_deep_one_to_the_map_s_edge() {
+    let mut scene = map_scene();
+    scene.water_level_m = Some(0.0);
+    let [stored, deep] = [0.0, f64::NAN].map(|bed_m| render(&coast(bed_m).terrain(), &scene));
+    for (x, y) in [(400, 100), (899, 0), (400, 299)] {
+        let [red, _, blue] = pixel(&stored, x, y);
+        assert!(pixel(&stored, x, y) == pixel(&deep, x, y) && blue > red + 50, "{x},{y}");
+    }
+}
+
+#[test]
 fn water_mirrors_more_of_the_sky_at_a_graze_and_reaches_past_the_terrain() {
     let (terrain, mut scene) = (coast(-50.0).terrain(), exact_scene(9, 90));
     (scene.sun, scene.water_level_m) = (Sun::new(180.0, 40.0), Some(0.0));

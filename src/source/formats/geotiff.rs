@@ -249,7 +249,7 @@ fn sample_type(image: &Ifd) -> Outcome<SampleType> {
 }
 
 /// One of a band's properties in GDAL's XML.
-fn gdal_item(image: &Ifd, band: usize, role: &str) -> Option<String> {
+pub(in crate::source) fn gdal_item(image: &Ifd, band: usize, role: &str) -> Option<String> {
     let document = roxmltree::Document::parse(text(image, GDAL_METADATA)).ok()?;
     let is_it = |item: &roxmltree::Node| {
         item.attribute("role") == Some(role) && item.attribute("sample") == Some(&band.to_string())
@@ -291,6 +291,11 @@ fn placement(image: &Ifd, keys: &GeoKeyDirectory) -> Option<DAffine2> {
         DVec2::new(corners.skew_x, corners.pixel_height),
         corners.pixel_to_geo(0.5, 0.5).into(),
     ))
+}
+
+/// Whether it is placed by several control points, which no transform here can follow.
+pub(in crate::source) fn has_control_points(image: &Ifd) -> bool {
+    numbers(image, TIEPOINTS).len() > 6 && numbers(image, PIXEL_SCALE).is_empty()
 }
 
 fn numbers(image: &Ifd, tag: u16) -> Vec<f64> {

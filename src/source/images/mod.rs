@@ -84,7 +84,7 @@ trait Reader: Send + Sync {
     /// Gives a stored tile, and whatever else is decoded with it.
     fn read(&self, level: i32, index: I64Vec2, tint: &Tint, give: Give<'_>) -> Outcome<()>;
 
-    /// Some values from all over an image of one band.
+    /// Some values from all over it.
     fn sample(&self) -> Outcome<Vec<f32>>;
 }
 
@@ -125,6 +125,12 @@ impl Image {
                 "its CRS is not understood ({why}); gdalwarp can bring it into the terrain's"
             ))
         };
+        if to_xy.is_none() {
+            notices.push(
+                "nothing in it or beside it says where it lies, so it is stretched over the terrain"
+                    .to_owned(),
+            );
+        }
         let definition = match (georeference.crs, georeference.unknown) {
             _ if to_xy.is_none() => None,
             (None, Some(why)) => return Err(not_understood(&why)),
@@ -170,6 +176,21 @@ impl Image {
 
 pub(crate) fn tile_rect(index: I64Vec2) -> Rect {
     Rect::square(index * IMAGE_TILE as i64, IMAGE_TILE)
+}
+
+/// The value that is white in imagery whose type runs to `full`. A satellite's reflectances fill a small part of
+/// that, and a photograph all of it.
+fn white_of(mut sample: Vec<f32>, full: f32) -> f32 {
+    sample.sort_by(f32::total_cmp);
+    sample
+        .get(sample.len() * 995 / 1000)
+        .copied()
+        .filter(|&bright| bright > 0.0 && bright < 0.5 * full)
+        .unwrap_or(full)
+}
+
+fn stretch_notice(white: f32) -> String {
+    format!("it is not 8-bit colour, so {white} is taken as white")
 }
 
 /// What is given may be put in a temporary file, and that is all that can fail.

@@ -5,10 +5,13 @@ use std::io::BufReader;
 use std::path::{Path, PathBuf};
 
 use glam::{I64Vec2, UVec2};
-use image::{DynamicImage, ImageDecoder, ImageFormat, ImageReader};
+use image::{ImageDecoder, ImageFormat, ImageReader};
 use png::{BitDepth, ColorType, Transformations};
 
-use super::{Bands, Give, Holding, IMAGE_TILE, Image, Reader, Rgba, Tint, not_kept};
+use super::tiff::Mask;
+use super::{
+    Bands, Give, Holding, IMAGE_TILE, Image, Reader, Rgba, Tint, not_kept, stretch_notice, white_of,
+};
 use crate::source::raster::{Fault, Outcome, Raster};
 use crate::source::{Rect, SampleType};
 
@@ -21,14 +24,14 @@ pub(super) struct Plain {
     path: PathBuf,
     pub size: UVec2,
     is_png: bool,
+    has_colors: bool,
+    white: f32,
     no_data: Option<f32>,
+    mask: Option<Mask>,
 }
 
-enum Row<'a> {
-    Colors(&'a [Rgba]),
-    /// With each one's opacity.
-    Values(&'a [(f32, u8)]),
-}
+/// A pixel's three colours, or its one value three times, and its opacity.
+type Stored = ([u16; 3], u8);
 
 fn damaged(error: impl std::fmt::Display) -> Fault {
     format!("it is damaged, or not an image ({error})").into()
@@ -50,11 +53,26 @@ fn png_of(path: &Path) -> Outcome<png::Reader<BufReader<File>>> {
 }
 
 pub(super) fn open(path: &Path) -> Outcome<Image> {
-    let (plain, bands) = Plain::open(path)?;
-    let header = Raster::new(path, plain.size, SampleType::U8, |_| Err("it is an image".into()));
+    let (mut plain, mut bands) = Plain::open(path)?;
+    let mut header = Raster::new(path, plain.size, SampleType::U8, |_| Err("it is an image".into()));
+    if plain.white > 255.0 {
+        let full = plain.white;
+        plain.white = white_of(plain.sample()?, full);
+        match &mut bands {
+            Bands::Grey(white) => *white = plain.white,
+            _ => header.notices.extend((plain.white != full).then(|| stretch_notice(plain.white))),
+        }
+    }
+    plain.mask = Mask::beside(path)?;
     Image::new(header, bands, |header| {
         Box::new(Plain { no_data: header.no_data.map(|value| value as f32), ..plain })
     })
+}
+
+/// The decoder makes up what is missing, and says nothing.
+fn is_cut_short(jpeg: &[u8]) -> bool {
+    let [last_scan, end] = [0xda, 0xd9].map(|marker| memchr::memmem::rfind(jpeg, &[0xff, marker]));
+    jpeg.starts_with(&[0xff, 0xd8]) && end < last_scan
 }
 
 impl Plain {
@@ -90,41 +108,61 @@ impl Plain {
         if whole_bytes > MOST_WHOLE_BYTES {
             return Err(TOO_LARGE.into());
         }
-        Ok((Self { path: path.to_owned(), size: size.into(), is_png, no_data: None }, bands))
+        let white =
+            if is_png && png_of(path)?.output_color_type().1 == BitDepth::Sixteen { 65_535.0 } else { 255.0 };
+        let has_colors = matches!(bands, Bands::Colors);
+        Ok((
+            Self {
+                path: path.to_owned(),
+                size: size.into(),
+                is_png,
+                has_colors,
+                white,
+                no_data: None,
+                mask: None,
+            },
+            bands,
+        ))
     }
 
-    fn visit(&self, mut take: impl FnMut(Row<'_>) -> Outcome<()>) -> Outcome<()> {
-        let width = self.size.x as usize;
+    /// Lends `take` each row.
+    fn visit(&self, mut take: impl FnMut(&[Stored]) -> Outcome<()>) -> Outcome<()> {
+        let mut row = Vec::new();
         if !self.is_png {
-            let whole: DynamicImage = reader_of(&self.path)?.decode().map_err(damaged)?;
-            let row_of = |y| whole.crop_imm(0, y, self.size.x, 1).into_rgba8();
-            return (0..self.size.y).try_for_each(|y| take(Row::Colors(row_of(y).as_chunks().0)));
+            let bytes = std::fs::read(&self.path)?;
+            if is_cut_short(&bytes) {
+                return Err("the file ends too early: it is truncated".into());
+            }
+            let whole = reader_of(&self.path)?.decode().map_err(damaged)?;
+            return (0..self.size.y).try_for_each(|y| {
+                let line = whole.crop_imm(0, y, self.size.x, 1).into_rgba8();
+                row.clear();
+                row.extend(line.pixels().map(|&image::Rgba([red, green, blue, alpha])| {
+                    ([red, green, blue].map(u16::from), alpha)
+                }));
+                take(&row)
+            });
         }
         let mut png = png_of(&self.path)?;
         let (model, depth) = png.output_color_type();
         let (channels, bits) = (model.samples(), depth as usize);
-        let (mut colors, mut values) = (Vec::new(), Vec::new());
         let mut take_line = |line: &[u8]| {
             let sample = |n: usize| match bits {
                 16 => u16::from_be_bytes([line[2 * n], line[2 * n + 1]]),
+                8 => line[n].into(),
                 _ => u16::from(line[n * bits / 8] >> (8 - bits - n * bits % 8)) & ((1 << bits) - 1),
             };
-            let byte = |n: usize| line[n * bits / 8];
-            let alpha = |x: usize| if channels % 2 == 0 { byte((x + 1) * channels - 1) } else { 255 };
-            colors.clear();
-            values.clear();
-            if channels < 3 {
-                let value = |x: usize| f32::from(sample(x * channels));
-                values.extend(
-                    (0..width).map(|x| (value(x), if Some(value(x)) == self.no_data { 0 } else { alpha(x) })),
-                );
-                return take(Row::Values(&values));
-            }
-            colors.extend(
-                (0..width)
-                    .map(|x| [byte(x * channels), byte(x * channels + 1), byte(x * channels + 2), alpha(x)]),
-            );
-            take(Row::Colors(&colors))
+            let pixel = |first: usize| {
+                let color = if channels < 3 {
+                    [sample(first); 3]
+                } else {
+                    [sample(first), sample(first + 1), sample(first + 2)]
+                };
+                (color, if channels % 2 == 0 { line[(first + channels - 1) * bits / 8] } else { 255 })
+            };
+            row.clear();
+            row.extend((0..self.size.x as usize).map(|x| pixel(x * channels)));
+            take(&row)
         };
         if png.info().interlaced {
             let mut whole = vec![0; png.output_buffer_size().ok_or(TOO_LARGE)?];
@@ -136,6 +174,10 @@ impl Plain {
         }
         Ok(())
     }
+
+    fn has_data(&self, &(color, alpha): &Stored) -> bool {
+        alpha > 0 && self.no_data.is_none_or(|no_data| color.iter().any(|&value| f32::from(value) != no_data))
+    }
 }
 
 impl Reader for Plain {
@@ -145,16 +187,17 @@ impl Reader for Plain {
 
     fn read(&self, _: i32, _: I64Vec2, tint: &Tint, give: Give<'_>) -> Outcome<()> {
         let (size, mut band, mut rect) = (self.size.as_i64vec2(), Vec::new(), Rect::square(I64Vec2::ZERO, 0));
+        let byte = |value: u16| (f32::from(value) * (255.0 / self.white) + 0.5) as u8;
+        let color_of = |stored @ &([red, green, blue], alpha): &Stored| -> Rgba {
+            let [red, green, blue, opacity] =
+                if self.has_colors { [byte(red), byte(green), byte(blue), 255] } else { tint(red.into()) };
+            [red, green, blue, if self.has_data(stored) { opacity.min(alpha) } else { 0 }]
+        };
         self.visit(|row| {
-            match row {
-                Row::Colors(colors) => band.extend_from_slice(colors),
-                Row::Values(values) => band.extend(values.iter().map(|&(value, alpha)| {
-                    let [red, green, blue, opacity] = tint(value);
-                    [red, green, blue, opacity.min(alpha)]
-                })),
-            }
+            band.extend(row.iter().map(color_of));
             rect.end = size.with_y(rect.end.y + 1);
             if rect.size().y == IMAGE_TILE || rect.end == size {
+                self.mask.iter().try_for_each(|mask| mask.apply(rect, &mut band))?;
                 give(rect, &band).map_err(not_kept)?;
                 band.clear();
                 rect.first.y = rect.end.y;
@@ -166,11 +209,8 @@ impl Reader for Plain {
     fn sample(&self) -> Outcome<Vec<f32>> {
         let (step, mut sampled, mut y) = ((self.size / 256 + 1).as_usizevec2(), Vec::new(), 0);
         self.visit(|row| {
-            if let (Row::Values(values), 0) = (row, y % step.y) {
-                sampled.extend(
-                    values.iter().step_by(step.x).filter(|(_, alpha)| *alpha > 0).map(|(value, _)| value),
-                );
-            }
+            let pixels = row.iter().step_by(step.x).filter(|pixel| y % step.y == 0 && self.has_data(pixel));
+            sampled.extend(pixels.flat_map(|(color, _)| color.map(f32::from)));
             y += 1;
             Ok(())
         })?;

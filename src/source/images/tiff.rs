@@ -3,9 +3,9 @@
 use std::path::Path;
 
 use glam::{I64Vec2, UVec2};
-use tiff_reader::{Ifd, OpenOptions, TiffFile};
+use tiff_reader::{Ifd, OpenOptions, TiffError, TiffFile};
 
-use super::{Bands, Give, Holding, IMAGE_TILE, Image, Reader, Rgba, Tint, not_kept, tile_rect};
+use super::{Bands, Give, Holding, Image, Reader, Rgba, Tint, not_kept, stretch_notice, tile_rect, white_of};
 use crate::source::formats::geotiff::{self, EXTRA_SAMPLES, MASK, MOST_BLOCK_BYTES, SUBFILE_TYPE, cause};
 use crate::source::formats::sidecar;
 use crate::source::raster::Outcome;
@@ -34,6 +34,9 @@ struct Tiff {
     alpha: Option<(usize, u16)>,
     no_data: Option<f32>,
     white: f32,
+    opaque: f32,
+    /// The bands of red, green and blue.
+    order: [usize; 3],
 }
 
 /// A level that is read from the file, and the directories that hold it.
@@ -82,6 +85,16 @@ pub(super) fn open(path: &Path) -> Outcome<Image> {
             .collect()
     });
 
+    let band_of = |name: &str| {
+        (0..samples)
+            .find(|&band| geotiff::gdal_item(first, band, "colorinterp").is_some_and(|role| role == name))
+    };
+    let order = [(0, "Red"), (1, "Green"), (2, "Blue")]
+        .map(|(usual, name)| band_of(name).filter(|_| !is_converted).unwrap_or(usual));
+    if header.to_xy.is_none() && geotiff::has_control_points(first) {
+        return Err("it is placed by control points; `gdalwarp` makes it a plain GeoTIFF".into());
+    }
+
     let outer_mask = sidecar::mask(path).map(|mask| open_file(&mask)).transpose()?;
     let white = ((1u64 << first.raster_layout().map_err(cause)?.bits_per_sample.min(32)) - 1) as f32;
     let mut tiff = Tiff {
@@ -89,6 +102,8 @@ pub(super) fn open(path: &Path) -> Outcome<Image> {
         sample_type: header.sample_type,
         no_data: header.no_data.map(|value| value as f32),
         white,
+        opaque: 255.0,
+        order,
         file,
         outer_mask,
         is_converted,
@@ -96,14 +111,16 @@ pub(super) fn open(path: &Path) -> Outcome<Image> {
         alpha,
     };
     if header.sample_type != SampleType::U8 && palette.is_none() {
-        // A satellite's reflectances fill a small part of their type's range, and a photograph all of it.
-        let mut values = tiff.sample()?;
-        values.sort_by(f32::total_cmp);
-        let bright = values.get(values.len() * 995 / 1000).copied().filter(|&bright| bright > 0.0);
-        tiff.white = bright.filter(|&bright| bright < 0.5 * white).unwrap_or(white);
-        if colors == 3 && tiff.white != white {
-            header.notices.push(format!("it is not 8-bit colour, so {} is taken as white", tiff.white));
-        }
+        let (mut values, mut most_opaque) = (Vec::new(), 0f32);
+        tiff.visit_some(|color, alpha| {
+            values.extend(color.iter().filter(|value| alpha > 0.0 && value.is_finite()));
+            most_opaque = most_opaque.max(alpha);
+        })?;
+        // GDAL leaves opacities as they were when it widens a type.
+        tiff.opaque =
+            if header.sample_type == SampleType::U16 && most_opaque > 1.0 { 65_535.0 } else { 255.0 };
+        tiff.white = white_of(values, white);
+        header.notices.extend((colors == 3 && tiff.white != white).then(|| stretch_notice(tiff.white)));
     }
     let bands = match palette {
         Some(palette) => Bands::Palette(palette),
@@ -142,13 +159,31 @@ fn levels(file: &TiffFile, outer_mask: Option<&TiffFile>) -> Vec<Level> {
 fn bytes_of(file: &TiffFile, image: usize, rect: Rect, is_converted: bool) -> Outcome<Vec<u8>> {
     let (first, size) = (rect.first.as_usizevec2(), rect.size());
     let read = if is_converted { TiffFile::read_decoded_window_bytes } else { TiffFile::read_window_bytes };
-    read(file, image, first.y, first.x, size.y, size.x).map_err(cause)
+    read(file, image, first.y, first.x, size.y, size.x).map_err(|error| match error {
+        TiffError::UnsupportedCompression(_) => {
+            format!("{error}; `gdal_translate -of COG` converts it").into()
+        }
+        other => cause(other),
+    })
 }
 
 impl Tiff {
     fn level(&self, level: i32) -> Option<(&Level, &Ifd)> {
         let found = self.levels.iter().find(|stored| stored.level == level)?;
         Some((found, &self.file.ifds()[found.image]))
+    }
+
+    /// As `visit`, for patches from all over it.
+    fn visit_some(&self, mut take: impl FnMut(&[f32], f32)) -> Outcome<()> {
+        const WAYS: i64 = 20;
+        const SIDE: usize = 24;
+        let all = Rect { first: I64Vec2::ZERO, end: size_of(&self.file.ifds()[0]) };
+        let patches = Rect::square(I64Vec2::ZERO, WAYS as usize)
+            .points()
+            .map(|place| Rect::square(all.end * place / WAYS, SIDE));
+        patches
+            .filter_map(|patch| patch.overlap(all))
+            .try_for_each(|patch| self.visit(&self.levels[0], patch, &mut take))
     }
 
     /// Lends `take` each pixel's colour samples and its opacity, which is 0 where it has no data.
@@ -161,15 +196,15 @@ impl Tiff {
             return Err("its samples are not of the size that it states".into());
         }
         let (mut values, mut masks) = (Vec::new(), mask.iter());
-        let opaque = if self.sample_type == SampleType::U16 { 65_535.0 } else { 255.0 };
         for row in bytes.chunks(bytes.len() / rect.size().y) {
             values.clear();
             self.sample_type.decode(row, false, &mut values);
             for pixel in values.chunks_exact(samples) {
-                let color = &pixel[..self.colors];
+                let color = &self.order.map(|band| pixel[band.min(samples - 1)])[..self.colors];
                 let is_void = color.iter().all(|&value| value.is_nan() || Some(value) == self.no_data);
-                let alpha =
-                    self.alpha.map_or(1.0, |(from_end, _)| pixel[samples.saturating_sub(from_end)] / opaque);
+                let alpha = self
+                    .alpha
+                    .map_or(1.0, |(from_end, _)| pixel[samples.saturating_sub(from_end)] / self.opaque);
                 take(color, if masks.next() == Some(&0) || is_void { 0.0 } else { alpha });
             }
         }
@@ -209,16 +244,25 @@ impl Reader for Tiff {
     }
 
     fn sample(&self) -> Outcome<Vec<f32>> {
-        const WAYS: i64 = 5;
-        let (level, mut values) = (&self.levels[0], Vec::new());
-        let all = Rect { first: I64Vec2::ZERO, end: size_of(&self.file.ifds()[0]) };
-        for place in Rect::square(I64Vec2::ZERO, WAYS as usize).points() {
-            let first = (all.end * (2 * place + 1) / (2 * WAYS) - IMAGE_TILE as i64 / 8).max(I64Vec2::ZERO);
-            let Some(rect) = Rect::square(first, IMAGE_TILE / 4).overlap(all) else { continue };
-            self.visit(level, rect, |color, alpha| {
-                values.extend(color.iter().filter(|value| alpha > 0.0 && value.is_finite()))
-            })?;
-        }
+        let mut values = Vec::new();
+        self.visit_some(|color, alpha| {
+            values.extend(color.iter().filter(|value| alpha > 0.0 && value.is_finite()))
+        })?;
         Ok(values)
+    }
+}
+
+/// GDAL's mask beside an image of another format.
+pub(super) struct Mask(TiffFile);
+
+impl Mask {
+    pub fn beside(path: &Path) -> Outcome<Option<Self>> {
+        sidecar::mask(path).map(|mask| open_file(&mask).map(Self)).transpose()
+    }
+
+    pub fn apply(&self, rect: Rect, pixels: &mut [Rgba]) -> Outcome<()> {
+        let bytes = bytes_of(&self.0, 0, rect, false)?;
+        pixels.iter_mut().zip(bytes).filter(|(_, mask)| *mask == 0).for_each(|(pixel, _)| pixel[3] = 0);
+        Ok(())
     }
 }
