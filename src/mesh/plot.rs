@@ -176,6 +176,7 @@ impl<'a> Plot<'a> {
             last,
         };
         let goal = Goal {
+            takes_ties: meshing.max_vertices.is_none(),
             error_m: meshing.error_m(self.terrain),
             most_vertices: most_vertices.min(room),
             pins,

@@ -93,6 +93,7 @@ impl Terrain {
             let heights =
                 Heights { values: &values[SIDE + 1..], stride: SIDE, last: U16Vec2::splat(CELLS as u16) };
             let goal = Goal {
+                takes_ties: true,
                 error_m: (error_m - step_m / 2.0).max(0.0),
                 most_vertices: usize::MAX,
                 pins: for_curvature(level, error_m),

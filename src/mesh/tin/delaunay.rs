@@ -50,6 +50,18 @@ pub(super) fn is_in_circle([a, b, c]: [Vertex; 3], point: Vertex) -> bool {
     term(a, b, c) + term(b, c, a) + term(c, a, b) > 0
 }
 
+/// With no branch for each point, since none could be foretold.
+#[inline]
+fn are_outside([a, b, c]: [Vertex; 3], points: &[Vertex]) -> bool {
+    let (b, c) = (b.as_i64vec2() - a.as_i64vec2(), c.as_i64vec2() - a.as_i64vec2());
+    let (area, centre) = (b.perp_dot(c), (b * c.length_squared() - c * b.length_squared()).perp());
+    let is_outside = |point: I64Vec2| {
+        i128::from(area) * i128::from(point.length_squared())
+            >= i128::from(centre.x) * i128::from(point.x) + i128::from(centre.y) * i128::from(point.y)
+    };
+    points.iter().fold(true, |all, point| all & is_outside(point.as_i64vec2() - a.as_i64vec2()))
+}
+
 fn next(edge: Edge) -> Edge {
     if edge & 3 == 2 { edge - 2 } else { edge + 1 }
 }
@@ -166,10 +178,8 @@ impl Delaunay {
                     around[if tip + 1 == left { 0 } else { tip + 1 }],
                 ]
             };
-            let is_delaunay = |ear @ [a, b, c]: [Vertex; 3]| {
-                turn(a, b, c) > 0
-                    && !around.iter().any(|other| !ear.contains(other) && is_in_circle(ear, *other))
-            };
+            let is_delaunay =
+                |ear @ [a, b, c]: [Vertex; 3]| turn(a, b, c) > 0 && (left == 3 || are_outside(ear, around));
             let Some(tip) = (0..left).find(|&tip| is_delaunay(ear_at(tip))) else { return false };
             let Some(error_m) = judge(ear_at(tip)) else { return false };
             *ear = (tip, ear_at(tip), error_m);

@@ -2,26 +2,32 @@
 //! of each vertex that later ones made needless.
 
 mod delaunay;
+mod queue;
 mod scan;
 mod seams;
 #[cfg(test)]
 mod tests;
 
-use std::collections::BinaryHeap;
-
 use glam::U16Vec2;
 use rustc_hash::FxHashMap;
 
 use crate::source::hash;
-use delaunay::{Delaunay, Vertex};
+use delaunay::{Delaunay, Triangle, Vertex};
+use queue::Queue;
 pub(super) use scan::Heights;
 
 /// What the triangulation, its queue and the finished mesh take for each vertex.
 pub(super) const VERTEX_BYTES: usize = 200;
 
+/// All but the first three bits of a float's fraction.
+const TIE_MASK: u32 = (1 << 20) - 1;
+
 pub(super) struct Goal {
     pub error_m: f32,
     pub most_vertices: usize,
+    /// Whether errors within an eighth of the largest tie with it, and are taken row by row. Where all of them must go
+    /// anyway, that costs next to no vertices, and keeps the work in the processor's cache.
+    pub takes_ties: bool,
     /// Samples that must be vertices. All those on the rim of a hole must be among them.
     pub pins: Vec<U16Vec2>,
     /// Whether the border's vertices must depend on the border's samples alone, so that neighbours agree on them.
@@ -42,11 +48,12 @@ pub(super) struct Tin {
 struct Builder<'a> {
     heights: Heights<'a>,
     mesh: Delaunay,
-    margin: i32,
+    margin: u16,
     limit_m: f32,
     has_holes: bool,
-    /// An error's bits, and then its triangle. One is stale if the triangle has another error by now.
-    queue: BinaryHeap<u64>,
+    tie_mask: u32,
+    /// A triangle's rank, and then its index. One is stale if the triangle has another rank by now.
+    queue: Queue,
 }
 
 /// Along a curve that keeps neighbours together, so that each walk to the next is short.
@@ -59,8 +66,17 @@ fn z_order(vertex: Vertex) -> u32 {
     spread(vertex.x) | spread(vertex.y) << 1
 }
 
+/// Its error's bits, in which those of `tie_mask` give way to where its worst sample is.
+fn rank(triangle: &Triangle, tie_mask: u32) -> u32 {
+    let block = (triangle.worst >> 4u16).as_uvec2();
+    triangle.error_m.to_bits() & !tie_mask | (block.y << 8 | block.x & 0xff) & tie_mask
+}
+
 impl Tin {
-    pub fn new(heights: Heights<'_>, Goal { error_m, most_vertices, mut pins, has_seams }: Goal) -> Self {
+    pub fn new(
+        heights: Heights<'_>,
+        Goal { error_m, most_vertices, takes_ties, mut pins, has_seams }: Goal,
+    ) -> Self {
         let rows = || heights.values.chunks(heights.stride).take(usize::from(heights.last.y) + 1);
         let samples = || rows().flat_map(|row| &row[..=usize::from(heights.last.x)]);
         let (largest_m, has_holes) = samples().fold((0.0, false), |(largest, has_holes), height| {
@@ -80,7 +96,8 @@ impl Tin {
             margin: has_seams.into(),
             // A sample that is off by its own last bit is on the plane.
             limit_m: error_m.max(largest_m * f32::EPSILON),
-            queue: BinaryHeap::new(),
+            tie_mask: if takes_ties { TIE_MASK } else { 0 },
+            queue: Queue::new(),
             heights,
             has_holes,
         };
@@ -112,7 +129,7 @@ impl Builder<'_> {
             let triangle = &mut self.mesh.triangles[index as usize];
             (triangle.worst, triangle.error_m) = self.heights.worst(corners, self.margin, f32::INFINITY);
             if triangle.error_m > self.limit_m {
-                self.queue.push(u64::from(triangle.error_m.to_bits()) << 32 | u64::from(index));
+                self.queue.push(u64::from(rank(triangle, self.tie_mask)) << 32 | u64::from(index));
             }
         }
     }
@@ -121,11 +138,14 @@ impl Builder<'_> {
     fn refine(&mut self, most: usize) -> (Vec<Vertex>, bool) {
         (0..self.mesh.triangles.len() as u32).for_each(|index| self.measure(index));
         let mut added = Vec::new();
-        while let Some(entry) = self.queue.pop() {
-            let triangle = self.mesh.triangles[entry as u32 as usize];
-            if triangle.error_m.to_bits() != (entry >> 32) as u32 {
-                continue;
-            }
+        loop {
+            let Self { mesh, queue, limit_m, tie_mask, .. } = self;
+            let is_current = |entry: &u64| {
+                let triangle = &mesh.triangles[*entry as u32 as usize];
+                (triangle.error_m > *limit_m) & (rank(triangle, *tie_mask) == (entry >> 32) as u32)
+            };
+            let Some(entry) = queue.pop(is_current) else { return (added, false) };
+            let triangle = mesh.triangles[entry as u32 as usize];
             if added.len() == most {
                 return (added, true);
             }
@@ -133,7 +153,6 @@ impl Builder<'_> {
             added.push(triangle.worst);
             (0..self.mesh.fresh.len()).for_each(|n| self.measure(self.mesh.fresh[n]));
         }
-        (added, false)
     }
 
     fn thin_out(&mut self, mut vertices: Vec<Vertex>) {

@@ -6,6 +6,8 @@ use super::delaunay::{Vertex, turn};
 
 /// An edge meets a row at a fraction with a denominator under 2^16, so this tells rounding from a miss.
 const SLACK: f64 = 1e-7;
+/// The width of a box that is tested all at once.
+const LANES: u16 = 8;
 
 /// Samples in reading order, with NaN for no data.
 #[derive(Clone, Copy)]
@@ -19,27 +21,87 @@ pub(in crate::mesh) struct Heights<'a> {
 impl Heights<'_> {
     #[inline]
     pub fn at(&self, sample: Vertex) -> f32 {
-        self.values[usize::from(sample.y) * self.stride + usize::from(sample.x)]
+        self.values[self.index(sample)]
+    }
+
+    #[inline]
+    fn index(&self, sample: Vertex) -> usize {
+        usize::from(sample.y) * self.stride + usize::from(sample.x)
     }
 
     /// The sample that is farthest from the triangle, and how far, leaving out `margin` samples along the
-    /// border. It stops at the first row that is off by over `enough_m`.
+    /// border. It may stop at any that is off by over `enough_m`.
     #[inline]
     pub(super) fn worst(
         &self,
         corners @ [a, b, c]: [Vertex; 3],
-        margin: i32,
+        margin: u16,
         enough_m: f32,
     ) -> (Vertex, f32) {
-        let (area, mut worst) = (turn(a, b, c), (a, 0.0));
         // By Pick's theorem, such a triangle has no sample but its corners.
-        if area == 1 {
-            return worst;
+        if turn(a, b, c) == 1 {
+            return (a, 0.0);
         }
-        let (base_m, origin) = (self.at(a), a.as_dvec2());
+        let (least, most) = (a.min(b).min(c), a.max(b).max(c));
+        let (least, most) =
+            (least.max(Vertex::splat(margin)), most.min(self.last.saturating_sub(Vertex::splat(margin))));
+        let is_small = (a.max(b).max(c) - a.min(b).min(c)).cmplt(Vertex::new(LANES, 32)).all()
+            && self.index(least.with_y(most.y)) + usize::from(LANES) <= self.values.len();
+        let worst = if is_small {
+            self.worst_in_box(corners, least, most)
+        } else {
+            self.worst_in_rows(corners, least, most, enough_m)
+        };
+        // Only rounding can put a corner off its own triangle.
+        if corners.contains(&worst.0) { (a, 0.0) } else { worst }
+    }
+
+    /// Most triangles have a few samples, and then to test all of their box takes less than to branch.
+    #[inline]
+    fn worst_in_box(&self, [a, b, c]: [Vertex; 3], least: Vertex, most: Vertex) -> (Vertex, f32) {
+        let (base_m, [to_b, to_c, first]) = (self.at(a), [b, c, least].map(|to| to.as_vec2() - a.as_vec2()));
+        let area = to_b.perp_dot(to_c);
+        let (rise_b, rise_c) = ((self.at(b) - base_m) / area, (self.at(c) - base_m) / area);
+        let columns = [Vec4::new(0.0, 1.0, 2.0, 3.0), Vec4::new(4.0, 5.0, 6.0, 7.0)];
+        let is_wanted =
+            columns.map(|columns| columns.cmple(Vec4::splat(f32::from(most.x) - f32::from(least.x))));
+        // The weights of b and c, times the area. They are small whole numbers, and so exact.
+        let mut of_b = columns.map(|x| (x + first.x) * to_c.y - first.y * to_c.x);
+        let mut of_c = columns.map(|x| first.y * to_b.x - (x + first.x) * to_b.y);
+        let (mut worst_m, mut places) = (Vec4::ZERO, Vec4::ZERO);
+        for (row, y) in (0u8..).zip(least.y..=most.y) {
+            let heights_m = &self.values[self.index(least.with_y(y))..][..LANES.into()];
+            for half in 0..2 {
+                let is_inside =
+                    of_b[half].min(of_c[half]).min(area - of_b[half] - of_c[half]).cmpge(Vec4::ZERO);
+                let errors_m = (Vec4::from_slice(&heights_m[4 * half..])
+                    - base_m
+                    - (of_b[half] * rise_b + of_c[half] * rise_c))
+                    .abs();
+                let is_worse = is_inside & is_wanted[half] & errors_m.cmpgt(worst_m);
+                worst_m = Vec4::select(is_worse, errors_m, worst_m);
+                places = Vec4::select(is_worse, columns[half] + f32::from(row) * f32::from(LANES), places);
+                (of_b[half], of_c[half]) = (of_b[half] - to_c.x, of_c[half] + to_b.x);
+            }
+        }
+        let error_m = worst_m.max_element();
+        let place =
+            Vec4::select(worst_m.cmpeq(Vec4::splat(error_m)), places, Vec4::ZERO).max_element() as u16;
+        (least + Vertex::new(place % LANES, place / LANES), error_m)
+    }
+
+    #[inline]
+    fn worst_in_rows(
+        &self,
+        [a, b, c]: [Vertex; 3],
+        least: Vertex,
+        most: Vertex,
+        enough_m: f32,
+    ) -> (Vertex, f32) {
+        let (base_m, origin, mut worst) = (self.at(a), a.as_dvec2(), (a, 0.0));
         let [rise_b, rise_c] = [b, c].map(|corner| f64::from(self.at(corner)) - f64::from(base_m));
-        let gradient =
-            ((b.as_dvec2() - origin) * rise_c - (c.as_dvec2() - origin) * rise_b).perp() / area as f64;
+        let gradient = ((b.as_dvec2() - origin) * rise_c - (c.as_dvec2() - origin) * rise_b).perp()
+            / turn(a, b, c) as f64;
 
         let ordered = |a: Vertex, b: Vertex| if a.y <= b.y { (a, b) } else { (b, a) };
         let (upper, lower) = ordered(a, b);
@@ -50,13 +112,13 @@ impl Heights<'_> {
             (from.as_dvec2(), way.x / way.y.max(1.0))
         };
         let (long, first, second) = (line(top, bottom), line(top, middle), line(middle, bottom));
-        let most = self.last.as_ivec2() - margin;
-        for y in i32::from(top.y).max(margin)..=i32::from(bottom.y).min(most.y) {
+        let (least, most) = (least.as_ivec2(), most.as_ivec2());
+        for y in least.y..=most.y {
             let x_on = |(from, slope): (DVec2, f64)| from.x + (f64::from(y) - from.y) * slope;
             let (one, other) = (x_on(long), x_on(if y < i32::from(middle.y) { first } else { second }));
             let (left, right) = if one < other { (one, other) } else { (other, one) };
             let (left, right) =
-                (((left + (1.0 - SLACK)) as i32).max(margin), ((right + SLACK) as i32).min(most.x));
+                (((left + (1.0 - SLACK)) as i32).max(least.x), ((right + SLACK) as i32).min(most.x));
             if left > right {
                 continue;
             }
@@ -69,8 +131,7 @@ impl Heights<'_> {
                 }
             }
         }
-        // Only rounding can put a corner off its own triangle.
-        if corners.contains(&worst.0) { (a, 0.0) } else { worst }
+        worst
     }
 }
 
