@@ -1,6 +1,6 @@
 //! Measures how time and memory grow with the terrain, and over a long flight.
 //!
-//! `cargo bench --bench scale [-- pictures|maps|flight|levels]` needs Linux, GNU `time` and 3 GB in the temporary folder.
+//! `cargo bench --bench scale [-- pictures|maps|meshes|flight|levels]` needs Linux, GNU `time` and 3 GB in the temporary folder.
 
 mod support;
 
@@ -43,6 +43,16 @@ fn maps() -> Result<()> {
         let (seconds, mib) = run(folder.path(), env!("CARGO_BIN_EXE_ridgelight"), &arguments)?;
         println!("{map}: {seconds:.1} s, {mib:.0} MiB");
     }
+    Ok(())
+}
+
+/// With the default budget.
+fn meshes() -> Result<()> {
+    let folder = tempfile::tempdir()?;
+    Terrain::build_from(&Survey::new(10_000), folder.path().join("survey.pyramid"), |_| {})?;
+    let arguments = "mesh survey.pyramid --tile-size 512 --max-error 0.5 -o tiles";
+    let (seconds, mib) = run(folder.path(), env!("CARGO_BIN_EXE_ridgelight"), arguments)?;
+    println!("in tiles: {seconds:.1} s, {mib:.0} MiB");
     Ok(())
 }
 
@@ -95,6 +105,7 @@ fn main() -> Result<()> {
     let parts = [
         ("pictures", pictures as fn() -> Result<()>),
         ("maps", maps),
+        ("meshes", meshes),
         ("flight", flight),
         ("levels", levels),
     ];

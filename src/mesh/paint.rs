@@ -4,6 +4,7 @@ use std::sync::Arc;
 
 use glam::{DMat2, DVec2, I64Vec2, Vec2, Vec3, Vec4};
 use image::RgbImage;
+use rayon::prelude::*;
 
 use super::{Mesh, Meshing};
 use crate::overlay::Drape;
@@ -146,7 +147,7 @@ impl Mesh {
     }
 
     pub(super) fn vertex_colors(&self) -> Result<Vec<[u8; 3]>> {
-        Ok(self.uvs.iter().copied().map(self.painter.sampler()?).collect())
+        Ok(self.uvs.par_iter().with_min_len(1 << 14).copied().map(self.painter.sampler()?).collect())
     }
 
     /// Each triangle has the most typical of the colours at some places in it. A mean would belong to no class.

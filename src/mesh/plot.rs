@@ -180,9 +180,8 @@ impl<'a> Plot<'a> {
             error_m: meshing.error_m(self.terrain),
             most_vertices: most_vertices.min(room),
             pins,
-            has_seams,
         };
-        let tin = Tin::new(heights, goal);
+        let tin = Tin::of_grid(heights, goal, has_seams);
         if tin.is_cut_short && room < most_vertices {
             return Err(out_of_room());
         }

@@ -85,21 +85,37 @@ fn the_deepest_level_has_the_terrain_s_heights_and_no_level_has_cracks() {
     let heights = Field::new(120, 120, 60.0, |at| 500.0 + mountains(3)(at / 4.0)).heights;
     let terrain = Fixture::square(120, 60.0, (400_000.0, 5_100_000.0), &[(MODEL, 1), (PROJECTED_CRS, 32632)])
         .open(&heights);
-    let (levels, mut surface, mut errors_m) = (tile_set(&terrain, 1.0), terrain.surface(), Vec::new());
+    let (levels, mut surface, mut checked) = (tile_set(&terrain, 1.0), terrain.surface(), 0);
     let span_deg = 180.0 / f64::from(1 << (levels.len() - 1));
-    for (&[x, y], tile) in levels.last().unwrap() {
-        for [a, b, c] in tile.triangles.iter().map(|triangle| triangle.map(|index| tile.vertices[index])) {
-            assert!((b - a).cross(c - a).z > 0.0);
-            let place = (DVec2::new(x as f64, y as f64) + a.truncate()) * span_deg - DVec2::new(180.0, 90.0);
-            let ground_m = surface.height_m(Position::LonLat(place.x, place.y)).unwrap();
-            errors_m.extend(ground_m.filter(|_| a.z > 0.0).map(|ground_m| (ground_m - a.z).abs()));
-        }
+    let [utm, degrees] = ["+proj=utm +zone=32 +datum=WGS84", "+proj=longlat +datum=WGS84"]
+        .map(|text| proj4rs::Proj::from_proj_string(text).unwrap());
+    for (x, y) in (0..120)
+        .flat_map(|x| {
+            (0..120).map(move |y| (396_430.0 + 60.0 * f64::from(x), 5_096_430.0 + 60.0 * f64::from(y)))
+        })
+        .step_by(11)
+    {
+        let place =
+            DVec2::from(proj4rs::adaptors::transform_xy(&utm, &degrees, x, y).unwrap()).map(f64::to_degrees);
+        let in_tiles = (place + DVec2::new(180.0, 90.0)) / span_deg;
+        let (tile, at) = (
+            &levels.last().unwrap()[&in_tiles.as_i64vec2().to_array()],
+            (in_tiles.fract() * 32_767.0).round() / 32_767.0,
+        );
+        let mut triangles = tile.triangles.iter().map(|triangle| triangle.map(|index| tile.vertices[index]));
+        let holds = |&[a, b, c]: &[DVec3; 3]| {
+            [(a, b), (b, c), (c, a)]
+                .iter()
+                .all(|(from, to)| (to - from).truncate().perp_dot(at - from.truncate()) >= -1e-12)
+        };
+        let [a, b, c] =
+            triangles.find(holds).expect("a triangle that turns counter-clockwise is over each sample");
+        let (normal, ground_m) =
+            ((b - a).cross(c - a), surface.height_m(Position::Xy(x, y)).unwrap().unwrap());
+        assert!((normal.dot(at.extend(ground_m) - a) / normal.z).abs() <= 1.001, "{x},{y}");
+        checked += usize::from(![a, b, c].iter().any(|corner| corner.truncate().distance(at) < 1e-6));
     }
-    assert!(
-        errors_m.len() > 3000 && errors_m.iter().all(|&error_m| error_m < 0.15),
-        "{}",
-        errors_m.iter().copied().fold(0.0, f64::max)
-    );
+    assert!(checked > 100, "only {checked} samples were no vertices");
 
     let mut seams = 0;
     for (tiles, (&[x, y], tile)) in

@@ -1,4 +1,4 @@
-//! A tile set for CesiumJS: the terrain resampled onto each level of the globe's own tiling, and meshed.
+//! A tile set for CesiumJS, in the globe's own tiling.
 //!
 //! Level 0 has two tiles of 180° a side. Columns count from the date line, and rows from the south pole.
 
@@ -9,15 +9,17 @@ use std::path::Path;
 use std::sync::Mutex;
 
 use glam::{DVec2, I64Vec2, U16Vec2};
+use rustc_hash::FxHashMap;
 use serde_json::json;
 
 use super::tiles::MOST_TILES;
-use super::tin::{Goal, Heights, Tin};
+use super::tin::{Goal, Heights, Scatter, Tin, pin_seams};
 use super::{Meshing, Tiled};
 use crate::crew::on_threads;
 use crate::geo::cell_size_m;
 use crate::source::Rect;
 use crate::{Error, North, Result, Terrain, lock};
+use quantized::MOST;
 use resample::{CELLS, Resampler, SIDE};
 
 const RADIUS_M: f64 = 6_378_137.0;
@@ -44,7 +46,7 @@ impl Address {
 
 impl Terrain {
     /// Writes quantized-mesh tiles and their `layer.json` into `folder`. Of `meshing` it takes the part and the
-    /// largest error, which holds on the deepest level, at points as dense as the terrain's samples or denser.
+    /// largest error, which holds at every sample on the deepest level.
     pub fn write_quantized_mesh(
         &self,
         meshing: &Meshing,
@@ -85,23 +87,8 @@ impl Terrain {
             } else {
                 limit_m.max((ROOT_ERROR_M / f64::from(1u32 << level)) as f32)
             };
-            let values: Vec<_> = resampler
-                .heights(address)?
-                .into_iter()
-                .map(|height_m| (height_m / step_m).round() * step_m)
-                .collect();
-            let heights =
-                Heights { values: &values[SIDE + 1..], stride: SIDE, last: U16Vec2::splat(CELLS as u16) };
-            let goal = Goal {
-                takes_ties: true,
-                error_m: (error_m - step_m / 2.0).max(0.0),
-                most_vertices: usize::MAX,
-                pins: for_curvature(level, error_m),
-                has_seams: true,
-            };
-            let tin = Tin::new(heights, goal);
-            let path = folder.join(format!("{level}/{}/{}.terrain", index.x, index.y));
-            write_file(&path, &quantized::encode(address, &tin, &values, step_m))?;
+            let (tin, bytes) = tile(&resampler, address, level == deepest, error_m, step_m)?;
+            write_file(&folder.join(format!("{level}/{}/{}.terrain", index.x, index.y)), &bytes)?;
 
             let (tiled, on_progress) = &mut *lock(&tally);
             tiled.add(
@@ -115,6 +102,50 @@ impl Terrain {
         write_file(&folder.join("layer.json"), format!("{:#}\n", layer(&available)).as_bytes())?;
         Ok(lock(&tally).0.clone())
     }
+}
+
+/// The deepest level is fitted to the terrain's own samples, and the others to a lattice. So is every border.
+fn tile(
+    resampler: &Resampler<'_>,
+    address: Address,
+    is_deepest: bool,
+    error_m: f32,
+    step_m: f32,
+) -> Result<(Tin, Vec<u8>)> {
+    let (rounded, limit_m) =
+        (|height_m: f32| (height_m / step_m).round() * step_m, (error_m - step_m / 2.0).max(0.0));
+    let lattice = resampler.lattice(address)?;
+    let values: Vec<_> = lattice.iter().map(|node| rounded(node.height_m)).collect();
+    let heights = Heights { values: &values[SIDE + 1..], stride: SIDE, last: U16Vec2::splat(CELLS as u16) };
+    let mut pins = for_curvature(address.level, error_m);
+    pin_seams(heights, limit_m, &mut pins);
+
+    let to_uv = |cells: DVec2| (cells * MOST / CELLS as f64).round().as_u16vec2();
+    let is_wanted = |node: &U16Vec2| {
+        !is_deepest || lattice[(usize::from(node.y) + 1) * SIDE + usize::from(node.x) + 1].is_made_up
+    };
+    let nodes =
+        Rect::square(I64Vec2::ZERO, CELLS + 1).points().map(|node| node.as_u16vec2()).filter(is_wanted);
+    let mut points: FxHashMap<_, _> =
+        nodes.chain(pins.iter().copied()).map(|node| (to_uv(node.as_dvec2()), heights.at(node))).collect();
+    let last = U16Vec2::splat(MOST as u16);
+    if is_deepest {
+        let samples = resampler.samples(address, &lattice)?;
+        points.extend(
+            samples
+                .into_iter()
+                .map(|(cells, height_m)| (to_uv(cells).clamp(U16Vec2::ONE, last - 1), rounded(height_m))),
+        );
+    }
+    let (scatter, pins) =
+        (Scatter::new(points, last), pins.into_iter().map(|pin| to_uv(pin.as_dvec2())).collect());
+    let tin = Tin::new(
+        &scatter,
+        last,
+        Goal { error_m: limit_m, most_vertices: usize::MAX, takes_ties: true, pins },
+    );
+    let bytes = quantized::encode(address, &tin, &scatter, &values, step_m);
+    Ok((tin, bytes))
 }
 
 fn write_file(path: &Path, bytes: &[u8]) -> Result<()> {

@@ -1,15 +1,15 @@
 //! One tile in the format quantized-mesh 1.0, with its extension for normals.
 
-use glam::{DVec2, DVec3, I64Vec2, Vec3Swizzles};
+use glam::{DVec2, DVec3, I64Vec2, U16Vec2, Vec3Swizzles};
 
 use super::resample::{CELLS, SIDE};
 use super::{Address, RADIUS_M};
-use crate::mesh::tin::Tin;
+use crate::mesh::tin::{Scatter, Tin};
 
 /// WGS 84's.
 const RADII_M: DVec3 = DVec3::new(RADIUS_M, RADIUS_M, 6_356_752.314_245_179);
 /// Each coordinate runs from 0 to this.
-const MOST: f64 = 32_767.0;
+pub(super) const MOST: f64 = 32_767.0;
 const NORMALS: u8 = 1;
 
 /// The least power of two that has so many steps over `range_m`.
@@ -23,11 +23,18 @@ fn earth_centred(place_deg: DVec2, height_m: f64) -> DVec3 {
     RADII_M * (RADII_M * normal).normalize() + normal * height_m
 }
 
-/// `heights_m` are as the resampler lays them out, and are whole multiples of `step_m`.
-pub(super) fn encode(address: Address, tin: &Tin, heights_m: &[f32], step_m: f32) -> Vec<u8> {
-    let height_m = |at: I64Vec2| f64::from(heights_m[(at + 1).dot(I64Vec2::new(1, SIDE as i64)) as usize]);
-    let position = |at: I64Vec2| earth_centred(address.place_deg(at.as_dvec2()), height_m(at));
-    let vertices = || tin.vertices.iter().map(|vertex| vertex.as_i64vec2());
+/// The vertices are among `scatter`, at whole multiples of `step_m`. Normals come from the resampler's `lattice_m`.
+pub(super) fn encode(
+    address: Address,
+    tin: &Tin,
+    scatter: &Scatter,
+    lattice_m: &[f32],
+    step_m: f32,
+) -> Vec<u8> {
+    let height_m = |at: U16Vec2| f64::from(scatter.heights_m[&at]);
+    let cells_of = |at: U16Vec2| at.as_dvec2() / MOST * CELLS as f64;
+    let position = |at: U16Vec2| earth_centred(address.place_deg(cells_of(at)), height_m(at));
+    let vertices = || tin.vertices.iter().copied();
     let (low_m, high_m) =
         vertices().map(height_m).fold((f64::MAX, f64::MIN), |(low, high), own| (low.min(own), high.max(own)));
     // Its own steps divide the common one, so that every height is kept exactly.
@@ -52,9 +59,7 @@ pub(super) fn encode(address: Address, tin: &Tin, heights_m: &[f32], step_m: f32
     );
 
     bytes.extend((positions.len() as u32).to_le_bytes());
-    let quantized = |at: I64Vec2| {
-        (at.as_dvec2() * MOST / CELLS as f64).extend((height_m(at) - low_m) / own_step_m).round().as_ivec3()
-    };
+    let quantized = |at: U16Vec2| at.as_ivec2().extend(((height_m(at) - low_m) / own_step_m).round() as i32);
     for axis in 0..3 {
         let mut before = 0;
         for value in vertices().map(|at| quantized(at)[axis]) {
@@ -73,7 +78,7 @@ pub(super) fn encode(address: Address, tin: &Tin, heights_m: &[f32], step_m: f32
         unused += u32::from(index == unused);
     }
     // West, south, east and north.
-    for (axis, at) in [(0, 0), (1, 0), (0, CELLS as u16), (1, CELLS as u16)] {
+    for (axis, at) in [(0, 0), (1, 0), (0, MOST as u16), (1, MOST as u16)] {
         let mut edge: Vec<_> = (0u32..).zip(&tin.vertices).filter(|(_, vertex)| vertex[axis] == at).collect();
         edge.sort_by_key(|(_, vertex)| vertex[1 - axis]);
         bytes.extend((edge.len() as u32).to_le_bytes());
@@ -82,7 +87,13 @@ pub(super) fn encode(address: Address, tin: &Tin, heights_m: &[f32], step_m: f32
 
     bytes.push(NORMALS);
     bytes.extend((2 * positions.len() as u32).to_le_bytes());
-    for at in vertices() {
+    let position = |node: I64Vec2| {
+        earth_centred(
+            address.place_deg(node.as_dvec2()),
+            lattice_m[(node + 1).dot(I64Vec2::new(1, SIDE as i64)) as usize].into(),
+        )
+    };
+    for at in vertices().map(|at| cells_of(at).round().as_i64vec2()) {
         let across = |way: I64Vec2| position(at + way) - position(at - way);
         let normal = across(I64Vec2::X).cross(across(I64Vec2::Y));
         // At a pole, columns have no width.

@@ -18,6 +18,14 @@ const STRIDE: i64 = 16;
 /// A globe cannot have holes, so so many coarser levels may fill one in.
 const FILLING_LEVELS: i32 = 5;
 
+pub(super) struct Node {
+    /// On the terrain's grid, or NaN far from it.
+    point: DVec2,
+    pub height_m: f32,
+    /// Then it is filled in, or else 0.
+    pub is_made_up: bool,
+}
+
 pub(super) struct Resampler<'a> {
     pyramid: &'a Pyramid,
     /// The least and the greatest longitude and latitude of what is wanted. The longitudes may run past 180°.
@@ -69,8 +77,8 @@ impl<'a> Resampler<'a> {
         })
     }
 
-    /// `SIDE` rows from the south. Off the terrain they are 0. A point's height does not depend on which tile asks.
-    pub fn heights(&self, address: Address) -> Result<Vec<f32>> {
+    /// `SIDE` rows from the south. A node's height does not depend on which tile asks.
+    pub fn lattice(&self, address: Address) -> Result<Vec<Node>> {
         let (grid, (least, most)) = (self.pyramid.grid(), self.all_deg);
         let spacing_deg = span_deg(address.level) / CELLS as f64;
         let level = ((spacing_deg.to_radians() * RADIUS_M / self.cell_m).log2().floor() as i32)
@@ -87,7 +95,7 @@ impl<'a> Resampler<'a> {
         };
         let nodes = Rect::square(I64Vec2::NEG_ONE, CELLS / stride as usize + 4);
         let points: Vec<_> = nodes.points().map(projected).collect();
-        let height_m = |at: I64Vec2| {
+        let node_at = |at: I64Vec2| {
             let (node, within) = (
                 at.div_euclid(I64Vec2::splat(stride)),
                 at.rem_euclid(I64Vec2::splat(stride)).as_dvec2() / stride as f64,
@@ -97,9 +105,34 @@ impl<'a> Resampler<'a> {
                 |node: I64Vec2| mix(points[nodes.index(node)], points[nodes.index(node) + 1], within.x);
             let point = mix(along(node), along(node + I64Vec2::Y), within.y);
             let levels = (level..=level + FILLING_LEVELS).filter(|_| grid.has_point(point));
-            let found = levels.map(|level| self.pyramid.height_m(level, point)).find_map(Result::transpose);
-            Ok(found.transpose()?.unwrap_or(0.0) as f32)
+            let mut heights =
+                levels.map(|own| self.pyramid.height_m(own, point).map(|found| Some((found?, own > level))));
+            let (height_m, is_made_up) = heights.find_map(Result::transpose).unwrap_or(Ok((0.0, true)))?;
+            Ok(Node { point, height_m: height_m as f32, is_made_up })
         };
-        Rect::square(I64Vec2::NEG_ONE, SIDE).points().map(height_m).collect()
+        Rect::square(I64Vec2::NEG_ONE, SIDE).points().map(node_at).collect()
+    }
+
+    /// The terrain's own samples within a tile, each by its place there in cells.
+    pub fn samples(&self, address: Address, lattice: &[Node]) -> Result<Vec<(DVec2, f32)>> {
+        let (grid, corner_deg) = (self.pyramid.grid(), address.place_deg(DVec2::ZERO));
+        let points = lattice.iter().map(|node| node.point).filter(|point| point.is_finite());
+        let (least, most) =
+            points.fold((DVec2::MAX, DVec2::MIN), |(least, most), point| (least.min(point), most.max(point)));
+        let around = Rect { first: least.as_i64vec2(), end: (most + 1.0).as_i64vec2() };
+        let all = Rect { first: I64Vec2::ZERO, end: grid.samples().as_i64vec2() };
+        let Some((rect, crs)) = around.overlap(all).zip(grid.crs()) else { return Ok(Vec::new()) };
+        let within = |(sample, height_m): (I64Vec2, f32)| {
+            let place =
+                near(crs.to_wgs84(grid.xy(sample.as_dvec2()))?, corner_deg.x + span_deg(address.level) / 2.0);
+            let share = (place - corner_deg) / span_deg(address.level);
+            (share.clamp(DVec2::ZERO, DVec2::ONE) == share && !height_m.is_nan())
+                .then_some((share * CELLS as f64, height_m))
+        };
+        let mut samples = Vec::new();
+        for part in rect.cut_from(I64Vec2::ZERO, 1024) {
+            samples.extend(part.points().zip(self.pyramid.read(0, part)?.values).filter_map(within));
+        }
+        Ok(samples)
     }
 }

@@ -4,6 +4,7 @@
 mod delaunay;
 mod queue;
 mod scan;
+mod scatter;
 mod seams;
 #[cfg(test)]
 mod tests;
@@ -14,7 +15,10 @@ use rustc_hash::FxHashMap;
 use crate::source::hash;
 use delaunay::{Delaunay, Triangle, Vertex};
 use queue::Queue;
+use scan::GridSamples;
 pub(super) use scan::Heights;
+pub(super) use scatter::Scatter;
+pub(super) use seams::pin_seams;
 
 /// What the triangulation, its queue and the finished mesh take for each vertex.
 pub(super) const VERTEX_BYTES: usize = 200;
@@ -30,8 +34,6 @@ pub(super) struct Goal {
     pub takes_ties: bool,
     /// Samples that must be vertices. All those on the rim of a hole must be among them.
     pub pins: Vec<U16Vec2>,
-    /// Whether the border's vertices must depend on the border's samples alone, so that neighbours agree on them.
-    pub has_seams: bool,
 }
 
 pub(super) struct Tin {
@@ -45,12 +47,18 @@ pub(super) struct Tin {
     pub is_cut_short: bool,
 }
 
-struct Builder<'a> {
-    heights: Heights<'a>,
+/// What a network is fitted to.
+pub(super) trait Samples {
+    /// The sample that is farthest from a triangle, and how far. It may stop at any that is off by over `enough_m`.
+    fn worst(&self, corners: [Vertex; 3], enough_m: f32) -> (Vertex, f32);
+
+    fn is_in_hole(&self, corners: [Vertex; 3]) -> bool;
+}
+
+struct Builder<'a, S> {
+    samples: &'a S,
     mesh: Delaunay,
-    margin: u16,
     limit_m: f32,
-    has_holes: bool,
     tie_mask: u32,
     /// A triangle's rank, and then its index. One is stale if the triangle has another rank by now.
     queue: Queue,
@@ -73,61 +81,60 @@ fn rank(triangle: &Triangle, tie_mask: u32) -> u32 {
 }
 
 impl Tin {
-    pub fn new(
-        heights: Heights<'_>,
-        Goal { error_m, most_vertices, takes_ties, mut pins, has_seams }: Goal,
-    ) -> Self {
-        let rows = || heights.values.chunks(heights.stride).take(usize::from(heights.last.y) + 1);
-        let samples = || rows().flat_map(|row| &row[..=usize::from(heights.last.x)]);
-        let (largest_m, has_holes) = samples().fold((0.0, false), |(largest, has_holes), height| {
+    /// With `has_seams`, the border's vertices depend on the border's samples alone, so that neighbours agree on them.
+    pub fn of_grid(heights: Heights<'_>, mut goal: Goal, has_seams: bool) -> Self {
+        let rows = heights.values.chunks(heights.stride).take(usize::from(heights.last.y) + 1);
+        let samples = rows.flat_map(|row| &row[..=usize::from(heights.last.x)]);
+        let (largest_m, has_holes) = samples.fold((0.0, false), |(largest, has_holes), height| {
             (if height.abs() > largest { height.abs() } else { largest }, has_holes | height.is_nan())
         });
-        let corners = [Vertex::ZERO, heights.last.with_x(0), heights.last.with_y(0), heights.last];
-        let seam_error_m = if has_seams { seams::pin(heights, error_m, &mut pins) } else { 0.0 };
-        pins.retain(|pin| !corners.contains(pin));
+        let seam_error_m = if has_seams { pin_seams(heights, goal.error_m, &mut goal.pins) } else { 0.0 };
+        // A sample that is off by its own last bit is on the plane.
+        goal.error_m = goal.error_m.max(largest_m * f32::EPSILON);
+        // A corner with no data is no vertex.
+        let void_corners =
+            corners_of(heights.last).into_iter().filter(|&corner| heights.at(corner).is_nan()).count();
+        goal.most_vertices = goal.most_vertices.saturating_add(void_corners);
+        let tin =
+            Self::new(&GridSamples { heights, margin: has_seams.into(), has_holes }, heights.last, goal);
+        Self { error_m: tin.error_m.max(seam_error_m), ..tin }
+    }
+
+    /// Over the rectangle from 0,0 to `last`.
+    pub fn new(
+        samples: &impl Samples,
+        last: Vertex,
+        Goal { error_m, most_vertices, takes_ties, mut pins }: Goal,
+    ) -> Self {
+        pins.retain(|pin| !corners_of(last).contains(pin));
         // In rounds that each double the last: in rows, each would undo most of the triangles before it.
         pins.sort_by_cached_key(|&pin| {
             (std::cmp::Reverse(hash(0, pin.as_i64vec2()).trailing_zeros().min(12)), z_order(pin))
         });
         pins.dedup();
-
-        let mut builder = Builder {
-            mesh: Delaunay::new(heights.last),
-            margin: has_seams.into(),
-            // A sample that is off by its own last bit is on the plane.
-            limit_m: error_m.max(largest_m * f32::EPSILON),
-            tie_mask: if takes_ties { TIE_MASK } else { 0 },
-            queue: Queue::new(),
-            heights,
-            has_holes,
-        };
-        let mesh = &mut builder.mesh;
+        let mut mesh = Delaunay::new(last);
         pins.iter().for_each(|&pin| mesh.insert(pin, mesh.locate(pin, mesh.fresh[0])));
-        let fixed = pins.len() + corners.iter().filter(|&&corner| !heights.at(corner).is_nan()).count();
-        let (added, is_cut_short) = builder.refine(most_vertices.saturating_sub(fixed));
+
+        let tie_mask = if takes_ties { TIE_MASK } else { 0 };
+        let mut builder = Builder { samples, mesh, limit_m: error_m, tie_mask, queue: Queue::new() };
+        let (added, is_cut_short) = builder.refine(most_vertices.saturating_sub(4 + pins.len()));
         if !is_cut_short {
             builder.thin_out(added);
         }
-        let tin = builder.finish(is_cut_short);
-        Self { error_m: tin.error_m.max(seam_error_m), ..tin }
+        builder.finish(is_cut_short)
     }
 }
 
-impl Builder<'_> {
-    /// The rims are edges, so a triangle is all in a hole or all out of one, and the patch under its middle tells which.
-    fn is_in_hole(&self, corners: [Vertex; 3]) -> bool {
-        let cell = (corners.iter().map(|corner| corner.as_uvec2()).sum::<glam::UVec2>() / 3).as_u16vec2();
-        self.has_holes
-            && [(0, 0), (1, 0), (0, 1), (1, 1)]
-                .iter()
-                .any(|&step| self.heights.at(cell + Vertex::from(step)).is_nan())
-    }
+fn corners_of(last: Vertex) -> [Vertex; 4] {
+    [Vertex::ZERO, last.with_x(0), last.with_y(0), last]
+}
 
+impl<S: Samples> Builder<'_, S> {
     fn measure(&mut self, index: u32) {
         let corners = self.mesh.triangles[index as usize].corners;
-        if !self.is_in_hole(corners) {
+        if !self.samples.is_in_hole(corners) {
             let triangle = &mut self.mesh.triangles[index as usize];
-            (triangle.worst, triangle.error_m) = self.heights.worst(corners, self.margin, f32::INFINITY);
+            (triangle.worst, triangle.error_m) = self.samples.worst(corners, f32::INFINITY);
             if triangle.error_m > self.limit_m {
                 self.queue.push(u64::from(rank(triangle, self.tie_mask)) << 32 | u64::from(index));
             }
@@ -156,9 +163,8 @@ impl Builder<'_> {
     }
 
     fn thin_out(&mut self, mut vertices: Vec<Vertex>) {
-        let Self { heights, ref mut mesh, margin, limit_m, .. } = *self;
-        let judge =
-            |corners| Some(heights.worst(corners, margin, limit_m).1).filter(|&error_m| error_m <= limit_m);
+        let Self { samples, ref mut mesh, limit_m, .. } = *self;
+        let judge = |corners| Some(samples.worst(corners, limit_m).1).filter(|&error_m| error_m <= limit_m);
         vertices.sort_by_cached_key(|&vertex| z_order(vertex));
         for vertex in vertices {
             mesh.remove(vertex, mesh.locate(vertex, mesh.fresh[0]), judge);
@@ -170,7 +176,7 @@ impl Builder<'_> {
             .mesh
             .triangles
             .iter()
-            .filter(|triangle| triangle.error_m >= 0.0 && !self.is_in_hole(triangle.corners))
+            .filter(|triangle| triangle.error_m >= 0.0 && !self.samples.is_in_hole(triangle.corners))
             .collect();
         // A graphics card then finds most of a triangle's corners still in its cache.
         kept.sort_by_cached_key(|triangle| z_order(triangle.corners[0]));

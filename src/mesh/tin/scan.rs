@@ -2,6 +2,7 @@
 
 use glam::{DVec2, IVec2, Vec4};
 
+use super::Samples;
 use super::delaunay::{Vertex, turn};
 
 /// An edge meets a row at a fraction with a denominator under 2^16, so this tells rounding from a miss.
@@ -18,6 +19,30 @@ pub(in crate::mesh) struct Heights<'a> {
     pub last: Vertex,
 }
 
+pub(super) struct GridSamples<'a> {
+    pub heights: Heights<'a>,
+    /// So many along the border are left out.
+    pub margin: u16,
+    pub has_holes: bool,
+}
+
+impl Samples for GridSamples<'_> {
+    #[inline]
+    fn worst(&self, corners: [Vertex; 3], enough_m: f32) -> (Vertex, f32) {
+        self.heights.worst(corners, self.margin, enough_m)
+    }
+
+    /// The rims are edges, so a triangle is all in a hole or all out of one, and the patch under its middle tells which.
+    #[inline]
+    fn is_in_hole(&self, [a, b, c]: [Vertex; 3]) -> bool {
+        let cell = ((a.as_uvec2() + b.as_uvec2() + c.as_uvec2()) / 3).as_u16vec2();
+        self.has_holes
+            && [(0, 0), (1, 0), (0, 1), (1, 1)]
+                .iter()
+                .any(|&step| self.heights.at(cell + Vertex::from(step)).is_nan())
+    }
+}
+
 impl Heights<'_> {
     #[inline]
     pub fn at(&self, sample: Vertex) -> f32 {
@@ -29,15 +54,8 @@ impl Heights<'_> {
         usize::from(sample.y) * self.stride + usize::from(sample.x)
     }
 
-    /// The sample that is farthest from the triangle, and how far, leaving out `margin` samples along the
-    /// border. It may stop at any that is off by over `enough_m`.
     #[inline]
-    pub(super) fn worst(
-        &self,
-        corners @ [a, b, c]: [Vertex; 3],
-        margin: u16,
-        enough_m: f32,
-    ) -> (Vertex, f32) {
+    fn worst(&self, corners @ [a, b, c]: [Vertex; 3], margin: u16, enough_m: f32) -> (Vertex, f32) {
         // By Pick's theorem, such a triangle has no sample but its corners.
         if turn(a, b, c) == 1 {
             return (a, 0.0);

@@ -7,7 +7,7 @@ use super::delaunay::Vertex;
 use super::scan::Heights;
 
 /// Adds to `pins` until the border is within `limit_m`, and returns its error.
-pub(super) fn pin(heights: Heights<'_>, limit_m: f32, pins: &mut Vec<Vertex>) -> f32 {
+pub(in crate::mesh) fn pin_seams(heights: Heights<'_>, limit_m: f32, pins: &mut Vec<Vertex>) -> f32 {
     let (given, last, mut error_m) = (pins.iter().copied().collect::<FxHashSet<_>>(), heights.last, 0f64);
     let sides = [
         (Vertex::ZERO, IVec2::X),
