@@ -48,7 +48,7 @@ pub(crate) struct Pyramid {
 }
 
 enum Backing {
-    Stored { store: Store, notices: Vec<String> },
+    Stored { store: Box<Store>, notices: Vec<String> },
     Endless(Box<Endless>),
     Surrounded(Box<Surrounded>),
 }
@@ -75,7 +75,7 @@ impl Pyramid {
     ) -> Result<Self> {
         let Summary { bounds, has_holes, .. } = store.set_root(build::root_of(&grid), root_offset)?;
         let layout = Layout { range_m: [bounds.low_m, bounds.high_m], home: grid.area(), grid };
-        Ok(Self { layout, has_holes, backing: Backing::Stored { store, notices }, tiles })
+        Ok(Self { layout, has_holes, backing: Backing::Stored { store: Box::new(store), notices }, tiles })
     }
 
     /// `layout` is the source's own, and endless.

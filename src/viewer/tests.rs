@@ -218,7 +218,7 @@ fn the_clock_shows_local_time_and_keeps_to_real_dates() {
 }
 
 fn finish_work(studio: &mut Studio) {
-    while studio.opening.is_some() || !studio.saving.is_empty() {
+    while studio.opening.is_some() || studio.overlaying.is_some() || !studio.saving.is_empty() {
         studio.harvest().unwrap();
         std::thread::sleep(std::time::Duration::from_millis(2));
     }
@@ -229,6 +229,29 @@ fn studio_in(folder: &tempfile::TempDir) -> Studio {
         Studio::new(Viewer { cache: Cache::new(folder.path().join("cache")), ..Viewer::default() });
     finish_work(&mut studio);
     studio
+}
+
+#[test]
+fn an_overlay_joins_the_scene_and_its_file_only_if_it_meets_the_terrain() {
+    let folder = tempfile::tempdir().unwrap();
+    let (mut studio, path) = (studio_in(&folder), folder.path().join("a.png"));
+    image::RgbImage::new(4, 4).save(&path).unwrap();
+    std::fs::write(path.with_extension("pgw"), "1 0 0 -1 5000 5000").unwrap();
+    studio.open_overlay(super::studio::OverlayFile::Imagery(path.clone()));
+    finish_work(&mut studio);
+    assert!(
+        matches!(&studio.message, Some(Message::Failed(text)) if text.contains("misses"))
+            && studio.scene.imagery.is_none()
+    );
+
+    std::fs::remove_file(path.with_extension("pgw")).unwrap();
+    studio.open_overlay(super::studio::OverlayFile::Imagery(path));
+    finish_work(&mut studio);
+    studio.picture_path = folder.path().join("view.png").display().to_string();
+    studio.save_scene();
+    assert!(
+        std::fs::read_to_string(folder.path().join("view.toml")).unwrap().contains("imagery = \"a.png\"\n")
+    );
 }
 
 #[test]

@@ -12,12 +12,14 @@ use crate::support::field::{Field, mountains};
 use crate::support::journal::{Heard, Journal};
 use crate::support::{LEAST_MEMORY, assert_identical, draw, exact_scene, render, try_render};
 
+type LevelAndFirst = (u32, [i64; 2]);
+
 /// Endless hills, whose tiles under level 3 can be held up or spoilt.
 #[derive(Clone, Default)]
 struct Hills {
     gate: Arc<RwLock<()>>,
     is_spoilt: bool,
-    tiles_read: Arc<Mutex<Vec<(u32, [i64; 2])>>>,
+    tiles_read: Arc<Mutex<Vec<LevelAndFirst>>>,
 }
 
 impl Source for Hills {

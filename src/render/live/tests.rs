@@ -60,6 +60,29 @@ fn a_small_draft_refines_to_the_very_pixels_of_the_still() {
 }
 
 #[test]
+fn drafts_have_stand_ins_for_imagery_and_refine_to_the_still() {
+    let (folder, (mut live, mut observer, mut scene)) = (tempfile::tempdir().unwrap(), setup());
+    let path = folder.path().join("a.png");
+    image::RgbImage::from_fn(3000, 3000, |x, y| [255, (x / 4) as u8 / 2, (y / 4) as u8 / 2].into())
+        .save(&path)
+        .unwrap();
+    settle(&mut live, &mut observer, &scene);
+    (scene.imagery, scene.water_level_m, scene.sun) =
+        (crate::Overlay::imagery(path).ok(), Some(400.0), Sun::new(180.0, 60.0));
+    live.draft(&mut observer, &scene, Inspection::Picture).unwrap();
+    let draft = rgb(&live.renderer.gpu, &live.draft);
+    let is_red = |&&[red, green, _]: &&[u8; 3]| red > green.saturating_add(30);
+    assert!(
+        draft.as_chunks().0.iter().filter(is_red).count() > draft.len() / 3 / 4,
+        "the very first draft is draped"
+    );
+    observer.wait().unwrap();
+    assert!(
+        finish(&mut live, &mut observer) == live.renderer.render(&observer.terrain, &scene).unwrap().rgb()
+    );
+}
+
+#[test]
 fn a_new_sun_reuses_the_hits_and_a_new_camera_reuses_the_sky() {
     let (mut live, mut observer, mut scene) = setup();
     settle(&mut live, &mut observer, &scene);
