@@ -79,6 +79,12 @@ impl ColorFlags {
         Ok(())
     }
 
+    pub fn are_usual(&self) -> bool {
+        self.files().count() == 1
+            && self.colors == Path::new("natural")
+            && self.snow_line.or(self.dryness).is_none()
+    }
+
     pub fn files(&self) -> impl Iterator<Item = &PathBuf> {
         [&self.land_cover, &self.legend, &self.imagery].into_iter().flatten().chain([&self.colors])
     }

@@ -80,7 +80,6 @@ struct ShapeFlags {
 
 #[derive(Clone, Copy, PartialEq, ValueEnum)]
 enum FormatFlag {
-    #[value(alias = "gltf")]
     Glb,
     Obj,
     Ply,
@@ -112,7 +111,8 @@ impl Mesh {
         let is_plain = !is_shaped
             && self.max_vertices.is_none()
             && self.tile_size.is_none()
-            && self.colors.files().count() == 1;
+            && self.colors.are_usual()
+            && self.shape.texture_size == Meshing::default().texture_side;
         ensure!(
             !is_for_globe || is_plain,
             Usage(
@@ -143,6 +143,9 @@ impl Mesh {
         }
         .map_err(|error| folder.explain(error))?;
         folder.publish()?;
+        if is_for_globe && self.max_error.is_some_and(|asked_m| error_m > asked_m + 1e-3) {
+            tell("note", "the format rounds heights and places too coarsely for the error that was asked");
+        }
         report(&format!("{tiles} tiles, "), vertices, triangles, error_m)
     }
 

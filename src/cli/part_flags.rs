@@ -9,7 +9,7 @@ use super::values;
 
 #[derive(Args)]
 pub struct PartFlags {
-    /// Only these samples, counted from 0; all the terrain still casts
+    /// Only these samples, counted from 0
     #[arg(long, value_name = "COL,ROW,W,H", value_parser = values::window, allow_hyphen_values = true)]
     window: Option<[i64; 4]>,
     /// Only the samples within these, in the terrain's CRS

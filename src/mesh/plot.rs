@@ -27,9 +27,10 @@ pub(super) struct Plot<'a> {
     paints: Arc<Paints>,
     /// From a point of the grid to the mesh's units east and north.
     to_units: DAffine2,
-    /// Its lowest sample, where the mesh depends on that.
-    lowest_m: f64,
-    origin: Vec<(&'static str, serde_json::Value)>,
+    /// In the CRS, whose X and Y count in `unit_m`.
+    origin: DVec2,
+    unit_m: DVec2,
+    shared_lowest_m: Option<f32>,
 }
 
 impl Terrain {
@@ -64,43 +65,36 @@ impl<'a> Plot<'a> {
         let (to_units, (first, last)) =
             (DMat2::from_diagonal(unit_m * meshing.scale) * grid.transform().matrix2, samples.area());
         let corners = [first.with_x(last.x), first.with_y(last.y), last].map(|corner| to_units * corner);
-        let mut plot = Self {
+        Ok(Self {
             paints: Arc::new(Paints::new(terrain, meshing)?),
             to_units: DAffine2::from_mat2_translation(
                 to_units,
                 -corners.into_iter().fold(to_units * first, DVec2::min),
             ),
-            lowest_m: 0.0,
-            origin: Vec::new(),
+            origin: DVec2::new(west, south),
+            unit_m,
+            shared_lowest_m: None,
             terrain,
             meshing,
             cutout,
-        };
-        if meshing.base_m.is_some() || meshing.starts_at_zero {
-            let lowest = |part| Ok(plot.read(part)?.values.into_iter().fold(f32::MAX, f32::min));
-            let lows = samples.cut_from(I64Vec2::ZERO, 1024).map(lowest).collect::<Result<Vec<_>>>()?;
-            plot.lowest_m = lows.into_iter().fold(f32::MAX, f32::min).into();
+        })
+    }
+
+    /// Tiles must agree on their lowest point, where their shape depends on it.
+    pub fn share_lowest(&mut self) -> Result<()> {
+        if self.meshing.base_m.is_some() || self.meshing.starts_at_zero {
+            let lower = |lowest_m, part| Ok(self.read(part)?.values.into_iter().fold(lowest_m, f32::min));
+            self.shared_lowest_m =
+                Some(self.cutout.samples.cut_from(I64Vec2::ZERO, 1024).try_fold(f32::MAX, lower)?);
         }
-        plot.origin = vec![
-            ("crs", json!(grid.crs().map(|crs| &crs.definition.name))),
-            ("origin", json!([west, south, plot.zero_m()])),
-            ("units_per_crs_unit", json!((unit_m * meshing.scale).to_array())),
-            ("units_per_metre_up", json!(meshing.scale * meshing.exaggeration)),
-        ];
-        Ok(plot)
+        Ok(())
     }
 
-    /// The height of any base's bottom, in the terrain's own metres.
-    fn floor_m(&self) -> f64 {
-        self.lowest_m - self.meshing.base_m.unwrap_or(0.0) / self.meshing.exaggeration
-    }
-
-    fn zero_m(&self) -> f64 {
-        if self.meshing.starts_at_zero { self.floor_m() } else { 0.0 }
-    }
-
-    fn up_units(&self, height_m: f64) -> f32 {
-        ((height_m - self.zero_m()) * self.meshing.exaggeration * self.meshing.scale) as f32
+    /// What each vertex may come to take, with any copies of it in a bottom or in flat facets.
+    pub fn vertex_bytes(&self) -> usize {
+        VERTEX_BYTES
+            * (if self.meshing.base_m.is_some() { 3 } else { 1 })
+            * (1 + usize::from(self.meshing.is_low_poly))
     }
 
     /// With NaN for what is not of the part.
@@ -163,7 +157,7 @@ impl<'a> Plot<'a> {
             return Err(too_large(format!("{} x {} samples are too many for one mesh", size.x, size.y)));
         };
         let field = self.read(rect.grown(APRON))?;
-        let (pins, room) = (self.rims(&field, rect), spare_bytes / VERTEX_BYTES);
+        let (pins, room) = (self.rims(&field, rect), spare_bytes / self.vertex_bytes());
         let most_vertices = meshing.max_vertices.unwrap_or(usize::MAX);
         let out_of_room = || too_large(format!("this mesh needs over {room} vertices"));
         if pins.len() > room {
@@ -188,7 +182,7 @@ impl<'a> Plot<'a> {
         if tin.vertices.len() > most_vertices {
             let needed = tin.vertices.len();
             return Err(Error::Invalid(format!(
-                "the rims of its holes alone take {needed} vertices: allow more, or use --fill-voids"
+                "the rims of its holes or its clip alone take {needed} vertices: allow more"
             )));
         }
         Ok((!tin.triangles.is_empty()).then(|| self.shaped(tin, field, rect, has_seams)))
@@ -201,11 +195,18 @@ impl<'a> Plot<'a> {
         rect: Rect,
         has_seams: bool,
     ) -> Mesh {
+        let &Meshing { exaggeration, scale, base_m, starts_at_zero, .. } = self.meshing;
+        let samples = || vertices.iter().map(|vertex| rect.first + vertex.as_i64vec2());
+        let height_m = |sample| field.values[field.rect.index(sample)];
+        let lowest_m =
+            self.shared_lowest_m.unwrap_or_else(|| samples().map(height_m).fold(f32::MAX, f32::min));
+        let floor_m = f64::from(lowest_m) - base_m.unwrap_or(0.0) / exaggeration;
+        let zero_m = if starts_at_zero { floor_m } else { 0.0 };
+        let up_units = |height_m: f64| ((height_m - zero_m) * exaggeration * scale) as f32;
         let position = |sample: I64Vec2| {
             let level = self.to_units.transform_point2(sample.as_dvec2()).as_vec2();
-            level.extend(self.up_units(field.values[field.rect.index(sample)].into()))
+            level.extend(up_units(height_m(sample).into()))
         };
-        let samples = || vertices.iter().map(|vertex| rect.first + vertex.as_i64vec2());
         let positions: Vec<_> = samples().map(position).collect();
         if self.to_units.matrix2.determinant() < 0.0 {
             triangles.iter_mut().for_each(|triangle| triangle.swap(1, 2));
@@ -234,14 +235,19 @@ impl<'a> Plot<'a> {
             ground_triangles: triangles.len(),
             is_y_up: self.meshing.is_y_up,
             error_m: error_m.into(),
-            origin: self.origin.clone(),
+            origin: vec![
+                ("crs", json!(self.terrain.pyramid().grid().crs().map(|crs| &crs.definition.name))),
+                ("origin", json!([self.origin.x, self.origin.y, zero_m])),
+                ("units_per_crs_unit", json!((self.unit_m * scale).to_array())),
+                ("units_per_metre_up", json!(scale * exaggeration)),
+            ],
             painter: Painter { paints: self.paints.clone(), field: Arc::new(field), rect },
             positions,
             normals,
             triangles,
         };
-        if self.meshing.base_m.is_some() {
-            mesh.close(self.up_units(self.floor_m()));
+        if base_m.is_some() {
+            mesh.close(up_units(floor_m));
         }
         if mesh.is_y_up {
             mesh.positions.iter_mut().chain(&mut mesh.normals).for_each(|vector| *vector = y_up(*vector));

@@ -5,7 +5,6 @@ use std::sync::Mutex;
 use glam::I64Vec2;
 
 use super::plot::{Plot, WORK_SHARE};
-use super::tin::VERTEX_BYTES;
 use super::{Mesh, Meshing};
 use crate::crew::on_threads;
 use crate::error::check_range;
@@ -54,7 +53,7 @@ impl Terrain {
                     .to_owned(),
             ));
         }
-        let (plot, budget) = (Plot::new(self, meshing)?, self.pager.budget().part(WORK_SHARE));
+        let (mut plot, budget) = (Plot::new(self, meshing)?, self.pager.budget().part(WORK_SHARE));
         let (samples, side) = (plot.cutout.samples, side as usize);
         let tiles = Rect {
             first: I64Vec2::ZERO,
@@ -66,8 +65,10 @@ impl Terrain {
                 tiles.len()
             )));
         }
-        let threads =
-            budget.holds(1.0, (side + 5).pow(2) * (VERTEX_BYTES + 4)).min(rayon::current_num_threads());
+        plot.share_lowest()?;
+        let threads = budget
+            .holds(1.0, (side + 5).pow(2) * (plot.vertex_bytes() + 4))
+            .min(rayon::current_num_threads());
         let tally = Mutex::new((Tiled::default(), 0, on_progress));
         on_threads(threads, tiles.len(), |n| {
             let index = I64Vec2::new(n as i64 % tiles.end.x, n as i64 / tiles.end.x);

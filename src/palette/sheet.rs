@@ -108,7 +108,8 @@ fn row_of(
         cuts.iter().find_map(|cut| Some((cut, read(cut)?)))
     else {
         // Publishers' tables list classes, such as no data, with no colour.
-        let is_blank = header.is_some() && cuts[0].1.is_empty();
+        let is_blank =
+            header.is_some() && cuts[0].1.is_empty() && text.matches('"').count().is_multiple_of(2);
         return fault_of(text, &cuts, what, may_be_title).filter(|_| !is_blank).map_or(Ok(None), Err);
     };
     let marks: &[char] = if text.contains(';') { &[',', '.'] } else { &[','] };

@@ -144,3 +144,38 @@ fn a_terrain_across_the_date_line_has_tiles_on_both_sides() {
     assert_eq!(deepest.keys().map(|[x, _]| *x).collect::<Vec<_>>(), [0, last]);
     assert!(deepest.values().all(|tile| tile.vertices.iter().any(|vertex| vertex.z == 300.0)));
 }
+
+#[test]
+fn samples_on_a_tile_s_border_keep_the_error_and_a_global_grid_has_no_trench() {
+    // Its west column and its south row are on borders of every level.
+    let heights = Field::new(21, 21, 100.0, |at| 900.0 + mountains(1)(at * 9.0)).heights;
+    let terrain =
+        Fixture::square(21, 0.01, (0.1, 45.1), &[(MODEL, 2), (GEOGRAPHIC_CRS, 4326)]).open(&heights);
+    let levels = tile_set(&terrain, 1.0);
+    let (span_deg, (_, tile)) =
+        (180.0 / f64::from(1 << (levels.len() - 1)), levels.last().unwrap().first_key_value().unwrap());
+    let south: Vec<_> = tile.edges[1].iter().map(|&n| tile.vertices[n]).collect();
+    for (column, &height_m) in (0..).zip(&heights[420..]) {
+        let u = (0.01 * f64::from(column) / span_deg * 32_767.0).round() / 32_767.0;
+        let &[a, b] = south.array_windows().find(|[_, b]| b.x >= u).unwrap();
+        assert!(
+            (a.z + (b.z - a.z) * (u - a.x) / (b.x - a.x) - f64::from(height_m)).abs() <= 1.001,
+            "column {column}"
+        );
+    }
+
+    let transform = Some([-180.0, 2.0, 0.0, 90.0, 0.0, -2.0]);
+    let world = Fixture {
+        columns: 180,
+        transform,
+        ..Fixture::square(2, 1.0, (0.0, 0.0), &[(MODEL, 2), (GEOGRAPHIC_CRS, 4326)])
+    };
+    let levels = tile_set(&world.open(&[1000.0; 180 * 90]), 2.0);
+    assert!(
+        levels
+            .iter()
+            .flat_map(BTreeMap::values)
+            .flat_map(|tile| &tile.vertices)
+            .all(|vertex| vertex.z == 1000.0)
+    );
+}

@@ -92,11 +92,11 @@ fn each_format_holds_the_same_triangles_and_says_where_they_are() {
         let words = obj.lines().filter_map(|line| line.strip_prefix(kind)).flat_map(str::split_whitespace);
         words.map(|word| word.split('/').next().unwrap().parse().unwrap()).collect()
     };
-    assert!(is_placed(&obj) && obj.contains("mtllib a_b.mtl\n") && numbers("v ") == positions.as_flattened());
+    assert!(is_placed(&obj) && obj.contains("mtllib a_b_") && numbers("v ") == positions.as_flattened());
     assert!(numbers("f ").iter().zip(triangles.as_flattened()).all(|(own, index)| *own as u32 == index + 1));
     let names: Vec<_> =
         mesh.companions(MeshFormat::Obj, "a b").unwrap().into_iter().map(|(name, _)| name).collect();
-    assert_eq!(names, ["a_b_texture.jpg", "a_b.mtl"]);
+    assert!(names[0].ends_with("_texture.jpg") && obj.contains(&format!("mtllib {}\n", names[1])));
 }
 
 #[test]

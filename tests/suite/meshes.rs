@@ -121,15 +121,34 @@ proptest! {
     #[test]
     fn a_base_closes_it_around_the_right_volume(columns in 2..40u32, rows in 2..30u32, seed in 0..1000u32, has_holes: bool) {
         let (terrain, mut meshing) = (rough(columns, rows, seed, has_holes).terrain(), within(3.0));
-        let floor_m = terrain.info().lowest_m - 7.0;
+        let open = terrain.mesh(&meshing).unwrap();
+        let floor_m = corners(&open).flatten().map(|at| at.z).fold(f64::MAX, f64::min) - 7.0;
         let prism = |[a, b, c]: [DVec3; 3]| (b - a).cross(c - a).z / 2.0 * ((a.z + b.z + c.z) / 3.0 - floor_m);
-        let expected: f64 = corners(&terrain.mesh(&meshing).unwrap()).map(prism).sum();
+        let expected: f64 = corners(&open).map(prism).sum();
         (meshing.base_m, meshing.starts_at_zero) = (Some(7.0), true);
         let solid = terrain.mesh(&meshing).unwrap();
         let volume: f64 = corners(&solid).map(|[a, b, c]| a.dot(b.cross(c)) / 6.0).sum();
-        prop_assert!(open_edges([&solid].into_iter()).is_empty() && (volume / expected - 1.0).abs() < 1e-9);
+        // Parting two patches takes a sliver off one.
+        let tolerance = if has_holes { 1e-3 } else { 1e-9 };
+        prop_assert!(open_edges([&solid].into_iter()).is_empty() && (volume / expected - 1.0).abs() < tolerance);
         prop_assert_eq!(solid.positions().iter().map(|at| at[2]).fold(f32::MAX, f32::min), 0.0);
     }
+}
+
+#[test]
+fn a_solid_has_two_triangles_on_every_edge_where_holes_touch_at_a_corner() {
+    let is_void =
+        |at: DVec2| [DVec2::new(3.0, 3.0), DVec2::new(5.0, 5.0), DVec2::new(7.0, 3.0)].contains(&at);
+    let mut meshing = within(1.0);
+    meshing.base_m = Some(2.0);
+    let solid = Field::new(12, 9, 1.0, |at| if is_void(at) { f64::NAN } else { at.x })
+        .terrain()
+        .mesh(&meshing)
+        .unwrap();
+    let edges: BTreeSet<_> = corners(&solid)
+        .flat_map(|[a, b, c]| [[a, b], [b, c], [c, a]].map(|edge| format!("{edge:?}")))
+        .collect();
+    assert!(edges.len() == 3 * solid.triangles().len() && open_edges([&solid].into_iter()).is_empty());
 }
 
 #[test]

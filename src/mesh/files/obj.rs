@@ -8,9 +8,10 @@ use crate::mesh::paint::SIDE_COLOR;
 use crate::palette::linear;
 use crate::{Error, Result};
 
-/// The format has no way to quote a name.
+/// The format has no way to quote a name. One that had to change gets a checksum, to stay apart from others.
 fn plain(name: &str) -> String {
-    name.replace(|c: char| !c.is_alphanumeric() && !"-_.".contains(c), "_")
+    let plain = name.replace(|c: char| !c.is_alphanumeric() && !"-_.".contains(c), "_");
+    if plain == name { plain } else { format!("{plain}_{:04x}", crc32fast::hash(name.as_bytes()) as u16) }
 }
 
 /// The triangles that are flat, by their colours. Those are rounded, since each takes a material.

@@ -13,7 +13,7 @@ use rustc_hash::FxHashMap;
 use serde_json::json;
 
 use super::tiles::MOST_TILES;
-use super::tin::{Goal, Heights, Scatter, Tin, pin_seams};
+use super::tin::{Goal, Scatter, Tin, pin_seams};
 use super::{Meshing, Tiled};
 use crate::crew::on_threads;
 use crate::geo::cell_size_m;
@@ -45,7 +45,7 @@ impl Address {
 }
 
 impl Terrain {
-    /// Writes quantized-mesh tiles and their `layer.json` into `folder`. Of `meshing` it takes the part and the
+    /// Writes quantized-mesh tiles and their `layer.json` into `folder`. Of `meshing` it takes the part, which chooses the tiles, and the
     /// largest error, which holds at every sample on the deepest level.
     pub fn write_quantized_mesh(
         &self,
@@ -54,6 +54,11 @@ impl Terrain {
         on_progress: impl FnMut(f64) + Send,
     ) -> Result<Tiled> {
         meshing.validate()?;
+        if meshing.part.clip.is_some() {
+            return Err(Error::Invalid(
+                "a globe can have no holes, so it takes no clip: give --bounds".to_owned(),
+            ));
+        }
         let (folder, grid) = (folder.as_ref(), self.pyramid().grid());
         let samples = meshing.part.of(grid)?.samples;
         let resampler = Resampler::new(self.pyramid(), samples)?;
@@ -104,7 +109,7 @@ impl Terrain {
     }
 }
 
-/// The deepest level is fitted to the terrain's own samples, and the others to a lattice. So is every border.
+/// The deepest level is fitted to the terrain's own samples, and the others to a lattice.
 fn tile(
     resampler: &Resampler<'_>,
     address: Address,
@@ -116,34 +121,38 @@ fn tile(
         (|height_m: f32| (height_m / step_m).round() * step_m, (error_m - step_m / 2.0).max(0.0));
     let lattice = resampler.lattice(address)?;
     let values: Vec<_> = lattice.iter().map(|node| rounded(node.height_m)).collect();
-    let heights = Heights { values: &values[SIDE + 1..], stride: SIDE, last: U16Vec2::splat(CELLS as u16) };
-    let mut pins = for_curvature(address.level, error_m);
-    pin_seams(heights, limit_m, &mut pins);
-
-    let to_uv = |cells: DVec2| (cells * MOST / CELLS as f64).round().as_u16vec2();
-    let is_wanted = |node: &U16Vec2| {
-        !is_deepest || lattice[(usize::from(node.y) + 1) * SIDE + usize::from(node.x) + 1].is_made_up
-    };
-    let nodes =
-        Rect::square(I64Vec2::ZERO, CELLS + 1).points().map(|node| node.as_u16vec2()).filter(is_wanted);
-    let mut points: FxHashMap<_, _> =
-        nodes.chain(pins.iter().copied()).map(|node| (to_uv(node.as_dvec2()), heights.at(node))).collect();
-    let last = U16Vec2::splat(MOST as u16);
-    if is_deepest {
-        let samples = resampler.samples(address, &lattice)?;
-        points.extend(
-            samples
-                .into_iter()
-                .map(|(cells, height_m)| (to_uv(cells).clamp(U16Vec2::ONE, last - 1), rounded(height_m))),
-        );
+    let (last, mut points) = (U16Vec2::splat(MOST as u16), FxHashMap::default());
+    let to_uv = |node: U16Vec2| (node.as_dvec2() * MOST / CELLS as f64).round().as_u16vec2();
+    let mut pins: Vec<_> = for_curvature(address.level, error_m).into_iter().map(to_uv).collect();
+    for node in Rect::square(I64Vec2::ZERO, CELLS + 1).points() {
+        let (at, index) = (to_uv(node.as_u16vec2()), (node + 1).dot(I64Vec2::new(1, SIDE as i64)) as usize);
+        let is_on_border = at.min_element() == 0 || at.max_element() == last.x;
+        if !is_deepest
+            || is_on_border
+            || lattice[index].is_made_up
+            || pins.binary_search_by_key(&(at.y, at.x), |pin| (pin.y, pin.x)).is_ok()
+        {
+            points.insert(at, values[index]);
+        }
     }
-    let (scatter, pins) =
-        (Scatter::new(points, last), pins.into_iter().map(|pin| to_uv(pin.as_dvec2())).collect());
-    let tin = Tin::new(
+    // By a pole, several samples may round to one place. The highest then stands for them, and the rest count as error.
+    let (mut samples, mut merged_m) =
+        (if is_deepest { resampler.samples(address, &lattice)? } else { Vec::new() }, 0f32);
+    samples.sort_by(|a, b| a.0.to_array().cmp(&b.0.to_array()).then(a.1.total_cmp(&b.1)));
+    for together in samples.chunk_by(|a, b| a.0 == b.0) {
+        let (at, highest_m) = together[together.len() - 1];
+        points.insert(at, rounded(highest_m));
+        merged_m = merged_m.max(highest_m - together[0].1);
+    }
+    let seam_error_m =
+        pin_seams(points.iter().map(|(&at, &height_m)| (at, height_m)), last, limit_m, &mut pins);
+    let scatter = Scatter::new(points, last);
+    let mut tin = Tin::new(
         &scatter,
         last,
         Goal { error_m: limit_m, most_vertices: usize::MAX, takes_ties: true, pins },
     );
+    tin.error_m = tin.error_m.max(seam_error_m) + merged_m;
     let bytes = quantized::encode(address, &tin, &scatter, &values, step_m);
     Ok((tin, bytes))
 }

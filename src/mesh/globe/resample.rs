@@ -1,7 +1,9 @@
 //! A terrain's heights at the points of a tile of the globe.
 
-use glam::{DVec2, I64Vec2};
+use glam::{DVec2, I64Vec2, U16Vec2};
+use rustc_hash::FxHashSet;
 
+use super::quantized::MOST;
 use super::{Address, RADIUS_M, span_deg};
 use crate::geo::cell_size_m;
 use crate::pyramid::Pyramid;
@@ -83,13 +85,23 @@ impl<'a> Resampler<'a> {
         let spacing_deg = span_deg(address.level) / CELLS as f64;
         let level = ((spacing_deg.to_radians() * RADIUS_M / self.cell_m).log2().floor() as i32)
             .clamp(0, self.pyramid.roots(DVec2::ZERO, 0.0).top_level);
-        let stride = if address.level >= FIRST_SMOOTH_LEVEL { STRIDE } else { 1 };
+        // There a global grid's columns jump from its last to its first.
+        let is_at_date_line = most.x - least.x > 300.0
+            && [least.x, most.x].iter().any(|&end| {
+                let middle = address.place_deg(DVec2::splat(CELLS as f64 / 2.0));
+                (near(middle, end).x - end).abs() < 2.0 * span_deg(address.level)
+            });
+        let stride = if address.level >= FIRST_SMOOTH_LEVEL && !is_at_date_line { STRIDE } else { 1 };
         let projected = |node: I64Vec2| {
             let place = near(address.place_deg((node * stride).as_dvec2()), least.x.midpoint(most.x));
-            let is_near =
-                place.abs_diff_eq(place.clamp(least, most), 0.1 + 2.0 * stride as f64 * spacing_deg);
+            let is_near = place.abs_diff_eq(
+                place.clamp(least, most),
+                0.1 + 2.0 * (stride as f64 * spacing_deg + (self.cell_m / RADIUS_M).to_degrees()),
+            );
             is_near
-                .then(|| grid.point(Position::LonLat(near(place, 0.0).x, place.y)).ok())
+                .then(|| {
+                    grid.point(Position::LonLat((place.x + 180.0).rem_euclid(360.0) - 180.0, place.y)).ok()
+                })
                 .flatten()
                 .unwrap_or(DVec2::NAN)
         };
@@ -104,6 +116,9 @@ impl<'a> Resampler<'a> {
             let along =
                 |node: I64Vec2| mix(points[nodes.index(node)], points[nodes.index(node) + 1], within.x);
             let point = mix(along(node), along(node + I64Vec2::Y), within.y);
+            // A sample stands for its whole cell, or a global grid would have a trench where its ends meet.
+            let inside = point.clamp(grid.area().0, grid.area().1);
+            let point = if point.abs_diff_eq(inside, 0.501) { inside } else { point };
             let levels = (level..=level + FILLING_LEVELS).filter(|_| grid.has_point(point));
             let mut heights =
                 levels.map(|own| self.pyramid.height_m(own, point).map(|found| Some((found?, own > level))));
@@ -113,25 +128,30 @@ impl<'a> Resampler<'a> {
         Rect::square(I64Vec2::NEG_ONE, SIDE).points().map(node_at).collect()
     }
 
-    /// The terrain's own samples within a tile, each by its place there in cells.
-    pub fn samples(&self, address: Address, lattice: &[Node]) -> Result<Vec<(DVec2, f32)>> {
-        let (grid, corner_deg) = (self.pyramid.grid(), address.place_deg(DVec2::ZERO));
-        let points = lattice.iter().map(|node| node.point).filter(|point| point.is_finite());
-        let (least, most) =
-            points.fold((DVec2::MAX, DVec2::MIN), |(least, most), point| (least.min(point), most.max(point)));
-        let around = Rect { first: least.as_i64vec2(), end: (most + 1.0).as_i64vec2() };
+    /// The terrain's own samples within a tile or on its border, each by its u and v.
+    pub fn samples(&self, address: Address, lattice: &[Node]) -> Result<Vec<(U16Vec2, f32)>> {
+        const BLOCK: i64 = 32;
+        let (grid, mut samples) = (self.pyramid.grid(), Vec::new());
         let all = Rect { first: I64Vec2::ZERO, end: grid.samples().as_i64vec2() };
-        let Some((rect, crs)) = around.overlap(all).zip(grid.crs()) else { return Ok(Vec::new()) };
+        // Not one box around the nodes: at the date line, they lie at both ends of a global grid.
+        let near_nodes = lattice.iter().filter(|node| node.point.is_finite()).flat_map(|node| {
+            [(-2, -2), (2, -2), (-2, 2), (2, 2)]
+                .map(|way| (node.point.as_i64vec2() + I64Vec2::from(way)) / BLOCK)
+        });
+        let blocks: FxHashSet<_> = near_nodes.collect();
+        let middle_deg = address.place_deg(DVec2::splat(CELLS as f64 / 2.0)).x;
         let within = |(sample, height_m): (I64Vec2, f32)| {
-            let place =
-                near(crs.to_wgs84(grid.xy(sample.as_dvec2()))?, corner_deg.x + span_deg(address.level) / 2.0);
-            let share = (place - corner_deg) / span_deg(address.level);
-            (share.clamp(DVec2::ZERO, DVec2::ONE) == share && !height_m.is_nan())
-                .then_some((share * CELLS as f64, height_m))
+            let place = near(grid.crs()?.to_wgs84(grid.xy(sample.as_dvec2()))?, middle_deg);
+            // It is rounded on the whole level, so that neighbours agree on what lies on their border.
+            let on_level = ((place + DVec2::new(180.0, 90.0)) / span_deg(address.level) * MOST).round();
+            let at = on_level - address.index.as_dvec2() * MOST;
+            (at.clamp(DVec2::ZERO, DVec2::splat(MOST)) == at && !height_m.is_nan())
+                .then_some((at.as_u16vec2(), height_m))
         };
-        let mut samples = Vec::new();
-        for part in rect.cut_from(I64Vec2::ZERO, 1024) {
-            samples.extend(part.points().zip(self.pyramid.read(0, part)?.values).filter_map(within));
+        for block in
+            blocks.into_iter().filter_map(|block| Rect::square(block * BLOCK, BLOCK as usize).overlap(all))
+        {
+            samples.extend(block.points().zip(self.pyramid.read(0, block)?.values).filter_map(within));
         }
         Ok(samples)
     }

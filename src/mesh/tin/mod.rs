@@ -88,7 +88,11 @@ impl Tin {
         let (largest_m, has_holes) = samples.fold((0.0, false), |(largest, has_holes), height| {
             (if height.abs() > largest { height.abs() } else { largest }, has_holes | height.is_nan())
         });
-        let seam_error_m = if has_seams { pin_seams(heights, goal.error_m, &mut goal.pins) } else { 0.0 };
+        let seam_error_m = if has_seams {
+            pin_seams(heights.border(), heights.last, goal.error_m, &mut goal.pins)
+        } else {
+            0.0
+        };
         // A sample that is off by its own last bit is on the plane.
         goal.error_m = goal.error_m.max(largest_m * f32::EPSILON);
         // A corner with no data is no vertex.

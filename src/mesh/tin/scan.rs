@@ -49,6 +49,14 @@ impl Heights<'_> {
         self.values[self.index(sample)]
     }
 
+    /// Each sample on it, once.
+    pub(super) fn border(self) -> impl Iterator<Item = (Vertex, f32)> + Clone {
+        let last = self.last;
+        let rows = (0..=last.x).flat_map(move |x| [Vertex::new(x, 0), last.with_x(x)]);
+        let columns = (1..last.y).flat_map(move |y| [Vertex::new(0, y), last.with_y(y)]);
+        rows.chain(columns).map(move |sample| (sample, self.at(sample)))
+    }
+
     #[inline]
     fn index(&self, sample: Vertex) -> usize {
         usize::from(sample.y) * self.stride + usize::from(sample.x)
