@@ -185,6 +185,7 @@ impl Pager {
     fn make_room(&self, listeners: &mut Listeners, more: usize) {
         let evicted = lock(&self.shelf).make_room(more);
         evicted.iter().for_each(|tile| listeners.iter_mut().for_each(|listener| listener.on_evict(tile)));
+        self.pyramid.keep_enclosures(2 * self.capacity());
         let spare_tiles = lock(&self.shelf).spare_tiles();
         self.pyramid.set_capacity(spare_tiles);
     }

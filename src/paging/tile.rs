@@ -38,7 +38,7 @@ pub struct LoadedTile {
     /// Laid out as the heights are, or empty.
     pub(crate) colors: Vec<f32>,
     /// Only pictures need it.
-    enclosure: OnceLock<Vec<u8>>,
+    enclosure: OnceLock<Arc<[u8]>>,
     data: Vec<Box<dyn Any + Send + Sync>>,
     pyramid: Arc<Pyramid>,
 }
@@ -68,7 +68,7 @@ impl LoadedTile {
     }
 
     pub(crate) fn enclosure_if_found(&self) -> Option<&[u8]> {
-        self.enclosure.get().map(Vec::as_slice)
+        self.enclosure.get().map(|found| &found[..])
     }
 
     /// Which tile it is.

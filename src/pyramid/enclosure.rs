@@ -4,6 +4,8 @@
 //! A sample looks at its neighbours alone, and takes over what its parent level found farther out. So
 //! a tile needs only its ancestors, and agrees with the tiles beside it without reading them.
 
+use std::sync::Arc;
+
 use glam::{DVec2, I64Vec2, Vec4};
 
 use super::{Pyramid, TILE_CELLS, TILE_SIDE, Tile, TileKey};
@@ -81,7 +83,16 @@ impl Found {
 
 impl Pyramid {
     /// A byte for each of the tile's own samples.
-    pub fn enclosure(&self, key: TileKey, tile: &Tile) -> Result<Vec<u8>> {
+    pub fn enclosure(&self, key: TileKey, tile: &Tile) -> Result<Arc<[u8]>> {
+        self.enclosures.get_or_make(key, || self.find_enclosure(key, tile).map(Arc::from))
+    }
+
+    /// They are small and slow to find, so they outlast their tiles, which a small budget loads again and again.
+    pub fn keep_enclosures(&self, count: usize) {
+        self.enclosures.set_capacity(count);
+    }
+
+    fn find_enclosure(&self, key: TileKey, tile: &Tile) -> Result<Vec<u8>> {
         let mut bytes = Vec::with_capacity(ENCLOSURE_SIDE * ENCLOSURE_SIDE);
         let own = Rect::square(key.index * TILE_CELLS as i64, ENCLOSURE_SIDE);
         self.search(key, tile, own, |around, height_m| {

@@ -45,6 +45,7 @@ pub(crate) struct Pyramid {
     has_holes: bool,
     backing: Backing,
     tiles: Recent<Arc<Tile>>,
+    enclosures: Recent<Arc<[u8]>>,
 }
 
 enum Backing {
@@ -75,13 +76,25 @@ impl Pyramid {
     ) -> Result<Self> {
         let Summary { bounds, has_holes, .. } = store.set_root(build::root_of(&grid), root_offset)?;
         let layout = Layout { range_m: [bounds.low_m, bounds.high_m], home: grid.area(), grid };
-        Ok(Self { layout, has_holes, backing: Backing::Stored { store: Box::new(store), notices }, tiles })
+        Ok(Self {
+            enclosures: Recent::new(1),
+            layout,
+            has_holes,
+            backing: Backing::Stored { store: Box::new(store), notices },
+            tiles,
+        })
     }
 
     /// `layout` is the source's own, and endless.
     pub fn endless(source: Arc<dyn Source>, layout: Layout) -> Self {
         let backing = Backing::Endless(Box::new(Endless::new(source, layout.clone())));
-        Self { layout, has_holes: false, backing, tiles: Recent::new(host_tiles(Budget::USUAL)) }
+        Self {
+            enclosures: Recent::new(1),
+            layout,
+            has_holes: false,
+            backing,
+            tiles: Recent::new(host_tiles(Budget::USUAL)),
+        }
     }
 
     #[inline]
