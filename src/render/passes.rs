@@ -19,6 +19,8 @@ use crate::{Error, Renderer, Result};
 
 /// Of the budget, for a band's working buffers.
 const BAND_SHARE: f64 = 0.125;
+/// Of a band that was crowded.
+const FEWEST_ROWS: u32 = 4;
 /// In haste, this many levels of the drape may stand in, and this many of its tiles are made.
 const HASTY_STAND_INS: u32 = 40;
 const HASTY_TILES: usize = 2;
@@ -50,6 +52,14 @@ impl Pace {
         let rows = (self.band_pixels / size.x).max(1);
         size.with_y((if rows < 8 { rows } else { rows / 8 * 8 }).min(size.y))
     }
+}
+
+enum Band {
+    Done,
+    /// Some rays paused.
+    Unfinished,
+    /// Its tiles do not fit in the atlas, so every sample would load them all again. Fewer rows need fewer.
+    Crowded,
 }
 
 /// One terrain's tiles on the device, as one picture has them.
@@ -145,23 +155,29 @@ impl<'a> Passes<'a> {
         let (height, staging) = (self.plan.frame.size.y, self.workspace.staging(&self.gpu));
         // With all tiles resident, pausing is rare. So passes first run with no wait to see whether rays are left.
         let mut is_careful = !stock.tree.absent().is_empty();
-        for first in (0..height).step_by(self.workspace.size.y as usize) {
-            let rows = self.band_from(first);
+        let (mut first, mut most_rows) = (0, self.workspace.size.y);
+        while first < height {
+            let rows = first..(first + most_rows).min(height);
             let mut on_share =
                 |share| on_progress((f64::from(first) + share * rows.len() as f64) / f64::from(height));
-            while !self.trace_band(stock, picture, &staging, &rows, is_careful, &mut on_share)? {
-                is_careful = true;
+            match self.trace_band(stock, picture, &staging, &rows, is_careful, &mut on_share)? {
+                Band::Unfinished => is_careful = true,
+                Band::Crowded => most_rows = (rows.len() as u32 / 4).max(FEWEST_ROWS),
+                Band::Done => {
+                    self.read_band(picture, &staging, &rows)?;
+                    (first, most_rows) = (rows.end, (most_rows + most_rows / 2).min(self.workspace.size.y));
+                }
             }
-            self.read_band(picture, &staging, &rows)?;
         }
         Ok(())
     }
 
+    #[cfg(feature = "viewer")]
     pub fn band_from(&self, first_row: u32) -> Range<u32> {
         first_row..(first_row + self.workspace.size.y).min(self.plan.frame.size.y)
     }
 
-    /// Returns whether all rays finished. If not, nothing of the band is to be trusted.
+    /// Unless it is done, nothing of the band is to be trusted.
     fn trace_band(
         &self,
         stock: &mut Stock<'_>,
@@ -170,10 +186,10 @@ impl<'a> Passes<'a> {
         rows: &Range<u32>,
         is_careful: bool,
         on_share: &mut dyn FnMut(f64),
-    ) -> Result<bool> {
+    ) -> Result<Band> {
         let Self { ref gpu, plan, workspace, .. } = *self;
         for sample_index in 0..plan.samples {
-            let job = self.job(rows, sample_index, plan.samples);
+            let (job, loaded) = (self.job(rows, sample_index, plan.samples), stock.tree.tiles_loaded);
             for pass in plan.features.passes() {
                 if is_careful || pass == Pass::Drape {
                     self.run_to_the_end(stock, pass, job)?;
@@ -182,7 +198,11 @@ impl<'a> Passes<'a> {
                 }
             }
             if !is_careful && stock.tree.take_backlog()?.is_some() {
-                return Ok(false);
+                return Ok(Band::Unfinished);
+            }
+            let is_crowded = stock.tree.tiles_loaded - loaded > stock.tree.atlas.capacity();
+            if is_crowded && sample_index + 2 < plan.samples && rows.len() as u32 > FEWEST_ROWS {
+                return Ok(Band::Crowded);
             }
             if sample_index == 0 && picture.has_layers() {
                 let count = rows.len() * workspace.size.x as usize;
@@ -190,7 +210,7 @@ impl<'a> Passes<'a> {
             }
             on_share(f64::from(sample_index + 1) / f64::from(plan.samples));
         }
-        Ok(true)
+        Ok(Band::Done)
     }
 
     fn read_band(&self, picture: &mut Picture, staging: &wgpu::Buffer, rows: &Range<u32>) -> Result<()> {
