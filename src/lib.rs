@@ -37,7 +37,11 @@ mod pyramid;
 
 mod palette;
 
+mod shapes;
+
 mod overlay;
+
+mod scenery;
 
 mod paging;
 
@@ -69,6 +73,7 @@ pub use render::{
     Animation, Camera, Exposure, Format, Layer, Observer, Picture, Precision, Projection, Renderer, Scene,
     Sky, Stats,
 };
+pub use scenery::Scenery;
 pub use source::{Departure, Encoding, Import, Layout, Region, SampleType, Source, Unit};
 pub use sunlight::{Horizon, Hours, Map, Measure, Method, Overview, Per, Site, Span, Spell};
 pub use terrain::{Cache, Cached, Hit, Info, Outline, Part, Surface, Terrain};

@@ -1,22 +1,26 @@
 // The tiles on the device. A slot holds one tile's samples, and under them its maximum mipmap with
-// the mips side by side, and then any colours. Slots are stacked in the layers of one texture.
+// the mips side by side, then any columns, and then any colours. Slots are stacked in the layers of one texture.
 
 const TILE_CELLS: i32 = 256;
 // A tile's own samples, and an apron of one all round.
 const TILE_SIDE: i32 = 259;
 // Of the samples and the mipmap.
 const HEIGHT_ROWS: i32 = 387;
-// Mip m has the highest sample of each block of 2^m x 2^m patches. Mips 1 to 8 are stored.
+// Mip m has the highest sample of each square of 2^m x 2^m patches. Mips 1 to 8 are stored.
 const TOP_MIP = 8u;
 // Finite, because WGSL may assume that there are no NaNs.
 const NO_DATA: f32 = -1e30;
 
 // A storage texture, since a sampled one is read through its mip levels even where it has one.
-@group(0) @binding(4) var atlas: texture_storage_2d_array<r32float, read>;
+@group(0) @binding(4) var atlas: texture_storage_2d_array<r32uint, read>;
 
 // A slot is its layer in the high half and its first row in the low half.
-fn atlas_texel(slot: u32, at: vec2i) -> f32 {
+fn atlas_bits(slot: u32, at: vec2i) -> u32 {
     return textureLoad(atlas, at + vec2(0, i32(slot & 0xffffu)), slot >> 16u).r;
+}
+
+fn atlas_texel(slot: u32, at: vec2i) -> f32 {
+    return bitcast<f32>(atlas_bits(slot, at));
 }
 
 // `at` runs from -1 to 257.
@@ -35,14 +39,25 @@ fn corners_from(slot: u32, first: vec2i, stride: vec2i) -> vec4f {
     );
 }
 
-// The top of the block that holds `cell`. A block of holes has NO_DATA.
-fn block_top(slot: u32, cell: vec2i, mip: u32) -> f32 {
+// The corners of the patch over `cell`, in reading order as axes that are `mirrored` have it.
+fn patch_at(slot: u32, cell: vec2i, mirrored: vec2<bool>) -> vec4f {
+    if IS_OF_BLOCKS { return vec4(height_at(slot, cell)); }
+    return corners_from(slot, cell + vec2i(mirrored), select(vec2(1), vec2(-1), mirrored));
+}
+
+// The top of the square that holds `cell`. A square of holes has NO_DATA.
+fn square_top(slot: u32, cell: vec2i, mip: u32) -> f32 {
     return atlas_texel(slot, ((cell + vec2(TILE_CELLS, 0)) >> vec2(mip)) + vec2(0, TILE_SIDE));
+}
+
+// The rows of a slot before any colours.
+fn unpainted_rows() -> i32 {
+    return HEIGHT_ROWS + select(0, 2 * TILE_SIDE, HAS_OBJECTS);
 }
 
 // A sample's linear colour and 1, or zeros if it was not painted.
 fn paint_at(slot: u32, at: vec2i) -> vec4f {
-    let packed = atlas_texel(slot, at + vec2(1, 1 + HEIGHT_ROWS));
+    let packed = atlas_texel(slot, at + vec2(1, 1 + unpainted_rows()));
     return vec4(from_srgb(unpack4x8unorm(u32(max(packed, 0.0))).rgb), f32(packed >= 0.0));
 }
 

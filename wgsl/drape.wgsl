@@ -29,7 +29,6 @@ struct Ledger {
     pages: array<Page>,
 }
 
-@group(0) @binding(9) var<storage, read_write> draped: array<Draped>;
 @group(0) @binding(20) var<storage, read_write> ledger: Ledger;
 @group(0) @binding(21) var drape: texture_2d_array<f32>;
 @group(0) @binding(22) var trilinear: sampler;
@@ -41,13 +40,19 @@ fn main(@builtin(workgroup_id) group: vec3u, @builtin(local_invocation_index) la
     if !is_in_band(pixel) { return; }
     let index = index_of(pixel);
     let node = paths[index].node;
-    let known = draped[index];
+    let known = marks[index];
     if node >= UNFINISHED || (job.round > 0u && known.color != LACKING) { return; }
 
     // From the corner of the first cell, as a whole and a fractional part.
-    let within_node = paths[index].at * f32(1u << nodes[node].level) + 0.5;
+    let scale = cell_size(nodes[node].level);
+    var within_node = paths[index].at * scale + 0.5;
+    var detail = detail_for(abs(paths[index].distance_m), known.closing);
+    // A block is of one colour.
+    if IS_OF_BLOCKS {
+        within_node = (floor(paths[index].at) + 0.5) * scale;
+        detail = f32(min(nodes[node].level, frame.drape_levels.y));
+    }
     let cell = nodes[node].corner + vec2i(within_node);
-    let detail = detail_for(abs(paths[index].distance_m), known.closing);
     let wanted = i32(floor(detail));
 
     var level = wanted;
@@ -60,12 +65,12 @@ fn main(@builtin(workgroup_id) group: vec3u, @builtin(local_invocation_index) la
         // Stand-ins come from the coarsest down, so that all of a picture sharpens together.
         wish_for(select(max(wanted, level - 2), select(wanted, frame.drape_levels.y, job.stand_ins > 0u), slot == ABSENT), cell);
     }
-    let cells = 1 << u32(level + 8);
+    let cells = tile_size(level);
     let within_tile = (vec2f(cell & vec2(cells - 1)) + fract(within_node)) / f32(cells);
     let at = 0.5 + (within_tile - 0.5) * (f32(TILE_CELLS) / DRAPE_SIDE);
     let color = textureSampleLevel(drape, trilinear, at, slot % USED, saturate(detail - f32(level)));
     // The square root spends its bits as the eye does.
-    draped[index].color = select(pack4x8unorm(vec4(sqrt(color.rgb), color.a)), LACKING, slot == ABSENT);
+    marks[index].color = select(pack4x8unorm(vec4(sqrt(color.rgb), color.a)), LACKING, slot == ABSENT);
 }
 
 // The level whose texels are as large as a sample, with its fraction. A pixel that grazes the ground

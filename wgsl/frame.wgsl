@@ -25,7 +25,7 @@ struct Frame {
     sun_bearing: vec2f,
     lowest_m: f32,
     highest_m: f32,
-    root_level: u32,
+    root_level: i32,
     // From 0, where forest grows, to 1 in a desert.
     dryness: f32,
     snow_line_m: f32,
@@ -49,6 +49,9 @@ struct Frame {
     water_m: f32,
     // The drape's finest and coarsest.
     drape_levels: vec2i,
+    // Of the ground and all that is on it.
+    top_m: f32,
+    block_m: f32,
 }
 
 // One dispatch: one sample of each pixel in a band of rows.
@@ -94,6 +97,10 @@ struct Path {
 // Each look has kernels of its own, so that a picture pays only for what it shows.
 override HAS_WATER = false;
 override IS_DRAPED = false;
+// Whether cells may have columns, and levels go below 0.
+override HAS_OBJECTS = false;
+// Whether each patch is level, at the height of its first sample.
+override IS_OF_BLOCKS = false;
 // Whether the terrain stands alone, with no sky and nothing around it.
 override IS_CUT_OUT = false;
 
@@ -103,11 +110,21 @@ const OUTLINES = 2u;
 const STEPS = 3u;
 const VISIBILITY = 4u;
 
-// How fast a path's ray closed on the ground, and then the drape's colour there.
-struct Draped {
+// What more is known of a path, where there is a drape, or objects, or blocks.
+struct Mark {
+    // How fast its ray closed on the ground, and then the drape's colour there.
     closing: f32,
     color: u32,
+    // What it hit, and how far over the patch.
+    face: u32,
+    lift_m: f32,
 }
+
+const GROUND = 0u;
+// Of a column. A block has sides too, which are under its patch.
+const TOP = 1u;
+const SIDE = 2u;
+const UNDERSIDE = 3u;
 
 const SKY = 0xffffffffu;
 const UNFINISHED = 0xfffffffeu;
@@ -117,6 +134,7 @@ const UNSTARTED = -2.0;
 @group(0) @binding(0) var<uniform> frame: Frame;
 @group(0) @binding(1) var<storage> given_job: Job;
 @group(0) @binding(3) var<storage, read_write> paths: array<Path>;
+@group(0) @binding(9) var<storage, read_write> marks: array<Mark>;
 
 // Read once, at the start.
 var<private> job: Job;
@@ -130,6 +148,11 @@ fn pixel_of(group: vec3u, lane: u32) -> vec2u {
 // Then a path's visibility is its rays' steps instead.
 fn counts_steps() -> bool {
     return IS_INSPECTING && job.inspection == STEPS;
+}
+
+fn mark_of(index: u32) -> Mark {
+    if HAS_OBJECTS || IS_OF_BLOCKS { return marks[index]; }
+    return Mark();
 }
 
 fn is_in_band(pixel: vec2u) -> bool {

@@ -5,20 +5,29 @@
 
 // For this many of its own cells, a ray keeps to the level that it starts on.
 const NEAR_CELLS: f32 = 32.0;
+// Objects' cells may be about as wide as the sun, since they keep their heights.
+const GRAIN_PER_M: f32 = 1.0 / 128.0;
+// A ray from a column starts this far over it, since roofs are rounded.
+const CLEARANCE_M = 0.02;
 
 struct Start {
     base_m: f32,
     // It grows as the ray is lifted onto steps.
     rise_m: f32,
-    level: u32,
+    // How much of that is over the patch.
+    over_m: f32,
+    level: i32,
     near_m: f32,
     slack_m: f32,
+    grain_m: f32,
     ceiling_m: f32,
+    // Columns are steps, and must not shade their own slope. So from one, a ray passes others this near.
+    blind_m: f32,
 }
 
 // The tile last entered, and how high a step at its edge may be owed to the change of level alone.
 struct Seam {
-    level: u32,
+    level: i32,
     error_m: f32,
     t: f32,
     step_m: f32,
@@ -31,7 +40,7 @@ struct Pause {
     height_m: f32,
     slope: f32,
     end: f32,
-    seam_level: u32,
+    seam_level: i32,
     seam_error_m: f32,
 }
 
@@ -75,28 +84,45 @@ fn resume(pause: Pause) -> f32 {
     return pause.end;
 }
 
-fn launch_from(node: u32, at: vec2f, aimed: vec2f, least_slope: f32) -> Leg {
+fn launch_from(node: u32, hit_at: vec2f, mark: Mark, aimed: vec2f, least_slope: f32) -> Leg {
     let slot = nodes[node].slot;
-    let ground = profile_over(corners_from(slot, vec2i(at), vec2(1)), fract(at), vec2(0.0));
-    let rise_m = ground.rise_m + frame.above_m;
+    let ground = profile_over(patch_at(slot, vec2i(hit_at), vec2(false)), fract(hit_at), vec2(0.0));
+    let is_on_column = HAS_OBJECTS && mark.face != GROUND && mark.lift_m >= 0.0;
+    let over_m = frame.above_m + mark.lift_m + select(0.0, CLEARANCE_M, is_on_column);
+    let rise_m = ground.rise_m + over_m;
     let height_m = ground.base_m + rise_m;
+    // From a block's side, it starts just outside the block.
+    var at = hit_at;
+    if IS_OF_BLOCKS && mark.face == SIDE {
+        let outward = nearest_edge(at);
+        at = select(at, floor(at) + 0.5 + 0.502 * outward, outward != vec2(0.0));
+    }
 
     // Rounding must not take a ray along the last column or row off the terrain.
     let velocity = select(aimed, vec2(0.0), abs(aimed) < 1e-6 * abs(aimed.yx));
     let level = nodes[node].level;
-    let scale = f32(1u << level);
+    let scale = cell_size(level);
     let corner = nodes[node].corner;
-    let near_m = select(NEAR_CELLS * scale / length(velocity), 0.0, level == 0u);
-    start = Start(ground.base_m, rise_m, level, near_m, nodes[node].slack_m, nodes[node].ceiling_m);
+    let cell_m = scale / length(velocity);
+    start = Start(ground.base_m, rise_m, over_m, level, select(NEAR_CELLS * cell_m, 0.0, level <= 0), nodes[node].slack_m, 0.0, nodes[node].ceiling_m, 0.0);
     seam = Seam(level, 0.0, -1.0, 0.0);
     launch(corner, at * scale, velocity, height_m, max(least_slope, bare_horizon(height_m)), frame.bend);
-    return leg_over(node, level, slot, corner, 0.0);
+    var leg = leg_over(node, level, slot, corner, 0.0);
+    if IS_OF_BLOCKS { leg.is_found = all(at == clamp(at, vec2(0.0), vec2(f32(TILE_CELLS)))); }
+    if HAS_OBJECTS {
+        start.grain_m = nodes[node].shading_grain_m;
+        // A map's sample is on level 0, and the objects around it are finer.
+        let is_too_coarse = nodes[node].grain_m > start.grain_m;
+        start.blind_m = select(0.0, select(cell_m, 0.5 * start.grain_m, is_too_coarse), is_on_column && !IS_OF_BLOCKS);
+        leg.is_found &= !is_too_coarse;
+    }
+    return leg;
 }
 
 // From `offset` past `anchor`, where there may be no ground at all.
-fn launch_from_water(anchor: vec2i, offset: vec2f, velocity: vec2f, least_slope: f32, slack_m: f32) -> Leg {
-    start = Start(frame.water_m, 0.0, 0u, 0.0, slack_m, frame.highest_m);
-    seam = Seam(0u, 0.0, -1.0, 0.0);
+fn launch_from_water(anchor: vec2i, offset: vec2f, velocity: vec2f, least_slope: f32, pixel_m: f32) -> Leg {
+    start = Start(frame.water_m, 0.0, 0.0, 0, 0.0, pixel_m / frame.exaggeration, 2.0 * pixel_m, frame.top_m, 0.0);
+    seam = Seam(0, 0.0, -1.0, 0.0);
     is_afloat = true;
     launch(anchor, offset, velocity, frame.water_m, max(least_slope, 0.0), frame.bend);
     return Leg();
@@ -113,31 +139,48 @@ fn lift(by_m: f32) {
     ray.height_m += by_m;
 }
 
-fn children_to_enter(node: u32, level: u32, t: f32) -> u32 {
-    if level == 0u { return LEAF; }
+fn children_to_enter(node: u32, level: i32, t: f32) -> u32 {
+    if level == 0 && !HAS_OBJECTS { return LEAF; }
     let tolerance_m = max(start.slack_m, t * ERROR_PER_M / frame.exaggeration);
     let error_m = nodes[node].error_m;
-    let is_fine_enough = select(error_m <= tolerance_m, level <= start.level && error_m < HOLLOW, t < start.near_m);
+    var is_fine_enough = select(error_m <= tolerance_m, level <= start.level && error_m < HOLLOW, t < start.near_m);
+    if HAS_OBJECTS { is_fine_enough &= nodes[node].grain_m <= max(start.grain_m, t * GRAIN_PER_M); }
     return select(nodes[node].children, LEAF, is_fine_enough);
 }
 
 fn enter_tile(leg: Leg, t: f32) -> f32 {
     var error_m = 0.0;
-    if leg.level > 0u { error_m = nodes[leg.node].error_m; }
+    if leg.level > 0 { error_m = nodes[leg.node].error_m; }
     seam = Seam(leg.level, error_m, t, select(error_m + seam.error_m, 0.0, leg.level == seam.level));
     return select(FAR, start.near_m, t < start.near_m);
 }
 
-fn visit(leg: Leg, cell: vec2i, profile: Profile, entry: f32, length: f32) -> bool {
+fn visit(leg: Leg, cell: vec2i, profile: Profile, column: Stretch, entry: f32, length: f32) -> bool {
     var above_m = (profile.base_m - start.base_m) + (profile.rise_m - start.rise_m) - ray.bend * entry * entry;
-    above_m = select(above_m, select(-frame.above_m, min(above_m, 0.0), HAS_WATER && is_afloat), entry == 0.0);
+    above_m = select(above_m, select(-start.over_m, min(above_m, 0.0), IS_OF_BLOCKS || (HAS_WATER && is_afloat)), entry == 0.0);
     // A step between levels is no cliff. The whole ray is lifted onto it, keeping its slope.
     let step_m = select(0.0, clamp(above_m - ray.slope * entry, 0.0, seam.step_m), entry <= seam.t);
     lift(step_m);
 
     let slope = profile.slope - 2.0 * ray.bend * entry;
-    let sight = steepest_sight(above_m - step_m, slope, profile.curve - ray.bend, entry, length);
+    var sight = steepest_sight(above_m - step_m, slope, profile.curve - ray.bend, entry, length);
+    if HAS_OBJECTS {
+        let over_column = sight_over(column, above_m - step_m - profile.rise_m, entry);
+        sight = select(sight, over_column, over_column.x > sight.x);
+    }
     horizon_m = select(horizon_m, entry + sight.y, sight.x > ray.slope);
     aim(max(ray.slope, sight.x));
     return ray.slope >= steep_enough;
+}
+
+// As `steepest_sight`, where the column's base is `base_m` over the start. Foliage hides nothing if all
+// that the ray seeks is seen under it, and otherwise counts as reaching to the ground.
+fn sight_over(column: Stretch, base_m: f32, entry: f32) -> vec2f {
+    let s = vec2(max(column.span.x, start.blind_m - entry), column.span.y);
+    let bases_m = base_m + column.slope * s;
+    let nearness = 1.0 / max(entry + s, vec2(1e-4));
+    let tops = (bases_m + column.ends_m.y) * nearness;
+    let bottoms = (bases_m + column.ends_m.x) * nearness;
+    let hides = s.x < s.y && min(bottoms.x, bottoms.y) < steep_enough;
+    return vec2(select(-FAR, max(tops.x, tops.y), hides), select(s.y, s.x, tops.x > tops.y));
 }

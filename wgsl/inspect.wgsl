@@ -7,7 +7,7 @@ fn inspected(color: vec3f, path: Path) -> vec3f {
     switch job.inspection {
         case LEVELS: { return hue_of(level) * (0.35 + 0.9 * luminance(color)); }
         case OUTLINES: {
-            let inward = min(path.at, f32(TILE_CELLS) - path.at) * f32(1u << level);
+            let inward = min(path.at, f32(TILE_CELLS) - path.at) * cell_size(level);
             let pixel_cells = pixel_width_m(abs(path.distance_m)) * frame.cells_per_m;
             return select(color, hue_of(level), min(inward.x, inward.y) < pixel_cells);
         }
@@ -17,8 +17,8 @@ fn inspected(color: vec3f, path: Path) -> vec3f {
 }
 
 // Red, yellow, green, cyan, blue, magenta, and round again.
-fn hue_of(level: u32) -> vec3f {
-    return 0.2 + 0.8 * saturate(abs(vec3f((level + vec3(0u, 4u, 2u)) % 6u) - 3.0) - 1.0);
+fn hue_of(level: i32) -> vec3f {
+    return 0.2 + 0.8 * saturate(abs(vec3f((level + vec3(12, 16, 14)) % 6) - 3.0) - 1.0);
 }
 
 // From black through red and yellow to white.

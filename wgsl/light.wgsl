@@ -41,15 +41,15 @@ fn light_along(sight: Sight, path: Path, index: u32) -> Light {
     let is_over_plain = distance_m >= FAR;
     var depth_m = FAR;
     if path.node < UNFINISHED {
-        let surface = surface_at(path.node, path.at);
+        let mark = mark_of(index);
+        var surface: Surface;
+        if IS_OF_BLOCKS { surface = block_surface_at(path.node, path.at, mark); } else { surface = surface_at(path.node, path.at); }
         // Ground that is dead level under water is the DEM's own water, and no bottom. Nor is a side.
-        let is_bottom = any(surface.gradient != vec2(0.0)) && (!surface.is_on_rim || PROJECTION == MAP);
+        let is_bottom = IS_OF_BLOCKS || (any(surface.gradient != vec2(0.0)) && (!surface.is_on_rim || PROJECTION == MAP));
         depth_m = select(FAR, frame.water_m - surface.height_m, is_bottom);
         let is_side = surface.is_on_rim && surface.height_m - height_m > 0.5 * pixel_m && PROJECTION != MAP;
-        if !is_side {
-            let normal = normal_of(surface.gradient);
-            let albedo = albedo_of(surface, index);
-            ground = Ground(surface.height_m, albedo, normal, facing_sun(surface), path.visibility, surface.openness, 1.0);
+        if !is_side && (!IS_OF_BLOCKS || mark.face != SIDE || hit_m < distance_m) {
+            ground = ground_at(surface, path, index, mark, direction, height_m);
             sin_sun_elevation = surface.to_sun.z;
             distance_m = hit_m;
         } else if hit_m < distance_m {
@@ -85,6 +85,18 @@ fn light_along(sight: Sight, path: Path, index: u32) -> Light {
     let clear = ground.presence * clearness(frame.eye_height_m, ground.height_m, distance_m);
     if IS_CUT_OUT { return Light(mix(behind, own, clear) * (1.0 - fade), 1.0 - fade, shade); }
     return Light(mix(behind, own, clear * (1.0 - fade)), 1.0, shade);
+}
+
+fn ground_at(surface: Surface, path: Path, index: u32, mark: Mark, direction: vec3f, height_m: f32) -> Ground {
+    let albedo = albedo_of(surface, index);
+    var ground = Ground(surface.height_m, albedo, normal_of(surface.gradient), facing_sun(surface), path.visibility, surface.openness, 1.0);
+    if HAS_OBJECTS { ground = among_objects(ground, path, mark, direction, surface.to_sun); }
+    if IS_OF_BLOCKS {
+        ground.normal = block_normal(path, mark.face);
+        ground.facing_sun = dot(ground.normal, surface.to_sun);
+        ground.albedo *= block_shade(path, mark.face, height_m);
+    }
+    return ground;
 }
 
 // A side on the terrain's edge stands where nothing is left to shade it. One with no way `outward` is lit evenly.

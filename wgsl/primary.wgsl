@@ -4,10 +4,8 @@
 // counted from a neighbouring tile.
 const HIT_GRAIN = 1.0 / 16384.0;
 
-@group(0) @binding(9) var<storage, read_write> draped: array<Draped>;
-
 var<private> hit: Path;
-var<private> closing: f32;
+var<private> mark: Mark;
 
 @compute @workgroup_size(64)
 fn main(@builtin(workgroup_id) group: vec3u, @builtin(local_invocation_index) lane: u32) {
@@ -35,7 +33,11 @@ fn main(@builtin(workgroup_id) group: vec3u, @builtin(local_invocation_index) la
     if IS_CUT_OUT && hit.node != UNFINISHED && height_along(sight, abs(hit.distance_m)) < frame.floor_m {
         hit = Path(0.0, SKY, vec2(0.0), 0.0, 0.0);
     }
-    if IS_DRAPED { draped[index].closing = closing * frame.exaggeration; }
+    if IS_DRAPED { marks[index].closing = mark.closing * frame.exaggeration; }
+    if HAS_OBJECTS || IS_OF_BLOCKS {
+        marks[index].face = mark.face;
+        marks[index].lift_m = mark.lift_m;
+    }
     paths[index].distance_m = hit.distance_m;
     paths[index].node = hit.node;
     paths[index].at = hit.at;
@@ -75,8 +77,8 @@ fn meet_water(sight: Sight, over_grid: vec2f) {
     if t < select(hit.distance_m * tie, within.y, hit.node == SKY) { hit.distance_m = -t; }
 }
 
-fn children_to_enter(node: u32, level: u32, t: f32) -> u32 {
-    if level == 0u { return LEAF; }
+fn children_to_enter(node: u32, level: i32, t: f32) -> u32 {
+    if level == 0 && !HAS_OBJECTS { return LEAF; }
     return nodes[node].seen_children;
 }
 
@@ -86,18 +88,33 @@ fn enter_tile(leg: Leg, t: f32) -> f32 {
 
 // The terrain is solid: a ray that enters a patch below its surface hits there. That also closes
 // the steps where two levels meet.
-fn visit(leg: Leg, cell: vec2i, profile: Profile, entry: f32, length: f32) -> bool {
+fn visit(leg: Leg, cell: vec2i, profile: Profile, column: Stretch, entry: f32, length: f32) -> bool {
     let depth_m = profile.base_m - ray.height_m + profile.rise_m - entry * (ray.slope + entry * ray.bend);
     let slope = profile.slope - ray.slope - 2.0 * entry * ray.bend;
-    let s = first_crossing(depth_m, slope, profile.curve - ray.bend);
+    var s = first_crossing(depth_m, slope, profile.curve - ray.bend);
+    if HAS_OBJECTS { s = meet_column(column, profile, profile.rise_m - depth_m, profile.slope - slope, s); }
     if s > length { return false; }
-    if IS_DRAPED { closing = slope + 2.0 * s * (profile.curve - ray.bend); }
+    if IS_DRAPED { mark.closing = slope + 2.0 * s * (profile.curve - ray.bend); }
 
     let course = course_over(leg);
     let within = course.origin - vec2f(cell) + course.velocity * (entry + s);
     let at = vec2f(cell) + clamp(round(within / HIT_GRAIN) * HIT_GRAIN, vec2(HIT_GRAIN), vec2(1.0 - HIT_GRAIN));
+    // A ray that was skipped down to a block's very top may round to under it, but is not at its edge.
+    if IS_OF_BLOCKS && s == 0.0 && depth_m > 0.0 && min(within.x, within.y) < 0.01 { mark = Mark(1.0, 0u, SIDE, -depth_m); }
     hit.distance_m = entry + s;
     hit.node = leg.node;
     hit.at = select(at, f32(TILE_CELLS) - at, ray.mirrored);
     return true;
+}
+
+// The s of the hit, where that on the ground would be at `on_ground`. The ray is `rise_m` over the profile's base.
+fn meet_column(column: Stretch, ground: Profile, rise_m: f32, slope: f32, on_ground: f32) -> f32 {
+    let climb = slope - column.slope;
+    let first_m = rise_m + climb * column.span.x;
+    let met_m = clamp(first_m, column.ends_m.x, column.ends_m.y);
+    let s = column.span.x + min(abs(met_m - first_m) / max(abs(climb), 1e-20), FAR);
+    let is_met = (met_m - first_m) * climb >= 0.0 && s <= column.span.y && s < on_ground;
+    mark.face = select(GROUND, select(select(SIDE, UNDERSIDE, met_m > first_m), TOP, met_m < first_m), is_met);
+    mark.lift_m = select(0.0, max(met_m - ground.rise_m + s * (column.slope - ground.slope - s * ground.curve), 0.0), is_met);
+    return select(on_ground, s, is_met);
 }

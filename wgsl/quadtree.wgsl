@@ -11,15 +11,22 @@ struct Node {
     seen_children: u32,
     // Or ABSENT.
     slot: u32,
-    level: u32,
+    level: i32,
     // The first sample, in cells of level 0.
     corner: vec2i,
 
-    // The rest is set where primary rays can stop.
+    // These two are set where primary rays can stop.
     // The error that a shadow ray from here accepts at any distance.
     slack_m: f32,
     // Nothing above this can shade the tile.
     ceiling_m: f32,
+
+    // The side of its cells, if objects are on it and its children show them better. Otherwise 0.
+    grain_m: f32,
+    // The grain that a shadow ray from here accepts at any distance.
+    shading_grain_m: f32,
+    // Itself, or below level 0 the node whose ground it has.
+    ground: u32,
 }
 
 // What the host must do before the next round.
@@ -35,6 +42,20 @@ const HOLLOW: f32 = 1e30;
 
 @group(0) @binding(2) var<storage> nodes: array<Node>;
 @group(0) @binding(8) var<storage, read_write> backlog: Backlog;
+
+// The cells of level 0 along a tile's side, and along one of its own cells. Levels start at -8.
+fn tile_size(level: i32) -> i32 {
+    return 1 << u32(level + 8);
+}
+
+fn cell_size(level: i32) -> f32 {
+    return f32(tile_size(level)) / f32(TILE_CELLS);
+}
+
+// The point of the grid that is `at` in a node's own cells.
+fn point_of(node: u32, at: vec2f) -> vec2f {
+    return vec2f(nodes[node].corner) + at * cell_size(nodes[node].level);
+}
 
 // With ABSENT for a node, the ray only ran out of passes.
 fn report_paused_ray(wanted: u32) {

@@ -27,9 +27,8 @@ fn main(@builtin(workgroup_id) group: vec3u, @builtin(local_invocation_index) la
         if !is_hit || path.paused_t == DONE { return; }
         paths[index].paused_t = DONE;
     }
-    if is_hit && nodes[path.node].slot == ABSENT {
+    if is_hit && !has_tiles_of(path.node) {
         paths[index].paused_t = UNSTARTED;
-        report_paused_ray(path.node);
         return;
     }
 
@@ -57,4 +56,14 @@ fn main(@builtin(workgroup_id) group: vec3u, @builtin(local_invocation_index) la
         color += dither(pixel + vec2(0u, job.first_row)) / 255.0;
         pixels[pixel.y * ((frame.size.x + ROW_PIXELS - 1u) & ~(ROW_PIXELS - 1u)) + pixel.x] = pack4x8unorm(vec4(color, opacity));
     }
+}
+
+// It asks for those that are absent.
+fn has_tiles_of(node: u32) -> bool {
+    let has_own = nodes[node].slot != ABSENT;
+    if !has_own { report_paused_ray(node); }
+    if !HAS_OBJECTS { return has_own; }
+    let has_ground = nodes[nodes[node].ground].slot != ABSENT;
+    if !has_ground { report_paused_ray(nodes[node].ground); }
+    return has_own && has_ground;
 }

@@ -42,14 +42,13 @@ fn main(@builtin(workgroup_id) group: vec3u, @builtin(local_invocation_index) la
         let anchor = frame.eye_anchor + vec2i(floor(offset));
         let point = clamp(vec2f(anchor), vec2(0.0), vec2f(frame.extent));
         slice = slice_of(sun_at(point));
-        let slack_m = pixel_width_m(distance_m) / frame.exaggeration;
-        first = launch_from_water(anchor, fract(offset), basis_at(point) * slice.bearing, slice.low, slack_m);
+        first = launch_from_water(anchor, fract(offset), basis_at(point) * slice.bearing, slice.low, pixel_width_m(distance_m));
         from_m = span_over(frame.extent).x;
     } else {
         let at = paths[index].at;
-        let point = vec2f(nodes[node].corner) + at * f32(1u << nodes[node].level);
+        let point = point_of(node, at);
         slice = slice_of(sun_at(point));
-        first = launch_from(node, at, basis_at(point) * slice.bearing, slice.low);
+        first = launch_from(node, at, mark_of(index), basis_at(point) * slice.bearing, slice.low);
     }
     steep_enough = slice.high;
     let is_finished = seek_horizon(index, first, from_m, paused_t);

@@ -1,4 +1,4 @@
-// The horizon all round one point. Each path is one bearing, and ends with the horizon's slope for its
+// The horizon all round one point, or that of a map's samples one way. Each path ends with the horizon's slope for its
 // visibility. Its distance stays as it was if nothing rises over the bare horizon.
 
 // 0.028 degrees.
@@ -9,8 +9,11 @@ struct Bearing {
     velocity: vec2f,
     // Nearer ground is left out.
     from_m: f32,
+    // Lower horizons are not told apart.
+    least_slope: f32,
 }
 
+// One for each path, or one for all.
 @group(0) @binding(5) var<storage> bearings: array<Bearing>;
 
 @compute @workgroup_size(64)
@@ -21,12 +24,13 @@ fn main(@builtin(workgroup_id) group: vec3u, @builtin(local_invocation_index) la
     let index = index_of(pixel);
     let path = paths[index];
     let paused_t = select(UNSTARTED, path.paused_t, job.round > 0u);
-    if paused_t == DONE { return; }
+    if paused_t == DONE || path.node >= UNFINISHED { return; }
 
     steep_enough = FAR;
     horizon_m = path.distance_m;
-    let bearing = bearings[index];
-    seek_horizon(index, launch_from(path.node, path.at, bearing.velocity, -FAR), bearing.from_m, paused_t);
+    let bearing = bearings[min(index, arrayLength(&bearings) - 1u)];
+    let first = launch_from(path.node, path.at, mark_of(index), bearing.velocity, bearing.least_slope);
+    seek_horizon(index, first, bearing.from_m, paused_t);
     paths[index].visibility = ray.slope;
     paths[index].distance_m = horizon_m;
 }

@@ -14,17 +14,20 @@ struct Surface {
     // What listeners painted, times its coverage, and that coverage.
     paint: vec4f,
     to_sun: vec3f,
+    // Whether it is the side of a block that others lie on.
+    is_buried: bool,
 }
 
 // Whether the atlas has colours.
 override IS_PAINTED = false;
 
-// The mean sine of each sample's horizon, laid out as the atlas is.
+// The mean sine of each sample's horizon, in the order of the atlas.
 @group(0) @binding(23) var enclosures: texture_2d_array<f32>;
 const LEAST_ENCLOSURE: f32 = -0.25;
 
 fn openness_at(slot: u32, at: vec2f) -> f32 {
-    let texel = at + vec2(0.5, 0.5 + f32(slot & 0xffffu));
+    let slot_rows = f32(unpainted_rows() + select(0, TILE_SIDE, IS_PAINTED));
+    let texel = at + vec2(0.5, 0.5 + round(f32(slot & 0xffffu) / slot_rows) * f32(TILE_CELLS + 1));
     let stored = textureSampleLevel(enclosures, bilinear, texel / vec2f(textureDimensions(enclosures)), slot >> 16u, 0.0).r;
     let sine = mix(LEAST_ENCLOSURE, 1.0, stored);
     let exaggerated = sine * frame.exaggeration * inverseSqrt(1.0 + sine * sine * (frame.exaggeration * frame.exaggeration - 1.0));
@@ -41,6 +44,14 @@ fn smooth_rise(line: vec4f, within: f32) -> f32 {
 }
 
 fn surface_at(node: u32, at: vec2f) -> Surface {
+    if !HAS_OBJECTS { return own_surface_at(node, at); }
+    // Finer levels have the patches of level 0, but not the samples around them that smooth its shading.
+    let ground = nodes[node].ground;
+    let within = vec2f(nodes[node].corner - nodes[ground].corner) + at * cell_size(nodes[node].level);
+    return own_surface_at(ground, min(within / cell_size(nodes[ground].level), vec2(255.9999)));
+}
+
+fn own_surface_at(node: u32, at: vec2f) -> Surface {
     let slot = nodes[node].slot;
     let cell = vec2i(at);
     let corners = corners_from(slot, cell, vec2(1));
@@ -65,8 +76,8 @@ fn surface_at(node: u32, at: vec2f) -> Surface {
         paint = mix(above, mix(paint_at(slot, cell + vec2(0, 1)), paint_at(slot, cell + 1), within.x), within.y);
     }
 
-    let scale = f32(1u << nodes[node].level);
-    let point = vec2f(nodes[node].corner) + at * scale;
+    let scale = cell_size(nodes[node].level);
+    let point = point_of(node, at);
     let basis = basis_at(point) * (1.0 / scale);
     let half = 0.5 * vec2f(frame.extent);
     let inside = half - abs(point - half);
@@ -80,6 +91,7 @@ fn surface_at(node: u32, at: vec2f) -> Surface {
         openness_at(slot, at),
         paint,
         sun_at(point),
+        false,
     );
 }
 

@@ -1,9 +1,10 @@
 // Walks `ray` front to back: down the quadtree to a tile, then through the tile's maximum mipmap
 // to each patch that it may touch. The pass that includes this supplies the rest:
 //
-//   fn children_to_enter(node: u32, level: u32, t: f32) -> u32    LEAF stops at the node
+//   fn children_to_enter(node: u32, level: i32, t: f32) -> u32    LEAF stops at the node
 //   fn enter_tile(leg: Leg, t: f32) -> f32                        when to choose a node anew, at latest
-//   fn visit(leg: Leg, cell: vec2i, profile: Profile, entry: f32, length: f32) -> bool    true ends the walk
+//   fn visit(leg: Leg, cell: vec2i, profile: Profile, column: Stretch, entry: f32, length: f32) -> bool
+//                                                                 true ends the walk
 //
 // Mesa's software driver leaves every loop, silently, once an invocation has made 65,535 passes. So
 // t only ever moves over ground that was checked, and each outcome is set at a real exit alone.
@@ -11,7 +12,7 @@
 // A stretch of the ray over one node.
 struct Leg {
     node: u32,
-    level: u32,
+    level: i32,
     slot: u32,
     // Mirrored, in cells of level 0.
     corner: vec2i,
@@ -64,8 +65,8 @@ fn walk(span: vec2f, first: Leg) -> Progress {
 }
 
 // The whole of a node, from t on. `corner` is not mirrored.
-fn leg_over(node: u32, level: u32, slot: u32, corner: vec2i, t: f32) -> Leg {
-    let size = TILE_CELLS << level;
+fn leg_over(node: u32, level: i32, slot: u32, corner: vec2i, t: f32) -> Leg {
+    let size = tile_size(level);
     let first = select(corner, -corner - size, ray.mirrored);
     return Leg(node, level, slot, first, t, exit_from(first, size), false, true);
 }
@@ -88,8 +89,8 @@ fn descend(t: f32) -> Leg {
         leg.is_found = children == LEAF;
         if leg.is_found { break; }
 
-        leg.level -= 1u;
-        let size = TILE_CELLS << leg.level;
+        leg.level -= 1;
+        let size = tile_size(leg.level);
         let is_past_middle = vec2(leg.entry) >= crossings(leg.corner + size);
         let quadrant = vec2u(is_past_middle != ray.mirrored);
         leg.node = children + quadrant.x + 2u * quadrant.y;
@@ -108,7 +109,7 @@ struct Course {
 }
 
 fn course_over(leg: Leg) -> Course {
-    let scale = f32(1u << leg.level);
+    let scale = cell_size(leg.level);
     let origin = vec2f(ray.anchor - leg.corner) + ray.offset;
     return Course(origin / scale, ray.velocity / scale, ray.pace * scale);
 }
@@ -118,7 +119,6 @@ fn cross_tile(leg: Leg) -> Progress {
     let exit = min(leg.exit, enter_tile(leg, entry));
     let course = course_over(leg);
     let mirror = select(vec2(0), vec2(TILE_CELLS - 1), ray.mirrored);
-    let stride = select(vec2(1), vec2(-1), ray.mirrored);
 
     var t = entry;
     var cell = clamp(vec2i(course.origin + course.velocity * t), vec2(0), vec2(TILE_CELLS - 1));
@@ -130,7 +130,7 @@ fn cross_tile(leg: Leg) -> Progress {
             let far = (cell | vec2((1 << mip) - 1)) + 1;
             let exits = (vec2f(far) - course.origin) * course.pace;
             let leaves = clamp(min(exits.x, exits.y), t, exit);
-            let top_m = block_top(leg.slot, cell ^ mirror, mip);
+            let top_m = square_top(leg.slot, cell ^ mirror, mip);
             let is_clear = lowest_ray_height(t, leaves) > top_m;
             t = select(skip_above(top_m, t, leaves), leaves, is_clear);
 
@@ -148,9 +148,13 @@ fn cross_tile(leg: Leg) -> Progress {
 
         let exits = (vec2f(cell + 1) - course.origin) * course.pace;
         let leaves = clamp(min(exits.x, exits.y), t, exit);
-        let corners = corners_from(leg.slot, (cell ^ mirror) + vec2i(ray.mirrored), stride);
+        let corners = patch_at(leg.slot, cell ^ mirror, ray.mirrored);
         let at = course.origin - vec2f(cell) + course.velocity * t;
-        if is_whole(corners) && visit(leg, cell, profile_over(corners, at, course.velocity), t, leaves - t) {
+        var column: Stretch;
+        if HAS_OBJECTS {
+            column = stretch_over(column_at(leg.slot, cell ^ mirror), corners, at, course.velocity, ray.mirrored, leaves - t);
+        }
+        if is_whole(corners) && visit(leg, cell, profile_over(corners, at, course.velocity), column, t, leaves - t) {
             outcome = ENDED_BY_VISIT;
             break;
         }

@@ -19,15 +19,39 @@ pub struct ColorFlags {
     /// Natural colours from 0, where forest grows, to 1 in a desert [default: by the place]
     #[arg(long, value_name = "SHARE")]
     pub dryness: Option<f64>,
-    /// A raster of classes, in any CRS
+    #[command(flatten)]
+    cover: CoverFlags,
+    /// A GeoTIFF, an image with a world file, a folder of {z}/{x}/{y} tiles, or a plain image to stretch
+    #[arg(long, value_name = "FILE")]
+    imagery: Option<PathBuf>,
+    /// Turn the terrain into cubes of this size
+    #[arg(long, value_name = "METRES")]
+    pub blocks: Option<f64>,
+}
+
+#[derive(Args)]
+pub struct CoverFlags {
+    /// A raster of classes in any CRS, or GeoJSON of polygons, roads and rivers with a class
     #[arg(long, alias = "landcover", value_name = "FILE")]
     land_cover: Option<PathBuf>,
     /// worldcover, nlcd, corine, simple, or a table of class and color [default: the raster's palette]
     #[arg(long, value_name = "NAME|FILE", requires = "land_cover")]
     legend: Option<PathBuf>,
-    /// A GeoTIFF, an image with a world file, a folder of {z}/{x}/{y} tiles, or a plain image to stretch
-    #[arg(long, value_name = "FILE")]
-    imagery: Option<PathBuf>,
+}
+
+impl CoverFlags {
+    pub fn open(&self) -> Result<Option<Overlay>> {
+        let legend = |name: &PathBuf| match name.to_str().and_then(Legend::named) {
+            Some(legend) => anyhow::Ok(legend),
+            None => Ok(Legend::open(file_or_name(name, "--legend", Legend::names())?)?),
+        };
+        let legend = self.legend.as_ref().map(legend).transpose()?;
+        Ok(self.land_cover.as_ref().map(|path| Overlay::land_cover(path, legend.as_ref())).transpose()?)
+    }
+
+    pub fn files(&self) -> impl Iterator<Item = &PathBuf> {
+        self.land_cover.iter().chain(&self.legend)
+    }
 }
 
 #[derive(Args)]
@@ -68,13 +92,7 @@ impl ColorFlags {
                 ["natural", "plain"].into_iter().chain(Ramp::names()),
             )?)?),
         };
-        let legend = |name: &PathBuf| match name.to_str().and_then(Legend::named) {
-            Some(legend) => anyhow::Ok(legend),
-            None => Ok(Legend::open(file_or_name(name, "--legend", Legend::names())?)?),
-        };
-        let legend = self.legend.as_ref().map(legend).transpose()?;
-        scene.land_cover =
-            self.land_cover.as_ref().map(|path| Overlay::land_cover(path, legend.as_ref())).transpose()?;
+        scene.land_cover = self.cover.open()?;
         scene.imagery = self.imagery.as_ref().map(Overlay::imagery).transpose()?;
         Ok(())
     }
@@ -82,11 +100,11 @@ impl ColorFlags {
     pub fn are_usual(&self) -> bool {
         self.files().count() == 1
             && self.colors == Path::new("natural")
-            && self.snow_line.or(self.dryness).is_none()
+            && self.snow_line.or(self.dryness).or(self.blocks).is_none()
     }
 
     pub fn files(&self) -> impl Iterator<Item = &PathBuf> {
-        [&self.land_cover, &self.legend, &self.imagery].into_iter().flatten().chain([&self.colors])
+        self.cover.files().chain(&self.imagery).chain([&self.colors])
     }
 }
 

@@ -11,6 +11,7 @@ use ridgelight::{Error, MeshFormat, Meshing, Scene, Terrain, Tiled};
 use super::look_flags::ColorFlags;
 use super::output::{Draft, Folder, Output, has_extension};
 use super::part_flags::PartFlags;
+use super::scenery_flags::SceneryFlags;
 use super::terrain_flags::TerrainFlags;
 use super::{Usage, progress, tell};
 
@@ -48,6 +49,8 @@ pub struct Mesh {
     shape: ShapeFlags,
     #[command(flatten, next_help_heading = "Colours")]
     colors: ColorFlags,
+    #[command(flatten)]
+    objects: SceneryFlags,
     #[command(flatten)]
     flags: TerrainFlags,
 }
@@ -112,6 +115,7 @@ impl Mesh {
             && self.max_vertices.is_none()
             && self.tile_size.is_none()
             && self.colors.are_usual()
+            && self.objects.files().next().is_none()
             && self.shape.texture_size == Meshing::default().texture_side;
         ensure!(
             !is_for_globe || is_plain,
@@ -122,7 +126,8 @@ impl Mesh {
         );
 
         let (_, format, extension) = chosen.unwrap_or(FORMATS[0]);
-        let inputs = self.terrain.iter().chain(self.colors.files()).chain(&self.part.clip);
+        let inputs =
+            self.terrain.iter().chain(self.colors.files()).chain(&self.part.clip).chain(self.objects.files());
         let mut taken = Output::inputs(&inputs.cloned().collect::<Vec<_>>());
         if !is_folder {
             let output = Output::claim(&self.output, &mut taken)?;
@@ -168,7 +173,8 @@ impl Mesh {
         (meshing.colors, meshing.land_cover, meshing.imagery) =
             (scene.colors, scene.land_cover, scene.imagery);
         meshing.part = self.part.part()?;
-        let terrain = self.flags.open(&self.terrain)?;
+        let scenery = self.objects.scenery(self.colors.blocks, meshing.land_cover.as_ref())?;
+        let terrain = self.flags.open(&self.terrain)?.with(&scenery)?;
         let of_overlays =
             meshing.land_cover.iter().chain(&meshing.imagery).flat_map(|overlay| overlay.notices());
         terrain.notices().chain(of_overlays).for_each(|notice| tell("note", notice));

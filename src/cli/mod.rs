@@ -18,6 +18,7 @@ mod render;
 mod save;
 mod scene_file;
 mod scene_flags;
+mod scenery_flags;
 mod site_flags;
 mod span_flags;
 mod sun_times;

@@ -137,6 +137,7 @@ impl Render {
         );
 
         let inputs = self.terrain.iter().chain(self.scene.look.colors.files()).chain(&self.kind.part.clip);
+        let inputs = inputs.chain(self.scene.objects.files());
         let mut taken = Output::inputs(&inputs.cloned().collect::<Vec<_>>());
         let saved = self
             .save_scene
@@ -185,7 +186,7 @@ impl Render {
 
     fn prepare(&self, scene: &Scene) -> Result<Shoot> {
         let (terrain, device) = rayon::join(
-            || self.flags.open(&self.terrain),
+            || anyhow::Ok(self.flags.open(&self.terrain)?.with(&self.scene.scenery(scene)?)?),
             || -> ridgelight::Result<_> {
                 let gpu = self.adapter.as_deref().map_or_else(Gpu::new, Gpu::named)?;
                 Ok((Renderer::new(&gpu)?, gpu))

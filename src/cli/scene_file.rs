@@ -171,6 +171,10 @@ fn setting(key: &str, value: &DeValue<'_>, folder: &Path) -> Result<Option<Setti
         };
         return Ok(Some(Setting { flag, arguments: texts.iter().map(terrain).collect() }));
     }
+    if ["trees", "stands", "buildings"].contains(&flag.as_str()) {
+        let arguments = texts.iter().flat_map(|text| [format!("--{flag}").into(), in_folder(text)]).collect();
+        return Ok(Some(Setting { flag, arguments }));
+    }
     let (text, mut word) = (texts.join(","), OsString::from(format!("--{flag}")));
     if argument.get_action().takes_values() {
         let is_file = match flag.as_str() {

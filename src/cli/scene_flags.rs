@@ -3,9 +3,10 @@
 use clap::{Args, ValueEnum};
 use jiff::ZonedDateTime;
 use jiff::tz::TimeZone;
-use ridgelight::{Camera, North, Place, Position, Scene, Sky, Sun, Terrain};
+use ridgelight::{Camera, North, Place, Position, Scene, Scenery, Sky, Sun, Terrain};
 
 use super::look_flags::LookFlags;
+use super::scenery_flags::SceneryFlags;
 use super::{Usage, time, values};
 
 #[derive(Args)]
@@ -16,6 +17,8 @@ pub struct SceneFlags {
     camera: CameraFlags,
     #[command(flatten)]
     pub look: LookFlags,
+    #[command(flatten)]
+    pub objects: SceneryFlags,
     #[command(flatten)]
     quality: QualityFlags,
 }
@@ -119,7 +122,7 @@ impl SceneFlags {
 
     /// `scene` gives what no flag does. The look's files are left for later.
     pub fn applied_to(&self, mut scene: Scene) -> Result<Scene, Usage> {
-        let Self { sun, camera, look, quality } = self;
+        let Self { sun, camera, look, quality, .. } = self;
 
         if let Some(angles) = sun.sun {
             (scene.sun.azimuth_deg, scene.sun.elevation_deg) = angles;
@@ -148,7 +151,12 @@ impl SceneFlags {
         scene.shadow_rays = quality.shadow_rays;
         scene.detail_px = quality.detail;
         scene.validate()?;
-        Ok(scene)
+        self.scenery(&scene).map(|_| scene)
+    }
+
+    /// `scene` has the land cover.
+    pub fn scenery(&self, scene: &Scene) -> Result<Scenery, Usage> {
+        self.objects.scenery(self.look.colors.blocks, scene.land_cover.as_ref())
     }
 }
 

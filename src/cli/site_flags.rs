@@ -6,7 +6,9 @@ use anyhow::{Result, ensure};
 use clap::Args;
 use ridgelight::{Gpu, Import, Site, Sun};
 
+use super::look_flags::CoverFlags;
 use super::output::Output;
+use super::scenery_flags::SceneryFlags;
 use super::terrain_flags::TerrainFlags;
 use super::{Usage, cache, progress, tell, values};
 
@@ -26,6 +28,10 @@ pub struct SiteFlags {
     adapter: Option<String>,
     #[arg(long, hide = true)]
     exaggeration: Option<String>,
+    #[command(flatten)]
+    objects: SceneryFlags,
+    #[command(flatten)]
+    cover: CoverFlags,
     #[command(flatten)]
     flags: TerrainFlags,
 }
@@ -53,7 +59,9 @@ impl DiscFlags {
 impl SiteFlags {
     /// The real paths that no output may take.
     pub fn inputs(&self) -> Vec<PathBuf> {
-        Output::inputs(&[&self.terrain[..], self.surround.as_slice()].concat())
+        let inputs =
+            self.terrain.iter().chain(&self.surround).chain(self.objects.files()).chain(self.cover.files());
+        Output::inputs(&inputs.cloned().collect::<Vec<_>>())
     }
 
     /// `set` applies a command's own flags. They are checked before any long import.
@@ -65,7 +73,10 @@ impl SiteFlags {
         set(&mut site);
         site.validate().map_err(Usage::from)?;
         site.gpu = self.adapter.as_deref().map(Gpu::named).transpose()?;
-        site.terrain = self.flags.open(&self.terrain)?;
+        let scenery = self.objects.scenery(None, self.cover.open()?.as_ref())?;
+        let is_of_use = scenery.land_cover.is_none() || scenery.woods_per_ha.is_some();
+        ensure!(is_of_use, Usage("a land cover casts no shadow unless --woods puts trees on it".to_owned()));
+        site.terrain = self.flags.open(&self.terrain)?.with(&scenery)?;
         if let Some(path) = &self.surround {
             // The flags for reading files are about the main terrain's. Few of this one's tiles are needed at once.
             let mut import = Import::default();

@@ -39,6 +39,7 @@ impl View {
         let mut viewer = Viewer::default();
         viewer.scene = self.scene.applied_to(viewer.scene)?;
         self.scene.look.colors.open_files(&mut viewer.scene)?;
+        viewer.scenery = self.scene.scenery(&viewer.scene)?;
         // A side that was left out follows from the other.
         let (width, height) = (viewer.scene.width, viewer.scene.height);
         viewer.scene.width = if width > 0 { width } else { height * 16 / 9 };

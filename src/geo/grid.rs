@@ -3,7 +3,7 @@
 use glam::{DAffine2, DMat2, DVec2, DVec3, I64Vec2, UVec2};
 
 use super::lattice::{LATTICE_SIDE, Lattice, lattice_points};
-use super::{Crs, Position};
+use super::{Crs, Position, area_around, corners_of};
 use crate::{Error, Result};
 
 /// Samples along a side: 1,000 km at 1 m.
@@ -36,6 +36,8 @@ pub(crate) struct Grid {
     lattice: Lattice<DMat2>,
     /// In place of the CRS's own. No file keeps it.
     pub planet_radius_m: Option<f64>,
+    /// In a block world, a block's side. Each sample is then the level top of the cell that it starts.
+    pub block_m: Option<f64>,
 }
 
 impl Grid {
@@ -64,7 +66,8 @@ impl Grid {
     }
 
     fn new(samples: UVec2, to_xy: DAffine2, unit_m: f64, crs: Option<Crs>, lattice: Lattice<DMat2>) -> Self {
-        Self { samples, to_xy, from_xy: to_xy.matrix2.inverse(), unit_m, crs, lattice, planet_radius_m: None }
+        let from_xy = to_xy.matrix2.inverse();
+        Self { samples, to_xy, from_xy, unit_m, crs, lattice, planet_radius_m: None, block_m: None }
     }
 
     /// A finite grid with more samples before its first, and after its last.
@@ -78,12 +81,48 @@ impl Grid {
         Self { samples, to_xy: self.to_xy * DAffine2::from_translation(-shift), lattice, ..self.clone() }
     }
 
+    /// The grid of as many whole blocks as fit on this one, and the cells that a block spans.
+    pub fn of_blocks(&self, block_m: f64) -> Result<(Self, DVec2)> {
+        let span = block_m / self.central_cell_m();
+        let to_xy = self.to_xy * DAffine2::from_scale(span);
+        let blocks = if self.is_endless() { DVec2::ONE } else { (self.area().1 / span + 1e-6).floor() };
+        if blocks.min_element() < 1.0 || blocks.max_element() >= f64::from(MOST_SIDE) {
+            let size_m = (self.area().1 * self.central_cell_m()).round();
+            return Err(Error::Invalid(format!(
+                "the terrain is {} x {} m, and from 1 to {} blocks of {block_m} m must fit along a side",
+                size_m.x,
+                size_m.y,
+                MOST_SIDE - 1
+            )));
+        }
+        let grid = Self {
+            samples: if self.is_endless() { UVec2::ZERO } else { blocks.as_uvec2() + 1 },
+            from_xy: to_xy.matrix2.inverse(),
+            lattice: Lattice::new(blocks, |point| {
+                DMat2::from_diagonal(span.recip()) * self.lattice.at(point * span)
+            }),
+            block_m: Some(block_m),
+            to_xy,
+            ..self.clone()
+        };
+        Ok((grid, span))
+    }
+
     fn checked(self) -> Result<Self, String> {
-        let cell_m = cell_size_m(self.lattice.at(self.centre()));
+        let cell_m = self.central_cell_m();
         if !self.to_xy.is_finite() || !cell_m.to_array().iter().all(|size| (1e-9..=1e7).contains(size)) {
             return Err("its cell size must be from a nanometre to 10,000 km".to_owned());
         }
         Ok(self)
+    }
+
+    /// A cell's size on the ground along a row and along a column, at `point`.
+    pub fn cell_m_at(&self, point: DVec2) -> DVec2 {
+        cell_size_m(self.lattice.at(point))
+    }
+
+    pub fn central_cell_m(&self) -> DVec2 {
+        self.cell_m_at(self.centre())
     }
 
     pub fn transform(&self) -> DAffine2 {
@@ -101,9 +140,7 @@ impl Grid {
     /// West, south, east and north of the part of the grid that is between two points.
     pub fn bounds_within(&self, (first, last): (DVec2, DVec2)) -> [f64; 4] {
         let [first, last] = [first, last].map(|point| point.clamp(self.area().0, self.area().1));
-        let corners = [first.with_x(last.x), first.with_y(last.y), last].map(|corner| self.xy(corner));
-        let [least, most] =
-            [DVec2::min, DVec2::max].map(|pick| corners.into_iter().fold(self.xy(first), pick));
+        let (least, most) = area_around(corners_of((first, last)).map(|corner| self.xy(corner)));
         [least.x, least.y, most.x, most.y]
     }
 
@@ -307,21 +344,17 @@ mod tests {
         Grid::georeferenced(UVec2::splat(101), to_xy, crs).unwrap()
     }
 
-    fn central_cell_m(grid: &Grid) -> DVec2 {
-        cell_size_m(grid.basis(grid.centre(), North::True))
-    }
-
     #[test]
     fn degrees_have_their_lengths_on_the_ellipsoid() {
         // At 60 degrees, one degree is 55,800 m of longitude and 111,412 m of latitude.
-        let cell = central_cell_m(&grid(4326, DVec2::new(10.0, 60.0), 0.001));
+        let cell = grid(4326, DVec2::new(10.0, 60.0), 0.001).central_cell_m();
         assert!(cell.abs_diff_eq(DVec2::new(55.800, 111.412), 1e-3), "{cell}");
     }
 
     #[test]
     fn web_mercator_shrinks_with_latitude() {
         // Y is that of 60 degrees, and 111.319 units are 0.001 degrees of longitude.
-        let cell = central_cell_m(&grid(3857, DVec2::new(0.0, 8_399_737.89), 111.319_49));
+        let cell = grid(3857, DVec2::new(0.0, 8_399_737.89), 111.319_49).central_cell_m();
         assert!(cell.abs_diff_eq(DVec2::new(55.800, 111.412 / 2.0), 1e-3), "{cell}");
     }
 

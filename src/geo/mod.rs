@@ -3,6 +3,7 @@
 //! Heights are never reprojected. Rays run in the grid's own (column, row) space, and a *basis*
 //! takes metres east and north there.
 
+mod area;
 mod crs;
 mod definition;
 mod geokeys;
@@ -14,6 +15,7 @@ mod slices;
 mod sun;
 mod track;
 
+pub(crate) use area::{Area, area_around, corners_of, widened};
 pub(crate) use crs::Crs;
 pub(crate) use definition::{Definition, Georeference};
 pub(crate) use geokeys::{FOOT_M, SURVEY_FOOT_M};

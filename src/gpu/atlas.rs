@@ -11,10 +11,10 @@ use wgpu::TextureUsages;
 use super::Gpu;
 use crate::Result;
 use crate::paging::{LoadedTile, UNPAINTED};
-use crate::pyramid::{ENCLOSURE_SIDE, TILE_CELLS, TILE_SIDE, Tile, TileKey};
+use crate::pyramid::{Columns, ENCLOSURE_SIDE, TILE_CELLS, TILE_SIDE, Tile, TileKey};
 use crate::residency::{NO_DATA, Slots};
 
-/// Of a slot's heights and maxima. Any colours follow.
+/// Of a slot's heights and maxima. Any columns follow, and then any colours.
 pub(crate) const HEIGHT_ROWS: usize = TILE_SIDE + TILE_CELLS / 2;
 /// 1.7 GB, within the 2 GiB that Mesa's software driver allows a texture.
 const MOST_ROWS: usize = 4096 * HEIGHT_ROWS;
@@ -23,38 +23,50 @@ const MOST_LAYERS: usize = 256;
 
 pub(crate) struct Atlas {
     view: wgpu::TextureView,
-    /// Laid out likewise, if it is for pictures.
+    /// In the same order, if it is for pictures.
     pub enclosures: Option<wgpu::TextureView>,
     slots_per_layer: usize,
-    pub has_colors: bool,
+    pub contents: Contents,
     /// With each tile, whether its enclosure came along.
     slots: Slots<(Weak<LoadedTile>, bool)>,
 }
 
-fn slot_rows(has_colors: bool) -> usize {
-    HEIGHT_ROWS + usize::from(has_colors) * TILE_SIDE
+/// What each slot has besides heights.
+#[derive(Clone, Copy, PartialEq)]
+pub(crate) struct Contents {
+    pub has_columns: bool,
+    pub has_colors: bool,
+    pub has_enclosures: bool,
+}
+
+impl Contents {
+    fn rows(self) -> usize {
+        HEIGHT_ROWS + (2 * usize::from(self.has_columns) + usize::from(self.has_colors)) * TILE_SIDE
+    }
+
+    pub fn most_tiles(self) -> usize {
+        MOST_ROWS / self.rows() / MOST_LAYERS * MOST_LAYERS
+    }
 }
 
 impl Atlas {
-    pub fn most_tiles(has_colors: bool) -> usize {
-        MOST_ROWS / slot_rows(has_colors) / MOST_LAYERS * MOST_LAYERS
-    }
-
     /// `capacity` is at most `most_tiles`.
-    pub fn new(gpu: &Gpu, capacity: usize, has_colors: bool, is_for_pictures: bool) -> Result<Self> {
+    pub fn new(gpu: &Gpu, capacity: usize, contents: Contents) -> Result<Self> {
         let slots_per_layer = capacity.div_ceil(MOST_LAYERS);
         let size = wgpu::Extent3d {
             width: TILE_SIDE as u32,
-            height: (slots_per_layer * slot_rows(has_colors)) as u32,
+            height: (slots_per_layer * contents.rows()) as u32,
             // With one layer it would not be an array.
             depth_or_array_layers: capacity.div_ceil(slots_per_layer).max(2) as u32,
         };
         let usage = TextureUsages::COPY_DST | TextureUsages::STORAGE_BINDING;
-        let view = gpu.texture("atlas", size, wgpu::TextureFormat::R32Float, usage);
-        let enclosures = is_for_pictures
-            .then(|| gpu.texture("enclosures", size, wgpu::TextureFormat::R8Unorm, TextureUsages::COPY_DST));
+        let view = gpu.texture("atlas", size, wgpu::TextureFormat::R32Uint, usage);
+        let enclosed = wgpu::Extent3d { height: (slots_per_layer * ENCLOSURE_SIDE) as u32, ..size };
+        let enclosures = contents.has_enclosures.then(|| {
+            gpu.texture("enclosures", enclosed, wgpu::TextureFormat::R8Unorm, TextureUsages::COPY_DST)
+        });
         gpu.finish()?;
-        Ok(Self { view, enclosures, slots_per_layer, has_colors, slots: Slots::new(capacity) })
+        Ok(Self { view, enclosures, slots_per_layer, contents, slots: Slots::new(capacity) })
     }
 
     pub fn capacity(&self) -> usize {
@@ -81,19 +93,23 @@ impl Atlas {
 
     /// Uploads a few tiles that are not here. Returns each one's slot, and the tile that had it.
     pub fn upload(&mut self, gpu: &Gpu, tiles: &[Arc<LoadedTile>]) -> Result<Vec<(u32, Option<TileKey>)>> {
-        let rows = slot_rows(self.has_colors);
-        let enclosures: Vec<_> = tiles.iter().map(|tile| tile.enclosure_if_found()).collect();
+        let rows = self.contents.rows();
+        let enclosures: Vec<_> = tiles.iter().map(|tile| tile.enclosure()).collect();
         let admit = |(tile, enclosure): (&Arc<LoadedTile>, &Option<_>)| {
             self.slots.admit(tile.key, (Arc::downgrade(tile), enclosure.is_some()))
         };
         let places: Vec<_> = tiles.iter().zip(&enclosures).map(admit).collect();
         tiles.par_iter().zip(&places).zip(enclosures).for_each(|((tile, &(slot, _)), enclosure)| {
-            let mut texels = pack(&tile.heights);
-            texels.extend(&tile.colors);
-            texels.resize(rows * TILE_SIDE, UNPAINTED);
-            gpu.write_texels(&self.view, 0, self.origin(slot), TILE_SIDE, &texels);
+            let mut texels: Vec<u32> = bytemuck::cast_vec(pack(&tile.heights));
+            texels.extend(
+                tile.heights.columns.iter().flat_map(|columns| columns.shapes.iter().chain(&columns.looks)),
+            );
+            texels.resize(Contents { has_colors: false, ..self.contents }.rows() * TILE_SIDE, 0);
+            texels.extend(tile.colors.iter().map(|color| color.to_bits()));
+            texels.resize(rows * TILE_SIDE, UNPAINTED.to_bits());
+            gpu.write_texels(&self.view, 0, self.origin(slot, rows), TILE_SIDE, &texels);
             if let Some((view, enclosure)) = self.enclosures.as_ref().zip(enclosure) {
-                gpu.write_texels(view, 0, self.origin(slot), ENCLOSURE_SIDE, enclosure);
+                gpu.write_texels(view, 0, self.origin(slot, ENCLOSURE_SIDE), ENCLOSURE_SIDE, enclosure);
             }
         });
         gpu.queue.submit([]);
@@ -102,14 +118,14 @@ impl Atlas {
     }
 
     fn address(&self, slot: usize) -> u32 {
-        let origin = self.origin(slot);
+        let origin = self.origin(slot, self.contents.rows());
         origin.z << 16 | origin.y
     }
 
-    fn origin(&self, slot: usize) -> wgpu::Origin3d {
+    fn origin(&self, slot: usize, rows: usize) -> wgpu::Origin3d {
         wgpu::Origin3d {
             x: 0,
-            y: (slot % self.slots_per_layer * slot_rows(self.has_colors)) as u32,
+            y: (slot % self.slots_per_layer * rows) as u32,
             z: (slot / self.slots_per_layer) as u32,
         }
     }
@@ -132,6 +148,20 @@ fn pack(tile: &Tile) -> Vec<f32> {
             std::array::from_fn(|x| rows.iter().fold(NO_DATA, |top, row| higher(top, row[x])));
         for (top, three) in tops[side..].iter_mut().zip(columns.windows(3).step_by(2)) {
             *top = higher(higher(three[0], three[1]), three[2]);
+        }
+    }
+    for (y, shapes) in tile
+        .columns
+        .iter()
+        .flat_map(|columns| columns.shapes.chunks(TILE_SIDE).skip(1).take(TILE_CELLS))
+        .enumerate()
+    {
+        for (x, &shape) in shapes[1..=TILE_CELLS].iter().enumerate() {
+            if let Some(top_m) = Columns::top_m(shape, || tile.patch((x, y).into())) {
+                // So that a ray comes to a roof from over it, and not at its very height.
+                let top = &mut mips[y / 2][side + x / 2];
+                *top = higher(*top, top_m + 0.04);
+            }
         }
     }
     while side > 1 {

@@ -10,9 +10,9 @@ mod quadtree;
 pub(crate) mod shaders;
 pub(crate) mod uniforms;
 
-pub(crate) use atlas::Atlas;
 #[cfg(test)]
 pub(crate) use atlas::HEIGHT_ROWS;
+pub(crate) use atlas::{Atlas, Contents};
 pub use device::Gpu;
 #[cfg(feature = "viewer")]
 pub(crate) use device::instance;

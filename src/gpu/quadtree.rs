@@ -32,7 +32,7 @@ pub(crate) struct Quadtree<'a> {
     nodes: Vec<Node>,
     keys: Vec<TileKey>,
     node_of: FxHashMap<TileKey, usize>,
-    /// The tiles that a picture shows.
+    /// The tiles whose ground a picture shows.
     seen: FxHashSet<TileKey>,
     eye: DVec2,
     pub tiles_loaded: usize,
@@ -51,7 +51,8 @@ impl<'a> Quadtree<'a> {
     ) -> Self {
         let (mut nodes, keys) = flatten(selection);
         let mut node_of: FxHashMap<_, _> = selection.keys().map(|key| (key, 0)).collect();
-        let seen: FxHashSet<_> = selection.seen().filter(|_| atlas.enclosures.is_some()).collect();
+        let seen: FxHashSet<_> =
+            selection.seen().map(TileKey::ground).filter(|_| atlas.enclosures.is_some()).collect();
         for (index, &key) in keys.iter().enumerate() {
             node_of.entry(key).and_modify(|node| {
                 *node = index;

@@ -5,7 +5,7 @@ macro_rules! modules {
 }
 
 pub(crate) const PRIMARY: &str =
-    modules!("frame", "sight", "atlas", "quadtree", "patch", "ray", "traversal", "primary");
+    modules!("frame", "sight", "atlas", "quadtree", "patch", "column", "ray", "traversal", "primary");
 pub(crate) const DRAPE: &str = modules!("frame", "sight", "atlas", "quadtree", "patch", "drape");
 pub(crate) const SHADOW: &str = modules!(
     "frame",
@@ -13,6 +13,7 @@ pub(crate) const SHADOW: &str = modules!(
     "atlas",
     "quadtree",
     "patch",
+    "column",
     "ray",
     "traversal",
     "lattice",
@@ -20,10 +21,10 @@ pub(crate) const SHADOW: &str = modules!(
     "shadow"
 );
 pub(crate) const SKYLINE: &str =
-    modules!("frame", "atlas", "quadtree", "patch", "ray", "traversal", "horizon", "skyline");
+    modules!("frame", "atlas", "quadtree", "patch", "column", "ray", "traversal", "horizon", "skyline");
 pub(crate) const SHADE: &str = concat!(
-    modules!("frame", "sight", "atlas", "quadtree", "patch", "lattice", "air", "surface"),
-    modules!("albedo", "water", "light", "develop", "inspect", "shade"),
+    modules!("frame", "sight", "atlas", "quadtree", "patch", "column", "lattice", "air", "surface"),
+    modules!("albedo", "objects", "blocks", "water", "light", "develop", "inspect", "shade"),
 );
 pub(crate) const SKY: &str = modules!("air", "sky");
 #[cfg(any(test, feature = "viewer"))]

@@ -30,7 +30,7 @@ pub(crate) struct Frame {
     pub sun_bearing: Vec2,
     pub lowest_m: f32,
     pub highest_m: f32,
-    pub root_level: u32,
+    pub root_level: i32,
     pub dryness: f32,
     pub snow_line_m: f32,
     pub exposure: f32,
@@ -46,6 +46,9 @@ pub(crate) struct Frame {
     pub floor_m: f32,
     pub water_m: f32,
     pub drape_levels: IVec2,
+    pub top_m: f32,
+    pub block_m: f32,
+    pub padding: [u32; 2],
 }
 
 #[repr(C)]
@@ -76,13 +79,22 @@ pub(crate) struct Path {
     pub paused_t: f32,
 }
 
+/// The `face` of a mark on top of a column.
+pub(crate) const TOP: u32 = 1;
 /// The `node` of a path that hit nothing.
 pub(crate) const SKY: u32 = u32::MAX;
 
 /// Only the device reads and writes a `Pause`.
 pub(crate) const PAUSE_BYTES: usize = 28;
-/// Likewise.
-pub(crate) const DRAPED_BYTES: usize = 8;
+
+#[repr(C)]
+#[derive(Clone, Copy, Pod, Zeroable)]
+pub(crate) struct Mark {
+    pub closing: f32,
+    pub color: u32,
+    pub face: u32,
+    pub lift_m: f32,
+}
 
 impl Frame {
     /// With what the terrain alone settles, and zeros for the rest.
@@ -93,7 +105,9 @@ impl Frame {
             extent: (roots.area.1 - roots.area.0).as_ivec2(),
             lowest_m: pyramid.bounds().low_m,
             highest_m: pyramid.bounds().high_m,
-            root_level: roots.level() as u32,
+            root_level: roots.level(),
+            top_m: pyramid.top_m(),
+            block_m: pyramid.grid().block_m.unwrap_or(0.0) as f32,
             ..Self::zeroed()
         }
     }

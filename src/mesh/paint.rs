@@ -2,7 +2,7 @@
 
 use std::sync::Arc;
 
-use glam::{DMat2, DVec2, I64Vec2, Vec2, Vec3, Vec4};
+use glam::{DAffine2, DMat2, DVec2, I64Vec2, Vec2, Vec3, Vec4};
 use image::RgbImage;
 use rayon::prelude::*;
 
@@ -95,12 +95,17 @@ impl Painter {
     /// It has a texel for each cell, or more where the overlays have the detail.
     pub fn texture(&self) -> Result<RgbImage> {
         let (paints, cells) = (&self.paints, (self.rect.size() - 1).as_dvec2());
-        let wanted = cells * paints.drape.as_ref().map_or(1.0, |drape| drape.pixels_per_cell().max(1.0));
+        let wanted = cells
+            * paints
+                .drape
+                .as_ref()
+                .map_or(1.0, |drape| drape.pixels_per_cell(paints.pyramid.grid()).max(1.0));
         let size = (wanted * (f64::from(paints.texture_side) / wanted.max_element()).min(1.0))
             .round()
             .max(DVec2::ONE);
         let (ground, mut texture) = (self.ground(), RgbImage::new(size.x as u32, size.y as u32));
-        let to_point = |texel: DVec2| self.rect.area().0 + (texel + 0.5) / size * cells;
+        let step = cells / size;
+        let to_point = DAffine2::from_scale_angle_translation(step, 0.0, self.rect.area().0 + step / 2.0);
         for (band, pixels) in (0..).zip(texture.chunks_mut(3 * BAND_ROWS as usize * size.x as usize)) {
             let end = size.as_i64vec2().min(I64Vec2::new(i64::MAX, (band + 1) * BAND_ROWS));
             let rect = Rect { first: I64Vec2::new(0, band * BAND_ROWS), end };
@@ -111,7 +116,7 @@ impl Painter {
             paints
                 .drape
                 .iter()
-                .try_for_each(|drape| drape.lay(paints.pyramid.grid(), rect, &to_point, &mut texels))?;
+                .try_for_each(|drape| drape.lay(paints.pyramid.grid(), rect, to_point, &mut texels))?;
             pixels
                 .as_chunks_mut()
                 .0

@@ -1,83 +1,120 @@
 //! A scene's overlays as one pyramid of colour on the terrain's grid, so that the shaders need know
 //! nothing of their CRSs or their number.
 //!
-//! A texel of level 0 is the cell around one sample. Levels go below 0 as far as the overlays have detail.
+//! A texel of level 0 is the cell around one sample, or one block. Levels go below 0 as far as the overlays have detail.
 
-use glam::{DVec2, I64Vec2, Vec4};
+use std::sync::Arc;
 
-use super::Overlay;
+use glam::{DAffine2, DMat2, DVec2, I64Vec2, Vec4};
+
 use super::fitting::Fitting;
 use super::mips::{MIP_TILE_BYTES, halve};
 use super::resample::Resampler;
+use super::{Content, Overlay, Pieces, Raster};
 use crate::Result;
 use crate::budget::Budget;
 use crate::geo::Grid;
 use crate::palette::encoded;
-use crate::pyramid::{TILE_CELLS, TileKey};
+use crate::pyramid::{FINEST_LEVEL, TILE_CELLS, TileKey};
 use crate::source::{Rect, Rgba};
 
 /// Enough that a tile's second mip has a border too.
 const BORDER: usize = 2;
 /// Texels along a tile's side. `DRAPE_SIDE` in `drape.wgsl`.
 pub(crate) const DRAPE_SIDE: usize = TILE_CELLS + 2 * BORDER;
-/// A tile there is one cell, and the shader counts tiles in whole cells.
-const FINEST_LEVEL: i32 = -8;
 
 /// Its texels, and those halved: sRGB of colours that were multiplied by their opacity.
 pub(crate) type DrapeTile = [Vec<Rgba>; 2];
 
+/// Shapes are drawn no finer in a picture, or in a mesh's texture.
+const SHAPES_TEXEL_M: [f64; 2] = [0.1, 0.5];
+
 pub(crate) struct Drape {
     /// From the bottom up.
-    layers: Vec<(Overlay, Fitting)>,
+    layers: Vec<(Overlay, Layer)>,
     pub finest_level: i32,
+}
+
+/// An overlay on one grid.
+pub(super) enum Layer {
+    Raster(Arc<Raster>, Box<Fitting>),
+    Shapes(Pieces),
+}
+
+impl Layer {
+    /// It fails if the overlay misses the grid.
+    pub fn new(overlay: &Overlay, grid: &Grid) -> Result<Self> {
+        match &overlay.content {
+            Content::Raster(raster) => Self::of_raster(raster.clone(), grid),
+            Content::Shapes(cover) => {
+                cover.on(grid, |class| class.color.unwrap_or_default()).map(Self::Shapes)
+            }
+        }
+    }
+
+    pub fn of_raster(raster: Arc<Raster>, grid: &Grid) -> Result<Self> {
+        Fitting::new(&raster.mips.image, grid).map(|fitting| Self::Raster(raster, Box::new(fitting)))
+    }
+
+    /// Lays it over the `texels` of `rect`, which are linear. `to_point` gives a texel's point on the grid.
+    pub fn lay(&self, grid: &Grid, rect: Rect, to_point: DAffine2, texels: &mut [Vec4]) -> Result<()> {
+        match self {
+            Self::Raster(overlay, fitting) => {
+                let place = |texel| fitting.pixel(grid, to_point.transform_point2(texel));
+                Resampler { overlay, place: &place, rect, texels }.lay(rect)
+            }
+            Self::Shapes(pieces) => {
+                let is_of_blocks = grid.block_m.is_some() && to_point.matrix2 == DMat2::IDENTITY;
+                pieces.lay(rect, to_point, is_of_blocks, texels);
+                Ok(())
+            }
+        }
+    }
+
+    /// How many texels along a cell keep all its detail, in a picture and in a texture.
+    fn texels_per_cell(&self, grid: &Grid) -> [f64; 2] {
+        match self {
+            // Finer than the pixels, so that the sampler's own blending blurs neither them nor the borders of classes.
+            Self::Raster(raster, fitting) => (if raster.has_classes { [32.0, 4.0] } else { [1.99, 1.0] })
+                .map(|each| each * fitting.pixels_per_cell),
+            Self::Shapes(_) => SHAPES_TEXEL_M.map(|texel_m| grid.central_cell_m().max_element() / texel_m),
+        }
+    }
 }
 
 impl Drape {
     /// `budget` is for the overlays' own tiles.
     pub fn new<'a>(overlays: impl Iterator<Item = &'a Overlay>, grid: &Grid, budget: Budget) -> Result<Self> {
-        let fit = |overlay: &Overlay| Ok((overlay.clone(), Fitting::new(&overlay.0.mips.image, grid)?));
+        let fit = |overlay: &Overlay| Ok((overlay.clone(), Layer::new(overlay, grid)?));
         let layers = overlays.map(fit).collect::<Result<Vec<_>>>()?;
-        for (overlay, _) in &layers {
-            overlay.0.mips.recent.set_capacity(budget.holds(1.0 / layers.len() as f64, MIP_TILE_BYTES));
+        for (_, layer) in &layers {
+            if let Layer::Raster(raster, _) = layer {
+                raster.mips.recent.set_capacity(budget.holds(1.0 / layers.len() as f64, MIP_TILE_BYTES));
+            }
         }
-        // Finer than the pixels, so that the sampler's own blending blurs neither them nor the borders of classes.
-        let finest = |(overlay, fitting): &(Overlay, Fitting)| {
-            -(fitting.pixels_per_cell * if overlay.0.has_classes { 32.0 } else { 1.99 }).log2().ceil() as i32
-        };
+        let finest = |(_, layer): &(_, Layer)| -layer.texels_per_cell(grid)[0].log2().ceil() as i32;
         let finest_level = layers.iter().map(finest).min().unwrap_or(0).clamp(FINEST_LEVEL, 2);
-        Ok(Self { layers, finest_level })
+        Ok(Self { layers, finest_level: if grid.block_m.is_some() { 0 } else { finest_level } })
     }
 
     /// It fails as `new` would, if the overlay misses the grid.
     #[cfg(feature = "viewer")]
     pub fn check(overlay: &Overlay, grid: &Grid) -> Result<()> {
-        Fitting::new(&overlay.0.mips.image, grid).map(drop)
+        Layer::new(overlay, grid).map(drop)
     }
 
     pub fn is_of<'a>(&self, overlays: impl Iterator<Item = &'a Overlay>) -> bool {
         overlays.eq(self.layers.iter().map(|(overlay, _)| overlay))
     }
 
-    /// How many texels along a cell keep all its detail.
-    pub fn pixels_per_cell(&self) -> f64 {
-        let wanted = |(overlay, fitting): &(Overlay, Fitting)| {
-            fitting.pixels_per_cell * if overlay.0.has_classes { 4.0 } else { 1.0 }
-        };
-        self.layers.iter().map(wanted).fold(0.0, f64::max)
+    /// How many texels of a texture along a cell keep all its detail.
+    pub fn pixels_per_cell(&self, grid: &Grid) -> f64 {
+        self.layers.iter().map(|(_, layer)| layer.texels_per_cell(grid)[1]).fold(0.0, f64::max)
     }
 
-    /// Lays it over the `texels` of `rect`, which are linear. `to_point` gives a texel's point on the grid.
-    pub fn lay(
-        &self,
-        grid: &Grid,
-        rect: Rect,
-        to_point: &dyn Fn(DVec2) -> DVec2,
-        texels: &mut [Vec4],
-    ) -> Result<()> {
-        self.layers.iter().try_for_each(|(overlay, fitting)| {
-            let place = |texel: DVec2| fitting.pixel(grid, to_point(texel));
-            Resampler { overlay: &overlay.0, place: &place, rect, texels }.lay(rect)
-        })
+    /// As `Layer::lay`.
+    pub fn lay(&self, grid: &Grid, rect: Rect, to_point: DAffine2, texels: &mut [Vec4]) -> Result<()> {
+        self.layers.iter().try_for_each(|(_, layer)| layer.lay(grid, rect, to_point, texels))
     }
 
     pub fn tile(&self, grid: &Grid, key: TileKey) -> Result<DrapeTile> {
@@ -90,7 +127,13 @@ impl Drape {
         let filled = Rect { first, end: last + I64Vec2::ONE };
 
         let mut texels = vec![Vec4::ZERO; filled.len()];
-        self.lay(grid, filled, &|texel| (texel + 0.5) * key.scale() - 0.5, &mut texels)?;
+        let (scale, corner) = (DVec2::splat(key.scale()), if grid.block_m.is_some() { 0.0 } else { -0.5 });
+        self.lay(
+            grid,
+            filled,
+            DAffine2::from_scale_angle_translation(scale, 0.0, scale / 2.0 + corner),
+            &mut texels,
+        )?;
         let mut full = Vec::with_capacity(rect.len());
         rect.points().for_each(|at| full.push(encoded(texels[filled.index(at.clamp(first, last))])));
         let halved = halve(&full, DRAPE_SIDE);

@@ -2,7 +2,7 @@
 
 use glam::{DAffine2, DMat2, DVec2, I64Vec2};
 
-use crate::geo::{Crs, Grid, north_up};
+use crate::geo::{Crs, Grid, area_around, corners_of, north_up};
 use crate::source::{Image, Rect};
 use crate::{Error, Position, Result};
 
@@ -133,6 +133,5 @@ impl Fitting {
 
 /// The least and the greatest X,Y of a rectangle.
 fn extent([first, last]: [DVec2; 2], xy: impl Fn(DVec2) -> DVec2) -> (DVec2, DVec2) {
-    let corners = [first, first.with_x(last.x), first.with_y(last.y), last].map(xy);
-    corners.into_iter().fold((DVec2::MAX, DVec2::MIN), |(least, most), at| (least.min(at), most.max(at)))
+    area_around(corners_of((first, last)).map(xy))
 }

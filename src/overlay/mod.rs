@@ -1,32 +1,49 @@
 //! Imagery and land cover, and the *drape* that they make: tiles of colour on the terrain's own grid.
 
+mod classes;
+mod cover;
 mod drape;
 mod fitting;
 mod mips;
 mod resample;
+mod woods;
 
 use std::fmt;
 use std::path::Path;
 use std::sync::Arc;
 
+pub(crate) use classes::Kind;
+pub(crate) use cover::{Piece, Pieces};
 pub(crate) use drape::{DRAPE_SIDE, Drape};
+pub(crate) use woods::WoodMap;
 
+use crate::geo::Grid;
 use crate::palette::Name;
+use crate::shapes::is_geojson;
 use crate::source::{Bands, Image, Tint};
 use crate::{Error, Legend, Result};
+use cover::Cover;
 use mips::Mips;
 
-/// An image to lay over a terrain, of any extent, CRS and resolution. It is read as pictures need
-/// it, and clones share what was read. Where it has no data, what is under it shows.
+/// An image or some shapes to lay over a terrain, of any extent, CRS and resolution. An image is read as
+/// pictures need it, and clones share what was read. Where it has no data, what is under it shows.
 #[derive(Clone)]
-pub struct Overlay(Arc<Opened>);
+pub struct Overlay {
+    content: Content,
+    /// If one was given.
+    legend: Option<Legend>,
+}
 
-struct Opened {
+#[derive(Clone)]
+enum Content {
+    Raster(Arc<Raster>),
+    Shapes(Arc<Cover>),
+}
+
+struct Raster {
     mips: Mips,
     /// Whether its colours stand for classes, and so must stay apart when it is magnified.
     has_classes: bool,
-    /// If one was given.
-    legend: Option<Name>,
 }
 
 impl Overlay {
@@ -35,102 +52,115 @@ impl Overlay {
     pub fn imagery(path: impl AsRef<Path>) -> Result<Self> {
         let image = Image::open(path.as_ref())?;
         let tint = image.bands.own_tint();
-        Ok(Self(Arc::new(Opened { mips: Mips::new(image, tint), has_classes: false, legend: None })))
+        let raster = Raster { mips: Mips::new(image, tint), has_classes: false };
+        Ok(Self { content: Content::Raster(Arc::new(raster)), legend: None })
     }
 
-    /// A raster of classes, in any form that [`imagery`](Self::imagery) takes. With no `legend` it has its
-    /// own colours, or else those of the built-in legend that knows its classes.
+    /// A raster of classes, in any form that [`imagery`](Self::imagery) takes, or GeoJSON of polygons and
+    /// lines with a class. With no `legend` it has its own colours, or else those of the built-in legend
+    /// that knows its classes.
     pub fn land_cover(path: impl AsRef<Path>, legend: Option<&Legend>) -> Result<Self> {
-        let mut image = Image::open(path.as_ref())?;
-        let tint: Tint = match (&image.bands, legend) {
-            (Bands::Colors, Some(_)) => {
-                return Err(Error::read(
-                    &image.path,
-                    "it holds colours, and a legend is for one band of class numbers",
-                ));
-            }
-            (Bands::Colors | Bands::Palette(_), None) => image.bands.own_tint(),
-            _ => {
-                let legend = legend_for(&mut image, legend)?;
-                Box::new(move |class| legend.color(class).unwrap_or_default())
-            }
+        let path = path.as_ref();
+        let content = if is_geojson(path) {
+            Content::Shapes(Arc::new(Cover::open(path, legend)?))
+        } else {
+            let mut image = Image::open(path)?;
+            let tint = tint_for(&mut image, legend)?;
+            Content::Raster(Arc::new(Raster { mips: Mips::new(image, tint), has_classes: true }))
         };
-        let legend = legend.map(|legend| legend.name.clone());
-        Ok(Self(Arc::new(Opened { mips: Mips::new(image, tint), has_classes: true, legend })))
+        Ok(Self { content, legend: legend.cloned() })
     }
 
     /// What had to be assumed, a line each.
     pub fn notices(&self) -> impl Iterator<Item = String> {
-        self.0.mips.image.notices.iter().map(|notice| format!("{}: {notice}", self.path().display()))
+        let notices = match &self.content {
+            Content::Raster(raster) => &raster.mips.image.notices,
+            Content::Shapes(cover) => &cover.notices,
+        };
+        notices.iter().map(|notice| format!("{}: {notice}", self.path().display()))
     }
 
     pub(crate) fn path(&self) -> &Path {
-        &self.0.mips.image.path
+        match &self.content {
+            Content::Raster(raster) => &raster.mips.image.path,
+            Content::Shapes(cover) => &cover.features.path,
+        }
     }
 
     pub(crate) fn legend(&self) -> Option<&Name> {
-        self.0.legend.as_ref()
+        self.legend.as_ref().map(|legend| &legend.name)
     }
 
-    /// Does now all the work that grows with the image's size, so that no tile takes long.
+    /// Its shapes on a grid, if it is of shapes.
+    pub(crate) fn pieces_on(&self, grid: &Grid) -> Result<Option<Pieces>> {
+        let Content::Shapes(cover) = &self.content else { return Ok(None) };
+        cover.on(grid, |class| class.color.unwrap_or_default()).map(Some)
+    }
+
+    /// Does now all the work that grows with an image's size, so that no tile takes long.
     #[cfg(feature = "viewer")]
     pub(crate) fn prepare(&self) -> Result<()> {
-        self.0.mips.prepare()
+        if let Content::Raster(raster) = &self.content { raster.mips.prepare() } else { Ok(()) }
     }
 }
 
-/// Holds a legend against some of the image's classes, or finds one that knows them.
-fn legend_for(image: &mut Image, given: Option<&Legend>) -> Result<Legend> {
-    let mut classes = image.sample()?;
-    classes.sort_by(f32::total_cmp);
-    classes.dedup();
-    // Most products leave 0 or 255 for no data, and not all say so.
-    let unknown = |legend: &Legend| -> Vec<_> {
-        classes
-            .iter()
-            .copied()
-            .filter(|&class| legend.color(class).is_none() && ![0.0, 255.0].contains(&class))
-            .collect()
-    };
-    let listed = |classes: &[f32]| {
-        let first: Vec<_> = classes.iter().take(12).map(f32::to_string).collect();
-        first.join(", ") + if classes.len() > first.len() { " and more" } else { "" }
-    };
-    let Some(legend) = given else {
-        let mut built_in = Legend::names().filter_map(|name| Some((name, Legend::named(name)?)));
-        // Many products count their classes from 1, and few but CORINE get past 17.
-        let knows = |(name, legend): &(&str, Legend)| {
-            let is_telling = classes
-                .iter()
-                .any(|&class| legend.color(class).is_some() && (*name != "corine" || class > 17.0));
-            is_telling && unknown(legend).is_empty()
-        };
-        let (name, legend) = built_in.find(knows).ok_or_else(|| {
-            let cause = format!(
-                "it has no palette, and no built-in legend knows its classes ({}): give --legend",
-                listed(&classes)
-            );
-            Error::read(&image.path, cause)
-        })?;
-        image
-            .notices
-            .push(format!("it has no palette, so it takes the legend `{name}`; --legend changes that"));
-        return Ok(legend);
-    };
-    let lacking = unknown(legend);
-    if !lacking.is_empty() {
+fn tint_for(image: &mut Image, given: Option<&Legend>) -> Result<Tint> {
+    match (&image.bands, given) {
+        (Bands::Colors, Some(_)) => {
+            return Err(Error::read(
+                &image.path,
+                "it holds colours, and a legend is for one band of class numbers",
+            ));
+        }
+        (Bands::Colors | Bands::Palette(_), None) => return Ok(image.bands.own_tint()),
+        _ => {}
+    }
+    let classes = classes_of(image)?;
+    let legend = given.cloned().or_else(|| Legend::knowing(&classes)).ok_or_else(|| {
+        let cause = format!(
+            "it has no palette, and no built-in legend knows its classes ({}): give --legend",
+            listed(&classes)
+        );
+        Error::read(&image.path, cause)
+    })?;
+    let lacking = legend.lacking(&classes);
+    if given.is_none() {
+        image.notices.push(guess_notice(&legend));
+    } else if !lacking.is_empty() {
         image.notices.push(format!(
             "the legend has no colour for class {}, so the ground shows there",
             listed(&lacking)
         ));
     }
-    Ok(legend.clone())
+    Ok(Box::new(move |class| legend.color(class).unwrap_or_default()))
+}
+
+/// Those in a sample of it.
+fn classes_of(image: &Image) -> Result<Vec<f32>> {
+    let mut classes = image.sample()?;
+    classes.sort_by(f32::total_cmp);
+    classes.dedup();
+    Ok(classes)
+}
+
+fn listed(classes: &[f32]) -> String {
+    let first: Vec<_> = classes.iter().take(12).map(f32::to_string).collect();
+    first.join(", ") + if classes.len() > first.len() { " and more" } else { "" }
+}
+
+fn guess_notice(legend: &Legend) -> String {
+    let name = if let Name::BuiltIn(name) = legend.name { name } else { "" };
+    format!("it has no palette, so it takes the legend `{name}`; --legend changes that")
 }
 
 /// Two are equal if one is a clone of the other.
 impl PartialEq for Overlay {
     fn eq(&self, other: &Self) -> bool {
-        Arc::ptr_eq(&self.0, &other.0)
+        match (&self.content, &other.content) {
+            (Content::Raster(own), Content::Raster(other)) => Arc::ptr_eq(own, other),
+            (Content::Shapes(own), Content::Shapes(other)) => Arc::ptr_eq(own, other),
+            _ => false,
+        }
     }
 }
 

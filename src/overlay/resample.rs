@@ -2,7 +2,7 @@
 
 use glam::{DMat2, DVec2, I64Vec2, Vec2, Vec4};
 
-use super::Opened;
+use super::Raster;
 use crate::Result;
 use crate::pyramid::TileKey;
 use crate::source::{Holding, Rect};
@@ -13,7 +13,7 @@ const MOST_SIDE: usize = 65;
 const TOLERANCE: f64 = 0.125;
 
 pub(super) struct Resampler<'a> {
-    pub overlay: &'a Opened,
+    pub overlay: &'a Raster,
     /// The place in the image of a place among the texels, whose centres are at whole numbers.
     pub place: &'a dyn Fn(DVec2) -> Option<DVec2>,
     pub rect: Rect,

@@ -8,7 +8,7 @@ use super::loader::Loader;
 use super::{Listener, LoadedTile, Move, Outcome};
 use crate::budget::Budget;
 use crate::crew::side_by_side;
-use crate::pyramid::{Pyramid, TILE_BYTES, TileKey, host_tiles};
+use crate::pyramid::{Columns, Pyramid, TILE_BYTES, TileKey, host_tiles};
 use crate::{Result, lock};
 
 /// Of the budget, for shown tiles on the host and the device together.
@@ -38,17 +38,18 @@ struct Shelf {
     is_budget_chosen: bool,
     may_have_colors: bool,
     is_draped: bool,
+    has_columns: bool,
 }
 
 impl Shelf {
-    /// Colours take as much as heights, on each side.
-    fn color_bytes(&self) -> usize {
-        usize::from(self.may_have_colors) * TILE_BYTES
+    /// What colours and columns take, on each side.
+    fn extra_bytes(&self) -> usize {
+        usize::from(self.may_have_colors) * TILE_BYTES + usize::from(self.has_columns) * Columns::BYTES
     }
 
     fn capacity(&self) -> usize {
         let share = SHOWN_SHARE - if self.is_draped { DRAPE_SHARE } else { 0.0 };
-        self.budget.holds(share, HOST_BYTES + SLOT_BYTES + self.color_bytes() * 9 / 4)
+        self.budget.holds(share, HOST_BYTES + SLOT_BYTES + self.extra_bytes() * 9 / 4)
     }
 
     /// Takes out the tiles longest unused, until there is room for `more`.
@@ -61,27 +62,36 @@ impl Shelf {
 
     /// What shown tiles leave of the host's share is for queries.
     fn spare_tiles(&self) -> usize {
-        let taken = self.tiles.len() * (HOST_BYTES + self.color_bytes()) / TILE_BYTES;
+        let taken = self.tiles.len() * (HOST_BYTES + self.extra_bytes()) / TILE_BYTES;
         host_tiles(self.budget.part(if self.is_draped { 1.0 - DRAPE_SHARE } else { 1.0 }))
             .saturating_sub(taken)
     }
 }
 
 impl Pager {
-    pub fn new(pyramid: Pyramid) -> Self {
+    pub fn new(pyramid: Arc<Pyramid>) -> Self {
         let shelf = Shelf {
             tiles: LruCache::unbounded(),
             budget: Budget::USUAL,
             is_budget_chosen: false,
             may_have_colors: false,
             is_draped: false,
+            has_columns: pyramid.objects().is_some(),
         };
-        Self {
-            pyramid: Arc::new(pyramid),
-            loader: Loader::default(),
-            listeners: Mutex::default(),
-            shelf: Mutex::new(shelf),
+        Self { pyramid, loader: Loader::default(), listeners: Mutex::default(), shelf: Mutex::new(shelf) }
+    }
+
+    pub fn with_like_budget(&self, pyramid: Arc<Pyramid>) -> Self {
+        let (pager, shelf) = (Self::new(pyramid), lock(&self.shelf));
+        if shelf.is_budget_chosen {
+            pager.set_budget(shelf.budget);
         }
+        pager
+    }
+
+    /// Its pyramid, less any objects.
+    pub fn ground(&self) -> Arc<Pyramid> {
+        self.pyramid.under_objects().unwrap_or(&self.pyramid).clone()
     }
 
     pub fn budget(&self) -> Budget {
@@ -135,11 +145,10 @@ impl Pager {
 
     /// For an observer, who must find nothing left to do.
     pub(super) fn load(&self, key: TileKey) -> Outcome {
-        let tile = match self.get(key) {
-            None => self.read(key, true)?.map(|tile| self.show(tile)),
-            shown => shown,
-        };
-        tile.map(|tile| tile.enclosure().map(drop).map(|()| tile)).transpose()
+        match self.get(key) {
+            Some(shown) => shown.enclose().map(|()| Some(shown)),
+            None => Ok(self.read(key, true)?.map(|tile| self.show(tile))),
+        }
     }
 
     /// Reads tiles that have data, side by side, and shows them in the order given. One that `is_seen` gets
@@ -151,7 +160,7 @@ impl Pager {
     ) -> Result<Vec<Arc<LoadedTile>>> {
         let shown: Vec<_> = keys.iter().map(|&key| (key, self.get(key))).collect();
         let read = side_by_side(&shown, |&(key, ref shown)| match shown {
-            Some(tile) if is_seen(key) => tile.enclosure().map(|_| None),
+            Some(tile) if is_seen(key) => tile.enclose().map(|()| None),
             Some(_) => Ok(None),
             None => self.read(key, is_seen(key)),
         })?;
@@ -161,7 +170,7 @@ impl Pager {
 
     fn read(&self, key: TileKey, is_seen: bool) -> Result<Option<LoadedTile>> {
         let tile = LoadedTile::read(&self.pyramid, key)?;
-        tile.iter().filter(|_| is_seen).try_for_each(|tile| tile.enclosure().map(drop))?;
+        tile.iter().filter(|_| is_seen).try_for_each(LoadedTile::enclose)?;
         Ok(tile)
     }
 

@@ -16,7 +16,7 @@ pub(crate) const UNPAINTED: f32 = -1.0;
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, PartialOrd, Ord)]
 #[non_exhaustive]
 pub struct TileId {
-    /// Level 0 has every sample, and each above has every second one.
+    /// Level 0 has every sample, and each above has every second one. Those below are finer, for objects.
     pub level: i32,
     /// In tiles of its level, from the terrain's first column.
     pub column: i64,
@@ -59,15 +59,21 @@ impl LoadedTile {
         }))
     }
 
-    /// The first call may read the tile's ancestors.
-    pub(crate) fn enclosure(&self) -> Result<&[u8]> {
-        if let Some(known) = self.enclosure_if_found() {
-            return Ok(known);
+    /// Finds its enclosure, which may mean reading its ancestors.
+    pub(super) fn enclose(&self) -> Result<()> {
+        if !self.is_enclosed() {
+            let found = self.pyramid.enclosure(self.key, &self.heights)?;
+            self.enclosure.get_or_init(|| found);
         }
-        self.pyramid.enclosure(self.key, &self.heights).map(|found| &self.enclosure.get_or_init(|| found)[..])
+        Ok(())
     }
 
-    pub(crate) fn enclosure_if_found(&self) -> Option<&[u8]> {
+    /// Ground under level 0 is shaded by level 0, and needs no enclosure.
+    pub(crate) fn is_enclosed(&self) -> bool {
+        self.key.level < 0 || self.enclosure.get().is_some()
+    }
+
+    pub(crate) fn enclosure(&self) -> Option<&[u8]> {
         self.enclosure.get().map(|found| &found[..])
     }
 

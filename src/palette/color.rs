@@ -31,7 +31,7 @@ const NAMES: [(&str, [u8; 3]); 16] = [
 
 /// From `#c81414`, `c81414`, `#f00`, `200 20 20`, `200-020-020`, `rgb(200,20,20)` or `red`. An opacity may follow,
 /// and then a label.
-pub(super) fn parse(text: &str) -> Option<Rgba> {
+pub(crate) fn parse(text: &str) -> Option<Rgba> {
     let text = text.to_lowercase();
     let words: Vec<_> = text
         .split(|c: char| c.is_whitespace() || ",;:|()\"".contains(c))

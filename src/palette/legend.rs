@@ -48,6 +48,8 @@ const BUILT_IN: [(&str, &[(i64, u32)]); 4] =
 pub struct Legend {
     pub(crate) name: Name,
     colors: Arc<BTreeMap<i64, Rgba>>,
+    /// Of classes that are words, as those of shapes may be.
+    worded: Arc<[(String, Rgba)]>,
 }
 
 impl Legend {
@@ -66,14 +68,17 @@ impl Legend {
             .copied()
             .chain(numbered)
             .map(|(class, rgb)| (class, (rgb << 8 | 255).to_be_bytes()));
-        Some(Self { name: Name::BuiltIn(name), colors: Arc::new(colors.collect()) })
+        Some(Self { name: Name::BuiltIn(name), colors: Arc::new(colors.collect()), worded: Arc::default() })
     }
 
     /// Reads a table with the columns `class` and `color`, or lines of a class and a colour as QGIS and ArcGIS save them.
     pub fn open(path: impl AsRef<Path>) -> Result<Self> {
         let (path, mut colors) = (path.as_ref(), BTreeMap::new());
-        let rows = sheet::rows(&sheet::text_of(path)?, "a class number")
-            .map_err(|cause| Error::read(path, cause))?;
+        let (text, name) = (sheet::text_of(path)?, Name::File(path.to_owned()));
+        if let Some(worded) = sheet::named_rows(&text) {
+            return Ok(Self { name, colors: Arc::default(), worded: worded.into() });
+        }
+        let rows = sheet::rows(&text, "a class number").map_err(|cause| Error::read(path, cause))?;
         for sheet::Row { line, value, is_percentage, color } in
             rows.into_iter().filter(|row| !row.value.is_nan())
         {
@@ -90,7 +95,55 @@ impl Legend {
                 ));
             }
         }
-        Ok(Self { name: Name::File(path.to_owned()), colors: Arc::new(colors) })
+        Ok(Self { name, colors: Arc::new(colors), worded: Arc::default() })
+    }
+
+    /// The first built-in legend that knows all of `classes`.
+    pub(crate) fn knowing(classes: &[f32]) -> Option<Self> {
+        // Many products count their classes from 1, and few but CORINE get past 17.
+        let is_telling = |legend: &Self, class: f32| {
+            legend.color(class).is_some() && (legend.name != Name::BuiltIn("corine") || class > 17.0)
+        };
+        Self::names().filter_map(Self::named).find(|legend| {
+            classes.iter().any(|&class| is_telling(legend, class)) && legend.lacking(classes).is_empty()
+        })
+    }
+
+    pub(crate) fn is_built_in(&self) -> bool {
+        matches!(self.name, Name::BuiltIn(_))
+    }
+
+    pub(crate) fn lacking(&self, classes: &[f32]) -> Vec<f32> {
+        // Most products leave 0 or 255 for no data, and not all say so.
+        let lacks = |class: &f32| self.color(*class).is_none() && ![0.0, 255.0].contains(class);
+        classes.iter().copied().filter(lacks).collect()
+    }
+
+    /// The share of conifers in a class, if it is wooded and the legend is built in.
+    pub(crate) fn conifer_share(&self, class: f32) -> Option<f32> {
+        let Name::BuiltIn(name) = self.name else { return None };
+        match (name, class as i64) {
+            ("nlcd", 42) | ("corine", 312 | 24) => Some(1.0),
+            ("simple", 1) | ("worldcover", 10) | ("nlcd", 43) | ("corine", 313 | 25) => Some(0.5),
+            ("worldcover", 95) | ("nlcd", 41 | 90) | ("corine", 311 | 23) => Some(0.0),
+            _ => None,
+        }
+    }
+
+    pub(crate) fn is_water(&self, class: f32) -> bool {
+        matches!(
+            (&self.name, class as i64),
+            (Name::BuiltIn("nlcd"), 11)
+                | (Name::BuiltIn("worldcover"), 80)
+                | (Name::BuiltIn("corine"), 512 | 521 | 523)
+        )
+    }
+
+    pub(crate) fn color_of_word(&self, class: &str) -> Option<Rgba> {
+        self.worded
+            .iter()
+            .find(|(own, _)| own.to_lowercase() == class.to_lowercase())
+            .map(|&(_, color)| color)
     }
 
     pub(crate) fn color(&self, class: f32) -> Option<Rgba> {

@@ -8,7 +8,7 @@ mod ramp;
 mod sheet;
 
 pub(crate) use climate::Climate;
-pub(crate) use color::{encoded, linear, linear_of, srgb_of};
+pub(crate) use color::{encoded, linear, linear_of, parse as parse_color, srgb_of};
 pub use ground::Colors;
 pub(crate) use ground::GroundColors;
 pub use legend::Legend;

@@ -1,14 +1,11 @@
 //! Rows of a value and a colour, as GIS programs write them and as spreadsheets save them.
 
-use std::io::Read;
 use std::path::Path;
 
 use super::color;
+use crate::Result;
 use crate::geo::FOOT_M;
-use crate::source::{Rgba, SEPARATORS, fields_of, number};
-use crate::{Error, Result};
-
-const MOST_BYTES: u64 = 4 << 20;
+use crate::source::{Rgba, SEPARATORS, fields_of, number, read_text};
 
 /// The likeliest first.
 const VALUE_NAMES: [&str; 20] = [
@@ -57,16 +54,18 @@ struct Header {
 }
 
 pub(super) fn text_of(path: &Path) -> Result<String> {
-    let mut bytes = Vec::new();
-    std::fs::File::open(path)
-        .and_then(|file| {
-            encoding_rs_io::DecodeReaderBytes::new(file).take(MOST_BYTES + 1).read_to_end(&mut bytes)
-        })
-        .map_err(|error| Error::read(path, error))?;
-    if bytes.len() as u64 > MOST_BYTES {
-        return Err(Error::read(path, "it is over 4 MiB, which is the limit for a list of colours"));
-    }
-    Ok(String::from_utf8_lossy(&bytes).into_owned())
+    read_text(path, 4, "a list of colours")
+}
+
+/// The rows of a table whose classes are all words.
+pub(super) fn named_rows(text: &str) -> Option<Vec<(String, Rgba)>> {
+    let mut lines = text.split(['\n', '\r']).filter(|line| line.contains(char::is_alphanumeric));
+    let header = lines.find_map(Header::of)?;
+    let row = |line| {
+        let ((name, color), _) = header.cut(line, "a class").ok()?;
+        Some((name, color::parse(&color)?)).filter(|(name, _)| name.starts_with(char::is_alphabetic))
+    };
+    lines.map(row).collect::<Option<Vec<_>>>().filter(|rows| !rows.is_empty())
 }
 
 /// `what` is the kind of value, as in "a height". Titles, comments and empty rows are passed over.

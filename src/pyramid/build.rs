@@ -114,7 +114,7 @@ impl Builder {
                 let read = Rows { origin, columns: rect.size().x, samples: &heights };
                 let cut = |x| {
                     let key = TileKey { level: 0, index: I64Vec2::new(x, y) };
-                    let tile = Tile { samples: gather(key.index * CELLS - 1, TILE_SIDE, [read]) };
+                    let tile = Tile::new(gather(key.index * CELLS - 1, TILE_SIDE, [read]));
                     Some(format::Packed::new(key, tile.summarise(self.covered_samples(key))?, tile, [0; 4]))
                 };
                 for packed in (left..right).into_par_iter().filter_map(cut).collect::<Vec<_>>() {
@@ -143,7 +143,7 @@ impl Builder {
             columns: TILE_SIDE,
             samples: &tile.samples,
         });
-        let tile = Tile { samples: halve(&gather(key.index * 2 * CELLS - 3, WINDOW_SIDE, rows)) };
+        let tile = Tile::new(halve(&gather(key.index * 2 * CELLS - 3, WINDOW_SIDE, rows)));
         let mut summary = tile.summarise(self.covered_samples(key)).expect("the filter keeps a child's data");
         let mut children = [0; 4];
         for (quadrant, child_key) in key.children().into_iter().enumerate() {

@@ -41,5 +41,5 @@ pub(super) fn decode(bytes: &[u8]) -> Option<Tile> {
     for n in TILE_SIDE..COUNT {
         bits[n] = bits[n].wrapping_add(bits[n - TILE_SIDE]);
     }
-    Some(Tile { samples: bytemuck::cast_vec(bits) })
+    Some(Tile::new(bytemuck::cast_vec(bits)))
 }

@@ -6,7 +6,7 @@
 
 use std::sync::Arc;
 
-use glam::{DVec2, I64Vec2, Vec4};
+use glam::{I64Vec2, Vec4};
 
 use super::{Pyramid, TILE_CELLS, TILE_SIDE, Tile, TileKey};
 use crate::source::Rect;
@@ -84,7 +84,7 @@ impl Found {
 impl Pyramid {
     /// A byte for each of the tile's own samples.
     pub fn enclosure(&self, key: TileKey, tile: &Tile) -> Result<Arc<[u8]>> {
-        self.enclosures.get_or_make(key, || self.find_enclosure(key, tile).map(Arc::from))
+        self.enclosures.get_or_make(key, || self.bare().find_enclosure(key, tile).map(Arc::from))
     }
 
     /// They are small and slow to find, so they outlast their tiles, which a small budget loads again and again.
@@ -106,8 +106,7 @@ impl Pyramid {
 
     fn found_above(&self, key: TileKey, under: Rect) -> Result<Option<Found>> {
         let (parent, _) = key.parent();
-        let top_level =
-            if self.grid().is_endless() { ENDLESS_LEVEL } else { self.roots(DVec2::ZERO, 0.0).top_level };
+        let top_level = if self.grid().is_endless() { ENDLESS_LEVEL } else { self.top_level() };
         let tile = if parent.level <= top_level { self.tile(parent)? } else { None };
         let Some(tile) = tile else { return Ok(None) };
         let rect = Rect { first: under.first >> 1, end: (under.end >> 1) + I64Vec2::ONE };
@@ -118,8 +117,7 @@ impl Pyramid {
 
     /// Gives `take` the casters and the height of each sample of `rect`, in reading order.
     fn search(&self, key: TileKey, tile: &Tile, rect: Rect, mut take: impl FnMut(Around, f32)) -> Result<()> {
-        let (above, held) =
-            (self.found_above(key, rect)?, Rect::square(key.index * TILE_CELLS as i64 - 1, TILE_SIDE));
+        let (above, held) = (self.found_above(key, rect)?, key.samples());
         let to_metres =
             self.grid().basis(key.area().0.midpoint(key.area().1), North::True).inverse() * key.scale();
         let nearness = Vec4::from(WAYS.map(|way| (to_metres * way.as_dvec2()).length_recip() as f32));

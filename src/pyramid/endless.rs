@@ -6,7 +6,7 @@ use glam::{DVec2, I64Vec2, USizeVec2};
 
 use super::halve::departure_m;
 use super::recent::Recent;
-use super::{Bounds, Patch, Summary, TILE_CELLS, TILE_SIDE, Tile, TileKey};
+use super::{Bounds, Patch, Summary, TILE_CELLS, Tile, TileKey};
 use crate::Result;
 use crate::source::{Departure, Layout, Rect, Region, Source, hash, read_checked};
 
@@ -43,8 +43,7 @@ impl Endless {
     }
 
     pub fn tile(&self, key: TileKey, tiles: &Tiles) -> Result<Arc<Tile>> {
-        let rect = Rect::square(key.index * TILE_CELLS as i64 - 1, TILE_SIDE);
-        tiles.get_or_make(key, || Ok(Arc::new(Tile { samples: self.read(key.level, rect)? })))
+        tiles.get_or_make(key, || Ok(Arc::new(Tile::new(self.read(key.level, key.samples())?))))
     }
 
     pub fn patch(&self, cell: I64Vec2) -> Result<Patch> {
@@ -83,7 +82,7 @@ impl Endless {
             low_m: (heights.iter().copied().fold(high_m, f32::min) - margin_m).max(low_m),
             high_m: (heights.iter().copied().fold(low_m, f32::max) + margin_m).min(high_m),
         };
-        Ok(Some(Summary { bounds, error_m, has_holes: false, has_rim: false }))
+        Ok(Some(Summary::whole(bounds, error_m)))
     }
 
     /// As a stored pyramid is summarised when it is built.

@@ -112,10 +112,9 @@ impl Record {
             && [high_m - low_m, error_m].iter().all(|size_m| (0.0..1e10).contains(size_m))
             && entry.sample_bytes <= codec::MOST_BYTES;
         let summary = Summary {
-            bounds: Bounds { low_m, high_m },
-            error_m,
             has_holes: flags & HAS_HOLES != 0,
             has_rim: flags & HAS_RIM != 0,
+            ..Summary::whole(Bounds { low_m, high_m }, error_m)
         };
         is_sound.then_some(Self { offset, summary, entry }).ok_or_else(|| store.damaged("a tile's entry"))
     }

@@ -1,8 +1,10 @@
 //! A terrain as tiles, at its own resolution and at every halving of it: kept in one file, or made
-//! from an endless source as they are asked for.
+//! from an endless source or another pyramid as they are asked for.
 
 mod build;
 mod codec;
+mod columns;
+mod derived;
 mod enclosure;
 mod endless;
 mod format;
@@ -19,6 +21,10 @@ use std::sync::Arc;
 
 use glam::{DVec2, I64Vec2, USizeVec2};
 
+#[cfg(test)]
+pub(crate) use columns::{COLUMN_STEP_M, MOST_AROUND_M};
+pub(crate) use columns::{Columns, MOST_LEAF_AREA, WALL_REACH, Wall};
+pub(crate) use derived::{Maker, Standing};
 pub(crate) use enclosure::ENCLOSURE_SIDE;
 #[cfg(test)]
 pub(crate) use enclosure::LEAST_ENCLOSURE;
@@ -26,12 +32,15 @@ pub(crate) use format::{MAGIC, VERSION};
 pub(crate) use recent::Recent;
 pub(crate) use roots::{MOST_REACH, Roots, USUAL_REACH};
 pub(crate) use store::Medium;
-pub(crate) use tile::{Bounds, Patch, Summary, TILE_BYTES, TILE_CELLS, TILE_SIDE, Tile, TileKey};
+pub(crate) use tile::{
+    Bounds, FINEST_LEVEL, Patch, Summary, TILE_BYTES, TILE_CELLS, TILE_SIDE, Tile, TileKey,
+};
 
 use crate::Result;
 use crate::budget::Budget;
 use crate::geo::{Grid, cell_of};
 use crate::source::{Field, Layout, Rect, Source};
+use derived::Derived;
 use endless::Endless;
 use store::Store;
 use surround::Surrounded;
@@ -52,6 +61,7 @@ enum Backing {
     Stored { store: Box<Store>, notices: Vec<String> },
     Endless(Box<Endless>),
     Surrounded(Box<Surrounded>),
+    Derived(Box<Derived>),
 }
 
 /// How many tiles the host holds in `budget`.
@@ -117,6 +127,7 @@ impl Pyramid {
             Backing::Stored { notices, .. } => notices.clone(),
             Backing::Endless(endless) => endless.source.notices(),
             Backing::Surrounded(_) => Vec::new(),
+            Backing::Derived(derived) => derived.base.notices(),
         }
     }
 
@@ -149,7 +160,14 @@ impl Pyramid {
 
     /// How many tiles it keeps for whoever asks next.
     pub fn set_capacity(&self, tiles: usize) {
-        self.tiles.set_capacity(tiles);
+        match &self.backing {
+            Backing::Derived(derived) if derived.objects.is_some() => derived.base.set_capacity(tiles),
+            Backing::Derived(derived) => {
+                derived.base.set_capacity(tiles / 2);
+                self.tiles.set_capacity(tiles / 2);
+            }
+            _ => self.tiles.set_capacity(tiles),
+        }
     }
 
     /// What is known of a tile, as a rule without reading its samples.
@@ -158,6 +176,7 @@ impl Pyramid {
             Backing::Stored { store, .. } => Ok(store.record(key)?.map(|record| record.summary)),
             Backing::Endless(endless) => endless.summary(key, &self.tiles).map(Some),
             Backing::Surrounded(both) => both.summary(key),
+            Backing::Derived(derived) => derived.maker.summary(key),
         }
     }
 
@@ -166,6 +185,12 @@ impl Pyramid {
             Backing::Stored { store, .. } => store.tile(key, &self.tiles),
             Backing::Endless(endless) => endless.tile(key, &self.tiles).map(Some),
             Backing::Surrounded(both) => both.tile(key, &self.tiles),
+            // Only those who show it read a tile with objects, and they keep it themselves.
+            Backing::Derived(derived) if derived.objects.is_some() => derived.maker.tile(key),
+            Backing::Derived(derived) => match self.tiles.get(key) {
+                None => Ok(derived.maker.tile(key)?.inspect(|tile| self.tiles.put(key, tile.clone()))),
+                kept => Ok(kept),
+            },
         }
     }
 
@@ -182,7 +207,7 @@ impl Pyramid {
         for index in (Rect { first, end: last + 1 }).points() {
             let own = Rect::square(index * TILE_CELLS as i64, TILE_CELLS + 1);
             if let Some(shared) = rect.overlap(own)
-                && let Some(tile) = self.tile(TileKey { level, index })?
+                && let Some(tile) = self.bare().tile(TileKey { level, index })?
             {
                 for (to, from) in rect.rows_of(shared).zip(own.grown(1).rows_of(shared)) {
                     field.values[to].copy_from_slice(&tile.samples[from]);
@@ -204,7 +229,7 @@ impl Pyramid {
 
     /// The surface of `level` at a point of the grid, or `None` outside it and in a hole.
     pub fn height_m(&self, level: i32, point: DVec2) -> Result<Option<f64>> {
-        surface_m(level, point, |key| self.tile(key))
+        surface_m(level.max(0), point, |key| self.bare().tile(key))
     }
 
     /// Runs `action` when the file is found to be damaged, and adds what it returns to the error.
@@ -223,6 +248,19 @@ pub(crate) fn surface_m<E>(
 ) -> Result<Option<f64>, E> {
     let patch_at = |cell| Ok(tile(TileKey::over(level, cell))?.map(|tile| tile.patch(within_tile(cell))));
     Ok(find_patch(point / 2f64.powi(level), patch_at)?.map(|(patch, within)| patch.height_m(within)))
+}
+
+/// The surface between `heights`, or NaN outside them.
+#[inline]
+pub(crate) fn height_between(Field { rect, values }: &Field, point: DVec2) -> f32 {
+    if !(point.cmpge(rect.area().0) & point.cmple(rect.area().1)).all() {
+        return f32::NAN;
+    }
+    let (cell, columns) = (cell_of(point), rect.size().x);
+    let (first, within) = (rect.index(cell), point - cell.as_dvec2());
+    // A point on a patch's edge does not need the samples beyond it.
+    let [across, down] = [usize::from(within.x > 0.0), columns * usize::from(within.y > 0.0)];
+    Patch([0, across, down, down + across].map(|step| values[first + step])).height_m(within) as f32
 }
 
 /// A cell's place in its tile.

@@ -7,10 +7,10 @@ use std::sync::Arc;
 use glam::{DVec2, I64Vec2};
 
 use super::recent::Recent;
-use super::{Backing, Patch, Pyramid, Summary, TILE_CELLS, TILE_SIDE, Tile, TileKey, host_tiles};
+use super::{Backing, Pyramid, Summary, TILE_CELLS, TILE_SIDE, Tile, TileKey, height_between, host_tiles};
 use crate::budget::Budget;
 use crate::geo::{Grid, Lattice, North, cell_of, cell_size_m};
-use crate::source::{Field, Layout, Rect};
+use crate::source::{Layout, Rect};
 use crate::{Error, Result};
 
 /// From this far, the earth's curve hides a peak of 7,000 m.
@@ -33,10 +33,6 @@ pub(super) struct Surrounded {
     summaries: Recent<Option<Summary>>,
 }
 
-fn root_level(pyramid: &Pyramid) -> i32 {
-    pyramid.roots(DVec2::ZERO, 0.0).top_level
-}
-
 impl Pyramid {
     /// Also returns where `main`'s first sample is on it.
     pub fn surrounded(main: Arc<Self>, wider: Arc<Self>) -> Result<(Self, I64Vec2)> {
@@ -53,7 +49,7 @@ impl Pyramid {
         let cell_at = |grid: &Grid, point| cell_size_m(grid.basis(point, North::True));
         let cell_m = cell_at(own, own.centre());
         let reach = (REACH_M / cell_m).ceil().min(DVec2::splat(MOST_REACH_CELLS)).as_uvec2();
-        let before = reach.map(|cells| cells.next_multiple_of((TILE_CELLS as u32) << root_level(&main)));
+        let before = reach.map(|cells| cells.next_multiple_of((TILE_CELLS as u32) << main.top_level()));
         let grid = own.grown(before, reach);
         let both = Surrounded {
             offset: before.as_i64vec2(),
@@ -87,7 +83,7 @@ impl Pyramid {
 impl Surrounded {
     /// The wider terrain's coarsest level that is as fine as `level`.
     fn wider_level(&self, level: i32) -> i32 {
-        (level + (self.cell_m / self.wider_cell_m).log2().floor() as i32).clamp(0, root_level(&self.wider))
+        (level + (self.cell_m / self.wider_cell_m).log2().floor() as i32).clamp(0, self.wider.top_level())
     }
 
     /// The wider terrain's samples of `wider_level` under some of level 0, with all that filtering takes in.
@@ -120,10 +116,9 @@ impl Surrounded {
         self.summaries.get_or_make(key, || {
             let mut parts = Vec::new();
             if let Some(own) = self.main_key(key) {
-                let is_above_root = key.level > root_level(&self.main);
+                let is_above_root = key.level > self.main.top_level();
                 let error_m = if is_above_root { UNFIT_M } else { 0.0 };
-                let touched =
-                    Summary { bounds: self.main.bounds(), error_m, has_holes: false, has_rim: true };
+                let touched = Summary { has_rim: true, ..Summary::whole(self.main.bounds(), error_m) };
                 let summary = if is_above_root { None } else { self.main.summary(own)? };
                 if let Some(whole) = summary.filter(|summary| !summary.has_rim && !summary.has_holes) {
                     return Ok(Some(whole));
@@ -138,11 +133,7 @@ impl Surrounded {
             }
             // What resampling may miss of a peak with sides of 45°.
             let missed_m = (0.5 * self.cell_m * key.scale()) as f32;
-            let merged = parts.into_iter().reduce(|a, b| Summary {
-                bounds: a.bounds.union(b.bounds),
-                error_m: a.error_m.max(b.error_m),
-                ..a
-            });
+            let merged = parts.into_iter().reduce(Summary::union);
             Ok(merged.map(|merged| Summary {
                 error_m: if key.level == 0 { 0.0 } else { merged.error_m + missed_m },
                 has_holes: false,
@@ -157,13 +148,12 @@ impl Surrounded {
     }
 
     fn make(&self, key: TileKey) -> Result<Arc<Tile>> {
-        let with_apron = |key: TileKey| Rect::square(key.index * TILE_CELLS as i64 - 1, TILE_SIDE);
-        let mut samples = match self.main_key(key).filter(|_| key.level <= root_level(&self.main)) {
+        let mut samples = match self.main_key(key).filter(|_| key.level <= self.main.top_level()) {
             None => vec![f32::NAN; TILE_SIDE * TILE_SIDE],
             Some(own) => match self.main.tile(own)? {
                 Some(tile) if !tile.samples.iter().any(|height| height.is_nan()) => return Ok(tile),
                 Some(tile) => tile.samples.clone(),
-                None => self.main.read(key.level, with_apron(own))?.values,
+                None => self.main.read(key.level, own.samples())?.values,
             },
         };
         if let Some(footprint) = self.footprint_of(key) {
@@ -171,22 +161,11 @@ impl Surrounded {
             let (heights, scale, shrink) =
                 (self.wider.read(level, footprint)?, key.scale(), 0.5f64.powi(level));
             for (sample, height) in
-                with_apron(key).points().zip(&mut samples).filter(|(_, height)| height.is_nan())
+                key.samples().points().zip(&mut samples).filter(|(_, height)| height.is_nan())
             {
                 *height = height_between(&heights, self.to_wider.at(sample.as_dvec2() * scale) * shrink);
             }
         }
-        Ok(Arc::new(Tile { samples }))
+        Ok(Arc::new(Tile::new(samples)))
     }
-}
-
-/// NaN outside the samples.
-fn height_between(heights: &Field, point: DVec2) -> f32 {
-    let (Field { rect, values }, cell) = (heights, cell_of(point));
-    if !(point.cmpge(rect.area().0) & point.cmplt(rect.area().1)).all() {
-        return f32::NAN;
-    }
-    let (first, columns) = (rect.index(cell), rect.size().x);
-    Patch([0, 1, columns, columns + 1].map(|step| values[first + step])).height_m(point - cell.as_dvec2())
-        as f32
 }

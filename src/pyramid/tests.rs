@@ -100,7 +100,7 @@ fn the_codec_keeps_every_bit() {
         }
     };
     let bits: Vec<_> = (0..(TILE_SIDE * TILE_SIDE) as u32).map(word).collect();
-    let bytes = codec::encode(&Tile { samples: bytemuck::cast_vec(bits.clone()) });
+    let bytes = codec::encode(&Tile::new(bytemuck::cast_vec(bits.clone())));
     assert!(bytes.len() <= codec::MOST_BYTES as usize);
     assert_eq!(bytemuck::cast_vec::<_, u32>(codec::decode(&bytes).unwrap().samples), bits);
 }

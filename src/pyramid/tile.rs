@@ -2,6 +2,9 @@
 
 use glam::{DVec2, I64Vec2, USizeVec2};
 
+use super::Columns;
+use crate::source::Rect;
+
 /// Patches along a tile's side. Neighbours share their edge samples, so no patch spans two tiles.
 pub(crate) const TILE_CELLS: usize = 256;
 /// Samples along a tile's side: its own, and an apron of one from each neighbour, so that
@@ -9,7 +12,10 @@ pub(crate) const TILE_CELLS: usize = 256;
 pub(crate) const TILE_SIDE: usize = TILE_CELLS + 3;
 pub(crate) const TILE_BYTES: usize = TILE_SIDE * TILE_SIDE * size_of::<f32>();
 
-/// Level 0 has the source's samples, and each level above has every second one.
+/// A tile there is one cell, and shaders count tiles in whole cells.
+pub(crate) const FINEST_LEVEL: i32 = -8;
+
+/// Level 0 has the source's samples, and each level above has every second one. Those below are for objects.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
 pub(crate) struct TileKey {
     pub level: i32,
@@ -47,6 +53,16 @@ impl TileKey {
         2f64.powi(self.level)
     }
 
+    /// Its samples with their apron, counted on its own level.
+    pub fn samples(self) -> Rect {
+        Rect::square(self.index * TILE_CELLS as i64 - 1, TILE_SIDE)
+    }
+
+    /// Itself, or below level 0 the tile whose ground it has.
+    pub fn ground(self) -> Self {
+        Self { level: self.level.max(0), index: self.index >> (-self.level).max(0) }
+    }
+
     /// Its first and last sample, as points of the grid.
     pub fn area(self) -> (DVec2, DVec2) {
         let side = TILE_CELLS as f64 * self.scale();
@@ -77,9 +93,21 @@ pub(crate) struct Summary {
     pub has_holes: bool,
     /// Whether level 0 ends in or next to this tile, at a hole or at the edge of the grid.
     pub has_rim: bool,
+    /// Whether any may stand on it or next to it.
+    pub has_objects: bool,
 }
 
 impl Summary {
+    /// Of ground with no hole, no rim and no objects.
+    pub fn whole(bounds: Bounds, error_m: f32) -> Self {
+        Self { bounds, error_m, has_holes: false, has_rim: false, has_objects: false }
+    }
+
+    pub(super) fn union(mut self, other: Self) -> Self {
+        self.take_in(other, 0.0);
+        self
+    }
+
     /// Extends it over a child, whose own surface is `departure_m` from this tile's.
     pub(super) fn take_in(&mut self, child: Self, departure_m: f32) {
         self.bounds = self.bounds.union(child.bounds);
@@ -89,9 +117,13 @@ impl Summary {
     }
 }
 
+#[derive(Clone)]
 pub(crate) struct Tile {
     /// `TILE_SIDE` rows of `TILE_SIDE` heights, NaN where there is no data.
     pub samples: Vec<f32>,
+    /// Whether each patch is level, at the height of its first sample.
+    pub is_of_blocks: bool,
+    pub columns: Option<Columns>,
 }
 
 /// Four samples in reading order, and the bilinear surface between them.
@@ -126,6 +158,10 @@ impl Patch {
 }
 
 impl Tile {
+    pub fn new(samples: Vec<f32>) -> Self {
+        Self { samples, is_of_blocks: false, columns: None }
+    }
+
     /// The summary of its own samples alone, or `None` if they have no data. `covered` is how many
     /// of its columns and rows of samples lie within the grid.
     pub(super) fn summarise(&self, covered: USizeVec2) -> Option<Summary> {
@@ -144,7 +180,11 @@ impl Tile {
         let bounds =
             Bounds { low_m: lows.into_iter().reduce(f32::min)?, high_m: highs.into_iter().reduce(f32::max)? };
         let has_rim = self.samples.iter().fold(false, |found, height| found | height.is_nan());
-        (bounds.low_m <= bounds.high_m).then_some(Summary { bounds, error_m: 0.0, has_holes, has_rim })
+        (bounds.low_m <= bounds.high_m).then_some(Summary {
+            has_holes,
+            has_rim,
+            ..Summary::whole(bounds, 0.0)
+        })
     }
 
     /// One row of the tile's own samples, without the apron.
@@ -156,6 +196,9 @@ impl Tile {
     #[inline]
     pub fn patch(&self, at: USizeVec2) -> Patch {
         let (upper, lower) = (self.row(at.y), self.row(at.y + 1));
+        if self.is_of_blocks {
+            return Patch([upper[at.x]; 4]);
+        }
         Patch([upper[at.x], upper[at.x + 1], lower[at.x], lower[at.x + 1]])
     }
 }

@@ -9,8 +9,8 @@ use toml_writer::ToTomlValue;
 
 use crate::palette::Name;
 use crate::{
-    Colors, Encoding, Exposure, Import, Legend, North, Position, Precision, Projection, Ramp, Scene, Terrain,
-    Unit,
+    Colors, Encoding, Exposure, Import, Legend, North, Position, Precision, Projection, Ramp, Scene, Scenery,
+    Terrain, Unit,
 };
 
 /// Of the scene file.
@@ -46,6 +46,7 @@ impl<'a> Command<'a> {
         command.sun(scene);
         command.camera(scene);
         command.look(scene);
+        terrain.origin.scenery.iter().for_each(|scenery| command.scenery(scenery));
         command
     }
 
@@ -78,14 +79,17 @@ impl<'a> Command<'a> {
             [only] => lines.push(format!("terrain = {}\n", only.to_toml_value())),
             all => lines.push(format!("terrain = {}\n", all.to_toml_value())),
         }
-        lines.extend(self.flags.iter().map(|(flag, value)| {
+        let is_number = |text: &str| {
+            text.parse::<f64>().is_ok_and(|number| number.abs() < 1e15 && number.to_string() == text)
+        };
+        let value_of = |(_, value): &(&str, Option<OsString>)| {
             let value = value.as_ref().map(|value| value.to_string_lossy().into_owned());
-            let is_number = |text: &str| {
-                text.parse::<f64>().is_ok_and(|number| number.abs() < 1e15 && number.to_string() == text)
-            };
-            let value = value
-                .map_or("true".to_owned(), |text| if is_number(&text) { text } else { text.to_toml_value() });
-            format!("{} = {value}\n", flag.trim_start_matches('-'))
+            value.map_or("true".to_owned(), |text| if is_number(&text) { text } else { text.to_toml_value() })
+        };
+        lines.extend(self.flags.chunk_by(|a, b| a.0 == b.0).map(|same| {
+            let (key, values) =
+                (same[0].0.trim_start_matches('-'), same.iter().map(value_of).collect::<Vec<_>>().join(", "));
+            if same.len() > 1 { format!("{key} = [{values}]\n") } else { format!("{key} = {values}\n") }
         }));
         lines.concat()
     }
@@ -180,7 +184,7 @@ impl<'a> Command<'a> {
         }
         self.flag("--window", part.window.map(|window| window.map(|number| number.to_string()).join(",")));
         self.flag("--bounds", part.bounds.map(|bounds| bounds.map(|number| number.to_string()).join(",")));
-        self.file("--clip", part.clip.as_ref().map(|clip| &*clip.path));
+        self.file("--clip", part.clip.as_ref().map(|clip| clip.path()));
 
         let [width, height] =
             [scene.width, scene.height].map(|side| if side > 0 { side.to_string() } else { String::new() });
@@ -190,6 +194,21 @@ impl<'a> Command<'a> {
         self.unless_usual("--samples", scene.samples, usual.samples);
         self.unless_usual("--shadow-rays", scene.shadow_rays, usual.shadow_rays);
         self.unless_usual("--detail", scene.detail_px, usual.detail_px);
+    }
+
+    fn scenery(&mut self, scenery: &Scenery) {
+        for (flag, paths) in
+            [("--trees", &scenery.trees), ("--stands", &scenery.stands), ("--buildings", &scenery.buildings)]
+        {
+            paths.iter().for_each(|path| self.file(flag, Some(path)));
+        }
+        let classes: Vec<_> = scenery.wooded_classes.iter().map(i64::to_string).collect();
+        self.flag("--objects-crs", scenery.crs.as_ref());
+        self.flag("--woods", scenery.woods_per_ha);
+        self.unless_usual("--woods-height", scenery.woods_height_m, Scenery::default().woods_height_m);
+        self.unless_usual("--wooded-classes", classes.join(","), String::new());
+        self.unless_usual("--seed", scenery.seed, 0);
+        self.flag("--blocks", scenery.block_m);
     }
 
     fn look(&mut self, scene: &Scene) {

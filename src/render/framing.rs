@@ -128,7 +128,7 @@ impl<'a> Framing<'a> {
             let offset = (to_metres * (point - target).xy()).extend(point.z - target.z);
             DVec2::new(offset.dot(axes.right), offset.dot(axes.up))
         });
-        seen.fold((DVec2::MAX, DVec2::MIN), |(least, most), at| (least.min(at), most.max(at)))
+        crate::geo::area_around(seen)
     }
 
     /// Over the highest ground, by enough to see down its flanks.

@@ -23,6 +23,8 @@ pub(super) struct Features {
     precision: u8,
     has_water: bool,
     sun_varies: bool,
+    pub has_objects: bool,
+    is_of_blocks: bool,
     pub is_painted: bool,
     pub is_draped: bool,
     pub is_cut_out: bool,
@@ -33,7 +35,7 @@ pub(super) struct Features {
 type Constants = Vec<(&'static str, u8)>;
 
 impl Features {
-    pub fn of(stage @ Stage { scene, .. }: Stage<'_>, suns: &SunField) -> Self {
+    pub fn of(stage @ Stage { scene, pyramid, .. }: Stage<'_>, suns: &SunField) -> Self {
         Self {
             projection: match scene.camera.projection {
                 Projection::Perspective => 0,
@@ -56,9 +58,15 @@ impl Features {
             is_cut_out: stage.is_cut_out(),
             keeps_shade: scene.layers.contains(&Layer::Shade),
             sun_varies: suns.varies(),
+            has_objects: pyramid.objects().is_some(),
+            is_of_blocks: pyramid.grid().block_m.is_some(),
             is_painted: false,
             is_inspecting: false,
         }
+    }
+
+    pub fn has_marks(self) -> bool {
+        self.is_draped || self.has_objects || self.is_of_blocks
     }
 
     /// Whether finished colours stay on the film.
@@ -83,6 +91,8 @@ impl Features {
             ("IS_DRAPED", self.is_draped.into(), is_primary || is_shade),
             ("IS_CUT_OUT", self.is_cut_out.into(), is_primary || is_shade),
             ("SUN_VARIES", self.sun_varies.into(), is_shadow || is_shade),
+            ("HAS_OBJECTS", self.has_objects.into(), pass != Pass::Drape),
+            ("IS_OF_BLOCKS", self.is_of_blocks.into(), true),
             ("IS_PAINTED", self.is_painted.into(), is_shade),
             ("COLORS", self.colors, is_shade),
             ("PRECISION", self.precision, is_shade),

@@ -8,12 +8,14 @@ use super::sky::{Air, DAYLIGHT_BYTES};
 use super::workspace::ROW_PIXELS;
 use crate::geo::LATTICE_SIDE;
 use crate::gpu::inspect::{constant, layout, parse};
-use crate::gpu::uniforms::{DRAPED_BYTES, Frame, Job, PAUSE_BYTES, Path, SKY};
+use crate::gpu::uniforms::{Frame, Job, Mark, PAUSE_BYTES, Path, SKY, TOP};
 use crate::gpu::{HEIGHT_ROWS, Page, USED, WISHES, shaders};
 use crate::overlay::DRAPE_SIDE;
 use crate::palette::MOST_STOPS;
-use crate::pyramid::{LEAST_ENCLOSURE, TILE_CELLS, TILE_SIDE};
-use crate::residency::{ABSENT, ERROR_PER_M, HOLLOW, NEAR_CELLS, NO_DATA, Node};
+use crate::pyramid::{
+    COLUMN_STEP_M, LEAST_ENCLOSURE, MOST_AROUND_M, MOST_LEAF_AREA, TILE_CELLS, TILE_SIDE, WALL_REACH,
+};
+use crate::residency::{ABSENT, ERROR_PER_M, GRAIN_PER_M, HOLLOW, NEAR_CELLS, NO_DATA, Node};
 
 const ALL: [&str; 7] = [
     shaders::PRIMARY,
@@ -57,13 +59,13 @@ fn structs_are_laid_out_as_the_shaders_read_them() {
     same!(Frame: forward exaggeration right eye_height_m down bend eye_basis eye_anchor eye_offset size extent
         to_sun sun_radius sun_bearing lowest_m highest_m root_level dryness snow_line_m exposure exposure_is_fixed
         view_distance_m shadow_reach_m above_m pixel_basis pixel_m pixel_rad cells_per_m pitch floor_m water_m
-        drape_levels);
+        drape_levels top_m block_m);
     same!(Job: first_row rows jitter sample_index sample_count pass_budget round slice_index
         slice_across slice_half slice_share inspection stand_ins);
     same!(Path: distance_m node at visibility paused_t);
-    same!(Node: top_m error_m children seen_children slot level corner slack_m ceiling_m);
+    same!(Node: top_m error_m children seen_children slot level corner slack_m ceiling_m grain_m shading_grain_m ground);
     same!(Air: haze ground_albedo sin_sun_elevation altitude_km);
-    assert_eq!(layout(&module, "Draped").0, DRAPED_BYTES);
+    same!(Mark: closing color face lift_m);
     let drape = parse(shaders::DRAPE);
     for name in ["Page", "Wish"] {
         let (size, fields) = layout(&drape, name);
@@ -89,6 +91,10 @@ fn constants_are_the_same_on_both_sides() {
         ("ABSENT", ABSENT.into()),
         ("HOLLOW", HOLLOW.into()),
         ("SKY", SKY.into()),
+        ("TOP", TOP.into()),
+        ("COLUMN_STEP_M", COLUMN_STEP_M.into()),
+        ("WALL_REACH", WALL_REACH.into()),
+        ("GRAIN_PER_M", GRAIN_PER_M),
         ("NEAR_CELLS", NEAR_CELLS),
         ("ERROR_PER_M", (ERROR_PER_M as f32).into()),
     ];
@@ -99,6 +105,8 @@ fn constants_are_the_same_on_both_sides() {
     assert_eq!(constant(&shade, "ROW_PIXELS"), f64::from(ROW_PIXELS));
     assert_eq!(constant(&shade, "MOST_STOPS"), MOST_STOPS as f64);
     assert_eq!(constant(&shade, "LEAST_ENCLOSURE"), f64::from(LEAST_ENCLOSURE));
+    assert_eq!(constant(&shade, "MOST_LEAF_AREA"), f64::from(MOST_LEAF_AREA));
+    assert_eq!(constant(&shade, "MOST_AROUND_M"), f64::from(MOST_AROUND_M));
     assert_eq!(constant(&drape, "DRAPE_SIDE"), DRAPE_SIDE as f64);
     assert_eq!(constant(&drape, "WISHES"), WISHES as f64);
     assert_eq!(constant(&drape, "USED"), f64::from(USED));

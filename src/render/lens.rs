@@ -121,8 +121,9 @@ impl Lens {
         let (pixel_m, pixel_rad) = self.pixel();
         Frustum {
             sides: sides.map(plane),
-            detail_m: detail_px * pixel_m,
-            detail_rad: detail_px * pixel_rad,
+            pixel_m,
+            pixel_rad,
+            detail_px,
             is_parallel: self.projection.is_parallel(),
         }
     }

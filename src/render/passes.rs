@@ -99,16 +99,14 @@ impl<'a> Passes<'a> {
         let stops = gpu.uniform::<[[f32; 4]; MOST_STOPS]>("stops");
         gpu.queue.write_buffer(&stops, 0, bytemuck::cast_slice(&plan.stops));
         let job = gpu.buffer_of("job", &[Job::default()], Usage::STORAGE);
-        let Workspace { paths, pauses, draped, film, shades, pixels, .. } = workspace;
+        let Workspace { paths, pauses, marks, film, shades, pixels, .. } = workspace;
 
         let mut features = plan.features;
-        features.is_painted = tree.atlas.has_colors;
+        features.is_painted = tree.atlas.contents.has_colors;
         let bind = |pass: Pass| {
             let (buffers, mut more) = match pass {
-                Pass::Primary => (vec![(9, draped)], vec![]),
-                Pass::Drape => {
-                    (vec![(9, draped)], drapery.iter().flat_map(|drapery| drapery.bindings()).collect())
-                }
+                Pass::Primary => (vec![], vec![]),
+                Pass::Drape => (vec![], drapery.iter().flat_map(|drapery| drapery.bindings()).collect()),
                 Pass::Shadow => (vec![(5, &bases), (6, pauses), (7, &suns)], vec![]),
                 Pass::Shade => {
                     let enclosures = tree
@@ -116,22 +114,17 @@ impl<'a> Passes<'a> {
                         .enclosures
                         .iter()
                         .map(|view| (23, wgpu::BindingResource::TextureView(view)));
-                    let buffers = vec![
-                        (5, &bases),
-                        (7, &suns),
-                        (9, draped),
-                        (17, film),
-                        (18, pixels),
-                        (19, shades),
-                        (24, &stops),
-                    ];
+                    let buffers =
+                        vec![(5, &bases), (7, &suns), (17, film), (18, pixels), (19, shades), (24, &stops)];
                     (buffers, enclosures.chain(sky.bindings()).collect())
                 }
             };
             if pass != Pass::Drape {
                 more.extend([(4, tree.atlas.binding()), (8, tree.backlog.as_entire_binding())]);
             }
-            let buffers = [(0, &frame), (1, &job), (2, &tree.buffer), (3, paths)].into_iter().chain(buffers);
+            let buffers = [(0, &frame), (1, &job), (2, &tree.buffer), (3, paths), (9, marks)]
+                .into_iter()
+                .chain(buffers);
             more.extend(buffers.map(|(binding, buffer)| (binding, buffer.as_entire_binding())));
             (pass, kernels.get(gpu, pass, features).bind(gpu, more))
         };

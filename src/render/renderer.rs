@@ -12,7 +12,7 @@ use super::plan::Plan;
 use super::sky::SkyTables;
 use super::workspace::Workspace;
 use crate::budget::Budget;
-use crate::gpu::{Atlas, Drapery, Gpu, Quadtree};
+use crate::gpu::{Atlas, Contents, Drapery, Gpu, Quadtree};
 use crate::overlay::Drape;
 use crate::paging::{DRAPE_SHARE, Pager};
 use crate::{Error, Observer, Picture, Result, Scene, Stats, Terrain};
@@ -69,14 +69,13 @@ impl Renderer {
         let stage = Stage::still(pyramid, scene);
         let plan = Plan::new(stage)?;
         let selection = plan.select(stage)?;
-        let (tiles, planning) = (selection.keys().count(), started.elapsed());
+        let tiles = selection.keys().count();
         // Some room to spare lets the next view reuse it.
         self.with_hold(pager, scene, &plan, [tiles, tiles + tiles / 16 + 4], |renderer, hold, gpu| {
-            let started = Instant::now().checked_sub(planning).unwrap_or(started);
             let mut tree =
                 Quadtree::new(gpu, pager, &mut hold.atlas, &selection, plan.view.eye, |key| pager.get(key));
             // Generating a tile costs more than the rounds that find out whether any ray reaches it.
-            if tiles <= tree.atlas.capacity() && !pyramid.grid().is_endless() {
+            if tiles <= tree.atlas.capacity() && pyramid.is_stored() {
                 tree.load(tree.absent())?;
             }
             let stock = Stock { tree, drapery: hold.drapery.as_mut(), grid: pyramid.grid() };
@@ -126,7 +125,8 @@ impl Renderer {
         [tiles, roomy]: [usize; 2],
         work: impl FnOnce(&mut Self, &mut Hold, &Gpu) -> Result<T>,
     ) -> Result<T> {
-        let (gpu, owner, has_colors) = (self.gpu.clone(), Arc::downgrade(pager), pager.may_have_colors());
+        let (gpu, owner, has_columns) = (self.gpu.clone(), Arc::downgrade(pager), plan.features.has_objects);
+        let contents = Contents { has_columns, has_colors: pager.may_have_colors(), has_enclosures: true };
         let usual = if gpu.is_discrete() {
             Budget::WITH_DISCRETE_GPU
         } else {
@@ -138,13 +138,13 @@ impl Renderer {
         let (atlas, drapery) = kept.map_or((None, None), |hold| (Some(hold.atlas), hold.drapery));
 
         // What will not do is freed before the next is made.
-        let most = pager.capacity().min(Atlas::most_tiles(has_colors));
+        let most = pager.capacity().min(contents.most_tiles());
         let will_do = |atlas: &Atlas| {
-            atlas.has_colors == has_colors && (tiles.min(most)..=most).contains(&atlas.capacity())
+            atlas.contents == contents && (tiles.min(most)..=most).contains(&atlas.capacity())
         };
         let atlas = match atlas.filter(will_do) {
             Some(atlas) => atlas,
-            None => gpu.finish().and_then(|()| Atlas::new(&gpu, roomy.min(most), has_colors, true))?,
+            None => gpu.finish().and_then(|()| Atlas::new(&gpu, roomy.min(most), contents))?,
         };
         let mut hold = Hold { owner, atlas, drapery: drapery_for(&gpu, pager, scene, plan, drapery)? };
         let done = work(self, &mut hold, &gpu);

@@ -71,8 +71,7 @@ impl MapSheet {
 /// The size of a map of the cells between two points, and from its pixels to X,Y.
 fn fitted(grid: &Grid, scene: &Scene, (first, last): (DVec2, DVec2)) -> (DVec2, DAffine2) {
     let corners = [first, first.with_x(last.x), first.with_y(last.y), last].map(|corner| grid.xy(corner));
-    let (mut least, mut most) =
-        corners.into_iter().fold((DVec2::MAX, DVec2::MIN), |(least, most), at| (least.min(at), most.max(at)));
+    let (mut least, mut most) = crate::geo::area_around(corners);
     let to_metres = grid.basis(first.midpoint(last), North::True).inverse();
     let is_sized = (scene.width, scene.height) != (0, 0);
     // Bounds are met to the letter, as far as there are cells, unless the map is to have a pixel for each cell.

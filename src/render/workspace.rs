@@ -5,7 +5,7 @@ use wgpu::BufferUsages as Usage;
 
 use super::kernels::Features;
 use crate::gpu::Gpu;
-use crate::gpu::uniforms::{DRAPED_BYTES, PAUSE_BYTES, Path};
+use crate::gpu::uniforms::{Mark, PAUSE_BYTES, Path};
 
 /// `ROW_PIXELS` in `shade.wgsl`.
 pub(super) const ROW_PIXELS: u32 = wgpu::COPY_BYTES_PER_ROW_ALIGNMENT / 4;
@@ -13,13 +13,13 @@ const FILM_BYTES: usize = 16;
 const SHADE_BYTES: usize = 8;
 /// With a path's copy for reading back.
 pub(super) const PIXEL_BYTES: usize =
-    2 * size_of::<Path>() + PAUSE_BYTES + DRAPED_BYTES + FILM_BYTES + SHADE_BYTES + 4;
+    2 * size_of::<Path>() + PAUSE_BYTES + size_of::<Mark>() + FILM_BYTES + SHADE_BYTES + 4;
 
 pub(super) struct Workspace {
     pub size: UVec2,
     pub paths: wgpu::Buffer,
     pub pauses: wgpu::Buffer,
-    pub draped: wgpu::Buffer,
+    pub marks: wgpu::Buffer,
     pub film: wgpu::Buffer,
     pub shades: wgpu::Buffer,
     pub pixels: wgpu::Buffer,
@@ -35,7 +35,7 @@ impl Workspace {
             size,
             paths: gpu.buffer("paths", count * size_of::<Path>(), readable),
             pauses: gpu.buffer("pauses", count * PAUSE_BYTES, Usage::STORAGE),
-            draped: optional("draped", features.is_draped, DRAPED_BYTES),
+            marks: optional("marks", features.has_marks(), size_of::<Mark>()),
             film: optional("film", samples > 1 || features.is_deep(), FILM_BYTES),
             shades: optional("shades", features.keeps_shade, SHADE_BYTES),
             pixels: gpu.buffer(

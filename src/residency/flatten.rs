@@ -23,10 +23,14 @@ pub(crate) struct Node {
     pub children: u32,
     pub seen_children: u32,
     pub slot: u32,
-    pub level: u32,
+    pub level: i32,
     pub corner: IVec2,
     pub slack_m: f32,
     pub ceiling_m: f32,
+    pub grain_m: f32,
+    pub shading_grain_m: f32,
+    pub ground: u32,
+    pub padding: u32,
 }
 
 /// Siblings lie side by side, and each node comes with its tile. Every slot is `ABSENT`.
@@ -43,7 +47,9 @@ pub(crate) fn flatten(selection: &Selection) -> (Vec<Node>, Vec<TileKey>) {
         Node {
             top_m: choice.block.bounds.high_m,
             error_m: (choice.block.error_m as f32).min(HOLLOW),
-            level: key.level as u32,
+            level: key.level,
+            grain_m: choice.block.grain_m.unwrap_or(0.0) as f32,
+            shading_grain_m: receiver.map_or(0.0, |receiver| receiver.grain_m as f32),
             corner: (choice.block.area.0 - roots.area.0).as_ivec2(),
             slack_m: receiver.map_or(0.0, |receiver| receiver.slack_m as f32),
             ceiling_m: receiver.map_or(0.0, |receiver| receiver.ceiling_m),
@@ -63,7 +69,11 @@ pub(crate) fn flatten(selection: &Selection) -> (Vec<Node>, Vec<TileKey>) {
             if selection.tiles.get(&key).is_some_and(is_due) {
                 nodes[index].children = keys.len() as u32;
                 nodes[index].seen_children = if is_seen { keys.len() as u32 } else { 0 };
+                let ground = nodes[index].ground;
                 nodes.extend(key.children().iter().map(describe));
+                for (child, node) in (keys.len() as u32..).zip(&mut nodes[keys.len()..]) {
+                    node.ground = if key.level > 0 { child } else { ground };
+                }
                 keys.extend(key.children());
             }
             index += 1;

@@ -118,7 +118,11 @@ impl Round<'_> {
     fn ask(&self, key: TileKey, urgency: f64) -> Answer {
         let look_up = || match self.holdings.tiles.get(&key) {
             Some(settled @ (Answer::Void | Answer::Failed)) => settled.clone(),
-            _ => self.holdings.client.pager.get(key).map_or(Answer::Awaited, Answer::Here),
+            // A still or a map may have loaded it only to cast shadows.
+            _ => {
+                let shown = self.holdings.client.pager.get(key).filter(|tile| tile.is_enclosed());
+                shown.map_or(Answer::Awaited, Answer::Here)
+            }
         };
         let mut asked = self.asked.borrow_mut();
         let (most_urgent, answer) = asked.entry(key).or_insert_with(|| (urgency, look_up()));

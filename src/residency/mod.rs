@@ -14,10 +14,10 @@ mod view;
 pub(crate) use flatten::HOLLOW;
 pub(crate) use flatten::{ABSENT, NO_DATA, Node, flatten};
 pub(crate) use holdings::{Holdings, Round};
-#[cfg(test)]
-pub(crate) use reach::NEAR_CELLS;
 pub(crate) use reach::{ERROR_PER_M, Sunward};
+#[cfg(test)]
+pub(crate) use reach::{GRAIN_PER_M, NEAR_CELLS};
 pub(crate) use select::Selection;
 pub(crate) use slots::Slots;
 pub(crate) use supply::Supply;
-pub(crate) use view::{Frustum, Scope, View};
+pub(crate) use view::{Frustum, Scope, View, map_grain_m};

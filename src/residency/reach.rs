@@ -2,12 +2,13 @@
 
 use glam::{DMat2, DVec2, Vec3Swizzles};
 
-use super::view::{Block, View};
-use crate::geo::{Grid, SunField, cell_size_m};
+use super::view::{Block, Sighting, View};
+use crate::geo::{Grid, SunField, area_around, cell_size_m};
 
-/// These two are the rule in `horizon.wgsl` and `shadow.wgsl`.
+/// These three are the rule in `horizon.wgsl` and `shadow.wgsl`.
 pub(crate) const NEAR_CELLS: f64 = 32.0;
 pub(crate) const ERROR_PER_M: f64 = 1.0 / 856.0;
+pub(crate) const GRAIN_PER_M: f64 = 1.0 / 128.0;
 
 /// The shadow rays of one picture, taken together.
 #[derive(Clone)]
@@ -27,6 +28,8 @@ pub(super) struct Receiver {
     pub block: Block,
     /// The error that its shadow rays accept at any distance.
     pub slack_m: f64,
+    /// Likewise, the cells of objects.
+    pub grain_m: f64,
     /// The top of the highest tile found to shade it.
     pub ceiling_m: f32,
     /// From points of the grid to metres toward the sun and across.
@@ -48,14 +51,11 @@ pub(super) struct Receiver {
 type Span = (DVec2, DVec2);
 
 fn span(block: &Block, to_sun_axes: DMat2) -> Span {
-    let corners = block.corners().map(|corner| to_sun_axes * corner);
-    corners
-        .iter()
-        .fold((corners[0], corners[0]), |(least, most), &corner| (least.min(corner), most.max(corner)))
+    area_around(block.corners().map(|corner| to_sun_axes * corner))
 }
 
 impl Receiver {
-    pub fn new(block: Block, unseen_m: f64, grid: &Grid, view: &View, sunward: &Sunward) -> Self {
+    pub fn new(block: Block, sighting: &Sighting, grid: &Grid, view: &View, sunward: &Sunward) -> Self {
         let (central_basis, to_sun) =
             (grid.basis(block.centre(), view.north), sunward.suns.at(block.centre()));
         let (to_metres, bearing) = (central_basis.inverse(), to_sun.xy().normalize_or(DVec2::Y));
@@ -71,10 +71,11 @@ impl Receiver {
         Self {
             block,
             // Twice its own error, so that neighbours like it are accepted as they are.
-            slack_m: (2.0 * block.error_m).min(unseen_m),
+            slack_m: (2.0 * block.error_m).min(sighting.unseen_m),
+            grain_m: sighting.grain_m,
             ceiling_m: block.bounds.high_m,
             to_sun_axes,
-            span: span(&block, to_sun_axes),
+            span: span(&Block { area: sighting.area, ..block }, to_sun_axes),
             wobble,
             near_m: NEAR_CELLS * block.key.scale() * cell_size_m(central_basis).element_sum(),
             slope: (to_sun.z.asin() - sag_rad).max(-1.57).tan() / view.exaggeration,
@@ -104,7 +105,8 @@ impl Receiver {
 
     /// Whether a ray that meets `caster` at `distance_m` or later may enter its children.
     pub fn needs_finer_than(&self, caster: &Block, distance_m: f64) -> bool {
-        (distance_m <= self.near_m && caster.key.level > self.block.key.level)
+        (distance_m <= self.near_m && caster.key.level > self.block.key.level.max(0))
             || caster.error_m > self.slack_m.max(distance_m * self.error_per_m)
+            || caster.grain_m.is_some_and(|grain_m| grain_m > self.grain_m.max(distance_m * GRAIN_PER_M))
     }
 }

@@ -5,7 +5,7 @@ use rustc_hash::FxHashMap;
 
 use super::reach::{Receiver, Sunward};
 use super::supply::{ALONE, Supply};
-use super::view::{Block, Sighting, View};
+use super::view::{Block, View};
 use crate::pyramid::{Bounds, Pyramid, Roots, TileKey};
 use crate::{Error, Result};
 
@@ -111,7 +111,7 @@ impl<'a> Selector<'a> {
                 key.level == top_level && key.children().into_iter().any(|child| self.supply.has(child));
             return Ok(has_former.then_some(guess));
         }
-        Ok(self.supply.summary(key)?.map(|summary| guess.known(summary, self.view)))
+        Ok(self.supply.summary(key)?.map(|summary| guess.known(summary, self.pyramid, self.view)))
     }
 
     fn can_refine(&self, block: &Block) -> bool {
@@ -133,13 +133,7 @@ impl<'a> Selector<'a> {
         }
         let role = if sighting.is_fine_enough || !self.can_refine(&block) {
             let receivers = &mut self.selection.receivers;
-            receivers.push(Receiver::new(
-                block,
-                sighting.unseen_m,
-                self.pyramid.grid(),
-                self.view,
-                self.sunward,
-            ));
+            receivers.push(Receiver::new(block, &sighting, self.pyramid.grid(), self.view, self.sunward));
             Role::Receiver(receivers.len() - 1)
         } else {
             block.quarters().try_for_each(|quarter| self.add_in_sight(quarter, block.is_hollow))?;
@@ -153,9 +147,10 @@ impl<'a> Selector<'a> {
     fn add_open_water(&mut self, guess: Block) {
         let Some(water_m) = self.view.water_m else { return };
         let block = Block { bounds: Bounds { low_m: water_m, high_m: water_m }, ..guess };
-        let Sighting { is_in_sight, unseen_m, .. } = self.view.sight(&block, self.pyramid);
-        let receiver =
-            is_in_sight.then(|| Receiver::new(block, unseen_m, self.pyramid.grid(), self.view, self.sunward));
+        let sighting = self.view.sight(&block, self.pyramid);
+        let receiver = sighting
+            .is_in_sight
+            .then(|| Receiver::new(block, &sighting, self.pyramid.grid(), self.view, self.sunward));
         self.selection.receivers.extend(receiver);
     }
 

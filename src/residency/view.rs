@@ -2,13 +2,22 @@
 
 use glam::{DMat2, DVec2, DVec4};
 
-use crate::geo::{Grid, North, cell_size_m};
+use crate::geo::{Area, Grid, North, cell_size_m, corners_of};
 use crate::pyramid::{Bounds, Pyramid, Roots, Summary, TILE_CELLS, TileKey};
-use crate::source::Rect;
 
 /// A bump shows in shading and shadows long before it shows in the outline, so a tile's error
 /// counts this many times over against the pixel.
 const ERROR_WEIGHT: f64 = 16.0;
+
+/// Walls are exact in a cell of any size, and foliage has no outline to keep. So objects' cells may be
+/// this many times `--detail` pixels, though that counts as at least the next.
+const GRAIN_PX: f64 = 2.0;
+const LEAST_DETAIL_PX: f64 = 0.5;
+
+/// The cells that objects have where they shade a map's samples: half of its own, and a metre at most.
+pub(crate) fn map_grain_m(grid: &Grid) -> f64 {
+    (0.51 * grid.central_cell_m().max_element()).min(1.01)
+}
 
 /// A camera over a grid. Its directions are (east, north, up) at the eye, in exaggerated space.
 #[derive(Clone)]
@@ -31,17 +40,19 @@ pub(crate) struct View {
 #[derive(Clone)]
 pub(crate) enum Scope {
     Frustum(Frustum),
-    /// These tiles of level 0, by their indices.
-    Tiles(Rect),
+    /// These points of level 0, for a map.
+    Points(Area),
 }
 
 #[derive(Clone)]
 pub(crate) struct Frustum {
     /// The planes through the picture's edges: each one's inward normal, and how far inside it the eye is.
     pub sides: [DVec4; 4],
-    /// A difference may go unseen if it is under this many metres plus this angle.
-    pub detail_m: f64,
-    pub detail_rad: f64,
+    /// A pixel is this many metres wide, plus this angle.
+    pub pixel_m: f64,
+    pub pixel_rad: f64,
+    /// A difference may go unseen if it is under this many pixels.
+    pub detail_px: f64,
     /// Then the ground does not curve, and the eye is a plane.
     pub is_parallel: bool,
 }
@@ -56,6 +67,8 @@ pub(super) struct Block {
     /// How far the tile may be from level 0. Where it fills in holes, it is off by a cell.
     pub error_m: f64,
     pub has_rim: bool,
+    /// If objects are on it: the side of its cells, or 0 if there are none finer.
+    pub grain_m: Option<f64>,
     /// Whether it only leads to its children. Its error is then infinite.
     pub is_hollow: bool,
 }
@@ -65,7 +78,8 @@ impl Block {
     pub fn root(key: TileKey, pyramid: &Pyramid, view: &View) -> Self {
         let (area, has_rim) =
             ((key.area().0, key.area().1.min(view.roots.area.1)), !pyramid.grid().is_endless());
-        Self { key, area, bounds: pyramid.bounds(), error_m: f64::INFINITY, has_rim, is_hollow: true }
+        let bounds = Bounds { high_m: pyramid.top_m(), ..pyramid.bounds() };
+        Self { key, area, bounds, error_m: f64::INFINITY, has_rim, grain_m: None, is_hollow: true }
     }
 
     /// What it says of those of its children that are on the grid.
@@ -85,15 +99,23 @@ impl Block {
     }
 
     /// With the tile's own summary.
-    pub fn known(self, summary: Summary, view: &View) -> Self {
-        let Summary { bounds, error_m, has_holes, has_rim } = summary;
+    pub fn known(self, summary: Summary, pyramid: &Pyramid, view: &View) -> Self {
+        let Summary { bounds, error_m, has_holes, has_rim, has_objects } = summary;
+        let is_finest = pyramid.objects().is_none_or(|objects| self.key.level <= objects.finest_level);
+        let grain_m = has_objects.then(|| if is_finest { 0.0 } else { view.cell_m(self.key) });
         let outline_error_m = if has_holes && self.key.level > 0 { view.cell_m(self.key) } else { 0.0 };
-        Self { bounds, error_m: f64::from(error_m).max(outline_error_m), has_rim, is_hollow: false, ..self }
+        Self {
+            bounds,
+            error_m: f64::from(error_m).max(outline_error_m),
+            has_rim,
+            grain_m,
+            is_hollow: false,
+            ..self
+        }
     }
 
     pub fn corners(&self) -> [DVec2; 4] {
-        let (first, last) = self.area;
-        [first, first.with_x(last.x), first.with_y(last.y), last]
+        corners_of(self.area)
     }
 
     pub fn centre(&self) -> DVec2 {
@@ -107,6 +129,10 @@ pub(super) struct Sighting {
     pub is_fine_enough: bool,
     /// The height that may go unseen at its nearest, in the terrain's own heights.
     pub unseen_m: f64,
+    /// The cells that will do for objects that shade it.
+    pub grain_m: f64,
+    /// What of it shadow rays may start from.
+    pub area: Area,
 }
 
 impl View {
@@ -130,16 +156,22 @@ impl View {
     pub(super) fn sight(&self, block: &Block, pyramid: &Pyramid) -> Sighting {
         match self.scope {
             Scope::Frustum(ref frustum) => self.sight_within(frustum, block, pyramid),
-            Scope::Tiles(tiles) => {
-                let under = Rect::square(block.key.index << block.key.level, 1 << block.key.level);
-                let is_fine_enough = block.key.level == 0 && !block.is_hollow;
-                Sighting { is_in_sight: under.overlap(tiles).is_some(), is_fine_enough, unseen_m: 0.0 }
+            Scope::Points((least, most)) => {
+                let area = (least.max(block.area.0), most.min(block.area.1));
+                Sighting {
+                    is_in_sight: area.0.cmple(area.1).all(),
+                    is_fine_enough: block.key.level == 0 && !block.is_hollow,
+                    unseen_m: 0.0,
+                    grain_m: map_grain_m(pyramid.grid()),
+                    area,
+                }
             }
         }
     }
 
     fn sight_within(&self, frustum: &Frustum, block: &Block, pyramid: &Pyramid) -> Sighting {
-        let (grid, &Frustum { sides, detail_m, detail_rad, is_parallel }) = (pyramid.grid(), frustum);
+        let (grid, &Frustum { sides, pixel_m, pixel_rad, detail_px, is_parallel }) =
+            (pyramid.grid(), frustum);
         let bend_per_m = if is_parallel { 0.0 } else { grid.bend_per_m() };
         let to_metres = self.basis.inverse();
         let corners = block.corners().map(|corner| to_metres * (corner - self.eye));
@@ -158,7 +190,8 @@ impl View {
             let innermost_m = if side.z >= 0.0 { high_m } else { foot_m };
             corners.iter().all(|corner| side.dot(corner.extend(innermost_m).extend(1.0)) < 0.0)
         };
-        let unseen_m = detail_m + detail_rad * nearest_m.hypot(0f64.clamp(low_m.min(high_m), high_m));
+        let pixel_m = pixel_m + pixel_rad * nearest_m.hypot(0f64.clamp(low_m.min(high_m), high_m));
+        let (unseen_m, grain_m) = (detail_px * pixel_m, GRAIN_PX * detail_px.max(LEAST_DETAIL_PX) * pixel_m);
         let (cell_m, error_m) = (self.cell_m(block.key), block.error_m * self.exaggeration);
         // Walls and trees cast far more than their own width, so a tile that flattens them goes one level finer.
         let coarseness_m = match block.error_m > cell_m {
@@ -169,8 +202,13 @@ impl View {
         };
         Sighting {
             is_in_sight: nearest_m <= self.distance_m && !sides.iter().any(is_outside),
-            is_fine_enough: !block.is_hollow && (block.key.level == 0 || coarseness_m < unseen_m),
+            is_fine_enough: !block.is_hollow
+                && (block.key.level <= 0 || coarseness_m < unseen_m)
+                && block.grain_m.is_none_or(|own_m| own_m < grain_m),
             unseen_m: unseen_m / self.exaggeration,
+            // Objects that are seen must be those that cast.
+            grain_m: block.grain_m.unwrap_or(grain_m),
+            area: block.area,
         }
     }
 }

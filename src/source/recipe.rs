@@ -1,7 +1,6 @@
 //! The description of an endless terrain: `fractal:SEED`, or a .toml file.
 
 use std::fmt::Write;
-use std::io::Read;
 use std::ops::{Range, RangeInclusive};
 use std::path::{Path, PathBuf};
 
@@ -13,7 +12,6 @@ use crate::{Error, Result};
 
 /// Of the file, and of the heights that its parameters give.
 const VERSION: f64 = 1.0;
-const MOST_BYTES: u64 = 1 << 20;
 const MOST_FILTERS: usize = 16;
 
 #[derive(Clone, Debug, PartialEq)]
@@ -80,14 +78,7 @@ impl Recipe {
     }
 
     pub(super) fn read(path: &Path) -> Result<Self> {
-        let mut text = String::new();
-        std::fs::File::open(path)
-            .map(|file| encoding_rs_io::DecodeReaderBytes::new(file.take(MOST_BYTES + 1)))
-            .and_then(|mut file| file.read_to_string(&mut text))
-            .map_err(|error| Error::read(path, error))?;
-        if text.len() as u64 > MOST_BYTES {
-            return Err(Error::read(path, "it is over 1 MiB, which no description of a terrain is"));
-        }
+        let text = super::read_text(path, 1, "a description of a terrain")?;
         parse(&text, path.parent().unwrap_or(Path::new(""))).map_err(|Mistake(span, cause)| {
             let number = text.bytes().take(span.start).filter(|&byte| byte == b'\n').count();
             let line = text.lines().nth(number).unwrap_or_default().trim();

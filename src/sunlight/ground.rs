@@ -1,14 +1,18 @@
-//! All that casts onto a site: its terrain, within any surround.
+//! All that casts onto a site: its terrain and its objects, within any surround.
 
 use std::sync::Arc;
 
+use bytemuck::Zeroable;
 use glam::{DVec2, I64Vec2};
 
 use crate::geo::{Grid, North, cell_size_m};
-use crate::gpu::uniforms::FAR_M;
+use crate::gpu::uniforms::{FAR_M, Mark, TOP};
 use crate::paging::Pager;
-use crate::pyramid::{Pyramid, Roots, USUAL_REACH};
-use crate::{Result, Site};
+use crate::pyramid::{Pyramid, Roots, TILE_CELLS, USUAL_REACH};
+use crate::residency::map_grain_m;
+use crate::scenery::{Objects, furnished};
+use crate::source::Rect;
+use crate::{Error, Result, Site};
 
 /// Of the terrain's budget, where a surround's tiles are shown in place of its own. Those are still read.
 const SURROUNDED_SHARE: f64 = 0.55;
@@ -18,18 +22,51 @@ pub(super) struct Ground {
     pub pager: Arc<Pager>,
     /// Where the terrain's first sample is.
     pub offset: I64Vec2,
+    pub objects: Option<Arc<Objects>>,
 }
 
 impl Ground {
     pub fn of(site: &Site) -> Result<Self> {
-        let main = &site.terrain.pager;
+        let (main, objects) = (&site.terrain.pager, site.terrain.objects.clone());
+        if main.pyramid.grid().block_m.is_some() {
+            return Err(Error::Invalid(
+                "sunlight is measured on the real ground, so not on blocks".to_owned(),
+            ));
+        }
         let Some(surround) = &site.surround else {
-            return Ok(Self { pager: main.clone(), offset: I64Vec2::ZERO });
+            return Ok(Self { pager: main.clone(), offset: I64Vec2::ZERO, objects });
         };
-        let (both, offset) = Pyramid::surrounded(main.pyramid.clone(), surround.pager.pyramid.clone())?;
-        let pager = Pager::new(both);
+        let (mut all, offset) = Pyramid::surrounded(main.ground(), surround.pager.ground())?;
+        if let Some(objects) = &objects {
+            all = furnished(Arc::new(all), objects.clone(), offset);
+        }
+        let pager = Pager::new(Arc::new(all));
         pager.set_budget(main.budget().part(SURROUNDED_SHARE));
-        Ok(Self { pager: Arc::new(pager), offset })
+        Ok(Self { pager: Arc::new(pager), offset, objects })
+    }
+
+    /// Light is received on a roof where there is one, and otherwise on the ground, though a tree stand there.
+    pub fn mark_at(&self, point: DVec2) -> Result<Mark> {
+        let roof_m =
+            self.objects.as_ref().and_then(|objects| objects.roof_over(point - self.offset.as_dvec2()));
+        let Some(roof_m) = roof_m else { return Ok(Mark::zeroed()) };
+        let ground_m = self.pyramid().height_m(0, point)?.unwrap_or(roof_m.into());
+        Ok(Mark { face: TOP, lift_m: (roof_m - ground_m as f32).max(0.0), ..Mark::zeroed() })
+    }
+
+    /// Likewise for each of `samples`, or none if there are no objects.
+    pub fn marks(&self, samples: Rect) -> Result<Vec<Mark>> {
+        let Some(objects) = &self.objects else { return Ok(Vec::new()) };
+        let (mut marks, own) = (vec![Mark::zeroed(); samples.len()], samples.moved(-self.offset));
+        let grounds_m = self.pyramid().read(0, samples)?.values;
+        for building in objects.buildings_in(own.area()) {
+            building.footprint.fill(own, |run| {
+                for (mark, ground_m) in marks[run.clone()].iter_mut().zip(&grounds_m[run]) {
+                    (mark.face, mark.lift_m) = (TOP, (building.roof_m - ground_m).max(0.0));
+                }
+            });
+        }
+        Ok(marks)
     }
 
     pub fn pyramid(&self) -> &Pyramid {
@@ -42,6 +79,13 @@ impl Ground {
 
     pub fn roots(&self, around: DVec2) -> Roots {
         self.pyramid().roots(around, USUAL_REACH)
+    }
+
+    /// Of a part whose objects stay resident from one sun to the next, with room for those that shade it.
+    pub fn most_side(&self) -> usize {
+        let (cells, grid) = ((self.pager.capacity().min(512) / 4).isqrt() * TILE_CELLS, self.grid());
+        let grain_cells = 2f64.powf((map_grain_m(grid) / grid.central_cell_m().max_element()).log2().floor());
+        if self.objects.is_some() { (cells as f64 * grain_cells) as usize } else { usize::MAX }
     }
 
     /// How far shadows are cast.
@@ -58,7 +102,7 @@ impl Ground {
 
     /// No horizon from `above_m` over any sample is lower.
     pub fn lowest_horizon(&self, above_m: f64) -> f64 {
-        self.bare_horizon(f64::from(self.pyramid().bounds().high_m) + above_m)
+        self.bare_horizon(f64::from(self.pyramid().top_m()) + above_m)
     }
 }
 

@@ -36,7 +36,7 @@ impl Site {
         let mut cell = Default::default();
         let found = find_patch(point, |tried| -> Result<_> {
             cell = tried;
-            Ok(pyramid.tile(TileKey::over(0, cell))?.map(|tile| tile.patch(within_tile(cell))))
+            Ok(pyramid.bare().tile(TileKey::over(0, cell))?.map(|tile| tile.patch(within_tile(cell))))
         })?;
         let (_, within) =
             found.ok_or_else(|| Error::Invalid(format!("the terrain has no data at {position}")))?;
@@ -44,7 +44,8 @@ impl Site {
         let (ground, basis) = (Ground::of(self)?, grid.basis(point, self.north));
         let velocities =
             (0..azimuths).map(|index| basis * bearing(360.0 * f64::from(index) / f64::from(azimuths)));
-        let skyline = Tracer::skyline(self, &ground, (cell + ground.offset, within), velocities)?;
+        let skyline =
+            Tracer::of_skylines(self, &ground)?.skyline((cell + ground.offset, within), velocities)?;
         let place_deg = match self.place_deg() {
             Err(error) if self.sun.location_deg.is_some() => return Err(error),
             central => central.ok().map(|central| grid.lon_lat_deg(point).unwrap_or(central)),

@@ -14,6 +14,8 @@ use crate::{Error, Hours, Measure, Method, Per, Result, Site, Span, Sun};
 pub(super) const MOST_BANDS: usize = 65_535;
 /// Past this many steps, horizons are far quicker than rays.
 const MOST_TRACED_STEPS: usize = 24;
+/// Among objects, horizons take rays too, and those do not pass under crowns.
+const MOST_TRACED_STEPS_AMONG_OBJECTS: usize = 600;
 
 pub(super) struct Plan {
     pub work: Work,
@@ -89,22 +91,35 @@ impl Site {
         });
         let is_night = passages.iter().all(|passage| passage.highest(place_deg) < 0.0);
         let night = "the sun stays below the horizon, so all is dark but what stands high enough to see it";
-        let is_short = periods.iter().map(|period| period.steps.len()).sum::<usize>() <= MOST_TRACED_STEPS;
+        let objects = self.terrain.objects.as_ref();
+        let most_steps = if objects.is_some() { MOST_TRACED_STEPS_AMONG_OBJECTS } else { MOST_TRACED_STEPS };
+        let is_short = periods.iter().map(|period| period.steps.len()).sum::<usize>() <= most_steps;
+        let is_traced = match hours.method {
+            Method::Horizons if self.shadow_rays > 1 => {
+                return Err(Error::Invalid(
+                    "slices of the sun are traced by rays, not by horizons".to_owned(),
+                ));
+            }
+            Method::Auto => is_short || self.shadow_rays > 1,
+            method => method == Method::Rays,
+        };
+        let solid = "horizons let no light pass under a crown; --method rays does, and is slower";
+        let has_solid_crowns = !is_traced && objects.is_some_and(|objects| objects.has_trees());
         let has_times = hours.first_and_last;
         Ok(Plan {
             bands: bands.collect(),
             legend: Legend::of_hours(schedule.caption(), kinds.len()),
             greatest: periods[0].steps.iter().map(|step| step.hours()).sum::<f64>() as f32,
-            notices: Vec::from_iter(is_night.then(|| night.to_owned())),
-            work: match hours.method {
-                Method::Rays => Work::TracedHours { periods, has_times },
-                Method::Auto if is_short || self.shadow_rays > 1 => Work::TracedHours { periods, has_times },
-                Method::Horizons if self.shadow_rays > 1 => {
-                    return Err(Error::Invalid(
-                        "slices of the sun are traced by rays, not by horizons".to_owned(),
-                    ));
-                }
-                _ => Work::SweptHours { passages, place_deg, has_times },
+            notices: is_night
+                .then_some(night)
+                .into_iter()
+                .chain(has_solid_crowns.then_some(solid))
+                .map(str::to_owned)
+                .collect(),
+            work: if is_traced {
+                Work::TracedHours { periods, has_times }
+            } else {
+                Work::SweptHours { passages, place_deg, has_times }
             },
         })
     }

@@ -5,9 +5,9 @@ use glam::{DVec2, I64Vec2, UVec2, Vec2};
 use wgpu::BufferUsages as Usage;
 
 use super::ground::Ground;
-use crate::geo::{SunField, slice};
-use crate::gpu::uniforms::{self, Frame, Job, PASS_BUDGET, PAUSE_BYTES, Path, SKY};
-use crate::gpu::{Atlas, Gpu, Kernel, MOST_ROUNDS, Quadtree, shaders};
+use crate::geo::{Area, SunField, corners_of, slice};
+use crate::gpu::uniforms::{self, FAR_M, Frame, Job, Mark, PASS_BUDGET, PAUSE_BYTES, Path, SKY};
+use crate::gpu::{Atlas, Contents, Gpu, Kernel, MOST_ROUNDS, Quadtree, shaders};
 use crate::pyramid::{TILE_CELLS, TileKey};
 use crate::residency::{ERROR_PER_M, Scope, Selection, Sunward, View};
 use crate::source::{Field, Rect};
@@ -15,6 +15,8 @@ use crate::{Error, North, Result, Site, Sun};
 
 /// What a ray takes: its path on the host, on the device and on the way back, and its pause.
 pub(super) const RAY_BYTES: usize = 4 * size_of::<Path>() + PAUSE_BYTES;
+/// What is bound where no path has one.
+const NO_MARK: Mark = Mark { closing: 0.0, color: 0, face: 0, lift_m: 0.0 };
 /// `ERROR_PER_M` in `skyline.wgsl`.
 const SKYLINE_ERROR_PER_M: f64 = 1.0 / 2048.0;
 /// Rays meet few of a large tree's tiles, so more would only take time to clear.
@@ -26,7 +28,7 @@ const MOST_RESIDENT: usize = 512;
 struct Bearing {
     velocity: Vec2,
     from_m: f32,
-    padding: u32,
+    least_slope: f32,
 }
 
 pub(super) struct Tracer<'a> {
@@ -41,13 +43,20 @@ pub(super) struct Tracer<'a> {
 }
 
 /// A rectangle of rays.
-struct Batch<'a> {
+struct Starts<'a> {
     size: UVec2,
-    /// The tiles of level 0 that they start from.
+    /// The points that they start from, and the tiles of level 0 that have those.
+    area: Area,
     tiles: Rect,
-    sunward: Sunward,
+    /// One for each, where there are objects.
+    marks: Vec<Mark>,
     /// A ray's tile and its start there, by the ray's column and row.
     start_of: &'a dyn Fn(I64Vec2) -> Option<(TileKey, Vec2)>,
+}
+
+/// Where they run, and what their kernel needs for that.
+struct Aim<'a> {
+    sunward: Sunward,
     jobs: Vec<Job>,
     own_buffers: &'a [(u32, &'a wgpu::Buffer)],
 }
@@ -55,6 +64,10 @@ struct Batch<'a> {
 impl<'a> Tracer<'a> {
     pub fn of_shadows(site: &'a Site, ground: &'a Ground) -> Result<Self> {
         Self::new(site, ground, "shadow", shaders::SHADOW, &[("SUN_VARIES", 1.0)])
+    }
+
+    pub fn of_skylines(site: &'a Site, ground: &'a Ground) -> Result<Self> {
+        Self::new(site, ground, "skyline", shaders::SKYLINE, &[])
     }
 
     fn new(
@@ -65,8 +78,9 @@ impl<'a> Tracer<'a> {
         constants: &[(&str, f64)],
     ) -> Result<Self> {
         let gpu = site.gpu.clone().map_or_else(Gpu::new, Ok)?;
+        let constants = [constants, &[("HAS_OBJECTS", ground.objects.is_some().into())]].concat();
         Ok(Self {
-            kernel: Kernel::new(&gpu, label, source, "main", constants),
+            kernel: Kernel::new(&gpu, label, source, "main", &constants),
             bases: gpu.buffer_of("bases", &uniforms::bases(ground.grid(), site.north), Usage::UNIFORM),
             atlas: None,
             buffers: None,
@@ -87,9 +101,8 @@ impl<'a> Tracer<'a> {
         let (suns, slices) =
             (SunField::new(sun, ground.grid(), site.north)?, slice(radius_rad, site.shadow_rays));
 
-        let (first, last) = samples.area();
         let central = suns.at(samples.centre());
-        let corners = [first, first.with_x(last.x), first.with_y(last.y), last];
+        let corners = corners_of(samples.area());
         let spread_rad =
             2.0 * corners.map(|at| suns.at(at).distance(central)).into_iter().fold(0.0, f64::max);
         let is_night =
@@ -98,92 +111,131 @@ impl<'a> Tracer<'a> {
             return Ok(Field::filled(samples, 0.0));
         }
 
+        let bases = self.bases.clone();
+        let lattice = self.gpu.buffer_of("suns", &uniforms::suns(ground.grid(), &suns), Usage::UNIFORM);
+        let sunward = Sunward {
+            suns,
+            radius_rad,
+            across: -slices[0].across,
+            reach_m: ground.reach_m(),
+            error_per_m: ERROR_PER_M,
+        };
+        let jobs = Job::default().for_each_of(&slices).collect();
+        let values = self.trace_samples(
+            samples,
+            wanted,
+            Aim { sunward, jobs, own_buffers: &[(5, &bases), (7, &lattice)] },
+        )?;
+        Ok(Field { rect: samples, values })
+    }
+
+    /// The slope of the horizon along `velocity` from each sample that is `wanted`, or `floor` if that is more.
+    pub fn horizon_slopes(
+        &mut self,
+        samples: Rect,
+        wanted: &[bool],
+        velocity: DVec2,
+        floor: f64,
+    ) -> Result<Vec<f32>> {
+        let way = self.ground.grid().basis(samples.centre(), self.site.north).inverse() * velocity;
+        let bearing = Bearing { velocity: velocity.as_vec2(), from_m: 0.0, least_slope: floor as f32 };
+        let bearing = self.gpu.buffer_of("bearing", &[bearing], Usage::STORAGE);
+        let sunward = self.skyward(way.x.atan2(way.y).to_degrees(), floor, 0.02)?;
+        self.trace_samples(
+            samples,
+            wanted,
+            Aim { sunward, jobs: vec![Job::default()], own_buffers: &[(5, &bearing)] },
+        )
+    }
+
+    /// The horizon's slope and distance along each of `velocities`, from `within` a whole patch. The
+    /// distance is negative where no ground rises over the bare horizon.
+    pub fn skyline(
+        &mut self,
+        (cell, within): (I64Vec2, DVec2),
+        velocities: impl Iterator<Item = DVec2>,
+    ) -> Result<Vec<[f64; 2]>> {
+        let (site, ground, tile) = (self.site, self.ground, TileKey::over(0, cell));
+        let bearing = |velocity: DVec2| Bearing {
+            velocity: velocity.as_vec2(),
+            from_m: site.min_distance_m as f32,
+            least_slope: -FAR_M as f32,
+        };
+        let bearings: Vec<_> = velocities.map(bearing).collect();
+        // As `HIT_GRAIN` in `primary.wgsl`, so that it stays exact when it is mirrored.
+        let point = cell.as_dvec2() + (within * 16384.0).round() / 16384.0;
+        let starts = Starts {
+            size: UVec2::new(bearings.len() as u32, 1),
+            area: (point, point),
+            tiles: Rect::square(tile.index, 1),
+            marks: vec![ground.mark_at(point)?; bearings.len()],
+            start_of: &|_| Some((tile, (point - tile.area().0).as_vec2())),
+        };
+        let aim = Aim {
+            sunward: self.skyward(0.0, ground.lowest_horizon(site.above_m), f64::MAX)?,
+            jobs: vec![Job::default()],
+            own_buffers: &[(5, &self.gpu.buffer_of("bearings", &bearings, Usage::STORAGE))],
+        };
+        self.trace(starts, aim, |paths| {
+            paths.iter().map(|path| [path.visibility, path.distance_m].map(f64::from)).collect()
+        })
+    }
+
+    /// A sun that is as low as any horizon that is sought, and as wide as the bearings.
+    fn skyward(&self, azimuth_deg: f64, slope: f64, across: f64) -> Result<Sunward> {
+        let suns = SunField::new(
+            &Sun::new(azimuth_deg, slope.atan().to_degrees()),
+            self.ground.grid(),
+            self.site.north,
+        )?;
+        Ok(Sunward {
+            suns,
+            radius_rad: 0.0,
+            across,
+            reach_m: self.ground.reach_m(),
+            error_per_m: SKYLINE_ERROR_PER_M,
+        })
+    }
+
+    fn trace_samples(&mut self, samples: Rect, wanted: &[bool], aim: Aim<'_>) -> Result<Vec<f32>> {
         let [first_tile, last_tile] =
-            [samples.first, samples.end - 1].map(|at| ground.pyramid().tile_with(0, at).index);
+            [samples.first, samples.end - 1].map(|at| self.ground.pyramid().tile_with(0, at).index);
         let start_of = |ray: I64Vec2| {
             let sample = samples.first + ray;
             let index = TileKey::over(0, sample).index.min(last_tile);
             let at = (sample - index * TILE_CELLS as i64).as_vec2();
             wanted[samples.index(sample)].then_some((TileKey { level: 0, index }, at))
         };
-        let bases = self.bases.clone();
-        let lattice = self.gpu.buffer_of("suns", &uniforms::suns(ground.grid(), &suns), Usage::UNIFORM);
-        let batch = Batch {
+        let starts = Starts {
             size: samples.size().as_uvec2(),
+            area: samples.area(),
             tiles: Rect { first: first_tile, end: last_tile + 1 },
-            sunward: Sunward {
-                suns,
-                radius_rad,
-                across: -slices[0].across,
-                reach_m: ground.reach_m(),
-                error_per_m: ERROR_PER_M,
-            },
+            marks: self.ground.marks(samples)?,
             start_of: &start_of,
-            jobs: Job::default().for_each_of(&slices).collect(),
-            own_buffers: &[(5, &bases), (7, &lattice)],
         };
-        let values = self.trace(batch, |paths| paths.iter().map(|path| path.visibility).collect())?;
-        Ok(Field { rect: samples, values })
-    }
-
-    /// The horizon's slope and distance along each of `velocities`, from `within` a whole patch. The
-    /// distance is negative where no ground rises over the bare horizon.
-    pub fn skyline(
-        site: &'a Site,
-        ground: &'a Ground,
-        (cell, within): (I64Vec2, DVec2),
-        velocities: impl Iterator<Item = DVec2>,
-    ) -> Result<Vec<[f64; 2]>> {
-        let mut tracer = Self::new(site, ground, "skyline", shaders::SKYLINE, &[])?;
-        let bearing = |velocity: DVec2| Bearing {
-            velocity: velocity.as_vec2(),
-            from_m: site.min_distance_m as f32,
-            padding: 0,
-        };
-        let bearings: Vec<_> = velocities.map(bearing).collect();
-        let tile = TileKey::over(0, cell);
-        // As `HIT_GRAIN` in `primary.wgsl`, so that it stays exact when it is mirrored.
-        let at = (cell - tile.index * TILE_CELLS as i64).as_dvec2() + (within * 16384.0).round() / 16384.0;
-        // A sun that is as low as any horizon, and all round.
-        let lowest = Sun::new(0.0, ground.lowest_horizon(site.above_m).atan().to_degrees());
-        let suns = SunField::new(&lowest, ground.grid(), site.north)?;
-        let batch = Batch {
-            size: UVec2::new(bearings.len() as u32, 1),
-            tiles: Rect::square(tile.index, 1),
-            sunward: Sunward {
-                suns,
-                radius_rad: 0.0,
-                across: f64::MAX,
-                reach_m: ground.reach_m(),
-                error_per_m: SKYLINE_ERROR_PER_M,
-            },
-            start_of: &|_| Some((tile, at.as_vec2())),
-            jobs: vec![Job::default()],
-            own_buffers: &[(5, &tracer.gpu.buffer_of("bearings", &bearings, Usage::STORAGE))],
-        };
-        tracer.trace(batch, |paths| {
-            paths.iter().map(|path| [path.visibility, path.distance_m].map(f64::from)).collect()
-        })
+        self.trace(starts, aim, |paths| paths.iter().map(|path| path.visibility).collect())
     }
 
     /// Lends the finished paths to `take`.
-    fn trace<T>(&mut self, batch: Batch<'_>, take: impl FnOnce(&[Path]) -> T) -> Result<T> {
+    fn trace<T>(&mut self, starts: Starts<'_>, aim: Aim<'_>, take: impl FnOnce(&[Path]) -> T) -> Result<T> {
         let Self { site, ground, ref gpu, .. } = *self;
         let (pager, pyramid, count) =
-            (&*ground.pager, ground.pyramid(), batch.size.element_product() as usize);
-        let view = view_of(ground, batch.tiles, site.north);
-        let selection = Selection::new(pyramid, pyramid, &view, &batch.sunward)?;
+            (&*ground.pager, ground.pyramid(), starts.size.element_product() as usize);
+        let view = view_of(ground, starts.area, site.north);
+        let selection = Selection::new(pyramid, pyramid, &view, &aim.sunward)?;
 
+        let contents =
+            Contents { has_columns: ground.objects.is_some(), has_colors: false, has_enclosures: false };
         let most = pager.capacity().min(MOST_RESIDENT);
         let tiles = selection.keys().count().clamp(1, most);
         self.atlas.take_if(|atlas| atlas.capacity() < tiles);
         let atlas = match &mut self.atlas {
             Some(atlas) => atlas,
-            none => none.insert(Atlas::new(gpu, (2 * tiles).min(most), false, false)?),
+            none => none.insert(Atlas::new(gpu, (2 * tiles).min(most), contents)?),
         };
         let mut tree = Quadtree::new(gpu, pager, atlas, &selection, view.eye, |key| pager.get(key));
         let is_start =
-            |key: &TileKey| key.level == 0 && batch.tiles.overlap(Rect::square(key.index, 1)).is_some();
+            |key: &TileKey| key.level == 0 && starts.tiles.overlap(Rect::square(key.index, 1)).is_some();
         // Each round takes a ray one tile farther, so it pays to load them all, unless they must be made.
         let takes_all = tiles < most && pyramid.is_stored();
         tree.load(tree.absent().into_iter().filter(|key| takes_all || is_start(key)).collect())?;
@@ -200,28 +252,40 @@ impl<'a> Tracer<'a> {
                 gpu.buffer("staging", count * size_of::<Path>(), Usage::MAP_READ | Usage::COPY_DST),
             ]
         });
-        gpu.queue.write_buffer(paths, 0, bytemuck::cast_slice(&starts(&batch, &tree)));
+        gpu.queue.write_buffer(paths, 0, bytemuck::cast_slice(&starts.paths(&tree)));
 
         let frame = Frame {
-            size: batch.size,
-            to_sun: batch.sunward.suns.central.as_vec3(),
-            shadow_reach_m: batch.sunward.reach_m as f32,
+            size: starts.size,
+            to_sun: aim.sunward.suns.central.as_vec3(),
+            shadow_reach_m: aim.sunward.reach_m as f32,
             above_m: site.above_m as f32,
             ..Frame::over(pyramid, &view.roots, 1.0)
         };
         let frame = gpu.buffer_of("frame", &[frame], Usage::UNIFORM);
         let given_job = gpu.buffer_of("job", &[Job::default()], Usage::STORAGE);
-        let shared =
-            [(0, &frame), (1, &given_job), (2, &tree.buffer), (3, paths), (6, pauses), (8, &tree.backlog)];
+        let marks = gpu.buffer_of(
+            "marks",
+            if starts.marks.is_empty() { &[NO_MARK] } else { &starts.marks },
+            Usage::STORAGE,
+        );
+        let shared = [
+            (0, &frame),
+            (1, &given_job),
+            (2, &tree.buffer),
+            (3, paths),
+            (6, pauses),
+            (8, &tree.backlog),
+            (9, &marks),
+        ];
         let buffers = shared
             .iter()
-            .chain(batch.own_buffers)
+            .chain(aim.own_buffers)
             .map(|&(binding, buffer)| (binding, buffer.as_entire_binding()));
         let kernel = self.kernel.bind(gpu, buffers.chain([(4, tree.atlas.binding())]).collect());
-        for job in batch.jobs {
+        for job in aim.jobs {
             let run = |round| {
-                gpu.write(&given_job, &Job { rows: batch.size.y, pass_budget: PASS_BUDGET, round, ..job });
-                kernel.run(gpu, batch.size);
+                gpu.write(&given_job, &Job { rows: starts.size.y, pass_budget: PASS_BUDGET, round, ..job });
+                kernel.run(gpu, starts.size);
             };
             if !tree.run_rounds(MOST_ROUNDS, run)? {
                 return Err(Error::Device("some rays did not finish".to_owned()));
@@ -231,8 +295,8 @@ impl<'a> Tracer<'a> {
     }
 }
 
-fn view_of(ground: &Ground, tiles: Rect, north: North) -> View {
-    let eye = (tiles.centre() + 0.5) * TILE_CELLS as f64;
+fn view_of(ground: &Ground, area: Area, north: North) -> View {
+    let eye = area.0.midpoint(area.1);
     View {
         eye,
         eye_height_m: 0.0,
@@ -240,38 +304,46 @@ fn view_of(ground: &Ground, tiles: Rect, north: North) -> View {
         basis: ground.grid().basis(ground.grid().centre(), north),
         north,
         exaggeration: 1.0,
-        scope: Scope::Tiles(tiles),
+        scope: Scope::Points(area),
         distance_m: 0.0,
         water_m: None,
         roots: ground.roots(eye),
     }
 }
 
-/// The paths as a primary pass would leave them.
-fn starts(batch: &Batch<'_>, tree: &Quadtree<'_>) -> Vec<Path> {
-    let node_at = |index| tree.node_of(TileKey { level: 0, index }).map_or(SKY, |node| node as u32);
-    let nodes: Vec<_> = batch.tiles.points().map(node_at).collect();
-    let start = |ray| {
-        let (node, at) = (batch.start_of)(ray)
-            .map_or((SKY, Vec2::ZERO), |(tile, at)| (nodes[batch.tiles.index(tile.index)], at));
-        Path { node, at, distance_m: -1.0, ..Path::zeroed() }
-    };
-    let mut paths = Vec::with_capacity(batch.size.element_product() as usize);
-    Rect { first: I64Vec2::ZERO, end: batch.size.as_i64vec2() }
-        .points()
-        .for_each(|ray| paths.push(start(ray)));
-    paths
+impl Starts<'_> {
+    /// As a primary pass would leave them.
+    fn paths(&self, tree: &Quadtree<'_>) -> Vec<Path> {
+        let node_at = |index| tree.node_of(TileKey { level: 0, index }).map_or(SKY, |node| node as u32);
+        let nodes: Vec<_> = self.tiles.points().map(node_at).collect();
+        let start = |ray| {
+            let (node, at) = (self.start_of)(ray)
+                .map_or((SKY, Vec2::ZERO), |(tile, at)| (nodes[self.tiles.index(tile.index)], at));
+            Path { node, at, distance_m: -1.0, ..Path::zeroed() }
+        };
+        let mut paths = Vec::with_capacity(self.size.element_product() as usize);
+        Rect { first: I64Vec2::ZERO, end: self.size.as_i64vec2() }
+            .points()
+            .for_each(|ray| paths.push(start(ray)));
+        paths
+    }
 }
 
 #[cfg(test)]
 mod tests {
+    use std::mem::offset_of;
+
     use super::*;
     use crate::gpu::inspect::{constant, layout, parse};
 
     #[test]
     fn the_skyline_kernel_agrees_with_the_host() {
         let module = parse(shaders::SKYLINE);
-        let fields = [("velocity", 0), ("from_m", std::mem::offset_of!(Bearing, from_m))];
+        let fields = [
+            ("velocity", 0),
+            ("from_m", offset_of!(Bearing, from_m)),
+            ("least_slope", offset_of!(Bearing, least_slope)),
+        ];
         let fields = fields.map(|(name, offset)| (name.to_owned(), offset)).to_vec();
         assert_eq!(layout(&module, "Bearing"), (size_of::<Bearing>(), fields));
         assert_eq!(constant(&module, "ERROR_PER_M"), SKYLINE_ERROR_PER_M);

@@ -97,12 +97,12 @@ pub enum Per {
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
 #[non_exhaustive]
 pub enum Method {
-    /// Rays for up to 24 steps or for more than one slice of the sun, and otherwise horizons.
+    /// Rays for up to 24 steps (600 among objects) or for more than one slice of the sun, and otherwise horizons.
     #[default]
     Auto,
     /// A ray for each sample at each step.
     Rays,
-    /// Each sample's horizon every 2°, found once. It needs no graphics adapter.
+    /// Each sample's horizon every 2°, found once. It needs no graphics adapter, unless there are objects.
     Horizons,
 }
 

@@ -1,8 +1,8 @@
 //! Sky view, from a sweep in each direction.
 
 use glam::I64Vec2;
-use rayon::prelude::*;
 
+use super::rays::Tracer;
 use super::sweep::Sweep;
 use crate::geo::bearing;
 use crate::source::{Field, Rect};
@@ -14,6 +14,7 @@ const SQUARE_SIDE: usize = 32;
 /// `on_share` hears how much is done.
 pub(super) fn sky_view(
     sweep: &Sweep<'_>,
+    mut tracer: Option<&mut Tracer<'_>>,
     azimuths: u32,
     north: North,
     on_share: &mut dyn FnMut(f64),
@@ -23,25 +24,25 @@ pub(super) fn sky_view(
         (square, sweep.rebase(whole.centre(), north).inverse())
     });
     let squares: Vec<_> = squares.collect();
-    let openness = |&azimuth_deg: &f64| -> Result<_> {
-        let mut values = sweep.slopes(azimuth_deg, 0.0)?;
+    let openness = |azimuth_deg: f64, mut values: Vec<f32>| {
         for &(square, to_true) in &squares {
             let scale = (to_true * bearing(azimuth_deg)).length_squared().recip() as f32;
             for row in sweep.samples.rows_of(square) {
                 values[row].iter_mut().for_each(|value| *value = 1.0 / (1.0 + scale * *value * *value));
             }
         }
-        Ok(values)
+        values
     };
 
-    let all_deg: Vec<_> = (0..azimuths).map(|index| 360.0 * f64::from(index) / f64::from(azimuths)).collect();
+    let directions: Vec<_> =
+        (0..azimuths).map(|index| (360.0 * f64::from(index) / f64::from(azimuths), 0.0)).collect();
     let (mut sum, mut done) = (Field::filled(sweep.samples, 0.0), 0);
     // Added in order, so that the number of threads does not show in the last digit.
-    for some_deg in all_deg.chunks(2 * rayon::current_num_threads()) {
-        for values in some_deg.par_iter().map(openness).collect::<Result<Vec<_>>>()? {
+    for some in directions.chunks(2 * rayon::current_num_threads()) {
+        for values in sweep.each(some, tracer.as_deref_mut(), openness)? {
             sum.values.iter_mut().zip(values).for_each(|(sum, value)| *sum += value);
         }
-        done += some_deg.len();
+        done += some.len();
         on_share(done as f64 / f64::from(azimuths));
     }
     sum.values.iter_mut().for_each(|sum| *sum /= azimuths as f32);

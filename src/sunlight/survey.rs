@@ -71,7 +71,8 @@ impl Survey<'_> {
             Work::SweptHours { .. } => (SWEEP_SHARE, size_of::<i16>() * MOST_DIRECTIONS + of_threads),
             Work::SkyView(_) => (SWEEP_SHARE, of_threads),
         };
-        1 << self.ground.pager.budget().holds(share, bytes).isqrt().clamp(32, BLOCK_SIDE).ilog2()
+        let side = self.ground.pager.budget().holds(share, bytes).isqrt().min(self.ground.most_side());
+        1 << side.clamp(32, BLOCK_SIDE).ilog2()
     }
 
     pub fn tile_side(&self) -> usize {
@@ -80,8 +81,15 @@ impl Survey<'_> {
 
     pub fn run(&self, sink: Sink<'_>, on_progress: &mut dyn FnMut(f64)) -> Result<()> {
         let (all, offset, tile_side) = (self.cutout.samples, self.ground.offset, self.tile_side());
-        let is_traced = matches!(self.work, Work::Shadows(_) | Work::TracedHours { .. });
-        let mut tracer = is_traced.then(|| Tracer::of_shadows(self.site, self.ground)).transpose()?;
+        let mut tracer = match self.work {
+            Work::Shadows(_) | Work::TracedHours { .. } => Some(Tracer::of_shadows(self.site, self.ground)?),
+            _ => self
+                .ground
+                .objects
+                .as_ref()
+                .map(|_| Tracer::of_skylines(self.site, self.ground))
+                .transpose()?,
+        };
         let side = self.part_side().min(tracer.as_ref().map_or(BLOCK_SIDE, Tracer::most_side));
         let mut done = 0;
         on_progress(0.0);
@@ -133,10 +141,10 @@ impl Survey<'_> {
             (Work::TracedHours { periods, has_times }, Some(tracer)) => {
                 self.trace_hours(task, tracer, periods, *has_times)
             }
-            (Work::SweptHours { passages, place_deg, has_times }, _) => {
-                self.sweep_hours(task, passages, *place_deg, *has_times)
+            (Work::SweptHours { passages, place_deg, has_times }, tracer) => {
+                self.sweep_hours(task, tracer, passages, *place_deg, *has_times)
             }
-            (Work::SkyView(azimuths), _) => self.sweep_sky(task, *azimuths),
+            (Work::SkyView(azimuths), tracer) => self.sweep_sky(task, tracer, *azimuths),
             (_, None) => unreachable!("traced work has a tracer"),
         }
     }
@@ -178,6 +186,7 @@ impl Survey<'_> {
     fn sweep_hours(
         &self,
         mut task: Task<'_>,
+        mut tracer: Option<&mut Tracer<'_>>,
         passages: &[Passage],
         place_deg: DVec2,
         has_times: bool,
@@ -189,7 +198,14 @@ impl Survey<'_> {
         for (index, &piece) in pieces.iter().enumerate() {
             let on_share =
                 &mut |share| (task.on_share)(sweeping * (index as f64 + share) / pieces.len() as f64);
-            horizons.push(Horizons::new(self.site, self.ground, piece, (passages, place_deg), on_share)?);
+            horizons.push(Horizons::new(
+                self.site,
+                self.ground,
+                tracer.as_deref_mut(),
+                piece,
+                (passages, place_deg),
+                on_share,
+            )?);
         }
 
         // A period's light is held twice, and then as tiles.
@@ -228,12 +244,20 @@ impl Survey<'_> {
         Ok(())
     }
 
-    fn sweep_sky(&self, mut task: Task<'_>, azimuths: u32) -> Result<()> {
+    fn sweep_sky(
+        &self,
+        mut task: Task<'_>,
+        mut tracer: Option<&mut Tracer<'_>>,
+        azimuths: u32,
+    ) -> Result<()> {
         let (pieces, mut field) = (task.pieces(), Field::filled(task.samples, 0.0));
         for (index, &piece) in pieces.iter().enumerate() {
             let sweep = Sweep::new(self.ground, piece, self.site.above_m, self.site.north)?;
             let on_share = &mut |share| (task.on_share)((index as f64 + share) / pieces.len() as f64);
-            field.combine(&sky_view(&sweep, azimuths, self.site.north, on_share)?, |_, value| value);
+            field.combine(
+                &sky_view(&sweep, tracer.as_deref_mut(), azimuths, self.site.north, on_share)?,
+                |_, value| value,
+            );
         }
         task.deliver([(0, field)])
     }

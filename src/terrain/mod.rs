@@ -12,7 +12,7 @@ use std::fmt;
 use std::path::{Path, PathBuf};
 use std::sync::Arc;
 
-use glam::DVec2;
+use glam::{DVec2, I64Vec2};
 
 pub use cache::{Cache, Cached};
 pub use info::Info;
@@ -26,8 +26,9 @@ pub use surface::Surface;
 use crate::budget::Budget;
 use crate::paging::Pager;
 use crate::pyramid::{Pyramid, host_tiles};
+use crate::scenery::{Objects, furnished, in_blocks};
 use crate::source::{self, Recipe};
-use crate::{Error, Import, Listener, North, Position, Result, Sun};
+use crate::{Error, Import, Listener, North, Position, Result, Scenery, Sun};
 
 /// A height field, tiled and ready to trace. Tiles are read as they are needed, and clones share them.
 #[derive(Clone)]
@@ -38,27 +39,57 @@ pub struct Terrain {
     /// About this opening, where the pyramid's own are about its sources.
     notices: Vec<String>,
     pub(crate) origin: Arc<Origin>,
+    pub(crate) objects: Option<Arc<Objects>>,
 }
 
 /// What a terrain was opened from. The sample, and terrain of a program's own making, have no inputs.
-#[derive(Default)]
+#[derive(Clone, Default)]
 pub(crate) struct Origin {
     pub inputs: Vec<PathBuf>,
     pub import: Import,
+    pub scenery: Option<Scenery>,
 }
 
 impl Terrain {
     fn new(pyramid: Pyramid) -> Self {
         Self {
-            pager: Arc::new(Pager::new(pyramid)),
+            pager: Arc::new(Pager::new(Arc::new(pyramid))),
             recipe: None,
             notices: Vec::new(),
             origin: Arc::default(),
+            objects: None,
         }
     }
 
     pub(crate) fn pyramid(&self) -> &Pyramid {
         &self.pager.pyramid
+    }
+
+    /// This terrain with trees and buildings on it, or in blocks. Pictures, sunlight and meshes of it have
+    /// them, and a [`Surface`] of it is still the ground's. It starts with this one's budget, and no listeners.
+    pub fn with(&self, scenery: &Scenery) -> Result<Self> {
+        scenery.validate()?;
+        if scenery.block_m.is_none() && !scenery.has_objects() {
+            return Ok(self.clone());
+        }
+        if self.origin.scenery.is_some() {
+            return Err(Error::Invalid("the terrain has scenery already: give it all at once".to_owned()));
+        }
+        let (mut terrain, mut pyramid) = (self.clone(), self.pager.pyramid.clone());
+        if let Some(block_m) = scenery.block_m {
+            pyramid = Arc::new(in_blocks(pyramid, block_m, scenery.land_cover.as_ref())?);
+        }
+        if scenery.has_objects() {
+            let (objects, notices) = Objects::new(scenery, &pyramid)?;
+            terrain.notices.extend(notices);
+            pyramid = Arc::new(furnished(
+                pyramid,
+                terrain.objects.insert(Arc::new(objects)).clone(),
+                I64Vec2::ZERO,
+            ));
+        }
+        Arc::make_mut(&mut terrain.origin).scenery = Some(scenery.clone());
+        Ok(Self { pager: Arc::new(self.pager.with_like_budget(pyramid)), ..terrain })
     }
 
     /// What had to be assumed, a line each, for showing to the files' owner. Endless terrain adds
@@ -74,7 +105,7 @@ impl Terrain {
 
     /// For asking heights, normals and rays with no GPU. Keep one for each thread.
     pub fn surface(&self) -> Surface {
-        Surface::new(self.pager.pyramid.clone(), host_tiles(self.pager.budget()) / 4)
+        Surface::new(self.pager.ground(), host_tiles(self.pager.budget()) / 4)
     }
 
     /// If `position` is outside the terrain, a line that gives its extent and what may have been meant.

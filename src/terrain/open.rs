@@ -115,7 +115,10 @@ impl Terrain {
             }
         }
         import.memory.map(|bytes| self.set_memory(bytes)).transpose()?;
-        Ok(Self { origin: Arc::new(Origin { inputs: inputs.to_vec(), import: import.clone() }), ..self })
+        Ok(Self {
+            origin: Arc::new(Origin { inputs: inputs.to_vec(), import: import.clone(), scenery: None }),
+            ..self
+        })
     }
 }
 

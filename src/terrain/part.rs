@@ -3,7 +3,7 @@
 use glam::{DAffine2, DVec2, I64Vec2};
 
 use super::outline::{Outline, Stencil};
-use crate::geo::{Grid, MOST_SIDE};
+use crate::geo::{Grid, MOST_SIDE, area_around};
 use crate::source::Rect;
 use crate::{Error, Position, Result};
 
@@ -47,10 +47,8 @@ impl Part {
             let corner = |(x, y)| grid.point(Position::Xy(x, y)).ok().filter(|point| point.is_finite());
             let corners = [(west, south), (west, north), (east, south), (east, north)].map(corner);
             let corners = corners.into_iter().flatten().filter(|_| west <= east && south <= north);
-            let area =
-                corners.fold((DVec2::MAX, DVec2::MIN), |(least, most), at| (least.min(at), most.max(at)));
             parts.push(
-                samples_between(area)
+                samples_between(area_around(corners))
                     .overlap(all)
                     .ok_or_else(|| outside("the bounds are outside: they hold"))?,
             );

@@ -21,7 +21,7 @@ mod tour;
 use std::path::PathBuf;
 use std::time::Duration;
 
-use crate::{Cache, Import, Result, Scene, Terrain};
+use crate::{Cache, Import, Result, Scene, Scenery, Terrain};
 
 /// An interactive window on a terrain. Start from the default, which shows the built-in sample, and set fields.
 ///
@@ -42,6 +42,8 @@ pub struct Viewer {
     pub cache: Cache,
     /// One that is open already, in the place of `inputs`.
     pub terrain: Option<Terrain>,
+    /// What is put on the first terrain. One that is opened later is bare.
+    pub scenery: Scenery,
     /// What is shown first. Its size is that of the window, before any scaling for the display.
     pub scene: Scene,
     /// The clock's minutes ahead of UTC. With `None`, it is the whole hours nearest to solar time.
@@ -67,6 +69,7 @@ impl Default for Viewer {
             import: Import::default(),
             cache: Cache::of_user(),
             terrain: None,
+            scenery: Scenery::default(),
             scene: Scene { width: 1280, height: 720, ..Scene::default() },
             utc_offset_minutes: None,
             adapter: None,

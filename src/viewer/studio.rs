@@ -13,8 +13,8 @@ use crate::overlay::Drape;
 use crate::render::Command;
 use crate::render::live::Inspection;
 use crate::{
-    Cache, Camera, Error, Gpu, Import, Legend, Observer, Overlay, Projection, Renderer, Result, Scene, Sun,
-    Terrain,
+    Cache, Camera, Error, Gpu, Import, Legend, Observer, Overlay, Projection, Renderer, Result, Scene,
+    Scenery, Sun, Terrain,
 };
 
 /// Of the clock, in each second of playing. The night goes by faster.
@@ -62,7 +62,9 @@ pub(super) struct Studio {
 }
 
 impl Studio {
-    pub fn new(Viewer { inputs, import, cache, terrain, scene, utc_offset_minutes, .. }: Viewer) -> Self {
+    pub fn new(
+        Viewer { inputs, import, cache, terrain, scenery, scene, utc_offset_minutes, .. }: Viewer,
+    ) -> Self {
         // The window is a perspective picture of 8 bits.
         let Scene { precision, part, is_transparent, layers, .. } = Scene::default();
         let camera = Camera { projection: Projection::Perspective, ..scene.camera };
@@ -84,7 +86,7 @@ impl Studio {
             memory: import.memory,
             offset_minutes: utc_offset_minutes,
         };
-        studio.start_opening(terrain, inputs, import, scene);
+        studio.start_opening(terrain, inputs, import, scenery, scene);
         studio
     }
 
@@ -92,7 +94,13 @@ impl Studio {
     pub fn open(&mut self, inputs: Vec<PathBuf>) {
         let camera = Camera { fov_deg: self.scene.camera.fov_deg, ..Camera::default() };
         let scene = Scene { camera, sun: Scene::default().sun, ..placeless(&self.scene) };
-        self.start_opening(None, inputs, Import { memory: self.memory, ..Import::default() }, scene);
+        self.start_opening(
+            None,
+            inputs,
+            Import { memory: self.memory, ..Import::default() },
+            Scenery::default(),
+            scene,
+        );
     }
 
     fn start_opening(
@@ -100,6 +108,7 @@ impl Studio {
         terrain: Option<Terrain>,
         inputs: Vec<PathBuf>,
         import: Import,
+        scenery: Scenery,
         scene: Scene,
     ) {
         let cache = self.cache.clone();
@@ -114,7 +123,8 @@ impl Studio {
                 Some(terrain) => terrain,
                 None if inputs.is_empty() => Terrain::sample()?.opened_from(&[], &import)?,
                 None => cache.open(&inputs, &import, on_progress)?,
-            };
+            }
+            .with(&scenery)?;
             terrain.sun_angles_deg(&scene.sun)?;
             scene.overlays().try_for_each(|overlay| fit(overlay, &terrain))?;
             Ok(Site { name, observer: Observer::new(&terrain), rig: Rig::new(&terrain, &scene)?, terrain })

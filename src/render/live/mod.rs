@@ -141,9 +141,9 @@ impl Live {
         let is_same_outlook = self.hits.as_ref().is_some_and(|hits| hits.outlook == outlook_of(scene));
         let size =
             if is_same_outlook && is_bearable { self.draft.size } else { self.governor.size_for(full) };
-        let is_draped = scene.overlays().next().is_some();
-        if (size, is_draped) != (self.draft.size, self.draft.is_draped) {
-            (self.draft, self.hits) = (Sheet::new(&gpu, size, size, 1, is_draped), None);
+        let has_marks = scene.overlays().next().is_some() || observer.terrain.origin.scenery.is_some();
+        if (size, has_marks) != (self.draft.size, self.draft.has_marks) {
+            (self.draft, self.hits) = (Sheet::new(&gpu, size, size, 1, has_marks), None);
         }
 
         let started = Instant::now();
@@ -201,10 +201,10 @@ impl Live {
             let band = Pace { band_pixels, ..self.renderer.pace }
                 .within(observer.terrain.pager.budget())
                 .band_of(size);
-            if (self.full.size, self.full.workspace.size, self.full.is_draped)
-                != (size, band, self.draft.is_draped)
+            if (self.full.size, self.full.workspace.size, self.full.has_marks)
+                != (size, band, self.draft.has_marks)
             {
-                self.full = Sheet::new(&gpu, size, band, u32::MAX, self.draft.is_draped);
+                self.full = Sheet::new(&gpu, size, band, u32::MAX, self.draft.has_marks);
             }
         }
 

@@ -10,18 +10,18 @@ use crate::render::workspace::Workspace;
 
 pub(super) struct Sheet {
     pub size: UVec2,
-    pub is_draped: bool,
+    pub has_marks: bool,
     pub texture: wgpu::TextureView,
     pub workspace: Workspace,
 }
 
 impl Sheet {
-    pub fn new(gpu: &Gpu, size: UVec2, band: UVec2, samples: u32, is_draped: bool) -> Self {
+    pub fn new(gpu: &Gpu, size: UVec2, band: UVec2, samples: u32, has_marks: bool) -> Self {
         let usage = wgpu::TextureUsages::COPY_DST | wgpu::TextureUsages::COPY_SRC;
         let texture = gpu.texture("sheet", extent(size), wgpu::TextureFormat::Rgba8Unorm, usage);
         let mut features = Features::default();
-        features.is_draped = is_draped;
-        Self { size, is_draped, texture, workspace: Workspace::new(gpu, band, samples, features) }
+        features.is_draped = has_marks;
+        Self { size, has_marks, texture, workspace: Workspace::new(gpu, band, samples, features) }
     }
 
     /// Takes the workspace's pixels as these rows.

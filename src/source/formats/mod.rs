@@ -17,7 +17,7 @@ mod xyz;
 use std::path::Path;
 
 pub(crate) use table::{SEPARATORS, fields_of};
-pub(crate) use text::number;
+pub(crate) use text::{number, read_text};
 
 use super::Import;
 use super::raster::{Fault, Outcome, Raster};

@@ -8,6 +8,7 @@ use glam::{DMat2, DMat3, DVec2, DVec3, I64Vec2, Vec3Swizzles};
 use rayon::prelude::*;
 
 use super::ground::Ground;
+use super::rays::Tracer;
 use super::schedule::{Period, unix_s};
 use super::sweep::Sweep;
 use crate::geo::{Grid, Track, cell_size_m, local_axes, refracted};
@@ -114,6 +115,7 @@ impl<'a> Horizons<'a> {
     pub fn new(
         site: &Site,
         ground: &'a Ground,
+        mut tracer: Option<&mut Tracer<'_>>,
         samples: Rect,
         (passages, place_deg): (&[Passage], DVec2),
         on_share: &mut dyn FnMut(f64),
@@ -123,14 +125,15 @@ impl<'a> Horizons<'a> {
         let night = lowest - REFRACTION_RAD - radius_rad;
         let sky = Sky { grid: ground.grid(), to_metres: sweep.basis.inverse(), place_deg, radius_rad, night };
         let compass = sky.compass(sweep.block, passages);
-        let sines_of = |&(azimuth_deg, floor): &(f64, f64)| -> Result<_> {
+        let sines_of = |_, slopes: Vec<f32>| {
             let sine =
                 |slope: &f32| tally::nearest(SINE_GRAINS * slope / (1.0 + slope * slope).sqrt()) as i16;
-            Ok(sweep.slopes(azimuth_deg, floor.max(lowest))?.iter().map(sine).collect())
+            slopes.iter().map(sine).collect()
         };
-        let (directions, mut sines) = (Vec::from_iter(compass.directions()), Vec::new());
+        let directions = compass.directions().map(|(azimuth_deg, floor)| (azimuth_deg, floor.max(lowest)));
+        let (directions, mut sines) = (Vec::from_iter(directions), Vec::new());
         for some in directions.chunks(16 * rayon::current_num_threads()) {
-            sines.extend(some.par_iter().with_max_len(1).map(sines_of).collect::<Result<Vec<_>>>()?);
+            sines.extend(sweep.each(some, tracer.as_deref_mut(), sines_of)?);
             on_share(sines.len() as f64 / directions.len() as f64);
         }
         Ok(Self { samples, sky, compass, sines })

@@ -10,8 +10,10 @@ mod line;
 mod near;
 
 use glam::{DMat2, DVec2, I64Vec2};
+use rayon::prelude::*;
 
 use super::ground::Ground;
+use super::rays::Tracer;
 use crate::geo::bearing;
 use crate::source::{Field, Rect};
 use crate::{North, Result};
@@ -62,8 +64,32 @@ impl<'a> Sweep<'a> {
         self.basis.inverse() * self.ground.grid().basis(point, north)
     }
 
+    /// What `take` makes of the azimuth and the `slopes` of each of `directions`, which are azimuths and floors.
+    /// Objects are finer than any line, so where there are any, `tracer` finds the slopes instead.
+    pub fn each<T: Send>(
+        &self,
+        directions: &[(f64, f64)],
+        tracer: Option<&mut Tracer<'_>>,
+        take: impl Fn(f64, Vec<f32>) -> T + Sync,
+    ) -> Result<Vec<T>> {
+        let Some(tracer) = tracer else {
+            let swept =
+                |&(azimuth_deg, floor): &(f64, f64)| Ok(take(azimuth_deg, self.slopes(azimuth_deg, floor)?));
+            return directions.par_iter().with_max_len(1).map(swept).collect();
+        };
+        let wanted: Vec<_> =
+            self.heights.cut(self.samples).values.iter().map(|height| !height.is_nan()).collect();
+        let traced = |&(azimuth_deg, floor): &(f64, f64)| {
+            Ok(take(
+                azimuth_deg,
+                tracer.horizon_slopes(self.samples, &wanted, self.basis * bearing(azimuth_deg), floor)?,
+            ))
+        };
+        directions.iter().map(traced).collect()
+    }
+
     /// The slope of each sample's horizon, or `floor` if that is more. A high floor spares far ground.
-    pub fn slopes(&self, azimuth_deg: f64, floor: f64) -> Result<Vec<f32>> {
+    fn slopes(&self, azimuth_deg: f64, floor: f64) -> Result<Vec<f32>> {
         let course =
             Course::new(self.block.first, self.basis * bearing(azimuth_deg), self.ground.grid().bend_per_m());
         let mut slopes = self.far_slopes(&course, floor)?;

@@ -1,0 +1,117 @@
+//! Where a land cover is wooded.
+
+use std::sync::Arc;
+
+use glam::{DAffine2, DVec2, I64Vec2, Vec4};
+
+use super::classes::{Class, Kind};
+use super::drape::Layer;
+use super::mips::Mips;
+use super::{Content, Overlay, Raster, classes_of, listed};
+use crate::geo::{Area, Grid};
+use crate::palette::encoded;
+use crate::source::{Bands, Image, Rect, Rgba};
+use crate::{Error, Legend, Result};
+
+/// An area is searched for woods in this many texels a side...
+const SEARCH_SIDE: usize = 16;
+/// ...each of this many pixels at most. Over more, a lone pixel would round away.
+const SEARCH_PIXELS: f64 = 4.0;
+
+/// An overlay whose opacity is the share that is wooded, and whose red is the share under conifers.
+pub(crate) struct WoodMap {
+    layer: Layer,
+    grid: Grid,
+}
+
+fn color_of(conifer_share: Option<f32>) -> Rgba {
+    conifer_share.map_or_else(Rgba::default, |share| encoded(Vec4::new(share, 0.0, 0.0, 1.0)))
+}
+
+impl WoodMap {
+    /// With no `classes`, those are wooded that a built-in legend or their names say are.
+    pub fn new(cover: &Overlay, classes: &[i64], grid: &Grid) -> Result<Self> {
+        let (classes, path) = (classes.to_vec(), cover.path());
+        let is_listed = !classes.is_empty();
+        let share_of = move |class: Option<f32>, known: Option<f32>| match is_listed {
+            true => class.filter(|&class| classes.contains(&(class as i64))).map(|_| known.unwrap_or(0.5)),
+            false => known,
+        };
+        let layer = match &cover.content {
+            Content::Shapes(cover) => {
+                let share = |class: &Class| {
+                    share_of(
+                        class.number,
+                        if let Kind::Wood(share) = class.kind { Some(share) } else { None },
+                    )
+                };
+                if cover.features.all.iter().all(|feature| share(&feature.facts).is_none()) {
+                    let cause =
+                        "none of its shapes is wooded: give them the class forest, or give --wooded-classes";
+                    return Err(Error::read(path, cause));
+                }
+                Layer::Shapes(cover.on(grid, |class| color_of(share(class)))?)
+            }
+            Content::Raster(_) => {
+                let image = Image::open(path)?;
+                if matches!(image.bands, Bands::Colors) {
+                    return Err(Error::read(
+                        path,
+                        "it holds colours, and woods need one band of class numbers",
+                    ));
+                }
+                let found = classes_of(&image)?;
+                let legend =
+                    cover.legend.clone().filter(Legend::is_built_in).or_else(|| Legend::knowing(&found));
+                if legend.is_none() && !is_listed {
+                    let cause = format!(
+                        "which of its classes ({}) are wooded? Give --wooded-classes",
+                        listed(&found)
+                    );
+                    return Err(Error::read(path, cause));
+                }
+                let tint = move |class| {
+                    color_of(share_of(
+                        Some(class),
+                        legend.as_ref().and_then(|legend| legend.conifer_share(class)),
+                    ))
+                };
+                Layer::of_raster(
+                    Arc::new(Raster { mips: Mips::new(image, Box::new(tint)), has_classes: true }),
+                    grid,
+                )?
+            }
+        };
+        Ok(Self { layer, grid: grid.clone() })
+    }
+
+    /// Whether its edges are exact, so that a cell which is partly wooded has a road or a shore in it.
+    pub fn is_exact(&self) -> bool {
+        matches!(self.layer, Layer::Shapes(_))
+    }
+
+    /// For each of the cells of a lattice that are `step` apart: the share that is wooded, and that of conifers in it.
+    pub fn shares(&self, cells: Rect, step: DVec2) -> Result<Vec<[f32; 2]>> {
+        self.shares_from(DVec2::ZERO, cells, step)
+    }
+
+    fn shares_from(&self, origin: DVec2, cells: Rect, step: DVec2) -> Result<Vec<[f32; 2]>> {
+        let mut texels = vec![Vec4::ZERO; cells.len()];
+        let to_point = DAffine2::from_scale_angle_translation(step, 0.0, origin + step / 2.0);
+        self.layer.lay(&self.grid, cells, to_point, &mut texels)?;
+        Ok(texels.into_iter().map(|texel| [texel.w, texel.x / texel.w.max(1e-9)]).collect())
+    }
+
+    /// It may say so of a large area that has none.
+    pub fn has_woods_in(&self, area @ (least, most): Area) -> Result<bool> {
+        let step = (most - least) / SEARCH_SIDE as f64;
+        Ok(match &self.layer {
+            Layer::Shapes(pieces) => pieces.has_color_in(area),
+            Layer::Raster(_, fitting) if step.max_element() * fitting.pixels_per_cell > SEARCH_PIXELS => true,
+            Layer::Raster(..) => {
+                let cells = Rect::square(I64Vec2::ZERO, SEARCH_SIDE).grown(1);
+                self.shares_from(least, cells, step)?.iter().any(|&[wooded, _]| wooded > 0.0)
+            }
+        })
+    }
+}

@@ -1,0 +1,220 @@
+//! Buildings from a file, onto the ground.
+
+use std::path::Path;
+
+use glam::{DAffine2, DVec2, I64Vec2, Vec3};
+
+use super::CRS_REMEDY;
+use super::objects::Plot;
+use crate::crew::side_by_side;
+use crate::geo::cell_of;
+use crate::palette::{linear, parse_color};
+use crate::pyramid::{Pyramid, TileKey, height_between};
+use crate::shapes::{Features, Polygon, Tags, Tally};
+use crate::source::{hash, number};
+use crate::{Error, Result};
+
+const MOST_HEIGHT_M: f64 = 1000.0;
+const LEVEL_M: f64 = 3.0;
+/// A roof is at least this far over the highest ground under it.
+const HEADROOM_M: f32 = 1.0;
+/// The ground under a building is looked at in at most this many samples a side.
+const MOST_SAMPLES: f64 = 64.0;
+const BUILDINGS: [&str; 2] = ["building", "buildings"];
+
+const HEIGHT_NAMES: [&str; 9] = [
+    "height",
+    "buildingheight",
+    "measuredheight",
+    "renderheight",
+    "heightroof",
+    "estheight",
+    "h",
+    "höhe",
+    "hoehe",
+];
+const LEVEL_NAMES: [&str; 9] = [
+    "buildinglevels",
+    "levels",
+    "numfloors",
+    "floors",
+    "storeys",
+    "stories",
+    "numstories",
+    "numlevels",
+    "geschosse",
+];
+const LOW_KINDS: [&str; 9] =
+    ["garage", "garages", "shed", "hut", "carport", "roof", "cabin", "greenhouse", "bungalow"];
+/// Tiles, old and new, and slate.
+const HOUSE_ROOFS: [[f32; 3]; 4] =
+    [[0.3, 0.11, 0.065], [0.23, 0.1, 0.07], [0.34, 0.16, 0.09], [0.11, 0.11, 0.12]];
+const LARGE_ROOF: [f32; 3] = [0.22, 0.22, 0.21];
+
+pub(crate) struct Building {
+    /// Oriented.
+    pub footprint: Polygon,
+    pub lowest_m: f32,
+    pub roof_m: f32,
+    pub roof_albedo: Vec3,
+    /// From 0 for ochre walls to 1 for white ones.
+    pub tone: f32,
+}
+
+struct Facts {
+    height_m: Result<f64, Guess>,
+    roof_albedo: Option<Vec3>,
+    is_building: bool,
+}
+
+/// A height that was not given, or that OpenStreetMap's contributors wrote as no tool reads it.
+#[derive(Clone, Copy)]
+struct Guess {
+    height_m: f64,
+    is_unreadable: bool,
+}
+
+fn stated_height_m(tags: &Tags) -> Result<Option<f64>, String> {
+    let levels = |names: &[&str]| {
+        let Some(text) = tags.text(names) else { return Ok(0.0) };
+        let levels = number(text.as_bytes()).filter(|levels| levels.is_nan() || *levels >= 0.0);
+        levels
+            .map(|levels| levels.max(0.0))
+            .ok_or_else(|| format!("its levels: {text:.40?} is not a number of them"))
+    };
+    let height_m = match tags.length_m(&HEIGHT_NAMES, 1.0)? {
+        Some(height_m) => height_m,
+        None => match levels(&LEVEL_NAMES)? {
+            0.0 => return Ok(None),
+            under_roof => LEVEL_M * (under_roof + levels(&["rooflevels"])?),
+        },
+    };
+    if height_m > MOST_HEIGHT_M {
+        return Err(format!("its height of {height_m} m is over {MOST_HEIGHT_M} m: is it an elevation?"));
+    }
+    Ok(Some(height_m))
+}
+
+fn facts_of(tags: &Tags) -> Result<Facts, String> {
+    let kind = tags.text(&["building", "buildingpart"]);
+    let levels = if kind.is_some_and(|kind| LOW_KINDS.contains(&kind)) { 1.0 } else { 2.0 };
+    let guess = |is_unreadable| Guess { height_m: levels * LEVEL_M, is_unreadable };
+    let height_m = match stated_height_m(tags) {
+        Ok(stated_m) => stated_m.ok_or(guess(false)),
+        Err(_) if tags.find(&["id", "osmid", "osmwayid"]).is_some() && kind.is_some() => Err(guess(true)),
+        Err(fault) => return Err(fault),
+    };
+    let color = tags.text(&["roofcolour", "roofcolor", "color", "colour"]).and_then(parse_color);
+    // A whole export of OpenStreetMap has its fields and parks as polygons too.
+    let is_land = kind.is_none()
+        && height_m.is_err()
+        && tags.find(&["landuse", "natural", "leisure", "highway", "boundary", "amenity"]).is_some();
+    Ok(Facts {
+        height_m,
+        roof_albedo: color.map(|color| 0.5 * linear(color).truncate()),
+        is_building: kind != Some("no") && !is_land,
+    })
+}
+
+/// The lowest and the highest ground under a footprint, if there is any.
+fn ground_under(footprint: &Polygon, ground: &Pyramid) -> Result<Option<[f32; 2]>> {
+    let bounds = footprint.bounds();
+    let level = ((bounds.1 - bounds.0).max_element() / MOST_SAMPLES)
+        .log2()
+        .ceil()
+        .clamp(0.0, ground.top_level().into()) as i32;
+    let Some(samples) = ground.samples_under(level, bounds) else { return Ok(None) };
+    let (field, footprint) = (
+        ground.read(level, samples)?,
+        footprint.transformed(DAffine2::from_scale(DVec2::splat(0.5f64.powi(level)))),
+    );
+    let mut heights = Vec::new();
+    footprint.fill(samples, |run| heights.extend(&field.values[run]));
+    for [from, to] in footprint.edges() {
+        let steps = (2.0 * from.distance(to)).ceil().clamp(1.0, 4.0 * MOST_SAMPLES);
+        heights.extend(
+            (0..steps as u32).map(|step| height_between(&field, from.lerp(to, f64::from(step) / steps))),
+        );
+    }
+    let extremes = [f32::min, f32::max].map(|pick| heights.iter().copied().fold(f32::NAN, pick));
+    Ok((!extremes[0].is_nan()).then_some(extremes))
+}
+
+pub(super) fn read(path: &Path, plot: &mut Plot<'_>) -> Result<Vec<Building>> {
+    let (mut features, ground) = (Features::read(path, facts_of)?, plot.ground);
+    features.all.retain(|feature| feature.facts.is_building);
+    // Some tools write a footprint as a closed line, and others as that and a polygon too.
+    if features.all.iter().all(|feature| feature.polygons.is_empty()) {
+        for feature in &mut features.all {
+            let rings = feature.lines.iter().filter(|line| line.len() > 3 && line.first() == line.last());
+            feature.polygons = rings.map(|ring| Polygon::new(vec![ring.clone()])).collect();
+        }
+    }
+    if features.all.iter().all(|feature| feature.polygons.is_empty()) {
+        return Err(Error::read(path, "it has no footprint: each building must be a polygon"));
+    }
+    let placer = features.placer(ground.grid(), plot.crs.as_ref());
+    let mut footprints = Vec::new();
+    for (index, feature) in features.all.iter().enumerate() {
+        let placed = feature.polygons.iter().filter_map(|polygon| placer.polygon(polygon));
+        footprints.extend(
+            placed
+                .filter(|polygon| placer.touches(polygon.bounds()))
+                .map(|polygon| (index, polygon.oriented())),
+        );
+    }
+    // So each tile of the ground is read once.
+    footprints.sort_by_cached_key(|(_, footprint)| {
+        TileKey::over(0, cell_of(footprint.rings[0][0])).index.to_array()
+    });
+    let grounds = side_by_side(&footprints, |(_, footprint)| ground_under(footprint, ground))?;
+
+    let (mut buildings, mut stands) = (Vec::new(), vec![false; features.all.len()]);
+    for ((index, footprint), extremes) in footprints.into_iter().zip(grounds) {
+        let (Some([lowest_m, highest_m]), feature) = (extremes, &features.all[index]) else { continue };
+        let height_m = feature.facts.height_m.unwrap_or_else(|guess| guess.height_m) as f32;
+        let corner = feature.polygons[0].rings[0][0];
+        let random = hash(0, I64Vec2::new(corner.x.to_bits() as i64, corner.y.to_bits() as i64));
+        let is_house =
+            height_m < 13.0 && footprint.size() * ground.grid().central_cell_m().element_product() < 500.0;
+        let usual = Vec3::from(if is_house { HOUSE_ROOFS[random as usize % 4] } else { LARGE_ROOF });
+        stands[index] = true;
+        buildings.push(Building {
+            roof_m: (lowest_m + height_m).max(highest_m + HEADROOM_M.min(height_m)),
+            roof_albedo: feature
+                .facts
+                .roof_albedo
+                .unwrap_or(usual * (0.85 + 0.3 * f32::from((random >> 8) as u8) / 255.0)),
+            tone: f32::from((random >> 16) as u8) / 255.0,
+            footprint,
+            lowest_m,
+        });
+    }
+    if buildings.is_empty() {
+        return Err(placer.missing(path, "buildings", CRS_REMEDY));
+    }
+    let [mut outside, mut shapeless, mut unmeasured, mut unreadable]: [Tally; 4] = Default::default();
+    for (feature, stands) in features.all.iter().zip(stands) {
+        match feature.facts.height_m {
+            _ if feature.polygons.is_empty() => shapeless.add(feature.number),
+            _ if !stands => outside.add(feature.number),
+            Err(Guess { is_unreadable: true, .. }) => unreadable.add(feature.number),
+            Err(_) => unmeasured.add(feature.number),
+            Ok(_) => {}
+        }
+    }
+    plot.tell(
+        path,
+        [
+            outside.tell(BUILDINGS, "outside the terrain", "feature"),
+            shapeless.tell(BUILDINGS, "with no polygon, left out", "feature"),
+            unmeasured.tell(BUILDINGS, "with no height or levels, taken as 6 m, or 3 m for sheds", "feature"),
+            unreadable.tell(
+                BUILDINGS,
+                "whose height or levels cannot be read, taken as 6 m, or 3 m for sheds",
+                "feature",
+            ),
+        ],
+    );
+    Ok(buildings)
+}

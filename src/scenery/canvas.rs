@@ -1,0 +1,249 @@
+//! Draws objects on the cells of one tile, from above.
+
+use glam::{DAffine2, DVec2, I64Vec2, Mat2, Vec2, Vec3, Vec4};
+
+use super::crown::Crown;
+use super::{Building, Tree, walls};
+use crate::geo::{Area, Grid, North, cell_of, cell_size_m};
+use crate::pyramid::{Columns, MOST_LEAF_AREA, Patch, TILE_SIDE, Tile, TileKey, WALL_REACH, Wall};
+use crate::source::{Rect, hash};
+
+/// What is this near hides some of a point's sky.
+pub(super) const AROUND_M: f64 = 4.0;
+const MOST_MARGIN: f64 = 32.0;
+/// In cells: the least radius of a crown that is drawn as itself, and the least size of a footprint.
+const LEAST_RADIUS: f32 = 0.7;
+const LEAST_FOOTPRINT: f64 = 1.5;
+/// Of a tree's height: where its canopy is seen to be.
+const CANOPY: f32 = 0.7;
+
+#[derive(Clone, Copy, Default)]
+enum Column {
+    #[default]
+    Empty,
+    Foliage {
+        bottom_m: f32,
+        has_stem: bool,
+    },
+    Solid {
+        roof_m: f32,
+        wall: Wall,
+        tone: f32,
+    },
+}
+
+#[derive(Clone, Copy, Default)]
+struct Cell {
+    column: Column,
+    /// Over the ground.
+    top_m: f32,
+    albedo: Vec3,
+}
+
+/// Objects that are too small for a cell, merged.
+#[derive(Clone, Copy, Default)]
+struct Canopy {
+    /// Their areas, in cells.
+    area: f32,
+    /// Their albedos and heights, each times its area.
+    sums: Vec4,
+}
+
+pub(super) struct Canvas {
+    /// The tile's cells and a margin, counted on its level.
+    rect: Rect,
+    margin: usize,
+    /// From the objects' points to cells, whose centres are at whole numbers.
+    to_cells: DAffine2,
+    to_metres: Mat2,
+    cell_m: Vec2,
+    block_m: Option<f32>,
+    cells: Vec<Cell>,
+    canopies: Vec<Canopy>,
+}
+
+impl Canvas {
+    /// The objects' first point is at `origin` on the grid.
+    pub fn new(grid: &Grid, key: TileKey, origin: DVec2) -> Self {
+        let basis = grid.basis(key.area().0.midpoint(key.area().1), North::True) / key.scale();
+        // Not the tile's own, so that neighbours agree on it.
+        let margin = 2
+            * (AROUND_M / 2.0 / (grid.central_cell_m().max_element() * key.scale()))
+                .round()
+                .clamp(1.0, MOST_MARGIN / 2.0) as usize;
+        let (rect, shrink) = (key.samples().grown(margin as i64), DVec2::splat(key.scale().recip()));
+        Self {
+            to_cells: DAffine2::from_scale_angle_translation(shrink, 0.0, origin * shrink - 0.5),
+            to_metres: basis.inverse().as_mat2(),
+            cell_m: cell_size_m(basis).as_vec2(),
+            block_m: grid.block_m.map(|block_m| block_m as f32),
+            cells: vec![Cell::default(); rect.len()],
+            canopies: Vec::new(),
+            rect,
+            margin,
+        }
+    }
+
+    /// In the objects' points.
+    pub fn area(&self) -> Area {
+        let [least, most] = [self.rect.first, self.rect.end]
+            .map(|cell| self.to_cells.inverse().transform_point2(cell.as_dvec2() - 0.5));
+        (least, most)
+    }
+
+    fn merge(&mut self, point: DVec2, area: f32, albedo: Vec3, height_m: f32) {
+        let cell = cell_of(self.to_cells.transform_point2(point) + 0.5);
+        if (cell.cmpge(self.rect.first) & cell.cmplt(self.rect.end)).all() {
+            self.canopies.resize(self.rect.len(), Canopy::default());
+            let canopy = &mut self.canopies[self.rect.index(cell)];
+            (canopy.area, canopy.sums) = (canopy.area + area, canopy.sums + area * albedo.extend(height_m));
+        }
+    }
+
+    /// `count` is how many like it it stands for.
+    pub fn plant(&mut self, tree: &Tree, count: f32) {
+        let (cell_m2, albedo) = (self.cell_m.element_product(), tree.albedo());
+        if count != 1.0 || tree.crown_m / 2.0 < LEAST_RADIUS * cell_m2.sqrt() {
+            let area = count * std::f32::consts::FRAC_PI_4 * tree.crown_m * tree.crown_m / cell_m2;
+            return self.merge(tree.point, area, albedo, CANOPY * tree.height_m);
+        }
+        let (crown, stem) = (Crown::of(tree), self.to_cells.transform_point2(tree.point));
+        let reach = (crown.radius_m / self.cell_m).as_dvec2();
+        let Some(cells) =
+            (Rect { first: cell_of(stem - reach) + 1, end: cell_of(stem + reach) + 1 }).overlap(self.rect)
+        else {
+            return;
+        };
+        // A stem much thinner than its cell is left out.
+        let shows_stem = self.block_m.is_some() || self.cell_m.max_element() < 2.0 * tree.dbh_m;
+        let (stem_cell, to_shares) = (cell_of(stem + 0.5), self.to_metres / crown.radius_m);
+        let (stem_share, leaf_m) = (tree.dbh_m / 2.0 / crown.radius_m, (0.03 * tree.height_m).min(0.5));
+        for at in cells.points() {
+            let way = to_shares * (at.as_dvec2() - stem).as_vec2();
+            let Some([bottom_m, top_m]) = crown.span_m(way) else { continue };
+            let ragged_m = leaf_m * f32::from(hash(1, at) as u8) / 255.0;
+            let (top_m, mut bottom_m) =
+                (top_m - ragged_m, (bottom_m + ragged_m).min(top_m - ragged_m - leaf_m));
+            let mut has_stem =
+                shows_stem && (at == stem_cell || way.length_squared() < stem_share * stem_share);
+            let cell = &mut self.cells[self.rect.index(at)];
+            if let Column::Foliage { bottom_m: lower_m, has_stem: had_stem } = cell.column {
+                (bottom_m, has_stem) = (bottom_m.min(lower_m), has_stem || had_stem);
+            }
+            cell.column = Column::Foliage { bottom_m, has_stem };
+            if top_m > cell.top_m {
+                (cell.top_m, cell.albedo) = (top_m, albedo);
+            }
+        }
+    }
+
+    /// After all trees, and from the lowest roof up.
+    pub fn build(&mut self, building @ &Building { roof_m, roof_albedo: albedo, tone, .. }: &Building) {
+        let (footprint, top_m) = (building.footprint.transformed(self.to_cells), roof_m - building.lowest_m);
+        if footprint.size() < LEAST_FOOTPRINT {
+            let (least, most) = building.footprint.bounds();
+            // Seen from the side, a house covers less ground than a tree of its width.
+            return self.merge(
+                least.midpoint(most),
+                0.6 * footprint.size() as f32,
+                albedo.midpoint(Vec3::splat(0.3)),
+                top_m,
+            );
+        }
+        walls::cut(&footprint, self.rect, |index, wall, is_inside| {
+            let (cell, whole) = (&mut self.cells[index], |wall| Wall { offset: WALL_REACH, ..wall });
+            let wall = match &mut cell.column {
+                _ if self.block_m.is_some() => is_inside.then(|| whole(wall)),
+                // Where it meets a lower building, cutting the cell would leave a slit between them.
+                Column::Solid { wall: lower, .. }
+                    if lower.offset >= WALL_REACH || lower.outward.dot(wall.outward) < 0.7 =>
+                {
+                    *lower = whole(*lower);
+                    is_inside.then(|| whole(wall))
+                }
+                _ => Some(wall),
+            };
+            if let Some(wall) = wall {
+                *cell = Cell { column: Column::Solid { roof_m, wall, tone }, top_m, albedo };
+            }
+        });
+    }
+
+    /// `None` if nothing is on the tile or near it.
+    pub fn columns(mut self, ground: &Tile) -> Option<Columns> {
+        let mut grades = vec![0.0; self.canopies.len()];
+        for ((cell, canopy), grade) in self.cells.iter_mut().zip(&self.canopies).zip(&mut grades) {
+            if canopy.area > 0.0 && matches!(cell.column, Column::Empty) {
+                let mean = canopy.sums / canopy.area;
+                let top_m = (mean.w * canopy.area.min(1.0)).max(0.05);
+                *cell = Cell {
+                    column: Column::Foliage { bottom_m: 0.0, has_stem: false },
+                    top_m,
+                    albedo: mean.truncate(),
+                };
+                *grade = (canopy.area / MOST_LEAF_AREA).sqrt().max(1.0 / 63.0);
+            }
+        }
+        if self.cells.iter().all(|cell| matches!(cell.column, Column::Empty)) {
+            return None;
+        }
+        let around_m =
+            blurred(self.cells.iter().map(|cell| cell.top_m).collect(), self.rect.size().x, self.margin / 2);
+        let snapped =
+            |metres: f32| self.block_m.map_or(metres, |block_m| (metres / block_m).round() * block_m);
+        let mut columns =
+            Columns { shapes: vec![0; TILE_SIDE * TILE_SIDE], looks: vec![0; TILE_SIDE * TILE_SIDE] };
+        for (own, at) in Rect::square(I64Vec2::ZERO, TILE_SIDE - 1)
+            .points()
+            .map(|at| (at.y as usize * TILE_SIDE + at.x as usize, at))
+        {
+            let index = self.rect.index(self.rect.first + self.margin as i64 + at);
+            let (Cell { column, top_m, albedo }, mut grade) =
+                (self.cells[index], grades.get(index).copied().unwrap_or(0.0));
+            columns.shapes[own] = match column {
+                Column::Empty => 0,
+                Column::Foliage { bottom_m, has_stem } => {
+                    // A crown is a block thick at least, and a merged one keeps its colour where it is lower than one.
+                    let top_m = if grade > 0.0 { snapped(top_m).max(0.05) } else { snapped(top_m) };
+                    Columns::foliage(
+                        top_m,
+                        snapped(bottom_m).min(top_m - self.block_m.unwrap_or(0.0)),
+                        has_stem,
+                    )
+                }
+                Column::Solid { roof_m, wall, tone } => {
+                    grade = tone;
+                    let steps = if ground.is_of_blocks { [0; 4] } else { [0, 1, TILE_SIDE, TILE_SIDE + 1] };
+                    Columns::solid(snapped(roof_m), Patch(steps.map(|step| ground.samples[own + step])), wall)
+                }
+            };
+            columns.looks[own] =
+                Columns::look(albedo, grade, around_m[at.y as usize * TILE_SIDE + at.x as usize]);
+        }
+        Some(columns)
+    }
+}
+
+/// A square of values under a tent, less a margin of twice `radius`.
+fn blurred(mut values: Vec<f32>, side: usize, radius: usize) -> Vec<f32> {
+    // Each pass averages down the columns, and every second one turns the result on its side.
+    let mut size = [side; 2];
+    for pass in 0..4 {
+        let ([columns, rows], width) = (size, 2 * radius + 1);
+        let (mut sums, mut means) = (vec![0.0; columns], Vec::with_capacity(values.len()));
+        for (row, entering) in values.chunks(columns).enumerate() {
+            sums.iter_mut().zip(entering).for_each(|(sum, value)| *sum += value);
+            if let Some(first) = (row + 1).checked_sub(width) {
+                means.extend(sums.iter().map(|sum| sum / width as f32));
+                sums.iter_mut().zip(&values[first * columns..]).for_each(|(sum, value)| *sum -= value);
+            }
+        }
+        (values, size) = (means, [columns, rows + 1 - width]);
+        if pass % 2 == 1 {
+            values =
+                (0..columns).flat_map(|column| values[column..].iter().step_by(columns).copied()).collect();
+            size.reverse();
+        }
+    }
+    values
+}

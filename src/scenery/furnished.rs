@@ -1,0 +1,103 @@
+//! A pyramid with objects on its ground, and finer levels wherever there are any.
+
+use std::sync::Arc;
+
+use glam::{DVec2, I64Vec2};
+
+use super::Objects;
+use super::canvas::{AROUND_M, Canvas};
+use crate::Result;
+use crate::geo::widened;
+use crate::pyramid::{
+    FINEST_LEVEL, Maker, Pyramid, Recent, Standing, Summary, TILE_SIDE, Tile, TileKey, height_between,
+};
+use crate::source::Field;
+
+/// No level has smaller cells.
+const LEAST_CELL_M: f64 = 0.05;
+const MOST_SUMMARIES: usize = 1 << 16;
+
+struct Furnished {
+    ground: Arc<Pyramid>,
+    objects: Arc<Objects>,
+    /// Where the objects' first point is on the ground's grid.
+    origin: DVec2,
+    summaries: Recent<Option<Summary>>,
+}
+
+pub(crate) fn furnished(ground: Arc<Pyramid>, objects: Arc<Objects>, origin: I64Vec2) -> Pyramid {
+    let grid = ground.grid();
+    let finest_level = (LEAST_CELL_M / grid.central_cell_m().max_element()).log2().ceil() as i32;
+    let standing = Standing {
+        finest_level: if grid.block_m.is_some() { 0 } else { finest_level.clamp(FINEST_LEVEL, 0) },
+        tallest_m: objects.tallest_m() + rounding_m(&ground),
+    };
+    let maker = Furnished {
+        ground: ground.clone(),
+        objects,
+        origin: origin.as_dvec2(),
+        summaries: Recent::new(MOST_SUMMARIES),
+    };
+    Pyramid::derived(ground.clone(), ground.layout().clone(), Box::new(maker), Some(standing))
+}
+
+/// How much higher a column may come out than its object.
+fn rounding_m(ground: &Pyramid) -> f32 {
+    0.1 + ground.grid().block_m.unwrap_or(0.0) as f32
+}
+
+impl Furnished {
+    /// Under level 0, the very surface of level 0.
+    fn ground_tile(&self, key: TileKey) -> Result<Option<Arc<Tile>>> {
+        let Some(tile) = self.ground.tile(key.ground())? else { return Ok(None) };
+        if key.level >= 0 {
+            return Ok(Some(tile));
+        }
+        let (field, scale) =
+            (Field { rect: key.ground().samples(), values: tile.samples.clone() }, key.scale());
+        let mut samples = Vec::with_capacity(TILE_SIDE * TILE_SIDE);
+        key.samples().points().for_each(|at| samples.push(height_between(&field, at.as_dvec2() * scale)));
+        Ok(Some(Arc::new(Tile::new(samples))))
+    }
+}
+
+impl Maker for Furnished {
+    fn summary(&self, key: TileKey) -> Result<Option<Summary>> {
+        self.summaries.get_or_make(key, || {
+            let (least, most) = key.area();
+            let own = match key.level {
+                0.. => self.ground.summary(key)?,
+                // It must not reach into the next tile of level 0.
+                _ => {
+                    self.ground.summary(key.ground())?.and(self.ground.summary_over(0, (least, most - 1e-3))?)
+                }
+            };
+            let Some(mut summary) = own else { return Ok(None) };
+            let margin = AROUND_M / self.ground.grid().cell_m_at(least) + key.scale();
+            if let Some(tallest_m) =
+                self.objects.tallest_in(widened((least - self.origin, most - self.origin), margin))?
+            {
+                summary.bounds.high_m += tallest_m + rounding_m(&self.ground);
+                summary.has_objects = true;
+            }
+            Ok(Some(summary))
+        })
+    }
+
+    fn tile(&self, key: TileKey) -> Result<Option<Arc<Tile>>> {
+        let Some((summary, ground)) = self.summary(key)?.zip(self.ground_tile(key)?) else { return Ok(None) };
+        if !summary.has_objects {
+            return Ok(Some(ground));
+        }
+        let mut canvas = Canvas::new(self.ground.grid(), key, self.origin);
+        let area = canvas.area();
+        self.objects.trees_in(self.objects.with_overhang(area), key.scale(), &mut |tree, count| {
+            canvas.plant(&tree, count)
+        })?;
+        self.objects.buildings_in(area).for_each(|building| canvas.build(building));
+        Ok(Some(match canvas.columns(&ground) {
+            None => ground,
+            columns => Arc::new(Tile { columns, ..Arc::unwrap_or_clone(ground) }),
+        }))
+    }
+}

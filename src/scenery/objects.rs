@@ -1,0 +1,143 @@
+//! All the trees and buildings on one grid, by where they are.
+
+use std::path::Path;
+
+use glam::DVec2;
+
+use super::crown::OVERHANG;
+use super::scatter::{Growth, Stand, Take, Woods};
+use super::tree::Sizes;
+use super::{Building, Scenery, Tree, buildings, stands, tree_list};
+use crate::geo::{Area, Crs, Grid, widened};
+use crate::overlay::WoodMap;
+use crate::pyramid::Pyramid;
+use crate::shapes::{Index, crs_named};
+use crate::{Error, Result};
+
+pub(crate) struct Objects {
+    trees: Index<Tree>,
+    stands: Index<Stand>,
+    woods: Option<Woods>,
+    buildings: Index<Building>,
+    grid: Grid,
+    /// Of any tree, and of any building over the lowest ground under it.
+    tallest_m: [f32; 2],
+    /// No crown reaches farther from its stem.
+    reach_m: f64,
+}
+
+/// What the readers of files share.
+pub(super) struct Plot<'a> {
+    pub ground: &'a Pyramid,
+    /// Of files that name none.
+    pub crs: Option<Crs>,
+    notices: Vec<String>,
+}
+
+impl Plot<'_> {
+    pub fn tell(&mut self, path: &Path, notices: impl IntoIterator<Item = Option<String>>) {
+        self.notices
+            .extend(notices.into_iter().flatten().map(|notice| format!("{}: {notice}", path.display())));
+    }
+}
+
+fn woods_of(scenery: &Scenery, grid: &Grid) -> Result<Option<Woods>> {
+    let Some(stems_per_ha) = scenery.woods_per_ha else { return Ok(None) };
+    let cover = scenery
+        .land_cover
+        .as_ref()
+        .ok_or_else(|| Error::Invalid("woods need a land cover to grow on".to_owned()))?;
+    let sizes = Sizes { height_m: Some(scenery.woods_height_m), ..Sizes::default() };
+    Ok(Some(Woods {
+        map: WoodMap::new(cover, &scenery.wooded_classes, grid)?,
+        growth: Growth::new(grid.central_cell_m(), stems_per_ha, sizes, scenery.seed.rotate_left(40)),
+    }))
+}
+
+impl Objects {
+    /// Also returns what had to be assumed or left out.
+    pub fn new(scenery: &Scenery, ground: &Pyramid) -> Result<(Self, Vec<String>)> {
+        let mut plot = Plot { ground, crs: scenery.crs.as_deref().and_then(crs_named), notices: Vec::new() };
+        let (mut trees, mut stands, mut buildings) = (Vec::new(), Vec::new(), Vec::new());
+        for path in &scenery.trees {
+            trees.extend(tree_list::read(path, &mut plot)?);
+        }
+        for (index, path) in (0u64..).zip(&scenery.stands) {
+            stands.extend(stands::read(path, scenery.seed.rotate_left(40) ^ index << 32, &mut plot)?);
+        }
+        for path in &scenery.buildings {
+            buildings.extend(buildings::read(path, &mut plot)?);
+        }
+        // Where two share a cell, the canvas needs the higher one last.
+        buildings.sort_by(|a, b| a.roof_m.total_cmp(&b.roof_m));
+        let woods = woods_of(scenery, ground.grid())?;
+
+        let growths = stands.iter().map(|stand| &stand.growth).chain(woods.iter().map(|woods| &woods.growth));
+        let sizes_m =
+            trees.iter().map(|tree| [tree.height_m, tree.crown_m]).chain(growths.map(Growth::largest_m));
+        let [tree_m, crown_m] = sizes_m.fold([0f32; 2], |[a, b], [c, d]| [a.max(c), b.max(d)]);
+        let building_m =
+            buildings.iter().map(|building| building.roof_m - building.lowest_m).fold(0.0, f32::max);
+        let objects = Self {
+            trees: Index::new(trees, |tree| (tree.point, tree.point)),
+            stands: Index::new(stands, |stand| stand.polygon.bounds()),
+            buildings: Index::new(buildings, |building| building.footprint.bounds()),
+            grid: ground.grid().clone(),
+            tallest_m: [tree_m, building_m],
+            reach_m: f64::from(OVERHANG * crown_m / 2.0),
+            woods,
+        };
+        Ok((objects, plot.notices))
+    }
+
+    pub(super) fn tallest_m(&self) -> f32 {
+        self.tallest_m[0].max(self.tallest_m[1])
+    }
+
+    /// With all the stems whose crowns reach into it.
+    pub(super) fn with_overhang(&self, area: Area) -> Area {
+        widened(area, 1.1 * self.reach_m / self.grid.cell_m_at(area.0.midpoint(area.1)))
+    }
+
+    /// Nothing over `area` is taller. It is `None` if surely nothing is there.
+    pub(super) fn tallest_in(&self, area: Area) -> Result<Option<f32>> {
+        let stems = self.with_overhang(area);
+        let may_touch = |stand: &Stand| stand.polygon.may_touch(stems);
+        let has_trees = self.trees.any_in(stems, |_| true)
+            || self.stands.any_in(stems, may_touch)
+            || self.woods.as_ref().map_or(Ok(false), |woods| woods.map.has_woods_in(stems))?;
+        let kinds = [has_trees, self.buildings.any_in(area, |_| true)].into_iter().zip(self.tallest_m);
+        Ok(kinds.filter_map(|(is_there, tallest_m)| is_there.then_some(tallest_m)).reduce(f32::max))
+    }
+
+    /// The trees whose stems are in `area`, less its far edges. Those that are closer together than `cell` may
+    /// come as one for many.
+    pub fn trees_in(&self, area: Area, cell: f64, take: Take<'_>) -> Result<()> {
+        let is_in = |point: DVec2| (point.cmpge(area.0) & point.cmplt(area.1)).all();
+        self.trees.within(area).filter(|tree| is_in(tree.point)).for_each(|&tree| take(tree, 1.0));
+        let area = (area.0.max(self.grid.area().0), area.1.min(self.grid.area().1));
+        let is_built_up = self.buildings.any_in(area, |_| true);
+        let mut take_scattered = |tree: Tree, count: f32| {
+            let is_indoors = is_built_up && count == 1.0 && self.roof_over(tree.point).is_some();
+            if is_in(tree.point) && self.grid.has_point(tree.point) && !is_indoors {
+                take(tree, count);
+            }
+        };
+        self.stands.within(area).for_each(|stand| stand.scatter(area, cell, &mut take_scattered));
+        self.woods.iter().try_for_each(|woods| woods.scatter(area, cell, &mut take_scattered))
+    }
+
+    /// From the lowest roof up.
+    pub fn buildings_in(&self, area: Area) -> impl Iterator<Item = &Building> {
+        self.buildings.within(area)
+    }
+
+    pub fn roof_over(&self, point: DVec2) -> Option<f32> {
+        let over = self.buildings_in((point, point)).filter(|building| building.footprint.holds(point));
+        over.last().map(|building| building.roof_m)
+    }
+
+    pub fn has_trees(&self) -> bool {
+        self.tallest_m[0] > 0.0
+    }
+}

@@ -1,0 +1,134 @@
+//! One tree, and the allometric rules that give it the sizes that were not measured.
+
+use glam::{DVec2, Vec3};
+
+pub(super) const MOST_HEIGHT_M: f64 = 150.0;
+pub(super) const MOST_CROWN_M: f64 = 100.0;
+pub(super) const MOST_DBH_M: f64 = 15.0;
+/// Of a tree with no size at all.
+const USUAL_HEIGHT_M: f32 = 15.0;
+const BREAST_HEIGHT_M: f32 = 1.3;
+
+#[derive(Clone, Copy, Debug, PartialEq)]
+pub(crate) enum Leaf {
+    Conifer,
+    Broadleaf,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq)]
+pub(crate) struct Tree {
+    pub point: DVec2,
+    pub height_m: f32,
+    /// Across.
+    pub crown_m: f32,
+    pub dbh_m: f32,
+    pub leaf: Leaf,
+    /// Random bits, for its colour and its boughs.
+    pub quirks: u16,
+}
+
+/// What was measured.
+#[derive(Clone, Copy, Debug, Default)]
+pub(super) struct Sizes {
+    pub height_m: Option<f64>,
+    pub crown_m: Option<f64>,
+    pub dbh_m: Option<f64>,
+}
+
+/// With the DBH d in centimetres, the height is 1.3 + `tallness` d^`taper`, and the crown 1.2 + `spread` d wide.
+struct Allometry {
+    tallness: f32,
+    taper: f32,
+    spread: f32,
+}
+
+impl Leaf {
+    fn allometry(self) -> Allometry {
+        match self {
+            Self::Conifer => Allometry { tallness: 1.9, taper: 0.72, spread: 0.13 },
+            Self::Broadleaf => Allometry { tallness: 2.2, taper: 0.62, spread: 0.2 },
+        }
+    }
+
+    /// The share of a tree's height that is under its crown.
+    pub fn bole(self) -> f32 {
+        match self {
+            Self::Conifer => 0.18,
+            Self::Broadleaf => 0.3,
+        }
+    }
+
+    pub fn albedo(self) -> Vec3 {
+        match self {
+            Self::Conifer => Vec3::new(0.04, 0.082, 0.04),
+            Self::Broadleaf => Vec3::new(0.1, 0.16, 0.04),
+        }
+    }
+}
+
+impl Sizes {
+    pub fn are_missing(&self) -> bool {
+        self.height_m.or(self.crown_m).or(self.dbh_m).is_none()
+    }
+
+    pub fn checked(self) -> Result<Self, String> {
+        let limits = [
+            ("height", self.height_m, MOST_HEIGHT_M, "is it an elevation, or not in metres?"),
+            ("crown width", self.crown_m, MOST_CROWN_M, "is it not in metres?"),
+            ("DBH", self.dbh_m, MOST_DBH_M, "is it not in centimetres?"),
+        ];
+        match limits.into_iter().find_map(|(name, size_m, most_m, hint)| {
+            Some((name, size_m.filter(|&size_m| size_m > most_m)?, most_m, hint))
+        }) {
+            Some((name, size_m, most_m, hint)) => {
+                Err(format!("its {name} of {size_m} m is over {most_m} m: {hint}"))
+            }
+            None => Ok(self),
+        }
+    }
+
+    pub fn tree(self, point: DVec2, leaf: Leaf, quirks: u16) -> Tree {
+        let Allometry { tallness, taper, spread } = leaf.allometry();
+        let [height_m, crown_m, dbh_m] =
+            [self.height_m, self.crown_m, self.dbh_m].map(|size_m| size_m.map(|size_m| size_m as f32));
+        let dbh_at =
+            |height_m: f32| ((height_m - BREAST_HEIGHT_M).max(0.0) / tallness).powf(taper.recip()).max(1.0);
+        let dbh_cm = dbh_m
+            .map(|dbh_m| 100.0 * dbh_m)
+            .or(height_m.map(dbh_at))
+            .or(crown_m.map(|crown_m| ((crown_m - 1.2) / spread).max(1.0)))
+            .unwrap_or_else(|| dbh_at(USUAL_HEIGHT_M));
+        let height_m = height_m
+            .unwrap_or_else(|| (BREAST_HEIGHT_M + tallness * dbh_cm.powf(taper)).min(MOST_HEIGHT_M as f32));
+        let crown_m = crown_m.unwrap_or((1.2 + spread * dbh_cm).min(height_m).min(MOST_CROWN_M as f32));
+        Tree { point, height_m, crown_m, dbh_m: dbh_cm / 100.0, leaf, quirks }
+    }
+}
+
+impl Tree {
+    pub fn albedo(&self) -> Vec3 {
+        let [light, yellow] = [0, 4].map(|shift| f32::from(self.quirks >> shift & 15) / 15.0 - 0.5);
+        self.leaf.albedo() * (1.0 + 0.45 * light) * (Vec3::ONE + Vec3::new(0.5, 0.1, -0.2) * yellow)
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn any_one_size_gives_the_same_tree() {
+        for (leaf, height_m, crown_m) in [(Leaf::Conifer, 23.29, 5.1), (Leaf::Broadleaf, 19.42, 7.2)] {
+            let none = Sizes::default();
+            let each = [
+                Sizes { dbh_m: Some(0.3), ..none },
+                Sizes { height_m: Some(height_m), ..none },
+                Sizes { crown_m: Some(crown_m), ..none },
+            ];
+            for tree in each.map(|sizes| sizes.tree(DVec2::ZERO, leaf, 0)) {
+                let found = Vec3::new(tree.height_m, tree.crown_m, 10.0 * tree.dbh_m);
+                assert!(found.abs_diff_eq(Vec3::new(height_m as f32, crown_m as f32, 3.0), 0.01), "{tree:?}");
+            }
+        }
+    }
+}

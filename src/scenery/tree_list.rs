@@ -1,0 +1,127 @@
+//! Single trees from a file, onto a grid.
+
+use std::path::Path;
+
+use glam::I64Vec2;
+use rustc_hash::FxHashMap;
+
+use super::objects::Plot;
+use super::species::leaf_of;
+use super::tree::Sizes;
+use super::tree_table::{CROWN_NAMES, DBH_NAMES, HEIGHT_NAMES, Record, SPECIES_NAMES, Table};
+use super::{CRS_REMEDY, Leaf, Tree};
+use crate::shapes::{Features, Placer, Tags, Tally, crs_named, is_geojson};
+use crate::source::{hash, read_text};
+use crate::{Error, Result};
+
+/// Some ten million trees.
+const MOST_MIB: u64 = 512;
+const TREES: [&str; 2] = ["tree", "trees"];
+
+/// Trees whose points are still X and Y.
+#[derive(Default)]
+struct List {
+    trees: Vec<Tree>,
+    numbers: Vec<u32>,
+    leaves: FxHashMap<String, Option<Leaf>>,
+    unplaced: Tally,
+    sizeless: Tally,
+    unknown: Tally,
+}
+
+impl List {
+    fn add(&mut self, Record { number, xy, sizes, species }: Record<'_>) {
+        let Some(xy) = xy else { return self.unplaced.add(number) };
+        if sizes.are_missing() {
+            self.sizeless.add(number);
+        }
+        let mut known = |name: &&str| match self.leaves.get(*name) {
+            Some(&leaf) => leaf,
+            None => *self.leaves.entry((*name).to_owned()).or_insert(leaf_of(name)),
+        };
+        let leaf = species.iter().find_map(&mut known).unwrap_or_else(|| {
+            species.first().into_iter().for_each(|name| self.unknown.add(name));
+            if species.is_empty() { Leaf::Conifer } else { Leaf::Broadleaf }
+        });
+        let quirks = hash(0, I64Vec2::new(xy.x.to_bits() as i64, xy.y.to_bits() as i64)) as u16;
+        self.trees.push(sizes.tree(xy, leaf, quirks));
+        self.numbers.push(number as u32);
+    }
+}
+
+fn facts_of(tags: &Tags) -> Result<(Sizes, Vec<String>), String> {
+    let sizes = Sizes {
+        height_m: tags.length_m(&HEIGHT_NAMES, 1.0)?,
+        crown_m: tags.length_m(&CROWN_NAMES, 1.0)?,
+        dbh_m: tags.length_m(&DBH_NAMES, 0.01)?,
+    };
+    Ok((
+        sizes.checked()?,
+        SPECIES_NAMES.iter().filter_map(|name| tags.text(&[name])).map(str::to_owned).collect(),
+    ))
+}
+
+pub(super) fn read(path: &Path, plot: &mut Plot<'_>) -> Result<Vec<Tree>> {
+    let (mut list, grid) = (List::default(), plot.ground.grid());
+    let (placer, named_by) = if is_geojson(path) {
+        let features = Features::read(path, facts_of)?;
+        for feature in &features.all {
+            let (sizes, species) = &feature.facts;
+            let places =
+                feature.points.iter().copied().map(Some).chain(feature.points.is_empty().then_some(None));
+            for xy in places {
+                list.add(Record {
+                    number: feature.number,
+                    xy,
+                    sizes: *sizes,
+                    species: species.iter().map(|name| &**name).collect(),
+                });
+            }
+        }
+        (features.placer(grid, plot.crs.as_ref()), "feature")
+    } else {
+        let mut text = read_text(path, MOST_MIB, "a table of trees")?;
+        if text.contains('\r') {
+            text = text.replace("\r\n", "\n").replace('\r', "\n");
+        }
+        let mut table = Table::find(&text).map_err(|cause| Error::read(path, cause))?;
+        table.read(&text, |record| list.add(record)).map_err(|cause| Error::read(path, cause))?;
+        let crs =
+            if table.is_in_degrees && grid.crs().is_some() { crs_named("4326") } else { plot.crs.clone() };
+        (Placer::new(grid, crs.as_ref(), list.trees.iter().map(|tree| tree.point)), "row")
+    };
+    let List { trees, numbers, unplaced, sizeless, unknown, .. } = list;
+    if trees.is_empty() {
+        return Err(Error::read(path, "it has no tree with a position"));
+    }
+    // No tree is a thousand times as tall as it is thick.
+    if trees.iter().all(|tree| tree.dbh_m < 0.03)
+        && trees.iter().any(|tree| tree.dbh_m < 1e-3 * tree.height_m)
+    {
+        return Err(Error::read(
+            path,
+            "its DBH is too small for centimetres: if it is in metres, name it `dbh_m`",
+        ));
+    }
+
+    let (mut placed, mut outside) = (Vec::with_capacity(trees.len()), Tally::default());
+    for (tree, number) in trees.into_iter().zip(numbers) {
+        match placer.point(tree.point).filter(|&point| grid.has_point(point)) {
+            Some(point) => placed.push(Tree { point, ..tree }),
+            None => outside.add(number),
+        }
+    }
+    if placed.is_empty() {
+        return Err(placer.missing(path, "trees", CRS_REMEDY));
+    }
+    plot.tell(
+        path,
+        [
+            outside.tell(TREES, "outside the terrain", named_by),
+            unplaced.tell(TREES, "with no position, left out", named_by),
+            sizeless.tell(TREES, "with no size, taken as 15 m tall", named_by),
+            unknown.tell(TREES, "of unknown species, taken as broadleaved", ""),
+        ],
+    );
+    Ok(placed)
+}

@@ -1,0 +1,77 @@
+//! The cells that a footprint covers, and how its walls cut those on its edge.
+
+use glam::{DVec2, I64Vec2};
+use rustc_hash::FxHashMap;
+
+use crate::pyramid::{WALL_REACH, Wall};
+use crate::shapes::Polygon;
+use crate::source::Rect;
+
+/// Cells this near an edge are shaded as it is, if their side shows.
+const NEAR: f64 = 1.5;
+
+/// The edge that matters most to a cell.
+#[derive(Clone, Copy)]
+struct Nearest {
+    outward: DVec2,
+    /// How far the cell's centre is outside its line.
+    outside: f64,
+    cuts: bool,
+    distance: f64,
+}
+
+/// Gives `take` each cell's index, its wall, and whether its centre is inside. Centres are at whole
+/// numbers. One cell has one wall, so a corner may be off by a cell.
+pub(super) fn cut(footprint: &Polygon, cells: Rect, mut take: impl FnMut(usize, Wall, bool)) {
+    let mut nearest = FxHashMap::<usize, Nearest>::default();
+    for [from, to] in footprint.edges() {
+        let (along, length) = (to - from).normalize_and_length();
+        let outward = -along.perp();
+        for cell in cells_near([from, to], cells) {
+            let way = cell.as_dvec2() - from;
+            let (outside, ahead) = (way.dot(outward), way.dot(along));
+            let distance = DVec2::new(outside, ahead - ahead.clamp(0.0, length)).length();
+            let is_beside =
+                (from.min(to).cmplt(cell.as_dvec2() + 0.5) & from.max(to).cmpgt(cell.as_dvec2() - 0.5)).all();
+            let own = Nearest {
+                outward,
+                outside,
+                distance,
+                cuts: is_beside && outside.abs() < outward.abs().element_sum() / 2.0,
+            };
+            let known = nearest.entry(cells.index(cell)).or_insert(own);
+            if if own.cuts && known.cuts {
+                own.outside > known.outside
+            } else {
+                (own.cuts, -own.distance) > (known.cuts, -known.distance)
+            } {
+                *known = own;
+            }
+        }
+    }
+    let wall_of = |edge: Option<Nearest>| Wall {
+        outward: edge.map_or(DVec2::X, |edge| edge.outward).as_vec2(),
+        offset: edge.filter(|edge| edge.cuts).map_or(WALL_REACH, |edge| -edge.outside as f32),
+    };
+    footprint.fill(cells, |run| run.for_each(|index| take(index, wall_of(nearest.remove(&index)), true)));
+    nearest
+        .into_iter()
+        .filter(|(_, edge)| edge.cuts)
+        .for_each(|(index, edge)| take(index, wall_of(Some(edge)), false));
+}
+
+fn cells_near([from, to]: [DVec2; 2], cells: Rect) -> impl Iterator<Item = I64Vec2> {
+    let within = move |least: f64, most: f64, axis: usize| {
+        ((least - NEAR).ceil() as i64).max(cells.first[axis])
+            ..((most + NEAR).ceil() as i64).min(cells.end[axis])
+    };
+    within(from.y.min(to.y), from.y.max(to.y), 1).flat_map(move |row| {
+        let [a, b] = match to.y - from.y {
+            0.0 => [from.x, to.x],
+            rise => [-NEAR, NEAR].map(|aside| {
+                from.x + (to.x - from.x) * ((row as f64 + aside - from.y) / rise).clamp(0.0, 1.0)
+            }),
+        };
+        within(a.min(b), a.max(b), 0).map(move |column| I64Vec2::new(column, row))
+    })
+}

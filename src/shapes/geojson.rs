@@ -1,0 +1,145 @@
+//! GeoJSON as GIS programs and OpenStreetMap's tools write it: one collection, or a feature on each line.
+
+use std::path::{Path, PathBuf};
+
+use geojson::{GeoJson, Geometry, GeometryValue};
+use glam::DVec2;
+use rayon::prelude::*;
+use serde::Deserialize;
+use serde_json::Value;
+use serde_json::value::RawValue;
+
+use super::{Placer, Polygon, Tags, crs_named};
+use crate::geo::{Crs, Grid};
+use crate::source::read_text;
+use crate::{Error, Result};
+
+/// Some ten million vertices.
+const MOST_MIB: u64 = 512;
+
+pub(crate) fn is_geojson(path: &Path) -> bool {
+    let extension = path.extension().unwrap_or_default().to_ascii_lowercase();
+    ["geojson", "json", "geojsonl", "geojsons", "geojsonseq", "ndjson", "jsonl"]
+        .iter()
+        .any(|own| extension == *own)
+}
+
+#[derive(Clone, Debug, PartialEq)]
+pub(crate) struct Feature<T> {
+    /// From 1.
+    pub number: usize,
+    pub polygons: Vec<Polygon>,
+    pub lines: Vec<Vec<DVec2>>,
+    pub points: Vec<DVec2>,
+    /// What was made of its properties.
+    pub facts: T,
+}
+
+#[derive(Debug)]
+pub(crate) struct Features<T> {
+    pub path: PathBuf,
+    pub all: Vec<Feature<T>>,
+    /// If the file names one, as GeoJSON could before RFC 7946.
+    crs: Option<Crs>,
+}
+
+/// Features are left as text until their turn, so that each fault has a number and memory stays small.
+#[derive(Deserialize)]
+struct Envelope<'a> {
+    #[serde(borrow)]
+    features: Option<Vec<&'a RawValue>>,
+    #[serde(default)]
+    crs: Value,
+}
+
+impl<T: Send> Features<T> {
+    pub fn read(path: &Path, facts_of: impl Fn(&Tags) -> Result<T, String> + Sync) -> Result<Self> {
+        // RFC 8142 puts this before each feature.
+        let text = read_text(path, MOST_MIB, "GeoJSON")?.replace('\u{1e}', " ");
+        let damaged = |error| match text.trim_start().starts_with('{') {
+            true => Error::read(path, format!("it is not GeoJSON: {error}")),
+            false => {
+                Error::read(path, "it is not GeoJSON; ogr2ogr converts shapefiles and GeoPackages to that")
+            }
+        };
+        let (mut texts, mut crs) = (Vec::new(), None);
+        for whole in serde_json::Deserializer::from_str(&text).into_iter::<&RawValue>() {
+            let whole = whole.map_err(damaged)?;
+            let envelope: Envelope<'_> = serde_json::from_str(whole.get()).map_err(damaged)?;
+            texts.extend(envelope.features.unwrap_or_else(|| vec![whole]));
+            if let Some(name) = envelope.crs["properties"]["name"].as_str() {
+                let unknown =
+                    || Error::read(path, format!("its CRS, {name:.60}, is not known: save it in WGS 84"));
+                crs = Some(crs_named(name).ok_or_else(unknown)?);
+            }
+        }
+        let feature = |(index, text): (usize, &RawValue)| {
+            Feature::parse(index + 1, text.get(), &facts_of)
+                .map_err(|cause| Error::read(path, format!("feature {}: {cause}", index + 1)))
+        };
+        // Gathered whole, so that it is the first fault that is told.
+        let all: Vec<_> = texts.into_par_iter().enumerate().map(feature).collect();
+        Ok(Self { path: path.to_owned(), all: all.into_iter().collect::<Result<_>>()?, crs })
+    }
+}
+
+impl<T> Features<T> {
+    /// `crs` serves if the file names none.
+    pub fn placer<'a>(&self, grid: &'a Grid, crs: Option<&Crs>) -> Placer<'a> {
+        Placer::new(grid, self.crs.as_ref().or(crs), self.all.iter().flat_map(Feature::vertices))
+    }
+}
+
+impl<T> Feature<T> {
+    fn parse(
+        number: usize,
+        text: &str,
+        facts_of: impl Fn(&Tags) -> Result<T, String>,
+    ) -> Result<Self, String> {
+        // The place is that within the feature, and would mislead.
+        let json = serde_json::from_str(text).map_err(|error| {
+            format!("it is not GeoJSON: {}", error.to_string().split(" at line ").next().unwrap_or_default())
+        })?;
+        let (geometry, properties) = match json {
+            GeoJson::Feature(feature) => (feature.geometry, feature.properties),
+            GeoJson::Geometry(geometry) => (Some(geometry), None),
+            GeoJson::FeatureCollection(_) => return Err("it is a collection within a collection".to_owned()),
+        };
+        let facts = facts_of(&Tags::new(&properties.unwrap_or_default()))?;
+        let mut feature = Self { number, polygons: Vec::new(), lines: Vec::new(), points: Vec::new(), facts };
+        geometry.into_iter().for_each(|geometry| feature.add(geometry));
+        feature.polygons.retain(|polygon| polygon.rings.first().is_some_and(|outer| outer.len() >= 3));
+        Ok(feature)
+    }
+
+    fn add(&mut self, geometry: Geometry) {
+        let line = |positions: Vec<geojson::Position>| -> Vec<DVec2> {
+            positions
+                .iter()
+                .filter_map(|position| position.as_slice().first_chunk())
+                .map(|&xy| xy.into())
+                .collect()
+        };
+        let polygon = |rings: Vec<_>| Polygon::new(rings.into_iter().map(line).collect());
+        match geometry.value {
+            GeometryValue::Point { coordinates } => self.points.extend(line(vec![coordinates])),
+            GeometryValue::MultiPoint { coordinates } => self.points.extend(line(coordinates)),
+            GeometryValue::LineString { coordinates } => self.lines.push(line(coordinates)),
+            GeometryValue::MultiLineString { coordinates } => {
+                self.lines.extend(coordinates.into_iter().map(line))
+            }
+            GeometryValue::Polygon { coordinates } => self.polygons.push(polygon(coordinates)),
+            GeometryValue::MultiPolygon { coordinates } => {
+                self.polygons.extend(coordinates.into_iter().map(polygon))
+            }
+            GeometryValue::GeometryCollection { geometries } => {
+                geometries.into_iter().for_each(|one| self.add(one))
+            }
+        }
+    }
+
+    pub fn vertices(&self) -> impl Iterator<Item = DVec2> {
+        let rings = self.polygons.iter().flat_map(|polygon| &polygon.rings);
+        rings.chain(&self.lines).flatten().chain(&self.points).copied()
+    }
+}
