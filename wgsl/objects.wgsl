@@ -79,7 +79,7 @@ fn as_crown(leaves: Ground, path: Path, column: Column, lift_m: f32, basis: mat2
     let spray = random_at(vec3i(vec3(path.at * per_cell + 0.4 * lift_m / spray_m, lift_m / spray_m)));
     var ground = leaves;
     ground.normal = normalize(normalize(vec3(-gradient, select(1.5, -0.5, is_under))) + 0.9 * (spray - 0.5));
-    ground.albedo *= 0.7 + 0.6 * spray.z * spray.z + 0.1;
+    ground.albedo *= 0.8 + 0.6 * spray.z * spray.z;
     // Leaves pass some light, and face every way.
     ground.facing_sun = 0.18 + 0.62 * max(dot(ground.normal, to_sun), 0.0);
     return ground;
@@ -91,8 +91,8 @@ fn as_canopy(leaves: Ground, bare: Ground, area: f32, direction: vec3f, to_sun: 
     let sines = max(vec2(-dot(direction, bare.normal), dot(to_sun, bare.normal)), vec2(0.08));
     let gaps = exp(-area * sqrt(1.0 + SLENDERNESS * SLENDERNESS * (1.0 - sines * sines) / (sines * sines)));
     // With the sun behind the eye, shadows hide behind what casts them.
-    let backing = 0.5 - 0.5 * dot(direction, -to_sun) ;
-    let lit = mix(0.42, 0.12, backing) * mix(1.0, smoothstep(-0.1, 0.6, bare.facing_sun), 0.7 * (1.0 - gaps.y));
+    let backlight = 0.5 + 0.5 * dot(direction, to_sun);
+    let lit = mix(0.42, 0.12, backlight) * mix(1.0, smoothstep(-0.1, 0.6, bare.facing_sun), 0.7 * (1.0 - gaps.y));
     var ground = bare;
     ground.height_m = leaves.height_m;
     ground.albedo = mix(leaves.albedo, bare.albedo, gaps.x);

@@ -133,11 +133,17 @@ impl Mesh {
             let output = Output::claim(&self.output, &mut taken)?;
             let mesh = self.open(&mut meshing)?.mesh(&meshing)?;
             self.write(&mesh, format, &output, &mut taken)?;
-            return report("", mesh.positions().len(), mesh.triangles().len(), mesh.error_m());
+            return report(
+                "",
+                mesh.positions().len(),
+                mesh.triangles().len(),
+                mesh.tree_count(),
+                mesh.error_m(),
+            );
         }
         let folder = Folder::claim(&self.output)?;
         let terrain = self.open(&mut meshing)?;
-        let Tiled { tiles, vertices, triangles, error_m, .. } = match self.tile_size {
+        let Tiled { tiles, vertices, triangles, trees, error_m, .. } = match self.tile_size {
             Some(side) => {
                 let take = |[x, y]: [u32; 2], mesh| {
                     write_tile(&mesh, format, &folder.draft_path().join(format!("{x}_{y}.{extension}")))
@@ -151,7 +157,7 @@ impl Mesh {
         if is_for_globe && self.max_error.is_some_and(|asked_m| error_m > asked_m + 1e-3) {
             tell("note", "the format rounds heights and places too coarsely for the error that was asked");
         }
-        report(&format!("{tiles} tiles, "), vertices, triangles, error_m)
+        report(&format!("{tiles} tiles, "), vertices, triangles, trees, error_m)
     }
 
     /// All that needs no file.
@@ -217,9 +223,10 @@ fn write_tile(mesh: &ridgelight::Mesh, format: MeshFormat, path: &Path) -> ridge
         .map_err(Error::Output)
 }
 
-fn report(tiles: &str, vertices: usize, triangles: usize, error_m: f64) -> Result<()> {
+fn report(tiles: &str, vertices: usize, triangles: usize, trees: usize, error_m: f64) -> Result<()> {
+    let trees = if trees == 0 { String::new() } else { format!("{trees} trees, ") };
     Ok(writeln!(
         std::io::stdout(),
-        "{tiles}{vertices} vertices, {triangles} triangles, largest error {error_m:.3} m"
+        "{tiles}{vertices} vertices, {triangles} triangles, {trees}largest error {error_m:.3} m"
     )?)
 }

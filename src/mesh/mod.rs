@@ -1,13 +1,19 @@
 //! Terrain as triangles, made on the processor alone.
 
+mod blocks;
+mod faces;
 mod files;
 mod globe;
+mod ground;
 mod meshing;
+mod objects;
 mod paint;
 mod plot;
 mod solid;
 mod tiles;
 mod tin;
+mod trees;
+mod units;
 
 use std::fmt;
 
@@ -25,9 +31,14 @@ pub struct Mesh {
     normals: Vec<Vec3>,
     /// From the first column and row, as an image counts.
     uvs: Vec<Vec2>,
-    /// The ground's, and then those of any base.
+    /// The ground's, then any base's, and then those of blocks and buildings.
     triangles: Vec<[u32; 3]>,
     ground_triangles: usize,
+    /// One for each of the last triangles.
+    face_colors: Vec<[u8; 3]>,
+    trees: Vec<trees::Instance>,
+    /// What its budget has left for objects.
+    spare_bytes: usize,
     is_y_up: bool,
     error_m: f64,
     /// For a file's reader: what places it on the earth, by name.
@@ -36,6 +47,23 @@ pub struct Mesh {
 }
 
 impl Mesh {
+    fn empty(painter: paint::Painter, origin: Vec<(&'static str, serde_json::Value)>) -> Self {
+        Self {
+            positions: Vec::new(),
+            normals: Vec::new(),
+            uvs: Vec::new(),
+            triangles: Vec::new(),
+            ground_triangles: 0,
+            face_colors: Vec::new(),
+            trees: Vec::new(),
+            spare_bytes: 0,
+            is_y_up: false,
+            error_m: 0.0,
+            origin,
+            painter,
+        }
+    }
+
     /// One for each vertex.
     pub fn positions(&self) -> &[[f32; 3]] {
         bytemuck::cast_slice(&self.positions)
@@ -51,9 +79,14 @@ impl Mesh {
         bytemuck::cast_slice(&self.uvs)
     }
 
-    /// Indices of vertices. Any base comes after the ground.
+    /// Indices of vertices. Any base comes after the ground, and any buildings after that.
     pub fn triangles(&self) -> &[[u32; 3]] {
         &self.triangles
+    }
+
+    /// How many trees stand on it. They are in its files, and not among its triangles.
+    pub fn tree_count(&self) -> usize {
+        self.trees.len()
     }
 
     /// How far above or below it the farthest sample is, in the terrain's own metres.
@@ -62,12 +95,17 @@ impl Mesh {
     }
 
     fn face_normal(&self, triangle: [u32; 3]) -> Vec3 {
-        let [a, b, c] = triangle.map(|index| self.positions[index as usize].as_dvec3());
-        (b - a)
-            .cross(c - a)
-            .normalize_or(if self.is_y_up { glam::DVec3::Y } else { glam::DVec3::Z })
-            .as_vec3()
+        normal_of(triangle.map(|index| self.positions[index as usize])).unwrap_or(if self.is_y_up {
+            Vec3::Y
+        } else {
+            Vec3::Z
+        })
     }
+}
+
+fn normal_of(corners: [Vec3; 3]) -> Option<Vec3> {
+    let [a, b, c] = corners.map(Vec3::as_dvec3);
+    (b - a).cross(c - a).try_normalize().map(|normal| normal.as_vec3())
 }
 
 impl fmt::Debug for Mesh {

@@ -8,7 +8,7 @@ use rayon::prelude::*;
 
 use super::{Mesh, Meshing};
 use crate::overlay::Drape;
-use crate::palette::{Climate, GroundColors, encoded};
+use crate::palette::{ALBEDO_OF_WHITE, Climate, GroundColors, encoded};
 use crate::pyramid::Pyramid;
 use crate::source::{Field, Rect};
 use crate::{North, Result, Terrain};
@@ -43,14 +43,14 @@ impl Paints {
         let climate = Climate::of(pyramid.grid()).overruled(meshing.dryness, meshing.snow_line_m);
         let budget = terrain.pager.budget().part(OVERLAY_SHARE);
         Ok(Self {
-            ground: GroundColors::new(&meshing.colors, climate, pyramid.bounds()),
+            ground: GroundColors::new(&meshing.colors, climate, pyramid.bare().bounds()),
             drape: overlays
                 .clone()
                 .next()
                 .map(|_| Drape::new(overlays, pyramid.grid(), budget))
                 .transpose()?,
             texture_side: meshing.texture_side,
-            is_low_poly: meshing.is_low_poly,
+            is_low_poly: meshing.is_low_poly || pyramid.grid().block_m.is_some(),
             pyramid,
         })
     }
@@ -127,6 +127,29 @@ impl Painter {
         Ok(texture)
     }
 
+    /// One for each cell, at its middle.
+    pub fn block_colors(&self) -> Result<Vec<[u8; 3]>> {
+        let (Self { field, paints, .. }, blocks) = (self, self.rect.cells());
+        let mut colors = Vec::with_capacity(blocks.len());
+        for row in (blocks.first.y..blocks.end.y).step_by(BAND_ROWS as usize) {
+            let band = Rect {
+                first: blocks.first.with_y(row),
+                end: blocks.end.with_y(blocks.end.y.min(row + BAND_ROWS)),
+            };
+            let own = |block| {
+                paints.ground.at(field.values[field.rect.index(block)].max(f32::MIN), 0.0).extend(1.0)
+            };
+            let (mut texels, to_middle): (Vec<_>, _) =
+                (band.points().map(own).collect(), DAffine2::from_translation(DVec2::splat(0.5)));
+            paints
+                .drape
+                .iter()
+                .try_for_each(|drape| drape.lay(paints.pyramid.grid(), band, to_middle, &mut texels))?;
+            colors.extend(texels.into_iter().map(|texel| opaque(texel.truncate())));
+        }
+        Ok(colors)
+    }
+
     /// The colour at each UV.
     fn sampler(&self) -> Result<impl Fn(Vec2) -> [u8; 3]> {
         let (texture, ground) =
@@ -146,13 +169,28 @@ fn opaque(linear: Vec3) -> [u8; 3] {
     [red, green, blue]
 }
 
+pub(super) fn of_albedo(albedo: Vec3) -> [u8; 3] {
+    opaque(albedo / ALBEDO_OF_WHITE)
+}
+
 impl Mesh {
     pub(super) fn is_low_poly(&self) -> bool {
         self.painter.paints.is_low_poly
     }
 
     pub(super) fn vertex_colors(&self) -> Result<Vec<[u8; 3]>> {
-        Ok(self.uvs.par_iter().with_min_len(1 << 14).copied().map(self.painter.sampler()?).collect())
+        let uvs = self.uvs.par_iter().with_min_len(1 << 14).map(|uv| uv.clamp(Vec2::ZERO, Vec2::ONE));
+        let mut colors: Vec<_> = uvs.map(self.painter.sampler()?).collect();
+        for (triangle, &color) in self.triangles.iter().rev().zip(self.face_colors.iter().rev()) {
+            triangle.iter().for_each(|&corner| colors[corner as usize] = color);
+        }
+        Ok(colors)
+    }
+
+    /// For each triangle after the ground's.
+    pub(super) fn flat_colors(&self) -> impl Iterator<Item = [u8; 3]> {
+        let of_base = self.triangles.len() - self.ground_triangles - self.face_colors.len();
+        std::iter::repeat_n(SIDE_COLOR, of_base).chain(self.face_colors.iter().copied())
     }
 
     /// Each triangle has the most typical of the colours at some places in it. A mean would belong to no class.
@@ -166,6 +204,9 @@ impl Mesh {
             [5.0, 2.0, 5.0],
             [2.0, 5.0, 5.0],
         ];
+        if self.ground_triangles == 0 {
+            return Ok(self.flat_colors().collect());
+        }
         let color_at = self.painter.sampler()?;
         let typical = |triangle: &[u32; 3]| {
             let [a, b, c] = triangle.map(|index| self.uvs[index as usize]);
@@ -179,8 +220,6 @@ impl Mesh {
             };
             colors.into_iter().min_by_key(strangeness).unwrap_or_default()
         };
-        let mut colors: Vec<_> = self.triangles[..self.ground_triangles].iter().map(typical).collect();
-        colors.resize(self.triangles.len(), SIDE_COLOR);
-        Ok(colors)
+        Ok(self.triangles[..self.ground_triangles].iter().map(typical).chain(self.flat_colors()).collect())
     }
 }

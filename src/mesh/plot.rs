@@ -2,11 +2,13 @@
 
 use std::sync::Arc;
 
-use glam::{DAffine2, DMat2, DVec2, I64Vec2, U16Vec2, Vec3};
+use glam::{DAffine2, DMat2, DVec2, I64Vec2};
 use serde_json::json;
 
+use super::blocks::{Blocks, FACE_BYTES};
 use super::paint::{Painter, Paints};
-use super::tin::{Goal, Heights, Tin, VERTEX_BYTES};
+use super::tin::VERTEX_BYTES;
+use super::units::{Units, y_up};
 use super::{Mesh, Meshing};
 use crate::budget::Budget;
 use crate::source::{Field, Rect};
@@ -16,13 +18,13 @@ use crate::{Error, North, Result, Terrain};
 /// Of the budget, for the meshes that are being made. The rest is for the terrain's tiles and its overlays'.
 pub(super) const WORK_SHARE: f64 = 0.6;
 /// Samples around a rectangle that its rims and its border's normals depend on.
-const APRON: i64 = 2;
+pub(super) const APRON: i64 = 2;
 /// A CRS whose unit is this near to its length on the ground is taken at its word.
 const NEARLY_TRUE: f64 = 0.01;
 
 pub(super) struct Plot<'a> {
-    terrain: &'a Terrain,
-    meshing: &'a Meshing,
+    pub terrain: &'a Terrain,
+    pub meshing: &'a Meshing,
     pub cutout: Cutout,
     paints: Arc<Paints>,
     /// From a point of the grid to the mesh's units east and north.
@@ -45,7 +47,17 @@ impl Terrain {
 impl<'a> Plot<'a> {
     pub fn new(terrain: &'a Terrain, meshing: &'a Meshing) -> Result<Self> {
         meshing.validate()?;
-        let (grid, cutout) = (terrain.pyramid().grid(), meshing.part.of(terrain.pyramid().grid())?);
+        let (grid, mut part) = (terrain.pyramid().grid(), meshing.part.clone());
+        if grid.block_m.is_some() {
+            if meshing.max_vertices.is_some() {
+                return Err(Error::Invalid("blocks take no number of vertices: make them larger".to_owned()));
+            }
+            // A window counts blocks, and the last ends at one more sample.
+            part.window = part
+                .window
+                .map(|[x, y, columns, rows]| [x, y, columns.saturating_add(1), rows.saturating_add(1)]);
+        }
+        let cutout = part.of(grid)?;
         let (samples, size) = (cutout.samples, cutout.samples.size());
         if size.min_element() < 2 {
             return Err(Error::Invalid(format!(
@@ -92,6 +104,9 @@ impl<'a> Plot<'a> {
 
     /// What each vertex may come to take, with any copies of it in a bottom or in flat facets.
     pub fn vertex_bytes(&self) -> usize {
+        if self.terrain.pyramid().grid().block_m.is_some() {
+            return 2 * FACE_BYTES;
+        }
         VERTEX_BYTES
             * (if self.meshing.base_m.is_some() { 3 } else { 1 })
             * (1 + usize::from(self.meshing.is_low_poly))
@@ -103,7 +118,7 @@ impl<'a> Plot<'a> {
         for part in
             rect.overlap(self.cutout.samples).iter().flat_map(|shared| shared.cut_from(I64Vec2::ZERO, 1024))
         {
-            let mut read = self.terrain.pyramid().read(0, part)?;
+            let mut read = self.terrain.pyramid().bare().read(0, part)?;
             if self.meshing.part.clip.is_some() {
                 read.values
                     .iter_mut()
@@ -116,33 +131,9 @@ impl<'a> Plot<'a> {
         Ok(field)
     }
 
-    /// The samples of `rect` that have both a whole patch and a hole beside them.
-    fn rims(&self, field: &Field, rect: Rect) -> Vec<U16Vec2> {
-        let all = self.cutout.samples;
-        let has_holes = |near: Rect| {
-            field
-                .rect
-                .rows_of(near)
-                .any(|row| field.values[row].iter().fold(false, |any, height| any | height.is_nan()))
-        };
-        let is_rim = |&sample: &I64Vec2| {
-            let patches = Rect::square(sample - 1, 2).points().map(|cell| Rect::square(cell, 2));
-            let mut kinds = patches.filter(|&patch| patch.overlap(all) == Some(patch)).map(has_holes);
-            !field.values[field.rect.index(sample)].is_nan()
-                && kinds.next().is_some_and(|first| kinds.any(|kind| kind != first))
-        };
-        let blocks =
-            rect.cut_from(rect.first, 32).filter(|block| block.grown(1).overlap(all).is_some_and(has_holes));
-        blocks
-            .flat_map(Rect::points)
-            .filter(is_rim)
-            .map(|sample| (sample - rect.first).as_u16vec2())
-            .collect()
-    }
-
     /// `None` if it is all a hole.
     pub fn mesh(&self, rect: Rect, has_seams: bool, budget: Budget) -> Result<Option<Mesh>> {
-        let (size, meshing) = (rect.size(), self.meshing);
+        let (size, block_m) = (rect.size(), self.terrain.pyramid().grid().block_m);
         let too_large = |what: String| {
             let advice = if has_seams {
                 "lower --tile-size"
@@ -151,111 +142,70 @@ impl<'a> Plot<'a> {
             };
             Error::TooLarge(format!("{what}: {advice}, or raise --memory"))
         };
-        let spare_bytes =
-            budget.holds(1.0, 1024).checked_sub(rect.grown(APRON).len() / 256).map(|kib| 1024 * kib);
+        // A block has a colour too.
+        let samples_kib = rect.grown(APRON).len() / if block_m.is_some() { 128 } else { 256 };
+        let spare_bytes = budget.holds(1.0, 1024).checked_sub(samples_kib).map(|kib| 1024 * kib);
         let Some(spare_bytes) = spare_bytes.filter(|_| size.max_element() <= u16::MAX.into()) else {
             return Err(too_large(format!("{} x {} samples are too many for one mesh", size.x, size.y)));
         };
-        let field = self.read(rect.grown(APRON))?;
-        let (pins, room) = (self.rims(&field, rect), spare_bytes / self.vertex_bytes());
-        let most_vertices = meshing.max_vertices.unwrap_or(usize::MAX);
-        let out_of_room = || too_large(format!("this mesh needs over {room} vertices"));
-        if pins.len() > room {
-            return Err(out_of_room());
-        }
-        let last = (size - 1).as_u16vec2();
-        let heights = Heights {
-            values: &field.values[field.rect.index(rect.first)..],
-            stride: field.rect.size().x,
-            last,
-        };
-        let goal = Goal {
-            takes_ties: meshing.max_vertices.is_none(),
-            error_m: meshing.error_m(self.terrain),
-            most_vertices: most_vertices.min(room),
-            pins,
-        };
-        let tin = Tin::of_grid(heights, goal, has_seams);
-        if tin.is_cut_short && room < most_vertices {
-            return Err(out_of_room());
-        }
-        if tin.vertices.len() > most_vertices {
-            let needed = tin.vertices.len();
-            return Err(Error::Invalid(format!(
-                "the rims of its holes or its clip alone take {needed} vertices: allow more"
-            )));
-        }
-        Ok((!tin.triangles.is_empty()).then(|| self.shaped(tin, field, rect, has_seams)))
-    }
-
-    fn shaped(
-        &self,
-        Tin { vertices, mut triangles, error_m, .. }: Tin,
-        field: Field,
-        rect: Rect,
-        has_seams: bool,
-    ) -> Mesh {
-        let &Meshing { exaggeration, scale, base_m, starts_at_zero, .. } = self.meshing;
-        let samples = || vertices.iter().map(|vertex| rect.first + vertex.as_i64vec2());
+        let field = Arc::new(self.read(rect.grown(APRON))?);
+        let painter = Painter { paints: self.paints.clone(), field: field.clone(), rect };
         let height_m = |sample| field.values[field.rect.index(sample)];
-        let lowest_m =
-            self.shared_lowest_m.unwrap_or_else(|| samples().map(height_m).fold(f32::MAX, f32::min));
-        let floor_m = f64::from(lowest_m) - base_m.unwrap_or(0.0) / exaggeration;
-        let zero_m = if starts_at_zero { floor_m } else { 0.0 };
-        let up_units = |height_m: f64| ((height_m - zero_m) * exaggeration * scale) as f32;
-        let position = |sample: I64Vec2| {
-            let level = self.to_units.transform_point2(sample.as_dvec2()).as_vec2();
-            level.extend(up_units(height_m(sample).into()))
-        };
-        let positions: Vec<_> = samples().map(position).collect();
-        if self.to_units.matrix2.determinant() < 0.0 {
-            triangles.iter_mut().for_each(|triangle| triangle.swap(1, 2));
-        }
-        let mut normals = vec![Vec3::ZERO; positions.len()];
-        for triangle in &triangles {
-            let [a, b, c] = triangle.map(|index| positions[index as usize]);
-            triangle.iter().for_each(|&index| normals[index as usize] += (b - a).cross(c - a));
-        }
-        for (normal, sample) in normals.iter_mut().zip(samples()) {
-            // A tile has only half the triangles around a vertex on its border, so there the samples decide.
-            if has_seams && (sample.cmpeq(rect.first) | sample.cmpeq(rect.end - 1)).any() {
-                let beside = |way: I64Vec2| {
-                    Some(position(sample + way * APRON))
-                        .filter(|at| at.is_finite())
-                        .unwrap_or(position(sample))
-                };
-                let across = (beside(I64Vec2::X) - beside(-I64Vec2::X))
-                    .cross(beside(I64Vec2::Y) - beside(-I64Vec2::Y));
-                *normal = across * across.z.signum();
+        let (mut mesh, units);
+        if let Some(block_m) = block_m {
+            let ([own, all], has_base) =
+                ([rect, self.cutout.samples].map(Rect::cells), self.meshing.base_m.is_some());
+            let (known, room) = (if has_base { own } else { all }, spare_bytes / FACE_BYTES);
+            let blocks =
+                Blocks { own, colors: painter.block_colors()?, known, tops_m: &field, block_m, has_base };
+            (mesh, units) = self.begin(painter, own.points().map(height_m));
+            blocks
+                .add_to(&mut mesh, &units, room)
+                .ok_or_else(|| too_large(format!("these blocks need over {room} faces")))?;
+        } else {
+            let room = spare_bytes / self.vertex_bytes();
+            let tin = self.tin(&field, rect, has_seams, room)?;
+            let tin = tin.ok_or_else(|| too_large(format!("this mesh needs over {room} vertices")))?;
+            (mesh, units) = self
+                .begin(painter, tin.vertices.iter().map(|vertex| height_m(rect.first + vertex.as_i64vec2())));
+            if !tin.triangles.is_empty() {
+                mesh.set_ground(tin, &units, has_seams);
             }
-            *normal = normal.as_dvec3().normalize_or(glam::DVec3::Z).as_vec3();
         }
-        let mut mesh = Mesh {
-            uvs: vertices.iter().map(|vertex| vertex.as_vec2() / (rect.size() - 1).as_vec2()).collect(),
-            ground_triangles: triangles.len(),
-            is_y_up: self.meshing.is_y_up,
-            error_m: error_m.into(),
-            origin: vec![
-                ("crs", json!(self.terrain.pyramid().grid().crs().map(|crs| &crs.definition.name))),
-                ("origin", json!([self.origin.x, self.origin.y, zero_m])),
-                ("units_per_crs_unit", json!((self.unit_m * scale).to_array())),
-                ("units_per_metre_up", json!(scale * exaggeration)),
-            ],
-            painter: Painter { paints: self.paints.clone(), field: Arc::new(field), rect },
-            positions,
-            normals,
-            triangles,
-        };
-        if base_m.is_some() {
-            mesh.close(up_units(floor_m));
+        mesh.spare_bytes = spare_bytes.saturating_sub(mesh.triangles.len() * VERTEX_BYTES / 2);
+        // What is on the very edge has no next tile to go to.
+        let beyond = DVec2::select(rect.end.cmpeq(self.cutout.samples.end), DVec2::splat(1e-6), DVec2::ZERO);
+        if let Some(objects) = &self.terrain.objects
+            && !mesh.furnish(objects, (rect.area().0, rect.area().1 + beyond), &units)?
+        {
+            return Err(too_large("its trees and buildings are too many for one mesh".to_owned()));
         }
-        if mesh.is_y_up {
+        if self.meshing.is_y_up {
+            mesh.is_y_up = true;
             mesh.positions.iter_mut().chain(&mut mesh.normals).for_each(|vector| *vector = y_up(*vector));
         }
-        mesh
+        Ok((!mesh.triangles.is_empty()).then_some(mesh))
     }
-}
 
-pub(super) fn y_up(vector: Vec3) -> Vec3 {
-    Vec3::new(vector.x, vector.z, 0.0 - vector.y)
+    /// An empty mesh, for ground that has `heights_m`.
+    fn begin(&self, painter: Painter, heights_m: impl Iterator<Item = f32>) -> (Mesh, Units) {
+        let &Meshing { exaggeration, scale, base_m, starts_at_zero, .. } = self.meshing;
+        let lowest_m = f64::from(self.shared_lowest_m.unwrap_or_else(|| heights_m.fold(f32::MAX, f32::min)));
+        let floor_m = base_m.map(|base_m| lowest_m - base_m / exaggeration);
+        let zero_m = if starts_at_zero { floor_m.unwrap_or(lowest_m) } else { 0.0 };
+        let units = Units {
+            from_points: self.to_units,
+            per_m: scale,
+            per_m_up: scale * exaggeration,
+            zero_m,
+            floor_m,
+        };
+        let origin = vec![
+            ("crs", json!(self.terrain.pyramid().grid().crs().map(|crs| &crs.definition.name))),
+            ("origin", json!([self.origin.x, self.origin.y, zero_m])),
+            ("units_per_crs_unit", json!((self.unit_m * scale).to_array())),
+            ("units_per_metre_up", json!(units.per_m_up)),
+        ];
+        (Mesh::empty(painter, origin), units)
+    }
 }

@@ -23,6 +23,8 @@ pub struct Tiled {
     pub vertices: usize,
     /// In all of them.
     pub triangles: usize,
+    /// On all of them.
+    pub trees: usize,
     /// The largest of their errors.
     pub error_m: f64,
 }
@@ -76,6 +78,7 @@ impl Terrain {
             let rect = Rect { first, end: (first + side as i64 + 1).min(samples.end) };
             if let Some(mesh) = plot.mesh(rect, true, budget.part(1.0 / threads as f64))? {
                 lock(&tally).0.add(mesh.positions.len(), mesh.triangles.len(), mesh.error_m);
+                lock(&tally).0.trees += mesh.trees.len();
                 take(index.as_uvec2().into(), mesh)?;
             }
             let (_, done, on_progress) = &mut *lock(&tally);

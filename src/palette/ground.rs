@@ -6,7 +6,7 @@ use super::{Climate, Ramp, linear_of};
 use crate::pyramid::Bounds;
 
 /// Its namesake in `albedo.wgsl`.
-const ALBEDO_OF_WHITE: f32 = 0.62;
+pub(crate) const ALBEDO_OF_WHITE: f32 = 0.62;
 const PLAIN_ALBEDO: f32 = 0.3;
 
 /// How the ground is coloured.

@@ -10,7 +10,7 @@ mod sheet;
 pub(crate) use climate::Climate;
 pub(crate) use color::{encoded, linear, linear_of, parse as parse_color, srgb_of};
 pub use ground::Colors;
-pub(crate) use ground::GroundColors;
+pub(crate) use ground::{ALBEDO_OF_WHITE, GroundColors};
 pub use legend::Legend;
 pub use ramp::Ramp;
 pub(crate) use ramp::{MOST_STOPS, Name};

@@ -61,6 +61,13 @@ pub(crate) struct Building {
     pub tone: f32,
 }
 
+impl Building {
+    /// As in `objects.wgsl`.
+    pub fn wall_albedo(&self) -> Vec3 {
+        Vec3::new(0.5, 0.4, 0.26).lerp(Vec3::new(0.56, 0.55, 0.52), self.tone.sqrt())
+    }
+}
+
 struct Facts {
     height_m: Result<f64, Guess>,
     roof_albedo: Option<Vec3>,

@@ -23,7 +23,7 @@ pub(crate) use blocks::in_blocks;
 pub(crate) use buildings::Building;
 pub(crate) use furnished::furnished;
 pub(crate) use objects::Objects;
-pub(crate) use tree::{Leaf, Tree};
+pub(crate) use tree::{BARK, Leaf, Tree};
 
 use crate::error::check_range;
 use crate::shapes::crs_named;

@@ -57,7 +57,7 @@ fn share(random: u64, byte: u32) -> f32 {
 impl Growth {
     pub fn new(cell_m: DVec2, stems_per_ha: f64, sizes: Sizes, seed: u64) -> Self {
         let spacing_m = (1e4 / stems_per_ha).sqrt();
-        let means = [Leaf::Conifer, Leaf::Broadleaf].map(|leaf| {
+        let means = Leaf::ALL.map(|leaf| {
             let mean = sizes.tree(DVec2::ZERO, leaf, 0);
             Tree { crown_m: mean.crown_m.min((MOST_SPREAD * spacing_m) as f32), ..mean }
         });

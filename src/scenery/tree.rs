@@ -8,6 +8,8 @@ pub(super) const MOST_DBH_M: f64 = 15.0;
 /// Of a tree with no size at all.
 const USUAL_HEIGHT_M: f32 = 15.0;
 const BREAST_HEIGHT_M: f32 = 1.3;
+/// Its namesake in `objects.wgsl`.
+pub(crate) const BARK: Vec3 = Vec3::new(0.085, 0.062, 0.045);
 
 #[derive(Clone, Copy, Debug, PartialEq)]
 pub(crate) enum Leaf {
@@ -43,10 +45,12 @@ struct Allometry {
 }
 
 impl Leaf {
+    pub const ALL: [Self; 2] = [Self::Conifer, Self::Broadleaf];
+
     fn allometry(self) -> Allometry {
         match self {
-            Self::Conifer => Allometry { tallness: 1.9, taper: 0.72, spread: 0.13 },
-            Self::Broadleaf => Allometry { tallness: 2.2, taper: 0.62, spread: 0.2 },
+            Self::Conifer => Allometry { tallness: 1.9, taper: 0.72, spread: 0.15 },
+            Self::Broadleaf => Allometry { tallness: 2.2, taper: 0.62, spread: 0.26 },
         }
     }
 
@@ -118,7 +122,7 @@ mod tests {
 
     #[test]
     fn any_one_size_gives_the_same_tree() {
-        for (leaf, height_m, crown_m) in [(Leaf::Conifer, 23.29, 5.1), (Leaf::Broadleaf, 19.42, 7.2)] {
+        for (leaf, height_m, crown_m) in [(Leaf::Conifer, 23.29, 5.7), (Leaf::Broadleaf, 19.42, 9.0)] {
             let none = Sizes::default();
             let each = [
                 Sizes { dbh_m: Some(0.3), ..none },

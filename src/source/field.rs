@@ -40,6 +40,11 @@ impl Rect {
         (self.first.as_dvec2(), (self.end - 1).as_dvec2())
     }
 
+    /// Those between its samples, each by its first.
+    pub fn cells(self) -> Self {
+        Self { end: self.end - 1, ..self }
+    }
+
     pub fn centre(self) -> DVec2 {
         self.area().0.midpoint(self.area().1)
     }

@@ -2,15 +2,16 @@
 
 use std::io::Write;
 
-use glam::Vec3;
+use glam::{Quat, Vec3};
 use serde_json::{Value, json};
 
 use super::little_endian;
-use crate::mesh::Mesh;
-use crate::mesh::paint::SIDE_COLOR;
-use crate::mesh::plot::y_up;
+use crate::mesh::trees::{Instance, Model};
+use crate::mesh::units::y_up;
+use crate::mesh::{Mesh, normal_of};
 use crate::output::SOFTWARE;
 use crate::palette::linear;
+use crate::scenery::Leaf;
 use crate::{Error, Result};
 
 /// The format's codes, which are OpenGL's.
@@ -22,6 +23,7 @@ const INDICES: u32 = 34963;
 const CLAMP_TO_EDGE: u32 = 33071;
 const LINEAR: u32 = 9729;
 const TRILINEAR: u32 = 9987;
+const INSTANCING: &str = "EXT_mesh_gpu_instancing";
 
 /// The binary chunk, and what tells of it.
 #[derive(Default)]
@@ -82,27 +84,52 @@ impl Buffer {
     }
 
     /// Each triangle has corners of its own.
-    fn flat(&mut self, mesh: &Mesh, triangles: &[[u32; 3]], colors: impl Iterator<Item = [u8; 3]>) -> Value {
+    fn flat(
+        &mut self,
+        positions: &[Vec3],
+        triangles: &[[u32; 3]],
+        colors: impl IntoIterator<Item = [u8; 3]>,
+    ) -> Value {
+        let corners = || triangles.iter().map(|triangle| triangle.map(|index| positions[index as usize]));
         let in_shorts = |[red, green, blue]: [u8; 3]| {
             linear([red, green, blue, 255])
                 .to_array()
                 .map(|share| ((65_535.0 * share + 0.5) as u16).to_le_bytes())
         };
-        let colors: Vec<_> = colors
-            .take(triangles.len())
-            .flat_map(|color| [in_shorts(color); 3])
-            .flatten()
-            .flatten()
-            .collect();
+        let colors: Vec<_> =
+            colors.into_iter().flat_map(|color| [in_shorts(color); 3]).flatten().flatten().collect();
         let colors = self.accessor(&colors, 3 * triangles.len(), "VEC4", UNSIGNED_SHORT);
         self.accessors[colors]["normalized"] = json!(true);
         json!({
             "attributes": {
-                "POSITION": self.vectors(triangles.as_flattened().iter().map(|&index| mesh.positions[index as usize])),
-                "NORMAL": self.vectors(triangles.iter().flat_map(|&triangle| [mesh.face_normal(triangle); 3])),
+                "POSITION": self.vectors(corners().flatten()),
+                "NORMAL": self.vectors(corners().flat_map(|corners| [normal_of(corners).unwrap_or(Vec3::Y); 3])),
                 "COLOR_0": colors,
             },
         })
+    }
+
+    /// An attribute of instances, whose view must have no target.
+    fn for_each<const N: usize>(&mut self, trees: &[&Instance], of: impl Fn(&Instance) -> [f32; N]) -> usize {
+        let numbers: Vec<_> = trees.iter().flat_map(|tree| of(tree)).collect();
+        let view = self.view(little_endian(&numbers).as_flattened());
+        self.accessors.push(json!({ "bufferView": view, "count": trees.len(), "type": format!("VEC{N}"), "componentType": FLOAT }));
+        self.accessors.len() - 1
+    }
+
+    /// A primitive, and the extension of the node that repeats it.
+    fn trees(&mut self, leaf: Leaf, trees: &[&Instance]) -> (Value, Value) {
+        let mut model = Model::of(leaf);
+        model.positions.iter_mut().filter(|_| self.is_y_up).for_each(|at| *at = y_up(*at));
+        let attributes = json!({
+            "TRANSLATION": self.for_each(trees, |tree| y_up(tree.foot).into()),
+            "ROTATION": self.for_each(trees, |tree| Quat::from_rotation_y(tree.turn_rad).to_array()),
+            "SCALE": self.for_each(trees, |tree| [tree.width, tree.height, tree.width]),
+        });
+        (
+            self.flat(&model.positions, &model.triangles, model.colors),
+            json!({ INSTANCING: { "attributes": attributes } }),
+        )
     }
 }
 
@@ -111,23 +138,25 @@ pub(super) fn write(mesh: &Mesh, name: &str, writer: &mut dyn Write) -> Result<(
     let extras: serde_json::Map<_, _> =
         mesh.origin.iter().map(|(name, value)| ((*name).to_owned(), value.clone())).collect();
     let mut document = json!({
-        "asset": { "version": "2.0", "generator": SOFTWARE },
-        "scene": 0,
-        "scenes": [{ "nodes": [0] }],
-        "nodes": [{ "name": name, "mesh": 0, "extras": extras }],
-    });
+    "asset": { "version": "2.0", "generator": SOFTWARE },
+    "scene": 0,
+        });
     let matt = json!({ "metallicFactor": 0, "roughnessFactor": 1 });
     let mut parts = Vec::new();
     if mesh.is_low_poly() {
-        parts.push(("facets", buffer.flat(mesh, &mesh.triangles, mesh.facet_colors()?.into_iter()), matt));
+        parts.push((
+            "facets",
+            buffer.flat(&mesh.positions, &mesh.triangles, mesh.facet_colors()?),
+            matt.clone(),
+        ));
     } else {
         let mut textured = matt.clone();
         textured["baseColorTexture"] = json!({ "index": 0 });
         parts.push(("ground", buffer.smooth(mesh), textured));
-        let base = &mesh.triangles[mesh.ground_triangles..];
+        let flat = &mesh.triangles[mesh.ground_triangles..];
         parts.extend(
-            (!base.is_empty())
-                .then(|| ("base", buffer.flat(mesh, base, std::iter::repeat(SIDE_COLOR)), matt)),
+            (!flat.is_empty())
+                .then(|| ("facets", buffer.flat(&mesh.positions, flat, mesh.flat_colors()), matt.clone())),
         );
         document["images"] = json!([{ "bufferView": buffer.view(&mesh.jpeg()?), "mimeType": "image/jpeg" }]);
         document["samplers"] = json!([{ "magFilter": LINEAR, "minFilter": TRILINEAR, "wrapS": CLAMP_TO_EDGE, "wrapT": CLAMP_TO_EDGE }]);
@@ -137,8 +166,23 @@ pub(super) fn write(mesh: &Mesh, name: &str, writer: &mut dyn Write) -> Result<(
         primitive["material"] = json!(n);
         (primitive, json!({ "name": name, "pbrMetallicRoughness": look }))
     };
-    let (primitives, materials): (Vec<_>, Vec<_>) = parts.into_iter().enumerate().map(with_material).unzip();
-    document["meshes"] = json!([{ "name": name, "primitives": primitives }]);
+    let (primitives, mut materials): (Vec<_>, Vec<_>) =
+        parts.into_iter().enumerate().map(with_material).unzip();
+    let mut meshes = vec![json!({ "name": name, "primitives": primitives })];
+    let mut nodes = vec![json!({ "name": name, "mesh": 0, "extras": extras })];
+    for (leaf, name) in Leaf::ALL.into_iter().zip(["conifers", "broadleaves"]) {
+        let trees: Vec<_> = mesh.trees.iter().filter(|tree| tree.leaf == leaf).collect();
+        if !trees.is_empty() {
+            let (primitive, extensions) = buffer.trees(leaf, &trees);
+            let (primitive, material) = with_material((materials.len(), (name, primitive, matt.clone())));
+            nodes.push(json!({ "name": name, "mesh": meshes.len(), "extensions": extensions }));
+            meshes.push(json!({ "name": name, "primitives": [primitive] }));
+            materials.push(material);
+            document["extensionsUsed"] = json!([INSTANCING]);
+        }
+    }
+    document["scenes"] = json!([{ "nodes": Vec::from_iter(0..nodes.len()) }]);
+    (document["nodes"], document["meshes"]) = (nodes.into(), meshes.into());
     document["materials"] = materials.into();
     document["buffers"] = json!([{ "byteLength": buffer.bytes.len() }]);
     (document["bufferViews"], document["accessors"]) = (buffer.views.into(), buffer.accessors.into());

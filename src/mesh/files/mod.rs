@@ -18,7 +18,7 @@ const TEXTURE_QUALITY: u8 = 90;
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 #[non_exhaustive]
 pub enum MeshFormat {
-    /// Binary glTF, with its texture in it.
+    /// Binary glTF, with its texture in it, and any trees as instances.
     Glb,
     /// Wavefront OBJ, which has [companions](Mesh::companions).
     Obj,
@@ -33,15 +33,19 @@ impl Mesh {
     pub fn write(&self, format: MeshFormat, name: &str, mut writer: impl Write) -> Result<()> {
         match format {
             MeshFormat::Glb => gltf::write(self, name, &mut writer),
-            MeshFormat::Obj => obj::write(self, name, &mut writer),
-            MeshFormat::Ply => ply::write(self, &mut writer),
-            MeshFormat::Stl => self.write_stl(&mut writer).map_err(Error::Output),
+            MeshFormat::Obj => obj::write(&*self.with_trees_as_triangles()?, name, &mut writer),
+            MeshFormat::Ply => ply::write(&*self.with_trees_as_triangles()?, &mut writer),
+            MeshFormat::Stl => self.with_trees_as_triangles()?.write_stl(&mut writer).map_err(Error::Output),
         }
     }
 
     /// The names and contents of the files that belong beside it: an OBJ's materials and texture.
     pub fn companions(&self, format: MeshFormat, name: &str) -> Result<Vec<(String, Vec<u8>)>> {
-        if format == MeshFormat::Obj { obj::companions(self, name) } else { Ok(Vec::new()) }
+        if format == MeshFormat::Obj {
+            obj::companions(&*self.with_trees_as_triangles()?, name)
+        } else {
+            Ok(Vec::new())
+        }
     }
 
     fn jpeg(&self) -> Result<Vec<u8>> {

@@ -4,7 +4,6 @@ use std::collections::BTreeMap;
 use std::io::{self, Write};
 
 use crate::mesh::Mesh;
-use crate::mesh::paint::SIDE_COLOR;
 use crate::palette::linear;
 use crate::{Error, Result};
 
@@ -16,14 +15,10 @@ fn plain(name: &str) -> String {
 
 /// The triangles that are flat, by their colours. Those are rounded, since each takes a material.
 fn facets(mesh: &Mesh) -> Result<BTreeMap<[u8; 3], Vec<[u32; 3]>>> {
+    let colors = if mesh.is_low_poly() { mesh.facet_colors()? } else { mesh.flat_colors().collect() };
     let mut facets = BTreeMap::<_, Vec<_>>::new();
-    if mesh.is_low_poly() {
-        let rounded = mesh.facet_colors()?.into_iter().map(|color| color.map(|byte| byte / 8 * 8 + 4));
-        rounded
-            .zip(&mesh.triangles)
-            .for_each(|(color, &triangle)| facets.entry(color).or_default().push(triangle));
-    } else if mesh.ground_triangles < mesh.triangles.len() {
-        facets.insert(SIDE_COLOR, mesh.triangles[mesh.ground_triangles..].to_vec());
+    for (color, &triangle) in colors.iter().zip(&mesh.triangles[mesh.triangles.len() - colors.len()..]) {
+        facets.entry(color.map(|byte| byte / 8 * 8 + 4)).or_default().push(triangle);
     }
     Ok(facets)
 }

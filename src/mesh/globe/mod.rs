@@ -59,6 +59,11 @@ impl Terrain {
                 "a globe can have no holes, so it takes no clip: give --bounds".to_owned(),
             ));
         }
+        if self.origin.scenery.is_some() {
+            return Err(Error::Invalid(
+                "a quantized-mesh tile set holds the ground alone, with no scenery".to_owned(),
+            ));
+        }
         let (folder, grid) = (folder.as_ref(), self.pyramid().grid());
         let samples = meshing.part.of(grid)?.samples;
         let resampler = Resampler::new(self.pyramid(), samples)?;

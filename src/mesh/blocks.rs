@@ -1,0 +1,166 @@
+//! Blocks as faces, merged into rectangles. Each has a vertex wherever another's corner is on its
+//! edge, so no light leaks between them.
+
+use glam::{I64Vec2, IVec2, IVec3, Vec3Swizzles};
+
+use super::Mesh;
+use super::paint::SIDE_COLOR;
+use super::units::Units;
+use crate::source::{Field, Rect};
+
+/// What a rectangle may come to take, until it is in a file.
+pub(super) const FACE_BYTES: usize = 1024;
+/// The level of a base's bottom, which need not be a whole number of blocks.
+const FLOOR: i32 = i32::MIN;
+
+/// Its corners count blocks from the first, and go round it as for `Mesh::add_face`.
+struct Face {
+    corners: [IVec3; 4],
+    color: [u8; 3],
+}
+
+pub(super) struct Blocks<'a> {
+    /// Those of the mesh, and their colours.
+    pub own: Rect,
+    pub colors: Vec<[u8; 3]>,
+    /// Those whose sides may hide its own.
+    pub known: Rect,
+    pub tops_m: &'a Field,
+    pub block_m: f64,
+    pub has_base: bool,
+}
+
+impl Blocks<'_> {
+    fn level(&self, block: IVec2) -> Option<i32> {
+        let block = self.own.first + block.as_i64vec2();
+        Rect::square(block, 1).overlap(self.known)?;
+        let top_m = f64::from(self.tops_m.values[self.tops_m.rect.index(block)]);
+        (!top_m.is_nan()).then(|| (top_m / self.block_m).round() as i32)
+    }
+
+    fn color(&self, block: IVec2) -> [u8; 3] {
+        self.colors[self.own.index(self.own.first + block.as_i64vec2())]
+    }
+
+    fn size(&self) -> IVec2 {
+        self.own.size().as_ivec2()
+    }
+
+    /// Each is as wide as it can be, and then as deep.
+    fn level_faces(&self, kind: impl Fn(IVec2) -> Option<(i32, [u8; 3])>) -> impl Iterator<Item = Face> {
+        let (size, mut is_taken) = (self.size(), vec![false; self.own.len()]);
+        let index = move |block: IVec2| block.y as usize * size.x as usize + block.x as usize;
+        Rect { first: I64Vec2::ZERO, end: size.as_i64vec2() }.points().filter_map(move |first| {
+            let first = first.as_ivec2();
+            let own @ (level, color) = kind(first).filter(|_| !is_taken[index(first)])?;
+            let joins = |x, y| !is_taken[index(IVec2::new(x, y))] && kind(IVec2::new(x, y)) == Some(own);
+            let right = (first.x..size.x).find(|&x| !joins(x, first.y)).unwrap_or(size.x);
+            let below = (first.y..size.y).find(|&y| !(first.x..right).all(|x| joins(x, y))).unwrap_or(size.y);
+            (first.y..below)
+                .for_each(|y| is_taken[index(first.with_y(y))..index(IVec2::new(right, y))].fill(true));
+            let corners = [(first.x, first.y), (right, first.y), (right, below), (first.x, below)];
+            Some(Face { corners: corners.map(|(x, y)| IVec3::new(x, y, level)), color })
+        })
+    }
+
+    /// The sides that look `outward`, merged along each line. A side belongs to the higher block.
+    fn sides(&self, outward: IVec2) -> impl Iterator<Item = Face> {
+        let (along, across) = (outward.perp().abs(), outward.abs());
+        let kind = move |block: IVec2| {
+            let (top, beside) = (self.level(block)?, self.level(block + outward));
+            let bottom = beside.or(self.has_base.then_some(FLOOR)).filter(|&bottom| bottom < top)?;
+            Some((bottom, top, if beside.is_some() { self.color(block) } else { SIDE_COLOR }))
+        };
+        (0..self.size().dot(across)).flat_map(move |line| {
+            let blocks: Vec<_> = (0..self.size().dot(along)).map(|n| line * across + n * along).collect();
+            let faces = blocks.chunk_by(|&a, &b| kind(a) == kind(b)).filter_map(|run| {
+                let (bottom, top, color) = kind(run[0])?;
+                let [from, to] = [run[0], run[run.len() - 1] + along].map(|at| at + outward.max(IVec2::ZERO));
+                let [from, to] = if outward.perp() == along { [from, to] } else { [to, from] };
+                let corners = [from.extend(bottom), to.extend(bottom), to.extend(top), from.extend(top)];
+                Some(Face { corners, color })
+            });
+            faces.collect::<Vec<_>>()
+        })
+    }
+
+    /// `None` if there are more than `most` faces.
+    pub fn add_to(&self, mesh: &mut Mesh, units: &Units, most: usize) -> Option<()> {
+        let tops = self.level_faces(|block| Some((self.level(block)?, self.color(block))));
+        let bottom = self
+            .level_faces(|block| self.level(block).filter(|_| self.has_base).map(|_| (FLOOR, SIDE_COLOR)))
+            .map(|Face { corners: [a, b, c, d], color }| Face { corners: [a, d, c, b], color });
+        let sides =
+            [IVec2::X, IVec2::Y, IVec2::NEG_X, IVec2::NEG_Y].into_iter().flat_map(|way| self.sides(way));
+        let faces: Vec<_> = tops.chain(sides).chain(bottom).take(most + 1).collect();
+        if faces.len() > most {
+            return None;
+        }
+        let corners = Corners::of(&faces);
+        let height_m =
+            |level| units.floor_m.filter(|_| level == FLOOR).unwrap_or(f64::from(level) * self.block_m);
+        for &Face { corners: [a, b, c, d], color } in &faces {
+            let [one, other] = [b, d].map(|via| {
+                let mut chain = corners.between(a, via);
+                chain.push(via);
+                chain.extend(corners.between(via, c));
+                chain
+            });
+            let outline =
+                [a].into_iter().chain(one.iter().copied()).chain([c]).chain(other.iter().rev().copied());
+            let placed = outline.map(|at| (self.own.area().0 + at.xy().as_dvec2(), height_m(at.z)));
+            mesh.add_face(units, placed, zipped(one.len() as u32, other.len() as u32), color);
+        }
+        Some(())
+    }
+}
+
+/// All corners, once for each axis, in order along the lines that run that way.
+struct Corners([Vec<[i32; 3]>; 3]);
+
+fn along(axis: usize, corner: IVec3) -> [i32; 3] {
+    [1, 2, 0].map(|turn| corner[(axis + turn) % 3])
+}
+
+impl Corners {
+    fn of(faces: &[Face]) -> Self {
+        Self([0, 1, 2].map(|axis| {
+            let mut keys: Vec<_> =
+                faces.iter().flat_map(|face| face.corners).map(|at| along(axis, at)).collect();
+            keys.sort_unstable();
+            keys.dedup();
+            keys
+        }))
+    }
+
+    /// In order, less both ends.
+    fn between(&self, from: IVec3, to: IVec3) -> Vec<IVec3> {
+        let axis = from.cmpne(to).bitmask().trailing_zeros() as usize;
+        let [start, end] = [from, to].map(|at| self.0[axis].partition_point(|key| *key < along(axis, at)));
+        let moved = |key: &[i32; 3]| IVec3::select(from.cmpne(to), IVec3::splat(key[2]), from);
+        let passed = self.0[axis][start.min(end) + 1..start.max(end)].iter().map(moved);
+        if start < end { passed.collect() } else { passed.rev().collect() }
+    }
+}
+
+/// A rectangle's triangles, where its outline has `one` and `other` vertices between two opposite corners.
+/// Each spans both ways round, so none is flat.
+fn zipped(one: u32, other: u32) -> Vec<[u32; 3]> {
+    let (mut ahead, mut behind) = (1, one + other + 1);
+    let mut triangles = vec![[0, ahead, behind]];
+    while ahead < one || behind > one + 2 {
+        let behind_steps = one + other + 2 - behind;
+        if behind == one + 2
+            || (ahead < one
+                && u64::from(ahead) * u64::from(other) <= u64::from(behind_steps) * u64::from(one))
+        {
+            triangles.push([ahead, ahead + 1, behind]);
+            ahead += 1;
+        } else {
+            triangles.push([ahead, behind - 1, behind]);
+            behind -= 1;
+        }
+    }
+    triangles.push([one, one + 1, one + 2]);
+    triangles
+}

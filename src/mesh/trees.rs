@@ -1,0 +1,111 @@
+//! A mesh's trees: copies of one model for each kind of leaf.
+
+use std::borrow::Cow;
+use std::f32::consts::TAU;
+
+use glam::{Affine3A, Quat, Vec2, Vec3};
+
+use super::Mesh;
+use super::paint::of_albedo;
+use super::units::{Units, y_up};
+use crate::scenery::{BARK, Leaf, Tree};
+use crate::{Error, Result};
+
+const SIDES: u32 = 6;
+/// What one of a model's vertices takes, with its two triangles.
+const VERTEX_BYTES: usize = 80;
+
+/// With Z up.
+#[derive(Clone, Copy)]
+pub(super) struct Instance {
+    pub leaf: Leaf,
+    pub foot: Vec3,
+    /// Counter-clockwise from above.
+    pub turn_rad: f32,
+    pub width: f32,
+    pub height: f32,
+}
+
+impl Instance {
+    pub fn of(tree: &Tree, foot: Vec3, units: &Units) -> Self {
+        Self {
+            leaf: tree.leaf,
+            turn_rad: TAU * f32::from(tree.quirks >> 8) / 256.0,
+            width: tree.crown_m * units.per_m as f32,
+            height: tree.height_m * units.per_m_up as f32,
+            foot,
+        }
+    }
+}
+
+/// A closed solid, 1 wide and 1 high with Z up. Its stem goes on below 0, for slopes.
+pub(super) struct Model {
+    pub positions: Vec<Vec3>,
+    pub triangles: Vec<[u32; 3]>,
+    /// One for each triangle.
+    pub colors: Vec<[u8; 3]>,
+}
+
+impl Model {
+    pub fn of(leaf: Leaf) -> Self {
+        // The radius and height of each ring.
+        let rings = match leaf {
+            Leaf::Conifer => {
+                [(0.04, -0.05), (0.03, leaf.bole()), (0.5, leaf.bole()), (0.22, 0.56), (0.32, 0.54)]
+            }
+            Leaf::Broadleaf => [(0.035, -0.05), (0.025, leaf.bole()), (0.4, 0.42), (0.5, 0.64), (0.34, 0.88)],
+        };
+        let around = |(radius, height): (f32, f32)| {
+            (0..SIDES)
+                .map(move |side| (radius * Vec2::from_angle(TAU * side as f32 / SIDES as f32)).extend(height))
+        };
+        let positions: Vec<_> =
+            rings.into_iter().flat_map(around).chain([rings[0].1 * Vec3::Z, Vec3::Z]).collect();
+        let (last, bottom) = (rings.len() as u32 - 1, rings.len() as u32 * SIDES);
+        let edges = |ring: u32| {
+            (0..SIDES).map(move |side| [side, (side + 1) % SIDES].map(|side| ring * SIDES + side))
+        };
+        let mut triangles: Vec<_> = edges(0).map(|[from, to]| [to, from, bottom]).collect();
+        triangles.extend(
+            (0..last)
+                .flat_map(edges)
+                .flat_map(|[from, to]| [[from, to, to + SIDES], [from, to + SIDES, from + SIDES]]),
+        );
+        triangles.extend(edges(last).map(|[from, to]| [from, to, bottom + 1]));
+        let mut colors = vec![of_albedo(BARK); 3 * SIDES as usize];
+        colors.resize(triangles.len(), of_albedo(leaf.albedo()));
+        Self { positions, triangles, colors }
+    }
+}
+
+impl Mesh {
+    /// For the formats that have no instances.
+    pub(super) fn with_trees_as_triangles(&self) -> Result<Cow<'_, Self>> {
+        if self.trees.is_empty() {
+            return Ok(Cow::Borrowed(self));
+        }
+        let models = Leaf::ALL.map(Model::of);
+        if self.trees.len() * models[0].positions.len() * VERTEX_BYTES > self.spare_bytes {
+            return Err(Error::TooLarge(format!(
+                "{} trees are too many as triangles: write a .glb, lower --tile-size or mesh a part, or raise --memory",
+                self.trees.len()
+            )));
+        }
+        let mut mesh = self.clone();
+        let upright = |vector| if self.is_y_up { y_up(vector) } else { vector };
+        for Instance { leaf, foot, turn_rad, width, height } in std::mem::take(&mut mesh.trees) {
+            let (model, first) = (&models[leaf as usize], mesh.positions.len() as u32);
+            let turn = Quat::from_rotation_z(turn_rad);
+            let placing =
+                Affine3A::from_scale_rotation_translation(Vec3::new(width, width, height), turn, foot);
+            mesh.positions.extend(model.positions.iter().map(|&at| upright(placing.transform_point3(at))));
+            mesh.normals
+                .extend(model.positions.iter().map(|&at| upright(turn * (at - 0.4 * Vec3::Z).normalize())));
+            mesh.triangles
+                .extend(model.triangles.iter().map(|triangle| triangle.map(|corner| first + corner)));
+            mesh.face_colors.extend(&model.colors);
+        }
+        mesh.uvs.resize(mesh.positions.len(), Vec2::ZERO);
+        Ok(Cow::Owned(mesh))
+    }
+}
