@@ -9,6 +9,7 @@ use ridgelight::{Colors, Legend, Overlay, Projection, Ramp, Scene, Sun, Terrain}
 use crate::support::field::{Field, mountains};
 use crate::support::folder::Folder;
 use crate::support::looks::image_of;
+use crate::support::scenery::{blocks, courtyard, homestead, incline, mixed_stand};
 use crate::support::{Shot, mean, render};
 
 /// Distances in Oklab, where 0.02 is just noticeable and one step of 8-bit grey is about 0.003.
@@ -206,6 +207,38 @@ fn matches_with_land_cover() {
         scene.land_cover =
             Some(Overlay::land_cover(folder.join("a.png"), Legend::named("simple").as_ref()).unwrap());
     });
+}
+
+fn close_to(name: &'static str, terrain: Terrain, eye: DVec3, bearing_deg: f64, sun: Sun) {
+    Golden {
+        name,
+        terrain,
+        scene: Shot { eye, bearing_deg, pitch_deg: -28.0, fov_deg: 35.0 }.aim(&scene(sun)),
+    }
+    .check();
+}
+
+#[test]
+fn matches_with_a_building_s_shadow() {
+    close_to("building", courtyard(), DVec3::new(270.0, 190.0, 200.0), 20.0, Sun::new(250.0, 30.0));
+}
+
+#[test]
+fn matches_with_a_stand() {
+    let terrain = mixed_stand().on(&incline(21, 30.0, 0.1));
+    close_to("stand", terrain, DVec3::new(160.0, 130.0, 185.0), 35.0, Sun::new(140.0, 30.0));
+}
+
+#[test]
+fn matches_with_objects_on_a_tile_s_edge() {
+    let terrain = homestead(DVec2::splat(1024.0));
+    close_to("tile_edge", terrain, DVec3::new(1040.0, 985.0, 130.0), -25.0, Sun::new(230.0, 35.0));
+}
+
+#[test]
+fn matches_as_a_block_world() {
+    let Golden { name, terrain, scene } = alps("block_world", Sun::new(280.0, 24.0));
+    Golden { name, terrain: terrain.with(&blocks(200.0)).unwrap(), scene }.check();
 }
 
 #[test]

@@ -1,6 +1,7 @@
 //! Tests through the public API and the command, which run the real shaders. They are one program so
 //! that they share a device and are linked once.
 
+mod blocks;
 mod cache;
 mod cameras;
 mod closed_form;
@@ -18,6 +19,9 @@ mod maps;
 mod mesh_files;
 mod meshes;
 mod mosaics;
+mod object_files;
+mod object_meshes;
+mod objects;
 mod observers;
 mod overlays;
 mod paging;

@@ -18,19 +18,19 @@ fn bytes_of(mesh: &Mesh, format: MeshFormat) -> Vec<u8> {
     bytes
 }
 
-fn floats(bytes: &[u8]) -> Vec<f32> {
+pub fn floats(bytes: &[u8]) -> Vec<f32> {
     bytes.as_chunks().0.iter().map(|&four| f32::from_le_bytes(four)).collect()
 }
 
 /// The document, and the binary chunk.
-fn glb_of(mesh: &Mesh) -> (Value, Vec<u8>) {
+pub fn glb_of(mesh: &Mesh) -> (Value, Vec<u8>) {
     let bytes = bytes_of(mesh, MeshFormat::Glb);
     let word = |at: usize| u32::from_le_bytes(*bytes[at..].first_chunk().unwrap()) as usize;
     assert!(bytes.starts_with(b"glTF") && word(8) == bytes.len() && word(12) % 4 == 0);
     (serde_json::from_slice(&bytes[20..][..word(12)]).unwrap(), bytes[28 + word(12)..].to_vec())
 }
 
-fn view_of<'a>((document, binary): &'a (Value, Vec<u8>), owner: &Value) -> &'a [u8] {
+pub fn view_of<'a>((document, binary): &'a (Value, Vec<u8>), owner: &Value) -> &'a [u8] {
     let number = |value: &Value| value.as_u64().unwrap() as usize;
     let view = &document["bufferViews"][number(&owner["bufferView"])];
     &binary[number(&view["byteOffset"])..][..number(&view["byteLength"])]

@@ -17,7 +17,7 @@ pub fn within(error_m: f64) -> Meshing {
     meshing
 }
 
-fn corners(mesh: &Mesh) -> impl Iterator<Item = [DVec3; 3]> {
+pub fn corners(mesh: &Mesh) -> impl Iterator<Item = [DVec3; 3]> {
     mesh.triangles()
         .iter()
         .map(|triangle| triangle.map(|index| Vec3::from(mesh.positions()[index as usize]).as_dvec3()))
@@ -67,7 +67,7 @@ fn checked_error_m<'a>(field: &Field, meshes: impl Iterator<Item = &'a Mesh>) ->
     error_m
 }
 
-fn tiles_of(terrain: &Terrain, meshing: &Meshing, side: u32) -> BTreeMap<[u32; 2], Mesh> {
+pub fn tiles_of(terrain: &Terrain, meshing: &Meshing, side: u32) -> BTreeMap<[u32; 2], Mesh> {
     let tiles = Mutex::new(BTreeMap::new());
     let take = |index, mesh| {
         tiles.lock().unwrap().insert(index, mesh);

@@ -7,6 +7,7 @@ pub mod journal;
 pub mod looks;
 pub mod program;
 pub mod reference;
+pub mod scenery;
 pub mod sunlight;
 
 use std::sync::{LazyLock, Mutex, MutexGuard, PoisonError};
