@@ -70,8 +70,8 @@ pub use overlay::Overlay;
 pub use paging::{Listener, LoadedTile, Move, TileId};
 pub use palette::{Colors, Legend, Ramp};
 pub use render::{
-    Animation, Camera, Exposure, Format, Layer, Observer, Picture, Precision, Projection, Renderer, Scene,
-    Sky, Stats,
+    Animation, Camera, Exposure, Format, Layer, Observer, PassCost, Picture, Precision, Projection, Renderer,
+    Scene, Sky, Stats,
 };
 pub use scenery::Scenery;
 pub use source::{Departure, Encoding, Import, Layout, Region, SampleType, Source, Unit};

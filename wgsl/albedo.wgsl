@@ -20,7 +20,7 @@ fn albedo_of(surface: Surface, index: u32) -> vec3f {
     if COLORS == RAMP { albedo = ALBEDO_OF_WHITE * ramp_at(surface.height_m); }
     if IS_OF_BLOCKS && surface.is_buried { return albedo; }
     if IS_DRAPED {
-        let drape = unpack4x8unorm(marks[index].color);
+        let drape = unpack4x8unorm(mark_at(index).color);
         albedo = ALBEDO_OF_WHITE * drape.rgb * drape.rgb + (1.0 - drape.a) * albedo;
     }
     return surface.paint.rgb + (1.0 - surface.paint.a) * albedo;

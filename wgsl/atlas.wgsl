@@ -1,4 +1,4 @@
-// The tiles on the device. A slot holds one tile's samples, and under them its maximum mipmap with
+// The tiles on the device. A slot holds one tile's samples, and under them its mipmap of lids with
 // the mips side by side, then any columns, and then any colours. Slots are stacked in the layers of one texture.
 
 const TILE_CELLS: i32 = 256;
@@ -6,8 +6,9 @@ const TILE_CELLS: i32 = 256;
 const TILE_SIDE: i32 = 259;
 // Of the samples and the mipmap.
 const HEIGHT_ROWS: i32 = 387;
-// Mip m has the highest sample of each square of 2^m x 2^m patches. Mips 1 to 8 are stored.
+// Mip m has a lid for each square of 2^m x 2^m patches: a plane that all on it is under. Mips 1 to 8 are stored.
 const TOP_MIP = 8u;
+const TILT_STEPS: f32 = 32.0;
 // Finite, because WGSL may assume that there are no NaNs.
 const NO_DATA: f32 = -1e30;
 
@@ -45,9 +46,27 @@ fn patch_at(slot: u32, cell: vec2i, mirrored: vec2<bool>) -> vec4f {
     return corners_from(slot, cell + vec2i(mirrored), select(vec2(1), vec2(-1), mirrored));
 }
 
-// The top of the square that holds `cell`. A square of holes has NO_DATA.
-fn square_top(slot: u32, cell: vec2i, mip: u32) -> f32 {
-    return atlas_texel(slot, ((cell + vec2(TILE_CELLS, 0)) >> vec2(mip)) + vec2(0, TILE_SIDE));
+// A tile's lids count in steps from its lowest sample.
+struct Scale {
+    base_m: f32,
+    step_m: f32,
+}
+
+struct Lid {
+    // In the square's middle. It is 0 over a square of holes.
+    steps: f32,
+    // For each cell, in TILT_STEPS.
+    tilt: vec2f,
+}
+
+fn scale_of(slot: u32) -> Scale {
+    return Scale(atlas_texel(slot, vec2(0, TILE_SIDE)), atlas_texel(slot, vec2(0, TILE_SIDE + 1)));
+}
+
+// Of the square that holds `cell`.
+fn lid_over(slot: u32, cell: vec2i, mip: u32) -> Lid {
+    let bits = atlas_bits(slot, ((cell + vec2(TILE_CELLS, 0)) >> vec2(mip)) + vec2(0, TILE_SIDE));
+    return Lid(f32(i32(bits >> 16u)), vec2f(vec2i(vec2(bits << 24u, bits << 16u)) >> vec2(24u)));
 }
 
 // The rows of a slot before any colours.

@@ -1,10 +1,10 @@
 // The look of the block world.
 
 fn block_surface_at(node: u32, at: vec2f, mark: Mark) -> Surface {
-    let slot = nodes[node].slot;
+    let slot = node_at(node).slot;
     let cell = vec2i(at);
     let top_m = height_at(slot, cell);
-    let block_m = frame.block_m * cell_size(nodes[node].level);
+    let block_m = frame.block_m * cell_size(node_at(node).level);
     let is_buried = mark.lift_m < -block_m;
 
     // Light is scarce at the foot of a higher neighbour, and low on a side.
@@ -37,7 +37,7 @@ fn block_shade(path: Path, face: u32, height_m: f32) -> f32 {
     // It lies on the nearest, so the next is the face's edge.
     let to_edge = select(min(to_edges.x, to_edges.y), min(max(to_edges.x, to_edges.y), to_edges.z), face == SIDE);
     let pixel = pixel_width_m(abs(path.distance_m)) / frame.block_m;
-    let tint = 0.2 * (random_at(vec3i(floor(place)) + vec3(nodes[path.node].corner, 0)).x - 0.5);
+    let tint = 0.2 * (random_at(vec3i(floor(place)) + vec3(node_at(path.node).corner, 0)).x - 0.5);
     let groove = 0.16 * saturate(0.5 + (0.035 - to_edge) / max(pixel, 0.02)) - 0.02;
     return 1.0 + (tint - groove) * (1.0 - smoothstep(0.2, 0.7, pixel));
 }

@@ -35,24 +35,24 @@ struct Ledger {
 
 @compute @workgroup_size(64)
 fn main(@builtin(workgroup_id) group: vec3u, @builtin(local_invocation_index) lane: u32) {
-    job = given_job;
+    take_job();
     let pixel = pixel_of(group, lane);
     if !is_in_band(pixel) { return; }
     let index = index_of(pixel);
-    let node = paths[index].node;
-    let known = marks[index];
+    let node = path_at(index).node;
+    let known = mark_at(index);
     if node >= UNFINISHED || (job.round > 0u && known.color != LACKING) { return; }
 
     // From the corner of the first cell, as a whole and a fractional part.
-    let scale = cell_size(nodes[node].level);
-    var within_node = paths[index].at * scale + 0.5;
-    var detail = detail_for(abs(paths[index].distance_m), known.closing);
+    let scale = cell_size(node_at(node).level);
+    var within_node = path_at(index).at * scale + 0.5;
+    var detail = detail_for(abs(path_at(index).distance_m), known.closing);
     // A block is of one colour.
     if IS_OF_BLOCKS {
-        within_node = (floor(paths[index].at) + 0.5) * scale;
-        detail = f32(min(nodes[node].level, frame.drape_levels.y));
+        within_node = (floor(path_at(index).at) + 0.5) * scale;
+        detail = f32(min(node_at(node).level, frame.drape_levels.y));
     }
-    let cell = nodes[node].corner + vec2i(within_node);
+    let cell = node_at(node).corner + vec2i(within_node);
     let wanted = i32(floor(detail));
 
     var level = wanted;
@@ -70,7 +70,7 @@ fn main(@builtin(workgroup_id) group: vec3u, @builtin(local_invocation_index) la
     let at = 0.5 + (within_tile - 0.5) * (f32(TILE_CELLS) / DRAPE_SIDE);
     let color = textureSampleLevel(drape, trilinear, at, slot % USED, saturate(detail - f32(level)));
     // The square root spends its bits as the eye does.
-    marks[index].color = select(pack4x8unorm(vec4(sqrt(color.rgb), color.a)), LACKING, slot == ABSENT);
+    set_mark(index, COLOR, select(pack4x8unorm(vec4(sqrt(color.rgb), color.a)), LACKING, slot == ABSENT));
 }
 
 // The level whose texels are as large as a sample, with its fraction. A pixel that grazes the ground

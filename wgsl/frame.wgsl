@@ -80,20 +80,6 @@ struct Job {
     stand_ins: u32,
 }
 
-// What is known of one sample, filled in pass by pass.
-struct Path {
-    // To the hit, or as far as a paused primary ray came. It is negated where that is water, and the
-    // rest then tells of the ground under it.
-    distance_m: f32,
-    // The node that was hit, or SKY or UNFINISHED.
-    node: u32,
-    // The hit in the node's own cells, strictly inside its patch.
-    at: vec2f,
-    visibility: f32,
-    // How far a later pass has come with it: DONE, UNSTARTED, or the t of a paused shadow ray.
-    paused_t: f32,
-}
-
 // Each look has kernels of its own, so that a picture pays only for what it shows.
 override HAS_WATER = false;
 override IS_DRAPED = false;
@@ -104,40 +90,31 @@ override IS_OF_BLOCKS = false;
 // Whether the terrain stands alone, with no sky and nothing around it.
 override IS_CUT_OUT = false;
 
+// Without this, all tiles must be resident, and a ray that cannot finish only says so.
+override CAN_PAUSE = true;
+
 override IS_INSPECTING = false;
 const LEVELS = 1u;
 const OUTLINES = 2u;
 const STEPS = 3u;
 const VISIBILITY = 4u;
 
-// What more is known of a path, where there is a drape, or objects, or blocks.
-struct Mark {
-    // How fast its ray closed on the ground, and then the drape's colour there.
-    closing: f32,
-    color: u32,
-    // What it hit, and how far over the patch.
-    face: u32,
-    lift_m: f32,
+@group(0) @binding(0) var<uniform> given_frame: Frame;
+@group(0) @binding(1) var<storage> given_job: Job;
+
+var<private> frame: Frame;
+var<private> job: Job;
+
+// Each pass starts with this. Behind a branch, Mesa 22 would read even a uniform lane by lane.
+fn take_job() {
+    frame = given_frame;
+    job = given_job;
 }
 
-const GROUND = 0u;
-// Of a column. A block has sides too, which are under its patch.
-const TOP = 1u;
-const SIDE = 2u;
-const UNDERSIDE = 3u;
-
-const SKY = 0xffffffffu;
-const UNFINISHED = 0xfffffffeu;
-const DONE = -1.0;
-const UNSTARTED = -2.0;
-
-@group(0) @binding(0) var<uniform> frame: Frame;
-@group(0) @binding(1) var<storage> given_job: Job;
-@group(0) @binding(3) var<storage, read_write> paths: array<Path>;
-@group(0) @binding(9) var<storage, read_write> marks: array<Mark>;
-
-// Read once, at the start.
-var<private> job: Job;
+// Whether this round takes up rays that paused in an earlier one.
+fn is_resuming() -> bool {
+    return CAN_PAUSE && job.round > 0u;
+}
 
 // A workgroup covers 8 x 8 pixels in Z order, so that any run of its lanes is a compact block.
 fn pixel_of(group: vec3u, lane: u32) -> vec2u {
@@ -148,11 +125,6 @@ fn pixel_of(group: vec3u, lane: u32) -> vec2u {
 // Then a path's visibility is its rays' steps instead.
 fn counts_steps() -> bool {
     return IS_INSPECTING && job.inspection == STEPS;
-}
-
-fn mark_of(index: u32) -> Mark {
-    if HAS_OBJECTS || IS_OF_BLOCKS { return marks[index]; }
-    return Mark();
 }
 
 fn is_in_band(pixel: vec2u) -> bool {

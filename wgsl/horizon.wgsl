@@ -10,6 +10,8 @@ const GRAIN_PER_M: f32 = 1.0 / 128.0;
 // A ray from a column starts this far over it, since roofs are rounded.
 const CLEARANCE_M = 0.02;
 
+const RAYS_FALL = false;
+
 struct Start {
     base_m: f32,
     // It grows as the ray is lifted onto steps.
@@ -58,17 +60,17 @@ var<private> horizon_m: f32;
 fn seek_horizon(index: u32, launched: Leg, from_m: f32, paused_t: f32) -> bool {
     var first = launched;
     var span = vec2(from_m, min(span_over(frame.extent).y, reach_below(start.ceiling_m)));
-    let cannot_start = paused_t == UNSTARTED && launched.slot == ABSENT;
+    let cannot_start = CAN_PAUSE && paused_t == UNSTARTED && launched.slot == ABSENT;
     if paused_t != UNSTARTED { span = vec2(paused_t, resume(pauses[index])); }
     first.is_found = launched.is_found && paused_t == UNSTARTED && from_m == 0.0;
     if ray.slope >= steep_enough || cannot_start { span.y = 0.0; }
 
     let progress = walk(span, first);
     let is_paused = progress.outcome == PAUSED || cannot_start;
-    paths[index].paused_t = select(DONE, select(progress.t, UNSTARTED, cannot_start), is_paused);
-    if is_paused {
-        pauses[index] = Pause(start.base_m, start.rise_m, ray.height_m, ray.slope, span.y, seam.level, seam.error_m);
-        report_paused_ray(select(wanted, launched.node, cannot_start));
+    if is_paused { report_paused_ray(select(wanted, launched.node, cannot_start)); }
+    if CAN_PAUSE {
+        set_path(index, PAUSED_T, select(DONE, select(progress.t, UNSTARTED, cannot_start), is_paused));
+        if is_paused { pauses[index] = Pause(start.base_m, start.rise_m, ray.height_m, ray.slope, span.y, seam.level, seam.error_m); }
     }
     return !is_paused;
 }
@@ -78,14 +80,14 @@ fn resume(pause: Pause) -> f32 {
     start.base_m = pause.base_m;
     start.rise_m = pause.rise_m;
     ray.height_m = pause.height_m;
-    aim(pause.slope);
+    ray.slope = pause.slope;
     seam.level = pause.seam_level;
     seam.error_m = pause.seam_error_m;
     return pause.end;
 }
 
 fn launch_from(node: u32, hit_at: vec2f, mark: Mark, aimed: vec2f, least_slope: f32) -> Leg {
-    let slot = nodes[node].slot;
+    let slot = node_at(node).slot;
     let ground = profile_over(patch_at(slot, vec2i(hit_at), vec2(false)), fract(hit_at), vec2(0.0));
     let is_on_column = HAS_OBJECTS && mark.face != GROUND && mark.lift_m >= 0.0;
     let over_m = frame.above_m + mark.lift_m + select(0.0, CLEARANCE_M, is_on_column);
@@ -100,19 +102,19 @@ fn launch_from(node: u32, hit_at: vec2f, mark: Mark, aimed: vec2f, least_slope: 
 
     // Rounding must not take a ray along the last column or row off the terrain.
     let velocity = select(aimed, vec2(0.0), abs(aimed) < 1e-6 * abs(aimed.yx));
-    let level = nodes[node].level;
+    let level = node_at(node).level;
     let scale = cell_size(level);
-    let corner = nodes[node].corner;
+    let corner = node_at(node).corner;
     let cell_m = scale / length(velocity);
-    start = Start(ground.base_m, rise_m, over_m, level, select(NEAR_CELLS * cell_m, 0.0, level <= 0), nodes[node].slack_m, 0.0, nodes[node].ceiling_m, 0.0);
+    start = Start(ground.base_m, rise_m, over_m, level, select(NEAR_CELLS * cell_m, 0.0, level <= 0), node_at(node).slack_m, 0.0, node_at(node).ceiling_m, 0.0);
     seam = Seam(level, 0.0, -1.0, 0.0);
     launch(corner, at * scale, velocity, height_m, max(least_slope, bare_horizon(height_m)), frame.bend);
     var leg = leg_over(node, level, slot, corner, 0.0);
     if IS_OF_BLOCKS { leg.is_found = all(at == clamp(at, vec2(0.0), vec2(f32(TILE_CELLS)))); }
     if HAS_OBJECTS {
-        start.grain_m = nodes[node].shading_grain_m;
+        start.grain_m = node_at(node).shading_grain_m;
         // A map's sample is on level 0, and the objects around it are finer.
-        let is_too_coarse = nodes[node].grain_m > start.grain_m;
+        let is_too_coarse = node_at(node).grain_m > start.grain_m;
         start.blind_m = select(0.0, select(cell_m, 0.5 * start.grain_m, is_too_coarse), is_on_column && !IS_OF_BLOCKS);
         leg.is_found &= !is_too_coarse;
     }
@@ -140,17 +142,16 @@ fn lift(by_m: f32) {
 }
 
 fn children_to_enter(node: u32, level: i32, t: f32) -> u32 {
-    if level == 0 && !HAS_OBJECTS { return LEAF; }
     let tolerance_m = max(start.slack_m, t * ERROR_PER_M / frame.exaggeration);
-    let error_m = nodes[node].error_m;
-    var is_fine_enough = select(error_m <= tolerance_m, level <= start.level && error_m < HOLLOW, t < start.near_m);
-    if HAS_OBJECTS { is_fine_enough &= nodes[node].grain_m <= max(start.grain_m, t * GRAIN_PER_M); }
-    return select(nodes[node].children, LEAF, is_fine_enough);
+    let error_m = node_at(node).error_m;
+    var is_fine_enough = select(error_m <= tolerance_m, (level <= start.level) & (error_m < HOLLOW), t < start.near_m);
+    if HAS_OBJECTS { is_fine_enough &= node_at(node).grain_m <= max(start.grain_m, t * GRAIN_PER_M); }
+    return select(node_at(node).children, LEAF, is_fine_enough);
 }
 
 fn enter_tile(leg: Leg, t: f32) -> f32 {
     var error_m = 0.0;
-    if leg.level > 0 { error_m = nodes[leg.node].error_m; }
+    if leg.level > 0 { error_m = node_at(leg.node).error_m; }
     seam = Seam(leg.level, error_m, t, select(error_m + seam.error_m, 0.0, leg.level == seam.level));
     return select(FAR, start.near_m, t < start.near_m);
 }
@@ -169,7 +170,7 @@ fn visit(leg: Leg, cell: vec2i, profile: Profile, column: Stretch, entry: f32, l
         sight = select(sight, over_column, over_column.x > sight.x);
     }
     horizon_m = select(horizon_m, entry + sight.y, sight.x > ray.slope);
-    aim(max(ray.slope, sight.x));
+    ray.slope = max(ray.slope, sight.x);
     return ray.slope >= steep_enough;
 }
 

@@ -3,7 +3,7 @@
 fn inspected(color: vec3f, path: Path) -> vec3f {
     if job.inspection == STEPS { return heat(log2(max(path.visibility, 4.0) / 4.0) / 8.0); }
     if path.node >= UNFINISHED { return color; }
-    let level = nodes[path.node].level;
+    let level = node_at(path.node).level;
     switch job.inspection {
         case LEVELS: { return hue_of(level) * (0.35 + 0.9 * luminance(color)); }
         case OUTLINES: {

@@ -4,7 +4,8 @@ const LATTICE_SIDE: i32 = 33;
 
 // The basis takes metres (east, north) to (columns, rows) of level 0. It is given as its two columns.
 @group(0) @binding(5) var<uniform> bases: array<vec4f, LATTICE_SIDE * LATTICE_SIDE>;
-// Whether the sun differs from place to place.
+// Whether these differ from place to place.
+override BASIS_VARIES = true;
 override SUN_VARIES = false;
 // Toward the sun, in (east, north, up).
 @group(0) @binding(7) var<uniform> suns: array<vec3f, LATTICE_SIDE * LATTICE_SIDE>;
@@ -21,6 +22,7 @@ fn square_over(point: vec2f) -> Square {
 }
 
 fn basis_at(point: vec2f) -> mat2x2f {
+    if !BASIS_VARIES { return mat2x2(frame.eye_basis.xy, frame.eye_basis.zw); }
     let square = square_over(point);
     let upper = mix(bases[square.first], bases[square.first + 1], square.within.x);
     let lower = mix(bases[square.first + LATTICE_SIDE], bases[square.first + LATTICE_SIDE + 1], square.within.x);

@@ -1,6 +1,14 @@
 // The light that reaches the eye along one sample's path, in linear radiance.
 
-@group(0) @binding(16) var<uniform> daylight: Daylight;
+@group(0) @binding(16) var<uniform> given_daylight: Daylight;
+var<private> daylight: Daylight;
+var<private> haze: f32;
+
+// As `take_job`.
+fn take_light() {
+    daylight = given_daylight;
+    haze = air.haze;
+}
 
 struct Ground {
     height_m: f32,
@@ -147,7 +155,7 @@ fn clearness(eye_m: f32, ground_m: f32, distance_m: f32) -> vec3f {
     // Real haze greys a subject 20 km away more than a photographer would leave it, so the
     // first of the air counts for less. So does all of it from high up, where the picture is a map.
     let weight = min(0.35 + air_km.x / 60.0, 1.0) * mix(1.0, 0.3, smoothstep(4.0, 14.0, eye_km - ground_km));
-    return exp(-weight * (RAYLEIGH_PER_KM * air_km.x + air.haze * AEROSOL_PER_KM * air_km.y));
+    return exp(-weight * (RAYLEIGH_PER_KM * air_km.x + haze * AEROSOL_PER_KM * air_km.y));
 }
 
 // The disc's radiance for each unit of its irradiance. It is far below the real one, so that a

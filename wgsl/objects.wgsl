@@ -32,7 +32,7 @@ fn random_at(place: vec3i) -> vec3f {
 
 // `bare` is the ground under the hit, which a sight along `direction` made.
 fn among_objects(bare: Ground, path: Path, mark: Mark, direction: vec3f, to_sun: vec3f) -> Ground {
-    let slot = nodes[path.node].slot;
+    let slot = node_at(path.node).slot;
     let cell = vec2i(path.at);
     let look = look_at(slot, cell);
     var ground = bare;
@@ -40,7 +40,7 @@ fn among_objects(bare: Ground, path: Path, mark: Mark, direction: vec3f, to_sun:
     if mark.face == GROUND || mark.lift_m < 0.0 { return ground; }
 
     let column = column_at(slot, cell);
-    let basis = basis_at(point_of(path.node, path.at)) * (1.0 / cell_size(nodes[path.node].level));
+    let basis = basis_at(point_of(path.node, path.at)) * (1.0 / cell_size(node_at(path.node).level));
     let is_stem = !column.is_solid && mark.lift_m < column.bottom_m - 0.05;
     ground.height_m += mark.lift_m;
     ground.albedo = select(look.albedo, BARK, is_stem);
@@ -62,7 +62,7 @@ fn among_objects(bare: Ground, path: Path, mark: Mark, direction: vec3f, to_sun:
 
 // A crown faces the way that its top falls, and each spray of leaves has a tilt and a colour of its own.
 fn as_crown(leaves: Ground, path: Path, column: Column, lift_m: f32, basis: mat2x2f, to_sun: vec3f) -> Ground {
-    let slot = nodes[path.node].slot;
+    let slot = node_at(path.node).slot;
     let cell = vec2i(path.at);
     let tops_m = vec4(
         column_at(slot, cell - vec2(1, 0)).top_m,

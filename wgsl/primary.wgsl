@@ -4,19 +4,24 @@
 // counted from a neighbouring tile.
 const HIT_GRAIN = 1.0 / 16384.0;
 
+const RAYS_FALL = true;
+
 var<private> hit: Path;
 var<private> mark: Mark;
 
 @compute @workgroup_size(64)
 fn main(@builtin(workgroup_id) group: vec3u, @builtin(local_invocation_index) lane: u32) {
-    job = given_job;
+    take_job();
     let pixel = pixel_of(group, lane);
     if !is_in_band(pixel) { return; }
     let index = index_of(pixel);
 
     let sight = sight_through(pixel);
-    if job.round > 0u && paths[index].node != UNFINISHED { return; }
-    let paused_at = select(0.0, paths[index].distance_m, job.round > 0u);
+    var paused_at = 0.0;
+    if is_resuming() {
+        if path_at(index).node != UNFINISHED { return; }
+        paused_at = path_at(index).distance_m;
+    }
 
     var progress: Progress;
     if PROJECTION == MAP {
@@ -33,22 +38,23 @@ fn main(@builtin(workgroup_id) group: vec3u, @builtin(local_invocation_index) la
     if IS_CUT_OUT && hit.node != UNFINISHED && height_along(sight, abs(hit.distance_m)) < frame.floor_m {
         hit = Path(0.0, SKY, vec2(0.0), 0.0, 0.0);
     }
-    if IS_DRAPED { marks[index].closing = mark.closing * frame.exaggeration; }
+    if IS_DRAPED { set_mark(index, CLOSING, bitcast<u32>(mark.closing * frame.exaggeration)); }
     if HAS_OBJECTS || IS_OF_BLOCKS {
-        marks[index].face = mark.face;
-        marks[index].lift_m = mark.lift_m;
+        set_mark(index, FACE, mark.face);
+        set_mark(index, LIFT_M, bitcast<u32>(mark.lift_m));
     }
-    paths[index].distance_m = hit.distance_m;
-    paths[index].node = hit.node;
-    paths[index].at = hit.at;
-    if counts_steps() { paths[index].visibility = f32(passes) + select(0.0, paths[index].visibility, job.round > 0u); }
+    set_path(index, DISTANCE_M, hit.distance_m);
+    set_hit(index, hit.node, hit.at);
+    if counts_steps() { set_path(index, SUNLIT, f32(passes) + select(0.0, path_at(index).visibility, is_resuming())); }
 }
 
 fn trace(sight: Sight, offset: vec2f, from_m: f32) -> Progress {
     let whole = floor(offset);
     launch(frame.eye_anchor + vec2i(whole), offset - whole, sight.velocity, sight.height_m, sight.slope, sight.bend);
     let span = span_over(frame.extent);
-    return walk(vec2(max(span.x, from_m), min(span.y, frame.view_distance_m)), Leg());
+    let over_m = ray.height_m - node_at(0u).top_m;
+    let under_top = vec2(time_over(over_m, -ray.slope), select(FAR, time_over(-over_m, ray.slope), ray.slope > 0.0));
+    return walk(vec2(max(max(span.x, under_top.x), from_m), min(min(span.y, under_top.y), frame.view_distance_m)), Leg());
 }
 
 // On a map, all of a cell that has data is ground. So a ray that falls into a hole tries the four patches
@@ -78,8 +84,7 @@ fn meet_water(sight: Sight, over_grid: vec2f) {
 }
 
 fn children_to_enter(node: u32, level: i32, t: f32) -> u32 {
-    if level == 0 && !HAS_OBJECTS { return LEAF; }
-    return nodes[node].seen_children;
+    return node_at(node).seen_children;
 }
 
 fn enter_tile(leg: Leg, t: f32) -> f32 {

@@ -10,13 +10,10 @@ struct Ray {
     // Cells of level 0 for each unit of t, and the reverse.
     velocity: vec2f,
     pace: vec2f,
-    // At t it is at height_m + slope * t + bend * t * t, which is least at t = turn.
+    // At t it is at height_m + slope * t + bend * t * t.
     height_m: f32,
     slope: f32,
     bend: f32,
-    turn: f32,
-    // It never falls faster than at its start, so it takes at least this much t to fall a metre.
-    t_per_fall: f32,
 }
 
 var<private> ray: Ray;
@@ -30,26 +27,20 @@ fn launch(anchor: vec2i, offset: vec2f, velocity: vec2f, height_m: f32, slope: f
     ray.pace = 1.0 / max(ray.velocity, vec2(1e-20));
     ray.height_m = height_m;
     ray.bend = bend;
-    aim(slope);
-}
-
-fn aim(slope: f32) {
     ray.slope = slope;
-    ray.turn = -slope / max(2.0 * ray.bend, 1e-20);
-    ray.t_per_fall = 1.0 / max(-slope, 1e-20);
 }
 
 fn ray_height(t: f32) -> f32 {
     return ray.height_m + t * (ray.slope + t * ray.bend);
 }
 
-fn lowest_ray_height(entry: f32, exit: f32) -> f32 {
-    return ray_height(min(max(ray.turn, entry), exit));
+fn ray_slope(t: f32) -> f32 {
+    return ray.slope + 2.0 * t * ray.bend;
 }
 
-// A t up to which the ray stays above `top_m`, from `entry` to `exit` at most.
-fn skip_above(top_m: f32, entry: f32, exit: f32) -> f32 {
-    return min(entry + clamp(ray_height(entry) - top_m, 0.0, FAR) * ray.t_per_fall, exit);
+// How long it surely stays over a plane that it is `over_m` above and is `closing` on. It only ever curves away.
+fn time_over(over_m: f32, closing: f32) -> f32 {
+    return clamp(over_m, 0.0, FAR) / max(closing, 1e-20);
 }
 
 // When the ray crosses a column and a row, both mirrored. Every boundary between nodes is timed by

@@ -3,6 +3,8 @@
 // Rows of `pixels` are padded to a multiple of this, so that they can be copied to a texture.
 const ROW_PIXELS = 64u;
 
+// Whether a pixel may have more than one sample.
+override ACCUMULATES = true;
 override KEEPS_SHADE = false;
 // With 0, colours end as bytes in `pixels`. Otherwise they stay on the film: as sRGB, or exposed and no more.
 override PRECISION = 0u;
@@ -16,19 +18,20 @@ const LINEAR = 2u;
 
 @compute @workgroup_size(64)
 fn main(@builtin(workgroup_id) group: vec3u, @builtin(local_invocation_index) lane: u32) {
-    job = given_job;
+    take_job();
+    take_light();
     let pixel = pixel_of(group, lane);
     if !is_in_band(pixel) { return; }
     let index = index_of(pixel);
 
-    let path = paths[index];
+    let path = path_at(index);
     let is_hit = path.node < UNFINISHED;
-    if job.round > 0u {
+    if is_resuming() {
         if !is_hit || path.paused_t == DONE { return; }
-        paths[index].paused_t = DONE;
+        set_path(index, PAUSED_T, DONE);
     }
-    if is_hit && !has_tiles_of(path.node) {
-        paths[index].paused_t = UNSTARTED;
+    if CAN_PAUSE && is_hit && !has_tiles_of(path.node) {
+        set_path(index, PAUSED_T, UNSTARTED);
         return;
     }
 
@@ -38,8 +41,8 @@ fn main(@builtin(workgroup_id) group: vec3u, @builtin(local_invocation_index) la
         shades[index] = earlier + select(vec2(light.shade, 1.0), vec2(0.0), light.shade < 0.0);
     }
     var sum = vec4(light.radiance, light.coverage);
-    if job.sample_index > 0u { sum += film[index]; }
-    if job.sample_index + 1u < job.sample_count {
+    if ACCUMULATES && job.sample_index > 0u { sum += film[index]; }
+    if ACCUMULATES && job.sample_index + 1u < job.sample_count {
         film[index] = sum;
         return;
     }
@@ -60,10 +63,10 @@ fn main(@builtin(workgroup_id) group: vec3u, @builtin(local_invocation_index) la
 
 // It asks for those that are absent.
 fn has_tiles_of(node: u32) -> bool {
-    let has_own = nodes[node].slot != ABSENT;
+    let has_own = node_at(node).slot != ABSENT;
     if !has_own { report_paused_ray(node); }
     if !HAS_OBJECTS { return has_own; }
-    let has_ground = nodes[nodes[node].ground].slot != ABSENT;
-    if !has_ground { report_paused_ray(nodes[node].ground); }
+    let has_ground = node_at(node_at(node).ground).slot != ABSENT;
+    if !has_ground { report_paused_ray(node_at(node).ground); }
     return has_own && has_ground;
 }

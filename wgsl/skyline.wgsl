@@ -18,12 +18,12 @@ struct Bearing {
 
 @compute @workgroup_size(64)
 fn main(@builtin(workgroup_id) group: vec3u, @builtin(local_invocation_index) lane: u32) {
-    job = given_job;
+    take_job();
     let pixel = pixel_of(group, lane);
     if !is_in_band(pixel) { return; }
     let index = index_of(pixel);
-    let path = paths[index];
-    let paused_t = select(UNSTARTED, path.paused_t, job.round > 0u);
+    let path = path_at(index);
+    let paused_t = select(UNSTARTED, path.paused_t, is_resuming());
     if paused_t == DONE || path.node >= UNFINISHED { return; }
 
     steep_enough = FAR;
@@ -31,6 +31,6 @@ fn main(@builtin(workgroup_id) group: vec3u, @builtin(local_invocation_index) la
     let bearing = bearings[min(index, arrayLength(&bearings) - 1u)];
     let first = launch_from(path.node, path.at, mark_of(index), bearing.velocity, bearing.least_slope);
     seek_horizon(index, first, bearing.from_m, paused_t);
-    paths[index].visibility = ray.slope;
-    paths[index].distance_m = horizon_m;
+    set_path(index, SUNLIT, ray.slope);
+    set_path(index, DISTANCE_M, horizon_m);
 }

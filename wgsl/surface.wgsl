@@ -46,13 +46,13 @@ fn smooth_rise(line: vec4f, within: f32) -> f32 {
 fn surface_at(node: u32, at: vec2f) -> Surface {
     if !HAS_OBJECTS { return own_surface_at(node, at); }
     // Finer levels have the patches of level 0, but not the samples around them that smooth its shading.
-    let ground = nodes[node].ground;
-    let within = vec2f(nodes[node].corner - nodes[ground].corner) + at * cell_size(nodes[node].level);
-    return own_surface_at(ground, min(within / cell_size(nodes[ground].level), vec2(255.9999)));
+    let ground = node_at(node).ground;
+    let within = vec2f(node_at(node).corner - node_at(ground).corner) + at * cell_size(node_at(node).level);
+    return own_surface_at(ground, min(within / cell_size(node_at(ground).level), vec2(255.9999)));
 }
 
 fn own_surface_at(node: u32, at: vec2f) -> Surface {
-    let slot = nodes[node].slot;
+    let slot = node_at(node).slot;
     let cell = vec2i(at);
     let corners = corners_from(slot, cell, vec2(1));
     let beside = corners_from(slot, cell - vec2(1, 0), vec2(3, 1));
@@ -76,7 +76,7 @@ fn own_surface_at(node: u32, at: vec2f) -> Surface {
         paint = mix(above, mix(paint_at(slot, cell + vec2(0, 1)), paint_at(slot, cell + 1), within.x), within.y);
     }
 
-    let scale = cell_size(nodes[node].level);
+    let scale = cell_size(node_at(node).level);
     let point = point_of(node, at);
     let basis = basis_at(point) * (1.0 / scale);
     let half = 0.5 * vec2f(frame.extent);

@@ -1,5 +1,6 @@
 //! The command line. It uses the library's public API alone.
 
+mod benchmark;
 mod build;
 mod cache;
 mod height;
@@ -74,6 +75,8 @@ enum Command {
     Save(save::Save),
     /// List or clear the pyramids that were built on first use
     Cache(cache::Cache),
+    /// Measure each pass of a frame on this machine
+    Benchmark(benchmark::Benchmark),
 }
 
 /// Flags that are wrong whatever the terrain. They end in status 2, as those that do not parse do.
@@ -105,6 +108,7 @@ fn obey() -> anyhow::Result<()> {
             Command::Height(height) => height.run(),
             Command::Save(save) => save.run(),
             Command::Cache(cache) => cache.run(),
+            Command::Benchmark(benchmark) => benchmark.run(),
         },
         // A bad value needs no page of usage under it.
         Err(error) if error.kind() == ErrorKind::ValueValidation => {

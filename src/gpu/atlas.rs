@@ -9,13 +9,14 @@ use rayon::prelude::*;
 use wgpu::TextureUsages;
 
 use super::Gpu;
+use super::lids::{self, LID_ROWS};
 use crate::Result;
 use crate::paging::{LoadedTile, UNPAINTED};
-use crate::pyramid::{Columns, ENCLOSURE_SIDE, TILE_CELLS, TILE_SIDE, Tile, TileKey};
+use crate::pyramid::{ENCLOSURE_SIDE, TILE_SIDE, Tile, TileKey};
 use crate::residency::{NO_DATA, Slots};
 
-/// Of a slot's heights and maxima. Any columns follow, and then any colours.
-pub(crate) const HEIGHT_ROWS: usize = TILE_SIDE + TILE_CELLS / 2;
+/// Of a slot's heights and lids. Any columns follow, and then any colours.
+pub(crate) const HEIGHT_ROWS: usize = TILE_SIDE + LID_ROWS;
 /// 1.7 GB, within the 2 GiB that Mesa's software driver allows a texture.
 const MOST_ROWS: usize = 4096 * HEIGHT_ROWS;
 /// The least that a device may offer.
@@ -73,6 +74,11 @@ impl Atlas {
         self.slots.capacity()
     }
 
+    pub fn bytes(&self) -> u64 {
+        let textures = self.enclosures.iter().chain([&self.view]).map(wgpu::TextureView::texture);
+        textures.map(|texture| texture.format().theoretical_memory_footprint(texture.size())).sum()
+    }
+
     pub fn binding(&self) -> wgpu::BindingResource<'_> {
         wgpu::BindingResource::TextureView(&self.view)
     }
@@ -100,7 +106,7 @@ impl Atlas {
         };
         let places: Vec<_> = tiles.iter().zip(&enclosures).map(admit).collect();
         tiles.par_iter().zip(&places).zip(enclosures).for_each(|((tile, &(slot, _)), enclosure)| {
-            let mut texels: Vec<u32> = bytemuck::cast_vec(pack(&tile.heights));
+            let mut texels = pack(&tile.heights);
             texels.extend(
                 tile.heights.columns.iter().flat_map(|columns| columns.shapes.iter().chain(&columns.looks)),
             );
@@ -131,47 +137,12 @@ impl Atlas {
     }
 }
 
-/// A slot's texels: the samples, and under them each mip of `side` blocks from column `side` on.
-fn pack(tile: &Tile) -> Vec<f32> {
-    // Unlike `f32::max` this is one instruction, and it still passes over a NaN in `b`.
-    let higher = |a: f32, b: f32| if b > a { b } else { a };
+/// A slot's first rows: the samples, and under them the lids.
+fn pack(tile: &Tile) -> Vec<u32> {
     let mut texels = Vec::with_capacity(HEIGHT_ROWS * TILE_SIDE);
-    texels.extend(tile.samples.iter().map(|&height| higher(NO_DATA, height)));
-    texels.resize(HEIGHT_ROWS * TILE_SIDE, NO_DATA);
-    let (mips, _) = texels[TILE_SIDE * TILE_SIDE..].as_chunks_mut::<TILE_SIDE>();
-
-    // Mip 1: a block of 2 x 2 patches has 3 x 3 samples.
-    let mut side = TILE_CELLS / 2;
-    for (y, tops) in mips.iter_mut().enumerate() {
-        let rows = [0, 1, 2].map(|row| tile.row(2 * y + row));
-        let columns: [f32; TILE_CELLS + 1] =
-            std::array::from_fn(|x| rows.iter().fold(NO_DATA, |top, row| higher(top, row[x])));
-        for (top, three) in tops[side..].iter_mut().zip(columns.windows(3).step_by(2)) {
-            *top = higher(higher(three[0], three[1]), three[2]);
-        }
-    }
-    for (y, shapes) in tile
-        .columns
-        .iter()
-        .flat_map(|columns| columns.shapes.chunks(TILE_SIDE).skip(1).take(TILE_CELLS))
-        .enumerate()
-    {
-        for (x, &shape) in shapes[1..=TILE_CELLS].iter().enumerate() {
-            if let Some(top_m) = Columns::top_m(shape, || tile.patch((x, y).into())) {
-                // So that a ray comes to a roof from over it, and not at its very height.
-                let top = &mut mips[y / 2][side + x / 2];
-                *top = higher(*top, top_m + 0.04);
-            }
-        }
-    }
-    while side > 1 {
-        side /= 2;
-        for y in 0..side {
-            for x in side..2 * side {
-                let top_of = |row: &[f32]| higher(row[2 * x], row[2 * x + 1]);
-                mips[y][x] = higher(top_of(&mips[2 * y]), top_of(&mips[2 * y + 1]));
-            }
-        }
-    }
+    texels
+        .extend(tile.samples.iter().map(|&height| if height > NO_DATA { height } else { NO_DATA }.to_bits()));
+    texels.resize(HEIGHT_ROWS * TILE_SIDE, 0);
+    lids::fill(tile, texels[TILE_SIDE * TILE_SIDE..].as_chunks_mut().0);
     texels
 }

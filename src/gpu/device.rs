@@ -12,6 +12,8 @@ pub struct Gpu {
     pub(crate) device: wgpu::Device,
     pub(crate) queue: wgpu::Queue,
     info: AdapterInfo,
+    /// `READS_TEXELS` in `quadtree.wgsl`.
+    pub(crate) reads_texels: bool,
     /// The first failure. wgpu reports these through callbacks, and would otherwise panic.
     failure: Arc<OnceLock<String>>,
 }
@@ -60,15 +62,10 @@ impl Gpu {
     }
 
     fn open(adapter: &Adapter) -> Result<Self> {
-        let (info, offered) = (adapter.get_info(), adapter.limits());
-        let required_limits = wgpu::Limits {
-            max_texture_dimension_2d: offered.max_texture_dimension_2d,
-            max_texture_array_layers: offered.max_texture_array_layers,
-            max_buffer_size: offered.max_buffer_size,
-            max_storage_buffer_binding_size: offered.max_storage_buffer_binding_size,
-            ..Default::default()
-        };
-        let descriptor = wgpu::DeviceDescriptor { required_limits, ..Default::default() };
+        let (info, descriptor) = (
+            adapter.get_info(),
+            wgpu::DeviceDescriptor { required_limits: limits_for(adapter), ..Default::default() },
+        );
         let (device, queue) = pollster::block_on(adapter.request_device(&descriptor))
             .map_err(|error| Error::Device(format!("{} did not open: {error}", name(&info))))?;
 
@@ -80,7 +77,7 @@ impl Gpu {
         device.set_device_lost_callback(move |reason, detail| {
             on_loss.get_or_init(|| format!("it was lost ({reason:?}) {detail}").trim_end().to_owned());
         });
-        Ok(Self { device, queue, info, failure })
+        Ok(Self { device, queue, reads_texels: info.device_type == DeviceType::Cpu, info, failure })
     }
 
     pub(crate) fn buffer(&self, label: &str, bytes: usize, usage: BufferUsages) -> wgpu::Buffer {
@@ -189,6 +186,17 @@ impl Gpu {
     ) -> Result<R> {
         let bytes = (count * size_of::<T>()) as u64;
         self.submit(|encoder| encoder.copy_buffer_to_buffer(source, 0, staging, 0, bytes));
+        self.lend(staging, count, take)
+    }
+
+    /// Waits for a copy into `staging`, and lends its first `count` items to `take`.
+    pub(super) fn lend<T: bytemuck::Pod, R>(
+        &self,
+        staging: &wgpu::Buffer,
+        count: usize,
+        take: impl FnOnce(&[T]) -> R,
+    ) -> Result<R> {
+        let bytes = (count * size_of::<T>()) as u64;
         // A mapping that failed shows as an error from `get_mapped_range`.
         staging.map_async(wgpu::MapMode::Read, ..bytes, drop);
         self.finish()?;
@@ -198,6 +206,18 @@ impl Gpu {
         staging.unmap();
         Ok(taken)
     }
+}
+
+/// wgpu's defaults will do. With more, a window may be wider, and more of a drape stays on the device.
+fn limits_for(adapter: &Adapter) -> wgpu::Limits {
+    let offered = adapter.limits();
+    wgpu::Limits {
+        max_texture_array_layers: offered.max_texture_array_layers,
+        max_storage_buffer_binding_size: offered.max_storage_buffer_binding_size,
+        max_buffer_size: offered.max_buffer_size,
+        ..Default::default()
+    }
+    .using_resolution(offered)
 }
 
 pub(crate) fn instance() -> wgpu::Instance {

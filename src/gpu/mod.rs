@@ -6,9 +6,11 @@ mod drapery;
 #[cfg(test)]
 pub(crate) mod inspect;
 mod kernel;
+mod lids;
 mod quadtree;
 pub(crate) mod shaders;
 pub(crate) mod uniforms;
+mod words;
 
 #[cfg(test)]
 pub(crate) use atlas::HEIGHT_ROWS;
@@ -20,4 +22,9 @@ pub(crate) use drapery::Drapery;
 #[cfg(test)]
 pub(crate) use drapery::{Page, USED, WISHES};
 pub(crate) use kernel::{Bindings, Bound, Kernel};
+#[cfg(test)]
+pub(crate) use lids::TILT_STEPS;
 pub(crate) use quadtree::{MOST_ROUNDS, Quadtree};
+#[cfg(test)]
+pub(crate) use words::ROW_WORDS;
+pub(crate) use words::Words;

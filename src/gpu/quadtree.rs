@@ -10,7 +10,7 @@ use glam::DVec2;
 use rustc_hash::{FxHashMap, FxHashSet};
 use wgpu::BufferUsages as Usage;
 
-use super::{Atlas, Gpu};
+use super::{Atlas, Bindings, Gpu, Words};
 use crate::Result;
 use crate::paging::{LoadedTile, Pager};
 use crate::pyramid::TileKey;
@@ -25,7 +25,8 @@ pub(crate) struct Quadtree<'a> {
     gpu: &'a Gpu,
     pager: &'a Pager,
     pub atlas: &'a mut Atlas,
-    pub buffer: wgpu::Buffer,
+    buffer: wgpu::Buffer,
+    texels: Words,
     /// `Backlog` in `quadtree.wgsl`.
     pub backlog: wgpu::Buffer,
     staging: wgpu::Buffer,
@@ -62,6 +63,7 @@ impl<'a> Quadtree<'a> {
         let backlog_bytes = 4 * (1 + nodes.len().div_ceil(32));
         Self {
             buffer: gpu.buffer_of("quadtree", &nodes, Usage::STORAGE),
+            texels: Words::of(gpu, "quadtree", if gpu.reads_texels { &nodes } else { &[] }),
             backlog: gpu.buffer("backlog", backlog_bytes, Usage::STORAGE | Usage::COPY_SRC | Usage::COPY_DST),
             staging: gpu.buffer("backlog staging", backlog_bytes, Usage::MAP_READ | Usage::COPY_DST),
             gpu,
@@ -75,6 +77,11 @@ impl<'a> Quadtree<'a> {
             tiles_loaded: 0,
             loading: Duration::ZERO,
         }
+    }
+
+    /// What `node_at` needs.
+    pub fn bindings(&self) -> Bindings<'_> {
+        vec![(2, self.buffer.as_entire_binding()), (25, self.texels.binding())]
     }
 
     pub fn tiles(&self) -> usize {
@@ -155,7 +162,9 @@ impl<'a> Quadtree<'a> {
                 self.set_slot(tile.key, slot);
             }
         }
-        if !keys.is_empty() {
+        if !keys.is_empty() && self.gpu.reads_texels {
+            self.texels.write(self.gpu, &self.nodes);
+        } else if !keys.is_empty() {
             self.gpu.queue.write_buffer(&self.buffer, 0, bytemuck::cast_slice(&self.nodes));
         }
         self.tiles_loaded += keys.len();

@@ -4,11 +4,22 @@ macro_rules! modules {
     ($($name:literal),+) => { concat!($(include_str!(concat!("../../wgsl/", $name, ".wgsl"))),+) };
 }
 
-pub(crate) const PRIMARY: &str =
-    modules!("frame", "sight", "atlas", "quadtree", "patch", "column", "ray", "traversal", "primary");
-pub(crate) const DRAPE: &str = modules!("frame", "sight", "atlas", "quadtree", "patch", "drape");
+pub(crate) const PRIMARY: &str = modules!(
+    "frame",
+    "paths",
+    "sight",
+    "atlas",
+    "quadtree",
+    "patch",
+    "column",
+    "ray",
+    "traversal",
+    "primary"
+);
+pub(crate) const DRAPE: &str = modules!("frame", "paths", "sight", "atlas", "quadtree", "patch", "drape");
 pub(crate) const SHADOW: &str = modules!(
     "frame",
+    "paths",
     "sight",
     "atlas",
     "quadtree",
@@ -20,10 +31,20 @@ pub(crate) const SHADOW: &str = modules!(
     "horizon",
     "shadow"
 );
-pub(crate) const SKYLINE: &str =
-    modules!("frame", "atlas", "quadtree", "patch", "column", "ray", "traversal", "horizon", "skyline");
+pub(crate) const SKYLINE: &str = modules!(
+    "frame",
+    "paths",
+    "atlas",
+    "quadtree",
+    "patch",
+    "column",
+    "ray",
+    "traversal",
+    "horizon",
+    "skyline"
+);
 pub(crate) const SHADE: &str = concat!(
-    modules!("frame", "sight", "atlas", "quadtree", "patch", "column", "lattice", "air", "surface"),
+    modules!("frame", "paths", "sight", "atlas", "quadtree", "patch", "column", "lattice", "air", "surface"),
     modules!("albedo", "objects", "blocks", "water", "light", "develop", "inspect", "shade"),
 );
 pub(crate) const SKY: &str = modules!("air", "sky");

@@ -81,6 +81,8 @@ pub(crate) struct Path {
 
 /// The `face` of a mark on top of a column.
 pub(crate) const TOP: u32 = 1;
+/// The `inspection` under which paths count their steps.
+pub(crate) const STEPS: u32 = 3;
 /// The `node` of a path that hit nothing.
 pub(crate) const SKY: u32 = u32::MAX;
 

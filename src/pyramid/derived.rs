@@ -64,6 +64,16 @@ impl Pyramid {
         derived.objects.map(|_| &derived.base)
     }
 
+    /// The side of a cell, here or in what it is made from, whichever is less.
+    pub fn least_cell_m(&self) -> f64 {
+        let own_m = self.grid().central_cell_m().x;
+        if let Backing::Derived(derived) = &self.backing {
+            own_m.min(derived.base.least_cell_m())
+        } else {
+            own_m
+        }
+    }
+
     /// Its ground alone.
     pub fn bare(&self) -> &Self {
         self.under_objects().map_or(self, |base| base)

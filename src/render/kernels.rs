@@ -15,6 +15,21 @@ pub(super) enum Pass {
     Shade,
 }
 
+impl Pass {
+    pub fn name(self) -> &'static str {
+        self.name_and_source().0
+    }
+
+    fn name_and_source(self) -> (&'static str, &'static str) {
+        match self {
+            Self::Primary => ("primary", shaders::PRIMARY),
+            Self::Drape => ("drape", shaders::DRAPE),
+            Self::Shadow => ("shadow", shaders::SHADOW),
+            Self::Shade => ("shade", shaders::SHADE),
+        }
+    }
+}
+
 /// The shaders' `override`s, which explain the fields and their numbers.
 #[derive(Clone, Copy, Default, PartialEq)]
 pub(super) struct Features {
@@ -22,7 +37,10 @@ pub(super) struct Features {
     colors: u8,
     precision: u8,
     has_water: bool,
+    basis_varies: bool,
     sun_varies: bool,
+    pub can_pause: bool,
+    pub accumulates: bool,
     pub has_objects: bool,
     is_of_blocks: bool,
     pub is_painted: bool,
@@ -57,7 +75,10 @@ impl Features {
             is_draped: scene.overlays().next().is_some(),
             is_cut_out: stage.is_cut_out(),
             keeps_shade: scene.layers.contains(&Layer::Shade),
+            basis_varies: pyramid.grid().crs().is_some(),
             sun_varies: suns.varies(),
+            can_pause: true,
+            accumulates: true,
             has_objects: pyramid.objects().is_some(),
             is_of_blocks: pyramid.grid().block_m.is_some(),
             is_painted: false,
@@ -90,6 +111,9 @@ impl Features {
             ("PROJECTION", self.projection, is_primary || is_shade || (is_shadow && self.has_water)),
             ("IS_DRAPED", self.is_draped.into(), is_primary || is_shade),
             ("IS_CUT_OUT", self.is_cut_out.into(), is_primary || is_shade),
+            ("CAN_PAUSE", self.can_pause.into(), pass != Pass::Drape),
+            ("ACCUMULATES", self.accumulates.into(), is_shade),
+            ("BASIS_VARIES", self.basis_varies.into(), is_shadow || is_shade),
             ("SUN_VARIES", self.sun_varies.into(), is_shadow || is_shade),
             ("HAS_OBJECTS", self.has_objects.into(), pass != Pass::Drape),
             ("IS_OF_BLOCKS", self.is_of_blocks.into(), true),
@@ -107,14 +131,10 @@ pub(super) struct Kernels(FxHashMap<(Pass, Constants), Kernel>);
 
 impl Kernels {
     pub fn get(&mut self, gpu: &Gpu, pass: Pass, features: Features) -> &Kernel {
-        let (label, source) = match pass {
-            Pass::Primary => ("primary", shaders::PRIMARY),
-            Pass::Drape => ("drape", shaders::DRAPE),
-            Pass::Shadow => ("shadow", shaders::SHADOW),
-            Pass::Shade => ("shade", shaders::SHADE),
-        };
+        let (label, source) = pass.name_and_source();
         self.0.entry((pass, features.constants(pass))).or_insert_with_key(|(_, constants)| {
-            let constants: Vec<_> = constants.iter().map(|&(name, value)| (name, value.into())).collect();
+            let mut constants: Vec<_> = constants.iter().map(|&(name, value)| (name, value.into())).collect();
+            constants.push(("READS_TEXELS", gpu.reads_texels.into()));
             Kernel::new(gpu, label, source, "main", &constants)
         })
     }

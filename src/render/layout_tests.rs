@@ -8,8 +8,8 @@ use super::sky::{Air, DAYLIGHT_BYTES};
 use super::workspace::ROW_PIXELS;
 use crate::geo::LATTICE_SIDE;
 use crate::gpu::inspect::{constant, layout, parse};
-use crate::gpu::uniforms::{Frame, Job, Mark, PAUSE_BYTES, Path, SKY, TOP};
-use crate::gpu::{HEIGHT_ROWS, Page, USED, WISHES, shaders};
+use crate::gpu::uniforms::{Frame, Job, Mark, PAUSE_BYTES, Path, SKY, STEPS, TOP};
+use crate::gpu::{HEIGHT_ROWS, Page, ROW_WORDS, TILT_STEPS, USED, WISHES, shaders};
 use crate::overlay::DRAPE_SIDE;
 use crate::palette::MOST_STOPS;
 use crate::pyramid::{
@@ -91,6 +91,12 @@ fn constants_are_the_same_on_both_sides() {
         ("ABSENT", ABSENT.into()),
         ("HOLLOW", HOLLOW.into()),
         ("SKY", SKY.into()),
+        ("STEPS", STEPS.into()),
+        ("ROW_WORDS", ROW_WORDS as f64),
+        ("PATH_WORDS", (size_of::<Path>() / 4) as f64),
+        ("MARK_WORDS", (size_of::<Mark>() / 4) as f64),
+        ("NODE_WORDS", (size_of::<Node>() / 4) as f64),
+        ("TILT_STEPS", TILT_STEPS.into()),
         ("TOP", TOP.into()),
         ("COLUMN_STEP_M", COLUMN_STEP_M.into()),
         ("WALL_REACH", WALL_REACH.into()),

@@ -12,6 +12,7 @@ mod observer;
 mod passes;
 mod picture;
 mod plan;
+mod profile;
 mod renderer;
 mod scene;
 mod sheet;
@@ -27,6 +28,7 @@ mod tests;
 pub use files::{Animation, Format};
 pub use observer::Observer;
 pub use picture::{Layer, Picture, Stats};
+pub use profile::PassCost;
 pub use renderer::Renderer;
 pub use scene::{Camera, Exposure, Precision, Projection, Scene, Sky};
 #[cfg(feature = "viewer")]

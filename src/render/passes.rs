@@ -1,5 +1,6 @@
 //! Runs the passes over one band of rows at a time.
 
+use std::cell::Cell;
 use std::ops::Range;
 use std::time::Duration;
 
@@ -56,7 +57,7 @@ impl Pace {
 
 enum Band {
     Done,
-    /// Some rays paused.
+    /// Some rays could neither finish nor pause.
     Unfinished,
     /// Its tiles do not fit in the atlas, so every sample would load them all again. Fewer rows need fewer.
     Crowded,
@@ -85,6 +86,8 @@ pub(super) struct Passes<'a> {
     workspace: &'a Workspace,
     /// Whether coarser tiles of the drape stand in for most of those that are missing.
     pub is_hasty: bool,
+    /// How many rows of the workspace hold paths that all missed.
+    missed_rows: Cell<usize>,
 }
 
 impl<'a> Passes<'a> {
@@ -122,14 +125,22 @@ impl<'a> Passes<'a> {
             if pass != Pass::Drape {
                 more.extend([(4, tree.atlas.binding()), (8, tree.backlog.as_entire_binding())]);
             }
-            let buffers = [(0, &frame), (1, &job), (2, &tree.buffer), (3, paths), (9, marks)]
-                .into_iter()
-                .chain(buffers);
+            more.extend(tree.bindings().into_iter().chain([(3, paths.binding()), (9, marks.binding())]));
+            let buffers = [(0, &frame), (1, &job)].into_iter().chain(buffers);
             more.extend(buffers.map(|(binding, buffer)| (binding, buffer.as_entire_binding())));
             (pass, kernels.get(gpu, pass, features).bind(gpu, more))
         };
         let kernels = features.passes().map(bind).collect();
-        Self { gpu: gpu.clone(), plan, pace: renderer.pace, kernels, job, workspace, is_hasty: false }
+        Self {
+            gpu: gpu.clone(),
+            plan,
+            pace: renderer.pace,
+            kernels,
+            job,
+            workspace,
+            is_hasty: false,
+            missed_rows: Cell::new(0),
+        }
     }
 
     /// Runs each kernel on no pixels, since some drivers compile a shader at its first use.
@@ -138,23 +149,23 @@ impl<'a> Passes<'a> {
         self.kernels.iter().for_each(|(_, kernel)| kernel.run(&self.gpu, UVec2::ONE));
     }
 
-    /// `on_progress` hears what share of the picture is done.
+    /// Fills the picture from row `first` on, and returns the row that it came to. That is short of the end
+    /// only if a ray would have paused and cannot. `on_progress` hears what share of the picture is done.
     pub fn fill(
         &self,
         stock: &mut Stock<'_>,
         picture: &mut Picture,
+        mut first: u32,
         on_progress: &mut dyn FnMut(f64),
-    ) -> Result<()> {
+    ) -> Result<u32> {
         let (height, staging) = (self.plan.frame.size.y, self.workspace.staging(&self.gpu));
-        // With all tiles resident, pausing is rare. So passes first run with no wait to see whether rays are left.
-        let mut is_careful = !stock.tree.absent().is_empty();
-        let (mut first, mut most_rows) = (0, self.workspace.size.y);
+        let mut most_rows = self.workspace.size.y;
         while first < height {
             let rows = first..(first + most_rows).min(height);
             let mut on_share =
                 |share| on_progress((f64::from(first) + share * rows.len() as f64) / f64::from(height));
-            match self.trace_band(stock, picture, &staging, &rows, is_careful, &mut on_share)? {
-                Band::Unfinished => is_careful = true,
+            match self.trace_band(stock, picture, &staging, &rows, &mut on_share)? {
+                Band::Unfinished => break,
                 Band::Crowded => most_rows = (rows.len() as u32 / 4).max(FEWEST_ROWS),
                 Band::Done => {
                     self.read_band(picture, &staging, &rows)?;
@@ -162,12 +173,20 @@ impl<'a> Passes<'a> {
                 }
             }
         }
-        Ok(())
+        Ok(first)
     }
 
-    #[cfg(feature = "viewer")]
     pub fn band_from(&self, first_row: u32) -> Range<u32> {
         first_row..(first_row + self.workspace.size.y).min(self.plan.frame.size.y)
+    }
+
+    /// The passes to run next. One band of sky has the same paths as another, and none casts a shadow ray.
+    pub fn needed_for(&self, rows: &Range<u32>) -> impl Iterator<Item = Pass> {
+        let is_sky = rows.end <= self.plan.sky_rows;
+        let is_known = self.missed_rows.replace(if is_sky { rows.len() } else { 0 }) >= rows.len();
+        let is_needed =
+            move |&pass: &Pass| !is_sky || pass == Pass::Shade || (pass == Pass::Primary && !is_known);
+        self.plan.features.passes().filter(is_needed)
     }
 
     /// Unless it is done, nothing of the band is to be trusted.
@@ -177,20 +196,19 @@ impl<'a> Passes<'a> {
         picture: &mut Picture,
         staging: &wgpu::Buffer,
         rows: &Range<u32>,
-        is_careful: bool,
         on_share: &mut dyn FnMut(f64),
     ) -> Result<Band> {
         let Self { ref gpu, plan, workspace, .. } = *self;
         for sample_index in 0..plan.samples {
             let (job, loaded) = (self.job(rows, sample_index, plan.samples), stock.tree.tiles_loaded);
-            for pass in plan.features.passes() {
-                if is_careful || pass == Pass::Drape {
+            for pass in self.needed_for(rows) {
+                if plan.features.can_pause || pass == Pass::Drape {
                     self.run_to_the_end(stock, pass, job)?;
                 } else {
                     self.jobs_of(pass, job).for_each(|job| self.run(pass, job));
                 }
             }
-            if !is_careful && stock.tree.take_backlog()?.is_some() {
+            if !plan.features.can_pause && stock.tree.take_backlog()?.is_some() {
                 return Ok(Band::Unfinished);
             }
             let is_crowded = stock.tree.tiles_loaded - loaded > stock.tree.atlas.capacity();
@@ -199,7 +217,7 @@ impl<'a> Passes<'a> {
             }
             if sample_index == 0 && picture.has_layers() {
                 let count = rows.len() * workspace.size.x as usize;
-                gpu.read(&workspace.paths, staging, count, |paths| picture.set_layers(rows.start, paths))?;
+                workspace.paths.read(gpu, staging, count, |paths| picture.set_layers(rows.start, paths))?;
             }
             on_share(f64::from(sample_index + 1) / f64::from(plan.samples));
         }

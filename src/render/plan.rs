@@ -14,7 +14,7 @@ use crate::gpu::uniforms::{self, FAR_M, Frame};
 use crate::palette::{Climate, MOST_STOPS};
 use crate::pyramid::{Bounds, MOST_REACH, USUAL_REACH};
 use crate::residency::{ERROR_PER_M, Scope, Selection, Sunward, View};
-use crate::{Colors, Error, Exposure, Projection, Result};
+use crate::{Colors, Error, Exposure, Projection, Result, Scene};
 
 /// Cells that endless terrain is seen over with no simplifying. Beyond, a view has too many tiles.
 const MOST_EXACT_REACH: f64 = (1 << 17) as f64;
@@ -34,6 +34,8 @@ pub(super) struct Plan {
     pub has_holes: bool,
     /// The debug view, for kernels that have them.
     pub inspection: u32,
+    /// How many rows at the top are known to show no ground.
+    pub sky_rows: u32,
     pub view: View,
     pub sunward: Sunward,
 }
@@ -121,8 +123,32 @@ impl Plan {
             has_holes: pyramid.has_holes() && scene.water_level_m.is_none(),
             sheet: lens.sheet.map(Arc::new),
             inspection: 0,
+            sky_rows: 0,
             view,
         })
+    }
+
+    /// Finds `sky_rows`, where that is simple.
+    pub fn find_sky(&mut self, scene: &Scene, selection: &Selection) {
+        if scene.camera.projection != Projection::Perspective || scene.water_level_m.is_some() {
+            return;
+        }
+        let (Frame { forward, right, down, size, .. }, slope) =
+            (self.frame, selection.skyline_slope(&self.view));
+        // A row is lowest at its middle or at its ends. One more row covers its samples and the rounding.
+        let is_sky = |row: &u32| {
+            let middle = forward + down * (*row as f32 + 2.0 - size.y as f32 / 2.0);
+            let sights = [middle, middle + right * size.x as f32 / 2.0];
+            sights.iter().all(|sight| f64::from(sight.z / sight.xy().length()) > slope + 1e-5)
+        };
+        self.sky_rows = (0..size.y).take_while(is_sky).count() as u32;
+    }
+
+    /// With kernels for a still alone, which are quicker. Unless it `can_pause`, all its tiles must be resident.
+    pub fn for_still(&self, can_pause: bool) -> Self {
+        let mut plan = self.clone();
+        (plan.features.can_pause, plan.features.accumulates) = (can_pause, self.samples > 1);
+        plan
     }
 
     pub fn select(&self, stage: Stage<'_>) -> Result<Selection> {
@@ -141,7 +167,7 @@ fn reaches_m(stage @ Stage { pyramid, scene, .. }: Stage<'_>, lens: &Lens) -> Re
         [bounds.low_m, bounds.high_m].map(|height_m| f64::from(height_m) * scene.exaggeration);
     let usual_m = (16.0 * (high_m - low_m))
         .max(8.0 * (pose.eye.z - low_m))
-        .clamp(USUAL_REACH * cell_m, MOST_REACH * cell_m);
+        .clamp(USUAL_REACH * pyramid.least_cell_m(), MOST_REACH * cell_m);
     let (most_m, with) = if scene.detail_px > 0.0 {
         (MOST_REACH * cell_m, "")
     } else {

@@ -65,10 +65,25 @@ impl Renderer {
         scene: &Scene,
         mut on_progress: impl FnMut(f64),
     ) -> Result<Picture> {
-        let (started, pager, pyramid) = (Instant::now(), &terrain.pager, terrain.pyramid());
+        let started = Instant::now();
+        self.with_still(terrain, scene, |renderer, plan, stock| {
+            let picture = Picture::blank(terrain, scene, plan)?;
+            renderer.trace(picture, terrain.pager.budget(), plan, stock, started, &mut on_progress)
+        })
+    }
+
+    /// Lends `work` a scene's plan and its quadtree.
+    pub(super) fn with_still<T>(
+        &mut self,
+        terrain: &Terrain,
+        scene: &Scene,
+        work: impl FnOnce(&mut Self, &Plan, Stock<'_>) -> Result<T>,
+    ) -> Result<T> {
+        let (pager, pyramid) = (&terrain.pager, terrain.pyramid());
         let stage = Stage::still(pyramid, scene);
-        let plan = Plan::new(stage)?;
+        let mut plan = Plan::new(stage)?;
         let selection = plan.select(stage)?;
+        plan.find_sky(scene, &selection);
         let tiles = selection.keys().count();
         // Some room to spare lets the next view reuse it.
         self.with_hold(pager, scene, &plan, [tiles, tiles + tiles / 16 + 4], |renderer, hold, gpu| {
@@ -78,9 +93,7 @@ impl Renderer {
             if tiles <= tree.atlas.capacity() && pyramid.is_stored() {
                 tree.load(tree.absent())?;
             }
-            let stock = Stock { tree, drapery: hold.drapery.as_mut(), grid: pyramid.grid() };
-            let picture = Picture::blank(terrain, scene, &plan)?;
-            renderer.trace(picture, pager.budget(), &plan, stock, started, &mut on_progress)
+            work(renderer, &plan, Stock { tree, drapery: hold.drapery.as_mut(), grid: pyramid.grid() })
         })
     }
 
@@ -161,15 +174,20 @@ impl Renderer {
         started: Instant,
         on_progress: &mut dyn FnMut(f64),
     ) -> Result<Picture> {
-        let (preparing, band) = (Instant::now(), self.pace.within(budget).band_of(plan.frame.size));
+        let band = self.pace.within(budget).band_of(plan.frame.size);
         let workspace = Workspace::new(&self.gpu, band, plan.samples, plan.features);
-        let passes = Passes::new(self, plan, &stock, &workspace);
-        passes.warm_up();
-        self.gpu.finish()?;
-        stock.tree.loading += preparing.elapsed();
+        // With all tiles resident, few pictures have a ray that needs to pause.
+        let (mut can_pause, mut first_row) = (!stock.tree.absent().is_empty(), 0);
+        while first_row < plan.frame.size.y {
+            let (preparing, plan) = (Instant::now(), plan.for_still(can_pause));
+            let passes = Passes::new(self, &plan, &stock, &workspace);
+            passes.warm_up();
+            self.gpu.finish()?;
+            stock.tree.loading += preparing.elapsed();
 
-        self.sky.update(&self.gpu, plan.air);
-        passes.fill(&mut stock, &mut picture, on_progress)?;
+            self.sky.update(&self.gpu, plan.air);
+            (can_pause, first_row) = (true, passes.fill(&mut stock, &mut picture, first_row, on_progress)?);
+        }
         picture.stats = Stats {
             frame_seconds: started.elapsed().saturating_sub(stock.loading()).as_secs_f64(),
             load_seconds: stock.loading().as_secs_f64(),

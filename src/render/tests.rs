@@ -41,10 +41,20 @@ fn paused_rays_are_resumed_or_else_reported() {
 }
 
 #[test]
+fn nodes_are_the_same_from_the_buffer_and_from_its_copy() {
+    let (mut gpu, mut renderer, terrain, scene) = setup();
+    gpu.reads_texels ^= true;
+    let other_way = Renderer::new(&gpu).unwrap().render(&terrain, &scene).unwrap();
+    assert_alike(&renderer.render(&terrain, &scene).unwrap(), &other_way);
+}
+
+#[test]
 fn bands_do_not_show() {
     let (_, mut renderer, terrain, scene) = setup();
     let whole = renderer.render(&terrain, &scene).unwrap();
     renderer.pace.band_pixels = 1;
+    // Single rows of sky skip passes, which the one band of the whole picture cannot.
+    assert!(renderer.with_still(&terrain, &scene, |_, plan, _| Ok(plan.sky_rows)).unwrap() > 2);
     assert_eq!(renderer.render(&terrain, &scene).unwrap().rgb(), whole.rgb());
 }
 

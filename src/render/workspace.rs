@@ -4,8 +4,8 @@ use glam::UVec2;
 use wgpu::BufferUsages as Usage;
 
 use super::kernels::Features;
-use crate::gpu::Gpu;
 use crate::gpu::uniforms::{Mark, PAUSE_BYTES, Path};
+use crate::gpu::{Gpu, Words};
 
 /// `ROW_PIXELS` in `shade.wgsl`.
 pub(super) const ROW_PIXELS: u32 = wgpu::COPY_BYTES_PER_ROW_ALIGNMENT / 4;
@@ -17,9 +17,9 @@ pub(super) const PIXEL_BYTES: usize =
 
 pub(super) struct Workspace {
     pub size: UVec2,
-    pub paths: wgpu::Buffer,
+    pub paths: Words,
     pub pauses: wgpu::Buffer,
-    pub marks: wgpu::Buffer,
+    pub marks: Words,
     pub film: wgpu::Buffer,
     pub shades: wgpu::Buffer,
     pub pixels: wgpu::Buffer,
@@ -33,9 +33,9 @@ impl Workspace {
             |label, is_used, bytes| gpu.buffer(label, if is_used { count * bytes } else { bytes }, readable);
         Self {
             size,
-            paths: gpu.buffer("paths", count * size_of::<Path>(), readable),
+            paths: Words::new(gpu, "paths", count * size_of::<Path>()),
             pauses: gpu.buffer("pauses", count * PAUSE_BYTES, Usage::STORAGE),
-            marks: optional("marks", features.has_marks(), size_of::<Mark>()),
+            marks: Words::new(gpu, "marks", usize::from(features.has_marks()) * count * size_of::<Mark>()),
             film: optional("film", samples > 1 || features.is_deep(), FILM_BYTES),
             shades: optional("shades", features.keeps_shade, SHADE_BYTES),
             pixels: gpu.buffer(
@@ -51,11 +51,16 @@ impl Workspace {
         self.size.x.next_multiple_of(ROW_PIXELS)
     }
 
+    pub fn bytes(&self) -> u64 {
+        let Self { paths, pauses, marks, film, shades, pixels, .. } = self;
+        paths.bytes() + marks.bytes() + pauses.size() + film.size() + shades.size() + pixels.size()
+    }
+
     /// A buffer that any of them can be read through.
     pub fn staging(&self, gpu: &Gpu) -> wgpu::Buffer {
         gpu.buffer(
             "staging",
-            self.paths.size().max(self.pixels.size()) as usize,
+            self.paths.bytes().max(self.pixels.size()) as usize,
             Usage::MAP_READ | Usage::COPY_DST,
         )
     }

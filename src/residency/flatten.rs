@@ -30,7 +30,7 @@ pub(crate) struct Node {
     pub grain_m: f32,
     pub shading_grain_m: f32,
     pub ground: u32,
-    pub padding: u32,
+    pub padding: [u32; 3],
 }
 
 /// Siblings lie side by side, and each node comes with its tile. Every slot is `ABSENT`.

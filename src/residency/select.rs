@@ -70,6 +70,11 @@ impl Selection {
         self.receivers.iter().map(|receiver| receiver.block.key).filter(|key| self.tiles.contains_key(key))
     }
 
+    /// A slope that no ground in sight rises over, as seen from the eye.
+    pub fn skyline_slope(&self, view: &View) -> f64 {
+        self.receivers.iter().map(|receiver| view.slope_over(&receiver.block)).fold(f64::MIN, f64::max)
+    }
+
     /// The level that is seen at `point`.
     pub fn level_at(&self, point: DVec2) -> Option<i32> {
         self.seen().find(|key| point.clamp(key.area().0, key.area().1) == point).map(|key| key.level)

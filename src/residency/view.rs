@@ -149,6 +149,17 @@ impl View {
             - 1e-3 * f64::from(block.key.level)
     }
 
+    /// No sight that is steeper than this meets `block`.
+    pub(super) fn slope_over(&self, block: &Block) -> f64 {
+        let (way, to_metres) = (self.eye.clamp(block.area.0, block.area.1) - self.eye, self.basis.inverse());
+        // The rows of the basis bound it from below even where cells are skewed.
+        let nearest_m =
+            (way.x.abs() / self.basis.row(0).length()).max(way.y.abs() / self.basis.row(1).length());
+        let corners_m = block.corners().map(|corner| (to_metres * (corner - self.eye)).length());
+        let over_m = f64::from(block.bounds.high_m) * self.exaggeration - self.eye_height_m;
+        over_m / if over_m < 0.0 { corners_m.into_iter().fold(0.0, f64::max) } else { nearest_m.max(1e-9) }
+    }
+
     fn cell_m(&self, key: TileKey) -> f64 {
         cell_size_m(self.basis).max_element() * key.scale()
     }

@@ -7,7 +7,7 @@ use wgpu::BufferUsages as Usage;
 use super::ground::Ground;
 use crate::geo::{Area, SunField, corners_of, slice};
 use crate::gpu::uniforms::{self, FAR_M, Frame, Job, Mark, PASS_BUDGET, PAUSE_BYTES, Path, SKY};
-use crate::gpu::{Atlas, Contents, Gpu, Kernel, MOST_ROUNDS, Quadtree, shaders};
+use crate::gpu::{Atlas, Contents, Gpu, Kernel, MOST_ROUNDS, Quadtree, Words, shaders};
 use crate::pyramid::{TILE_CELLS, TileKey};
 use crate::residency::{ERROR_PER_M, Scope, Selection, Sunward, View};
 use crate::source::{Field, Rect};
@@ -15,8 +15,6 @@ use crate::{Error, North, Result, Site, Sun};
 
 /// What a ray takes: its path on the host, on the device and on the way back, and its pause.
 pub(super) const RAY_BYTES: usize = 4 * size_of::<Path>() + PAUSE_BYTES;
-/// What is bound where no path has one.
-const NO_MARK: Mark = Mark { closing: 0.0, color: 0, face: 0, lift_m: 0.0 };
 /// `ERROR_PER_M` in `skyline.wgsl`.
 const SKYLINE_ERROR_PER_M: f64 = 1.0 / 2048.0;
 /// Rays meet few of a large tree's tiles, so more would only take time to clear.
@@ -39,7 +37,7 @@ pub(super) struct Tracer<'a> {
     bases: wgpu::Buffer,
     atlas: Option<Atlas>,
     /// Paths, pauses and staging, for the most rays so far.
-    buffers: Option<[wgpu::Buffer; 3]>,
+    buffers: Option<(Words, [wgpu::Buffer; 2])>,
 }
 
 /// A rectangle of rays.
@@ -78,7 +76,9 @@ impl<'a> Tracer<'a> {
         constants: &[(&str, f64)],
     ) -> Result<Self> {
         let gpu = site.gpu.clone().map_or_else(Gpu::new, Ok)?;
-        let constants = [constants, &[("HAS_OBJECTS", ground.objects.is_some().into())]].concat();
+        let shared =
+            [("HAS_OBJECTS", ground.objects.is_some().into()), ("READS_TEXELS", gpu.reads_texels.into())];
+        let constants = [constants, &shared].concat();
         Ok(Self {
             kernel: Kernel::new(&gpu, label, source, "main", &constants),
             bases: gpu.buffer_of("bases", &uniforms::bases(ground.grid(), site.north), Usage::UNIFORM),
@@ -240,19 +240,13 @@ impl<'a> Tracer<'a> {
         let takes_all = tiles < most && pyramid.is_stored();
         tree.load(tree.absent().into_iter().filter(|key| takes_all || is_start(key)).collect())?;
 
-        self.buffers.take_if(|[paths, ..]| (paths.size() as usize) < count * size_of::<Path>());
-        let [paths, pauses, staging] = &*self.buffers.get_or_insert_with(|| {
-            [
-                gpu.buffer(
-                    "paths",
-                    count * size_of::<Path>(),
-                    Usage::STORAGE | Usage::COPY_SRC | Usage::COPY_DST,
-                ),
-                gpu.buffer("pauses", count * PAUSE_BYTES, Usage::STORAGE),
-                gpu.buffer("staging", count * size_of::<Path>(), Usage::MAP_READ | Usage::COPY_DST),
-            ]
+        self.buffers.take_if(|(_, [pauses, _])| (pauses.size() as usize) < count * PAUSE_BYTES);
+        let (paths, [pauses, staging]) = &*self.buffers.get_or_insert_with(|| {
+            let paths = Words::new(gpu, "paths", count * size_of::<Path>());
+            let staging = gpu.buffer("staging", paths.bytes() as usize, Usage::MAP_READ | Usage::COPY_DST);
+            (paths, [gpu.buffer("pauses", count * PAUSE_BYTES, Usage::STORAGE), staging])
         });
-        gpu.queue.write_buffer(paths, 0, bytemuck::cast_slice(&starts.paths(&tree)));
+        paths.write(gpu, &starts.paths(&tree));
 
         let frame = Frame {
             size: starts.size,
@@ -263,25 +257,14 @@ impl<'a> Tracer<'a> {
         };
         let frame = gpu.buffer_of("frame", &[frame], Usage::UNIFORM);
         let given_job = gpu.buffer_of("job", &[Job::default()], Usage::STORAGE);
-        let marks = gpu.buffer_of(
-            "marks",
-            if starts.marks.is_empty() { &[NO_MARK] } else { &starts.marks },
-            Usage::STORAGE,
-        );
-        let shared = [
-            (0, &frame),
-            (1, &given_job),
-            (2, &tree.buffer),
-            (3, paths),
-            (6, pauses),
-            (8, &tree.backlog),
-            (9, &marks),
-        ];
+        let marks = Words::of(gpu, "marks", &starts.marks);
+        let shared = [(0, &frame), (1, &given_job), (6, pauses), (8, &tree.backlog)];
         let buffers = shared
             .iter()
             .chain(aim.own_buffers)
             .map(|&(binding, buffer)| (binding, buffer.as_entire_binding()));
-        let kernel = self.kernel.bind(gpu, buffers.chain([(4, tree.atlas.binding())]).collect());
+        let textures = [(3, paths.binding()), (4, tree.atlas.binding()), (9, marks.binding())];
+        let kernel = self.kernel.bind(gpu, buffers.chain(textures).chain(tree.bindings()).collect());
         for job in aim.jobs {
             let run = |round| {
                 gpu.write(&given_job, &Job { rows: starts.size.y, pass_budget: PASS_BUDGET, round, ..job });
@@ -291,7 +274,7 @@ impl<'a> Tracer<'a> {
                 return Err(Error::Device("some rays did not finish".to_owned()));
             }
         }
-        gpu.read(paths, staging, count, take)
+        paths.read(gpu, staging, count, take)
     }
 }
 

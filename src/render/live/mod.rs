@@ -16,6 +16,7 @@ use super::observer::Sight;
 use super::passes::{Pace, Passes};
 use super::plan::Plan;
 use super::workspace::Workspace;
+use crate::gpu::Words;
 use crate::gpu::uniforms::{PAUSE_BYTES, Path, SKY};
 use crate::pyramid::{TILE_CELLS, TileKey};
 use crate::{Gpu, Observer, Renderer, Result, Scene};
@@ -88,7 +89,8 @@ struct Sweep {
 impl Live {
     /// `allowance` is for the passes of a draft.
     pub fn new(gpu: &Gpu, allowance: Duration) -> Result<Self> {
-        let most_pixels = gpu.device.limits().max_storage_buffer_binding_size / PAUSE_BYTES as u64;
+        let most_pixels = (gpu.device.limits().max_storage_buffer_binding_size / PAUSE_BYTES as u64)
+            .min((Words::MOST_BYTES / size_of::<Path>()) as u64);
         let blank = || Sheet::new(gpu, UVec2::ONE, UVec2::ONE, 1, false);
         Ok(Self {
             renderer: Renderer::new(gpu)?,
@@ -246,7 +248,7 @@ impl Live {
             for pass in [Pass::Primary, Pass::Shadow] {
                 passes.run_to_the_end(&mut stock, pass, passes.job(&(0..1), 0, 1))?;
             }
-            let path = gpu.read(&workspace.paths, &workspace.staging(gpu), 1, |paths: &[Path]| paths[0])?;
+            let path = workspace.paths.read(gpu, &workspace.staging(gpu), 1, |paths: &[Path]| paths[0])?;
             let (pyramid, way) = (observer.terrain.pyramid(), direction * f64::from(path.distance_m.abs()));
             let height_m =
                 view.eye_height_m + way.z + pyramid.grid().bend_per_m() * way.xy().length_squared();
