@@ -63,7 +63,8 @@ fn main() -> std::io::Result<()> {
         cover.push(polygon(json!({ "class": "farmland", "color": color }), &[field]));
     }
 
-    let streets: [(&str, fn(f64) -> DVec2); 2] = [
+    type Course = fn(f64) -> DVec2;
+    let streets: [(&str, Course); 2] = [
         ("secondary", |m| DVec2::new(m, 0.25 * m + 22.0 * (m / 85.0).sin())),
         ("residential", |m| DVec2::new(-0.2 * m + 16.0 * (m / 60.0).sin(), m)),
     ];

@@ -4,6 +4,7 @@ mod benchmark;
 mod build;
 mod cache;
 mod height;
+mod help;
 mod horizon;
 mod info;
 mod lapse_flags;
@@ -35,7 +36,7 @@ use std::io::{self, Write};
 use std::process::ExitCode;
 
 use clap::error::ErrorKind;
-use clap::{Parser, Subcommand};
+use clap::{FromArgMatches, Parser, Subcommand};
 use progress::progress;
 
 /// Real sunlight on real terrain, fast
@@ -77,6 +78,12 @@ enum Command {
     Cache(cache::Cache),
     /// Measure each pass of a frame on this machine
     Benchmark(benchmark::Benchmark),
+    /// Print the script that completes commands and flags in a shell
+    #[command(after_help = "In bash, add to ~/.bashrc: source <(ridgelight completions bash)")]
+    Completions {
+        #[arg(ignore_case = true)]
+        shell: clap_complete::Shell,
+    },
 }
 
 /// Flags that are wrong whatever the terrain. They end in status 2, as those that do not parse do.
@@ -92,7 +99,8 @@ impl From<ridgelight::Error> for Usage {
 
 fn obey() -> anyhow::Result<()> {
     let arguments = scene_file::expanded(std::env::args_os().map(shield_negative_pair).collect())?;
-    match Cli::try_parse_from(arguments) {
+    match help::command().try_get_matches_from(arguments).and_then(|matches| Cli::from_arg_matches(&matches))
+    {
         Ok(Cli { command }) => match command {
             Command::Render(render) => render.run(),
             #[cfg(feature = "viewer")]
@@ -109,6 +117,12 @@ fn obey() -> anyhow::Result<()> {
             Command::Save(save) => save.run(),
             Command::Cache(cache) => cache.run(),
             Command::Benchmark(benchmark) => benchmark.run(),
+            Command::Completions { shell } => {
+                // The generator would panic on a closed pipe.
+                let mut script = Vec::new();
+                clap_complete::generate(shell, &mut help::command(), "ridgelight", &mut script);
+                Ok(io::stdout().write_all(&script)?)
+            }
         },
         // A bad value needs no page of usage under it.
         Err(error) if error.kind() == ErrorKind::ValueValidation => {

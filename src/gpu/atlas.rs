@@ -1,7 +1,7 @@
 //! The tiles on the device, laid out as `atlas.wgsl` reads them.
 //!
 //! The atlas is a texture because one binding of it holds gigabytes where a storage buffer's may end
-//! at 128 MiB, and because Mesa 22 reads a storage buffer lane by lane, with a stall for each.
+//! at 128 MiB, and for the reason in `paths.wgsl`.
 
 use std::sync::{Arc, Weak};
 
@@ -45,6 +45,16 @@ impl Contents {
         HEIGHT_ROWS + (2 * usize::from(self.has_columns) + usize::from(self.has_colors)) * TILE_SIDE
     }
 
+    pub fn size_for(self, capacity: usize) -> wgpu::Extent3d {
+        let slots_per_layer = capacity.div_ceil(MOST_LAYERS);
+        wgpu::Extent3d {
+            width: TILE_SIDE as u32,
+            height: (slots_per_layer * self.rows()) as u32,
+            // With one layer it would not be an array.
+            depth_or_array_layers: capacity.div_ceil(slots_per_layer).max(2) as u32,
+        }
+    }
+
     pub fn most_tiles(self) -> usize {
         MOST_ROWS / self.rows() / MOST_LAYERS * MOST_LAYERS
     }
@@ -53,13 +63,7 @@ impl Contents {
 impl Atlas {
     /// `capacity` is at most `most_tiles`.
     pub fn new(gpu: &Gpu, capacity: usize, contents: Contents) -> Result<Self> {
-        let slots_per_layer = capacity.div_ceil(MOST_LAYERS);
-        let size = wgpu::Extent3d {
-            width: TILE_SIDE as u32,
-            height: (slots_per_layer * contents.rows()) as u32,
-            // With one layer it would not be an array.
-            depth_or_array_layers: capacity.div_ceil(slots_per_layer).max(2) as u32,
-        };
+        let (slots_per_layer, size) = (capacity.div_ceil(MOST_LAYERS), contents.size_for(capacity));
         let usage = TextureUsages::COPY_DST | TextureUsages::STORAGE_BINDING;
         let view = gpu.texture("atlas", size, wgpu::TextureFormat::R32Uint, usage);
         let enclosed = wgpu::Extent3d { height: (slots_per_layer * ENCLOSURE_SIDE) as u32, ..size };

@@ -61,11 +61,18 @@ impl Gpu {
         self.info.device_type == DeviceType::DiscreteGpu
     }
 
+    #[cfg(test)]
+    pub(crate) fn with_default_limits() -> Result<Self> {
+        Self::open_within(&choose(&instance(), None, |_| true)?, wgpu::Limits::default())
+    }
+
     fn open(adapter: &Adapter) -> Result<Self> {
-        let (info, descriptor) = (
-            adapter.get_info(),
-            wgpu::DeviceDescriptor { required_limits: limits_for(adapter), ..Default::default() },
-        );
+        Self::open_within(adapter, limits_for(adapter))
+    }
+
+    fn open_within(adapter: &Adapter, required_limits: wgpu::Limits) -> Result<Self> {
+        let (info, descriptor) =
+            (adapter.get_info(), wgpu::DeviceDescriptor { required_limits, ..Default::default() });
         let (device, queue) = pollster::block_on(adapter.request_device(&descriptor))
             .map_err(|error| Error::Device(format!("{} did not open: {error}", name(&info))))?;
 

@@ -43,7 +43,7 @@ impl Cover {
         });
         let numbers: Vec<_> = features.all.iter().filter_map(|feature| feature.facts.number).collect();
         let guessed = Legend::knowing(&numbers).filter(|_| legend.is_none());
-        notices.extend(guessed.iter().map(|legend| super::guess_notice(legend)));
+        notices.extend(guessed.iter().map(super::guess_notice));
         let mut unknown = Tally::default();
         for feature in &mut features.all {
             let class = &mut feature.facts;

@@ -2,6 +2,8 @@
 
 use std::mem::offset_of;
 
+use naga::back::pipeline_constants::process_overrides;
+use naga::back::{hlsl, msl, spv};
 use naga::valid::{Capabilities, ValidationFlags, Validator};
 
 use super::sky::{Air, DAYLIGHT_BYTES};
@@ -34,6 +36,31 @@ fn every_shader_is_valid_with_no_optional_capability() {
             Validator::new(ValidationFlags::all(), Capabilities::empty()).validate(&parse(source))
         {
             panic!("{}", error.emit_to_string(source));
+        }
+    }
+}
+
+#[test]
+fn every_entry_point_translates_to_spir_v_msl_and_hlsl() {
+    for source in ALL {
+        let whole = parse(source);
+        let info = Validator::new(ValidationFlags::all(), Capabilities::empty()).validate(&whole).unwrap();
+        // With every look off, and then on.
+        for (entry, value) in whole.entry_points.iter().flat_map(|entry| [(entry, 0.0), (entry, 1.0)]) {
+            let constants =
+                whole.overrides.iter().map(|(_, one)| (one.name.clone().unwrap(), value)).collect();
+            let (module, info) =
+                process_overrides(&whole, &info, Some((entry.stage, &entry.name)), &constants).unwrap();
+            assert!(spv::write_vec(&module, &info, &Default::default(), None).unwrap().len() > 100);
+
+            let options = msl::Options { lang_version: (2, 0), ..Default::default() };
+            let (_, made) = msl::write_string(&module, &info, &options, &Default::default()).unwrap();
+            assert!(matches!(made.entry_point_names[..], [Ok(_)]), "{:?}", made.entry_point_names);
+
+            let (options, pipeline) = Default::default();
+            let made =
+                hlsl::Writer::new(String::new(), &options, &pipeline).write(&module, &info, None).unwrap();
+            assert!(matches!(made.entry_point_names[..], [Ok(_)]), "{:?}", made.entry_point_names);
         }
     }
 }

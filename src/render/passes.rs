@@ -20,6 +20,7 @@ use crate::{Error, Renderer, Result};
 
 /// Of the budget, for a band's working buffers.
 const BAND_SHARE: f64 = 0.125;
+pub(super) const DISCRETE_BAND_PIXELS: u32 = 1 << 21;
 /// Of a band that was crowded.
 const FEWEST_ROWS: u32 = 4;
 /// In haste, this many levels of the drape may stand in, and this many of its tiles are made.
@@ -38,7 +39,7 @@ impl Pace {
     pub fn for_adapter(gpu: &Gpu) -> Self {
         // A discrete GPU wants a band that fills it. A weaker adapter wants one that it soon finishes.
         Self {
-            band_pixels: if gpu.is_discrete() { 1 << 21 } else { 1 << 17 },
+            band_pixels: if gpu.is_discrete() { DISCRETE_BAND_PIXELS } else { 1 << 17 },
             pass_budget: PASS_BUDGET,
             most_rounds: MOST_ROUNDS,
         }

@@ -1,8 +1,11 @@
 //! What the public API cannot bring about: paused rays, narrow bands and a lost device.
 
 use super::camera::Stage;
+use super::passes::DISCRETE_BAND_PIXELS;
 use super::plan::Plan;
-use crate::{Error, Gpu, Layer, Picture, Renderer, Scene, Sun, Terrain};
+use super::scene::MOST_SIDE;
+use crate::gpu::Contents;
+use crate::{Error, Gpu, Layer, Picture, Renderer, Scene, Scenery, Sun, Terrain};
 
 fn setup() -> (Gpu, Renderer, Terrain, Scene) {
     let gpu = Gpu::new().unwrap();
@@ -46,6 +49,39 @@ fn nodes_are_the_same_from_the_buffer_and_from_its_copy() {
     gpu.reads_texels ^= true;
     let other_way = Renderer::new(&gpu).unwrap().render(&terrain, &scene).unwrap();
     assert_alike(&renderer.render(&terrain, &scene).unwrap(), &other_way);
+}
+
+#[test]
+fn the_largest_atlas_band_and_width_fit_wgpu_s_default_limits() {
+    let (gpu, (_, mut usual, terrain, scene)) = (Gpu::with_default_limits().unwrap(), setup());
+    let mut renderer = Renderer::new(&gpu).unwrap();
+    let scenery = Scenery { block_m: Some(400.0), ..Scenery::default() };
+    let (blocks, scene) = (terrain.with(&scenery).unwrap(), Scene { water_level_m: Some(300.0), ..scene });
+    assert_alike(&renderer.render(&blocks, &scene).unwrap(), &usual.render(&blocks, &scene).unwrap());
+
+    renderer.pace.band_pixels = DISCRETE_BAND_PIXELS;
+    let (width, layers) = (MOST_SIDE, vec![Layer::Shade]);
+    let wide = Scene { width, height: DISCRETE_BAND_PIXELS / width, shadow_rays: 1, layers, ..scene };
+    assert_eq!(renderer.render(&blocks, &wide).unwrap().width(), width);
+
+    for has_all in [false, true] {
+        let contents = Contents { has_columns: has_all, has_colors: has_all, has_enclosures: true };
+        let (size, limits) = (contents.size_for(contents.most_tiles()), gpu.device.limits());
+        assert!(size.height <= limits.max_texture_dimension_2d);
+        assert!(size.depth_or_array_layers <= limits.max_texture_array_layers);
+    }
+}
+
+#[test]
+fn a_profile_counts_each_ray_and_fewer_steps_under_a_higher_sun() {
+    let (_, mut renderer, terrain, scene) = setup();
+    let picture = renderer.render(&terrain, &scene).unwrap();
+    let hits = picture.layer(Layer::Depth).unwrap().iter().filter(|depth| !depth.is_nan()).count() as u64;
+    let low = renderer.profile(&terrain, &scene).unwrap();
+    let rays = Vec::from_iter(low.iter().map(|pass| (pass.name, pass.rays)));
+    assert_eq!(rays, [("primary", 96 * 54), ("shadow", 3 * hits), ("shade", 0)]);
+    let high = renderer.profile(&terrain, &Scene { sun: Sun::new(250.0, 70.0), ..scene }).unwrap();
+    assert!(high[0].steps == low[0].steps && (hits..low[1].steps).contains(&high[1].steps));
 }
 
 #[test]

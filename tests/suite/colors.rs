@@ -94,7 +94,7 @@ fn a_malformed_ramp_or_legend_is_refused_with_its_line_and_cause() {
     for (text, cause) in [
         ("class,color\n1,#c81414\n2,6400", "line 3: \"6400\" is not a colour"),
         ("class,color\n1.5,#c81414", "line 2: a class is a whole number"),
-        ("class,color\nwood,#c81414", "line 2: \"wood\" is not a class number"),
+        ("class,color\n1,#14c814\nwood,#c81414", "line 3: \"wood\" is not a class number"),
         ("class,color\n1,#c81414\n1,#14c814", "line 3: class 1 has another colour"),
     ] {
         let folder = Folder::new();

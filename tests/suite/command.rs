@@ -241,3 +241,27 @@ fn saved_tiles_make_a_folder_that_opens_as_the_endless_terrain() {
     let info: serde_json::Value = serde_json::from_str(&printed("info world --json")).unwrap();
     assert!(info["endless"] == true && info["width"].is_null() && info["max"] == 4000.0, "{info}");
 }
+
+#[test]
+fn the_benchmark_gives_the_same_figures_as_a_table_and_as_json() {
+    let folder = folder();
+    let run = run(&mut ridgelight(folder.path(), "benchmark level.tif --size 64x36 --runs 1 -o out.json"));
+    let json: serde_json::Value =
+        serde_json::from_slice(&fs::read(folder.path().join("out.json")).unwrap()).unwrap();
+    let (view, primary) = (&json["views"][2], &json["views"][2]["passes"][0]);
+    assert!(
+        primary["name"] == "primary"
+            && primary["rays"] == 64 * 36
+            && view["device_bytes"].as_u64() > Some(400_000)
+    );
+    let row = run.printed.lines().find(|line| line.starts_with("steep    primary")).unwrap();
+    assert!(row.ends_with(&format!(" {:.1}", primary["steps_per_ray"].as_f64().unwrap())), "{row}");
+}
+
+#[test]
+fn completions_know_the_flags_in_each_shell() {
+    for shell in ["bash", "zsh", "fish", "PowerShell"] {
+        let run = run(&mut ridgelight(Path::new("."), &format!("completions {shell}")));
+        assert!(run.status == Some(0) && run.printed.contains("shadow-rays"), "{shell}");
+    }
+}
