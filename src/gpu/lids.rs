@@ -3,7 +3,9 @@
 //! A lid leans as its ground does. On a slope it fits far closer than a level maximum would, so rays
 //! that graze the ground take half the steps. `atlas.wgsl` reads them.
 
-use crate::pyramid::{Columns, TILE_CELLS, TILE_SIDE, Tile};
+use std::borrow::Cow;
+
+use crate::pyramid::{Columns, Patch, TILE_CELLS, TILE_SIDE, Tile};
 
 pub(super) const LID_ROWS: usize = TILE_CELLS / 2;
 /// A lid's tilt counts in this many steps of height for each cell.
@@ -39,8 +41,9 @@ pub(super) fn fill(tile: &Tile, texels: &mut Mipmap<u32>) {
     let step_m = (tops[0][1] - base_m) / STEPS;
     let scale = Scale { base_m, step_m, per_m: step_m.max(1e-30).recip() };
     (texels[0][0], texels[1][0]) = (base_m.to_bits(), step_m.to_bits());
+    let blanket = blanket(tile);
     let mips = [mip::<2>, mip::<4>, mip::<8>, mip::<16>, mip::<32>, mip::<64>, mip::<128>, mip::<256>];
-    mips.iter().for_each(|mip| mip(tile, &tops, scale, texels));
+    mips.iter().for_each(|mip| mip(&blanket, &tops, scale, texels));
 }
 
 /// Unlike `f32::max` this is one instruction, and it still passes over a NaN in `b`.
@@ -56,15 +59,10 @@ fn rounded(value: f32, most: f32) -> (f32, u32) {
 }
 
 /// Each loop over `x` has no branch, and takes several squares at once.
-fn mip<const CELLS: usize>(tile: &Tile, tops: &Mipmap<f32>, scale: Scale, texels: &mut Mipmap<u32>) {
-    // Only bilinear patches are sure to lie under a plane that their corners do.
-    let (side, can_lean) = (TILE_CELLS / CELLS, !tile.is_of_blocks && tile.columns.is_none());
+fn mip<const CELLS: usize>(blanket: &Tile, tops: &Mipmap<f32>, scale: Scale, texels: &mut Mipmap<u32>) {
+    let side = TILE_CELLS / CELLS;
     for y in 0..side {
-        let (leaning_m, tilts) = if can_lean {
-            leaning::<CELLS>(|row| &tile.row(y * CELLS + row)[..=TILE_CELLS], scale)
-        } else {
-            ([f32::INFINITY; LID_ROWS], [0; LID_ROWS])
-        };
+        let (leaning_m, tilts) = leaning::<CELLS>(|row| &blanket.row(y * CELLS + row)[..=TILE_CELLS], scale);
         for x in 0..side {
             let level_m = tops[y][side + x] - scale.base_m;
             let (middle_m, tilt) =
@@ -112,6 +110,27 @@ fn leaning<'a, const CELLS: usize>(
     (middles_m, tilts)
 }
 
+/// Bilinear patches that lie over all that is on a tile. Those are under any plane that their corners are.
+fn blanket(tile: &Tile) -> Cow<'_, Tile> {
+    if !tile.is_of_blocks && tile.columns.is_none() {
+        return Cow::Borrowed(tile);
+    }
+    let mut samples = tile.samples.clone();
+    for y in 0..TILE_CELLS {
+        for x in 0..TILE_CELLS {
+            let (first, ground) = ((y + 1) * TILE_SIDE + x + 1, tile.patch((x, y).into()));
+            let column =
+                tile.columns.as_ref().and_then(|columns| Columns::over(columns.shapes[first], ground));
+            let Patch(corners) =
+                column.map_or(ground, |Patch(top)| Patch(top.map(|top_m| top_m + OVER_COLUMN_M)));
+            for (step, top_m) in [0, 1, TILE_SIDE, TILE_SIDE + 1].into_iter().zip(corners) {
+                samples[first + step] = samples[first + step].max(top_m);
+            }
+        }
+    }
+    Cow::Owned(Tile::new(samples))
+}
+
 /// The highest of each square, with what stands on it.
 fn level_tops(tile: &Tile) -> Vec<[f32; TILE_SIDE]> {
     let (mut mips, mut side) = (vec![[NOTHING; TILE_SIDE]; LID_ROWS], TILE_CELLS / 2);
@@ -147,32 +166,44 @@ fn level_tops(tile: &Tile) -> Vec<[f32; TILE_SIDE]> {
 
 #[cfg(test)]
 mod tests {
-    use glam::{DVec2, I64Vec2};
+    use glam::{DVec2, I64Vec2, Vec2};
 
     use super::*;
+    use crate::pyramid::Wall;
     use crate::source::{Rect, hash};
 
-    /// The least and the most that the lids of a mip lie over their samples, as the shaders read them.
-    fn clearances_m(height_m: impl Fn(DVec2, f64) -> f64, cells: usize) -> [f64; 2] {
-        let noise = |at| f64::from(hash(3, at) as u8) / 255.0;
+    fn noise(at: I64Vec2) -> f64 {
+        f64::from(hash(3, at) as u8) / 255.0
+    }
+
+    fn tile(height_m: impl Fn(DVec2, f64) -> f64) -> Tile {
         let samples = Rect::square(I64Vec2::NEG_ONE, TILE_SIDE).points();
-        let tile = Tile::new(samples.map(|at| height_m(at.as_dvec2(), noise(at)) as f32).collect());
+        Tile::new(samples.map(|at| height_m(at.as_dvec2(), noise(at)) as f32).collect())
+    }
+
+    /// The least and the most that the lids of a mip lie over each cell's corners, as the shaders read them.
+    fn clearances_m(tile: &Tile, top: impl Fn(I64Vec2) -> Patch, cells: usize) -> [f64; 2] {
         let (mut texels, side) = (vec![[0; TILE_SIDE]; LID_ROWS], TILE_CELLS / cells);
-        fill(&tile, &mut texels);
+        fill(tile, &mut texels);
         let [base_m, step_m] = [0, 1].map(|row| f64::from(f32::from_bits(texels[row][0])));
         let mut range = [f64::MAX, f64::MIN];
-        for square in Rect::square(I64Vec2::ZERO, side).points() {
+        for cell in Rect::square(I64Vec2::ZERO, TILE_CELLS).points() {
+            let square = cell / cells as i64;
             let lid = texels[square.y as usize][side + square.x as usize];
             let tilt = DVec2::new((lid as i8).into(), ((lid >> 8) as i8).into()) * f64::from(TILT_STEPS);
-            for at in Rect::square(square * cells as i64, cells + 1).points() {
+            for (at, top_m) in Rect::square(cell, 2).points().zip(top(cell).0) {
                 let steps =
                     f64::from(lid >> 16) + tilt.dot(at.as_dvec2() - (square.as_dvec2() + 0.5) * cells as f64);
-                let over_m = base_m + steps * step_m - f64::from(tile.row(at.y as usize)[at.x as usize]);
+                let over_m = base_m + steps * step_m - f64::from(top_m);
                 assert!(over_m.is_nan() || lid != 0);
                 range = [range[0].min(over_m), range[1].max(over_m)];
             }
         }
         range
+    }
+
+    fn over_ground_m(tile: &Tile, cells: usize) -> [f64; 2] {
+        clearances_m(tile, |cell| tile.patch(cell.as_usizevec2()), cells)
     }
 
     #[test]
@@ -187,13 +218,39 @@ mod tests {
         for (ground, cells) in
             grounds.into_iter().flat_map(|ground| (1..=8).map(move |mip| (ground, 1 << mip)))
         {
-            assert!(clearances_m(ground, cells)[0] >= 0.0, "{cells}");
+            assert!(over_ground_m(&tile(ground), cells)[0] >= 0.0, "{cells}");
         }
     }
 
     #[test]
     fn a_lid_hugs_a_slope() {
         // A level one would be 80 m over the lowest corner.
-        assert!(clearances_m(|at, _| 1000.0 + 7.0 * at.x - 3.0 * at.y, 8)[1] < 10.0);
+        assert!(over_ground_m(&tile(|at, _| 1000.0 + 7.0 * at.x - 3.0 * at.y), 8)[1] < 10.0);
+    }
+
+    #[test]
+    fn no_block_crown_or_roof_is_over_its_lid() {
+        let slope = tile(|at, noise| 1000.0 + 2.0 * at.x - at.y + noise);
+        let blocks = Tile { is_of_blocks: true, ..slope.clone() };
+        let stands = |cell: I64Vec2| {
+            let ground = slope.patch(cell.as_usizevec2());
+            let (roof_m, wall) = (ground.0[0].round() + 9.0, Wall { outward: Vec2::X, offset: 0.2 });
+            match noise(cell + 999) {
+                ..0.05 => {
+                    (Columns::foliage(20.0, 5.0, false), Patch(ground.0.map(|ground_m| ground_m + 20.0)))
+                }
+                ..0.1 => (Columns::solid(roof_m, ground, wall), Patch([roof_m; 4])),
+                _ => (0, ground),
+            }
+        };
+        let cells = Rect::square(I64Vec2::NEG_ONE, TILE_SIDE).points();
+        let shapes = cells.map(|at| stands(at.clamp(I64Vec2::ZERO, I64Vec2::splat(255))).0).collect();
+        let village = Tile { columns: Some(Columns { shapes, looks: Vec::new() }), ..slope.clone() };
+        for cells in (1..=8).map(|mip| 1 << mip) {
+            assert!(over_ground_m(&blocks, cells)[0] >= 0.0, "{cells}");
+            assert!(clearances_m(&village, |cell| stands(cell).1, cells)[0] >= 0.0, "{cells}");
+        }
+        // They still lean: a level one would be up to 116 m over the lowest corner.
+        assert!(over_ground_m(&village, 32)[1] < 116.0 / 2.0);
     }
 }

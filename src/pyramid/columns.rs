@@ -68,6 +68,17 @@ impl Columns {
         bits.x | bits.y << 6 | bits.z << 12 | bits.w << 18 | around << 24
     }
 
+    /// A patch that a column is under, unless there is none.
+    #[inline]
+    pub fn over(shape: u32, ground: Patch) -> Option<Patch> {
+        let top_m = (shape & HEIGHT_BITS) as f32 * COLUMN_STEP_M;
+        (shape != 0).then(|| match shape & IS_SOLID {
+            // A ray takes the ground under foliage to go straight on.
+            0 => Patch(ground.0.map(|ground_m| ground_m + top_m + ground.twist().abs() as f32)),
+            _ => Patch([footing_m(ground) + top_m; 4]),
+        })
+    }
+
     /// The highest point of a column, unless there is none.
     #[inline]
     pub fn top_m(shape: u32, ground: impl FnOnce() -> Patch) -> Option<f32> {
