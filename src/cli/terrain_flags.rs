@@ -81,6 +81,11 @@ enum TypeFlag {
 }
 
 impl TerrainFlags {
+    pub fn explain_holes(&self, terrain: &Terrain) -> Option<String> {
+        let note = "some samples have no data, and are left open; --fill-voids closes small holes";
+        (terrain.info().has_holes && !self.fill_voids).then(|| note.to_owned())
+    }
+
     pub fn import(&self) -> Result<Import> {
         let mut import = Import::default();
         import.crs = match &self.crs {

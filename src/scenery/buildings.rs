@@ -18,6 +18,8 @@ const MOST_HEIGHT_M: f64 = 1000.0;
 const LEVEL_M: f64 = 3.0;
 /// A roof is at least this far over the highest ground under it.
 const HEADROOM_M: f32 = 1.0;
+/// A roof that is raised by more than this is told of.
+const NOTABLE_RISE_M: f32 = 2.0;
 /// The ground under a building is looked at in at most this many samples a side.
 const MOST_SAMPLES: f64 = 64.0;
 const BUILDINGS: [&str; 2] = ["building", "buildings"];
@@ -176,7 +178,8 @@ pub(super) fn read(path: &Path, plot: &mut Plot<'_>) -> Result<Vec<Building>> {
     });
     let grounds = side_by_side(&footprints, |(_, footprint)| ground_under(footprint, ground))?;
 
-    let (mut buildings, mut stands) = (Vec::new(), vec![false; features.all.len()]);
+    // For each feature that stands, how far its roof had to be raised.
+    let (mut buildings, mut rises_m) = (Vec::new(), vec![None; features.all.len()]);
     for ((index, footprint), extremes) in footprints.into_iter().zip(grounds) {
         let (Some([lowest_m, highest_m]), feature) = (extremes, &features.all[index]) else { continue };
         let height_m = feature.facts.height_m.unwrap_or_else(|guess| guess.height_m) as f32;
@@ -185,9 +188,10 @@ pub(super) fn read(path: &Path, plot: &mut Plot<'_>) -> Result<Vec<Building>> {
         let is_house =
             height_m < 13.0 && footprint.size() * ground.grid().central_cell_m().element_product() < 500.0;
         let usual = Vec3::from(if is_house { HOUSE_ROOFS[random as usize % 4] } else { LARGE_ROOF });
-        stands[index] = true;
+        let roof_m = (lowest_m + height_m).max(highest_m + HEADROOM_M.min(height_m));
+        rises_m[index] = Some((roof_m - lowest_m - height_m).max(rises_m[index].unwrap_or(0.0)));
         buildings.push(Building {
-            roof_m: (lowest_m + height_m).max(highest_m + HEADROOM_M.min(height_m)),
+            roof_m,
             roof_albedo: feature
                 .facts
                 .roof_albedo
@@ -200,13 +204,15 @@ pub(super) fn read(path: &Path, plot: &mut Plot<'_>) -> Result<Vec<Building>> {
     if buildings.is_empty() {
         return Err(placer.missing(path, "buildings", CRS_REMEDY));
     }
-    let [mut outside, mut shapeless, mut unmeasured, mut unreadable]: [Tally; 4] = Default::default();
-    for (feature, stands) in features.all.iter().zip(stands) {
+    let [mut outside, mut shapeless, mut unmeasured, mut unreadable, mut raised]: [Tally; 5] =
+        Default::default();
+    for (feature, rise_m) in features.all.iter().zip(rises_m) {
         match feature.facts.height_m {
             _ if feature.polygons.is_empty() => shapeless.add(feature.number),
-            _ if !stands => outside.add(feature.number),
+            _ if rise_m.is_none() => outside.add(feature.number),
             Err(Guess { is_unreadable: true, .. }) => unreadable.add(feature.number),
             Err(_) => unmeasured.add(feature.number),
+            Ok(_) if rise_m > Some(NOTABLE_RISE_M) => raised.add(feature.number),
             Ok(_) => {}
         }
     }
@@ -219,6 +225,11 @@ pub(super) fn read(path: &Path, plot: &mut Plot<'_>) -> Result<Vec<Building>> {
             unreadable.tell(
                 BUILDINGS,
                 "whose height or levels cannot be read, taken as 6 m, or 3 m for sheds",
+                "feature",
+            ),
+            raised.tell(
+                BUILDINGS,
+                "raised by over 2 m, to clear the highest ground under the roof",
                 "feature",
             ),
         ],

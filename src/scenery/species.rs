@@ -1,6 +1,7 @@
 //! Whether a species is a conifer, by its name in Latin, English and some other languages, or by its code.
 
 use super::Leaf;
+use crate::shapes::spells;
 use crate::source::number;
 
 /// A word that ends in one of these, as `Waldkiefer` does, counts too if that has five letters.
@@ -21,15 +22,19 @@ const BROADLEAVES: &str = "broadleaf broadleaves broadleaved deciduous hardwood 
 /// The first halves of four-letter codes, such as `PIPO`, and of five-letter ones, such as `Pinsy`.
 const CONIFER_CODES: &str = "ab pi ju abi pic pin lar";
 const BROADLEAF_CODES: &str = "qu fa be ac fr al po sa ul ti que fag bet ace fra aln pop";
+/// The short codes of British and German inventories, less those that mean the other kind elsewhere.
+const SHORT_CODES: [&str; 2] = ["be ok bi sy bu ei", "ss ns sp lp cp df jl wh gf nf fi ta ki lä dgl"];
 
 /// `None` if it is not known.
 pub(super) fn leaf_of(species: &str) -> Option<Leaf> {
-    let species = species.trim().to_lowercase();
+    let species = species.trim().to_lowercase().replace(char::REPLACEMENT_CHARACTER, "");
     let code = species.trim_end_matches(|c: char| c.is_ascii_digit());
     let is_coded = |starts: &str| {
         starts.split(' ').any(|start| code.len() == start.len() + 2 && code.starts_with(start))
     };
-    by_name(&species).or_else(|| first_of(is_coded, [BROADLEAF_CODES, CONIFER_CODES]))
+    by_name(&species)
+        .or_else(|| first_of(is_coded, [BROADLEAF_CODES, CONIFER_CODES]))
+        .or_else(|| first_of(|codes| codes.split(' ').any(|known| known == code), SHORT_CODES))
 }
 
 /// Whether it is known by its first letters alone.
@@ -40,7 +45,9 @@ pub(super) fn is_code(species: &str) -> bool {
 fn by_name(species: &str) -> Option<Leaf> {
     let is_named = |names: &str| {
         let is_it = |word: &str, name: &str| {
-            word == name || word.strip_suffix('s') == Some(name) || (name.len() > 4 && word.ends_with(name))
+            spells(word, name)
+                || word.strip_suffix('s') == Some(name)
+                || (name.len() > 4 && word.ends_with(name))
         };
         species.split(|c: char| !c.is_alphabetic()).any(|word| names.split(' ').any(|name| is_it(word, name)))
     };
@@ -93,12 +100,21 @@ mod tests {
 
     #[test]
     fn species_are_known_by_many_names() {
-        for name in
-            ["Picea abies", "Douglas-fir", "SCOTS PINE", "Waldkiefer", "PIPO", "abgr", "pines", "PSME"]
-        {
+        for name in [
+            "Picea abies",
+            "Douglas-fir",
+            "SCOTS PINE",
+            "Waldkiefer",
+            "PIPO",
+            "abgr",
+            "pines",
+            "PSME",
+            "SS",
+            "Fi",
+        ] {
             assert_eq!(leaf_of(name), Some(Leaf::Conifer), "{name}");
         }
-        for name in ["Fagus sylvatica", "pin oak", "Rotbuche", "QURU", "silver birch", "broadleaved"] {
+        for name in ["Fagus sylvatica", "pin oak", "Rotbuche", "QURU", "BE", "silver birch", "broadleaved"] {
             assert_eq!(leaf_of(name), Some(Leaf::Broadleaf), "{name}");
         }
         assert_eq!(["202", "baobab", ""].map(leaf_of), [None; 3]);

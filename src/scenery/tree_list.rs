@@ -26,6 +26,7 @@ struct List {
     leaves: FxHashMap<String, Option<Leaf>>,
     unplaced: Tally,
     sizeless: Tally,
+    reckoned: Tally,
     unknown: Tally,
 }
 
@@ -34,6 +35,8 @@ impl List {
         let Some(xy) = xy else { return self.unplaced.add(number) };
         if sizes.are_missing() {
             self.sizeless.add(number);
+        } else if sizes.height_m.is_none() {
+            self.reckoned.add(number);
         }
         let mut known = |name: &&str| match self.leaves.get(*name) {
             Some(&leaf) => leaf,
@@ -81,6 +84,9 @@ pub(super) fn read(path: &Path, plot: &mut Plot<'_>) -> Result<Vec<Tree>> {
         (features.placer(grid, plot.crs.as_ref()), "feature")
     } else {
         let mut text = read_text(path, MOST_MIB, "a table of trees")?;
+        if text.starts_with("PK\x03\x04") {
+            return Err(Error::read(path, "it is a workbook or an archive: save the table as CSV"));
+        }
         if text.contains('\r') {
             text = text.replace("\r\n", "\n").replace('\r', "\n");
         }
@@ -90,7 +96,7 @@ pub(super) fn read(path: &Path, plot: &mut Plot<'_>) -> Result<Vec<Tree>> {
             if table.is_in_degrees && grid.crs().is_some() { crs_named("4326") } else { plot.crs.clone() };
         (Placer::new(grid, crs.as_ref(), list.trees.iter().map(|tree| tree.point)), "row")
     };
-    let List { trees, numbers, unplaced, sizeless, unknown, .. } = list;
+    let List { trees, numbers, unplaced, sizeless, reckoned, unknown, .. } = list;
     if trees.is_empty() {
         return Err(Error::read(path, "it has no tree with a position"));
     }
@@ -120,6 +126,7 @@ pub(super) fn read(path: &Path, plot: &mut Plot<'_>) -> Result<Vec<Tree>> {
             outside.tell(TREES, "outside the terrain", named_by),
             unplaced.tell(TREES, "with no position, left out", named_by),
             sizeless.tell(TREES, "with no size, taken as 15 m tall", named_by),
+            reckoned.tell(TREES, "with no height, given one by the DBH or the crown", named_by),
             unknown.tell(TREES, "of unknown species, taken as broadleaved", ""),
         ],
     );

@@ -3,7 +3,7 @@
 use glam::DVec2;
 
 use super::tree::Sizes;
-use crate::shapes::{Heading, length_m, unit_m};
+use crate::shapes::{Heading, length_m, spells, unit_m};
 use crate::source::{SEPARATORS, number};
 
 /// Lines that are searched for the header.
@@ -140,32 +140,30 @@ fn cells_of(record: &csv::StringRecord, separator: u8) -> Vec<&str> {
     record.iter().map(str::trim).filter(|cell| separator != b' ' || !cell.is_empty()).collect()
 }
 
+/// A line's cells by each separator.
+fn splits(line: &str) -> impl Iterator<Item = (u8, Vec<String>)> {
+    SEPARATORS.into_iter().filter_map(|separator| {
+        let record = reader(line.trim_start_matches(['#', ' ']), separator).into_records().next()?.ok()?;
+        Some((separator, cells_of(&record, separator).into_iter().map(str::to_owned).collect()))
+    })
+}
+
 impl Table {
     /// `text` has its lines ended by `\n`.
     pub fn find(text: &str) -> Result<Self, String> {
-        let splits = || {
-            text.lines().take(MOST_ABOVE).enumerate().flat_map(|(index, line)| {
-                SEPARATORS.into_iter().filter_map(move |separator| {
-                    let record =
-                        reader(line.trim_start_matches(['#', ' ']), separator).into_records().next()?.ok()?;
-                    Some((
-                        index,
-                        separator,
-                        cells_of(&record, separator).into_iter().map(str::to_owned).collect::<Vec<_>>(),
-                    ))
-                })
-            })
-        };
-        let is_numeric = |cell: &String| number(cell.as_bytes()).is_some();
-        let first_row =
-            splits().find(|(.., cells)| cells.iter().filter(|cell| is_numeric(cell)).count() >= 3);
-        let named = splits().filter_map(|(index, separator, names)| Self::named(index + 1, separator, names));
+        let lines = || text.lines().take(MOST_ABOVE).enumerate();
+        // The first separator that fits counts: `x, y` has those words between spaces too.
+        let named = lines().filter_map(|(index, line)| {
+            splits(line).find_map(|(separator, names)| Self::named(index + 1, separator, names))
+        });
         // A title may hold the words X and Y too.
         let named =
             named.max_by_key(|table| (table.measures.iter().flatten().count(), usize::MAX - table.above));
-        let bare = first_row.filter(|(index, _, cells)| *index == 0 && cells.len() == 3);
+        let is_bare =
+            |cells: &[String]| cells.len() == 3 && cells.iter().all(|cell| number(cell.as_bytes()).is_some());
+        let bare = lines().next().and_then(|(_, line)| splits(line).find(|(_, cells)| is_bare(cells)));
         named
-            .or_else(|| Self::named(0, bare?.1, ["x", "y", "height"].map(str::to_owned).to_vec()))
+            .or_else(|| Self::named(0, bare?.0, ["x", "y", "height"].map(str::to_owned).to_vec()))
             .ok_or_else(|| {
                 "no line names its columns: it needs x and y, or lon and lat, and a height or a DBH"
                     .to_owned()
@@ -174,7 +172,7 @@ impl Table {
 
     fn named(above: usize, separator: u8, names: Vec<String>) -> Option<Self> {
         let headings: Vec<_> = names.iter().map(|name| Heading::new(name)).collect();
-        let column = |name: &&str| headings.iter().position(|heading| heading.name == *name);
+        let column = |name: &&str| headings.iter().position(|heading| spells(&heading.name, name));
         let first_of = |known: &[&str]| known.iter().find_map(column);
         let pairs = POSITION_NAMES.map(|[x, y]| Some([first_of(x)?, first_of(y)?]));
         let measure = |known: &[&str], usual_m: f64| {
@@ -212,7 +210,7 @@ impl Table {
         Ok(())
     }
 
-    /// Whether it is empty, a comment, the header again, or a row of units, which then count.
+    /// Whether it is empty, a comment, a row of dashes, the header again, or a row of units, which then count.
     fn is_no_row(&mut self, cells: &[&str]) -> bool {
         let cell = |column: usize| cells.get(column).copied().unwrap_or_default();
         if self.xy.iter().all(|&column| cell(column).starts_with(|c: char| c.is_ascii_digit()))
@@ -231,7 +229,13 @@ impl Table {
             && !cells.iter().any(|cell| cell.starts_with(|c: char| c.is_ascii_digit()));
         let is_summary =
             ["total", "sum", "mean", "average"].iter().any(|word| cell(0).to_lowercase().starts_with(word));
-        has_units || is_comment || is_note || is_summary || cell(self.xy[0]) == self.names[self.xy[0]]
+        let is_rule = !cells.iter().any(|cell| cell.contains(char::is_alphanumeric));
+        has_units
+            || is_comment
+            || is_note
+            || is_summary
+            || is_rule
+            || cell(self.xy[0]) == self.names[self.xy[0]]
     }
 
     fn record<'a>(&self, row: usize, cells: &[&'a str]) -> Result<Record<'a>, String> {

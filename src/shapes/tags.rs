@@ -24,6 +24,11 @@ pub(crate) fn unit_m(word: &str) -> Option<f64> {
     })
 }
 
+/// Whether `word` is `name`. Text that was not saved as UTF-8 has lost the letters beyond ASCII.
+pub(crate) fn spells(word: &str, name: &str) -> bool {
+    word == name || word.chars().eq(name.chars().filter(char::is_ascii))
+}
+
 /// `Crown width (ft)`, `crown_width_ft` and `CrownWidthFt` are one heading.
 #[derive(Clone, Debug)]
 pub(crate) struct Heading {

@@ -46,6 +46,9 @@ fn a_table_of_trees_is_the_same_however_it_was_saved() {
         "X;Y;Height (m);Species;DBH [cm]\r\n100,5;200;15,24;Picea abies;25,4\r\n300;50;30,48;Quercus robur;NA\r\n",
         "\u{feff}Plot 7, surveyed in May\n\nEasting\tNorthing\tHT_ft\tSPP\tdbh_in\n\n100.5\t200\t50\tPIAB\t10\n\t\t\t\t\n300\t50\t100\tQURO\t\n",
         "id,\"species\",dbh,height,y,x\n,,mm,m,m,m\n1,\"Spruce, Norway\",254,15.24,200,100.5\n2,OAK,-,30.48,50,300\nTotal,,,,,",
+        "x, y, height, species, dbh\n-, -, -, ,\n100.5, 200, 15.24, spruce, 25.4\n300, 50, 30.48, oak, ",
+        "x ,y ,height ,species ,dbh \n100.5,200,15.24,spruce,25.4\n300,50,30.48,oak,",
+        "x ; y ; height ; species ; dbh\n100,5 ; 200 ; 15,24 ; spruce ; 25,4\n300 ; 50 ; 30,48 ; oak ;",
         "x y h sp d\r100.5  200 15.24 Fichte 25.4\r300 50 30.48 Eiche -9999",
     ] {
         let terrain = Files::trees(text).on(&level());
@@ -56,8 +59,27 @@ fn a_table_of_trees_is_the_same_however_it_was_saved() {
 
 #[test]
 fn a_missing_height_comes_from_the_stated_rule() {
-    let height_m = top_m(&Files::trees("x,y,dbh,species\n100,100,40,pine").on(&level()));
-    assert!((height_m - (1.3 + 1.9 * 40f64.powf(0.72))).abs() < 0.01);
+    let terrain = Files::trees("x,y,dbh,species\n100,100,40,pine").on(&level());
+    assert!((top_m(&terrain) - (1.3 + 1.9 * 40f64.powf(0.72))).abs() < 0.01);
+    assert!(has_notice(&terrain, "1 tree with no height"));
+}
+
+#[test]
+fn a_table_that_is_not_in_utf_8_keeps_its_heights_and_species() {
+    let (folder, mut scenery) = (Folder::new(), Scenery::default());
+    scenery.trees =
+        vec![folder.write("a.csv", b"x;y;Baumart;BHD;H\xf6he\n9;9;L\xe4rche;30;35").join("a.csv")];
+    let clean = Files::trees("x,y,species,dbh,height\n9,9,larch,30,35").on(&level());
+    assert_alike(&shapes(&level().with(&scenery).unwrap()), &shapes(&clean), "Windows-1252");
+}
+
+#[test]
+fn a_roof_that_the_ground_raises_is_told_of() {
+    for (height_m, is_raised) in [(9, true), (21, false)] {
+        let building =
+            Files::buildings([rectangle([100.0, 100.0, 140.0, 110.0], json!({ "height": height_m }))]);
+        assert_eq!(has_notice(&building.on(&incline(21, 30.0, 0.5)), "1 building raised"), is_raised);
+    }
 }
 
 #[test]
