@@ -12,6 +12,9 @@ const CLEARANCE_M = 0.02;
 
 const RAYS_FALL = false;
 
+// Then a horizon of bare ground has no distance, so that the host can tell it from an object's.
+override SEEKS_OBJECTS = false;
+
 struct Start {
     base_m: f32,
     // It grows as the ray is lifted onto steps.
@@ -165,6 +168,7 @@ fn visit(leg: Leg, cell: vec2i, profile: Profile, column: Stretch, entry: f32, l
 
     let slope = profile.slope - 2.0 * ray.bend * entry;
     var sight = steepest_sight(above_m - step_m, slope, profile.curve - ray.bend, entry, length);
+    if SEEKS_OBJECTS { sight.y = -FAR; }
     if HAS_OBJECTS {
         let over_column = sight_over(column, above_m - step_m - profile.rise_m, entry);
         sight = select(sight, over_column, over_column.x > sight.x);

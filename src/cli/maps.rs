@@ -53,7 +53,8 @@ pub struct SunHours {
     /// Add bands for the first and last light, in hours from midnight
     #[arg(long)]
     first_last: bool,
-    /// How shade is found [default: rays for up to 24 steps]
+    /// How shade is found; horizons are far quicker, and blur the shadows of walls a little [default: rays for
+    /// up to 24 steps, or 600 among trees]
     #[arg(long, value_enum, ignore_case = true)]
     method: Option<MethodFlag>,
     #[command(flatten)]

@@ -14,8 +14,8 @@ use crate::{Error, Hours, Measure, Method, Per, Result, Site, Span, Sun};
 pub(super) const MOST_BANDS: usize = 65_535;
 /// Past this many steps, horizons are far quicker than rays.
 const MOST_TRACED_STEPS: usize = 24;
-/// Among objects, horizons take rays too, and those do not pass under crowns.
-const MOST_TRACED_STEPS_AMONG_OBJECTS: usize = 600;
+/// Among trees, horizons take rays too, and those do not pass under crowns.
+const MOST_TRACED_STEPS_AMONG_TREES: usize = 600;
 
 pub(super) struct Plan {
     pub work: Work,
@@ -91,20 +91,27 @@ impl Site {
         });
         let is_night = passages.iter().all(|passage| passage.highest(place_deg) < 0.0);
         let night = "the sun stays below the horizon, so all is dark but what stands high enough to see it";
-        let objects = self.terrain.objects.as_ref();
-        let most_steps = if objects.is_some() { MOST_TRACED_STEPS_AMONG_OBJECTS } else { MOST_TRACED_STEPS };
-        let is_short = periods.iter().map(|period| period.steps.len()).sum::<usize>() <= most_steps;
+        let has_trees = self.terrain.objects.as_ref().is_some_and(|objects| objects.has_trees());
+        let steps: usize = periods.iter().map(|period| period.steps.len()).sum();
+        let is_traced_anyway = steps <= MOST_TRACED_STEPS || self.shadow_rays > 1;
         let is_traced = match hours.method {
             Method::Horizons if self.shadow_rays > 1 => {
                 return Err(Error::Invalid(
                     "slices of the sun are traced by rays, not by horizons".to_owned(),
                 ));
             }
-            Method::Auto => is_short || self.shadow_rays > 1,
+            Method::Auto => is_traced_anyway || (has_trees && steps <= MOST_TRACED_STEPS_AMONG_TREES),
             method => method == Method::Rays,
         };
-        let solid = "horizons let no light pass under a crown; --method rays does, and is slower";
-        let has_solid_crowns = !is_traced && objects.is_some_and(|objects| objects.has_trees());
+        let of_trees = match hours.method {
+            _ if !is_traced => {
+                Some("horizons let no light pass under a crown; --method rays does, and is slower")
+            }
+            Method::Auto if !is_traced_anyway => {
+                Some("trees are traced by rays, so a map without them compares only if it has --method rays")
+            }
+            _ => None,
+        };
         let has_times = hours.first_and_last;
         Ok(Plan {
             bands: bands.collect(),
@@ -113,7 +120,7 @@ impl Site {
             notices: is_night
                 .then_some(night)
                 .into_iter()
-                .chain(has_solid_crowns.then_some(solid))
+                .chain(of_trees.filter(|_| has_trees))
                 .map(str::to_owned)
                 .collect(),
             work: if is_traced {

@@ -68,6 +68,10 @@ impl<'a> Tracer<'a> {
         Self::new(site, ground, "skyline", shaders::SKYLINE, &[])
     }
 
+    pub fn of_objects(site: &'a Site, ground: &'a Ground) -> Result<Self> {
+        Self::new(site, ground, "skyline", shaders::SKYLINE, &[("SEEKS_OBJECTS", 1.0)])
+    }
+
     fn new(
         site: &'a Site,
         ground: &'a Ground,
@@ -125,18 +129,20 @@ impl<'a> Tracer<'a> {
             samples,
             wanted,
             Aim { sunward, jobs, own_buffers: &[(5, &bases), (7, &lattice)] },
+            |path| path.visibility,
         )?;
         Ok(Field { rect: samples, values })
     }
 
-    /// The slope of the horizon along `velocity` from each sample that is `wanted`, or `floor` if that is more.
+    /// The slope of the horizon along `velocity` from each sample that is `wanted`, or `floor` if that is more,
+    /// and whether an object makes it.
     pub fn horizon_slopes(
         &mut self,
         samples: Rect,
         wanted: &[bool],
         velocity: DVec2,
         floor: f64,
-    ) -> Result<Vec<f32>> {
+    ) -> Result<Vec<(f32, bool)>> {
         let way = self.ground.grid().basis(samples.centre(), self.site.north).inverse() * velocity;
         let bearing = Bearing { velocity: velocity.as_vec2(), from_m: 0.0, least_slope: floor as f32 };
         let bearing = self.gpu.buffer_of("bearing", &[bearing], Usage::STORAGE);
@@ -145,6 +151,7 @@ impl<'a> Tracer<'a> {
             samples,
             wanted,
             Aim { sunward, jobs: vec![Job::default()], own_buffers: &[(5, &bearing)] },
+            |path| (path.visibility, path.distance_m >= 0.0),
         )
     }
 
@@ -197,7 +204,13 @@ impl<'a> Tracer<'a> {
         })
     }
 
-    fn trace_samples(&mut self, samples: Rect, wanted: &[bool], aim: Aim<'_>) -> Result<Vec<f32>> {
+    fn trace_samples<T>(
+        &mut self,
+        samples: Rect,
+        wanted: &[bool],
+        aim: Aim<'_>,
+        take: fn(&Path) -> T,
+    ) -> Result<Vec<T>> {
         let [first_tile, last_tile] =
             [samples.first, samples.end - 1].map(|at| self.ground.pyramid().tile_with(0, at).index);
         let start_of = |ray: I64Vec2| {
@@ -213,7 +226,7 @@ impl<'a> Tracer<'a> {
             marks: self.ground.marks(samples)?,
             start_of: &start_of,
         };
-        self.trace(starts, aim, |paths| paths.iter().map(|path| path.visibility).collect())
+        self.trace(starts, aim, |paths| paths.iter().map(take).collect())
     }
 
     /// Lends the finished paths to `take`.

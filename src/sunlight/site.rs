@@ -97,7 +97,7 @@ pub enum Per {
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
 #[non_exhaustive]
 pub enum Method {
-    /// Rays for up to 24 steps (600 among objects) or for more than one slice of the sun, and otherwise horizons.
+    /// Rays for up to 24 steps (600 among trees) or for more than one slice of the sun, and otherwise horizons.
     #[default]
     Auto,
     /// A ray for each sample at each step.

@@ -87,7 +87,7 @@ impl Survey<'_> {
                 .ground
                 .objects
                 .as_ref()
-                .map(|_| Tracer::of_skylines(self.site, self.ground))
+                .map(|_| Tracer::of_objects(self.site, self.ground))
                 .transpose()?,
         };
         let side = self.part_side().min(tracer.as_ref().map_or(BLOCK_SIDE, Tracer::most_side));

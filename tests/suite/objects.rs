@@ -4,6 +4,7 @@ use glam::{DVec2, DVec3};
 use ridgelight::{Layer, Measure, Method, Overlay, Scenery, Sun, Terrain};
 use serde_json::json;
 
+use crate::support::field::Field;
 use crate::support::folder::Folder;
 use crate::support::scenery::{Files, collection, courtyard, homestead, incline, mixed_stand, rectangle};
 use crate::support::sunlight::{day, hours, map, shadow, site};
@@ -152,6 +153,21 @@ fn woods_grow_on_wooded_classes_alone_and_are_canopy_from_afar() {
         });
         assert!((7.0..15.0).contains(&west) && east.abs() < 0.01, "{west} {east}");
     }
+}
+
+#[test]
+fn with_no_flags_a_building_changes_only_what_it_shades() {
+    let ground =
+        Field::new(81, 81, 2.0, |at| 100.0 + 4.0 * (0.37 * at.x).sin() * (0.23 * at.y).sin()).terrain();
+    let planned =
+        Files::buildings([rectangle([61.0, 101.0, 99.0, 111.0], json!({ "height": 20 }))]).on(&ground);
+    let winter = Measure::SunHours(hours(day("2026-12-21"), Method::Auto));
+    let [without, with] = [&ground, &planned].map(|terrain| map(&site(terrain), &winter));
+    let lost = Vec::from_iter(without.iter().zip(with).map(|(without, with)| without - with));
+    // Rows run from the north, and the building is in those from 25 to 29.
+    let (north, south) = (&lost[..25 * 81], &lost[30 * 81..]);
+    assert!(north.iter().all(|&hours| hours >= 0.0) && north.iter().any(|&hours| hours > 3.0));
+    assert!(south.iter().all(|&hours| hours == 0.0));
 }
 
 #[test]

@@ -64,7 +64,7 @@ impl<'a> Lines<'a> {
                 continue;
             }
             if key.level <= top_level {
-                let Some(summary) = sweep.ground.pyramid().summary(key)? else { continue };
+                let Some(summary) = sweep.ground.pyramid().bare().summary(key)? else { continue };
                 // Where a coarse tile fills in holes, it is off by a cell.
                 let outline_m =
                     f64::from(summary.has_holes) * cell_size_m(sweep.basis).max_element() * key.scale();
@@ -110,7 +110,7 @@ impl<'a> Lines<'a> {
                 continue;
             }
             if caster.tile.is_none() {
-                caster.tile = sweep.ground.pyramid().tile(caster.key)?;
+                caster.tile = sweep.ground.pyramid().bare().tile(caster.key)?;
             }
             caster.cross(course, line, reached as i64 - 1, |u, height_m| {
                 let point = Vec2::new(u, height_m - sag * u * u);

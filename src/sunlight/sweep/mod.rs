@@ -15,6 +15,7 @@ use rayon::prelude::*;
 use super::ground::Ground;
 use super::rays::Tracer;
 use crate::geo::bearing;
+use crate::gpu::uniforms::TOP;
 use crate::source::{Field, Rect};
 use crate::{North, Result};
 use course::{Course, GRAIN};
@@ -46,7 +47,7 @@ impl<'a> Sweep<'a> {
         let all = Rect { first: first.as_i64vec2(), end: last.as_i64vec2() + 1 };
         let corner = samples.first.div_euclid(I64Vec2::splat(BLOCK_SIDE as i64)) * BLOCK_SIDE as i64;
         let block = Rect::square(corner, BLOCK_SIDE).overlap(all).expect("the samples are on the grid");
-        let heights = ground.pyramid().read(0, samples.grown(NEAR + 1))?;
+        let heights = ground.pyramid().bare().read(0, samples.grown(NEAR + 1))?;
         Ok(Self {
             basis: ground.grid().basis(block.centre(), north),
             above_m: above_m as f32,
@@ -65,7 +66,8 @@ impl<'a> Sweep<'a> {
     }
 
     /// What `take` makes of the azimuth and the `slopes` of each of `directions`, which are azimuths and floors.
-    /// Objects are finer than any line, so where there are any, `tracer` finds the slopes instead.
+    /// Objects are finer than any line, so `tracer` finds the slopes that they make. All others are still swept, so
+    /// that maps with and without an object differ only where it casts.
     pub fn each<T: Send>(
         &self,
         directions: &[(f64, f64)],
@@ -79,11 +81,17 @@ impl<'a> Sweep<'a> {
         };
         let wanted: Vec<_> =
             self.heights.cut(self.samples).values.iter().map(|height| !height.is_nan()).collect();
+        let marks = self.ground.marks(self.samples)?;
         let traced = |&(azimuth_deg, floor): &(f64, f64)| {
-            Ok(take(
-                azimuth_deg,
-                tracer.horizon_slopes(self.samples, &wanted, self.basis * bearing(azimuth_deg), floor)?,
-            ))
+            let mut slopes = self.slopes(azimuth_deg, floor)?;
+            let rays =
+                tracer.horizon_slopes(self.samples, &wanted, self.basis * bearing(azimuth_deg), floor)?;
+            for ((slope, (traced, is_of_object)), mark) in slopes.iter_mut().zip(rays).zip(&marks) {
+                if mark.face == TOP || (is_of_object && traced > *slope) {
+                    *slope = traced;
+                }
+            }
+            Ok(take(azimuth_deg, slopes))
         };
         directions.iter().map(traced).collect()
     }
