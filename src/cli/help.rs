@@ -16,9 +16,10 @@ const GROUPS: [Group; 5] = [
                 "render",
                 &[
                     "dem.tif --sun 255,6 -o evening.png",
-                    "N45E006.hgt --top --colors atlas --size 7000x -o poster.png",
+                    "N45E006.hgt --fill-voids --top --colors atlas --size 7000x -o poster.png",
                     "dem.tif --eye 46.79N,121.72W,+2 --time 2026-06-21T20:30-07:00 -o view.png",
                     "dem.tif --trees trees.csv --buildings osm.geojson -o village.png",
+                    "fractal:7 --eye 0,0,4500 --eye-to 0,20000,4500 --size 960x -o flight_####.jpg",
                 ],
             ),
             ("view", &["dem.tif", "fractal:7"]),
@@ -46,7 +47,7 @@ const GROUPS: [Group; 5] = [
             "mesh",
             &[
                 "dem.tif --max-error 2 -o dem.glb",
-                "dem.tif --base 300 --scale 0.005 --from-zero -o print.stl",
+                "dem.tif --fill-voids --fit 150 --base 500 --from-zero -o print.stl",
             ],
         )],
     ),

@@ -5,7 +5,7 @@ use std::time::Duration;
 use anyhow::{Result, ensure};
 use clap::{ArgGroup, Args};
 use jiff::tz::TimeZone;
-use ridgelight::{Scene, Terrain};
+use ridgelight::{Height, Place, Position, Scene, Terrain};
 
 use super::span_flags::{SpanFlags, ZonedSpan};
 use super::{Usage, time, values};
@@ -18,7 +18,7 @@ const USUAL_STEP: Duration = Duration::from_secs(600);
 #[command(
     next_help_heading = "Time-lapse (-o frame_####.png numbers the frames, and a plain .png is animated)"
 )]
-#[command(group = ArgGroup::new("lapse").args(["from", "sun_to", "turntable"]).multiple(true))]
+#[command(group = ArgGroup::new("lapse").args(["from", "sun_to", "turntable", "eye_to"]).multiple(true))]
 pub struct LapseFlags {
     /// The real sun from this time, or through this date
     #[arg(long, value_name = "TIME", conflicts_with_all = ["sun", "time", "sun_to"])]
@@ -35,6 +35,15 @@ pub struct LapseFlags {
     /// Take the camera once round what it looks at
     #[arg(long, conflicts_with_all = ["top", "panorama"])]
     turntable: bool,
+    /// Fly straight from --eye to here, which is written in the same form
+    #[arg(
+        long,
+        value_name = "PLACE",
+        allow_hyphen_values = true,
+        requires = "eye",
+        conflicts_with = "turntable"
+    )]
+    eye_to: Option<Place>,
     /// How many frames [default: 72, or one for each step]
     #[arg(long, value_name = "N", requires = "lapse", value_parser = clap::value_parser!(u32).range(1..=i64::from(MOST_FRAMES)))]
     frames: Option<u32>,
@@ -45,7 +54,7 @@ pub struct LapseFlags {
 
 impl LapseFlags {
     pub fn is_given(&self) -> bool {
-        self.from.is_some() || self.sun_to.is_some() || self.turntable
+        self.from.is_some() || self.sun_to.is_some() || self.turntable || self.eye_to.is_some()
     }
 
     fn span(&self, zone: Option<&TimeZone>) -> Option<SpanFlags> {
@@ -122,6 +131,34 @@ impl LapseFlags {
                 .zip(scene.turntable(terrain, count)?)
                 .for_each(|(scene, camera)| scene.camera = camera);
         }
+        if let Some((from, to)) = scene.camera.eye.zip(self.eye_to) {
+            for (frame, Scene { camera, .. }) in (0..).zip(&mut scenes) {
+                let eye = between(from, to, f64::from(frame) / f64::from((count - 1).max(1)));
+                let unlike =
+                    || Usage(format!("--eye-to must be written in the form of --eye, which is {from}"));
+                camera.eye = Some(eye.ok_or_else(unlike)?);
+            }
+        }
         Ok((scenes, note))
     }
+}
+
+/// `None` if they are not of one form.
+fn between(from: Place, to: Place, share: f64) -> Option<Place> {
+    let mix = |from: f64, to: f64| from + share * (to - from);
+    let position = match (from.position, to.position) {
+        (Position::Xy(x, y), Position::Xy(to_x, to_y)) => Position::Xy(mix(x, to_x), mix(y, to_y)),
+        (Position::LonLat(lon, lat), Position::LonLat(to_lon, to_lat)) => {
+            let eastward = (to_lon - lon + 180.0).rem_euclid(360.0) - 180.0;
+            Position::LonLat(lon + share * eastward, mix(lat, to_lat))
+        }
+        _ => return None,
+    };
+    let height = match (from.height, to.height) {
+        (Height::Absolute(from_m), Height::Absolute(to_m)) => Height::Absolute(mix(from_m, to_m)),
+        (Height::AboveGround(from_m), Height::AboveGround(to_m)) => Height::AboveGround(mix(from_m, to_m)),
+        (Height::OnGround, Height::OnGround) => Height::OnGround,
+        _ => return None,
+    };
+    Some(Place::new(position, height))
 }

@@ -70,6 +70,9 @@ struct ShapeFlags {
     /// The mesh's units in a metre: 100 for centimetres, or 0.02 for a print at 1:50,000 in millimetres
     #[arg(long, value_name = "FACTOR", default_value_t = 1.0)]
     scale: f64,
+    /// Scale it so that its longer side is this long: 150 for a print of 150 mm
+    #[arg(long, value_name = "UNITS", conflicts_with = "scale")]
+    fit: Option<f64>,
     /// Put the lowest point at height 0
     #[arg(long)]
     from_zero: bool,
@@ -108,9 +111,9 @@ impl Mesh {
             named.is_none() || named == chosen,
             Usage(format!("--format is not that of the name {name}"))
         );
-        let ShapeFlags { base, low_poly, exaggeration, scale, from_zero, y_up, .. } = self.shape;
-        let is_shaped =
-            base.is_some() || low_poly || exaggeration != 1.0 || scale != 1.0 || from_zero || y_up;
+        let ShapeFlags { base, low_poly, exaggeration, scale, fit, from_zero, y_up, .. } = self.shape;
+        let is_scaled = scale != 1.0 || fit.is_some();
+        let is_shaped = base.is_some() || low_poly || exaggeration != 1.0 || is_scaled || from_zero || y_up;
         let is_plain = !is_shaped
             && self.max_vertices.is_none()
             && self.tile_size.is_none()
@@ -133,6 +136,9 @@ impl Mesh {
             let output = Output::claim(&self.output, &mut taken)?;
             let mesh = self.open(&mut meshing)?.mesh(&meshing)?;
             self.write(&mesh, format, &output, &mut taken)?;
+            if is_scaled {
+                tell("note", extent_of(&mesh));
+            }
             return report(
                 "",
                 mesh.positions().len(),
@@ -169,7 +175,8 @@ impl Mesh {
             (shape.exaggeration, shape.scale, shape.texture_size);
         (meshing.starts_at_zero, meshing.is_y_up, meshing.is_low_poly) =
             (shape.from_zero, shape.y_up, shape.low_poly);
-        (meshing.snow_line_m, meshing.dryness) = (self.colors.snow_line, self.colors.dryness);
+        (meshing.fit, meshing.snow_line_m, meshing.dryness) =
+            (shape.fit, self.colors.snow_line, self.colors.dryness);
         Ok(meshing.validate().map(|()| meshing)?)
     }
 
@@ -183,7 +190,11 @@ impl Mesh {
         let terrain = self.flags.open(&self.terrain)?.with(&scenery)?;
         let of_overlays =
             meshing.land_cover.iter().chain(&meshing.imagery).flat_map(|overlay| overlay.notices());
-        terrain.notices().chain(of_overlays).for_each(|notice| tell("note", notice));
+        terrain
+            .notices()
+            .chain(self.flags.explain_holes(&terrain))
+            .chain(of_overlays)
+            .for_each(|notice| tell("note", notice));
         Ok(terrain)
     }
 
@@ -221,6 +232,14 @@ fn write_tile(mesh: &ridgelight::Mesh, format: MeshFormat, path: &Path) -> ridge
         .into_iter()
         .try_for_each(|(name, bytes)| std::fs::write(path.with_file_name(name), bytes))
         .map_err(Error::Output)
+}
+
+fn extent_of(mesh: &ridgelight::Mesh) -> String {
+    let [x, y, z] = [0, 1, 2].map(|axis| {
+        let along = mesh.positions().iter().map(|position| position[axis]);
+        along.clone().fold(f32::MIN, f32::max) - along.fold(f32::MAX, f32::min)
+    });
+    format!("it measures {x:.2} x {y:.2} x {z:.2} of its own units")
 }
 
 fn report(tiles: &str, vertices: usize, triangles: usize, trees: usize, error_m: f64) -> Result<()> {

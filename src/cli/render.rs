@@ -197,6 +197,9 @@ impl Render {
 
         let mut notes: Vec<_> = terrain.notices().chain(span_note).collect();
         notes.extend(scene.land_cover.iter().chain(&scene.imagery).flat_map(|overlay| overlay.notices()));
+        // On a map, a hole looks like snow.
+        let shows_holes = self.kind.top && scene.water_level_m.is_none();
+        notes.extend(self.flags.explain_holes(&terrain).filter(|_| shows_holes));
         if let Colors::Ramp(ramp) = &scene.colors {
             notes.extend(ramp.explain_outside(terrain.info().lowest_m, terrain.info().highest_m));
         }

@@ -22,13 +22,15 @@ const OUTPUTS: [&str; 6] = ["output", "format", "layer", "stats", "save-scene", 
 const MAP: [&str; 4] = ["top", "window", "bounds", "clip"];
 const PLACING: [&str; 5] = ["eye", "look-at", "bearing", "pitch", "distance"];
 /// Any of the first flags on the command line takes the place of all the second in the file.
-const RIVALS: [(&[&str], &[&str]); 13] = [
+const RIVALS: [(&[&str], &[&str]); 15] = [
     (&["sun", "sun-to"], &["time", "from", "to", "step"]),
     (&["time"], &["sun", "sun-to", "from", "to", "step"]),
     (&["from"], &["sun", "sun-to", "time", "to"]),
     (&["frames", "step"], &["frames", "step"]),
     (&["eye", "distance"], &["eye", "distance"]),
     (&["top"], &PLACING),
+    (&["top", "distance", "turntable"], &["eye-to"]),
+    (&["eye-to"], &["turntable"]),
     (&PLACING, &MAP),
     (&["orthographic", "panorama"], &MAP),
     (&["top", "orthographic", "panorama"], &["orthographic", "panorama"]),
@@ -72,7 +74,7 @@ pub fn expanded(mut arguments: Vec<OsString>) -> ridgelight::Result<Vec<OsString
     let has = |flag: &str| {
         is_given(&flag) || (settings.iter().any(|setting| setting.flag == flag) && !displaced.contains(&flag))
     };
-    let is_lapse = ["from", "sun-to", "turntable"].into_iter().any(has);
+    let is_lapse = ["from", "sun-to", "turntable", "eye-to"].into_iter().any(has);
     // An eye is aimed by a place or by angles, and not by both.
     if has("eye") && has("look-at") {
         displaced.extend(if ["bearing", "pitch"].iter().any(is_given) {

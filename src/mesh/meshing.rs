@@ -35,6 +35,8 @@ pub struct Meshing {
     pub exaggeration: f64,
     /// The mesh's units in a metre: 100 for an engine that counts in centimetres.
     pub scale: f64,
+    /// The length of its longer side, in its own units. It takes the place of `scale`.
+    pub fit: Option<f64>,
     /// Whether the lowest point, which is on any base, is at height 0.
     pub starts_at_zero: bool,
     /// Whether Y is up and north is -Z. In glTF that is always so.
@@ -64,6 +66,7 @@ impl Default for Meshing {
             base_m: None,
             exaggeration: 1.0,
             scale: 1.0,
+            fit: None,
             starts_at_zero: false,
             is_y_up: false,
             is_low_poly: false,
@@ -85,6 +88,7 @@ impl Meshing {
         check_range("the base", self.base_m.unwrap_or(1.0), 1e-6..=1e7)?;
         check_range("the exaggeration", self.exaggeration, 0.001..=1000.0)?;
         check_range("the scale", self.scale, 1e-9..=1e6)?;
+        check_range("the length to fit", self.fit.unwrap_or(1.0), 1e-3..=1e7)?;
         check_range("the texture's size", self.texture_side, 2..=8192)?;
         check_range("the snow line", self.snow_line_m.unwrap_or(0.0), -1e6..=1e6)?;
         check_range("the dryness", self.dryness.unwrap_or(0.0), 0.0..=1.0)

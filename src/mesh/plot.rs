@@ -27,6 +27,8 @@ pub(super) struct Plot<'a> {
     pub meshing: &'a Meshing,
     pub cutout: Cutout,
     paints: Arc<Paints>,
+    /// The mesh's units in a metre.
+    scale: f64,
     /// From a point of the grid to the mesh's units east and north.
     to_units: DAffine2,
     /// In the CRS, whose X and Y count in `unit_m`.
@@ -73,9 +75,11 @@ impl<'a> Plot<'a> {
         let stated = DVec2::splat(grid.crs().map_or(grid.unit_m(), |crs| crs.unit_m()));
         let unit_m =
             if (on_ground / stated).abs_diff_eq(DVec2::ONE, NEARLY_TRUE) { stated } else { on_ground };
-        let [west, south, ..] = grid.bounds_within(samples.area());
+        let [west, south, east, north] = grid.bounds_within(samples.area());
+        let longer_m = (unit_m * DVec2::new(east - west, north - south)).max_element();
+        let scale = meshing.fit.map_or(meshing.scale, |length| length / longer_m);
         let (to_units, (first, last)) =
-            (DMat2::from_diagonal(unit_m * meshing.scale) * grid.transform().matrix2, samples.area());
+            (DMat2::from_diagonal(unit_m * scale) * grid.transform().matrix2, samples.area());
         let corners = [first.with_x(last.x), first.with_y(last.y), last].map(|corner| to_units * corner);
         Ok(Self {
             paints: Arc::new(Paints::new(terrain, meshing)?),
@@ -85,6 +89,7 @@ impl<'a> Plot<'a> {
             ),
             origin: DVec2::new(west, south),
             unit_m,
+            scale,
             shared_lowest_m: None,
             terrain,
             meshing,
@@ -189,7 +194,7 @@ impl<'a> Plot<'a> {
 
     /// An empty mesh, for ground that has `heights_m`.
     fn begin(&self, painter: Painter, heights_m: impl Iterator<Item = f32>) -> (Mesh, Units) {
-        let &Meshing { exaggeration, scale, base_m, starts_at_zero, .. } = self.meshing;
+        let (&Meshing { exaggeration, base_m, starts_at_zero, .. }, scale) = (self.meshing, self.scale);
         let lowest_m = f64::from(self.shared_lowest_m.unwrap_or_else(|| heights_m.fold(f32::MAX, f32::min)));
         let floor_m = base_m.map(|base_m| lowest_m - base_m / exaggeration);
         let zero_m = if starts_at_zero { floor_m.unwrap_or(lowest_m) } else { 0.0 };

@@ -6,10 +6,8 @@ use super::camera::{Axes, Pose, Stage};
 use super::framing::Framing;
 use super::sheet::MapSheet;
 use crate::residency::Frustum;
-use crate::{Error, Projection, Result};
+use crate::{Camera, Error, Projection, Result};
 
-/// What an orthographic camera faces if it is left to itself: a block's corner, from above.
-pub(super) const BLOCK_ANGLES_DEG: [f64; 2] = [30.0, -30.0];
 /// How much wider than the terrain an orthographic picture is.
 const MARGIN: f64 = 1.08;
 /// Under a terrain that is cut out, as a share of its diagonal.
@@ -129,6 +127,12 @@ impl Lens {
     }
 }
 
+/// Left to itself, an orthographic camera faces a block's corner from above. Straight down, north is up.
+pub(super) fn block_angles_deg(camera: &Camera) -> [f64; 2] {
+    let pitch_deg = camera.pitch_deg.unwrap_or(-30.0);
+    [camera.bearing_deg.unwrap_or(if pitch_deg == -90.0 { 0.0 } else { 30.0 }), pitch_deg]
+}
+
 /// With half the picture's height in metres.
 fn orthographic(stage: Stage<'_>) -> Result<(Pose, f64)> {
     let (camera, grid) = (&stage.scene.camera, stage.pyramid.grid());
@@ -144,9 +148,8 @@ fn orthographic(stage: Stage<'_>) -> Result<(Pose, f64)> {
         target = look_at.unwrap_or(moved(eye, axes.forward * distance_m));
         (axes, distance_m * spread)
     } else {
-        let [bearing_deg, pitch_deg] = BLOCK_ANGLES_DEG;
-        let axes =
-            Axes::facing(camera.bearing_deg.unwrap_or(bearing_deg), camera.pitch_deg.unwrap_or(pitch_deg));
+        let [bearing_deg, pitch_deg] = block_angles_deg(camera);
+        let axes = Axes::facing(bearing_deg, pitch_deg);
         if look_at.is_none() {
             let (least, most) = framing.outline_m(target, axes, stage.floor_m() * stage.scene.exaggeration);
             let middle = least.midpoint(most);

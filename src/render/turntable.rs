@@ -4,7 +4,7 @@ use glam::Vec3Swizzles;
 
 use super::camera::{Axes, Stage};
 use super::framing::Framing;
-use super::lens::BLOCK_ANGLES_DEG;
+use super::lens::block_angles_deg;
 use crate::geo::angles_deg;
 use crate::{Camera, Error, Height, Place, Position, Projection, Result, Scene, Terrain};
 
@@ -28,9 +28,12 @@ impl Scene {
         let target = look_at.unwrap_or_else(|| framing.middle());
         let sight = camera.eye.map(|_| stage.pose().map(|pose| stage.sight(pose.eye, target))).transpose()?;
         // With the horizon out of the picture, all is made to fit.
-        let usual =
-            if is_parallel { BLOCK_ANGLES_DEG } else { [0.0, -(camera.fov_deg / 2.0 + 12.0).min(89.0)] };
-        let given = [camera.bearing_deg.unwrap_or(usual[0]), camera.pitch_deg.unwrap_or(usual[1])];
+        let down_deg = -(camera.fov_deg / 2.0 + 12.0).min(89.0);
+        let given = if is_parallel {
+            block_angles_deg(camera)
+        } else {
+            [camera.bearing_deg.unwrap_or(0.0), camera.pitch_deg.unwrap_or(down_deg)]
+        };
         let [bearing_deg, pitch_deg] = sight.map_or(given, |sight| angles_deg(sight.normalize()));
 
         let fitting_m = |trial| {

@@ -195,6 +195,8 @@ fn a_mesh_is_in_metres_from_the_south_west_in_any_crs_or_units() {
     (meshing.scale, meshing.exaggeration, meshing.is_y_up, meshing.part.window) =
         (100.0, 2.0, true, Some([3, 2, 6, 6]));
     assert!(far_corner(&terrain, &meshing).abs_diff_eq(Vec3::new(27_900.0, 1000.0, -55_706.0), 5.0));
+    meshing.fit = Some(150.0);
+    assert!(far_corner(&terrain, &meshing).abs_diff_eq(Vec3::new(75.13, 2.69, -150.0), 0.02));
 }
 
 #[test]

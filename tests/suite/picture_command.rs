@@ -128,6 +128,18 @@ fn a_sweep_ends_on_its_last_sun_unless_it_is_a_loop() {
 }
 
 #[test]
+fn a_flight_s_frames_are_the_stills_along_it() {
+    let (folder, flags) = (Folder::new(), "--size 32x18 --bearing 20 --pitch -10");
+    rendered(
+        &folder,
+        &format!("{flags} --eye -84.25,36.5,+100 --eye-to -84.25,36.625,+900 --frames 3 -o fly#.png"),
+    );
+    rendered(&folder, &format!("{flags} --eye -84.25,36.5625,+500 -o still.png"));
+    let [first, middle, still] = ["fly1.png", "fly2.png", "still.png"].map(|name| open(&folder, name));
+    assert!(middle == still && first != still);
+}
+
+#[test]
 fn wrong_usage_names_its_cause_and_writes_nothing() {
     let folder = Folder::new();
     for (arguments, cause) in [
@@ -142,6 +154,7 @@ fn wrong_usage_names_its_cause_and_writes_nothing() {
         ("-o a.png --frames 3", "--turntable"),
         ("-o a.png --from 2026-01-02 --to 2026-01-01", "backward"),
         ("-o a.png --from 2026-01-01 --to 2030-01-01 --step 1m", "limit"),
+        ("-o a.png --eye -84.25,36.5,+100 --eye-to -84.25,36.6,2000", "form of --eye"),
         ("-o a.png --size x", "7000x"),
     ] {
         let run = render(&folder, arguments);

@@ -120,6 +120,16 @@ fn a_map_is_cut_by_bounds_or_a_clip_while_all_the_terrain_casts() {
 }
 
 #[test]
+fn straight_down_an_orthographic_picture_has_north_up() {
+    let mut scene = exact_scene(60, 40);
+    (scene.camera.projection, scene.is_transparent) = (Projection::Orthographic, true);
+    scene.camera.pitch_deg = Some(-90.0);
+    let unturned = opacities(&render(&plain(101), &scene));
+    scene.camera.bearing_deg = Some(0.0);
+    assert_eq!(unturned, opacities(&render(&plain(101), &scene)));
+}
+
+#[test]
 fn an_orthographic_picture_has_all_the_block_with_no_perspective() {
     let mut scene = exact_scene(200, 120);
     (scene.camera.projection, scene.is_transparent) = (Projection::Orthographic, true);
