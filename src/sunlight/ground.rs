@@ -104,6 +104,11 @@ impl Ground {
     pub fn lowest_horizon(&self, above_m: f64) -> f64 {
         self.bare_horizon(f64::from(self.pyramid().top_m()) + above_m)
     }
+
+    /// Likewise without objects. It decides which directions are swept, so a far building must not move it.
+    pub fn lowest_swept_horizon(&self, above_m: f64) -> f64 {
+        self.bare_horizon(f64::from(self.pyramid().bare().top_m()) + above_m)
+    }
 }
 
 /// Tells how far the data reaches from `point` of the terrain, which `from` names.

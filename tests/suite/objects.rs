@@ -5,6 +5,7 @@ use ridgelight::{Layer, Measure, Method, Overlay, Scenery, Sun, Terrain};
 use serde_json::json;
 
 use crate::support::field::Field;
+use crate::support::fixture::{Fixture, MODEL, PROJECTED_CRS};
 use crate::support::folder::Folder;
 use crate::support::scenery::{Files, collection, courtyard, homestead, incline, mixed_stand, rectangle};
 use crate::support::sunlight::{day, hours, map, shadow, site};
@@ -157,10 +158,13 @@ fn woods_grow_on_wooded_classes_alone_and_are_canopy_from_afar() {
 
 #[test]
 fn with_no_flags_a_building_changes_only_what_it_shades() {
-    let ground =
-        Field::new(81, 81, 2.0, |at| 100.0 + 4.0 * (0.37 * at.x).sin() * (0.23 * at.y).sin()).terrain();
-    let planned =
-        Files::buildings([rectangle([61.0, 101.0, 99.0, 111.0], json!({ "height": 20 }))]).on(&ground);
+    // With a CRS, so that the horizon dips under what is high.
+    let heights =
+        Field::new(81, 81, 2.0, |at| 100.0 + 4.0 * (0.37 * at.x).sin() * (0.23 * at.y).sin()).heights;
+    let ground = Fixture::square(81, 2.0, (500_080.0, 5_100_080.0), &[(MODEL, 1), (PROJECTED_CRS, 32632)])
+        .open(&heights);
+    let footprint = [500_061.0, 5_100_101.0, 500_099.0, 5_100_111.0];
+    let planned = Files::buildings([rectangle(footprint, json!({ "height": 20 }))]).on(&ground);
     let winter = Measure::SunHours(hours(day("2026-12-21"), Method::Auto));
     let [without, with] = [&ground, &planned].map(|terrain| map(&site(terrain), &winter));
     let lost = Vec::from_iter(without.iter().zip(with).map(|(without, with)| without - with));

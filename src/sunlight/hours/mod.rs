@@ -121,7 +121,7 @@ impl<'a> Horizons<'a> {
         on_share: &mut dyn FnMut(f64),
     ) -> Result<Self> {
         let sweep = Sweep::new(ground, samples, site.above_m, North::True)?;
-        let (lowest, radius_rad) = (ground.lowest_horizon(site.above_m), site.sun_radius_rad());
+        let (lowest, radius_rad) = (ground.lowest_swept_horizon(site.above_m), site.sun_radius_rad());
         let night = lowest - REFRACTION_RAD - radius_rad;
         let sky = Sky { grid: ground.grid(), to_metres: sweep.basis.inverse(), place_deg, radius_rad, night };
         let compass = sky.compass(sweep.block, passages);
