@@ -102,6 +102,11 @@ impl<'a> Quadtree<'a> {
             .collect()
     }
 
+    /// How many more tiles the atlas takes before one of this tree's must go.
+    pub fn room(&self) -> usize {
+        self.atlas.capacity().saturating_sub(self.tiles() - self.absent().len())
+    }
+
     /// If any ray has paused since the last call, the tiles that rays asked for.
     pub fn take_backlog(&self) -> Result<Option<Vec<TileKey>>> {
         let wanted = self.gpu.read(

@@ -150,6 +150,22 @@ impl<'a> Passes<'a> {
         self.kernels.iter().for_each(|(_, kernel)| kernel.run(&self.gpu, UVec2::ONE));
     }
 
+    /// Runs the whole of a sparse plan only to load the tiles that it asks for, while the atlas has room.
+    pub fn scout(&self, tree: &mut Quadtree<'_>) -> Result<()> {
+        let whole = self.job(&(0..self.plan.frame.size.y), 0, 1);
+        for pass in [Pass::Primary, Pass::Shadow, Pass::Shade] {
+            for (job, round) in self.jobs_of(pass, whole).take(1).flat_map(std::iter::repeat).zip(0..) {
+                self.run(pass, Job { round, ..job });
+                let Some(wanted) = tree.take_backlog()? else { break };
+                if !(1..=tree.room()).contains(&wanted.len()) {
+                    return Ok(());
+                }
+                tree.load(wanted)?;
+            }
+        }
+        Ok(())
+    }
+
     /// Fills the picture from row `first` on, and returns the row that it came to. That is short of the end
     /// only if a ray would have paused and cannot. `on_progress` hears what share of the picture is done.
     pub fn fill(
@@ -266,7 +282,7 @@ impl<'a> Passes<'a> {
     fn run(&self, pass: Pass, job: Job) {
         self.gpu.write(&self.job, &job);
         for (_, kernel) in self.kernels.iter().filter(|(own, _)| *own == pass) {
-            kernel.run(&self.gpu, self.workspace.size.with_y(job.rows));
+            kernel.run(&self.gpu, self.plan.frame.size.with_y(job.rows));
         }
     }
 

@@ -151,6 +151,20 @@ impl Plan {
         plan
     }
 
+    /// The same view of the same tiles, through every `stride`th pixel of every `stride`th row.
+    pub fn sparse(&self, stride: u32) -> Self {
+        let (own, wider) = (self.frame, stride as f32);
+        let frame = Frame {
+            size: own.size.map(|side| (side / stride).max(1)),
+            right: own.right * wider,
+            down: own.down * wider,
+            pixel_basis: own.pixel_basis.map(|cells| cells * wider),
+            pixel_rad: own.pixel_rad * wider,
+            ..own
+        };
+        Self { frame, sky_rows: 0, ..self.clone() }
+    }
+
     pub fn select(&self, stage: Stage<'_>) -> Result<Selection> {
         Selection::new(stage.pyramid, stage.supply, &self.view, &self.sunward)
     }

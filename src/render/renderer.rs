@@ -17,6 +17,9 @@ use crate::overlay::Drape;
 use crate::paging::{DRAPE_SHARE, Pager};
 use crate::{Error, Observer, Picture, Result, Scene, Stats, Terrain};
 
+/// They are farther apart where so many would not fit in one band.
+const SCOUTS_APART_PX: u32 = 8;
+
 /// Of a drape's share of the budget, for its tiles on the device. The rest is for its overlays' on the host.
 const DRAPERY_SHARE: f64 = 0.6;
 
@@ -186,6 +189,11 @@ impl Renderer {
             stock.tree.loading += preparing.elapsed();
 
             self.sky.update(&self.gpu, plan.air);
+            // Each round costs a pass over its band, so a few rays find most of the tiles for all bands at once.
+            if band != plan.frame.size && first_row == 0 && !stock.tree.absent().is_empty() {
+                let stride = (plan.frame.size.y.div_ceil(band.y).isqrt() + 1).max(SCOUTS_APART_PX);
+                Passes::new(self, &plan.sparse(stride), &stock, &workspace).scout(&mut stock.tree)?;
+            }
             (can_pause, first_row) = (true, passes.fill(&mut stock, &mut picture, first_row, on_progress)?);
         }
         picture.stats = Stats {

@@ -1,9 +1,10 @@
 //! What the public API cannot bring about: paused rays, narrow bands and a lost device.
 
 use super::camera::Stage;
-use super::passes::DISCRETE_BAND_PIXELS;
+use super::passes::{DISCRETE_BAND_PIXELS, Passes};
 use super::plan::Plan;
 use super::scene::MOST_SIDE;
+use super::workspace::Workspace;
 use crate::gpu::Contents;
 use crate::{Error, Gpu, Layer, Picture, Renderer, Scene, Scenery, Sun, Terrain};
 
@@ -41,6 +42,26 @@ fn paused_rays_are_resumed_or_else_reported() {
     renderer.pace.most_rounds = 2;
     let error = renderer.render(&terrain, &scene).unwrap_err();
     assert!(matches!(&error, Error::Device(cause) if cause.contains("did not finish")), "{error}");
+}
+
+#[test]
+fn scouts_load_most_tiles_before_the_first_band_and_change_no_pixel() {
+    let (_, mut renderer, terrain, scene) = setup();
+    let scene = Scene { width: 640, height: 360, samples: 1, shadow_rays: 1, ..scene };
+    let blocks = || terrain.with(&Scenery { block_m: Some(30.0), ..Scenery::default() }).unwrap();
+    renderer.pace.band_pixels = DISCRETE_BAND_PIXELS;
+    let in_one_band = renderer.render(&blocks(), &scene).unwrap();
+    renderer.pace.band_pixels = 640 * 40;
+    assert_alike(&renderer.render(&blocks(), &scene).unwrap(), &in_one_band);
+
+    let scouted = renderer.with_still(&blocks(), &scene, |renderer, plan, mut stock| {
+        let plan = plan.for_still(true).sparse(8);
+        let workspace = Workspace::new(&renderer.gpu, plan.frame.size, 1, plan.features);
+        Passes::new(renderer, &plan, &stock, &workspace).scout(&mut stock.tree)?;
+        Ok(stock.tree.tiles_loaded)
+    });
+    let (scouted, needed) = (scouted.unwrap(), in_one_band.stats.tiles_loaded);
+    assert!(needed > 8 && (needed * 3 / 4..=needed + 1).contains(&scouted), "{scouted} of {needed}");
 }
 
 #[test]
