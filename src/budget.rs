@@ -32,6 +32,11 @@ impl Budget {
         }
     }
 
+    /// `None` if it is the least already.
+    pub fn halved(self) -> Option<Self> {
+        (self.0 > LEAST_BYTES).then(|| Self((self.0 / 2).max(LEAST_BYTES)))
+    }
+
     pub fn part(self, share: f64) -> Self {
         Self((self.0 as f64 * share) as u64)
     }
@@ -39,5 +44,11 @@ impl Budget {
     /// How many things of `bytes_each` fit in `share` of it, and at least one.
     pub fn holds(self, share: f64, bytes_each: usize) -> usize {
         ((self.0 as f64 * share / bytes_each as f64) as u32).max(1) as usize
+    }
+}
+
+impl std::fmt::Display for Budget {
+    fn fmt(&self, f: &mut std::fmt::Formatter<'_>) -> std::fmt::Result {
+        ByteSize(self.0).fmt(f)
     }
 }

@@ -19,7 +19,7 @@
 //! # Ok::<(), Box<dyn std::error::Error>>(())
 //! ```
 
-#![forbid(unsafe_code)]
+#![deny(unsafe_code)]
 #![warn(missing_docs)]
 
 // In the order that heights flow through them. Each uses only those before it.
@@ -54,6 +54,8 @@ mod mesh;
 mod residency;
 
 mod gpu;
+
+mod frame;
 
 mod render;
 

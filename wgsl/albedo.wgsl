@@ -14,13 +14,13 @@ const ALBEDO_OF_WHITE = 0.62;
 // Metres, and then sRGB. The last stop is repeated to the end.
 @group(0) @binding(24) var<uniform> stops: array<vec4f, MOST_STOPS>;
 
-fn albedo_of(surface: Surface, index: u32) -> vec3f {
+fn albedo_of(surface: Surface) -> vec3f {
     var albedo = GREY;
     if COLORS == NATURAL { albedo = natural(surface); }
     if COLORS == RAMP { albedo = ALBEDO_OF_WHITE * ramp_at(surface.height_m); }
     if IS_OF_BLOCKS && surface.is_buried { return albedo; }
     if IS_DRAPED {
-        let drape = unpack4x8unorm(mark_at(index).color);
+        let drape = unpack4x8unorm(load(DRAPE_COLOR));
         albedo = ALBEDO_OF_WHITE * drape.rgb * drape.rgb + (1.0 - drape.a) * albedo;
     }
     return surface.paint.rgb + (1.0 - surface.paint.a) * albedo;

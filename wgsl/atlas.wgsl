@@ -1,12 +1,12 @@
-// The tiles on the device. A slot holds one tile's samples, and under them its mipmap of lids with
-// the mips side by side, then any columns, and then any colours. Slots are stacked in the layers of one texture.
+// The tiles on the device. A slot holds one tile's samples, and under them its mipmap of bounding planes
+// with the mips side by side, then any columns, and then any colours. Slots are stacked in the layers of one texture.
 
 const TILE_CELLS: i32 = 256;
 // A tile's own samples, and an apron of one all round.
 const TILE_SIDE: i32 = 259;
 // Of the samples and the mipmap.
 const HEIGHT_ROWS: i32 = 387;
-// Mip m has a lid for each square of 2^m x 2^m patches: a plane that all on it is under. Mips 1 to 8 are stored.
+// Mip m has a bounding plane over each square of 2^m x 2^m patches and all that is on it. Mips 1 to 8 are stored.
 const TOP_MIP = 8u;
 const TILT_STEPS: f32 = 32.0;
 // Finite, because WGSL may assume that there are no NaNs.
@@ -46,13 +46,13 @@ fn patch_at(slot: u32, cell: vec2i, mirrored: vec2<bool>) -> vec4f {
     return corners_from(slot, cell + vec2i(mirrored), select(vec2(1), vec2(-1), mirrored));
 }
 
-// A tile's lids count in steps from its lowest sample.
+// A tile's bounding planes count in steps from its lowest sample.
 struct Scale {
     base_m: f32,
     step_m: f32,
 }
 
-struct Lid {
+struct BoundingPlane {
     // In the square's middle. It is 0 over a square of holes.
     steps: f32,
     // For each cell, in TILT_STEPS.
@@ -64,9 +64,9 @@ fn scale_of(slot: u32) -> Scale {
 }
 
 // Of the square that holds `cell`.
-fn lid_over(slot: u32, cell: vec2i, mip: u32) -> Lid {
+fn plane_over(slot: u32, cell: vec2i, mip: u32) -> BoundingPlane {
     let bits = atlas_bits(slot, ((cell + vec2(TILE_CELLS, 0)) >> vec2(mip)) + vec2(0, TILE_SIDE));
-    return Lid(f32(i32(bits >> 16u)), vec2f(vec2i(vec2(bits << 24u, bits << 16u)) >> vec2(24u)));
+    return BoundingPlane(f32(i32(bits >> 16u)), vec2f(vec2i(vec2(bits << 24u, bits << 16u)) >> vec2(24u)));
 }
 
 // The rows of a slot before any colours.

@@ -3,7 +3,7 @@
 
 struct Frame {
     // The camera's axes in (east, north, up). `right` and `down` are one pixel long: in metres where
-    // sights are parallel, and else in radians.
+    // camera rays are parallel, and else in radians.
     forward: vec3f,
     exaggeration: f32,
     right: vec3f,
@@ -36,7 +36,7 @@ struct Frame {
     shadow_reach_m: f32,
     // How far over the surface shadow rays start.
     above_m: f32,
-    // Where sights are parallel, the cells from one pixel's start to the next's: across, and then down.
+    // Where camera rays are parallel, the cells from one pixel's start to the next's: across, and then down.
     pixel_basis: vec4f,
     // A pixel at distance t is pixel_m + pixel_rad * t wide.
     pixel_m: f32,
@@ -52,32 +52,13 @@ struct Frame {
     // Of the ground and all that is on it.
     top_m: f32,
     block_m: f32,
-}
-
-// One dispatch: one sample of each pixel in a band of rows.
-//
-// Whatever a branch or a loop depends on is here, and is no uniform. Mesa 22 compiles a shader anew
-// around the uniforms in its conditions, at every dispatch, and frees none of them.
-struct Job {
-    first_row: u32,
-    rows: u32,
-    // Where in its pixel the sample lies.
-    jitter: vec2f,
-    sample_index: u32,
-    sample_count: u32,
-    // Rays pause after about this many passes of a loop, or for a tile. Later rounds take them up.
-    pass_budget: u32,
-    round: u32,
-    slice_index: u32,
-    // The slice of the sun's disc to trace: how far it is to the side and half its height, both as
-    // tangents, and its share of the disc.
-    slice_across: f32,
-    slice_half: f32,
-    slice_share: f32,
-    // What is shown if IS_INSPECTING.
-    inspection: u32,
-    // How many coarser levels of the drape may stand in for a tile that is not there.
-    stand_ins: u32,
+    // Pixels from the start of one row to that of the next, in the G-buffer and in all outputs.
+    stride: u32,
+    // Rays past this one share its bearing.
+    last_bearing: u32,
+    // For a sum over time: the clock at the start and the end of this step, and the step's weight from 0 to 1.
+    step_clock: vec2f,
+    @size(8) step_weight: f32,
 }
 
 // Each look has kernels of its own, so that a picture pays only for what it shows.
@@ -90,50 +71,16 @@ override IS_OF_BLOCKS = false;
 // Whether the terrain stands alone, with no sky and nothing around it.
 override IS_CUT_OUT = false;
 
-// Without this, all tiles must be resident, and a ray that cannot finish only says so.
-override CAN_PAUSE = true;
-
 override IS_INSPECTING = false;
 const LEVELS = 1u;
 const OUTLINES = 2u;
 const STEPS = 3u;
-const VISIBILITY = 4u;
+const SUN_VISIBILITY = 4u;
 
 @group(0) @binding(0) var<uniform> given_frame: Frame;
-@group(0) @binding(1) var<storage> given_job: Job;
 
+// A copy, since behind a branch Mesa 22 would read even a uniform lane by lane.
 var<private> frame: Frame;
-var<private> job: Job;
-
-// Each pass starts with this. Behind a branch, Mesa 22 would read even a uniform lane by lane.
-fn take_job() {
-    frame = given_frame;
-    job = given_job;
-}
-
-// Whether this round takes up rays that paused in an earlier one.
-fn is_resuming() -> bool {
-    return CAN_PAUSE && job.round > 0u;
-}
-
-// A workgroup covers 8 x 8 pixels in Z order, so that any run of its lanes is a compact block.
-fn pixel_of(group: vec3u, lane: u32) -> vec2u {
-    let bits = vec2(lane, lane >> 1u);
-    return 8u * group.xy + ((bits & vec2(1u)) | ((bits >> vec2(1u)) & vec2(2u)) | ((bits >> vec2(2u)) & vec2(4u)));
-}
-
-// Then a path's visibility is its rays' steps instead.
-fn counts_steps() -> bool {
-    return IS_INSPECTING && job.inspection == STEPS;
-}
-
-fn is_in_band(pixel: vec2u) -> bool {
-    return pixel.x < frame.size.x && pixel.y < job.rows;
-}
-
-fn index_of(pixel: vec2u) -> u32 {
-    return pixel.y * frame.size.x + pixel.x;
-}
 
 // The slope of the horizon of a sphere at the terrain's lowest height, in the terrain's own heights.
 fn bare_horizon(height_m: f32) -> f32 {

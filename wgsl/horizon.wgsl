@@ -38,19 +38,6 @@ struct Seam {
     step_m: f32,
 }
 
-// All that a paused ray knows, so that it goes on without the tile that it started from.
-struct Pause {
-    base_m: f32,
-    rise_m: f32,
-    height_m: f32,
-    slope: f32,
-    end: f32,
-    seam_level: i32,
-    seam_error_m: f32,
-}
-
-@group(0) @binding(6) var<storage, read_write> pauses: array<Pause>;
-
 var<private> start: Start;
 var<private> seam: Seam;
 var<private> is_afloat: bool;
@@ -59,46 +46,53 @@ var<private> steep_enough: f32;
 // The t of what last raised the ray.
 var<private> horizon_m: f32;
 
-// Traces the launched ray of a path from `from_m` on, or takes it up from `paused_t`. Returns whether it finished.
-fn seek_horizon(index: u32, launched: Leg, from_m: f32, paused_t: f32) -> bool {
+// Traces the launched ray from `from_m` on, or takes it up where it paused. Returns whether it finished.
+fn seek_horizon(launched: Segment, from_m: f32) -> bool {
     var first = launched;
     var span = vec2(from_m, min(span_over(frame.extent).y, reach_below(start.ceiling_m)));
-    let cannot_start = CAN_PAUSE && paused_t == UNSTARTED && launched.slot == ABSENT;
-    if paused_t != UNSTARTED { span = vec2(paused_t, resume(pauses[index])); }
-    first.is_found = launched.is_found && paused_t == UNSTARTED && from_m == 0.0;
+    let cannot_start = CAN_PAUSE && !is_resuming && launched.slot == ABSENT;
+    if CAN_PAUSE && is_resuming { span = resume(); }
+    first.is_found = launched.is_found && !is_resuming && from_m == 0.0;
     if ray.slope >= steep_enough || cannot_start { span.y = 0.0; }
 
     let progress = walk(span, first);
-    let is_paused = progress.outcome == PAUSED || cannot_start;
-    if is_paused { report_paused_ray(select(wanted, launched.node, cannot_start)); }
-    if CAN_PAUSE {
-        set_path(index, PAUSED_T, select(DONE, select(progress.t, UNSTARTED, cannot_start), is_paused));
-        if is_paused { pauses[index] = Pause(start.base_m, start.rise_m, ray.height_m, ray.slope, span.y, seam.level, seam.error_m); }
-    }
-    return !is_paused;
+    let is_finished = progress.outcome != PAUSED && !cannot_start;
+    if !is_finished { request_tile(select(wanted, launched.node, cannot_start)); }
+    if CAN_PAUSE && progress.outcome == PAUSED { pause(vec2(progress.t, span.y)); }
+    end_pass(is_finished, progress.outcome == PAUSED);
+    return is_finished;
 }
 
-// Returns the t at which the ray ends.
-fn resume(pause: Pause) -> f32 {
-    start.base_m = pause.base_m;
-    start.rise_m = pause.rise_m;
-    ray.height_m = pause.height_m;
-    ray.slope = pause.slope;
-    seam.level = pause.seam_level;
-    seam.error_m = pause.seam_error_m;
-    return pause.end;
+// Saves all that the ray knows, so that it goes on over `span` without the tile that it started from.
+fn pause(span: vec2f) {
+    store_pair(PAUSED_RAY, span);
+    store_pair(PAUSED_RAY + 2u, vec2(start.base_m, start.rise_m));
+    store_pair(PAUSED_RAY + 4u, vec2(ray.height_m, ray.slope));
+    store_pair(PAUSED_RAY + 6u, vec2(f32(seam.level), seam.error_m));
 }
 
-fn launch_from(node: u32, hit_at: vec2f, mark: Mark, aimed: vec2f, least_slope: f32) -> Leg {
+// Returns the span that is left.
+fn resume() -> vec2f {
+    start.base_m = load_f32(PAUSED_RAY + 2u);
+    start.rise_m = load_f32(PAUSED_RAY + 3u);
+    ray.height_m = load_f32(PAUSED_RAY + 4u);
+    ray.slope = load_f32(PAUSED_RAY + 5u);
+    seam.level = i32(load_f32(PAUSED_RAY + 6u));
+    seam.error_m = load_f32(PAUSED_RAY + 7u);
+    return load_pair(PAUSED_RAY);
+}
+
+fn launch_from(hit: Hit, aimed: vec2f, least_slope: f32) -> Segment {
+    let node = hit.node;
     let slot = node_at(node).slot;
-    let ground = profile_over(patch_at(slot, vec2i(hit_at), vec2(false)), fract(hit_at), vec2(0.0));
-    let is_on_column = HAS_OBJECTS && mark.face != GROUND && mark.lift_m >= 0.0;
-    let over_m = frame.above_m + mark.lift_m + select(0.0, CLEARANCE_M, is_on_column);
+    let ground = profile_over(patch_at(slot, vec2i(hit.at), vec2(false)), fract(hit.at), vec2(0.0));
+    let is_on_column = HAS_OBJECTS && hit.face != GROUND && hit.lift_m >= 0.0;
+    let over_m = frame.above_m + hit.lift_m + select(0.0, CLEARANCE_M, is_on_column);
     let rise_m = ground.rise_m + over_m;
     let height_m = ground.base_m + rise_m;
     // From a block's side, it starts just outside the block.
-    var at = hit_at;
-    if IS_OF_BLOCKS && mark.face == SIDE {
+    var at = hit.at;
+    if IS_OF_BLOCKS && hit.face == SIDE {
         let outward = nearest_edge(at);
         at = select(at, floor(at) + 0.5 + 0.502 * outward, outward != vec2(0.0));
     }
@@ -112,25 +106,25 @@ fn launch_from(node: u32, hit_at: vec2f, mark: Mark, aimed: vec2f, least_slope: 
     start = Start(ground.base_m, rise_m, over_m, level, select(NEAR_CELLS * cell_m, 0.0, level <= 0), node_at(node).slack_m, 0.0, node_at(node).ceiling_m, 0.0);
     seam = Seam(level, 0.0, -1.0, 0.0);
     launch(corner, at * scale, velocity, height_m, max(least_slope, bare_horizon(height_m)), frame.bend);
-    var leg = leg_over(node, level, slot, corner, 0.0);
-    if IS_OF_BLOCKS { leg.is_found = all(at == clamp(at, vec2(0.0), vec2(f32(TILE_CELLS)))); }
+    var segment = segment_over(node, level, slot, corner, 0.0);
+    if IS_OF_BLOCKS { segment.is_found = all(at == clamp(at, vec2(0.0), vec2(f32(TILE_CELLS)))); }
     if HAS_OBJECTS {
         start.grain_m = node_at(node).shading_grain_m;
         // A map's sample is on level 0, and the objects around it are finer.
         let is_too_coarse = node_at(node).grain_m > start.grain_m;
         start.blind_m = select(0.0, select(cell_m, 0.5 * start.grain_m, is_too_coarse), is_on_column && !IS_OF_BLOCKS);
-        leg.is_found &= !is_too_coarse;
+        segment.is_found &= !is_too_coarse;
     }
-    return leg;
+    return segment;
 }
 
 // From `offset` past `anchor`, where there may be no ground at all.
-fn launch_from_water(anchor: vec2i, offset: vec2f, velocity: vec2f, least_slope: f32, pixel_m: f32) -> Leg {
+fn launch_from_water(anchor: vec2i, offset: vec2f, velocity: vec2f, least_slope: f32, pixel_m: f32) -> Segment {
     start = Start(frame.water_m, 0.0, 0.0, 0, 0.0, pixel_m / frame.exaggeration, 2.0 * pixel_m, frame.top_m, 0.0);
     seam = Seam(0, 0.0, -1.0, 0.0);
     is_afloat = true;
     launch(anchor, offset, velocity, frame.water_m, max(least_slope, 0.0), frame.bend);
-    return Leg();
+    return Segment();
 }
 
 // How far the ray runs before it rises past `ceiling_m` for good.
@@ -152,14 +146,14 @@ fn children_to_enter(node: u32, level: i32, t: f32) -> u32 {
     return select(node_at(node).children, LEAF, is_fine_enough);
 }
 
-fn enter_tile(leg: Leg, t: f32) -> f32 {
+fn enter_tile(segment: Segment, t: f32) -> f32 {
     var error_m = 0.0;
-    if leg.level > 0 { error_m = node_at(leg.node).error_m; }
-    seam = Seam(leg.level, error_m, t, select(error_m + seam.error_m, 0.0, leg.level == seam.level));
+    if segment.level > 0 { error_m = node_at(segment.node).error_m; }
+    seam = Seam(segment.level, error_m, t, select(error_m + seam.error_m, 0.0, segment.level == seam.level));
     return select(FAR, start.near_m, t < start.near_m);
 }
 
-fn visit(leg: Leg, cell: vec2i, profile: Profile, column: Stretch, entry: f32, length: f32) -> bool {
+fn visit(segment: Segment, cell: vec2i, profile: Profile, column: Stretch, entry: f32, length: f32) -> bool {
     var above_m = (profile.base_m - start.base_m) + (profile.rise_m - start.rise_m) - ray.bend * entry * entry;
     above_m = select(above_m, select(-start.over_m, min(above_m, 0.0), IS_OF_BLOCKS || (HAS_WATER && is_afloat)), entry == 0.0);
     // A step between levels is no cliff. The whole ray is lifted onto it, keeping its slope.

@@ -1,17 +1,17 @@
 // The debug views. Colours are sRGB.
 
-fn inspected(color: vec3f, path: Path) -> vec3f {
-    if job.inspection == STEPS { return heat(log2(max(path.visibility, 4.0) / 4.0) / 8.0); }
-    if path.node >= UNFINISHED { return color; }
-    let level = node_at(path.node).level;
+fn inspected(color: vec3f, hit: Hit) -> vec3f {
+    if job.inspection == STEPS { return heat(log2(max(hit.visibility, 4.0) / 4.0) / 8.0); }
+    if hit.node >= UNFINISHED { return color; }
+    let level = node_at(hit.node).level;
     switch job.inspection {
         case LEVELS: { return hue_of(level) * (0.35 + 0.9 * luminance(color)); }
         case OUTLINES: {
-            let inward = min(path.at, f32(TILE_CELLS) - path.at) * cell_size(level);
-            let pixel_cells = pixel_width_m(abs(path.distance_m)) * frame.cells_per_m;
+            let inward = min(hit.at, f32(TILE_CELLS) - hit.at) * cell_size(level);
+            let pixel_cells = pixel_width_m(abs(hit.distance_m)) * frame.cells_per_m;
             return select(color, hue_of(level), min(inward.x, inward.y) < pixel_cells);
         }
-        case VISIBILITY: { return vec3(path.visibility); }
+        case SUN_VISIBILITY: { return vec3(hit.visibility); }
         default: { return color; }
     }
 }

@@ -1,10 +1,10 @@
-// The light that reaches the eye along one sample's path, in linear radiance.
+// The light that reaches the eye along one camera ray, in linear radiance.
 
 @group(0) @binding(16) var<uniform> given_daylight: Daylight;
 var<private> daylight: Daylight;
 var<private> haze: f32;
 
-// As `take_job`.
+// Copies, as `frame` is.
 fn take_light() {
     daylight = given_daylight;
     haze = air.haze;
@@ -35,29 +35,28 @@ fn altitude_km_of(height_m: f32) -> f32 {
     return clamp(0.001 * height_m, 0.0, 9.0);
 }
 
-fn light_along(sight: Sight, path: Path, index: u32) -> Light {
-    let direction = sight.direction;
+fn light_along(camera: CameraRay, hit: Hit) -> Light {
+    let direction = camera.direction;
     // Beyond the data lies a featureless plain, unless water does. It hides the foot of the solid's sides.
     var distance_m = FAR;
-    if !IS_CUT_OUT && !HAS_WATER { distance_m = distance_down_to(sight, frame.floor_m); }
+    if !IS_CUT_OUT && !HAS_WATER { distance_m = distance_down_to(camera, frame.floor_m); }
     var ground = plain_toward(direction);
     var sin_sun_elevation = frame.to_sun.z;
 
-    let hit_m = abs(path.distance_m);
-    let height_m = height_along(sight, hit_m);
+    let hit_m = abs(hit.distance_m);
+    let height_m = height_along(camera, hit_m);
     let pixel_m = pixel_width_m(hit_m) / frame.exaggeration;
     let is_over_plain = distance_m >= FAR;
     var depth_m = FAR;
-    if path.node < UNFINISHED {
-        let mark = mark_of(index);
+    if hit.node < UNFINISHED {
         var surface: Surface;
-        if IS_OF_BLOCKS { surface = block_surface_at(path.node, path.at, mark); } else { surface = surface_at(path.node, path.at); }
+        if IS_OF_BLOCKS { surface = block_surface_at(hit); } else { surface = surface_at(hit.node, hit.at); }
         // Ground that is dead level under water is the DEM's own water, and no bottom. Nor is a side.
         let is_bottom = IS_OF_BLOCKS || (any(surface.gradient != vec2(0.0)) && (!surface.is_on_rim || PROJECTION == MAP));
         depth_m = select(FAR, frame.water_m - surface.height_m, is_bottom);
         let is_side = surface.is_on_rim && surface.height_m - height_m > 0.5 * pixel_m && PROJECTION != MAP;
-        if !is_side && (!IS_OF_BLOCKS || mark.face != SIDE || hit_m < distance_m) {
-            ground = ground_at(surface, path, index, mark, direction, height_m);
+        if !is_side && (!IS_OF_BLOCKS || hit.face != SIDE || hit_m < distance_m) {
+            ground = ground_at(surface, hit, direction, height_m);
             sin_sun_elevation = surface.to_sun.z;
             distance_m = hit_m;
         } else if hit_m < distance_m {
@@ -66,9 +65,9 @@ fn light_along(sight: Sight, path: Path, index: u32) -> Light {
         }
     }
     let is_water_side = IS_CUT_OUT && frame.water_m - height_m > 0.5 * pixel_m && PROJECTION != MAP;
-    if is_wet(path) {
+    if is_wet(hit) {
         let albedo = water_albedo(ground.albedo, depth_m, pixel_m);
-        ground = Ground(frame.water_m, albedo, vec3(0.0, 0.0, 1.0), sin_sun_elevation, path.visibility, 1.0, 1.0);
+        ground = Ground(frame.water_m, albedo, vec3(0.0, 0.0, 1.0), sin_sun_elevation, hit.visibility, 1.0, 1.0);
         if is_water_side { ground = side_facing(-direction.xy, height_m, 0.6 * MAP_WATER_ALBEDO); }
         distance_m = hit_m;
     }
@@ -80,14 +79,14 @@ fn light_along(sight: Sight, path: Path, index: u32) -> Light {
     let sun = sunlight(altitude_km, select(sin_sun_elevation, direction.z, is_sky));
     let irradiance = irradiance_on(ground, sun);
     var own = ground.albedo / PI * irradiance;
-    if is_wet(path) && !is_water_side { own = with_reflection(own, direction, cos_azimuth, sun * ground.visibility); }
+    if is_wet(hit) && !is_water_side { own = with_reflection(own, direction, cos_azimuth, sun * ground.visibility); }
     let most = sun + max(sky_light(frame.to_sun), sky_light(vec3(0.0, 0.0, 1.0)));
-    let shade = select(saturate(luminance(irradiance) / luminance(most)), -1.0, path.node >= UNFINISHED && !is_wet(path));
+    let shade = select(saturate(luminance(irradiance) / luminance(most)), -1.0, is_miss(hit));
     if PROJECTION >= PARALLEL { return Light(own, 1.0, shade); }
 
     // Toward the view distance, the ground gives way to the sky behind it.
     let fade = select(smoothstep(0.6, 1.0, distance_m / frame.view_distance_m), 1.0, is_sky);
-    let disc = select(0.0, fade * sun_disc(direction), is_over_plain && !is_wet(path));
+    let disc = select(0.0, fade * sun_disc(direction), is_over_plain && !is_wet(hit));
     let behind = sky(cos_azimuth, min(direction.z, 0.0) + fade * max(direction.z, 0.0)) + sun * disc;
     if is_sky { return Light(behind, 1.0, shade); }
     let clear = ground.presence * clearness(frame.eye_height_m, ground.height_m, distance_m);
@@ -95,14 +94,14 @@ fn light_along(sight: Sight, path: Path, index: u32) -> Light {
     return Light(mix(behind, own, clear * (1.0 - fade)), 1.0, shade);
 }
 
-fn ground_at(surface: Surface, path: Path, index: u32, mark: Mark, direction: vec3f, height_m: f32) -> Ground {
-    let albedo = albedo_of(surface, index);
-    var ground = Ground(surface.height_m, albedo, normal_of(surface.gradient), facing_sun(surface), path.visibility, surface.openness, 1.0);
-    if HAS_OBJECTS { ground = among_objects(ground, path, mark, direction, surface.to_sun); }
+fn ground_at(surface: Surface, hit: Hit, direction: vec3f, height_m: f32) -> Ground {
+    let albedo = albedo_of(surface);
+    var ground = Ground(surface.height_m, albedo, normal_of(surface.gradient), facing_sun(surface), hit.visibility, surface.openness, 1.0);
+    if HAS_OBJECTS { ground = among_objects(ground, hit, direction, surface.to_sun); }
     if IS_OF_BLOCKS {
-        ground.normal = block_normal(path, mark.face);
+        ground.normal = block_normal(hit, hit.face);
         ground.facing_sun = dot(ground.normal, surface.to_sun);
-        ground.albedo *= block_shade(path, mark.face, height_m);
+        ground.albedo *= block_shade(hit, hit.face, height_m);
     }
     return ground;
 }

@@ -30,23 +30,23 @@ fn random_at(place: vec3i) -> vec3f {
     return unpack4x8unorm(bits ^ (bits >> 13u)).yzw;
 }
 
-// `bare` is the ground under the hit, which a sight along `direction` made.
-fn among_objects(bare: Ground, path: Path, mark: Mark, direction: vec3f, to_sun: vec3f) -> Ground {
-    let slot = node_at(path.node).slot;
-    let cell = vec2i(path.at);
+// `bare` is the ground under the hit, which a camera ray along `direction` made.
+fn among_objects(bare: Ground, hit: Hit, direction: vec3f, to_sun: vec3f) -> Ground {
+    let slot = node_at(hit.node).slot;
+    let cell = vec2i(hit.at);
     let look = look_at(slot, cell);
     var ground = bare;
-    ground.openness /= 1.0 + max(look.around_m - max(mark.lift_m, 0.0), 0.0) / 9.0;
-    if mark.face == GROUND || mark.lift_m < 0.0 { return ground; }
+    ground.openness /= 1.0 + max(look.around_m - max(hit.lift_m, 0.0), 0.0) / 9.0;
+    if hit.face == GROUND || hit.lift_m < 0.0 { return ground; }
 
     let column = column_at(slot, cell);
-    let basis = basis_at(point_of(path.node, path.at)) * (1.0 / cell_size(node_at(path.node).level));
-    let is_stem = !column.is_solid && mark.lift_m < column.bottom_m - 0.05;
-    ground.height_m += mark.lift_m;
+    let basis = basis_at(point_of(hit.node, hit.at)) * (1.0 / cell_size(node_at(hit.node).level));
+    let is_stem = !column.is_solid && hit.lift_m < column.bottom_m - 0.05;
+    ground.height_m += hit.lift_m;
     ground.albedo = select(look.albedo, BARK, is_stem);
     if column.is_solid {
-        ground.normal = select(vec3(0.0, 0.0, 1.0), vec3(normalize(column.outward * basis), 0.0), mark.face == SIDE);
-        if mark.face == SIDE { ground.albedo = mix(OCHRE, WHITEWASH, sqrt(look.grade)); }
+        ground.normal = select(vec3(0.0, 0.0, 1.0), vec3(normalize(column.outward * basis), 0.0), hit.face == SIDE);
+        if hit.face == SIDE { ground.albedo = mix(OCHRE, WHITEWASH, sqrt(look.grade)); }
         ground.facing_sun = dot(ground.normal, to_sun);
     } else if look.grade > 0.0 {
         ground = as_canopy(ground, bare, look.grade * look.grade * MOST_LEAF_AREA, direction, to_sun);
@@ -54,16 +54,16 @@ fn among_objects(bare: Ground, path: Path, mark: Mark, direction: vec3f, to_sun:
         ground.normal = -direction;
         ground.facing_sun = 0.35 - 0.3 * dot(direction.xy, to_sun.xy);
     } else if !IS_OF_BLOCKS {
-        ground = as_crown(ground, path, column, mark.lift_m, basis, to_sun);
+        ground = as_crown(ground, hit, column, hit.lift_m, basis, to_sun);
     }
     if COLORS == PLAIN { ground.albedo = GREY; }
     return ground;
 }
 
 // A crown faces the way that its top falls, and each spray of leaves has a tilt and a colour of its own.
-fn as_crown(leaves: Ground, path: Path, column: Column, lift_m: f32, basis: mat2x2f, to_sun: vec3f) -> Ground {
-    let slot = node_at(path.node).slot;
-    let cell = vec2i(path.at);
+fn as_crown(leaves: Ground, hit: Hit, column: Column, lift_m: f32, basis: mat2x2f, to_sun: vec3f) -> Ground {
+    let slot = node_at(hit.node).slot;
+    let cell = vec2i(hit.at);
     let tops_m = vec4(
         column_at(slot, cell - vec2(1, 0)).top_m,
         column_at(slot, cell + vec2(1, 0)).top_m,
@@ -76,7 +76,7 @@ fn as_crown(leaves: Ground, path: Path, column: Column, lift_m: f32, basis: mat2
 
     let spray_m = max(0.25, 1.0 / length(basis[0]));
     let per_cell = 1.0 / (length(basis[0]) * spray_m);
-    let spray = random_at(vec3i(vec3(path.at * per_cell + 0.4 * lift_m / spray_m, lift_m / spray_m)));
+    let spray = random_at(vec3i(vec3(hit.at * per_cell + 0.4 * lift_m / spray_m, lift_m / spray_m)));
     var ground = leaves;
     ground.normal = normalize(normalize(vec3(-gradient, select(1.5, -0.5, is_under))) + 0.9 * (spray - 0.5));
     ground.albedo *= 0.8 + 0.6 * spray.z * spray.z;
@@ -85,7 +85,7 @@ fn as_crown(leaves: Ground, path: Path, column: Column, lift_m: f32, basis: mat2
     return ground;
 }
 
-// Crowns that are too small to see, with `area` times the ground's. A sight finds a gap between them with
+// Crowns that are too small to see, with `area` times the ground's. A camera ray finds a gap between them with
 // a chance that falls off exponentially, and so does the sun's light (Li and Strahler 1986).
 fn as_canopy(leaves: Ground, bare: Ground, area: f32, direction: vec3f, to_sun: vec3f) -> Ground {
     let sines = max(vec2(-dot(direction, bare.normal), dot(to_sun, bare.normal)), vec2(0.08));

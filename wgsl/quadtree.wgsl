@@ -29,48 +29,9 @@ struct Node {
     @size(16) ground: u32,
 }
 
-// What the host must do before the next round.
-struct Backlog {
-    has_paused_rays: atomic<u32>,
-    // A bit for each node whose tile a ray waits for.
-    wanted: array<atomic<u32>>,
-}
-
 const LEAF = 0u;
 const ABSENT = 0xffffffffu;
 const HOLLOW: f32 = 1e30;
-
-@group(0) @binding(2) var<storage> nodes: array<Node>;
-@group(0) @binding(8) var<storage, read_write> backlog: Backlog;
-
-// A software driver is faster with a copy of the nodes, laid out as the paths are.
-override READS_TEXELS = false;
-const NODE_WORDS = 16u;
-@group(0) @binding(25) var node_texels: texture_storage_2d<r32uint, read>;
-
-fn node_word(first: vec2u, field: u32) -> u32 {
-    return textureLoad(node_texels, first + vec2(field, 0u)).r;
-}
-
-// Fields that go unused are not read.
-fn node_at(index: u32) -> Node {
-    if !READS_TEXELS { return nodes[index]; }
-    let first = texel_of(index * NODE_WORDS);
-    return Node(
-        bitcast<f32>(node_word(first, 0u)),
-        bitcast<f32>(node_word(first, 1u)),
-        node_word(first, 2u),
-        node_word(first, 3u),
-        node_word(first, 4u),
-        i32(node_word(first, 5u)),
-        vec2i(vec2(node_word(first, 6u), node_word(first, 7u))),
-        bitcast<f32>(node_word(first, 8u)),
-        bitcast<f32>(node_word(first, 9u)),
-        bitcast<f32>(node_word(first, 10u)),
-        bitcast<f32>(node_word(first, 11u)),
-        node_word(first, 12u),
-    );
-}
 
 // The cells of level 0 along a tile's side, and along one of its own cells. Levels start at -8.
 fn tile_size(level: i32) -> i32 {
@@ -84,10 +45,4 @@ fn cell_size(level: i32) -> f32 {
 // The point of the grid that is `at` in a node's own cells.
 fn point_of(node: u32, at: vec2f) -> vec2f {
     return vec2f(node_at(node).corner) + at * cell_size(node_at(node).level);
-}
-
-// With ABSENT for a node, the ray only ran out of passes.
-fn report_paused_ray(wanted: u32) {
-    atomicStore(&backlog.has_paused_rays, 1u);
-    if CAN_PAUSE && wanted != ABSENT { atomicOr(&backlog.wanted[wanted / 32u], 1u << (wanted % 32u)); }
 }

@@ -9,7 +9,7 @@ struct Ray {
     mirrored: vec2<bool>,
     // Cells of level 0 for each unit of t, and the reverse.
     velocity: vec2f,
-    pace: vec2f,
+    inverse_velocity: vec2f,
     // At t it is at height_m + slope * t + bend * t * t.
     height_m: f32,
     slope: f32,
@@ -24,7 +24,7 @@ fn launch(anchor: vec2i, offset: vec2f, velocity: vec2f, height_m: f32, slope: f
     ray.anchor = select(anchor, -anchor, ray.mirrored);
     ray.offset = select(offset, -offset, ray.mirrored);
     ray.velocity = abs(velocity);
-    ray.pace = 1.0 / max(ray.velocity, vec2(1e-20));
+    ray.inverse_velocity = 1.0 / max(ray.velocity, vec2(1e-20));
     ray.height_m = height_m;
     ray.bend = bend;
     ray.slope = slope;
@@ -43,10 +43,9 @@ fn time_over(over_m: f32, closing: f32) -> f32 {
     return clamp(over_m, 0.0, FAR) / max(closing, 1e-20);
 }
 
-// When the ray crosses a column and a row, both mirrored. Every boundary between nodes is timed by
-// this one expression, so neighbours agree on it and no ray slips between them.
+// When the ray crosses a column and a row, both mirrored.
 fn crossings(lines: vec2i) -> vec2f {
-    return (vec2f(lines - ray.anchor) - ray.offset) * ray.pace;
+    return (vec2f(lines - ray.anchor) - ray.offset) * ray.inverse_velocity;
 }
 
 // The stretch of t over a grid that spans from 0,0 to `extent`.

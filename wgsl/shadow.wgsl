@@ -21,42 +21,36 @@ var<private> slice: Slice;
 
 @compute @workgroup_size(64)
 fn main(@builtin(workgroup_id) group: vec3u, @builtin(local_invocation_index) lane: u32) {
-    take_job();
-    let pixel = pixel_of(group, lane);
-    if !is_in_band(pixel) { return; }
-    let index = index_of(pixel);
-    let node = path_at(index).node;
-    let is_on_water = HAS_WATER && is_wet(path_at(index));
-    if node >= UNFINISHED && !is_on_water { return; }
+    if !begin_pass(group, lane) { return; }
+    let hit = load_hit();
+    if is_miss(hit) {
+        end_pass(true, false);
+        return;
+    }
 
-    var paused_t = UNSTARTED;
-    if is_resuming() { paused_t = path_at(index).paused_t; }
-    if paused_t == DONE { return; }
-
-    var first: Leg;
+    var first: Segment;
     var from_m = 0.0;
-    if is_on_water {
-        let sight = sight_through(pixel);
-        let distance_m = -path_at(index).distance_m;
-        let offset = clamp(sight.offset + sight.velocity * distance_m, vec2(-1e9), vec2(1e9));
+    if is_wet(hit) {
+        let camera = camera_ray();
+        let distance_m = -hit.distance_m;
+        let offset = clamp(camera.offset + camera.velocity * distance_m, vec2(-1e9), vec2(1e9));
         let anchor = frame.eye_anchor + vec2i(floor(offset));
         let point = clamp(vec2f(anchor), vec2(0.0), vec2f(frame.extent));
         slice = slice_of(sun_at(point));
         first = launch_from_water(anchor, fract(offset), basis_at(point) * slice.bearing, slice.low, pixel_width_m(distance_m));
         from_m = span_over(frame.extent).x;
     } else {
-        let at = path_at(index).at;
-        let point = point_of(node, at);
+        let point = point_of(hit.node, hit.at);
         slice = slice_of(sun_at(point));
-        first = launch_from(node, at, mark_of(index), basis_at(point) * slice.bearing, slice.low);
+        first = launch_from(hit, basis_at(point) * slice.bearing, slice.low);
     }
     steep_enough = slice.high;
-    let is_finished = seek_horizon(index, first, from_m, paused_t);
+    let is_finished = seek_horizon(first, from_m);
 
     var visibility = select(0.0, job.slice_share * share_above(ray.slope), is_finished);
-    if counts_steps() { visibility = f32(passes); }
-    if is_resuming() || job.slice_index > 0u || counts_steps() { visibility += path_at(index).visibility; }
-    set_path(index, SUNLIT, visibility);
+    if counts_steps() { visibility = f32(iterations); }
+    if job.slice_index > 0u || counts_steps() { visibility += hit.visibility; }
+    store_f32(VISIBILITY, visibility);
 }
 
 fn slice_of(to_sun: vec3f) -> Slice {

@@ -1,5 +1,5 @@
-// The horizon all round one point, or that of a map's samples one way. Each path ends with the horizon's slope for its
-// visibility. Its distance stays as it was if nothing rises over the bare horizon.
+// The horizon all round one point, or that of a map's samples one way. The horizon's slope takes the place
+// of the visibility, and its distance that of the hit. The distance is negative if nothing rises over the bare horizon.
 
 // 0.028 degrees.
 const ERROR_PER_M: f32 = 1.0 / 2048.0;
@@ -13,24 +13,21 @@ struct Bearing {
     least_slope: f32,
 }
 
-// One for each path, or one for all.
 @group(0) @binding(5) var<storage> bearings: array<Bearing>;
 
 @compute @workgroup_size(64)
 fn main(@builtin(workgroup_id) group: vec3u, @builtin(local_invocation_index) lane: u32) {
-    take_job();
-    let pixel = pixel_of(group, lane);
-    if !is_in_band(pixel) { return; }
-    let index = index_of(pixel);
-    let path = path_at(index);
-    let paused_t = select(UNSTARTED, path.paused_t, is_resuming());
-    if paused_t == DONE || path.node >= UNFINISHED { return; }
+    if !begin_pass(group, lane) { return; }
+    let hit = load_hit();
+    if is_miss(hit) {
+        end_pass(true, false);
+        return;
+    }
 
     steep_enough = FAR;
-    horizon_m = path.distance_m;
-    let bearing = bearings[min(index, arrayLength(&bearings) - 1u)];
-    let first = launch_from(path.node, path.at, mark_of(index), bearing.velocity, bearing.least_slope);
-    seek_horizon(index, first, bearing.from_m, paused_t);
-    set_path(index, SUNLIT, ray.slope);
-    set_path(index, DISTANCE_M, horizon_m);
+    horizon_m = select(-1.0, hit.distance_m, is_resuming);
+    let bearing = bearings[min(index, frame.last_bearing)];
+    seek_horizon(launch_from(hit, bearing.velocity, bearing.least_slope), bearing.from_m);
+    store_f32(VISIBILITY, ray.slope);
+    store_f32(DISTANCE_M, horizon_m);
 }

@@ -24,7 +24,7 @@ fn with_reflection(own: vec3f, direction: vec3f, cos_azimuth: f32, sun: vec3f) -
     // At a graze, only the ripples that lean toward the eye are seen, and they mirror a higher sky.
     let cos_incidence = sqrt(direction.z * direction.z + RIPPLES);
     let mirrored = mix(own, sky(cos_azimuth, min(cos_incidence, 1.0)), reflectance(cos_incidence));
-    // Where sights are parallel, all the water would glint at once.
+    // Where camera rays are parallel, all the water would glint at once.
     if PROJECTION >= PARALLEL { return mirrored; }
 
     let facet = normalize(frame.to_sun - direction);

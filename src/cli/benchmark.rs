@@ -10,7 +10,7 @@ use serde_json::{Value, json};
 
 use super::output::Output;
 use super::terrain_flags::TerrainFlags;
-use super::{Usage, progress, values};
+use super::{Usage, progress, tell, values};
 
 /// Each frames the terrain from a pitch of its own.
 const VIEWS: [(&str, f64); 3] = [("low", -6.0), ("oblique", -18.0), ("steep", -60.0)];
@@ -52,6 +52,7 @@ impl Benchmark {
         let output = self.output.as_ref().map(|path| Output::claim(path, &mut Output::inputs(&self.terrain)));
         let (output, terrain) = (output.transpose()?, self.flags.open(&self.terrain)?);
         let gpu = self.adapter.as_deref().map_or_else(Gpu::new, Gpu::named)?;
+        gpu.notices().for_each(|notice| tell("note", notice));
         let (mut renderer, mut show, mut views) = (Renderer::new(&gpu)?, progress("measuring"), Vec::new());
         for (view, pitch_deg) in VIEWS {
             scene.camera.pitch_deg = Some(pitch_deg);

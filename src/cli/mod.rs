@@ -23,6 +23,7 @@ mod scene_flags;
 mod scenery_flags;
 mod site_flags;
 mod span_flags;
+mod stats;
 mod sun_times;
 mod terrain_flags;
 mod time;

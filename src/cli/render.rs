@@ -2,12 +2,13 @@
 
 use std::io::Write;
 use std::path::{Path, PathBuf};
+use std::time::Instant;
 
-use anyhow::{Result, ensure};
+use anyhow::{Context, Result, ensure};
 use clap::{ArgGroup, Args};
 use ridgelight::{
-    Animation, Colors, Error, Format, Gpu, Layer, Picture, Precision, Projection, Renderer, Scene, Stats,
-    Sun, Terrain,
+    Animation, Colors, Error, Format, Gpu, Layer, Picture, Precision, Projection, Renderer, Scene, Sun,
+    Terrain,
 };
 
 use super::lapse_flags::LapseFlags;
@@ -15,6 +16,7 @@ use super::output::{Draft, Output, claim_as};
 use super::part_flags::PartFlags;
 use super::picture_files::{FormatFlag, PictureFiles, format_of, numbered};
 use super::scene_flags::{SceneFlags, sun_note};
+use super::stats::Totals;
 use super::terrain_flags::TerrainFlags;
 use super::{Usage, progress, tell, values};
 
@@ -80,15 +82,13 @@ struct KindFlags {
 }
 
 /// The scenes of a still or a time-lapse, and what renders them.
-struct Shoot {
+struct Setup {
     terrain: Terrain,
     renderer: Renderer,
     gpu: Gpu,
     scenes: Vec<Scene>,
     /// Told only once the first scene is accepted, so that a refusal is the one line printed.
     notes: Vec<String>,
-    show: Box<dyn FnMut(f64)>,
-    totals: Stats,
 }
 
 impl Render {
@@ -124,7 +124,7 @@ impl Render {
     }
 
     pub fn run(self) -> Result<()> {
-        let (mut scene, format) = self.settings()?;
+        let (started, (mut scene, format)) = (Instant::now(), self.settings()?);
         self.lapse.check(self.scene.timezone())?;
         scene.part = self.kind.part.part()?;
         scene.validate().map_err(Usage::from)?;
@@ -156,35 +156,42 @@ impl Render {
         let first_files = files_of(0)?;
         self.scene.look.colors.open_files(&mut scene)?;
 
-        let mut shoot = self.prepare(&scene)?;
-        let (frames, told) = (shoot.scenes.len(), shoot.terrain.notices().count());
-        let first = shoot.take(0)?;
+        let Setup { terrain, mut renderer, gpu, scenes, mut notes } = self.prepare(&scene)?;
+        let (mut totals, told) = (Totals::after_setup(started), terrain.notices().count());
+        let mut show = progress("rendering");
+        let on_progress = move |share| {
+            notes.drain(..).for_each(|note| tell("note", note));
+            show(share);
+        };
+        let mut pictures = renderer
+            .render_each(&terrain, &scenes, on_progress)
+            .inspect(|picture| picture.iter().for_each(|picture| totals.add(picture.stats())));
+        let first = pictures.next().context("there is no frame to render")??;
         let mut drafts =
             if is_animated { first_files.draft_sidecars(&first)? } else { first_files.draft(&first)? };
         if is_animated {
-            drafts.push(shoot.animate(&first, &first_files.colors, self.lapse.fps)?);
+            drafts.push(animate(&first, &mut pictures, scenes.len(), &first_files.colors, self.lapse.fps)?);
         }
         drop(first);
-        for frame in (1..frames).filter(|_| !is_animated) {
+        for (frame, picture) in (1..).zip(pictures) {
             drafts.drain(..).try_for_each(Draft::publish)?;
-            files_of(frame)?.draft(&shoot.take(frame)?)?.into_iter().try_for_each(Draft::publish)?;
+            files_of(frame)?.draft(&picture?)?.into_iter().try_for_each(Draft::publish)?;
         }
         if let Some(output) = &stats {
-            drafts.push(output.draft(|file| writeln!(file, "{:#}", shoot.stats_json()))?);
+            drafts.push(output.draft(|file| writeln!(file, "{:#}", totals.json(&gpu)))?);
         }
         if let Some(output) = &saved {
             let text = scene.to_toml(
-                &shoot.terrain,
+                &terrain,
                 self.save_scene.iter().find_map(|path| path.parent()).unwrap_or(Path::new("")),
             );
             drafts.push(output.draft(|file| file.write_all(text.as_bytes()))?);
         }
-        shoot.show = Box::new(|_| {});
-        shoot.terrain.notices().skip(told).for_each(|notice| tell("note", notice));
+        terrain.notices().skip(told).for_each(|notice| tell("note", notice));
         drafts.into_iter().try_for_each(Draft::publish)
     }
 
-    fn prepare(&self, scene: &Scene) -> Result<Shoot> {
+    fn prepare(&self, scene: &Scene) -> Result<Setup> {
         let (terrain, device) = rayon::join(
             || anyhow::Ok(self.flags.open(&self.terrain)?.with(&self.scene.scenery(scene)?)?),
             || -> ridgelight::Result<_> {
@@ -207,60 +214,26 @@ impl Render {
         let aim = scene.camera.look_at.or(scene.camera.eye);
         notes.extend(aim.and_then(|place| terrain.explain_outside(place.position)));
         notes.extend(sun_note(&terrain, &scene.sun)?);
+        notes.extend(gpu.notices());
         if gpu.is_software() {
             notes.push(format!("rendering on the processor, which is slower than a GPU ({})", gpu.name()));
         }
-        Ok(Shoot {
-            terrain,
-            renderer,
-            gpu,
-            scenes,
-            notes,
-            show: Box::new(progress("rendering")),
-            totals: Stats::default(),
-        })
+        Ok(Setup { terrain, renderer, gpu, scenes, notes })
     }
 }
 
-impl Shoot {
-    fn take(&mut self, frame: usize) -> ridgelight::Result<Picture> {
-        let Self { terrain, renderer, scenes, notes, show, totals, .. } = self;
-        let picture = renderer.render_with_progress(terrain, &scenes[frame], |share| {
-            notes.drain(..).for_each(|note| tell("note", note));
-            show((frame as f64 + share) / scenes.len() as f64);
-        })?;
-        let stats = picture.stats();
-        totals.frame_seconds += stats.frame_seconds;
-        totals.load_seconds += stats.load_seconds;
-        totals.tiles = totals.tiles.max(stats.tiles);
-        totals.tiles_loaded += stats.tiles_loaded;
-        Ok(picture)
-    }
-
-    fn animate<'a>(
-        &mut self,
-        first: &Picture,
-        output: &'a Output,
-        frames_per_second: f64,
-    ) -> Result<Draft<'a>> {
-        let frames = self.scenes.len();
-        let written = output.draft_slowly(|file| {
-            let mut animation =
-                Animation::new(file, first, frames as u32, frames_per_second).map_err(Error::Output)?;
-            (1..frames).try_for_each(|frame| animation.add(&self.take(frame)?).map_err(Error::Output))?;
-            animation.finish().map_err(Error::Output)
-        });
-        Ok(written?.0)
-    }
-
-    fn stats_json(&self) -> serde_json::Value {
-        serde_json::json!({
-            "adapter": self.gpu.name(),
-            "frames": self.scenes.len(),
-            "frame_seconds": self.totals.frame_seconds / self.scenes.len() as f64,
-            "load_seconds": self.totals.load_seconds,
-            "tiles": self.totals.tiles,
-            "tiles_loaded": self.totals.tiles_loaded,
-        })
-    }
+fn animate<'a>(
+    first: &Picture,
+    mut rest: impl Iterator<Item = ridgelight::Result<Picture>>,
+    frames: usize,
+    output: &'a Output,
+    frames_per_second: f64,
+) -> Result<Draft<'a>> {
+    let written = output.draft_slowly(|file| {
+        let mut animation =
+            Animation::new(file, first, frames as u32, frames_per_second).map_err(Error::Output)?;
+        rest.try_for_each(|picture| animation.add(&picture?).map_err(Error::Output))?;
+        animation.finish().map_err(Error::Output)
+    });
+    Ok(written?.0)
 }

@@ -85,8 +85,8 @@ struct QualityFlags {
     /// In pixels; one side may be left out, as in 7000x [default: 1920x1080, or a map's own]
     #[arg(long, value_name = "WxH", value_parser = values::picture_size)]
     size: Option<(u32, u32)>,
-    /// Rays for each pixel
-    #[arg(long, value_name = "N", default_value_t = Scene::default().samples)]
+    /// Rays for each pixel; auto takes more only where the picture has detail
+    #[arg(long, value_name = "N", value_parser = values::samples, default_value = "auto")]
     samples: u32,
     /// Vertical slices of the sun's disc to trace
     #[arg(long, value_name = "N", default_value_t = Scene::default().shadow_rays)]

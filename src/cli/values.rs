@@ -97,3 +97,15 @@ fn pair<T: FromStr>(text: &str, separators: &[char]) -> Option<(T, T)> {
     let (first, second) = text.split_once(separators)?;
     Some((first.trim().parse().ok()?, second.trim().parse().ok()?))
 }
+
+/// As `Scene::samples` has it.
+pub fn samples(text: &str) -> Result<u32, String> {
+    if text.trim().eq_ignore_ascii_case("auto") {
+        return Ok(0);
+    }
+    text.trim()
+        .parse()
+        .ok()
+        .filter(|&count| count > 0)
+        .ok_or("expected auto, or from 1 to 1024 samples".to_owned())
+}

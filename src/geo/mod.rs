@@ -21,7 +21,6 @@ pub(crate) use definition::{Definition, Georeference};
 pub(crate) use geokeys::{FOOT_M, SURVEY_FOOT_M};
 pub use grid::North;
 pub(crate) use grid::{Grid, MOST_SIDE, cell_of, cell_size_m, north_up, plain_transform};
-#[cfg(test)]
 pub(crate) use lattice::LATTICE_SIDE;
 pub(crate) use lattice::Lattice;
 pub use place::{Height, Place, Position};

@@ -1,22 +1,22 @@
 //! The tiles on the device, laid out as `atlas.wgsl` reads them.
 //!
 //! The atlas is a texture because one binding of it holds gigabytes where a storage buffer's may end
-//! at 128 MiB, and for the reason in `paths.wgsl`.
+//! at 128 MiB, and for the reason in `storage_textures.wgsl`.
 
 use std::sync::{Arc, Weak};
 
 use rayon::prelude::*;
-use wgpu::TextureUsages;
+use wgpu::{TextureFormat, TextureUsages};
 
-use super::Gpu;
-use super::lids::{self, LID_ROWS};
+use super::bounding_planes::{self, PLANE_ROWS};
+use super::{Device, Resource};
 use crate::Result;
 use crate::paging::{LoadedTile, UNPAINTED};
-use crate::pyramid::{ENCLOSURE_SIDE, TILE_SIDE, Tile, TileKey};
+use crate::pyramid::{ENCLOSURE_SIDE, TILE_SIDE, TileKey};
 use crate::residency::{NO_DATA, Slots};
 
-/// Of a slot's heights and lids. Any columns follow, and then any colours.
-pub(crate) const HEIGHT_ROWS: usize = TILE_SIDE + LID_ROWS;
+/// Of a slot's heights and bounding planes. Any columns follow, and then any colours.
+pub(crate) const HEIGHT_ROWS: usize = TILE_SIDE + PLANE_ROWS;
 /// 1.7 GB, within the 2 GiB that Mesa's software driver allows a texture.
 const MOST_ROWS: usize = 4096 * HEIGHT_ROWS;
 /// The least that a device may offer.
@@ -25,7 +25,7 @@ const MOST_LAYERS: usize = 256;
 pub(crate) struct Atlas {
     view: wgpu::TextureView,
     /// In the same order, if it is for pictures.
-    pub enclosures: Option<wgpu::TextureView>,
+    enclosures: Option<wgpu::TextureView>,
     slots_per_layer: usize,
     pub contents: Contents,
     /// With each tile, whether its enclosure came along.
@@ -55,22 +55,21 @@ impl Contents {
         }
     }
 
-    pub fn most_tiles(self) -> usize {
-        MOST_ROWS / self.rows() / MOST_LAYERS * MOST_LAYERS
+    pub fn most_tiles(self, limits: &wgpu::Limits) -> usize {
+        (MOST_ROWS / MOST_LAYERS).min(limits.max_texture_dimension_2d as usize) / self.rows() * MOST_LAYERS
     }
 }
 
 impl Atlas {
     /// `capacity` is at most `most_tiles`.
-    pub fn new(gpu: &Gpu, capacity: usize, contents: Contents) -> Result<Self> {
+    pub fn new(device: &Device, capacity: usize, contents: Contents) -> Result<Self> {
         let (slots_per_layer, size) = (capacity.div_ceil(MOST_LAYERS), contents.size_for(capacity));
-        let usage = TextureUsages::COPY_DST | TextureUsages::STORAGE_BINDING;
-        let view = gpu.texture("atlas", size, wgpu::TextureFormat::R32Uint, usage);
+        let view =
+            device.texture("atlas", size, TextureFormat::R32Uint, TextureUsages::STORAGE_BINDING, 1)?;
         let enclosed = wgpu::Extent3d { height: (slots_per_layer * ENCLOSURE_SIDE) as u32, ..size };
-        let enclosures = contents.has_enclosures.then(|| {
-            gpu.texture("enclosures", enclosed, wgpu::TextureFormat::R8Unorm, TextureUsages::COPY_DST)
-        });
-        gpu.finish()?;
+        let enclosures =
+            || device.texture("enclosures", enclosed, TextureFormat::R8Unorm, TextureUsages::empty(), 1);
+        let enclosures = contents.has_enclosures.then(enclosures).transpose()?;
         Ok(Self { view, enclosures, slots_per_layer, contents, slots: Slots::new(capacity) })
     }
 
@@ -83,8 +82,12 @@ impl Atlas {
         textures.map(|texture| texture.format().theoretical_memory_footprint(texture.size())).sum()
     }
 
-    pub fn binding(&self) -> wgpu::BindingResource<'_> {
-        wgpu::BindingResource::TextureView(&self.view)
+    pub fn resource(&self, name: &str) -> Option<Resource> {
+        match name {
+            "atlas" => Some(Resource::Texture(self.view.clone())),
+            "enclosures" => self.enclosures.clone().map(Resource::Texture),
+            _ => None,
+        }
     }
 
     /// A tile's slot as the shaders take it, if what is there is still the tile that is `shown`.
@@ -101,30 +104,28 @@ impl Atlas {
         self.slots.find(key, is_current).map(|slot| self.address(slot))
     }
 
-    /// Uploads a few tiles that are not here. Returns each one's slot, and the tile that had it.
-    pub fn upload(&mut self, gpu: &Gpu, tiles: &[Arc<LoadedTile>]) -> Result<Vec<(u32, Option<TileKey>)>> {
+    /// Counts a tile as lately needed.
+    pub fn keep(&mut self, key: TileKey) {
+        self.slots.find(key, |_| true);
+    }
+
+    /// Writes a few tiles that are not here. Returns each one's slot, and the tile that had it.
+    pub fn write(&mut self, device: &Device, tiles: &[Arc<LoadedTile>]) -> Vec<(u32, Option<TileKey>)> {
         let rows = self.contents.rows();
         let enclosures: Vec<_> = tiles.iter().map(|tile| tile.enclosure()).collect();
         let admit = |(tile, enclosure): (&Arc<LoadedTile>, &Option<_>)| {
             self.slots.admit(tile.key, (Arc::downgrade(tile), enclosure.is_some()))
         };
         let places: Vec<_> = tiles.iter().zip(&enclosures).map(admit).collect();
-        tiles.par_iter().zip(&places).zip(enclosures).for_each(|((tile, &(slot, _)), enclosure)| {
-            let mut texels = pack(&tile.heights);
-            texels.extend(
-                tile.heights.columns.iter().flat_map(|columns| columns.shapes.iter().chain(&columns.looks)),
-            );
-            texels.resize(Contents { has_colors: false, ..self.contents }.rows() * TILE_SIDE, 0);
-            texels.extend(tile.colors.iter().map(|color| color.to_bits()));
-            texels.resize(rows * TILE_SIDE, UNPAINTED.to_bits());
-            gpu.write_texels(&self.view, 0, self.origin(slot, rows), TILE_SIDE, &texels);
+        let packed: Vec<_> = tiles.par_iter().map(|tile| pack(tile, self.contents)).collect();
+        // Not on rayon's threads, since a failure is reported to the thread that writes.
+        for ((texels, &(slot, _)), enclosure) in packed.into_iter().zip(&places).zip(enclosures) {
+            device.write_texels(&self.view, 0, self.origin(slot, rows), TILE_SIDE, &texels);
             if let Some((view, enclosure)) = self.enclosures.as_ref().zip(enclosure) {
-                gpu.write_texels(view, 0, self.origin(slot, ENCLOSURE_SIDE), ENCLOSURE_SIDE, enclosure);
+                device.write_texels(view, 0, self.origin(slot, ENCLOSURE_SIDE), ENCLOSURE_SIDE, enclosure);
             }
-        });
-        gpu.queue.submit([]);
-        gpu.finish()?;
-        Ok(places.into_iter().map(|(slot, evicted)| (self.address(slot), evicted)).collect())
+        }
+        places.into_iter().map(|(slot, evicted)| (self.address(slot), evicted)).collect()
     }
 
     fn address(&self, slot: usize) -> u32 {
@@ -141,12 +142,17 @@ impl Atlas {
     }
 }
 
-/// A slot's first rows: the samples, and under them the lids.
-fn pack(tile: &Tile) -> Vec<u32> {
-    let mut texels = Vec::with_capacity(HEIGHT_ROWS * TILE_SIDE);
-    texels
-        .extend(tile.samples.iter().map(|&height| if height > NO_DATA { height } else { NO_DATA }.to_bits()));
+/// A slot's rows: the samples, the bounding planes, and then any columns and colours.
+fn pack(LoadedTile { heights, colors, .. }: &LoadedTile, contents: Contents) -> Vec<u32> {
+    let mut texels = Vec::with_capacity(contents.rows() * TILE_SIDE);
+    texels.extend(
+        heights.samples.iter().map(|&height| if height > NO_DATA { height } else { NO_DATA }.to_bits()),
+    );
     texels.resize(HEIGHT_ROWS * TILE_SIDE, 0);
-    lids::fill(tile, texels[TILE_SIDE * TILE_SIDE..].as_chunks_mut().0);
+    bounding_planes::fill(heights, texels[TILE_SIDE * TILE_SIDE..].as_chunks_mut().0);
+    texels.extend(heights.columns.iter().flat_map(|columns| columns.shapes.iter().chain(&columns.looks)));
+    texels.resize(Contents { has_colors: false, ..contents }.rows() * TILE_SIDE, 0);
+    texels.extend(colors.iter().map(|color| color.to_bits()));
+    texels.resize(contents.rows() * TILE_SIDE, UNPAINTED.to_bits());
     texels
 }

@@ -1,62 +1,134 @@
-//! A compute shader, compiled and dispatched.
+//! A compiled compute shader. Its resources are bound by the names that its WGSL gives them.
 
-use glam::UVec2;
+use wgpu::naga::valid::{Capabilities, ValidationFlags, Validator};
+use wgpu::naga::{self, AddressSpace, ImageClass, StorageAccess, TypeInner};
+use wgpu::{BindingResource, BindingType, BufferBindingType};
 
-use super::Gpu;
+use super::Device;
+use super::uniforms::Job;
+use crate::{Error, Result};
 
-/// Resources by their `@binding` number in group 0.
-pub(crate) type Bindings<'a> = Vec<(u32, wgpu::BindingResource<'a>)>;
+/// The variable in `dispatch.wgsl` that differs from one dispatch to the next, by a dynamic offset.
+const JOB: &str = "given_job";
 
-pub(crate) struct Kernel(wgpu::ComputePipeline);
+#[derive(Clone, PartialEq, Eq, Hash)]
+pub(crate) enum Resource {
+    Buffer(wgpu::Buffer),
+    Texture(wgpu::TextureView),
+    Sampler(wgpu::Sampler),
+}
 
-/// A kernel with its resources.
-pub(crate) struct Bound {
-    pipeline: wgpu::ComputePipeline,
-    group: wgpu::BindGroup,
+pub(crate) struct Kernel {
+    pub pipeline: wgpu::ComputePipeline,
+    layout: wgpu::BindGroupLayout,
+    /// The name and the `@binding` of each resource that it uses.
+    bindings: Vec<(String, u32)>,
 }
 
 impl Kernel {
     /// `constants` are values for its `override`s.
-    pub fn new(gpu: &Gpu, label: &str, source: &str, entry: &str, constants: &[(&str, f64)]) -> Self {
-        let module = wgpu::ShaderModuleDescriptor {
-            label: Some(label),
-            source: wgpu::ShaderSource::Wgsl(source.into()),
-        };
-        Self(gpu.device.create_compute_pipeline(&wgpu::ComputePipelineDescriptor {
-            label: Some(label),
-            layout: None,
-            module: &gpu.device.create_shader_module(module),
+    pub fn new(device: &Device, source: &str, entry: &str, constants: &[(&str, f64)]) -> Result<Self> {
+        let (names, entries): (Vec<_>, Vec<_>) = bindings_of(source, entry)?.into_iter().unzip();
+        let (raw, label) = (&device.raw, Some(entry));
+        let layout =
+            raw.create_bind_group_layout(&wgpu::BindGroupLayoutDescriptor { label, entries: &entries });
+        let layouts =
+            wgpu::PipelineLayoutDescriptor { bind_group_layouts: &[Some(&layout)], ..Default::default() };
+        let module = wgpu::ShaderModuleDescriptor { label, source: wgpu::ShaderSource::Wgsl(source.into()) };
+        let checks = if std::env::var_os("RL_CHECKED").is_some() {
+            wgpu::ShaderRuntimeChecks::checked()
+        } else if std::env::var_os("RL_UNCHECKED").is_some() {
+            wgpu::ShaderRuntimeChecks::unchecked()
+        } else {
+            wgpu::ShaderRuntimeChecks { force_loop_bounding: false, ..wgpu::ShaderRuntimeChecks::checked() }
+        }; // TUNING
+        #[expect(unsafe_code)]
+        let module = unsafe { raw.create_shader_module_trusted(module, checks) };
+        let pipeline = raw.create_compute_pipeline(&wgpu::ComputePipelineDescriptor {
+            label,
+            layout: Some(&raw.create_pipeline_layout(&layouts)),
+            module: &module,
             entry_point: Some(entry),
             compilation_options: wgpu::PipelineCompilationOptions { constants, ..Default::default() },
             cache: None,
-        }))
+        });
+        let bindings = names.into_iter().zip(entries.iter().map(|entry| entry.binding)).collect();
+        device.check().map(|()| Self { pipeline, layout, bindings })
     }
 
-    /// `bindings` are exactly those that the shader uses.
-    pub fn bind(&self, gpu: &Gpu, bindings: Bindings<'_>) -> Bound {
-        let entries: Vec<_> = bindings
-            .into_iter()
-            .map(|(binding, resource)| wgpu::BindGroupEntry { binding, resource })
-            .collect();
-        let layout = self.0.get_bind_group_layout(0);
-        let group = gpu.device.create_bind_group(&wgpu::BindGroupDescriptor {
-            label: None,
-            layout: &layout,
-            entries: &entries,
-        });
-        Bound { pipeline: self.0.clone(), group }
+    /// What `find` gives for each of the names that it uses.
+    pub fn resources(&self, find: impl Fn(&str) -> Option<Resource>) -> Result<Vec<Resource>> {
+        let missing = |name| Error::Device(format!("a shader uses {name}, which this frame does not have"));
+        self.bindings.iter().map(|(name, _)| find(name).ok_or_else(|| missing(name))).collect()
+    }
+
+    /// Takes what `resources` gave.
+    pub fn bind(&self, device: &Device, resources: &[Resource]) -> wgpu::BindGroup {
+        let mut entries = Vec::new();
+        for ((name, binding), resource) in self.bindings.iter().zip(resources) {
+            let resource = match resource {
+                Resource::Buffer(buffer) => {
+                    let size = wgpu::BufferSize::new(size_of::<Job>() as u64).filter(|_| name == JOB);
+                    BindingResource::Buffer(wgpu::BufferBinding { buffer, offset: 0, size })
+                }
+                Resource::Texture(view) => BindingResource::TextureView(view),
+                Resource::Sampler(sampler) => BindingResource::Sampler(sampler),
+            };
+            entries.push(wgpu::BindGroupEntry { binding: *binding, resource });
+        }
+        let descriptor = wgpu::BindGroupDescriptor { label: None, layout: &self.layout, entries: &entries };
+        device.raw.create_bind_group(&descriptor)
     }
 }
 
-impl Bound {
-    /// Runs a workgroup for each 8 x 8 of `size`, in a submission of its own: some systems reset
-    /// a device that spends two seconds in one.
-    pub fn run(&self, gpu: &Gpu, size: UVec2) {
-        gpu.submit(|encoder| {
-            let mut pass = encoder.begin_compute_pass(&Default::default());
-            pass.set_pipeline(&self.pipeline);
-            pass.set_bind_group(0, &self.group, &[]);
-            pass.dispatch_workgroups(size.x.div_ceil(8), size.y.div_ceil(8), 1);
-        });
+/// The resources that an entry point uses, read from its source.
+fn bindings_of(source: &str, entry: &str) -> Result<Vec<(String, wgpu::BindGroupLayoutEntry)>> {
+    let module =
+        naga::front::wgsl::parse_str(source).map_err(|error| Error::Device(error.emit_to_string(source)))?;
+    let info = Validator::new(ValidationFlags::empty(), Capabilities::empty())
+        .validate(&module)
+        .map_err(|error| Error::Device(error.emit_to_string(source)))?;
+    let index = module.entry_points.iter().position(|point| point.name == entry);
+    let uses =
+        info.get_entry_point(index.ok_or_else(|| Error::Device(format!("no shader is named {entry}")))?);
+    let used = module.global_variables.iter().filter(|&(handle, _)| !uses[handle].is_empty());
+    let describe = |(_, variable): (_, &naga::GlobalVariable)| {
+        let (name, binding) = (variable.name.clone()?, variable.binding.as_ref()?.binding);
+        let ty = binding_type(variable.space, &module.types[variable.ty].inner, name == JOB);
+        Some((
+            name,
+            wgpu::BindGroupLayoutEntry { binding, visibility: wgpu::ShaderStages::COMPUTE, ty, count: None },
+        ))
+    };
+    Ok(used.filter_map(describe).collect())
+}
+
+/// It knows only the kinds that the shaders have. wgpu refuses a layout that does not match its shader.
+fn binding_type(space: AddressSpace, inner: &TypeInner, has_dynamic_offset: bool) -> BindingType {
+    let buffer = |ty| BindingType::Buffer { ty, has_dynamic_offset, min_binding_size: None };
+    let (class, view_dimension) = match (space, inner) {
+        (AddressSpace::Uniform, _) => return buffer(BufferBindingType::Uniform),
+        (AddressSpace::Storage { access }, _) => {
+            return buffer(BufferBindingType::Storage { read_only: access == StorageAccess::LOAD });
+        }
+        (_, &TypeInner::Image { class, arrayed: true, .. }) => (class, wgpu::TextureViewDimension::D2Array),
+        (_, &TypeInner::Image { class, .. }) => (class, wgpu::TextureViewDimension::D2),
+        _ => return BindingType::Sampler(wgpu::SamplerBindingType::Filtering),
+    };
+    let ImageClass::Storage { format, access } = class else {
+        let sample_type = wgpu::TextureSampleType::Float { filterable: true };
+        return BindingType::Texture { sample_type, view_dimension, multisampled: false };
+    };
+    BindingType::StorageTexture {
+        access: match access {
+            StorageAccess::LOAD => wgpu::StorageTextureAccess::ReadOnly,
+            StorageAccess::STORE => wgpu::StorageTextureAccess::WriteOnly,
+            _ => wgpu::StorageTextureAccess::ReadWrite,
+        },
+        format: match format {
+            naga::StorageFormat::Rgba16Float => wgpu::TextureFormat::Rgba16Float,
+            _ => wgpu::TextureFormat::R32Uint,
+        },
+        view_dimension,
     }
 }

@@ -1,30 +1,34 @@
-//! The device, and what any pass needs on it: shaders, the atlas, submission and read-back.
+//! The device, and what any pass needs on it: shaders, the queue of commands, and the caches of tiles and pages.
 
+mod adapter;
 mod atlas;
+mod bounding_planes;
+mod commands;
 mod device;
-mod drapery;
 #[cfg(test)]
 pub(crate) mod inspect;
 mod kernel;
-mod lids;
-mod quadtree;
+mod queue;
 pub(crate) mod shaders;
+mod timing;
 pub(crate) mod uniforms;
+mod virtual_texture;
 mod words;
 
+pub use adapter::Gpu;
+#[cfg(test)]
+pub(crate) use adapter::Request;
+#[cfg(feature = "viewer")]
+pub(crate) use adapter::instance;
 #[cfg(test)]
 pub(crate) use atlas::HEIGHT_ROWS;
 pub(crate) use atlas::{Atlas, Contents};
-pub use device::Gpu;
-#[cfg(feature = "viewer")]
-pub(crate) use device::instance;
-pub(crate) use drapery::Drapery;
 #[cfg(test)]
-pub(crate) use drapery::{Page, USED, WISHES};
-pub(crate) use kernel::{Bindings, Bound, Kernel};
-#[cfg(test)]
-pub(crate) use lids::TILT_STEPS;
-pub(crate) use quadtree::{MOST_ROUNDS, Quadtree};
-#[cfg(test)]
-pub(crate) use words::ROW_WORDS;
-pub(crate) use words::Words;
+pub(crate) use bounding_planes::TILT_STEPS;
+pub(crate) use commands::{Command, Dispatch, Workgroups};
+pub(crate) use device::{Device, Storage, is_out_of_memory};
+pub(crate) use kernel::{Kernel, Resource};
+pub(crate) use queue::{Queue, Readback};
+pub(crate) use timing::Stopwatch;
+pub(crate) use virtual_texture::{MOST_PAGES, Page, VirtualTexture};
+pub(crate) use words::{ROW_WORDS, Words};

@@ -1,52 +1,42 @@
 //! Each shader, assembled from the modules in `wgsl/`.
 
+use super::Storage;
+
 macro_rules! modules {
-    ($($name:literal),+) => { concat!($(include_str!(concat!("../../wgsl/", $name, ".wgsl"))),+) };
+    ($($name:ident)+) => { concat!($("//@", stringify!($name), "\n", include_str!(concat!("../../wgsl/", stringify!($name), ".wgsl"))),+) };
 }
 
-pub(crate) const PRIMARY: &str = modules!(
-    "frame",
-    "paths",
-    "sight",
-    "atlas",
-    "quadtree",
-    "patch",
-    "column",
-    "ray",
-    "traversal",
-    "primary"
-);
-pub(crate) const DRAPE: &str = modules!("frame", "paths", "sight", "atlas", "quadtree", "patch", "drape");
-pub(crate) const SHADOW: &str = modules!(
-    "frame",
-    "paths",
-    "sight",
-    "atlas",
-    "quadtree",
-    "patch",
-    "column",
-    "ray",
-    "traversal",
-    "lattice",
-    "horizon",
-    "shadow"
-);
-pub(crate) const SKYLINE: &str = modules!(
-    "frame",
-    "paths",
-    "atlas",
-    "quadtree",
-    "patch",
-    "column",
-    "ray",
-    "traversal",
-    "horizon",
-    "skyline"
-);
+/// What every pass over a band has, besides its storage.
+const SHARED: &str = modules!(frame dispatch gbuffer feedback atlas quadtree);
+
+pub(crate) const PRIMARY: &str = modules!(camera patch column ray traversal primary);
+pub(crate) const DRAPE: &str = modules!(camera patch drape);
+pub(crate) const SHADOW: &str = modules!(camera patch column ray traversal lattice horizon shadow);
+pub(crate) const SKYLINE: &str = modules!(patch column ray traversal horizon skyline);
 pub(crate) const SHADE: &str = concat!(
-    modules!("frame", "paths", "sight", "atlas", "quadtree", "patch", "column", "lattice", "air", "surface"),
-    modules!("albedo", "objects", "blocks", "water", "light", "develop", "inspect", "shade"),
+    modules!(camera patch column lattice air surface albedo),
+    modules!(objects blocks water light tone_map inspect shade),
 );
-pub(crate) const SKY: &str = modules!("air", "sky");
+pub(crate) const ADAPT: &str = modules!(adapt);
+pub(crate) const COMPACT: &str = modules!(compact);
+pub(crate) const RESULTS: &str = modules!(results);
+
+/// These two are whole as they are.
+pub(crate) const SKY: &str = modules!(air sky);
 #[cfg(any(test, feature = "viewer"))]
-pub(crate) const BACKDROP: &str = modules!("backdrop");
+pub(crate) const BACKDROP: &str = modules!(backdrop);
+
+/// The whole source of a pass over a band.
+pub(crate) fn assemble(pass: &str, storage: Storage) -> String {
+    let storage = match storage {
+        Storage::Buffers => modules!(storage_buffers),
+        Storage::Textures => modules!(storage_textures),
+    };
+    let whole = [SHARED, storage, pass].concat();
+    let Ok(folder) = std::env::var("RL_WGSL") else { return whole }; // TUNING
+    whole
+        .lines()
+        .filter_map(|line| line.strip_prefix("//@"))
+        .map(|name| std::fs::read_to_string(format!("{folder}/{name}.wgsl")).unwrap())
+        .collect() // TUNING
+}

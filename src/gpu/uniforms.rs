@@ -8,8 +8,6 @@ use crate::pyramid::{Pyramid, Roots};
 
 /// `FAR` in `patch.wgsl`.
 pub(crate) const FAR_M: f64 = 1e15;
-/// Passes of a loop before a ray pauses. Few rays come near it.
-pub(crate) const PASS_BUDGET: u32 = 4096;
 
 #[repr(C)]
 #[derive(Clone, Copy, Pod, Zeroable)]
@@ -48,7 +46,11 @@ pub(crate) struct Frame {
     pub drape_levels: IVec2,
     pub top_m: f32,
     pub block_m: f32,
-    pub padding: [u32; 2],
+    pub stride: u32,
+    pub last_bearing: u32,
+    pub step_clock: Vec2,
+    pub step_weight: f32,
+    pub padding: u32,
 }
 
 #[repr(C)]
@@ -59,44 +61,40 @@ pub(crate) struct Job {
     pub jitter: Vec2,
     pub sample_index: u32,
     pub sample_count: u32,
-    pub pass_budget: u32,
     pub round: u32,
+    pub stage: u32,
+    pub is_listed: u32,
+    pub is_sky: u32,
+    pub plane_words: u32,
+    pub iteration_limit: u32,
     pub slice_index: u32,
     pub slice_across: f32,
     pub slice_half: f32,
     pub slice_share: f32,
     pub inspection: u32,
-    pub stand_ins: u32,
+    pub fallback_levels: u32,
 }
 
 #[repr(C)]
 #[derive(Clone, Copy, Pod, Zeroable)]
-pub(crate) struct Path {
-    pub distance_m: f32,
-    pub node: u32,
-    pub at: Vec2,
-    pub visibility: f32,
-    pub paused_t: f32,
+pub(crate) struct Bearing {
+    pub velocity: Vec2,
+    pub from_m: f32,
+    pub least_slope: f32,
 }
 
-/// The `face` of a mark on top of a column.
-pub(crate) const TOP: u32 = 1;
-/// The `inspection` under which paths count their steps.
+#[repr(C)]
+#[derive(Clone, Copy, Pod, Zeroable)]
+pub(crate) struct Sum {
+    pub low: u32,
+    pub high: u32,
+    pub clock: Vec2,
+}
+
+/// What a step of full weight adds to a `Sum` in full sun.
+pub(crate) const WHOLE_STEP: f64 = (1 << 24) as f64;
+/// The `inspection` under which the visibility counts iterations.
 pub(crate) const STEPS: u32 = 3;
-/// The `node` of a path that hit nothing.
-pub(crate) const SKY: u32 = u32::MAX;
-
-/// Only the device reads and writes a `Pause`.
-pub(crate) const PAUSE_BYTES: usize = 28;
-
-#[repr(C)]
-#[derive(Clone, Copy, Pod, Zeroable)]
-pub(crate) struct Mark {
-    pub closing: f32,
-    pub color: u32,
-    pub face: u32,
-    pub lift_m: f32,
-}
 
 impl Frame {
     /// With what the terrain alone settles, and zeros for the rest.
@@ -117,14 +115,14 @@ impl Frame {
 
 impl Job {
     /// The shadow pass runs once for each slice of the sun.
-    pub fn for_each_of(self, slices: &[Slice]) -> impl Iterator<Item = Self> {
-        (0..).zip(slices).map(move |(slice_index, slice)| Self {
+    pub fn for_slice(self, slice_index: u32, slice: &Slice) -> Self {
+        Self {
             slice_index,
             slice_across: slice.across as f32,
             slice_half: slice.half_height as f32,
             slice_share: slice.share as f32,
             ..self
-        })
+        }
     }
 }
 

@@ -29,6 +29,7 @@ pub(crate) struct Pager {
     listeners: Mutex<Listeners>,
     /// Never held for long, so that an observer can always look.
     shelf: Mutex<Shelf>,
+    notices: Mutex<Vec<String>>,
 }
 
 struct Shelf {
@@ -78,7 +79,8 @@ impl Pager {
             is_draped: false,
             has_columns: pyramid.objects().is_some(),
         };
-        Self { pyramid, loader: Loader::default(), listeners: Mutex::default(), shelf: Mutex::new(shelf) }
+        let (loader, listeners, notices) = Default::default();
+        Self { pyramid, loader, listeners, shelf: Mutex::new(shelf), notices }
     }
 
     pub fn with_like_budget(&self, pyramid: Arc<Pyramid>) -> Self {
@@ -103,6 +105,23 @@ impl Pager {
         (shelf.budget, shelf.is_budget_chosen) = (budget, true);
         drop(shelf);
         self.make_room(&mut listeners, 0);
+    }
+
+    /// For when the device has run out of memory. Returns false if the budget can go no lower.
+    pub fn halve_budget(&self) -> bool {
+        self.budget().halved().map(|half| self.set_budget(half)).is_some()
+    }
+
+    /// Keeps a notice about the device for the terrain's user, once.
+    pub fn tell(&self, notice: String) {
+        let mut notices = lock(&self.notices);
+        if !notices.contains(&notice) {
+            notices.push(notice);
+        }
+    }
+
+    pub fn notices(&self) -> Vec<String> {
+        lock(&self.notices).clone()
     }
 
     /// Makes ready for a picture. `suggested` holds unless the user chose a budget.

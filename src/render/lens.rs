@@ -4,7 +4,7 @@ use glam::{DAffine2, DMat2, DVec3, DVec4, UVec2, Vec3Swizzles};
 
 use super::camera::{Axes, Pose, Stage};
 use super::framing::Framing;
-use super::sheet::MapSheet;
+use super::map_extent::MapExtent;
 use crate::residency::Frustum;
 use crate::{Camera, Error, Projection, Result};
 
@@ -19,7 +19,7 @@ pub(super) struct Lens {
     pub pose: Pose,
     /// One pixel to the right, and one down: in metres where sights are parallel, and else in radians.
     pub steps: [DVec3; 2],
-    pub sheet: Option<MapSheet>,
+    pub map: Option<MapExtent>,
     projection: Projection,
 }
 
@@ -67,20 +67,20 @@ impl Lens {
             }
         };
         let steps = [pose.axes.right * pixel, -pose.axes.up * pixel];
-        Ok(Self { size, pose, steps, sheet: None, projection: camera.projection })
+        Ok(Self { size, pose, steps, map: None, projection: camera.projection })
     }
 
     fn of_map(stage: Stage<'_>) -> Result<Self> {
-        let sheet = MapSheet::new(stage.pyramid.grid(), stage.scene)?;
-        let (size, DAffine2 { matrix2: cells, .. }) = (sheet.size, sheet.to_point);
-        let middle = sheet.to_point.transform_point2(size.as_dvec2() / 2.0);
+        let map = MapExtent::new(stage.pyramid.grid(), stage.scene)?;
+        let (size, DAffine2 { matrix2: cells, .. }) = (map.size, map.to_point);
+        let middle = map.to_point.transform_point2(size.as_dvec2() / 2.0);
         let pose = Pose {
             eye: middle.extend(stage.ceiling_m()),
             basis: stage.basis(middle),
             axes: Axes { forward: -DVec3::Z, right: DVec3::X, up: DVec3::Y },
         };
         let steps = [cells.x_axis, cells.y_axis].map(|step| (pose.basis.inverse() * step).extend(0.0));
-        Ok(Self { size, pose, steps, sheet: Some(sheet), projection: stage.scene.camera.projection })
+        Ok(Self { size, pose, steps, map: Some(map), projection: stage.scene.camera.projection })
     }
 
     /// A pixel's width: so many metres, plus this angle.

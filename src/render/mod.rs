@@ -1,27 +1,21 @@
-//! Pictures: a scene is checked and resolved into a plan, which the passes then run band by band.
+//! Pictures: a scene is checked and resolved into a plan, which describes a frame.
 
 mod camera;
 mod command;
 mod files;
 mod framing;
-mod kernels;
 mod lens;
 #[cfg(feature = "viewer")]
 pub(crate) mod live;
+mod map_extent;
 mod observer;
-mod passes;
 mod picture;
 mod plan;
 mod profile;
 mod renderer;
 mod scene;
-mod sheet;
-mod sky;
 mod turntable;
-mod workspace;
 
-#[cfg(test)]
-mod layout_tests;
 #[cfg(test)]
 mod tests;
 

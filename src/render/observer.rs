@@ -6,10 +6,11 @@ use glam::DVec2;
 
 use super::camera::Stage;
 use super::plan::Plan;
+use crate::frame::FrameDescriptor;
 use crate::geo::{cell_of, cell_size_m};
 use crate::pyramid::{Pyramid, TileKey};
 use crate::residency::{Holdings, Round, Selection, View};
-use crate::{Error, LoadedTile, Move, Result, Scene, Terrain};
+use crate::{Error, Gpu, LoadedTile, Move, Result, Scene, Terrain};
 
 /// Tiles are sent for where the eye will be after this many more looks, if it goes on as it does.
 const LOOKS_AHEAD: f64 = 20.0;
@@ -32,12 +33,12 @@ const LOOKS_AHEAD: f64 = 20.0;
 /// ```
 pub struct Observer {
     pub(super) terrain: Terrain,
-    pub(super) holdings: Holdings,
-    pub(super) sight: Option<Sight>,
+    holdings: Holdings,
+    look: Option<Look>,
 }
 
 /// The outcome of one look.
-pub(super) struct Sight {
+pub(super) struct Look {
     pub scene: Scene,
     pub plan: Plan,
     pub selection: Selection,
@@ -48,7 +49,7 @@ pub(super) struct Sight {
 impl Observer {
     /// It keeps the terrain open for as long as it lives.
     pub fn new(terrain: &Terrain) -> Self {
-        Self { terrain: terrain.clone(), holdings: Holdings::new(terrain.pager.clone()), sight: None }
+        Self { terrain: terrain.clone(), holdings: Holdings::new(terrain.pager.clone()), look: None }
     }
 
     /// Tells it from the terrain's other observers.
@@ -59,13 +60,12 @@ impl Observer {
     /// Takes in the tiles that have arrived, and sends for those that `scene` lacks. It needs no GPU.
     /// It fails only for a wrong scene, and lifts an eye that is underground.
     pub fn look(&mut self, scene: &Scene) -> Result<()> {
-        let (pyramid, id, last) =
-            (self.holdings.client.pager.pyramid.clone(), self.id(), self.sight.as_ref());
+        let (pyramid, id, last) = (self.holdings.client.pager.pyramid.clone(), self.id(), self.look.as_ref());
         let same = last.filter(|last| last.scene == *scene);
         if same.is_none() {
             self.holdings.lift_cutoff();
         }
-        let sight = self.holdings.renew(|round| {
+        let look = self.holdings.renew(|round| {
             let (plan, selection) = select(&pyramid, round, scene)?;
             let step = same
                 .map_or(last.map_or(DVec2::ZERO, |last| plan.view.eye - last.plan.view.eye), |same| {
@@ -77,10 +77,27 @@ impl Observer {
                 Selection::foresee(&pyramid, round, &ahead, &plan.sunward)?;
             }
             let moved = movement(&pyramid, id, last.map(|last| &last.plan.view), &plan.view);
-            Ok((Sight { scene: scene.clone(), plan, selection, step }, moved))
+            Ok((Look { scene: scene.clone(), plan, selection, step }, moved))
         })?;
-        self.sight = Some(sight);
+        self.look = Some(look);
         Ok(())
+    }
+
+    pub(super) fn last_look(&self) -> Result<&Look> {
+        self.look.as_ref().ok_or_else(|| Error::Invalid("the observer has not looked yet".to_owned()))
+    }
+
+    /// Of the last look, with the tiles that it had. A new atlas has room for `least_room` tiles, as far as the
+    /// budget allows.
+    pub(super) fn frame(&self, gpu: &Gpu, least_room: usize) -> Result<FrameDescriptor> {
+        let (Look { scene, plan, selection, .. }, client) = (self.last_look()?, &self.holdings.client);
+        let mut tree = plan.quadtree(gpu, &client.pager, scene, selection);
+        tree.held =
+            Some(selection.keys().filter_map(|key| Some((key, self.holdings.tile(key)?.clone()))).collect());
+        tree.least_capacity = tree.tiles() * client.peers();
+        // It grows by doubling, since to grow is to upload everything again.
+        tree.roomy_capacity = least_room.max(2 * tree.least_capacity + 16);
+        Ok(plan.frame(scene, selection, tree))
     }
 
     /// Whether the last look had all the tiles that it will get, so that looking again changes nothing.
@@ -97,8 +114,8 @@ impl Observer {
     pub fn wait(&mut self) -> Result<()> {
         loop {
             self.holdings.client.wait();
-            match self.sight.as_ref().filter(|_| !self.is_settled()) {
-                Some(sight) => self.look(&sight.scene.clone())?,
+            match self.look.as_ref().filter(|_| !self.is_settled()) {
+                Some(look) => self.look(&look.scene.clone())?,
                 None => return Ok(()),
             }
         }
@@ -106,9 +123,9 @@ impl Observer {
 
     /// The tiles in view at the last look. They do not overlap.
     pub fn tiles(&self) -> impl Iterator<Item = &LoadedTile> {
-        self.sight
+        self.look
             .iter()
-            .flat_map(|sight| sight.selection.seen())
+            .flat_map(|look| look.selection.seen())
             .filter_map(|key| self.holdings.tile(key).map(AsRef::as_ref))
     }
 

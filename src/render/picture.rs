@@ -1,15 +1,16 @@
 //! A finished picture and its layers.
 
 use std::fmt;
-use std::sync::OnceLock;
+use std::sync::{Arc, OnceLock};
 
 use glam::{DAffine2, Vec4};
 use half::f16;
 
 use super::command::Command;
+use super::map_extent::MapExtent;
 use super::plan::Plan;
+use crate::frame::BandOutput;
 use crate::geo::Crs;
-use crate::gpu::uniforms::{Path, SKY};
 use crate::palette::srgb_of;
 use crate::{Error, Precision, Result, Scene, Terrain};
 
@@ -33,8 +34,10 @@ pub enum Layer {
 pub struct Stats {
     /// Wall time from a new sun and camera to readable pixels, less `load_seconds`.
     pub frame_seconds: f64,
-    /// Wall time for loading tiles onto the device and compiling shaders.
+    /// Wall time for loading tiles onto the device, clearing their atlas and compiling shaders.
     pub load_seconds: f64,
+    /// The passes' time on the device, if it has timestamp queries. Some of it may fall within `load_seconds`.
+    pub device_seconds: Option<f64>,
     /// Tiles in the quadtree.
     pub tiles: usize,
     /// Tiles put on the device for this picture. Under a small budget, one may count several times.
@@ -54,6 +57,7 @@ pub struct Picture {
     layers: Vec<(Layer, Vec<f32>)>,
     /// Of a map: from its pixels, counted from the first one's corner, to X,Y.
     pub(super) place: Option<(DAffine2, Option<Crs>)>,
+    map: Option<Arc<MapExtent>>,
     pub(super) command: String,
     pub(super) stats: Stats,
 }
@@ -125,9 +129,7 @@ impl Picture {
     }
 
     fn channels_for(scene: &Scene, plan: &Plan) -> usize {
-        if scene.is_transparent
-            || plan.sheet.as_ref().is_some_and(|sheet| sheet.has_margins || plan.has_holes)
-        {
+        if scene.is_transparent || plan.map.as_ref().is_some_and(|map| map.has_margins || plan.has_holes) {
             4
         } else {
             3
@@ -138,11 +140,11 @@ impl Picture {
     pub(super) fn bytes(scene: &Scene, plan: &Plan) -> u64 {
         let colors =
             Self::channels_for(scene, plan) * if scene.precision == Precision::Eight { 1 } else { 2 };
-        plan.frame.size.element_product() as u64 * (colors + 4 * scene.layers.len()) as u64
+        plan.uniforms.size.element_product() as u64 * (colors + 4 * scene.layers.len()) as u64
     }
 
     pub(super) fn blank(terrain: &Terrain, scene: &Scene, plan: &Plan) -> Result<Self> {
-        let ([width, height], channels) = (plan.frame.size.to_array(), Self::channels_for(scene, plan));
+        let ([width, height], channels) = (plan.uniforms.size.to_array(), Self::channels_for(scene, plan));
         let (count, grid) = (width as usize * height as usize, terrain.pyramid().grid());
         let no_room =
             |()| Error::TooLarge(format!("there is not enough memory for a picture of {width} x {height}"));
@@ -162,14 +164,38 @@ impl Picture {
             samples: samples.map_err(no_room)?,
             rgb: OnceLock::new(),
             layers,
-            place: plan.sheet.as_ref().map(|sheet| (grid.transform() * sheet.to_point, grid.crs().cloned())),
+            place: plan.map.as_ref().map(|map| (grid.transform() * map.to_point, grid.crs().cloned())),
+            map: plan.map.clone(),
             command: Command::for_picture(terrain, scene).line(),
             stats: Stats::default(),
         })
     }
 
-    pub(super) fn has_layers(&self) -> bool {
-        !self.layers.is_empty()
+    pub(super) fn take_band(&mut self, band: BandOutput<'_>) {
+        let first_row = band.rows.start;
+        if matches!(self.samples, Samples::Eight(_)) {
+            self.set_colors(first_row, band.pixels());
+        } else {
+            (self.first_of(first_row)..)
+                .zip(band.pixels::<f32>().flatten())
+                .for_each(|(n, &pixel)| self.put(n, pixel.into()));
+        }
+        let first = self.first_of(first_row);
+        for (layer, values) in &mut self.layers {
+            let rows: Vec<_> =
+                if *layer == Layer::Shade { band.shades().collect() } else { band.layers().collect() };
+            for (value, &pair) in values[first..].iter_mut().zip(rows.into_iter().flatten()) {
+                *value = match (&layer, pair) {
+                    (Layer::Shade, [sum, count]) => sum / count,
+                    (_, [..0.0, _]) => f32::NAN,
+                    (Layer::Depth, [distance_m, _]) => distance_m,
+                    (Layer::Sun, [_, visibility]) => visibility,
+                };
+            }
+        }
+        if let Some(coverage) = self.map.as_ref().and_then(|map| map.coverage(&band.rows)) {
+            self.clip(first_row, &coverage);
+        }
     }
 
     fn put(&mut self, n: usize, pixel: Vec4) {
@@ -183,8 +209,7 @@ impl Picture {
         }
     }
 
-    /// `rows` may be padded.
-    pub(super) fn set_colors<'a>(&mut self, first_row: u32, rows: impl Iterator<Item = &'a [[u8; 4]]>) {
+    fn set_colors<'a>(&mut self, first_row: u32, rows: impl Iterator<Item = &'a [[u8; 4]]>) {
         let Samples::Eight(bytes) = &mut self.samples else { return };
         for (own, row) in
             bytes.chunks_mut(self.channels * self.width as usize).skip(first_row as usize).zip(rows)
@@ -200,34 +225,8 @@ impl Picture {
         }
     }
 
-    pub(super) fn set_deep_colors(&mut self, first_row: u32, film: &[[f32; 4]]) {
-        (self.first_of(first_row)..).zip(film).for_each(|(n, &pixel)| self.put(n, pixel.into()));
-    }
-
-    pub(super) fn set_layers(&mut self, first_row: u32, paths: &[Path]) {
-        let first = self.first_of(first_row);
-        for (layer, values) in self.layers.iter_mut().filter(|(layer, _)| *layer != Layer::Shade) {
-            for (value, path) in values[first..].iter_mut().zip(paths) {
-                let is_sky = path.node == SKY && path.distance_m >= 0.0;
-                *value = match layer {
-                    _ if is_sky => f32::NAN,
-                    Layer::Depth => path.distance_m.abs(),
-                    _ => path.visibility,
-                };
-            }
-        }
-    }
-
-    /// From each pixel's sum and count.
-    pub(super) fn set_shade(&mut self, first_row: u32, sums: &[[f32; 2]]) {
-        let first = self.first_of(first_row);
-        for (_, values) in self.layers.iter_mut().filter(|(layer, _)| *layer == Layer::Shade) {
-            values[first..].iter_mut().zip(sums).for_each(|(value, [sum, count])| *value = sum / count);
-        }
-    }
-
     /// Keeps a share of each pixel.
-    pub(super) fn clip(&mut self, first_row: u32, coverage: &[f32]) {
+    fn clip(&mut self, first_row: u32, coverage: &[f32]) {
         for (n, &share) in (self.first_of(first_row)..).zip(coverage).filter(|(_, share)| **share < 1.0) {
             let pixel = self.pixel(n);
             self.put(n, if share > 0.0 { pixel.with_w(pixel.w * share) } else { Vec4::ZERO });

@@ -2,40 +2,35 @@
 
 use std::sync::Arc;
 
-use glam::{DVec2, Vec3Swizzles};
+use glam::{DVec2, Vec3, Vec3Swizzles};
 
 use super::camera::Stage;
-use super::kernels::Features;
 use super::lens::Lens;
-use super::sheet::MapSheet;
-use super::sky::Air;
+use super::map_extent::MapExtent;
+use crate::budget::Budget;
+use crate::frame::{Air, Features, FrameDescriptor, Hits, Output, Pass, Quadtree, Sampling};
 use crate::geo::{Slice, SunField, cell_size_m, slice};
 use crate::gpu::uniforms::{self, FAR_M, Frame};
+use crate::paging::Pager;
 use crate::palette::{Climate, MOST_STOPS};
 use crate::pyramid::{Bounds, MOST_REACH, USUAL_REACH};
 use crate::residency::{ERROR_PER_M, Scope, Selection, Sunward, View};
-use crate::{Colors, Error, Exposure, Projection, Result, Scene};
+use crate::{Colors, Error, Exposure, Gpu, Layer, Picture, Precision, Projection, Result, Scene};
 
 /// Cells that endless terrain is seen over with no simplifying. Beyond, a view has too many tiles.
 const MOST_EXACT_REACH: f64 = (1 << 17) as f64;
 
-#[derive(Clone)]
 pub(super) struct Plan {
-    pub frame: Frame,
-    pub air: Air,
-    pub bases: Vec<[f32; 4]>,
-    pub suns: Vec<[f32; 4]>,
-    pub slices: Vec<Slice>,
-    pub stops: Vec<[f32; 4]>,
-    pub samples: u32,
-    pub features: Features,
-    pub sheet: Option<Arc<MapSheet>>,
+    pub uniforms: Frame,
+    air: Air,
+    bases: Vec<[f32; 4]>,
+    suns: Vec<[f32; 4]>,
+    slices: Vec<Slice>,
+    stops: Vec<[f32; 4]>,
+    features: Features,
+    pub map: Option<Arc<MapExtent>>,
     /// Whether the terrain has any that no water fills.
     pub has_holes: bool,
-    /// The debug view, for kernels that have them.
-    pub inspection: u32,
-    /// How many rows at the top are known to show no ground.
-    pub sky_rows: u32,
     pub view: View,
     pub sunward: Sunward,
 }
@@ -105,10 +100,10 @@ impl Plan {
             altitude_km: (bounds.low_m.midpoint(bounds.high_m) / 1000.0).clamp(0.1, 5.0),
         };
         Ok(Self {
-            frame,
+            uniforms: frame,
             air,
             bases: uniforms::bases(grid, scene.north),
-            features: Features::of(stage, &suns),
+            features: features_of(stage, &suns),
             suns: uniforms::suns(grid, &suns),
             sunward: Sunward {
                 suns,
@@ -119,54 +114,93 @@ impl Plan {
             },
             slices,
             stops: stops_of(&scene.colors, bounds),
-            samples: scene.samples,
             has_holes: pyramid.has_holes() && scene.water_level_m.is_none(),
-            sheet: lens.sheet.map(Arc::new),
-            inspection: 0,
-            sky_rows: 0,
+            map: lens.map.map(Arc::new),
             view,
         })
     }
 
-    /// Finds `sky_rows`, where that is simple.
-    pub fn find_sky(&mut self, scene: &Scene, selection: &Selection) {
+    /// Also makes `pager` ready for the picture.
+    pub fn quadtree(&self, gpu: &Gpu, pager: &Arc<Pager>, scene: &Scene, selection: &Selection) -> Quadtree {
+        let usual = if gpu.is_discrete() {
+            Budget::WITH_DISCRETE_GPU
+        } else {
+            Budget::beside(Picture::bytes(scene, self))
+        };
+        pager.expect(usual, self.features.is_draped);
+        Quadtree::new(pager, selection, &self.view, true)
+    }
+
+    /// Its pixels and layers are downloaded.
+    pub fn frame(&self, scene: &Scene, selection: &Selection, tree: Quadtree) -> FrameDescriptor {
+        let mut passes = vec![Pass::Primary, Pass::Drape, Pass::Shadow, Pass::Shade];
+        passes.retain(|&pass| pass != Pass::Drape || self.features.is_draped);
+        FrameDescriptor {
+            sampling: if scene.samples == 0 { Sampling::Adaptive } else { Sampling::Uniform(scene.samples) },
+            slices: self.slices.clone(),
+            bases: self.bases.clone(),
+            suns: self.suns.clone(),
+            stops: self.stops.clone(),
+            air: Some(self.air),
+            overlays: scene.overlays().cloned().collect(),
+            sky_rows: self.sky_rows(scene, selection),
+            output: Output::Host,
+            keeps_layers: scene.layers.iter().any(|&layer| layer != Layer::Shade),
+            ..FrameDescriptor::new(Arc::new(tree), self.uniforms, self.features, passes, Hits::traced())
+        }
+    }
+
+    /// How many rows at the top show no ground, where that is simple to tell.
+    fn sky_rows(&self, scene: &Scene, selection: &Selection) -> u32 {
         if scene.camera.projection != Projection::Perspective || scene.water_level_m.is_some() {
-            return;
+            return 0;
         }
         let (Frame { forward, right, down, size, .. }, slope) =
-            (self.frame, selection.skyline_slope(&self.view));
-        // A row is lowest at its middle or at its ends. One more row covers its samples and the rounding.
-        let is_sky = |row: &u32| {
-            let middle = forward + down * (*row as f32 + 2.0 - size.y as f32 / 2.0);
-            let sights = [middle, middle + right * size.x as f32 / 2.0];
-            sights.iter().all(|sight| f64::from(sight.z / sight.xy().length()) > slope + 1e-5)
+            (self.uniforms, selection.skyline_slope(&self.view));
+        // Unless it has passed the nadir, a row is lowest at the middle or at the ends of one of its edges.
+        let clears = |rows_down: f32| {
+            let middle = forward + down * (rows_down - size.y as f32 / 2.0);
+            let is_over = |ray: Vec3| f64::from(ray.z / ray.xy().length()) > slope + 1e-5;
+            let is_short_of_nadir = middle.z > 0.0 || middle.xy().dot(right.xy().perp()) > 0.0;
+            is_short_of_nadir && is_over(middle) && is_over(middle + right * size.x as f32 / 2.0)
         };
-        self.sky_rows = (0..size.y).take_while(is_sky).count() as u32;
-    }
-
-    /// With kernels for a still alone, which are quicker. Unless it `can_pause`, all its tiles must be resident.
-    pub fn for_still(&self, can_pause: bool) -> Self {
-        let mut plan = self.clone();
-        (plan.features.can_pause, plan.features.accumulates) = (can_pause, self.samples > 1);
-        plan
-    }
-
-    /// The same view of the same tiles, through every `stride`th pixel of every `stride`th row.
-    pub fn sparse(&self, stride: u32) -> Self {
-        let (own, wider) = (self.frame, stride as f32);
-        let frame = Frame {
-            size: own.size.map(|side| (side / stride).max(1)),
-            right: own.right * wider,
-            down: own.down * wider,
-            pixel_basis: own.pixel_basis.map(|cells| cells * wider),
-            pixel_rad: own.pixel_rad * wider,
-            ..own
-        };
-        Self { frame, sky_rows: 0, ..self.clone() }
+        // One more row each way covers the rounding.
+        let is_sky = |&row: &u32| clears(row as f32 - 1.0) && clears(row as f32 + 2.0);
+        (0..size.y).take_while(is_sky).count() as u32
     }
 
     pub fn select(&self, stage: Stage<'_>) -> Result<Selection> {
         Selection::new(stage.pyramid, stage.supply, &self.view, &self.sunward)
+    }
+}
+
+fn features_of(stage @ Stage { scene, pyramid, .. }: Stage<'_>, suns: &SunField) -> Features {
+    Features {
+        projection: match scene.camera.projection {
+            Projection::Perspective => 0,
+            Projection::Panorama => 1,
+            Projection::Orthographic => 2,
+            Projection::Top | Projection::Grid => 3,
+        },
+        colors: match scene.colors {
+            Colors::Plain => 0,
+            Colors::Natural => 1,
+            Colors::Ramp(_) => 2,
+        },
+        precision: match scene.precision {
+            Precision::Eight => 0,
+            Precision::Sixteen => 1,
+            Precision::Linear => 2,
+        },
+        has_water: scene.water_level_m.is_some(),
+        is_draped: scene.overlays().next().is_some(),
+        is_cut_out: stage.is_cut_out(),
+        keeps_shade: scene.layers.contains(&Layer::Shade),
+        basis_varies: pyramid.grid().crs().is_some(),
+        sun_varies: suns.varies(),
+        has_objects: pyramid.objects().is_some(),
+        is_of_blocks: pyramid.grid().block_m.is_some(),
+        ..Features::default()
     }
 }
 

@@ -1,13 +1,8 @@
 //! Measures where a frame's time goes.
 
-use std::time::Instant;
-
-use super::kernels::Pass;
-use super::passes::{Passes, Stock};
-use super::plan::Plan;
-use super::workspace::Workspace;
-use crate::budget::Budget;
-use crate::gpu::uniforms::{Path, SKY, STEPS};
+use super::renderer::still;
+use crate::frame::{FrameDescriptor, Hits, Output, Pass, Run, Sampling, Tracer};
+use crate::gpu::uniforms::STEPS;
 use crate::{Renderer, Result, Scene, Terrain};
 
 /// What one pass takes for one sample of each pixel.
@@ -16,63 +11,68 @@ use crate::{Renderer, Result, Scene, Terrain};
 pub struct PassCost {
     /// Such as `primary` or `shadow`. Passes may come and go from release to release.
     pub name: &'static str,
-    /// Wall time from its submission to its end, less that for loading tiles.
+    /// Its time on the device, by timestamp queries. Where there are none, it is the wall time from each of its
+    /// submissions to the end of that.
     pub seconds: f64,
     /// The rays that it traced, if it traces any.
     pub rays: u64,
-    /// Their steps in all: one for each node or square that is passed, and two for each patch.
+    /// Their steps in all: one for each node that is tested on the way down the quadtree, one for each square that
+    /// is tested in a tile, and two for each patch.
     pub steps: u64,
     /// The tiles and the working buffers on the device, which the passes share.
     pub device_bytes: u64,
 }
 
 impl Renderer {
-    /// Runs the passes of `scene` one at a time, and then again to count their steps.
+    /// Times the passes of `scene`, and then runs them again to count their steps.
     pub fn profile(&mut self, terrain: &Terrain, scene: &Scene) -> Result<Vec<PassCost>> {
-        self.with_still(terrain, scene, |renderer, plan, mut stock| {
-            let mut counting = Plan { inspection: STEPS, sky_rows: 0, ..plan.clone() };
-            counting.features.is_inspecting = true;
-            let still = plan.for_still(!stock.tree.absent().is_empty());
-            let timed = renderer.costs(&still, &mut stock, terrain.pager.budget())?;
-            let counted = renderer.costs(&counting, &mut stock, terrain.pager.budget())?;
-            let both = timed.into_iter().zip(counted);
-            Ok(both.map(|(timed, counted)| PassCost { seconds: timed.seconds, ..counted }).collect())
+        self.tracer.retrying(&terrain.pager, |tracer| {
+            let (frame, _) = still(tracer, terrain, scene)?;
+            let frame = FrameDescriptor {
+                sampling: Sampling::Uniform(1),
+                output: Output::None,
+                keeps_layers: false,
+                ..frame
+            };
+            let mut run = Run::new(frame.clone());
+            tracer.queue.times_each_dispatch = true;
+            let finished = run.finish(tracer, &mut |_| {});
+            tracer.queue.times_each_dispatch = false;
+            finished?;
+
+            let (times, device_bytes) = (run.costs.device.times(), tracer.device_bytes());
+            let [_, primary_steps] = count(tracer, &frame, vec![Pass::Primary])?;
+            let [hits, steps] = count(tracer, &frame, vec![Pass::Primary, Pass::Shadow])?;
+            let cost_of = |pass: &Pass| {
+                let (rays, steps) = match pass {
+                    Pass::Primary => (frame.uniforms.size.element_product().into(), primary_steps),
+                    Pass::Shadow => (hits * frame.slices.len() as u64, steps.saturating_sub(primary_steps)),
+                    _ => (0, 0),
+                };
+                let took = times.iter().find(|(name, _)| *name == pass.name());
+                let seconds = took.map_or(0.0, |(_, took)| took.as_secs_f64());
+                PassCost { name: pass.name(), seconds, rays, steps, device_bytes }
+            };
+            Ok(frame.passes.iter().map(cost_of).collect())
         })
     }
+}
 
-    fn costs(&mut self, plan: &Plan, stock: &mut Stock<'_>, budget: Budget) -> Result<Vec<PassCost>> {
-        let (gpu, size) = (self.gpu.clone(), plan.frame.size);
-        let workspace = Workspace::new(&gpu, self.pace.within(budget).band_of(size), 1, plan.features);
-        let (passes, staging) = (Passes::new(self, plan, stock, &workspace), workspace.staging(&gpu));
-        self.sky.update(&gpu, plan.air);
-        passes.warm_up();
-        gpu.finish()?;
-
-        let device_bytes = stock.tree.atlas.bytes() + workspace.bytes();
-        let blank =
-            |pass: Pass| PassCost { name: pass.name(), seconds: 0.0, rays: 0, steps: 0, device_bytes };
-        let mut costs = Vec::from_iter(plan.features.passes().map(blank));
-        for first_row in (0..size.y).step_by(workspace.size.y as usize) {
-            let (rows, mut steps_before) = (passes.band_from(first_row), 0);
-            let needed = Vec::from_iter(passes.needed_for(&rows));
-            for (pass, cost) in
-                plan.features.passes().zip(&mut costs).filter(|(pass, _)| needed.contains(pass))
-            {
-                let (started, loading) = (Instant::now(), stock.loading());
-                passes.run_to_the_end(stock, pass, passes.job(&rows, 0, 1))?;
-                cost.seconds += started.elapsed().saturating_sub(stock.loading() - loading).as_secs_f64();
-                if !plan.features.is_inspecting || !matches!(pass, Pass::Primary | Pass::Shadow) {
-                    continue;
-                }
-                workspace.paths.read(&gpu, &staging, rows.len() * size.x as usize, |paths: &[Path]| {
-                    let steps: u64 = paths.iter().map(|path| path.visibility as u64).sum();
-                    let hits = paths.iter().filter(|path| path.node != SKY || path.distance_m < 0.0).count();
-                    cost.rays +=
-                        if pass == Pass::Primary { paths.len() } else { hits * plan.slices.len() } as u64;
-                    (cost.steps, steps_before) = (cost.steps + steps - steps_before, steps);
-                })?;
-            }
+/// The pixels that hit anything, and the steps of all rays of `passes`.
+fn count(tracer: &mut Tracer, frame: &FrameDescriptor, passes: Vec<Pass>) -> Result<[u64; 2]> {
+    let mut counting = FrameDescriptor {
+        passes,
+        hits: Hits::traced(),
+        inspection: STEPS,
+        keeps_layers: true,
+        ..frame.clone()
+    };
+    counting.features.is_inspecting = true;
+    let (mut hits, mut steps) = (0, 0);
+    Run::new(counting).finish(tracer, &mut |band| {
+        for &[distance_m, own_steps] in band.layers().flatten() {
+            (hits, steps) = (hits + u64::from(distance_m >= 0.0), steps + own_steps as u64);
         }
-        Ok(costs)
-    }
+    })?;
+    Ok([hits, steps])
 }

@@ -45,7 +45,8 @@ pub struct Scene {
     pub precision: Precision,
     /// What a map shows. All the terrain still casts.
     pub part: Part,
-    /// Rays for each pixel, up to 1,024. The first goes through its centre.
+    /// Rays for each pixel, up to 1,024. The first goes through its centre. With 0, which is the default, a pixel gets
+    /// more than one only where the picture has detail.
     pub samples: u32,
     /// Terrain smaller on screen than this many pixels may be simplified. With 0, none is.
     pub detail_px: f64,
@@ -153,7 +154,7 @@ impl Default for Scene {
             height: 1080,
             precision: Precision::default(),
             part: Part::default(),
-            samples: 8,
+            samples: 0,
             detail_px: 1.0,
             view_distance_m: None,
             shadow_rays: 1,
@@ -193,7 +194,7 @@ impl Scene {
         check_range("the exaggeration", self.exaggeration, 0.001..=1000.0)?;
         check_range("the picture's width", self.width.max(1), 1..=MOST_SIDE)?;
         check_range("the picture's height", self.height.max(1), 1..=MOST_SIDE)?;
-        check_range("the number of samples", self.samples, 1..=1024)?;
+        check_range("the number of samples", self.samples.max(1), 1..=1024)?;
         check_range("the detail", self.detail_px, 0.0..=1000.0)?;
         check_range("the view distance", self.view_distance_m.unwrap_or(1.0), 0.001..=1e12)?;
         check_range("the number of shadow rays", self.shadow_rays, 1..=64)?;

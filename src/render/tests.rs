@@ -1,11 +1,9 @@
-//! What the public API cannot bring about: paused rays, narrow bands and a lost device.
+//! What the public API cannot bring about or see: paused rays, narrow bands, other devices, failures and waits.
 
-use super::camera::Stage;
-use super::passes::{DISCRETE_BAND_PIXELS, Passes};
-use super::plan::Plan;
+use super::renderer::still;
 use super::scene::MOST_SIDE;
-use super::workspace::Workspace;
-use crate::gpu::Contents;
+use crate::frame::Run;
+use crate::gpu::{Contents, Request, Storage};
 use crate::{Error, Gpu, Layer, Picture, Renderer, Scene, Scenery, Sun, Terrain};
 
 fn setup() -> (Gpu, Renderer, Terrain, Scene) {
@@ -14,7 +12,6 @@ fn setup() -> (Gpu, Renderer, Terrain, Scene) {
     let scene = Scene {
         width: 96,
         height: 54,
-        samples: 2,
         shadow_rays: 3,
         sun: Sun::new(250.0, 4.0),
         layers,
@@ -23,6 +20,11 @@ fn setup() -> (Gpu, Renderer, Terrain, Scene) {
     (gpu.clone(), Renderer::new(&gpu).unwrap(), Terrain::sample().unwrap(), scene)
 }
 
+fn renderer_with(change: impl Fn(&mut Request)) -> Renderer {
+    Renderer::new(&Gpu::with_request(change).unwrap()).unwrap()
+}
+
+#[track_caller]
 fn assert_alike(a: &Picture, b: &Picture) {
     for (layer, tolerance) in [(Layer::Depth, 0.05), (Layer::Sun, 1e-3)] {
         for (a, b) in a.layer(layer).unwrap().iter().zip(b.layer(layer).unwrap()) {
@@ -36,58 +38,112 @@ fn assert_alike(a: &Picture, b: &Picture) {
 fn paused_rays_are_resumed_or_else_reported() {
     let (_, mut renderer, terrain, scene) = setup();
     let in_one_go = renderer.render(&terrain, &scene).unwrap();
-    renderer.pace.pass_budget = 20;
+    renderer.tracer.limits.iterations = 20;
     assert_alike(&renderer.render(&terrain, &scene).unwrap(), &in_one_go);
 
-    renderer.pace.most_rounds = 2;
+    renderer.tracer.limits.idle_rounds = 2;
     let error = renderer.render(&terrain, &scene).unwrap_err();
     assert!(matches!(&error, Error::Device(cause) if cause.contains("did not finish")), "{error}");
 }
 
+/// Moves each time that the walk computes by up to 16 units in the last place, and by another amount at each call.
+fn perturbed(source: String) -> String {
+    if !source.contains("fn crossings(") {
+        return source;
+    }
+    let source = source.replace("fn crossings(", "fn exact_crossings(");
+    assert!(source.contains("fn tile_crossings("));
+    source.replace("fn tile_crossings(", "fn exact_tile_crossings(")
+        + "var<private> calls: u32;
+           fn perturb(times: vec2f) -> vec2f {
+               calls = calls * 1664525u + 1013904223u + index;
+               return times * (1.0 + (vec2f(vec2(calls >> 27u, (calls >> 22u) & 31u)) - 16.0) / 16777216.0);
+           }
+           fn crossings(lines: vec2i) -> vec2f { return perturb(exact_crossings(lines)); }
+           fn tile_crossings(local: TileRay, lines: vec2i) -> vec2f { return perturb(exact_tile_crossings(local, lines)); }"
+}
+
 #[test]
-fn scouts_load_most_tiles_before_the_first_band_and_change_no_pixel() {
+fn rays_make_progress_though_each_time_is_rounded_differently() {
+    let (gpu, mut exact, terrain, scene) = setup();
+    let mut rough = Renderer::new(&gpu).unwrap();
+    rough.tracer.edit_shaders(perturbed);
+    // A ray that went round in circles would fail the picture.
+    rough.tracer.limits.idle_rounds = 1;
+    let terrain = terrain.with(&Scenery { block_m: Some(20.0), ..Scenery::default() }).unwrap();
+    let scene =
+        Scene { width: 320, height: 180, samples: 1, shadow_rays: 1, sun: Sun::new(225.0, 3.0), ..scene };
+    for terrain in [terrain, Terrain::sample().unwrap()] {
+        let [a, b] = [&mut exact, &mut rough].map(|renderer| renderer.render(&terrain, &scene).unwrap());
+        let share_apart = |layer, tolerance: f32| {
+            let pairs = a.layer(layer).unwrap().iter().zip(b.layer(layer).unwrap());
+            pairs.filter(|(a, b)| (*a - *b).abs() > tolerance || a.is_nan() != b.is_nan()).count() as f64
+                / (320.0 * 180.0)
+        };
+        assert!(share_apart(Layer::Depth, 0.0) > 0.01, "nothing was perturbed");
+        let apart = [share_apart(Layer::Depth, 1.0), share_apart(Layer::Sun, 0.02)];
+        assert!(apart.iter().all(|&share| share < 0.002), "{apart:?}");
+
+        let [a, b] = [&mut exact, &mut rough].map(|renderer| renderer.profile(&terrain, &scene).unwrap());
+        assert!(a.iter().zip(&b).all(|(a, b)| b.steps <= a.steps + a.steps / 20), "{a:?} and {b:?}");
+    }
+}
+
+#[test]
+fn bands_that_take_turns_for_generated_tiles_change_no_pixel() {
     let (_, mut renderer, terrain, scene) = setup();
-    let scene = Scene { width: 640, height: 360, samples: 1, shadow_rays: 1, ..scene };
+    let scene = Scene { width: 320, height: 180, shadow_rays: 1, ..scene };
     let blocks = || terrain.with(&Scenery { block_m: Some(30.0), ..Scenery::default() }).unwrap();
-    renderer.pace.band_pixels = DISCRETE_BAND_PIXELS;
     let in_one_band = renderer.render(&blocks(), &scene).unwrap();
-    renderer.pace.band_pixels = 640 * 40;
-    assert_alike(&renderer.render(&blocks(), &scene).unwrap(), &in_one_band);
+    renderer.tracer.limits.band_pixels = 320 * 24;
+    let in_many = renderer.render(&blocks(), &scene).unwrap();
+    assert_alike(&in_many, &in_one_band);
+    assert!(in_many.stats.tiles_loaded > 8 && in_many.stats.tiles_loaded == in_one_band.stats.tiles_loaded);
+}
 
-    let scouted = renderer.with_still(&blocks(), &scene, |renderer, plan, mut stock| {
-        let plan = plan.for_still(true).sparse(8);
-        let workspace = Workspace::new(&renderer.gpu, plan.frame.size, 1, plan.features);
-        Passes::new(renderer, &plan, &stock, &workspace).scout(&mut stock.tree)?;
-        Ok(stock.tree.tiles_loaded)
+#[test]
+fn pictures_are_the_same_from_either_storage_and_without_timestamps() {
+    let (_, _, terrain, scene) = setup();
+    let mut in_textures = renderer_with(|request| request.storage = Storage::Textures);
+    let mut plain = renderer_with(|request| {
+        (request.storage, request.features) = (Storage::Buffers, wgpu::Features::empty())
     });
-    let (scouted, needed) = (scouted.unwrap(), in_one_band.stats.tiles_loaded);
-    assert!(needed > 8 && (needed * 3 / 4..=needed + 1).contains(&scouted), "{scouted} of {needed}");
+    let picture = plain.render(&terrain, &scene).unwrap();
+    assert_alike(&in_textures.render(&terrain, &scene).unwrap(), &picture);
+    assert_eq!(picture.stats.device_seconds, None);
+    assert!(plain.profile(&terrain, &scene).unwrap().iter().all(|pass| pass.seconds > 0.0));
 }
 
 #[test]
-fn nodes_are_the_same_from_the_buffer_and_from_its_copy() {
-    let (mut gpu, mut renderer, terrain, scene) = setup();
-    gpu.reads_texels ^= true;
-    let other_way = Renderer::new(&gpu).unwrap().render(&terrain, &scene).unwrap();
-    assert_alike(&renderer.render(&terrain, &scene).unwrap(), &other_way);
-}
-
-#[test]
-fn the_largest_atlas_band_and_width_fit_wgpu_s_default_limits() {
-    let (gpu, (_, mut usual, terrain, scene)) = (Gpu::with_default_limits().unwrap(), setup());
-    let mut renderer = Renderer::new(&gpu).unwrap();
+fn the_largest_atlas_band_and_width_fit_the_least_limits() {
+    let (_, mut usual, terrain, scene) = setup();
+    let mut renderer = renderer_with(|request| {
+        (request.limits, request.storage) = (Request::least_limits(), Storage::Buffers)
+    });
     let scenery = Scenery { block_m: Some(400.0), ..Scenery::default() };
     let (blocks, scene) = (terrain.with(&scenery).unwrap(), Scene { water_level_m: Some(300.0), ..scene });
     assert_alike(&renderer.render(&blocks, &scene).unwrap(), &usual.render(&blocks, &scene).unwrap());
 
-    renderer.pace.band_pixels = DISCRETE_BAND_PIXELS;
-    let (width, layers) = (MOST_SIDE, vec![Layer::Shade]);
-    let wide = Scene { width, height: DISCRETE_BAND_PIXELS / width, shadow_rays: 1, layers, ..scene };
-    assert_eq!(renderer.render(&blocks, &wide).unwrap().width(), width);
+    // However long a band takes.
+    renderer.tracer.queue.submission_time = std::time::Duration::from_secs(60);
+    let blocks = terrain.with(&scenery).unwrap();
+    blocks.set_memory(1 << 34).unwrap();
+    let wide = Scene {
+        width: MOST_SIDE,
+        height: 64,
+        samples: 1,
+        shadow_rays: 1,
+        layers: vec![Layer::Shade],
+        ..scene
+    };
+    assert_eq!(renderer.render(&blocks, &wide).unwrap().width(), MOST_SIDE);
 
     for has_all in [false, true] {
-        let contents = Contents { has_columns: has_all, has_colors: has_all, has_enclosures: true };
-        let (size, limits) = (contents.size_for(contents.most_tiles()), gpu.device.limits());
+        let (contents, limits) = (
+            Contents { has_columns: has_all, has_colors: has_all, has_enclosures: true },
+            Request::least_limits(),
+        );
+        let size = contents.size_for(contents.most_tiles(&limits));
         assert!(size.height <= limits.max_texture_dimension_2d);
         assert!(size.depth_or_array_layers <= limits.max_texture_array_layers);
     }
@@ -108,37 +164,98 @@ fn a_profile_counts_each_ray_and_fewer_steps_under_a_higher_sun() {
 #[test]
 fn bands_do_not_show() {
     let (_, mut renderer, terrain, scene) = setup();
-    let whole = renderer.render(&terrain, &scene).unwrap();
-    renderer.pace.band_pixels = 1;
-    // Single rows of sky skip passes, which the one band of the whole picture cannot.
-    assert!(renderer.with_still(&terrain, &scene, |_, plan, _| Ok(plan.sky_rows)).unwrap() > 2);
-    assert_eq!(renderer.render(&terrain, &scene).unwrap().rgb(), whole.rgb());
+    // Single rows of sky skip passes, which a band that has ground too cannot.
+    assert!(still(&renderer.tracer, &terrain, &scene).unwrap().0.sky_rows > 2);
+    for samples in [0, 2] {
+        let scene = Scene { samples, ..scene.clone() };
+        let pictures = [1 << 21, 128 * 11, 1].map(|pixels| {
+            renderer.tracer.limits.band_pixels = pixels;
+            renderer.render(&terrain, &scene).unwrap()
+        });
+        assert!(pictures.iter().all(|picture| picture.rgb() == pictures[0].rgb()));
+    }
 }
 
 #[test]
-fn a_lost_device_is_an_error_whenever_it_is_lost() {
+fn a_still_and_a_time_lapse_leave_the_device_idle_only_at_their_end() {
+    let (_, mut renderer, terrain, scene) = setup();
+    let scenes = Vec::from_iter(
+        (0..6).map(|n| Scene { sun: Sun::new(200.0 + 10.0 * f64::from(n), 6.0), ..scene.clone() }),
+    );
+    let alone = Vec::from_iter(scenes.iter().map(|scene| renderer.render(&terrain, scene).unwrap()));
+    (renderer.tracer.limits.band_pixels, renderer.tracer.queue.drains) = (128 * 10, 0);
+    renderer.render(&terrain, &scene).unwrap();
+    assert!(renderer.tracer.queue.drains <= 1);
+
+    renderer.tracer.queue.drains = 0;
+    let together: Vec<_> = renderer.render_each(&terrain, &scenes, |_| {}).map(Result::unwrap).collect();
+    assert!(renderer.tracer.queue.drains <= 1);
+    assert!(together.iter().map(Picture::rgb).eq(alone.iter().map(Picture::rgb)));
+
+    // A frame whose rays do not finish goes back to them after the next frame has begun.
+    renderer.tracer.limits.iterations = 20;
+    for (picture, alone) in renderer.render_each(&terrain, &scenes[..3], |_| {}).zip(&alone) {
+        assert_alike(&picture.unwrap(), alone);
+    }
+}
+
+#[test]
+fn a_wrong_scene_fails_in_its_own_turn() {
+    let (_, mut renderer, terrain, scene) = setup();
+    let scenes = [scene.clone(), Scene { samples: 5000, ..scene.clone() }, scene];
+    let outcomes = renderer.render_each(&terrain, &scenes, |_| {}).map(|picture| picture.is_ok());
+    assert_eq!(Vec::from_iter(outcomes), [true, false, true]);
+}
+
+#[test]
+fn a_slower_device_gets_narrower_bands() {
+    let (_, mut renderer, terrain, scene) = setup();
+    let scene = Scene { width: 512, height: 256, samples: 1, ..scene };
+    let [roomy, short] = [3600.0, 1e-9].map(|seconds| {
+        renderer.tracer.queue.submission_time = std::time::Duration::from_secs_f64(seconds);
+        let (mut run, mut bands) = (Run::new(still(&renderer.tracer, &terrain, &scene).unwrap().0), 0);
+        run.finish(&mut renderer.tracer, &mut |_| bands += 1).map(|()| bands).unwrap()
+    });
+    assert!(roomy <= 2 && short >= 8, "{roomy} and {short}");
+}
+
+#[test]
+fn a_lost_device_fails_one_picture_and_is_then_opened_again() {
     let (gpu, mut renderer, terrain, scene) = setup();
-    let midway = renderer.render_with_progress(&terrain, &scene, |_| gpu.device.destroy());
+    let (before, device) = (renderer.render(&terrain, &scene).unwrap(), gpu.device().unwrap());
+    let midway = renderer.render_with_progress(&terrain, &scene, |_| device.raw.destroy());
     assert!(matches!(midway, Err(Error::Device(_))), "{midway:?}");
-    assert!(matches!(renderer.render(&terrain, &scene), Err(Error::Device(_))));
-    assert!(matches!(Renderer::new(&gpu), Err(Error::Device(_))));
+    assert_eq!(renderer.render(&terrain, &scene).unwrap().rgb(), before.rgb());
+
+    gpu.device().unwrap().raw.destroy();
+    assert_eq!(Renderer::new(&gpu).unwrap().render(&terrain, &scene).unwrap().rgb(), before.rgb());
+    assert_eq!(renderer.render(&terrain, &scene).unwrap().rgb(), before.rgb());
 }
 
 #[test]
-fn sky_tables_are_refilled_only_when_their_inputs_change() {
-    let (gpu, mut renderer, terrain, mut scene) = setup();
-    let mut refilled = |scene: &Scene| {
-        renderer.sky.update(&gpu, Plan::new(Stage::still(terrain.pyramid(), scene)).unwrap().air)
-    };
-    assert_eq!(refilled(&scene), 4);
-    scene.camera.pitch_deg = Some(-50.0);
-    scene.sun.azimuth_deg = 90.0;
-    assert_eq!(refilled(&scene), 0);
-    scene.sun.elevation_deg = 30.0;
-    assert_eq!(refilled(&scene), 2);
-    scene.sky.haze = 3.0;
-    assert_eq!(refilled(&scene), 4);
-    gpu.finish().unwrap();
+fn one_error_does_not_spoil_the_device() {
+    let (gpu, mut renderer, terrain, scene) = setup();
+    let refused = gpu.device().unwrap().storage_buffer("too large", usize::MAX / 2);
+    assert!(matches!(refused, Err(Error::Device(_))));
+    renderer.render(&terrain, &scene).unwrap();
+}
+
+#[test]
+fn a_device_with_little_memory_gives_the_same_picture_and_a_notice() {
+    let (gpu, mut renderer, terrain, scene) = setup();
+    let blocks = || terrain.with(&Scenery { block_m: Some(20.0), ..Scenery::default() }).unwrap();
+    let (scene, short_of_memory) =
+        (Scene { width: 400, height: 200, samples: 1, shadow_rays: 1, ..scene }, blocks());
+    let roomy = renderer.render(&blocks(), &scene).unwrap();
+    gpu.device().unwrap().limit_textures_to(8 << 20);
+    assert_alike(&renderer.render(&short_of_memory, &scene).unwrap(), &roomy);
+    let notice = short_of_memory.notices().last().unwrap_or_default();
+    assert!(notice.contains("ran out of memory") && notice.contains("MiB"), "{notice}");
+
+    let (gpu, mut renderer, ..) = setup();
+    gpu.device().unwrap().limit_textures_to(1 << 18);
+    let error = renderer.render(&blocks(), &scene).unwrap_err();
+    assert!(error.to_string().contains("out of memory"), "{error}");
 }
 
 #[test]
@@ -146,8 +263,8 @@ fn a_dropped_terrain_gives_up_its_atlas() {
     let (_, mut renderer, terrain, scene) = setup();
     let other = Terrain::sample().unwrap();
     [&terrain, &other].iter().for_each(|terrain| drop(renderer.render(terrain, &scene).unwrap()));
-    assert_eq!(renderer.holds.len(), 2);
+    assert_eq!(renderer.tracer.cached_terrains(), 2);
     drop(other);
     assert_eq!(renderer.render(&terrain, &scene).unwrap().stats().tiles_loaded, 0);
-    assert_eq!(renderer.holds.len(), 1);
+    assert_eq!(renderer.tracer.cached_terrains(), 1);
 }

@@ -2,11 +2,10 @@
 
 use std::sync::Arc;
 
-use bytemuck::Zeroable;
 use glam::{DVec2, I64Vec2};
 
 use crate::geo::{Grid, North, cell_size_m};
-use crate::gpu::uniforms::{FAR_M, Mark, TOP};
+use crate::gpu::uniforms::FAR_M;
 use crate::paging::Pager;
 use crate::pyramid::{Pyramid, Roots, TILE_CELLS, USUAL_REACH};
 use crate::residency::map_grain_m;
@@ -46,27 +45,28 @@ impl Ground {
     }
 
     /// Light is received on a roof where there is one, and otherwise on the ground, though a tree stand there.
-    pub fn mark_at(&self, point: DVec2) -> Result<Mark> {
+    /// This is how far over the ground that roof is.
+    pub fn roof_at(&self, point: DVec2) -> Result<Option<f32>> {
         let roof_m =
             self.objects.as_ref().and_then(|objects| objects.roof_over(point - self.offset.as_dvec2()));
-        let Some(roof_m) = roof_m else { return Ok(Mark::zeroed()) };
+        let Some(roof_m) = roof_m else { return Ok(None) };
         let ground_m = self.pyramid().height_m(0, point)?.unwrap_or(roof_m.into());
-        Ok(Mark { face: TOP, lift_m: (roof_m - ground_m as f32).max(0.0), ..Mark::zeroed() })
+        Ok(Some((roof_m - ground_m as f32).max(0.0)))
     }
 
     /// Likewise for each of `samples`, or none if there are no objects.
-    pub fn marks(&self, samples: Rect) -> Result<Vec<Mark>> {
+    pub fn roofs(&self, samples: Rect) -> Result<Vec<Option<f32>>> {
         let Some(objects) = &self.objects else { return Ok(Vec::new()) };
-        let (mut marks, own) = (vec![Mark::zeroed(); samples.len()], samples.moved(-self.offset));
+        let (mut roofs, own) = (vec![None; samples.len()], samples.moved(-self.offset));
         let grounds_m = self.pyramid().read(0, samples)?.values;
         for building in objects.buildings_in(own.area()) {
             building.footprint.fill(own, |run| {
-                for (mark, ground_m) in marks[run.clone()].iter_mut().zip(&grounds_m[run]) {
-                    (mark.face, mark.lift_m) = (TOP, (building.roof_m - ground_m).max(0.0));
+                for (roof, ground_m) in roofs[run.clone()].iter_mut().zip(&grounds_m[run]) {
+                    *roof = Some((building.roof_m - ground_m).max(0.0));
                 }
             });
         }
-        Ok(marks)
+        Ok(roofs)
     }
 
     pub fn pyramid(&self) -> &Pyramid {

@@ -3,7 +3,7 @@
 use glam::{DMat2, DVec2};
 
 use super::ground::{Ground, reach_notice};
-use super::rays::Tracer;
+use super::rays::MapTracer;
 use crate::error::check_range;
 use crate::geo::bearing;
 use crate::pyramid::{TileKey, find_patch, within_tile};
@@ -44,8 +44,7 @@ impl Site {
         let (ground, basis) = (Ground::of(self)?, grid.basis(point, self.north));
         let velocities =
             (0..azimuths).map(|index| basis * bearing(360.0 * f64::from(index) / f64::from(azimuths)));
-        let skyline =
-            Tracer::of_skylines(self, &ground)?.skyline((cell + ground.offset, within), velocities)?;
+        let skyline = MapTracer::new(self, &ground)?.skyline((cell + ground.offset, within), velocities)?;
         let place_deg = match self.place_deg() {
             Err(error) if self.sun.location_deg.is_some() => return Err(error),
             central => central.ok().map(|central| grid.lon_lat_deg(point).unwrap_or(central)),

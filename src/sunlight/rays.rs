@@ -1,158 +1,155 @@
-//! Runs the pictures' shadow kernel from the samples of a map, and the skyline kernel from a point.
+//! Describes the frames that trace the pictures' shadow pass from the samples of a map, and the skyline pass from
+//! those or from a point.
 
-use bytemuck::{Pod, Zeroable};
+use std::sync::Arc;
+
 use glam::{DVec2, I64Vec2, UVec2, Vec2};
-use wgpu::BufferUsages as Usage;
 
 use super::ground::Ground;
+use super::schedule::{Step, system_time};
+use crate::frame::{
+    BandOutput, Features, FrameDescriptor, Hits, Output, Pass, Quadtree, Sequence, Start, Tracer, stride_for,
+};
 use crate::geo::{Area, SunField, corners_of, slice};
-use crate::gpu::uniforms::{self, FAR_M, Frame, Job, Mark, PASS_BUDGET, PAUSE_BYTES, Path, SKY};
-use crate::gpu::{Atlas, Contents, Gpu, Kernel, MOST_ROUNDS, Quadtree, Words, shaders};
+use crate::gpu::Gpu;
+use crate::gpu::uniforms::{self, Bearing, FAR_M, Frame, Sum, WHOLE_STEP};
 use crate::pyramid::{TILE_CELLS, TileKey};
 use crate::residency::{ERROR_PER_M, Scope, Selection, Sunward, View};
 use crate::source::{Field, Rect};
-use crate::{Error, North, Result, Site, Sun};
+use crate::{Result, Site, Sun};
 
-/// What a ray takes: its path on the host, on the device and on the way back, and its pause.
-pub(super) const RAY_BYTES: usize = 4 * size_of::<Path>() + PAUSE_BYTES;
+/// What a ray takes besides its band: its start, and its results for two frames or its sum.
+pub(super) const RAY_BYTES: usize = size_of::<Option<Start>>() + 3 * size_of::<Sum>();
 /// `ERROR_PER_M` in `skyline.wgsl`.
 const SKYLINE_ERROR_PER_M: f64 = 1.0 / 2048.0;
 /// Rays meet few of a large tree's tiles, so more would only take time to clear.
 const MOST_RESIDENT: usize = 512;
 
-/// Its namesake in `skyline.wgsl` explains the fields.
-#[repr(C)]
-#[derive(Clone, Copy, Pod, Zeroable)]
-struct Bearing {
-    velocity: Vec2,
-    from_m: f32,
-    least_slope: f32,
+pub(super) struct MapTracer<'a> {
+    scene: MapScene<'a>,
+    tracer: Tracer,
 }
 
-pub(super) struct Tracer<'a> {
+/// What all of a map's frames share.
+struct MapScene<'a> {
     site: &'a Site,
     ground: &'a Ground,
-    gpu: Gpu,
-    kernel: Kernel,
-    bases: wgpu::Buffer,
-    atlas: Option<Atlas>,
-    /// Paths, pauses and staging, for the most rays so far.
-    buffers: Option<(Words, [wgpu::Buffer; 2])>,
+    bases: Vec<[f32; 4]>,
 }
 
 /// A rectangle of rays.
-struct Starts<'a> {
+struct Rays {
     size: UVec2,
-    /// The points that they start from, and the tiles of level 0 that have those.
-    area: Area,
-    tiles: Rect,
-    /// One for each, where there are objects.
-    marks: Vec<Mark>,
-    /// A ray's tile and its start there, by the ray's column and row.
-    start_of: &'a dyn Fn(I64Vec2) -> Option<(TileKey, Vec2)>,
+    /// Around the points that they start from.
+    view: View,
+    hits: Hits,
 }
 
-/// Where they run, and what their kernel needs for that.
-struct Aim<'a> {
-    sunward: Sunward,
-    jobs: Vec<Job>,
-    own_buffers: &'a [(u32, &'a wgpu::Buffer)],
-}
+/// A ray's tile of level 0, where in that it starts, and the height of any roof there.
+type Origin = (TileKey, Vec2, Option<f32>);
 
-impl<'a> Tracer<'a> {
-    pub fn of_shadows(site: &'a Site, ground: &'a Ground) -> Result<Self> {
-        Self::new(site, ground, "shadow", shaders::SHADOW, &[("SUN_VARIES", 1.0)])
-    }
+/// Each ray's distance and visibility, or its horizon's distance and slope.
+type Layers = Vec<[f32; 2]>;
 
-    pub fn of_skylines(site: &'a Site, ground: &'a Ground) -> Result<Self> {
-        Self::new(site, ground, "skyline", shaders::SKYLINE, &[])
-    }
-
-    pub fn of_objects(site: &'a Site, ground: &'a Ground) -> Result<Self> {
-        Self::new(site, ground, "skyline", shaders::SKYLINE, &[("SEEKS_OBJECTS", 1.0)])
-    }
-
-    fn new(
-        site: &'a Site,
-        ground: &'a Ground,
-        label: &str,
-        source: &str,
-        constants: &[(&str, f64)],
-    ) -> Result<Self> {
+impl<'a> MapTracer<'a> {
+    pub fn new(site: &'a Site, ground: &'a Ground) -> Result<Self> {
         let gpu = site.gpu.clone().map_or_else(Gpu::new, Ok)?;
-        let shared =
-            [("HAS_OBJECTS", ground.objects.is_some().into()), ("READS_TEXELS", gpu.reads_texels.into())];
-        let constants = [constants, &shared].concat();
-        Ok(Self {
-            kernel: Kernel::new(&gpu, label, source, "main", &constants),
-            bases: gpu.buffer_of("bases", &uniforms::bases(ground.grid(), site.north), Usage::UNIFORM),
-            atlas: None,
-            buffers: None,
-            site,
-            ground,
-            gpu,
-        })
+        gpu.notices().for_each(|notice| site.terrain.pager.tell(notice));
+        let scene = MapScene { site, ground, bases: uniforms::bases(ground.grid(), site.north) };
+        Ok(Self { scene, tracer: Tracer::new(&gpu)? })
     }
 
-    /// A discrete GPU wants a dispatch that fills it. A weaker adapter wants one that it soon finishes.
-    pub fn most_side(&self) -> usize {
-        if self.gpu.is_discrete() { 1024 } else { 512 }
-    }
-
-    /// The visibility of `sun` at each sample that is `wanted`, and 0 at the others.
-    pub fn visibility(&mut self, samples: Rect, wanted: &[bool], sun: &Sun) -> Result<Field> {
-        let (site, ground, radius_rad) = (self.site, self.ground, self.site.sun_radius_rad());
-        let (suns, slices) =
-            (SunField::new(sun, ground.grid(), site.north)?, slice(radius_rad, site.shadow_rays));
-
-        let central = suns.at(samples.centre());
-        let corners = corners_of(samples.area());
-        let spread_rad =
-            2.0 * corners.map(|at| suns.at(at).distance(central)).into_iter().fold(0.0, f64::max);
-        let is_night =
-            central.z.asin() + spread_rad + radius_rad < ground.lowest_horizon(site.above_m).atan();
-        if is_night || !wanted.contains(&true) {
-            return Ok(Field::filled(samples, 0.0));
-        }
-
-        let bases = self.bases.clone();
-        let lattice = self.gpu.buffer_of("suns", &uniforms::suns(ground.grid(), &suns), Usage::UNIFORM);
-        let sunward = Sunward {
-            suns,
-            radius_rad,
-            across: -slices[0].across,
-            reach_m: ground.reach_m(),
-            error_per_m: ERROR_PER_M,
-        };
-        let jobs = Job::default().for_each_of(&slices).collect();
-        let values = self.trace_samples(
-            samples,
-            wanted,
-            Aim { sunward, jobs, own_buffers: &[(5, &bases), (7, &lattice)] },
-            |path| path.visibility,
-        )?;
-        Ok(Field { rect: samples, values })
-    }
-
-    /// The slope of the horizon along `velocity` from each sample that is `wanted`, or `floor` if that is more,
-    /// and whether an object makes it.
-    pub fn horizon_slopes(
+    /// Gives `take` the number of each of `suns` in turn, and its visibility at each sample that is `wanted`.
+    pub fn visibility(
         &mut self,
         samples: Rect,
         wanted: &[bool],
-        velocity: DVec2,
-        floor: f64,
-    ) -> Result<Vec<(f32, bool)>> {
-        let way = self.ground.grid().basis(samples.centre(), self.site.north).inverse() * velocity;
-        let bearing = Bearing { velocity: velocity.as_vec2(), from_m: 0.0, least_slope: floor as f32 };
-        let bearing = self.gpu.buffer_of("bearing", &[bearing], Usage::STORAGE);
-        let sunward = self.skyward(way.x.atan2(way.y).to_degrees(), floor, 0.02)?;
-        self.trace_samples(
-            samples,
-            wanted,
-            Aim { sunward, jobs: vec![Job::default()], own_buffers: &[(5, &bearing)] },
-            |path| (path.visibility, path.distance_m >= 0.0),
-        )
+        suns: &[Sun],
+        take: &mut dyn FnMut(usize, Field) -> Result<()>,
+    ) -> Result<()> {
+        let Self { scene, tracer } = self;
+        let (lit, rays) = (scene.lighting(samples, wanted, suns)?, scene.rays_from(samples, wanted)?);
+        let mut sequence = Sequence::new(lit.len());
+        (0..suns.len()).try_for_each(|number| {
+            let Ok(place) = lit.binary_search(&number) else {
+                return take(number, Field::filled(samples, 0.0));
+            };
+            let layers =
+                scene.layers(tracer, &mut sequence, place, &|n| scene.shadows(&rays, &suns[lit[n]]))?;
+            take(
+                number,
+                Field { rect: samples, values: layers.iter().map(|&[_, visibility]| visibility).collect() },
+            )
+        })
+    }
+
+    /// The hours of sun in `steps` at each sample that is `wanted`, and its first and last light by the clock, which
+    /// are negative if there is none. They are added up on the device.
+    pub fn hours(
+        &mut self,
+        samples: Rect,
+        wanted: &[bool],
+        steps: &[Step],
+        on_share: &mut dyn FnMut(f64),
+    ) -> Result<Vec<[f32; 3]>> {
+        let Self { scene, tracer } = self;
+        let sun_in = |step: &Step| Ok(Sun { time: Some(system_time(step.middle())?), ..scene.site.sun });
+        let suns = steps.iter().map(sun_in).collect::<Result<Vec<_>>>()?;
+        let (lit, rays) = (scene.lighting(samples, wanted, &suns)?, scene.rays_from(samples, wanted)?);
+        let (stride, longest) =
+            (stride_for(rays.size.x) as usize, steps.iter().map(Step::hours).fold(0.0, f64::max));
+        let light_of = |&Sum { low, high, clock }: &Sum| match u64::from(high) << 32 | u64::from(low) {
+            0 => [0.0, -1.0, -1.0],
+            sum => [(sum as f64 / WHOLE_STEP * longest) as f32, clock.x, clock.y],
+        };
+        scene.retrying(tracer, |tracer| {
+            let bytes = stride * rays.size.y as usize * size_of::<Sum>();
+            let (sums, mut sequence) =
+                (tracer.device().storage_buffer("sums", bytes)?, Sequence::new(lit.len()));
+            let describe = &mut |_: &Tracer, n: usize| {
+                let (mut frame, step) = (scene.shadows(&rays, &suns[lit[n]])?, &steps[lit[n]]);
+                (frame.uniforms.step_clock, frame.uniforms.step_weight) =
+                    (step.clock.into(), (step.hours() / longest) as f32);
+                Ok((FrameDescriptor { output: Output::Sums(sums.clone()), ..frame }, ()))
+            };
+            for n in 0..lit.len() {
+                sequence.finish(tracer, n, describe, &|(), _| {}, &mut |share| {
+                    on_share((n as f64 + share) / lit.len() as f64)
+                })?;
+            }
+            let readback = tracer.queue.download(&[(&sums, bytes)])?;
+            tracer.queue.read(readback, |bytes| {
+                let rows = bytemuck::cast_slice(bytes).chunks(stride);
+                rows.flat_map(|row| &row[..rays.size.x as usize]).map(light_of).collect()
+            })
+        })
+    }
+
+    /// For each of `directions`, which are velocities and floors, gives `take` its number and the horizon of each sample
+    /// that is `wanted`: its distance, which is negative unless an object makes it, and its slope or the floor.
+    pub fn horizons_of_objects(
+        &mut self,
+        samples: Rect,
+        wanted: &[bool],
+        directions: &[(DVec2, f64)],
+        take: &mut dyn FnMut(usize, Layers) -> Result<()>,
+    ) -> Result<()> {
+        let Self { scene, tracer } = self;
+        let (rays, mut sequence) = (scene.rays_from(samples, wanted)?, Sequence::new(directions.len()));
+        let to_metres = scene.ground.grid().basis(samples.centre(), scene.site.north).inverse();
+        let describe = |n: usize| {
+            let ((velocity, floor), way) = (directions[n], to_metres * directions[n].0);
+            let mut frame = scene.frame(
+                &rays,
+                scene.skyward(way.x.atan2(way.y).to_degrees(), floor, 0.02)?,
+                Pass::Skyline,
+            )?;
+            frame.bearings =
+                vec![Bearing { velocity: velocity.as_vec2(), from_m: 0.0, least_slope: floor as f32 }];
+            frame.features.seeks_objects = true;
+            Ok(frame)
+        };
+        (0..directions.len()).try_for_each(|n| take(n, scene.layers(tracer, &mut sequence, n, &describe)?))
     }
 
     /// The horizon's slope and distance along each of `velocities`, from `within` a whole patch. The
@@ -162,39 +159,110 @@ impl<'a> Tracer<'a> {
         (cell, within): (I64Vec2, DVec2),
         velocities: impl Iterator<Item = DVec2>,
     ) -> Result<Vec<[f64; 2]>> {
-        let (site, ground, tile) = (self.site, self.ground, TileKey::over(0, cell));
-        let bearing = |velocity: DVec2| Bearing {
-            velocity: velocity.as_vec2(),
-            from_m: site.min_distance_m as f32,
-            least_slope: -FAR_M as f32,
-        };
-        let bearings: Vec<_> = velocities.map(bearing).collect();
+        let (Self { scene, tracer }, tile) = (self, TileKey::over(0, cell));
+        let (from_m, least_slope) = (scene.site.min_distance_m as f32, -FAR_M as f32);
+        let bearings =
+            Vec::from_iter(velocities.map(|way| Bearing { velocity: way.as_vec2(), from_m, least_slope }));
         // As `HIT_GRAIN` in `primary.wgsl`, so that it stays exact when it is mirrored.
         let point = cell.as_dvec2() + (within * 16384.0).round() / 16384.0;
-        let starts = Starts {
-            size: UVec2::new(bearings.len() as u32, 1),
-            area: (point, point),
-            tiles: Rect::square(tile.index, 1),
-            marks: vec![ground.mark_at(point)?; bearings.len()],
-            start_of: &|_| Some((tile, (point - tile.area().0).as_vec2())),
+        let origin = (tile, (point - tile.area().0).as_vec2(), scene.ground.roof_at(point)?);
+        let origins = bearings.iter().map(|_| Some(origin));
+        let rays = scene.rays(UVec2::new(bearings.len() as u32, 1), (point, point), origins)?;
+        let describe = |_| {
+            let all_round = scene.skyward(0.0, scene.ground.lowest_horizon(scene.site.above_m), f64::MAX)?;
+            Ok(FrameDescriptor {
+                bearings: bearings.clone(),
+                ..scene.frame(&rays, all_round, Pass::Skyline)?
+            })
         };
-        let aim = Aim {
-            sunward: self.skyward(0.0, ground.lowest_horizon(site.above_m), f64::MAX)?,
-            jobs: vec![Job::default()],
-            own_buffers: &[(5, &self.gpu.buffer_of("bearings", &bearings, Usage::STORAGE))],
+        let layers = scene.layers(tracer, &mut Sequence::new(1), 0, &describe)?;
+        Ok(layers.iter().map(|&[distance_m, slope]| [slope, distance_m].map(f64::from)).collect())
+    }
+}
+
+impl MapScene<'_> {
+    /// The numbers of those of `suns` that may light a sample that is `wanted`.
+    fn lighting(&self, samples: Rect, wanted: &[bool], suns: &[Sun]) -> Result<Vec<usize>> {
+        let (Self { site, ground, .. }, mut lit) = (self, Vec::new());
+        let lowest_rad = ground.lowest_horizon(site.above_m).atan() - site.sun_radius_rad();
+        let wants_any = wanted.contains(&true);
+        for (number, sun) in suns.iter().enumerate() {
+            let field = SunField::new(sun, ground.grid(), site.north)?;
+            let central = field.at(samples.centre());
+            let departures = corners_of(samples.area()).map(|at| field.at(at).distance(central));
+            let spread_rad = 2.0 * departures.into_iter().fold(0.0, f64::max);
+            lit.extend((wants_any && central.z.asin() + spread_rad >= lowest_rad).then_some(number));
+        }
+        Ok(lit)
+    }
+
+    fn rays_from(&self, samples: Rect, wanted: &[bool]) -> Result<Rays> {
+        let (last_tile, roofs) =
+            (self.ground.pyramid().tile_with(0, samples.end - 1).index, self.ground.roofs(samples)?);
+        let origin = |(place, sample): (usize, I64Vec2)| {
+            let index = TileKey::over(0, sample).index.min(last_tile);
+            let at = (sample - index * TILE_CELLS as i64).as_vec2();
+            wanted[place].then(|| (TileKey { level: 0, index }, at, roofs.get(place).copied().flatten()))
         };
-        self.trace(starts, aim, |paths| {
-            paths.iter().map(|path| [path.visibility, path.distance_m].map(f64::from)).collect()
-        })
+        self.rays(samples.size().as_uvec2(), samples.area(), samples.points().enumerate().map(origin))
+    }
+
+    fn rays(&self, size: UVec2, area: Area, origins: impl Iterator<Item = Option<Origin>>) -> Result<Rays> {
+        let (grid, eye, north) = (self.ground.grid(), area.0.midpoint(area.1), self.site.north);
+        let view = View {
+            eye,
+            eye_height_m: 0.0,
+            // Not the eye's, so that no choice of tiles depends on the part being mapped.
+            basis: grid.basis(grid.centre(), north),
+            north,
+            exaggeration: 1.0,
+            scope: Scope::Points(area),
+            distance_m: 0.0,
+            water_m: None,
+            roots: self.ground.roots(eye),
+        };
+        // The nodes that rays start from are the same under any sun.
+        let tree = self.quadtree(&view, &self.skyward(0.0, FAR_M, 0.0)?)?;
+        let start = |(tile, at, roof_m): Origin| Some(Start { node: tree.node_of(tile)?, at, roof_m });
+        Ok(Rays { size, view, hits: Hits::given(origins.map(|origin| origin.and_then(start)).collect()) })
+    }
+
+    fn quadtree(&self, view: &View, sunward: &Sunward) -> Result<Quadtree> {
+        let selection = Selection::new(self.ground.pyramid(), self.ground.pyramid(), view, sunward)?;
+        let mut tree = Quadtree::new(&self.ground.pager, &selection, view, false);
+        [tree.least_capacity, tree.roomy_capacity] =
+            [1, 2].map(|times| (times * tree.tiles()).min(MOST_RESIDENT));
+        Ok(tree)
+    }
+
+    fn frame(&self, rays: &Rays, sunward: Sunward, pass: Pass) -> Result<FrameDescriptor> {
+        let uniforms = Frame {
+            size: rays.size,
+            to_sun: sunward.suns.central.as_vec3(),
+            shadow_reach_m: sunward.reach_m as f32,
+            above_m: self.site.above_m as f32,
+            ..Frame::over(self.ground.pyramid(), &rays.view.roots, 1.0)
+        };
+        let has_objects = self.ground.objects.is_some();
+        let features = Features { has_objects, basis_varies: true, sun_varies: true, ..Features::default() };
+        let tree = Arc::new(self.quadtree(&rays.view, &sunward)?);
+        Ok(FrameDescriptor::new(tree, uniforms, features, vec![pass], rays.hits.clone()))
+    }
+
+    fn shadows(&self, rays: &Rays, sun: &Sun) -> Result<FrameDescriptor> {
+        let (Self { site, ground, bases }, radius_rad) = (self, self.site.sun_radius_rad());
+        let (field, slices) =
+            (SunField::new(sun, ground.grid(), site.north)?, slice(radius_rad, site.shadow_rays));
+        let (suns, across) = (uniforms::suns(ground.grid(), &field), -slices[0].across);
+        let sunward =
+            Sunward { suns: field, radius_rad, across, reach_m: ground.reach_m(), error_per_m: ERROR_PER_M };
+        Ok(FrameDescriptor { slices, suns, bases: bases.clone(), ..self.frame(rays, sunward, Pass::Shadow)? })
     }
 
     /// A sun that is as low as any horizon that is sought, and as wide as the bearings.
     fn skyward(&self, azimuth_deg: f64, slope: f64, across: f64) -> Result<Sunward> {
-        let suns = SunField::new(
-            &Sun::new(azimuth_deg, slope.atan().to_degrees()),
-            self.ground.grid(),
-            self.site.north,
-        )?;
+        let sun = Sun::new(azimuth_deg, slope.atan().to_degrees());
+        let suns = SunField::new(&sun, self.ground.grid(), self.site.north)?;
         Ok(Sunward {
             suns,
             radius_rad: 0.0,
@@ -204,144 +272,44 @@ impl<'a> Tracer<'a> {
         })
     }
 
-    fn trace_samples<T>(
-        &mut self,
-        samples: Rect,
-        wanted: &[bool],
-        aim: Aim<'_>,
-        take: fn(&Path) -> T,
-    ) -> Result<Vec<T>> {
-        let [first_tile, last_tile] =
-            [samples.first, samples.end - 1].map(|at| self.ground.pyramid().tile_with(0, at).index);
-        let start_of = |ray: I64Vec2| {
-            let sample = samples.first + ray;
-            let index = TileKey::over(0, sample).index.min(last_tile);
-            let at = (sample - index * TILE_CELLS as i64).as_vec2();
-            wanted[samples.index(sample)].then_some((TileKey { level: 0, index }, at))
+    /// Finishes one frame of a sequence, and returns its layers.
+    fn layers(
+        &self,
+        tracer: &mut Tracer,
+        sequence: &mut Sequence<Layers>,
+        number: usize,
+        describe: &dyn Fn(usize) -> Result<FrameDescriptor>,
+    ) -> Result<Layers> {
+        let describe = &mut |_: &Tracer, number| {
+            let frame = FrameDescriptor { keeps_layers: true, ..describe(number)? };
+            let layers = vec![[0.0; 2]; frame.uniforms.size.element_product() as usize];
+            Ok((frame, layers))
         };
-        let starts = Starts {
-            size: samples.size().as_uvec2(),
-            area: samples.area(),
-            tiles: Rect { first: first_tile, end: last_tile + 1 },
-            marks: self.ground.marks(samples)?,
-            start_of: &start_of,
-        };
-        self.trace(starts, aim, |paths| paths.iter().map(take).collect())
-    }
-
-    /// Lends the finished paths to `take`.
-    fn trace<T>(&mut self, starts: Starts<'_>, aim: Aim<'_>, take: impl FnOnce(&[Path]) -> T) -> Result<T> {
-        let Self { site, ground, ref gpu, .. } = *self;
-        let (pager, pyramid, count) =
-            (&*ground.pager, ground.pyramid(), starts.size.element_product() as usize);
-        let view = view_of(ground, starts.area, site.north);
-        let selection = Selection::new(pyramid, pyramid, &view, &aim.sunward)?;
-
-        let contents =
-            Contents { has_columns: ground.objects.is_some(), has_colors: false, has_enclosures: false };
-        let most = pager.capacity().min(MOST_RESIDENT);
-        let tiles = selection.keys().count().clamp(1, most);
-        self.atlas.take_if(|atlas| atlas.capacity() < tiles);
-        let atlas = match &mut self.atlas {
-            Some(atlas) => atlas,
-            none => none.insert(Atlas::new(gpu, (2 * tiles).min(most), contents)?),
-        };
-        let mut tree = Quadtree::new(gpu, pager, atlas, &selection, view.eye, |key| pager.get(key));
-        let is_start =
-            |key: &TileKey| key.level == 0 && starts.tiles.overlap(Rect::square(key.index, 1)).is_some();
-        // Each round takes a ray one tile farther, so it pays to load them all, unless they must be made.
-        let takes_all = tiles < most && pyramid.is_stored();
-        tree.load(tree.absent().into_iter().filter(|key| takes_all || is_start(key)).collect())?;
-
-        self.buffers.take_if(|(_, [pauses, _])| (pauses.size() as usize) < count * PAUSE_BYTES);
-        let (paths, [pauses, staging]) = &*self.buffers.get_or_insert_with(|| {
-            let paths = Words::new(gpu, "paths", count * size_of::<Path>());
-            let staging = gpu.buffer("staging", paths.bytes() as usize, Usage::MAP_READ | Usage::COPY_DST);
-            (paths, [gpu.buffer("pauses", count * PAUSE_BYTES, Usage::STORAGE), staging])
-        });
-        paths.write(gpu, &starts.paths(&tree));
-
-        let frame = Frame {
-            size: starts.size,
-            to_sun: aim.sunward.suns.central.as_vec3(),
-            shadow_reach_m: aim.sunward.reach_m as f32,
-            above_m: site.above_m as f32,
-            ..Frame::over(pyramid, &view.roots, 1.0)
-        };
-        let frame = gpu.buffer_of("frame", &[frame], Usage::UNIFORM);
-        let given_job = gpu.buffer_of("job", &[Job::default()], Usage::STORAGE);
-        let marks = Words::of(gpu, "marks", &starts.marks);
-        let shared = [(0, &frame), (1, &given_job), (6, pauses), (8, &tree.backlog)];
-        let buffers = shared
-            .iter()
-            .chain(aim.own_buffers)
-            .map(|&(binding, buffer)| (binding, buffer.as_entire_binding()));
-        let textures = [(3, paths.binding()), (4, tree.atlas.binding()), (9, marks.binding())];
-        let kernel = self.kernel.bind(gpu, buffers.chain(textures).chain(tree.bindings()).collect());
-        for job in aim.jobs {
-            let run = |round| {
-                gpu.write(&given_job, &Job { rows: starts.size.y, pass_budget: PASS_BUDGET, round, ..job });
-                kernel.run(gpu, starts.size);
-            };
-            if !tree.run_rounds(MOST_ROUNDS, run)? {
-                return Err(Error::Device("some rays did not finish".to_owned()));
+        let take = |layers: &mut Layers, band: BandOutput<'_>| {
+            for (y, row) in (band.rows.start as usize..).zip(band.layers()) {
+                layers[y * row.len()..][..row.len()].copy_from_slice(row);
             }
-        }
-        paths.read(gpu, staging, count, take)
-    }
-}
-
-fn view_of(ground: &Ground, area: Area, north: North) -> View {
-    let eye = area.0.midpoint(area.1);
-    View {
-        eye,
-        eye_height_m: 0.0,
-        // Not the eye's, so that no choice of tiles depends on the part being mapped.
-        basis: ground.grid().basis(ground.grid().centre(), north),
-        north,
-        exaggeration: 1.0,
-        scope: Scope::Points(area),
-        distance_m: 0.0,
-        water_m: None,
-        roots: ground.roots(eye),
-    }
-}
-
-impl Starts<'_> {
-    /// As a primary pass would leave them.
-    fn paths(&self, tree: &Quadtree<'_>) -> Vec<Path> {
-        let node_at = |index| tree.node_of(TileKey { level: 0, index }).map_or(SKY, |node| node as u32);
-        let nodes: Vec<_> = self.tiles.points().map(node_at).collect();
-        let start = |ray| {
-            let (node, at) = (self.start_of)(ray)
-                .map_or((SKY, Vec2::ZERO), |(tile, at)| (nodes[self.tiles.index(tile.index)], at));
-            Path { node, at, distance_m: -1.0, ..Path::zeroed() }
         };
-        let mut paths = Vec::with_capacity(self.size.element_product() as usize);
-        Rect { first: I64Vec2::ZERO, end: self.size.as_i64vec2() }
-            .points()
-            .for_each(|ray| paths.push(start(ray)));
-        paths
+        self.retrying(tracer, |tracer| Ok(sequence.finish(tracer, number, describe, &take, &mut |_| {})?.0))
+    }
+
+    /// With a surround the ground has a pager of its own, whose notices nobody would read.
+    fn retrying<T>(&self, tracer: &mut Tracer, work: impl FnMut(&mut Tracer) -> Result<T>) -> Result<T> {
+        let done = tracer.retrying(&self.ground.pager, work);
+        self.ground.pager.notices().into_iter().for_each(|notice| self.site.terrain.pager.tell(notice));
+        done
     }
 }
 
 #[cfg(test)]
 mod tests {
-    use std::mem::offset_of;
-
     use super::*;
-    use crate::gpu::inspect::{constant, layout, parse};
+    use crate::gpu::inspect::{constant, parse};
+    use crate::gpu::{Storage, shaders};
 
     #[test]
-    fn the_skyline_kernel_agrees_with_the_host() {
-        let module = parse(shaders::SKYLINE);
-        let fields = [
-            ("velocity", 0),
-            ("from_m", offset_of!(Bearing, from_m)),
-            ("least_slope", offset_of!(Bearing, least_slope)),
-        ];
-        let fields = fields.map(|(name, offset)| (name.to_owned(), offset)).to_vec();
-        assert_eq!(layout(&module, "Bearing"), (size_of::<Bearing>(), fields));
+    fn the_skyline_kernel_accepts_the_error_that_tiles_are_selected_for() {
+        let module = parse(&shaders::assemble(shaders::SKYLINE, Storage::Buffers));
         assert_eq!(constant(&module, "ERROR_PER_M"), SKYLINE_ERROR_PER_M);
     }
 }

@@ -2,7 +2,7 @@
 
 use glam::I64Vec2;
 
-use super::rays::Tracer;
+use super::rays::MapTracer;
 use super::sweep::Sweep;
 use crate::geo::bearing;
 use crate::source::{Field, Rect};
@@ -14,7 +14,7 @@ const SQUARE_SIDE: usize = 32;
 /// `on_share` hears how much is done.
 pub(super) fn sky_view(
     sweep: &Sweep<'_>,
-    mut tracer: Option<&mut Tracer<'_>>,
+    mut tracer: Option<&mut MapTracer<'_>>,
     azimuths: u32,
     north: North,
     on_share: &mut dyn FnMut(f64),

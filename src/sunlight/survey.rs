@@ -5,8 +5,8 @@ use rayon::prelude::*;
 
 use super::ground::Ground;
 use super::hours::{Horizons, MOST_DIRECTIONS, Passage};
-use super::rays::{RAY_BYTES, Tracer};
-use super::schedule::{Period, system_time};
+use super::rays::{MapTracer, RAY_BYTES};
+use super::schedule::Period;
 use super::sky_view::sky_view;
 use super::sweep::{BLOCK_SIDE, Sweep};
 use crate::output::Sink;
@@ -19,6 +19,8 @@ const RAY_SHARE: f64 = 0.125;
 const SWEEP_SHARE: f64 = 0.45;
 const BAND_SHARE: f64 = 0.1;
 const TILE_SIDE: usize = 256;
+/// Enough rays to fill any device. More would only need more tiles at once.
+const MOST_TRACED_SIDE: usize = 1024;
 /// This many steps take as long to add up as their horizons do to find.
 const STEPS_PER_SWEEP: f64 = 20_000.0;
 
@@ -81,16 +83,10 @@ impl Survey<'_> {
 
     pub fn run(&self, sink: Sink<'_>, on_progress: &mut dyn FnMut(f64)) -> Result<()> {
         let (all, offset, tile_side) = (self.cutout.samples, self.ground.offset, self.tile_side());
-        let mut tracer = match self.work {
-            Work::Shadows(_) | Work::TracedHours { .. } => Some(Tracer::of_shadows(self.site, self.ground)?),
-            _ => self
-                .ground
-                .objects
-                .as_ref()
-                .map(|_| Tracer::of_objects(self.site, self.ground))
-                .transpose()?,
-        };
-        let side = self.part_side().min(tracer.as_ref().map_or(BLOCK_SIDE, Tracer::most_side));
+        let is_traced =
+            matches!(self.work, Work::Shadows(_) | Work::TracedHours { .. }) || self.ground.objects.is_some();
+        let mut tracer = is_traced.then(|| MapTracer::new(self.site, self.ground)).transpose()?;
+        let side = self.part_side().min(if is_traced { MOST_TRACED_SIDE } else { BLOCK_SIDE });
         let mut done = 0;
         on_progress(0.0);
         for part in all.cut_from(all.first, side) {
@@ -131,13 +127,15 @@ impl Survey<'_> {
         Ok(())
     }
 
-    fn compute(&self, mut task: Task<'_>, tracer: Option<&mut Tracer<'_>>) -> Result<()> {
+    fn compute(&self, task: Task<'_>, tracer: Option<&mut MapTracer<'_>>) -> Result<()> {
         match (self.work, tracer) {
-            (Work::Shadows(suns), Some(tracer)) => suns.iter().enumerate().try_for_each(|(band, sun)| {
-                task.deliver([(band, tracer.visibility(task.samples, &task.wanted, sun)?)])?;
-                (task.on_share)((band + 1) as f64 / suns.len() as f64);
-                Ok(())
-            }),
+            (Work::Shadows(suns), Some(tracer)) => {
+                let Task { samples, wanted, deliver, on_share } = task;
+                tracer.visibility(samples, &wanted, suns, &mut |band, visibility| {
+                    deliver(&wanted, vec![(band, visibility)])
+                        .map(|()| on_share((band + 1) as f64 / suns.len() as f64))
+                })
+            }
             (Work::TracedHours { periods, has_times }, Some(tracer)) => {
                 self.trace_hours(task, tracer, periods, *has_times)
             }
@@ -152,30 +150,16 @@ impl Survey<'_> {
     fn trace_hours(
         &self,
         mut task: Task<'_>,
-        tracer: &mut Tracer<'_>,
+        tracer: &mut MapTracer<'_>,
         periods: &[Period],
         has_times: bool,
     ) -> Result<()> {
         let (kinds, rect) = (if has_times { 3 } else { 1 }, task.samples);
         for (index, period) in periods.iter().enumerate() {
-            let mut light = vec![(0.0, f32::MAX, -1f32); rect.len()];
-            for (done, step) in period.steps.iter().enumerate() {
-                let (sun, hours) =
-                    (Sun { time: Some(system_time(step.middle())?), ..self.site.sun }, step.hours());
-                let visibility = tracer.visibility(rect, &task.wanted, &sun)?.values;
-                for ((sum, first, last), share) in
-                    light.iter_mut().zip(visibility).filter(|&(_, share)| share > 0.0)
-                {
-                    (*sum, *first, *last) =
-                        (*sum + f64::from(share) * hours, first.min(step.clock[0]), last.max(step.clock[1]));
-                }
-                (task.on_share)(
-                    (index as f64 + (done + 1) as f64 / period.steps.len() as f64) / periods.len() as f64,
-                );
-            }
-            let values = |kind: usize| {
-                light.iter().map(|&(sum, first, last)| [sum as f32, first.min(last), last][kind]).collect()
-            };
+            let on_share = &mut |share| (task.on_share)((index as f64 + share) / periods.len() as f64);
+            let light = tracer.hours(rect, &task.wanted, &period.steps, on_share)?;
+            on_share(1.0);
+            let values = |kind: usize| light.iter().map(|of_sample| of_sample[kind]).collect();
             task.deliver(
                 (0..kinds).map(|kind| (kinds * index + kind, Field { rect, values: values(kind) })),
             )?;
@@ -186,7 +170,7 @@ impl Survey<'_> {
     fn sweep_hours(
         &self,
         mut task: Task<'_>,
-        mut tracer: Option<&mut Tracer<'_>>,
+        mut tracer: Option<&mut MapTracer<'_>>,
         passages: &[Passage],
         place_deg: DVec2,
         has_times: bool,
@@ -247,7 +231,7 @@ impl Survey<'_> {
     fn sweep_sky(
         &self,
         mut task: Task<'_>,
-        mut tracer: Option<&mut Tracer<'_>>,
+        mut tracer: Option<&mut MapTracer<'_>>,
         azimuths: u32,
     ) -> Result<()> {
         let (pieces, mut field) = (task.pieces(), Field::filled(task.samples, 0.0));

@@ -93,9 +93,9 @@ impl Terrain {
     }
 
     /// What had to be assumed, a line each, for showing to the files' owner. Endless terrain adds
-    /// to the end as it is read.
+    /// to the end as it is read, and so does a device that has no room for the budget.
     pub fn notices(&self) -> impl Iterator<Item = String> {
-        self.notices.iter().cloned().chain(self.pyramid().notices())
+        self.notices.iter().cloned().chain(self.pyramid().notices()).chain(self.pager.notices())
     }
 
     /// What the terrain is and where.

@@ -15,6 +15,7 @@ use super::screen::Screen;
 use super::studio::{Message, Studio};
 use super::tour::Tour;
 use super::{FrameTime, Viewer};
+use crate::gpu::is_out_of_memory;
 use crate::{Error, Result};
 
 /// A device that fails this often, with no finished picture between, is given up.
@@ -81,13 +82,20 @@ impl App {
     fn frame(&mut self, window: &Arc<Window>) -> Result<Option<Duration>> {
         let screen = match &mut self.screen {
             Some(screen) => screen,
-            empty => empty.insert(Screen::new(window.clone(), self.adapter.as_deref())?),
+            empty => {
+                let screen = empty.insert(Screen::new(window.clone(), self.adapter.as_deref())?);
+                screen
+                    .gpu
+                    .notices()
+                    .for_each(|notice| self.page.studio.message = Some(Message::Done(notice)));
+                screen
+            }
         };
         let (orders, wait) = screen.frame(|ui, easel| self.page.show(ui, easel))?;
         let orders = orders.unwrap_or_default();
         if orders.contains(&Order::ResetDevice) {
             self.losses = 0;
-            screen.gpu.device.destroy();
+            screen.device.raw.destroy();
             screen.live.forget();
             return Ok(Some(Duration::ZERO));
         }
@@ -102,9 +110,23 @@ impl App {
         if screen.live.progress().is_none() {
             self.losses = 0;
         }
-        self.page.tour.iter_mut().for_each(|tour| tour.count(screen.live.timings.size));
+        self.page.tour.iter_mut().for_each(|tour| tour.count(screen.live.draft_size()));
         Ok((!orders.contains(&Order::Quit) && !self.page.tour.as_ref().is_some_and(Tour::is_over))
             .then_some(wait))
+    }
+
+    /// Starts anew with less on the device. Returns false if there can be no less.
+    fn halve_budget(&mut self) -> bool {
+        let Some(site) = self.page.studio.site.as_ref().filter(|site| site.terrain.pager.halve_budget())
+        else {
+            return false;
+        };
+        let told = format!(
+            "The graphics device ran out of memory, so the budget is now {}",
+            site.terrain.pager.budget()
+        );
+        (self.screen, self.page.studio.message) = (None, Some(Message::Done(told)));
+        true
     }
 
     fn redraw(&mut self, events: &ActiveEventLoop, window: &Arc<Window>) {
@@ -113,6 +135,7 @@ impl App {
         let wait =
             match if self.is_hidden || is_minimised { Ok(Some(Duration::MAX)) } else { self.frame(window) } {
                 Ok(Some(wait)) => wait,
+                Err(error) if is_out_of_memory(&error) && self.halve_budget() => Duration::ZERO,
                 Err(Error::Device(cause)) if self.losses < MOST_LOSSES => {
                     (self.screen, self.losses) = (None, self.losses + 1);
                     self.page.studio.message =

@@ -3,8 +3,7 @@
 use glam::UVec2;
 use wgpu::{BindingResource, FilterMode};
 
-use crate::Gpu;
-use crate::gpu::shaders;
+use crate::gpu::{Device, shaders};
 use crate::render::live::Live;
 
 pub(super) struct Backdrop {
@@ -14,7 +13,7 @@ pub(super) struct Backdrop {
 }
 
 impl Backdrop {
-    pub fn new(Gpu { device, .. }: &Gpu, format: wgpu::TextureFormat) -> Self {
+    pub fn new(Device { raw: device, .. }: &Device, format: wgpu::TextureFormat) -> Self {
         let (label, source) = (Some("backdrop"), wgpu::ShaderSource::Wgsl(shaders::BACKDROP.into()));
         let module = &device.create_shader_module(wgpu::ShaderModuleDescriptor { label, source });
         let pipeline = device.create_render_pipeline(&wgpu::RenderPipelineDescriptor {
@@ -49,7 +48,14 @@ impl Backdrop {
     }
 
     /// The picture starts at `left`, and is cut off at the end of the `target`.
-    pub fn draw(&self, gpu: &Gpu, pass: &mut wgpu::RenderPass<'_>, live: &Live, left: u32, target: UVec2) {
+    pub fn draw(
+        &self,
+        device: &Device,
+        pass: &mut wgpu::RenderPass<'_>,
+        live: &Live,
+        left: u32,
+        target: UVec2,
+    ) {
         let Some((size, layers)) = live.layers() else { return };
         pass.set_pipeline(&self.pipeline);
         pass.set_viewport(left as f32, 0.0, size.x as f32, size.y as f32, 0.0, 1.0);
@@ -65,7 +71,7 @@ impl Backdrop {
             pass.set_scissor_rect(first.x, first.y, end.x - first.x, end.y - first.y);
             pass.set_bind_group(
                 0,
-                &gpu.device.create_bind_group(&wgpu::BindGroupDescriptor { label: None, layout, entries }),
+                &device.raw.create_bind_group(&wgpu::BindGroupDescriptor { label: None, layout, entries }),
                 &[],
             );
             pass.draw(0..3, 0..1);

@@ -29,7 +29,7 @@ pub(super) struct Easel<'a> {
     pub left: &'a mut u32,
     pub adapter: &'a str,
     /// How long a frame may spend on refining.
-    pub stint: Duration,
+    pub time_slice: Duration,
 }
 
 pub(super) struct Page {
@@ -89,7 +89,11 @@ impl Page {
             outcome => self.studio.tell(outcome),
         };
         self.paint(ui, &mut easel, lens, cursor);
-        if let Some(wait) = self.wait_for_next(easel.live).or((!events.is_empty()).then_some(Duration::ZERO))
+        let awaits_readout = cursor.is_some() && easel.live.is_probing();
+        if let Some(wait) = awaits_readout
+            .then_some(Duration::ZERO)
+            .or(self.wait_for_next(easel.live))
+            .or((!events.is_empty()).then_some(Duration::ZERO))
         {
             context.request_repaint_after(wait);
         }
@@ -113,7 +117,7 @@ impl Page {
     fn steer(&mut self, live: &mut Live, input: &Input<'_>) {
         let Studio { site: Some(site), scene, .. } = &mut self.studio else { return };
         // A device that has failed is heard of from the picture.
-        let mut pick = |direction: DVec3| Some(live.probe(&site.observer, direction).ok()??.point);
+        let mut pick = |direction: DVec3| Some(live.probe(direction).ok()??.point);
         match &mut self.tour {
             Some(tour) => tour.steer(&mut site.rig, &mut scene.sun, &mut pick),
             None => self.controls.steer(&mut site.rig, input, &mut pick),
@@ -154,7 +158,7 @@ impl Page {
             (Order::Walk, Some(site)) if site.rig.is_walking => site.rig.is_walking = false,
             (Order::Walk, Some(site)) => {
                 let direction = lens.direction(&site.rig, cursor.unwrap_or(lens.rect.center()));
-                let spot = easel.live.probe(&site.observer, direction).ok().flatten().map(|spot| spot.point);
+                let spot = easel.live.probe(direction).ok().flatten().map(|spot| spot.point);
                 if !spot.into_iter().chain([site.rig.eye]).any(|point| site.rig.walk_at(point.xy())) {
                     studio.message = Some(Message::Failed("Point at the ground, and press G.".to_owned()));
                 }
@@ -163,14 +167,14 @@ impl Page {
         true
     }
 
-    fn catch_up(&mut self, Easel { live, stint, .. }: &mut Easel<'_>) -> Result<()> {
+    fn catch_up(&mut self, Easel { live, time_slice, .. }: &mut Easel<'_>) -> Result<()> {
         let Studio { site: Some(site), scene, inspection, .. } = &mut self.studio else { return Ok(()) };
         if !live.shows(scene, *inspection) || self.tour.is_some() {
             let drafted = live.draft(&mut site.observer, scene, *inspection);
             self.changed = Instant::now();
             drafted
         } else if self.changed.elapsed() >= REST {
-            live.refine(&mut site.observer, Instant::now() + *stint)
+            live.refine(&mut site.observer, Instant::now() + *time_slice)
         } else {
             Ok(())
         }
@@ -180,9 +184,7 @@ impl Page {
         let (picture, mut told, mut doing) = (lens.rect, None, String::new());
         if let Some(site) = &mut self.studio.site {
             overlay::compass(ui.painter(), picture, site.rig.bearing_deg);
-            let spot = cursor.and_then(|cursor| {
-                easel.live.probe(&site.observer, lens.direction(&site.rig, cursor)).ok()?
-            });
+            let spot = cursor.and_then(|cursor| easel.live.glance(lens.direction(&site.rig, cursor)).ok()?);
             told = spot.map(|spot| overlay::readout(site, spot));
             doing = match (site.observer.awaited(), easel.live.progress()) {
                 (0, None) => String::new(),

@@ -2,7 +2,6 @@
 
 use std::ops::RangeInclusive;
 use std::path::PathBuf;
-use std::time::Duration;
 
 use egui::{CollapsingHeader, ComboBox, DragValue, Grid, RichText, Slider, SliderClamping, TextEdit, Ui};
 
@@ -223,20 +222,12 @@ fn debug(ui: &mut Ui, inspection: &mut Inspection, timings: &Timings, adapter: &
         }
         Inspection::Picture | Inspection::Visibility => {}
     }
-    let Timings { size, tiles, choosing, uploading, sky, passes: [primary, drape, shadow, shade] } = *timings;
+    let Timings { size, tiles, choosing, uploading, ref passes } = *timings;
     ui.label(format!("The last draft: {} × {}, {tiles} tiles", size.x, size.y));
     Grid::new("timings").show(ui, |ui| {
-        let stages = [("Choosing tiles", Some(choosing)), ("Uploading", Some(uploading)), ("Sky", sky)];
-        for (name, took) in stages.into_iter().chain([
-            ("Primary rays", primary),
-            ("Overlays", drape),
-            ("Shadow rays", shadow),
-            ("Shading", shade),
-        ]) {
-            ui.label(name);
-            ui.monospace(took.map_or("    kept".to_owned(), |took: Duration| {
-                format!("{:5.1} ms", 1e3 * took.as_secs_f64())
-            }));
+        for (name, took) in [("choosing tiles", choosing), ("uploading", uploading)].iter().chain(passes) {
+            ui.label(*name);
+            ui.monospace(format!("{:5.1} ms", 1e3 * took.as_secs_f64()));
             ui.end_row();
         }
     });

@@ -10,12 +10,13 @@ use winit::window::Window;
 
 use super::backdrop::Backdrop;
 use super::page::Easel;
+use crate::gpu::Device;
 use crate::render::live::Live;
 use crate::{Error, Gpu, Result};
 
 /// With the software driver, the rest of a frame takes as long again.
 const SOFTWARE_DRAFT: Duration = Duration::from_millis(17);
-const SOFTWARE_STINT: Duration = Duration::from_millis(70);
+const SOFTWARE_TIME_SLICE: Duration = Duration::from_millis(70);
 /// Of the display's refresh, for a GPU's passes.
 const REFRESH_SHARE: f64 = 0.7;
 
@@ -29,8 +30,9 @@ pub(super) struct Screen {
     config: wgpu::SurfaceConfiguration,
     is_configured: bool,
     pub gpu: Gpu,
+    pub device: Device,
     pub live: Live,
-    stint: Duration,
+    time_slice: Duration,
     input: egui_winit::State,
     painter: egui_wgpu::Renderer,
     backdrop: Backdrop,
@@ -47,9 +49,10 @@ impl Screen {
         let paced = Duration::from_secs_f64(
             REFRESH_SHARE * 1e3 / f64::from(millihertz.unwrap_or(60_000).clamp(30_000, 120_000)),
         );
-        let (allowance, stint) =
-            if gpu.is_software() { (SOFTWARE_DRAFT, SOFTWARE_STINT) } else { (paced, paced) };
-        let live = Live::new(&gpu, allowance)?;
+        let (allowance, time_slice) =
+            if gpu.is_software() { (SOFTWARE_DRAFT, SOFTWARE_TIME_SLICE) } else { (paced, paced) };
+        let live = Live::new(&gpu, allowance, time_slice)?;
+        let device = live.device().clone();
 
         let context = egui::Context::default();
         // A second pass would trace the picture twice.
@@ -59,7 +62,7 @@ impl Screen {
             style.interaction.selectable_labels = false;
             style.visuals.panel_fill = egui::Color32::TRANSPARENT;
         });
-        let most_side = gpu.device.limits().max_texture_dimension_2d as usize;
+        let most_side = device.raw.limits().max_texture_dimension_2d as usize;
         let input = egui_winit::State::new(
             context,
             ViewportId::ROOT,
@@ -70,8 +73,8 @@ impl Screen {
         );
         // The picture has its own dither.
         let options = egui_wgpu::RendererOptions { dithering: false, ..Default::default() };
-        let painter = egui_wgpu::Renderer::new(&gpu.device, config.format, options);
-        let backdrop = Backdrop::new(&gpu, config.format);
+        let painter = egui_wgpu::Renderer::new(&device.raw, config.format, options);
+        let backdrop = Backdrop::new(&device, config.format);
         Ok(Self {
             window,
             instance,
@@ -79,8 +82,9 @@ impl Screen {
             config,
             is_configured: false,
             gpu,
+            device,
             live,
-            stint,
+            time_slice,
             input,
             painter,
             backdrop,
@@ -100,11 +104,16 @@ impl Screen {
         let (context, adapter, mut outcome) = (self.input.egui_ctx().clone(), self.gpu.name(), None);
         let mut left = 0;
         let mut output = context.run_ui(self.input.take_egui_input(&self.window), |ui| {
-            let easel = Easel { live: &mut self.live, left: &mut left, adapter: &adapter, stint: self.stint };
+            let easel = Easel {
+                live: &mut self.live,
+                left: &mut left,
+                adapter: &adapter,
+                time_slice: self.time_slice,
+            };
             outcome = Some(lay_out(ui, easel));
         });
         self.input.handle_platform_output(&self.window, output.platform_output);
-        let Gpu { device, queue, .. } = &self.gpu;
+        let Device { raw: device, queue, .. } = &self.device;
         for (id, deltas) in output.textures_delta.set.drain() {
             deltas.iter().for_each(|delta| self.painter.update_texture(device, queue, id, delta));
         }
@@ -128,13 +137,13 @@ impl Screen {
         pixels_per_point: f32,
         left: u32,
     ) -> Result<bool> {
-        let (size, Gpu { device, queue, .. }) = (self.window.inner_size(), &self.gpu);
+        let (size, Device { raw: device, queue, .. }) = (self.window.inner_size(), &self.device);
         let most_side = device.limits().max_texture_dimension_2d;
         let size_in_pixels = [size.width, size.height].map(|side| side.clamp(1, most_side));
         if !self.is_configured || [self.config.width, self.config.height] != size_in_pixels {
             [self.config.width, self.config.height] = size_in_pixels;
             self.surface.configure(device, &self.config);
-            self.gpu.finish()?;
+            self.device.check()?;
         }
         let acquired = self.surface.get_current_texture();
         self.is_configured =
@@ -154,26 +163,21 @@ impl Screen {
             frame.texture.create_view(&Default::default()),
             egui_wgpu::ScreenDescriptor { size_in_pixels, pixels_per_point },
         );
-        self.gpu.submit(|encoder| {
-            self.painter.update_buffers(device, queue, encoder, shapes, &screen);
-            let ops =
-                wgpu::Operations { load: wgpu::LoadOp::Clear(PANEL_COLOR), store: wgpu::StoreOp::Store };
-            let attachment = wgpu::RenderPassColorAttachment {
-                view: &target,
-                depth_slice: None,
-                resolve_target: None,
-                ops,
-            };
-            let pass =
-                wgpu::RenderPassDescriptor { color_attachments: &[Some(attachment)], ..Default::default() };
-            let mut pass = encoder.begin_render_pass(&pass).forget_lifetime();
-            self.backdrop.draw(&self.gpu, &mut pass, &self.live, left, size_in_pixels.into());
-            self.painter.render(&mut pass, shapes, &screen);
-        });
+        let mut encoder = device.create_command_encoder(&Default::default());
+        self.painter.update_buffers(device, queue, &mut encoder, shapes, &screen);
+        let ops = wgpu::Operations { load: wgpu::LoadOp::Clear(PANEL_COLOR), store: wgpu::StoreOp::Store };
+        let attachment =
+            wgpu::RenderPassColorAttachment { view: &target, depth_slice: None, resolve_target: None, ops };
+        let pass =
+            wgpu::RenderPassDescriptor { color_attachments: &[Some(attachment)], ..Default::default() };
+        let mut pass = encoder.begin_render_pass(&pass).forget_lifetime();
+        self.backdrop.draw(&self.device, &mut pass, &self.live, left, size_in_pixels.into());
+        self.painter.render(&mut pass, shapes, &screen);
+        drop(pass);
+        queue.submit([encoder.finish()]);
         self.window.pre_present_notify();
         queue.present(frame);
-        // Or the next draft's timing would count this frame's drawing.
-        self.gpu.finish().map(|()| true)
+        self.device.check().map(|()| true)
     }
 }
 

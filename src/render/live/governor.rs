@@ -7,26 +7,27 @@ use glam::UVec2;
 /// Each step down has 1/√2 of the pixels.
 const STEPS_TO_HALVE_SIDE: f64 = 4.0;
 const FEWEST_PIXELS: f64 = 2048.0;
+/// More than any window has.
+const MOST_PIXELS: f64 = 1e8;
 
 pub(super) struct Governor {
     /// For a draft's passes.
     pub allowance: Duration,
     /// How many pixels fit in it, smoothed.
     affordable: f64,
-    most_pixels: f64,
     step: f64,
 }
 
 impl Governor {
-    pub fn new(allowance: Duration, first_pixels: u32, most_pixels: u64) -> Self {
-        Self { allowance, affordable: first_pixels.into(), most_pixels: most_pixels as f64, step: 0.0 }
+    pub fn new(allowance: Duration, first_pixels: u32) -> Self {
+        Self { allowance, affordable: first_pixels.into(), step: 0.0 }
     }
 
     pub fn hear(&mut self, size: UVec2, took: Duration) {
         let fitting = f64::from(size.element_product()) * self.allowance.div_duration_f64(took);
         // One stall or one lucky frame moves it only a little.
         self.affordable *= (fitting / self.affordable).clamp(0.25, 2.0).powf(0.4);
-        self.affordable = self.affordable.clamp(FEWEST_PIXELS, self.most_pixels);
+        self.affordable = self.affordable.clamp(FEWEST_PIXELS, MOST_PIXELS);
     }
 
     /// It steps back up only with room to spare, or the picture would flicker between two sizes.
@@ -45,7 +46,7 @@ mod tests {
     fn drafts_settle_on_one_size_that_fits_the_allowance_on_any_adapter() {
         let (full, allowance) = (UVec2::new(3840, 2160), Duration::from_millis(20));
         for pixel_s in [1e-6, 3e-8, 1e-10] {
-            let mut governor = Governor::new(allowance, 1 << 16, 1 << 26);
+            let mut governor = Governor::new(allowance, 1 << 16);
             let mut draft = |frame: u32| {
                 let size = governor.size_for(full);
                 let seconds = pixel_s * f64::from(size.element_product());

@@ -2,26 +2,29 @@
 //! bands at a time, the very pixels of a still.
 
 mod governor;
-mod sheet;
+mod probe;
+mod target;
 #[cfg(test)]
 mod tests;
 
+use std::collections::VecDeque;
 use std::ops::Range;
 use std::time::{Duration, Instant};
 
-use glam::{DVec3, UVec2, Vec3Swizzles};
+use glam::{DVec3, UVec2};
 
-use super::kernels::Pass;
-use super::observer::Sight;
-use super::passes::{Pace, Passes};
-use super::plan::Plan;
-use super::workspace::Workspace;
-use crate::gpu::Words;
-use crate::gpu::uniforms::{PAUSE_BYTES, Path, SKY};
+use crate::frame::{FrameDescriptor, Hits, Output, Run, Sampling, Tracer};
+use crate::gpu::Device;
 use crate::pyramid::{TILE_CELLS, TileKey};
-use crate::{Gpu, Observer, Renderer, Result, Scene};
+use crate::residency::View;
+use crate::{Gpu, Observer, Result, Scene};
 use governor::Governor;
-use sheet::Sheet;
+use probe::Probe;
+pub(crate) use probe::Spot;
+use target::RenderTarget;
+
+/// With more, the picture would lag behind the hand.
+const DRAFTS_IN_FLIGHT: usize = 2;
 
 /// A texture, and the rows of the picture that it covers.
 type Shown<'a> = (&'a wgpu::TextureView, Range<u32>);
@@ -37,228 +40,270 @@ pub(crate) enum Inspection {
     Visibility = 4,
 }
 
-/// What the latest draft took. A pass that it did without has `None`.
-#[derive(Clone, Copy, Default)]
+/// What a draft took.
+#[derive(Clone, Default)]
 pub(crate) struct Timings {
     pub size: UVec2,
     pub tiles: usize,
     pub choosing: Duration,
     pub uploading: Duration,
-    pub sky: Option<Duration>,
-    pub passes: [Option<Duration>; 4],
-}
-
-/// What a ray from the eye meets.
-#[derive(Clone, Copy, Debug)]
-pub(crate) struct Spot {
-    /// Column, row and exaggerated metres.
-    pub point: DVec3,
-    pub visibility: f64,
+    /// On the device. A pass that it did without is left out.
+    pub passes: Vec<(&'static str, Duration)>,
 }
 
 pub(crate) struct Live {
-    renderer: Renderer,
+    tracer: Tracer,
     governor: Governor,
     subject: Option<(Scene, Inspection)>,
-    draft: Sheet,
-    hits: Option<Hits>,
-    full: Sheet,
-    sweep: Option<Sweep>,
+    draft: RenderTarget,
+    /// The latest draft's.
+    hits: Option<(HitsKey, Hits)>,
+    drafts: VecDeque<Draft>,
+    full: RenderTarget,
+    refinement: Option<Refinement>,
     /// Of `full`, from the top.
     rows_shown: u32,
+    /// The latest frame, for probes to trace.
+    latest: Option<(FrameDescriptor, View)>,
+    probe: Option<Probe>,
+    /// The direction that was last probed in the latest frame.
+    probed: Option<DVec3>,
+    spot: Option<Spot>,
+    /// Of the latest draft that the device has finished.
     pub timings: Timings,
 }
 
-/// All that the draft's stored hits depend on.
+/// All that a draft's hits depend on.
 #[derive(PartialEq)]
-struct Hits {
+struct HitsKey {
     outlook: Scene,
+    size: UVec2,
     eye_height_m: f64,
-    nodes: Vec<(Option<usize>, TileKey)>,
+    nodes: Vec<(Option<u32>, TileKey)>,
 }
 
-/// One run down the full picture. Each band gets all its samples before the next, as in a still.
-#[derive(Clone, Copy, Default)]
-struct Sweep {
-    first_row: u32,
-    sample_index: u32,
+/// One that is in flight.
+struct Draft {
+    run: Run,
+    choosing: Duration,
+    has_new_hits: bool,
+}
+
+/// One run down the full picture.
+#[derive(Default)]
+struct Refinement {
+    run: Option<Run>,
     /// Whether it has every sample and every tile. Those before it have one sample.
     is_final: bool,
 }
 
 impl Live {
-    /// `allowance` is for the passes of a draft.
-    pub fn new(gpu: &Gpu, allowance: Duration) -> Result<Self> {
-        let most_pixels = (gpu.device.limits().max_storage_buffer_binding_size / PAUSE_BYTES as u64)
-            .min((Words::MOST_BYTES / size_of::<Path>()) as u64);
-        let blank = || Sheet::new(gpu, UVec2::ONE, UVec2::ONE, 1, false);
+    /// `allowance` is for the passes of a draft, and `time_slice` for what one frame of the window does of refining.
+    pub fn new(gpu: &Gpu, allowance: Duration, time_slice: Duration) -> Result<Self> {
+        let mut tracer = Tracer::new(gpu)?;
+        // The submissions in flight hold up the next draft.
+        tracer.queue.submission_time = (time_slice / 3).max(allowance);
         Ok(Self {
-            renderer: Renderer::new(gpu)?,
-            governor: Governor::new(
-                allowance,
-                if gpu.is_software() { 1 << 15 } else { 1 << 20 },
-                most_pixels,
-            ),
+            governor: Governor::new(allowance, if gpu.is_software() { 1 << 15 } else { 1 << 20 }),
             subject: None,
-            draft: blank(),
+            draft: RenderTarget::new(tracer.device(), UVec2::ONE)?,
             hits: None,
-            full: blank(),
-            sweep: None,
+            drafts: VecDeque::new(),
+            full: RenderTarget::new(tracer.device(), UVec2::ONE)?,
+            refinement: None,
             rows_shown: 0,
+            latest: None,
+            probe: None,
+            probed: None,
+            spot: None,
             timings: Timings::default(),
+            tracer,
         })
+    }
+
+    pub fn device(&self) -> &Device {
+        self.tracer.device()
     }
 
     /// For when the terrain is another.
     pub fn forget(&mut self) {
-        (self.subject, self.hits, self.sweep, self.rows_shown) = (None, None, None, 0);
+        (self.subject, self.hits, self.refinement, self.rows_shown) = (None, None, None, 0);
+        (self.latest, self.probe, self.probed, self.spot) = (None, None, None, None);
+        self.drafts.clear();
     }
 
     pub fn shows(&self, scene: &Scene, inspection: Inspection) -> bool {
         self.subject.as_ref().is_some_and(|subject| (&subject.0, subject.1) == (scene, inspection))
     }
 
+    pub fn draft_size(&self) -> UVec2 {
+        self.draft.size
+    }
+
     /// The picture's size, and then the draft and the full picture.
     pub fn layers(&self) -> Option<(UVec2, [Shown<'_>; 2])> {
         let (Scene { width, height, .. }, _) = *self.subject.as_ref()?;
-        let layers =
-            [(&self.draft.texture, self.rows_shown..height), (&self.full.texture, 0..self.rows_shown)];
+        let layers = [(&self.draft.view, self.rows_shown..height), (&self.full.view, 0..self.rows_shown)];
         Some((UVec2::new(width, height), layers))
     }
 
     /// How far it has come toward the still, or `None` when it is there.
     pub fn progress(&self) -> Option<f32> {
-        self.sweep
-            .map(|sweep| if sweep.is_final { sweep.first_row as f32 / self.full.size.y as f32 } else { 0.0 })
+        let Refinement { run, is_final } = self.refinement.as_ref()?;
+        Some(run.as_ref().filter(|_| *is_final).map_or(0.0, |run| run.progress() as f32))
     }
 
-    /// Shows `scene` at once, at whatever resolution there is time for.
+    /// Submits `scene` at whatever resolution there is time for, and does not wait for it.
     pub fn draft(&mut self, observer: &mut Observer, scene: &Scene, inspection: Inspection) -> Result<()> {
         // One that fails is not tried again.
-        (self.subject, self.sweep, self.rows_shown) = (Some((scene.clone(), inspection)), None, 0);
-        let (gpu, full) = (self.renderer.gpu.clone(), UVec2::new(scene.width, scene.height));
+        (self.subject, self.refinement, self.rows_shown) = (Some((scene.clone(), inspection)), None, 0);
+        self.collect_drafts(DRAFTS_IN_FLIGHT - 1)?;
         // To change the size is to lose the hits, so while only the light changes it takes a bad frame.
-        let is_bearable =
-            self.timings.passes.iter().flatten().sum::<Duration>() < 2 * self.governor.allowance;
-        let is_same_outlook = self.hits.as_ref().is_some_and(|hits| hits.outlook == outlook_of(scene));
-        let size =
-            if is_same_outlook && is_bearable { self.draft.size } else { self.governor.size_for(full) };
-        let has_marks = scene.overlays().next().is_some() || observer.terrain.origin.scenery.is_some();
-        if (size, has_marks) != (self.draft.size, self.draft.has_marks) {
-            (self.draft, self.hits) = (Sheet::new(&gpu, size, size, 1, has_marks), None);
+        let outlook = outlook_of(scene);
+        if !self.is_bearable() || self.hits.as_ref().is_none_or(|(key, _)| key.outlook != outlook) {
+            let size = self.governor.size_for(UVec2::new(scene.width, scene.height));
+            self.draft.resize(self.tracer.device(), size)?;
         }
 
-        let started = Instant::now();
+        let (started, size) = (Instant::now(), self.draft.size);
         observer.look(&Scene { width: size.x, height: size.y, ..scene.clone() })?;
-        let mut timings = Timings { size, choosing: started.elapsed(), ..Timings::default() };
-        let (draft, stored) = (&self.draft, self.hits.take());
-        self.hits =
-            self.renderer.with_stock_of(observer, all_tiles(observer), |renderer, sight, mut stock| {
-                let started = Instant::now();
-                if renderer.sky.update(&gpu, sight.plan.air) > 0 {
-                    timings.sky = Some(gpu.finish().map(|()| started.elapsed())?);
-                }
-                let nodes = sight.selection.seen().map(|key| (stock.tree.node_of(key), key)).collect();
-                let hits =
-                    Hits { outlook: outlook_of(scene), eye_height_m: sight.plan.view.eye_height_m, nodes };
-                let has_hits = stored.as_ref() == Some(&hits) && inspection != Inspection::Steps;
-                let plan = plan_of(sight, inspection);
-                let mut passes = Passes::new(renderer, &plan, &stock, &draft.workspace);
-                passes.is_hasty = true;
-                for pass in plan.features.passes().skip(has_hits.into()) {
-                    let (started, loading) = (Instant::now(), stock.loading());
-                    passes.run_to_the_end(&mut stock, pass, passes.job(&(0..size.y), 0, 1))?;
-                    timings.passes[pass as usize] =
-                        Some(started.elapsed().saturating_sub(stock.loading() - loading));
-                }
-                draft.take_in(&gpu, &(0..size.y));
-                (timings.tiles, timings.uploading) = (stock.tree.tiles(), stock.loading());
-                Ok(Some(hits))
-            })?;
-        if timings.passes[0].is_some() || !is_bearable {
-            // Fewer pixels do little for the time that tiles take, so it counts only up to a point.
-            let on_tiles = (timings.choosing + timings.uploading).min(self.governor.allowance * 2 / 5);
-            self.governor.hear(size, on_tiles + timings.passes.iter().flatten().sum::<Duration>());
+        let frame = self.frame_of(observer, inspection, self.draft.view.texture().clone())?;
+        let look = observer.last_look()?;
+        let nodes = look.selection.seen().map(|key| (frame.tree.node_of(key), key)).collect();
+        let key = HitsKey { outlook, size, eye_height_m: look.plan.view.eye_height_m, nodes };
+        let kept = self.hits.take().filter(|(kept, _)| *kept == key && inspection != Inspection::Steps);
+        let has_new_hits = kept.is_none();
+        let hits = self.hits.insert(kept.unwrap_or((key, Hits::traced()))).1.clone();
+
+        let choosing = started.elapsed();
+        let mut run =
+            Run::new(FrameDescriptor { hits, sampling: Sampling::Uniform(1), is_preview: true, ..frame });
+        while !run.is_recorded() {
+            run.advance(&mut self.tracer, &mut |_| {})?;
         }
-        (self.timings, self.sweep) = (timings, Some(Sweep::default()));
+        self.drafts.push_back(Draft { run, choosing, has_new_hits });
+        self.refinement = Some(Refinement::default());
         Ok(())
     }
 
-    /// Goes on toward the still of the last draft, for one band's sample and then until `deadline`.
+    fn is_bearable(&self) -> bool {
+        self.timings.passes.iter().map(|&(_, took)| took).sum::<Duration>() < 2 * self.governor.allowance
+    }
+
+    /// Takes in the drafts that are done, and waits until at most `most` are left.
+    fn collect_drafts(&mut self, most: usize) -> Result<()> {
+        self.tracer.queue.poll()?;
+        while let Some(mut draft) = self.drafts.pop_front() {
+            if self.drafts.len() < most && !draft.run.can_collect() {
+                self.drafts.push_front(draft);
+                break;
+            }
+            draft.run.finish(&mut self.tracer, &mut |_| {})?;
+            let Draft { run: Run { frame, costs, .. }, choosing, has_new_hits } = draft;
+            let (size, uploading) = (frame.uniforms.size, costs.loading);
+            self.timings =
+                Timings { size, tiles: costs.tiles, choosing, uploading, passes: costs.device.times() };
+            if has_new_hits || !self.is_bearable() {
+                // Fewer pixels do little for the time that tiles take, so it counts only up to a point.
+                let on_tiles = (choosing + uploading).min(self.governor.allowance * 2 / 5);
+                self.governor.hear(size, on_tiles + costs.device.total());
+            }
+        }
+        Ok(())
+    }
+
+    /// The frame of the observer's last look, which becomes the latest.
+    fn frame_of(
+        &mut self,
+        observer: &Observer,
+        inspection: Inspection,
+        target: wgpu::Texture,
+    ) -> Result<FrameDescriptor> {
+        let mut frame = observer.frame(&self.tracer.gpu, all_tiles(observer))?;
+        (frame.output, frame.keeps_layers) = (Output::Texture(target), false);
+        (frame.inspection, frame.features.is_inspecting) =
+            (inspection as u32, inspection != Inspection::Picture);
+        (self.latest, self.probed) = (Some((frame.clone(), observer.last_look()?.plan.view.clone())), None);
+        Ok(frame)
+    }
+
+    /// Goes on toward the still of the last draft, by one step and then until `deadline`.
     pub fn refine(&mut self, observer: &mut Observer, deadline: Instant) -> Result<()> {
-        let Some((mut sweep, (scene, inspection))) = self.sweep.take().zip(self.subject.clone()) else {
+        let Some((Refinement { run, mut is_final }, (scene, inspection))) =
+            self.refinement.take().zip(self.subject.clone())
+        else {
             return Ok(());
         };
-        let (gpu, size) = (self.renderer.gpu.clone(), UVec2::new(scene.width, scene.height));
-        let is_starting = (sweep.first_row, sweep.sample_index) == (0, 0);
-        if self.rows_shown == 0 || !observer.is_settled() {
+        self.collect_drafts(DRAFTS_IN_FLIGHT)?;
+        // Tiles that arrive meanwhile are for the next run, but taking them in sends for more.
+        if run.is_none() || !observer.is_settled() {
             observer.look(&scene)?;
         }
-        if is_starting {
-            sweep.is_final = self.rows_shown > 0 && observer.is_settled();
-        }
-        if self.rows_shown == 0 {
-            // A band of a draft's size takes about a draft's time.
-            let band_pixels = self.draft.size.element_product().min(self.renderer.pace.band_pixels);
-            let band = Pace { band_pixels, ..self.renderer.pace }
-                .within(observer.terrain.pager.budget())
-                .band_of(size);
-            if (self.full.size, self.full.workspace.size, self.full.has_marks)
-                != (size, band, self.draft.has_marks)
-            {
-                self.full = Sheet::new(&gpu, size, band, u32::MAX, self.draft.has_marks);
+        let mut run = match run {
+            Some(run) => run,
+            None => {
+                is_final = self.rows_shown > 0 && observer.is_settled();
+                self.full.resize(self.tracer.device(), UVec2::new(scene.width, scene.height))?;
+                let frame = self.frame_of(observer, inspection, self.full.view.texture().clone())?;
+                let has_all_samples = is_final && inspection == Inspection::Picture;
+                Run::new(FrameDescriptor {
+                    sampling: if has_all_samples { frame.sampling } else { Sampling::Uniform(1) },
+                    ..frame
+                })
+            }
+        };
+        loop {
+            // The last band is left to finish while the window is drawn.
+            let would_idle = run.is_last_band() && !run.can_collect();
+            if !run.record(&mut self.tracer)? && !would_idle {
+                run.collect(&mut self.tracer, &mut |_| {})?;
+            }
+            if run.is_finished() || (would_idle && run.is_recorded()) || Instant::now() >= deadline {
+                break;
             }
         }
-
-        let samples = if sweep.is_final && inspection == Inspection::Picture { scene.samples } else { 1 };
-        let (full, rows_shown) = (&self.full, &mut self.rows_shown);
-        self.sweep = self.renderer.with_stock_of(observer, 0, |renderer, sight, mut stock| {
-            let plan = plan_of(sight, inspection);
-            let passes = Passes::new(renderer, &plan, &stock, &full.workspace);
-            loop {
-                let rows = passes.band_from(sweep.first_row);
-                let job = passes.job(&rows, sweep.sample_index, samples);
-                plan.features.passes().try_for_each(|pass| passes.run_to_the_end(&mut stock, pass, job))?;
-                sweep.sample_index = (sweep.sample_index + 1) % samples;
-                if sweep.sample_index == 0 {
-                    full.take_in(&gpu, &rows);
-                    (sweep.first_row, *rows_shown) = (rows.end, rows.end.max(*rows_shown));
-                }
-                if sweep.first_row == size.y {
-                    return Ok((!sweep.is_final).then(Sweep::default));
-                }
-                if Instant::now() >= deadline {
-                    return Ok(Some(sweep));
-                }
-            }
-        })?;
+        self.tracer.queue.flush()?;
+        self.rows_shown = self.rows_shown.max(run.finished_rows());
+        let is_over = is_final && run.is_finished();
+        self.refinement =
+            (!is_over).then(|| Refinement { run: Some(run).filter(|run| !run.is_finished()), is_final });
         Ok(())
     }
 
-    /// Traces one ray of the last look, along a unit vector in (east, north, up) that is in view.
-    pub fn probe(&mut self, observer: &Observer, direction: DVec3) -> Result<Option<Spot>> {
-        if self.hits.is_none() {
-            return Ok(None);
+    /// What was last found along a unit vector in (east, north, up) that is in view. It never waits, so the answer
+    /// is for an earlier direction or picture while it `is_probing`.
+    pub fn glance(&mut self, direction: DVec3) -> Result<Option<Spot>> {
+        self.tracer.queue.poll()?;
+        if let Some(probe) = self.probe.take_if(|probe| probe.run.can_collect()) {
+            self.spot = probe.finish(&mut self.tracer)?;
         }
-        self.renderer.with_stock_of(observer, 0, |renderer, sight, mut stock| {
-            let (gpu, view, mut plan) = (&renderer.gpu.clone(), &sight.plan.view, sight.plan.clone());
-            (plan.frame.forward, plan.frame.size) = (direction.as_vec3(), UVec2::ONE);
-            let workspace = Workspace::new(gpu, UVec2::ONE, 1, plan.features);
-            let passes = Passes::new(renderer, &plan, &stock, &workspace);
-            for pass in [Pass::Primary, Pass::Shadow] {
-                passes.run_to_the_end(&mut stock, pass, passes.job(&(0..1), 0, 1))?;
-            }
-            let path = workspace.paths.read(gpu, &workspace.staging(gpu), 1, |paths: &[Path]| paths[0])?;
-            let (pyramid, way) = (observer.terrain.pyramid(), direction * f64::from(path.distance_m.abs()));
-            let height_m =
-                view.eye_height_m + way.z + pyramid.grid().bend_per_m() * way.xy().length_squared();
-            // The picture hides the foot of the terrain's sides.
-            let slack_m = 1e-4 * way.length();
-            let is_seen = (path.node != SKY || path.distance_m < 0.0)
-                && height_m + slack_m >= f64::from(plan.frame.floor_m) * view.exaggeration;
-            let point = (view.eye + view.basis * way.xy()).extend(height_m);
-            Ok(is_seen.then_some(Spot { point, visibility: path.visibility.into() }))
-        })
+        if self.probe.is_none() && self.probed != Some(direction) {
+            self.start_probe(direction)?;
+        }
+        Ok(self.spot)
+    }
+
+    pub fn is_probing(&self) -> bool {
+        self.probe.is_some()
+    }
+
+    /// What lies along `direction` in the latest picture. It waits, unless a glance has found that already.
+    pub fn probe(&mut self, direction: DVec3) -> Result<Option<Spot>> {
+        if self.probed != Some(direction) {
+            self.start_probe(direction)?;
+        }
+        if let Some(probe) = self.probe.take() {
+            self.spot = probe.finish(&mut self.tracer)?;
+        }
+        Ok(self.spot)
+    }
+
+    fn start_probe(&mut self, direction: DVec3) -> Result<()> {
+        if let Some((frame, view)) = &self.latest {
+            (self.probe, self.probed) =
+                (Some(Probe::start(&mut self.tracer, frame, view, direction)?), Some(direction));
+        }
+        Ok(())
     }
 }
 
@@ -273,10 +318,4 @@ fn all_tiles(observer: &Observer) -> usize {
     let grid = observer.terrain.pyramid().grid();
     let on_level = |level: u32| (grid.samples().as_usizevec2() / (TILE_CELLS << level) + 1).element_product();
     if grid.is_endless() { usize::MAX } else { (0..16).map(on_level).sum() }
-}
-
-fn plan_of(sight: &Sight, inspection: Inspection) -> Plan {
-    let mut plan = Plan { inspection: inspection as u32, ..sight.plan.clone() };
-    plan.features.is_inspecting = inspection != Inspection::Picture;
-    plan
 }

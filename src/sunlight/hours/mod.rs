@@ -8,7 +8,7 @@ use glam::{DMat2, DMat3, DVec2, DVec3, I64Vec2, Vec3Swizzles};
 use rayon::prelude::*;
 
 use super::ground::Ground;
-use super::rays::Tracer;
+use super::rays::MapTracer;
 use super::schedule::{Period, unix_s};
 use super::sweep::Sweep;
 use crate::geo::{Grid, Track, cell_size_m, local_axes, refracted};
@@ -115,7 +115,7 @@ impl<'a> Horizons<'a> {
     pub fn new(
         site: &Site,
         ground: &'a Ground,
-        mut tracer: Option<&mut Tracer<'_>>,
+        mut tracer: Option<&mut MapTracer<'_>>,
         samples: Rect,
         (passages, place_deg): (&[Passage], DVec2),
         on_share: &mut dyn FnMut(f64),

@@ -13,9 +13,8 @@ use glam::{DMat2, DVec2, I64Vec2};
 use rayon::prelude::*;
 
 use super::ground::Ground;
-use super::rays::Tracer;
+use super::rays::MapTracer;
 use crate::geo::bearing;
-use crate::gpu::uniforms::TOP;
 use crate::source::{Field, Rect};
 use crate::{North, Result};
 use course::{Course, GRAIN};
@@ -71,7 +70,7 @@ impl<'a> Sweep<'a> {
     pub fn each<T: Send>(
         &self,
         directions: &[(f64, f64)],
-        tracer: Option<&mut Tracer<'_>>,
+        tracer: Option<&mut MapTracer<'_>>,
         take: impl Fn(f64, Vec<f32>) -> T + Sync,
     ) -> Result<Vec<T>> {
         let Some(tracer) = tracer else {
@@ -81,19 +80,21 @@ impl<'a> Sweep<'a> {
         };
         let wanted: Vec<_> =
             self.heights.cut(self.samples).values.iter().map(|height| !height.is_nan()).collect();
-        let marks = self.ground.marks(self.samples)?;
-        let traced = |&(azimuth_deg, floor): &(f64, f64)| {
-            let mut slopes = self.slopes(azimuth_deg, floor)?;
-            let rays =
-                tracer.horizon_slopes(self.samples, &wanted, self.basis * bearing(azimuth_deg), floor)?;
-            for ((slope, (traced, is_of_object)), mark) in slopes.iter_mut().zip(rays).zip(&marks) {
-                if mark.face == TOP || (is_of_object && traced > *slope) {
+        let (roofs, mut taken) = (self.ground.roofs(self.samples)?, Vec::new());
+        let velocities = Vec::from_iter(
+            directions.iter().map(|&(azimuth_deg, floor)| (self.basis * bearing(azimuth_deg), floor)),
+        );
+        tracer.horizons_of_objects(self.samples, &wanted, &velocities, &mut |n, horizons| {
+            let mut slopes = self.slopes(directions[n].0, directions[n].1)?;
+            for ((slope, [distance_m, traced]), roof) in slopes.iter_mut().zip(horizons).zip(&roofs) {
+                if roof.is_some() || (distance_m >= 0.0 && traced > *slope) {
                     *slope = traced;
                 }
             }
-            Ok(take(azimuth_deg, slopes))
-        };
-        directions.iter().map(traced).collect()
+            taken.push(take(directions[n].0, slopes));
+            Ok(())
+        })?;
+        Ok(taken)
     }
 
     /// The slope of each sample's horizon, or `floor` if that is more. A high floor spares far ground.

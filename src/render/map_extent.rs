@@ -13,7 +13,7 @@ const NEARLY_SQUARE: f64 = 0.01;
 /// A clip's edge is smoothed with this many samples along a pixel's side.
 const CLIP_SAMPLES: usize = 4;
 
-pub(super) struct MapSheet {
+pub(super) struct MapExtent {
     pub size: UVec2,
     /// From pixels, counted from the first one's corner, to points of the grid.
     pub to_point: DAffine2,
@@ -23,7 +23,7 @@ pub(super) struct MapSheet {
     clip: Option<(Stencil, usize)>,
 }
 
-impl MapSheet {
+impl MapExtent {
     pub fn new(grid: &Grid, scene: &Scene) -> Result<Self> {
         let cutout = scene.part.of(grid)?;
         let (first, last) = cutout.samples.area();

@@ -1,14 +1,14 @@
-//! A tile's mipmap of *lids*: planes that lie over its squares of 2, 4, ... 256 patches a side.
+//! A tile's mipmap of bounding planes, which lie over its squares of 2, 4, ... 256 patches a side.
 //!
-//! A lid leans as its ground does. On a slope it fits far closer than a level maximum would, so rays
+//! A plane leans as its ground does. On a slope it fits far closer than a level maximum would, so rays
 //! that graze the ground take half the steps. `atlas.wgsl` reads them.
 
 use std::borrow::Cow;
 
 use crate::pyramid::{Columns, Patch, TILE_CELLS, TILE_SIDE, Tile};
 
-pub(super) const LID_ROWS: usize = TILE_CELLS / 2;
-/// A lid's tilt counts in this many steps of height for each cell.
+pub(super) const PLANE_ROWS: usize = TILE_CELLS / 2;
+/// A plane's tilt counts in this many steps of height for each cell.
 pub(crate) const TILT_STEPS: f32 = 32.0;
 /// From a tile's lowest to its highest, with room to round up in 16 bits.
 const STEPS: f32 = 65_000.0;
@@ -19,7 +19,7 @@ const NOTHING: f32 = f32::NEG_INFINITY;
 /// The mip with `side` squares has them from column `side` on.
 type Mipmap<T> = [[T; TILE_SIDE]];
 
-/// What a tile's lids count in.
+/// What a tile's planes count in.
 #[derive(Clone, Copy)]
 struct Scale {
     base_m: f32,
@@ -27,7 +27,7 @@ struct Scale {
     per_m: f32,
 }
 
-/// Fills `LID_ROWS` rows of zeros. The first column has the scale. A lid has its middle's steps in its
+/// Fills `PLANE_ROWS` rows of zeros. The first column has the scale. A plane has its middle's steps in its
 /// high half and its tilt in two bytes, or is 0 over a square of holes.
 pub(super) fn fill(tile: &Tile, texels: &mut Mipmap<u32>) {
     let (tops, mut depths) = (level_tops(tile), [NOTHING; TILE_CELLS + 1]);
@@ -79,9 +79,9 @@ fn mip<const CELLS: usize>(blanket: &Tile, tops: &Mipmap<f32>, scale: Scale, tex
 fn leaning<'a, const CELLS: usize>(
     row: impl Fn(usize) -> &'a [f32],
     Scale { base_m, step_m, per_m }: Scale,
-) -> ([f32; LID_ROWS], [u32; LID_ROWS]) {
+) -> ([f32; PLANE_ROWS], [u32; PLANE_ROWS]) {
     let (side, half) = (TILE_CELLS / CELLS, CELLS as f32 / 2.0);
-    let (mut across_m, mut down_m, mut tilts) = ([0.0; LID_ROWS], [0.0; LID_ROWS], [0; LID_ROWS]);
+    let (mut across_m, mut down_m, mut tilts) = ([0.0; PLANE_ROWS], [0.0; PLANE_ROWS], [0; PLANE_ROWS]);
     for heights in (0..=CELLS).map(&row) {
         (0..side).for_each(|x| across_m[x] += heights[(x + 1) * CELLS] - heights[x * CELLS]);
     }
@@ -94,7 +94,7 @@ fn leaning<'a, const CELLS: usize>(
     }
     // Down each column first, which is quick. A square's last column is also the first of the next.
     let falls_m: [f32; TILE_CELLS] = std::array::from_fn(|x| down_m[x / CELLS]);
-    let (mut columns_m, mut middles_m) = ([NOTHING; TILE_CELLS], [NOTHING; LID_ROWS]);
+    let (mut columns_m, mut middles_m) = ([NOTHING; TILE_CELLS], [NOTHING; PLANE_ROWS]);
     for (y, heights) in (0..=CELLS).map(|y| (y as f32 - half, row(y))) {
         for x in 0..TILE_CELLS {
             columns_m[x] = higher(columns_m[x], heights[x] - base_m - falls_m[x] * y);
@@ -133,7 +133,7 @@ fn blanket(tile: &Tile) -> Cow<'_, Tile> {
 
 /// The highest of each square, with what stands on it.
 fn level_tops(tile: &Tile) -> Vec<[f32; TILE_SIDE]> {
-    let (mut mips, mut side) = (vec![[NOTHING; TILE_SIDE]; LID_ROWS], TILE_CELLS / 2);
+    let (mut mips, mut side) = (vec![[NOTHING; TILE_SIDE]; PLANE_ROWS], TILE_CELLS / 2);
     // A square of 2 x 2 patches has 3 x 3 samples.
     for (y, tops) in mips.iter_mut().enumerate() {
         let rows = [0, 1, 2].map(|row| tile.row(2 * y + row));
@@ -181,21 +181,21 @@ mod tests {
         Tile::new(samples.map(|at| height_m(at.as_dvec2(), noise(at)) as f32).collect())
     }
 
-    /// The least and the most that the lids of a mip lie over each cell's corners, as the shaders read them.
+    /// The least and the most that the planes of a mip lie over each cell's corners, as the shaders read them.
     fn clearances_m(tile: &Tile, top: impl Fn(I64Vec2) -> Patch, cells: usize) -> [f64; 2] {
-        let (mut texels, side) = (vec![[0; TILE_SIDE]; LID_ROWS], TILE_CELLS / cells);
+        let (mut texels, side) = (vec![[0; TILE_SIDE]; PLANE_ROWS], TILE_CELLS / cells);
         fill(tile, &mut texels);
         let [base_m, step_m] = [0, 1].map(|row| f64::from(f32::from_bits(texels[row][0])));
         let mut range = [f64::MAX, f64::MIN];
         for cell in Rect::square(I64Vec2::ZERO, TILE_CELLS).points() {
             let square = cell / cells as i64;
-            let lid = texels[square.y as usize][side + square.x as usize];
-            let tilt = DVec2::new((lid as i8).into(), ((lid >> 8) as i8).into()) * f64::from(TILT_STEPS);
+            let plane = texels[square.y as usize][side + square.x as usize];
+            let tilt = DVec2::new((plane as i8).into(), ((plane >> 8) as i8).into()) * f64::from(TILT_STEPS);
             for (at, top_m) in Rect::square(cell, 2).points().zip(top(cell).0) {
-                let steps =
-                    f64::from(lid >> 16) + tilt.dot(at.as_dvec2() - (square.as_dvec2() + 0.5) * cells as f64);
+                let steps = f64::from(plane >> 16)
+                    + tilt.dot(at.as_dvec2() - (square.as_dvec2() + 0.5) * cells as f64);
                 let over_m = base_m + steps * step_m - f64::from(top_m);
-                assert!(over_m.is_nan() || lid != 0);
+                assert!(over_m.is_nan() || plane != 0);
                 range = [range[0].min(over_m), range[1].max(over_m)];
             }
         }
@@ -207,7 +207,7 @@ mod tests {
     }
 
     #[test]
-    fn no_sample_is_over_its_lid() {
+    fn no_sample_is_over_its_plane() {
         let grounds: [fn(DVec2, f64) -> f64; 5] = [
             |_, _| -412.5,
             |at, noise| 8000.0 + 1e-4 * at.x + 1e-3 * noise,
@@ -223,13 +223,13 @@ mod tests {
     }
 
     #[test]
-    fn a_lid_hugs_a_slope() {
+    fn a_plane_hugs_a_slope() {
         // A level one would be 80 m over the lowest corner.
         assert!(over_ground_m(&tile(|at, _| 1000.0 + 7.0 * at.x - 3.0 * at.y), 8)[1] < 10.0);
     }
 
     #[test]
-    fn no_block_crown_or_roof_is_over_its_lid() {
+    fn no_block_crown_or_roof_is_over_its_plane() {
         let slope = tile(|at, noise| 1000.0 + 2.0 * at.x - at.y + noise);
         let blocks = Tile { is_of_blocks: true, ..slope.clone() };
         let stands = |cell: I64Vec2| {

@@ -16,7 +16,7 @@ fn map_white() -> vec3f {
 }
 
 // Linear, from 0 to 1.
-fn developed(exposed: vec3f) -> vec3f {
+fn to_display(exposed: vec3f) -> vec3f {
     // A map keeps all but its brightest colours as they are.
     const KNEE = 0.6;
     if PROJECTION == MAP { return min(exposed, 1.0 - (1.0 - KNEE) * exp(min((KNEE - exposed) / (1.0 - KNEE), vec3(0.0)))); }

@@ -6,12 +6,14 @@ use naga::back::pipeline_constants::process_overrides;
 use naga::back::{hlsl, msl, spv};
 use naga::valid::{Capabilities, ValidationFlags, Validator};
 
+use super::feedback::{Header, PAGE_REQUESTS};
+use super::sampling::{FEW_SAMPLES, MANY_SAMPLES};
 use super::sky::{Air, DAYLIGHT_BYTES};
-use super::workspace::ROW_PIXELS;
+use super::workspace::{SKY, TOP, plane};
 use crate::geo::LATTICE_SIDE;
 use crate::gpu::inspect::{constant, layout, parse};
-use crate::gpu::uniforms::{Frame, Job, Mark, PAUSE_BYTES, Path, SKY, STEPS, TOP};
-use crate::gpu::{HEIGHT_ROWS, Page, ROW_WORDS, TILT_STEPS, USED, WISHES, shaders};
+use crate::gpu::uniforms::{Bearing, Frame, Job, STEPS, Sum, WHOLE_STEP};
+use crate::gpu::{HEIGHT_ROWS, MOST_PAGES, Page, ROW_WORDS, Storage, TILT_STEPS, shaders};
 use crate::overlay::DRAPE_SIDE;
 use crate::palette::MOST_STOPS;
 use crate::pyramid::{
@@ -19,19 +21,21 @@ use crate::pyramid::{
 };
 use crate::residency::{ABSENT, ERROR_PER_M, GRAIN_PER_M, HOLLOW, NEAR_CELLS, NO_DATA, Node};
 
-const ALL: [&str; 7] = [
-    shaders::PRIMARY,
-    shaders::DRAPE,
-    shaders::SHADOW,
-    shaders::SKYLINE,
-    shaders::SHADE,
-    shaders::SKY,
-    shaders::BACKDROP,
-];
+fn all() -> Vec<String> {
+    use shaders::{ADAPT, COMPACT, DRAPE, PRIMARY, RESULTS, SHADE, SHADOW, SKYLINE};
+    let passes = [PRIMARY, DRAPE, SHADOW, SKYLINE, SHADE, ADAPT, COMPACT, RESULTS];
+    let assembled = [Storage::Buffers, Storage::Textures]
+        .map(|storage| passes.map(|pass| shaders::assemble(pass, storage)));
+    assembled.into_iter().flatten().chain([shaders::SKY, shaders::BACKDROP].map(str::to_owned)).collect()
+}
+
+fn module_of(pass: &str) -> naga::Module {
+    parse(&shaders::assemble(pass, Storage::Textures))
+}
 
 #[test]
 fn every_shader_is_valid_with_no_optional_capability() {
-    for source in ALL {
+    for source in &all() {
         if let Err(error) =
             Validator::new(ValidationFlags::all(), Capabilities::empty()).validate(&parse(source))
         {
@@ -42,7 +46,7 @@ fn every_shader_is_valid_with_no_optional_capability() {
 
 #[test]
 fn every_entry_point_translates_to_spir_v_msl_and_hlsl() {
-    for source in ALL {
+    for source in &all() {
         let whole = parse(source);
         let info = Validator::new(ValidationFlags::all(), Capabilities::empty()).validate(&whole).unwrap();
         // With every look off, and then on.
@@ -70,31 +74,32 @@ fn every_module_is_part_of_a_shader() {
     for entry in std::fs::read_dir(concat!(env!("CARGO_MANIFEST_DIR"), "/wgsl")).unwrap() {
         let path = entry.unwrap().path();
         let module = std::fs::read_to_string(&path).unwrap();
-        assert!(ALL.iter().any(|source| source.contains(&module)), "{} is in no shader", path.display());
+        assert!(all().iter().any(|source| source.contains(&module)), "{} is in no shader", path.display());
     }
 }
 
 #[test]
 fn structs_are_laid_out_as_the_shaders_read_them() {
-    let module = parse(shaders::SHADE);
+    let modules = [shaders::SHADE, shaders::SKYLINE, shaders::RESULTS].map(module_of);
+    let [module, skyline, results] = &modules;
     macro_rules! same {
-        ($name:ident: $($field:ident)+) => {
+        ($module:ident, $name:ident: $($field:ident)+) => {
             let fields = vec![$((stringify!($field).to_owned(), offset_of!($name, $field))),+];
-            assert_eq!(layout(&module, stringify!($name)), (size_of::<$name>(), fields));
+            assert_eq!(layout($module, stringify!($name)), (size_of::<$name>(), fields));
         };
     }
-    same!(Frame: forward exaggeration right eye_height_m down bend eye_basis eye_anchor eye_offset size extent
+    same!(module, Frame: forward exaggeration right eye_height_m down bend eye_basis eye_anchor eye_offset size extent
         to_sun sun_radius sun_bearing lowest_m highest_m root_level dryness snow_line_m exposure exposure_is_fixed
         view_distance_m shadow_reach_m above_m pixel_basis pixel_m pixel_rad cells_per_m pitch floor_m water_m
-        drape_levels top_m block_m);
-    same!(Job: first_row rows jitter sample_index sample_count pass_budget round slice_index
-        slice_across slice_half slice_share inspection stand_ins);
-    same!(Path: distance_m node at visibility paused_t);
-    same!(Node: top_m error_m children seen_children slot level corner slack_m ceiling_m grain_m shading_grain_m ground);
-    same!(Air: haze ground_albedo sin_sun_elevation altitude_km);
-    same!(Mark: closing color face lift_m);
-    let drape = parse(shaders::DRAPE);
-    for name in ["Page", "Wish"] {
+        drape_levels top_m block_m stride last_bearing step_clock step_weight);
+    same!(module, Job: first_row rows jitter sample_index sample_count round stage is_listed is_sky plane_words
+        iteration_limit slice_index slice_across slice_half slice_share inspection fallback_levels);
+    same!(skyline, Bearing: velocity from_m least_slope);
+    same!(results, Sum: low high clock);
+    same!(module, Node: top_m error_m children seen_children slot level corner slack_m ceiling_m grain_m shading_grain_m ground);
+    same!(module, Air: haze ground_albedo sin_sun_elevation altitude_km);
+    let drape = module_of(shaders::DRAPE);
+    for name in ["Page", "PageRequest"] {
         let (size, fields) = layout(&drape, name);
         let offsets: Vec<_> = fields.into_iter().map(|(_, offset)| offset).collect();
         assert_eq!(
@@ -102,13 +107,17 @@ fn structs_are_laid_out_as_the_shaders_read_them() {
             (size_of::<Page>(), vec![0, offset_of!(Page, level), offset_of!(Page, index)])
         );
     }
-    assert_eq!(layout(&module, "Daylight").0, DAYLIGHT_BYTES);
-    assert_eq!(layout(&parse(shaders::SHADOW), "Pause").0, PAUSE_BYTES);
+    assert_eq!(layout(module, "Daylight").0, DAYLIGHT_BYTES);
+    let offsets = Vec::from_iter(layout(module, "Feedback").1.into_iter().map(|(_, offset)| offset));
+    assert_eq!(
+        offsets,
+        [0, offset_of!(Header, page_requests), offset_of!(Header, pages_used), size_of::<Header>()]
+    );
 }
 
 #[test]
 fn constants_are_the_same_on_both_sides() {
-    let module = parse(shaders::SHADOW);
+    let module = module_of(shaders::SHADOW);
     let shared = [
         ("TILE_CELLS", TILE_CELLS as f64),
         ("TILE_SIDE", TILE_SIDE as f64),
@@ -120,8 +129,17 @@ fn constants_are_the_same_on_both_sides() {
         ("SKY", SKY.into()),
         ("STEPS", STEPS.into()),
         ("ROW_WORDS", ROW_WORDS as f64),
-        ("PATH_WORDS", (size_of::<Path>() / 4) as f64),
-        ("MARK_WORDS", (size_of::<Mark>() / 4) as f64),
+        ("DISTANCE_M", plane::DISTANCE_M as f64),
+        ("NODE", plane::NODE as f64),
+        ("AT", plane::AT as f64),
+        ("VISIBILITY", plane::VISIBILITY as f64),
+        ("FILM", plane::FILM as f64),
+        ("FACE", plane::FACE as f64),
+        ("LIFT_M", plane::LIFT_M as f64),
+        ("STAGE", plane::STAGE as f64),
+        ("PAUSED_RAY", plane::PAUSED_RAY as f64),
+        ("PAGE_REQUESTS", PAGE_REQUESTS as f64),
+        ("MOST_PAGES", MOST_PAGES as f64),
         ("NODE_WORDS", (size_of::<Node>() / 4) as f64),
         ("TILT_STEPS", TILT_STEPS.into()),
         ("TOP", TOP.into()),
@@ -134,13 +152,13 @@ fn constants_are_the_same_on_both_sides() {
     for (name, value) in shared {
         assert_eq!(constant(&module, name), value, "{name}");
     }
-    let (shade, drape) = (parse(shaders::SHADE), parse(shaders::DRAPE));
-    assert_eq!(constant(&shade, "ROW_PIXELS"), f64::from(ROW_PIXELS));
+    let (shade, drape) = (module_of(shaders::SHADE), module_of(shaders::DRAPE));
     assert_eq!(constant(&shade, "MOST_STOPS"), MOST_STOPS as f64);
     assert_eq!(constant(&shade, "LEAST_ENCLOSURE"), f64::from(LEAST_ENCLOSURE));
     assert_eq!(constant(&shade, "MOST_LEAF_AREA"), f64::from(MOST_LEAF_AREA));
     assert_eq!(constant(&shade, "MOST_AROUND_M"), f64::from(MOST_AROUND_M));
     assert_eq!(constant(&drape, "DRAPE_SIDE"), DRAPE_SIDE as f64);
-    assert_eq!(constant(&drape, "WISHES"), WISHES as f64);
-    assert_eq!(constant(&drape, "USED"), f64::from(USED));
+    assert_eq!(constant(&module_of(shaders::RESULTS), "WHOLE_STEP"), WHOLE_STEP);
+    let counts = ["FEW_SAMPLES", "MANY_SAMPLES"].map(|name| constant(&module_of(shaders::ADAPT), name));
+    assert_eq!(counts, [FEW_SAMPLES, MANY_SAMPLES].map(f64::from));
 }

@@ -1,0 +1,214 @@
+//! The commands for one band of rows: sample after sample, and within a sample round after round.
+
+use std::ops::Range;
+
+use super::feedback::Feedback;
+use super::workspace::{Layout, Workspace};
+use super::{FrameDescriptor, Output, Pass, Tracer};
+use crate::Result;
+use crate::gpu::uniforms::Job;
+use crate::gpu::{Command, Readback};
+
+/// A preview may fall back this many levels of the drape, which is all of them.
+const PREVIEW_FALLBACK_LEVELS: u32 = 40;
+
+pub(super) struct Band {
+    pub rows: Range<u32>,
+    /// Those and any apron.
+    traced: Range<u32>,
+    /// If not, all its samples are recorded without a look at the feedback, which is read with the pixels.
+    pub can_pause: bool,
+    pub sample: u32,
+    pub round: u32,
+    /// Whether the G-buffer had its hits from the start.
+    has_hits: bool,
+    /// Until its last commands are recorded.
+    pub workspace: Option<Workspace>,
+    /// The feedback of its last round, or at the end that and its results.
+    pub awaited: Option<Readback>,
+}
+
+/// The results of a band. Each part is empty unless the frame asked for it.
+pub(crate) struct BandOutput<'a> {
+    pub rows: Range<u32>,
+    width: usize,
+    stride: usize,
+    pixels: &'a [u8],
+    layers: &'a [u8],
+    shades: &'a [u8],
+}
+
+impl<'a> BandOutput<'a> {
+    /// Row by row, as four bytes each or, in a deep frame, four floats.
+    pub fn pixels<T: bytemuck::Pod>(&self) -> impl Iterator<Item = &'a [[T; 4]]> + use<'a, T> {
+        self.rows_of(self.pixels)
+    }
+
+    /// The distance, which is negative for a miss, and the visibility.
+    pub fn layers(&self) -> impl Iterator<Item = &'a [[f32; 2]]> + use<'a> {
+        self.rows_of(self.layers)
+    }
+
+    /// The sum of each pixel's shade, and how many samples had any.
+    pub fn shades(&self) -> impl Iterator<Item = &'a [[f32; 2]]> + use<'a> {
+        self.rows_of(self.shades)
+    }
+
+    fn rows_of<T: bytemuck::Pod>(&self, bytes: &'a [u8]) -> impl Iterator<Item = &'a [T]> + use<'a, T> {
+        let width = self.width;
+        bytemuck::cast_slice(bytes).chunks(self.stride).map(move |row| &row[..width])
+    }
+}
+
+impl Band {
+    /// `most_pixels` is how large later bands may become.
+    pub fn start(
+        tracer: &mut Tracer,
+        frame: &FrameDescriptor,
+        rows: Range<u32>,
+        can_pause: bool,
+        most_pixels: usize,
+    ) -> Result<Self> {
+        let (size, apron) = (frame.uniforms.size, frame.sampling.apron_rows());
+        let traced = rows.start.saturating_sub(apron)..(rows.end + apron).min(size.y);
+        let pixels = traced.len() * frame.stride() as usize;
+        let mut workspace = tracer.take_workspace(frame, can_pause, pixels, most_pixels)?;
+        let has_hits = workspace.hits.take() == Some((frame.hits.id, traced.clone()));
+        if let Some(starts) = frame.hits.given.as_ref().filter(|_| !has_hits) {
+            let own = &starts[(traced.start * size.x) as usize..(traced.end * size.x) as usize];
+            workspace.write_hits(tracer.queue.writer()?, own, size.x, frame.features.has_objects);
+        }
+        tracer.queue.push(Command::Clear(workspace.feedback.clone()))?;
+        let has_hits = has_hits && frame.sampling.most() == 1;
+        Ok(Self {
+            rows,
+            traced,
+            can_pause,
+            sample: 0,
+            round: 0,
+            has_hits,
+            workspace: Some(workspace),
+            awaited: None,
+        })
+    }
+
+    /// Records its next round, or its end.
+    pub fn record(&mut self, tracer: &mut Tracer, frame: &FrameDescriptor) -> Result<()> {
+        let Some(workspace) = self.workspace.take() else { return Ok(()) };
+        let job = self.job(tracer, frame, &workspace);
+        let run = |tracer: &mut Tracer, pass, job| {
+            let dispatch = tracer.dispatch(frame, pass, self.can_pause, &workspace, job)?;
+            tracer.queue.push(Command::Dispatch(dispatch))
+        };
+        let follows_first_sample = (self.sample, self.round) == (1, 0);
+        if follows_first_sample && frame.keeps_layers {
+            run(tracer, Pass::Layers, job)?;
+        }
+        if self.sample == frame.sampling.most() {
+            if matches!(frame.output, Output::Sums(_)) {
+                run(tracer, Pass::Sum, job)?;
+            }
+            return self.end(tracer, frame, workspace);
+        }
+        if follows_first_sample && frame.sampling.is_partial(1) {
+            run(tracer, Pass::Adapt, job)?;
+        }
+
+        let stages = self.stages(frame, job);
+        let is_listed = self.round > 0 || frame.sampling.is_partial(self.sample);
+        // A round after the first leaves a list of its own.
+        if is_listed && (self.can_pause || frame.sampling.narrows_at(self.sample)) {
+            tracer.queue.push(Command::Clear(workspace.work_list_size.clone()))?;
+            run(tracer, Pass::Compact, Job { stage: stages.len() as u32, ..job })?;
+        }
+        for (stage, (pass, job)) in (0..).zip(stages) {
+            run(tracer, pass, Job { stage, is_listed: is_listed.into(), ..job })?;
+        }
+        if self.can_pause {
+            self.awaited =
+                Some(tracer.queue.download(&[(&workspace.feedback, Feedback::bytes_for(&frame.tree))])?);
+            tracer.queue.push(Command::Clear(workspace.feedback.clone()))?;
+        } else {
+            self.sample += 1;
+        }
+        self.workspace = Some(workspace);
+        Ok(())
+    }
+
+    fn is_sky(&self, frame: &FrameDescriptor) -> bool {
+        self.traced.end <= frame.sky_rows
+    }
+
+    fn job(&self, tracer: &Tracer, frame: &FrameDescriptor, workspace: &Workspace) -> Job {
+        Job {
+            first_row: self.traced.start,
+            rows: self.traced.len() as u32,
+            jitter: frame.sampling.position(self.sample.min(frame.sampling.most() - 1)),
+            sample_index: self.sample,
+            sample_count: frame.sampling.for_filtering(),
+            round: self.round,
+            is_sky: self.is_sky(frame).into(),
+            plane_words: workspace.capacity as u32,
+            iteration_limit: tracer.limits.iterations,
+            inspection: frame.inspection,
+            fallback_levels: if frame.is_preview { PREVIEW_FALLBACK_LEVELS } else { 0 },
+            ..Job::default()
+        }
+    }
+
+    /// The dispatches of one round.
+    fn stages(&self, frame: &FrameDescriptor, job: Job) -> Vec<(Pass, Job)> {
+        let mut stages = Vec::new();
+        for &pass in frame.passes.iter().filter(|&&pass| pass == Pass::Shade || !self.is_sky(frame)) {
+            match pass {
+                Pass::Primary if self.has_hits => {}
+                Pass::Shadow => {
+                    stages.extend((0..).zip(&frame.slices).map(|(n, slice)| (pass, job.for_slice(n, slice))))
+                }
+                _ => stages.push((pass, job)),
+            }
+        }
+        stages
+    }
+
+    fn end(&mut self, tracer: &mut Tracer, frame: &FrameDescriptor, mut workspace: Workspace) -> Result<()> {
+        if let Output::Texture(texture) = &frame.output {
+            tracer.queue.push(Command::CopyToTexture {
+                from: workspace.pixels.clone(),
+                first_pixel: (self.rows.start - self.traced.start) * frame.stride(),
+                stride: frame.stride(),
+                to: texture.clone(),
+                rows: self.rows.clone(),
+            })?;
+        }
+        let Workspace { pixels, layers, shades, feedback, .. } = &workspace;
+        let [pixel_bytes, layer_bytes, shade_bytes] = self.download_bytes(frame);
+        let feedback = (feedback, Feedback::bytes_for(&frame.tree));
+        let parts = [feedback, (pixels, pixel_bytes), (layers, layer_bytes), (shades, shade_bytes)];
+        self.awaited = Some(tracer.queue.download(&parts)?);
+        // Where there are several samples, the hits are of no one place in the pixel.
+        let keeps_hits = frame.sampling.most() == 1 && !self.is_sky(frame);
+        workspace.hits = keeps_hits.then(|| (frame.hits.id, self.traced.clone()));
+        tracer.return_workspace(workspace);
+        Ok(())
+    }
+
+    /// Of its pixels, its layers and its shade.
+    fn download_bytes(&self, frame: &FrameDescriptor) -> [usize; 3] {
+        let Layout { pixel_bytes, layer_bytes, shade_bytes, .. } = Layout::of(frame, self.can_pause);
+        let is_for_host = usize::from(matches!(frame.output, Output::Host));
+        [is_for_host * pixel_bytes, layer_bytes, is_for_host * shade_bytes]
+            .map(|bytes| bytes * self.traced.len() * frame.stride() as usize)
+    }
+
+    /// From the `bytes` of its last download that follow the feedback.
+    pub fn output<'a>(&self, frame: &FrameDescriptor, mut bytes: &'a [u8]) -> BandOutput<'a> {
+        let [pixels, layers, shades] = self.download_bytes(frame).map(|len| {
+            let (part, row_bytes) = (&bytes[..len], len / self.traced.len());
+            bytes = &bytes[len..];
+            &part[(self.rows.start - self.traced.start) as usize * row_bytes..][..self.rows.len() * row_bytes]
+        });
+        let (width, stride) = (frame.uniforms.size.x as usize, frame.stride() as usize);
+        BandOutput { rows: self.rows.clone(), width, stride, pixels, layers, shades }
+    }
+}

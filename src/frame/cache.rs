@@ -1,0 +1,195 @@
+//! What stays on the device of one terrain: its tiles, the pages of its drape, and the nodes that lead to them.
+
+use std::sync::{Arc, Weak};
+
+use super::feedback::Feedback;
+use super::{FrameDescriptor, Quadtree};
+use crate::Result;
+use crate::gpu::{Atlas, Device, Queue, Resource, VirtualTexture, Words};
+use crate::overlay::Drape;
+use crate::paging::{DRAPE_SHARE, Pager};
+use crate::pyramid::TileKey;
+use crate::residency::{ABSENT, Node};
+
+/// A failed staging allocation loses the device, so uploads go in batches, of which the queue holds only a few.
+const MOST_IN_BATCH: usize = 16;
+/// Of a drape's share of the budget, for its pages on the device. The rest is for its overlays' tiles on the host.
+const PAGES_SHARE: f64 = 0.6;
+/// A preview has this many pages made for the next one.
+const PREVIEW_PAGES: usize = 2;
+
+pub(super) struct TerrainCache {
+    pub owner: Weak<Pager>,
+    atlas: Atlas,
+    virtual_texture: Option<VirtualTexture>,
+    node_words: Words,
+    /// Those of the bound frame, with their slots.
+    nodes: Vec<Node>,
+    /// How many of the bound frame's tiles are not in the atlas.
+    absent: usize,
+    /// Whether a ray has ever run out of iterations here. Then others are likely to.
+    pub has_long_rays: bool,
+}
+
+/// What an upload of tiles came to.
+#[derive(Default)]
+pub(super) struct Uploaded {
+    pub tiles: usize,
+    /// Whether tiles of the same frame had to make room.
+    pub has_evicted: bool,
+}
+
+impl TerrainCache {
+    /// A cache that suits `frame`, with all of `kept` that does. What does not is dropped, and `free` is called
+    /// before more memory is taken.
+    pub fn for_frame(
+        device: &Device,
+        frame: &FrameDescriptor,
+        kept: Option<Self>,
+        free: &mut dyn FnMut() -> Result<()>,
+    ) -> Result<Self> {
+        let (tree, has_long_rays) = (&frame.tree, kept.as_ref().is_some_and(|kept| kept.has_long_rays));
+        let (mut atlas, mut virtual_texture, node_words) = match kept {
+            Some(kept) => (Some(kept.atlas), kept.virtual_texture, Some(kept.node_words)),
+            None => (None, None, None),
+        };
+        let most = tree.pager.capacity().min(tree.contents.most_tiles(&device.raw.limits()));
+        let capacities = tree.least_capacity.min(most)..=most;
+        let page_budget = tree.pager.budget().part(DRAPE_SHARE * PAGES_SHARE);
+        let [wanted_pages, most_pages] = [frame.uniforms.size.element_product(), u32::MAX]
+            .map(|pixels| VirtualTexture::capacity_for(device, pixels.into(), page_budget));
+
+        let drops_atlas = atlas
+            .take_if(|atlas| atlas.contents != tree.contents || !capacities.contains(&atlas.capacity()))
+            .is_some();
+        let will_do = |kept: &VirtualTexture| {
+            kept.drape.is_of(frame.overlays.iter()) && (wanted_pages..=most_pages).contains(&kept.capacity())
+        };
+        if virtual_texture.take_if(|kept| !will_do(kept)).is_some() || drops_atlas {
+            free()?;
+        }
+        if virtual_texture.is_none() && !frame.overlays.is_empty() {
+            let budget = tree.pager.budget().part(DRAPE_SHARE * (1.0 - PAGES_SHARE));
+            let drape = Drape::new(frame.overlays.iter(), tree.pager.pyramid.grid(), budget)?;
+            virtual_texture = Some(VirtualTexture::new(device, drape, wanted_pages)?);
+        }
+        let words = size_of_val(&tree.nodes[..]) / 4;
+        Ok(Self {
+            owner: Arc::downgrade(&tree.pager),
+            atlas: atlas
+                .map_or_else(|| Atlas::new(device, tree.roomy_capacity.clamp(1, most), tree.contents), Ok)?,
+            virtual_texture,
+            node_words: node_words
+                .filter(|kept| kept.len() >= words)
+                .map_or_else(|| Words::new(device, "nodes", words.next_power_of_two()), Ok)?,
+            nodes: Vec::new(),
+            absent: 0,
+            has_long_rays,
+        })
+    }
+
+    /// Points the nodes and the page table at what is resident of `tree`.
+    pub fn bind(&mut self, device: &Device, tree: &Quadtree) {
+        (self.nodes, self.absent) = (tree.nodes.clone(), 0);
+        for (&key, &node) in &tree.node_of {
+            let slot = self.atlas.find(key, tree.is_seen(key), || tree.loaded(key));
+            (self.nodes[node].slot, self.absent) =
+                (slot.unwrap_or(ABSENT), self.absent + usize::from(slot.is_none()));
+        }
+        self.node_words.write(device, 0, &self.nodes);
+        self.virtual_texture.iter_mut().for_each(|texture| texture.count_from(device, tree.origin()));
+    }
+
+    pub fn resource(&self, name: &str) -> Option<Resource> {
+        match name {
+            "nodes" => Some(self.node_words.resource()),
+            _ => self.atlas.resource(name).or_else(|| self.virtual_texture.as_ref()?.resource(name)),
+        }
+    }
+
+    pub fn capacity(&self) -> usize {
+        self.atlas.capacity()
+    }
+
+    pub fn bytes(&self) -> u64 {
+        self.atlas.bytes()
+    }
+
+    pub fn finest_drape_level(&self) -> i32 {
+        self.virtual_texture.as_ref().map_or(0, |texture| texture.drape.finest_level)
+    }
+
+    /// Whether all tiles of the bound frame are resident.
+    pub fn is_complete(&self) -> bool {
+        self.absent == 0
+    }
+
+    pub fn will_preload(&self, tree: &Quadtree) -> bool {
+        tree.tiles() <= self.capacity() && tree.is_cheap_to_load()
+    }
+
+    /// Loads what the bound frame is not to wait for.
+    pub fn preload(&mut self, queue: &mut Queue, frame: &FrameDescriptor) -> Result<Uploaded> {
+        let tree = &frame.tree;
+        if let Some(texture) = self.virtual_texture.as_mut().filter(|_| frame.is_preview) {
+            // Any page can fall back to these.
+            texture.load(queue, tree.pager.pyramid.grid(), tree.roots.keys.clone(), usize::MAX)?;
+        }
+        if self.is_complete() || !self.will_preload(tree) {
+            return Ok(Uploaded::default());
+        }
+        self.load_tiles(queue, tree, tree.node_of.keys().copied().collect())
+    }
+
+    /// Loads the pages that a frame requested. It need not be the bound one.
+    pub fn load_pages(
+        &mut self,
+        queue: &mut Queue,
+        frame: &FrameDescriptor,
+        feedback: &Feedback,
+    ) -> Result<()> {
+        let Some(texture) = &mut self.virtual_texture else { return Ok(()) };
+        texture.keep(&feedback.pages_used);
+        let most = if frame.is_preview { PREVIEW_PAGES } else { usize::MAX };
+        texture.load(queue, frame.tree.pager.pyramid.grid(), feedback.pages.clone(), most)
+    }
+
+    /// Makes tiles of the bound frame resident, the nearest first and as many as the atlas holds.
+    pub fn load_tiles(
+        &mut self,
+        queue: &mut Queue,
+        tree: &Quadtree,
+        mut keys: Vec<TileKey>,
+    ) -> Result<Uploaded> {
+        tree.sort(&mut keys);
+        keys.truncate(self.capacity());
+        keys.retain(|&key| {
+            let is_resident = tree.node_of.get(&key).is_some_and(|&node| self.nodes[node].slot != ABSENT);
+            if is_resident {
+                self.atlas.keep(key);
+            }
+            !is_resident
+        });
+        let mut uploaded = Uploaded { tiles: keys.len(), has_evicted: false };
+        for batch in keys.chunks((tree.pager.capacity() / 16).clamp(2, MOST_IN_BATCH)) {
+            let tiles = tree.load(batch)?;
+            for (tile, (slot, evicted)) in tiles.iter().zip(self.atlas.write(queue.writer()?, &tiles)) {
+                uploaded.has_evicted |= evicted.is_some_and(|key| self.set_slot(tree, key, ABSENT));
+                self.set_slot(tree, tile.key, slot);
+            }
+            queue.submit()?;
+        }
+        if !keys.is_empty() {
+            self.node_words.write(queue.writer()?, 0, &self.nodes);
+        }
+        Ok(uploaded)
+    }
+
+    /// Returns whether the tile is one of the tree's.
+    fn set_slot(&mut self, tree: &Quadtree, key: TileKey, slot: u32) -> bool {
+        let Some(&node) = tree.node_of.get(&key) else { return false };
+        let was_absent = std::mem::replace(&mut self.nodes[node].slot, slot) == ABSENT;
+        self.absent = self.absent + usize::from(slot == ABSENT) - usize::from(was_absent);
+        true
+    }
+}

@@ -1,0 +1,72 @@
+//! The passes' kernels, each compiled for the features that a frame uses and for no others, and their bind groups.
+
+use rustc_hash::FxHashMap;
+
+use super::passes::Constants;
+use super::{Features, Pass};
+use crate::Result;
+use crate::crew::side_by_side;
+use crate::gpu::{Device, Kernel, Resource, shaders};
+
+/// Past this many, bind groups are made anew, so that those of dropped resources do not pile up.
+const MOST_BIND_GROUPS: usize = 64;
+
+type Variant = (Pass, Constants);
+
+#[derive(Default)]
+pub(super) struct Kernels {
+    compiled: FxHashMap<Variant, Kernel>,
+    bind_groups: FxHashMap<(Variant, Vec<Resource>), wgpu::BindGroup>,
+    /// Changes each shader's source before it is compiled.
+    #[cfg(test)]
+    pub edit: Option<fn(String) -> String>,
+}
+
+impl Kernels {
+    /// Compiles those of `passes` that it lacks, side by side, and returns them.
+    pub fn compile(
+        &mut self,
+        device: &Device,
+        mut passes: Vec<Pass>,
+        features: Features,
+    ) -> Result<Vec<Pass>> {
+        passes.retain(|&pass| !self.compiled.contains_key(&(pass, features.constants(pass))));
+        let kernels = side_by_side(&passes, |&pass| {
+            let (_, modules, entry) = pass.describe();
+            let source = shaders::assemble(modules, device.storage);
+            #[cfg(test)]
+            let source = self.edit.unwrap_or(std::convert::identity)(source);
+            let constants = Vec::from_iter(
+                features.constants(pass).into_iter().map(|(name, value)| (name, value.into())),
+            );
+            Kernel::new(device, &source, entry, &constants)
+        })?;
+        self.compiled.extend(passes.iter().map(|&pass| (pass, features.constants(pass))).zip(kernels));
+        Ok(passes)
+    }
+
+    /// A compiled kernel, with what `find` gives for the names in its source.
+    pub fn bind(
+        &mut self,
+        device: &Device,
+        pass: Pass,
+        features: Features,
+        find: impl Fn(&str) -> Option<Resource>,
+    ) -> Result<(wgpu::ComputePipeline, wgpu::BindGroup)> {
+        if self.bind_groups.len() >= MOST_BIND_GROUPS {
+            self.release_resources();
+        }
+        let variant = (pass, features.constants(pass));
+        let kernel = &self.compiled[&variant];
+        let entry = self.bind_groups.entry((variant, kernel.resources(find)?));
+        Ok((
+            kernel.pipeline.clone(),
+            entry.or_insert_with_key(|(_, resources)| kernel.bind(device, resources)).clone(),
+        ))
+    }
+
+    /// Bind groups keep their resources alive, so this goes with dropping a large one.
+    pub fn release_resources(&mut self) {
+        self.bind_groups.clear();
+    }
+}

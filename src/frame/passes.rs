@@ -1,0 +1,99 @@
+//! The passes, and the features that their kernels are compiled for.
+
+use crate::gpu::shaders;
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+pub(crate) enum Pass {
+    Primary,
+    Drape,
+    Shadow,
+    Skyline,
+    Shade,
+    /// This and those after it are no stages of a sample. A run puts them where they are needed.
+    Adapt,
+    Compact,
+    Layers,
+    Sum,
+}
+
+/// The shaders' `override`s, which explain the fields and their numbers.
+#[derive(Clone, Copy, Default, PartialEq)]
+pub(crate) struct Features {
+    pub projection: u8,
+    pub colors: u8,
+    pub precision: u8,
+    pub has_water: bool,
+    pub basis_varies: bool,
+    pub sun_varies: bool,
+    pub has_objects: bool,
+    pub seeks_objects: bool,
+    pub is_of_blocks: bool,
+    pub is_draped: bool,
+    pub is_cut_out: bool,
+    pub keeps_shade: bool,
+    pub is_inspecting: bool,
+    /// These three follow from the rest of a frame.
+    pub can_pause: bool,
+    pub accumulates: bool,
+    pub is_painted: bool,
+}
+
+pub(super) type Constants = Vec<(&'static str, u8)>;
+
+impl Pass {
+    pub fn name(self) -> &'static str {
+        self.describe().0
+    }
+
+    /// Its name, its modules and its entry point.
+    pub(super) fn describe(self) -> (&'static str, &'static str, &'static str) {
+        match self {
+            Self::Primary => ("primary", shaders::PRIMARY, "main"),
+            Self::Drape => ("drape", shaders::DRAPE, "main"),
+            Self::Shadow => ("shadow", shaders::SHADOW, "main"),
+            Self::Skyline => ("skyline", shaders::SKYLINE, "main"),
+            Self::Shade => ("shade", shaders::SHADE, "main"),
+            Self::Adapt => ("adapt", shaders::ADAPT, "main"),
+            Self::Compact => ("compact", shaders::COMPACT, "main"),
+            Self::Layers => ("layers", shaders::RESULTS, "keep_layers"),
+            Self::Sum => ("sum", shaders::RESULTS, "add_to_sums"),
+        }
+    }
+
+    pub(super) fn is_stage(self) -> bool {
+        matches!(self, Self::Primary | Self::Drape | Self::Shadow | Self::Skyline | Self::Shade)
+    }
+}
+
+impl Features {
+    /// Whether a pixel is four floats, and not four bytes.
+    pub fn is_deep(self) -> bool {
+        self.precision > 0
+    }
+
+    /// Only those that `pass` depends on, so that a change of the others does not compile it again.
+    pub(super) fn constants(self, pass: Pass) -> Constants {
+        let [is_primary, is_shadow, is_skyline, is_shade] =
+            [Pass::Primary, Pass::Shadow, Pass::Skyline, Pass::Shade].map(|one| one == pass);
+        let is_seen = is_primary || is_shadow || is_shade;
+        let all = [
+            ("IS_INSPECTING", self.is_inspecting.into(), is_seen),
+            ("HAS_WATER", self.has_water.into(), is_seen || pass == Pass::Layers),
+            ("PROJECTION", self.projection, is_primary || is_shade || (is_shadow && self.has_water)),
+            ("IS_DRAPED", self.is_draped.into(), is_primary || is_shade),
+            ("IS_CUT_OUT", self.is_cut_out.into(), is_primary || is_shade),
+            ("CAN_PAUSE", self.can_pause.into(), pass.is_stage()),
+            ("ACCUMULATES", self.accumulates.into(), is_shade),
+            ("BASIS_VARIES", self.basis_varies.into(), is_shadow || is_shade),
+            ("SUN_VARIES", self.sun_varies.into(), is_shadow || is_shade),
+            ("HAS_OBJECTS", self.has_objects.into(), is_seen || is_skyline),
+            ("SEEKS_OBJECTS", self.seeks_objects.into(), is_skyline),
+            ("IS_OF_BLOCKS", self.is_of_blocks.into(), pass.is_stage()),
+            ("IS_PAINTED", self.is_painted.into(), is_shade),
+            ("COLORS", self.colors, is_shade),
+            ("PRECISION", self.precision, is_shade),
+            ("KEEPS_SHADE", self.keeps_shade.into(), is_shade),
+        ];
+        all.into_iter().filter(|&(.., matters)| matters).map(|(name, value, _)| (name, value)).collect()
+    }
+}

@@ -1,0 +1,62 @@
+//! How many samples a pixel gets, and where in it they lie.
+
+use glam::{DVec2, Vec2};
+
+/// These two are their namesakes in `adapt.wgsl`.
+pub(super) const FEW_SAMPLES: u32 = 5;
+pub(super) const MANY_SAMPLES: u32 = 13;
+/// After the centre, each of these is taken with its three quarter turns about the centre. In pixels.
+const ADAPTIVE_OFFSETS: [Vec2; (MANY_SAMPLES / 4) as usize] =
+    [Vec2::new(0.2, 0.4), Vec2::new(0.4, 0.1), Vec2::new(0.3, 0.3)];
+/// Textures are filtered as for this many samples. Where that aliases, the contrast brings more of them.
+const ADAPTIVE_FILTER_SAMPLES: u32 = 8;
+
+#[derive(Clone, Copy, PartialEq)]
+pub(crate) enum Sampling {
+    /// This many for every pixel.
+    Uniform(u32),
+    /// One for every pixel, and more for those that then differ from their neighbours.
+    Adaptive,
+}
+
+impl Sampling {
+    pub(super) fn most(self) -> u32 {
+        match self {
+            Self::Uniform(count) => count,
+            Self::Adaptive => MANY_SAMPLES,
+        }
+    }
+
+    /// The samples that texture filtering may count on.
+    pub(super) fn for_filtering(self) -> u32 {
+        match self {
+            Self::Uniform(count) => count,
+            Self::Adaptive => ADAPTIVE_FILTER_SAMPLES,
+        }
+    }
+
+    /// The rows above and below a band that it needs the first sample of.
+    pub(super) fn apron_rows(self) -> u32 {
+        u32::from(self == Self::Adaptive)
+    }
+
+    /// Whether only some pixels take a sample.
+    pub(super) fn is_partial(self, sample: u32) -> bool {
+        self == Self::Adaptive && sample > 0
+    }
+
+    /// Whether fewer pixels take a sample than took the one before.
+    pub(super) fn narrows_at(self, sample: u32) -> bool {
+        self == Self::Adaptive && [1, FEW_SAMPLES].contains(&sample)
+    }
+
+    /// From the pixel's corner. The first sample is at its centre.
+    pub(super) fn position(self, sample: u32) -> Vec2 {
+        if self.is_partial(sample) {
+            let turn = [Vec2::X, Vec2::NEG_X, Vec2::Y, Vec2::NEG_Y][(sample as usize - 1) % 4];
+            return 0.5 + turn.rotate(ADAPTIVE_OFFSETS[(sample as usize - 1) / 4]);
+        }
+        // The R2 sequence, which is evenly spread for any number of samples.
+        (0.5 + f64::from(sample) * DVec2::new(0.754_877_666_246_693, 0.569_840_290_998_053)).fract().as_vec2()
+    }
+}

@@ -1,0 +1,141 @@
+//! The atmosphere's tables on the device, refilled only when what they depend on changes.
+
+use glam::UVec2;
+use wgpu::BufferUsages;
+
+use crate::Result;
+use crate::crew::side_by_side;
+use crate::gpu::{Command, Device, Dispatch, Kernel, Queue, Resource, Workgroups, shaders};
+
+/// Only the device reads and writes a `Daylight`.
+pub(super) const DAYLIGHT_BYTES: usize = 48;
+
+/// Its namesake in `air.wgsl` explains the fields.
+#[repr(C)]
+#[derive(Clone, Copy, PartialEq, bytemuck::Pod, bytemuck::Zeroable)]
+pub(crate) struct Air {
+    pub haze: f32,
+    pub ground_albedo: f32,
+    pub sin_sun_elevation: f32,
+    pub altitude_km: f32,
+}
+
+/// Multiples of the workgroup's 8 x 8.
+const SUNLIGHT_SIZE: UVec2 = UVec2::new(64, 32);
+const BOUNCE_SIZE: UVec2 = UVec2::new(32, 8);
+const SKY_SIZE: UVec2 = UVec2::new(64, 64);
+
+/// Each entry point and the size of what it fills. The first two depend on the air alone, and the rest on the sun too.
+const STEPS: [(&str, UVec2); 4] = [
+    ("fill_sunlight", SUNLIGHT_SIZE),
+    ("fill_bounce", BOUNCE_SIZE),
+    ("fill_sky", SKY_SIZE),
+    ("sum_daylight", UVec2::ONE),
+];
+
+pub(super) struct SkyTables {
+    air: wgpu::Buffer,
+    daylight: wgpu::Buffer,
+    bilinear: wgpu::Sampler,
+    /// In the order of the steps.
+    tables: [wgpu::TextureView; 3],
+    kernels: Vec<(wgpu::ComputePipeline, wgpu::BindGroup)>,
+    filled_for: Option<Air>,
+}
+
+impl SkyTables {
+    pub fn new(queue: &mut Queue) -> Result<Self> {
+        let device = &queue.device.clone();
+        let mut sky = Self {
+            air: device.uniform_buffer::<Air>("air")?,
+            daylight: device.buffer(
+                "daylight",
+                DAYLIGHT_BYTES,
+                BufferUsages::STORAGE | BufferUsages::UNIFORM,
+            )?,
+            bilinear: device.linear_sampler(wgpu::MipmapFilterMode::Nearest),
+            tables: [table(device, SUNLIGHT_SIZE)?, table(device, BOUNCE_SIZE)?, table(device, SKY_SIZE)?],
+            kernels: Vec::new(),
+            filled_for: None,
+        };
+        for (step, kernel) in
+            side_by_side(&STEPS, |(entry, _)| Kernel::new(device, shaders::SKY, entry, &[]))?
+                .into_iter()
+                .enumerate()
+        {
+            let resources = kernel.resources(|name| match name {
+                "table" => sky.tables.get(step).cloned().map(Resource::Texture),
+                _ => sky.resource(name),
+            })?;
+            sky.kernels.push((kernel.pipeline.clone(), kernel.bind(device, &resources)));
+            // Some drivers compile a shader at its first use.
+            queue.push(sky.dispatch(step, Dispatch::UNTIMED, UVec2::ONE))?;
+        }
+        queue.flush().map(|()| sky)
+    }
+
+    /// Returns how many tables it refills.
+    pub fn update(&mut self, queue: &mut Queue, air: Air) -> Result<usize> {
+        let first = match self.filled_for.replace(air) {
+            Some(old) if old == air => return Ok(0),
+            Some(old) if (old.haze, old.ground_albedo) == (air.haze, air.ground_albedo) => 2,
+            _ => 0,
+        };
+        queue.writer()?.write(&self.air, &[air]);
+        (first..STEPS.len()).try_for_each(|step| queue.push(self.dispatch(step, "sky", STEPS[step].1)))?;
+        Ok(STEPS.len() - first)
+    }
+
+    pub fn resource(&self, name: &str) -> Option<Resource> {
+        Some(match name {
+            "air" => Resource::Buffer(self.air.clone()),
+            "daylight" | "given_daylight" => Resource::Buffer(self.daylight.clone()),
+            "bilinear" => Resource::Sampler(self.bilinear.clone()),
+            "sunlight_table" => Resource::Texture(self.tables[0].clone()),
+            "bounce_table" => Resource::Texture(self.tables[1].clone()),
+            "sky_table" => Resource::Texture(self.tables[2].clone()),
+            _ => return None,
+        })
+    }
+
+    fn dispatch(&self, step: usize, name: &'static str, size: UVec2) -> Command {
+        let (pipeline, bind_group) = self.kernels[step].clone();
+        Command::Dispatch(Dispatch {
+            name,
+            pipeline,
+            bind_group,
+            job: None,
+            workgroups: Workgroups::over(size),
+            load: 0,
+        })
+    }
+}
+
+fn table(device: &Device, size: UVec2) -> Result<wgpu::TextureView> {
+    let size = wgpu::Extent3d { width: size.x, height: size.y, depth_or_array_layers: 1 };
+    device.texture(
+        "sky table",
+        size,
+        wgpu::TextureFormat::Rgba16Float,
+        wgpu::TextureUsages::STORAGE_BINDING,
+        1,
+    )
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+    use crate::Gpu;
+
+    #[test]
+    fn tables_are_refilled_only_when_their_inputs_change() {
+        let mut queue = Queue::new(Gpu::new().unwrap().device().unwrap()).unwrap();
+        let mut sky = SkyTables::new(&mut queue).unwrap();
+        let low = Air { haze: 1.0, ground_albedo: 0.2, sin_sun_elevation: 0.1, altitude_km: 1.0 };
+        let high = Air { sin_sun_elevation: 0.5, ..low };
+        let refilled =
+            [low, low, high, Air { haze: 3.0, ..high }].map(|air| sky.update(&mut queue, air).unwrap());
+        assert_eq!(refilled, [4, 0, 2, 4]);
+        queue.finish().unwrap();
+    }
+}

@@ -1,0 +1,160 @@
+//! The buffers that the passes work in, for one band of rows.
+
+use std::ops::Range;
+
+use super::feedback::Feedback;
+use super::{FrameDescriptor, Output, Pass, Start};
+use crate::Result;
+use crate::gpu::{Device, ROW_WORDS, Resource, Words};
+
+/// Where these begin in the G-buffer. Their namesakes in `gbuffer.wgsl` explain them.
+pub(super) mod plane {
+    pub const DISTANCE_M: usize = 0;
+    pub const NODE: usize = 1;
+    pub const AT: usize = 2;
+    pub const VISIBILITY: usize = 4;
+    pub const FILM: usize = 5;
+    pub const FACE: usize = 12;
+    pub const LIFT_M: usize = 13;
+    pub const STAGE: usize = 16;
+    pub const PAUSED_RAY: usize = 17;
+}
+
+/// These two are their namesakes in `gbuffer.wgsl`.
+pub(super) const SKY: u32 = u32::MAX;
+pub(super) const TOP: u32 = 1;
+/// Of a pixel's layers, and of its shade.
+pub(super) const PAIR_BYTES: usize = size_of::<[f32; 2]>();
+/// One that is not used must still be bound.
+const LEAST_BUFFER_BYTES: usize = 16;
+
+/// Pixels from the start of one row to that of the next. Rows are padded so that they can be copied to a texture.
+pub(crate) fn stride_for(width: u32) -> u32 {
+    width.next_multiple_of(wgpu::COPY_BYTES_PER_ROW_ALIGNMENT / 4)
+}
+
+/// What a workspace has for each pixel.
+#[derive(Clone, Copy)]
+pub(super) struct Layout {
+    pub planes: usize,
+    pub pixel_bytes: usize,
+    pub layer_bytes: usize,
+    pub shade_bytes: usize,
+}
+
+pub(super) struct Workspace {
+    layout: Layout,
+    /// In pixels, and the length of each plane.
+    pub capacity: usize,
+    gbuffer: Words,
+    pub work_list_size: wgpu::Buffer,
+    pub feedback: wgpu::Buffer,
+    pub pixels: wgpu::Buffer,
+    pub layers: wgpu::Buffer,
+    pub shades: wgpu::Buffer,
+    /// The id and the rows of the hits that the G-buffer holds.
+    pub hits: Option<(u64, Range<u32>)>,
+}
+
+impl Layout {
+    pub fn of(frame: &FrameDescriptor, can_pause: bool) -> Self {
+        let features = frame.features_for(can_pause);
+        let planes = match () {
+            () if can_pause => plane::PAUSED_RAY + 8,
+            () if features.is_draped || features.has_objects || features.is_of_blocks => plane::STAGE,
+            () if features.accumulates => plane::FACE,
+            () => plane::FILM,
+        };
+        let colors = if features.is_deep() { size_of::<[f32; 4]>() } else { size_of::<[u8; 4]>() };
+        Self {
+            planes,
+            pixel_bytes: usize::from(frame.passes.contains(&Pass::Shade)) * colors,
+            layer_bytes: usize::from(frame.keeps_layers) * PAIR_BYTES,
+            shade_bytes: usize::from(features.keeps_shade) * PAIR_BYTES,
+        }
+    }
+
+    pub fn output_bytes(self) -> usize {
+        self.pixel_bytes + self.layer_bytes + self.shade_bytes
+    }
+
+    pub fn bytes(self) -> usize {
+        4 * self.planes + self.output_bytes()
+    }
+
+    fn holds(self, other: Self) -> bool {
+        let parts = |one: Self| [one.planes, one.pixel_bytes, one.layer_bytes, one.shade_bytes];
+        parts(self).into_iter().zip(parts(other)).all(|(own, needed)| own >= needed)
+    }
+}
+
+impl Workspace {
+    /// The most pixels that the device can bind.
+    pub fn most_pixels(device: &Device, layout: Layout) -> usize {
+        Words::most(device) / layout.planes / ROW_WORDS * ROW_WORDS
+    }
+
+    pub fn new(device: &Device, frame: &FrameDescriptor, layout: Layout, pixels: usize) -> Result<Self> {
+        let capacity = pixels.next_multiple_of(ROW_WORDS);
+        let output =
+            |label, bytes: usize| device.storage_buffer(label, (capacity * bytes).max(LEAST_BUFFER_BYTES));
+        let arguments = wgpu::BufferUsages::STORAGE | wgpu::BufferUsages::INDIRECT;
+        Ok(Self {
+            layout,
+            capacity,
+            gbuffer: Words::new(device, "G-buffer", layout.planes * capacity)?,
+            work_list_size: device.buffer("work list size", size_of::<[u32; 4]>(), arguments)?,
+            feedback: device
+                .storage_buffer("feedback", Feedback::bytes_for(&frame.tree).next_power_of_two())?,
+            pixels: output("pixels", layout.pixel_bytes)?,
+            layers: output("layers", layout.layer_bytes)?,
+            shades: output("shades", layout.shade_bytes)?,
+            hits: None,
+        })
+    }
+
+    pub fn holds(&self, frame: &FrameDescriptor, layout: Layout, pixels: usize) -> bool {
+        let has_feedback = self.feedback.size() as usize >= Feedback::bytes_for(&frame.tree);
+        has_feedback && self.capacity >= pixels && self.layout.holds(layout)
+    }
+
+    pub fn bytes(&self) -> u64 {
+        (self.capacity * self.layout.bytes()) as u64
+    }
+
+    pub fn resource(&self, name: &str, output: &Output) -> Option<Resource> {
+        let buffer = match (name, output) {
+            ("gbuffer", _) => return Some(self.gbuffer.resource()),
+            ("work_list_size" | "new_work_list_size", _) => &self.work_list_size,
+            ("feedback", _) => &self.feedback,
+            ("pixels", _) => &self.pixels,
+            ("layers", _) => &self.layers,
+            ("shades", _) => &self.shades,
+            ("sums", Output::Sums(sums)) => sums,
+            _ => return None,
+        };
+        Some(Resource::Buffer(buffer.clone()))
+    }
+
+    /// Writes rows of `width` starts as the primary pass would leave them.
+    pub fn write_hits(&self, device: &Device, starts: &[Option<Start>], width: u32, has_objects: bool) {
+        let stride = stride_for(width) as usize;
+        let write = |plane: usize, word_of: fn(Start) -> u32, of_none: u32| {
+            let mut words = Vec::with_capacity(starts.len() / width as usize * stride);
+            for row in starts.chunks(width as usize) {
+                words.extend(row.iter().map(|start| start.map_or(of_none, word_of)));
+                words.resize(words.len().next_multiple_of(stride), of_none);
+            }
+            self.gbuffer.write(device, plane * self.capacity, &words);
+        };
+        write(plane::DISTANCE_M, |_| 0, 0);
+        write(plane::NODE, |start| start.node, SKY);
+        write(plane::AT, |start| start.at.x.to_bits(), 0);
+        write(plane::AT + 1, |start| start.at.y.to_bits(), 0);
+        write(plane::VISIBILITY, |_| 0, 0);
+        if has_objects {
+            write(plane::FACE, |start| start.roof_m.map_or(0, |_| TOP), 0);
+            write(plane::LIFT_M, |start| start.roof_m.unwrap_or(0.0).to_bits(), 0);
+        }
+    }
+}

@@ -1,0 +1,231 @@
+//! Chooses an adapter, and opens a device on it.
+
+use std::sync::{Arc, Mutex};
+
+use wgpu::{Adapter, AdapterInfo, DeviceType};
+
+use super::device::{Device, Storage};
+use crate::geo::LATTICE_SIDE;
+use crate::{Error, Result, lock};
+
+/// `buffers` or `textures`, to try one driver with the storage that is meant for another.
+const STORAGE_VARIABLE: &str = "RIDGELIGHT_STORAGE";
+
+/// A graphics device. Clones share it. If the device is lost, the next picture or map opens it again.
+#[derive(Clone, Debug)]
+pub struct Gpu {
+    adapter: Adapter,
+    request: Request,
+    device: Arc<Mutex<Device>>,
+    notices: Vec<String>,
+}
+
+/// What a device is opened with.
+#[derive(Clone, Debug)]
+pub(crate) struct Request {
+    pub limits: wgpu::Limits,
+    pub features: wgpu::Features,
+    pub storage: Storage,
+}
+
+impl Gpu {
+    /// Opens the fastest kind of adapter that will open. With no GPU, that is the software driver.
+    pub fn new() -> Result<Self> {
+        Self::open_first(candidates(&instance(), "", |_| true)?, Request::of)
+    }
+
+    /// Opens the first adapter whose [`name`](Self::name) contains `part`, in any letter case.
+    pub fn named(part: &str) -> Result<Self> {
+        Self::open_first(candidates(&instance(), part, |_| true)?, Request::of)
+    }
+
+    /// Opens an adapter that can draw on `surface`, and gives the surface's usual configuration too.
+    #[cfg(feature = "viewer")]
+    pub(crate) fn for_surface(
+        instance: &wgpu::Instance,
+        surface: &wgpu::Surface<'_>,
+        part: Option<&str>,
+    ) -> Result<(Self, wgpu::SurfaceConfiguration)> {
+        let adapters = candidates(instance, part.unwrap_or(""), |one| one.is_surface_supported(surface))?;
+        let gpu = Self::open_first(adapters, Request::of)?;
+        // Pictures are sRGB already, and must not be encoded again.
+        let formats = surface.get_capabilities(&gpu.adapter).formats;
+        let is_plain =
+            |format: &_| matches!(format, wgpu::TextureFormat::Bgra8Unorm | wgpu::TextureFormat::Rgba8Unorm);
+        let usual = surface.get_default_config(&gpu.adapter, 1, 1);
+        let usual = usual.ok_or_else(|| Error::Device("it cannot draw on this window".to_owned()))?;
+        let format = formats.into_iter().find(is_plain).unwrap_or(usual.format);
+        Ok((gpu, wgpu::SurfaceConfiguration { format, ..usual }))
+    }
+
+    #[cfg(test)]
+    pub(crate) fn with_request(change: impl Fn(&mut Request)) -> Result<Self> {
+        Self::open_first(candidates(&instance(), "", |_| true)?, |adapter| {
+            let mut request = Request::of(adapter);
+            change(&mut request);
+            request
+        })
+    }
+
+    /// The adapter's name, its backend and its kind, as in `llvmpipe, vulkan, software`.
+    pub fn name(&self) -> String {
+        name(&self.adapter.get_info())
+    }
+
+    /// Whether the shaders run on the processor.
+    pub fn is_software(&self) -> bool {
+        self.adapter.get_info().device_type == DeviceType::Cpu
+    }
+
+    /// Why faster adapters were passed over, a line each.
+    pub fn notices(&self) -> impl Iterator<Item = String> {
+        self.notices.iter().cloned()
+    }
+
+    pub(crate) fn is_discrete(&self) -> bool {
+        self.adapter.get_info().device_type == DeviceType::DiscreteGpu
+    }
+
+    /// A device that has not been lost so far.
+    pub(crate) fn device(&self) -> Result<Device> {
+        let mut device = lock(&self.device);
+        if device.is_lost() {
+            *device = open(&self.adapter, &self.request).map_err(Error::Device)?;
+        }
+        Ok(device.clone())
+    }
+
+    fn open_first(adapters: Vec<Adapter>, mut request_for: impl FnMut(&Adapter) -> Request) -> Result<Self> {
+        let mut failures = Vec::new();
+        for adapter in adapters {
+            let request = request_for(&adapter);
+            match open(&adapter, &request) {
+                Ok(device) => {
+                    let used = name(&adapter.get_info());
+                    let notices = failures.iter().map(|failure| format!("{failure}; using {used}")).collect();
+                    return Ok(Self { adapter, request, device: Arc::new(Mutex::new(device)), notices });
+                }
+                Err(failure) => failures.push(failure),
+            }
+        }
+        Err(Error::Device(failures.join("; ")))
+    }
+}
+
+impl Request {
+    fn of(adapter: &Adapter) -> Self {
+        let offered = adapter.limits();
+        // With more of these, a window may be wider, and more of a terrain and its drape stays on the device.
+        let limits = wgpu::Limits {
+            max_texture_dimension_2d: offered.max_texture_dimension_2d,
+            max_texture_array_layers: offered.max_texture_array_layers,
+            max_storage_buffer_binding_size: offered.max_storage_buffer_binding_size,
+            max_buffer_size: offered.max_buffer_size,
+            ..Self::least_limits()
+        };
+        let storage = match std::env::var(STORAGE_VARIABLE).as_deref() {
+            Ok("buffers") => Storage::Buffers,
+            Ok("textures") => Storage::Textures,
+            _ if adapter.get_info().name.contains("llvmpipe") => Storage::Textures,
+            _ => Storage::Buffers,
+        };
+        Self {
+            // Where the adapter has less of a limit that is never reached, that is no reason to refuse it.
+            limits: limits.or_worse_values_from(&offered),
+            features: adapter.features() & wgpu::Features::TIMESTAMP_QUERY,
+            storage,
+        }
+    }
+
+    /// All that the shaders need. A Raspberry Pi 4 has this much.
+    pub fn least_limits() -> wgpu::Limits {
+        wgpu::Limits {
+            max_texture_dimension_2d: 4096,
+            max_storage_buffers_per_shader_stage: 8,
+            max_uniform_buffer_binding_size: size_of::<[[f32; 4]; LATTICE_SIDE * LATTICE_SIDE]>() as u64,
+            ..wgpu::Limits::downlevel_defaults()
+        }
+    }
+}
+
+fn open(adapter: &Adapter, request: &Request) -> Result<Device, String> {
+    let descriptor = wgpu::DeviceDescriptor {
+        required_features: request.features,
+        required_limits: request.limits.clone(),
+        // By default wgpu takes memory in blocks of 128 MiB and more, which a small card does not have.
+        memory_hints: wgpu::MemoryHints::MemoryUsage,
+        ..Default::default()
+    };
+    let (device, queue) = pollster::block_on(adapter.request_device(&descriptor))
+        .map_err(|error| format!("{} did not open: {error}", name(&adapter.get_info())))?;
+    Ok(Device::new(device, queue, request.storage))
+}
+
+pub(crate) fn instance() -> wgpu::Instance {
+    let mut descriptor = wgpu::InstanceDescriptor::new_without_display_handle_from_env();
+    // It would add a dispatch before each indirect one, whose size `compact.wgsl` keeps within the limits anyway.
+    descriptor.flags.remove(wgpu::InstanceFlags::VALIDATION_INDIRECT_CALL);
+    wgpu::Instance::new(descriptor)
+}
+
+/// The adapters that `will_do` and have `part` in their name, the fastest kind first.
+fn candidates(
+    instance: &wgpu::Instance,
+    part: &str,
+    will_do: impl Fn(&Adapter) -> bool,
+) -> Result<Vec<Adapter>> {
+    let mut adapters = pollster::block_on(instance.enumerate_adapters(wgpu::Backends::all()));
+    adapters.retain(will_do);
+    adapters.sort_by_key(|adapter| kind(&adapter.get_info()).0);
+    let names: Vec<_> = adapters.iter().map(|adapter| name(&adapter.get_info())).collect();
+    adapters.retain(|adapter| name(&adapter.get_info()).to_lowercase().contains(&part.to_lowercase()));
+    if !adapters.is_empty() {
+        return Ok(adapters);
+    }
+    Err(Error::NoAdapter(if names.is_empty() {
+        "no graphics adapter was found; on Linux, Mesa's Vulkan driver works with or without a GPU \
+         (Debian and Ubuntu: apt-get install mesa-vulkan-drivers libvulkan1)"
+            .to_owned()
+    } else {
+        format!("no adapter is named {part:?}; there is: {}", names.join("; "))
+    }))
+}
+
+fn kind(info: &AdapterInfo) -> (u8, &'static str) {
+    match info.device_type {
+        DeviceType::DiscreteGpu => (0, "discrete"),
+        DeviceType::IntegratedGpu => (1, "integrated"),
+        DeviceType::VirtualGpu => (2, "virtual"),
+        DeviceType::Other => (3, "other"),
+        DeviceType::Cpu => (4, "software"),
+    }
+}
+
+fn name(info: &AdapterInfo) -> String {
+    format!("{}, {}, {}", info.name, info.backend, kind(info).1)
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    /// Tries one adapter twice, and asks too much of it the first `refusals` times.
+    fn open_after(mut refusals: u32) -> Result<Gpu> {
+        let adapter = candidates(&instance(), "", |_| true)?.remove(0);
+        Gpu::open_first(vec![adapter.clone(), adapter], |adapter| {
+            let mut request = Request::of(adapter);
+            if refusals > 0 {
+                (request.limits.max_bind_groups, refusals) = (u32::MAX, refusals - 1);
+            }
+            request
+        })
+    }
+
+    #[test]
+    fn an_adapter_that_does_not_open_is_passed_over_with_a_notice() {
+        assert_eq!(open_after(0).unwrap().notices().count(), 0);
+        let notices: Vec<_> = open_after(1).unwrap().notices().collect();
+        assert!(matches!(&notices[..], [one] if one.contains("did not open") && one.contains("; using ")));
+        assert_eq!(open_after(2).unwrap_err().to_string().matches("did not open").count(), 2);
+    }
+}

@@ -1,0 +1,129 @@
+//! Work for the device as plain data, and the one place where that is encoded.
+
+use std::ops::Range;
+
+use glam::UVec2;
+
+use super::uniforms::Job;
+
+/// From one job to the next in their buffer. No device needs a wider alignment.
+pub(super) const JOB_STRIDE: usize = 256;
+
+pub(crate) enum Command {
+    Dispatch(Dispatch),
+    Clear(wgpu::Buffer),
+    /// The first `bytes` of `from` go to `offset` in `to`.
+    Copy {
+        from: wgpu::Buffer,
+        bytes: u64,
+        to: wgpu::Buffer,
+        offset: u64,
+    },
+    /// Pixels of four bytes, from `first_pixel` on and `stride` of them to a row, go to these `rows` of a texture.
+    CopyToTexture {
+        from: wgpu::Buffer,
+        first_pixel: u32,
+        stride: u32,
+        to: wgpu::Texture,
+        rows: Range<u32>,
+    },
+}
+
+pub(crate) struct Dispatch {
+    /// What its time is counted under.
+    pub name: &'static str,
+    pub pipeline: wgpu::ComputePipeline,
+    pub bind_group: wgpu::BindGroup,
+    /// For a kernel that takes one.
+    pub job: Option<Job>,
+    pub workgroups: Workgroups,
+    /// The most pixels that it traces or shades. It is 0 for work that is slight beside that.
+    pub load: u32,
+}
+
+impl Dispatch {
+    /// The name of one that only makes the driver compile its kernel.
+    pub const UNTIMED: &str = "warm-up";
+}
+
+pub(crate) enum Workgroups {
+    Given(UVec2),
+    /// An earlier dispatch wrote their number here.
+    Indirect(wgpu::Buffer),
+}
+
+impl Workgroups {
+    /// One for each 8 x 8 of `size`.
+    pub fn over(size: UVec2) -> Self {
+        Self::Given(size.map(|side| side.div_ceil(8)))
+    }
+}
+
+pub(super) fn dispatches(commands: &[Command]) -> impl Iterator<Item = &Dispatch> {
+    commands.iter().filter_map(|command| match command {
+        Command::Dispatch(dispatch) => Some(dispatch),
+        _ => None,
+    })
+}
+
+/// The contents of the jobs' buffer, as `encode` expects them.
+pub(super) fn jobs_of(commands: &[Command]) -> Vec<u8> {
+    let mut bytes = Vec::new();
+    for dispatch in dispatches(commands) {
+        bytes.extend(bytemuck::bytes_of(&dispatch.job.unwrap_or_default()));
+        bytes.resize(bytes.len().next_multiple_of(JOB_STRIDE), 0);
+    }
+    bytes
+}
+
+/// Dispatch n writes the `timestamps` 2n and 2n + 1.
+pub(super) fn encode(
+    commands: &[Command],
+    timestamps: Option<&wgpu::QuerySet>,
+    encoder: &mut wgpu::CommandEncoder,
+) {
+    let mut dispatched = 0;
+    for command in commands {
+        match command {
+            Command::Dispatch(dispatch) => {
+                encode_dispatch(dispatch, dispatched, timestamps, encoder);
+                dispatched += 1;
+            }
+            Command::Clear(buffer) => encoder.clear_buffer(buffer, 0, None),
+            Command::Copy { from, bytes, to, offset } => {
+                encoder.copy_buffer_to_buffer(from, 0, to, *offset, *bytes)
+            }
+            Command::CopyToTexture { from, first_pixel, stride, to, rows } => {
+                let (offset, bytes_per_row) = (4 * u64::from(*first_pixel), Some(4 * stride));
+                let layout = wgpu::TexelCopyBufferLayout { offset, bytes_per_row, rows_per_image: None };
+                let origin = wgpu::Origin3d { x: 0, y: rows.start, z: 0 };
+                encoder.copy_buffer_to_texture(
+                    wgpu::TexelCopyBufferInfo { buffer: from, layout },
+                    wgpu::TexelCopyTextureInfo { origin, ..to.as_image_copy() },
+                    wgpu::Extent3d { height: rows.len() as u32, ..to.size() },
+                );
+            }
+        }
+    }
+}
+
+fn encode_dispatch(
+    dispatch: &Dispatch,
+    n: u32,
+    timestamps: Option<&wgpu::QuerySet>,
+    encoder: &mut wgpu::CommandEncoder,
+) {
+    let timestamp_writes = timestamps.map(|query_set| wgpu::ComputePassTimestampWrites {
+        query_set,
+        beginning_of_pass_write_index: Some(2 * n),
+        end_of_pass_write_index: Some(2 * n + 1),
+    });
+    let mut pass = encoder
+        .begin_compute_pass(&wgpu::ComputePassDescriptor { label: Some(dispatch.name), timestamp_writes });
+    pass.set_pipeline(&dispatch.pipeline);
+    pass.set_bind_group(0, &dispatch.bind_group, dispatch.job.map(|_| n * JOB_STRIDE as u32).as_slice());
+    match &dispatch.workgroups {
+        Workgroups::Given(count) => pass.dispatch_workgroups(count.x, count.y, 1),
+        Workgroups::Indirect(arguments) => pass.dispatch_workgroups_indirect(arguments, 0),
+    }
+}

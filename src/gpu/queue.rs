@@ -1,0 +1,287 @@
+//! Gathers commands into submissions of a measured length, and keeps a few of those in flight. The host waits only
+//! for an older submission while newer ones run, unless it needs a result and has nothing more to submit.
+
+use std::collections::VecDeque;
+use std::sync::{Arc, OnceLock};
+use std::time::{Duration, Instant};
+
+use super::commands::{self, Command, JOB_STRIDE, Workgroups, dispatches};
+use super::timing::{CostModel, Stopwatch, Timestamps};
+use super::{Device, Resource};
+use crate::{Error, Result};
+
+/// Windows resets a device that spends 2 s in one submission, which leaves room for a prediction that is far off.
+const USUAL_SUBMISSION: Duration = Duration::from_millis(50);
+/// This also bounds the staging memory of uploads.
+const MOST_IN_FLIGHT: usize = 3;
+const MOST_DISPATCHES: usize = 128;
+const MOST_SPARE_BUFFERS: usize = 8;
+/// Without timestamps, a submission that ended unobserved is taken to have been this much quicker than predicted.
+const UNOBSERVED_SHARE: f64 = 0.8;
+
+pub(crate) struct Queue {
+    pub device: Device,
+    /// How long a submission is meant to take.
+    pub submission_time: Duration,
+    /// Whether each dispatch is to be timed even without timestamps, by waiting for it.
+    pub times_each_dispatch: bool,
+    recorded: Vec<Command>,
+    stopwatch: Stopwatch,
+    in_flight: VecDeque<Submission>,
+    jobs: wgpu::Buffer,
+    timestamps: Option<Timestamps>,
+    cost: CostModel,
+    last_end: Instant,
+    /// For readbacks.
+    spare_buffers: Vec<wgpu::Buffer>,
+    /// How often the host has waited for the newest submission, and so left the device idle.
+    #[cfg(test)]
+    pub drains: usize,
+}
+
+struct Submission {
+    index: wgpu::SubmissionIndex,
+    started: Instant,
+    /// When the host learned that it was done.
+    ended: Arc<OnceLock<Instant>>,
+    stopwatch: Stopwatch,
+    names: Vec<&'static str>,
+    /// Of the dispatches whose size is known.
+    load: u64,
+    timestamps: Option<Readback>,
+}
+
+/// Bytes on their way to the host.
+pub(crate) struct Readback {
+    buffer: wgpu::Buffer,
+    bytes: u64,
+    mapped: Arc<OnceLock<Result<(), wgpu::BufferAsyncError>>>,
+}
+
+impl Readback {
+    /// After the submission that fills it.
+    fn new(buffer: wgpu::Buffer, bytes: u64) -> Self {
+        let readback = Self { buffer, bytes, mapped: Arc::default() };
+        let mapped = readback.mapped.clone();
+        readback.buffer.map_async(wgpu::MapMode::Read, ..bytes, move |outcome| drop(mapped.set(outcome)));
+        readback
+    }
+
+    /// As of the last poll.
+    pub fn has_arrived(&self) -> bool {
+        self.mapped.get().is_some()
+    }
+}
+
+impl Queue {
+    pub fn new(device: Device) -> Result<Self> {
+        Ok(Self {
+            submission_time: USUAL_SUBMISSION,
+            times_each_dispatch: false,
+            recorded: Vec::new(),
+            stopwatch: Stopwatch::default(),
+            in_flight: VecDeque::new(),
+            jobs: device.storage_buffer("jobs", MOST_DISPATCHES * JOB_STRIDE)?,
+            timestamps: Timestamps::new(&device, MOST_DISPATCHES)?,
+            cost: CostModel::UNMEASURED,
+            last_end: Instant::now(),
+            spare_buffers: Vec::new(),
+            #[cfg(test)]
+            drains: 0,
+            device,
+        })
+    }
+
+    pub fn jobs(&self) -> Resource {
+        Resource::Buffer(self.jobs.clone())
+    }
+
+    pub fn has_timestamps(&self) -> bool {
+        self.timestamps.is_some()
+    }
+
+    /// The load that fills one submission.
+    pub fn load_per_submission(&self) -> u64 {
+        self.cost.load_for(self.submission_time)
+    }
+
+    /// Later commands are timed on `stopwatch`.
+    pub fn time_with(&mut self, stopwatch: &Stopwatch) -> Result<()> {
+        self.flush().map(|()| self.stopwatch = stopwatch.clone())
+    }
+
+    pub fn push(&mut self, command: Command) -> Result<()> {
+        let Command::Dispatch(next) = &command else {
+            self.recorded.push(command);
+            return Ok(());
+        };
+        let load: u64 = dispatches(&self.recorded).map(|dispatch| u64::from(dispatch.load)).sum();
+        let is_full = load > 0 && load + u64::from(next.load) > self.load_per_submission();
+        if is_full || dispatches(&self.recorded).count() == MOST_DISPATCHES {
+            self.flush()?;
+        }
+        let is_alone = self.times_each_dispatch && self.timestamps.is_none();
+        if is_alone {
+            self.finish()?;
+        }
+        self.recorded.push(command);
+        if is_alone { self.finish() } else { Ok(()) }
+    }
+
+    /// The device, for writes that are to come after all commands so far.
+    pub fn writer(&mut self) -> Result<&Device> {
+        self.flush().map(|()| &self.device)
+    }
+
+    /// Submits what is recorded, with the first bytes of some buffers copied one after another.
+    pub fn download(&mut self, parts: &[(&wgpu::Buffer, usize)]) -> Result<Readback> {
+        let (to, mut offset) = (self.readback_buffer(parts.iter().map(|part| part.1).sum())?, 0);
+        for &(from, bytes) in parts.iter().filter(|part| part.1 > 0) {
+            self.recorded.push(Command::Copy {
+                from: from.clone(),
+                bytes: bytes as u64,
+                to: to.clone(),
+                offset,
+            });
+            offset += bytes as u64;
+        }
+        self.submit().map(|()| Readback::new(to, offset))
+    }
+
+    /// Waits for a download, and lends it to `take`.
+    pub fn read<T>(&mut self, readback: Readback, take: impl FnOnce(&[u8]) -> T) -> Result<T> {
+        self.poll()?;
+        while !readback.has_arrived() {
+            self.wait_for_oldest()?;
+        }
+        self.poll()?;
+        self.lend(readback, take)
+    }
+
+    /// Submits any commands that are recorded.
+    pub fn flush(&mut self) -> Result<()> {
+        if self.recorded.is_empty() { Ok(()) } else { self.submit() }
+    }
+
+    /// Submits the writes so far and any commands. If too much is then in flight, it waits for the oldest.
+    pub fn submit(&mut self) -> Result<()> {
+        let commands = std::mem::take(&mut self.recorded);
+        let names: Vec<_> = dispatches(&commands).map(|dispatch| dispatch.name).collect();
+        let timestamp_bytes = names.len() * Timestamps::DISPATCH_BYTES;
+        let is_timed = self.timestamps.is_some() && !names.is_empty();
+        let times = is_timed.then(|| self.readback_buffer(timestamp_bytes)).transpose()?;
+
+        self.device.write(&self.jobs, &commands::jobs_of(&commands));
+        let mut encoder = self.device.raw.create_command_encoder(&Default::default());
+        commands::encode(&commands, self.timestamps.as_ref().map(|all| &all.queries), &mut encoder);
+        if let Some((timestamps, buffer)) = self.timestamps.as_ref().zip(times.as_ref()) {
+            timestamps.copy_to(buffer, names.len(), &mut encoder);
+        }
+        let (encoded, ended) = (encoder.finish(), Arc::new(OnceLock::new()));
+        let on_end = ended.clone();
+        encoded.on_submitted_work_done(move || _ = on_end.set(Instant::now()));
+        let index = self.device.queue.submit([encoded]);
+        self.device.check()?;
+
+        let known =
+            dispatches(&commands).filter(|dispatch| matches!(dispatch.workgroups, Workgroups::Given(_)));
+        self.in_flight.push_back(Submission {
+            index,
+            started: Instant::now(),
+            ended,
+            stopwatch: self.stopwatch.clone(),
+            names,
+            load: known.map(|dispatch| u64::from(dispatch.load)).sum(),
+            timestamps: times.map(|buffer| Readback::new(buffer, timestamp_bytes as u64)),
+        });
+        self.poll()?;
+        if self.in_flight.len() > MOST_IN_FLIGHT { self.wait_for_oldest() } else { Ok(()) }
+    }
+
+    /// Submits what is recorded, and waits for all of it.
+    pub fn finish(&mut self) -> Result<()> {
+        self.flush()?;
+        self.poll()?;
+        while !self.in_flight.is_empty() {
+            self.wait_for_oldest()?;
+        }
+        Ok(())
+    }
+
+    /// Takes in the submissions that are done, and waits for none.
+    pub fn poll(&mut self) -> Result<()> {
+        self.device.poll(wgpu::PollType::Poll)?;
+        while let Some(done) = self.in_flight.pop_front_if(|oldest| oldest.is_done()) {
+            self.retire(done, false)?;
+        }
+        Ok(())
+    }
+
+    fn wait_for_oldest(&mut self) -> Result<()> {
+        let Some(oldest) = self.in_flight.pop_front() else {
+            // Another thread's poll is still making the callbacks.
+            std::thread::yield_now();
+            return self.poll();
+        };
+        let was_running = !oldest.is_done();
+        #[cfg(test)]
+        {
+            self.drains += usize::from(was_running && self.in_flight.is_empty());
+        }
+        while !oldest.is_done() {
+            self.device
+                .poll(wgpu::PollType::Wait { submission_index: Some(oldest.index.clone()), timeout: None })?;
+        }
+        self.retire(oldest, was_running)
+    }
+
+    /// Notes the time of a submission that is done.
+    fn retire(&mut self, submission: Submission, was_awaited: bool) -> Result<()> {
+        let Submission { started, ended, stopwatch, names, load, timestamps, .. } = submission;
+        let ended = ended.get().copied().unwrap_or(started);
+        let mut took =
+            ended.saturating_duration_since(started.max(std::mem::replace(&mut self.last_end, ended)));
+        if let Some(readback) = timestamps {
+            let tick_ns = self.device.queue.get_timestamp_period();
+            let durations = self.lend(readback, |bytes| Timestamps::durations(bytes, tick_ns))?;
+            names.iter().zip(&durations).for_each(|(name, &took)| stopwatch.add(name, took));
+            took = durations.iter().sum();
+        } else if let Some(&first) = names.first() {
+            if !was_awaited && !self.times_each_dispatch {
+                took = took.min(self.cost.time_for(load).mul_f64(UNOBSERVED_SHARE));
+            }
+            stopwatch.add(if self.times_each_dispatch { first } else { "all passes" }, took);
+        }
+        self.cost.learn(load, took);
+        Ok(())
+    }
+
+    fn readback_buffer(&mut self, bytes: usize) -> Result<wgpu::Buffer> {
+        let size = bytes.next_power_of_two().max(MOST_DISPATCHES * Timestamps::DISPATCH_BYTES);
+        match self.spare_buffers.iter().position(|spare| spare.size() == size as u64) {
+            Some(place) => Ok(self.spare_buffers.remove(place)),
+            None => self.device.buffer("readback", size, wgpu::BufferUsages::MAP_READ),
+        }
+    }
+
+    fn lend<T>(
+        &mut self,
+        Readback { buffer, bytes, .. }: Readback,
+        take: impl FnOnce(&[u8]) -> T,
+    ) -> Result<T> {
+        // A mapping that failed shows as an error here.
+        let view = buffer.get_mapped_range(..bytes).map_err(|error| Error::Device(error.to_string()))?;
+        let taken = take(&view);
+        drop(view);
+        buffer.unmap();
+        self.spare_buffers.push(buffer);
+        self.spare_buffers.drain(..self.spare_buffers.len().saturating_sub(MOST_SPARE_BUFFERS));
+        Ok(taken)
+    }
+}
+
+impl Submission {
+    fn is_done(&self) -> bool {
+        self.ended.get().is_some() && self.timestamps.as_ref().is_none_or(Readback::has_arrived)
+    }
+}

@@ -1,0 +1,117 @@
+//! How long work takes on the device: by timestamp queries where there are any, and else by the host's clock.
+
+use std::sync::{Arc, Mutex};
+use std::time::Duration;
+
+use super::{Device, Dispatch};
+use crate::{Result, lock};
+
+/// Less than this is mostly overhead, and tells nothing of the time for each pixel.
+const LEAST_TELLING_LOAD: u64 = 1 << 14;
+/// Before anything is measured, the device is taken to be as slow as a processor of two cores.
+const FIRST_SECONDS_PER_PIXEL: f64 = 2e-7;
+/// Sky is much cheaper than the ground under it, so one quick submission does not make the next ones huge.
+const MOST_SPEEDUP: f64 = 4.0;
+
+/// Adds up the device's time under the names of dispatches. Clones share the sums.
+#[derive(Clone, Default)]
+pub(crate) struct Stopwatch(Arc<Mutex<Vec<(&'static str, Duration)>>>);
+
+impl Stopwatch {
+    pub(super) fn add(&self, name: &'static str, took: Duration) {
+        let mut times = lock(&self.0);
+        match times.iter_mut().find(|(known, _)| *known == name) {
+            Some((_, sum)) => *sum += took,
+            None if name == Dispatch::UNTIMED => {}
+            None => times.push((name, took)),
+        }
+    }
+
+    /// In the order that they first ran.
+    pub fn times(&self) -> Vec<(&'static str, Duration)> {
+        lock(&self.0).clone()
+    }
+
+    pub fn total(&self) -> Duration {
+        lock(&self.0).iter().map(|&(_, took)| took).sum()
+    }
+}
+
+/// Predicts a dispatch's time from its load.
+pub(super) struct CostModel {
+    seconds_per_pixel: f64,
+}
+
+impl CostModel {
+    pub const UNMEASURED: Self = Self { seconds_per_pixel: FIRST_SECONDS_PER_PIXEL };
+
+    pub fn time_for(&self, load: u64) -> Duration {
+        Duration::from_secs_f64(load as f64 * self.seconds_per_pixel)
+    }
+
+    pub fn load_for(&self, time: Duration) -> u64 {
+        (time.as_secs_f64() / self.seconds_per_pixel) as u64
+    }
+
+    pub fn learn(&mut self, load: u64, took: Duration) {
+        if load >= LEAST_TELLING_LOAD {
+            let least = (self.seconds_per_pixel / MOST_SPEEDUP).max(1e-12);
+            self.seconds_per_pixel = (took.as_secs_f64() / load as f64).max(least);
+        }
+    }
+}
+
+/// Two queries for each dispatch of a submission.
+pub(super) struct Timestamps {
+    pub queries: wgpu::QuerySet,
+    resolved: wgpu::Buffer,
+}
+
+impl Timestamps {
+    pub const DISPATCH_BYTES: usize = size_of::<[u64; 2]>();
+
+    /// `None` if the device has none.
+    pub fn new(device: &Device, dispatches: usize) -> Result<Option<Self>> {
+        if !device.raw.features().contains(wgpu::Features::TIMESTAMP_QUERY) {
+            return Ok(None);
+        }
+        let (ty, count) = (wgpu::QueryType::Timestamp, 2 * dispatches as u32);
+        let queries = device.raw.create_query_set(&wgpu::QuerySetDescriptor { label: None, ty, count });
+        let usage = wgpu::BufferUsages::QUERY_RESOLVE | wgpu::BufferUsages::COPY_SRC;
+        let resolved = device.buffer("timestamps", dispatches * Self::DISPATCH_BYTES, usage)?;
+        Ok(Some(Self { queries, resolved }))
+    }
+
+    pub fn copy_to(&self, buffer: &wgpu::Buffer, dispatches: usize, encoder: &mut wgpu::CommandEncoder) {
+        encoder.resolve_query_set(&self.queries, 0..2 * dispatches as u32, &self.resolved, 0);
+        encoder.copy_buffer_to_buffer(
+            &self.resolved,
+            0,
+            buffer,
+            0,
+            (dispatches * Self::DISPATCH_BYTES) as u64,
+        );
+    }
+
+    /// Of each dispatch, from what `copy_to` wrote.
+    pub fn durations(bytes: &[u8], tick_ns: f32) -> Vec<Duration> {
+        let between = |&[start, end]: &[u64; 2]| end.saturating_sub(start) as f64 * f64::from(tick_ns);
+        bytemuck::cast_slice(bytes).iter().map(|pair| Duration::from_nanos(between(pair) as u64)).collect()
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn the_cost_follows_a_slow_submission_at_once_and_a_quick_one_by_steps() {
+        let (mut cost, load, second) = (CostModel::UNMEASURED, 1 << 20, Duration::from_secs(1));
+        cost.learn(load, second);
+        assert_eq!(cost.load_for(second), load);
+        cost.learn(64, second);
+        assert_eq!(cost.time_for(load), second, "a tiny dispatch tells nothing");
+        cost.learn(load, Duration::ZERO);
+        assert_eq!(cost.load_for(second), 4 * load);
+    }
+}

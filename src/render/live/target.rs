@@ -1,0 +1,27 @@
+//! A picture that stays on the device.
+
+use glam::UVec2;
+
+use crate::Result;
+use crate::gpu::Device;
+
+pub(super) struct RenderTarget {
+    pub size: UVec2,
+    pub view: wgpu::TextureView,
+}
+
+impl RenderTarget {
+    pub fn new(device: &Device, size: UVec2) -> Result<Self> {
+        let extent = wgpu::Extent3d { width: size.x, height: size.y, depth_or_array_layers: 1 };
+        let (format, usage) = (wgpu::TextureFormat::Rgba8Unorm, wgpu::TextureUsages::COPY_SRC);
+        Ok(Self { size, view: device.texture("render target", extent, format, usage, 1)? })
+    }
+
+    /// Its pixels are lost unless it has this size already.
+    pub fn resize(&mut self, device: &Device, size: UVec2) -> Result<()> {
+        if size != self.size {
+            *self = Self::new(device, size)?;
+        }
+        Ok(())
+    }
+}

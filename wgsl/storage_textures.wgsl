@@ -1,0 +1,43 @@
+// Takes the place of `storage_buffers.wgsl` on Mesa's software driver, which reads a storage buffer lane by lane with
+// a stall for each, and a texture in one instruction. The same words are laid along the rows of textures.
+
+const ROW_WORDS = 4096u;
+const NODE_WORDS = 16u;
+
+@group(0) @binding(2) var nodes: texture_storage_2d<r32uint, read>;
+@group(0) @binding(3) var gbuffer: texture_storage_2d<r32uint, read_write>;
+
+fn texel_of(word: u32) -> vec2u {
+    return vec2(word % ROW_WORDS, word / ROW_WORDS);
+}
+
+fn node_word(first: vec2u, field: u32) -> u32 {
+    return textureLoad(nodes, first + vec2(field, 0u)).r;
+}
+
+// Fields that go unused are not read.
+fn node_at(node: u32) -> Node {
+    let first = texel_of(node * NODE_WORDS);
+    return Node(
+        bitcast<f32>(node_word(first, 0u)),
+        bitcast<f32>(node_word(first, 1u)),
+        node_word(first, 2u),
+        node_word(first, 3u),
+        node_word(first, 4u),
+        i32(node_word(first, 5u)),
+        vec2i(vec2(node_word(first, 6u), node_word(first, 7u))),
+        bitcast<f32>(node_word(first, 8u)),
+        bitcast<f32>(node_word(first, 9u)),
+        bitcast<f32>(node_word(first, 10u)),
+        bitcast<f32>(node_word(first, 11u)),
+        node_word(first, 12u),
+    );
+}
+
+fn gbuffer_word(word: u32) -> u32 {
+    return textureLoad(gbuffer, texel_of(word)).r;
+}
+
+fn set_gbuffer_word(word: u32, bits: u32) {
+    textureStore(gbuffer, texel_of(word), vec4(bits));
+}
