@@ -13,7 +13,7 @@ fn first_color(offset: vec2i) -> vec4f {
 }
 
 @compute @workgroup_size(64)
-fn main(@builtin(workgroup_id) group: vec3u, @builtin(local_invocation_index) lane: u32) {
+fn adapt(@builtin(workgroup_id) group: vec3u, @builtin(local_invocation_index) lane: u32) {
     if !take_pixel(group, lane) { return; }
     let twice = 2.0 * first_color(vec2(0));
     let across = first_color(vec2(-1, 0)) + first_color(vec2(1, 0)) - twice;

@@ -7,7 +7,7 @@ const TILE_SIDE: i32 = 259;
 // Of the samples and the mipmap.
 const HEIGHT_ROWS: i32 = 387;
 // Mip m has a bounding plane over each square of 2^m x 2^m patches and all that is on it. Mips 1 to 8 are stored.
-const TOP_MIP = 8u;
+const TOP_MIP = 8;
 const TILT_STEPS: f32 = 32.0;
 // Finite, because WGSL may assume that there are no NaNs.
 const NO_DATA: f32 = -1e30;
@@ -65,7 +65,7 @@ fn scale_of(slot: u32) -> Scale {
 
 // Of the square that holds `cell`.
 fn plane_over(slot: u32, cell: vec2i, mip: u32) -> BoundingPlane {
-    let bits = atlas_bits(slot, ((cell + vec2(TILE_CELLS, 0)) >> vec2(mip)) + vec2(0, TILE_SIDE));
+    let bits = atlas_bits(slot, ((cell ^ vec2(TILE_CELLS, 0)) >> vec2(mip)) + vec2(0, TILE_SIDE));
     return BoundingPlane(f32(i32(bits >> 16u)), vec2f(vec2i(vec2(bits << 24u, bits << 16u)) >> vec2(24u)));
 }
 
@@ -89,5 +89,5 @@ fn has_data(height_m: f32) -> bool {
 }
 
 fn is_whole(corners: vec4f) -> bool {
-    return has_data(min(min(corners.x, corners.y), min(corners.z, corners.w)));
+    return has_data((corners.x + corners.y) + (corners.z + corners.w));
 }

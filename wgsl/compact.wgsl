@@ -13,7 +13,7 @@ struct ListSize {
 
 // An invocation lists 8 x 4 pixels together, so that neighbours in the picture stay neighbours in the list.
 @compute @workgroup_size(8, 8)
-fn main(@builtin(global_invocation_id) block: vec3u) {
+fn compact(@builtin(global_invocation_id) block: vec3u) {
     frame = given_frame;
     job = given_job;
     let corner = block.xy * vec2(8u, 4u);

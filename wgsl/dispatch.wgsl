@@ -38,6 +38,8 @@ struct Job {
 
 // Without this, no stages are kept. All tiles must be resident, and a ray that cannot finish only says so.
 override CAN_PAUSE = true;
+// Whether a pixel may have more than one sample.
+override ACCUMULATES = true;
 
 @group(0) @binding(1) var<storage> given_job: Job;
 // The arguments of an indirect dispatch over the work list, and then the list's length.
@@ -70,7 +72,7 @@ fn take_pixel(group: vec3u, lane: u32) -> bool {
     job = given_job;
     let listed = work_list_size.w;
     pixel = 8u * group.xy + z_order(lane);
-    if job.is_listed != 0u {
+    if (ACCUMULATES || CAN_PAUSE) && job.is_listed != 0u {
         let item = 64u * group.x + lane;
         let packed = select(0xffffffffu, load_at(item, WORK_LIST), item < listed);
         pixel = vec2(packed & 0xffffu, packed >> 16u);
@@ -94,7 +96,7 @@ fn end_pass(is_finished: bool, is_paused: bool) {
     if !is_finished { atomicStore(&feedback.is_unfinished, 1u); }
 }
 
-// Then the visibility counts the iterations of a pixel's rays instead.
+// Then the visibility counts the steps of a pixel's rays instead.
 fn counts_steps() -> bool {
     return IS_INSPECTING && job.inspection == STEPS;
 }

@@ -18,7 +18,7 @@ struct Page {
 @group(0) @binding(22) var trilinear: sampler;
 
 @compute @workgroup_size(64)
-fn main(@builtin(workgroup_id) group: vec3u, @builtin(local_invocation_index) lane: u32) {
+fn drape(@builtin(workgroup_id) group: vec3u, @builtin(local_invocation_index) lane: u32) {
     if !begin_pass(group, lane) { return; }
     let hit = load_hit();
     let node = hit.node;

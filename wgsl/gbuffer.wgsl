@@ -92,7 +92,6 @@ fn load_hit() -> Hit {
         hit.face = load(FACE);
         hit.lift_m = load_f32(LIFT_M);
     }
-    if job.is_sky != 0u { return missed(); }
     return hit;
 }
 

@@ -1,7 +1,5 @@
 // Finds a horizon with one ray, which is raised over each patch that it meets, so that its final slope is
 // the answer. It starts on the surface itself, with no bias. Here t is level metres from its start.
-//
-// The pass that includes this supplies ERROR_PER_M: the error of a tile that will do, for each metre to it.
 
 // For this many of its own cells, a ray keeps to the level that it starts on.
 const NEAR_CELLS: f32 = 32.0;
@@ -9,8 +7,6 @@ const NEAR_CELLS: f32 = 32.0;
 const GRAIN_PER_M: f32 = 1.0 / 128.0;
 // A ray from a column starts this far over it, since roofs are rounded.
 const CLEARANCE_M = 0.02;
-
-const RAYS_FALL = false;
 
 // Then a horizon of bare ground has no distance, so that the host can tell it from an object's.
 override SEEKS_OBJECTS = false;
@@ -38,29 +34,36 @@ struct Seam {
     step_m: f32,
 }
 
+// As `end_pass` takes them.
+struct Outcome {
+    is_finished: bool,
+    is_paused: bool,
+}
+
 var<private> start: Start;
 var<private> seam: Seam;
 var<private> is_afloat: bool;
 // A ray that is raised this far has found enough.
 var<private> steep_enough: f32;
+// The error of a tile that will do, for each metre to it.
+var<private> error_per_m: f32;
 // The t of what last raised the ray.
 var<private> horizon_m: f32;
 
-// Traces the launched ray from `from_m` on, or takes it up where it paused. Returns whether it finished.
-fn seek_horizon(launched: Segment, from_m: f32) -> bool {
+// Traces the launched ray from `from_m` on, or takes it up where it paused.
+fn seek_horizon(hit: Hit, launched: Branch, from_m: f32) -> Outcome {
     var first = launched;
     var span = vec2(from_m, min(span_over(frame.extent).y, reach_below(start.ceiling_m)));
-    let cannot_start = CAN_PAUSE && !is_resuming && launched.slot == ABSENT;
+    let cannot_start = CAN_PAUSE && !is_resuming && !is_wet(hit) && node_at(hit.node).slot == ABSENT;
     if CAN_PAUSE && is_resuming { span = resume(); }
-    first.is_found = launched.is_found && !is_resuming && from_m == 0.0;
+    if is_resuming || from_m > 0.0 { first = root(); }
     if ray.slope >= steep_enough || cannot_start { span.y = 0.0; }
 
     let progress = walk(span, first);
     let is_finished = progress.outcome != PAUSED && !cannot_start;
-    if !is_finished { request_tile(select(wanted, launched.node, cannot_start)); }
-    if CAN_PAUSE && progress.outcome == PAUSED { pause(vec2(progress.t, span.y)); }
-    end_pass(is_finished, progress.outcome == PAUSED);
-    return is_finished;
+    if !is_finished { request_tile(select(wanted, hit.node, cannot_start)); }
+    if CAN_PAUSE && progress.outcome == PAUSED { pause(vec2(progress.place.t, span.y)); }
+    return Outcome(is_finished, progress.outcome == PAUSED);
 }
 
 // Saves all that the ray knows, so that it goes on over `span` without the tile that it started from.
@@ -82,10 +85,9 @@ fn resume() -> vec2f {
     return load_pair(PAUSED_RAY);
 }
 
-fn launch_from(hit: Hit, aimed: vec2f, least_slope: f32) -> Segment {
+fn launch_from(hit: Hit, under: HitPatch, aimed: vec2f, least_slope: f32) -> Branch {
     let node = hit.node;
-    let slot = node_at(node).slot;
-    let ground = profile_over(patch_at(slot, vec2i(hit.at), vec2(false)), fract(hit.at), vec2(0.0));
+    let ground = profile_over(under.corners, fract(hit.at), vec2(0.0));
     let is_on_column = HAS_OBJECTS && hit.face != GROUND && hit.lift_m >= 0.0;
     let over_m = frame.above_m + hit.lift_m + select(0.0, CLEARANCE_M, is_on_column);
     let rise_m = ground.rise_m + over_m;
@@ -99,32 +101,32 @@ fn launch_from(hit: Hit, aimed: vec2f, least_slope: f32) -> Segment {
 
     // Rounding must not take a ray along the last column or row off the terrain.
     let velocity = select(aimed, vec2(0.0), abs(aimed) < 1e-6 * abs(aimed.yx));
-    let level = node_at(node).level;
+    let level = under.level;
     let scale = cell_size(level);
-    let corner = node_at(node).corner;
+    let corner = under.corner;
     let cell_m = scale / length(velocity);
     start = Start(ground.base_m, rise_m, over_m, level, select(NEAR_CELLS * cell_m, 0.0, level <= 0), node_at(node).slack_m, 0.0, node_at(node).ceiling_m, 0.0);
     seam = Seam(level, 0.0, -1.0, 0.0);
-    launch(corner, at * scale, velocity, height_m, max(least_slope, bare_horizon(height_m)), frame.bend);
-    var segment = segment_over(node, level, slot, corner, 0.0);
-    if IS_OF_BLOCKS { segment.is_found = all(at == clamp(at, vec2(0.0), vec2(f32(TILE_CELLS)))); }
+    launch(false, corner, at * scale, velocity, height_m, max(least_slope, bare_horizon(height_m)), frame.bend);
+    var starts_over_node = !IS_OF_BLOCKS || all(at == clamp(at, vec2(0.0), vec2(f32(TILE_CELLS))));
     if HAS_OBJECTS {
         start.grain_m = node_at(node).shading_grain_m;
         // A map's sample is on level 0, and the objects around it are finer.
         let is_too_coarse = node_at(node).grain_m > start.grain_m;
         start.blind_m = select(0.0, select(cell_m, 0.5 * start.grain_m, is_too_coarse), is_on_column && !IS_OF_BLOCKS);
-        segment.is_found &= !is_too_coarse;
+        starts_over_node &= !is_too_coarse;
     }
-    return segment;
+    if starts_over_node { return branch_at(node, level, corner); }
+    return root();
 }
 
 // From `offset` past `anchor`, where there may be no ground at all.
-fn launch_from_water(anchor: vec2i, offset: vec2f, velocity: vec2f, least_slope: f32, pixel_m: f32) -> Segment {
+fn launch_from_water(anchor: vec2i, offset: vec2f, velocity: vec2f, least_slope: f32, pixel_m: f32) -> Branch {
     start = Start(frame.water_m, 0.0, 0.0, 0, 0.0, pixel_m / frame.exaggeration, 2.0 * pixel_m, frame.top_m, 0.0);
     seam = Seam(0, 0.0, -1.0, 0.0);
     is_afloat = true;
-    launch(anchor, offset, velocity, frame.water_m, max(least_slope, 0.0), frame.bend);
-    return Segment();
+    launch(false, anchor, offset, velocity, frame.water_m, max(least_slope, 0.0), frame.bend);
+    return root();
 }
 
 // How far the ray runs before it rises past `ceiling_m` for good.
@@ -138,22 +140,27 @@ fn lift(by_m: f32) {
     ray.height_m += by_m;
 }
 
-fn children_to_enter(node: u32, level: i32, t: f32) -> u32 {
-    let tolerance_m = max(start.slack_m, t * ERROR_PER_M / frame.exaggeration);
+// LEAF if the node is fine enough at t.
+fn children_that_cast(branch: Branch, t: f32) -> u32 {
+    let node = branch.node;
+    let tolerance_m = max(start.slack_m, t * (error_per_m / frame.exaggeration));
     let error_m = node_at(node).error_m;
-    var is_fine_enough = select(error_m <= tolerance_m, (level <= start.level) & (error_m < HOLLOW), t < start.near_m);
+    var is_fine_enough = select(error_m <= tolerance_m, (branch.level <= start.level) & (error_m < HOLLOW), t < start.near_m);
     if HAS_OBJECTS { is_fine_enough &= node_at(node).grain_m <= max(start.grain_m, t * GRAIN_PER_M); }
     return select(node_at(node).children, LEAF, is_fine_enough);
 }
 
-fn enter_tile(segment: Segment, t: f32) -> f32 {
+// Returns when to choose a node anew, at the latest.
+fn enter_tile(segment: Segment) -> f32 {
+    let t = segment.entry;
     var error_m = 0.0;
-    if segment.level > 0 { error_m = node_at(segment.node).error_m; }
-    seam = Seam(segment.level, error_m, t, select(error_m + seam.error_m, 0.0, segment.level == seam.level));
+    if segment.branch.level > 0 { error_m = node_at(segment.branch.node).error_m; }
+    seam = Seam(segment.branch.level, error_m, t, select(error_m + seam.error_m, 0.0, segment.branch.level == seam.level));
     return select(FAR, start.near_m, t < start.near_m);
 }
 
-fn visit(segment: Segment, cell: vec2i, profile: Profile, column: Stretch, entry: f32, length: f32) -> bool {
+// Raises the ray over a patch, and returns whether it is then steep enough.
+fn rises_past_patch(profile: Profile, column: Stretch, entry: f32, length: f32) -> bool {
     var above_m = (profile.base_m - start.base_m) + (profile.rise_m - start.rise_m) - ray.bend * entry * entry;
     above_m = select(above_m, select(-start.over_m, min(above_m, 0.0), IS_OF_BLOCKS || (HAS_WATER && is_afloat)), entry == 0.0);
     // A step between levels is no cliff. The whole ray is lifted onto it, keeping its slope.

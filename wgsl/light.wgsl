@@ -35,7 +35,7 @@ fn altitude_km_of(height_m: f32) -> f32 {
     return clamp(0.001 * height_m, 0.0, 9.0);
 }
 
-fn light_along(camera: CameraRay, hit: Hit) -> Light {
+fn light_along(camera: CameraRay, hit: Hit, under: HitPatch) -> Light {
     let direction = camera.direction;
     // Beyond the data lies a featureless plain, unless water does. It hides the foot of the solid's sides.
     var distance_m = FAR;
@@ -50,7 +50,7 @@ fn light_along(camera: CameraRay, hit: Hit) -> Light {
     var depth_m = FAR;
     if hit.node < UNFINISHED {
         var surface: Surface;
-        if IS_OF_BLOCKS { surface = block_surface_at(hit); } else { surface = surface_at(hit.node, hit.at); }
+        if IS_OF_BLOCKS { surface = block_surface_at(hit); } else { surface = surface_at(hit, under); }
         // Ground that is dead level under water is the DEM's own water, and no bottom. Nor is a side.
         let is_bottom = IS_OF_BLOCKS || (any(surface.gradient != vec2(0.0)) && (!surface.is_on_rim || PROJECTION == MAP));
         depth_m = select(FAR, frame.water_m - surface.height_m, is_bottom);

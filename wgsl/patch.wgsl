@@ -4,6 +4,16 @@
 // Stands for infinity, and can still be squared.
 const FAR = 1e15;
 
+// `min` and `max` for times, of which at most one is negative. Those compare as their bits do, which spares
+// Mesa's care for NaNs.
+fn earlier(a: f32, b: f32) -> f32 {
+    return bitcast<f32>(min(bitcast<i32>(a), bitcast<i32>(b)));
+}
+
+fn later(a: f32, b: f32) -> f32 {
+    return bitcast<f32>(max(bitcast<i32>(a), bitcast<i32>(b)));
+}
+
 // At s past the entry, the height is base_m + rise_m + slope * s + curve * s * s. Keeping the base
 // apart lets differences of height stay exact on a high plateau.
 struct Profile {
@@ -36,12 +46,12 @@ fn first_crossing(a: f32, b: f32, c: f32) -> f32 {
 // The largest (a + b s + c s s) / (entry + s) for s from 0 to `length`, and its s: the steepest sight line
 // from `entry` before the patch. At entry 0 the viewer is over the patch, and on it if a is 0.
 fn steepest_sight(a: f32, b: f32, c: f32, entry: f32, length: f32) -> vec2f {
-    let at_entry = select(a / max(entry, 1e-20), b, entry == 0.0 && a == 0.0);
-    let at_exit = select((a + length * (b + length * c)) / max(entry + length, 1e-20), at_entry, length == 0.0);
-    // A crest is grazed where s s + 2 entry s = q. Anywhere else, s is merely one more point of the patch.
+    // A step this short gives the slope at the viewer's feet, and elsewhere changes nothing.
+    const LEAST_S = 1e-12;
+    let last = max(length, LEAST_S);
+    // A crest is grazed where s s + 2 entry s = q. If the patch has none, this is its entry or its exit.
     let q = clamp((a - b * entry) / min(c, -1e-20), 0.0, FAR);
-    let s = min(q / max(entry + sqrt(entry * entry + q), 1e-20), length);
-    let at_crest = select((a + s * (b + s * c)) / max(entry + s, 1e-20), at_entry, s == 0.0);
-    let steepest = max(at_entry, max(at_crest, at_exit));
-    return vec2(steepest, select(select(length, s, at_crest == steepest), 0.0, at_entry == steepest));
+    let s = vec2(earlier(max(sqrt(entry * entry + q) - entry, LEAST_S), last), last);
+    let slopes = (a + s * (b + s * c)) / (entry + s);
+    return select(vec2(slopes.x, s.x), vec2(slopes.y, s.y), slopes.y > slopes.x);
 }

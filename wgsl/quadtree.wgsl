@@ -39,7 +39,7 @@ fn tile_size(level: i32) -> i32 {
 }
 
 fn cell_size(level: i32) -> f32 {
-    return f32(tile_size(level)) / f32(TILE_CELLS);
+    return bitcast<f32>((level + 127) << 23u);
 }
 
 // The point of the grid that is `at` in a node's own cells.

@@ -4,6 +4,7 @@
 // count from a whole-numbered anchor near its start, so that f32 is most exact there.
 
 struct Ray {
+    is_from_camera: bool,
     anchor: vec2i,
     offset: vec2f,
     mirrored: vec2<bool>,
@@ -18,7 +19,8 @@ struct Ray {
 
 var<private> ray: Ray;
 
-fn launch(anchor: vec2i, offset: vec2f, velocity: vec2f, height_m: f32, slope: f32, bend: f32) {
+fn launch(is_from_camera: bool, anchor: vec2i, offset: vec2f, velocity: vec2f, height_m: f32, slope: f32, bend: f32) {
+    ray.is_from_camera = is_from_camera;
     // A ray that runs exactly along the last column or row must lean toward the terrain.
     ray.mirrored = (velocity < vec2(0.0)) | ((velocity == vec2(0.0)) & (vec2f(anchor) + offset > vec2(0.0)));
     ray.anchor = select(anchor, -anchor, ray.mirrored);

@@ -6,7 +6,8 @@
 @compute @workgroup_size(64)
 fn keep_layers(@builtin(workgroup_id) group: vec3u, @builtin(local_invocation_index) lane: u32) {
     if !take_pixel(group, lane) { return; }
-    let hit = load_hit();
+    var hit = load_hit();
+    if job.is_sky != 0u { hit = missed(); }
     layers[index] = vec2(select(select(hit.distance_m, -hit.distance_m, is_wet(hit)), -1.0, is_miss(hit)), hit.visibility);
 }
 

@@ -2,7 +2,7 @@
 // sun's lower edge, and is raised until it is the horizon or passes the upper edge.
 
 // An eighth of the real sun's width.
-const ERROR_PER_M: f32 = 1.0 / 856.0;
+const SHADOW_ERROR_PER_M: f32 = 1.0 / 856.0;
 
 // A point sun reaches this far down, so that the slopes of its ends differ.
 const POINT_RADIUS = 2e-7;
@@ -20,18 +20,24 @@ struct Slice {
 var<private> slice: Slice;
 
 @compute @workgroup_size(64)
-fn main(@builtin(workgroup_id) group: vec3u, @builtin(local_invocation_index) lane: u32) {
+fn shadow(@builtin(workgroup_id) group: vec3u, @builtin(local_invocation_index) lane: u32) {
     if !begin_pass(group, lane) { return; }
     let hit = load_hit();
-    if is_miss(hit) {
-        end_pass(true, false);
-        return;
+    var outcome = Outcome(true, false);
+    if !is_miss(hit) {
+        outcome = trace_to_sun(camera_ray(), hit, patch_under(hit.node, hit.at));
+        var visibility = select(0.0, visible_share(), outcome.is_finished);
+        if counts_steps() { visibility = f32(steps); }
+        if job.slice_index > 0u || counts_steps() { visibility += hit.visibility; }
+        store_f32(VISIBILITY, visibility);
     }
+    end_pass(outcome.is_finished, outcome.is_paused);
+}
 
-    var first: Segment;
+fn trace_to_sun(camera: CameraRay, hit: Hit, under: HitPatch) -> Outcome {
+    var first: Branch;
     var from_m = 0.0;
     if is_wet(hit) {
-        let camera = camera_ray();
         let distance_m = -hit.distance_m;
         let offset = clamp(camera.offset + camera.velocity * distance_m, vec2(-1e9), vec2(1e9));
         let anchor = frame.eye_anchor + vec2i(floor(offset));
@@ -40,17 +46,17 @@ fn main(@builtin(workgroup_id) group: vec3u, @builtin(local_invocation_index) la
         first = launch_from_water(anchor, fract(offset), basis_at(point) * slice.bearing, slice.low, pixel_width_m(distance_m));
         from_m = span_over(frame.extent).x;
     } else {
-        let point = point_of(hit.node, hit.at);
-        slice = slice_of(sun_at(point));
-        first = launch_from(hit, basis_at(point) * slice.bearing, slice.low);
+        slice = slice_of(under.to_sun);
+        first = launch_from(hit, under, under.basis * slice.bearing, slice.low);
     }
     steep_enough = slice.high;
-    let is_finished = seek_horizon(first, from_m);
+    error_per_m = SHADOW_ERROR_PER_M;
+    return seek_horizon(hit, first, from_m);
+}
 
-    var visibility = select(0.0, job.slice_share * share_above(ray.slope), is_finished);
-    if counts_steps() { visibility = f32(iterations); }
-    if job.slice_index > 0u || counts_steps() { visibility += hit.visibility; }
-    store_f32(VISIBILITY, visibility);
+// Of the whole disc, in the slice that was traced.
+fn visible_share() -> f32 {
+    return job.slice_share * share_above(ray.slope);
 }
 
 fn slice_of(to_sun: vec3f) -> Slice {

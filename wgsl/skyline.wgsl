@@ -2,7 +2,7 @@
 // of the visibility, and its distance that of the hit. The distance is negative if nothing rises over the bare horizon.
 
 // 0.028 degrees.
-const ERROR_PER_M: f32 = 1.0 / 2048.0;
+const SKYLINE_ERROR_PER_M: f32 = 1.0 / 2048.0;
 
 struct Bearing {
     // Cells for each metre.
@@ -13,10 +13,10 @@ struct Bearing {
     least_slope: f32,
 }
 
-@group(0) @binding(5) var<storage> bearings: array<Bearing>;
+@group(0) @binding(9) var<storage> bearings: array<Bearing>;
 
 @compute @workgroup_size(64)
-fn main(@builtin(workgroup_id) group: vec3u, @builtin(local_invocation_index) lane: u32) {
+fn skyline(@builtin(workgroup_id) group: vec3u, @builtin(local_invocation_index) lane: u32) {
     if !begin_pass(group, lane) { return; }
     let hit = load_hit();
     if is_miss(hit) {
@@ -25,9 +25,12 @@ fn main(@builtin(workgroup_id) group: vec3u, @builtin(local_invocation_index) la
     }
 
     steep_enough = FAR;
+    error_per_m = SKYLINE_ERROR_PER_M;
     horizon_m = select(-1.0, hit.distance_m, is_resuming);
     let bearing = bearings[min(index, frame.last_bearing)];
-    seek_horizon(launch_from(hit, bearing.velocity, bearing.least_slope), bearing.from_m);
+    let first = launch_from(hit, patch_under(hit.node, hit.at), bearing.velocity, bearing.least_slope);
+    let outcome = seek_horizon(hit, first, bearing.from_m);
+    end_pass(outcome.is_finished, outcome.is_paused);
     store_f32(VISIBILITY, ray.slope);
     store_f32(DISTANCE_M, horizon_m);
 }

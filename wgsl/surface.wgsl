@@ -43,18 +43,19 @@ fn smooth_rise(line: vec4f, within: f32) -> f32 {
     return mix(at_ends.x, at_ends.y, within) + 6.0 * within * (1.0 - within) * (rise - 0.5 * (at_ends.x + at_ends.y));
 }
 
-fn surface_at(node: u32, at: vec2f) -> Surface {
-    if !HAS_OBJECTS { return own_surface_at(node, at); }
+fn surface_at(hit: Hit, under: HitPatch) -> Surface {
+    if !HAS_OBJECTS { return own_surface_at(under, hit.at); }
     // Finer levels have the patches of level 0, but not the samples around them that smooth its shading.
-    let ground = node_at(node).ground;
-    let within = vec2f(node_at(node).corner - node_at(ground).corner) + at * cell_size(node_at(node).level);
-    return own_surface_at(ground, min(within / cell_size(node_at(ground).level), vec2(255.9999)));
+    let ground = node_at(hit.node).ground;
+    let within = vec2f(under.corner - node_at(ground).corner) + hit.at * cell_size(under.level);
+    let at = min(within / cell_size(node_at(ground).level), vec2(255.9999));
+    return own_surface_at(patch_under(ground, at), at);
 }
 
-fn own_surface_at(node: u32, at: vec2f) -> Surface {
-    let slot = node_at(node).slot;
+fn own_surface_at(under: HitPatch, at: vec2f) -> Surface {
+    let slot = under.slot;
     let cell = vec2i(at);
-    let corners = corners_from(slot, cell, vec2(1));
+    let corners = under.corners;
     let beside = corners_from(slot, cell - vec2(1, 0), vec2(3, 1));
     let beyond = corners_from(slot, cell - vec2(0, 1), vec2(1, 3));
     let upper = vec4(beside.x, corners.xy, beside.y);
@@ -76,9 +77,9 @@ fn own_surface_at(node: u32, at: vec2f) -> Surface {
         paint = mix(above, mix(paint_at(slot, cell + vec2(0, 1)), paint_at(slot, cell + 1), within.x), within.y);
     }
 
-    let scale = cell_size(node_at(node).level);
-    let point = point_of(node, at);
-    let basis = basis_at(point) * (1.0 / scale);
+    let scale = cell_size(under.level);
+    let point = under.point;
+    let basis = under.basis * cell_size(-under.level);
     let half = 0.5 * vec2f(frame.extent);
     let inside = half - abs(point - half);
     let outward = select(vec2(0.0), sign(point - half), (inside <= inside.yx) & (inside < 0.01 * scale + 1e-6 * half));
@@ -90,7 +91,7 @@ fn own_surface_at(node: u32, at: vec2f) -> Surface {
         outward * basis,
         openness_at(slot, at),
         paint,
-        sun_at(point),
+        under.to_sun,
         false,
     );
 }

@@ -19,7 +19,7 @@ fn map_white() -> vec3f {
 fn to_display(exposed: vec3f) -> vec3f {
     // A map keeps all but its brightest colours as they are.
     const KNEE = 0.6;
-    if PROJECTION == MAP { return min(exposed, 1.0 - (1.0 - KNEE) * exp(min((KNEE - exposed) / (1.0 - KNEE), vec3(0.0)))); }
+    if PROJECTION == MAP { return min(max(exposed, vec3(0.0)), 1.0 - (1.0 - KNEE) * exp(min((KNEE - exposed) / (1.0 - KNEE), vec3(0.0)))); }
     return tone_map(exposed);
 }
 
@@ -40,9 +40,17 @@ fn tone_map(exposed: vec3f) -> vec3f {
     return saturate(mix(curved, scaled, 0.6 / (1.0 + 0.02 * peak * peak)));
 }
 
+// `linear` is from 0 to 1. The power is a polynomial in its fourth root, which is within 1e-5 and far quicker on a processor.
 fn to_srgb(linear: vec3f) -> vec3f {
-    const KNEE = vec3(0.0031308);
-    return select(1.055 * pow(max(linear, KNEE), vec3(1.0 / 2.4)) - 0.055, 12.92 * linear, linear < KNEE);
+    let root = sqrt(sqrt(linear));
+    let curve = -0.06162971 + root * (0.164974 + root * (1.244214 + root * (-0.5575556 + root * (0.2727522 - root * 0.06275899))));
+    return select(curve, 12.92 * linear, linear < vec3(0.0031308));
+}
+
+// As `pack4x8unorm`, which Mesa does lane by lane.
+fn to_bytes(color: vec4f) -> u32 {
+    let bytes = vec4i(saturate(color) * 255.0 + 0.5) << vec4(0u, 8u, 16u, 24u);
+    return u32(bytes.x | bytes.y | bytes.z | bytes.w);
 }
 
 // From -0.5 to 0.5, evenly spread over any few pixels (the R2 sequence), against banding in the sky.

@@ -1,142 +1,150 @@
 // Walks `ray` front to back: down the quadtree to a tile, then through the tile's mipmap of bounding planes
-// to each patch that it may touch. The pass that includes this supplies the rest:
-//
-//   const RAYS_FALL: bool                                         whether they mostly come from above
-//   fn children_to_enter(node: u32, level: i32, t: f32) -> u32    LEAF stops at the node
-//   fn enter_tile(segment: Segment, t: f32) -> f32                when to choose a node anew, at latest
-//   fn visit(segment: Segment, cell: vec2i, profile: Profile, column: Stretch, entry: f32, length: f32) -> bool
-//                                                                 true ends the walk
+// to each patch that it may touch. A camera ray then follows the rules of `primary.wgsl`, and any other those of
+// `horizon.wgsl`. Its kind is a constant wherever it is launched, so the compiler keeps only its own rules.
 //
 // A compiler may round one expression differently in two places. So progress is kept in whole columns and rows, and
-// never rests on two times being equal. Every loop also counts its iterations, and ends at a limit.
+// never rests on two times being equal. Those also bound every loop, whatever the floats hold: each iteration
+// goes on by a column or a row, or else down a level or a mip.
 //
 // Mesa's software driver leaves every loop, silently, once an invocation has made 65,535 iterations. So
 // t only ever moves over ground that was checked, and each outcome is set at a real exit alone.
 // It also runs a loop's whole body whichever lanes are left, so the busy loops have their one exit at the end.
 
-// A stretch of the ray over one node.
-struct Segment {
+// A node, and where it lies.
+struct Branch {
     node: u32,
     level: i32,
-    slot: u32,
     // Mirrored, in cells of level 0.
     corner: vec2i,
+}
+
+// A stretch of the ray over one node. It is empty if the ray clears the node.
+struct Segment {
+    branch: Branch,
+    slot: u32,
     entry: f32,
     exit: f32,
-    is_clear: bool,
-    is_found: bool,
+}
+
+// Where a ray is in a tile. With a mip of 0, it must test the patch there.
+struct Place {
+    t: f32,
+    cell: vec2i,
+    mip: i32,
 }
 
 struct Progress {
-    t: f32,
     outcome: u32,
+    // The last that it came to.
+    branch: Branch,
+    place: Place,
 }
 
 // A walk pauses between segments, so from its t it goes on to the very result that it would have had.
 const PAUSED = 0u;
-const ENDED_BY_VISIT = 1u;
+const ENDED_ON_PATCH = 1u;
 const RAN_OUT = 2u;
 
-// Those of `tile_size`, which no quadtree has more of.
-const LEVEL_COUNT = 32u;
-// No ray takes as many in one tile: it crosses 512 patches at most, and few squares for each.
-const TILE_ITERATIONS = 8192u;
+const FINEST_LEVEL = -8;
+// To count every iteration would slow the busy loops. This many are taken to go with each segment and each
+// return to the ground.
+const ITERATIONS_PER_ROUND = 8u;
 
 var<private> iterations: u32;
-// The mirrored column and row of level 0 that the ray is known to have reached.
-var<private> reached: vec2i;
+// Only if IS_INSPECTING: one for each node and square that is tested, and two for each patch.
+var<private> steps: u32;
 // The node whose tile the walk paused for.
 var<private> wanted = ABSENT;
 
-// `first` is the segment at the start of `span` where the pass knows it, and `Segment()` where not.
-fn walk(span: vec2f, first: Segment) -> Progress {
-    var segment = first;
-    var t = span.x;
-    var outcome = select(PAUSED, RAN_OUT, t >= span.y);
-    reached = select(vec2(0), -tile_size(frame.root_level) * vec2(1), ray.mirrored);
-    while outcome == PAUSED {
-        if !segment.is_found { segment = descend(t); }
-        if !segment.is_found { break; }
-        segment.exit = min(segment.exit, span.y);
-        let needs_tile = !segment.is_clear && segment.entry < segment.exit;
-        if CAN_PAUSE && needs_tile && segment.slot == ABSENT {
-            wanted = segment.node;
-            break;
-        }
-        let far = segment.corner + tile_size(segment.level);
-        var progress = Progress(segment.exit, RAN_OUT);
-        var leaves_node = true;
-        if needs_tile {
-            let latest = enter_tile(segment, segment.entry);
-            leaves_node = latest >= segment.exit;
-            progress = cross_tile(segment, min(segment.exit, latest));
-        }
-        t = max(t, progress.t);
-        reached = select(reached, far, first_crossed(crossings(far)) & vec2(leaves_node));
-        if progress.outcome != RAN_OUT || t >= span.y || any(reached >= select(frame.extent, vec2(0), ray.mirrored)) {
-            outcome = progress.outcome;
-            break;
-        }
-        segment.is_found = false;
-        iterations += 1u;
-        if iterations > job.iteration_limit { break; }
-    }
-    return Progress(t, outcome);
+// `corner` is not mirrored.
+fn branch_at(node: u32, level: i32, corner: vec2i) -> Branch {
+    return Branch(node, level, select(corner, -corner - tile_size(level), ray.mirrored));
 }
 
-// Which of a column and a row a ray comes to first, from their times. It is always one of them, or both.
+fn root() -> Branch {
+    return branch_at(0u, frame.root_level, vec2(0));
+}
+
+// The ray is over `first` at the start of `span`. That is the root, or a node that is fine enough for it.
+fn walk(span: vec2f, first: Branch) -> Progress {
+    var progress = Progress(RAN_OUT, first, Place(span.x, vec2(0), 0));
+    if span.x >= span.y { return progress; }
+    // The mirrored column and row of level 0 that the ray is known to have reached, and those where the terrain ends.
+    var reached = root().corner;
+    let end = select(frame.extent, vec2(0), ray.mirrored);
+    var top = first;
+    iterations = 0u;
+    loop {
+        var segment = descend(top, progress.place.t, reached);
+        top = root();
+        segment.exit = earlier(segment.exit, span.y);
+        let needs_tile = segment.entry < segment.exit;
+        let lacks_tile = CAN_PAUSE && needs_tile && segment.slot == ABSENT;
+        let t = progress.place.t;
+        var stop = segment.exit;
+        progress = Progress(RAN_OUT, segment.branch, Place(t, vec2(0), 0));
+        if needs_tile && !lacks_tile {
+            if !ray.is_from_camera { stop = earlier(stop, enter_tile(segment)); }
+            progress = cross_tile(segment, stop);
+        }
+
+        let far = segment.branch.corner + tile_size(segment.branch.level);
+        reached = select(reached, far, first_crossed(crossings(far)) & vec2(stop == segment.exit));
+        let is_through = (progress.outcome == RAN_OUT) & !lacks_tile;
+        progress.place.t = select(progress.place.t, later(stop, t), is_through);
+        let goes_on = is_through & (progress.place.t < span.y) & all(reached < end);
+        progress.outcome = select(progress.outcome, PAUSED, goes_on | lacks_tile);
+        wanted = select(ABSENT, segment.branch.node, lacks_tile);
+        iterations += ITERATIONS_PER_ROUND;
+        if !goes_on | (iterations > job.iteration_limit) { break; }
+    }
+    return progress;
+}
+
+// Which of a column and a row a ray comes to first, from their times. It is always one of them.
 fn first_crossed(times: vec2f) -> vec2<bool> {
     let column = times.x <= times.y;
-    return vec2(column, !column | (times.x == times.y));
+    return vec2(column, !column);
 }
 
-// The whole of a node, from t on. `corner` is not mirrored.
-fn segment_over(node: u32, level: i32, slot: u32, corner: vec2i, t: f32) -> Segment {
-    let size = tile_size(level);
-    let first = select(corner, -corner - size, ray.mirrored);
-    return Segment(node, level, slot, first, t, exit_from(first, size), false, true);
+fn count_steps(count: u32) {
+    if IS_INSPECTING { steps += count; }
 }
 
-fn exit_from(corner: vec2i, size: i32) -> f32 {
-    let exits = crossings(corner + size);
-    return min(min(exits.x, exits.y), FAR);
-}
-
-// The node under the ray from t on: the first that it clears, or else the one that the pass stops at.
-fn descend(t: f32) -> Segment {
+// The node under the ray from t on: the first that it clears, or else the first that is fine enough.
+fn descend(top: Branch, t: f32, reached: vec2i) -> Segment {
     let lowest_at = -ray.slope / max(2.0 * ray.bend, 1e-20);
     let t_per_fall = time_over(1.0, -ray_slope(t));
-    var segment: Segment;
-    var next = segment_over(0u, frame.root_level, 0u, vec2(0), t);
+    var segment = Segment(top, ABSENT, t, t);
     // So few nodes are this large that to test them costs more than it saves.
-    if RAYS_FALL { next = inner_or_own(inner_or_own(next)); }
-    var depth = 0u;
+    if ray.is_from_camera { segment.branch = inner_or_own(inner_or_own(top, t, reached, true), t, reached, true); }
     loop {
-        segment = next;
-        segment.exit = exit_from(segment.corner, tile_size(segment.level));
-        let top_m = node_at(segment.node).top_m;
-        segment.entry = min(segment.entry + clamp(ray_height(segment.entry) - top_m, 0.0, FAR) * t_per_fall, segment.exit);
-        segment.is_clear = (segment.entry >= segment.exit) | (ray_height(min(max(lowest_at, segment.entry), segment.exit)) > top_m);
-        next = inner_or_own(segment);
-        segment.is_found = segment.is_clear | (next.level == segment.level);
-        depth += 1u;
-        if segment.is_found | (depth >= LEVEL_COUNT) { break; }
+        let branch = segment.branch;
+        let exits = crossings(branch.corner + tile_size(branch.level));
+        segment.exit = earlier(earlier(exits.x, exits.y), FAR);
+        let top_m = node_at(branch.node).top_m;
+        let entry = earlier(segment.entry + clamp(ray_height(segment.entry) - top_m, 0.0, FAR) * t_per_fall, segment.exit);
+        segment.entry = select(entry, segment.exit, ray_height(earlier(later(lowest_at, entry), segment.exit)) > top_m);
+        segment.branch = inner_or_own(branch, entry, reached, segment.entry < segment.exit);
+        count_steps(1u);
+        if segment.branch.level == max(branch.level, FINEST_LEVEL) { break; }
     }
-    iterations += depth;
-    segment.slot = node_at(segment.node).slot;
+    segment.slot = node_at(segment.branch.node).slot;
     return segment;
 }
 
-// The child that the ray enters a node by, unless the pass stops at the node.
-fn inner_or_own(segment: Segment) -> Segment {
-    let children = children_to_enter(segment.node, segment.level, segment.entry);
-    let enters = children != LEAF;
-    let middle = segment.corner + tile_size(segment.level - 1);
-    let is_past_middle = (vec2(segment.entry) >= crossings(middle)) | (reached >= middle);
-    let quadrant = vec2u(is_past_middle != ray.mirrored);
-    let node = select(segment.node, children + quadrant.x + 2u * quadrant.y, enters);
-    let corner = select(segment.corner, middle, is_past_middle & vec2(enters));
-    return Segment(node, segment.level - i32(enters), 0u, corner, segment.entry, 0.0, false, false);
+// The child that the ray is over at t, if it `may_enter` and the node is not fine enough.
+fn inner_or_own(branch: Branch, t: f32, reached: vec2i, may_enter: bool) -> Branch {
+    var children = node_at(branch.node).seen_children;
+    if !ray.is_from_camera { children = children_that_cast(branch, t); }
+    children = select(LEAF, children, may_enter & (branch.level > FINEST_LEVEL));
+    let enters = min(children, 1u);
+    let half = tile_size(branch.level - 1);
+    let middle = branch.corner + half;
+    let past_middle = select(vec2(0u), vec2(enters), (vec2(t) >= crossings(middle)) | (reached >= middle));
+    let quadrant = past_middle ^ vec2u(ray.mirrored);
+    let node = select(children + quadrant.x + 2u * quadrant.y, branch.node, children == LEAF);
+    return Branch(node, branch.level - i32(enters), branch.corner + (vec2(half) & -vec2i(past_middle)));
 }
 
 // The ray in a tile's own cells.
@@ -146,10 +154,11 @@ struct TileRay {
     inverse_velocity: vec2f,
 }
 
-fn in_tile(segment: Segment) -> TileRay {
-    let scale = cell_size(segment.level);
-    let origin = vec2f(ray.anchor - segment.corner) + ray.offset;
-    return TileRay(origin / scale, ray.velocity / scale, ray.inverse_velocity * scale);
+fn in_tile(branch: Branch) -> TileRay {
+    let scale = cell_size(branch.level);
+    let origin = vec2f(ray.anchor - branch.corner) + ray.offset;
+    let shrink = cell_size(-branch.level);
+    return TileRay(origin * shrink, ray.velocity * shrink, ray.inverse_velocity * scale);
 }
 
 // As `crossings`, in a tile's own cells.
@@ -161,88 +170,114 @@ fn cell_at(local: TileRay, t: f32, first: vec2i, last: vec2i) -> vec2i {
     return clamp(vec2i(local.origin + local.velocity * t), first, last);
 }
 
-// Where a ray is in a tile. With a mip of 0, it must test the patch there.
-struct Place {
-    t: f32,
-    cell: vec2i,
-    mip: u32,
+// Negative once the ray has come to `exit` or left the tile. Signs are cheaper to combine than booleans.
+fn room_left(place: Place, exit: f32) -> i32 {
+    return (bitcast<i32>(exit) - 1 - bitcast<i32>(place.t)) | (TILE_CELLS - 1 - (place.cell.x | place.cell.y));
 }
 
 fn cross_tile(segment: Segment, exit: f32) -> Progress {
-    let local = in_tile(segment);
+    let local = in_tile(segment.branch);
     let scale = scale_of(segment.slot);
-    let limit = iterations + TILE_ITERATIONS;
 
     // A ray that starts here is probably on the ground, where its first patches cannot be skipped.
     // Testing them in a row keeps neighbouring lanes in step.
-    var in_a_row = select(1, 3, segment.entry == 0.0);
+    let starts_here = segment.entry == 0.0 && !ray.is_from_camera;
+    var in_a_row = select(1, 3, starts_here);
     let first = cell_at(local, segment.entry, vec2(0), vec2(TILE_CELLS - 1));
-    var place = Place(segment.entry, first, select(TOP_MIP - 2u, 0u, segment.entry == 0.0));
-    var outcome = PAUSED;
+    var place = Place(segment.entry, first, select(TOP_MIP - 2, 0, starts_here));
+    // Each kind of ray mostly begins with what comes first for it here, and ends with the other.
     loop {
-        if place.mip > 0u {
-            loop {
-                place = past_square(segment.slot, scale, local, place, exit);
-                iterations += 1u;
-                if (place.mip == 0u) | (place.t >= exit) | (iterations > limit) { break; }
-            }
+        if ray.is_from_camera {
+            place = past_squares(segment.slot, scale, local, place, exit);
+            if room_left(place, exit) >= 0 { place = past_patch(segment.slot, local, place, exit); }
+        } else {
+            if place.mip == 0 { place = past_patches(segment.slot, local, place, exit, in_a_row); }
+            if (place.mip | room_left(place, exit)) >= 0 { place = past_squares(segment.slot, scale, local, place, exit); }
         }
-        if place.t < exit {
-            loop {
-                let exits = tile_crossings(local, place.cell + 1);
-                let leaves = clamp(min(exits.x, exits.y), place.t, exit);
-                outcome = select(PAUSED, ENDED_BY_VISIT, ends_on_patch(segment, local, place, leaves - place.t));
-                let next = place.cell + vec2i(first_crossed(exits));
-                place = Place(select(leaves, exit, (next.x | next.y) >= TILE_CELLS), next, 1u);
-                in_a_row -= 1;
-                iterations += 2u;
-                if (in_a_row <= 0) | (place.t >= exit) | (outcome != PAUSED) { break; }
-            }
-        }
-        outcome = select(outcome, RAN_OUT, (outcome == PAUSED) & (place.t >= exit));
-        if (outcome != PAUSED) | (iterations > limit) { break; }
+        in_a_row = 1;
+        iterations += ITERATIONS_PER_ROUND;
+        if (place.mip | room_left(place, exit)) < 0 { break; }
     }
-    return Progress(place.t, outcome);
+    let outcome = select(select(PAUSED, RAN_OUT, room_left(place, exit) < 0), ENDED_ON_PATCH, place.mip < 0);
+    return Progress(outcome, segment.branch, place);
+}
+
+// Until the ray comes down to a patch.
+fn past_squares(slot: u32, scale: Scale, local: TileRay, first: Place, exit: f32) -> Place {
+    var place = first;
+    loop {
+        place = past_square(slot, scale, local, place, exit);
+        count_steps(1u);
+        if ((place.mip - 1) | room_left(place, exit)) < 0 { break; }
+    }
+    return place;
+}
+
+fn past_patches(slot: u32, local: TileRay, first: Place, exit: f32, most: i32) -> Place {
+    var place = first;
+    var left = most;
+    loop {
+        place = past_patch(slot, local, place, exit);
+        left -= 1;
+        if ((left - 1) | place.mip | room_left(place, exit)) < 0 { break; }
+    }
+    return place;
 }
 
 fn unmirrored(cell: vec2i) -> vec2i {
-    return cell ^ select(vec2(0), vec2(TILE_CELLS - 1), ray.mirrored);
+    return cell ^ (vec2i(ray.mirrored) * (TILE_CELLS - 1));
 }
 
 // Across a square and up a mip, if the ray clears its bounding plane. Otherwise down a mip or two.
 fn past_square(slot: u32, scale: Scale, local: TileRay, place: Place, exit: f32) -> Place {
-    let side = 1 << place.mip;
-    let far = (place.cell | vec2(side - 1)) + 1;
-    let exits = tile_crossings(local, far);
-    let leaves = clamp(min(exits.x, exits.y), place.t, exit);
+    let side = 1 << u32(place.mip);
+    let last = place.cell | vec2(side - 1);
+    let exits = tile_crossings(local, last + 1);
+    let leaves = later(earlier(earlier(exits.x, exits.y), exit), place.t);
 
-    let plane = plane_over(slot, unmirrored(place.cell), place.mip);
-    let tilt_m = plane.tilt * select(vec2(TILT_STEPS * scale.step_m), vec2(-TILT_STEPS * scale.step_m), ray.mirrored);
-    let from_middle = local.velocity * place.t - (vec2f(far) - local.origin) + 0.5 * f32(side);
-    let risen_m = (ray.height_m - scale.base_m) + place.t * (ray.slope + place.t * ray.bend);
+    let plane = plane_over(slot, unmirrored(place.cell), u32(place.mip));
+    let tilt_m = plane.tilt * (select(vec2(TILT_STEPS), vec2(-TILT_STEPS), ray.mirrored) * scale.step_m);
+    let from_middle = local.velocity * place.t - (vec2f(last + 1) - local.origin) + f32(side >> 1u);
+    let bent = place.t * ray.bend;
+    let risen_m = (ray.height_m - scale.base_m) + place.t * (ray.slope + bent);
     let over_m = risen_m - plane.steps * scale.step_m - dot(tilt_m, from_middle);
-    let closing = dot(tilt_m, local.velocity) - ray_slope(place.t);
+    let closing = dot(tilt_m, local.velocity) - (ray.slope + bent + bent);
     let is_clear = (over_m > max(closing * (leaves - place.t), 0.0)) | (plane.steps == 0.0);
 
-    let beyond = select(cell_at(local, leaves, place.cell, far - 1), far, first_crossed(exits));
-    var under = Place(place.t, place.cell, place.mip - select(1u, 2u, place.mip > 2u));
-    if RAYS_FALL {
-        under.t = min(place.t + time_over(over_m, closing), leaves);
-        under.cell = cell_at(local, under.t, place.cell, far - 1);
+    let crossed = first_crossed(exits);
+    // A camera ray keeps nearing the ground, so it tries a larger square only where that is a new one.
+    let up = select(1, (select(last.y, last.x, crossed.x) >> u32(place.mip)) & 1, ray.is_from_camera);
+    let mip = select(min(max(place.mip - 2, 1), place.mip - 1), place.mip + up, is_clear);
+    if ray.is_from_camera {
+        let t = select(earlier(place.t + time_over(over_m, closing), leaves), leaves, is_clear);
+        return Place(t, select(cell_at(local, t, place.cell, last), last + 1, crossed & vec2(is_clear)), mip);
     }
-    return Place(
-        select(under.t, select(leaves, exit, (beyond.x | beyond.y) >= TILE_CELLS), is_clear),
-        select(under.cell, beyond, is_clear),
-        select(under.mip, place.mip + 1u, is_clear),
-    );
+    let beyond = select(cell_at(local, leaves, place.cell, last), last + 1, crossed);
+    return Place(select(place.t, leaves, is_clear), select(place.cell, beyond, is_clear), mip);
 }
 
-fn ends_on_patch(segment: Segment, local: TileRay, place: Place, length: f32) -> bool {
-    let corners = patch_at(segment.slot, unmirrored(place.cell), ray.mirrored);
+// On to the next cell. If the patch ends the walk, the mip is negative, and a camera ray stays in its cell.
+fn past_patch(slot: u32, local: TileRay, place: Place, exit: f32) -> Place {
+    count_steps(2u);
+    let exits = tile_crossings(local, place.cell + 1);
+    let leaves = later(earlier(earlier(exits.x, exits.y), exit), place.t);
+    let corners = patch_at(slot, unmirrored(place.cell), ray.mirrored);
     let at = local.origin - vec2f(place.cell) + local.velocity * place.t;
     var column: Stretch;
     if HAS_OBJECTS {
-        column = stretch_over(column_at(segment.slot, unmirrored(place.cell)), corners, at, local.velocity, ray.mirrored, length);
+        column = stretch_over(column_at(slot, unmirrored(place.cell)), corners, at, local.velocity, ray.mirrored, leaves - place.t);
     }
-    return is_whole(corners) && visit(segment, place.cell, profile_over(corners, at, local.velocity), column, place.t, length);
+    var ends = false;
+    if is_whole(corners) {
+        let profile = profile_over(corners, at, local.velocity);
+        if ray.is_from_camera {
+            ends = hits_patch(profile, column, place.t, leaves - place.t);
+        } else {
+            ends = rises_past_patch(profile, column, place.t, leaves - place.t);
+        }
+    }
+    // Along a diagonal, it crosses both.
+    let step = vec2i(first_crossed(exits) | vec2(false, exits.x == exits.y));
+    if ray.is_from_camera { return Place(leaves, select(place.cell + step, place.cell, ends), select(1, -1, ends)); }
+    return Place(leaves, place.cell + step, select(1, -1, ends));
 }

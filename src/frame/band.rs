@@ -158,11 +158,14 @@ impl Band {
 
     /// The dispatches of one round.
     fn stages(&self, frame: &FrameDescriptor, job: Job) -> Vec<(Pass, Job)> {
+        if self.is_sky(frame) {
+            return Vec::from_iter(frame.is_shaded().then_some((Pass::Background, job)));
+        }
         let mut stages = Vec::new();
-        for &pass in frame.passes.iter().filter(|&&pass| pass == Pass::Shade || !self.is_sky(frame)) {
+        for pass in frame.stages(self.can_pause) {
             match pass {
                 Pass::Primary if self.has_hits => {}
-                Pass::Shadow => {
+                Pass::Shadow | Pass::Fused => {
                     stages.extend((0..).zip(&frame.slices).map(|(n, slice)| (pass, job.for_slice(n, slice))))
                 }
                 _ => stages.push((pass, job)),
@@ -187,7 +190,9 @@ impl Band {
         let parts = [feedback, (pixels, pixel_bytes), (layers, layer_bytes), (shades, shade_bytes)];
         self.awaited = Some(tracer.queue.download(&parts)?);
         // Where there are several samples, the hits are of no one place in the pixel.
-        let keeps_hits = frame.sampling.most() == 1 && !self.is_sky(frame);
+        let keeps_hits = frame.sampling.most() == 1
+            && !self.is_sky(frame)
+            && frame.stages(self.can_pause) != [Pass::Fused];
         workspace.hits = keeps_hits.then(|| (frame.hits.id, self.traced.clone()));
         tracer.return_workspace(workspace);
         Ok(())

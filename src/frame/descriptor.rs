@@ -19,6 +19,8 @@ pub(crate) struct FrameDescriptor {
     pub features: Features,
     /// What each sample goes through, in order.
     pub passes: Vec<Pass>,
+    /// Whether they may run as one kernel, which is quicker but leaves no hits and no time for each.
+    pub may_fuse: bool,
     pub hits: Hits,
     pub sampling: Sampling,
     /// The shadow pass runs once for each.
@@ -102,6 +104,7 @@ impl FrameDescriptor {
             uniforms,
             features,
             passes,
+            may_fuse: false,
             hits,
             sampling: Sampling::Uniform(1),
             slices: Vec::new(),
@@ -138,18 +141,34 @@ impl FrameDescriptor {
         self.passes.contains(&Pass::Drape) && !self.is_preview
     }
 
-    /// Its passes, and those that go with them.
+    /// The kernels that its passes come to.
+    pub(super) fn stages(&self, can_pause: bool) -> Vec<Pass> {
+        let needs_gbuffer =
+            can_pause || self.keeps_layers || self.features.is_inspecting || self.slices.len() > 1;
+        match self.passes[..] {
+            [Pass::Primary, Pass::Shadow, Pass::Shade] if self.may_fuse && !needs_gbuffer => {
+                vec![Pass::Fused]
+            }
+            _ => self.passes.clone(),
+        }
+    }
+
+    pub(super) fn is_shaded(&self) -> bool {
+        self.passes.contains(&Pass::Shade)
+    }
+
+    /// Its stages, and the passes that go with them.
     pub(super) fn all_passes(&self, can_pause: bool) -> Vec<Pass> {
         let is_adaptive = self.sampling == Sampling::Adaptive;
         let more = [
+            (Pass::Background, self.sky_rows > 0 && self.is_shaded()),
             (Pass::Adapt, is_adaptive),
             (Pass::Compact, is_adaptive || can_pause),
             (Pass::Layers, self.keeps_layers),
             (Pass::Sum, matches!(self.output, Output::Sums(_))),
         ];
-        self.passes
-            .iter()
-            .copied()
+        self.stages(can_pause)
+            .into_iter()
             .chain(more.into_iter().filter_map(|(pass, is_used)| is_used.then_some(pass)))
             .collect()
     }

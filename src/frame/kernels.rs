@@ -32,14 +32,13 @@ impl Kernels {
     ) -> Result<Vec<Pass>> {
         passes.retain(|&pass| !self.compiled.contains_key(&(pass, features.constants(pass))));
         let kernels = side_by_side(&passes, |&pass| {
-            let (_, modules, entry) = pass.describe();
-            let source = shaders::assemble(modules, device.storage);
+            let source = shaders::assemble(pass.modules(), device.storage);
             #[cfg(test)]
             let source = self.edit.unwrap_or(std::convert::identity)(source);
             let constants = Vec::from_iter(
                 features.constants(pass).into_iter().map(|(name, value)| (name, value.into())),
             );
-            Kernel::new(device, &source, entry, &constants)
+            Kernel::new(device, &source, pass.name(), &constants)
         })?;
         self.compiled.extend(passes.iter().map(|&pass| (pass, features.constants(pass))).zip(kernels));
         Ok(passes)

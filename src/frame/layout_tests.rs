@@ -22,8 +22,7 @@ use crate::pyramid::{
 use crate::residency::{ABSENT, ERROR_PER_M, GRAIN_PER_M, HOLLOW, NEAR_CELLS, NO_DATA, Node};
 
 fn all() -> Vec<String> {
-    use shaders::{ADAPT, COMPACT, DRAPE, PRIMARY, RESULTS, SHADE, SHADOW, SKYLINE};
-    let passes = [PRIMARY, DRAPE, SHADOW, SKYLINE, SHADE, ADAPT, COMPACT, RESULTS];
+    let passes = [shaders::RAYS, shaders::DRAPE, shaders::BOOKKEEPING];
     let assembled = [Storage::Buffers, Storage::Textures]
         .map(|storage| passes.map(|pass| shaders::assemble(pass, storage)));
     assembled.into_iter().flatten().chain([shaders::SKY, shaders::BACKDROP].map(str::to_owned)).collect()
@@ -80,8 +79,8 @@ fn every_module_is_part_of_a_shader() {
 
 #[test]
 fn structs_are_laid_out_as_the_shaders_read_them() {
-    let modules = [shaders::SHADE, shaders::SKYLINE, shaders::RESULTS].map(module_of);
-    let [module, skyline, results] = &modules;
+    let modules = [shaders::RAYS, shaders::BOOKKEEPING].map(module_of);
+    let [module, results] = &modules;
     macro_rules! same {
         ($module:ident, $name:ident: $($field:ident)+) => {
             let fields = vec![$((stringify!($field).to_owned(), offset_of!($name, $field))),+];
@@ -94,7 +93,7 @@ fn structs_are_laid_out_as_the_shaders_read_them() {
         drape_levels top_m block_m stride last_bearing step_clock step_weight);
     same!(module, Job: first_row rows jitter sample_index sample_count round stage is_listed is_sky plane_words
         iteration_limit slice_index slice_across slice_half slice_share inspection fallback_levels);
-    same!(skyline, Bearing: velocity from_m least_slope);
+    same!(module, Bearing: velocity from_m least_slope);
     same!(results, Sum: low high clock);
     same!(module, Node: top_m error_m children seen_children slot level corner slack_m ceiling_m grain_m shading_grain_m ground);
     same!(module, Air: haze ground_albedo sin_sun_elevation altitude_km);
@@ -117,7 +116,7 @@ fn structs_are_laid_out_as_the_shaders_read_them() {
 
 #[test]
 fn constants_are_the_same_on_both_sides() {
-    let module = module_of(shaders::SHADOW);
+    let module = module_of(shaders::RAYS);
     let shared = [
         ("TILE_CELLS", TILE_CELLS as f64),
         ("TILE_SIDE", TILE_SIDE as f64),
@@ -147,18 +146,18 @@ fn constants_are_the_same_on_both_sides() {
         ("WALL_REACH", WALL_REACH.into()),
         ("GRAIN_PER_M", GRAIN_PER_M),
         ("NEAR_CELLS", NEAR_CELLS),
-        ("ERROR_PER_M", (ERROR_PER_M as f32).into()),
+        ("SHADOW_ERROR_PER_M", (ERROR_PER_M as f32).into()),
     ];
     for (name, value) in shared {
         assert_eq!(constant(&module, name), value, "{name}");
     }
-    let (shade, drape) = (module_of(shaders::SHADE), module_of(shaders::DRAPE));
+    let (shade, drape) = (module_of(shaders::RAYS), module_of(shaders::DRAPE));
     assert_eq!(constant(&shade, "MOST_STOPS"), MOST_STOPS as f64);
     assert_eq!(constant(&shade, "LEAST_ENCLOSURE"), f64::from(LEAST_ENCLOSURE));
     assert_eq!(constant(&shade, "MOST_LEAF_AREA"), f64::from(MOST_LEAF_AREA));
     assert_eq!(constant(&shade, "MOST_AROUND_M"), f64::from(MOST_AROUND_M));
     assert_eq!(constant(&drape, "DRAPE_SIDE"), DRAPE_SIDE as f64);
-    assert_eq!(constant(&module_of(shaders::RESULTS), "WHOLE_STEP"), WHOLE_STEP);
-    let counts = ["FEW_SAMPLES", "MANY_SAMPLES"].map(|name| constant(&module_of(shaders::ADAPT), name));
+    assert_eq!(constant(&module_of(shaders::BOOKKEEPING), "WHOLE_STEP"), WHOLE_STEP);
+    let counts = ["FEW_SAMPLES", "MANY_SAMPLES"].map(|name| constant(&module_of(shaders::BOOKKEEPING), name));
     assert_eq!(counts, [FEW_SAMPLES, MANY_SAMPLES].map(f64::from));
 }

@@ -9,6 +9,10 @@ pub(crate) enum Pass {
     Shadow,
     Skyline,
     Shade,
+    /// `Primary`, `Shadow` and `Shade` in one.
+    Fused,
+    /// `Shade` for a band that shows no ground.
+    Background,
     /// This and those after it are no stages of a sample. A run puts them where they are needed.
     Adapt,
     Compact,
@@ -41,27 +45,43 @@ pub(crate) struct Features {
 pub(super) type Constants = Vec<(&'static str, u8)>;
 
 impl Pass {
+    /// That of its entry point.
     pub fn name(self) -> &'static str {
-        self.describe().0
+        match self {
+            Self::Primary => "primary",
+            Self::Drape => "drape",
+            Self::Shadow => "shadow",
+            Self::Skyline => "skyline",
+            Self::Shade => "shade",
+            Self::Fused => "fused",
+            Self::Background => "background",
+            Self::Adapt => "adapt",
+            Self::Compact => "compact",
+            Self::Layers => "keep_layers",
+            Self::Sum => "add_to_sums",
+        }
     }
 
-    /// Its name, its modules and its entry point.
-    pub(super) fn describe(self) -> (&'static str, &'static str, &'static str) {
+    pub(super) fn modules(self) -> &'static str {
         match self {
-            Self::Primary => ("primary", shaders::PRIMARY, "main"),
-            Self::Drape => ("drape", shaders::DRAPE, "main"),
-            Self::Shadow => ("shadow", shaders::SHADOW, "main"),
-            Self::Skyline => ("skyline", shaders::SKYLINE, "main"),
-            Self::Shade => ("shade", shaders::SHADE, "main"),
-            Self::Adapt => ("adapt", shaders::ADAPT, "main"),
-            Self::Compact => ("compact", shaders::COMPACT, "main"),
-            Self::Layers => ("layers", shaders::RESULTS, "keep_layers"),
-            Self::Sum => ("sum", shaders::RESULTS, "add_to_sums"),
+            Self::Drape => shaders::DRAPE,
+            _ if self.is_stage() => shaders::RAYS,
+            _ => shaders::BOOKKEEPING,
         }
     }
 
     pub(super) fn is_stage(self) -> bool {
-        matches!(self, Self::Primary | Self::Drape | Self::Shadow | Self::Skyline | Self::Shade)
+        !matches!(self, Self::Adapt | Self::Compact | Self::Layers | Self::Sum)
+    }
+
+    /// For each pixel, beside that of other passes.
+    pub(super) fn load(self) -> u32 {
+        match self {
+            Self::Fused => 3,
+            // It is so cheap that its time would mislead about the rest.
+            Self::Background => 0,
+            _ => self.is_stage().into(),
+        }
     }
 }
 
@@ -73,8 +93,10 @@ impl Features {
 
     /// Only those that `pass` depends on, so that a change of the others does not compile it again.
     pub(super) fn constants(self, pass: Pass) -> Constants {
-        let [is_primary, is_shadow, is_skyline, is_shade] =
-            [Pass::Primary, Pass::Shadow, Pass::Skyline, Pass::Shade].map(|one| one == pass);
+        let is_fused = pass == Pass::Fused;
+        let [is_primary, is_shadow] = [Pass::Primary, Pass::Shadow].map(|one| one == pass || is_fused);
+        let (is_shade, is_skyline) =
+            (matches!(pass, Pass::Shade | Pass::Background) || is_fused, pass == Pass::Skyline);
         let is_seen = is_primary || is_shadow || is_shade;
         let all = [
             ("IS_INSPECTING", self.is_inspecting.into(), is_seen),
@@ -83,7 +105,7 @@ impl Features {
             ("IS_DRAPED", self.is_draped.into(), is_primary || is_shade),
             ("IS_CUT_OUT", self.is_cut_out.into(), is_primary || is_shade),
             ("CAN_PAUSE", self.can_pause.into(), pass.is_stage()),
-            ("ACCUMULATES", self.accumulates.into(), is_shade),
+            ("ACCUMULATES", self.accumulates.into(), pass.is_stage()),
             ("BASIS_VARIES", self.basis_varies.into(), is_shadow || is_shade),
             ("SUN_VARIES", self.sun_varies.into(), is_shadow || is_shade),
             ("HAS_OBJECTS", self.has_objects.into(), is_seen || is_skyline),

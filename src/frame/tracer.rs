@@ -289,7 +289,7 @@ impl Tracer {
             _ if job.is_listed != 0 => Workgroups::Indirect(workspace.work_list_size.clone()),
             _ => Workgroups::over(size),
         };
-        let load = if pass.is_stage() { size.element_product() } else { 0 };
+        let load = pass.load() * size.element_product();
         Ok(Dispatch { name: pass.name(), pipeline, bind_group, job: Some(job), workgroups, load })
     }
 

@@ -9,17 +9,14 @@ macro_rules! modules {
 /// What every pass over a band has, besides its storage.
 const SHARED: &str = modules!(frame dispatch gbuffer feedback atlas quadtree);
 
-pub(crate) const PRIMARY: &str = modules!(camera patch column ray traversal primary);
-pub(crate) const DRAPE: &str = modules!(camera patch drape);
-pub(crate) const SHADOW: &str = modules!(camera patch column ray traversal lattice horizon shadow);
-pub(crate) const SKYLINE: &str = modules!(patch column ray traversal horizon skyline);
-pub(crate) const SHADE: &str = concat!(
-    modules!(camera patch column lattice air surface albedo),
-    modules!(objects blocks water light tone_map inspect shade),
+/// The passes that trace rays or shade them, which share most of their code.
+pub(crate) const RAYS: &str = concat!(
+    modules!(camera patch column lattice ray traversal primary hit_patch horizon shadow skyline),
+    modules!(air surface albedo objects blocks water light tone_map inspect shade fused),
 );
-pub(crate) const ADAPT: &str = modules!(adapt);
-pub(crate) const COMPACT: &str = modules!(compact);
-pub(crate) const RESULTS: &str = modules!(results);
+pub(crate) const DRAPE: &str = modules!(camera patch drape);
+/// The passes that only read and write the G-buffer.
+pub(crate) const BOOKKEEPING: &str = modules!(adapt compact results);
 
 /// These two are whole as they are.
 pub(crate) const SKY: &str = modules!(air sky);

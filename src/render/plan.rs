@@ -144,6 +144,7 @@ impl Plan {
             air: Some(self.air),
             overlays: scene.overlays().cloned().collect(),
             sky_rows: self.sky_rows(scene, selection),
+            may_fuse: true,
             output: Output::Host,
             keeps_layers: scene.layers.iter().any(|&layer| layer != Layer::Shade),
             ..FrameDescriptor::new(Arc::new(tree), self.uniforms, self.features, passes, Hits::traced())

@@ -30,6 +30,7 @@ impl Renderer {
             let (frame, _) = still(tracer, terrain, scene)?;
             let frame = FrameDescriptor {
                 sampling: Sampling::Uniform(1),
+                may_fuse: false,
                 output: Output::None,
                 keeps_layers: false,
                 ..frame
@@ -49,8 +50,10 @@ impl Renderer {
                     Pass::Shadow => (hits * frame.slices.len() as u64, steps.saturating_sub(primary_steps)),
                     _ => (0, 0),
                 };
-                let took = times.iter().find(|(name, _)| *name == pass.name());
-                let seconds = took.map_or(0.0, |(_, took)| took.as_secs_f64());
+                let took = times.iter().filter(|(name, _)| {
+                    *name == pass.name() || (*pass == Pass::Shade && *name == Pass::Background.name())
+                });
+                let seconds = took.map(|(_, took)| took.as_secs_f64()).sum();
                 PassCost { name: pass.name(), seconds, rays, steps, device_bytes }
             };
             Ok(frame.passes.iter().map(cost_of).collect())

@@ -20,7 +20,7 @@ use crate::{Result, Site, Sun};
 
 /// What a ray takes besides its band: its start, and its results for two frames or its sum.
 pub(super) const RAY_BYTES: usize = size_of::<Option<Start>>() + 3 * size_of::<Sum>();
-/// `ERROR_PER_M` in `skyline.wgsl`.
+/// Its namesake in `skyline.wgsl`.
 const SKYLINE_ERROR_PER_M: f64 = 1.0 / 2048.0;
 /// Rays meet few of a large tree's tiles, so more would only take time to clear.
 const MOST_RESIDENT: usize = 512;
@@ -309,7 +309,7 @@ mod tests {
 
     #[test]
     fn the_skyline_kernel_accepts_the_error_that_tiles_are_selected_for() {
-        let module = parse(&shaders::assemble(shaders::SKYLINE, Storage::Buffers));
-        assert_eq!(constant(&module, "ERROR_PER_M"), SKYLINE_ERROR_PER_M);
+        let module = parse(&shaders::assemble(shaders::RAYS, Storage::Buffers));
+        assert_eq!(constant(&module, "SKYLINE_ERROR_PER_M"), SKYLINE_ERROR_PER_M);
     }
 }

@@ -172,12 +172,18 @@ impl Live {
         let nodes = look.selection.seen().map(|key| (frame.tree.node_of(key), key)).collect();
         let key = HitsKey { outlook, size, eye_height_m: look.plan.view.eye_height_m, nodes };
         let kept = self.hits.take().filter(|(kept, _)| *kept == key && inspection != Inspection::Steps);
+        // Hits are stored only once a draft could have used them.
         let has_new_hits = kept.is_none();
         let hits = self.hits.insert(kept.unwrap_or((key, Hits::traced()))).1.clone();
 
         let choosing = started.elapsed();
-        let mut run =
-            Run::new(FrameDescriptor { hits, sampling: Sampling::Uniform(1), is_preview: true, ..frame });
+        let mut run = Run::new(FrameDescriptor {
+            hits,
+            may_fuse: has_new_hits,
+            sampling: Sampling::Uniform(1),
+            is_preview: true,
+            ..frame
+        });
         while !run.is_recorded() {
             run.advance(&mut self.tracer, &mut |_| {})?;
         }
