@@ -22,7 +22,7 @@ struct Daylight {
 const PI = 3.14159265;
 const GROUND_KM = 6371.0;
 const DEPTH_KM = 100.0;
-// Irradiance above the air. It is large so that twilight is within the range of 16-bit floats.
+// Irradiance above the air. It is large so that twilight is within the range of the tables.
 const SUN = 1000.0;
 
 const RAYLEIGH_PER_KM = vec3(5.802e-3, 13.558e-3, 33.1e-3);
@@ -35,9 +35,10 @@ const AEROSOL_ALBEDO = 0.92;
 const OZONE_PER_KM = vec3(1.0e-3, 1.881e-3, 0.085e-3);
 
 @group(0) @binding(10) var<uniform> air: Air;
-@group(0) @binding(11) var bilinear: sampler;
-@group(0) @binding(12) var sunlight_table: texture_2d<f32>;
-@group(0) @binding(13) var sky_table: texture_2d<f32>;
+// The tables are RGB9E5, and are filtered here: a software driver's own sampler takes twice as long.
+alias Table = texture_storage_2d<r32uint, read>;
+@group(0) @binding(12) var sunlight_table: Table;
+@group(0) @binding(13) var sky_table: Table;
 
 // Coefficients per kilometre.
 struct Medium {
@@ -57,10 +58,31 @@ fn luminance(color: vec3f) -> f32 {
     return dot(color, vec3(0.2126, 0.7152, 0.0722));
 }
 
-// 0 and 1 are the centres of the outermost texels.
-fn look_up(table: texture_2d<f32>, at: vec2f) -> vec3f {
-    let size = vec2f(textureDimensions(table));
-    return textureSampleLevel(table, bilinear, (at * (size - 1.0) + 0.5) / size, 0.0).rgb;
+// Three 9-bit mantissas under a shared exponent, whose bias is 24.
+fn from_rgb9e5(bits: u32, weight: f32) -> vec3f {
+    let scale = bitcast<f32>(((bits >> 27u) + (127u - 24u)) << 23u);
+    return vec3f(vec3i((vec3(bits) >> vec3(0u, 9u, 18u)) & vec3(511u))) * (weight * scale);
+}
+
+fn to_rgb9e5(color: vec3f) -> u32 {
+    let held = clamp(color, vec3(0.0), vec3(65000.0));
+    // Room for the largest to round up.
+    let peak = max(max(held.r, held.g), max(held.b, 1e-9)) * (512.0 / 511.0);
+    let exponent = max(i32(bitcast<u32>(peak) >> 23u) - (127 - 16), 0);
+    let mantissas = vec3u(held * bitcast<f32>((127 + 24 - exponent) << 23u) + 0.5);
+    return mantissas.r | (mantissas.g << 9u) | (mantissas.b << 18u) | (u32(exponent) << 27u);
+}
+
+// Bilinear. 0 and 1 are the centres of the outermost texels.
+fn look_up(table: Table, at: vec2f) -> vec3f {
+    let place = saturate(at) * (0.999999 * vec2f(vec2i(textureDimensions(table)) - 1));
+    let first = vec2i(place);
+    let far = place - vec2f(first);
+    let near = 1.0 - far;
+    return from_rgb9e5(textureLoad(table, first).r, near.x * near.y)
+        + from_rgb9e5(textureLoad(table, first + vec2(1, 0)).r, far.x * near.y)
+        + from_rgb9e5(textureLoad(table, first + vec2(0, 1)).r, near.x * far.y)
+        + from_rgb9e5(textureLoad(table, first + 1).r, far.x * far.y);
 }
 
 fn sin_horizon(altitude_km: f32) -> f32 {

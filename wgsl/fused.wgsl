@@ -6,7 +6,9 @@ fn fused(@builtin(workgroup_id) group: vec3u, @builtin(local_invocation_index) l
     take_light();
     if !take_pixel(group, lane) { return; }
     let camera = camera_ray();
-    var hit = first_hit(camera, 0.0);
+    var first = Place(0.0, vec2(0), ENTRY_MIP);
+    if PROJECTION == PINHOLE { first = start_in_beam(camera); }
+    var hit = first_hit(camera, first.t, first.mip);
     var is_finished = hit.node != UNFINISHED;
     let under = patch_under(hit.node, hit.at);
     if !is_miss(hit) {

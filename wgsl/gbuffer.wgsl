@@ -2,6 +2,8 @@
 // A frame has only as many planes as it uses, so those that are used least come last.
 
 const DISTANCE_M = 0u;
+// The fused pass stores no hits, and has a word for each beam there instead.
+const BEAM = DISTANCE_M;
 const NODE = 1u;
 // Two planes.
 const AT = 2u;

@@ -59,7 +59,7 @@ fn seek_horizon(hit: Hit, launched: Branch, from_m: f32) -> Outcome {
     if is_resuming || from_m > 0.0 { first = root(); }
     if ray.slope >= steep_enough || cannot_start { span.y = 0.0; }
 
-    let progress = walk(span, first);
+    let progress = walk(span, first, ENTRY_MIP);
     let is_finished = progress.outcome != PAUSED && !cannot_start;
     if !is_finished { request_tile(select(wanted, hit.node, cannot_start)); }
     if CAN_PAUSE && progress.outcome == PAUSED { pause(vec2(progress.place.t, span.y)); }

@@ -10,15 +10,15 @@ override SUN_VARIES = false;
 // Toward the sun, in (east, north, up).
 @group(0) @binding(7) var<uniform> suns: array<vec3f, LATTICE_SIDE * LATTICE_SIDE>;
 
-struct Square {
+struct LatticeSquare {
     first: i32,
     within: vec2f,
 }
 
-fn square_over(point: vec2f) -> Square {
+fn square_over(point: vec2f) -> LatticeSquare {
     let at = point * (f32(LATTICE_SIDE - 1) / vec2f(frame.extent));
     let cell = min(vec2i(at), vec2(LATTICE_SIDE - 2));
-    return Square(cell.y * LATTICE_SIDE + cell.x, at - vec2f(cell));
+    return LatticeSquare(cell.y * LATTICE_SIDE + cell.x, at - vec2f(cell));
 }
 
 fn basis_at(point: vec2f) -> mat2x2f {

@@ -15,19 +15,20 @@ fn primary(@builtin(workgroup_id) group: vec3u, @builtin(local_invocation_index)
     if !begin_pass(group, lane) { return; }
     var paused_at = 0.0;
     if CAN_PAUSE && is_resuming { paused_at = load_f32(DISTANCE_M); }
-    let hit = first_hit(camera_ray(), paused_at);
+    let hit = first_hit(camera_ray(), paused_at, ENTRY_MIP);
     store_hit(hit);
     if IS_DRAPED { store_f32(CLOSING, closing * frame.exaggeration); }
     if counts_steps() { store_f32(VISIBILITY, f32(steps) + select(0.0, load_f32(VISIBILITY), is_resuming)); }
     end_pass(hit.node != UNFINISHED, hit.node == UNFINISHED);
 }
 
-fn first_hit(camera: CameraRay, paused_at: f32) -> Hit {
+// The ray is known to be clear up to `from_m`. `first_mip` is as for `walk`.
+fn first_hit(camera: CameraRay, from_m: f32, first_mip: i32) -> Hit {
     var progress: Progress;
     if PROJECTION == MAP {
-        progress = look_down(camera, u32(paused_at));
+        progress = look_down(camera, u32(from_m));
     } else {
-        progress = trace(camera, camera.offset, paused_at);
+        progress = trace(camera, camera.offset, from_m, first_mip);
     }
     if progress.outcome != ENDED_ON_PATCH {
         found.distance_m = progress.place.t;
@@ -40,13 +41,14 @@ fn first_hit(camera: CameraRay, paused_at: f32) -> Hit {
     return found;
 }
 
-fn trace(camera: CameraRay, offset: vec2f, from_m: f32) -> Progress {
+fn trace(camera: CameraRay, offset: vec2f, from_m: f32, first_mip: i32) -> Progress {
     let whole = floor(offset);
     launch(true, frame.eye_anchor + vec2i(whole), offset - whole, camera.velocity, camera.height_m, camera.slope, camera.bend);
     let span = span_over(frame.extent);
+    ray.first_t = span.x;
     let over_m = ray.height_m - node_at(0u).top_m;
     let under_top = vec2(time_over(over_m, -ray.slope), select(FAR, time_over(-over_m, ray.slope), ray.slope > 0.0));
-    let progress = walk(vec2(max(max(span.x, under_top.x), from_m), min(min(span.y, under_top.y), frame.view_distance_m)), root());
+    let progress = walk(vec2(max(max(span.x, under_top.x), from_m), min(min(span.y, under_top.y), frame.view_distance_m)), root(), first_mip);
     if progress.outcome == ENDED_ON_PATCH { place_hit(progress.branch, progress.place.cell); }
     return progress;
 }
@@ -58,7 +60,7 @@ fn look_down(camera: CameraRay, first_try: u32) -> Progress {
     progress.outcome = RAN_OUT;
     for (var attempt = first_try; attempt < 5u && progress.outcome == RAN_OUT; attempt++) {
         let beside = round(camera.offset) + 0.01 * (vec2f(vec2(attempt & 1u, (attempt >> 1u) & 1u)) - 0.5);
-        progress = trace(camera, select(beside, camera.offset, attempt == 0u), 0.0);
+        progress = trace(camera, select(beside, camera.offset, attempt == 0u), 0.0, ENTRY_MIP);
         progress.place.t = f32(attempt);
     }
     // Water is where the ray truly falls.

@@ -15,6 +15,8 @@ struct Ray {
     height_m: f32,
     slope: f32,
     bend: f32,
+    // Of a camera ray: when it comes over the terrain.
+    first_t: f32,
 }
 
 var<private> ray: Ray;

@@ -1,8 +1,8 @@
 // Fills the atmosphere's tables, each from those before it. The first two depend on the air alone,
 // and the last two on the sun's elevation as well.
 
-@group(0) @binding(14) var bounce_table: texture_2d<f32>;
-@group(0) @binding(15) var table: texture_storage_2d<rgba16float, write>;
+@group(0) @binding(14) var bounce_table: Table;
+@group(0) @binding(15) var table: texture_storage_2d<r32uint, write>;
 @group(0) @binding(16) var<storage, read_write> daylight: Daylight;
 
 // Stars and airglow, so that a night is dim and not black.
@@ -70,7 +70,7 @@ fn fill_sunlight(@builtin(global_invocation_id) texel: vec3u) {
         let stride = stride_along(sight, i, 40u);
         depth += medium_at(stride.altitude_km).extinction * stride.length_km;
     }
-    textureStore(table, texel.xy, vec4(SUN * exp(-depth), 1.0));
+    textureStore(table, texel.xy, vec4(to_rgb9e5(SUN * exp(-depth))));
 }
 
 // The mean radiance, at a point, of light that has bounced before. Later bounces each keep the same
@@ -100,7 +100,7 @@ fn fill_bounce(@builtin(global_invocation_id) texel: vec3u) {
             arriving += through * sunlight(0.0, sin_sun) * max(sin_sun, 0.0) * air.ground_albedo / PI;
         }
     }
-    textureStore(table, texel.xy, vec4(arriving / (48.0 - kept), 1.0));
+    textureStore(table, texel.xy, vec4(to_rgb9e5(arriving / (48.0 - kept))));
 }
 
 fn bounced_light(altitude_km: f32, sin_sun: f32) -> vec3f {
@@ -145,7 +145,7 @@ fn fill_sky(@builtin(global_invocation_id) texel: vec3u) {
         radiance += through * (1.0 - clear) * (in_sun * direct + bounced) / medium.extinction;
         through *= clear;
     }
-    textureStore(table, texel.xy, vec4(radiance, 1.0));
+    textureStore(table, texel.xy, vec4(to_rgb9e5(radiance)));
 }
 
 // Projects the sky and the lit ground onto the first two bands of spherical harmonics.

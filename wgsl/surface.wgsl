@@ -21,14 +21,22 @@ struct Surface {
 // Whether the atlas has colours.
 override IS_PAINTED = false;
 
-// The mean sine of each sample's horizon, in the order of the atlas.
-@group(0) @binding(23) var enclosures: texture_2d_array<f32>;
+// The mean sine of each sample's horizon, in the order of the atlas. A word has the bytes of four samples in a row, of
+// which the last is also the first of the next word.
+@group(0) @binding(23) var enclosures: texture_storage_2d_array<r32uint, read>;
 const LEAST_ENCLOSURE: f32 = -0.25;
 
 fn openness_at(slot: u32, at: vec2f) -> f32 {
     let slot_rows = f32(unpainted_rows() + select(0, TILE_SIDE, IS_PAINTED));
-    let texel = at + vec2(0.5, 0.5 + round(f32(slot & 0xffffu) / slot_rows) * f32(TILE_CELLS + 1));
-    let stored = textureSampleLevel(enclosures, bilinear, texel / vec2f(textureDimensions(enclosures)), slot >> 16u, 0.0).r;
+    let first_row = i32(f32(i32(slot & 0xffffu)) * (1.0 / slot_rows) + 0.5) * (TILE_CELLS + 1);
+    let cell = vec2i(at);
+    // A third, for numbers this small.
+    let word = (cell.x * 171) >> 9u;
+    let texel = vec2(word, first_row + cell.y);
+    let words = vec2(textureLoad(enclosures, texel, slot >> 16u).r, textureLoad(enclosures, texel + vec2(0, 1), slot >> 16u).r);
+    let bytes = vec2i(words >> vec2(u32(8 * (cell.x - 3 * word))));
+    let rows = mix(vec2f(bytes & vec2(255)), vec2f((bytes >> vec2(8u)) & vec2(255)), fract(at.x));
+    let stored = mix(rows.x, rows.y, fract(at.y)) * (1.0 / 255.0);
     let sine = mix(LEAST_ENCLOSURE, 1.0, stored);
     let exaggerated = sine * frame.exaggeration * inverseSqrt(1.0 + sine * sine * (frame.exaggeration * frame.exaggeration - 1.0));
     // What hides the sky is lit too, and gives some light back.

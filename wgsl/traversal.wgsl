@@ -46,6 +46,8 @@ const ENDED_ON_PATCH = 1u;
 const RAN_OUT = 2u;
 
 const FINEST_LEVEL = -8;
+// For a ray that comes into a tile from above or from the side.
+const ENTRY_MIP = TOP_MIP - 2;
 // To count every iteration would slow the busy loops. This many are taken to go with each segment and each
 // return to the ground.
 const ITERATIONS_PER_ROUND = 8u;
@@ -66,13 +68,15 @@ fn root() -> Branch {
 }
 
 // The ray is over `first` at the start of `span`. That is the root, or a node that is fine enough for it.
-fn walk(span: vec2f, first: Branch) -> Progress {
+// `first_mip` suits how far over the ground it is there.
+fn walk(span: vec2f, first: Branch, first_mip: i32) -> Progress {
     var progress = Progress(RAN_OUT, first, Place(span.x, vec2(0), 0));
     if span.x >= span.y { return progress; }
     // The mirrored column and row of level 0 that the ray is known to have reached, and those where the terrain ends.
     var reached = root().corner;
     let end = select(frame.extent, vec2(0), ray.mirrored);
     var top = first;
+    var mip = first_mip;
     iterations = 0u;
     loop {
         var segment = descend(top, progress.place.t, reached);
@@ -85,8 +89,9 @@ fn walk(span: vec2f, first: Branch) -> Progress {
         progress = Progress(RAN_OUT, segment.branch, Place(t, vec2(0), 0));
         if needs_tile && !lacks_tile {
             if !ray.is_from_camera { stop = earlier(stop, enter_tile(segment)); }
-            progress = cross_tile(segment, stop);
+            progress = cross_tile(segment, stop, mip);
         }
+        mip = ENTRY_MIP;
 
         let far = segment.branch.corner + tile_size(segment.branch.level);
         reached = select(reached, far, first_crossed(crossings(far)) & vec2(stop == segment.exit));
@@ -116,8 +121,11 @@ fn descend(top: Branch, t: f32, reached: vec2i) -> Segment {
     let lowest_at = -ray.slope / max(2.0 * ray.bend, 1e-20);
     let t_per_fall = time_over(1.0, -ray_slope(t));
     var segment = Segment(top, ABSENT, t, t);
-    // So few nodes are this large that to test them costs more than it saves.
-    if ray.is_from_camera { segment.branch = inner_or_own(inner_or_own(top, t, reached, true), t, reached, true); }
+    if ray.is_from_camera {
+        // So few nodes are this large that to test them costs more than it saves.
+        segment.branch = inner_or_own(segment.branch, t, reached, true);
+        segment.branch = inner_or_own(segment.branch, t, reached, true);
+    }
     loop {
         let branch = segment.branch;
         let exits = crossings(branch.corner + tile_size(branch.level));
@@ -166,8 +174,9 @@ fn tile_crossings(local: TileRay, lines: vec2i) -> vec2f {
     return (vec2f(lines) - local.origin) * local.inverse_velocity;
 }
 
+// Within rounding of a cell's edge it errs backward, so that no patch is missed that `tile_crossings` has the ray over.
 fn cell_at(local: TileRay, t: f32, first: vec2i, last: vec2i) -> vec2i {
-    return clamp(vec2i(local.origin + local.velocity * t), first, last);
+    return clamp(vec2i(local.origin + (0.999999 * local.velocity) * t), first, last);
 }
 
 // Negative once the ray has come to `exit` or left the tile. Signs are cheaper to combine than booleans.
@@ -175,7 +184,7 @@ fn room_left(place: Place, exit: f32) -> i32 {
     return (bitcast<i32>(exit) - 1 - bitcast<i32>(place.t)) | (TILE_CELLS - 1 - (place.cell.x | place.cell.y));
 }
 
-fn cross_tile(segment: Segment, exit: f32) -> Progress {
+fn cross_tile(segment: Segment, exit: f32, first_mip: i32) -> Progress {
     let local = in_tile(segment.branch);
     let scale = scale_of(segment.slot);
 
@@ -184,7 +193,7 @@ fn cross_tile(segment: Segment, exit: f32) -> Progress {
     let starts_here = segment.entry == 0.0 && !ray.is_from_camera;
     var in_a_row = select(1, 3, starts_here);
     let first = cell_at(local, segment.entry, vec2(0), vec2(TILE_CELLS - 1));
-    var place = Place(segment.entry, first, select(TOP_MIP - 2, 0, starts_here));
+    var place = Place(segment.entry, first, select(first_mip, 0, starts_here));
     // Each kind of ray mostly begins with what comes first for it here, and ends with the other.
     loop {
         if ray.is_from_camera {
@@ -228,56 +237,85 @@ fn unmirrored(cell: vec2i) -> vec2i {
     return cell ^ (vec2i(ray.mirrored) * (TILE_CELLS - 1));
 }
 
-// Across a square and up a mip, if the ray clears its bounding plane. Otherwise down a mip or two.
-fn past_square(slot: u32, scale: Scale, local: TileRay, place: Place, exit: f32) -> Place {
+// The square at a place, as the ray sees it.
+struct Square {
+    last: vec2i,
+    // When the ray leaves it, and whether over a column or a row.
+    exit: f32,
+    crossed: vec2<bool>,
+    // Its bounding plane's rise for each mirrored cell, how far the ray is over that plane, and how fast it closes on it.
+    tilt_m: vec2f,
+    over_m: f32,
+    closing: f32,
+    is_hole: bool,
+}
+
+fn square_at(slot: u32, scale: Scale, local: TileRay, place: Place, exit: f32) -> Square {
     let side = 1 << u32(place.mip);
     let last = place.cell | vec2(side - 1);
     let exits = tile_crossings(local, last + 1);
-    let leaves = later(earlier(earlier(exits.x, exits.y), exit), place.t);
-
     let plane = plane_over(slot, unmirrored(place.cell), u32(place.mip));
     let tilt_m = plane.tilt * (select(vec2(TILT_STEPS), vec2(-TILT_STEPS), ray.mirrored) * scale.step_m);
     let from_middle = local.velocity * place.t - (vec2f(last + 1) - local.origin) + f32(side >> 1u);
     let bent = place.t * ray.bend;
     let risen_m = (ray.height_m - scale.base_m) + place.t * (ray.slope + bent);
-    let over_m = risen_m - plane.steps * scale.step_m - dot(tilt_m, from_middle);
-    let closing = dot(tilt_m, local.velocity) - (ray.slope + bent + bent);
-    let is_clear = (over_m > max(closing * (leaves - place.t), 0.0)) | (plane.steps == 0.0);
+    return Square(
+        last,
+        later(earlier(earlier(exits.x, exits.y), exit), place.t),
+        first_crossed(exits),
+        tilt_m,
+        risen_m - plane.steps * scale.step_m - dot(tilt_m, from_middle),
+        dot(tilt_m, local.velocity) - (ray.slope + bent + bent),
+        plane.steps == 0.0,
+    );
+}
 
-    let crossed = first_crossed(exits);
+// Across a square and up a mip, if the ray clears its bounding plane. Otherwise down a mip or two.
+fn past_square(slot: u32, scale: Scale, local: TileRay, place: Place, exit: f32) -> Place {
+    let square = square_at(slot, scale, local, place, exit);
+    let last = square.last;
+    let is_clear = (square.over_m > max(square.closing * (square.exit - place.t), 0.0)) | square.is_hole;
     // A camera ray keeps nearing the ground, so it tries a larger square only where that is a new one.
-    let up = select(1, (select(last.y, last.x, crossed.x) >> u32(place.mip)) & 1, ray.is_from_camera);
+    let up = select(1, (select(last.y, last.x, square.crossed.x) >> u32(place.mip)) & 1, ray.is_from_camera);
     let mip = select(min(max(place.mip - 2, 1), place.mip - 1), place.mip + up, is_clear);
     if ray.is_from_camera {
-        let t = select(earlier(place.t + time_over(over_m, closing), leaves), leaves, is_clear);
-        return Place(t, select(cell_at(local, t, place.cell, last), last + 1, crossed & vec2(is_clear)), mip);
+        let t = select(earlier(place.t + time_over(square.over_m, square.closing), square.exit), square.exit, is_clear);
+        return Place(t, select(cell_at(local, t, place.cell, last), last + 1, square.crossed & vec2(is_clear)), mip);
     }
-    let beyond = select(cell_at(local, leaves, place.cell, last), last + 1, crossed);
-    return Place(select(place.t, leaves, is_clear), select(place.cell, beyond, is_clear), mip);
+    let beyond = select(cell_at(local, square.exit, place.cell, last), last + 1, square.crossed);
+    return Place(select(place.t, square.exit, is_clear), select(place.cell, beyond, is_clear), mip);
 }
 
 // On to the next cell. If the patch ends the walk, the mip is negative, and a camera ray stays in its cell.
 fn past_patch(slot: u32, local: TileRay, place: Place, exit: f32) -> Place {
     count_steps(2u);
     let exits = tile_crossings(local, place.cell + 1);
-    let leaves = later(earlier(earlier(exits.x, exits.y), exit), place.t);
+    let leaves = earlier(earlier(exits.x, exits.y), exit);
+    var entry = place.t;
+    var length = later(leaves, entry) - entry;
+    // A camera ray is tested over the whole patch, so that its hit is the same to the bit however it came there.
+    if ray.is_from_camera {
+        let entries = tile_crossings(local, place.cell);
+        entry = later(later(entries.x, entries.y), ray.first_t);
+        length = leaves - entry;
+    }
     let corners = patch_at(slot, unmirrored(place.cell), ray.mirrored);
-    let at = local.origin - vec2f(place.cell) + local.velocity * place.t;
+    let at = local.origin - vec2f(place.cell) + local.velocity * entry;
     var column: Stretch;
     if HAS_OBJECTS {
-        column = stretch_over(column_at(slot, unmirrored(place.cell)), corners, at, local.velocity, ray.mirrored, leaves - place.t);
+        column = stretch_over(column_at(slot, unmirrored(place.cell)), corners, at, local.velocity, ray.mirrored, length);
     }
     var ends = false;
     if is_whole(corners) {
         let profile = profile_over(corners, at, local.velocity);
         if ray.is_from_camera {
-            ends = hits_patch(profile, column, place.t, leaves - place.t);
+            ends = hits_patch(profile, column, entry, length);
         } else {
-            ends = rises_past_patch(profile, column, place.t, leaves - place.t);
+            ends = rises_past_patch(profile, column, entry, length);
         }
     }
     // Along a diagonal, it crosses both.
     let step = vec2i(first_crossed(exits) | vec2(false, exits.x == exits.y));
-    if ray.is_from_camera { return Place(leaves, select(place.cell + step, place.cell, ends), select(1, -1, ends)); }
-    return Place(leaves, place.cell + step, select(1, -1, ends));
+    if ray.is_from_camera { return Place(later(leaves, place.t), select(place.cell + step, place.cell, ends), select(1, -1, ends)); }
+    return Place(later(leaves, place.t), place.cell + step, select(1, -1, ends));
 }

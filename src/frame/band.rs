@@ -100,6 +100,9 @@ impl Band {
             let dispatch = tracer.dispatch(frame, pass, self.can_pause, &workspace, job)?;
             tracer.queue.push(Command::Dispatch(dispatch))
         };
+        if self.sample == 0 && frame.has_beams(self.can_pause) && !self.is_sky(frame) {
+            run(tracer, Pass::Beams, job)?;
+        }
         let follows_first_sample = (self.sample, self.round) == (1, 0);
         if follows_first_sample && frame.keeps_layers {
             run(tracer, Pass::Layers, job)?;
@@ -190,9 +193,7 @@ impl Band {
         let parts = [feedback, (pixels, pixel_bytes), (layers, layer_bytes), (shades, shade_bytes)];
         self.awaited = Some(tracer.queue.download(&parts)?);
         // Where there are several samples, the hits are of no one place in the pixel.
-        let keeps_hits = frame.sampling.most() == 1
-            && !self.is_sky(frame)
-            && frame.stages(self.can_pause) != [Pass::Fused];
+        let keeps_hits = frame.sampling.most() == 1 && !self.is_sky(frame) && !frame.is_fused(self.can_pause);
         workspace.hits = keeps_hits.then(|| (frame.hits.id, self.traced.clone()));
         tracer.return_workspace(workspace);
         Ok(())

@@ -153,6 +153,14 @@ impl FrameDescriptor {
         }
     }
 
+    pub(super) fn is_fused(&self, can_pause: bool) -> bool {
+        self.stages(can_pause) == [Pass::Fused]
+    }
+
+    pub(super) fn has_beams(&self, can_pause: bool) -> bool {
+        self.is_fused(can_pause) && self.features.is_pinhole()
+    }
+
     pub(super) fn is_shaded(&self) -> bool {
         self.passes.contains(&Pass::Shade)
     }
@@ -162,6 +170,7 @@ impl FrameDescriptor {
         let is_adaptive = self.sampling == Sampling::Adaptive;
         let more = [
             (Pass::Background, self.sky_rows > 0 && self.is_shaded()),
+            (Pass::Beams, self.has_beams(can_pause)),
             (Pass::Adapt, is_adaptive),
             (Pass::Compact, is_adaptive || can_pause),
             (Pass::Layers, self.keeps_layers),

@@ -6,7 +6,7 @@ use super::passes::Constants;
 use super::{Features, Pass};
 use crate::Result;
 use crate::crew::side_by_side;
-use crate::gpu::{Device, Kernel, Resource, shaders};
+use crate::gpu::{Device, Kernel, Resource, Shader, shaders};
 
 /// Past this many, bind groups are made anew, so that those of dropped resources do not pile up.
 const MOST_BIND_GROUPS: usize = 64;
@@ -15,6 +15,8 @@ type Variant = (Pass, Constants);
 
 #[derive(Default)]
 pub(super) struct Kernels {
+    /// By their modules.
+    shaders: FxHashMap<&'static str, Shader>,
     compiled: FxHashMap<Variant, Kernel>,
     bind_groups: FxHashMap<(Variant, Vec<Resource>), wgpu::BindGroup>,
     /// Changes each shader's source before it is compiled.
@@ -23,6 +25,17 @@ pub(super) struct Kernels {
 }
 
 impl Kernels {
+    /// Makes the shader that has `pass`, unless it is there.
+    pub fn parse(&mut self, device: &Device, pass: Pass) -> Result<()> {
+        if !self.shaders.contains_key(pass.modules()) {
+            let source = shaders::assemble(pass.modules(), device.storage);
+            #[cfg(test)]
+            let source = self.edit.unwrap_or(std::convert::identity)(source);
+            self.shaders.insert(pass.modules(), Shader::new(device, &source)?);
+        }
+        Ok(())
+    }
+
     /// Compiles those of `passes` that it lacks, side by side, and returns them.
     pub fn compile(
         &mut self,
@@ -31,14 +44,12 @@ impl Kernels {
         features: Features,
     ) -> Result<Vec<Pass>> {
         passes.retain(|&pass| !self.compiled.contains_key(&(pass, features.constants(pass))));
+        passes.iter().try_for_each(|&pass| self.parse(device, pass))?;
         let kernels = side_by_side(&passes, |&pass| {
-            let source = shaders::assemble(pass.modules(), device.storage);
-            #[cfg(test)]
-            let source = self.edit.unwrap_or(std::convert::identity)(source);
             let constants = Vec::from_iter(
                 features.constants(pass).into_iter().map(|(name, value)| (name, value.into())),
             );
-            Kernel::new(device, &source, pass.name(), &constants)
+            Kernel::new(device, &self.shaders[pass.modules()], pass.name(), &constants)
         })?;
         self.compiled.extend(passes.iter().map(|&pass| (pass, features.constants(pass))).zip(kernels));
         Ok(passes)

@@ -14,6 +14,7 @@ pub(crate) enum Pass {
     /// `Shade` for a band that shows no ground.
     Background,
     /// This and those after it are no stages of a sample. A run puts them where they are needed.
+    Beams,
     Adapt,
     Compact,
     Layers,
@@ -55,6 +56,7 @@ impl Pass {
             Self::Shade => "shade",
             Self::Fused => "fused",
             Self::Background => "background",
+            Self::Beams => "beams",
             Self::Adapt => "adapt",
             Self::Compact => "compact",
             Self::Layers => "keep_layers",
@@ -65,13 +67,13 @@ impl Pass {
     pub(super) fn modules(self) -> &'static str {
         match self {
             Self::Drape => shaders::DRAPE,
-            _ if self.is_stage() => shaders::RAYS,
-            _ => shaders::BOOKKEEPING,
+            Self::Adapt | Self::Compact | Self::Layers | Self::Sum => shaders::BOOKKEEPING,
+            _ => shaders::RAYS,
         }
     }
 
     pub(super) fn is_stage(self) -> bool {
-        !matches!(self, Self::Adapt | Self::Compact | Self::Layers | Self::Sum)
+        !matches!(self, Self::Beams | Self::Adapt | Self::Compact | Self::Layers | Self::Sum)
     }
 
     /// For each pixel, beside that of other passes.
@@ -86,6 +88,10 @@ impl Pass {
 }
 
 impl Features {
+    pub(super) fn is_pinhole(self) -> bool {
+        self.projection == 0
+    }
+
     /// Whether a pixel is four floats, and not four bytes.
     pub fn is_deep(self) -> bool {
         self.precision > 0

@@ -4,10 +4,10 @@ use glam::{DVec2, Vec2};
 
 /// These two are their namesakes in `adapt.wgsl`.
 pub(super) const FEW_SAMPLES: u32 = 5;
-pub(super) const MANY_SAMPLES: u32 = 13;
-/// After the centre, each of these is taken with its three quarter turns about the centre. In pixels.
-const ADAPTIVE_OFFSETS: [Vec2; (MANY_SAMPLES / 4) as usize] =
-    [Vec2::new(0.2, 0.4), Vec2::new(0.4, 0.1), Vec2::new(0.3, 0.3)];
+pub(super) const MANY_SAMPLES: u32 = 9;
+/// After the centre, each of these is taken with its three quarter turns about the centre. In pixels. The first five
+/// samples are then a Fibonacci lattice, which on terrain leaves less error than eight of the R2 sequence.
+const ADAPTIVE_OFFSETS: [Vec2; (MANY_SAMPLES / 4) as usize] = [Vec2::new(0.2, 0.4), Vec2::new(0.33, 0.13)];
 /// Textures are filtered as for this many samples. Where that aliases, the contrast brings more of them.
 const ADAPTIVE_FILTER_SAMPLES: u32 = 8;
 

@@ -5,7 +5,7 @@ use wgpu::BufferUsages;
 
 use crate::Result;
 use crate::crew::side_by_side;
-use crate::gpu::{Command, Device, Dispatch, Kernel, Queue, Resource, Workgroups, shaders};
+use crate::gpu::{Command, Device, Dispatch, Kernel, Queue, Resource, Shader, Workgroups, shaders};
 
 /// Only the device reads and writes a `Daylight`.
 pub(super) const DAYLIGHT_BYTES: usize = 48;
@@ -36,7 +36,6 @@ const STEPS: [(&str, UVec2); 4] = [
 pub(super) struct SkyTables {
     air: wgpu::Buffer,
     daylight: wgpu::Buffer,
-    bilinear: wgpu::Sampler,
     /// In the order of the steps.
     tables: [wgpu::TextureView; 3],
     kernels: Vec<(wgpu::ComputePipeline, wgpu::BindGroup)>,
@@ -46,6 +45,7 @@ pub(super) struct SkyTables {
 impl SkyTables {
     pub fn new(queue: &mut Queue) -> Result<Self> {
         let device = &queue.device.clone();
+        let shader = Shader::new(device, shaders::SKY)?;
         let mut sky = Self {
             air: device.uniform_buffer::<Air>("air")?,
             daylight: device.buffer(
@@ -53,15 +53,13 @@ impl SkyTables {
                 DAYLIGHT_BYTES,
                 BufferUsages::STORAGE | BufferUsages::UNIFORM,
             )?,
-            bilinear: device.linear_sampler(wgpu::MipmapFilterMode::Nearest),
             tables: [table(device, SUNLIGHT_SIZE)?, table(device, BOUNCE_SIZE)?, table(device, SKY_SIZE)?],
             kernels: Vec::new(),
             filled_for: None,
         };
-        for (step, kernel) in
-            side_by_side(&STEPS, |(entry, _)| Kernel::new(device, shaders::SKY, entry, &[]))?
-                .into_iter()
-                .enumerate()
+        for (step, kernel) in side_by_side(&STEPS, |(entry, _)| Kernel::new(device, &shader, entry, &[]))?
+            .into_iter()
+            .enumerate()
         {
             let resources = kernel.resources(|name| match name {
                 "table" => sky.tables.get(step).cloned().map(Resource::Texture),
@@ -90,7 +88,6 @@ impl SkyTables {
         Some(match name {
             "air" => Resource::Buffer(self.air.clone()),
             "daylight" | "given_daylight" => Resource::Buffer(self.daylight.clone()),
-            "bilinear" => Resource::Sampler(self.bilinear.clone()),
             "sunlight_table" => Resource::Texture(self.tables[0].clone()),
             "bounce_table" => Resource::Texture(self.tables[1].clone()),
             "sky_table" => Resource::Texture(self.tables[2].clone()),
@@ -113,13 +110,7 @@ impl SkyTables {
 
 fn table(device: &Device, size: UVec2) -> Result<wgpu::TextureView> {
     let size = wgpu::Extent3d { width: size.x, height: size.y, depth_or_array_layers: 1 };
-    device.texture(
-        "sky table",
-        size,
-        wgpu::TextureFormat::Rgba16Float,
-        wgpu::TextureUsages::STORAGE_BINDING,
-        1,
-    )
+    device.texture("sky table", size, wgpu::TextureFormat::R32Uint, wgpu::TextureUsages::STORAGE_BINDING, 1)
 }
 
 #[cfg(test)]

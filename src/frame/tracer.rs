@@ -70,10 +70,11 @@ impl Tracer {
         &self.queue.device
     }
 
-    /// Compiles the sky's kernels now, and not in the first picture.
-    pub fn prepare_sky(&mut self) -> Result<()> {
+    /// Does now what any first picture would.
+    pub fn prepare_for_pictures(&mut self) -> Result<()> {
         if self.sky.is_none() {
             self.sky = Some(SkyTables::new(&mut self.queue)?);
+            self.kernels.parse(&self.queue.device, Pass::Fused)?;
         }
         Ok(())
     }
@@ -140,7 +141,7 @@ impl Tracer {
         let started = Instant::now();
         let will_preload = cache.will_preload(&frame.tree);
         let can_pause = self.must_pause(frame, will_preload);
-        frame.air.map_or(Ok(()), |_| self.prepare_sky())?;
+        frame.air.map_or(Ok(()), |_| self.prepare_for_pictures())?;
         let has_compiled = self.compile(frame, can_pause)?;
         let cache = self.caches.last_mut().expect("it was just chosen");
         costs.tiles_loaded += cache.preload(&mut self.queue, frame)?.tiles;
@@ -286,6 +287,8 @@ impl Tracer {
         let workgroups = match pass {
             // Each of its invocations takes 8 x 4 pixels.
             Pass::Compact => Workgroups::over(UVec2::new(size.x.div_ceil(8), size.y.div_ceil(4))),
+            // Each beam has four invocations and 8 x 8 pixels.
+            Pass::Beams => Workgroups::over(size.map(|side| side.div_ceil(4))),
             _ if job.is_listed != 0 => Workgroups::Indirect(workspace.work_list_size.clone()),
             _ => Workgroups::over(size),
         };
@@ -295,6 +298,7 @@ impl Tracer {
 
     #[cfg(test)]
     pub fn edit_shaders(&mut self, edit: fn(String) -> String) {
+        self.kernels = Kernels::default();
         self.kernels.edit = Some(edit);
     }
 

@@ -3,7 +3,7 @@
 use std::ops::Range;
 
 use super::feedback::Feedback;
-use super::{FrameDescriptor, Output, Pass, Start};
+use super::{FrameDescriptor, Output, Start};
 use crate::Result;
 use crate::gpu::{Device, ROW_WORDS, Resource, Words};
 
@@ -63,7 +63,7 @@ impl Layout {
             () if can_pause => plane::PAUSED_RAY + 8,
             () if features.is_draped || features.has_objects || features.is_of_blocks => plane::STAGE,
             () if features.accumulates => plane::FACE,
-            () if frame.stages(can_pause) == [Pass::Fused] => 0,
+            () if frame.is_fused(can_pause) => plane::NODE,
             () => plane::FILM,
         };
         let colors = if features.is_deep() { size_of::<[f32; 4]>() } else { size_of::<[u8; 4]>() };
@@ -92,7 +92,7 @@ impl Layout {
 impl Workspace {
     /// The most pixels that the device can bind.
     pub fn most_pixels(device: &Device, layout: Layout) -> usize {
-        Words::most(device) / layout.planes.max(1) / ROW_WORDS * ROW_WORDS
+        Words::most(device) / layout.planes / ROW_WORDS * ROW_WORDS
     }
 
     pub fn new(device: &Device, frame: &FrameDescriptor, layout: Layout, pixels: usize) -> Result<Self> {

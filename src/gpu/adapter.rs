@@ -115,19 +115,21 @@ impl Gpu {
 impl Request {
     fn of(adapter: &Adapter) -> Self {
         let offered = adapter.limits();
+        let storage = match std::env::var(STORAGE_VARIABLE).as_deref() {
+            Ok("buffers") => Storage::Buffers,
+            Ok("textures") => Storage::Textures,
+            _ if adapter.get_info().name.contains("llvmpipe") => Storage::Textures,
+            _ => Storage::Buffers,
+        };
         // With more of these, a window may be wider, and more of a terrain and its drape stays on the device.
         let limits = wgpu::Limits {
             max_texture_dimension_2d: offered.max_texture_dimension_2d,
             max_texture_array_layers: offered.max_texture_array_layers,
             max_storage_buffer_binding_size: offered.max_storage_buffer_binding_size,
             max_buffer_size: offered.max_buffer_size,
+            // The quadtree and the G-buffer are two more.
+            max_storage_textures_per_shader_stage: if storage == Storage::Textures { 6 } else { 4 },
             ..Self::least_limits()
-        };
-        let storage = match std::env::var(STORAGE_VARIABLE).as_deref() {
-            Ok("buffers") => Storage::Buffers,
-            Ok("textures") => Storage::Textures,
-            _ if adapter.get_info().name.contains("llvmpipe") => Storage::Textures,
-            _ => Storage::Buffers,
         };
         Self {
             // Where the adapter has less of a limit that is never reached, that is no reason to refuse it.

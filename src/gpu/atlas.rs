@@ -17,6 +17,8 @@ use crate::residency::{NO_DATA, Slots};
 
 /// Of a slot's heights and bounding planes. Any columns follow, and then any colours.
 pub(crate) const HEIGHT_ROWS: usize = TILE_SIDE + PLANE_ROWS;
+/// Of a row of enclosures, three cells to a word.
+const ENCLOSURE_WORDS: usize = (ENCLOSURE_SIDE - 1).div_ceil(3);
 /// 1.7 GB, within the 2 GiB that Mesa's software driver allows a texture.
 const MOST_ROWS: usize = 4096 * HEIGHT_ROWS;
 /// The least that a device may offer.
@@ -66,9 +68,14 @@ impl Atlas {
         let (slots_per_layer, size) = (capacity.div_ceil(MOST_LAYERS), contents.size_for(capacity));
         let view =
             device.texture("atlas", size, TextureFormat::R32Uint, TextureUsages::STORAGE_BINDING, 1)?;
-        let enclosed = wgpu::Extent3d { height: (slots_per_layer * ENCLOSURE_SIDE) as u32, ..size };
-        let enclosures =
-            || device.texture("enclosures", enclosed, TextureFormat::R8Unorm, TextureUsages::empty(), 1);
+        let enclosed = wgpu::Extent3d {
+            width: ENCLOSURE_WORDS as u32,
+            height: (slots_per_layer * ENCLOSURE_SIDE) as u32,
+            ..size
+        };
+        let enclosures = || {
+            device.texture("enclosures", enclosed, TextureFormat::R32Uint, TextureUsages::STORAGE_BINDING, 1)
+        };
         let enclosures = contents.has_enclosures.then(enclosures).transpose()?;
         Ok(Self { view, enclosures, slots_per_layer, contents, slots: Slots::new(capacity) })
     }
@@ -122,7 +129,13 @@ impl Atlas {
         for ((texels, &(slot, _)), enclosure) in packed.into_iter().zip(&places).zip(enclosures) {
             device.write_texels(&self.view, 0, self.origin(slot, rows), TILE_SIDE, &texels);
             if let Some((view, enclosure)) = self.enclosures.as_ref().zip(enclosure) {
-                device.write_texels(view, 0, self.origin(slot, ENCLOSURE_SIDE), ENCLOSURE_SIDE, enclosure);
+                device.write_texels(
+                    view,
+                    0,
+                    self.origin(slot, ENCLOSURE_SIDE),
+                    ENCLOSURE_WORDS,
+                    &pack_enclosure(enclosure),
+                );
             }
         }
         places.into_iter().map(|(slot, evicted)| (self.address(slot), evicted)).collect()
@@ -155,4 +168,14 @@ fn pack(LoadedTile { heights, colors, .. }: &LoadedTile, contents: Contents) -> 
     texels.extend(colors.iter().map(|color| color.to_bits()));
     texels.resize(contents.rows() * TILE_SIDE, UNPAINTED.to_bits());
     texels
+}
+
+/// As `enclosures` in `surface.wgsl` has them.
+fn pack_enclosure(bytes: &[u8]) -> Vec<[u8; 4]> {
+    let word_at =
+        |row: &[u8], word: usize| std::array::from_fn(|n| row[(3 * word + n).min(ENCLOSURE_SIDE - 1)]);
+    bytes
+        .chunks(ENCLOSURE_SIDE)
+        .flat_map(|row| (0..ENCLOSURE_WORDS).map(move |word| word_at(row, word)))
+        .collect()
 }

@@ -149,18 +149,6 @@ impl Device {
         self.check().map(|()| texture.create_view(&Default::default()))
     }
 
-    /// It also blends between mips, where there are any.
-    pub fn linear_sampler(&self, mipmap_filter: wgpu::MipmapFilterMode) -> wgpu::Sampler {
-        let filter = wgpu::FilterMode::Linear;
-        let descriptor = wgpu::SamplerDescriptor {
-            mag_filter: filter,
-            min_filter: filter,
-            mipmap_filter,
-            ..Default::default()
-        };
-        self.raw.create_sampler(&descriptor)
-    }
-
     /// Writes take effect at the start of the next submission.
     pub fn write<T: bytemuck::Pod>(&self, buffer: &wgpu::Buffer, items: &[T]) {
         if !items.is_empty() {

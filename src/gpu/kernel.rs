@@ -1,5 +1,6 @@
 //! A compiled compute shader. Its resources are bound by the names that its WGSL gives them.
 
+use rustc_hash::FxHashMap;
 use wgpu::naga::valid::{Capabilities, ValidationFlags, Validator};
 use wgpu::naga::{self, AddressSpace, ImageClass, StorageAccess, TypeInner};
 use wgpu::{BindingResource, BindingType, BufferBindingType};
@@ -25,29 +26,39 @@ pub(crate) struct Kernel {
     bindings: Vec<(String, u32)>,
 }
 
+/// A module of one or more kernels.
+pub(crate) struct Shader {
+    module: wgpu::ShaderModule,
+    /// For each entry point, the name and the layout of each resource that it uses.
+    bindings: FxHashMap<String, Vec<(String, wgpu::BindGroupLayoutEntry)>>,
+}
+
+impl Shader {
+    pub fn new(device: &Device, source: &str) -> Result<Self> {
+        // wgpu's own bound on each loop must stay. Without that second exit, Mesa 22 gives lanes that left a loop early
+        // the values of later iterations.
+        let descriptor =
+            wgpu::ShaderModuleDescriptor { label: None, source: wgpu::ShaderSource::Wgsl(source.into()) };
+        let shader =
+            Self { bindings: bindings_of(source)?, module: device.raw.create_shader_module(descriptor) };
+        device.check().map(|()| shader)
+    }
+}
+
 impl Kernel {
     /// `constants` are values for its `override`s.
-    pub fn new(device: &Device, source: &str, entry: &str, constants: &[(&str, f64)]) -> Result<Self> {
-        let (names, entries): (Vec<_>, Vec<_>) = bindings_of(source, entry)?.into_iter().unzip();
+    pub fn new(device: &Device, shader: &Shader, entry: &str, constants: &[(&str, f64)]) -> Result<Self> {
+        let (names, entries): (Vec<_>, Vec<_>) =
+            shader.bindings.get(entry).into_iter().flatten().cloned().unzip();
         let (raw, label) = (&device.raw, Some(entry));
         let layout =
             raw.create_bind_group_layout(&wgpu::BindGroupLayoutDescriptor { label, entries: &entries });
         let layouts =
             wgpu::PipelineLayoutDescriptor { bind_group_layouts: &[Some(&layout)], ..Default::default() };
-        let module = wgpu::ShaderModuleDescriptor { label, source: wgpu::ShaderSource::Wgsl(source.into()) };
-        let checks = if std::env::var_os("RL_CHECKED").is_some() {
-            wgpu::ShaderRuntimeChecks::checked()
-        } else if std::env::var_os("RL_UNCHECKED").is_some() {
-            wgpu::ShaderRuntimeChecks::unchecked()
-        } else {
-            wgpu::ShaderRuntimeChecks { force_loop_bounding: false, ..wgpu::ShaderRuntimeChecks::checked() }
-        }; // TUNING
-        #[expect(unsafe_code)]
-        let module = unsafe { raw.create_shader_module_trusted(module, checks) };
         let pipeline = raw.create_compute_pipeline(&wgpu::ComputePipelineDescriptor {
             label,
             layout: Some(&raw.create_pipeline_layout(&layouts)),
-            module: &module,
+            module: &shader.module,
             entry_point: Some(entry),
             compilation_options: wgpu::PipelineCompilationOptions { constants, ..Default::default() },
             cache: None,
@@ -81,17 +92,13 @@ impl Kernel {
     }
 }
 
-/// The resources that an entry point uses, read from its source.
-fn bindings_of(source: &str, entry: &str) -> Result<Vec<(String, wgpu::BindGroupLayoutEntry)>> {
+/// Reads a shader's `bindings` from its source.
+fn bindings_of(source: &str) -> Result<FxHashMap<String, Vec<(String, wgpu::BindGroupLayoutEntry)>>> {
     let module =
         naga::front::wgsl::parse_str(source).map_err(|error| Error::Device(error.emit_to_string(source)))?;
     let info = Validator::new(ValidationFlags::empty(), Capabilities::empty())
         .validate(&module)
         .map_err(|error| Error::Device(error.emit_to_string(source)))?;
-    let index = module.entry_points.iter().position(|point| point.name == entry);
-    let uses =
-        info.get_entry_point(index.ok_or_else(|| Error::Device(format!("no shader is named {entry}")))?);
-    let used = module.global_variables.iter().filter(|&(handle, _)| !uses[handle].is_empty());
     let describe = |(_, variable): (_, &naga::GlobalVariable)| {
         let (name, binding) = (variable.name.clone()?, variable.binding.as_ref()?.binding);
         let ty = binding_type(variable.space, &module.types[variable.ty].inner, name == JOB);
@@ -100,7 +107,14 @@ fn bindings_of(source: &str, entry: &str) -> Result<Vec<(String, wgpu::BindGroup
             wgpu::BindGroupLayoutEntry { binding, visibility: wgpu::ShaderStages::COMPUTE, ty, count: None },
         ))
     };
-    Ok(used.filter_map(describe).collect())
+    let of_entry = |(index, entry): (usize, &naga::EntryPoint)| {
+        let used = module
+            .global_variables
+            .iter()
+            .filter(|&(handle, _)| !info.get_entry_point(index)[handle].is_empty());
+        (entry.name.clone(), used.filter_map(describe).collect())
+    };
+    Ok(module.entry_points.iter().enumerate().map(of_entry).collect())
 }
 
 /// It knows only the kinds that the shaders have. wgpu refuses a layout that does not match its shader.
@@ -115,7 +129,7 @@ fn binding_type(space: AddressSpace, inner: &TypeInner, has_dynamic_offset: bool
         (_, &TypeInner::Image { class, .. }) => (class, wgpu::TextureViewDimension::D2),
         _ => return BindingType::Sampler(wgpu::SamplerBindingType::Filtering),
     };
-    let ImageClass::Storage { format, access } = class else {
+    let ImageClass::Storage { access, .. } = class else {
         let sample_type = wgpu::TextureSampleType::Float { filterable: true };
         return BindingType::Texture { sample_type, view_dimension, multisampled: false };
     };
@@ -125,10 +139,7 @@ fn binding_type(space: AddressSpace, inner: &TypeInner, has_dynamic_offset: bool
             StorageAccess::STORE => wgpu::StorageTextureAccess::WriteOnly,
             _ => wgpu::StorageTextureAccess::ReadWrite,
         },
-        format: match format {
-            naga::StorageFormat::Rgba16Float => wgpu::TextureFormat::Rgba16Float,
-            _ => wgpu::TextureFormat::R32Uint,
-        },
+        format: wgpu::TextureFormat::R32Uint,
         view_dimension,
     }
 }

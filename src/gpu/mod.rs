@@ -27,7 +27,7 @@ pub(crate) use atlas::{Atlas, Contents};
 pub(crate) use bounding_planes::TILT_STEPS;
 pub(crate) use commands::{Command, Dispatch, Workgroups};
 pub(crate) use device::{Device, Storage, is_out_of_memory};
-pub(crate) use kernel::{Kernel, Resource};
+pub(crate) use kernel::{Kernel, Resource, Shader};
 pub(crate) use queue::{Queue, Readback};
 pub(crate) use timing::Stopwatch;
 pub(crate) use virtual_texture::{MOST_PAGES, Page, VirtualTexture};

@@ -11,7 +11,7 @@ const SHARED: &str = modules!(frame dispatch gbuffer feedback atlas quadtree);
 
 /// The passes that trace rays or shade them, which share most of their code.
 pub(crate) const RAYS: &str = concat!(
-    modules!(camera patch column lattice ray traversal primary hit_patch horizon shadow skyline),
+    modules!(camera patch column lattice ray traversal beam primary hit_patch horizon shadow skyline),
     modules!(air surface albedo objects blocks water light tone_map inspect shade fused),
 );
 pub(crate) const DRAPE: &str = modules!(camera patch drape);

@@ -65,7 +65,12 @@ impl VirtualTexture {
                 wgpu::TextureUsages::empty(),
                 2,
             )?,
-            sampler: device.linear_sampler(wgpu::MipmapFilterMode::Linear),
+            sampler: device.raw.create_sampler(&wgpu::SamplerDescriptor {
+                mag_filter: wgpu::FilterMode::Linear,
+                min_filter: wgpu::FilterMode::Linear,
+                mipmap_filter: wgpu::MipmapFilterMode::Linear,
+                ..Default::default()
+            }),
             page_table: device
                 .storage_buffer("page table", 4 * capacity.next_power_of_two() * size_of::<Page>())?,
             slots: Slots::new(capacity),

@@ -218,9 +218,16 @@ impl Picture {
                 own.copy_from_slice(&row.as_flattened()[..own.len()]);
                 continue;
             }
-            for (rgb, &[red, green, blue, opacity]) in own.as_chunks_mut().0.iter_mut().zip(row) {
-                let over_white = |byte: u8| 255 - (u32::from(255 - byte) * u32::from(opacity) / 255) as u8;
-                *rgb = if opacity == 255 { [red, green, blue] } else { [red, green, blue].map(over_white) };
+            // A row is mostly opaque, and its copy then has no branch.
+            let is_opaque = row.iter().fold(255, |all, pixel| all & pixel[3]) == 255;
+            let pixels = own.as_chunks_mut().0.iter_mut().zip(row);
+            if is_opaque {
+                pixels.for_each(|(rgb, &[red, green, blue, _])| *rgb = [red, green, blue]);
+                continue;
+            }
+            for (rgb, &[red, green, blue, opacity]) in pixels {
+                *rgb = [red, green, blue]
+                    .map(|byte| 255 - (u32::from(255 - byte) * u32::from(opacity) / 255) as u8);
             }
         }
     }

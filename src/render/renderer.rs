@@ -17,7 +17,7 @@ impl Renderer {
     /// Prepares `gpu` for rendering.
     pub fn new(gpu: &Gpu) -> Result<Self> {
         let mut tracer = Tracer::new(gpu)?;
-        tracer.prepare_sky()?;
+        tracer.prepare_for_pictures()?;
         Ok(Self { tracer })
     }
 

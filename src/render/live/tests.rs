@@ -19,7 +19,8 @@ fn draft(live: &mut Live, observer: &mut Observer, scene: &Scene) -> [bool; 2] {
     live.tracer.queue.times_each_dispatch = true;
     live.draft(observer, scene, Inspection::Picture).and_then(|()| live.collect_drafts(0)).unwrap();
     live.tracer.queue.times_each_dispatch = false;
-    ["primary", "sky"].map(|name| live.timings.passes.iter().any(|pass| pass.0 == name))
+    [&["primary", "fused"][..], &["sky"]]
+        .map(|names| live.timings.passes.iter().any(|pass| names.contains(&pass.0)))
 }
 
 /// Until the draft has its size and its tiles.
@@ -99,6 +100,8 @@ fn drafts_have_stand_ins_for_imagery_and_refine_to_the_still() {
 fn a_new_sun_reuses_the_hits_and_a_new_camera_reuses_the_sky() {
     let (mut live, mut observer, mut scene) = setup();
     settle(&mut live, &mut observer, &scene);
+    // The first draft that could have used the hits is the one to store them.
+    draft(&mut live, &mut observer, &scene);
     for (azimuth_deg, elevation_deg) in [(90.0, 2.0), (180.0, 60.0)] {
         scene.sun = Sun::new(azimuth_deg, elevation_deg);
         for _ in 0..2 {
@@ -119,6 +122,8 @@ fn drafts_and_the_readout_never_wait_for_the_newest_work() {
     settle(&mut live, &mut observer, &scene);
     let forward = Axes::facing(10.0, -12.0).forward;
     let awaited = live.probe(forward).unwrap().unwrap();
+    // This compiles the kernels for hits that are kept.
+    draft(&mut live, &mut observer, &scene);
     live.tracer.queue.drains = 0;
     for frame in 0..20 {
         scene.camera.bearing_deg = Some(10.0 + 0.01 * f64::from(frame));
