@@ -9,5 +9,27 @@ fn main() -> std::process::ExitCode {
         // SAFETY: there is no other thread yet to read the environment.
         unsafe { std::env::set_var("NODEVICE_SELECT", "1") };
     }
+    #[cfg(target_os = "linux")]
+    restart_if_faster();
     cli::run()
+}
+
+/// A driver reads its settings as it is loaded, and only once it is loaded is it known which driver it is.
+#[cfg(target_os = "linux")]
+fn restart_if_faster() {
+    use std::os::unix::process::CommandExt;
+
+    let traces = |command: std::ffi::OsString| {
+        ["render", "view", "benchmark", "shadow", "sun-hours"].iter().any(|name| command == *name)
+    };
+    let environment = if std::env::args_os().nth(1).is_some_and(traces) {
+        ridgelight::Gpu::suggested_environment()
+    } else {
+        Vec::new()
+    };
+    if let Some(program) = std::env::current_exe().ok().filter(|_| !environment.is_empty()) {
+        // It returns only if it fails, and this process then does the work.
+        let _ =
+            std::process::Command::new(program).args(std::env::args_os().skip(1)).envs(environment).exec();
+    }
 }

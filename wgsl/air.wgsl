@@ -35,10 +35,17 @@ const AEROSOL_ALBEDO = 0.92;
 const OZONE_PER_KM = vec3(1.0e-3, 1.881e-3, 0.085e-3);
 
 @group(0) @binding(10) var<uniform> air: Air;
-// The tables are RGB9E5, and are filtered here: a software driver's own sampler takes twice as long.
-alias Table = texture_storage_2d<r32uint, read>;
-@group(0) @binding(12) var sunlight_table: Table;
-@group(0) @binding(13) var sky_table: Table;
+
+// The tables lie one under another in the texture `sky_tables`, which the pass that includes this declares. They are
+// RGB9E5, and are filtered here, since a software driver's own sampler is slower.
+struct Table {
+    first_row: i32,
+    size: vec2i,
+}
+
+const SUNLIGHT_TABLE = Table(0, vec2(64, 32));
+const BOUNCE_TABLE = Table(32, vec2(32, 8));
+const SKY_TABLE = Table(40, vec2(64, 64));
 
 // Coefficients per kilometre.
 struct Medium {
@@ -75,14 +82,14 @@ fn to_rgb9e5(color: vec3f) -> u32 {
 
 // Bilinear. 0 and 1 are the centres of the outermost texels.
 fn look_up(table: Table, at: vec2f) -> vec3f {
-    let place = saturate(at) * (0.999999 * vec2f(vec2i(textureDimensions(table)) - 1));
-    let first = vec2i(place);
-    let far = place - vec2f(first);
+    let place = saturate(at) * (0.999999 * vec2f(table.size - 1));
+    let first = vec2i(place) + vec2(0, table.first_row);
+    let far = fract(place);
     let near = 1.0 - far;
-    return from_rgb9e5(textureLoad(table, first).r, near.x * near.y)
-        + from_rgb9e5(textureLoad(table, first + vec2(1, 0)).r, far.x * near.y)
-        + from_rgb9e5(textureLoad(table, first + vec2(0, 1)).r, near.x * far.y)
-        + from_rgb9e5(textureLoad(table, first + 1).r, far.x * far.y);
+    return from_rgb9e5(textureLoad(sky_tables, first).r, near.x * near.y)
+        + from_rgb9e5(textureLoad(sky_tables, first + vec2(1, 0)).r, far.x * near.y)
+        + from_rgb9e5(textureLoad(sky_tables, first + vec2(0, 1)).r, near.x * far.y)
+        + from_rgb9e5(textureLoad(sky_tables, first + 1).r, far.x * far.y);
 }
 
 fn sin_horizon(altitude_km: f32) -> f32 {
@@ -93,12 +100,12 @@ fn sin_horizon(altitude_km: f32) -> f32 {
 fn sunlight(altitude_km: f32, sin_elevation: f32) -> vec3f {
     let horizon = sin_horizon(altitude_km);
     let at = vec2((sin_elevation - horizon) / (1.0 - horizon), altitude_km / DEPTH_KM);
-    return look_up(sunlight_table, sqrt(saturate(at)));
+    return look_up(SUNLIGHT_TABLE, sqrt(saturate(at)));
 }
 
 // Radiance by the cosine of the azimuth from the sun, and by elevation. Below level, it is the
 // colour that haze fades things to.
 fn sky(cos_azimuth: f32, sin_elevation: f32) -> vec3f {
     let across = sqrt(saturate(0.5 - 0.5 * cos_azimuth));
-    return look_up(sky_table, vec2(across, 0.5 + 0.5 * sign(sin_elevation) * sqrt(abs(sin_elevation))));
+    return look_up(SKY_TABLE, vec2(across, 0.5 + 0.5 * sign(sin_elevation) * sqrt(abs(sin_elevation))));
 }

@@ -17,5 +17,5 @@ fn corner(@builtin(vertex_index) index: u32) -> Corner {
 
 @fragment
 fn color(corner: Corner) -> @location(0) vec4f {
-    return textureSampleLevel(picture, filtering, corner.within, 0.0);
+    return textureSample(picture, filtering, corner.within);
 }

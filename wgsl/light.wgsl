@@ -1,5 +1,6 @@
 // The light that reaches the eye along one camera ray, in linear radiance.
 
+@group(0) @binding(12) var sky_tables: texture_storage_2d<r32uint, read>;
 @group(0) @binding(16) var<uniform> given_daylight: Daylight;
 var<private> daylight: Daylight;
 var<private> haze: f32;

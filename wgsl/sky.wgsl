@@ -1,8 +1,7 @@
 // Fills the atmosphere's tables, each from those before it. The first two depend on the air alone,
 // and the last two on the sun's elevation as well.
 
-@group(0) @binding(14) var bounce_table: Table;
-@group(0) @binding(15) var table: texture_storage_2d<r32uint, write>;
+@group(0) @binding(12) var sky_tables: texture_storage_2d<r32uint, read_write>;
 @group(0) @binding(16) var<storage, read_write> daylight: Daylight;
 
 // Stars and airglow, so that a night is dim and not black.
@@ -10,25 +9,29 @@ const NIGHT = SUN * vec3(5e-7, 8e-7, 16e-7);
 // The bounce table spans the sun's elevations from here to the zenith, closest together at sunset.
 const SIN_DUSK = -0.35;
 
-fn place_in_table(texel: vec3u) -> vec2f {
-    return vec2f(texel.xy) / vec2f(textureDimensions(table) - 1u);
+fn place_in(table: Table, texel: vec3u) -> vec2f {
+    return vec2f(texel.xy) / vec2f(table.size - 1);
 }
 
-// A line of sight from `altitude_km`, with z up there.
-struct Sight {
+fn fill(table: Table, texel: vec3u, color: vec3f) {
+    textureStore(sky_tables, vec2i(texel.xy) + vec2(0, table.first_row), vec4(to_rgb9e5(color)));
+}
+
+// A ray from `altitude_km`, with z up there.
+struct SkyRay {
     altitude_km: f32,
     direction: vec3f,
     length_km: f32,
     meets_ground: bool,
 }
 
-fn sight_from(altitude_km: f32, direction: vec3f) -> Sight {
+fn sky_ray_from(altitude_km: f32, direction: vec3f) -> SkyRay {
     let along = (GROUND_KM + altitude_km) * direction.z;
     let to_ground = along * along - altitude_km * (2.0 * GROUND_KM + altitude_km);
     let to_space = along * along + (DEPTH_KM - altitude_km) * (2.0 * GROUND_KM + DEPTH_KM + altitude_km);
     let meets_ground = direction.z < sin_horizon(altitude_km) - 1e-4;
     let length_km = select(sqrt(max(to_space, 0.0)), -sqrt(max(to_ground, 0.0)), meets_ground) - along;
-    return Sight(altitude_km, direction, length_km, meets_ground);
+    return SkyRay(altitude_km, direction, length_km, meets_ground);
 }
 
 struct Stride {
@@ -37,11 +40,11 @@ struct Stride {
     length_km: f32,
 }
 
-// Strides lengthen along the sight, since the air is mostly thickest at its start.
-fn stride_along(sight: Sight, index: u32, count: u32) -> Stride {
+// Strides lengthen along the ray, since the air is mostly thickest at its start.
+fn stride_along(ray: SkyRay, index: u32, count: u32) -> Stride {
     let ends = vec2(f32(index), f32(index + 1u)) / f32(count);
-    let ends_km = ends * ends * sight.length_km;
-    let middle = vec3(0.0, 0.0, GROUND_KM + sight.altitude_km) + sight.direction * 0.5 * (ends_km.x + ends_km.y);
+    let ends_km = ends * ends * ray.length_km;
+    let middle = vec3(0.0, 0.0, GROUND_KM + ray.altitude_km) + ray.direction * 0.5 * (ends_km.x + ends_km.y);
     return Stride(max(length(middle) - GROUND_KM, 0.0), normalize(middle), ends_km.y - ends_km.x);
 }
 
@@ -62,32 +65,32 @@ fn direction_to_sun(sin_elevation: f32) -> vec3f {
 
 @compute @workgroup_size(8, 8)
 fn fill_sunlight(@builtin(global_invocation_id) texel: vec3u) {
-    let at = place_in_table(texel);
+    let at = place_in(SUNLIGHT_TABLE, texel);
     let altitude_km = at.y * at.y * DEPTH_KM;
-    let sight = sight_from(altitude_km, direction_to_sun(mix(sin_horizon(altitude_km), 1.0, at.x * at.x)));
+    let ray = sky_ray_from(altitude_km, direction_to_sun(mix(sin_horizon(altitude_km), 1.0, at.x * at.x)));
     var depth = vec3(0.0);
     for (var i = 0u; i < 40u; i++) {
-        let stride = stride_along(sight, i, 40u);
+        let stride = stride_along(ray, i, 40u);
         depth += medium_at(stride.altitude_km).extinction * stride.length_km;
     }
-    textureStore(table, texel.xy, vec4(to_rgb9e5(SUN * exp(-depth))));
+    fill(SUNLIGHT_TABLE, texel, SUN * exp(-depth));
 }
 
 // The mean radiance, at a point, of light that has bounced before. Later bounces each keep the same
 // share of it, so they sum as a geometric series.
 @compute @workgroup_size(8, 8)
 fn fill_bounce(@builtin(global_invocation_id) texel: vec3u) {
-    let at = place_in_table(texel);
+    let at = place_in(BOUNCE_TABLE, texel);
     let from_sunset = mix(-sqrt(-SIN_DUSK), 1.0, at.x);
     let to_sun = direction_to_sun(from_sunset * abs(from_sunset));
     var arriving = vec3(0.0);
     var kept = vec3(0.0);
     for (var way = 0u; way < 48u; way++) {
-        let sight = sight_from(at.y * at.y * DEPTH_KM, on_sphere(way, 48u));
+        let ray = sky_ray_from(at.y * at.y * DEPTH_KM, on_sphere(way, 48u));
         var through = vec3(1.0);
         var sin_sun = 0.0;
         for (var i = 0u; i < 12u; i++) {
-            let stride = stride_along(sight, i, 12u);
+            let stride = stride_along(ray, i, 12u);
             let medium = medium_at(stride.altitude_km);
             let clear = exp(-medium.extinction * stride.length_km);
             let scattered = through * (1.0 - clear) * (medium.rayleigh + medium.aerosol) / medium.extinction;
@@ -96,17 +99,17 @@ fn fill_bounce(@builtin(global_invocation_id) texel: vec3u) {
             kept += scattered;
             through *= clear;
         }
-        if sight.meets_ground {
+        if ray.meets_ground {
             arriving += through * sunlight(0.0, sin_sun) * max(sin_sun, 0.0) * air.ground_albedo / PI;
         }
     }
-    textureStore(table, texel.xy, vec4(to_rgb9e5(arriving / (48.0 - kept))));
+    fill(BOUNCE_TABLE, texel, arriving / (48.0 - kept));
 }
 
 fn bounced_light(altitude_km: f32, sin_sun: f32) -> vec3f {
     let from_sunset = sign(sin_sun) * sqrt(abs(sin_sun));
     let across = (from_sunset + sqrt(-SIN_DUSK)) / (1.0 + sqrt(-SIN_DUSK));
-    return look_up(bounce_table, vec2(across, sqrt(altitude_km / DEPTH_KM)));
+    return look_up(BOUNCE_TABLE, vec2(across, sqrt(altitude_km / DEPTH_KM)));
 }
 
 fn henyey_greenstein(cos_angle: f32, g: f32) -> f32 {
@@ -115,7 +118,7 @@ fn henyey_greenstein(cos_angle: f32, g: f32) -> f32 {
 
 @compute @workgroup_size(8, 8)
 fn fill_sky(@builtin(global_invocation_id) texel: vec3u) {
-    let at = place_in_table(texel);
+    let at = place_in(SKY_TABLE, texel);
     let cos_azimuth = 1.0 - 2.0 * at.x * at.x;
     let bearing = vec2(cos_azimuth, sqrt(saturate(1.0 - cos_azimuth * cos_azimuth)));
     let z = (2.0 * at.y - 1.0) * abs(2.0 * at.y - 1.0);
@@ -126,16 +129,16 @@ fn fill_sky(@builtin(global_invocation_id) texel: vec3u) {
     let rayleigh_phase = 3.0 / (16.0 * PI) * (1.0 + cos_angle * cos_angle);
     let aerosol_phase = mix(henyey_greenstein(cos_angle, 0.5), henyey_greenstein(cos_angle, 0.85), 0.08);
 
-    // Downward sights scatter at their own angle, but through the level air, so that haze meets
+    // Downward rays scatter at their own angle, but through the level air, so that haze meets
     // the sky at the horizon with no seam.
-    let sight = sight_from(air.altitude_km, select(direction, vec3(bearing, 0.0), z < 0.0));
+    let ray = sky_ray_from(air.altitude_km, select(direction, vec3(bearing, 0.0), z < 0.0));
     // Under a low sun much of the air near the ground is in shadow, and after sunset all of it is.
     let ground_air_in_sun = 0.25 * smoothstep(-0.02, 0.06, to_sun.z) + 0.75 * smoothstep(0.1, 0.7, to_sun.z);
     let in_sun = mix(1.0, ground_air_in_sun, smoothstep(0.0, mix(0.06, 0.14, smoothstep(-0.05, 0.05, to_sun.z)), -z));
     var radiance = NIGHT;
     var through = vec3(1.0);
     for (var i = 0u; i < 24u; i++) {
-        let stride = stride_along(sight, i, 24u);
+        let stride = stride_along(ray, i, 24u);
         let medium = medium_at(stride.altitude_km);
         let sin_sun = dot(stride.up, to_sun);
         let toward_eye = medium.rayleigh * rayleigh_phase + medium.aerosol * aerosol_phase;
@@ -145,7 +148,7 @@ fn fill_sky(@builtin(global_invocation_id) texel: vec3u) {
         radiance += through * (1.0 - clear) * (in_sun * direct + bounced) / medium.extinction;
         through *= clear;
     }
-    textureStore(table, texel.xy, vec4(to_rgb9e5(radiance)));
+    fill(SKY_TABLE, texel, radiance);
 }
 
 // Projects the sky and the lit ground onto the first two bands of spherical harmonics.

@@ -8,7 +8,7 @@ use naga::valid::{Capabilities, ValidationFlags, Validator};
 
 use super::feedback::{Header, PAGE_REQUESTS};
 use super::sampling::{FEW_SAMPLES, MANY_SAMPLES};
-use super::sky::{Air, DAYLIGHT_BYTES};
+use super::sky::{Air, DAYLIGHT_BYTES, TABLE_SIZES};
 use super::workspace::{SKY, TOP, plane};
 use crate::geo::LATTICE_SIDE;
 use crate::gpu::inspect::{constant, layout, parse};
@@ -160,4 +160,16 @@ fn constants_are_the_same_on_both_sides() {
     assert_eq!(constant(&module_of(shaders::BOOKKEEPING), "WHOLE_STEP"), WHOLE_STEP);
     let counts = ["FEW_SAMPLES", "MANY_SAMPLES"].map(|name| constant(&module_of(shaders::BOOKKEEPING), name));
     assert_eq!(counts, [FEW_SAMPLES, MANY_SAMPLES].map(f64::from));
+}
+
+#[test]
+fn the_sky_s_tables_lie_where_the_host_makes_room_for_them() {
+    let mut first_row = 0;
+    for size in TABLE_SIZES {
+        assert!(
+            shaders::SKY.contains(&format!("Table({first_row}, vec2({}, {}))", size.x, size.y)),
+            "{size}"
+        );
+        first_row += size.y;
+    }
 }

@@ -5,7 +5,7 @@ use wgpu::BufferUsages;
 
 use crate::Result;
 use crate::crew::side_by_side;
-use crate::gpu::{Command, Device, Dispatch, Kernel, Queue, Resource, Shader, Workgroups, shaders};
+use crate::gpu::{Command, Dispatch, Kernel, Queue, Resource, Shader, Workgroups, shaders};
 
 /// Only the device reads and writes a `Daylight`.
 pub(super) const DAYLIGHT_BYTES: usize = 48;
@@ -20,24 +20,21 @@ pub(crate) struct Air {
     pub altitude_km: f32,
 }
 
-/// Multiples of the workgroup's 8 x 8.
-const SUNLIGHT_SIZE: UVec2 = UVec2::new(64, 32);
-const BOUNCE_SIZE: UVec2 = UVec2::new(32, 8);
-const SKY_SIZE: UVec2 = UVec2::new(64, 64);
+/// Those of the tables in `air.wgsl`, which are multiples of the workgroup's 8 x 8.
+pub(super) const TABLE_SIZES: [UVec2; 3] = [UVec2::new(64, 32), UVec2::new(32, 8), UVec2::new(64, 64)];
 
 /// Each entry point and the size of what it fills. The first two depend on the air alone, and the rest on the sun too.
 const STEPS: [(&str, UVec2); 4] = [
-    ("fill_sunlight", SUNLIGHT_SIZE),
-    ("fill_bounce", BOUNCE_SIZE),
-    ("fill_sky", SKY_SIZE),
+    ("fill_sunlight", TABLE_SIZES[0]),
+    ("fill_bounce", TABLE_SIZES[1]),
+    ("fill_sky", TABLE_SIZES[2]),
     ("sum_daylight", UVec2::ONE),
 ];
 
 pub(super) struct SkyTables {
     air: wgpu::Buffer,
     daylight: wgpu::Buffer,
-    /// In the order of the steps.
-    tables: [wgpu::TextureView; 3],
+    tables: wgpu::TextureView,
     kernels: Vec<(wgpu::ComputePipeline, wgpu::BindGroup)>,
     filled_for: Option<Air>,
 }
@@ -46,6 +43,8 @@ impl SkyTables {
     pub fn new(queue: &mut Queue) -> Result<Self> {
         let device = &queue.device.clone();
         let shader = Shader::new(device, shaders::SKY)?;
+        let (width, height) = (TABLE_SIZES[0].x, TABLE_SIZES.iter().map(|size| size.y).sum());
+        let size = wgpu::Extent3d { width, height, depth_or_array_layers: 1 };
         let mut sky = Self {
             air: device.uniform_buffer::<Air>("air")?,
             daylight: device.buffer(
@@ -53,7 +52,13 @@ impl SkyTables {
                 DAYLIGHT_BYTES,
                 BufferUsages::STORAGE | BufferUsages::UNIFORM,
             )?,
-            tables: [table(device, SUNLIGHT_SIZE)?, table(device, BOUNCE_SIZE)?, table(device, SKY_SIZE)?],
+            tables: device.texture(
+                "sky tables",
+                size,
+                wgpu::TextureFormat::R32Uint,
+                wgpu::TextureUsages::STORAGE_BINDING,
+                1,
+            )?,
             kernels: Vec::new(),
             filled_for: None,
         };
@@ -61,10 +66,7 @@ impl SkyTables {
             .into_iter()
             .enumerate()
         {
-            let resources = kernel.resources(|name| match name {
-                "table" => sky.tables.get(step).cloned().map(Resource::Texture),
-                _ => sky.resource(name),
-            })?;
+            let resources = kernel.resources(|name| sky.resource(name))?;
             sky.kernels.push((kernel.pipeline.clone(), kernel.bind(device, &resources)));
             // Some drivers compile a shader at its first use.
             queue.push(sky.dispatch(step, Dispatch::UNTIMED, UVec2::ONE))?;
@@ -88,9 +90,7 @@ impl SkyTables {
         Some(match name {
             "air" => Resource::Buffer(self.air.clone()),
             "daylight" | "given_daylight" => Resource::Buffer(self.daylight.clone()),
-            "sunlight_table" => Resource::Texture(self.tables[0].clone()),
-            "bounce_table" => Resource::Texture(self.tables[1].clone()),
-            "sky_table" => Resource::Texture(self.tables[2].clone()),
+            "sky_tables" => Resource::Texture(self.tables.clone()),
             _ => return None,
         })
     }
@@ -106,11 +106,6 @@ impl SkyTables {
             load: 0,
         })
     }
-}
-
-fn table(device: &Device, size: UVec2) -> Result<wgpu::TextureView> {
-    let size = wgpu::Extent3d { width: size.x, height: size.y, depth_or_array_layers: 1 };
-    device.texture("sky table", size, wgpu::TextureFormat::R32Uint, wgpu::TextureUsages::STORAGE_BINDING, 1)
 }
 
 #[cfg(test)]

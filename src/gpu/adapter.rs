@@ -5,6 +5,7 @@ use std::sync::{Arc, Mutex};
 use wgpu::{Adapter, AdapterInfo, DeviceType};
 
 use super::device::{Device, Storage};
+use super::mesa;
 use crate::geo::LATTICE_SIDE;
 use crate::{Error, Result, lock};
 
@@ -39,6 +40,19 @@ impl Gpu {
         Self::open_first(candidates(&instance(), part, |_| true)?, Request::of)
     }
 
+    /// Environment variables that would make the default adapter faster, if the process were started with them. The
+    /// command sets them for itself. On a processor with AVX-512, Mesa's software driver gets wider vectors so.
+    pub fn suggested_environment() -> Vec<(&'static str, &'static str)> {
+        if !mesa::could_use_wide_vectors() {
+            return Vec::new();
+        }
+        // Its drivers stay loaded, which makes the next instance quick.
+        let instance = std::mem::ManuallyDrop::new(instance());
+        let gains = candidates(&instance, "", |_| true)
+            .is_ok_and(|all| mesa::gains_from_wide_vectors(&all[0].get_info()));
+        Vec::from_iter(gains.then_some((mesa::VECTOR_WIDTH_VARIABLE, "512")))
+    }
+
     /// Opens an adapter that can draw on `surface`, and gives the surface's usual configuration too.
     #[cfg(feature = "viewer")]
     pub(crate) fn for_surface(
@@ -47,7 +61,14 @@ impl Gpu {
         part: Option<&str>,
     ) -> Result<(Self, wgpu::SurfaceConfiguration)> {
         let adapters = candidates(instance, part.unwrap_or(""), |one| one.is_surface_supported(surface))?;
-        let gpu = Self::open_first(adapters, Request::of)?;
+        let gpu = Self::open_first(adapters, |adapter| {
+            let mut request = Request::of(adapter);
+            // Once it has drawn anything, it takes a pass's first timestamp only at the end of that pass.
+            if mesa::is_driver(&adapter.get_info()) {
+                request.features.remove(wgpu::Features::TIMESTAMP_QUERY);
+            }
+            request
+        })?;
         // Pictures are sRGB already, and must not be encoded again.
         let formats = surface.get_capabilities(&gpu.adapter).formats;
         let is_plain =
@@ -77,9 +98,9 @@ impl Gpu {
         self.adapter.get_info().device_type == DeviceType::Cpu
     }
 
-    /// Why faster adapters were passed over, a line each.
+    /// Why faster adapters were passed over, and any doubt about this one, a line each.
     pub fn notices(&self) -> impl Iterator<Item = String> {
-        self.notices.iter().cloned()
+        self.notices.iter().cloned().chain(mesa::warning(&self.adapter.get_info()))
     }
 
     pub(crate) fn is_discrete(&self) -> bool {
@@ -118,7 +139,7 @@ impl Request {
         let storage = match std::env::var(STORAGE_VARIABLE).as_deref() {
             Ok("buffers") => Storage::Buffers,
             Ok("textures") => Storage::Textures,
-            _ if adapter.get_info().name.contains("llvmpipe") => Storage::Textures,
+            _ if mesa::is_adapter(&adapter.get_info()) => Storage::Textures,
             _ => Storage::Buffers,
         };
         // With more of these, a window may be wider, and more of a terrain and its drape stays on the device.
@@ -127,8 +148,8 @@ impl Request {
             max_texture_array_layers: offered.max_texture_array_layers,
             max_storage_buffer_binding_size: offered.max_storage_buffer_binding_size,
             max_buffer_size: offered.max_buffer_size,
-            // The quadtree and the G-buffer are two more.
-            max_storage_textures_per_shader_stage: if storage == Storage::Textures { 6 } else { 4 },
+            // The quadtree and the G-buffer come on top of the three that any device has.
+            max_storage_textures_per_shader_stage: if storage == Storage::Textures { 5 } else { 3 },
             ..Self::least_limits()
         };
         Self {

@@ -136,7 +136,6 @@ fn binding_type(space: AddressSpace, inner: &TypeInner, has_dynamic_offset: bool
     BindingType::StorageTexture {
         access: match access {
             StorageAccess::LOAD => wgpu::StorageTextureAccess::ReadOnly,
-            StorageAccess::STORE => wgpu::StorageTextureAccess::WriteOnly,
             _ => wgpu::StorageTextureAccess::ReadWrite,
         },
         format: wgpu::TextureFormat::R32Uint,

@@ -8,6 +8,7 @@ mod device;
 #[cfg(test)]
 pub(crate) mod inspect;
 mod kernel;
+mod mesa;
 mod queue;
 pub(crate) mod shaders;
 mod timing;

@@ -16,7 +16,8 @@ const USUAL_SUBMISSION: Duration = Duration::from_millis(50);
 const MOST_IN_FLIGHT: usize = 3;
 const MOST_DISPATCHES: usize = 128;
 const MOST_SPARE_BUFFERS: usize = 8;
-/// Without timestamps, a submission that ended unobserved is taken to have been this much quicker than predicted.
+/// Without timestamps, the time of a submission that nobody waited for is only an upper bound. Unless that is long, it
+/// is taken to have been this much quicker than predicted, so submissions grow until they are waited for.
 const UNOBSERVED_SHARE: f64 = 0.8;
 
 pub(crate) struct Queue {
@@ -247,7 +248,7 @@ impl Queue {
             names.iter().zip(&durations).for_each(|(name, &took)| stopwatch.add(name, took));
             took = durations.iter().sum();
         } else if let Some(&first) = names.first() {
-            if !was_awaited && !self.times_each_dispatch {
+            if !was_awaited && !self.times_each_dispatch && took < 2 * self.submission_time {
                 took = took.min(self.cost.time_for(load).mul_f64(UNOBSERVED_SHARE));
             }
             stopwatch.add(if self.times_each_dispatch { first } else { "all passes" }, took);

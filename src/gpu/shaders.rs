@@ -3,7 +3,7 @@
 use super::Storage;
 
 macro_rules! modules {
-    ($($name:ident)+) => { concat!($("//@", stringify!($name), "\n", include_str!(concat!("../../wgsl/", stringify!($name), ".wgsl"))),+) };
+    ($($name:ident)+) => { concat!($(include_str!(concat!("../../wgsl/", stringify!($name), ".wgsl"))),+) };
 }
 
 /// What every pass over a band has, besides its storage.
@@ -29,11 +29,5 @@ pub(crate) fn assemble(pass: &str, storage: Storage) -> String {
         Storage::Buffers => modules!(storage_buffers),
         Storage::Textures => modules!(storage_textures),
     };
-    let whole = [SHARED, storage, pass].concat();
-    let Ok(folder) = std::env::var("RL_WGSL") else { return whole }; // TUNING
-    whole
-        .lines()
-        .filter_map(|line| line.strip_prefix("//@"))
-        .map(|name| std::fs::read_to_string(format!("{folder}/{name}.wgsl")).unwrap())
-        .collect() // TUNING
+    [SHARED, storage, pass].concat()
 }

@@ -92,9 +92,6 @@ impl Renderer {
             self.tracer.retrying(&terrain.pager, |tracer| {
                 sequence.finish(tracer, number, describe, &Picture::take_band, on_progress)
             })?;
-        if std::env::var_os("RL_WGSL").is_some() {
-            device.times().iter().for_each(|(n, t)| println!("{n} {}", t.as_secs_f64()));
-        } // TUNING
         picture.stats = Stats {
             frame_seconds: started.elapsed().saturating_sub(loading).as_secs_f64(),
             load_seconds: loading.as_secs_f64(),

@@ -105,7 +105,7 @@ fn bands_that_take_turns_for_generated_tiles_change_no_pixel() {
 fn pictures_are_the_same_from_either_storage_and_without_timestamps() {
     let (_, _, terrain, scene) = setup();
     let mut in_textures = renderer_with(|request| {
-        (request.storage, request.limits.max_storage_textures_per_shader_stage) = (Storage::Textures, 6)
+        (request.storage, request.limits.max_storage_textures_per_shader_stage) = (Storage::Textures, 5)
     });
     let mut plain = renderer_with(|request| {
         (request.storage, request.features) = (Storage::Buffers, wgpu::Features::empty())

@@ -15,7 +15,7 @@ use crate::render::live::Live;
 use crate::{Error, Gpu, Result};
 
 /// With the software driver, the rest of a frame takes as long again.
-const SOFTWARE_DRAFT: Duration = Duration::from_millis(17);
+const SOFTWARE_DRAFT: Duration = Duration::from_millis(15);
 const SOFTWARE_TIME_SLICE: Duration = Duration::from_millis(70);
 /// Of the display's refresh, for a GPU's passes.
 const REFRESH_SHARE: f64 = 0.7;

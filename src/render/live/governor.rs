@@ -4,8 +4,8 @@ use std::time::Duration;
 
 use glam::UVec2;
 
-/// Each step down has 1/√2 of the pixels.
-const STEPS_TO_HALVE_SIDE: f64 = 4.0;
+/// Each step down has 8% fewer pixels.
+const STEPS_TO_HALVE_SIDE: f64 = 16.0;
 const FEWEST_PIXELS: f64 = 2048.0;
 /// More than any window has.
 const MOST_PIXELS: f64 = 1e8;
@@ -33,7 +33,7 @@ impl Governor {
     /// It steps back up only with room to spare, or the picture would flicker between two sizes.
     pub fn size_for(&mut self, full: UVec2) -> UVec2 {
         let needed = STEPS_TO_HALVE_SIDE / 2.0 * (f64::from(full.element_product()) / self.affordable).log2();
-        self.step = self.step.clamp(needed.ceil(), (needed + 0.5).ceil()).max(0.0);
+        self.step = self.step.clamp(needed.ceil(), (needed + 1.0).ceil()).max(0.0);
         (full.as_dvec2() * (-self.step / STEPS_TO_HALVE_SIDE).exp2()).round().as_uvec2().max(UVec2::ONE)
     }
 }

@@ -103,6 +103,8 @@ impl Live {
         let mut tracer = Tracer::new(gpu)?;
         // The submissions in flight hold up the next draft.
         tracer.queue.submission_time = (time_slice / 3).max(allowance);
+        // To wait costs nothing where the processor does the work.
+        tracer.queue.times_each_dispatch = gpu.is_software() && !tracer.queue.has_timestamps();
         Ok(Self {
             governor: Governor::new(allowance, if gpu.is_software() { 1 << 15 } else { 1 << 20 }),
             subject: None,
