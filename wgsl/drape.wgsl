@@ -1,4 +1,4 @@
-// After the first pass, where there are overlays: the drape's colour at each hit, filtered to its pixel.
+// After the primary pass, where there are overlays: the drape's colour at each hit, filtered to its pixel.
 //
 // The drape is a virtual texture. It has too many pages to list, so the page table is a hash table of those that
 // are resident, and each hit requests the one that it lacks. Only what is seen is ever made.

@@ -4,8 +4,8 @@
 // Stands for infinity, and can still be squared.
 const FAR = 1e15;
 
-// `min` and `max` for times, of which at most one is negative. Those compare as their bits do, which spares
-// Mesa's care for NaNs.
+// `min` and `max` for times, by their bits, which spares Mesa's care for NaNs. Two negative times compare the wrong
+// way round, but any such time is only ever taken for "before the start".
 fn earlier(a: f32, b: f32) -> f32 {
     return bitcast<f32>(min(bitcast<i32>(a), bitcast<i32>(b)));
 }

@@ -1,4 +1,4 @@
-// First pass: where each ray from the eye meets the terrain. Here t is metres from the eye.
+// The primary pass: where each ray from the eye meets the terrain. Here t is metres from the eye.
 
 // Hits are rounded to this fraction of a cell, so that they stay exact when they are mirrored or
 // counted from a neighbouring tile.

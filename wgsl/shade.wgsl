@@ -1,4 +1,4 @@
-// Last pass: adds a sample's light to its pixel, and writes the pixel as its samples so far make it.
+// The shade pass: adds a sample's light to its pixel, and writes the pixel as its samples so far make it.
 
 override KEEPS_SHADE = false;
 // With 0, a pixel is a word of four bytes. Otherwise it is four floats: of sRGB, or exposed and no more.

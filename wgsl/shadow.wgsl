@@ -1,4 +1,4 @@
-// Second pass: how much of the sun each hit sees, or each sample of a map. One ray aims at the
+// The shadow pass: how much of the sun each hit sees, or each sample of a map. One ray aims at the
 // sun's lower edge, and is raised until it is the horizon or passes the upper edge.
 
 // An eighth of the real sun's width.

@@ -8,7 +8,8 @@
 //
 // Mesa's software driver leaves every loop, silently, once an invocation has made 65,535 iterations. So
 // t only ever moves over ground that was checked, and each outcome is set at a real exit alone.
-// It also runs a loop's whole body whichever lanes are left, so the busy loops have their one exit at the end.
+// It also runs both sides of each branch, and each loop's whole body at least once, whichever lanes are left. So the
+// busy loops have their one exit at the end.
 
 // A node, and where it lies.
 struct Branch {

@@ -87,10 +87,10 @@ impl Run {
         self.bands.front().and_then(|(band, _)| band.awaited.as_ref()).is_some_and(Readback::has_arrived)
     }
 
-    /// Whether the device has nothing of it but one band.
+    /// Whether `collect` would wait with nothing else for the device to do.
     #[cfg(feature = "viewer")]
-    pub fn is_last_band(&self) -> bool {
-        self.pending.is_empty() && self.bands.len() == 1
+    pub fn awaits_only_last_band(&self) -> bool {
+        self.is_recorded() && self.bands.len() == 1 && !self.can_collect()
     }
 
     /// From the top.

@@ -1,5 +1,6 @@
 //! Chooses an adapter, and opens a device on it.
 
+use std::ffi::OsString;
 use std::sync::{Arc, Mutex};
 
 use wgpu::{Adapter, AdapterInfo, DeviceType};
@@ -42,7 +43,7 @@ impl Gpu {
 
     /// Environment variables that would make the default adapter faster, if the process were started with them. The
     /// command sets them for itself. On a processor with AVX-512, Mesa's software driver gets wider vectors so.
-    pub fn suggested_environment() -> Vec<(&'static str, &'static str)> {
+    pub fn suggested_environment() -> Vec<(&'static str, OsString)> {
         if !mesa::could_use_wide_vectors() {
             return Vec::new();
         }
@@ -50,7 +51,7 @@ impl Gpu {
         let instance = std::mem::ManuallyDrop::new(instance());
         let gains = candidates(&instance, "", |_| true)
             .is_ok_and(|all| mesa::gains_from_wide_vectors(&all[0].get_info()));
-        Vec::from_iter(gains.then_some((mesa::VECTOR_WIDTH_VARIABLE, "512")))
+        if gains { mesa::wide_environment() } else { Vec::new() }
     }
 
     /// Opens an adapter that can draw on `surface`, and gives the surface's usual configuration too.

@@ -1,9 +1,13 @@
 //! What is known of Mesa's software driver, llvmpipe.
 
+use std::ffi::OsString;
+use std::path::PathBuf;
+
 use wgpu::AdapterInfo;
 
 const NAME: &str = "llvmpipe";
-pub(super) const VECTOR_WIDTH_VARIABLE: &str = "LP_NATIVE_VECTOR_WIDTH";
+const VECTOR_WIDTH_VARIABLE: &str = "LP_NATIVE_VECTOR_WIDTH";
+const CACHE_VARIABLE: &str = "MESA_SHADER_CACHE_DIR";
 /// With vectors of 512 bits, Mesa 22.3 gives wrong pixels and Mesa 26 right ones. None between them was tried.
 const FIRST_WIDE_RELEASE: u32 = 26;
 
@@ -35,6 +39,17 @@ pub(super) fn could_use_wide_vectors() -> bool {
 
 pub(super) fn gains_from_wide_vectors(info: &AdapterInfo) -> bool {
     is_adapter(info) && takes_wide_vectors(&info.driver_info)
+}
+
+/// Its cache of shaders does not tell one width from another, and a shader of the wrong width crashes it. So wide ones
+/// get a folder of their own.
+pub(super) fn wide_environment() -> Vec<(&'static str, OsString)> {
+    let usual = || Some(directories::BaseDirs::new()?.cache_dir().to_owned());
+    let cache = match std::env::var_os(CACHE_VARIABLE).map(PathBuf::from).or_else(usual) {
+        Some(folder) => (CACHE_VARIABLE, folder.join("mesa_512_bits").into()),
+        None => ("MESA_SHADER_CACHE_DISABLE", "true".into()),
+    };
+    vec![(VECTOR_WIDTH_VARIABLE, "512".into()), cache]
 }
 
 /// For a driver that was told to use vectors that it gets wrong.

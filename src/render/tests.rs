@@ -179,6 +179,45 @@ fn bands_do_not_show() {
 }
 
 #[test]
+fn rays_that_start_from_beams_give_the_very_pixels_of_those_that_do_not() {
+    let (_, mut renderer, terrain, scene) = setup();
+    // From afar, from the ground, straight down, and from so far off that a beam is wider than the terrain.
+    let cameras = [
+        (None, -15.0, 30.0),
+        (Some("-84.25,36.5"), 2.0, 100.0),
+        (Some("-84.25,36.6,3000"), -90.0, 150.0),
+        (Some("-84.25,36.6,900000"), -89.0, 90.0),
+    ];
+    for (eye, pitch_deg, fov_deg) in cameras {
+        let mut scene = Scene {
+            width: 200,
+            height: 120,
+            samples: 2,
+            shadow_rays: 1,
+            exaggeration: 2.0,
+            layers: Vec::new(),
+            ..scene.clone()
+        };
+        (scene.camera.eye, scene.camera.bearing_deg) = (eye.map(|eye| eye.parse().unwrap()), Some(35.0));
+        (scene.camera.pitch_deg, scene.camera.fov_deg) = (Some(pitch_deg), fov_deg);
+        // A layer needs the G-buffer, and so the passes that have no beams.
+        let apart =
+            renderer.render(&terrain, &Scene { layers: vec![Layer::Depth], ..scene.clone() }).unwrap();
+        assert!(
+            apart.layer(Layer::Depth).unwrap().iter().any(|depth| !depth.is_nan()),
+            "{eye:?} sees nothing"
+        );
+
+        let (frame, mut fused) = still(&renderer.tracer, &terrain, &scene).unwrap();
+        let mut run = Run::new(frame);
+        run.finish(&mut renderer.tracer, &mut |band| fused.take_band(band)).unwrap();
+        let has_beams = run.costs.device.times().iter().any(|pass| pass.0 == "beams");
+        assert!(has_beams || !renderer.tracer.queue.has_timestamps());
+        assert!(fused.rgb() == apart.rgb(), "{eye:?}");
+    }
+}
+
+#[test]
 fn a_still_and_a_time_lapse_leave_the_device_idle_only_at_their_end() {
     let (_, mut renderer, terrain, scene) = setup();
     let scenes = Vec::from_iter(

@@ -14,8 +14,8 @@ use crate::source::{Field, Rect};
 use crate::terrain::Cutout;
 use crate::{Result, Site, Sun};
 
-/// Shares of the budget: for rays, for a sweep, which shows no tiles, and for bands on their way out.
-const RAY_SHARE: f64 = 0.125;
+/// Shares of the budget: for rays' starts and results, for a sweep, which shows no tiles, and for bands on their way out.
+const RAY_SHARE: f64 = 0.07;
 const SWEEP_SHARE: f64 = 0.45;
 const BAND_SHARE: f64 = 0.1;
 const TILE_SIDE: usize = 256;

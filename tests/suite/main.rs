@@ -32,6 +32,7 @@ mod properties;
 mod pyramids;
 mod queries;
 mod real_sun;
+mod sampling;
 mod scene_files;
 mod skylines;
 mod sun_hours;

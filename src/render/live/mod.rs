@@ -262,11 +262,11 @@ impl Live {
         };
         loop {
             // The last band is left to finish while the window is drawn.
-            let would_idle = run.is_last_band() && !run.can_collect();
-            if !run.record(&mut self.tracer)? && !would_idle {
-                run.collect(&mut self.tracer, &mut |_| {})?;
+            if run.awaits_only_last_band() {
+                break;
             }
-            if run.is_finished() || (would_idle && run.is_recorded()) || Instant::now() >= deadline {
+            run.advance(&mut self.tracer, &mut |_| {})?;
+            if run.is_finished() || Instant::now() >= deadline {
                 break;
             }
         }
