@@ -19,7 +19,7 @@ var<workgroup> corner_depths: array<u32, 64>;
 fn beams(@builtin(workgroup_id) group: vec3u, @builtin(local_invocation_index) lane: u32) {
     frame = given_frame;
     job = given_job;
-    let beam = 4u * group.xy + z_order(lane / 4u);
+    let beam = 4u * group.yx + z_order(lane / 4u);
     let place = trace_corner(beam, 2.0 * vec2f(z_order(lane % 4u)) - 1.0);
     corner_depths[lane] = (bitcast<u32>(max(0.9999 * place.t, 0.0)) & 0x7fffffffu & ~MIP_BITS) | u32(place.mip);
     workgroupBarrier();

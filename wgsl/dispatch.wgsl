@@ -71,7 +71,9 @@ fn take_pixel(group: vec3u, lane: u32) -> bool {
     frame = given_frame;
     job = given_job;
     let listed = work_list_size.w;
-    pixel = 8u * group.xy + z_order(lane);
+    // Workgroups go down each column in turn. A software driver gives each thread one run of them, and a band's left
+    // and right are more alike in cost than its top and bottom.
+    pixel = 8u * group.yx + z_order(lane);
     if (ACCUMULATES || CAN_PAUSE) && job.is_listed != 0u {
         let item = 64u * group.x + lane;
         let packed = select(0xffffffffu, load_at(item, WORK_LIST), item < listed);

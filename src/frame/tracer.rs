@@ -3,7 +3,7 @@
 use std::sync::{Arc, Weak};
 use std::time::Instant;
 
-use glam::UVec2;
+use glam::{UVec2, Vec2Swizzles};
 
 use super::cache::TerrainCache;
 use super::feedback::Feedback;
@@ -288,9 +288,10 @@ impl Tracer {
             // Each of its invocations takes 8 x 4 pixels.
             Pass::Compact => Workgroups::over(UVec2::new(size.x.div_ceil(8), size.y.div_ceil(4))),
             // Each beam has four invocations and 8 x 8 pixels.
-            Pass::Beams => Workgroups::over(size.map(|side| side.div_ceil(4))),
+            Pass::Beams => Workgroups::over(size.yx().map(|side| side.div_ceil(4))),
             _ if job.is_listed != 0 => Workgroups::Indirect(workspace.work_list_size.clone()),
-            _ => Workgroups::over(size),
+            // `dispatch.wgsl` says why columns come first.
+            _ => Workgroups::over(size.yx()),
         };
         let load = pass.load() * size.element_product();
         Ok(Dispatch { name: pass.name(), pipeline, bind_group, job: Some(job), workgroups, load })
