@@ -25,7 +25,7 @@ fn all() -> Vec<String> {
     let passes = [shaders::RAYS, shaders::DRAPE, shaders::BOOKKEEPING];
     let assembled = [Storage::Buffers, Storage::Textures]
         .map(|storage| passes.map(|pass| shaders::assemble(pass, storage)));
-    assembled.into_iter().flatten().chain([shaders::SKY, shaders::BACKDROP].map(str::to_owned)).collect()
+    assembled.into_iter().flatten().chain([shaders::SKY, shaders::WINDOW].map(str::to_owned)).collect()
 }
 
 fn module_of(pass: &str) -> naga::Module {

@@ -21,7 +21,7 @@ pub(crate) const BOOKKEEPING: &str = modules!(adapt compact results);
 /// These two are whole as they are.
 pub(crate) const SKY: &str = modules!(air sky);
 #[cfg(any(test, feature = "viewer"))]
-pub(crate) const BACKDROP: &str = modules!(backdrop);
+pub(crate) const WINDOW: &str = modules!(window);
 
 /// The whole source of a pass over a band.
 pub(crate) fn assemble(pass: &str, storage: Storage) -> String {

@@ -2,13 +2,13 @@
 //! picture follows that scene. Only `app` and `screen` know that there is a window.
 
 mod app;
-mod backdrop;
 mod clock;
 mod controls;
 mod dial;
 mod looks;
 mod overlay;
 mod page;
+mod painter;
 mod panel;
 mod rig;
 mod screen;

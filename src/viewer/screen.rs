@@ -8,14 +8,14 @@ use wgpu::CurrentSurfaceTexture as Acquired;
 use winit::event::WindowEvent;
 use winit::window::Window;
 
-use super::backdrop::Backdrop;
 use super::page::Easel;
+use super::painter::Painter;
 use crate::gpu::Device;
 use crate::render::live::Live;
 use crate::{Error, Gpu, Result};
 
-/// With the software driver, the rest of a frame takes as long again.
-const SOFTWARE_DRAFT: Duration = Duration::from_millis(15);
+/// With the software driver, the rest of a frame takes over half as long again.
+const SOFTWARE_DRAFT: Duration = Duration::from_millis(19);
 const SOFTWARE_TIME_SLICE: Duration = Duration::from_millis(70);
 /// Of the display's refresh, for a GPU's passes.
 const REFRESH_SHARE: f64 = 0.7;
@@ -34,8 +34,7 @@ pub(super) struct Screen {
     pub live: Live,
     time_slice: Duration,
     input: egui_winit::State,
-    painter: egui_wgpu::Renderer,
-    backdrop: Backdrop,
+    painter: Painter,
 }
 
 impl Screen {
@@ -71,10 +70,7 @@ impl Screen {
             None,
             Some(most_side),
         );
-        // The picture has its own dither.
-        let options = egui_wgpu::RendererOptions { dithering: false, ..Default::default() };
-        let painter = egui_wgpu::Renderer::new(&device.raw, config.format, options);
-        let backdrop = Backdrop::new(&device, config.format);
+        let painter = Painter::new(&device, config.format);
         Ok(Self {
             window,
             instance,
@@ -87,7 +83,6 @@ impl Screen {
             time_slice,
             input,
             painter,
-            backdrop,
         })
     }
 
@@ -115,14 +110,14 @@ impl Screen {
         self.input.handle_platform_output(&self.window, output.platform_output);
         let Device { raw: device, queue, .. } = &self.device;
         for (id, deltas) in output.textures_delta.set.drain() {
-            deltas.iter().for_each(|delta| self.painter.update_texture(device, queue, id, delta));
+            deltas.iter().for_each(|delta| self.painter.egui.update_texture(device, queue, id, delta));
         }
         let shown = self.present(
-            &context.tessellate(output.shapes, output.pixels_per_point),
+            context.tessellate(output.shapes, output.pixels_per_point),
             output.pixels_per_point,
             left,
         );
-        output.textures_delta.free.drain().for_each(|id| self.painter.free_texture(&id));
+        output.textures_delta.free.drain().for_each(|id| self.painter.egui.free_texture(&id));
         let wait = output
             .viewport_output
             .get(&ViewportId::ROOT)
@@ -133,7 +128,7 @@ impl Screen {
     /// Returns false if it is worth trying again soon.
     fn present(
         &mut self,
-        shapes: &[egui::ClippedPrimitive],
+        shapes: Vec<egui::ClippedPrimitive>,
         pixels_per_point: f32,
         left: u32,
     ) -> Result<bool> {
@@ -159,20 +154,15 @@ impl Screen {
             }
             Acquired::Validation => return Err(Error::Device("the window's surface was refused".to_owned())),
         };
-        let (target, screen) = (
-            frame.texture.create_view(&Default::default()),
-            egui_wgpu::ScreenDescriptor { size_in_pixels, pixels_per_point },
-        );
+        let target = frame.texture.create_view(&Default::default());
         let mut encoder = device.create_command_encoder(&Default::default());
-        self.painter.update_buffers(device, queue, &mut encoder, shapes, &screen);
         let ops = wgpu::Operations { load: wgpu::LoadOp::Clear(PANEL_COLOR), store: wgpu::StoreOp::Store };
         let attachment =
             wgpu::RenderPassColorAttachment { view: &target, depth_slice: None, resolve_target: None, ops };
         let pass =
             wgpu::RenderPassDescriptor { color_attachments: &[Some(attachment)], ..Default::default() };
-        let mut pass = encoder.begin_render_pass(&pass).forget_lifetime();
-        self.backdrop.draw(&self.device, &mut pass, &self.live, left, size_in_pixels.into());
-        self.painter.render(&mut pass, shapes, &screen);
+        let mut pass = encoder.begin_render_pass(&pass);
+        self.painter.draw(&mut pass, size_in_pixels.into(), (&self.live, left), (shapes, pixels_per_point));
         drop(pass);
         queue.submit([encoder.finish()]);
         self.window.pre_present_notify();

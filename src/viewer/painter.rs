@@ -1,0 +1,176 @@
+//! Draws the live picture, and egui's meshes over it. egui's own shader has branches that the software driver always
+//! runs, and so takes several times as long there.
+
+use egui::epaint::{ClippedPrimitive, Mesh, Primitive, Vertex};
+use egui::{Color32, Rect, pos2};
+use glam::UVec2;
+use wgpu::util::{BufferInitDescriptor, DeviceExt};
+use wgpu::{BindingResource, BufferUsages, FilterMode};
+
+use crate::gpu::{Device, shaders};
+use crate::render::live::Live;
+
+pub(super) struct Painter {
+    device: wgpu::Device,
+    opaque: wgpu::RenderPipeline,
+    blended: wgpu::RenderPipeline,
+    linear: wgpu::Sampler,
+    nearest: wgpu::Sampler,
+    /// Only for the textures that it keeps.
+    pub egui: egui_wgpu::Renderer,
+}
+
+/// Triangles that share a texture.
+struct Draw<'a> {
+    pipeline: &'a wgpu::RenderPipeline,
+    texture: wgpu::TextureView,
+    sampler: &'a wgpu::Sampler,
+    /// These two are in pixels.
+    clip: Rect,
+    mesh: Mesh,
+}
+
+impl Painter {
+    pub fn new(Device { raw: device, .. }: &Device, format: wgpu::TextureFormat) -> Self {
+        let (label, source) = (Some("window"), wgpu::ShaderSource::Wgsl(shaders::WINDOW.into()));
+        let module = &device.create_shader_module(wgpu::ShaderModuleDescriptor { label, source });
+        let vertices = wgpu::VertexBufferLayout {
+            array_stride: size_of::<Vertex>() as u64,
+            step_mode: wgpu::VertexStepMode::Vertex,
+            attributes: &wgpu::vertex_attr_array![0 => Float32x2, 1 => Float32x2, 2 => Unorm8x4],
+        };
+        let pipeline = |entry, blend| {
+            device.create_render_pipeline(&wgpu::RenderPipelineDescriptor {
+                label,
+                layout: None,
+                vertex: wgpu::VertexState {
+                    module,
+                    entry_point: None,
+                    compilation_options: Default::default(),
+                    buffers: &[Some(vertices.clone())],
+                },
+                fragment: Some(wgpu::FragmentState {
+                    module,
+                    entry_point: Some(entry),
+                    compilation_options: Default::default(),
+                    targets: &[Some(wgpu::ColorTargetState { blend, ..format.into() })],
+                }),
+                primitive: Default::default(),
+                depth_stencil: None,
+                multisample: Default::default(),
+                multiview_mask: None,
+                cache: None,
+            })
+        };
+        let sampler = |filter| {
+            device.create_sampler(&wgpu::SamplerDescriptor {
+                mag_filter: filter,
+                min_filter: filter,
+                ..Default::default()
+            })
+        };
+        Self {
+            device: device.clone(),
+            opaque: pipeline("plain", None),
+            blended: pipeline("tinted", Some(wgpu::BlendState::PREMULTIPLIED_ALPHA_BLENDING)),
+            linear: sampler(FilterMode::Linear),
+            nearest: sampler(FilterMode::Nearest),
+            egui: egui_wgpu::Renderer::new(device, format, Default::default()),
+        }
+    }
+
+    /// The picture starts at the pixel `left`. All is cut off at the end of the `target`.
+    pub fn draw(
+        &self,
+        pass: &mut wgpu::RenderPass<'_>,
+        target: UVec2,
+        (live, left): (&Live, u32),
+        (shapes, pixels_per_point): (Vec<ClippedPrimitive>, f32),
+    ) {
+        let panels = shapes.into_iter().filter_map(|shape| self.draw_of(shape, pixels_per_point));
+        let draws = Vec::from_iter(self.draws_of_picture(live, left).into_iter().chain(panels));
+        let (mut all, window) = (Mesh::default(), egui::vec2(target.x as f32, target.y as f32));
+        for Draw { mesh, .. } in &draws {
+            all.indices.extend(mesh.indices.iter().map(|index| index + all.vertices.len() as u32));
+            all.vertices.extend(
+                mesh.vertices
+                    .iter()
+                    .map(|&one| Vertex { pos: (one.pos.to_vec2() / window).to_pos2(), ..one }),
+            );
+        }
+        if all.is_empty() {
+            return;
+        }
+        let buffer = |contents, usage| {
+            self.device.create_buffer_init(&BufferInitDescriptor { label: None, contents, usage })
+        };
+        pass.set_vertex_buffer(
+            0,
+            buffer(bytemuck::cast_slice(&all.vertices), BufferUsages::VERTEX).slice(..),
+        );
+        let indices = buffer(bytemuck::cast_slice(&all.indices), BufferUsages::INDEX);
+        pass.set_index_buffer(indices.slice(..), wgpu::IndexFormat::Uint32);
+
+        let mut first = 0;
+        for Draw { pipeline, texture, sampler, clip, mesh } in draws {
+            let [least, most] = [clip.min, clip.max]
+                .map(|at| UVec2::new(at.x.round() as u32, at.y.round() as u32).min(target));
+            let (size, count) = (most.saturating_sub(least), mesh.indices.len() as u32);
+            let resources =
+                [(0, BindingResource::TextureView(&texture)), (1, BindingResource::Sampler(sampler))];
+            let entries = &resources.map(|(binding, resource)| wgpu::BindGroupEntry { binding, resource });
+            let layout = &pipeline.get_bind_group_layout(0);
+            pass.set_pipeline(pipeline);
+            pass.set_bind_group(
+                0,
+                &self.device.create_bind_group(&wgpu::BindGroupDescriptor { label: None, layout, entries }),
+                &[],
+            );
+            pass.set_scissor_rect(least.x, least.y, size.x, size.y);
+            pass.draw_indexed(first..first + count, 0, 0..1);
+            first += count;
+        }
+    }
+
+    /// The draft, which is stretched, and the full picture.
+    fn draws_of_picture(&self, live: &Live, left: u32) -> Vec<Draw<'_>> {
+        let Some((size, layers)) = live.layers() else { return Vec::new() };
+        let over = |rows: std::ops::Range<u32>| {
+            Rect::from_min_max(
+                pos2(left as f32, rows.start as f32),
+                pos2((left + size.x) as f32, rows.end as f32),
+            )
+        };
+        let mut mesh = Mesh::default();
+        mesh.add_rect_with_uv(
+            over(0..size.y),
+            Rect::from_min_max(pos2(0.0, 0.0), pos2(1.0, 1.0)),
+            Color32::WHITE,
+        );
+        let shown =
+            layers.into_iter().zip([&self.linear, &self.nearest]).filter(|((_, rows), _)| !rows.is_empty());
+        let draw = |((texture, rows), sampler): ((&wgpu::TextureView, _), _)| Draw {
+            pipeline: &self.opaque,
+            texture: texture.clone(),
+            sampler,
+            clip: over(rows),
+            mesh: mesh.clone(),
+        };
+        shown.map(draw).collect()
+    }
+
+    fn draw_of(&self, shape: ClippedPrimitive, pixels_per_point: f32) -> Option<Draw<'_>> {
+        let Primitive::Mesh(mut mesh) = shape.primitive else { return None };
+        mesh.vertices
+            .iter_mut()
+            .for_each(|vertex| vertex.pos = (vertex.pos.to_vec2() * pixels_per_point).to_pos2());
+        let texture = self.egui.texture(&mesh.texture_id)?.texture.as_ref()?.create_view(&Default::default());
+        Some(Draw {
+            pipeline: &self.blended,
+            texture,
+            sampler: &self.linear,
+            clip: shape.clip_rect * pixels_per_point,
+            mesh,
+        })
+    }
+}
