@@ -4,8 +4,8 @@
 // The sample counts that `sampling.rs` has a pattern for, and the contrast from which a pixel gets each.
 const FEW_SAMPLES = 5u;
 const MANY_SAMPLES = 9u;
-const SLIGHT_CONTRAST = 28.0 / 255.0;
-const STRONG_CONTRAST = 120.0 / 255.0;
+const SLIGHT_CONTRAST = 12.0 / 255.0;
+const STRONG_CONTRAST = 255.0 / 255.0;
 
 fn first_color(offset: vec2i) -> vec4f {
     let place = clamp(vec2i(pixel) + offset, vec2(0), vec2i(vec2(frame.size.x, job.rows)) - 1);

@@ -186,7 +186,7 @@ fn rays_that_start_from_beams_give_the_very_pixels_of_those_that_do_not() {
         (None, -15.0, 30.0),
         (Some("-84.25,36.5"), 2.0, 100.0),
         (Some("-84.25,36.6,3000"), -90.0, 150.0),
-        (Some("-84.25,36.6,900000"), -89.0, 90.0),
+        (Some("-84.25,36.6,300000"), -89.0, 90.0),
     ];
     for (eye, pitch_deg, fov_deg) in cameras {
         let mut scene = Scene {
