@@ -25,6 +25,8 @@ struct Segment {
     slot: u32,
     entry: f32,
     exit: f32,
+    // False only if the descent was cut short.
+    is_found: bool,
 }
 
 // Where a ray is in a tile. With a mip of 0, it must test the patch there.
@@ -85,10 +87,11 @@ fn walk(span: vec2f, first: Branch, first_mip: i32) -> Progress {
         segment.exit = earlier(segment.exit, span.y);
         let needs_tile = segment.entry < segment.exit;
         let lacks_tile = CAN_PAUSE && needs_tile && segment.slot == ABSENT;
+        let must_wait = lacks_tile | !segment.is_found;
         let t = progress.place.t;
         var stop = segment.exit;
         progress = Progress(RAN_OUT, segment.branch, Place(t, vec2(0), 0));
-        if needs_tile && !lacks_tile {
+        if needs_tile && !must_wait {
             if !ray.is_from_camera { stop = earlier(stop, enter_tile(segment)); }
             progress = cross_tile(segment, stop, mip);
         }
@@ -96,11 +99,11 @@ fn walk(span: vec2f, first: Branch, first_mip: i32) -> Progress {
 
         let far = segment.branch.corner + tile_size(segment.branch.level);
         reached = select(reached, far, first_crossed(crossings(far)) & vec2(stop == segment.exit));
-        let is_through = (progress.outcome == RAN_OUT) & !lacks_tile;
+        let is_through = (progress.outcome == RAN_OUT) & !must_wait;
         progress.place.t = select(progress.place.t, later(stop, t), is_through);
         let goes_on = is_through & (progress.place.t < span.y) & all(reached < end);
-        progress.outcome = select(progress.outcome, PAUSED, goes_on | lacks_tile);
-        wanted = select(ABSENT, segment.branch.node, lacks_tile);
+        progress.outcome = select(progress.outcome, PAUSED, goes_on | must_wait);
+        wanted = select(ABSENT, segment.branch.node, lacks_tile & segment.is_found);
         iterations += ITERATIONS_PER_ROUND;
         if !goes_on | (iterations > job.iteration_limit) { break; }
     }
@@ -121,7 +124,7 @@ fn count_steps(count: u32) {
 fn descend(top: Branch, t: f32, reached: vec2i) -> Segment {
     let lowest_at = -ray.slope / max(2.0 * ray.bend, 1e-20);
     let t_per_fall = time_over(1.0, -ray_slope(t));
-    var segment = Segment(top, ABSENT, t, t);
+    var segment = Segment(top, ABSENT, t, t, false);
     if ray.is_from_camera {
         // So few nodes are this large that to test them costs more than it saves.
         segment.branch = inner_or_own(segment.branch, t, reached, true);
@@ -136,7 +139,8 @@ fn descend(top: Branch, t: f32, reached: vec2i) -> Segment {
         segment.entry = select(entry, segment.exit, ray_height(earlier(later(lowest_at, entry), segment.exit)) > top_m);
         segment.branch = inner_or_own(branch, entry, reached, segment.entry < segment.exit);
         count_steps(1u);
-        if segment.branch.level == max(branch.level, FINEST_LEVEL) { break; }
+        segment.is_found = segment.branch.level == branch.level;
+        if segment.is_found { break; }
     }
     segment.slot = node_at(segment.branch.node).slot;
     return segment;

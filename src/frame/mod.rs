@@ -27,7 +27,7 @@ pub(crate) use passes::{Features, Pass};
 pub(crate) use quadtree::Quadtree;
 pub(crate) use run::{Costs, Run};
 pub(crate) use sampling::Sampling;
-pub(crate) use sequence::Sequence;
+pub(crate) use sequence::{Describe, Sequence};
 pub(crate) use sky::Air;
 pub(crate) use tracer::Tracer;
 pub(crate) use workspace::stride_for;

@@ -3,6 +3,9 @@
 use super::{BandOutput, Costs, FrameDescriptor, Run, Tracer};
 use crate::{Error, Result};
 
+/// Takes a frame's number, and gives the frame and what its results are to be gathered in.
+pub(crate) type Describe<'a, T> = &'a mut dyn FnMut(&Tracer, usize) -> Result<(FrameDescriptor, T)>;
+
 /// `T` is what a frame's results are gathered in.
 pub(crate) struct Sequence<T> {
     len: usize,
@@ -15,13 +18,13 @@ impl<T> Sequence<T> {
         Self { len, ahead: None }
     }
 
-    /// Finishes frame `number`, and leaves the device at work on the next. `describe` takes a frame's number, and
-    /// `on_progress` the share of this one that is done.
+    /// Finishes frame `number`, and leaves the device at work on the next. `on_progress` hears the
+    /// share of this one that is done.
     pub fn finish(
         &mut self,
         tracer: &mut Tracer,
         number: usize,
-        describe: &mut dyn FnMut(&Tracer, usize) -> Result<(FrameDescriptor, T)>,
+        describe: Describe<'_, T>,
         take: &dyn Fn(&mut T, BandOutput<'_>),
         on_progress: &mut dyn FnMut(f64),
     ) -> Result<(T, Costs)> {

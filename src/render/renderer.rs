@@ -5,7 +5,7 @@ use std::time::Instant;
 
 use super::camera::Stage;
 use super::plan::Plan;
-use crate::frame::{Costs, FrameDescriptor, Sequence, Tracer};
+use crate::frame::{Costs, Describe, FrameDescriptor, Sequence, Tracer};
 use crate::{Gpu, Observer, Picture, Result, Scene, Stats, Terrain};
 
 /// Renders scenes on one device. A second picture of a terrain reuses the first one's tiles.
@@ -84,7 +84,7 @@ impl Renderer {
         terrain: &Terrain,
         sequence: &mut Sequence<Picture>,
         number: usize,
-        describe: &mut dyn FnMut(&Tracer, usize) -> Result<(FrameDescriptor, Picture)>,
+        describe: Describe<'_, Picture>,
         on_progress: &mut dyn FnMut(f64),
     ) -> Result<Picture> {
         let started = Instant::now();
