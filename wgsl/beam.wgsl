@@ -1,5 +1,5 @@
 // Before the fused pass: how far all camera rays of each 8 x 8 pixels surely run clear, so that they start there.
-// This is the beam optimisation of Laine and Karras (2010), for a pinhole camera.
+// It is for a pinhole camera alone.
 //
 // Here t is the depth along the camera's axis. At each t the beam's rays lie in a rectangle on the grid, and a square
 // that is no narrower than that holds one of the rectangle's corners if it holds any of the rays. So four rays along

@@ -53,7 +53,7 @@ const FINEST_LEVEL = -8;
 const ENTRY_MIP = TOP_MIP - 2;
 // To count every iteration would slow the busy loops. This many are taken to go with each segment and each
 // return to the ground.
-const ITERATIONS_PER_ROUND = 8u;
+const ESTIMATED_ITERATIONS = 8u;
 
 var<private> iterations: u32;
 // Only if IS_INSPECTING: one for each node and square that is tested, and two for each patch.
@@ -104,7 +104,7 @@ fn walk(span: vec2f, first: Branch, first_mip: i32) -> Progress {
         let goes_on = is_through & (progress.place.t < span.y) & all(reached < end);
         progress.outcome = select(progress.outcome, PAUSED, goes_on | must_wait);
         wanted = select(ABSENT, segment.branch.node, lacks_tile & segment.is_found);
-        iterations += ITERATIONS_PER_ROUND;
+        iterations += ESTIMATED_ITERATIONS;
         if !goes_on | (iterations > job.iteration_limit) { break; }
     }
     return progress;
@@ -209,7 +209,7 @@ fn cross_tile(segment: Segment, exit: f32, first_mip: i32) -> Progress {
             if (place.mip | room_left(place, exit)) >= 0 { place = past_squares(segment.slot, scale, local, place, exit); }
         }
         in_a_row = 1;
-        iterations += ITERATIONS_PER_ROUND;
+        iterations += ESTIMATED_ITERATIONS;
         if (place.mip | room_left(place, exit)) < 0 { break; }
     }
     let outcome = select(select(PAUSED, RAN_OUT, room_left(place, exit) < 0), ENDED_ON_PATCH, place.mip < 0);
