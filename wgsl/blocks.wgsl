@@ -1,12 +1,11 @@
 // The look of the block world.
 
-fn block_surface_at(hit: Hit) -> Surface {
-    let node = hit.node;
+fn block_surface_at(hit: Hit, under: HitPatch) -> Surface {
     let at = hit.at;
-    let slot = node_at(node).slot;
+    let slot = under.slot;
     let cell = vec2i(at);
     let top_m = height_at(slot, cell);
-    let block_m = frame.block_m * cell_size(node_at(node).level);
+    let block_m = frame.block_m * cell_size(under.level);
     let is_buried = hit.lift_m < -block_m;
 
     // Light is scarce at the foot of a higher neighbour, and low on a side.
@@ -22,24 +21,24 @@ fn block_surface_at(hit: Hit) -> Surface {
     surface.gradient.x = select(0.0, 2.0, is_buried);
     surface.openness = nook * openness_at(slot, floor(at));
     if IS_PAINTED { surface.paint = paint_at(slot, cell); }
-    surface.to_sun = sun_at(point_of(node, at));
+    surface.to_sun = under.to_sun;
     surface.is_buried = is_buried;
     return surface;
 }
 
-fn block_normal(hit: Hit, face: u32) -> vec3f {
-    let outward = normalize(nearest_edge(hit.at) * basis_at(point_of(hit.node, hit.at)));
-    return select(vec3(0.0, 0.0, select(1.0, -1.0, face == UNDERSIDE)), vec3(outward, 0.0), face == SIDE);
+fn block_normal(hit: Hit, under: HitPatch) -> vec3f {
+    let outward = normalize(nearest_edge(hit.at) * under.basis);
+    return select(vec3(0.0, 0.0, select(1.0, -1.0, hit.face == UNDERSIDE)), vec3(outward, 0.0), hit.face == SIDE);
 }
 
 // Each block is a little lighter or darker than the next, and darker at its edges, until it is too small to see.
-fn block_shade(hit: Hit, face: u32, height_m: f32) -> f32 {
-    let place = vec3(hit.at, height_m / frame.block_m - select(0.5, 0.0, face == SIDE));
+fn block_shade(hit: Hit, under: HitPatch, height_m: f32) -> f32 {
+    let place = vec3(hit.at, height_m / frame.block_m - select(0.5, 0.0, hit.face == SIDE));
     let to_edges = 0.5 - abs(fract(place) - 0.5);
     // It lies on the nearest, so the next is the face's edge.
-    let to_edge = select(min(to_edges.x, to_edges.y), min(max(to_edges.x, to_edges.y), to_edges.z), face == SIDE);
+    let to_edge = select(min(to_edges.x, to_edges.y), min(max(to_edges.x, to_edges.y), to_edges.z), hit.face == SIDE);
     let pixel = pixel_width_m(abs(hit.distance_m)) / frame.block_m;
-    let tint = 0.2 * (random_at(vec3i(floor(place)) + vec3(node_at(hit.node).corner, 0)).x - 0.5);
+    let tint = 0.2 * (random_at(vec3i(floor(place)) + vec3(under.corner, 0)).x - 0.5);
     let groove = 0.16 * saturate(0.5 + (0.035 - to_edge) / max(pixel, 0.02)) - 0.02;
     return 1.0 + (tint - groove) * (1.0 - smoothstep(0.2, 0.7, pixel));
 }

@@ -51,13 +51,13 @@ fn light_along(camera: CameraRay, hit: Hit, under: HitPatch) -> Light {
     var depth_m = FAR;
     if hit.node < UNFINISHED {
         var surface: Surface;
-        if IS_OF_BLOCKS { surface = block_surface_at(hit); } else { surface = surface_at(hit, under); }
+        if IS_OF_BLOCKS { surface = block_surface_at(hit, under); } else { surface = surface_at(hit, under); }
         // Ground that is dead level under water is the DEM's own water, and no bottom. Nor is a side.
         let is_bottom = IS_OF_BLOCKS || (any(surface.gradient != vec2(0.0)) && (!surface.is_on_rim || PROJECTION == MAP));
         depth_m = select(FAR, frame.water_m - surface.height_m, is_bottom);
         let is_side = surface.is_on_rim && surface.height_m - height_m > 0.5 * pixel_m && PROJECTION != MAP;
         if !is_side && (!IS_OF_BLOCKS || hit.face != SIDE || hit_m < distance_m) {
-            ground = ground_at(surface, hit, direction, height_m);
+            ground = ground_at(surface, hit, under, direction, height_m);
             sin_sun_elevation = surface.to_sun.z;
             distance_m = hit_m;
         } else if hit_m < distance_m {
@@ -95,14 +95,14 @@ fn light_along(camera: CameraRay, hit: Hit, under: HitPatch) -> Light {
     return Light(mix(behind, own, clear * (1.0 - fade)), 1.0, shade);
 }
 
-fn ground_at(surface: Surface, hit: Hit, direction: vec3f, height_m: f32) -> Ground {
+fn ground_at(surface: Surface, hit: Hit, under: HitPatch, direction: vec3f, height_m: f32) -> Ground {
     let albedo = albedo_of(surface);
     var ground = Ground(surface.height_m, albedo, normal_of(surface.gradient), facing_sun(surface), hit.visibility, surface.openness, 1.0);
     if HAS_OBJECTS { ground = among_objects(ground, hit, direction, surface.to_sun); }
     if IS_OF_BLOCKS {
-        ground.normal = block_normal(hit, hit.face);
+        ground.normal = block_normal(hit, under);
         ground.facing_sun = dot(ground.normal, surface.to_sun);
-        ground.albedo *= block_shade(hit, hit.face, height_m);
+        ground.albedo *= block_shade(hit, under, height_m);
     }
     return ground;
 }

@@ -165,7 +165,7 @@ impl Band {
             return Vec::from_iter(frame.is_shaded().then_some((Pass::Background, job)));
         }
         let mut stages = Vec::new();
-        for pass in frame.stages(self.can_pause) {
+        for &pass in frame.stages(self.can_pause) {
             match pass {
                 Pass::Primary if self.has_hits => {}
                 Pass::Shadow | Pass::Fused => {

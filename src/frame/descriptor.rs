@@ -142,19 +142,14 @@ impl FrameDescriptor {
     }
 
     /// The kernels that its passes come to.
-    pub(super) fn stages(&self, can_pause: bool) -> Vec<Pass> {
-        let needs_gbuffer =
-            can_pause || self.keeps_layers || self.features.is_inspecting || self.slices.len() > 1;
-        match self.passes[..] {
-            [Pass::Primary, Pass::Shadow, Pass::Shade] if self.may_fuse && !needs_gbuffer => {
-                vec![Pass::Fused]
-            }
-            _ => self.passes.clone(),
-        }
+    pub(super) fn stages(&self, can_pause: bool) -> &[Pass] {
+        if self.is_fused(can_pause) { &[Pass::Fused] } else { &self.passes }
     }
 
     pub(super) fn is_fused(&self, can_pause: bool) -> bool {
-        self.stages(can_pause) == [Pass::Fused]
+        let needs_gbuffer =
+            can_pause || self.keeps_layers || self.features.is_inspecting || self.slices.len() > 1;
+        self.may_fuse && !needs_gbuffer && self.passes == [Pass::Primary, Pass::Shadow, Pass::Shade]
     }
 
     pub(super) fn has_beams(&self, can_pause: bool) -> bool {
@@ -177,7 +172,8 @@ impl FrameDescriptor {
             (Pass::Sum, matches!(self.output, Output::Sums(_))),
         ];
         self.stages(can_pause)
-            .into_iter()
+            .iter()
+            .copied()
             .chain(more.into_iter().filter_map(|(pass, is_used)| is_used.then_some(pass)))
             .collect()
     }

@@ -78,18 +78,14 @@ impl Pass {
 
     /// For each pixel, beside that of other passes.
     pub(super) fn load(self) -> u32 {
-        match self {
-            Self::Fused => 3,
-            // It is so cheap that its time would mislead about the rest.
-            Self::Background => 0,
-            _ => self.is_stage().into(),
-        }
+        if self == Self::Fused { 3 } else { self.is_stage().into() }
     }
 }
 
 impl Features {
     pub(super) fn is_pinhole(self) -> bool {
-        self.projection == 0
+        const PINHOLE: u8 = 0;
+        self.projection == PINHOLE
     }
 
     /// Whether a pixel is four floats, and not four bytes.

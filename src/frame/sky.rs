@@ -104,6 +104,7 @@ impl SkyTables {
             job: None,
             workgroups: Workgroups::over(size),
             load: 0,
+            is_typical: false,
         })
     }
 }

@@ -294,7 +294,9 @@ impl Tracer {
             _ => Workgroups::over(size.yx()),
         };
         let load = pass.load() * size.element_product();
-        Ok(Dispatch { name: pass.name(), pipeline, bind_group, job: Some(job), workgroups, load })
+        // Sky is far cheaper than ground, and a work list's length is not known here.
+        let is_typical = pass != Pass::Background && job.is_listed == 0;
+        Ok(Dispatch { name: pass.name(), pipeline, bind_group, job: Some(job), workgroups, load, is_typical })
     }
 
     #[cfg(test)]

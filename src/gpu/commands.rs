@@ -39,6 +39,8 @@ pub(crate) struct Dispatch {
     pub workgroups: Workgroups,
     /// The most pixels that it traces or shades. It is 0 for work that is slight beside that.
     pub load: u32,
+    /// Whether it takes about as long as others of its load, so that the cost model may learn from it.
+    pub is_typical: bool,
 }
 
 impl Dispatch {

@@ -5,7 +5,7 @@ use std::collections::VecDeque;
 use std::sync::{Arc, OnceLock};
 use std::time::{Duration, Instant};
 
-use super::commands::{self, Command, JOB_STRIDE, Workgroups, dispatches};
+use super::commands::{self, Command, JOB_STRIDE, dispatches};
 use super::timing::{CostModel, Stopwatch, Timestamps};
 use super::{Device, Resource};
 use crate::{Error, Result};
@@ -38,6 +38,8 @@ pub(crate) struct Queue {
     /// How often the host has waited for the newest submission, and so left the device idle.
     #[cfg(test)]
     pub drains: usize,
+    #[cfg(test)]
+    pub most_dispatches_submitted: usize,
 }
 
 struct Submission {
@@ -47,7 +49,7 @@ struct Submission {
     ended: Arc<OnceLock<Instant>>,
     stopwatch: Stopwatch,
     names: Vec<&'static str>,
-    /// Of the dispatches whose size is known.
+    /// Of its typical dispatches.
     load: u64,
     timestamps: Option<Readback>,
 }
@@ -89,6 +91,8 @@ impl Queue {
             spare_buffers: Vec::new(),
             #[cfg(test)]
             drains: 0,
+            #[cfg(test)]
+            most_dispatches_submitted: 0,
             device,
         })
     }
@@ -168,6 +172,10 @@ impl Queue {
     pub fn submit(&mut self) -> Result<()> {
         let commands = std::mem::take(&mut self.recorded);
         let names: Vec<_> = dispatches(&commands).map(|dispatch| dispatch.name).collect();
+        #[cfg(test)]
+        {
+            self.most_dispatches_submitted = self.most_dispatches_submitted.max(names.len());
+        }
         let timestamp_bytes = names.len() * Timestamps::DISPATCH_BYTES;
         let is_timed = self.timestamps.is_some() && !names.is_empty();
         let times = is_timed.then(|| self.readback_buffer(timestamp_bytes)).transpose()?;
@@ -184,15 +192,14 @@ impl Queue {
         let index = self.device.queue.submit([encoded]);
         self.device.check()?;
 
-        let known =
-            dispatches(&commands).filter(|dispatch| matches!(dispatch.workgroups, Workgroups::Given(_)));
+        let typical = dispatches(&commands).filter(|dispatch| dispatch.is_typical);
         self.in_flight.push_back(Submission {
             index,
             started: Instant::now(),
             ended,
             stopwatch: self.stopwatch.clone(),
             names,
-            load: known.map(|dispatch| u64::from(dispatch.load)).sum(),
+            load: typical.map(|dispatch| u64::from(dispatch.load)).sum(),
             timestamps: times.map(|buffer| Readback::new(buffer, timestamp_bytes as u64)),
         });
         self.poll()?;

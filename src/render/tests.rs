@@ -309,3 +309,16 @@ fn a_dropped_terrain_gives_up_its_atlas() {
     assert_eq!(renderer.render(&terrain, &scene).unwrap().stats().tiles_loaded, 0);
     assert_eq!(renderer.tracer.cached_terrains(), 1);
 }
+
+#[test]
+fn samples_of_the_sky_count_toward_the_length_of_a_submission() {
+    let (_, mut renderer, terrain, mut scene) = setup();
+    (scene.samples, scene.camera.pitch_deg, scene.layers) = (40, Some(60.0), Vec::new());
+    scene.camera.eye = Some("36.59N,84.25W,+3000".parse().unwrap());
+    // The first also submits the kernels to be compiled, and the sky's tables.
+    renderer.render(&terrain, &scene).unwrap();
+    let queue = &mut renderer.tracer.queue;
+    (queue.submission_time, queue.most_dispatches_submitted) = (std::time::Duration::from_nanos(1), 0);
+    renderer.render(&terrain, &scene).unwrap();
+    assert_eq!(renderer.tracer.queue.most_dispatches_submitted, 1);
+}
