@@ -6,7 +6,45 @@ use crate::{Error, Result};
 
 const LEAST_BYTES: u64 = 16 << 20;
 
-/// Each user takes a stated share. docs/memory.md adds them up.
+/// Who may take how much of a budget. A test adds up the shares of each job, and docs/memory.md lists them.
+pub(crate) mod share {
+    /// Tiles of heights on the host, in any job that has no atlas.
+    pub const HOST_TILES: f64 = 0.35;
+
+    /// An import: the tiles that are being made, and what all open files keep of their blocks.
+    pub const TILES_IN_MAKING: f64 = 0.25;
+    pub const OPEN_FILES: f64 = 0.2;
+    /// The values of a file that cannot be read in windows, and the heights found for voids, until they go to disk.
+    pub const SPOOL: f64 = 0.075;
+    pub const VOID_SEARCH: f64 = 0.05;
+
+    /// A picture: each tile that is shown, on the host and in the atlas. Overlays take theirs out of that.
+    pub const SHOWN_TILES: f64 = 0.7;
+    pub const OVERLAYS: f64 = 0.25;
+    /// The workspaces and downloads of the bands in flight.
+    pub const BANDS: f64 = 0.125;
+
+    /// A map: its rays if it is traced, its horizons if it is swept, and its bands on their way out.
+    pub const RAYS: f64 = 0.07;
+    pub const HORIZONS: f64 = 0.45;
+    pub const MAP_BANDS: f64 = 0.1;
+
+    pub const MESH_WORK: f64 = 0.6;
+    pub const MESH_OVERLAYS: f64 = 0.1;
+
+    #[test]
+    fn no_job_takes_more_than_its_budget() {
+        for shares in [
+            &[HOST_TILES, TILES_IN_MAKING, OPEN_FILES, SPOOL, SPOOL, VOID_SEARCH][..],
+            &[SHOWN_TILES, BANDS, RAYS, MAP_BANDS],
+            &[HOST_TILES, HORIZONS, MAP_BANDS],
+            &[MESH_WORK, MESH_OVERLAYS],
+        ] {
+            assert!(shares.iter().sum::<f64>() <= 1.0 + 1e-9, "{shares:?}");
+        }
+    }
+}
+
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub(crate) struct Budget(u64);
 

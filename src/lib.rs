@@ -29,6 +29,8 @@ mod budget;
 
 mod crew;
 
+mod draft;
+
 mod geo;
 
 mod source;
@@ -64,6 +66,7 @@ mod sunlight;
 #[cfg(feature = "viewer")]
 mod viewer;
 
+pub use draft::Draft;
 pub use error::{Error, Result};
 pub use geo::{Height, North, Place, Position, Sun};
 pub use gpu::Gpu;
@@ -76,7 +79,9 @@ pub use render::{
     Scene, Sky, Stats,
 };
 pub use scenery::Scenery;
-pub use source::{Departure, Encoding, Import, Layout, Region, SampleType, Source, Unit};
+pub use source::{
+    Departure, Encoding, Import, Layout, Output, OutputFolder, Outputs, Region, SampleType, Source, Unit,
+};
 pub use sunlight::{Horizon, Hours, Map, Measure, Method, Overview, Per, Site, Span, Spell};
 pub use terrain::{Cache, Cached, Hit, Info, Outline, Part, Surface, Terrain};
 #[cfg(feature = "viewer")]

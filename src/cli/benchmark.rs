@@ -5,10 +5,10 @@ use std::path::PathBuf;
 
 use anyhow::Result;
 use clap::Args;
-use ridgelight::{Gpu, PassCost, Renderer, Scene, Terrain};
+use ridgelight::{Gpu, Outputs, PassCost, Renderer, Scene, Terrain};
 use serde_json::{Value, json};
 
-use super::output::Output;
+use super::output::{claim_text, put_text};
 use super::terrain_flags::TerrainFlags;
 use super::{Usage, progress, tell, values};
 
@@ -49,7 +49,8 @@ impl Benchmark {
         let mut scene = Scene::default();
         ((scene.width, scene.height), scene.samples) = (self.size, 1);
         scene.validate().map_err(Usage::from)?;
-        let output = self.output.as_ref().map(|path| Output::claim(path, &mut Output::inputs(&self.terrain)));
+        let mut outputs = Outputs::new(self.terrain.iter().chain(&self.flags.crs_file()));
+        let output = self.output.as_ref().map(|path| claim_text(path, &mut outputs));
         let (output, terrain) = (output.transpose()?, self.flags.open(&self.terrain)?);
         let gpu = self.adapter.as_deref().map_or_else(Gpu::new, Gpu::named)?;
         gpu.notices().for_each(|notice| tell("note", notice));
@@ -68,7 +69,7 @@ impl Benchmark {
         let Some(output) = output else { return Ok(()) };
         let views = Vec::from_iter(views.iter().map(Measured::json));
         let json = json!({ "adapter": gpu.name(), "size": self.size, "runs": self.runs, "views": views });
-        output.draft(|file| writeln!(file, "{json:#}"))?.publish()
+        put_text(&format!("{json:#}\n"), Some(&output))
     }
 }
 

@@ -6,7 +6,7 @@ use anyhow::{Result, ensure};
 use clap::Args;
 use ridgelight::Terrain;
 
-use super::output::{Output, has_extension};
+use super::output::has_extension;
 use super::terrain_flags::TerrainFlags;
 use super::{Usage, progress, tell};
 
@@ -31,8 +31,7 @@ impl Build {
             has_extension(&self.output, &["pyramid"]),
             Usage(format!("{} must end in .pyramid", self.output.display()))
         );
-        let output = Output::claim(&self.output, &mut Output::inputs(&self.input))?;
-        let terrain = Terrain::build(&self.input, &import, output.real_path(), progress("building"))?;
+        let terrain = Terrain::build(&self.input, &import, &self.output, progress("building"))?;
         terrain.notices().for_each(|notice| tell("note", notice));
         Ok(())
     }

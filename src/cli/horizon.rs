@@ -4,9 +4,9 @@ use std::path::PathBuf;
 
 use anyhow::Result;
 use clap::{Args, ValueEnum};
-use ridgelight::Position;
+use ridgelight::{Draft, Position};
 
-use super::output::{Output, claim_as, has_extension, put_text};
+use super::output::{claim_as, claim_text, has_extension, put_text};
 use super::scene_flags::NorthFlag;
 use super::site_flags::{SiteFlags, tell_notices};
 use super::values;
@@ -58,13 +58,13 @@ impl Horizon {
     pub fn run(self) -> Result<()> {
         let (picture, table): (Vec<_>, Vec<_>) =
             self.output.iter().partition(|path| has_extension(path, &["png"]));
-        let mut taken = self.site.inputs();
-        let table = table.first().map(|path| Output::claim(path, &mut taken)).transpose()?;
+        let mut outputs = self.site.outputs();
+        let table = table.first().map(|path| claim_text(path, &mut outputs)).transpose()?;
         let charts = picture
             .iter()
             .copied()
             .chain(&self.chart)
-            .map(|path| claim_as(path, "a chart", &["png"], &mut taken));
+            .map(|path| claim_as(path, "a chart", &["png"], &mut outputs));
         let charts = charts.collect::<Result<Vec<_>>>()?;
         let site = self.site.open(|site| {
             (site.north, site.min_distance_m) = (self.north.into(), self.point.min_distance);
@@ -73,11 +73,8 @@ impl Horizon {
         let horizon = site.horizon(self.point.at, self.azimuths)?;
         tell_notices(&site, horizon.notices());
 
-        let drafts = charts
-            .iter()
-            .map(|chart| chart.draft(|file| horizon.write_chart(file)))
-            .collect::<Result<Vec<_>>>()?;
-        drafts.into_iter().try_for_each(|draft| draft.publish())?;
+        let drafts = charts.iter().map(|chart| chart.draft(|file| horizon.write_chart(file)));
+        Draft::publish(drafts.collect::<Result<Vec<_>, _>>()?)?;
         if picture.is_empty() { put_text(&self.table(&horizon), table.as_ref()) } else { Ok(()) }
     }
 

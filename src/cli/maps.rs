@@ -5,9 +5,9 @@ use std::time::Duration;
 
 use anyhow::{Result, ensure};
 use clap::{ArgGroup, Args, ValueEnum};
-use ridgelight::{Hours, Measure, Method, Per, Site};
+use ridgelight::{Draft, Hours, Measure, Method, Per, Site};
 
-use super::output::{Output, claim_as, has_extension};
+use super::output::{claim_as, has_extension};
 use super::part_flags::PartFlags;
 use super::scene_flags::{NorthFlag, sun_note};
 use super::site_flags::{DiscFlags, SiteFlags, tell_notices};
@@ -157,10 +157,11 @@ impl SkyView {
 
 impl MapFlags {
     fn write(&self, set: impl FnOnce(&mut Site), order: impl FnOnce(&Site) -> Result<Order>) -> Result<()> {
-        let mut taken = [self.site.inputs(), Output::inputs(self.part.clip.as_slice())].concat();
-        let output = claim_as(&self.output, "a map", &["tif", "tiff", "png"], &mut taken)?;
+        let mut outputs = self.site.outputs();
+        self.part.clip.iter().for_each(|clip| outputs.protect(clip));
+        let output = claim_as(&self.output, "a map", &["tif", "tiff", "png"], &mut outputs)?;
         let chart =
-            self.chart.as_ref().map(|path| claim_as(path, "a chart", &["png"], &mut taken)).transpose()?;
+            self.chart.as_ref().map(|path| claim_as(path, "a chart", &["png"], &mut outputs)).transpose()?;
         let part = self.part.part()?;
 
         let site = self.site.open(set)?;
@@ -182,6 +183,6 @@ impl MapFlags {
         })?;
         let chart = chart.as_ref().map(|chart| chart.draft(|file| overview.write_chart(file))).transpose()?;
         site.terrain.notices().skip(told).for_each(|notice| tell("note", notice));
-        chart.into_iter().chain([draft]).try_for_each(|draft| draft.publish())
+        Ok(Draft::publish(chart.into_iter().chain([draft]))?)
     }
 }

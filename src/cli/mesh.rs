@@ -6,10 +6,10 @@ use std::path::{Path, PathBuf};
 
 use anyhow::{Result, ensure};
 use clap::{Args, ValueEnum};
-use ridgelight::{Error, MeshFormat, Meshing, Scene, Terrain, Tiled};
+use ridgelight::{Draft, Error, MeshFormat, Meshing, Output, Outputs, Scene, Terrain, Tiled};
 
 use super::look_flags::ColorFlags;
-use super::output::{Draft, Folder, Output, has_extension};
+use super::output::{check_name, has_extension};
 use super::part_flags::PartFlags;
 use super::scenery_flags::SceneryFlags;
 use super::terrain_flags::TerrainFlags;
@@ -131,11 +131,12 @@ impl Mesh {
         let (_, format, extension) = chosen.unwrap_or(FORMATS[0]);
         let inputs =
             self.terrain.iter().chain(self.colors.files()).chain(&self.part.clip).chain(self.objects.files());
-        let mut taken = Output::inputs(&inputs.cloned().collect::<Vec<_>>());
+        let mut outputs = Outputs::new(inputs.chain(&self.flags.crs_file()));
         if !is_folder {
-            let output = Output::claim(&self.output, &mut taken)?;
+            named.map_or_else(|| check_name(&self.output, "a mesh"), |_| Ok(()))?;
+            let output = outputs.claim(&self.output)?;
             let mesh = self.open(&mut meshing)?.mesh(&meshing)?;
-            self.write(&mesh, format, &output, &mut taken)?;
+            self.write(&mesh, format, &output, &mut outputs)?;
             if is_scaled {
                 tell("note", extent_of(&mesh));
             }
@@ -147,19 +148,18 @@ impl Mesh {
                 mesh.error_m(),
             );
         }
-        let folder = Folder::claim(&self.output)?;
+        let folder = outputs.claim_folder(&self.output)?;
         let terrain = self.open(&mut meshing)?;
-        let Tiled { tiles, vertices, triangles, trees, error_m, .. } = match self.tile_size {
-            Some(side) => {
-                let take = |[x, y]: [u32; 2], mesh| {
-                    write_tile(&mesh, format, &folder.draft_path().join(format!("{x}_{y}.{extension}")))
-                };
-                terrain.mesh_tiles(&meshing, side, take, progress("meshing"))
-            }
-            None => terrain.write_quantized_mesh(&meshing, folder.draft_path(), progress("meshing")),
-        }
-        .map_err(|error| folder.explain(error))?;
-        folder.publish()?;
+        let Tiled { tiles, vertices, triangles, trees, error_m, .. } =
+            folder.fill(|folder| match self.tile_size {
+                Some(side) => {
+                    let take = |[x, y]: [u32; 2], mesh| {
+                        write_tile(&mesh, format, &folder.join(format!("{x}_{y}.{extension}")))
+                    };
+                    terrain.mesh_tiles(&meshing, side, take, progress("meshing"))
+                }
+                None => terrain.write_quantized_mesh(&meshing, folder, progress("meshing")),
+            })?;
         if is_for_globe && self.max_error.is_some_and(|asked_m| error_m > asked_m + 1e-3) {
             tell("note", "the format rounds heights and places too coarsely for the error that was asked");
         }
@@ -203,19 +203,18 @@ impl Mesh {
         mesh: &ridgelight::Mesh,
         format: MeshFormat,
         output: &Output,
-        taken: &mut Vec<PathBuf>,
+        outputs: &mut Outputs,
     ) -> Result<()> {
         let name = name_of(&self.output);
-        let claim = |(name, bytes): (String, _)| {
-            Ok((Output::claim(&self.output.with_file_name(name), taken)?, bytes))
-        };
+        let claim =
+            |(name, bytes): (String, _)| Ok((outputs.claim(self.output.with_file_name(name))?, bytes));
         let companions: Vec<(_, Vec<u8>)> =
             mesh.companions(format, &name)?.into_iter().map(claim).collect::<Result<_>>()?;
         let mut drafts = vec![output.draft_slowly(|file| mesh.write(format, &name, file))?.0];
         for (output, bytes) in &companions {
             drafts.push(output.draft(|file| file.write_all(bytes))?);
         }
-        drafts.into_iter().try_for_each(Draft::publish)
+        Ok(Draft::publish(drafts)?)
     }
 }
 

@@ -5,10 +5,10 @@ use std::path::{Path, PathBuf};
 
 use anyhow::Result;
 use clap::ValueEnum;
-use ridgelight::{Format, Layer, Picture};
+use ridgelight::{Draft, Format, Layer, Output, Outputs, Picture};
 
 use super::Usage;
-use super::output::{Draft, Output, has_extension};
+use super::output::{check_name, has_extension};
 
 #[derive(Clone, Copy, PartialEq, ValueEnum)]
 pub enum FormatFlag {
@@ -32,6 +32,9 @@ pub fn format_of(path: &Path, flag: Option<FormatFlag>) -> Result<Format, Usage>
         .into_iter()
         .find(|(_, extensions)| has_extension(path, extensions))
         .map(|(format, _)| format);
+    if flag.is_some() && named.is_none() {
+        check_name(path, "a picture")?;
+    }
     match flag.or(named) {
         _ if flag.zip(named).is_some_and(|(flag, named)| flag != named) => {
             Err(Usage(format!("--format is not that of the name {}", path.display())))
@@ -80,9 +83,9 @@ impl PictureFiles {
         format: Format,
         layers: &[(Layer, PathBuf)],
         is_map: bool,
-        taken: &mut Vec<PathBuf>,
+        outputs: &mut Outputs,
     ) -> Result<Self> {
-        let mut claim = |path: &Path| Output::claim(path, taken);
+        let mut claim = |path: &Path| outputs.claim(path);
         let colors = claim(path)?;
         let layers = layers.iter().map(|(layer, path)| Ok((*layer, claim(path)?))).collect::<Result<_>>()?;
         // GDAL looks for both of these forms. A plain .wld might be an input's.
@@ -100,7 +103,7 @@ impl PictureFiles {
     }
 
     /// All are written before any is put in place, so that a full disk changes none.
-    pub fn draft(&self, picture: &Picture) -> Result<Vec<Draft<'_>>> {
+    pub fn draft(&self, picture: &Picture) -> Result<Vec<Draft>> {
         let mut drafts = vec![self.colors.draft(|file| picture.write(self.format, file))?];
         for (layer, output) in &self.layers {
             drafts.push(output.draft(|file| picture.write_layer(*layer, file))?);
@@ -109,7 +112,7 @@ impl PictureFiles {
         Ok(drafts)
     }
 
-    pub fn draft_sidecars(&self, picture: &Picture) -> Result<Vec<Draft<'_>>> {
+    pub fn draft_sidecars(&self, picture: &Picture) -> Result<Vec<Draft>> {
         let mut drafts = Vec::new();
         for (output, text) in self.sidecars.iter().flatten().zip([picture.world_file(), picture.crs_file()]) {
             drafts.extend(text.map(|text| output.draft(|file| file.write_all(text.as_bytes()))).transpose()?);

@@ -7,12 +7,12 @@ use std::time::Instant;
 use anyhow::{Context, Result, ensure};
 use clap::{ArgGroup, Args};
 use ridgelight::{
-    Animation, Colors, Error, Format, Gpu, Layer, Picture, Precision, Projection, Renderer, Scene, Sun,
-    Terrain,
+    Animation, Colors, Draft, Error, Format, Gpu, Layer, Output, Outputs, Picture, Precision, Projection,
+    Renderer, Scene, Sun, Terrain,
 };
 
 use super::lapse_flags::LapseFlags;
-use super::output::{Draft, Output, claim_as};
+use super::output::{claim_as, claim_text};
 use super::part_flags::PartFlags;
 use super::picture_files::{FormatFlag, PictureFiles, format_of, numbered};
 use super::scene_flags::{SceneFlags, sun_note};
@@ -138,25 +138,31 @@ impl Render {
 
         let inputs = self.terrain.iter().chain(self.scene.look.colors.files()).chain(&self.kind.part.clip);
         let inputs = inputs.chain(self.scene.objects.files());
-        let mut taken = Output::inputs(&inputs.cloned().collect::<Vec<_>>());
+        let mut outputs = Outputs::new(inputs.chain(&self.flags.crs_file()));
         let saved = self
             .save_scene
             .as_ref()
-            .map(|path| claim_as(path, "a scene", &["toml"], &mut taken))
+            .map(|path| claim_as(path, "a scene", &["toml"], &mut outputs))
             .transpose()?;
-        taken.extend(Output::inputs(self.scene_file.as_slice()));
-        let stats = self.stats.as_ref().map(|path| Output::claim(path, &mut taken)).transpose()?;
-        let files_of = |frame: usize| {
+        // A scene may be saved over the one that it started from.
+        self.scene_file.iter().for_each(|path| outputs.protect(path));
+        let stats = self.stats.as_ref().map(|path| claim_text(path, &mut outputs)).transpose()?;
+        let mut files_of = |frame: usize| {
             let name = |path: &Path| {
                 numbered(path, frame + 1).filter(|_| self.lapse.is_given()).unwrap_or(path.to_owned())
             };
             let layers: Vec<_> = self.layer.iter().map(|(layer, path)| (*layer, name(path))).collect();
-            PictureFiles::claim(&name(&self.output), format, &layers, self.kind.top, &mut taken.clone())
+            PictureFiles::claim(&name(&self.output), format, &layers, self.kind.top, &mut outputs)
         };
         let first_files = files_of(0)?;
         self.scene.look.colors.open_files(&mut scene)?;
 
         let Setup { terrain, mut renderer, gpu, scenes, mut notes } = self.prepare(&scene)?;
+        // All that could refuse a later frame does so before the first is replaced.
+        let later_files =
+            (1..if is_animated { 1 } else { scenes.len() }).map(files_of).collect::<Result<Vec<_>>>()?;
+        let folder = self.save_scene.iter().find_map(|path| path.parent()).unwrap_or(Path::new(""));
+        saved.iter().try_for_each(|_| scene.check_saving(&terrain, folder))?;
         let (mut totals, told) = (Totals::after_setup(started), terrain.notices().count());
         let mut show = progress("rendering");
         let on_progress = move |share| {
@@ -173,22 +179,19 @@ impl Render {
             drafts.push(animate(&first, &mut pictures, scenes.len(), &first_files.colors, self.lapse.fps)?);
         }
         drop(first);
-        for (frame, picture) in (1..).zip(pictures) {
-            drafts.drain(..).try_for_each(Draft::publish)?;
-            files_of(frame)?.draft(&picture?)?.into_iter().try_for_each(Draft::publish)?;
+        for (files, picture) in later_files.iter().zip(pictures) {
+            Draft::publish(drafts)?;
+            drafts = files.draft(&picture?)?;
         }
         if let Some(output) = &stats {
             drafts.push(output.draft(|file| writeln!(file, "{:#}", totals.json(&gpu)))?);
         }
         if let Some(output) = &saved {
-            let text = scene.to_toml(
-                &terrain,
-                self.save_scene.iter().find_map(|path| path.parent()).unwrap_or(Path::new("")),
-            );
+            let text = scene.to_toml(&terrain, folder);
             drafts.push(output.draft(|file| file.write_all(text.as_bytes()))?);
         }
         terrain.notices().skip(told).for_each(|notice| tell("note", notice));
-        drafts.into_iter().try_for_each(Draft::publish)
+        Ok(Draft::publish(drafts)?)
     }
 
     fn prepare(&self, scene: &Scene) -> Result<Setup> {
@@ -222,13 +225,13 @@ impl Render {
     }
 }
 
-fn animate<'a>(
+fn animate(
     first: &Picture,
     mut rest: impl Iterator<Item = ridgelight::Result<Picture>>,
     frames: usize,
-    output: &'a Output,
+    output: &Output,
     frames_per_second: f64,
-) -> Result<Draft<'a>> {
+) -> Result<Draft> {
     let written = output.draft_slowly(|file| {
         let mut animation =
             Animation::new(file, first, frames as u32, frames_per_second).map_err(Error::Output)?;

@@ -1,7 +1,6 @@
 //! Scene files. Their keys are the flags of `render`, so one becomes arguments that go before the user's own.
 
 use std::ffi::OsString;
-use std::io::Read;
 use std::path::{Path, PathBuf};
 
 use clap::error::ErrorKind;
@@ -13,10 +12,10 @@ use toml::de::{DeTable, DeValue};
 
 use super::look_flags::built_in_colors;
 use super::output::has_extension;
+use super::values::short_text;
 use super::{Cli, Command, time};
 
 const VERSION: &str = "1";
-const MOST_BYTES: u64 = 1 << 20;
 /// A scene may come from anyone, so it cannot say what to write.
 const OUTPUTS: [&str; 6] = ["output", "format", "layer", "stats", "save-scene", "scene"];
 const MAP: [&str; 4] = ["top", "window", "bounds", "clip"];
@@ -97,15 +96,7 @@ fn flag_of(argument: &Arg) -> &str {
 }
 
 fn read(path: &Path) -> Result<Vec<Setting>, String> {
-    let mut text = String::new();
-    std::fs::File::open(path)
-        .and_then(|file| {
-            encoding_rs_io::DecodeReaderBytes::new(file).take(MOST_BYTES + 1).read_to_string(&mut text)
-        })
-        .map_err(|error| error.to_string())?;
-    if text.len() as u64 > MOST_BYTES {
-        return Err("it is over 1 MiB, which is the limit for a scene".to_owned());
-    }
+    let text = short_text(path, "a scene")?;
     let at = |offset: usize, cause: &str| {
         format!("line {}: {cause}", 1 + text.bytes().take(offset).filter(|&byte| byte == b'\n').count())
     };

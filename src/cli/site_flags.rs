@@ -4,10 +4,9 @@ use std::path::PathBuf;
 
 use anyhow::{Result, ensure};
 use clap::Args;
-use ridgelight::{Gpu, Import, Site, Sun};
+use ridgelight::{Gpu, Import, Outputs, Site, Sun};
 
 use super::look_flags::CoverFlags;
-use super::output::Output;
 use super::scenery_flags::SceneryFlags;
 use super::terrain_flags::TerrainFlags;
 use super::{Usage, cache, progress, tell, values};
@@ -57,11 +56,11 @@ impl DiscFlags {
 }
 
 impl SiteFlags {
-    /// The real paths that no output may take.
-    pub fn inputs(&self) -> Vec<PathBuf> {
+    /// They keep clear of all that these flags read.
+    pub fn outputs(&self) -> Outputs {
         let inputs =
             self.terrain.iter().chain(&self.surround).chain(self.objects.files()).chain(self.cover.files());
-        Output::inputs(&inputs.cloned().collect::<Vec<_>>())
+        Outputs::new(inputs.chain(&self.flags.crs_file()))
     }
 
     /// `set` applies a command's own flags. They are checked before any long import.

@@ -7,7 +7,7 @@ use clap::Args;
 use jiff::Timestamp;
 
 use super::horizon::PointFlags;
-use super::output::{Output, put_text};
+use super::output::{claim_text, put_text};
 use super::site_flags::{DiscFlags, SiteFlags, tell_notices};
 use super::span_flags::SpanFlags;
 
@@ -31,7 +31,7 @@ impl SunTimes {
     pub fn run(self) -> Result<()> {
         self.span.check()?;
         let output =
-            self.output.as_ref().map(|path| Output::claim(path, &mut self.site.inputs())).transpose()?;
+            self.output.as_ref().map(|path| claim_text(path, &mut self.site.outputs())).transpose()?;
         let site = self.site.open(|site| {
             site.min_distance_m = self.point.min_distance;
             self.disc.apply(site);

@@ -4,8 +4,10 @@ use std::path::PathBuf;
 
 use anyhow::Result;
 use clap::{Args, ValueEnum};
-use ridgelight::{Encoding, Import, SampleType, Terrain, Unit};
+use ridgelight::{Encoding, Error, Import, SampleType, Terrain, Unit};
 
+use super::output::has_extension;
+use super::values::short_text;
 use super::{Usage, cache, progress, values};
 
 #[derive(Args)]
@@ -14,7 +16,7 @@ pub struct TerrainFlags {
     /// EPSG:32632, a PROJ string, WKT, a .prj file, or none
     #[arg(long, allow_hyphen_values = true)]
     crs: Option<String>,
-    /// The unit of heights: m, dm, cm, mm, ft or us-ft
+    /// The unit of heights: km, m, dm, cm, mm, ft or us-ft
     #[arg(long, value_name = "UNIT")]
     z_unit: Option<Unit>,
     /// The stored value that marks no data, or none
@@ -63,6 +65,7 @@ enum EncodingFlag {
     #[value(alias = "mapbox")]
     TerrainRgb,
     Terrarium,
+    Gsi,
 }
 
 #[derive(Clone, Copy, ValueEnum)]
@@ -86,15 +89,15 @@ impl TerrainFlags {
         (terrain.info().has_holes && !self.fill_voids).then(|| note.to_owned())
     }
 
+    pub fn crs_file(&self) -> Option<PathBuf> {
+        self.crs.as_ref().map(PathBuf::from).filter(|path| has_extension(path, &["prj", "wkt"]))
+    }
+
     pub fn import(&self) -> Result<Import> {
         let mut import = Import::default();
-        import.crs = match &self.crs {
-            Some(path) if path.to_lowercase().ends_with(".prj") || path.to_lowercase().ends_with(".wkt") => {
-                let bytes =
-                    std::fs::read(path).map_err(|error| anyhow::anyhow!("cannot read {path}: {error}"))?;
-                Some(String::from_utf8_lossy(&bytes).trim_start_matches('\u{feff}').to_owned())
-            }
-            text => text.clone(),
+        import.crs = match self.crs_file() {
+            Some(path) => Some(short_text(&path, "a CRS").map_err(|cause| Error::read(&path, cause))?),
+            None => self.crs.clone(),
         };
         import.z_unit = self.z_unit;
         import.no_data = self.nodata;
@@ -104,6 +107,7 @@ impl TerrainFlags {
         import.encoding = self.encoding.map(|flag| match flag {
             EncodingFlag::TerrainRgb => Encoding::TerrainRgb,
             EncodingFlag::Terrarium => Encoding::Terrarium,
+            EncodingFlag::Gsi => Encoding::Gsi,
         });
         import.raw_size = self.raw_size;
         import.raw_type = self.raw_type.map(|flag| match flag {

@@ -1,6 +1,7 @@
 //! Parses the values of flags that are more than one number.
 
-use std::path::PathBuf;
+use std::io::Read;
+use std::path::{Path, PathBuf};
 use std::str::FromStr;
 
 use ridgelight::{Layer, Position};
@@ -108,4 +109,25 @@ pub fn samples(text: &str) -> Result<u32, String> {
         .ok()
         .filter(|&count| count > 0)
         .ok_or("expected auto, or from 1 to 1024 samples".to_owned())
+}
+
+/// All of a file that a flag names. `what` is its kind, as in "a scene".
+pub fn short_text(path: &Path, what: &str) -> Result<String, String> {
+    const MOST_BYTES: u64 = 1 << 20;
+    let mut bytes = Vec::new();
+    let mut decoder = encoding_rs_io::DecodeReaderBytesBuilder::new();
+    std::fs::File::open(path)
+        .and_then(|file| {
+            decoder
+                .utf8_passthru(true)
+                .strip_bom(true)
+                .build(file)
+                .take(MOST_BYTES + 1)
+                .read_to_end(&mut bytes)
+        })
+        .map_err(|error| error.to_string())?;
+    if bytes.len() as u64 > MOST_BYTES {
+        return Err(format!("it is over 1 MiB, which is the limit for {what}"));
+    }
+    Ok(String::from_utf8_lossy(&bytes).into_owned())
 }

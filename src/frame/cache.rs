@@ -5,9 +5,10 @@ use std::sync::{Arc, Weak};
 use super::feedback::Feedback;
 use super::{FrameDescriptor, Quadtree};
 use crate::Result;
+use crate::budget::share;
 use crate::gpu::{Atlas, Device, Queue, Resource, VirtualTexture, Words};
 use crate::overlay::Drape;
-use crate::paging::{DRAPE_SHARE, Pager};
+use crate::paging::Pager;
 use crate::pyramid::TileKey;
 use crate::residency::{ABSENT, Node};
 
@@ -55,7 +56,7 @@ impl TerrainCache {
         };
         let most = tree.pager.capacity().min(tree.contents.most_tiles(&device.raw.limits()));
         let capacities = tree.least_capacity.min(most)..=most;
-        let page_budget = tree.pager.budget().part(DRAPE_SHARE * PAGES_SHARE);
+        let page_budget = tree.pager.budget().part(share::OVERLAYS * PAGES_SHARE);
         let [wanted_pages, most_pages] = [frame.uniforms.size.element_product(), u32::MAX]
             .map(|pixels| VirtualTexture::capacity_for(device, pixels.into(), page_budget));
 
@@ -69,7 +70,7 @@ impl TerrainCache {
             free()?;
         }
         if virtual_texture.is_none() && !frame.overlays.is_empty() {
-            let budget = tree.pager.budget().part(DRAPE_SHARE * (1.0 - PAGES_SHARE));
+            let budget = tree.pager.budget().part(share::OVERLAYS * (1.0 - PAGES_SHARE));
             let drape = Drape::new(frame.overlays.iter(), tree.pager.pyramid.grid(), budget)?;
             virtual_texture = Some(VirtualTexture::new(device, drape, wanted_pages)?);
         }

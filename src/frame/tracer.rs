@@ -13,13 +13,11 @@ use super::run::Costs;
 use super::sky::SkyTables;
 use super::workspace::{Layout, Workspace};
 use super::{FrameDescriptor, Pass};
+use crate::budget::share;
 use crate::gpu::uniforms::Job;
 use crate::gpu::{Command, Device, Dispatch, Gpu, Queue, ROW_WORDS, Workgroups, is_out_of_memory};
 use crate::paging::Pager;
 use crate::{Error, Result};
-
-/// Of the budget, for the workspaces and the downloads of the bands in flight.
-const BAND_SHARE: f64 = 0.125;
 
 /// How much a run may put into one band and one ray.
 #[derive(Clone, Copy)]
@@ -228,7 +226,7 @@ impl Tracer {
         // Bands that cannot pause share one workspace. A download's buffer may be twice its size.
         let bytes = if can_pause { bands } else { 1 } * layout.bytes() + 2 * bands * layout.output_bytes();
         let affordable =
-            if frame.is_preview { usize::MAX } else { frame.tree.pager.budget().holds(BAND_SHARE, bytes) };
+            if frame.is_preview { usize::MAX } else { frame.tree.pager.budget().holds(share::BANDS, bytes) };
         self.limits.band_pixels.min(affordable).min(Workspace::most_pixels(self.device(), layout))
     }
 

@@ -1,20 +1,28 @@
 //! A coordinate reference system: from its X,Y to the ellipsoid, and from WGS 84 to its X,Y.
 
-use std::sync::LazyLock;
+use std::sync::{Arc, LazyLock};
 
 use glam::{DVec2, DVec3};
 use proj4rs::{Proj, adaptors::transform_xy};
 
-use super::Definition;
+use super::datum::{self, MODERN_AXIS_M, Shift};
+use super::definition::{only, without};
+use super::{Definition, registry};
 
 const EARTH_RADIUS_M: f64 = 6_371_000.0;
+/// The parameters of a PROJ string that give its ellipsoid, and those that tie that to WGS 84.
+const ELLIPSOID: [&str; 8] = ["datum", "ellps", "a", "b", "rf", "f", "es", "R"];
+const TIES: [&str; 2] = ["towgs84", "nadgrids"];
 
-#[derive(Clone, Debug)]
+#[derive(Clone)]
 pub(crate) struct Crs {
     pub definition: Definition,
     proj: Proj,
-    /// Longitude and latitude on this CRS's own ellipsoid.
+    /// Longitude from Greenwich and latitude, on this CRS's own ellipsoid. It has no datum, so nothing is shifted to it.
     geodetic: Proj,
+    /// As `geodetic` with its shift to WGS 84: for each area that has its own, and for anywhere else.
+    local_datums: Arc<[(&'static Shift, Proj)]>,
+    datum: Proj,
     /// Takes X and Y to what `proj` expects: radians if it is geographic.
     scale: f64,
 }
@@ -28,35 +36,90 @@ pub(super) struct Footing {
 
 impl Crs {
     pub fn new(stated: Definition) -> proj4rs::errors::Result<Self> {
-        // No datum grids are at hand, so NAD27 takes its mean shift over the United States.
-        let definition = stated.proj.replace("+datum=NAD27", "+ellps=clrk66 +towgs84=-8,160,176");
-        let proj = Proj::from_proj_string(&definition)?;
-        // Web Mercator projects WGS 84 latitudes as if they lay on a sphere.
-        let geodetic = if definition.contains("+nadgrids=@null") {
-            "+proj=longlat +ellps=WGS84".to_owned()
-        } else {
-            let (a, b) = proj.ellipse_parameters();
-            format!("+proj=longlat +a={a} +b={b}")
+        let on_sphere = stated.proj.contains("+nadgrids=@null");
+        // No datum grids are at hand.
+        let definition = without(&stated.proj, &["nadgrids"]).replace("+datum=NAD27", "+ellps=clrk66");
+        // Some projections treat the ellipsoid as a sphere, as Web Mercator does, but the ground is still on it.
+        let geodetic = |tie: &str| match on_sphere {
+            true => Proj::from_proj_string("+proj=longlat +datum=WGS84"),
+            false => {
+                Proj::from_proj_string(&format!("+proj=longlat {tie} {}", only(&definition, &ELLIPSOID)))
+            }
         };
-        let scale = if proj.is_latlong() { stated.angle_unit_rad } else { 1.0 };
-        Ok(Self { geodetic: Proj::from_proj_string(&geodetic)?, proj, scale, definition: stated })
+        let datum = stated.datum.or(stated.proj.contains("+datum=NAD27").then_some(datum::NAD27));
+        let shifts = datum.map_or(&[][..], datum::shifts_of);
+        let local_datums = shifts.iter().map(|shift| Ok((shift, geodetic(&shift.to_proj())?)));
+        let widest = datum.and_then(datum::widest_shift).map(Shift::to_proj);
+        let datum = geodetic(&widest.unwrap_or_else(|| only(&definition, &TIES)))?;
+        let (proj, (a, b)) = (Proj::from_proj_string(&definition)?, datum.ellipse_parameters());
+        Ok(Self {
+            geodetic: Proj::from_proj_string(&format!("+proj=longlat +a={a} +b={b}"))?,
+            local_datums: local_datums.collect::<proj4rs::errors::Result<_>>()?,
+            scale: if proj.is_latlong() { stated.angle_unit_rad } else { 1.0 },
+            datum,
+            proj,
+            definition: stated,
+        })
     }
 
     pub fn is_geographic(&self) -> bool {
         self.proj.is_latlong()
     }
 
-    /// Whether both put `xy` in the same place, as one CRS does however it is spelled.
+    /// Whether both have one definition or one code. Another release may have spelled a code otherwise.
+    pub fn is_same_as(&self, other: &Self) -> bool {
+        let (own, others) = (&self.definition, &other.definition);
+        let has_same_code = own.code().is_some() && own.name == others.name;
+        (own.proj == others.proj || has_same_code)
+            && (self.unit_m() * self.scale / (other.unit_m() * other.scale) - 1.0).abs() < 1e-12
+    }
+
+    /// Whether both put `xy` in the same place, as one CRS does however it is spelled. Spellings differ in
+    /// their shift to WGS 84 by a few metres, so that is compared loosely.
     pub fn agrees_at(&self, other: &Self, xy: DVec2) -> bool {
-        let places = self.to_wgs84(xy).zip(other.to_wgs84(xy));
-        self.definition.proj == other.definition.proj || places.is_some_and(|(a, b)| a.abs_diff_eq(b, 1e-6))
+        let are_within = |a: Option<DVec2>, b, most| a.zip(b).is_some_and(|(a, b)| a.abs_diff_eq(b, most));
+        self.is_same_as(other)
+            || (are_within(self.lon_lat_rad(xy), other.lon_lat_rad(xy), 2e-8)
+                && are_within(self.to_wgs84(xy), other.to_wgs84(xy), 1e-4))
     }
 
     /// Longitude and latitude in degrees.
     pub fn to_wgs84(&self, xy: DVec2) -> Option<DVec2> {
-        let (x, y) = (xy * self.scale).into();
-        let angles = DVec2::from(transform_xy(&self.proj, &WGS84, x, y).ok()?);
+        let own = self.lon_lat_rad(xy)?;
+        let angles = DVec2::from(transform_xy(self.datum_at(own), &WGS84, own.x, own.y).ok()?);
         angles.is_finite().then(|| angles.map(f64::to_degrees))
+    }
+
+    fn datum_at(&self, lon_lat_rad: DVec2) -> &Proj {
+        let local =
+            self.local_datums.iter().find(|(shift, _)| shift.covers(lon_lat_rad.map(f64::to_degrees)));
+        local.map_or(&self.datum, |(_, datum)| datum)
+    }
+
+    /// What its owner should know of a raster around `xy`, a line each.
+    pub fn doubts_at(&self, xy: DVec2) -> impl Iterator<Item = String> {
+        let is_tied = match self.definition.datum {
+            Some(_) => self.lon_lat_rad(xy).is_none_or(|at| !std::ptr::eq(self.datum_at(at), &self.datum)),
+            None => !only(&self.definition.proj, &["datum", "towgs84", "nadgrids"]).is_empty(),
+        };
+        let (a, b) = self.geodetic.ellipse_parameters();
+        let is_loose = !is_tied && self.is_of_earth() && a != b && (a - MODERN_AXIS_M).abs() > 2.0;
+        let loose = "no shift from its datum to WGS 84 is known here, so a longitude and latitude may land \
+                     some hundred metres off; --crs with +towgs84 gives one";
+        is_loose.then(|| loose.to_owned()).into_iter().chain(self.doubt_about_eastings(xy.x))
+    }
+
+    /// If `x` is far outside a transverse Mercator zone: a line that says so, and what may have been meant.
+    pub fn doubt_about_eastings(&self, x: f64) -> Option<String> {
+        let is_zone = ["tmerc", "etmerc", "utm"].contains(&self.proj.projname());
+        let away_km = (x * self.unit_m() - self.proj.false_easting()).abs() / 1e3;
+        (is_zone && away_km > 1500.0).then(|| {
+            let meant = self.definition.code().and_then(|code| registry::with_eastings_near(code, x));
+            let remedy = meant.map_or("--crs changes the CRS".to_owned(), |code| {
+                format!("with the zone's number in front or left out, it fits --crs EPSG:{code}")
+            });
+            format!("its X of {x} is {away_km:.0} km from the middle of its CRS's zone; {remedy}")
+        })
     }
 
     /// Metres in one unit of a projected CRS.
@@ -78,10 +141,10 @@ impl Crs {
         self.planet_radius_m() == EARTH_RADIUS_M
     }
 
-    /// Longitude and latitude in radians, on this CRS's own datum.
+    /// Longitude from Greenwich and latitude in radians, on this CRS's own datum.
     pub fn lon_lat_rad(&self, xy: DVec2) -> Option<DVec2> {
         let angles = if self.proj.is_latlong() {
-            xy * self.scale
+            xy * self.scale + DVec2::X * self.proj.from_greenwich()
         } else {
             transform_xy(&self.proj, &self.geodetic, xy.x, xy.y).ok()?.into()
         };
@@ -92,7 +155,8 @@ impl Crs {
     /// X,Y of a WGS 84 position in degrees. In a geographic CRS, X is within half a turn of `near_x`.
     pub fn project_wgs84(&self, lon_lat_deg: DVec2, near_x: f64) -> Option<DVec2> {
         let angles = lon_lat_deg.map(f64::to_radians);
-        let mut xy = DVec2::from(transform_xy(&WGS84, &self.proj, angles.x, angles.y).ok()?) / self.scale;
+        let (lon, lat) = transform_xy(&WGS84, self.datum_at(angles), angles.x, angles.y).ok()?;
+        let mut xy = DVec2::from(transform_xy(&self.geodetic, &self.proj, lon, lat).ok()?) / self.scale;
         if self.proj.is_latlong() {
             let turn = std::f64::consts::TAU / self.scale;
             xy.x += ((near_x - xy.x) / turn).round() * turn;
@@ -108,6 +172,12 @@ impl Crs {
         let east = DVec3::new(-sin_lon, cos_lon, 0.0);
         let point = up * DVec3::new(a * a, a * a, b * b) / (a * cos_lat).hypot(b * sin_lat);
         Some(Footing { point, east, north: up.cross(east) })
+    }
+}
+
+impl std::fmt::Debug for Crs {
+    fn fmt(&self, f: &mut std::fmt::Formatter<'_>) -> std::fmt::Result {
+        self.definition.fmt(f)
     }
 }
 

@@ -3,7 +3,7 @@
 use glam::{DAffine2, DMat2, DVec2, DVec3, I64Vec2, UVec2};
 
 use super::lattice::{LATTICE_SIDE, Lattice, lattice_points};
-use super::{Crs, Position, area_around, corners_of};
+use super::{Crs, Definition, Position, area_around, corners_of};
 use crate::{Error, Result};
 
 /// Samples along a side: 1,000 km at 1 m.
@@ -33,6 +33,8 @@ pub(crate) struct Grid {
     /// Metres in one unit of X and Y, where there is no CRS.
     unit_m: f64,
     crs: Option<Crs>,
+    /// A CRS that is not understood. The grid is flat, but its outputs still carry this.
+    pub unread_crs: Option<Definition>,
     lattice: Lattice<DMat2>,
     /// In place of the CRS's own. No file keeps it.
     pub planet_radius_m: Option<f64>,
@@ -46,8 +48,18 @@ impl Grid {
         let extent = extent_of(samples)?;
         // Half a cell in, since a global grid's outer rows are poles, where columns have no width.
         let measure = |point: DVec2| measure_basis(&crs, to_xy, point.clamp(DVec2::splat(0.5), extent - 0.5));
-        let central = measure(extent / 2.0)
-            .ok_or("its coordinates are outside the range of its CRS, or its cell size is zero")?;
+        let central = measure(extent / 2.0).ok_or_else(|| {
+            let (least, most) =
+                area_around(corners_of((DVec2::ZERO, extent)).map(|at| to_xy.transform_point2(at)));
+            let [from, to] =
+                [least, most].map(|xy| (xy * 1e5).round() / 1e5).map(|xy| Position::Xy(xy.x, xy.y));
+            let farthest = if most.y > -least.y { most.y } else { least.y };
+            let hint = match crs.is_geographic() && farthest.abs() > 90.0 {
+                true => format!("a latitude of {} is past the pole", (farthest * 1e5).round() / 1e5),
+                false => crs.doubt_about_eastings(least.x).unwrap_or("--crs changes the CRS".to_owned()),
+            };
+            format!("it spans {from} to {to}, which is outside the range of {}: {hint}", crs.definition.name)
+        })?;
         // The corners of a world map can lie off the globe, where there is no data either.
         let lattice = Lattice::new(extent, |point| measure(point).unwrap_or(central));
         Self::new(samples, to_xy, 1.0, Some(crs), lattice).checked()
@@ -67,7 +79,17 @@ impl Grid {
 
     fn new(samples: UVec2, to_xy: DAffine2, unit_m: f64, crs: Option<Crs>, lattice: Lattice<DMat2>) -> Self {
         let from_xy = to_xy.matrix2.inverse();
-        Self { samples, to_xy, from_xy, unit_m, crs, lattice, planet_radius_m: None, block_m: None }
+        Self {
+            samples,
+            to_xy,
+            from_xy,
+            unit_m,
+            crs,
+            unread_crs: None,
+            lattice,
+            planet_radius_m: None,
+            block_m: None,
+        }
     }
 
     /// A finite grid with more samples before its first, and after its last.
@@ -135,6 +157,11 @@ impl Grid {
 
     pub fn crs(&self) -> Option<&Crs> {
         self.crs.as_ref()
+    }
+
+    /// The CRS that its outputs carry.
+    pub fn stated_crs(&self) -> Option<&Definition> {
+        self.crs.as_ref().map(|crs| &crs.definition).or(self.unread_crs.as_ref())
     }
 
     /// West, south, east and north of the part of the grid that is between two points.
@@ -249,7 +276,7 @@ impl Grid {
     pub fn point_over(&self, other: &Self, point: DVec2) -> Option<DVec2> {
         let xy = other.xy(point);
         let position = match (&self.crs, &other.crs) {
-            (Some(own), Some(crs)) if own.definition.proj != crs.definition.proj || own.is_geographic() => {
+            (Some(own), Some(crs)) if !own.is_same_as(crs) || own.is_geographic() => {
                 crs.to_wgs84(xy).map(|place| Position::LonLat(place.x, place.y))?
             }
             _ => Position::Xy(xy.x * other.unit_m / self.unit_m, xy.y * other.unit_m / self.unit_m),
@@ -337,7 +364,7 @@ mod tests {
     use super::*;
 
     /// A 101 x 101 north-up grid centred on `xy`.
-    fn grid(epsg: u16, xy: DVec2, cell: f64) -> Grid {
+    fn grid(epsg: u32, xy: DVec2, cell: f64) -> Grid {
         let crs = Crs::new(crate::geo::Definition::epsg(epsg).unwrap()).unwrap();
         let step = DVec2::new(cell, -cell);
         let to_xy = DAffine2::from_mat2_translation(DMat2::from_diagonal(step), xy - 50.0 * step);

@@ -5,20 +5,24 @@
 
 mod area;
 mod crs;
+mod datum;
 mod definition;
+mod esri;
 mod geokeys;
 mod grid;
 mod lattice;
 mod place;
 mod prj;
+mod registry;
 mod slices;
 mod sun;
 mod track;
+mod units;
 
 pub(crate) use area::{Area, area_around, corners_of, widened};
 pub(crate) use crs::Crs;
 pub(crate) use definition::{Definition, Georeference};
-pub(crate) use geokeys::{FOOT_M, SURVEY_FOOT_M};
+pub(crate) use geokeys::has_vertical_crs;
 pub use grid::North;
 pub(crate) use grid::{Grid, MOST_SIDE, cell_of, cell_size_m, north_up, plain_transform};
 pub(crate) use lattice::LATTICE_SIDE;
@@ -28,3 +32,4 @@ pub(crate) use slices::{Slice, slice};
 pub use sun::Sun;
 pub(crate) use sun::{SunField, angles_deg, bearing, direction};
 pub(crate) use track::{Track, local_axes, refracted};
+pub(crate) use units::{FOOT_M, SURVEY_FOOT_M, unit_m};

@@ -7,6 +7,7 @@ use image::RgbImage;
 use rayon::prelude::*;
 
 use super::{Mesh, Meshing};
+use crate::budget::share;
 use crate::overlay::Drape;
 use crate::palette::{ALBEDO_OF_WHITE, Climate, GroundColors, encoded};
 use crate::pyramid::Pyramid;
@@ -15,8 +16,6 @@ use crate::{North, Result, Terrain};
 
 /// sRGB, of a base.
 pub(super) const SIDE_COLOR: [u8; 3] = [167, 154, 139];
-/// Of the budget, for the overlays' tiles.
-const OVERLAY_SHARE: f64 = 0.1;
 const BAND_ROWS: i64 = 128;
 
 /// What all the meshes of one terrain share.
@@ -41,7 +40,7 @@ impl Paints {
         let (pyramid, overlays) =
             (terrain.pager.pyramid.clone(), meshing.land_cover.iter().chain(&meshing.imagery));
         let climate = Climate::of(pyramid.grid()).overruled(meshing.dryness, meshing.snow_line_m);
-        let budget = terrain.pager.budget().part(OVERLAY_SHARE);
+        let budget = terrain.pager.budget().part(share::MESH_OVERLAYS);
         Ok(Self {
             ground: GroundColors::new(&meshing.colors, climate, pyramid.bare().bounds()),
             drape: overlays

@@ -10,13 +10,11 @@ use super::paint::{Painter, Paints};
 use super::tin::VERTEX_BYTES;
 use super::units::{Units, y_up};
 use super::{Mesh, Meshing};
-use crate::budget::Budget;
+use crate::budget::{Budget, share};
 use crate::source::{Field, Rect};
 use crate::terrain::Cutout;
 use crate::{Error, North, Result, Terrain};
 
-/// Of the budget, for the meshes that are being made. The rest is for the terrain's tiles and its overlays'.
-pub(super) const WORK_SHARE: f64 = 0.6;
 /// Samples around a rectangle that its rims and its border's normals depend on.
 pub(super) const APRON: i64 = 2;
 /// A CRS whose unit is this near to its length on the ground is taken at its word.
@@ -41,7 +39,7 @@ impl Terrain {
     /// Makes one mesh, which must fit in the terrain's budget of memory. It needs no GPU.
     pub fn mesh(&self, meshing: &Meshing) -> Result<Mesh> {
         let plot = Plot::new(self, meshing)?;
-        let mesh = plot.mesh(plot.cutout.samples, false, self.pager.budget().part(WORK_SHARE))?;
+        let mesh = plot.mesh(plot.cutout.samples, false, self.pager.budget().part(share::MESH_WORK))?;
         mesh.ok_or_else(|| Error::Invalid("that part of the terrain has no data".to_owned()))
     }
 }
@@ -206,7 +204,7 @@ impl<'a> Plot<'a> {
             floor_m,
         };
         let origin = vec![
-            ("crs", json!(self.terrain.pyramid().grid().crs().map(|crs| &crs.definition.name))),
+            ("crs", json!(self.terrain.pyramid().grid().stated_crs().map(|crs| &crs.name))),
             ("origin", json!([self.origin.x, self.origin.y, zero_m])),
             ("units_per_crs_unit", json!((self.unit_m * scale).to_array())),
             ("units_per_metre_up", json!(units.per_m_up)),

@@ -4,8 +4,9 @@ use std::sync::Mutex;
 
 use glam::I64Vec2;
 
-use super::plot::{Plot, WORK_SHARE};
+use super::plot::Plot;
 use super::{Mesh, Meshing};
+use crate::budget::share;
 use crate::crew::on_threads;
 use crate::error::check_range;
 use crate::source::Rect;
@@ -55,7 +56,7 @@ impl Terrain {
                     .to_owned(),
             ));
         }
-        let (mut plot, budget) = (Plot::new(self, meshing)?, self.pager.budget().part(WORK_SHARE));
+        let (mut plot, budget) = (Plot::new(self, meshing)?, self.pager.budget().part(share::MESH_WORK));
         let (samples, side) = (plot.cutout.samples, side as usize);
         let tiles = Rect {
             first: I64Vec2::ZERO,

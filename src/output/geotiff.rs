@@ -11,7 +11,7 @@ use tiff::tags::{CompressionMethod, PlanarConfiguration, SampleFormat, Tag};
 use tiff::{TiffError, TiffResult};
 
 use super::{SOFTWARE, Sheet, Sink};
-use crate::geo::Crs;
+use crate::geo::Definition;
 use crate::source::{Field, Rect};
 use crate::{Error, Result};
 
@@ -61,7 +61,7 @@ fn write_as<K: TiffKind, T>(
             tiles.par_iter().map(|(_, tile)| pack(tile, sheet.tile_side)).collect();
         for ((band, tile), bytes) in tiles.iter().zip(packed.map_err(Error::Output)?) {
             let index = layout.index((tile.rect.first - sheet.samples.first) / sheet.tile_side as i64);
-            let offset = directory.write_data(&bytes[..]).map_err(failed)?;
+            let offset = write_block(&bytes, &mut directory).map_err(failed)?;
             extents[band * layout.len() + index] = [offset, bytes.len() as u64];
         }
         Ok(())
@@ -73,10 +73,33 @@ fn write_as<K: TiffKind, T>(
         }
         describe(sheet, &mut directory)?;
         let corner = sheet.samples.first.as_dvec2() - DVec2::splat(0.5);
-        place(sheet.grid.transform() * DAffine2::from_translation(corner), sheet.grid.crs(), &mut directory)
+        place(
+            sheet.grid.transform() * DAffine2::from_translation(corner),
+            sheet.grid.stated_crs(),
+            &mut directory,
+        )
     };
     finish().and_then(|()| directory.finish()).map_err(failed)?;
     Ok(filled)
+}
+
+/// TIFF has every value and directory start on a word boundary, and the encoder does not see to that. So these two end on one.
+pub(super) fn write_block<K: TiffKind>(
+    bytes: &[u8],
+    tags: &mut DirectoryEncoder<'_, impl Write + Seek, K>,
+) -> TiffResult<u64> {
+    let offset = tags.write_data(bytes)?;
+    tags.write_data(&[0u8][..bytes.len() % 2]).map(|_| offset)
+}
+
+pub(super) fn write_text<K: TiffKind>(
+    tag: Tag,
+    text: &str,
+    tags: &mut DirectoryEncoder<'_, impl Write + Seek, K>,
+) -> TiffResult<()> {
+    tags.write_tag(tag, text)?;
+    let end = tags.write_data(&[0u8][..0])?;
+    tags.write_data(&[0u8][..end as usize % 2]).map(drop)
 }
 
 /// A tile at the edge is padded to a square.
@@ -111,15 +134,15 @@ fn describe<K: TiffKind>(
             format!(r#"<Item name="{name}" sample="{index}" role="{role}">{text}</Item>"#)
         })
     });
-    tags.write_tag(GDAL_METADATA, &*format!("<GDALMetadata>{}</GDALMetadata>", items.collect::<String>()))?;
+    write_text(GDAL_METADATA, &format!("<GDALMetadata>{}</GDALMetadata>", items.collect::<String>()), tags)?;
     tags.write_tag(Tag::GdalNodata, "nan")?;
-    tags.write_tag(Tag::Software, SOFTWARE)
+    write_text(Tag::Software, SOFTWARE, tags)
 }
 
 /// `to_xy` counts from the first pixel's corner.
 pub(super) fn place<K: TiffKind>(
     to_xy: DAffine2,
-    crs: Option<&Crs>,
+    crs: Option<&Definition>,
     tags: &mut DirectoryEncoder<'_, impl Write + Seek, K>,
 ) -> TiffResult<()> {
     match to_xy.to_cols_array() {
@@ -133,7 +156,7 @@ pub(super) fn place<K: TiffKind>(
         }
     }
     let Some(crs) = crs else { return Ok(()) };
-    let keys = crs.definition.to_geokeys(crs.is_geographic());
+    let keys = crs.to_geokeys();
     let (shorts, doubles, text) = keys.serialize().map_err(io::Error::other)?;
     tags.write_tag(Tag::GeoKeyDirectoryTag, &shorts[..])?;
     if !doubles.is_empty() {
@@ -142,7 +165,7 @@ pub(super) fn place<K: TiffKind>(
     if !text.is_empty() {
         // Byte for byte, since the keys point into it.
         let plain = |byte: u8| if (1..128).contains(&byte) { char::from(byte) } else { '?' };
-        tags.write_tag(Tag::GeoAsciiParamsTag, &*text.bytes().map(plain).collect::<String>())?;
+        write_text(Tag::GeoAsciiParamsTag, &text.bytes().map(plain).collect::<String>(), tags)?;
     }
     Ok(())
 }

@@ -12,8 +12,8 @@ use tiff::encoder::{TiffEncoder, TiffKind};
 use tiff::tags::{CompressionMethod, PhotometricInterpretation, SampleFormat, Tag};
 
 use super::SOFTWARE;
-use super::geotiff::{MOST_PLAIN_BYTES, io_error, place};
-use crate::geo::Crs;
+use super::geotiff::{MOST_PLAIN_BYTES, io_error, place, write_block, write_text};
+use crate::geo::Definition;
 
 const STRIP_BYTES: usize = 1 << 18;
 const STRIPS_AT_ONCE: usize = 32;
@@ -43,7 +43,7 @@ impl<'a> Pixels<'a> {
     }
 }
 
-type Place<'a> = Option<(DAffine2, Option<&'a Crs>)>;
+type Place<'a> = Option<(DAffine2, Option<&'a Definition>)>;
 
 pub(crate) fn write_image_tiff(
     size: UVec2,
@@ -86,7 +86,7 @@ fn write_as<K: TiffKind>(
     let (mut tags, mut offsets, mut lengths) = (encoder.image_directory()?, Vec::new(), Vec::new());
     for batch in bytes.chunks(STRIPS_AT_ONCE * rows * row_bytes) {
         for strip in batch.par_chunks(rows * row_bytes).map(pack).collect::<io::Result<Vec<_>>>()? {
-            offsets.push(K::convert_offset(tags.write_data(&strip[..])?)?);
+            offsets.push(K::convert_offset(write_block(&strip, &mut tags)?)?);
             lengths.push(K::convert_offset(strip.len() as u64)?);
         }
     }
@@ -102,7 +102,7 @@ fn write_as<K: TiffKind>(
     tags.write_tag(Tag::SampleFormat, &vec![format.to_u16(); channels][..])?;
     tags.write_tag(Tag::PhotometricInterpretation, model.to_u16())?;
     tags.write_tag(Tag::Compression, CompressionMethod::Deflate.to_u16())?;
-    tags.write_tag(Tag::Software, SOFTWARE)?;
+    write_text(Tag::Software, SOFTWARE, &mut tags)?;
     if is_differenced {
         tags.write_tag(Tag::Predictor, DIFFERENCES)?;
     }

@@ -49,8 +49,7 @@ impl Fitting {
                 "it is in degrees, and the terrain has no CRS to place it in: give --crs",
             ));
         }
-        let differ =
-            |(own, other): &(&Crs, &Crs)| own.definition.proj != other.definition.proj || own.is_geographic();
+        let differ = |(own, other): &(&Crs, &Crs)| !own.is_same_as(other) || own.is_geographic();
         let mut fitting = Self {
             to_xy,
             from_xy: to_xy.inverse(),

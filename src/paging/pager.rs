@@ -6,15 +6,11 @@ use lru::LruCache;
 
 use super::loader::Loader;
 use super::{Listener, LoadedTile, Move, Outcome};
-use crate::budget::Budget;
+use crate::budget::{Budget, share};
 use crate::crew::side_by_side;
 use crate::pyramid::{Columns, Pyramid, TILE_BYTES, TileKey, host_tiles};
 use crate::{Result, lock};
 
-/// Of the budget, for shown tiles on the host and the device together.
-const SHOWN_SHARE: f64 = 0.7;
-/// What a drape takes of that, where there is one.
-pub(crate) const DRAPE_SHARE: f64 = 0.25;
 /// On the host, the heights and their enclosure.
 const HOST_BYTES: usize = TILE_BYTES * 5 / 4;
 /// A slot of the atlas has those, and half as much again for maxima.
@@ -49,7 +45,7 @@ impl Shelf {
     }
 
     fn capacity(&self) -> usize {
-        let share = SHOWN_SHARE - if self.is_draped { DRAPE_SHARE } else { 0.0 };
+        let share = share::SHOWN_TILES - if self.is_draped { share::OVERLAYS } else { 0.0 };
         self.budget.holds(share, HOST_BYTES + SLOT_BYTES + self.extra_bytes() * 9 / 4)
     }
 
@@ -64,7 +60,7 @@ impl Shelf {
     /// What shown tiles leave of the host's share is for queries.
     fn spare_tiles(&self) -> usize {
         let taken = self.tiles.len() * (HOST_BYTES + self.extra_bytes()) / TILE_BYTES;
-        host_tiles(self.budget.part(if self.is_draped { 1.0 - DRAPE_SHARE } else { 1.0 }))
+        host_tiles(self.budget.part(if self.is_draped { 1.0 - share::OVERLAYS } else { 1.0 }))
             .saturating_sub(taken)
     }
 }

@@ -12,9 +12,9 @@ use super::recent::Recent;
 use super::store::{Medium, Store};
 use super::{Pyramid, TILE_CELLS, TILE_SIDE, Tile, TileKey, format, host_tiles};
 use crate::Result;
-use crate::budget::Budget;
+use crate::budget::{Budget, share};
 use crate::geo::Grid;
-use crate::source::{Layout, Rect, Source, doubt_about, read_checked};
+use crate::source::{Layout, Rect, Source, Window, doubt_about, read_checked, runs_of_blocks};
 
 const CELLS: i64 = TILE_CELLS as i64;
 /// Tiles made at once, where the budget allows. It bounds the memory however wide the source is.
@@ -47,8 +47,10 @@ pub(super) fn root_of(grid: &Grid) -> TileKey {
 
 impl Pyramid {
     /// Writes a finite `source` into `medium`, which `name` stands for in messages. `None` if it has no data.
+    /// If only some parts of it are `occupied`, the rest is not read.
     pub fn build(
         source: &dyn Source,
+        occupied: Option<Vec<Window>>,
         budget: Budget,
         name: &Path,
         medium: Box<dyn Medium>,
@@ -58,10 +60,11 @@ impl Pyramid {
             layout: source.layout()?,
             store: Store::new(name, medium),
             tiles: Recent::new(host_tiles(budget)),
-            batch: budget.holds(0.25, BYTES_IN_BATCH).min(MOST_BATCH),
+            batch: budget.holds(share::TILES_IN_MAKING, BYTES_IN_BATCH).min(MOST_BATCH),
         };
         format::reserve_head(&builder.store)?;
-        let mut keys = builder.cut_level_zero(source, &mut |share| on_progress(CUTTING_SHARE * share))?;
+        let mut keys =
+            builder.cut_level_zero(source, occupied, &mut |done| on_progress(CUTTING_SHARE * done))?;
 
         let (root, all_parents, mut done) = (root_of(&builder.layout.grid), keys.len() as f64 / 3.0, 0.0);
         for level in 1..=root.level {
@@ -99,12 +102,25 @@ impl Builder {
     }
 
     /// Returns the tiles that have data.
-    fn cut_level_zero(&self, source: &dyn Source, on_progress: &mut dyn FnMut(f64)) -> Result<Vec<TileKey>> {
+    fn cut_level_zero(
+        &self,
+        source: &dyn Source,
+        occupied: Option<Vec<Window>>,
+        on_progress: &mut dyn FnMut(f64),
+    ) -> Result<Vec<TileKey>> {
         let (count, samples) = (tile_count(&self.layout.grid, 0), self.layout.grid.samples().as_i64vec2());
+        let occupied = occupied.unwrap_or_else(|| vec![Window::new(USizeVec2::ZERO, samples.as_usizevec2())]);
+        // A sample on a tile's first column or row is the last of its neighbour too.
+        let occupied: Vec<_> = occupied.iter().map(|window| window.grown(1)).collect();
+        let mut rows = runs_of_blocks(&occupied, USizeVec2::splat(TILE_CELLS));
+        rows.retain(|&y, _| (y as i64) < count.y);
         let mut keys = Vec::new();
-        for y in 0..count.y {
-            for left in (0..count.x).step_by(self.batch) {
-                let right = (left + self.batch as i64).min(count.x);
+        for (done, (&y, runs)) in (1..).zip(&rows) {
+            let batches = runs.iter().flat_map(|run| {
+                let end = run.end.min(count.x as usize);
+                (run.start..end).step_by(self.batch).map(move |left| [left, (left + self.batch).min(end), y])
+            });
+            for [left, right, y] in batches.map(|batch| batch.map(|index| index as i64)) {
                 let origin = (I64Vec2::new(left, y) * CELLS - 1).max(I64Vec2::ZERO);
                 let rect = Rect { first: origin, end: (I64Vec2::new(right, y + 1) * CELLS + 2).min(samples) };
                 let heights = read_checked(source, &self.layout, 0, rect)?;
@@ -122,7 +138,7 @@ impl Builder {
                     self.store.append(packed, &self.tiles)?;
                 }
             }
-            on_progress((y + 1) as f64 / count.y as f64);
+            on_progress(f64::from(done) / rows.len() as f64);
         }
         Ok(keys)
     }

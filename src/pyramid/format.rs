@@ -37,6 +37,8 @@ struct Description {
     transform: [f64; 6],
     unit_m: f64,
     crs: Option<Definition>,
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    unread_crs: Option<Definition>,
     notices: Vec<String>,
 }
 
@@ -142,6 +144,7 @@ pub(super) fn write_head(store: &Store, grid: &Grid, notices: &[String], root: u
         transform: grid.transform().to_cols_array(),
         unit_m: grid.unit_m(),
         crs: grid.crs().map(|crs| crs.definition.clone()),
+        unread_crs: grid.unread_crs.clone(),
         notices: notices.to_vec(),
     };
     let json = serde_json::to_vec(&description).expect("a description is plain data");
@@ -176,7 +179,7 @@ pub(super) fn read_head(store: &Store) -> Result<(Grid, Vec<String>, u64)> {
     let json = store.read_at(header.description, header.description_bytes as usize)?;
     let description =
         (crc32fast::hash(&json) == header.description_checksum).then(|| serde_json::from_slice(&json).ok());
-    let Description { samples, transform, unit_m, crs, notices } =
+    let Description { samples, transform, unit_m, crs, unread_crs, notices } =
         description.flatten().ok_or_else(|| store.damaged("its description"))?;
 
     let to_xy = DAffine2::from_cols_array(&transform);
@@ -185,5 +188,7 @@ pub(super) fn read_head(store: &Store) -> Result<(Grid, Vec<String>, u64)> {
         Some(Err(error)) => Err(format!("its CRS is not understood ({error})")),
         None => Grid::flat(samples.into(), to_xy, unit_m),
     };
-    Ok((grid.map_err(|cause| store.unreadable(&cause))?, notices, header.root))
+    let mut grid = grid.map_err(|cause| store.unreadable(&cause))?;
+    grid.unread_crs = unread_crs;
+    Ok((grid, notices, header.root))
 }

@@ -37,16 +37,13 @@ pub(crate) use tile::{
 };
 
 use crate::Result;
-use crate::budget::Budget;
+use crate::budget::{Budget, share};
 use crate::geo::{Grid, cell_of};
 use crate::source::{Field, Layout, Rect, Source};
 use derived::Derived;
 use endless::Endless;
 use store::Store;
 use surround::Surrounded;
-
-/// The share of the budget that tiles take on the host.
-const HOST_SHARE: f64 = 0.35;
 
 /// Tiles are read as they are asked for. One with no data is left out, and every other's parent is here.
 pub(crate) struct Pyramid {
@@ -66,7 +63,7 @@ enum Backing {
 
 /// How many tiles the host holds in `budget`.
 pub(crate) fn host_tiles(budget: Budget) -> usize {
-    budget.holds(HOST_SHARE, TILE_BYTES)
+    budget.holds(share::HOST_TILES, TILE_BYTES)
 }
 
 impl Pyramid {
@@ -276,9 +273,16 @@ pub(crate) fn find_patch<E>(
     point: DVec2,
     mut patch_at: impl FnMut(I64Vec2) -> Result<Option<Patch>, E>,
 ) -> Result<Option<(Patch, DVec2)>, E> {
+    // A sample's own X and Y come back as a point only to within rounding. This is in cells.
+    const ON_RIM: f64 = 1e-5;
     if !point.abs().cmplt(DVec2::splat(1e15)).all() {
         return Ok(None);
     }
+    if let Some(patch) = patch_at(cell_of(point))?.filter(Patch::is_whole) {
+        return Ok(Some((patch, point - cell_of(point).as_dvec2())));
+    }
+    let point =
+        DVec2::select((point - point.round()).abs().cmplt(DVec2::splat(ON_RIM)), point.round(), point);
     for back in [(0, 0), (1, 0), (0, 1), (1, 1)] {
         let cell = cell_of(point) - I64Vec2::from(back);
         let within = point - cell.as_dvec2();

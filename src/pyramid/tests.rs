@@ -13,6 +13,7 @@ fn build(size: USizeVec2, height: impl Fn(usize, usize) -> f32) -> Pyramid {
     let source = Memory::new(&heights, size.x as u32, 10.0).unwrap();
     Pyramid::build(
         &source,
+        None,
         Budget::USUAL,
         "memory".as_ref(),
         Box::new(std::io::Cursor::new(Vec::new())),
@@ -110,7 +111,14 @@ fn a_full_disk_is_an_error_wherever_it_fills() {
     let build = |room: usize| {
         let disk = std::io::Cursor::new(vec![0; room].into_boxed_slice());
         let source = Memory::new(&[1.0; 600], 300, 1.0).unwrap();
-        Pyramid::build(&source, Budget::USUAL, "full".as_ref(), Box::new(Disk { disk, used: 0 }), &mut |_| {})
+        Pyramid::build(
+            &source,
+            None,
+            Budget::USUAL,
+            "full".as_ref(),
+            Box::new(Disk { disk, used: 0 }),
+            &mut |_| {},
+        )
     };
     let needed = (0..).step_by(16).find(|&room| !matches!(build(room), Err(Error::Write { .. }))).unwrap();
     assert!(needed > 300 && build(needed).unwrap().is_some(), "{needed}");

@@ -9,8 +9,8 @@ use toml_writer::ToTomlValue;
 
 use crate::palette::Name;
 use crate::{
-    Colors, Encoding, Exposure, Import, Legend, North, Position, Precision, Projection, Ramp, Scene, Scenery,
-    Terrain, Unit,
+    Colors, Encoding, Error, Exposure, Import, Legend, North, Position, Precision, Projection, Ramp, Result,
+    Scene, Scenery, Terrain, Unit,
 };
 
 /// Of the scene file.
@@ -27,13 +27,30 @@ impl Scene {
     /// This scene and its terrain as TOML, which `ridgelight render --scene` reads. Files that are
     /// within `folder`, where it is to be saved, are named from there.
     pub fn to_toml(&self, terrain: &Terrain, folder: impl AsRef<Path>) -> String {
-        let folder = Command::whole_path(&folder.as_ref().join("."));
-        let name = |path: &Path| {
-            let whole = Command::whole_path(path);
-            let within = whole.strip_prefix(&folder).ok().filter(|rest| !rest.as_os_str().is_empty());
-            within.unwrap_or(&whole).to_owned()
-        };
-        Command::new(terrain, self, &name).toml()
+        Command::new(terrain, self, &named_from(folder.as_ref())).toml()
+    }
+
+    /// Fails if [`to_toml`](Self::to_toml) would give a scene that cannot find its files, since TOML has no
+    /// way to spell a name that is not Unicode.
+    pub fn check_saving(&self, terrain: &Terrain, folder: impl AsRef<Path>) -> Result<()> {
+        let name = named_from(folder.as_ref());
+        let Command { inputs, flags, .. } = Command::new(terrain, self, &name);
+        let values = flags.into_iter().filter_map(|(_, value)| value).map(PathBuf::from);
+        inputs.into_iter().chain(values).find(|path| path.to_str().is_none()).map_or(Ok(()), |path| {
+            Err(Error::Invalid(format!(
+                "a scene cannot name {}, which is not UTF-8: rename it",
+                path.display()
+            )))
+        })
+    }
+}
+
+fn named_from(folder: &Path) -> impl Fn(&Path) -> PathBuf + use<> {
+    let folder = Command::whole_path(&folder.join("."));
+    move |path| {
+        let whole = Command::whole_path(path);
+        let within = whole.strip_prefix(&folder).ok().filter(|rest| !rest.as_os_str().is_empty());
+        within.unwrap_or(&whole).to_owned()
     }
 }
 
@@ -129,6 +146,7 @@ impl<'a> Command<'a> {
 
     fn import(&mut self, import: &Import) {
         let unit = |unit| match unit {
+            Unit::Kilometre => "km",
             Unit::Metre => "m",
             Unit::Decimetre => "dm",
             Unit::Centimetre => "cm",
@@ -139,6 +157,7 @@ impl<'a> Command<'a> {
         let encoding = |encoding| match encoding {
             Encoding::TerrainRgb => "terrain-rgb",
             Encoding::Terrarium => "terrarium",
+            Encoding::Gsi => "gsi",
         };
         self.flag("--crs", import.crs.as_ref());
         self.flag("--z-unit", import.z_unit.map(unit));

@@ -9,7 +9,7 @@ use half::f16;
 use image::codecs::jpeg::JpegEncoder;
 
 use super::picture::Samples;
-use crate::geo::Crs;
+use crate::geo::Definition;
 use crate::output::{Pixels, SOFTWARE, write_image_tiff};
 use crate::palette::linear_of;
 use crate::{Layer, Picture};
@@ -76,12 +76,15 @@ impl Picture {
     /// For a map, the text of the `.aux.xml` in which GDAL and QGIS look for the CRS of a PNG or a JPEG.
     pub fn crs_file(&self) -> Option<String> {
         // With none it is still written, or one from an earlier map would be taken for this one's.
-        let Some(Crs { definition, .. }) = &self.place.as_ref()?.1 else {
+        let Some(text) =
+            self.place.as_ref()?.1.as_ref().map(Definition::to_text).filter(|text| !text.is_empty())
+        else {
             return Some("<PAMDataset/>\n".to_owned());
         };
-        let code = Some(&definition.name).filter(|name| name.starts_with("EPSG:"));
-        let text = code.or(definition.wkt.as_ref()).unwrap_or(&definition.proj);
-        let text = text.replace('&', "&amp;").replace('<', "&lt;").replace(char::is_control, " ");
+        // XML 1.0 has no place for the last two.
+        let is_no_text = |c: char| c.is_control() || "\u{fffe}\u{ffff}".contains(c);
+        let text =
+            text.replace('&', "&amp;").replace('<', "&lt;").replace('>', "&gt;").replace(is_no_text, " ");
         Some(format!("<PAMDataset>\n  <SRS>{text}</SRS>\n</PAMDataset>\n"))
     }
 
@@ -99,11 +102,12 @@ impl Picture {
             // In this format, colours are multiplied by their opacity.
             <(f16, f16, f16, f16)>::from((color * kept.w).with_w(kept.w).to_array().map(f16::from_f32))
         };
-        let image = exr::image::Image::from_encoded_channels(
+        let mut image = exr::image::Image::from_encoded_channels(
             size,
             Encoding::SMALL_LOSSLESS,
             SpecificChannels::rgba(pixel),
         );
+        image.layer_data.attributes.software_name = Some(SOFTWARE.into());
         image.write().to_buffered(writer).map_err(|error| match error {
             exr::error::Error::Io(error) => error,
             other => io::Error::other(other),

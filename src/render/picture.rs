@@ -10,7 +10,7 @@ use super::command::Command;
 use super::map_extent::MapExtent;
 use super::plan::Plan;
 use crate::frame::BandOutput;
-use crate::geo::Crs;
+use crate::geo::Definition;
 use crate::palette::srgb_of;
 use crate::{Error, Precision, Result, Scene, Terrain};
 
@@ -56,7 +56,7 @@ pub struct Picture {
     rgb: OnceLock<Vec<u8>>,
     layers: Vec<(Layer, Vec<f32>)>,
     /// Of a map: from its pixels, counted from the first one's corner, to X,Y.
-    pub(super) place: Option<(DAffine2, Option<Crs>)>,
+    pub(super) place: Option<(DAffine2, Option<Definition>)>,
     map: Option<Arc<MapExtent>>,
     pub(super) command: String,
     pub(super) stats: Stats,
@@ -164,7 +164,7 @@ impl Picture {
             samples: samples.map_err(no_room)?,
             rgb: OnceLock::new(),
             layers,
-            place: plan.map.as_ref().map(|map| (grid.transform() * map.to_point, grid.crs().cloned())),
+            place: plan.map.as_ref().map(|map| (grid.transform() * map.to_point, grid.stated_crs().cloned())),
             map: plan.map.clone(),
             command: Command::for_picture(terrain, scene).line(),
             stats: Stats::default(),

@@ -4,9 +4,10 @@ use std::fmt;
 use std::time::Instant;
 
 use super::camera::Stage;
+use super::lens::Lens;
 use super::plan::Plan;
 use crate::frame::{Costs, Describe, FrameDescriptor, Sequence, Tracer};
-use crate::{Gpu, Observer, Picture, Result, Scene, Stats, Terrain};
+use crate::{Error, Gpu, Observer, Picture, Result, Scene, Stats, Terrain};
 
 /// Renders scenes on one device. A second picture of a terrain reuses the first one's tiles.
 pub struct Renderer {
@@ -39,7 +40,8 @@ impl Renderer {
     }
 
     /// Renders each of `scenes` in turn, as for a time-lapse. The device is at work on the next picture while
-    /// you use one. `on_progress` hears the share of them all that is done.
+    /// you use one. `on_progress` hears the share of them all that is done. If any of them cannot be set up, as
+    /// when its eye is underground, that error comes before the first picture and is all that comes.
     ///
     /// ```
     /// use ridgelight::{Gpu, Renderer, Scene, Sun, Terrain};
@@ -62,11 +64,22 @@ impl Renderer {
         mut on_progress: impl FnMut(f64),
     ) -> impl Iterator<Item = Result<Picture>> {
         let mut sequence = Sequence::new(scenes.len());
-        (0..scenes.len()).map(move |number| {
+        let check = |(frame, scene): (usize, &Scene)| {
+            let refusal =
+                scene.validate().and_then(|()| Lens::new(Stage::still(terrain.pyramid(), scene))).err()?;
+            Some(if let Error::Invalid(cause) = refusal {
+                Error::Invalid(format!("frame {frame}: {cause}"))
+            } else {
+                refusal
+            })
+        };
+        let refusal = (1..).zip(scenes).filter(|_| scenes.len() > 1).find_map(check);
+        let count = if refusal.is_some() { 0 } else { scenes.len() };
+        refusal.map(Err).into_iter().chain((0..count).map(move |number| {
             let describe = &mut |tracer: &Tracer, number: usize| still(tracer, terrain, &scenes[number]);
             let on_share = &mut |share| on_progress((number as f64 + share) / scenes.len() as f64);
             self.finish(terrain, &mut sequence, number, describe, on_share)
-        })
+        }))
     }
 
     /// Draws what `observer` last looked at, from the heights that it had then. It waits for none of

@@ -241,11 +241,12 @@ fn a_still_and_a_time_lapse_leave_the_device_idle_only_at_their_end() {
 }
 
 #[test]
-fn a_wrong_scene_fails_in_its_own_turn() {
+fn a_wrong_scene_fails_before_the_first_picture() {
     let (_, mut renderer, terrain, scene) = setup();
     let scenes = [scene.clone(), Scene { samples: 5000, ..scene.clone() }, scene];
-    let outcomes = renderer.render_each(&terrain, &scenes, |_| {}).map(|picture| picture.is_ok());
-    assert_eq!(Vec::from_iter(outcomes), [true, false, true]);
+    let outcomes =
+        renderer.render_each(&terrain, &scenes, |_| {}).map(|picture| picture.unwrap_err().to_string());
+    assert!(matches!(&Vec::from_iter(outcomes)[..], [only] if only.starts_with("frame 2: ")));
 }
 
 #[test]

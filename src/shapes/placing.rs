@@ -10,9 +10,7 @@ use crate::{Error, Position};
 
 /// From a name such as `EPSG:32632` or `urn:ogc:def:crs:EPSG::32632`, a PROJ string or WKT.
 pub(crate) fn crs_named(name: &str) -> Option<Crs> {
-    let is_address = ["urn:", "http"].iter().any(|start| name.starts_with(start));
-    let code = if is_address { name.rsplit([':', '/']).next()? } else { name };
-    Crs::new(Georeference::from_text(if code.ends_with("CRS84") { "4326" } else { code }).crs?).ok()
+    Georeference::from_text(name).understood().ok()?
 }
 
 /// With no CRS stated, numbers that can all be degrees are WGS 84, and others are the terrain's own.

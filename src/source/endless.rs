@@ -34,6 +34,19 @@ impl<'a> EndlessInput<'a> {
         }
     }
 
+    /// Those that it reads.
+    pub(super) fn files(self) -> Result<Vec<PathBuf>> {
+        let (recipe, pattern) = match self.kind {
+            Kind::Seed(_) => (None, None),
+            Kind::Pattern(pattern) => (None, Some(pattern)),
+            Kind::Recipe(path) => {
+                (Some(path.clone()), Recipe::read(&path)?.saved.map(|saved| saved.pattern()).transpose()?)
+            }
+        };
+        let tiles = pattern.and_then(|pattern| pattern.files().ok()).unwrap_or_default();
+        Ok(recipe.into_iter().chain(tiles.into_values()).collect())
+    }
+
     /// With its recipe, if it is generated.
     pub fn open(self, import: &Import) -> Result<(Arc<dyn Source>, Option<Recipe>)> {
         import.validate()?;

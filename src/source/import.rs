@@ -5,7 +5,7 @@ use num_traits::AsPrimitive;
 
 use crate::budget::Budget;
 use crate::error::check_range;
-use crate::geo::{FOOT_M, SURVEY_FOOT_M};
+use crate::geo::{FOOT_M, SURVEY_FOOT_M, unit_m};
 use crate::{Error, Result};
 
 /// How to read elevation files. The default believes them.
@@ -60,6 +60,8 @@ pub enum Unit {
     Foot,
     /// The US survey foot, 1200/3937 m.
     SurveyFoot,
+    /// 1,000 m.
+    Kilometre,
 }
 
 /// A way to keep a height in red, green and blue.
@@ -70,6 +72,8 @@ pub enum Encoding {
     TerrainRgb,
     /// Mapzen's: 256ths of a metre over -32,768 m.
     Terrarium,
+    /// That of Japan's Geospatial Information Authority: signed centimetres, with 2^23 for no data.
+    Gsi,
 }
 
 /// A type of sample: unsigned, signed or floating, and its bits.
@@ -101,7 +105,7 @@ impl Import {
         check_range("the cell size", self.cell_size.unwrap_or(1.0), 1e-9..=1e7)?;
         check_range("the planet's radius in metres", self.planet_radius_m.unwrap_or(1e5), 1e5..=1e12)?;
         check_range("the band", self.band.unwrap_or(1), 1..=u16::MAX)?;
-        match self.stated_crs().and_then(|stated| stated.unknown) {
+        match self.stated_crs().and_then(|stated| stated.understood().err()) {
             Some(why) => Err(Error::Invalid(format!("the CRS given is not understood: {why}"))),
             None => Ok(()),
         }
@@ -133,6 +137,7 @@ impl Import {
 impl Unit {
     pub(super) fn metres(self) -> f64 {
         match self {
+            Self::Kilometre => 1000.0,
             Self::Metre => 1.0,
             Self::Decimetre => 0.1,
             Self::Centimetre => 0.01,
@@ -146,22 +151,15 @@ impl Unit {
 impl std::str::FromStr for Unit {
     type Err = Error;
 
-    /// From `m`, `dm`, `cm`, `mm`, `ft` or `us-ft`, or their names as files and people spell them.
+    /// From `km`, `m`, `dm`, `cm`, `mm`, `ft` or `us-ft`, or their names as files and people spell them.
     fn from_str(text: &str) -> Result<Self> {
-        let letters = text.to_lowercase().replace(|c: char| !c.is_alphabetic(), "").replace("meter", "metre");
-        Ok(match letters.replace("feet", "foot").replace("metres", "metre").as_str() {
-            "m" | "metre" => Self::Metre,
-            "dm" | "decimetre" => Self::Decimetre,
-            "cm" | "centimetre" => Self::Centimetre,
-            "mm" | "millimetre" => Self::Millimetre,
-            "ft" | "foot" | "internationalfoot" => Self::Foot,
-            "usft" | "ftus" | "footus" | "surveyfoot" | "ussurveyfoot" => Self::SurveyFoot,
-            _ => {
-                return Err(Error::Invalid(format!(
-                    "{text:?} is not a unit: write m, dm, cm, mm, ft or us-ft"
-                )));
-            }
-        })
+        use Unit::*;
+        [Kilometre, Metre, Decimetre, Centimetre, Millimetre, Foot, SurveyFoot]
+            .into_iter()
+            .find(|unit| Some(unit.metres()) == unit_m(text))
+            .ok_or_else(|| {
+                Error::Invalid(format!("{text:?} is not a unit: write km, m, dm, cm, mm, ft or us-ft"))
+            })
     }
 }
 

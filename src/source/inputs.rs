@@ -1,8 +1,10 @@
 //! Finds the elevation files among what the user named.
 
+use std::hash::{Hash, Hasher};
 use std::path::{Path, PathBuf};
 
 use walkdir::WalkDir;
+use xxhash_rust::xxh3::Xxh3;
 
 use super::formats::{self, Format, sidecar, web_tiles};
 use super::piece::Piece;
@@ -26,7 +28,19 @@ pub(super) fn pieces(inputs: &[PathBuf], import: &Import) -> Result<Vec<Piece>> 
     if rasters.is_empty() {
         return Err(Error::Invalid("there is no input to read".to_owned()));
     }
-    rasters.into_iter().map(|raster| Piece::new(raster, import)).collect()
+    let mut pieces = Vec::<Piece>::with_capacity(rasters.len());
+    for raster in rasters {
+        let mut piece = Piece::new(raster, import)?;
+        // A CRS can be large, and its clones share most of it.
+        let last = pieces.last().and_then(|last| last.crs.as_ref());
+        if let Some((own, last)) =
+            piece.crs.as_mut().zip(last).filter(|(own, last)| own.definition == last.definition)
+        {
+            own.clone_from(last);
+        }
+        pieces.push(piece);
+    }
+    Ok(pieces)
 }
 
 /// Every file that the heights may depend on, sidecars included.
@@ -34,7 +48,11 @@ pub(crate) fn files_read(inputs: &[PathBuf]) -> Result<Vec<PathBuf>> {
     let mut files = Vec::new();
     for input in inputs {
         if input.is_dir() {
-            files.extend(files_under(input)?);
+            let [own, _] = files_under(input)?;
+            files.extend(
+                own.iter().find_map(|file| web_tiles::address(file).and(web_tiles::tms_marker(file))),
+            );
+            files.extend(own);
         } else {
             files.push(input.clone());
         }
@@ -43,8 +61,39 @@ pub(crate) fn files_read(inputs: &[PathBuf]) -> Result<Vec<PathBuf>> {
     Ok([files, sidecars].concat())
 }
 
-/// The files of known formats, in the order of their names. Hidden ones are left out.
-fn files_under(folder: &Path) -> Result<Vec<PathBuf>> {
+/// Those that a folder gives as a terrain or as web tiles, or would if they were sound.
+pub(super) fn files_used_in(folder: &Path) -> Result<Vec<PathBuf>> {
+    let [mut files, _] = files_under(folder)?;
+    let surest = files.iter().filter(|file| !is_companion(file)).map(|file| Format::sureness(file)).max();
+    files.retain(|file| Some(Format::sureness(file)) >= surest);
+    let all = WalkDir::new(folder)
+        .follow_links(true)
+        .max_depth(3)
+        .into_iter()
+        .flatten()
+        .map(walkdir::DirEntry::into_path);
+    Ok(files.into_iter().chain(all.filter(|file| web_tiles::address(file).is_some())).collect())
+}
+
+/// A number that changes whenever a file does.
+pub(crate) fn fingerprint(path: &Path) -> Result<u64> {
+    let (failed, mut hasher) = (|error| Error::read(path, error), Xxh3::new());
+    let (real, metadata) = (path.canonicalize().map_err(failed)?, path.metadata().map_err(failed)?);
+    // Unlike the time of modification, copying and unzipping cannot set this back.
+    #[cfg(unix)]
+    let changed = {
+        use std::os::unix::fs::MetadataExt;
+        (metadata.ctime(), metadata.ctime_nsec())
+    };
+    #[cfg(not(unix))]
+    let changed = metadata.created().ok();
+    (path.file_name(), real, metadata.len(), metadata.modified().ok(), changed).hash(&mut hasher);
+    Ok(hasher.finish())
+}
+
+/// The files of known formats in the order of their names, and apart from them this program's own results. Hidden
+/// ones are left out.
+fn files_under(folder: &Path) -> Result<[Vec<PathBuf>; 2]> {
     let is_shown = |entry: &walkdir::DirEntry| {
         entry.depth() == 0 || !entry.file_name().as_encoded_bytes().starts_with(b".")
     };
@@ -65,13 +114,13 @@ fn files_under(folder: &Path) -> Result<Vec<PathBuf>> {
             files.push(entry.into_path());
         }
     }
-    Ok(files)
+    Ok(<(Vec<_>, Vec<_>)>::into(files.into_iter().partition(|file| !formats::is_own_output(file))))
 }
 
 /// Downloads come with previews, masks and notes, so only the surest kind of file that holds a
 /// terrain is taken. What is left out is told.
 fn in_folder(folder: &Path, import: &Import) -> Result<Vec<Raster>> {
-    let files = files_under(folder)?;
+    let [files, results] = files_under(folder)?;
     if files.iter().all(|file| Format::sureness(file) < Format::SUREST)
         && let Some(tiles) = web_tiles::read(&files, import)?
     {
@@ -102,6 +151,8 @@ fn in_folder(folder: &Path, import: &Import) -> Result<Vec<Raster>> {
             pictures.map(|raster| (raster.path, "it has 8 bits, as a hillshade or a mask does".to_owned())),
         );
     }
+
+    left_out.extend(results.into_iter().map(|path| (path, formats::OWN_OUTPUT.to_owned())));
 
     let tell = |(path, why): &(PathBuf, String)| {
         format!("{} is left out, as {why}", path.file_name().unwrap_or_default().display())

@@ -13,6 +13,7 @@ mod import;
 mod inputs;
 mod memory;
 mod mosaic;
+mod outputs;
 mod piece;
 mod raster;
 mod recipe;
@@ -22,6 +23,7 @@ mod spool;
 mod tiles;
 mod voids;
 
+use std::collections::BTreeMap;
 use std::ops::Range;
 
 use glam::USizeVec2;
@@ -33,8 +35,9 @@ pub(crate) use formats::{SEPARATORS, fields_of, number, read_text};
 pub(crate) use fractal::hash;
 pub(crate) use images::{Bands, Holding, IMAGE_TILE, Image, Rgba, Tint, tile_rect};
 pub use import::{Encoding, Import, SampleType, Unit};
-pub(crate) use inputs::files_read;
+pub(crate) use inputs::{files_read, fingerprint};
 pub(crate) use memory::Memory;
+pub use outputs::{Output, OutputFolder, Outputs};
 pub(crate) use recipe::Recipe;
 pub use region::{Departure, Layout, Region};
 pub(crate) use tiles::save;
@@ -106,7 +109,7 @@ pub(crate) fn read_checked(source: &dyn Source, layout: &Layout, level: i32, rec
 
 /// A rectangle of a finite grid's samples.
 #[derive(Clone, Debug, PartialEq, Eq, Hash)]
-struct Window {
+pub(crate) struct Window {
     pub columns: Range<usize>,
     pub rows: Range<usize>,
 }
@@ -132,11 +135,42 @@ impl Window {
         }
     }
 
+    /// The blocks of `size` that it touches.
+    pub fn in_units_of(&self, size: USizeVec2) -> Self {
+        let Self { columns, rows } = self;
+        Self {
+            columns: columns.start / size.x..columns.end.div_ceil(size.x),
+            rows: rows.start / size.y..rows.end.div_ceil(size.y),
+        }
+    }
+
+    pub fn grown(&self, by: usize) -> Self {
+        let grow = |range: &Range<usize>| range.start.saturating_sub(by)..range.end + by;
+        Self { columns: grow(&self.columns), rows: grow(&self.rows) }
+    }
+
     pub fn overlap(&self, other: &Self) -> Option<Self> {
         let shared = |a: &Range<usize>, b: &Range<usize>| a.start.max(b.start)..a.end.min(b.end);
         Some(Self { columns: shared(&self.columns, &other.columns), rows: shared(&self.rows, &other.rows) })
             .filter(|overlap| overlap.len() > 0)
     }
+}
+
+/// For each row of blocks of `size` that any of `windows` touches, the runs of such blocks from left to right.
+pub(crate) fn runs_of_blocks(windows: &[Window], size: USizeVec2) -> BTreeMap<usize, Vec<Range<usize>>> {
+    let mut all = BTreeMap::<_, Vec<Range<usize>>>::new();
+    for Window { columns, rows } in windows.iter().map(|window| window.in_units_of(size)) {
+        rows.for_each(|row| all.entry(row).or_default().push(columns.clone()));
+    }
+    for runs in all.values_mut() {
+        runs.sort_by_key(|run| run.start);
+        runs.dedup_by(|next, run| {
+            let joins = next.start <= run.end;
+            run.end = if joins { run.end.max(next.end) } else { run.end };
+            joins
+        });
+    }
+    all
 }
 
 /// A notice if the lowest or highest of a terrain's heights is more likely a marker or a wrong unit.

@@ -1,9 +1,8 @@
 //! Any number of pieces as one source, on the grid of the finest.
 
 use std::collections::HashMap;
-use std::num::NonZeroUsize;
 
-use glam::{DAffine2, DMat2, DVec2};
+use glam::{DAffine2, DMat2, DVec2, USizeVec2, UVec2};
 use lru::LruCache;
 
 use super::files::Reader;
@@ -12,11 +11,15 @@ use super::raster::Values;
 use super::resample::{self, Blend, covering, span};
 use super::spool::Scratch;
 use super::{Import, Window};
+use crate::budget::share;
 use crate::geo::{Crs, Grid, MOST_SIDE};
 use crate::{Error, Result};
 
 /// Well under the usual limit on a process's open files.
-const MOST_OPEN: NonZeroUsize = NonZeroUsize::new(160).unwrap();
+const MOST_OPEN: usize = 160;
+/// A mosaic may have any number of samples up to this, and beyond it so many times those of its files.
+const MOST_FREE_SAMPLES: f64 = 1e9;
+const MOST_GROWTH: f64 = 400.0;
 /// Headers round their coordinates, so a sample within this share of a cell of the grid is on it.
 const ON_GRID: f64 = 0.02;
 
@@ -27,6 +30,7 @@ pub(super) struct Mosaic {
     open: LruCache<usize, Box<dyn Values>>,
     fill_value: Option<f32>,
     scratch: Scratch,
+    notices: Vec<String>,
 }
 
 struct Part {
@@ -42,7 +46,12 @@ struct Part {
 impl Mosaic {
     /// `pieces` is not empty.
     pub fn new(mut pieces: Vec<Piece>, import: &Import, scratch: &Scratch) -> Result<Self> {
+        let mut notices = leave_out_empty(&mut pieces, scratch)?;
         check_alike(&pieces)?;
+        let widest = pieces.iter().map(|piece| piece.sample_type).max_by_key(|kind| kind.bytes());
+        for piece in &mut pieces {
+            piece.notices.extend(widest.and_then(|widest| piece.doubt_beside(widest)));
+        }
         join_at_antimeridian(&mut pieces);
         let area = |piece: &Piece| piece.to_xy.matrix2.determinant().abs();
         let finest = pieces.iter().map(area).fold(f64::MAX, f64::min);
@@ -71,21 +80,55 @@ impl Mosaic {
             Some(crs) => Grid::georeferenced(samples.as_uvec2(), to_xy, crs.clone()),
             None => Grid::flat(samples.as_uvec2(), to_xy, first.length_unit_m),
         };
-        let grid = grid.map_err(|cause| Error::read(&first.path, cause))?;
-        Ok(Self {
+        let mut grid = grid.map_err(|cause| Error::read(&first.path, cause))?;
+        grid.unread_crs = first.unread_crs.clone();
+        let doubts = grid.crs().into_iter().flat_map(|crs| crs.doubts_at(grid.xy(grid.centre())));
+        notices.extend(doubts.map(|doubt| format!("{}: {doubt}", name_of(first))));
+        let mosaic = Self {
             parts: pieces.into_iter().map(|piece| Part::new(rank(&piece), piece, &grid)).collect(),
             grid,
-            open: LruCache::new(MOST_OPEN),
+            open: LruCache::unbounded(),
             fill_value: import.fill_value.map(|metres| metres as f32),
             scratch: scratch.clone(),
-        })
+            notices,
+        };
+        mosaic.check_growth().map(|()| mosaic)
+    }
+
+    /// Refuses a mosaic that would be nearly all made up, and take hours to build.
+    fn check_growth(&self) -> Result<()> {
+        let given: f64 = self.parts.iter().map(|part| part.piece.samples.as_dvec2().element_product()).sum();
+        let is_too_many = |made: f64| made > MOST_FREE_SAMPLES.max(MOST_GROWTH * given);
+        let (UVec2 { x, y }, [finest, coarsest]) =
+            (self.grid.samples(), [0, self.parts.len() - 1].map(|n| &self.parts[n].piece));
+        if is_too_many(self.parts.iter().map(|part| part.footprint.len() as f64).sum()) {
+            let (finest, coarsest) = (finest.path.display(), coarsest.path.display());
+            return Err(Error::TooLarge(format!(
+                "{coarsest} would be resampled to the far finer cells of {finest}, making {x} x {y} samples: \
+                 leave it out, and for sunlight give it as --surround"
+            )));
+        }
+        if self.fill_value.is_some() && is_too_many(f64::from(x) * f64::from(y)) {
+            return Err(Error::TooLarge(format!(
+                "--fill-value would make {x} x {y} samples, nearly all between the files: leave it out, \
+                 and for a sea give --water-level"
+            )));
+        }
+        Ok(())
     }
 
     /// `window` is in the piece's own samples.
     fn read_piece(&mut self, index: usize, window: &Window) -> Result<Vec<f32>> {
         let piece = &mut self.parts[index].piece;
-        let values = self.open.try_get_or_insert_mut(index, || piece.open(&self.scratch))?;
-        piece.read(values.as_mut(), window)
+        if !self.open.contains(&index) {
+            self.open.put(index, piece.open(&self.scratch)?);
+            let mut bytes: usize = self.open.iter().map(|(_, values)| values.kept_bytes()).sum();
+            let most_kib = self.scratch.budget.holds(share::OPEN_FILES, 1024);
+            while self.open.len() > 1 && (bytes / 1024 > most_kib || self.open.len() > MOST_OPEN) {
+                bytes -= self.open.pop_lru().map_or(0, |(_, values)| values.kept_bytes());
+            }
+        }
+        piece.read(self.open.get_mut(&index).expect("it was opened last").as_mut(), window)
     }
 
     /// Fills what `heights` still lacks from a part that is on the grid.
@@ -140,6 +183,24 @@ impl Reader for Mosaic {
         &self.grid
     }
 
+    fn occupied(&self) -> Vec<Window> {
+        let whole = Window::new(USizeVec2::ZERO, self.grid.samples().as_usizevec2());
+        if self.fill_value.is_some() {
+            return vec![whole];
+        }
+        let in_mosaic = |part: &Part, Window { columns, rows }: &Window| {
+            let [first, end] = [(columns.start, rows.start), (columns.end, rows.end)].map(USizeVec2::from);
+            let corner = USizeVec2::new(part.footprint.columns.start, part.footprint.rows.start);
+            match part.resampling {
+                Some(to_own) => covering(to_own.inverse(), first.as_dvec2() - 1.0, end.as_dvec2()),
+                None => Window::new(corner + first, corner + end),
+            }
+        };
+        let windows =
+            self.parts.iter().flat_map(|part| part.piece.occupied.iter().map(|own| in_mosaic(part, own)));
+        windows.filter_map(|window| window.overlap(&whole)).collect()
+    }
+
     fn read(&mut self, window: &Window) -> Result<Option<Vec<f32>>> {
         let touching: Vec<_> =
             (0..self.parts.len()).filter(|&index| self.parts[index].touches(window)).collect();
@@ -183,7 +244,7 @@ impl Reader for Mosaic {
     }
 
     fn notices(&self) -> Vec<String> {
-        let name = |part: &Part| part.piece.path.file_name().unwrap_or_default().display().to_string();
+        let name = |part: &Part| name_of(&part.piece);
         // Each is told once, however many files it is true of.
         let mut told: Vec<(String, String, usize)> = Vec::new();
         let mut places = HashMap::new();
@@ -208,7 +269,7 @@ impl Reader for Mosaic {
                 format!("{name}, and {others} more: {notice}")
             }
         };
-        told.into_iter().map(line).collect()
+        told.into_iter().map(line).chain(self.notices.iter().cloned()).collect()
     }
 }
 
@@ -218,10 +279,34 @@ fn relative(base: DAffine2, to_xy: DAffine2) -> DAffine2 {
     DAffine2::from_mat2_translation(from_xy * to_xy.matrix2, from_xy * (to_xy.translation - base.translation))
 }
 
+fn name_of(piece: &Piece) -> String {
+    piece.path.file_name().unwrap_or_default().display().to_string()
+}
+
+/// Some programs give no CRS to a tile that has no data. Returns a notice if there were any.
+fn leave_out_empty(pieces: &mut Vec<Piece>, scratch: &Scratch) -> Result<Vec<String>> {
+    let mut names = Vec::new();
+    if pieces.iter().any(|piece| piece.crs.is_some()) {
+        for mut piece in std::mem::take(pieces) {
+            if piece.crs.is_some() || piece.has_data(scratch)? {
+                pieces.push(piece);
+            } else {
+                names.push(name_of(&piece));
+            }
+        }
+    }
+    let more = if names.len() > 1 { format!(", and {} more", names.len() - 1) } else { String::new() };
+    Ok(Vec::from_iter(
+        names.first().map(|name| format!("{name}{more}: it has no CRS and no data, and is left out")),
+    ))
+}
+
 fn check_alike(pieces: &[Piece]) -> Result<()> {
     let first = &pieces[0];
-    let crs_name =
-        |piece: &Piece| piece.crs.as_ref().map_or("none".to_owned(), |crs| crs.definition.name.clone());
+    let crs_name = |piece: &Piece| {
+        let stated = piece.crs.as_ref().map(|crs| &crs.definition).or(piece.unread_crs.as_ref());
+        stated.map_or("none".to_owned(), |crs| crs.name.clone())
+    };
     for piece in &pieces[1..] {
         if let Some(loose) = [first, piece].into_iter().find(|piece| !piece.is_placed) {
             return Err(Error::read(
@@ -231,7 +316,10 @@ fn check_alike(pieces: &[Piece]) -> Result<()> {
         }
         let agree = match (&first.crs, &piece.crs) {
             (Some(a), Some(b)) => a.agrees_at(b, piece.to_xy.translation),
-            (a, b) => a.is_none() && b.is_none(),
+            (None, None) => {
+                first.unread_crs.as_ref().zip(piece.unread_crs.as_ref()).is_none_or(|(a, b)| a.name == b.name)
+            }
+            _ => false,
         };
         if !agree {
             let cause = format!(

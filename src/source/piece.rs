@@ -3,15 +3,15 @@
 
 use std::path::PathBuf;
 
-use glam::{DAffine2, DMat2, DVec2, UVec2};
+use glam::{DAffine2, DMat2, DVec2, USizeVec2, UVec2};
 
 use super::raster::{Opener, Raster, Values};
 use super::spool::Scratch;
-use super::{Import, Window, height_or_nan};
+use super::{Import, SampleType, Window, height_or_nan};
 use crate::geo::{Crs, Definition, Georeference, MOST_SIDE, plain_transform};
 use crate::{Error, Result};
 
-/// Values that mean no data in a file that declares none.
+/// Values that mean no data, though the file declares another or none.
 const USUAL_MARKERS: [f32; 4] = [-9999.0, -32767.0, -32768.0, -99999.0];
 /// How far from zero heights are taken to reach where their type of sample does not say.
 const EARTHLY_M: f64 = 12_000.0;
@@ -23,12 +23,18 @@ pub(super) struct Piece {
     pub is_placed: bool,
     pub may_skip_lines: bool,
     pub crs: Option<Crs>,
+    pub unread_crs: Option<Definition>,
+    pub sample_type: SampleType,
+    /// The only parts that may have data.
+    pub occupied: Vec<Window>,
     /// Metres in one unit of X and Y, where there is no CRS.
     pub length_unit_m: f64,
     /// What its heights can be, by its type of sample.
     pub range_m: [f32; 2],
     pub notices: Vec<String>,
     no_data: Option<f32>,
+    /// Whether the `USUAL_MARKERS` are no data too.
+    seeks_markers: bool,
     /// A stored value times the first, plus the second, is metres.
     to_metres: (f64, f64),
     open: Box<Opener>,
@@ -51,7 +57,10 @@ impl Piece {
         let given = import.stated_crs();
         let stated = given.as_ref().unwrap_or(&raster.georeference);
         let may_guess = given.is_none() && raster.to_xy.is_some() && import.cell_size.is_none();
-        let crs = match crs_of(stated, may_guess && is_plainly_degrees(to_xy, samples), &mut notices) {
+        let is_in_degrees = may_guess && is_plainly_degrees(to_xy, samples);
+        let is_of_use = |notice: &&String| import.z_unit.is_none() || !notice.contains("--z-unit");
+        notices.extend(stated.notices.iter().filter(is_of_use).cloned());
+        let crs = match crs_of(stated, is_in_degrees, &mut notices) {
             Err(why) if given.is_some() => {
                 return Err(Error::Invalid(format!("the CRS given is not understood: {why}")));
             }
@@ -67,6 +76,12 @@ impl Piece {
                 "its CRS is in degrees, and so is --cell-size; add --crs none for metres",
             ));
         }
+        if let Some(crs) = crs.as_ref().filter(|crs| is_in_degrees && !crs.is_geographic()) {
+            let name = &crs.definition.name;
+            notices.push(format!(
+                "it looks to be in degrees, but its CRS is {name}, which is not; if it is in degrees, give --crs EPSG:4326"
+            ));
+        }
         if may_guess
             && !stated.is_stated()
             && crs.is_none()
@@ -79,11 +94,9 @@ impl Piece {
             );
         }
 
-        let unit_m = import
-            .z_unit
-            .map(|unit| unit.metres())
-            .or(stated.height_unit_m)
-            .or(raster.georeference.height_unit_m);
+        let stated_m = stated.height_unit_m.or(raster.georeference.height_unit_m);
+        // Depths stay depths in another unit.
+        let unit_m = import.z_unit.map(|unit| unit.metres().copysign(stated_m.unwrap_or(1.0))).or(stated_m);
         if unit_m.is_none() && crs.as_ref().is_some_and(Crs::is_in_feet) {
             notices.push("its CRS is in feet, but its heights state no unit and are taken as metres; --z-unit changes that".to_owned());
         }
@@ -102,14 +115,19 @@ impl Piece {
             1 | 2 if most > 1.0 => [low_m, high_m],
             _ => [low_m.clamp(-1e6, -EARTHLY_M), high_m.clamp(EARTHLY_M, 1e6)],
         };
+        let no_data = import.no_data.or(raster.no_data).or(ranged.and(Some(f64::NAN)));
+        // In a file that is scaled and has its own marker, those values may well be heights.
+        let is_plain = import.no_data.is_none() && ranged.is_none() && scale == 1.0;
         Ok(Self {
+            seeks_markers: no_data.is_none() || is_plain,
+            unread_crs: stated.crs.clone().filter(|_| crs.is_none()),
+            sample_type: raster.sample_type,
+            occupied: raster
+                .occupied
+                .unwrap_or_else(|| vec![Window::new(USizeVec2::ZERO, samples.as_usizevec2())]),
             range_m: range_m.map(|metres| metres as f32),
             // A heightmap uses all its values. The tag is decimal text, so it is rounded as the samples were.
-            no_data: import
-                .no_data
-                .or(raster.no_data)
-                .or(ranged.and(Some(f64::NAN)))
-                .map(|value| value as f32),
+            no_data: no_data.map(|value| value as f32),
             to_metres: (scale * unit_m, offset * unit_m),
             is_placed: raster.to_xy.is_some(),
             may_skip_lines: raster.may_skip_lines,
@@ -127,16 +145,40 @@ impl Piece {
         (self.open)(scratch).map_err(|fault| fault.of(&self.path))
     }
 
+    /// It reads no more than it must.
+    pub fn has_data(&mut self, scratch: &Scratch) -> Result<bool> {
+        let (mut values, whole) =
+            (self.open(scratch)?, Window::new(USizeVec2::ZERO, self.samples.as_usizevec2()));
+        for part in self.occupied.clone().iter().filter_map(|part| part.overlap(&whole)) {
+            for top in part.rows.clone().step_by(16) {
+                let rows = Window { rows: top..(top + 16).min(part.rows.end), ..part.clone() };
+                if self.read(values.as_mut(), &rows)?.iter().any(|height| !height.is_nan()) {
+                    return Ok(true);
+                }
+            }
+        }
+        Ok(false)
+    }
+
+    /// A notice if only one of it and a neighbour with `other` samples has 8 bits.
+    pub fn doubt_beside(&self, other: SampleType) -> Option<String> {
+        let [own, others] = [self.sample_type, other].map(|kind| 8 * kind.bytes());
+        (own != others && own.min(others) == 8).then(|| {
+            format!(
+                "it has {own} bits where another tile has {others}, and heights of 8 bits come in terraces"
+            )
+        })
+    }
+
     /// Metres, with NaN for no data.
     pub fn read(&mut self, values: &mut dyn Values, window: &Window) -> Result<Vec<f32>> {
         let mut heights = values.read(window).map_err(|fault| fault.of(&self.path))?;
+        let (no_data, (scale, offset)) = (self.no_data.unwrap_or(f32::NAN), self.to_metres);
+        let may_be_marker = |value: f32| (value <= USUAL_MARKERS[0]) & (value != no_data);
         // Whether there is any is checked first, which vectorises and is nearly always the end of it.
-        if self.no_data.is_none()
-            && heights.iter().fold(false, |any, &value| any | (value <= USUAL_MARKERS[0]))
-        {
-            for marker in
-                USUAL_MARKERS.into_iter().filter(|marker| heights.contains(marker)).collect::<Vec<_>>()
-            {
+        if self.seeks_markers && heights.iter().fold(false, |any, &value| any | may_be_marker(value)) {
+            let is_there = |marker: &f32| *marker != no_data && heights.contains(marker);
+            for marker in USUAL_MARKERS.into_iter().filter(is_there).collect::<Vec<_>>() {
                 heights.iter_mut().filter(|value| **value == marker).for_each(|value| *value = f32::NAN);
                 let notice = format!(
                     "{marker} is taken as no data, though the file does not say so; --nodata changes that"
@@ -146,7 +188,6 @@ impl Piece {
                 }
             }
         }
-        let (no_data, (scale, offset)) = (self.no_data.unwrap_or(f32::NAN), self.to_metres);
         for value in &mut heights {
             *value =
                 if *value == no_data { f32::NAN } else { height_or_nan(f64::from(*value) * scale + offset) };
@@ -192,16 +233,13 @@ fn crs_of(
     is_plainly_degrees: bool,
     notices: &mut Vec<String>,
 ) -> Result<Option<Crs>, String> {
-    let definition = match stated {
-        Georeference { crs: Some(definition), .. } => Some(definition.clone()),
-        _ if is_plainly_degrees => {
+    match stated.understood() {
+        Err(_) | Ok(None) if is_plainly_degrees => {
             notices.push("it has no known CRS but looks to be in degrees, so it is taken as EPSG:4326; --crs changes that".to_owned());
-            Definition::epsg(4326)
+            Georeference::of(Definition::epsg(4326)).understood()
         }
-        Georeference { unknown: Some(why), .. } => return Err(why.clone()),
-        _ => None,
-    };
-    definition.map(Crs::new).transpose().map_err(|error| error.to_string())
+        read => read,
+    }
 }
 
 /// With cells that would be absurdly small in metres, or are a usual number of arc seconds.

@@ -26,6 +26,8 @@ pub(super) struct Raster {
     pub is_heightmap: bool,
     /// Whether its samples may be every second or third of a finer grid's, with no data between.
     pub may_skip_lines: bool,
+    /// The only parts that may have data, if the file leaves out the rest.
+    pub occupied: Option<Vec<Window>>,
     pub notices: Vec<String>,
     /// A mosaic opens each file only while it is needed.
     pub open: Box<Opener>,
@@ -36,6 +38,11 @@ pub(super) type Opener = dyn Fn(&Scratch) -> Outcome<Box<dyn Values>> + Send;
 pub(super) trait Values: Send {
     /// The stored values, row after row, with NaN where they are masked or missing.
     fn read(&mut self, window: &Window) -> Outcome<Vec<f32>>;
+
+    /// The most memory that it keeps between reads.
+    fn kept_bytes(&self) -> usize {
+        0
+    }
 }
 
 /// Why a raster cannot be had, before the file's name is put to it.
@@ -82,6 +89,7 @@ impl Raster {
             scale: None,
             is_heightmap: false,
             may_skip_lines: false,
+            occupied: None,
             notices: Vec::new(),
             open: Box::new(open),
         }

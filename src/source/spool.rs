@@ -9,7 +9,7 @@ use rustc_hash::FxHashMap;
 
 use super::Window;
 use super::raster::{Fault, Outcome, Values};
-use crate::budget::Budget;
+use crate::budget::{Budget, share};
 
 const BLOCK_COLUMNS: usize = 256;
 const BLOCK_ROWS: usize = 16;
@@ -45,7 +45,7 @@ pub(super) struct Spool {
 
 impl Spool {
     pub fn new(scratch: &Scratch) -> Self {
-        let most_arriving = scratch.budget.holds(0.2, size_of::<Entry>()).min(MOST_ARRIVING);
+        let most_arriving = scratch.budget.holds(share::SPOOL, size_of::<Entry>()).min(MOST_ARRIVING);
         Self {
             folder: scratch.folder.clone(),
             file: None,
@@ -114,6 +114,10 @@ impl Spool {
 }
 
 impl Values for Spool {
+    fn kept_bytes(&self) -> usize {
+        self.held * size_of::<Entry>() + self.blocks.capacity() * 2 * size_of::<Block>()
+    }
+
     fn read(&mut self, window: &Window) -> Outcome<Vec<f32>> {
         let mut values = vec![f32::NAN; window.len()];
         for y in window.rows.start / BLOCK_ROWS..window.rows.end.div_ceil(BLOCK_ROWS) {

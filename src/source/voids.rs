@@ -1,139 +1,199 @@
 //! Closes the holes in a source, each with a membrane stretched over its rim.
+//!
+//! Voids are found row by row, and each is filled as soon as it ends. So only those that cross one row are in memory.
 
+use std::collections::VecDeque;
 use std::ops::Range;
 
 use glam::USizeVec2;
+use rustc_hash::FxHashSet;
 
-use super::Window;
 use super::files::Reader;
 use super::raster::Values;
 use super::spool::{Scratch, Spool};
+use super::{Window, runs_of_blocks};
 use crate::Result;
+use crate::budget::share;
 use crate::geo::Grid;
 
 /// The largest rectangle around a void that is filled: 4,096 x 4,096.
 const MOST_SAMPLES: usize = 1 << 24;
 /// A void that reaches the grid's edge and is over this share of it is the sea, or a margin.
 const MARGIN_SHARE: f64 = 0.01;
+/// A band is read with this many rows above it, so that a small void across its top needs no further read.
+const ROWS_ABOVE: usize = 8;
+const MOST_BAND_ROWS: usize = 256;
+const BLOCK: USizeVec2 = USizeVec2::splat(256);
 
-pub(super) struct Filled {
-    grid: Grid,
-    spool: Spool,
+pub(super) struct Filled<R> {
+    source: R,
+    /// The heights that were found for voids.
+    fills: Spool,
+    /// Where those are, in units of `BLOCK`.
+    filled_blocks: FxHashSet<USizeVec2>,
+    left_open: usize,
     scratch: Scratch,
-    notices: Vec<String>,
 }
 
-/// Neighbouring samples of one row that have no data.
-struct Run {
-    row: usize,
-    columns: Range<usize>,
-    /// An earlier run of the same void, or itself.
-    link: usize,
+/// Samples with no data that touch along rows and columns.
+struct Void {
+    bounds: Window,
+    count: usize,
+    /// One of them.
+    seed: USizeVec2,
 }
 
-impl Filled {
-    pub fn new(mut source: impl Reader, scratch: &Scratch) -> Result<Self> {
+/// The voids that reach the last row, as a connected-component labelling finds them.
+#[derive(Default)]
+struct OpenVoids {
+    /// That row's runs of no data from left to right, each with the index of its void.
+    runs: Vec<(Range<usize>, usize)>,
+    voids: Vec<Void>,
+}
+
+impl<R: Reader> Filled<R> {
+    pub fn new(source: R, scratch: &Scratch, on_progress: &mut dyn FnMut(f64)) -> Result<Self> {
+        let (size, occupied) = (source.grid().samples().as_usizevec2(), source.occupied());
+        // Reading a window takes about as much again as the window does.
+        let band_rows = scratch.budget.holds(share::VOID_SEARCH, 2 * size.x * size_of::<f32>());
+        let band_rows = band_rows.clamp(ROWS_ABOVE, MOST_BAND_ROWS);
+        let spans = runs_of_blocks(&occupied, USizeVec2::new(1, band_rows));
         let mut filled = Self {
-            grid: source.grid().clone(),
-            spool: Spool::new(scratch),
+            source,
+            fills: Spool::new(scratch),
+            filled_blocks: FxHashSet::default(),
+            left_open: 0,
             scratch: scratch.clone(),
-            notices: Vec::new(),
         };
-        let mut runs = filled.copy(&mut source)?;
-        // Links only point back, so one pass takes each run to its void's first.
-        for index in 0..runs.len() {
-            runs[index].link = runs[runs[index].link].link;
+        let mut open = OpenVoids::default();
+        for (band, top) in (0..size.y).step_by(band_rows).enumerate() {
+            let (rows, mut at_hand) = (top..(top + band_rows).min(size.y), Vec::new());
+            for columns in spans.get(&band).into_iter().flatten() {
+                let window =
+                    Window { columns: columns.clone(), rows: top.saturating_sub(ROWS_ABOVE)..rows.end };
+                at_hand.push((filled.read_source(&window)?, window));
+            }
+            for row in rows.clone() {
+                let ended = open.advance(row, gaps_in(row, size.x, &at_hand));
+                ended.into_iter().try_for_each(|void| filled.fill(void, &at_hand))?;
+            }
+            on_progress(rows.end as f64 / size.y as f64);
         }
-        runs.sort_by_key(|run| run.link);
-        let mut left = 0;
-        for void in runs.chunk_by(|a, b| a.link == b.link) {
-            left += usize::from(!filled.fill(void)?);
-        }
-        filled.notices = source.notices();
-        if left > 0 {
-            filled
-                .notices
-                .push(format!("areas with no data that are too large to be voids are left open: {left}"));
-        }
+        open.advance(size.y, Vec::new()).into_iter().try_for_each(|void| filled.fill(void, &[]))?;
         Ok(filled)
     }
 
-    /// Spools the source, and returns the runs that it lacks, linked where they touch.
-    fn copy(&mut self, source: &mut impl Reader) -> Result<Vec<Run>> {
-        let size = self.grid.samples().as_usizevec2();
-        let (mut runs, mut above) = (Vec::<Run>::new(), 0..0);
-        let band = self.scratch.budget.holds(1.0 / 32.0, size.x * size_of::<f32>());
-        for top in (0..size.y).step_by(band) {
-            let window = Window { columns: 0..size.x, rows: top..(top + band).min(size.y) };
-            let heights = source.read(&window)?.unwrap_or_else(|| vec![f32::NAN; window.len()]);
-            for (row, heights) in window.rows.zip(heights.chunks(size.x)) {
-                let (first, mut column) = (runs.len(), 0);
-                for stretch in heights.chunk_by(|a, b| a.is_nan() == b.is_nan()) {
-                    let columns = column..column + stretch.len();
-                    column = columns.end;
-                    if stretch[0].is_nan() {
-                        runs.push(Run { row, columns, link: runs.len() });
-                        link_last(&mut runs, &mut above);
-                    } else {
-                        columns
-                            .zip(stretch)
-                            .try_for_each(|(column, &height)| self.put(column, row, height))?;
-                    }
+    fn read_source(&mut self, window: &Window) -> Result<Vec<f32>> {
+        Ok(self.source.read(window)?.unwrap_or_else(|| vec![f32::NAN; window.len()]))
+    }
+
+    /// From the source's own heights alone, so that the order of voids makes no difference.
+    fn fill(&mut self, Void { bounds, count, seed }: Void, at_hand: &[(Vec<f32>, Window)]) -> Result<()> {
+        let whole = Window::new(USizeVec2::ZERO, self.source.grid().samples().as_usizevec2());
+        let window = bounds.grown(1).overlap(&whole).unwrap_or(whole.clone());
+        let is_margin = window != bounds.grown(1) || bounds.columns.start.min(bounds.rows.start) == 0;
+        if window.len() > MOST_SAMPLES || (is_margin && count as f64 > MARGIN_SHARE * whole.len() as f64) {
+            self.left_open += 1;
+            return Ok(());
+        }
+        // It may lie between the source's files, or in blocks that those leave out.
+        let blocks = bounds.in_units_of(BLOCK);
+        self.filled_blocks
+            .extend(blocks.rows.flat_map(|y| blocks.columns.clone().map(move |x| USizeVec2::new(x, y))));
+        let (Window { columns, rows }, width) = (&window, window.columns.len());
+        let mut heights =
+            match at_hand.iter().find(|(_, around)| around.overlap(&window).as_ref() == Some(&window)) {
+                Some((all, around)) => rows
+                    .clone()
+                    .flat_map(|row| &all[around.index(columns.start, row)..][..width])
+                    .copied()
+                    .collect(),
+                None => self.read_source(&window)?,
+            };
+        let mut is_unseen: Vec<_> = heights.iter().map(|height| height.is_nan()).collect();
+        stretch(&mut heights, width);
+
+        // Other voids may reach into the window.
+        let mut pending = VecDeque::from([window.index(seed.x, seed.y)]);
+        is_unseen[pending[0]] = false;
+        while let Some(index) = pending.pop_front() {
+            let (x, y) = (index % width, index / width);
+            let put = self.fills.put(columns.start + x, rows.start + y, heights[index]);
+            put.map_err(|fault| fault.of(&self.scratch.folder))?;
+            for (x, y) in [(x.wrapping_sub(1), y), (x + 1, y), (x, y.wrapping_sub(1)), (x, y + 1)] {
+                if x < width && y < rows.len() && std::mem::take(&mut is_unseen[y * width + x]) {
+                    pending.push_back(y * width + x);
                 }
-                above = first..runs.len();
             }
         }
-        Ok(runs)
-    }
-
-    fn put(&mut self, column: usize, row: usize, height: f32) -> Result<()> {
-        self.spool.put(column, row, height).map_err(|fault| fault.of(&self.scratch.folder))
-    }
-
-    /// Returns whether it was small enough to fill.
-    fn fill(&mut self, void: &[Run]) -> Result<bool> {
-        let size = self.grid.samples().as_usizevec2();
-        let first =
-            void.iter().map(|run| USizeVec2::new(run.columns.start, run.row)).fold(size, USizeVec2::min);
-        let end =
-            void.iter().map(|run| USizeVec2::new(run.columns.end, run.row + 1)).fold(first, USizeVec2::max);
-        let share =
-            void.iter().map(|run| run.columns.len()).sum::<usize>() as f64 / size.element_product() as f64;
-        let window = Window::new(first.saturating_sub(USizeVec2::ONE), (end + 1).min(size));
-        if window.len() > MOST_SAMPLES
-            || (share > MARGIN_SHARE && (first.min_element() == 0 || end.cmpeq(size).any()))
-        {
-            return Ok(false);
-        }
-        let mut heights = self.spool.read(&window).map_err(|fault| fault.of(&self.scratch.folder))?;
-        stretch(&mut heights, window.columns.len());
-        for run in void {
-            run.columns
-                .clone()
-                .try_for_each(|column| self.put(column, run.row, heights[window.index(column, run.row)]))?;
-        }
-        Ok(true)
+        Ok(())
     }
 }
 
-/// Joins the last run to those of the row above that it touches, and drops from `above` those that
-/// no later run can.
-fn link_last(runs: &mut [Run], above: &mut Range<usize>) {
-    let root = |runs: &mut [Run], mut index: usize| {
-        while runs[index].link != index {
-            runs[index].link = runs[runs[index].link].link;
-            index = runs[index].link;
+/// The runs of no data in a row, of which nothing has any but the windows `at_hand`.
+fn gaps_in(row: usize, width: usize, at_hand: &[(Vec<f32>, Window)]) -> Vec<Range<usize>> {
+    let (mut gaps, mut start) = (Vec::new(), 0);
+    for (heights, window) in at_hand {
+        let heights = &heights[window.index(window.columns.start, row)..][..window.columns.len()];
+        for (column, _) in window.columns.clone().zip(heights).filter(|(_, height)| !height.is_nan()) {
+            gaps.extend((start < column).then_some(start..column));
+            start = column + 1;
         }
-        index
-    };
-    let last = runs.len() - 1;
-    let columns = runs[last].columns.clone();
-    above.start += runs[above.clone()].partition_point(|run| run.columns.end <= columns.start);
-    for other in
-        above.start..above.start + runs[above.clone()].partition_point(|run| run.columns.start < columns.end)
-    {
-        let (a, b) = (root(runs, other), root(runs, last));
-        runs[a.max(b)].link = a.min(b);
+    }
+    gaps.extend((start < width).then_some(start..width));
+    gaps
+}
+
+impl OpenVoids {
+    /// Takes in the `gaps` of the next row, and returns the voids that ended above it.
+    fn advance(&mut self, row: usize, gaps: Vec<Range<usize>>) -> Vec<Void> {
+        let (first_new, mut voids) = (self.voids.len(), std::mem::take(&mut self.voids));
+        voids.extend(gaps.iter().map(|columns| Void {
+            bounds: Window { columns: columns.clone(), rows: row..row + 1 },
+            count: columns.len(),
+            seed: USizeVec2::new(columns.start, row),
+        }));
+        // A union-find, in which each void links to a later one that it is part of.
+        let mut links: Vec<_> = (0..voids.len()).collect();
+        let root = |links: &mut [usize], mut index: usize| {
+            while links[index] != index {
+                links[index] = links[links[index]];
+                index = links[index];
+            }
+            index
+        };
+        let mut above = &self.runs[..];
+        for (new, gap) in (first_new..).zip(&gaps) {
+            above = &above[above.iter().take_while(|(run, _)| run.end <= gap.start).count()..];
+            for &(_, old) in above.iter().take_while(|(run, _)| run.start < gap.end) {
+                let old = root(&mut links, old);
+                if old != new {
+                    links[old] = new;
+                    voids[new] = voids[new].joined(&voids[old]);
+                }
+            }
+        }
+        self.runs =
+            (first_new..).zip(gaps).map(|(new, gap)| (gap, root(&mut links, new) - first_new)).collect();
+        // One that is part of another keeps its place, with no samples.
+        voids
+            .iter_mut()
+            .enumerate()
+            .filter(|(index, _)| links[*index] != *index)
+            .for_each(|(_, void)| void.count = 0);
+        self.voids = voids.split_off(first_new);
+        voids.retain(|void| void.count > 0);
+        voids
+    }
+}
+
+impl Void {
+    fn joined(&self, other: &Self) -> Self {
+        let around = |a: &Range<usize>, b: &Range<usize>| a.start.min(b.start)..a.end.max(b.end);
+        let (own, others) = (&self.bounds, &other.bounds);
+        let bounds =
+            Window { columns: around(&own.columns, &others.columns), rows: around(&own.rows, &others.rows) };
+        Self { bounds, count: self.count + other.count, seed: self.seed }
     }
 }
 
@@ -141,7 +201,7 @@ fn link_last(runs: &mut [Run], above: &mut Range<usize>) {
 fn stretch(heights: &mut [f32], columns: usize) {
     const SWEEPS: usize = 60;
     let rows = heights.len() / columns;
-    let open: Vec<_> = (0..heights.len()).filter(|&index| heights[index].is_nan()).collect();
+    let open: Vec<_> = (0..heights.len() as u32).filter(|&index| heights[index as usize].is_nan()).collect();
     if open.is_empty() || heights.len() == 1 {
         return;
     }
@@ -158,10 +218,10 @@ fn stretch(heights: &mut [f32], columns: usize) {
     let mut coarse: Vec<_> = (0..half * rows.div_ceil(2)).map(block).collect();
     stretch(&mut coarse, half);
 
-    for &index in &open {
+    for index in open.iter().map(|&index| index as usize) {
         heights[index] = coarse[index / columns / 2 * half + index % columns / 2];
     }
-    for &index in open.iter().cycle().take(SWEEPS * open.len()) {
+    for index in open.iter().map(|&index| index as usize).cycle().take(SWEEPS * open.len()) {
         let (x, y) = (index % columns, index / columns);
         heights[index] = mean(
             [(x.wrapping_sub(1), y), (x + 1, y), (x, y.wrapping_sub(1)), (x, y + 1)]
@@ -170,16 +230,28 @@ fn stretch(heights: &mut [f32], columns: usize) {
     }
 }
 
-impl Reader for Filled {
+impl<R: Reader> Reader for Filled<R> {
     fn grid(&self) -> &Grid {
-        &self.grid
+        self.source.grid()
+    }
+
+    fn occupied(&self) -> Vec<Window> {
+        let filled = self.filled_blocks.iter().map(|&block| Window::new(block * BLOCK, (block + 1) * BLOCK));
+        self.source.occupied().into_iter().chain(filled).collect()
     }
 
     fn read(&mut self, window: &Window) -> Result<Option<Vec<f32>>> {
-        self.spool.read(window).map(Some).map_err(|fault| fault.of(&self.scratch.folder))
+        let mut heights = self.read_source(window)?;
+        let fills = self.fills.read(window).map_err(|fault| fault.of(&self.scratch.folder))?;
+        // `max` gives whichever is a number.
+        heights.iter_mut().zip(fills).for_each(|(height, fill)| *height = height.max(fill));
+        Ok(Some(heights))
     }
 
     fn notices(&self) -> Vec<String> {
-        self.notices.clone()
+        let count = self.left_open;
+        let left = (count > 0)
+            .then(|| format!("areas with no data that are too large to be voids are left open: {count}"));
+        self.source.notices().into_iter().chain(left).collect()
     }
 }

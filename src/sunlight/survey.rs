@@ -9,15 +9,12 @@ use super::rays::{MapTracer, RAY_BYTES};
 use super::schedule::Period;
 use super::sky_view::sky_view;
 use super::sweep::{BLOCK_SIDE, Sweep};
+use crate::budget::share;
 use crate::output::Sink;
 use crate::source::{Field, Rect};
 use crate::terrain::Cutout;
 use crate::{Result, Site, Sun};
 
-/// Shares of the budget: for rays' starts and results, for a sweep, which shows no tiles, and for bands on their way out.
-const RAY_SHARE: f64 = 0.07;
-const SWEEP_SHARE: f64 = 0.45;
-const BAND_SHARE: f64 = 0.1;
 const TILE_SIDE: usize = 256;
 /// Enough rays to fill any device. More would only need more tiles at once.
 const MOST_TRACED_SIDE: usize = 1024;
@@ -69,9 +66,9 @@ impl Survey<'_> {
     fn part_side(&self) -> usize {
         let of_threads = 16 + 8 * rayon::current_num_threads();
         let (share, bytes) = match self.work {
-            Work::Shadows(_) | Work::TracedHours { .. } => (RAY_SHARE, RAY_BYTES),
-            Work::SweptHours { .. } => (SWEEP_SHARE, size_of::<i16>() * MOST_DIRECTIONS + of_threads),
-            Work::SkyView(_) => (SWEEP_SHARE, of_threads),
+            Work::Shadows(_) | Work::TracedHours { .. } => (share::RAYS, RAY_BYTES),
+            Work::SweptHours { .. } => (share::HORIZONS, size_of::<i16>() * MOST_DIRECTIONS + of_threads),
+            Work::SkyView(_) => (share::HORIZONS, of_threads),
         };
         let side = self.ground.pager.budget().holds(share, bytes).isqrt().min(self.ground.most_side());
         1 << side.clamp(32, BLOCK_SIDE).ilog2()
@@ -193,7 +190,8 @@ impl Survey<'_> {
         }
 
         // A period's light is held twice, and then as tiles.
-        let batch = self.ground.pager.budget().holds(BAND_SHARE, 3 * side * side * size_of::<[f32; 3]>());
+        let batch =
+            self.ground.pager.budget().holds(share::MAP_BANDS, 3 * side * side * size_of::<[f32; 3]>());
         let mut done = 0;
         for tile in task.samples.cut_from(task.samples.first, side) {
             let squares_of = |piece| {

@@ -1,20 +1,20 @@
 //! A folder of pyramids that were built on first use.
 //!
 //! A file's name is a hash of the inputs' paths and the import settings, and then one of the inputs'
-//! sizes and times. Files only ever appear whole, by renaming, so processes need no lock to share it.
+//! sizes and times and of the importer's code. Files only ever appear whole, by renaming, so processes need no lock to share it.
 
-use std::fs::{self, File, Metadata};
+use std::fs::{self, File};
 use std::hash::{Hash, Hasher};
 use std::path::{Path, PathBuf};
-use std::time::{Duration, SystemTime};
+use std::time::SystemTime;
 
 use xxhash_rust::xxh3::Xxh3;
 
 use super::Terrain;
-use super::open::{DRAFT_PREFIX, build_at, build_files, given_pyramid, open_pyramid, paths};
+use super::open::{build_at, build_files, given_pyramid, open_pyramid, paths};
 use crate::pyramid::VERSION;
-use crate::source::{EndlessInput, files_read};
-use crate::{Error, Import, Result};
+use crate::source::{EndlessInput, files_read, fingerprint};
+use crate::{Error, Import, Result, draft};
 
 /// Keeps imported terrain as pyramids, so that it opens at once the next time.
 #[derive(Clone, Debug)]
@@ -73,7 +73,7 @@ impl Cache {
         let path = self.folder.join(format!("{identity}-{state:016x}.pyramid"));
         let opened = open_pyramid(&path).or_else(|_| {
             fs::create_dir_all(&self.folder).map_err(|error| Error::write(&self.folder, error))?;
-            build_at(&path, |folder, file| {
+            build_at(&path, &[], |folder, file| {
                 build_files(&inputs, import, folder, &path, file, &mut on_progress)
             })
         });
@@ -120,7 +120,7 @@ impl Cache {
 
     /// Removes its pyramids, and returns them.
     pub fn clear(&self) -> Result<Vec<Cached>> {
-        remove_abandoned_drafts(&self.folder);
+        draft::remove_abandoned(&self.folder);
         let all = self.list()?;
         for Cached { path, .. } in &all {
             fs::remove_file(path)
@@ -160,12 +160,10 @@ fn key(inputs: &[PathBuf], import: &Import) -> Result<(String, u64)> {
     let (mut identity, mut state) = (Xxh3::new(), Xxh3::new());
     let reals = inputs.iter().map(real).collect::<Result<Vec<_>>>()?;
     (&reals, format!("{:?}", import.of_heights())).hash(&mut identity);
-    // Another release may read the same file better.
-    (VERSION, env!("CARGO_PKG_VERSION")).hash(&mut state);
+    // Another build may read the same file better.
+    (VERSION, env!("CARGO_PKG_VERSION"), env!("RIDGELIGHT_IMPORTER")).hash(&mut state);
     for path in files_read(inputs)? {
-        let metadata = fs::metadata(&path).map_err(|error| Error::read(&path, error))?;
-        (path.file_name(), real(&path)?, metadata.len(), metadata.modified().ok(), change_time(&metadata))
-            .hash(&mut state);
+        fingerprint(&path)?.hash(&mut state);
     }
     let name = reals[0]
         .file_name()
@@ -173,37 +171,4 @@ fn key(inputs: &[PathBuf], import: &Import) -> Result<(String, u64)> {
         .to_string_lossy()
         .replace(|c: char| !c.is_ascii_alphanumeric(), "_");
     Ok((format!("{name:.40}-{:016x}", identity.finish()), state.finish()))
-}
-
-/// Unlike the time of modification, copying and unzipping cannot set this back.
-#[cfg(unix)]
-fn change_time(metadata: &Metadata) -> impl Hash {
-    use std::os::unix::fs::MetadataExt;
-    (metadata.ctime(), metadata.ctime_nsec())
-}
-
-#[cfg(not(unix))]
-fn change_time(metadata: &Metadata) -> impl Hash {
-    metadata.created().ok()
-}
-
-/// Removes what builds that were killed left in `folder`. A live build holds a lock on its draft.
-pub(super) fn remove_abandoned_drafts(folder: &Path) {
-    let is_abandoned = |entry: &fs::DirEntry| -> Option<bool> {
-        let name = entry
-            .file_name()
-            .into_string()
-            .ok()
-            .filter(|name| name.starts_with(DRAFT_PREFIX) && name.ends_with(".part"));
-        let (file, metadata) = (File::open(folder.join(name?)).ok()?, entry.metadata().ok()?);
-        // A draft is empty for the moment between being made and being locked.
-        let has_begun =
-            metadata.len() > 0 || metadata.modified().ok()?.elapsed().ok()? > Duration::from_secs(60);
-        Some(has_begun && file.try_lock().is_ok())
-    };
-    for entry in
-        fs::read_dir(folder).into_iter().flatten().flatten().filter(|entry| is_abandoned(entry) == Some(true))
-    {
-        let _ = fs::remove_file(entry.path());
-    }
 }

@@ -5,16 +5,14 @@ use std::io::{Cursor, Read};
 use std::path::{Path, PathBuf};
 use std::sync::Arc;
 
-use super::{Origin, Terrain, cache};
+use super::{Origin, Terrain};
 use crate::budget::Budget;
 use crate::pyramid::{MAGIC, Medium, Pyramid};
 use crate::source::{EndlessInput, Files, Memory};
-use crate::{Error, Import, Result, Source};
+use crate::{Draft, Error, Import, Outputs, Result, Source};
 
 const NO_DATA: &str = "every sample is no-data";
 const ENDLESS: &str = "it is endless, so no pyramid holds it; it is read as it is looked at";
-/// Of a pyramid that is still being written.
-pub(super) const DRAFT_PREFIX: &str = ".ridgelight-";
 
 impl Terrain {
     /// Opens a pyramid or an endless terrain, or imports an elevation file or a folder of them as it
@@ -61,7 +59,7 @@ impl Terrain {
         }
         let build =
             |folder: &Path, file| build_files(&inputs, import, folder, output, file, &mut on_progress);
-        Self::new(build_at(output, build)?).opened_from(&inputs, import)
+        Self::new(build_at(output, &inputs, build)?).opened_from(&inputs, import)
     }
 
     /// The built-in sample: 30 km of ridges around Jacksboro, Tennessee.
@@ -97,7 +95,7 @@ impl Terrain {
             return Err(Error::Invalid(format!("the source cannot be built: {ENDLESS}")));
         }
         let output = output.as_ref();
-        build_at(output, |_, file| build_source(source, output, file, &mut on_progress)).map(Self::new)
+        build_at(output, &[], |_, file| build_source(source, output, file, &mut on_progress)).map(Self::new)
     }
 
     pub(crate) fn opened_from(mut self, inputs: &[PathBuf], import: &Import) -> Result<Self> {
@@ -165,7 +163,7 @@ fn build_source(
     medium: impl Medium + 'static,
     on_progress: &mut dyn FnMut(f64),
 ) -> Result<Pyramid> {
-    Pyramid::build(source, Budget::USUAL, name, Box::new(medium), on_progress)?
+    Pyramid::build(source, None, Budget::USUAL, name, Box::new(medium), on_progress)?
         .ok_or_else(|| Error::Invalid(NO_DATA.to_owned()))
 }
 
@@ -178,31 +176,24 @@ pub(super) fn build_files(
     on_progress: &mut dyn FnMut(f64),
 ) -> Result<Pyramid> {
     on_progress(0.0);
-    Pyramid::build(
-        &Files::open(inputs, import, scratch)?,
-        import.budget()?,
-        name,
-        Box::new(file),
-        on_progress,
-    )?
-    .ok_or_else(|| Error::read(&inputs[0], NO_DATA))
+    let voids_share = if import.fill_voids { 0.5 } else { 0.0 };
+    let files = Files::open(inputs, import, scratch, &mut |done| on_progress(voids_share * done))?;
+    let on_progress = &mut |done| on_progress(voids_share + (1.0 - voids_share) * done);
+    let built =
+        Pyramid::build(&files, Some(files.occupied()), import.budget()?, name, Box::new(file), on_progress);
+    files.check_unchanged()?;
+    built?.ok_or_else(|| Error::read(&inputs[0], NO_DATA))
 }
 
 /// `build` takes the output's folder, and the file to write.
-pub(super) fn build_at(output: &Path, build: impl FnOnce(&Path, File) -> Result<Pyramid>) -> Result<Pyramid> {
-    let folder = output.parent().filter(|folder| !folder.as_os_str().is_empty()).unwrap_or(Path::new("."));
-    let failed = |error| Error::write(output, error);
-    cache::remove_abandoned_drafts(folder);
-    // Made as any new file is, so that it gets the usual permissions and not a temporary file's.
-    let draft = tempfile::Builder::new()
-        .prefix(DRAFT_PREFIX)
-        .suffix(".part")
-        .make_in(folder, |path| File::create_new(path))
-        .map_err(failed)?;
-    // The lock tells others that the draft is alive. Where there are no locks, they leave it alone too.
-    let _ = draft.as_file().try_lock();
-    let pyramid = build(folder, draft.as_file().try_clone().map_err(failed)?)?;
-    draft.as_file().sync_all().map_err(failed)?;
-    let _ = draft.persist(output).map_err(|error| failed(error.error))?.unlock();
-    Ok(pyramid)
+pub(super) fn build_at(
+    output: &Path,
+    inputs: &[PathBuf],
+    build: impl FnOnce(&Path, File) -> Result<Pyramid>,
+) -> Result<Pyramid> {
+    let (draft, failed) =
+        (Outputs::new(inputs).claim(output)?.empty_draft()?, |error| Error::write(output, error));
+    let pyramid = build(draft.folder(), draft.file().try_clone().map_err(failed)?)?;
+    draft.file().sync_all().map_err(failed)?;
+    Draft::publish([draft]).map(|()| pyramid)
 }

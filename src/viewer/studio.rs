@@ -1,7 +1,6 @@
 //! All that the user has set, and the work that is going on for them.
 
-use std::fs::File;
-use std::io::{self, BufWriter, Write};
+use std::io::Write;
 use std::path::{Path, PathBuf};
 use std::time::SystemTime;
 
@@ -13,8 +12,8 @@ use crate::overlay::Drape;
 use crate::render::Command;
 use crate::render::live::Inspection;
 use crate::{
-    Cache, Camera, Error, Gpu, Import, Legend, Observer, Overlay, Projection, Renderer, Result, Scene,
-    Scenery, Sun, Terrain,
+    Cache, Camera, Draft, Error, Gpu, Import, Legend, Observer, Outputs, Overlay, Projection, Renderer,
+    Result, Scene, Scenery, Sun, Terrain,
 };
 
 /// Of the clock, in each second of playing. The night goes by faster.
@@ -254,22 +253,22 @@ impl Studio {
         let scene = Scene { width, height, ..self.scene.clone() };
         self.message = None;
         self.saving.push(Task::start(format!("Saving {}", path.display()), move |on_progress| {
-            let failed = |error| Error::write(&path, error);
-            let draft = draft_beside(&path).map_err(failed)?;
+            let draft = draft_beside(&path)?;
             let picture =
                 Renderer::new(&Gpu::named(&adapter)?)?.render_with_progress(&terrain, &scene, on_progress)?;
-            publish(draft, &path, |file| picture.write_png(file)).map_err(failed)
+            publish(draft.written(|file| picture.write_png(file))?, &path)
         }));
     }
 
     pub fn save_scene(&mut self) {
         let (Some(site), path) = (&self.site, self.png_path().with_extension("toml")) else { return };
         let [width, height] = self.picture_size;
-        let text =
-            Scene { width, height, ..self.scene.clone() }.to_toml(&site.terrain, path.with_file_name(""));
-        let saved = draft_beside(&path)
-            .and_then(|draft| publish(draft, &path, |file| file.write_all(text.as_bytes())));
-        if let Some(path) = self.tell(saved.map_err(|error| Error::write(&path, error))) {
+        let (scene, folder) = (Scene { width, height, ..self.scene.clone() }, path.with_file_name(""));
+        let saved = scene.check_saving(&site.terrain, &folder).and_then(|()| {
+            let text = scene.to_toml(&site.terrain, &folder);
+            publish(draft_beside(&path)?.written(|file| file.write_all(text.as_bytes()))?, &path)
+        });
+        if let Some(path) = self.tell(saved) {
             self.message = Some(Message::Done(format!("Saved {}", path.display())));
         }
     }
@@ -316,19 +315,12 @@ fn vacant(path: &Path) -> PathBuf {
         .unwrap_or_default()
 }
 
-fn draft_beside(path: &Path) -> io::Result<tempfile::NamedTempFile> {
-    let folder = std::path::absolute(path)?.with_file_name("");
-    tempfile::Builder::new().prefix(".ridgelight-").make_in(folder, |path| File::create_new(path))
+fn draft_beside(path: &Path) -> Result<Draft> {
+    Outputs::default().claim(vacant(path))?.empty_draft()
 }
 
-fn publish(
-    draft: tempfile::NamedTempFile,
-    path: &Path,
-    write: impl FnOnce(&mut dyn Write) -> io::Result<()>,
-) -> io::Result<PathBuf> {
-    let mut writer = BufWriter::new(draft.as_file());
-    write(&mut writer).and_then(|()| writer.flush())?;
-    drop(writer);
-    let path = std::path::absolute(vacant(path))?;
-    draft.persist_noclobber(&path).map(|_| path).map_err(|error| error.error)
+/// The name that was free at the start may have been taken since.
+fn publish(draft: Draft, path: &Path) -> Result<PathBuf> {
+    let path = std::path::absolute(vacant(path)).map_err(|error| Error::write(path, error))?;
+    draft.publish_as_new(&path).map(|()| path)
 }

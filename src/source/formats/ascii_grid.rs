@@ -106,6 +106,7 @@ pub(super) fn read(path: &Path) -> Outcome<Raster> {
     let (samples, owned) = (size.as_uvec2(), path.to_owned());
     Ok(Raster {
         to_xy: Some(north_up(south_west + DVec2::Y * (size.y - 1.0) * cell.y, cell)),
+        notices: Vec::from_iter(text::doubt_about_end(path, |byte| BREAKS.contains(byte))?),
         no_data: get(&["nodata_value", "nodata"]).ok(),
         ..Raster::new(path, samples, SampleType::F32, move |scratch| spool(&owned, start, samples, scratch))
     })
@@ -122,7 +123,7 @@ fn spool(path: &Path, start: usize, samples: UVec2, scratch: &Scratch) -> Outcom
     };
     let (columns, rows) = samples.as_usizevec2().into();
     let (mut spool, mut column, mut row) = (Spool::new(scratch), 0, 0);
-    text::parse_chunks(path, start, BREAKS, parse, |values| {
+    text::parse_chunks(path, start, BREAKS, scratch.budget, parse, |values| {
         for value in values {
             spool.put(column, row, value)?;
             (column, row) = if column + 1 == columns { (0, row + 1) } else { (column + 1, row) };

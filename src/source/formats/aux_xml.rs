@@ -5,9 +5,8 @@ use std::path::Path;
 use glam::{DAffine2, DVec2};
 use roxmltree::{Document, Node};
 
-use super::text::number;
+use super::text::{number, read_text};
 use crate::geo::Georeference;
-use crate::source::Unit;
 use crate::source::raster::{Outcome, Raster};
 
 fn text_of<'a>(parent: Node<'a, '_>, name: &str) -> Option<&'a str> {
@@ -18,8 +17,8 @@ fn text_of<'a>(parent: Node<'a, '_>, name: &str) -> Option<&'a str> {
 pub(super) fn apply(path: &Path, band: u16, raster: &mut Raster) -> Outcome<()> {
     let damaged =
         |why: &dyn std::fmt::Display| format!("{} beside it cannot be read ({why})", path.display());
-    let bytes = std::fs::read(path).map_err(|error| damaged(&error))?;
-    let xml = String::from_utf8_lossy(&bytes);
+    // Most of a large one is a histogram or a table of attributes.
+    let xml = read_text(path, 256, "GDAL's .aux.xml")?;
     let document = Document::parse(&xml).map_err(|error| damaged(&error))?;
     let dataset = document.root_element();
 
@@ -38,10 +37,7 @@ pub(super) fn apply(path: &Path, band: u16, raster: &mut Raster) -> Outcome<()> 
     if let Some(stated) =
         text_of(dataset, "SRS").map(Georeference::from_text).filter(|stated| stated.crs.is_some())
     {
-        raster.georeference = Georeference {
-            height_unit_m: stated.height_unit_m.or(raster.georeference.height_unit_m),
-            ..stated
-        };
+        raster.georeference.replace_with(stated);
     }
     let is_band =
         |node: &Node| node.has_tag_name("PAMRasterBand") && node.attribute("band") == Some(&band.to_string());
@@ -50,8 +46,7 @@ pub(super) fn apply(path: &Path, band: u16, raster: &mut Raster) -> Outcome<()> 
         let (scale, offset) = raster.scale.unwrap_or((1.0, 0.0));
         raster.scale = Some((value("Scale").unwrap_or(scale), value("Offset").unwrap_or(offset)));
         raster.no_data = value("NoDataValue").or(raster.no_data);
-        let unit_m = text_of(band, "UnitType").and_then(|unit| unit.parse().ok()).map(Unit::metres);
-        raster.georeference.height_unit_m = raster.georeference.height_unit_m.or(unit_m);
+        raster.georeference.take_height_unit(text_of(band, "UnitType").unwrap_or_default());
     }
     Ok(())
 }

@@ -22,6 +22,10 @@ fn damaged(error: exr::error::Error) -> Fault {
     format!("it is damaged, or not an EXR that can be read ({error})").into()
 }
 
+pub(super) fn software(path: &Path) -> Option<String> {
+    Some(open(path).ok()?.headers().first()?.own_attributes.software_name.as_ref()?.to_string())
+}
+
 pub(super) fn read(path: &Path, band: Option<u16>) -> Outcome<Raster> {
     let reader = open(path)?;
     let header = reader.headers().first().ok_or("it has no image")?;

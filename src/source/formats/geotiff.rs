@@ -9,15 +9,16 @@ use glam::{DAffine2, DVec2, USizeVec2, UVec2};
 use tiff_reader::{ByteOrder, Ifd, OpenOptions, TiffError, TiffFile};
 
 use super::{band_index, sidecar};
-use crate::budget::Budget;
-use crate::geo::Georeference;
+use crate::budget::{Budget, share};
+use crate::geo::{Georeference, has_vertical_crs};
 use crate::source::raster::{Fault, Outcome, Raster, Values};
 use crate::source::spool::Scratch;
-use crate::source::{Import, SampleType, Unit, Window};
+use crate::source::{Import, SampleType, Window};
 
 pub(in crate::source) const SUBFILE_TYPE: u16 = 254;
 /// The subfile type of a mask at full resolution, and a bit of any other mask's.
 pub(in crate::source) const MASK: u32 = 4;
+const SOFTWARE: u16 = 305;
 const LERC: u16 = 34887;
 pub(in crate::source) const EXTRA_SAMPLES: u16 = 338;
 const PIXEL_SCALE: u16 = 33550;
@@ -37,8 +38,50 @@ struct Band {
     file: TiffFile,
     image: usize,
     index: usize,
-    /// The blocks that a sparse file leaves out, if they stand for no data. Otherwise they are zeros.
-    absent: Vec<Window>,
+    sparse: Option<Sparse>,
+    cache_bytes: usize,
+}
+
+/// The blocks of a band that leaves some out to stand for no data.
+struct Sparse {
+    size: USizeVec2,
+    across: usize,
+    /// In reading order.
+    is_present: Vec<bool>,
+}
+
+impl Sparse {
+    /// In a file with no no-data value, the blocks that are left out are zeros.
+    fn of(image: &Ifd, index: usize) -> Outcome<Option<Self>> {
+        let ((_, lengths, size), is_planar) =
+            (blocks(image), image.raster_layout().map_err(cause)?.planar_configuration == 2);
+        let [across, down] =
+            [image.width().div_ceil(size.x), image.height().div_ceil(size.y)].map(|count| count as usize);
+        let own = lengths.iter().skip(usize::from(is_planar) * index * across * down).take(across * down);
+        let sparse =
+            Self { size: size.as_usizevec2(), across, is_present: own.map(|&length| length > 0).collect() };
+        Ok((sparse.is_present.contains(&false) && no_data(image)?.is_some()).then_some(sparse))
+    }
+
+    fn block(&self, number: usize) -> Window {
+        let first = USizeVec2::new(number % self.across, number / self.across) * self.size;
+        Window::new(first, first + self.size)
+    }
+
+    fn present(&self) -> Vec<Window> {
+        (0..self.is_present.len())
+            .filter(|&number| self.is_present[number])
+            .map(|number| self.block(number))
+            .collect()
+    }
+
+    fn absent_in(&self, window: &Window) -> impl Iterator<Item = Window> {
+        let Window { columns, rows } = window.in_units_of(self.size);
+        let numbers = rows.flat_map(move |y| columns.clone().map(move |x| y * self.across + x));
+        numbers
+            .filter(|&number| self.is_present.get(number) == Some(&false))
+            .filter_map(|number| self.block(number).overlap(window))
+    }
 }
 
 struct Masked {
@@ -49,6 +92,10 @@ struct Masked {
 
 pub(in crate::source) fn is_one(path: &Path) -> bool {
     TiffFile::open(path).is_ok()
+}
+
+pub(super) fn software(path: &Path) -> Option<String> {
+    Some(text(TiffFile::open(path).ok()?.ifd(0).ok()?, SOFTWARE).to_owned())
 }
 
 pub(super) fn read(path: &Path, import: &Import) -> Outcome<Raster> {
@@ -74,7 +121,9 @@ pub(super) fn read(path: &Path, import: &Import) -> Outcome<Raster> {
             .transpose()?;
         Ok(Box::new(Masked { heights: Band::open(&owned, 0, index, scratch.budget)?, mask }))
     };
-    header(path, image, index, open)
+    let occupied =
+        |raster| Ok(Raster { occupied: Sparse::of(image, index)?.map(|blocks| blocks.present()), ..raster });
+    header(path, image, index, open).and_then(occupied)
 }
 
 /// All that the tags say of one band.
@@ -87,18 +136,18 @@ pub(in crate::source) fn header(
     check_whole(image, std::fs::metadata(path)?.len())?;
     let (keys, item) = (geokeys(image)?, |role| gdal_item(image, index, role));
     let mut georeference = Georeference::from_geokeys(&keys);
-    let band_unit_m = item("unittype").and_then(|unit| unit.parse().ok()).map(Unit::metres);
-    georeference.height_unit_m = georeference.height_unit_m.or(band_unit_m);
+    georeference.take_height_unit(&item("unittype").unwrap_or_default());
     let number = |role| {
         item(role)
             .map(|text| text.parse().map_err(|_| format!("its {role} {text:?} is not a number")))
             .transpose()
     };
+    let (scale, offset) = vertical_scale(image).filter(|_| has_vertical_crs(&keys)).unwrap_or((1.0, 0.0));
     Ok(Raster {
         to_xy: placement(image, &keys),
         georeference,
         no_data: no_data(image)?,
-        scale: Some((number("scale")?.unwrap_or(1.0), number("offset")?.unwrap_or(0.0))),
+        scale: Some((number("scale")?.unwrap_or(scale), number("offset")?.unwrap_or(offset))),
         ..Raster::new(path, UVec2::new(image.width(), image.height()), sample_type(image)?, open)
     })
 }
@@ -137,7 +186,7 @@ impl Band {
     fn open(path: &Path, image: usize, index: usize, budget: Budget) -> Outcome<Self> {
         let file = TiffFile::open(path).map_err(cause)?;
         let ifd = file.ifd(image).map_err(cause)?;
-        let (layout, (_, lengths, size)) = (ifd.raster_layout().map_err(cause)?, blocks(ifd));
+        let (layout, (.., size)) = (ifd.raster_layout().map_err(cause)?, blocks(ifd));
         let size = size.as_usizevec2();
         let block_bytes =
             size.element_product().saturating_mul(layout.samples_per_pixel * layout.bytes_per_sample);
@@ -147,8 +196,9 @@ impl Band {
         // Successive windows overlap by a few rows, whose blocks are worth keeping.
         let (across, down) = (layout.width.div_ceil(size.x), layout.height.div_ceil(size.y));
         let row_bytes = block_bytes.saturating_mul(across);
+        let least_bytes = block_bytes.saturating_mul(down.min(2));
         let block_cache_bytes =
-            row_bytes.saturating_mul(3).min(budget.holds(0.2, 1)).max(block_bytes.saturating_mul(2));
+            row_bytes.saturating_mul(down.min(3)).min(budget.holds(share::OPEN_FILES, 1)).max(least_bytes);
         let options = OpenOptions {
             block_cache_bytes,
             block_cache_slots: 4096,
@@ -156,15 +206,9 @@ impl Band {
             ..Default::default()
         };
 
-        let plane = if layout.planar_configuration == 2 { index } else { 0 };
-        let has_no_data = no_data(ifd)?.is_some();
-        let own_lengths = lengths.iter().skip(plane * across * down).take(across * down).enumerate();
-        let absent = own_lengths.filter(|&(_, &length)| has_no_data && length == 0).map(|(block, _)| {
-            let first = USizeVec2::new(block % across, block / across) * size;
-            Window::new(first, first + size)
-        });
         Ok(Self {
-            absent: absent.collect(),
+            sparse: Sparse::of(ifd, index)?,
+            cache_bytes: block_cache_bytes,
             file: TiffFile::open_with_options(path, options).map_err(cause)?,
             image,
             index,
@@ -191,15 +235,21 @@ impl Values for Band {
         if values.len() != window.len() {
             return Err("its samples are not of the size that it states".into());
         }
-        self.absent
-            .iter()
-            .filter_map(|block| block.overlap(window))
-            .for_each(|part| window.fill(&mut values, &part, f32::NAN));
+        let absent = self.sparse.iter().flat_map(|sparse| sparse.absent_in(window));
+        absent.for_each(|part| window.fill(&mut values, &part, f32::NAN));
         Ok(values)
+    }
+
+    fn kept_bytes(&self) -> usize {
+        self.cache_bytes
     }
 }
 
 impl Values for Masked {
+    fn kept_bytes(&self) -> usize {
+        self.heights.kept_bytes() + self.mask.as_ref().map_or(0, Band::kept_bytes)
+    }
+
     fn read(&mut self, window: &Window) -> Outcome<Vec<f32>> {
         let mut values = self.heights.read(window)?;
         if let Some(mask) = &mut self.mask {
@@ -291,6 +341,19 @@ fn placement(image: &Ifd, keys: &GeoKeyDirectory) -> Option<DAffine2> {
         DVec2::new(corners.skew_x, corners.pixel_height),
         corners.pixel_to_geo(0.5, 0.5).into(),
     ))
+}
+
+/// With a vertical CRS, a band's scale and offset are the Z of the tags that place it.
+fn vertical_scale(image: &Ifd) -> Option<(f64, f64)> {
+    let (scale, offset) = match numbers(image, TRANSFORMATION).first_chunk::<16>() {
+        Some(matrix) => (matrix[10], matrix[11]),
+        None => {
+            let scale = *numbers(image, PIXEL_SCALE).get(2)?;
+            let [_, _, stored, _, _, height] = *numbers(image, TIEPOINTS).first_chunk()?;
+            (scale, height - stored * scale)
+        }
+    };
+    (scale != 0.0 && image.samples_per_pixel() == 1).then_some((scale, offset))
 }
 
 /// Whether it is placed by several control points, which no transform here can follow.

@@ -1,7 +1,7 @@
 //! SRTM tiles: a degree of big-endian 16-bit samples, placed by the file's name alone.
 
 use std::fs::File;
-use std::io::{self, BufReader, Read};
+use std::io::{BufReader, Read, Write};
 use std::path::Path;
 
 use glam::{DVec2, UVec2};
@@ -13,8 +13,10 @@ use crate::source::SampleType;
 use crate::source::raster::{Fault, Outcome, Raster};
 use crate::source::spool::Scratch;
 
-/// 3 and 1 arc seconds, and 1 with every second column, as far north and south have.
-const SIZES: [UVec2; 3] = [UVec2::splat(1201), UVec2::splat(3601), UVec2::new(1801, 3601)];
+/// 1 arc second with every second column, as far north and south have. Other tiles are square.
+const NARROW: UVec2 = UVec2::new(1801, 3601);
+/// A ninth of an arc second, which is 3 m.
+const MOST_SIDE: u64 = 32_401;
 
 pub(super) fn read(path: &Path) -> Outcome<Raster> {
     let owned = path.to_owned();
@@ -38,15 +40,15 @@ pub(super) fn read_zip(path: &Path) -> Outcome<Vec<Raster>> {
         }
         let (owned, bytes) = (path.to_owned(), entry.size());
         let unpack = move |scratch: &Scratch| {
-            let (mut samples, mut archive) = (Vec::new(), open(&owned)?);
+            let failed = |error| Fault::Scratch(scratch.folder.clone(), error);
+            let (mut file, mut archive) =
+                (tempfile::tempfile_in(&scratch.folder).map_err(failed)?, open(&owned)?);
             // One byte more lets the reader reach the end, where it checks the checksum.
-            archive.by_index(index)?.take(bytes + 1).read_to_end(&mut samples)?;
-            let write = || -> io::Result<_> {
-                let mut file = tempfile::tempfile_in(&scratch.folder)?;
-                io::Write::write_all(&mut file, &samples)?;
-                Ok(file)
-            };
-            write().map_err(|error| Fault::Scratch(scratch.folder.clone(), error))
+            let (mut samples, mut buffer) = (archive.by_index(index)?.take(bytes + 1), vec![0; 1 << 16]);
+            while let count @ 1.. = samples.read(&mut buffer)? {
+                file.write_all(&buffer[..count]).map_err(failed)?;
+            }
+            Ok(file)
         };
         rasters.push(tile(&path.join(&name), bytes, unpack).map_err(|fault| fault.of(name.as_ref()))?);
     }
@@ -68,9 +70,13 @@ fn tile(
         .array_windows()
         .find_map(corner)
         .ok_or("its name must give its south-west corner, as N45E006.hgt does")?;
-    let samples = SIZES.into_iter().find(|size| 2 * u64::from(size.element_product()) == bytes);
-    let samples = samples
-        .ok_or_else(|| format!("its {bytes} bytes are not a whole SRTM tile of 1 or 3 arc seconds"))?;
+    let side = (bytes / 2).isqrt().min(MOST_SIDE) as u32;
+    let square = Some(UVec2::splat(side)).filter(|_| side > 1 && side % 600 == 1);
+    let samples =
+        square.into_iter().chain([NARROW]).find(|size| 2 * u64::from(size.element_product()) == bytes);
+    let samples = samples.ok_or_else(|| {
+        format!("its {bytes} bytes are not a whole SRTM tile, such as one of 1,201 or 3,601 samples a side")
+    })?;
     let (columns, sample_type) = (samples.x as usize, SampleType::I16);
     Ok(Raster {
         to_xy: Some(north_up(south_west + DVec2::Y, 1.0 / (samples - 1).as_dvec2())),

@@ -14,9 +14,8 @@ pub(super) struct Lines {
 }
 
 impl Lines {
-    /// `values` are finite and not empty. The error is a value that is on no line.
-    pub fn through(mut values: Vec<f64>) -> Result<Self, f64> {
-        values.sort_by(f64::total_cmp);
+    /// `values` are finite, sorted and not empty. The error is a value that is on no line.
+    pub fn through(values: &[f64]) -> Result<Self, f64> {
         let (first, last) = (values[0], values[values.len() - 1]);
         let noise = 1e-13 * first.abs().max(last.abs());
         let mut gaps: Vec<_> =
@@ -25,7 +24,7 @@ impl Lines {
         let Some(&typical) = gaps.get(gaps.len() * 3 / 4) else {
             return Ok(Self { first, spacing: 0.0, count: 1 });
         };
-        if let Some(lines) = Self::one_for_each(&values) {
+        if let Some(lines) = Self::one_for_each(values) {
             return Ok(lines);
         }
         // Gaps far below the typical one are one line rounded in two ways. Those far above skip lines.
@@ -36,7 +35,7 @@ impl Lines {
         // The spacing sharpens as the lines are counted, so rounding never adds up to a wrong count.
         let (mut index, mut previous) = (0.0, first);
         let mut numbered = Vec::with_capacity(values.len());
-        for &value in &values {
+        for &value in values {
             index += ((value - previous) / spacing).round();
             previous = value;
             numbered.push((index, value - first));
@@ -49,7 +48,7 @@ impl Lines {
         }
         let lines = Self::fitted(first, &numbered, index as u32 + 1);
         let miss = |value: f64| ((value - lines.first) / lines.spacing - lines.index_of(value) as f64).abs();
-        match values.into_iter().max_by(|&a, &b| miss(a).total_cmp(&miss(b))) {
+        match values.iter().copied().max_by(|&a, &b| miss(a).total_cmp(&miss(b))) {
             Some(worst) if miss(worst) > TOLERANCE || miss(worst).is_nan() => Err(worst),
             _ => Ok(lines),
         }

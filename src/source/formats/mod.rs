@@ -64,6 +64,34 @@ pub(super) fn extension(path: &Path) -> String {
     path.extension().unwrap_or_default().to_string_lossy().to_lowercase()
 }
 
+pub(super) const OWN_OUTPUT: &str = "it is a map, a picture or a table that ridgelight wrote";
+
+/// Whether it is one of this program's results, none of which holds heights.
+pub(super) fn is_own_output(path: &Path) -> bool {
+    let is_ours = |software: String| software.starts_with("ridgelight ");
+    match Format::of(path) {
+        Some(Format::GeoTiff) => geotiff::software(path).is_some_and(is_ours),
+        Some(Format::Png) => png::software(path).is_some_and(is_ours),
+        Some(Format::Exr) => exr::software(path).is_some_and(is_ours),
+        Some(Format::Text) => text::head(path).is_ok_and(|head| {
+            ["azimuth,elevation,distance", "date,start,end,hours"].iter().any(|own| head.starts_with(own))
+        }),
+        _ => false,
+    }
+}
+
+/// Whether both are GeoTIFFs in one folder, with one CRS and size of cell, and lie in different places.
+pub(super) fn are_tiles_of_one_set(one: &Path, other: &Path) -> bool {
+    let place = |path: &Path| {
+        let raster = geotiff::read(path, &Import::default()).ok()?;
+        Some((raster.to_xy?, raster.georeference.crs.map(|crs| crs.name)))
+    };
+    one.parent() == other.parent()
+        && place(one).zip(place(other)).is_some_and(|((own, own_crs), (others, crs))| {
+            own_crs == crs && own.matrix2 == others.matrix2 && own.translation != others.translation
+        })
+}
+
 /// A file's rasters: one, or those in an archive.
 pub(super) fn read(path: &Path, import: &Import) -> Outcome<Vec<Raster>> {
     if std::fs::metadata(path)?.len() == 0 {
@@ -77,7 +105,7 @@ pub(super) fn read(path: &Path, import: &Import) -> Outcome<Vec<Raster>> {
         Some(Format::ZippedHgt) => return hgt::read_zip(path),
         Some(Format::GeoTiff) => geotiff::read(path, import)?,
         Some(Format::Text) if ascii_grid::is_one(path)? => ascii_grid::read(path)?,
-        Some(Format::Text) => xyz::read(path)?,
+        Some(Format::Text) => xyz::read(path, import.budget()?)?,
         Some(Format::Png) => png::read(path, import.band, import.encoding)?,
         Some(Format::Exr) => exr::read(path, import.band)?,
         Some(Format::Raw) => raw::read(path, import)?,
@@ -87,6 +115,9 @@ pub(super) fn read(path: &Path, import: &Import) -> Outcome<Vec<Raster>> {
         None => return Err("it is not named as a .tif, .asc, .xyz, .csv, .txt, .hgt, .zip, .png, .exr, .r16, .r32 or .raw file".into()),
     };
     sidecar::complete(&mut raster, import.band.unwrap_or(1))?;
+    raster
+        .notices
+        .extend(is_own_output(path).then(|| format!("{OWN_OUTPUT}, and its values are taken as heights")));
     Ok(vec![raster])
 }
 

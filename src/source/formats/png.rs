@@ -15,6 +15,9 @@ use crate::source::{Encoding, SampleType};
 /// An interlaced PNG cannot be read row by row, so it must fit in this.
 const MOST_INTERLACED_BYTES: usize = 1 << 29;
 
+/// It is 0 m in Terrarium, and no data in GSI's tiles.
+const SEA_OR_NO_DATA: u32 = 1 << 23;
+
 fn open(path: &Path) -> Outcome<Reader<BufReader<File>>> {
     let mut decoder = Decoder::new(BufReader::new(File::open(path)?));
     decoder.set_transformations(Transformations::EXPAND);
@@ -39,7 +42,7 @@ pub(super) fn read(path: &Path, band: Option<u16>, encoding: Option<Encoding>) -
     let (colors, sample_type) = (colors(reader.output_color_type().0.samples()), sample_type(&reader));
     let band = band.map(|band| band_index(Some(band), colors)).transpose()?;
     if encoding.is_some() && (colors, sample_type) != (3, SampleType::U8) {
-        return Err("it is not 8-bit colour, so it cannot be Terrain-RGB or Terrarium".into());
+        return Err("it is not 8-bit colour, so it cannot be Terrain-RGB, Terrarium or GSI".into());
     }
     let owned = path.to_owned();
     Ok(Raster {
@@ -51,24 +54,29 @@ pub(super) fn read(path: &Path, band: Option<u16>, encoding: Option<Encoding>) -
     })
 }
 
-/// The encoding under which the first opaque pixel is at an earthly height, if there is one.
-pub(super) fn guess_encoding(path: &Path) -> Outcome<Option<Encoding>> {
+pub(super) fn software(path: &Path) -> Option<String> {
+    let reader = open(path).ok()?;
+    reader
+        .info()
+        .uncompressed_latin1_text
+        .iter()
+        .find(|chunk| chunk.keyword == "Software")
+        .map(|chunk| chunk.text.clone())
+}
+
+/// The least and the greatest of the 24-bit numbers that its opaque pixels hold. That of `SEA_OR_NO_DATA` is left out.
+pub(super) fn range_of_codes(path: &Path) -> Outcome<Option<[u32; 2]>> {
     let mut reader = open(path)?;
-    let (channels, mut red) = (reader.output_color_type().0.samples(), None);
-    while red.is_none()
-        && let Some(row) = reader.next_row().map_err(damaged)?
-    {
-        red = row.data().chunks(channels).find(|pixel| pixel.get(3) != Some(&0)).map(|pixel| pixel[0]);
+    let (channels, mut range) = (reader.output_color_type().0.samples(), None::<[u32; 2]>);
+    while let Some(row) = reader.next_row().map_err(damaged)? {
+        let opaque = row.data().chunks(channels).filter(|pixel| pixel.get(3) != Some(&0));
+        let codes =
+            opaque.filter_map(|pixel| pixel.first_chunk()).map(|&[r, g, b]| u32::from_be_bytes([0, r, g, b]));
+        for code in codes.filter(|&code| code != SEA_OR_NO_DATA) {
+            range = Some(range.map_or([code; 2], |[least, most]| [least.min(code), most.max(code)]));
+        }
     }
-    match red {
-        Some(0..=2) => Ok(Some(Encoding::TerrainRgb)),
-        Some(84..=163) => Ok(Some(Encoding::Terrarium)),
-        None => Ok(None),
-        _ => Err(
-            "its colours look like neither Terrain-RGB nor Terrarium; if they are, say which with --encoding"
-                .into(),
-        ),
-    }
+    Ok(range)
 }
 
 fn spool(
@@ -86,6 +94,8 @@ fn spool(
             _ if alpha == [0.0] => Ok(f32::NAN),
             (Some(Encoding::TerrainRgb), _) => Ok((code() / 10.0 - 10_000.0) as f32),
             (Some(Encoding::Terrarium), _) => Ok((code() / 256.0 - 32_768.0) as f32),
+            (Some(Encoding::Gsi), _) if code() == f64::from(SEA_OR_NO_DATA) => Ok(f32::NAN),
+            (Some(Encoding::Gsi), _) => Ok((f64::from((code() as i32) << 8 >> 8) / 100.0) as f32),
             (None, Some(band)) => Ok(color[band]),
             // Many tools save grey as three equal channels.
             (None, None) if color.iter().all(|&channel| channel == color[0]) => Ok(color[0]),

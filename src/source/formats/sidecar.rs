@@ -55,11 +55,7 @@ pub(in crate::source) fn complete(raster: &mut Raster, band: u16) -> Outcome<()>
     if let Some(path) =
         beside(&raster.path, "prj").filter(|_| raster.to_xy.is_some() && !raster.georeference.is_stated())
     {
-        let stated = Georeference::from_text(&text::head(&path)?);
-        raster.georeference = Georeference {
-            height_unit_m: stated.height_unit_m.or(raster.georeference.height_unit_m),
-            ..stated
-        };
+        raster.georeference.replace_with(Georeference::from_text(&text::head(&path)?));
     }
     Ok(())
 }

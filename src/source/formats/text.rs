@@ -1,20 +1,23 @@
 //! What the text formats share: decoding, numbers, and parsing a large file on all cores.
 
 use std::fs::File;
-use std::io::{self, Read};
+use std::io::{self, Read, Seek, SeekFrom};
 use std::path::Path;
 
 use encoding_rs_io::DecodeReaderBytesBuilder;
 use rayon::prelude::*;
 
 use crate::Error;
+use crate::budget::{Budget, share};
 use crate::source::raster::Outcome;
 
 /// What spreadsheets set thousands apart with.
 const GROUPINGS: [&str; 6] = [",", ".", "'", "’", "\u{a0}", "\u{202f}"];
 const HEAD_BYTES: u64 = 1 << 16;
 const CHUNK_BYTES: u64 = 1 << 20;
-const CHUNKS_AT_ONCE: usize = 16;
+const MOST_CHUNKS_AT_ONCE: usize = 16;
+/// A chunk takes this while the next is read and the last is handed over.
+const BYTES_FOR_CHUNK: usize = 6 << 20;
 
 fn open(path: &Path) -> io::Result<impl Read> {
     Ok(DecodeReaderBytesBuilder::new().utf8_passthru(true).strip_bom(true).build(File::open(path)?))
@@ -42,6 +45,35 @@ pub(super) fn head_bytes(path: &Path) -> io::Result<Vec<u8>> {
 
 pub(super) fn head(path: &Path) -> io::Result<String> {
     Ok(String::from_utf8_lossy(&head_bytes(path)?).into_owned())
+}
+
+/// A notice if a file ends in the middle of a number, as a broken download may. `parts_values` tells the bytes that end
+/// one value and whatever goes with it.
+pub(super) fn doubt_about_end(path: &Path, parts_values: impl Fn(&u8) -> bool) -> io::Result<Option<String>> {
+    let (mut file, mut tail) = (File::open(path)?, Vec::new());
+    file.seek(SeekFrom::Start(file.metadata()?.len().saturating_sub(1024)))?;
+    file.read_to_end(&mut tail)?;
+    if !tail.last().is_some_and(|byte| byte.is_ascii_digit() || *byte == b'.') {
+        return Ok(None);
+    }
+    let is_of_number = |byte: &u8| byte.is_ascii_digit() || *byte == b'.';
+    let numbers =
+        tail.rsplit(parts_values).filter_map(|value| value.rsplit(|byte| !is_of_number(byte)).next());
+    let numbers: Vec<_> = numbers.filter(|number| !number.is_empty()).take(6).collect();
+    let decimals =
+        |number: &[u8]| number.iter().rposition(|&byte| byte == b'.').map(|point| number.len() - point);
+    let [last, earlier @ ..] = &numbers[..] else { return Ok(None) };
+    // Where numbers have as many digits as they need, a short one tells nothing.
+    let is_shorter = |other: &&[u8]| {
+        decimals(other) == decimals(earlier[0])
+            && decimals(other).map_or(last.len() < other.len(), |count| decimals(last) < Some(count))
+    };
+    Ok((earlier.len() == 5 && earlier.iter().all(is_shorter)).then(|| {
+        format!(
+            "its last number, {}, is shorter than those before it, so the file may be cut short",
+            quoted(last)
+        )
+    }))
 }
 
 /// Each line, with the offset that it starts at. A CRLF gives an empty one too.
@@ -135,15 +167,18 @@ pub(super) fn parse_chunks<T: Send>(
     path: &Path,
     start: usize,
     breaks: &[u8],
+    budget: Budget,
     parse: impl Fn(&[u8]) -> Result<T, Flaw> + Sync,
     mut take: impl FnMut(T) -> Outcome<()>,
 ) -> Outcome<()> {
     let mut reader = open(path)?;
     io::copy(&mut reader.by_ref().take(start as u64), &mut io::sink())?;
     let (mut offset, mut rest) = (start, Vec::new());
+    // No tiles are made while a file is parsed.
+    let at_once = budget.holds(share::TILES_IN_MAKING, BYTES_FOR_CHUNK).min(MOST_CHUNKS_AT_ONCE);
     let mut read_chunks = || -> Outcome<Vec<Vec<u8>>> {
         let mut chunks = Vec::new();
-        while chunks.len() < CHUNKS_AT_ONCE {
+        while chunks.len() < at_once {
             let mut chunk = std::mem::take(&mut rest);
             chunk.reserve(CHUNK_BYTES as usize);
             if reader.by_ref().take(CHUNK_BYTES).read_to_end(&mut chunk)? as u64 == CHUNK_BYTES {

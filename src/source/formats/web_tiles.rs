@@ -12,12 +12,25 @@ use crate::{Error, Result};
 
 pub(in crate::source) const WORLD_M: f64 = std::f64::consts::TAU * 6_378_137.0;
 
+/// Tiles that are looked at to tell their encoding.
+const MOST_SAMPLED: usize = 16;
+/// West, north, east and south, as shares of the world's map.
+const JAPAN: [f64; 4] = [0.838, 0.355, 0.929, 0.444];
+
+/// gdal2tiles counts rows from the south unless it is told otherwise, and then leaves this file beside the zooms.
+pub(in crate::source) fn tms_marker(tile: &Path) -> Option<PathBuf> {
+    let root = std::path::absolute(tile).ok()?.ancestors().nth(3)?.to_owned();
+    Some(root.join("tilemapresource.xml")).filter(|marker| marker.exists())
+}
+
 /// The zoom, and the column and row from the north-west.
 pub(in crate::source) fn address(path: &Path) -> Option<(u8, UVec2)> {
     let mut names =
         path.iter().rev().map(|name| name.to_str()?.split(['.', '@']).next()?.parse::<u32>().ok());
     let (y, x, zoom) = (names.next()??, names.next()??, names.next()??);
-    (zoom <= 30 && x.max(y) < 1 << zoom).then_some((zoom as u8, UVec2::new(x, y)))
+    (zoom <= 30 && x.max(y) < 1 << zoom).then(|| {
+        (zoom as u8, UVec2::new(x, if tms_marker(path).is_some() { (1 << zoom) - 1 - y } else { y }))
+    })
 }
 
 /// The tiles of the deepest zoom, or `None` if none of `files` is a tile.
@@ -37,12 +50,7 @@ pub(in crate::source) fn read(files: &[PathBuf], import: &Import) -> Result<Opti
     let encoding = match import.encoding {
         Some(encoding) => encoding,
         None => {
-            let guess = tiles
-                .iter()
-                .find_map(|(_, path)| png::guess_encoding(path).map_err(|fault| fault.of(path)).transpose());
-            // With no opaque pixel at all, either encoding finds no data.
-            let guess = guess.transpose()?.unwrap_or(Encoding::Terrarium);
-            let name = if guess == Encoding::Terrarium { "Terrarium" } else { "Terrain-RGB" };
+            let (guess, name) = guess_encoding(&tiles)?;
             notices.push(format!("its colours are taken as {name}; --encoding changes that"));
             guess
         }
@@ -70,4 +78,30 @@ pub(in crate::source) fn read(files: &[PathBuf], import: &Import) -> Result<Opti
         })
     };
     tiles.into_iter().map(place).collect::<Result<_>>().map(Some)
+}
+
+/// The encoding under which the heights are earthly, and its name.
+fn guess_encoding(tiles: &[((u8, UVec2), &PathBuf)]) -> Result<(Encoding, &'static str)> {
+    let (stride, mut ranges) = (tiles.len().div_ceil(MOST_SAMPLED), Vec::new());
+    for (number, (_, path)) in tiles.iter().enumerate() {
+        if number % stride == 0 || ranges.is_empty() {
+            ranges.extend(png::range_of_codes(path).map_err(|fault| fault.of(path))?);
+        }
+    }
+    let is_in_japan = tiles.iter().all(|&((zoom, index), _)| {
+        let [first, end] = [index, index + 1].map(|corner| corner.as_dvec2() / f64::from(1u32 << zoom));
+        first.x < JAPAN[2] && first.y < JAPAN[3] && end.x > JAPAN[0] && end.y > JAPAN[1]
+    });
+    // As Terrain-RGB, these would be ground far under the sea, or over Mount Fuji.
+    let is_unlike_japan = ranges.iter().flatten().any(|code| !(97_000..140_000).contains(code));
+    match ranges.first().map(|[least, _]| least >> 16) {
+        Some(0..=5 | 255) if is_in_japan && is_unlike_japan => Ok((Encoding::Gsi, "those of Japan's GSI")),
+        Some(0..=2) => Ok((Encoding::TerrainRgb, "Terrain-RGB")),
+        // With nothing but sea or transparency, it makes no difference.
+        Some(84..=163) | None => Ok((Encoding::Terrarium, "Terrarium")),
+        _ => Err(Error::read(
+            tiles[0].1,
+            "its colours look like neither Terrain-RGB nor Terrarium; if they are, say which with --encoding",
+        )),
+    }
 }

@@ -8,6 +8,7 @@ use rustc_hash::FxHashSet;
 use super::lattice::Lines;
 use super::table::Table;
 use super::text;
+use crate::budget::Budget;
 use crate::geo::{MOST_SIDE, north_up};
 use crate::source::SampleType;
 use crate::source::raster::{Fault, Outcome, Raster, Values};
@@ -19,9 +20,11 @@ const LINE_ENDS: &[u8] = b"\r\n";
 const LEAST_FILL: f64 = 0.005;
 /// So few points, at the edge of a survey, do not show the grid's true spacing.
 const FEW_SAMPLES: u64 = 25;
+/// A row that is this many times farther from all the others than they span is a mistake, even if it is on their grid.
+const STRAY_DISTANCE: f64 = 1000.0;
 const GRID_IT: &str = "make a grid of it first, as gdal_grid or PDAL do";
 
-pub(super) fn read(path: &Path) -> Outcome<Raster> {
+pub(super) fn read(path: &Path, budget: Budget) -> Outcome<Raster> {
     let table = match Table::find(&text::head_bytes(path)?) {
         Some(Ok(table)) => table,
         Some(Err((offset, cause))) => return Err(text::at_line(path, offset, &cause)?.into()),
@@ -31,7 +34,7 @@ pub(super) fn read(path: &Path) -> Outcome<Raster> {
             ));
         }
     };
-    let [xs, ys] = find_grid(path, &table)?;
+    let [xs, ys] = find_grid(path, &table, budget)?;
     // A single row or column, at a mosaic's edge, takes its neighbours' square cells.
     let square = Some(xs.spacing.max(ys.spacing))
         .filter(|&size| size > 0.0)
@@ -39,6 +42,7 @@ pub(super) fn read(path: &Path) -> Outcome<Raster> {
     let cell = DVec2::new(xs.spacing, ys.spacing).map(|size| if size > 0.0 { size } else { square });
     let owned = path.to_owned();
     Ok(Raster {
+        notices: Vec::from_iter(text::doubt_about_end(path, |byte| LINE_ENDS.contains(byte))?),
         may_skip_lines: u64::from(xs.count) * u64::from(ys.count) <= FEW_SAMPLES,
         to_xy: Some(north_up(DVec2::new(xs.first, ys.last()), cell)),
         ..Raster::new(path, UVec2::new(xs.count, ys.count), SampleType::F32, move |scratch| {
@@ -47,7 +51,7 @@ pub(super) fn read(path: &Path) -> Outcome<Raster> {
     })
 }
 
-fn find_grid(path: &Path, table: &Table) -> Outcome<[Lines; 2]> {
+fn find_grid(path: &Path, table: &Table, budget: Budget) -> Outcome<[Lines; 2]> {
     let distinct = |chunk: &[u8]| {
         let points = table.parse(chunk)?;
         let mut seen = [FxHashSet::default(), FxHashSet::default()];
@@ -62,7 +66,7 @@ fn find_grid(path: &Path, table: &Table) -> Outcome<[Lines; 2]> {
         Ok((points.len(), seen))
     };
     let (mut count, mut seen) = (0, [FxHashSet::default(), FxHashSet::default()]);
-    text::parse_chunks(path, table.start, LINE_ENDS, distinct, |(more, [xs, ys])| {
+    text::parse_chunks(path, table.start, LINE_ENDS, budget, distinct, |(more, [xs, ys])| {
         count += more;
         seen[0].extend(xs);
         seen[1].extend(ys);
@@ -78,14 +82,57 @@ fn find_grid(path: &Path, table: &Table) -> Outcome<[Lines; 2]> {
         return Err("it changed while it was read".into());
     }
 
-    let [xs, ys] = seen.map(|values| Lines::through(values.into_iter().map(f64::from_bits).collect()));
+    let values = seen.map(|values| {
+        let mut values: Vec<_> = values.into_iter().map(f64::from_bits).collect();
+        values.sort_by(f64::total_cmp);
+        values
+    });
+    let grid = grid_through(&values, count);
+    // If they are on no grid, a row that is far less far out is the likely cause.
+    let least_distance = if grid.is_ok() { STRAY_DISTANCE } else { 2.0 };
+    if let Some((axis, stray)) =
+        (0..2).find_map(|axis| Some((axis, stray_among(&values[axis], least_distance)?)))
+    {
+        let find = |chunk: &[u8]| {
+            let is_it = |line: &[u8]| {
+                table
+                    .parse(line)
+                    .is_ok_and(|points| points.iter().any(|point| [point.x, point.y][axis] == stray))
+            };
+            let found = text::lines(chunk).find(|(_, line)| is_it(line));
+            let cause =
+                |row| format!("{} lies far from all the other rows: correct or remove it", text::quoted(row));
+            found.map_or(Ok(()), |(offset, row)| Err((offset, cause(row))))
+        };
+        text::parse_chunks(path, table.start, LINE_ENDS, budget, find, Ok)?;
+    }
+    Ok(grid?)
+}
+
+fn grid_through(values: &[Vec<f64>; 2], count: usize) -> Result<[Lines; 2], String> {
+    let [xs, ys] = values.each_ref().map(|values| Lines::through(values));
     let off_grid =
         |axis, value| format!("its points are not on a regular grid ({axis} = {value} is off it); {GRID_IT}");
     let (xs, ys) = (xs.map_err(|x| off_grid("X", x))?, ys.map_err(|y| off_grid("Y", y))?);
     if (count as f64) < LEAST_FILL * f64::from(xs.count) * f64::from(ys.count) {
-        return Err(format!("its {count} points are a cloud, not a regular grid; {GRID_IT}").into());
+        return Err(format!("its {count} points are a cloud, not a regular grid; {GRID_IT}"));
     }
     Ok([xs, ys])
+}
+
+/// One of a few `sorted` values at either end, whose distance from the rest is over `least_distance` times their span.
+fn stray_among(sorted: &[f64], least_distance: f64) -> Option<f64> {
+    let (count, few) = (sorted.len(), (sorted.len() / 3).min(3));
+    let mut cuts = (0..=few).flat_map(|low| (0..=few).map(move |high| (low, count - 1 - high)));
+    cuts.find_map(|(first, last)| {
+        let least_gap = least_distance * (sorted[last] - sorted[first]);
+        let beside = [
+            first.checked_sub(1).map(|before| (before, first)),
+            (last + 1 < count).then_some((last + 1, last)),
+        ];
+        let is_far = |&(out, own): &(usize, usize)| (sorted[out] - sorted[own]).abs() > least_gap;
+        beside.into_iter().flatten().find(is_far).filter(|_| last > first).map(|(out, _)| sorted[out])
+    })
 }
 
 fn spool(path: &Path, table: &Table, [xs, ys]: [Lines; 2], scratch: &Scratch) -> Outcome<Box<dyn Values>> {
@@ -96,7 +143,7 @@ fn spool(path: &Path, table: &Table, [xs, ys]: [Lines; 2], scratch: &Scratch) ->
             .collect::<Vec<_>>())
     };
     let mut spool = Spool::new(scratch);
-    text::parse_chunks(path, table.start, LINE_ENDS, place, |samples| {
+    text::parse_chunks(path, table.start, LINE_ENDS, scratch.budget, place, |samples| {
         samples.into_iter().try_for_each(|(column, row, value)| spool.put(column, row, value))
     })?;
     spool.finish()

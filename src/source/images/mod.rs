@@ -125,6 +125,7 @@ impl Image {
                 "its CRS is not understood ({why}); gdalwarp can bring it into the terrain's"
             ))
         };
+        notices.extend(georeference.notices);
         if to_xy.is_none() {
             notices.push(
                 "nothing in it or beside it says where it lies, so it is stretched over the terrain"
@@ -133,7 +134,7 @@ impl Image {
         }
         let definition = match (georeference.crs, georeference.unknown) {
             _ if to_xy.is_none() => None,
-            (None, Some(why)) => return Err(not_understood(&why)),
+            (_, Some(why)) => return Err(not_understood(&why)),
             (None, None) if to_xy.is_some_and(|to_xy| is_plainly_degrees(to_xy, size)) => {
                 notices
                     .push("it has no CRS but looks to be in degrees, so it is taken as EPSG:4326".to_owned());

@@ -28,15 +28,12 @@ struct Web {
 }
 
 pub(super) fn open(folder: &Path) -> Outcome<Image> {
-    // gdal2tiles counts rows from the south unless it is told otherwise, and then leaves this file.
-    let is_south_first = folder.join("tilemapresource.xml").exists();
     let mut found = Vec::new();
     for entry in walkdir::WalkDir::new(folder).follow_links(true).max_depth(3) {
         let path = entry?.into_path();
         if let ("png" | "jpg" | "jpeg" | "webp", Some((zoom, index))) =
             (extension(&path).as_str(), address(&path))
         {
-            let index = if is_south_first { index.with_y((1 << zoom) - 1 - index.y) } else { index };
             found.push((i32::from(zoom), index.as_i64vec2(), path));
         }
         if found.len() > MOST_FILES {

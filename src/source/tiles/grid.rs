@@ -2,6 +2,7 @@
 
 use std::collections::BTreeMap;
 use std::path::{Path, PathBuf};
+use std::sync::Mutex;
 
 use glam::{I64Vec2, UVec2};
 
@@ -9,11 +10,12 @@ use super::pattern::Pattern;
 use crate::source::field::{Field, Rect};
 use crate::source::piece::Piece;
 use crate::source::spool::Scratch;
-use crate::source::{Import, Window, formats};
-use crate::{Error, Result};
+use crate::source::{Import, SampleType, Window, formats};
+use crate::{Error, Result, lock};
 
 /// Samples along a side. A file is decoded whole.
 const MOST_SIDE: u32 = 8193;
+const MOST_NOTICES: usize = 32;
 
 /// Where tiles of one size lie. A tile's *place* counts east and north, and that of 0,0 has its
 /// south-west sample at 0,0.
@@ -51,9 +53,13 @@ pub(in crate::source) struct TileGrid {
     pub files: BTreeMap<[i64; 2], PathBuf>,
     /// What the files' heights can be.
     pub range_m: [f32; 2],
-    pub notices: Vec<String>,
+    /// Reading adds to them.
+    pub notices: Mutex<Vec<String>>,
     pub pattern: Pattern,
     import: Import,
+    /// Of the first file.
+    sample_type: SampleType,
+    first_notices: Vec<String>,
 }
 
 impl TileGrid {
@@ -75,16 +81,34 @@ impl TileGrid {
             first.is_placed.then(|| "its number places it, and its georeferencing is not used".to_owned());
         let notices = first.notices.iter().chain(&placed).map(|notice| format!("{name}: {notice}")).collect();
         let (tiling, range_m, import) = (Tiling { samples: first.samples }, first.range_m, import.clone());
-        let mut grid = Self { tiling, files, range_m, notices, pattern, import };
+        let (sample_type, first_notices) = (first.sample_type, first.notices);
+        let mut grid = Self {
+            tiling,
+            files,
+            range_m,
+            notices: Mutex::new(notices),
+            pattern,
+            import,
+            sample_type,
+            first_notices,
+        };
         if grid.pattern.counts_south.is_none() && grid.joins_better_southward() {
             grid.pattern.counts_south = Some(true);
             let notice = "the tiles join up if y counts southward, so it is taken to; {+y} in the pattern changes that";
-            grid.notices.push(notice.to_owned());
+            grid.tell(notice.to_owned());
         }
         if grid.pattern.counts_south == Some(true) {
             grid.files = grid.files.into_iter().map(|([x, y], path)| ([x, -y], path)).collect();
         }
         Ok(Some(grid))
+    }
+
+    /// Once, and only while there are few.
+    pub fn tell(&self, notice: String) {
+        let mut notices = lock(&self.notices);
+        if notices.len() < MOST_NOTICES && !notices.contains(&notice) {
+            notices.push(notice);
+        }
     }
 
     /// The places among `places` that have a file, from west to east.
@@ -110,6 +134,10 @@ impl TileGrid {
             piece.open(&Scratch { folder: std::env::temp_dir(), budget: self.import.budget()? })?;
         let mut values =
             piece.read(stored.as_mut(), &Window { columns: 0..x as usize, rows: 0..y as usize })?;
+        let own = piece.notices.iter().filter(|notice| !self.first_notices.contains(notice));
+        for notice in own.cloned().chain(piece.doubt_beside(self.sample_type)) {
+            self.tell(format!("{}: {notice}", path.file_name().unwrap_or_default().display()));
+        }
         let [low_m, high_m] = self.range_m;
         let rounding_m = 1e-6 * low_m.abs().max(high_m.abs());
         if let Some(height_m) =

@@ -42,8 +42,6 @@ pub(super) struct Tiles {
 struct Missing {
     among_the_files: BTreeSet<[i64; 2]>,
     is_beyond_the_files: bool,
-    /// In the order found.
-    notices: Vec<String>,
 }
 
 fn spill_failed(error: std::io::Error) -> Error {
@@ -116,10 +114,8 @@ impl Tiles {
             match missing.among_the_files.len() {
                 count if count > MOST_TOLD => break,
                 _ if !missing.among_the_files.insert(place.into()) => {}
-                MOST_TOLD => {
-                    missing.notices.push("more tiles are missing, and are flat at zero too".to_owned())
-                }
-                _ => missing.notices.push(format!("{} is missing, so it is flat at zero", name(place))),
+                MOST_TOLD => self.grid.tell("more tiles are missing, and are flat at zero too".to_owned()),
+                _ => self.grid.tell(format!("{} is missing, so it is flat at zero", name(place))),
             }
         }
         if among != Some(places) && !std::mem::replace(&mut missing.is_beyond_the_files, true) {
@@ -128,9 +124,7 @@ impl Tiles {
             let nearest =
                 corner.clamp(self.places.first - 1, self.places.end).clamp(places.first, places.end - 1);
             let name = name(nearest);
-            missing
-                .notices
-                .push(format!("{name} is missing, as is all around the tiles, so it is flat at zero"));
+            self.grid.tell(format!("{name} is missing, as is all around the tiles, so it is flat at zero"));
         }
     }
 }
@@ -175,6 +169,6 @@ impl Source for Tiles {
     }
 
     fn notices(&self) -> Vec<String> {
-        [&self.grid.notices[..], &lock(&self.missing).notices].concat()
+        lock(&self.grid.notices).clone()
     }
 }

@@ -1,5 +1,6 @@
 //! Writes generated ground as heightmap files, which then win over the generator.
 
+use std::collections::BTreeSet;
 use std::fs::{self, File};
 use std::io::{self, BufWriter, Write};
 use std::path::{Path, PathBuf};
@@ -9,6 +10,7 @@ use glam::{DVec2, I64Vec2, UVec2};
 use rayon::prelude::*;
 
 use super::grid::{TileGrid, Tiling};
+use crate::draft::{Draft, folder_of, remove_abandoned};
 use crate::source::field::Rect;
 use crate::source::recipe::{Recipe, Saved};
 use crate::source::{Region, Source};
@@ -64,6 +66,12 @@ pub(crate) fn save(
     let places: Vec<_> =
         Rect { first: first.as_i64vec2(), end: end.as_i64vec2() }.points().filter(is_lacking).collect();
 
+    let tiles = places.iter().map(|&place| folder_of(&pattern.path_at(place)).to_owned());
+    tiles
+        .chain([folder.to_owned()])
+        .collect::<BTreeSet<_>>()
+        .iter()
+        .for_each(|folder| remove_abandoned(folder));
     if !recipe_path.exists() {
         let text = Recipe { fractal: recipe.fractal.clone(), saved: Some(saved.clone()) }.to_toml();
         write_new(&recipe_path, |file| file.write_all(text.as_bytes()))?;
@@ -93,15 +101,6 @@ fn write_png(file: impl Write, heights: &[f32], samples: UVec2, (low, high): (f6
 
 /// The file appears whole or not at all, and never in the place of another.
 fn write_new(path: &Path, write: impl FnOnce(&mut BufWriter<&File>) -> io::Result<()>) -> Result<()> {
-    let attempt = || -> io::Result<()> {
-        let folder = path.parent().filter(|folder| !folder.as_os_str().is_empty()).unwrap_or(Path::new("."));
-        fs::create_dir_all(folder)?;
-        let draft =
-            tempfile::Builder::new().prefix(".ridgelight-").make_in(folder, |path| File::create_new(path))?;
-        let mut writer = BufWriter::new(draft.as_file());
-        write(&mut writer).and_then(|()| writer.flush())?;
-        drop(writer);
-        draft.persist_noclobber(path).map(drop).map_err(|error| error.error)
-    };
-    attempt().map_err(|error| Error::write(path, error))
+    fs::create_dir_all(folder_of(path)).map_err(|error| Error::write(path, error))?;
+    Draft::new(path)?.written(write)?.publish_as_new(path)
 }
