@@ -5,7 +5,8 @@ use std::path::Path;
 use std::{fs, io};
 
 /// The lock file stands for the crates that decode files. A build from the registry may have none.
-const IMPORTER: [&str; 5] = ["src/text", "src/geo", "src/source", "src/pyramid", "Cargo.lock"];
+const IMPORTER: [&str; 6] =
+    ["src/units.rs", "src/text", "src/geo", "src/source", "src/pyramid", "Cargo.lock"];
 
 fn main() -> io::Result<()> {
     let mut hasher = DefaultHasher::new();

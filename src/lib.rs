@@ -31,6 +31,10 @@ mod crew;
 
 mod draft;
 
+mod units;
+
+mod text;
+
 mod geo;
 
 mod source;

@@ -45,6 +45,8 @@ var<private> seam: Seam;
 var<private> is_afloat: bool;
 // A ray that is raised this far has found enough.
 var<private> steep_enough: f32;
+// Foliage hides nothing if its underside is seen at this slope or above.
+var<private> open_under: f32;
 // The error of a tile that will do, for each metre to it.
 var<private> error_per_m: f32;
 // The t of what last raised the ray.
@@ -179,14 +181,14 @@ fn rises_past_patch(profile: Profile, column: Stretch, entry: f32, length: f32) 
     return ray.slope >= steep_enough;
 }
 
-// As `steepest_sight`, where the column's base is `base_m` over the start. Foliage hides nothing if all
-// that the ray seeks is seen under it, and otherwise counts as reaching to the ground.
+// As `steepest_sight`, where the column's base is `base_m` over the start. Foliage that the ray does not
+// pass under counts as reaching to the ground.
 fn sight_over(column: Stretch, base_m: f32, entry: f32) -> vec2f {
     let s = vec2(max(column.span.x, start.blind_m - entry), column.span.y);
     let bases_m = base_m + column.slope * s;
     let nearness = 1.0 / max(entry + s, vec2(1e-4));
     let tops = (bases_m + column.ends_m.y) * nearness;
     let bottoms = (bases_m + column.ends_m.x) * nearness;
-    let hides = s.x < s.y && min(bottoms.x, bottoms.y) < steep_enough;
+    let hides = s.x < s.y && min(bottoms.x, bottoms.y) < open_under;
     return vec2(select(-FAR, max(tops.x, tops.y), hides), select(s.y, s.x, tops.x > tops.y));
 }

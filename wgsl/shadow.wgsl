@@ -50,6 +50,7 @@ fn trace_to_sun(camera: CameraRay, hit: Hit, under: HitPatch) -> Outcome {
         first = launch_from(hit, under, under.basis * slice.bearing, slice.low);
     }
     steep_enough = slice.high;
+    open_under = slice.high;
     error_per_m = SHADOW_ERROR_PER_M;
     return seek_horizon(hit, first, from_m);
 }

@@ -9,8 +9,10 @@ struct Bearing {
     velocity: vec2f,
     // Nearer ground is left out.
     from_m: f32,
-    // Lower horizons are not told apart.
+    // Lower and higher horizons are not told apart.
     least_slope: f32,
+    most_slope: f32,
+    open_under: f32,
 }
 
 @group(0) @binding(9) var<storage> bearings: array<Bearing>;
@@ -24,10 +26,11 @@ fn skyline(@builtin(workgroup_id) group: vec3u, @builtin(local_invocation_index)
         return;
     }
 
-    steep_enough = FAR;
     error_per_m = SKYLINE_ERROR_PER_M;
     horizon_m = select(-1.0, hit.distance_m, is_resuming);
     let bearing = bearings[min(index, frame.last_bearing)];
+    steep_enough = bearing.most_slope;
+    open_under = bearing.open_under;
     let first = launch_from(hit, patch_under(hit.node, hit.at), bearing.velocity, bearing.least_slope);
     let outcome = seek_horizon(hit, first, bearing.from_m);
     end_pass(outcome.is_finished, outcome.is_paused);

@@ -1,13 +1,13 @@
 //! `ridgelight height`
 
-use std::io::{self, BufRead, BufReader, BufWriter, Write};
+use std::cell::RefCell;
+use std::io::{self, BufWriter, Read, Write};
 use std::path::PathBuf;
 
 use anyhow::{Context, Result};
 use clap::Args;
 use ridgelight::Position;
 
-use super::points::Points;
 use super::tell;
 use super::terrain_flags::TerrainFlags;
 
@@ -27,52 +27,36 @@ impl Height {
     pub fn run(self) -> Result<()> {
         let terrain = self.flags.open(&[self.terrain])?;
         let told = terrain.notices().map(|notice| tell("note", notice)).count();
-        let (mut surface, mut out) = (terrain.surface(), BufWriter::new(io::stdout().lock()));
+        let (mut surface, out) = (terrain.surface(), RefCell::new(BufWriter::new(io::stdout().lock())));
         let mut has_explained = false;
-        let mut answer = |position, out: &mut dyn Write| -> Result<()> {
+        let mut answer = |position| -> Result<()> {
             if let Some(height_m) = surface.height_m(position)? {
-                return Ok(writeln!(out, "{height_m:.3}")?);
+                return Ok(writeln!(out.borrow_mut(), "{height_m:.3}")?);
             }
             if !has_explained && let Some(explanation) = terrain.explain_outside(position) {
                 tell("note", explanation);
                 has_explained = true;
             }
-            Ok(writeln!(out, "nan")?)
+            Ok(writeln!(out.borrow_mut(), "nan")?)
         };
         if self.points.is_empty() {
-            answer_lines(&mut answer, &mut out)?;
+            let mut positions = terrain.read_positions(Questions(&out));
+            positions.try_for_each(|position| answer(position.context("in standard input")?))?;
         }
-        self.points.into_iter().try_for_each(|position| answer(position, &mut out))?;
-        out.flush()?;
+        self.points.into_iter().try_for_each(answer)?;
+        out.borrow_mut().flush()?;
         terrain.notices().skip(told).for_each(|notice| tell("note", notice));
         Ok(())
     }
 }
 
-fn answer_lines(
-    answer: &mut impl FnMut(Position, &mut dyn Write) -> Result<()>,
-    out: &mut impl Write,
-) -> Result<()> {
-    let decoded = encoding_rs_io::DecodeReaderBytesBuilder::new()
-        .utf8_passthru(true)
-        .strip_bom(true)
-        .build(io::stdin());
-    let (mut input, mut bytes, mut points, mut number) =
-        (BufReader::new(decoded), Vec::new(), Points::default(), 0);
-    while input.read_until(b'\n', &mut bytes)? > 0 {
-        for line in String::from_utf8_lossy(&bytes).trim_end_matches(['\r', '\n']).split('\r') {
-            number += 1;
-            if let Some(position) =
-                points.read(line).with_context(|| format!("line {number} of standard input"))?
-            {
-                answer(position, out)?;
-            }
-        }
-        bytes.clear();
-        // A program that asks one point at a time gets each answer before it must ask the next.
-        if input.buffer().is_empty() {
-            out.flush()?;
-        }
+/// Standard input. A program that asks one point at a time gets each answer before it must ask the next.
+struct Questions<'a, W>(&'a RefCell<W>);
+
+impl<W: Write> Read for Questions<'_, W> {
+    fn read(&mut self, buffer: &mut [u8]) -> io::Result<usize> {
+        // If this fails, so will the next write.
+        let _ = self.0.borrow_mut().flush();
+        io::stdin().read(buffer)
     }
-    Ok(())
 }

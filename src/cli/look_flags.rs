@@ -10,7 +10,7 @@ use super::Usage;
 
 #[derive(Args)]
 pub struct ColorFlags {
-    /// natural, plain, a ramp by height (atlas, alpine, desert, globe, viridis), or a gdaldem colour file
+    /// natural, plain, a ramp by height (atlas, alpine, desert, globe, viridis), or a colour file of gdaldem's or GMT's
     #[arg(long, alias = "colours", value_name = "NAME|FILE", default_value = "natural")]
     colors: PathBuf,
     /// Where natural colours have snow on level ground [default: by latitude and climate]

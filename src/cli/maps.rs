@@ -54,7 +54,7 @@ pub struct SunHours {
     #[arg(long)]
     first_last: bool,
     /// How shade is found; horizons are far quicker, and blur the shadows of walls a little [default: rays for
-    /// up to 24 steps, or 600 among trees]
+    /// up to 24 steps, and among trees]
     #[arg(long, value_enum, ignore_case = true)]
     method: Option<MethodFlag>,
     #[command(flatten)]

@@ -58,7 +58,7 @@ pub struct Mesh {
 #[derive(Args)]
 #[command(next_help_heading = "Shape")]
 struct ShapeFlags {
-    /// Close it into a solid, with a flat bottom this far under its lowest point
+    /// Close it into a solid, with a flat bottom this far under its lowest point. With --fit, one that would be too thin to see counts in the units of that
     #[arg(long, value_name = "METRES")]
     base: Option<f64>,
     /// Flat facets of one colour each, and no texture
@@ -135,7 +135,9 @@ impl Mesh {
         if !is_folder {
             named.map_or_else(|| check_name(&self.output, "a mesh"), |_| Ok(()))?;
             let output = outputs.claim(&self.output)?;
-            let mesh = self.open(&mut meshing)?.mesh(&meshing)?;
+            let terrain = self.open(&mut meshing)?;
+            let (told, mesh) = (terrain.notices().count(), terrain.mesh(&meshing)?);
+            terrain.notices().skip(told).for_each(|notice| tell("note", notice));
             self.write(&mesh, format, &output, &mut outputs)?;
             if is_scaled {
                 tell("note", extent_of(&mesh));
@@ -150,6 +152,7 @@ impl Mesh {
         }
         let folder = outputs.claim_folder(&self.output)?;
         let terrain = self.open(&mut meshing)?;
+        let told = terrain.notices().count();
         let Tiled { tiles, vertices, triangles, trees, error_m, .. } =
             folder.fill(|folder| match self.tile_size {
                 Some(side) => {
@@ -160,6 +163,7 @@ impl Mesh {
                 }
                 None => terrain.write_quantized_mesh(&meshing, folder, progress("meshing")),
             })?;
+        terrain.notices().skip(told).for_each(|notice| tell("note", notice));
         if is_for_globe && self.max_error.is_some_and(|asked_m| error_m > asked_m + 1e-3) {
             tell("note", "the format rounds heights and places too coarsely for the error that was asked");
         }

@@ -14,9 +14,9 @@ mod mesh;
 mod output;
 mod part_flags;
 mod picture_files;
-mod points;
 mod progress;
 mod render;
+mod repeats;
 mod save;
 mod scene_file;
 mod scene_flags;
@@ -99,7 +99,9 @@ impl From<ridgelight::Error> for Usage {
 }
 
 fn obey() -> anyhow::Result<()> {
-    let arguments = scene_file::expanded(std::env::args_os().map(shield_negative_pair).collect())?;
+    let typed: Vec<_> = std::env::args_os().map(shield_negative_pair).collect();
+    repeats::check(&typed)?;
+    let arguments = scene_file::expanded(typed)?;
     match help::command().try_get_matches_from(arguments).and_then(|matches| Cli::from_arg_matches(&matches))
     {
         Ok(Cli { command }) => match command {

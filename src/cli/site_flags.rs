@@ -22,6 +22,9 @@ pub struct SiteFlags {
     /// A wider terrain, in any CRS, that casts where this one has no data
     #[arg(long, value_name = "TERRAIN")]
     surround: Option<PathBuf>,
+    /// Add this to the surround's heights, where they do not meet the terrain's
+    #[arg(long, value_name = "METRES", default_value_t = 0.0, requires = "surround")]
+    surround_offset: f64,
     /// Trace rays on the adapter with this in its name [default: the fastest kind]
     #[arg(long, value_name = "NAME")]
     adapter: Option<String>,
@@ -68,7 +71,7 @@ impl SiteFlags {
         let refusal = "sunlight is measured on the real heights, so --exaggeration is for pictures alone";
         ensure!(self.exaggeration.is_none(), Usage(refusal.to_owned()));
         let mut site = Site::new(&ridgelight::Terrain::from_heights(&[0.0; 4], 2, 1.0)?);
-        site.above_m = self.above;
+        (site.above_m, site.surround_offset_m) = (self.above, self.surround_offset);
         set(&mut site);
         site.validate().map_err(Usage::from)?;
         site.gpu = self.adapter.as_deref().map(Gpu::named).transpose()?;

@@ -6,14 +6,14 @@ use jiff::ZonedDateTime;
 use jiff::civil::Date;
 use jiff::fmt::temporal::{DateTimeParser, Pieces};
 use jiff::tz::TimeZone;
+use ridgelight::Span;
 
 use super::Usage;
 
 const EXAMPLE: &str = "2026-12-21T15:30-08:00";
 
-pub fn zone(text: &str) -> Result<TimeZone, &'static str> {
-    let zone = DateTimeParser::new().parse_time_zone(text.trim());
-    zone.map_err(|_| "write a zone's name, as in Europe/Zurich, or an offset from UTC, as in +01:00")
+pub fn zone(text: &str) -> anyhow::Result<TimeZone> {
+    Ok(DateTimeParser::new().parse_time_zone(Span::standard_timezone(text)?)?)
 }
 
 /// A time's own offset wins over `zone`.
@@ -55,18 +55,28 @@ pub fn step(text: &str) -> Result<Duration, &'static str> {
         .ok_or("write a second or more, with its unit, as in 30s, 10m, 1h or 1d")
 }
 
-/// From `2026/12/21 9:30 UTC+01` to `2026-12-21T09:30+01`.
+/// From `2026/12/21 3:30 pm UTC+1` to `2026-12-21T15:30+01:00`.
 fn tidied(text: &str) -> String {
-    let (date, time) = text.trim().split_once(['T', 't', ' ']).unwrap_or((text.trim(), ""));
-    let time = time.replace(' ', "").replace('−', "-");
-    let time = match time.split_once("UTC").or(time.split_once("GMT")).filter(|_| !time.contains('[')) {
-        Some((time, "")) => format!("{time}Z"),
-        Some((time, offset)) => format!("{time}{offset}"),
-        None => time,
+    let (date, rest) = text.trim().split_once(['T', 't', ' ']).unwrap_or((text.trim(), ""));
+    let rest = rest.replace(' ', "").replace('−', "-");
+    let (clock, rest) =
+        rest.split_at(rest.find(|c: char| !c.is_ascii_digit() && !":.,".contains(c)).unwrap_or(rest.len()));
+    let (hour, minutes) = clock.split_at(clock.find(':').unwrap_or(clock.len()));
+    let half_day = rest.split_at_checked(2).filter(|_| !rest.to_lowercase().starts_with("america"));
+    let (hour, zone) = match (hour.parse::<u8>(), half_day.map(|(half, zone)| (half.to_lowercase(), zone))) {
+        (Ok(hour @ 1..=12), Some((half, zone))) if half == "am" || half == "pm" => {
+            ((hour % 12 + if half == "pm" { 12 } else { 0 }).to_string(), zone)
+        }
+        _ => (hour.to_owned(), rest),
+    };
+    let zone = match Span::standard_timezone(zone) {
+        Ok(offset) if offset.starts_with(['+', '-']) => offset,
+        Ok(name) if name == "UTC" || name.contains('/') || name == "GMT" => format!("[{name}]"),
+        _ => zone.to_owned(),
     };
     let padded = |part: &str| if part.len() == 1 { format!("0{part}") } else { part.to_owned() };
     let date: Vec<_> = date.split(['-', '/', '.']).map(padded).collect();
-    format!("{}T{}{time}", date.join("-"), if time.find(':') == Some(1) { "0" } else { "" })
+    format!("{}T{}{minutes}{zone}", date.join("-"), padded(&hour))
 }
 
 #[cfg(test)]
@@ -89,9 +99,23 @@ mod tests {
             ("2026-07-01T09:30[Europe/Zurich]", None),
             ("2026-07-01 09:30", Some("europe/zurich")),
             ("2026-07-01 13:15", Some("+05:45")),
+            ("2026-07-01 09:30", Some("UTC+2")),
+            ("2026-07-01 09:30", Some("gmt +02:00")),
+            ("2026-06-30 23:23", Some("UTC-08:07")),
+            ("2026-07-01 13:00", Some("UTC+5.5")),
+            ("2026-07-01 09:30", Some("CET-1CEST,M3.5.0,M10.5.0/3")),
+            ("2026-07-01 8:30 UTC+1", None),
+            ("2026-07-01 1:00 pm +530", None),
+            ("2026-07-01 3:30 America/New_York", None),
+            ("2026-07-01 9:30 AM Europe/Zurich", None),
         ] {
             assert_eq!(utc(text, zone).as_deref(), Ok("2026-07-01T07:30:00Z"), "{text}");
         }
+    }
+
+    #[test]
+    fn a_zone_whose_sign_could_go_either_way_is_refused() {
+        assert!(zone("CET+1").unwrap_err().to_string().contains("ahead of UTC or behind"));
     }
 
     #[test]

@@ -93,7 +93,7 @@ fn structs_are_laid_out_as_the_shaders_read_them() {
         drape_levels top_m block_m stride last_bearing step_clock step_weight);
     same!(module, Job: first_row rows jitter sample_index sample_count round stage is_listed is_sky plane_words
         iteration_limit slice_index slice_across slice_half slice_share inspection fallback_levels);
-    same!(module, Bearing: velocity from_m least_slope);
+    same!(module, Bearing: velocity from_m least_slope most_slope open_under);
     same!(results, Sum: low high clock);
     same!(module, Node: top_m error_m children seen_children slot level corner slack_m ceiling_m grain_m shading_grain_m ground);
     same!(module, Air: haze ground_albedo sin_sun_elevation altitude_km);

@@ -30,7 +30,14 @@ static SHIFTS: LazyLock<FxHashMap<u32, Vec<Shift>>> = LazyLock::new(|| {
     let mut all: Vec<_> = (1000..20_000)
         .filter_map(|code| lookup_operation(CoordinateOperationId(code)))
         .filter(|operation| !operation.deprecated)
-        .filter_map(|operation| Some((helmert_of(&operation)?, operation)))
+        .filter_map(|mut operation| {
+            let by = helmert_of(&operation)?;
+            if operation.source_datum_epsg != Some(WGS84) {
+                return Some((by, operation));
+            }
+            std::mem::swap(&mut operation.source_datum_epsg, &mut operation.target_datum_epsg);
+            Some((by.inverse(), operation))
+        })
         .collect();
     let is_direct = |operation: &CoordinateOperation| operation.target_datum_epsg == Some(WGS84);
     let far_datums: Vec<_> = (all.iter())
@@ -39,10 +46,15 @@ static SHIFTS: LazyLock<FxHashMap<u32, Vec<Shift>>> = LazyLock::new(|| {
         })
         .map(|(_, operation)| operation.source_datum_epsg)
         .collect();
+    let is_modern = |datum: Option<u32>| {
+        datum
+            .and_then(lookup_datum_epsg)
+            .is_some_and(|datum| datum.ellipsoid().semi_major_axis() == MODERN_AXIS_M)
+    };
+    // Shifts between modern datums are slight, and the registry has some in the wrong unit.
     all.retain(|(_, operation)| {
-        let target = operation.target_datum_epsg.and_then(lookup_datum_epsg);
-        target.is_some_and(|target| target.ellipsoid().semi_major_axis() == MODERN_AXIS_M)
-            && !far_datums.contains(&operation.target_datum_epsg)
+        let (source, target) = (operation.source_datum_epsg, operation.target_datum_epsg);
+        is_direct(operation) || (!is_modern(source) && is_modern(target) && !far_datums.contains(&target))
     });
     // As PROJ ranks them.
     all.sort_by_key(|(_, operation)| {
@@ -78,6 +90,13 @@ pub(super) fn shifts_of(datum: u32) -> &'static [Shift] {
 /// The shift for where no other applies: that of the largest area.
 pub(super) fn widest_shift(datum: u32) -> Option<&'static Shift> {
     shifts_of(datum).iter().rev().max_by_key(|shift| size_of(&shift.areas))
+}
+
+/// The datum that has the same shift as a PROJ string, so that its other shifts can serve where they are better.
+pub(super) fn with_shift_of(proj: &str) -> Option<u32> {
+    let stated = proj.split(' ').find(|word| word.starts_with("+towgs84=") && !word.contains("=0,0,0"))?;
+    let has_it = |shifts: &[Shift]| shifts.iter().any(|shift| shift.to_proj() == stated);
+    SHIFTS.iter().filter(|(_, shifts)| has_it(shifts)).map(|(datum, _)| *datum).min()
 }
 
 /// A datum's ellipsoid and widest shift, as parts of a PROJ string.

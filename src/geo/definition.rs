@@ -3,7 +3,8 @@
 use geotiff_reader::geokeys::{self as keys, GeoKeyDirectory, GeoKeyValue};
 use serde::{Deserialize, Serialize};
 
-use super::{Crs, datum, esri, geokeys, prj, registry, unit_m};
+use super::{Crs, datum, esri, geokeys, prj, registry};
+use crate::units::unit_m;
 
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
 pub(crate) struct Definition {

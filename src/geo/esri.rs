@@ -32,7 +32,7 @@ pub(super) fn crs(code: u32) -> Option<Georeference> {
     let on_wgs84 = match code {
         102_006 => return registry::epsg(3338),
         102_067 => return registry::epsg(5514),
-        102_100 | 102_113 => return registry::epsg(3857),
+        102_100 | 102_113 | 900_913 => return registry::epsg(3857),
         54_002 => Some("eqc +lat_ts=60"),
         54_004 => Some("merc"),
         54_008 => Some("sinu"),

@@ -6,7 +6,8 @@ use geotiff_reader::geokeys::{self, GeoKeyDirectory};
 
 use super::definition::without;
 use super::registry::{self, GRAD_RAD};
-use super::{Definition, FOOT_M, Georeference, SURVEY_FOOT_M, datum, prj};
+use super::{Definition, Georeference, datum, prj};
+use crate::units::{FOOT_M, SURVEY_FOOT_M};
 
 const GEOGRAPHIC_MODEL: u16 = 2;
 const DATUM: u16 = 2050;

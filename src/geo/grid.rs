@@ -1,5 +1,7 @@
 //! A raster's size and place, and the basis that takes metres on the ground to its columns and rows.
 
+use std::f64::consts::FRAC_PI_2;
+
 use glam::{DAffine2, DMat2, DVec2, DVec3, I64Vec2, UVec2};
 
 use super::lattice::{LATTICE_SIDE, Lattice, lattice_points};
@@ -48,7 +50,9 @@ impl Grid {
         let extent = extent_of(samples)?;
         // Half a cell in, since a global grid's outer rows are poles, where columns have no width.
         let measure = |point: DVec2| measure_basis(&crs, to_xy, point.clamp(DVec2::splat(0.5), extent - 0.5));
-        let central = measure(extent / 2.0).ok_or_else(|| {
+        let centre = crs.lon_lat_rad(to_xy.transform_point2(extent / 2.0));
+        let is_past_pole = crs.is_geographic() && centre.is_some_and(|at| at.y.abs() > FRAC_PI_2 - 1e-12);
+        let central = measure(extent / 2.0).filter(|_| !is_past_pole).ok_or_else(|| {
             let (least, most) =
                 area_around(corners_of((DVec2::ZERO, extent)).map(|at| to_xy.transform_point2(at)));
             let [from, to] =

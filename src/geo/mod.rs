@@ -12,12 +12,13 @@ mod geokeys;
 mod grid;
 mod lattice;
 mod place;
+mod positions;
 mod prj;
 mod registry;
 mod slices;
 mod sun;
 mod track;
-mod units;
+mod zone;
 
 pub(crate) use area::{Area, area_around, corners_of, widened};
 pub(crate) use crs::Crs;
@@ -28,8 +29,9 @@ pub(crate) use grid::{Grid, MOST_SIDE, cell_of, cell_size_m, north_up, plain_tra
 pub(crate) use lattice::LATTICE_SIDE;
 pub(crate) use lattice::Lattice;
 pub use place::{Height, Place, Position};
+pub(crate) use positions::{PositionColumns, PositionList};
 pub(crate) use slices::{Slice, slice};
 pub use sun::Sun;
 pub(crate) use sun::{SunField, angles_deg, bearing, direction};
 pub(crate) use track::{Track, local_axes, refracted};
-pub(crate) use units::{FOOT_M, SURVEY_FOOT_M, unit_m};
+pub(crate) use zone::time_zone;

@@ -3,6 +3,7 @@
 use std::fmt;
 use std::str::FromStr;
 
+use crate::text::number_pair;
 use crate::{Error, Result};
 
 /// A position on the map. It parses from `X,Y`, or as web maps give it: `45.976N,7.658E` or
@@ -82,13 +83,16 @@ impl FromStr for Position {
             bare.match_indices(separator).find_map(|(at, _)| {
                 let [first, second] =
                     [&bare[..at], &bare[at + 1..]].map(|field| field.trim().trim_matches('"'));
-                match separator {
-                    ',' => position(first, second),
-                    _ => position(&first.replace(',', "."), &second.replace(',', ".")),
-                }
+                // Unquoted, a further comma or space is a further value.
+                let has_more = |field: &str| match separator {
+                    ',' | ' ' if field.contains(' ') => !field.contains(char::is_alphabetic),
+                    ',' => field.contains(',') && !bare.contains(&format!("\"{field}\"")),
+                    _ => false,
+                };
+                position(first, second).filter(|_| !has_more(first) && !has_more(second))
             })
         };
-        [';', '\t', ',', ' ']
+        [';', '|', '\t', ',', ' ']
             .into_iter()
             .filter(|&separator| separator != ' ' || !bare.contains(", "))
             .find_map(parted_by)
@@ -118,18 +122,18 @@ impl fmt::Display for Position {
     }
 }
 
-fn position(first: &str, second: &str) -> Option<Position> {
+pub(super) fn position(first: &str, second: &str) -> Option<Position> {
     let lon_lat =
         |lon, lat| Some(Position::LonLat(angle(lon, ['E', 'W'], 360.0)?, angle(lat, ['N', 'S'], 90.0)?));
-    match (finite(first), finite(second)) {
-        (Some(x), Some(y)) => Some(Position::Xy(x, y)),
+    match number_pair([first, second]) {
+        [Some(x), Some(y)] if x.is_finite() && y.is_finite() => Some(Position::Xy(x, y)),
         _ => lon_lat(first, second).or_else(|| lon_lat(second, first)),
     }
 }
 
 /// Degrees, and any minutes and seconds, with a hemisphere letter before or after them.
 fn angle(text: &str, [positive, negative]: [char; 2], limit: f64) -> Option<f64> {
-    let text = text.to_ascii_uppercase();
+    let text = text.to_ascii_uppercase().replace(',', ".");
     let beside = |letter| {
         let digits = text.strip_suffix(letter).or_else(|| text.strip_prefix(letter))?;
         let parts: Vec<_> =

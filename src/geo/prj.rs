@@ -2,8 +2,8 @@
 
 use super::definition::without;
 use super::registry::{self, GRAD_RAD};
-use super::units::{FOOT_M, SURVEY_FOOT_M};
 use super::{Definition, Georeference, datum};
+use crate::units::{FOOT_M, SURVEY_FOOT_M};
 
 /// Far more than any real CRS has. The parser recurses once for each.
 const MOST_BRACKETS: usize = 200;

@@ -70,7 +70,8 @@ fn withdrawn(code: u32) -> Option<Definition> {
     // The table leaves out the axes of the older Czech and Austrian grids. Those that point east and north are current.
     let axes =
         if proj.starts_with("+proj=krovak") || [8044, 8045].contains(&code) { " +axis=swu" } else { "" };
-    Some(Definition::new(format!("EPSG:{code}"), format!("{proj}{axes}")))
+    let datum = datum::with_shift_of(proj);
+    Some(Definition { datum, ..Definition::new(format!("EPSG:{code}"), format!("{proj}{axes}")) })
 }
 
 /// What follows `+proj=`, up to the datum.
@@ -162,10 +163,10 @@ fn projection(crs: &ProjectedCrsDef) -> Option<String> {
         ColombiaUrban { lon0, lat0, h0, false_easting: x, false_northing: y } => {
             words("tmerc", [lon0, lat0, 1.0 + h0 / 6_357_000.0, x, y])
         }
-        // The modified form differs by under a metre. Its false origin counts south and west.
+        // The modified form differs by under a metre.
         KrovakNorthOrientated { lon0, lat0, k0, false_easting: x, false_northing: y, .. }
         | KrovakModifiedNorthOrientated { lon0, lat0, k0, false_easting: x, false_northing: y, .. } => {
-            words("krovak", [lon0, lat0, k0, -x, -y])
+            words("krovak", [lon0, lat0, k0, x, y])
         }
         _ => return None,
     })

@@ -81,6 +81,16 @@ pub(crate) struct Bearing {
     pub velocity: Vec2,
     pub from_m: f32,
     pub least_slope: f32,
+    pub most_slope: f32,
+    pub open_under: f32,
+}
+
+impl Bearing {
+    /// For the top of all that rises over `least_slope`.
+    pub fn above(velocity: glam::DVec2, least_slope: f64) -> Self {
+        let (least_slope, far) = (least_slope as f32, FAR_M as f32);
+        Self { velocity: velocity.as_vec2(), from_m: 0.0, least_slope, most_slope: far, open_under: far }
+    }
 }
 
 #[repr(C)]

@@ -33,6 +33,7 @@ pub(super) struct Plot<'a> {
     origin: DVec2,
     unit_m: DVec2,
     shared_lowest_m: Option<f32>,
+    base_m: Option<f64>,
 }
 
 impl Terrain {
@@ -42,6 +43,20 @@ impl Terrain {
         let mesh = plot.mesh(plot.cutout.samples, false, self.pager.budget().part(share::MESH_WORK))?;
         mesh.ok_or_else(|| Error::Invalid("that part of the terrain has no data".to_owned()))
     }
+}
+
+/// Whoever fits a print to 150 mm and asks for a base of 3 means millimetres. As metres of terrain, it would not show.
+fn base_m(terrain: &Terrain, meshing: &Meshing, scale: f64) -> Option<f64> {
+    let base = meshing.base_m?;
+    let is_in_units = scale < 1.0
+        && meshing.fit.is_some_and(|length| base * scale < 0.004 * length && base <= 0.1 * length);
+    if is_in_units {
+        terrain.pager.tell(format!(
+            "a base of {base} m would be only {:.3} units thick, so it is taken as {base} units; --scale keeps it in metres",
+            base * scale
+        ));
+    }
+    Some(if is_in_units { base / scale } else { base })
 }
 
 impl<'a> Plot<'a> {
@@ -88,6 +103,7 @@ impl<'a> Plot<'a> {
             origin: DVec2::new(west, south),
             unit_m,
             scale,
+            base_m: base_m(terrain, meshing, scale),
             shared_lowest_m: None,
             terrain,
             meshing,
@@ -192,9 +208,9 @@ impl<'a> Plot<'a> {
 
     /// An empty mesh, for ground that has `heights_m`.
     fn begin(&self, painter: Painter, heights_m: impl Iterator<Item = f32>) -> (Mesh, Units) {
-        let (&Meshing { exaggeration, base_m, starts_at_zero, .. }, scale) = (self.meshing, self.scale);
+        let (&Meshing { exaggeration, starts_at_zero, .. }, scale) = (self.meshing, self.scale);
         let lowest_m = f64::from(self.shared_lowest_m.unwrap_or_else(|| heights_m.fold(f32::MAX, f32::min)));
-        let floor_m = base_m.map(|base_m| lowest_m - base_m / exaggeration);
+        let floor_m = self.base_m.map(|base_m| lowest_m - base_m / exaggeration);
         let zero_m = if starts_at_zero { floor_m.unwrap_or(lowest_m) } else { 0.0 };
         let units = Units {
             from_points: self.to_units,

@@ -2,8 +2,9 @@
 
 use crate::Legend;
 use crate::palette::parse_color;
-use crate::shapes::{Heading, Tags};
-use crate::source::{Rgba, number};
+use crate::shapes::Tags;
+use crate::source::Rgba;
+use crate::text::{Heading, number};
 
 const MOST_WIDTH_M: f64 = 20_000.0;
 /// The properties that may hold a class. OpenStreetMap's come first where they tell more.

@@ -4,7 +4,8 @@ use std::sync::LazyLock;
 
 use glam::Vec4;
 
-use crate::source::{Rgba, number};
+use crate::source::Rgba;
+use crate::text::number;
 
 /// Enough that every byte of sRGB comes back as itself.
 const ENCODED_STEPS: usize = 1 << 14;

@@ -2,6 +2,7 @@
 
 mod climate;
 mod color;
+mod cpt;
 mod ground;
 mod legend;
 mod ramp;

@@ -3,7 +3,7 @@
 use std::path::{Path, PathBuf};
 use std::sync::Arc;
 
-use super::sheet;
+use super::{cpt, sheet};
 use crate::pyramid::Bounds;
 use crate::source::Rgba;
 use crate::{Error, Result};
@@ -64,7 +64,7 @@ impl Ramp {
     }
 
     /// Reads a file in the format of `gdaldem color-relief`, or as a spreadsheet or QGIS saves one: on
-    /// each line, metres or a percentage of the terrain's range, and then a colour.
+    /// each line, metres or a percentage of the terrain's range, and then a colour. GMT's `.cpt` files are read too.
     pub fn open(path: impl AsRef<Path>) -> Result<Self> {
         let path = path.as_ref();
         Self::parse(Name::File(path.to_owned()), &sheet::text_of(path)?)
@@ -82,7 +82,8 @@ impl Ramp {
 
     fn parse(name: Name, text: &str) -> Result<Self, String> {
         let is_stepped = text.contains("INTERPOLATION:DISCRETE");
-        let (mut rows, most) = (sheet::rows(text, "a height")?, MOST_STOPS / (1 + usize::from(is_stepped)));
+        let mut rows = cpt::rows(text).unwrap_or_else(|| sheet::rows(text, "a height"))?;
+        let most = MOST_STOPS / (1 + usize::from(is_stepped));
         rows.retain(|row| !row.value.is_nan());
         if let Some(row) = rows.get(most) {
             return Err(format!("line {}: a ramp has at most {most} colours", row.line));

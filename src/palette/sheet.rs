@@ -4,8 +4,9 @@ use std::path::Path;
 
 use super::color;
 use crate::Result;
-use crate::geo::FOOT_M;
-use crate::source::{Rgba, SEPARATORS, fields_of, number, read_text};
+use crate::source::Rgba;
+use crate::text::{self, Heading, Rows, SEPARATORS, cells, is_comment, number, read_text};
+use crate::units::unit_m;
 
 /// The likeliest first.
 const VALUE_NAMES: [&str; 20] = [
@@ -59,10 +60,10 @@ pub(super) fn text_of(path: &Path) -> Result<String> {
 
 /// The rows of a table whose classes are all words.
 pub(super) fn named_rows(text: &str) -> Option<Vec<(String, Rgba)>> {
-    let mut lines = text.split(['\n', '\r']).filter(|line| line.contains(char::is_alphanumeric));
-    let header = lines.find_map(Header::of)?;
-    let row = |line| {
-        let ((name, color), _) = header.cut(line, "a class").ok()?;
+    let mut lines = Rows::new(text.as_bytes()).map_while(Result::ok);
+    let header = lines.find_map(|line| Header::of(&line.text))?;
+    let row = |line: text::Row| {
+        let ((name, color), _) = header.cut(&line.text, "a class").ok()?;
         Some((name, color::parse(&color)?)).filter(|(name, _)| name.starts_with(char::is_alphabetic))
     };
     lines.map(row).collect::<Option<Vec<_>>>().filter(|rows| !rows.is_empty())
@@ -71,7 +72,8 @@ pub(super) fn named_rows(text: &str) -> Option<Vec<(String, Rgba)>> {
 /// `what` is the kind of value, as in "a height". Titles, comments and empty rows are passed over.
 pub(super) fn rows(text: &str, what: &str) -> Result<Vec<Row>, String> {
     let (mut header, mut rows) = (None, Vec::new());
-    for (line, text) in (1..).zip(text.replace("\r\n", "\n").split(['\n', '\r'])) {
+    for row in Rows::new(text.as_bytes()) {
+        let text::Row { number: line, ref text } = row.map_err(|error| error.to_string())?;
         if let Some(named) = Header::of(text) {
             header = Some(named);
             continue;
@@ -127,19 +129,12 @@ fn row_of(
     Ok(Some(Row { line: 0, value: if is_percentage { value } else { value * unit_m }, is_percentage, color }))
 }
 
-fn texts_of(line: &str, separator: u8) -> Vec<String> {
-    fields_of(line.as_bytes(), separator)
-        .into_iter()
-        .map(|field| String::from_utf8_lossy(field).into_owned())
-        .collect()
-}
-
 /// The first field that is filled, and all after it.
 fn cut(line: &str, separator: u8) -> (String, String) {
-    let mut fields = texts_of(line, separator).into_iter().skip_while(String::is_empty);
-    let value = fields.next().unwrap_or_default();
+    let mut fields = cells(line, separator).into_iter().skip_while(|field| field.is_empty());
+    let value = fields.next().unwrap_or_default().to_owned();
     // A spreadsheet with decimal commas may have added decimals to whole numbers.
-    (value, fields.map(|field| without_decimals(&field).to_owned()).collect::<Vec<_>>().join(" "))
+    (value, fields.map(without_decimals).collect::<Vec<_>>().join(" "))
 }
 
 fn without_decimals(field: &str) -> &str {
@@ -172,23 +167,21 @@ fn fault_of(line: &str, cuts: &[(String, String)], what: &str, may_be_title: boo
             _ => format!("{color:.40?} is not a colour: write #rrggbb, or red, green and blue from 0 to 255"),
         });
     }
-    // A spreadsheet's errors, such as #REF!, start as comments do.
-    let is_comment = |value: &str| {
-        line.trim_start().starts_with(['#', '/']) && !value.ends_with(['!', '?']) && value != "#N/A"
-    };
     let is_color = |text: &str| {
         color::parse(text).is_some() && (is_numeric(text) || !text.contains(' ') || !may_be_title)
     };
-    let (value, _) = cuts.iter().find(|(value, color)| !is_comment(value) && is_color(color))?;
+    let (value, _) = cuts.iter().find(|(_, color)| !is_comment(line.as_bytes()) && is_color(color))?;
     Some(format!("{value:.40?} is not {what}"))
 }
 
 impl Header {
     fn of(line: &str) -> Option<Self> {
         SEPARATORS.into_iter().find_map(|separator| {
-            let fields: Vec<_> = texts_of(line, separator).iter().map(|field| field.to_lowercase()).collect();
+            let fields: Vec<_> = cells(line, separator).iter().map(|field| field.to_lowercase()).collect();
             let bare = |field: &String| {
-                field.split(['(', '[']).next().unwrap_or_default().replace(|c: char| !c.is_alphabetic(), "")
+                Heading::new(field.split(['(', '[']).next().unwrap_or_default())
+                    .name
+                    .replace(char::is_numeric, "")
             };
             let names: Vec<_> = fields.iter().map(bare).collect();
             let columns_of = |known: &[&str]| -> Vec<_> {
@@ -214,21 +207,19 @@ impl Header {
             } else {
                 (0..names.len()).filter(|n| !color.contains(n) && !names[*n].is_empty()).collect()
             };
-            let is_in_feet = |column: usize| {
-                fields[column].split(|c: char| !c.is_alphabetic()).any(|word| ["ft", "feet"].contains(&word))
+            let unit_of = |name: &String| {
+                name.split(|c: char| !c.is_alphabetic()).filter(|word| *word != "in").find_map(unit_m)
             };
-            let values: Vec<_> = columns
-                .into_iter()
-                .map(|column| (column, if is_in_feet(column) { FOOT_M } else { 1.0 }))
-                .collect();
+            let values: Vec<_> =
+                columns.into_iter().map(|column| (column, unit_of(&fields[column]).unwrap_or(1.0))).collect();
             (!values.is_empty()).then_some(Self { separator, values, is_named, color })
         })
     }
 
     /// A row's value and its colour, and the metres in the value's unit.
     fn cut(&self, line: &str, what: &str) -> Result<((String, String), f64), String> {
-        let fields = texts_of(line, self.separator);
-        let field = |column: usize| fields.get(column).map_or("", String::as_str);
+        let fields = cells(line, self.separator);
+        let field = |column: usize| fields.get(column).copied().unwrap_or_default();
         let mut numeric = self.values.iter().filter(|(column, _)| value_of(field(*column)).is_some());
         let (value, unit_m) = *numeric.next().unwrap_or(&self.values[0]);
         if !self.is_named && numeric.next().is_some() {

@@ -7,7 +7,9 @@ use std::sync::Arc;
 use glam::{DVec2, I64Vec2};
 
 use super::recent::Recent;
-use super::{Backing, Pyramid, Summary, TILE_CELLS, TILE_SIDE, Tile, TileKey, height_between, host_tiles};
+use super::{
+    Backing, Bounds, Pyramid, Summary, TILE_CELLS, TILE_SIDE, Tile, TileKey, height_between, host_tiles,
+};
 use crate::budget::Budget;
 use crate::geo::{Grid, Lattice, North, cell_of, cell_size_m};
 use crate::source::{Layout, Rect};
@@ -23,6 +25,8 @@ const UNFIT_M: f32 = 1e20;
 pub(super) struct Surrounded {
     main: Arc<Pyramid>,
     wider: Arc<Pyramid>,
+    /// What is added to that one's heights.
+    lift_m: f32,
     /// Where the main terrain's first sample is. Its tiles stay tiles, up to its root.
     offset: I64Vec2,
     /// From a point to the wider terrain's, or NaN.
@@ -35,7 +39,7 @@ pub(super) struct Surrounded {
 
 impl Pyramid {
     /// Also returns where `main`'s first sample is on it.
-    pub fn surrounded(main: Arc<Self>, wider: Arc<Self>) -> Result<(Self, I64Vec2)> {
+    pub fn surrounded(main: Arc<Self>, wider: Arc<Self>, lift_m: f32) -> Result<(Self, I64Vec2)> {
         let refuse = |cause: &str| Err(Error::Invalid(cause.to_owned()));
         let (own, other) = (main.grid(), wider.grid());
         if own.is_endless() || other.is_endless() {
@@ -62,13 +66,14 @@ impl Pyramid {
             summaries: Recent::new(MOST_SUMMARIES),
             main,
             wider,
+            lift_m,
         };
         if both.footprint(Rect { first: I64Vec2::ZERO, end: grid.samples().as_i64vec2() }, 0).is_none() {
             return refuse(
                 "the surround is over 300 km from the terrain: is each in the CRS that it states?",
             );
         }
-        let (bounds, offset) = (both.main.bounds().union(both.wider.bounds()), both.offset);
+        let (bounds, offset) = (both.main.bounds().union(both.lifted(both.wider.bounds())), both.offset);
         let pyramid = Self {
             enclosures: Recent::new(1),
             layout: Layout { range_m: [bounds.low_m, bounds.high_m], ..Layout::of(grid) },
@@ -81,6 +86,10 @@ impl Pyramid {
 }
 
 impl Surrounded {
+    fn lifted(&self, Bounds { low_m, high_m }: Bounds) -> Bounds {
+        Bounds { low_m: low_m + self.lift_m, high_m: high_m + self.lift_m }
+    }
+
     /// The wider terrain's coarsest level that is as fine as `level`.
     fn wider_level(&self, level: i32) -> i32 {
         (level + (self.cell_m / self.wider_cell_m).log2().floor() as i32).clamp(0, self.wider.top_level())
@@ -128,7 +137,10 @@ impl Surrounded {
             if let Some(footprint) = self.footprint_of(key) {
                 let level = self.wider_level(key.level);
                 for part in footprint.cut_from(I64Vec2::ZERO, TILE_CELLS) {
-                    parts.extend(self.wider.summary(self.wider.tile_with(level, part.first))?);
+                    let summary = self.wider.summary(self.wider.tile_with(level, part.first))?;
+                    parts.extend(
+                        summary.map(|summary| Summary { bounds: self.lifted(summary.bounds), ..summary }),
+                    );
                 }
             }
             // What resampling may miss of a peak with sides of 45°.
@@ -163,7 +175,8 @@ impl Surrounded {
             for (sample, height) in
                 key.samples().points().zip(&mut samples).filter(|(_, height)| height.is_nan())
             {
-                *height = height_between(&heights, self.to_wider.at(sample.as_dvec2() * scale) * shrink);
+                *height = self.lift_m
+                    + height_between(&heights, self.to_wider.at(sample.as_dvec2() * scale) * shrink);
             }
         }
         Ok(Arc::new(Tile::new(samples)))

@@ -92,7 +92,8 @@ impl<'a> Stage<'a> {
         let (camera, framing) = (&self.scene.camera, Framing::new(self, look_at)?);
         let target = look_at.unwrap_or_else(|| framing.middle());
         let pitch_deg = camera.pitch_deg.unwrap_or_else(|| framing.pitch_deg());
-        let axes = Axes::facing(camera.bearing_deg.unwrap_or(0.0), pitch_deg);
+        let usual_deg = || if look_at.is_none() { framing.bearing_deg(pitch_deg) } else { 0.0 };
+        let axes = Axes::facing(camera.bearing_deg.unwrap_or_else(usual_deg), pitch_deg);
         let back = -axes.forward * camera.distance_m.unwrap_or_else(|| framing.distance_m(target, axes));
         let basis = self.basis(target.xy());
         let mut eye = target + (basis * back.xy()).extend(back.z + self.drop_m(back.xy()));

@@ -72,6 +72,18 @@ impl<'a> Framing<'a> {
         -self.stage.scene.camera.fov_deg.min(60.0) * (0.36 - 0.16 * ruggedness)
     }
 
+    /// Northward, unless the ground falls that way more steeply than the sight does, and so would be hidden behind its own side.
+    pub fn bearing_deg(&self, pitch_deg: f64) -> f64 {
+        let mean = self.ground.iter().sum::<DVec3>() / self.ground.len() as f64;
+        let to_metres = self.stage.basis(mean.xy()).inverse();
+        let moments = self.ground.iter().map(|point| {
+            let north_m = (to_metres * (*point - mean).xy()).y;
+            north_m * DVec2::new(north_m, point.z - mean.z)
+        });
+        let [run, rise] = moments.sum::<DVec2>().to_array();
+        if pitch_deg < 0.0 && rise < run * pitch_deg.to_radians().tan() { 180.0 } else { 0.0 }
+    }
+
     /// With the horizon in the picture it is a landscape, whose ground reaches the bottom edge and
     /// whose summits stay under the top. Otherwise it is a map, and all the terrain fits.
     pub fn distance_m(&self, target: DVec3, axes: Axes) -> f64 {

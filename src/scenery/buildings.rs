@@ -11,7 +11,8 @@ use crate::geo::cell_of;
 use crate::palette::{linear, parse_color};
 use crate::pyramid::{Pyramid, TileKey, height_between};
 use crate::shapes::{Features, Polygon, Tags, Tally};
-use crate::source::{hash, number};
+use crate::source::hash;
+use crate::text::number;
 use crate::{Error, Result};
 
 const MOST_HEIGHT_M: f64 = 1000.0;

@@ -1,8 +1,7 @@
 //! Whether a species is a conifer, by its name in Latin, English and some other languages, or by its code.
 
 use super::Leaf;
-use crate::shapes::spells;
-use crate::source::number;
+use crate::text::{number, spells};
 
 /// A word that ends in one of these, as `Waldkiefer` does, counts too if that has five letters.
 const CONIFERS: &str = "conifer conifers coniferous needleleaved needleleaf softwood evergreen nadelholz nadelbaum \

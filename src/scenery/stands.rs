@@ -9,7 +9,7 @@ use super::tree::Sizes;
 use super::tree_table::{CROWN_NAMES, DBH_NAMES, HEIGHT_NAMES, SPECIES_NAMES};
 use super::{CRS_REMEDY, Leaf, MOST_STEMS_PER_HA};
 use crate::shapes::{Features, Tags, Tally};
-use crate::source::number;
+use crate::text::number;
 use crate::{Error, Result};
 
 const ACRES_PER_HA: f64 = 2.471_053_814_671_653;
@@ -36,6 +36,8 @@ const PER_ACRE_NAMES: [&str; 5] = ["tpa", "treesperacre", "stemsperacre", "trees
 
 struct Facts {
     stems_per_ha: Option<f64>,
+    /// Whether the name of that number has lost its unit.
+    lacks_unit: bool,
     mix: Vec<(String, f64)>,
     sizes: Sizes,
 }
@@ -50,6 +52,7 @@ fn stems_per_ha(tags: &Tags) -> Result<Option<f64>, String> {
         .find(&PER_ACRE_NAMES)
         .or_else(|| ending_in(&PER_ACRE_NAMES[1..]))
         .map(|(_, text)| (text, ACRES_PER_HA));
+    // A shapefile cuts `stems_per_acre` to the same name, which gets a notice.
     let Some((text, factor)) = per_ha.or(per_acre) else { return Ok(None) };
     // Nobody counts stems to a thousandth.
     let is_grouped = text.rsplit_once([',', ' ']).is_some_and(|(_, last)| last.len() == 3);
@@ -99,7 +102,8 @@ fn facts_of(tags: &Tags) -> Result<Facts, String> {
         Some(text) if shares.is_empty() => mix_of(text)?,
         _ => shares,
     };
-    Ok(Facts { stems_per_ha: stems_per_ha(tags)?, mix, sizes: sizes.checked()? })
+    let lacks_unit = tags.find(&PER_HA_NAMES).is_some_and(|(heading, _)| heading.name.ends_with("per"));
+    Ok(Facts { stems_per_ha: stems_per_ha(tags)?, lacks_unit, mix, sizes: sizes.checked()? })
 }
 
 /// `seed` tells its trees from those of other files.
@@ -117,7 +121,7 @@ pub(super) fn read(path: &Path, seed: u64, plot: &mut Plot<'_>) -> Result<Vec<St
     let [mut outside, mut shapeless, mut uncounted, mut sizeless, mut unknown]: [Tally; 5] =
         Default::default();
     for feature in &features.all {
-        let Facts { stems_per_ha, mix, sizes } = &feature.facts;
+        let Facts { stems_per_ha, mix, sizes, .. } = &feature.facts;
         let polygons = feature.polygons.iter().filter_map(|polygon| placer.polygon(polygon));
         let polygons: Vec<_> = polygons.filter(|polygon| placer.touches(polygon.bounds())).collect();
         is_any_inside |= !polygons.is_empty();
@@ -157,6 +161,10 @@ pub(super) fn read(path: &Path, seed: u64, plot: &mut Plot<'_>) -> Result<Vec<St
         [
             outside.tell(STANDS, "outside the terrain", "feature"),
             shapeless.tell(STANDS, "with no polygon, left out", "feature"),
+            (features.all.iter().any(|feature| feature.facts.lacks_unit)).then(|| {
+                "the name of its number of stems is cut short, so that is taken to be for a hectare"
+                    .to_owned()
+            }),
             uncounted.tell(STANDS, "with no number of stems, left bare", "feature"),
             sizeless.tell(STANDS, "with no size, taken as 15 m tall", "feature"),
             unknown.tell(["species", "species"], "unknown, taken as broadleaved", ""),

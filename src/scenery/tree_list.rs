@@ -11,7 +11,8 @@ use super::tree::Sizes;
 use super::tree_table::{CROWN_NAMES, DBH_NAMES, HEIGHT_NAMES, Record, SPECIES_NAMES, Table};
 use super::{CRS_REMEDY, Leaf, Tree};
 use crate::shapes::{Features, Placer, Tags, Tally, crs_named, is_geojson};
-use crate::source::{hash, read_text};
+use crate::source::hash;
+use crate::text::read_text;
 use crate::{Error, Result};
 
 /// Some ten million trees.
@@ -83,17 +84,17 @@ pub(super) fn read(path: &Path, plot: &mut Plot<'_>) -> Result<Vec<Tree>> {
         }
         (features.placer(grid, plot.crs.as_ref()), "feature")
     } else {
-        let mut text = read_text(path, MOST_MIB, "a table of trees")?;
+        let text = read_text(path, MOST_MIB, "a table of trees")?;
         if text.starts_with("PK\x03\x04") {
             return Err(Error::read(path, "it is a workbook or an archive: save the table as CSV"));
         }
-        if text.contains('\r') {
-            text = text.replace("\r\n", "\n").replace('\r', "\n");
-        }
-        let mut table = Table::find(&text).map_err(|cause| Error::read(path, cause))?;
+        let mut table = Table::find(&text, grid.crs().is_some()).map_err(|cause| Error::read(path, cause))?;
         table.read(&text, |record| list.add(record)).map_err(|cause| Error::read(path, cause))?;
-        let crs =
-            if table.is_in_degrees && grid.crs().is_some() { crs_named("4326") } else { plot.crs.clone() };
+        let crs = if table.position.is_in_degrees && grid.crs().is_some() {
+            crs_named("4326")
+        } else {
+            plot.crs.clone()
+        };
         (Placer::new(grid, crs.as_ref(), list.trees.iter().map(|tree| tree.point)), "row")
     };
     let List { trees, numbers, unplaced, sizeless, reckoned, unknown, .. } = list;

@@ -11,7 +11,7 @@ use serde_json::value::RawValue;
 
 use super::{Placer, Polygon, Tags, crs_named};
 use crate::geo::{Crs, Grid};
-use crate::source::read_text;
+use crate::text::read_text;
 use crate::{Error, Result};
 
 /// Some ten million vertices.

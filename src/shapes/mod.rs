@@ -10,4 +10,4 @@ pub(crate) use geojson::{Features, is_geojson};
 pub(crate) use index::Index;
 pub(crate) use placing::{Placer, crs_named};
 pub(crate) use polygon::Polygon;
-pub(crate) use tags::{Heading, Tags, Tally, length_m, spells, unit_m};
+pub(crate) use tags::{Tags, Tally};

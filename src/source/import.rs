@@ -5,7 +5,7 @@ use num_traits::AsPrimitive;
 
 use crate::budget::Budget;
 use crate::error::check_range;
-use crate::geo::{FOOT_M, SURVEY_FOOT_M, unit_m};
+use crate::units::{FOOT_M, SURVEY_FOOT_M, unit_m};
 use crate::{Error, Result};
 
 /// How to read elevation files. The default believes them.

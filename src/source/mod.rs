@@ -31,7 +31,6 @@ use glam::USizeVec2;
 pub(crate) use endless::EndlessInput;
 pub(crate) use field::{Field, Rect};
 pub(crate) use files::Files;
-pub(crate) use formats::{SEPARATORS, fields_of, number, read_text};
 pub(crate) use fractal::hash;
 pub(crate) use images::{Bands, Holding, IMAGE_TILE, Image, Rgba, Tint, tile_rect};
 pub use import::{Encoding, Import, SampleType, Unit};

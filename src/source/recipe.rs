@@ -78,7 +78,7 @@ impl Recipe {
     }
 
     pub(super) fn read(path: &Path) -> Result<Self> {
-        let text = super::read_text(path, 1, "a description of a terrain")?;
+        let text = crate::text::read_text(path, 1, "a description of a terrain")?;
         parse(&text, path.parent().unwrap_or(Path::new(""))).map_err(|Mistake(span, cause)| {
             let number = text.bytes().take(span.start).filter(|&byte| byte == b'\n').count();
             let line = text.lines().nth(number).unwrap_or_default().trim();

@@ -35,7 +35,8 @@ impl Ground {
         let Some(surround) = &site.surround else {
             return Ok(Self { pager: main.clone(), offset: I64Vec2::ZERO, objects });
         };
-        let (mut all, offset) = Pyramid::surrounded(main.ground(), surround.pager.ground())?;
+        let (mut all, offset) =
+            Pyramid::surrounded(main.ground(), surround.pager.ground(), site.surround_offset_m as f32)?;
         if let Some(objects) = &objects {
             all = furnished(Arc::new(all), objects.clone(), offset);
         }
@@ -67,6 +68,10 @@ impl Ground {
             });
         }
         Ok(roofs)
+    }
+
+    pub fn has_trees(&self) -> bool {
+        self.objects.as_ref().is_some_and(|objects| objects.has_trees())
     }
 
     pub fn pyramid(&self) -> &Pyramid {
@@ -133,4 +138,41 @@ pub(super) fn reach_notice(site: &Site, point: DVec2, from: &str) -> Option<Stri
     let reach = if nearest == farthest { nearest } else { format!("{nearest} to {farthest}") };
     let remedy = if site.surround.is_some() { "" } else { " unless --surround gives it" };
     Some(format!("the data ends {reach} from {from}, and what is beyond casts no shadow{remedy}"))
+}
+
+/// Tells of a step where a terrain meets its surround. It is measured along the grid's border, or else all over the data.
+pub(super) fn step_notice(site: &Site) -> Result<Option<String>> {
+    const PARTS: i64 = 32;
+    let Some(surround) = &site.surround else { return Ok(None) };
+    let (main, wider) = (site.terrain.pyramid().bare(), surround.pyramid().bare());
+    let step_at = |node: I64Vec2| -> Result<_> {
+        let point = main.grid().area().1 * node.as_dvec2() / PARTS as f64;
+        let Some(there) =
+            wider.grid().point_over(main.grid(), point).filter(|&at| wider.grid().has_point(at))
+        else {
+            return Ok(None);
+        };
+        let heights_m = main.height_m(0, point)?.zip(wider.height_m(0, there)?);
+        Ok(heights_m.map(|(own_m, wider_m)| wider_m + site.surround_offset_m - own_m))
+    };
+    let steps_at = |is_wanted: fn(&I64Vec2) -> bool| {
+        let nodes = Rect::square(I64Vec2::ZERO, PARTS as usize + 1).points().filter(is_wanted);
+        nodes.filter_map(|node| step_at(node).transpose()).collect::<Result<Vec<_>>>()
+    };
+    let mut steps_m = steps_at(|node| node.min_element() == 0 || node.max_element() == PARTS)?;
+    if steps_m.len() < PARTS as usize {
+        steps_m = steps_at(|node| *node % 2 == I64Vec2::ONE)?;
+    }
+    let count = steps_m.len() as f64;
+    let mean_m = steps_m.iter().sum::<f64>() / count;
+    // A coarse surround misses each sample by a little, either way.
+    let chance_m = steps_m.iter().map(|step_m| (step_m - mean_m).powi(2)).sum::<f64>().sqrt() / count;
+    Ok((mean_m.abs() > 1.0 + 3.0 * chance_m).then(|| {
+        let (way, fitting_m) = (if mean_m > 0.0 { "above" } else { "below" }, site.surround_offset_m - mean_m);
+        format!(
+            "where they join, the surround lies {:.1} m {way} the terrain in the mean, and that step changes the light \
+             near it; --surround-offset {fitting_m:.1} fits it",
+            mean_m.abs()
+        )
+    }))
 }

@@ -1,11 +1,12 @@
 //! The horizon all round one point.
 
-use glam::{DMat2, DVec2};
+use glam::{DMat2, DVec2, I64Vec2};
 
-use super::ground::{Ground, reach_notice};
+use super::ground::{Ground, reach_notice, step_notice};
 use super::rays::MapTracer;
 use crate::error::check_range;
 use crate::geo::bearing;
+use crate::gpu::uniforms::{Bearing, FAR_M};
 use crate::pyramid::{TileKey, find_patch, within_tile};
 use crate::{Error, North, Position, Result, Site};
 
@@ -15,6 +16,8 @@ pub struct Horizon {
     pub(super) elevations_deg: Vec<f64>,
     distances_m: Vec<Option<f64>>,
     pub(super) position: Position,
+    /// The whole patch under it, and where in that it is.
+    pub(super) patch: (I64Vec2, DVec2),
     pub(super) above_m: f64,
     /// Where the real sun is reckoned for, if it can be.
     pub(super) place_deg: Option<DVec2>,
@@ -44,7 +47,14 @@ impl Site {
         let (ground, basis) = (Ground::of(self)?, grid.basis(point, self.north));
         let velocities =
             (0..azimuths).map(|index| basis * bearing(360.0 * f64::from(index) / f64::from(azimuths)));
-        let skyline = MapTracer::new(self, &ground)?.skyline((cell + ground.offset, within), velocities)?;
+        let bearings = velocities.map(|velocity| Bearing::above(velocity, -FAR_M));
+        let skyline = MapTracer::new(self, &ground)?.skyline((cell + ground.offset, within), bearings)?;
+        let of_trees = "the horizon runs over the tops of trees, and sunlight passes under their crowns too";
+        let notices = [
+            reach_notice(self, point, "this point"),
+            step_notice(self)?,
+            ground.has_trees().then(|| of_trees.to_owned()),
+        ];
         let place_deg = match self.place_deg() {
             Err(error) if self.sun.location_deg.is_some() => return Err(error),
             central => central.ok().map(|central| grid.lon_lat_deg(point).unwrap_or(central)),
@@ -56,10 +66,11 @@ impl Site {
                 .map(|&[_, distance_m]| (distance_m >= 0.0).then_some(distance_m))
                 .collect(),
             position,
+            patch: (cell, within),
             above_m: self.above_m,
             place_deg,
             from_true: basis.inverse() * grid.basis(point, North::True),
-            notices: Vec::from_iter(reach_notice(self, point, "this point")),
+            notices: notices.into_iter().flatten().collect(),
         })
     }
 }

@@ -3,7 +3,7 @@
 use std::fmt;
 use std::io::{Seek, Write};
 
-use super::ground::{Ground, reach_notice};
+use super::ground::{Ground, reach_notice, step_notice};
 use super::overview::Overview;
 use super::plan::{MOST_BANDS, Plan};
 use super::survey::Survey;
@@ -49,7 +49,9 @@ impl Site {
         );
         plan.notices.extend(cutout.is_trimmed.then_some(trimmed));
         plan.notices.extend(reach_notice(self, cutout.samples.centre(), "the map's centre"));
-        Ok(Map { site: self.clone(), ground: Ground::of(self)?, cutout, plan })
+        let ground = Ground::of(self)?;
+        plan.notices.extend(step_notice(self)?);
+        Ok(Map { site: self.clone(), ground, cutout, plan })
     }
 }
 

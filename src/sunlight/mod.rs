@@ -3,6 +3,7 @@
 //! Moments, short spans and points are traced on the device, by the pictures' own traversal. Long spans
 //! and sky view need every sample's horizon all round, which a *sweep* finds on the processor.
 
+mod crowns;
 mod ground;
 mod horizon;
 mod horizon_chart;

@@ -2,6 +2,7 @@
 
 use glam::DVec2;
 
+use super::crowns::{MOST_EXACT_STEPS, merged};
 use super::hours::Passage;
 use super::overview::Legend;
 use super::schedule::{Schedule, system_time};
@@ -14,8 +15,8 @@ use crate::{Error, Hours, Measure, Method, Per, Result, Site, Span, Sun};
 pub(super) const MOST_BANDS: usize = 65_535;
 /// Past this many steps, horizons are far quicker than rays.
 const MOST_TRACED_STEPS: usize = 24;
-/// Among trees, horizons take rays too, and those do not pass under crowns.
-const MOST_TRACED_STEPS_AMONG_TREES: usize = 600;
+/// A step counts with the sun at its middle, so one of a day would be all sun. Longer steps are divided.
+const LONGEST_STEP_HOURS: f64 = 3.0;
 
 pub(super) struct Plan {
     pub work: Work,
@@ -80,15 +81,23 @@ impl Site {
     }
 
     fn plan_hours(&self, hours: &Hours) -> Result<Plan> {
-        let (schedule, place_deg) = (Schedule::new(&hours.span)?, self.place_deg()?);
-        let periods = schedule.periods(hours.per)?;
+        let (mut schedule, place_deg) = (Schedule::new(&hours.span)?, self.place_deg()?);
+        let mut periods = schedule.periods(hours.per)?;
+        let step_hours = periods.iter().map(|period| period.steps[0].hours()).fold(0.0, f64::max);
+        if step_hours > LONGEST_STEP_HOURS {
+            let step = Span::new(hours.span.from, hours.span.to).step;
+            let length = hours.span.to.duration_since(hours.span.from).unwrap_or_default();
+            schedule = Schedule::new(&Span { step: step.max(length / (1 << 20)), ..hours.span.clone() })?;
+            periods = schedule.periods(hours.per)?;
+        }
         let passages =
             periods.iter().map(|period| Passage::new(period, place_deg)).collect::<Result<Vec<_>>>()?;
         let kinds = &[("", "h"), (" first light", "h"), (" last light", "h")]
             [..if hours.first_and_last { 3 } else { 1 }];
-        let bands = periods.iter().flat_map(|period| {
+        let bands = Vec::from_iter(periods.iter().flat_map(|period| {
             kinds.iter().map(|(kind, unit)| Band { name: format!("{}{kind}", period.name), unit })
-        });
+        }));
+        let greatest = periods[0].steps.iter().map(|step| step.hours()).sum::<f64>() as f32;
         let is_night = passages.iter().all(|passage| passage.highest(place_deg) < 0.0);
         let night = "the sun stays below the horizon, so all is dark but what stands high enough to see it";
         let has_trees = self.terrain.objects.as_ref().is_some_and(|objects| objects.has_trees());
@@ -100,30 +109,36 @@ impl Site {
                     "slices of the sun are traced by rays, not by horizons".to_owned(),
                 ));
             }
-            Method::Auto => is_traced_anyway || (has_trees && steps <= MOST_TRACED_STEPS_AMONG_TREES),
+            Method::Auto => is_traced_anyway,
             method => method == Method::Rays,
         };
-        let of_trees = match hours.method {
-            _ if !is_traced => {
-                Some("horizons let no light pass under a crown; --method rays does, and is slower")
+        let (mut notices, has_times) = (Vec::from_iter(is_night.then_some(night)), hours.first_and_last);
+        if has_trees && !is_traced {
+            notices.push(
+                "trees are traced by rays, so a map without them compares best if it has --method rays",
+            );
+            for (period, passage) in
+                periods.iter_mut().zip(&passages).filter(|(period, _)| period.steps.len() > MOST_EXACT_STEPS)
+            {
+                period.steps = merged(&period.steps, passage.suns(place_deg));
             }
-            Method::Auto if !is_traced_anyway => {
-                Some("trees are traced by rays, so a map without them compares only if it has --method rays")
-            }
-            _ => None,
-        };
-        let has_times = hours.first_and_last;
+        }
+        if step_hours > LONGEST_STEP_HOURS {
+            notices.push(
+                "a step of over 3 hours cannot tell day from night, so shorter ones are taken; \
+                 for a band each day give --per day",
+            );
+        } else if step_hours > 1.0 {
+            notices.push(
+                "each step counts as the moment at its middle, so steps of over an hour give rough sums",
+            );
+        }
         Ok(Plan {
-            bands: bands.collect(),
+            bands,
             legend: Legend::of_hours(schedule.caption(), kinds.len()),
-            greatest: periods[0].steps.iter().map(|step| step.hours()).sum::<f64>() as f32,
-            notices: is_night
-                .then_some(night)
-                .into_iter()
-                .chain(of_trees.filter(|_| has_trees))
-                .map(str::to_owned)
-                .collect(),
-            work: if is_traced {
+            greatest,
+            notices: notices.into_iter().map(str::to_owned).collect(),
+            work: if is_traced || has_trees {
                 Work::TracedHours { periods, has_times }
             } else {
                 Work::SweptHours { passages, place_deg, has_times }

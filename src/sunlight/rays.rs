@@ -125,44 +125,43 @@ impl<'a> MapTracer<'a> {
         })
     }
 
-    /// For each of `directions`, which are velocities and floors, gives `take` its number and the horizon of each sample
-    /// that is `wanted`: its distance, which is negative unless an object makes it, and its slope or the floor.
+    /// For each of `directions`, gives `take` its number and the horizon of each sample
+    /// that is `wanted`: its distance, which is negative unless an object makes it, and its slope or the least.
     pub fn horizons_of_objects(
         &mut self,
         samples: Rect,
         wanted: &[bool],
-        directions: &[(DVec2, f64)],
+        directions: &[Bearing],
         take: &mut dyn FnMut(usize, Layers) -> Result<()>,
     ) -> Result<()> {
         let Self { scene, tracer } = self;
         let (rays, mut sequence) = (scene.rays_from(samples, wanted)?, Sequence::new(directions.len()));
         let to_metres = scene.ground.grid().basis(samples.centre(), scene.site.north).inverse();
         let describe = |n: usize| {
-            let ((velocity, floor), way) = (directions[n], to_metres * directions[n].0);
+            let (floor, way) =
+                (directions[n].least_slope.into(), to_metres * directions[n].velocity.as_dvec2());
             let mut frame = scene.frame(
                 &rays,
                 scene.skyward(way.x.atan2(way.y).to_degrees(), floor, 0.02)?,
                 Pass::Skyline,
             )?;
-            frame.bearings =
-                vec![Bearing { velocity: velocity.as_vec2(), from_m: 0.0, least_slope: floor as f32 }];
+            frame.bearings = vec![directions[n]];
             frame.features.seeks_objects = true;
             Ok(frame)
         };
         (0..directions.len()).try_for_each(|n| take(n, scene.layers(tracer, &mut sequence, n, &describe)?))
     }
 
-    /// The horizon's slope and distance along each of `velocities`, from `within` a whole patch. The
+    /// The horizon's slope and distance along each of `bearings`, from `within` a whole patch. The
     /// distance is negative where no ground rises over the bare horizon.
     pub fn skyline(
         &mut self,
         (cell, within): (I64Vec2, DVec2),
-        velocities: impl Iterator<Item = DVec2>,
+        bearings: impl Iterator<Item = Bearing>,
     ) -> Result<Vec<[f64; 2]>> {
         let (Self { scene, tracer }, tile) = (self, TileKey::over(0, cell));
-        let (from_m, least_slope) = (scene.site.min_distance_m as f32, -FAR_M as f32);
-        let bearings =
-            Vec::from_iter(velocities.map(|way| Bearing { velocity: way.as_vec2(), from_m, least_slope }));
+        let from_m = scene.site.min_distance_m as f32;
+        let bearings = Vec::from_iter(bearings.map(|bearing| Bearing { from_m, ..bearing }));
         // As `HIT_GRAIN` in `primary.wgsl`, so that it stays exact when it is mirrored.
         let point = cell.as_dvec2() + (within * 16384.0).round() / 16384.0;
         let origin = (tile, (point - tile.area().0).as_vec2(), scene.ground.roof_at(point)?);

@@ -3,10 +3,11 @@
 use std::time::SystemTime;
 
 use jiff::civil::Time;
-use jiff::fmt::temporal::DateTimeParser;
+use jiff::fmt::temporal::DateTimePrinter;
 use jiff::tz::TimeZone;
 use jiff::{SignedDuration, Timestamp};
 
+use crate::geo::time_zone;
 use crate::{Error, Per, Result, Span, Sun};
 
 /// Two years by the minute, or twenty in steps of ten.
@@ -60,16 +61,25 @@ impl Span {
     pub fn validate(&self) -> Result<()> {
         Schedule::new(self).map(drop)
     }
+
+    /// A [zone](Self::timezone) as other libraries spell it. Many of them would take `UTC+2` for `-02:00`.
+    ///
+    /// ```
+    /// assert_eq!(ridgelight::Span::standard_timezone("UTC+2")?, "+02:00");
+    /// # Ok::<(), ridgelight::Error>(())
+    /// ```
+    pub fn standard_timezone(text: &str) -> Result<String> {
+        DateTimePrinter::new().time_zone_to_string(&time_zone(text).map_err(invalid)?).map_err(invalid)
+    }
 }
 
 impl Schedule {
     pub fn new(span: &Span) -> Result<Self> {
         [span.from, span.to].into_iter().try_for_each(|time| Sun::at(time).validate())?;
-        let zone = DateTimeParser::new().parse_time_zone(&span.timezone);
         let schedule = Self {
             from: span.from.try_into().map_err(invalid)?,
             to: span.to.try_into().map_err(invalid)?,
-            zone: zone.map_err(|_| invalid(format_args!("{:?} is not a known time zone", span.timezone)))?,
+            zone: time_zone(&span.timezone).map_err(invalid)?,
             step: span.step.try_into().unwrap_or(SignedDuration::MAX),
         };
         if span.step.as_secs() == 0 {

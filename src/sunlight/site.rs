@@ -23,6 +23,8 @@ pub struct Site {
     pub terrain: Terrain,
     /// A wider terrain in any CRS, which casts where `terrain` has no data, from up to 300 km away.
     pub surround: Option<Terrain>,
+    /// Added to the surround's heights, as when it has another vertical datum. A notice tells what would fit.
+    pub surround_offset_m: f64,
     /// The sun of [`Measure::Shadow`]. Its diameter and location serve for spans of time too.
     pub sun: Sun,
     /// What the sun's and a horizon's azimuths count from.
@@ -47,7 +49,8 @@ pub enum Measure {
     Shadows(Span),
     /// That share summed over time, in hours.
     SunHours(Hours),
-    /// The mean of cos²(horizon) over this many azimuths, a horizon below level counting as level.
+    /// The mean of cos²(horizon) over this many azimuths, a horizon below level counting as level. Sky that is
+    /// seen under a crown counts too.
     SkyView(u32),
 }
 
@@ -59,9 +62,9 @@ pub struct Span {
     pub from: SystemTime,
     /// The first moment after it.
     pub to: SystemTime,
-    /// For maps, from a second up.
+    /// For maps, from a second up. Sun hours divide a step of over 3 hours, with a notice.
     pub step: Duration,
-    /// What days and clock times are reckoned in: a name such as `Europe/Zurich`, or an offset such as `+01:00`.
+    /// What days and clock times are reckoned in: a name such as `Europe/Zurich`, or an offset such as `+01:00` or `UTC+1`.
     pub timezone: String,
 }
 
@@ -97,12 +100,13 @@ pub enum Per {
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
 #[non_exhaustive]
 pub enum Method {
-    /// Rays for up to 24 steps (600 among trees) or for more than one slice of the sun, and otherwise horizons.
+    /// Rays for up to 24 steps or for more than one slice of the sun, and otherwise horizons.
     #[default]
     Auto,
     /// A ray for each sample at each step.
     Rays,
-    /// Each sample's horizon every 2°, found once. It needs no graphics adapter, unless there are objects.
+    /// Each sample's horizon every 2°, found once. It needs no graphics adapter, unless there are objects. Light passes
+    /// under trees, so among them it is a ray for each sun instead, which those within 2° across and 1° up may share.
     Horizons,
 }
 
@@ -112,6 +116,7 @@ impl Site {
         Self {
             terrain: terrain.clone(),
             surround: None,
+            surround_offset_m: 0.0,
             sun: Sun::new(250.0, 12.0),
             north: North::True,
             shadow_rays: 1,
@@ -125,6 +130,7 @@ impl Site {
     pub fn validate(&self) -> Result<()> {
         self.sun.validate()?;
         check_range("the number of shadow rays", self.shadow_rays, 1..=64)?;
+        check_range("the surround's offset", self.surround_offset_m, -1e5..=1e5)?;
         check_range("the height above the ground", self.above_m, 0.0..=1e5)?;
         check_range("the least distance", self.min_distance_m, 0.0..=1e7)
     }

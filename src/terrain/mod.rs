@@ -9,6 +9,7 @@ mod ray;
 mod surface;
 
 use std::fmt;
+use std::io::Read;
 use std::path::{Path, PathBuf};
 use std::sync::Arc;
 
@@ -24,10 +25,12 @@ pub use ray::Hit;
 pub use surface::Surface;
 
 use crate::budget::Budget;
+use crate::geo::PositionList;
 use crate::paging::Pager;
 use crate::pyramid::{Pyramid, host_tiles};
 use crate::scenery::{Objects, furnished, in_blocks};
 use crate::source::{self, Recipe};
+use crate::text::Rows;
 use crate::{Error, Import, Listener, North, Position, Result, Scenery, Sun};
 
 /// A height field, tiled and ready to trace. Tiles are read as they are needed, and clones share them.
@@ -106,6 +109,28 @@ impl Terrain {
     /// For asking heights, normals and rays with no GPU. Keep one for each thread.
     pub fn surface(&self) -> Surface {
         Surface::new(self.pager.ground(), host_tiles(self.pager.budget()) / 4)
+    }
+
+    /// Reads positions on it, one for each row of `text`: as a [`Position`] parses, or from the columns that a header
+    /// names, such as `x` and `y` or `lat` and `lon`. Each comes as soon as its row has, and an error names the line.
+    ///
+    /// ```
+    /// use ridgelight::{Position, Terrain};
+    ///
+    /// let text = "Huts\nname;Lat;Lon\nUpper hut;36,6;-84,25\n";
+    /// let positions: Result<Vec<_>, _> = Terrain::sample()?.read_positions(text.as_bytes()).collect();
+    /// assert_eq!(positions?, [Position::LonLat(-84.25, 36.6)]);
+    /// # Ok::<(), ridgelight::Error>(())
+    /// ```
+    pub fn read_positions<'a, R: Read + 'a>(
+        &self,
+        text: R,
+    ) -> impl Iterator<Item = Result<Position>> + use<'a, R> {
+        let mut list = PositionList::new(self.pyramid().grid().crs().is_some());
+        let rows: Rows<'a> = Rows::new(text);
+        rows.filter_map(move |row| {
+            row.map_err(|error| Error::Invalid(error.to_string())).and_then(|row| list.read(&row)).transpose()
+        })
     }
 
     /// If `position` is outside the terrain, a line that gives its extent and what may have been meant.

@@ -123,3 +123,14 @@ fn a_continent_is_framed_in_spite_of_its_curvature() {
         picture.layer(Layer::Depth).unwrap().iter().filter(|depth| depth.is_finite()).count() > 64 * 36 / 4
     );
 }
+
+#[test]
+fn the_default_camera_sees_a_steep_slope_whichever_way_it_faces() {
+    for uphill in [DVec2::Y, DVec2::NEG_Y] {
+        let terrain = Field::new(101, 101, 10.0, |at| 1000.0 + 0.8 * at.dot(uphill)).terrain();
+        let picture = render(&terrain, &exact_scene(32, 18));
+        // A side wall has no sunlight layer.
+        let ground = picture.layer(Layer::Sun).unwrap().iter().filter(|share| !share.is_nan()).count();
+        assert!(ground > 32 * 18 / 8, "{ground} pixels, uphill {uphill}");
+    }
+}

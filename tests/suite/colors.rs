@@ -32,6 +32,21 @@ fn a_ramp_blends_as_gdaldem_does_and_holds_its_ends() {
 }
 
 #[test]
+fn a_gmt_palette_is_read_in_each_of_its_spellings() {
+    for text in [
+        "# COLOR_MODEL = RGB\n20 200 20 20 60 20 200 20\n60 20 200 20 80 20 20 200\nB 0 0 0\nN 9 9 9",
+        "20\t200/20/20\t60\t20/200/20 L\r\n60\t#14c814\t80\t20/20/200 ; high\r\n",
+    ] {
+        let picture = mapped(ramp(text).unwrap());
+        for (x, color) in [(20, RED), (40, [110, 110, 20]), (60, GREEN), (100, BLUE)] {
+            assert_color(&picture, x, 1, color);
+        }
+    }
+    let in_hsv = mapped(ramp("# COLOR_MODEL = +HSV\n0 120 0.9 0.7843 100 120 0.9 0.7843").unwrap());
+    assert_color(&in_hsv, 50, 1, GREEN);
+}
+
+#[test]
 fn a_ramp_steps_where_a_height_is_given_twice_or_qgis_calls_it_discrete() {
     for text in [
         "0 200 20 20\n50.5 200 20 20\n50.5 20 200 20\n100 20 200 20",
@@ -85,7 +100,8 @@ fn a_malformed_ramp_or_legend_is_refused_with_its_line_and_cause() {
         ("0 red\nn/a blue", "line 2: \"n/a\" is not a height"),
         ("min,max,r,g,b\n0,9,1,2,3", "line 2: more than one of its columns"),
         ("2.300;0;0;255", "line 1: 2.300 may be"),
-        ("0 1 2 3 100 4 5 6", "line 1: it has two heights"),
+        ("0 red\n0 1 2 3 100 4 5 6", "line 2: it has two heights"),
+        ("0 1 2 3 100 4 5 6\n200 red", "line 2: it is not two heights"),
         ("just words", "none of its lines"),
     ] {
         let message = ramp(text).unwrap_err();

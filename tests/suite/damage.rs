@@ -1,15 +1,21 @@
 //! Files of every format, damaged at random: each opens or is refused by name, and none panics.
 //! `PROPTEST_CASES` makes a longer fuzzing run of it.
 
+use std::path::Path;
+
 use png::{BitDepth, ColorType};
 use proptest::prelude::*;
 use proptest::sample::Index;
-use ridgelight::Position;
-use tiff::encoder::colortype::Gray32Float;
+use ridgelight::{Legend, Outline, Overlay, Position, Ramp, Scenery};
+use serde_json::json;
+use tiff::encoder::colortype::{Gray8, Gray32Float, RGB8};
 
 use crate::support::fixture::{Fixture, GEOGRAPHIC_CRS, MODEL, PROJECTED_CRS};
 use crate::support::folder::{Folder, exr_of, hgt_of, png_of, zip_of};
-use crate::support::seeded;
+use crate::support::looks::{image_of, map_scene};
+use crate::support::program::{ridgelight, run};
+use crate::support::scenery::{collection, incline, rectangle};
+use crate::support::{seeded, try_render};
 
 const GRID: &str = "ncols 3\nnrows 2\nxllcorner 500000\nyllcorner 5000000\ncellsize 10\nNODATA_value -9999\n1 2.5 3\n4 5 -9999\n";
 const PRJ: &str = r#"PROJCS["UTM",GEOGCS["WGS",DATUM["D",SPHEROID["S",6378137.0,298.257]],PRIMEM["G",0.0],UNIT["Degree",0.01745329]],PROJECTION["Transverse_Mercator"],PARAMETER["False_Easting",500000.0],PARAMETER["Central_Meridian",9.0],UNIT["Meter",1.0]],VERTCS["V",UNIT["Foot",0.3048]]"#;
@@ -58,7 +64,10 @@ fn specimens(folder: &Folder) -> Vec<(&'static str, &'static str, Vec<u8>)> {
     ]
 }
 
-fn edits() -> impl Strategy<Value = Vec<(Index, usize, Vec<u8>)>> {
+/// Where, how many bytes go, and what comes in their place.
+type Edit = (Index, usize, Vec<u8>);
+
+fn edits() -> impl Strategy<Value = Vec<Edit>> {
     let word = prop::sample::select(&WORDS[..]).prop_map(|word| word.as_bytes().to_vec());
     let edit = prop_oneof![
         (any::<Index>(), Just(1), prop::collection::vec(any::<u8>(), 1)),
@@ -68,25 +77,139 @@ fn edits() -> impl Strategy<Value = Vec<(Index, usize, Vec<u8>)>> {
     prop::collection::vec(edit, 1..4)
 }
 
+fn damaged(sound: &[u8], edits: Vec<Edit>) -> Vec<u8> {
+    let mut bytes = sound.to_vec();
+    for (at, length, replacement) in edits {
+        let start = at.index(bytes.len() + 1);
+        bytes.splice(start..(start + length).min(bytes.len()), replacement);
+    }
+    bytes
+}
+
+/// Each specimen is a file's name and its sound contents. `read` must take those, and name the file when it refuses damage.
+fn assert_survives(cases: u32, specimens: &[(&str, Vec<u8>)], read: impl Fn(&Path) -> Result<(), String>) {
+    let folder = Folder::new();
+    for (name, sound) in specimens {
+        read(&folder.write(name, sound).join(name)).unwrap();
+    }
+    proptest!(seeded(cases), |(specimen: Index, edits in edits())| {
+        let (name, sound) = specimen.get(specimens);
+        if let Err(message) = read(&folder.write(name, damaged(sound, edits)).join(name)) {
+            prop_assert!(message.contains(name), "{message}");
+        }
+    });
+}
+
+fn told<T>(result: ridgelight::Result<T>) -> Result<(), String> {
+    result.map(drop).map_err(|error| error.to_string())
+}
+
 #[test]
-fn damage_never_panics() {
+fn damaged_terrain_never_panics() {
     let folder = Folder::new();
     let specimens = specimens(&folder);
-    for (damaged, opened, sound) in &specimens {
-        folder.write(damaged, sound).open(opened).unwrap();
+    for (name, opened, sound) in &specimens {
+        folder.write(name, sound).open(opened).unwrap();
     }
     proptest!(seeded(600), |(specimen: Index, edits in edits())| {
-        let (damaged, opened, mut bytes) = specimen.get(&specimens).clone();
-        for (at, length, replacement) in edits {
-            let start = at.index(bytes.len() + 1);
-            bytes.splice(start..(start + length).min(bytes.len()), replacement);
-        }
-        match folder.write(damaged, bytes).open(opened) {
+        let (name, opened, sound) = specimen.get(&specimens);
+        match folder.write(name, damaged(sound, edits)).open(opened) {
             Ok(terrain) => {
                 let [x, y, ..] = terrain.info().bounds;
                 prop_assert!(terrain.surface().height_m(Position::Xy(x, y)).is_ok());
             }
             Err(error) => prop_assert!(error.to_string().contains(opened), "{error}"),
+        }
+    });
+}
+
+#[test]
+fn damaged_shapes_and_tree_tables_never_panic() {
+    let bounds = [10.0, 10.0, 40.0, 40.0];
+    let shape = |facts| collection([rectangle(bounds, facts)]).into_bytes();
+    let specimens = [
+        ("clip.geojson", shape(json!({}))),
+        ("stands.geojson", shape(json!({ "stems_per_ha": 90, "species": "fir 7, oak 3", "height": "9 m" }))),
+        ("buildings.geojson", shape(json!({ "height": 7, "min_height": 2, "color": "#a04020" }))),
+        ("trees.csv", "Plot 1\nx;y;height (ft);dbh;species\n10,5;20;40;30;oak\n30;\"25\";50;;fir\n".into()),
+    ];
+    let ground = incline(6, 10.0, 0.1);
+    assert_survives(800, &specimens, |path| {
+        let mut scenery = Scenery::default();
+        match path.file_stem().unwrap().to_str().unwrap() {
+            "clip" => return told(Outline::open(path)),
+            "stands" => scenery.stands.push(path.into()),
+            "buildings" => scenery.buildings.push(path.into()),
+            _ => scenery.trees.push(path.into()),
+        }
+        let terrain = ground.with(&scenery).map_err(|error| error.to_string())?;
+        told(terrain.surface().height_m(Position::Xy(20.0, 20.0)))
+    });
+}
+
+#[test]
+fn damaged_imagery_and_land_cover_never_panic() {
+    let (folder, terrain) = (Folder::new(), incline(6, 10.0, 0.0));
+    let image = image::DynamicImage::from(image_of(9, 9, |x, _| Some([30 * x as u8, 0, 0]))).into_rgb8();
+    let fixture = Fixture::square(9, 6.0, (25.0, 25.0), &[]);
+    fixture.write::<RGB8>(&folder.join("a.tif"), &image);
+    fixture.write::<Gray8>(&folder.join("cover.tif"), &[10; 81]);
+    for name in ["a.png", "a.jpg"] {
+        image.save(folder.join(name)).unwrap();
+    }
+    let specimens = ["a.tif", "a.png", "a.jpg", "cover.tif"]
+        .map(|name| (name, std::fs::read(folder.join(name)).unwrap()));
+    assert_survives(300, &specimens, |path| {
+        let mut scene = map_scene();
+        let opened = match path.ends_with("cover.tif") {
+            true => Overlay::land_cover(path, None).map(|cover| scene.land_cover = Some(cover)),
+            false => Overlay::imagery(path).map(|imagery| scene.imagery = Some(imagery)),
+        };
+        // Pixels are decoded only when they are drawn.
+        told(opened.and_then(|()| try_render(&terrain, &scene)))
+    });
+}
+
+#[test]
+fn damaged_ramps_and_legends_never_panic() {
+    let specimens = [
+        ("ramp.txt", "nv 0 0 0 0\n80% 20 20 200\n60 green\n20,#c81414\n".into()),
+        ("ramp.csv", "Heights\nelevation (ft);r;g;b\n0,5;1;2;3\n100;4;5;6\n".into()),
+        ("ramp.cpt", "# COLOR_MODEL = HSV\n0 120 1 1 10 0 1 1 L\n10 0-1-1 20 red\nB 0 0 0\n".into()),
+        ("legend.csv", "class,name,color\n10,\"forest, old\",#006400\n80,water,0 100 200\n".into()),
+    ];
+    assert_survives(2000, &specimens, |path| {
+        if path.ends_with("legend.csv") { told(Legend::open(path)) } else { told(Ramp::open(path)) }
+    });
+}
+
+#[test]
+fn a_damaged_scene_never_panics() {
+    let folder = Folder::new();
+    let attempt = |arguments: &str| run(&mut ridgelight(&folder.join("."), arguments));
+    folder.write("a.asc", GRID);
+    let saved = attempt(
+        "render a.asc --size 8x8 --eye 500000,5000000,+90 --time 2026-03-01T16:00+01:00 --location 46N,8E \
+         --water-level 2 --exposure -0.5 --save-scene sound.toml -o a.png",
+    );
+    assert_eq!(saved.status, Some(0), "{}", saved.errors);
+    let sound = std::fs::read(folder.join("sound.toml")).unwrap();
+    proptest!(seeded(150), |(edits in edits())| {
+        folder.write("a.toml", damaged(&sound, edits));
+        let run = attempt("render --scene a.toml --size 8x8 -o a.png");
+        let is_refused = matches!(run.status, Some(1 | 2)) && run.errors.contains("error: ");
+        prop_assert!(run.status == Some(0) || is_refused, "{}", run.errors);
+    });
+}
+
+#[test]
+fn a_damaged_list_of_positions_is_refused_by_its_line() {
+    let terrain = incline(6, 10.0, 0.0);
+    let sound = "Stations\nname;x;y\n#1;1,5;2\n\"two\nlines\";3;4\n".as_bytes();
+    assert_eq!(terrain.read_positions(sound).map(Result::unwrap).count(), 2);
+    proptest!(seeded(2000), |(edits in edits())| {
+        for error in terrain.read_positions(&damaged(sound, edits)[..]).filter_map(Result::err) {
+            prop_assert!(error.to_string().contains("line "), "{error}");
         }
     });
 }

@@ -179,3 +179,12 @@ fn samples_on_a_tile_s_border_keep_the_error_and_a_global_grid_has_no_trench() {
             .all(|vertex| vertex.z == 1000.0)
     );
 }
+
+#[test]
+fn a_terrain_on_the_pole_takes_few_tiles() {
+    let heights = Field::new(40, 40, 500.0, |at| 2000.0 + at.x / 100.0).heights;
+    let terrain = Fixture::square(40, 500.0, (0.0, 0.0), &[(MODEL, 1), (PROJECTED_CRS, 3031)]).open(&heights);
+    let tiles: usize = tile_set(&terrain, 1.0).iter().map(BTreeMap::len).sum();
+    // With nodes a cell apart from south to north, there would be 1,022.
+    assert!(tiles < 20, "{tiles}");
+}

@@ -174,6 +174,24 @@ fn a_surround_in_another_crs_casts_from_outside_and_from_holes() {
 }
 
 #[test]
+fn a_step_at_the_join_with_a_surround_is_told_and_can_be_fitted() {
+    let level = |cell, height_m| {
+        Fixture::square(41, cell, (5e5, 5e6), &[(MODEL, 1), (PROJECTED_CRS, 32632)])
+            .open(&[height_m; 41 * 41])
+    };
+    let mut site = site(&level(5.0, 100.0));
+    site.surround = Some(level(100.0, 150.0));
+    for (offset_m, is_fitted) in [(0.0, false), (-50.0, true)] {
+        site.surround_offset_m = offset_m;
+        let map = site.map(&Measure::SkyView(8), &window([20, 20, 1, 1])).unwrap();
+        let told =
+            |notice: String| notice.contains("50.0 m above") && notice.contains("--surround-offset -50.0");
+        assert_eq!(map.notices().any(told), !is_fitted);
+        assert_eq!(map.values(|_| {}).unwrap()[0][0] > 0.999, is_fitted);
+    }
+}
+
+#[test]
 fn a_surround_that_cannot_be_placed_is_refused() {
     let at = |centre| Fixture::square(2, 0.1, centre, &[(MODEL, 2), (GEOGRAPHIC_CRS, 4326)]).open(&[0.0; 4]);
     let mut site = site(&at((9.0, 45.0)));

@@ -200,6 +200,19 @@ fn a_mesh_is_in_metres_from_the_south_west_in_any_crs_or_units() {
 }
 
 #[test]
+fn a_base_too_thin_to_show_on_a_fitted_print_is_taken_in_its_units() {
+    for (base, expected, has_notice) in [(3.0, 3.0, true), (500.0, 7.5, false)] {
+        let (terrain, mut meshing) = (Field::new(11, 11, 1000.0, |_| 100.0).terrain(), within(1.0));
+        (meshing.fit, meshing.base_m, meshing.is_y_up) = (Some(150.0), Some(base), false);
+        let mesh = terrain.mesh(&meshing).unwrap();
+        let heights = || mesh.positions().iter().map(|position| position[2]);
+        let thickness = heights().fold(f32::MIN, f32::max) - heights().fold(f32::MAX, f32::min);
+        assert!((thickness - expected).abs() < 1e-3, "{base}: {thickness}");
+        assert_eq!(terrain.notices().any(|notice| notice.contains("taken as 3 units")), has_notice);
+    }
+}
+
+#[test]
 fn what_cannot_be_meshed_is_refused_with_the_cause() {
     let refusal = |terrain: &Terrain, set: fn(&mut Meshing)| {
         let mut meshing = within(0.0);

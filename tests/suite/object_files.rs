@@ -106,6 +106,7 @@ fn a_stand_is_the_same_in_any_units() {
     let of = |facts| shapes(&Files::stands([rectangle([0.0, 0.0, 60.0, 60.0], facts)]).on(&level()));
     let clean = of(json!({ "stems_per_ha": 247.10538, "species": "spruce 75, birch 25", "height": 15.24 }));
     for facts in [
+        json!({ "stems_per_": 247.10538, "species": "spruce 75, birch 25", "mean_heigh": 15.24 }),
         json!({ "TPA": 100, "Species mix": { "spruce": 0.75, "birch": 0.25 }, "mean_height_ft": 50 }),
         json!({ "Density (stems/ha)": "247,10538", "spruce_pct": 75, "birch_pct": 25, "MeanHeight": "15.24 m" }),
     ] {

@@ -102,7 +102,8 @@ fn a_clip_is_the_same_however_it_was_saved() {
     let (degrees, metres) = (rings((9.0, 0.0), 9e-6), rings((5e5, 0.0), 1.0));
     let corner = format!("[{}]", ring(5.0, (500_040.0, 40.0), 1.0));
     let plain = feature(&polygon(&degrees));
-    let files: [Vec<u8>; 8] = [
+    let files: [Vec<u8>; 9] = [
+        named("urn:ogc:def:crs,crs:EPSG::32632,crs:EPSG::5773", &feature(&polygon(&metres))).into(),
         polygon(&degrees).into(),
         polygon(&metres).into(),
         format!(r#"{{"type":"MultiPolygon","coordinates":[{metres},{corner}]}}"#).into(),

@@ -2,6 +2,7 @@
 
 use std::time::Duration;
 
+use glam::DVec2;
 use ridgelight::{Measure, Method, Part, Per, Site, Span};
 
 use crate::support::field::{Field, mountains};
@@ -76,9 +77,9 @@ fn a_shorter_last_step_counts_for_its_length_and_each_for_its_middle() {
 #[test]
 fn horizons_give_the_hours_that_rays_do() {
     let heights = Field::new(120, 120, 30.0, mountains(2)).heights;
-    let mut season = Span::new(time("2026-01-01T00:00Z"), time("2026-07-01T00:00Z"));
+    let mut season = Span::new(time("2026-01-01T00:00Z"), time("2026-04-01T00:00Z"));
     // Each falls at another time of day, so that there are more suns than directions.
-    season.step = Duration::from_secs(23_456);
+    season.step = Duration::from_secs(10_456);
     for (keys, cell, centre, span) in [
         ([(MODEL, 1), (PROJECTED_CRS, 32632)], 30.0, (7e5, 5e6), day("2026-12-21")),
         // Under a sun that passes overhead, and where cells are oblong and each has another sun.
@@ -148,4 +149,49 @@ fn a_span_that_cannot_be_summed_is_refused() {
             .unwrap_err();
         assert!(error.to_string().contains(cause), "{error}");
     }
+}
+
+#[test]
+fn a_year_on_the_floor_of_a_valley_has_the_closed_form_s_hours() {
+    let mut year = Span::new(time("2026-01-01T00:00Z"), time("2027-01-01T00:00Z"));
+    year.step = Duration::from_secs(3500);
+    let slope = 30f64.to_radians().tan();
+    for across in [DVec2::X, DVec2::Y] {
+        let terrain = Field::new(41, 41, 10.0, |at| slope * (at - 200.0).dot(across).abs()).terrain();
+        let mut site = site(&terrain);
+        site.sun.diameter_deg = 0.0;
+        let is_lit = |step: &u32| {
+            let mut sun = site.sun;
+            sun.time = Some(year.from + year.step * *step + year.step / 2);
+            let [azimuth, elevation] = terrain.sun_angles_deg(&sun).unwrap().map(f64::to_radians);
+            elevation.tan() > slope * DVec2::new(azimuth.sin(), azimuth.cos()).dot(across).abs()
+        };
+        let expected = (0..365 * 86_400 / 3500).filter(is_lit).count() as f64 * 3500.0 / 3600.0;
+        let measure = Measure::SunHours(hours(year.clone(), Method::Horizons));
+        let found = f64::from(bands(&site, &measure, &window([20, 20, 1, 1]))[0][0]);
+        assert!((found / expected - 1.0).abs() < 0.002, "across {across}: {found}, not {expected}");
+    }
+}
+
+#[test]
+fn a_step_of_a_day_is_divided_with_a_notice() {
+    let (site, mut span) = (plain_at([8.0, 46.0]), day("2026-06-21"));
+    let expected = map(&site, &Measure::SunHours(hours(span.clone(), Method::Horizons)));
+    span.step = Duration::from_secs(86_400);
+    let found = site.map(&Measure::SunHours(hours(span, Method::Horizons)), &Part::default()).unwrap();
+    assert!(found.notices().any(|notice| notice.contains("--per day")));
+    assert_eq!(found.values(|_| {}).unwrap()[0], expected);
+}
+
+#[test]
+fn an_offset_after_utc_or_gmt_counts_eastward() {
+    let light_in = |timezone: &str| {
+        let mut span = day("2026-03-21");
+        span.timezone = timezone.to_owned();
+        light(&plain_at([8.0, 46.0]), span, Method::Horizons)
+    };
+    for (typed, offset) in [("UTC+2", "+02:00"), ("gmt+2", "+02:00"), ("UTC-03:07", "-03:07")] {
+        assert_eq!(light_in(typed), light_in(offset), "{typed}");
+    }
+    assert!((light_in("UTC+2")[1] - light_in("UTC")[1] - 2.0).abs() < 1e-3);
 }

@@ -16,16 +16,16 @@ use super::tiles::MOST_TILES;
 use super::tin::{Goal, Scatter, Tin, pin_seams};
 use super::{Meshing, Tiled};
 use crate::crew::on_threads;
-use crate::geo::cell_size_m;
 use crate::source::Rect;
-use crate::{Error, North, Result, Terrain, lock};
+use crate::{Error, Result, Terrain, lock};
 use quantized::MOST;
 use resample::{CELLS, Resampler, SIDE};
 
 const RADIUS_M: f64 = 6_378_137.0;
 /// CesiumJS takes level 0 to be off by four times this, and each level after it by half as much.
 const ROOT_ERROR_M: f64 = 19_267.0;
-const DEEPEST_LEVEL: u32 = 24;
+/// Of the nodes of the level sea around a terrain, only every so many are candidates for vertices.
+const SEA_STRIDE: u16 = 16;
 
 #[derive(Clone, Copy)]
 struct Address {
@@ -67,10 +67,7 @@ impl Terrain {
         let (folder, grid) = (folder.as_ref(), self.pyramid().grid());
         let samples = meshing.part.of(grid)?.samples;
         let resampler = Resampler::new(self.pyramid(), samples)?;
-        let cell_m = cell_size_m(grid.basis(samples.centre(), North::True)).max_element();
-        let deepest = (((std::f64::consts::PI * RADIUS_M / CELLS as f64 / cell_m).log2() - 0.01).ceil()
-            as u32)
-            .min(DEEPEST_LEVEL);
+        let deepest = resampler.deepest;
         let available: Vec<_> = (0..=deepest).map(|level| covering(resampler.area_deg, level)).collect();
         let count: usize = available.iter().flatten().map(|tiles| tiles.len()).sum();
         if count > MOST_TILES {
@@ -125,20 +122,30 @@ fn tile(
     let (rounded, limit_m) =
         (|height_m: f32| (height_m / step_m).round() * step_m, (error_m - step_m / 2.0).max(0.0));
     let lattice = resampler.lattice(address)?;
-    let values: Vec<_> = lattice.iter().map(|node| rounded(node.height_m)).collect();
+    let values: Vec<_> =
+        lattice.iter().map(|node| if node.height_m == 0.0 { 0.0 } else { rounded(node.height_m) }).collect();
     let (last, mut points) = (U16Vec2::splat(MOST as u16), FxHashMap::default());
     let to_uv = |node: U16Vec2| (node.as_dvec2() * MOST / CELLS as f64).round().as_u16vec2();
-    let mut pins: Vec<_> = for_curvature(address.level, error_m).into_iter().map(to_uv).collect();
-    for node in Rect::square(I64Vec2::ZERO, CELLS + 1).points() {
-        let (at, index) = (to_uv(node.as_u16vec2()), (node + 1).dot(I64Vec2::new(1, SIDE as i64)) as usize);
-        let is_on_border = at.min_element() == 0 || at.max_element() == last.x;
-        if !is_deepest
-            || is_on_border
-            || lattice[index].is_made_up
-            || pins.binary_search_by_key(&(at.y, at.x), |pin| (pin.y, pin.x)).is_ok()
-        {
-            points.insert(at, values[index]);
+    let curving = for_curvature(address.level, error_m);
+    let mut pins: Vec<_> = curving.iter().copied().map(to_uv).collect();
+    let index_of = |node: U16Vec2| (usize::from(node.y) + 1) * SIDE + usize::from(node.x) + 1;
+    for y in 0..=CELLS as u16 {
+        for node in (0..=CELLS as u16).map(|x| U16Vec2::new(x, y)) {
+            let index = index_of(node);
+            let is_level_sea = |middle: usize| values[middle - 1..=middle + 1] == [0.0; 3];
+            let is_left_out = (node % SEA_STRIDE != U16Vec2::ZERO
+                && [index - SIDE, index, index + SIDE].into_iter().all(is_level_sea))
+                || (is_deepest && !lattice[index].is_made_up);
+            if !is_left_out || node.min_element() == 0 || node.max_element() == CELLS as u16 {
+                points.insert(to_uv(node), values[index]);
+            }
         }
+    }
+    points.extend(curving.iter().map(|&node| (to_uv(node), values[index_of(node)])));
+    if is_deepest {
+        points.extend(
+            resampler.meridians(address, &lattice)?.into_iter().map(|(at, height_m)| (at, rounded(height_m))),
+        );
     }
     // By a pole, several samples may round to one place. The highest then stands for them, and the rest count as error.
     let (mut samples, mut merged_m) =

@@ -1,5 +1,7 @@
 //! A terrain's heights at the points of a tile of the globe.
 
+use std::ops::RangeInclusive;
+
 use glam::{DVec2, I64Vec2, U16Vec2};
 use rustc_hash::FxHashSet;
 
@@ -19,6 +21,10 @@ const FIRST_SMOOTH_LEVEL: u32 = 7;
 const STRIDE: i64 = 16;
 /// A globe cannot have holes, so so many coarser levels may fill one in.
 const FILLING_LEVELS: i32 = 5;
+const DEEPEST_LEVEL: u32 = 24;
+/// Near a pole tiles are slivers, and thousands would go round a small terrain. So it takes fewer levels, if that saves
+/// this many. With the most, a cell is still two steps of a vertex's coordinate long.
+const LEVELS_SAVED: RangeInclusive<u32> = 3..=6;
 
 pub(super) struct Node {
     /// On the terrain's grid, or NaN far from it.
@@ -35,6 +41,9 @@ pub(super) struct Resampler<'a> {
     /// Likewise, of all the terrain. Far from it, a projection may come round to it again.
     all_deg: (DVec2, DVec2),
     cell_m: f64,
+    pub deepest: u32,
+    /// How many levels that is short of one whose nodes are a cell apart from south to north.
+    levels_saved: u32,
 }
 
 fn area_of(pyramid: &Pyramid, (first, last): (DVec2, DVec2)) -> Result<(DVec2, DVec2)> {
@@ -71,12 +80,38 @@ fn near(place: DVec2, longitude: f64) -> DVec2 {
 impl<'a> Resampler<'a> {
     pub fn new(pyramid: &'a Pyramid, samples: Rect) -> Result<Self> {
         let cell_m = cell_size_m(pyramid.grid().basis(samples.centre(), North::True)).max_element();
-        Ok(Self {
-            area_deg: area_of(pyramid, samples.area())?,
-            all_deg: area_of(pyramid, pyramid.grid().area())?,
-            pyramid,
-            cell_m,
-        })
+        let (area_deg, all_deg) =
+            (area_of(pyramid, samples.area())?, area_of(pyramid, pyramid.grid().area())?);
+        let finest = ((std::f64::consts::PI * RADIUS_M / CELLS as f64 / cell_m).log2() - 0.01).ceil() as u32;
+        // From west to east, nodes then stay within a cell of each other.
+        let widest = 0f64.clamp(area_deg.0.y, area_deg.1.y).to_radians().cos();
+        let spare = (-widest.log2() as u32).min(*LEVELS_SAVED.end()).min(finest);
+        let levels_saved = if LEVELS_SAVED.contains(&spare) { spare } else { 0 };
+        let deepest = (finest - levels_saved).min(DEEPEST_LEVEL);
+        Ok(Self { area_deg, all_deg, pyramid, cell_m, deepest, levels_saved })
+    }
+
+    /// Where levels are saved: the heights along the western and eastern border of a tile of the deepest, a cell apart.
+    pub fn meridians(&self, address: Address, lattice: &[Node]) -> Result<Vec<(U16Vec2, f32)>> {
+        let (grid, parts, mut heights) = (self.pyramid.grid(), 1 << self.levels_saved, Vec::new());
+        for (column, row) in
+            [0, CELLS].into_iter().flat_map(|column| (0..CELLS).map(move |row| (column, row)))
+        {
+            let is_near = [1, 2].iter().any(|up| lattice[(row + up) * SIDE + column + 1].point.is_finite());
+            for part in (1..parts).filter(|_| is_near) {
+                let cells = DVec2::new(column as f64, row as f64 + f64::from(part) / f64::from(parts));
+                let at = (cells / CELLS as f64 * MOST).round();
+                let place = address.place_deg(at / MOST * CELLS as f64);
+                let point =
+                    grid.point(Position::LonLat((place.x + 180.0).rem_euclid(360.0) - 180.0, place.y));
+                let point = point.ok().filter(|&point| grid.has_point(point));
+                let height_m = point.map(|point| self.pyramid.height_m(0, point)).transpose()?;
+                // Over a hole, the nodes beside it will do.
+                heights
+                    .extend(height_m.unwrap_or(Some(0.0)).map(|height_m| (at.as_u16vec2(), height_m as f32)));
+            }
+        }
+        Ok(heights)
     }
 
     /// `SIDE` rows from the south. A node's height does not depend on which tile asks.
@@ -85,6 +120,7 @@ impl<'a> Resampler<'a> {
         let spacing_deg = span_deg(address.level) / CELLS as f64;
         let level = ((spacing_deg.to_radians() * RADIUS_M / self.cell_m).log2().floor() as i32)
             .clamp(0, self.pyramid.roots(DVec2::ZERO, 0.0).top_level);
+        let level = if address.level == self.deepest { 0 } else { level };
         // There a global grid's columns jump from its last to its first.
         let is_at_date_line = most.x - least.x > 300.0
             && [least.x, most.x].iter().any(|&end| {
@@ -107,7 +143,7 @@ impl<'a> Resampler<'a> {
         };
         let nodes = Rect::square(I64Vec2::NEG_ONE, CELLS / stride as usize + 4);
         let points: Vec<_> = nodes.points().map(projected).collect();
-        let node_at = |at: I64Vec2| {
+        let node_at = |at: I64Vec2| -> Result<_> {
             let (node, within) = (
                 at.div_euclid(I64Vec2::splat(stride)),
                 at.rem_euclid(I64Vec2::splat(stride)).as_dvec2() / stride as f64,
@@ -125,7 +161,21 @@ impl<'a> Resampler<'a> {
             let (height_m, is_made_up) = heights.find_map(Result::transpose).unwrap_or(Ok((0.0, true)))?;
             Ok(Node { point, height_m: height_m as f32, is_made_up })
         };
-        Rect::square(I64Vec2::NEG_ONE, SIDE).points().map(node_at).collect()
+        let mut lattice = Vec::with_capacity(SIDE * SIDE);
+        for y in -1..SIDE as i64 - 1 {
+            let row = &points[nodes.index(I64Vec2::new(-1, y.div_euclid(stride)))..][..nodes.size().x];
+            if row.iter().all(|point| point.is_nan()) {
+                lattice.resize_with(lattice.len() + SIDE, || Node {
+                    point: DVec2::NAN,
+                    height_m: 0.0,
+                    is_made_up: true,
+                });
+            } else {
+                (-1..SIDE as i64 - 1)
+                    .try_for_each(|x| node_at(I64Vec2::new(x, y)).map(|node| lattice.push(node)))?;
+            }
+        }
+        Ok(lattice)
     }
 
     /// The terrain's own samples within a tile or on its border, each by its u and v.
@@ -133,10 +183,11 @@ impl<'a> Resampler<'a> {
         const BLOCK: i64 = 32;
         let (grid, mut samples) = (self.pyramid.grid(), Vec::new());
         let all = Rect { first: I64Vec2::ZERO, end: grid.samples().as_i64vec2() };
+        let reach = 1 + (1 << self.levels_saved);
         // Not one box around the nodes: at the date line, they lie at both ends of a global grid.
         let near_nodes = lattice.iter().filter(|node| node.point.is_finite()).flat_map(|node| {
-            [(-2, -2), (2, -2), (-2, 2), (2, 2)]
-                .map(|way| (node.point.as_i64vec2() + I64Vec2::from(way)) / BLOCK)
+            let [first, last] = [-reach, reach].map(|way| (node.point.as_i64vec2() + way) / BLOCK);
+            Rect { first, end: last + 1 }.points()
         });
         let blocks: FxHashSet<_> = near_nodes.collect();
         let middle_deg = address.place_deg(DVec2::splat(CELLS as f64 / 2.0)).x;

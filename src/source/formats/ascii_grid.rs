@@ -10,6 +10,7 @@ use crate::geo::{MOST_SIDE, north_up};
 use crate::source::SampleType;
 use crate::source::raster::{Outcome, Raster, Values};
 use crate::source::spool::{Scratch, Spool};
+use crate::text::number;
 
 const KEYWORDS: [&str; 11] = [
     "ncols",
@@ -54,7 +55,7 @@ pub(super) fn read(path: &Path) -> Outcome<Raster> {
     let (mut header, mut start) = (HashMap::new(), head.len());
     for (offset, line) in text::lines(&head) {
         if let Some((keyword, value)) = entry(line) {
-            let Some(number) = text::number(value) else {
+            let Some(number) = number(value) else {
                 return Err(text::at_line(
                     path,
                     offset,
@@ -117,9 +118,7 @@ fn spool(path: &Path, start: usize, samples: UVec2, scratch: &Scratch) -> Outcom
         let flaw = |word: &[u8]| {
             (word.as_ptr().addr() - chunk.as_ptr().addr(), format!("{} is not a number", text::quoted(word)))
         };
-        words(chunk)
-            .map(|word| text::number(word).map(|value| value as f32).ok_or_else(|| flaw(word)))
-            .collect()
+        words(chunk).map(|word| number(word).map(|value| value as f32).ok_or_else(|| flaw(word))).collect()
     };
     let (columns, rows) = samples.as_usizevec2().into();
     let (mut spool, mut column, mut row) = (Spool::new(scratch), 0, 0);

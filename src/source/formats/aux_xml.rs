@@ -5,9 +5,9 @@ use std::path::Path;
 use glam::{DAffine2, DVec2};
 use roxmltree::{Document, Node};
 
-use super::text::{number, read_text};
 use crate::geo::Georeference;
 use crate::source::raster::{Outcome, Raster};
+use crate::text::{number, read_text};
 
 fn text_of<'a>(parent: Node<'a, '_>, name: &str) -> Option<&'a str> {
     Some(parent.children().find(|child| child.has_tag_name(name))?.text()?.trim())

@@ -311,7 +311,7 @@ fn no_data(image: &Ifd) -> Outcome<Option<f64>> {
     match text(image, GDAL_NO_DATA).trim() {
         "" => Ok(None),
         value => Ok(Some(
-            super::text::number(value.as_bytes())
+            crate::text::number(value.as_bytes())
                 .ok_or(format!("its no-data value {value:?} is not a number"))?,
         )),
     }

@@ -16,9 +16,6 @@ mod xyz;
 
 use std::path::Path;
 
-pub(crate) use table::{SEPARATORS, fields_of};
-pub(crate) use text::{number, read_text};
-
 use super::Import;
 use super::raster::{Fault, Outcome, Raster};
 

@@ -46,7 +46,7 @@ pub(in crate::source) fn complete(raster: &mut Raster, band: u16) -> Outcome<()>
     }
     if let Some(path) = world_file(&raster.path).filter(|_| raster.to_xy.is_none()) {
         let numbers: Option<Vec<_>> =
-            text::head(&path)?.split_whitespace().map(|word| text::number(word.as_bytes())).collect();
+            text::head(&path)?.split_whitespace().map(|word| crate::text::number(word.as_bytes())).collect();
         let Some(&[a, d, b, e, x, y]) = numbers.as_deref() else {
             return Err(format!("its world file {} does not hold six numbers", path.display()).into());
         };

@@ -1,44 +1,15 @@
 //! Rows of X, Y and height in delimited text: which separator, which columns, and where they start.
 
 use super::text::{self, Flaw};
+use crate::geo::PositionColumns;
+use crate::text::{Heading, SEPARATORS, decimal_mark, is_comment, is_rule, number, plain_number};
 
-/// In the order tried. A space stands for any run of spaces and tabs.
-pub(crate) const SEPARATORS: [u8; 5] = [b';', b'|', b'\t', b',', b' '];
 /// Rows that may have columns beyond those named.
 const MOST_COLUMNS: usize = 32;
 
-const NAMES: [&[&str]; 3] = [
-    &[
-        "x",
-        "e",
-        "east",
-        "easting",
-        "lon",
-        "long",
-        "lng",
-        "longitude",
-        "rechtswert",
-        "ostwert",
-        "xcoord",
-        "pointx",
-    ],
-    &["y", "n", "north", "northing", "lat", "latitude", "hochwert", "nordwert", "ycoord", "pointy"],
-    &[
-        "z",
-        "h",
-        "height",
-        "elev",
-        "elevation",
-        "alt",
-        "altitude",
-        "value",
-        "höhe",
-        "hoehe",
-        "zcoord",
-        "pointz",
-        "gridcode",
-        "dem",
-    ],
+#[rustfmt::skip]
+const HEIGHT_NAMES: [&str; 14] = [
+    "z", "h", "height", "elev", "elevation", "alt", "altitude", "value", "höhe", "hoehe", "zcoord", "pointz", "gridcode", "dem",
 ];
 
 pub(super) struct Table {
@@ -65,28 +36,17 @@ type Fields<'a> = [&'a [u8]; MOST_COLUMNS];
 /// Splits a line, and returns how many fields there are up to the last that is not empty.
 #[inline]
 fn split<'a>(line: &'a [u8], separator: u8, fields: &mut Fields<'a>) -> usize {
-    let (mut count, mut filled, mut start, mut is_quoted) = (0, 0, 0, false);
-    for at in 0..=line.len() {
-        let byte = line.get(at).copied();
-        is_quoted ^= byte == Some(b'"');
-        if byte.is_some_and(|byte| is_quoted || (byte != separator && (separator != b' ' || byte != b'\t'))) {
-            continue;
-        }
-        let field = match line[std::mem::replace(&mut start, at + 1)..at].trim_ascii() {
-            [b'"', inner @ .., b'"'] => inner.trim_ascii(),
-            [] if separator == b' ' => continue,
-            field => field,
-        };
-        if let Some(slot) = fields.get_mut(count) {
+    let mut filled = 0;
+    for (index, field) in crate::text::split(line, separator).enumerate() {
+        if let Some(slot) = fields.get_mut(index) {
             *slot = field;
         }
-        count += 1;
-        filled = if field.is_empty() { filled } else { count };
+        filled = if field.is_empty() { filled } else { index + 1 };
     }
     filled
 }
 
-pub(crate) fn fields_of(line: &[u8], separator: u8) -> Vec<&[u8]> {
+fn fields_of(line: &[u8], separator: u8) -> Vec<&[u8]> {
     let mut fields: Fields = [b""; MOST_COLUMNS];
     let filled = split(line, separator, &mut fields);
     fields[..filled.min(MOST_COLUMNS)].to_vec()
@@ -94,16 +54,12 @@ pub(crate) fn fields_of(line: &[u8], separator: u8) -> Vec<&[u8]> {
 
 /// The columns of X, Y and height, if these fields name them. With only three, two names settle it.
 fn named_columns(fields: &[&[u8]]) -> Option<[usize; 3]> {
-    let name = |field: &&[u8]| {
-        let field = String::from_utf8_lossy(field).to_lowercase();
-        let words: Vec<_> =
-            field.split(|c: char| !c.is_alphabetic()).filter(|word| !word.is_empty()).collect();
-        let axis_of = |word: &str| NAMES.iter().position(|names| names.contains(&word));
-        axis_of(&words.concat()).or_else(|| axis_of(words.first()?))
+    let headings: Vec<_> = fields.iter().map(|field| Heading::new(&String::from_utf8_lossy(field))).collect();
+    let [x, y] = PositionColumns::find(&headings, false)?.xy;
+    let is_height = |heading: &Heading| {
+        [&heading.name, &heading.first_word].iter().any(|name| HEIGHT_NAMES.contains(&name.as_str()))
     };
-    let axes: Vec<_> = fields.iter().map(name).collect();
-    let [x, y, z] = [0, 1, 2].map(|axis| axes.iter().position(|&named| named == Some(axis)));
-    let (x, y) = (x?, y?);
+    let z = headings.iter().position(is_height);
     Some([x, y, z.or((fields.len() == 3).then(|| 3 - x - y))?])
 }
 
@@ -133,9 +89,8 @@ impl Table {
         let unnamed =
             ([indent, indent + 1, indent + 2], indent + 3, above.last().map_or(&b""[..], |(_, line)| line));
         let (columns, width, header) = named.unwrap_or(unnamed);
-        let number = |row: &[&[u8]], axis: usize| {
-            text::number(row.get(columns[axis])?).filter(|number| number.is_finite())
-        };
+        let number =
+            |row: &[&[u8]], axis: usize| number(row.get(columns[axis])?).filter(|number| number.is_finite());
         let position = [number(&row, 0)?, number(&row, 1)?];
 
         // A row above that is like this one, but for a damaged X or Y, is no title.
@@ -183,9 +138,9 @@ impl Table {
     /// Nearly every row is three plain numbers, and needs no splitting first. Gives what follows the row too.
     #[inline]
     fn plain_row<'a>(&self, text: &'a [u8]) -> Option<(Point, &'a [u8])> {
-        let (first, rest) = text::plain_number(text)?;
-        let (second, rest) = text::plain_number(rest.strip_prefix(&[self.separator])?)?;
-        let (third, rest) = text::plain_number(rest.strip_prefix(&[self.separator])?)?;
+        let (first, rest) = plain_number(text)?;
+        let (second, rest) = plain_number(rest.strip_prefix(&[self.separator])?)?;
+        let (third, rest) = plain_number(rest.strip_prefix(&[self.separator])?)?;
         let ([b'\r', b'\n', rest @ ..] | [b'\n' | b'\r', rest @ ..]) = rest else { return None };
         let number = |axis: usize| [first, second, third].get(self.columns[axis]).copied();
         Some((Point { x: number(0)?, y: number(1)?, value: number(2)? as f32 }, rest))
@@ -204,7 +159,7 @@ impl Table {
             && self.separator != b' '
             && line.iter().filter(|&&byte| byte == self.separator).count() >= self.columns[2];
         let number = |field: &[u8]| {
-            text::number(field).ok_or_else(|| match field {
+            number(field).ok_or_else(|| match field {
                 [] => "it has too few columns for X, Y and a height".to_owned(),
                 _ => format!("{} is not a number", text::quoted(field)),
             })
@@ -214,7 +169,7 @@ impl Table {
         if !(point.x.is_finite() && point.y.is_finite()) {
             return Err("its X or Y is missing".to_owned());
         }
-        let marks = [x, y, z].map(text::decimal_mark);
+        let marks = [x, y, z].map(decimal_mark);
         if marks.contains(&Some(b',')) && marks.contains(&Some(b'.')) {
             return Err("its numbers disagree on whether a comma or a point is the decimal mark".to_owned());
         }
@@ -223,13 +178,6 @@ impl Table {
 
     #[cold]
     fn is_no_row(&self, line: &[u8]) -> bool {
-        let line = line.trim_ascii();
-        // A spreadsheet's errors, such as #REF! and #N/A, start as comments do.
-        let first = line.split(|&byte| byte == self.separator).next().unwrap_or_default();
-        let is_error = first.ends_with(b"!") || first.ends_with(b"?") || first == b"#N/A";
-        !line.iter().any(u8::is_ascii_alphanumeric)
-            || (line.starts_with(b"#") && !is_error)
-            || line.starts_with(b"//")
-            || line == self.header
+        is_rule(line) || is_comment(line) || line.trim_ascii() == self.header
     }
 }

@@ -1,40 +1,20 @@
-//! What the text formats share: decoding, numbers, and parsing a large file on all cores.
+//! What the text formats of heights share: a look at each end of a large file, and parsing it on all cores.
 
 use std::fs::File;
 use std::io::{self, Read, Seek, SeekFrom};
 use std::path::Path;
 
-use encoding_rs_io::DecodeReaderBytesBuilder;
 use rayon::prelude::*;
 
-use crate::Error;
 use crate::budget::{Budget, share};
 use crate::source::raster::Outcome;
+use crate::text::open;
 
-/// What spreadsheets set thousands apart with.
-const GROUPINGS: [&str; 6] = [",", ".", "'", "’", "\u{a0}", "\u{202f}"];
 const HEAD_BYTES: u64 = 1 << 16;
 const CHUNK_BYTES: u64 = 1 << 20;
 const MOST_CHUNKS_AT_ONCE: usize = 16;
 /// A chunk takes this while the next is read and the last is handed over.
 const BYTES_FOR_CHUNK: usize = 6 << 20;
-
-fn open(path: &Path) -> io::Result<impl Read> {
-    Ok(DecodeReaderBytesBuilder::new().utf8_passthru(true).strip_bom(true).build(File::open(path)?))
-}
-
-/// All of a file. `what` names its kind, as in "an outline".
-pub(crate) fn read_text(path: &Path, most_mib: u64, what: &str) -> crate::Result<String> {
-    let (mut bytes, most) = (Vec::new(), most_mib << 20);
-    let is_too_long = path.metadata().is_ok_and(|metadata| metadata.len() > most);
-    open(path)
-        .and_then(|file| file.take(if is_too_long { 0 } else { most + 1 }).read_to_end(&mut bytes))
-        .map_err(|error| Error::read(path, error))?;
-    if is_too_long || bytes.len() as u64 > most {
-        return Err(Error::read(path, format!("it is over {most_mib} MiB, which is the limit for {what}")));
-    }
-    Ok(String::from_utf8_lossy(&bytes).into_owned())
-}
 
 /// The start of a file, which is enough for any header.
 pub(super) fn head_bytes(path: &Path) -> io::Result<Vec<u8>> {
@@ -83,74 +63,6 @@ pub(super) fn lines(bytes: &[u8]) -> impl Iterator<Item = (usize, &[u8])> + Clon
         let start = std::mem::replace(next, end + 1);
         Some((start, &bytes[start..end]))
     })
-}
-
-/// A number with a decimal point or comma, or NaN for a word that means no data.
-#[inline]
-pub(crate) fn number(word: &[u8]) -> Option<f64> {
-    fast_float2::parse(word).ok().or_else(|| unusual_number(word))
-}
-
-/// The number that `text` starts with, if it has a decimal point or none, and what follows it.
-#[inline(always)]
-pub(super) fn plain_number(text: &[u8]) -> Option<(f64, &[u8])> {
-    const POWERS: [f64; 16] =
-        [1e0, 1e1, 1e2, 1e3, 1e4, 1e5, 1e6, 1e7, 1e8, 1e9, 1e10, 1e11, 1e12, 1e13, 1e14, 1e15];
-    let (mut digits, mut length) = (0i64, 0);
-    let mut read_digits = |length: &mut usize| {
-        while let Some(digit @ 0..=9) = text.get(*length).map(|byte| byte.wrapping_sub(b'0')) {
-            (digits, *length) = (digits.wrapping_mul(10).wrapping_add(digit.into()), *length + 1);
-        }
-    };
-    read_digits(&mut length);
-    let whole = length;
-    length += usize::from(text.get(length) == Some(&b'.'));
-    let point = length;
-    read_digits(&mut length);
-    // Up to 15 digits and their power of ten are exact, so their quotient is rounded rightly. This
-    // takes half the time of the general parser, which is most of an import's.
-    if whole > 0 && length <= 15 && !matches!(text.get(length), Some(b'e' | b'E')) {
-        return Some((digits as f64 / POWERS[length - point], &text[length..]));
-    }
-    fast_float2::parse_partial(text).ok().map(|(number, length)| (number, &text[length..]))
-}
-
-#[cold]
-fn unusual_number(word: &[u8]) -> Option<f64> {
-    const MISSING: [&[u8]; 9] =
-        [b"na", b"n/a", b"#n/a", b"null", b"none", b"nodata", b"*", b"-1.#qnan", b"1.#qnan"];
-    if MISSING.iter().any(|missing| word.eq_ignore_ascii_case(missing)) {
-        return Some(f64::NAN);
-    }
-    let (minus, digits) = word.strip_prefix("−".as_bytes()).map_or((1.0, word), |digits| (-1.0, digits));
-    let (decimal, mut buffer, mut length) = (decimal_mark(digits), [0; 64], 0);
-    let mut rest = digits;
-    while let [byte, after @ ..] = rest {
-        let grouping = GROUPINGS
-            .iter()
-            .find_map(|mark| rest.strip_prefix(mark.as_bytes()))
-            .filter(|_| Some(*byte) != decimal);
-        rest = grouping.unwrap_or(after);
-        match grouping {
-            Some(group)
-                if length == 0 || group.iter().take_while(|byte| byte.is_ascii_digit()).count() != 3 =>
-            {
-                return None;
-            }
-            Some(_) => {}
-            None => {
-                *buffer.get_mut(length)? = if *byte == b',' { b'.' } else { *byte };
-                length += 1;
-            }
-        }
-    }
-    Some(minus * fast_float2::parse::<f64, _>(&buffer[..length]).ok()?)
-}
-
-/// The last point or comma, unless it recurs: then it sets thousands apart, and the mark is the other.
-pub(super) fn decimal_mark(word: &[u8]) -> Option<u8> {
-    let last = word.iter().rposition(|byte| b".,".contains(byte))?;
-    Some(if word[..last].contains(&word[last]) { b'.' + b',' - word[last] } else { word[last] })
 }
 
 /// A fault within a chunk: its offset there, and its cause.
@@ -224,20 +136,4 @@ pub(super) fn at_line(path: &Path, offset: usize, cause: &str) -> io::Result<Str
         }
     }
     Ok(format!("line {}: {cause}", 1 + counts[0].max(counts[1])))
-}
-
-#[cfg(test)]
-mod tests {
-    use proptest::prelude::*;
-    use proptest::test_runner::RngSeed;
-
-    proptest! {
-        #![proptest_config(ProptestConfig { cases: 3000, rng_seed: RngSeed::Fixed(1), failure_persistence: None, ..Default::default() })]
-
-        #[test]
-        fn plain_numbers_equal_the_standard_library_s(word in "-?[0-9]{1,12}(\\.[0-9]{0,12})?(e-?[0-9])?") {
-            let line = format!("{word} 7");
-            prop_assert_eq!(super::plain_number(line.as_bytes()), Some((word.parse().unwrap(), &b" 7"[..])));
-        }
-    }
 }

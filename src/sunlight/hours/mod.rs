@@ -55,11 +55,15 @@ impl Passage {
         self.moments.len()
     }
 
+    /// At a place, before they are refracted.
+    pub fn suns(&self, place_deg: DVec2) -> impl Iterator<Item = DVec3> {
+        let axes = local_axes(place_deg);
+        self.moments.iter().map(move |moment| axes * moment.to_sun)
+    }
+
     /// The sine of the sun's greatest elevation at a place.
     pub fn highest(&self, place_deg: DVec2) -> f64 {
-        let axes = local_axes(place_deg);
-        let suns = self.moments.iter().map(|moment| axes * moment.to_sun);
-        suns.max_by(|a, b| a.z.total_cmp(&b.z)).map_or(-1.0, |to_sun| refracted(to_sun).z)
+        self.suns(place_deg).max_by(|a, b| a.z.total_cmp(&b.z)).map_or(-1.0, |to_sun| refracted(to_sun).z)
     }
 }
 

@@ -46,4 +46,10 @@ impl Hull {
         self.tangent = at;
         (points[at].y - height_m) / (points[at].x - u)
     }
+
+    /// Whether the last horizon was the nearest point.
+    #[inline(always)]
+    pub fn is_nearest_steepest(&self) -> bool {
+        self.tangent + 1 == self.points.len()
+    }
 }

@@ -12,9 +12,11 @@ mod near;
 use glam::{DMat2, DVec2, I64Vec2};
 use rayon::prelude::*;
 
+use super::crowns::{SKY_BANDS, hidden_in, raised, sky_band};
 use super::ground::Ground;
 use super::rays::MapTracer;
 use crate::geo::bearing;
+use crate::gpu::uniforms::Bearing;
 use crate::source::{Field, Rect};
 use crate::{North, Result};
 use course::{Course, GRAIN};
@@ -66,7 +68,8 @@ impl<'a> Sweep<'a> {
 
     /// What `take` makes of the azimuth and the `slopes` of each of `directions`, which are azimuths and floors.
     /// Objects are finer than any line, so `tracer` finds the slopes that they make. All others are still swept, so
-    /// that maps with and without an object differ only where it casts.
+    /// that maps with and without an object differ only where it casts. Among trees, the slope is that of a wall
+    /// which would hide as much of a level receiver's sky.
     pub fn each<T: Send>(
         &self,
         directions: &[(f64, f64)],
@@ -81,17 +84,30 @@ impl<'a> Sweep<'a> {
         let wanted: Vec<_> =
             self.heights.cut(self.samples).values.iter().map(|height| !height.is_nan()).collect();
         let (roofs, mut taken) = (self.ground.roofs(self.samples)?, Vec::new());
-        let velocities = Vec::from_iter(
-            directions.iter().map(|&(azimuth_deg, floor)| (self.basis * bearing(azimuth_deg), floor)),
-        );
-        tracer.horizons_of_objects(self.samples, &wanted, &velocities, &mut |n, horizons| {
-            let mut slopes = self.slopes(directions[n].0, directions[n].1)?;
-            for ((slope, [distance_m, traced]), roof) in slopes.iter_mut().zip(horizons).zip(&roofs) {
-                if roof.is_some() || (distance_m >= 0.0 && traced > *slope) {
+        let bands = if self.ground.has_trees() { SKY_BANDS } else { 1 };
+        let bearings = directions.iter().flat_map(|&(azimuth_deg, floor)| {
+            let whole = Bearing::above(self.basis * bearing(azimuth_deg), floor);
+            (0..bands).map(move |band| if bands == 1 { whole } else { sky_band(whole, azimuth_deg, band) })
+        });
+        let (bearings, mut swept, mut hidden) = (Vec::from_iter(bearings), Vec::new(), Vec::new());
+        tracer.horizons_of_objects(self.samples, &wanted, &bearings, &mut |n, horizons| {
+            let (azimuth_deg, floor) = directions[n / bands];
+            if n % bands == 0 {
+                (swept, hidden) = (self.slopes(azimuth_deg, floor)?, vec![0.0; self.samples.len()]);
+            }
+            for (index, [distance_m, traced]) in horizons.into_iter().enumerate() {
+                let (slope, is_on_roof) = (&mut swept[index], roofs[index].is_some());
+                if bands == 1 && (is_on_roof || (distance_m >= 0.0 && traced > *slope)) {
                     *slope = traced;
+                } else if bands > 1 && (is_on_roof || distance_m >= 0.0) {
+                    *slope = if is_on_roof { floor as f32 } else { *slope };
+                    hidden[index] += hidden_in(&bearings[n], *slope, traced);
                 }
             }
-            taken.push(take(directions[n].0, slopes));
+            if n % bands + 1 == bands {
+                let slopes = swept.iter().zip(&hidden).map(|(&slope, &hidden)| raised(slope, hidden));
+                taken.push(take(azimuth_deg, slopes.collect()));
+            }
             Ok(())
         })?;
         Ok(taken)
@@ -101,12 +117,14 @@ impl<'a> Sweep<'a> {
     fn slopes(&self, azimuth_deg: f64, floor: f64) -> Result<Vec<f32>> {
         let course =
             Course::new(self.block.first, self.basis * bearing(azimuth_deg), self.ground.grid().bend_per_m());
-        let mut slopes = self.far_slopes(&course, floor)?;
-        near::raise(self, &course, &mut slopes);
+        let mut near = vec![floor as f32; self.samples.len()];
+        near::raise(self, &course, &mut near);
+        let mut slopes = self.far_slopes(&course, floor, &near)?;
+        slopes.iter_mut().zip(near).for_each(|(slope, near)| *slope = slope.max(near));
         Ok(slopes)
     }
 
-    fn far_slopes(&self, course: &Course, floor: f64) -> Result<Vec<f32>> {
+    fn far_slopes(&self, course: &Course, floor: f64, near: &[f32]) -> Result<Vec<f32>> {
         let Rect { first, end } = course.rect(self.samples);
         let (to_slope, floor_m, sag) =
             (course.step_m.recip() as f32, (floor * course.step_m) as f32, course.sag_m as f32);
@@ -133,8 +151,12 @@ impl<'a> Sweep<'a> {
                     if (first.y..end.y).contains(&row) {
                         let eye_m = heights[in_heights(u, row)] + self.above_m - sag * at * at;
                         let rise_m = hull.steepest_from(at, eye_m) + 2.0 * sag * at;
-                        slopes[in_slopes(u, row)] +=
-                            weight * to_slope * if rise_m > floor_m { rise_m } else { floor_m };
+                        let (index, slope) =
+                            (in_slopes(u, row), to_slope * if rise_m > floor_m { rise_m } else { floor_m });
+                        // On an even slope, the line that is uphill of the sample looks steepest where it begins. That
+                        // is no summit, and the sample's own ray has the true height there.
+                        slopes[index] +=
+                            weight * if hull.is_nearest_steepest() { slope.min(near[index]) } else { slope };
                     }
                 }
             }

@@ -20,6 +20,8 @@ pub struct Fixture {
     pub transform: Option<[f64; 6]>,
     pub short_keys: Vec<(u16, u16)>,
     pub double_keys: Vec<(u16, f64)>,
+    /// The Z of the pixel scale and of the tiepoint.
+    pub vertical_scale: (f64, f64),
     pub no_data: Option<&'static str>,
     /// GDAL's XML.
     pub metadata: Option<&'static str>,
@@ -43,8 +45,10 @@ impl Fixture {
         let tags = image.encoder();
         match self.transform {
             Some([x, width, 0.0, y, 0.0, height]) if height < 0.0 => {
-                tags.write_tag(Tag::ModelPixelScaleTag, &[width, -height, 0.0][..]).unwrap();
-                tags.write_tag(Tag::ModelTiepointTag, &[0.0, 0.0, 0.0, x, y, 0.0][..]).unwrap();
+                tags.write_tag(Tag::ModelPixelScaleTag, &[width, -height, self.vertical_scale.0][..])
+                    .unwrap();
+                tags.write_tag(Tag::ModelTiepointTag, &[0.0, 0.0, 0.0, x, y, self.vertical_scale.1][..])
+                    .unwrap();
             }
             Some([x, a, b, y, c, d]) => {
                 let matrix = [[a, b, 0.0, x], [c, d, 0.0, y], [0.0; 4], [0.0, 0.0, 0.0, 1.0]];

@@ -1,0 +1,42 @@
+//! Flags that take one value, but were given more. The parser keeps only the last.
+
+use std::ffi::OsString;
+
+use clap::{Arg, ArgAction, CommandFactory};
+
+use super::{Cli, Usage, tell};
+
+/// Whoever repeats one of these means to use both, where a repeated setting is meant to be overridden.
+const DATA: [&str; 5] = ["at", "imagery", "land-cover", "clip", "surround"];
+
+/// Refuses those of `DATA`, and gives notice of others.
+pub fn check(arguments: &[OsString]) -> Result<(), Usage> {
+    let is_single = |flag: &Arg| flag.get_long().is_some() && matches!(flag.get_action(), ArgAction::Set);
+    let appending = |flag: Arg| if is_single(&flag) { flag.action(ArgAction::Append) } else { flag };
+    let (cli, counting) =
+        (Cli::command(), Cli::command().mut_subcommands(|command| command.mut_args(appending)));
+    let Ok(matches) = counting.ignore_errors(true).try_get_matches_from(arguments) else { return Ok(()) };
+    let Some((name, matches)) = matches.subcommand() else { return Ok(()) };
+    for flag in cli
+        .find_subcommand(name)
+        .into_iter()
+        .flat_map(|command| command.get_arguments())
+        .filter(|flag| is_single(flag))
+    {
+        let values: Vec<_> = matches.get_raw(flag.get_id().as_str()).into_iter().flatten().collect();
+        let long = flag.get_long().unwrap_or_default();
+        match values[..] {
+            [first, .., last] if values.iter().any(|value| *value != last) && DATA.contains(&long) => {
+                return Err(Usage(format!("--{long} takes one value, and got both {first:?} and {last:?}")));
+            }
+            [.., last] if values.iter().any(|value| *value != last) => {
+                tell(
+                    "note",
+                    format_args!("--{long} is given more than once, and only the last, {last:?}, is used"),
+                );
+            }
+            _ => {}
+        }
+    }
+    Ok(())
+}

@@ -1,0 +1,39 @@
+//! Time zones as people write them.
+
+use jiff::fmt::temporal::DateTimeParser;
+use jiff::tz::{Offset, TimeZone};
+
+/// From a name such as `Europe/Zurich`, an offset such as `+01:00` or `UTC+1`, or a rule of POSIX's.
+pub(crate) fn time_zone(text: &str) -> Result<TimeZone, String> {
+    let tidy = text.replace(char::is_whitespace, "").replace('−', "-");
+    let (name, offset) = tidy.split_at(tidy.find(['+', '-']).unwrap_or(tidy.len()));
+    let remedy = "write a name, as in Europe/Zurich, or an offset, as in UTC+1 or +01:00";
+    match offset_of(offset) {
+        // POSIX would take UTC+2 to be two hours behind.
+        Some(offset) if ["", "UTC", "GMT", "UT", "Z"].contains(&name.to_uppercase().as_str()) => {
+            Ok(TimeZone::fixed(offset))
+        }
+        Some(_) if name.chars().all(char::is_alphabetic) => {
+            Err(format!("the zone {text:?} may be ahead of UTC or behind it: {remedy}"))
+        }
+        _ => DateTimeParser::new()
+            .parse_time_zone(&tidy)
+            .map_err(|_| format!("{text:?} is not a known time zone: {remedy}")),
+    }
+}
+
+/// From `+2`, `-08:07`, `+0530` or `+5.5`.
+fn offset_of(text: &str) -> Option<Offset> {
+    let (sign, digits) = text.split_at_checked(1)?;
+    let (hours, minutes) = match digits.split_once(':') {
+        None if (3..=4).contains(&digits.len()) && digits.bytes().all(|byte| byte.is_ascii_digit()) => {
+            digits.split_at(digits.len() - 2)
+        }
+        parts => parts.unwrap_or((digits, "0")),
+    };
+    let (hours, minutes) =
+        (hours.parse::<f64>().ok()?, minutes.parse::<u8>().ok().filter(|&minutes| minutes < 60)?);
+    let minutes = Some(60.0 * hours + f64::from(minutes))
+        .filter(|all| (0.0..=1500.0).contains(all) && all.fract() == 0.0)?;
+    Offset::from_seconds(60 * minutes as i32 * if sign == "-" { -1 } else { 1 }).ok()
+}
