@@ -29,6 +29,8 @@ pub(crate) mod share {
     pub const HORIZONS: f64 = 0.45;
     pub const MAP_BANDS: f64 = 0.1;
 
+    /// A mesh: its triangulation, the tiles that it is made from, and what colours it.
+    pub const MESH_TILES: f64 = 0.1;
     pub const MESH_WORK: f64 = 0.6;
     pub const MESH_OVERLAYS: f64 = 0.1;
 
@@ -38,7 +40,7 @@ pub(crate) mod share {
             &[HOST_TILES, TILES_IN_MAKING, OPEN_FILES, SPOOL, SPOOL, VOID_SEARCH][..],
             &[SHOWN_TILES, BANDS, RAYS, MAP_BANDS],
             &[HOST_TILES, HORIZONS, MAP_BANDS],
-            &[MESH_WORK, MESH_OVERLAYS],
+            &[MESH_TILES, MESH_WORK, MESH_OVERLAYS],
         ] {
             assert!(shares.iter().sum::<f64>() <= 1.0 + 1e-9, "{shares:?}");
         }

@@ -13,7 +13,7 @@ use super::output::{check_name, has_extension};
 use super::part_flags::PartFlags;
 use super::scenery_flags::SceneryFlags;
 use super::terrain_flags::TerrainFlags;
-use super::{Usage, progress, tell};
+use super::{Usage, progress, tell, while_busy};
 
 const FORMATS: [(FormatFlag, MeshFormat, &str); 4] = [
     (FormatFlag::Glb, MeshFormat::Glb, "glb"),
@@ -136,7 +136,7 @@ impl Mesh {
             named.map_or_else(|| check_name(&self.output, "a mesh"), |_| Ok(()))?;
             let output = outputs.claim(&self.output)?;
             let terrain = self.open(&mut meshing)?;
-            let (told, mesh) = (terrain.notices().count(), terrain.mesh(&meshing)?);
+            let (told, mesh) = (terrain.notices().count(), while_busy("meshing", || terrain.mesh(&meshing))?);
             terrain.notices().skip(told).for_each(|notice| tell("note", notice));
             self.write(&mesh, format, &output, &mut outputs)?;
             if is_scaled {
@@ -191,7 +191,7 @@ impl Mesh {
             (scene.colors, scene.land_cover, scene.imagery);
         meshing.part = self.part.part()?;
         let scenery = self.objects.scenery(self.colors.blocks, meshing.land_cover.as_ref())?;
-        let terrain = self.flags.open(&self.terrain)?.with(&scenery)?;
+        let terrain = self.flags.open_with(&self.terrain, &scenery)?;
         let of_overlays =
             meshing.land_cover.iter().chain(&meshing.imagery).flat_map(|overlay| overlay.notices());
         terrain

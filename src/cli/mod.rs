@@ -38,7 +38,7 @@ use std::process::ExitCode;
 
 use clap::error::ErrorKind;
 use clap::{FromArgMatches, Parser, Subcommand};
-use progress::progress;
+use progress::{progress, while_busy};
 
 /// Real sunlight on real terrain, fast
 #[derive(Parser)]

@@ -196,7 +196,7 @@ impl Render {
 
     fn prepare(&self, scene: &Scene) -> Result<Setup> {
         let (terrain, device) = rayon::join(
-            || anyhow::Ok(self.flags.open(&self.terrain)?.with(&self.scene.scenery(scene)?)?),
+            || self.flags.open_with(&self.terrain, &self.scene.scenery(scene)?),
             || -> ridgelight::Result<_> {
                 let gpu = self.adapter.as_deref().map_or_else(Gpu::new, Gpu::named)?;
                 Ok((Renderer::new(&gpu)?, gpu))

@@ -78,7 +78,7 @@ impl SiteFlags {
         let scenery = self.objects.scenery(None, self.cover.open()?.as_ref())?;
         let is_of_use = scenery.land_cover.is_none() || scenery.woods_per_ha.is_some();
         ensure!(is_of_use, Usage("a land cover casts no shadow unless --woods puts trees on it".to_owned()));
-        site.terrain = self.flags.open(&self.terrain)?.with(&scenery)?;
+        site.terrain = self.flags.open_with(&self.terrain, &scenery)?;
         if let Some(path) = &self.surround {
             // The flags for reading files are about the main terrain's. Few of this one's tiles are needed at once.
             let mut import = Import::default();

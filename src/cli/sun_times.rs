@@ -37,7 +37,8 @@ impl SunTimes {
             self.disc.apply(site);
         })?;
         let zoned = self.span.on(&site)?;
-        let (spells, horizon) = site.spells(self.point.at, &zoned.span)?;
+        let (spells, horizon) =
+            super::while_busy("following the sun", || site.spells(self.point.at, &zoned.span))?;
         let never = spells.is_empty().then(|| "the sun does not reach this point in this span".to_owned());
         tell_notices(&site, zoned.note.into_iter().chain(horizon.notices()).chain(never));
 

@@ -8,7 +8,7 @@ use ridgelight::{Encoding, Error, Import, SampleType, Terrain, Unit};
 
 use super::output::has_extension;
 use super::values::short_text;
-use super::{Usage, cache, progress, values};
+use super::{Usage, cache, progress, values, while_busy};
 
 #[derive(Args)]
 #[command(next_help_heading = "Reading files (these override what a file states)")]
@@ -153,5 +153,10 @@ impl TerrainFlags {
             return Ok(sample);
         }
         Ok(cache::of_user()?.open(inputs, &import, progress("importing"))?)
+    }
+
+    pub fn open_with(&self, inputs: &[PathBuf], scenery: &ridgelight::Scenery) -> anyhow::Result<Terrain> {
+        let ground = self.open(inputs)?;
+        Ok(while_busy("placing trees and buildings", || ground.with(scenery))?)
     }
 }

@@ -29,7 +29,8 @@ pub struct Meshing {
     pub max_vertices: Option<usize>,
     /// What is meshed.
     pub part: Part,
-    /// Closes it into a solid, whose flat bottom is this far under its lowest point.
+    /// Closes it into a solid, whose flat bottom is this far under its lowest point. With [`fit`](Self::fit), one
+    /// that would be under 0.4% of that length counts in its units instead, with a notice.
     pub base_m: Option<f64>,
     /// A factor on heights. The error is that before it.
     pub exaggeration: f64,

@@ -80,7 +80,7 @@ impl<'a> Plot<'a> {
                 size.x, size.y
             )));
         }
-        terrain.pager.keep_tiles_within(0.1);
+        terrain.pager.keep_tiles_within(share::MESH_TILES);
 
         let on_ground =
             grid.basis(samples.centre(), North::True).inverse() * grid.transform().matrix2.inverse();
