@@ -21,8 +21,8 @@ pub(crate) mod share {
     /// A picture: each tile that is shown, on the host and in the atlas. Overlays take theirs out of that.
     pub const SHOWN_TILES: f64 = 0.7;
     pub const OVERLAYS: f64 = 0.25;
-    /// The workspaces and downloads of the bands in flight.
-    pub const BANDS: f64 = 0.125;
+    /// The workspaces and downloads of the strips in flight.
+    pub const STRIPS: f64 = 0.125;
 
     /// A map: its rays if it is traced, its horizons if it is swept, and its bands on their way out.
     pub const RAYS: f64 = 0.07;
@@ -38,7 +38,7 @@ pub(crate) mod share {
     fn no_job_takes_more_than_its_budget() {
         for shares in [
             &[HOST_TILES, TILES_IN_MAKING, OPEN_FILES, SPOOL, SPOOL, VOID_SEARCH][..],
-            &[SHOWN_TILES, BANDS, RAYS, MAP_BANDS],
+            &[SHOWN_TILES, STRIPS, RAYS, MAP_BANDS],
             &[HOST_TILES, HORIZONS, MAP_BANDS],
             &[MESH_TILES, MESH_WORK, MESH_OVERLAYS],
         ] {

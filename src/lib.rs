@@ -27,7 +27,7 @@ mod error;
 
 mod budget;
 
-mod crew;
+mod parallel;
 
 mod draft;
 

@@ -21,7 +21,7 @@ fn adapt(@builtin(workgroup_id) group: vec3u, @builtin(local_invocation_index) l
     let contrast = sqrt((dot(across, across) + dot(down, down)) / 3.0);
     let count = select(select(1u, FEW_SAMPLES, contrast > SLIGHT_CONTRAST), MANY_SAMPLES, contrast > STRONG_CONTRAST);
 
-    // A band's first and last rows are there only as neighbours, unless they are the picture's own.
+    // A strip's first and last rows are there only as neighbours, unless they are the picture's own.
     let row = job.first_row + pixel.y;
     let is_apron = (pixel.y == 0u && row > 0u) || (pixel.y + 1u == job.rows && row + 1u < frame.size.y);
     store(SAMPLE_COUNT, select(count, 1u, is_apron));

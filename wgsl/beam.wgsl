@@ -23,7 +23,7 @@ fn beams(@builtin(workgroup_id) group: vec3u, @builtin(local_invocation_index) l
     let place = trace_corner(beam, 2.0 * vec2f(z_order(lane % 4u)) - 1.0);
     corner_depths[lane] = (bitcast<u32>(max(0.9999 * place.t, 0.0)) & 0x7fffffffu & ~MIP_BITS) | u32(place.mip);
     workgroupBarrier();
-    if lane % 4u == 0u && is_in_band(8u * beam) {
+    if lane % 4u == 0u && is_in_strip(8u * beam) {
         let nearest = min(min(corner_depths[lane], corner_depths[lane + 1u]), min(corner_depths[lane + 2u], corner_depths[lane + 3u]));
         store_at(index_of(beam), BEAM, nearest);
     }

@@ -17,14 +17,14 @@ fn compact(@builtin(global_invocation_id) block: vec3u) {
     frame = given_frame;
     job = given_job;
     let corner = block.xy * vec2(8u, 4u);
-    if !is_in_band(corner) { return; }
+    if !is_in_strip(corner) { return; }
 
     var has_work = 0u;
     for (var lane = 0u; lane < 32u; lane++) {
         let place = min(corner + z_order(lane), vec2(frame.size.x, job.rows) - 1u);
         let word = load_at(index_of(place), select(STAGE, SAMPLE_COUNT, job.round == 0u));
         let is_due = select((word >> 1u) < job.stage, (word > job.sample_index), job.round == 0u);
-        has_work |= u32(is_due & is_in_band(corner + z_order(lane))) << lane;
+        has_work |= u32(is_due & is_in_strip(corner + z_order(lane))) << lane;
     }
     if all(block.xy == vec2(0u)) {
         new_work_list_size.rows = 1u;

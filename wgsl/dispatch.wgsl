@@ -6,7 +6,7 @@
 // Whatever a branch or a loop depends on is here, and is no uniform. Mesa 22 compiles a shader anew
 // around the uniforms in its conditions, at every dispatch, and frees none of them.
 struct Job {
-    // The band's.
+    // The strip's.
     first_row: u32,
     rows: u32,
     // Where in its pixel the sample lies.
@@ -16,9 +16,9 @@ struct Job {
     sample_count: u32,
     round: u32,
     stage: u32,
-    // Whether the pixels are those of the work list, and not all of the band.
+    // Whether the pixels are those of the work list, and not all of the strip.
     is_listed: u32,
-    // Whether the band is known to show only sky, and so has no hit records.
+    // Whether the strip is known to show only sky, and so has no hit records.
     is_sky: u32,
     // The length of each of the G-buffer's planes.
     plane_words: u32,
@@ -46,7 +46,7 @@ override ACCUMULATES = true;
 @group(0) @binding(6) var<storage> work_list_size: vec4u;
 
 var<private> job: Job;
-// In the band, and as a place in the G-buffer and the outputs.
+// In the strip, and as a place in the G-buffer and the outputs.
 var<private> pixel: vec2u;
 var<private> index: u32;
 // Whether its ray paused in an earlier round.
@@ -62,7 +62,7 @@ fn index_of(place: vec2u) -> u32 {
     return place.y * frame.stride + place.x;
 }
 
-fn is_in_band(place: vec2u) -> bool {
+fn is_in_strip(place: vec2u) -> bool {
     return (place.x < frame.size.x) & (place.y < job.rows);
 }
 
@@ -71,7 +71,7 @@ fn take_pixel(group: vec3u, lane: u32) -> bool {
     frame = given_frame;
     job = given_job;
     let listed = work_list_size.w;
-    // Workgroups go down each column in turn. A software driver gives each thread one run of them, and a band's left
+    // Workgroups go down each column in turn. A software driver gives each thread one run of them, and a strip's left
     // and right are more alike in cost than its top and bottom.
     pixel = 8u * group.yx + z_order(lane);
     if (ACCUMULATES || CAN_PAUSE) && job.is_listed != 0u {
@@ -80,7 +80,7 @@ fn take_pixel(group: vec3u, lane: u32) -> bool {
         pixel = vec2(packed & 0xffffu, packed >> 16u);
     }
     index = index_of(pixel);
-    return is_in_band(pixel);
+    return is_in_strip(pixel);
 }
 
 // Returns whether the invocation has a pixel that waits for this stage.

@@ -1,4 +1,4 @@
-// What the passes over a band tell the host, which reads it while later work runs.
+// What the passes over a strip tell the host, which reads it while later work runs.
 
 const PAGE_REQUESTS = 1024u;
 const MOST_PAGES = 2048u;

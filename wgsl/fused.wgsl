@@ -19,7 +19,7 @@ fn fused(@builtin(workgroup_id) group: vec3u, @builtin(local_invocation_index) l
     add_sample(camera, hit, under);
 }
 
-// For a band that is known to show no ground. Its hit is a constant, which leaves little of the shading.
+// For a strip that is known to show no ground. Its hit is a constant, which leaves little of the shading.
 @compute @workgroup_size(64)
 fn background(@builtin(workgroup_id) group: vec3u, @builtin(local_invocation_index) lane: u32) {
     take_light();

@@ -1,4 +1,4 @@
-// The G-buffer: what the passes over a band leave for each other. It has a plane of words for each field.
+// The G-buffer: what the passes over a strip leave for each other. It has a plane of words for each field.
 // A frame has only as many planes as it uses, so those that are used least come last.
 
 const DISTANCE_M = 0u;

@@ -23,12 +23,12 @@ struct Sum {
 // What a step of full weight adds in full sun.
 const WHOLE_STEP: f32 = 16777216.0;
 
-// For the whole frame, not the band.
+// For the whole frame, not the strip.
 @group(0) @binding(18) var<storage, read_write> sums: array<Sum>;
 
 @compute @workgroup_size(64)
 fn add_to_sums(@builtin(workgroup_id) group: vec3u, @builtin(local_invocation_index) lane: u32) {
-    // A band with an unfinished ray is traced again, and must count only then.
+    // A strip with an unfinished ray is traced again, and must count only then.
     if !take_pixel(group, lane) || atomicLoad(&feedback.is_unfinished) != 0u { return; }
     let light = u32(ceil(load_f32(VISIBILITY) * frame.step_weight * WHOLE_STEP));
     if light == 0u { return; }

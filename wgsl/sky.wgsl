@@ -151,7 +151,7 @@ fn fill_sky(@builtin(global_invocation_id) texel: vec3u) {
     fill(SKY_TABLE, texel, radiance);
 }
 
-// Projects the sky and the lit ground onto the first two bands of spherical harmonics.
+// Projects the sky and the lit ground onto the first two strips of spherical harmonics.
 @compute @workgroup_size(1)
 fn sum_daylight() {
     const WAYS = 256u;

@@ -23,8 +23,8 @@ override IS_PAINTED = false;
 
 // The mean sine of each sample's horizon, in the order of the atlas. A word has the bytes of four samples in a row, of
 // which the last is also the first of the next word.
-@group(0) @binding(23) var enclosures: texture_storage_2d_array<r32uint, read>;
-const LEAST_ENCLOSURE: f32 = -0.25;
+@group(0) @binding(23) var occlusion: texture_storage_2d_array<r32uint, read>;
+const LEAST_OCCLUSION: f32 = -0.25;
 
 fn openness_at(slot: u32, at: vec2f) -> f32 {
     let slot_rows = f32(unpainted_rows() + select(0, TILE_SIDE, IS_PAINTED));
@@ -33,11 +33,11 @@ fn openness_at(slot: u32, at: vec2f) -> f32 {
     // A third, for numbers this small.
     let word = (cell.x * 171) >> 9u;
     let texel = vec2(word, first_row + cell.y);
-    let words = vec2(textureLoad(enclosures, texel, slot >> 16u).r, textureLoad(enclosures, texel + vec2(0, 1), slot >> 16u).r);
+    let words = vec2(textureLoad(occlusion, texel, slot >> 16u).r, textureLoad(occlusion, texel + vec2(0, 1), slot >> 16u).r);
     let bytes = vec2i(words >> vec2(u32(8 * (cell.x - 3 * word))));
     let rows = mix(vec2f(bytes & vec2(255)), vec2f((bytes >> vec2(8u)) & vec2(255)), fract(at.x));
     let stored = mix(rows.x, rows.y, fract(at.y)) * (1.0 / 255.0);
-    let sine = mix(LEAST_ENCLOSURE, 1.0, stored);
+    let sine = mix(LEAST_OCCLUSION, 1.0, stored);
     let exaggerated = sine * frame.exaggeration * inverseSqrt(1.0 + sine * sine * (frame.exaggeration * frame.exaggeration - 1.0));
     // What hides the sky is lit too, and gives some light back.
     return clamp(1.0 - exaggerated * (1.7 - 0.85 * exaggerated), 0.15, 1.25);

@@ -17,7 +17,7 @@ const VIEWS: [(&str, f64); 3] = [("low", -6.0), ("oblique", -18.0), ("steep", -6
 
 #[derive(Args)]
 #[command(allow_negative_numbers = true, args_override_self = true)]
-pub struct Benchmark {
+pub struct BenchmarkArgs {
     /// Any terrain that `render` takes
     #[arg(default_value = "fractal:7")]
     terrain: Vec<PathBuf>,
@@ -44,7 +44,7 @@ struct Measured {
     passes: Vec<PassCost>,
 }
 
-impl Benchmark {
+impl BenchmarkArgs {
     pub fn run(self) -> Result<()> {
         let mut scene = Scene::default();
         ((scene.width, scene.height), scene.samples) = (self.size, 1);

@@ -12,7 +12,7 @@ use super::{Usage, progress, tell};
 
 #[derive(Args)]
 #[command(allow_negative_numbers = true, args_override_self = true)]
-pub struct Build {
+pub struct BuildArgs {
     /// Elevation files and folders of them, which make one terrain
     #[arg(required = true)]
     input: Vec<PathBuf>,
@@ -23,7 +23,7 @@ pub struct Build {
     flags: TerrainFlags,
 }
 
-impl Build {
+impl BuildArgs {
     pub fn run(self) -> Result<()> {
         let import = self.flags.import()?;
         // Otherwise `-o *.tif` would replace the first of a mosaic's files.

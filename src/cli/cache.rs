@@ -12,7 +12,7 @@ use super::Usage;
 #[command(
     after_help = "RIDGELIGHT_CACHE moves the cache, and RIDGELIGHT_CACHE_LIMIT sets its size, as in 5GiB."
 )]
-pub struct Cache {
+pub struct CacheArgs {
     #[arg(value_enum, default_value = "list")]
     action: Action,
 }
@@ -34,7 +34,7 @@ pub fn of_user() -> Result<ridgelight::Cache> {
     Ok(cache)
 }
 
-impl Cache {
+impl CacheArgs {
     pub fn run(self) -> Result<()> {
         let (cache, mut out) = (of_user()?, std::io::stdout().lock());
         let total = |all: &[ridgelight::Cached]| ByteSize(all.iter().map(|cached| cached.bytes).sum());

@@ -13,7 +13,7 @@ use super::terrain_flags::TerrainFlags;
 
 #[derive(Args)]
 #[command(allow_negative_numbers = true, args_override_self = true)]
-pub struct Height {
+pub struct HeightArgs {
     /// An elevation file, a folder of them, a pyramid, or an endless terrain
     terrain: PathBuf,
     /// X,Y in the terrain's CRS, or WGS 84 as in 45.976N,7.658E [default: the lines of standard input]
@@ -23,7 +23,7 @@ pub struct Height {
     flags: TerrainFlags,
 }
 
-impl Height {
+impl HeightArgs {
     pub fn run(self) -> Result<()> {
         let terrain = self.flags.open(&[self.terrain])?;
         let told = terrain.notices().map(|notice| tell("note", notice)).count();

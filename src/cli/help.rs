@@ -6,9 +6,9 @@ use clap::{Command, CommandFactory};
 use super::Cli;
 
 /// A heading, and each command under it with its examples.
-type Group = (&'static str, &'static [(&'static str, &'static [&'static str])]);
+type HelpSection = (&'static str, &'static [(&'static str, &'static [&'static str])]);
 
-const GROUPS: [Group; 5] = [
+const GROUPS: [HelpSection; 5] = [
     (
         "Pictures",
         &[

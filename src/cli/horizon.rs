@@ -13,7 +13,7 @@ use super::values;
 
 #[derive(Args)]
 #[command(allow_negative_numbers = true, args_override_self = true)]
-pub struct Horizon {
+pub struct HorizonArgs {
     #[command(flatten)]
     point: PointFlags,
     /// How many directions, evenly from north
@@ -24,7 +24,7 @@ pub struct Horizon {
     north: NorthFlag,
     /// Azimuth, elevation and distance, or the elevations alone, as PVGIS takes them
     #[arg(long, value_enum, ignore_case = true, default_value = "csv")]
-    format: Format,
+    format: HorizonFormatFlag,
     /// The file to write, which is the chart if it is a .png [default: standard output]
     #[arg(short, long, value_name = "OUT.csv")]
     output: Option<PathBuf>,
@@ -49,12 +49,12 @@ pub struct PointFlags {
 }
 
 #[derive(Clone, Copy, ValueEnum)]
-enum Format {
+enum HorizonFormatFlag {
     Csv,
     Pvgis,
 }
 
-impl Horizon {
+impl HorizonArgs {
     pub fn run(self) -> Result<()> {
         let (picture, table): (Vec<_>, Vec<_>) =
             self.output.iter().partition(|path| has_extension(path, &["png"]));
@@ -83,14 +83,15 @@ impl Horizon {
         let rounded = |angle: f64| (angle * 1e3).round() / 1e3 + 0.0;
         let points = horizon.azimuths_deg().zip(horizon.elevations_deg()).zip(horizon.distances_m());
         let lines = points.map(|((azimuth, &elevation), distance)| match self.format {
-            Format::Csv => {
+            HorizonFormatFlag::Csv => {
                 let distance = distance.map_or("nan".to_owned(), |metres| format!("{metres:.1}"));
                 format!("{},{:.3},{distance}\n", rounded(azimuth), rounded(elevation))
             }
             // Its horizons run from level up.
-            Format::Pvgis => format!("{:.2}\n", rounded(elevation.max(0.0))),
+            HorizonFormatFlag::Pvgis => format!("{:.2}\n", rounded(elevation.max(0.0))),
         });
-        let header = matches!(self.format, Format::Csv).then(|| "azimuth,elevation,distance\n".to_owned());
+        let header =
+            matches!(self.format, HorizonFormatFlag::Csv).then(|| "azimuth,elevation,distance\n".to_owned());
         header.into_iter().chain(lines).collect()
     }
 }

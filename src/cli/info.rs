@@ -12,7 +12,7 @@ use super::terrain_flags::TerrainFlags;
 
 #[derive(Args)]
 #[command(allow_negative_numbers = true, args_override_self = true)]
-pub struct Info {
+pub struct InfoArgs {
     /// Elevation files, folders of them, a pyramid, or an endless terrain [default: the built-in sample]
     terrain: Vec<PathBuf>,
     /// Print JSON
@@ -22,7 +22,7 @@ pub struct Info {
     flags: TerrainFlags,
 }
 
-impl Info {
+impl InfoArgs {
     pub fn run(self) -> Result<()> {
         let terrain = self.flags.open(&self.terrain)?;
         let (info, mut out) = (terrain.info(), std::io::stdout().lock());

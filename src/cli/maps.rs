@@ -18,7 +18,7 @@ use super::{Usage, progress, tell, time, values};
 #[command(allow_negative_numbers = true, args_override_self = true)]
 #[command(group = ArgGroup::new("when").args(["sun", "time", "from"]).required(true))]
 #[command(mut_arg("from", |from| from.required(false)))]
-pub struct Shadow {
+pub struct ShadowArgs {
     /// Degrees clockwise from north, and up from level
     #[arg(long, value_name = "AZ,EL", value_parser = values::sun, allow_hyphen_values = true)]
     sun: Option<(f64, f64)>,
@@ -41,7 +41,7 @@ pub struct Shadow {
 
 #[derive(Args)]
 #[command(allow_negative_numbers = true, args_override_self = true)]
-pub struct SunHours {
+pub struct SunHoursArgs {
     #[command(flatten)]
     span: SpanFlags,
     /// Each counts with the sun at its middle
@@ -65,7 +65,7 @@ pub struct SunHours {
 
 #[derive(Args)]
 #[command(allow_negative_numbers = true, args_override_self = true)]
-pub struct SkyView {
+pub struct SkyViewArgs {
     /// How many directions the horizon is found in
     #[arg(long, value_name = "N", default_value_t = 72, value_parser = clap::value_parser!(u32).range(1..=3600))]
     azimuths: u32,
@@ -100,9 +100,9 @@ struct MapFlags {
 }
 
 /// What to map on a site, and what to tell of it.
-type Order = (Measure, Option<String>);
+type MapRequest = (Measure, Option<String>);
 
-impl Shadow {
+impl ShadowArgs {
     pub fn run(self) -> Result<()> {
         let moment =
             self.time.as_ref().map(|text| time::moment(text, self.span.timezone.as_ref())).transpose()?;
@@ -124,7 +124,7 @@ impl Shadow {
     }
 }
 
-impl SunHours {
+impl SunHoursArgs {
     pub fn run(self) -> Result<()> {
         self.span.check()?;
         self.map.write(
@@ -149,14 +149,18 @@ impl SunHours {
     }
 }
 
-impl SkyView {
+impl SkyViewArgs {
     pub fn run(self) -> Result<()> {
         self.map.write(|_| {}, |_| Ok((Measure::SkyView(self.azimuths), None)))
     }
 }
 
 impl MapFlags {
-    fn write(&self, set: impl FnOnce(&mut Site), order: impl FnOnce(&Site) -> Result<Order>) -> Result<()> {
+    fn write(
+        &self,
+        set: impl FnOnce(&mut Site),
+        order: impl FnOnce(&Site) -> Result<MapRequest>,
+    ) -> Result<()> {
         let mut outputs = self.site.outputs();
         self.part.clip.iter().for_each(|clip| outputs.protect(clip));
         let output = claim_as(&self.output, "a map", &["tif", "tiff", "png"], &mut outputs)?;

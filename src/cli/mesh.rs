@@ -15,16 +15,16 @@ use super::scenery_flags::SceneryFlags;
 use super::terrain_flags::TerrainFlags;
 use super::{Usage, progress, tell, while_busy};
 
-const FORMATS: [(FormatFlag, MeshFormat, &str); 4] = [
-    (FormatFlag::Glb, MeshFormat::Glb, "glb"),
-    (FormatFlag::Obj, MeshFormat::Obj, "obj"),
-    (FormatFlag::Ply, MeshFormat::Ply, "ply"),
-    (FormatFlag::Stl, MeshFormat::Stl, "stl"),
+const FORMATS: [(MeshFormatFlag, MeshFormat, &str); 4] = [
+    (MeshFormatFlag::Glb, MeshFormat::Glb, "glb"),
+    (MeshFormatFlag::Obj, MeshFormat::Obj, "obj"),
+    (MeshFormatFlag::Ply, MeshFormat::Ply, "ply"),
+    (MeshFormatFlag::Stl, MeshFormat::Stl, "stl"),
 ];
 
 #[derive(Args)]
 #[command(allow_negative_numbers = true, args_override_self = true)]
-pub struct Mesh {
+pub struct MeshArgs {
     /// Elevation files, folders of them, a pyramid, or an endless terrain
     #[arg(required = true)]
     terrain: Vec<PathBuf>,
@@ -33,7 +33,7 @@ pub struct Mesh {
     output: PathBuf,
     /// Where the name does not tell; quantized-mesh is a tile set for CesiumJS [default for tiles: glb]
     #[arg(long, value_enum, ignore_case = true)]
-    format: Option<FormatFlag>,
+    format: Option<MeshFormatFlag>,
     /// No sample is farther above or below the mesh [default: 0.1% of the range of heights]
     #[arg(long, value_name = "METRES")]
     max_error: Option<f64>,
@@ -85,7 +85,7 @@ struct ShapeFlags {
 }
 
 #[derive(Clone, Copy, PartialEq, ValueEnum)]
-enum FormatFlag {
+enum MeshFormatFlag {
     Glb,
     Obj,
     Ply,
@@ -94,10 +94,10 @@ enum FormatFlag {
     QuantizedMesh,
 }
 
-impl Mesh {
+impl MeshArgs {
     pub fn run(self) -> Result<()> {
         let mut meshing = self.meshing()?;
-        let is_for_globe = self.format == Some(FormatFlag::QuantizedMesh);
+        let is_for_globe = self.format == Some(MeshFormatFlag::QuantizedMesh);
         let is_folder = is_for_globe || self.tile_size.is_some();
         let named = FORMATS.into_iter().find(|(.., extension)| has_extension(&self.output, &[extension]));
         let chosen = FORMATS.into_iter().find(|(flag, ..)| Some(*flag) == self.format).or(named);

@@ -22,7 +22,7 @@ use super::{Usage, progress, tell, values};
 
 #[derive(Args)]
 #[command(allow_negative_numbers = true, args_override_self = true)]
-pub struct Render {
+pub struct RenderArgs {
     /// Elevation files, folders of them, a pyramid, fractal:SEED, a .toml file, or tile_{x}_{y}.png
     /// [default: the built-in sample]
     terrain: Vec<PathBuf>,
@@ -91,7 +91,7 @@ struct Setup {
     notes: Vec<String>,
 }
 
-impl Render {
+impl RenderArgs {
     /// All of the scene that needs no file.
     pub fn settings(&self) -> Result<(Scene, Format), Usage> {
         let (format, kind, mut scene) = (format_of(&self.output, self.format)?, &self.kind, Scene::default());

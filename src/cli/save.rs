@@ -11,7 +11,7 @@ use super::{one_line, progress, values};
 
 #[derive(Args)]
 #[command(allow_negative_numbers = true, args_override_self = true)]
-pub struct Save {
+pub struct SaveArgs {
     /// fractal:SEED, a .toml file, or a folder that was saved before
     terrain: PathBuf,
     /// The ground to save, in metres. It grows to whole tiles
@@ -24,7 +24,7 @@ pub struct Save {
     flags: TerrainFlags,
 }
 
-impl Save {
+impl SaveArgs {
     pub fn run(self) -> Result<()> {
         let saved =
             self.flags.open(&[self.terrain])?.save_tiles(self.bounds, &self.output, progress("saving"))?;

@@ -13,7 +13,7 @@ use super::span_flags::SpanFlags;
 
 #[derive(Args)]
 #[command(allow_negative_numbers = true, args_override_self = true)]
-pub struct SunTimes {
+pub struct SunTimesArgs {
     #[command(flatten)]
     point: PointFlags,
     #[command(flatten)]
@@ -27,7 +27,7 @@ pub struct SunTimes {
     site: SiteFlags,
 }
 
-impl SunTimes {
+impl SunTimesArgs {
     pub fn run(self) -> Result<()> {
         self.span.check()?;
         let output =

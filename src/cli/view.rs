@@ -15,7 +15,7 @@ use super::terrain_flags::TerrainFlags;
 #[derive(Args)]
 #[command(allow_negative_numbers = true, args_override_self = true)]
 #[command(mut_arg("size", |size| size.help("Of the window [default: 1280x720]")), after_help = "In the window, H shows the keys.")]
-pub struct View {
+pub struct ViewArgs {
     /// Elevation files, folders of them, a pyramid, fractal:SEED, a .toml file, or tile_{x}_{y}.png
     /// [default: the built-in sample]
     terrain: Vec<PathBuf>,
@@ -34,7 +34,7 @@ pub struct View {
     flags: TerrainFlags,
 }
 
-impl View {
+impl ViewArgs {
     pub fn run(self) -> Result<()> {
         let mut viewer = Viewer::default();
         viewer.scene = self.scene.applied_to(viewer.scene)?;

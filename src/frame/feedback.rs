@@ -1,4 +1,4 @@
-//! Reads what the passes over a band have told the host: `Feedback` in `feedback.wgsl`.
+//! Reads what the passes over a strip have told the host: `Feedback` in `feedback.wgsl`.
 
 use bytemuck::{Pod, Zeroable};
 
@@ -12,7 +12,7 @@ pub(super) const PAGE_REQUESTS: usize = 1024;
 /// All but the bits for the nodes, which follow it.
 #[repr(C)]
 #[derive(Clone, Copy, Pod, Zeroable)]
-pub(super) struct Header {
+pub(super) struct FeedbackHeader {
     pub is_unfinished: [u32; 4],
     pub page_requests: [Page; PAGE_REQUESTS],
     pub pages_used: [u32; MOST_PAGES],
@@ -28,12 +28,12 @@ pub(super) struct Feedback {
 
 impl Feedback {
     pub fn bytes_for(tree: &Quadtree) -> usize {
-        size_of::<Header>() + 16 * tree.nodes.len().div_ceil(128)
+        size_of::<FeedbackHeader>() + 16 * tree.nodes.len().div_ceil(128)
     }
 
     pub fn parse(bytes: &[u8], tree: &Quadtree) -> Self {
-        let (header, bits) = bytes.split_at(size_of::<Header>());
-        let header: &Header = bytemuck::from_bytes(header);
+        let (header, bits) = bytes.split_at(size_of::<FeedbackHeader>());
+        let header: &FeedbackHeader = bytemuck::from_bytes(header);
         let is_requested = |node: &usize| bits[node / 8] >> (node % 8) & 1 != 0;
         let requests = header.page_requests.iter().filter(|request| request.slot != 0);
         Self {

@@ -5,8 +5,8 @@ use rustc_hash::FxHashMap;
 use super::passes::Constants;
 use super::{Features, Pass};
 use crate::Result;
-use crate::crew::side_by_side;
 use crate::gpu::{Device, Kernel, Resource, Shader, shaders};
+use crate::parallel::side_by_side;
 
 /// Past this many, bind groups are made anew, so that those of dropped resources do not pile up.
 const MOST_BIND_GROUPS: usize = 64;

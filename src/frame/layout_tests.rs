@@ -6,7 +6,7 @@ use naga::back::pipeline_constants::process_overrides;
 use naga::back::{hlsl, msl, spv};
 use naga::valid::{Capabilities, ValidationFlags, Validator};
 
-use super::feedback::{Header, PAGE_REQUESTS};
+use super::feedback::{FeedbackHeader, PAGE_REQUESTS};
 use super::sampling::{FEW_SAMPLES, MANY_SAMPLES};
 use super::sky::{Air, DAYLIGHT_BYTES, TABLE_SIZES};
 use super::workspace::{SKY, TOP, plane};
@@ -17,7 +17,7 @@ use crate::gpu::{HEIGHT_ROWS, MOST_PAGES, Page, ROW_WORDS, Storage, TILT_STEPS, 
 use crate::overlay::DRAPE_SIDE;
 use crate::palette::MOST_STOPS;
 use crate::pyramid::{
-    COLUMN_STEP_M, LEAST_ENCLOSURE, MOST_AROUND_M, MOST_LEAF_AREA, TILE_CELLS, TILE_SIDE, WALL_REACH,
+    COLUMN_STEP_M, LEAST_OCCLUSION, MOST_AROUND_M, MOST_LEAF_AREA, TILE_CELLS, TILE_SIDE, WALL_REACH,
 };
 use crate::residency::{ABSENT, ERROR_PER_M, GRAIN_PER_M, HOLLOW, NEAR_CELLS, NO_DATA, Node};
 
@@ -110,7 +110,12 @@ fn structs_are_laid_out_as_the_shaders_read_them() {
     let offsets = Vec::from_iter(layout(module, "Feedback").1.into_iter().map(|(_, offset)| offset));
     assert_eq!(
         offsets,
-        [0, offset_of!(Header, page_requests), offset_of!(Header, pages_used), size_of::<Header>()]
+        [
+            0,
+            offset_of!(FeedbackHeader, page_requests),
+            offset_of!(FeedbackHeader, pages_used),
+            size_of::<FeedbackHeader>()
+        ]
     );
 }
 
@@ -153,7 +158,7 @@ fn constants_are_the_same_on_both_sides() {
     }
     let (shade, drape) = (module_of(shaders::RAYS), module_of(shaders::DRAPE));
     assert_eq!(constant(&shade, "MOST_STOPS"), MOST_STOPS as f64);
-    assert_eq!(constant(&shade, "LEAST_ENCLOSURE"), f64::from(LEAST_ENCLOSURE));
+    assert_eq!(constant(&shade, "LEAST_OCCLUSION"), f64::from(LEAST_OCCLUSION));
     assert_eq!(constant(&shade, "MOST_LEAF_AREA"), f64::from(MOST_LEAF_AREA));
     assert_eq!(constant(&shade, "MOST_AROUND_M"), f64::from(MOST_AROUND_M));
     assert_eq!(constant(&drape, "DRAPE_SIDE"), DRAPE_SIDE as f64);

@@ -11,7 +11,7 @@ pub(crate) enum Pass {
     Shade,
     /// `Primary`, `Shadow` and `Shade` in one.
     Fused,
-    /// `Shade` for a band that shows no ground.
+    /// `Shade` for a strip that shows no ground.
     Background,
     /// This and those after it are no stages of a sample. A run puts them where they are needed.
     Beams,

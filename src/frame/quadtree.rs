@@ -48,7 +48,7 @@ impl Quadtree {
             contents: Contents {
                 has_columns,
                 has_colors: is_shaded && pager.may_have_colors(),
-                has_enclosures: is_shaded,
+                has_occlusion: is_shaded,
             },
             roots: view.roots.clone(),
             node_of: keys.iter().copied().zip(0..).filter(|(key, _)| tiles.contains(key)).collect(),

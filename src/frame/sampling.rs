@@ -35,7 +35,7 @@ impl Sampling {
         }
     }
 
-    /// The rows above and below a band that it needs the first sample of.
+    /// The rows above and below a strip that it needs the first sample of.
     pub(super) fn apron_rows(self) -> u32 {
         u32::from(self == Self::Adaptive)
     }

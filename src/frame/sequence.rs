@@ -1,6 +1,6 @@
 //! Runs frames one after another, and begins each before the last one's results are in.
 
-use super::{BandOutput, Costs, FrameDescriptor, Run, Tracer};
+use super::{Costs, FrameDescriptor, Run, StripOutput, Tracer};
 use crate::{Error, Result};
 
 /// Takes a frame's number, and gives the frame and what its results are to be gathered in.
@@ -25,7 +25,7 @@ impl<T> Sequence<T> {
         tracer: &mut Tracer,
         number: usize,
         describe: Describe<'_, T>,
-        take: &dyn Fn(&mut T, BandOutput<'_>),
+        take: &dyn Fn(&mut T, StripOutput<'_>),
         on_progress: &mut dyn FnMut(f64),
     ) -> Result<(T, Costs)> {
         let (mut run, mut results) = match self.ahead.take() {
@@ -43,7 +43,7 @@ impl<T> Sequence<T> {
                     begun => begun.ok(),
                 };
             }
-            run.advance(tracer, &mut |band| take(&mut results, band))?;
+            run.advance(tracer, &mut |strip| take(&mut results, strip))?;
             on_progress(run.progress());
         }
         self.ahead = ahead;

@@ -4,8 +4,8 @@ use glam::UVec2;
 use wgpu::BufferUsages;
 
 use crate::Result;
-use crate::crew::side_by_side;
 use crate::gpu::{Command, Dispatch, Kernel, Queue, Resource, Shader, Workgroups, shaders};
+use crate::parallel::side_by_side;
 
 /// Only the device reads and writes a `Daylight`.
 pub(super) const DAYLIGHT_BYTES: usize = 48;

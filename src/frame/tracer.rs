@@ -11,7 +11,7 @@ use super::inputs::Inputs;
 use super::kernels::Kernels;
 use super::run::Costs;
 use super::sky::SkyTables;
-use super::workspace::{Layout, Workspace};
+use super::workspace::{Workspace, WorkspaceLayout};
 use super::{FrameDescriptor, Pass};
 use crate::budget::share;
 use crate::gpu::uniforms::Job;
@@ -19,10 +19,10 @@ use crate::gpu::{Command, Device, Dispatch, Gpu, Queue, ROW_WORDS, Workgroups, i
 use crate::paging::Pager;
 use crate::{Error, Result};
 
-/// How much a run may put into one band and one ray.
+/// How much a run may put into one strip and one ray.
 #[derive(Clone, Copy)]
 pub(crate) struct DispatchLimits {
-    pub band_pixels: usize,
+    pub strip_pixels: usize,
     /// A ray pauses after this many. Few come near it.
     pub iterations: u32,
     /// How often rays that lack no tile are taken up before they count as failed.
@@ -52,7 +52,7 @@ impl Tracer {
         Ok(Self {
             gpu: gpu.clone(),
             // Enough for 1080p, and to fill any device.
-            limits: DispatchLimits { band_pixels: 1 << 21, iterations: 4096, idle_rounds: 256 },
+            limits: DispatchLimits { strip_pixels: 1 << 21, iterations: 4096, idle_rounds: 256 },
             kernels: Kernels::default(),
             inputs: Inputs::new(&device)?,
             sky: None,
@@ -187,7 +187,7 @@ impl Tracer {
         if new.is_empty() {
             return Ok(false);
         }
-        let workspace = Workspace::new(self.device(), frame, Layout::of(frame, can_pause), 1)?;
+        let workspace = Workspace::new(self.device(), frame, WorkspaceLayout::of(frame, can_pause), 1)?;
         for pass in new {
             let dispatch = self.dispatch(frame, pass, can_pause, &workspace, Job::default())?;
             let workgroups = Workgroups::Given(UVec2::ONE);
@@ -200,7 +200,7 @@ impl Tracer {
         self.queue.flush().map(|()| true)
     }
 
-    /// Loads what a band requested, and returns whether its frame's tiles evicted each other.
+    /// Loads what a strip requested, and returns whether its frame's tiles evicted each other.
     pub(super) fn serve(
         &mut self,
         frame: &FrameDescriptor,
@@ -220,14 +220,14 @@ impl Tracer {
         Ok(uploaded.has_evicted)
     }
 
-    /// The most pixels of one of `bands` that are in flight together.
-    pub(super) fn most_band_pixels(&self, frame: &FrameDescriptor, can_pause: bool, bands: usize) -> usize {
-        let layout = Layout::of(frame, can_pause);
-        // Bands that cannot pause share one workspace. A download's buffer may be twice its size.
-        let bytes = if can_pause { bands } else { 1 } * layout.bytes() + 2 * bands * layout.output_bytes();
+    /// The most pixels of one of `strips` that are in flight together.
+    pub(super) fn most_strip_pixels(&self, frame: &FrameDescriptor, can_pause: bool, strips: usize) -> usize {
+        let layout = WorkspaceLayout::of(frame, can_pause);
+        // Strips that cannot pause share one workspace. A download's buffer may be twice its size.
+        let bytes = if can_pause { strips } else { 1 } * layout.bytes() + 2 * strips * layout.output_bytes();
         let affordable =
-            if frame.is_preview { usize::MAX } else { frame.tree.pager.budget().holds(share::BANDS, bytes) };
-        self.limits.band_pixels.min(affordable).min(Workspace::most_pixels(self.device(), layout))
+            if frame.is_preview { usize::MAX } else { frame.tree.pager.budget().holds(share::STRIPS, bytes) };
+        self.limits.strip_pixels.min(affordable).min(Workspace::most_pixels(self.device(), layout))
     }
 
     /// One for `pixels`. If it must be made, it has room to grow toward `most`.
@@ -240,7 +240,7 @@ impl Tracer {
     ) -> Result<Workspace> {
         // A single ray gets one of its own, and leaves the hits in the others alone.
         let is_alike = |spare: &Workspace| (spare.capacity <= ROW_WORDS) == (pixels <= ROW_WORDS);
-        let (layout, most) = (Layout::of(frame, can_pause), most.max(pixels));
+        let (layout, most) = (WorkspaceLayout::of(frame, can_pause), most.max(pixels));
         let will_do = |spare: &Workspace| {
             is_alike(spare) && spare.holds(frame, layout, pixels) && spare.capacity < most + ROW_WORDS
         };
@@ -253,7 +253,7 @@ impl Tracer {
         Workspace::new(self.device(), frame, layout, pixels.next_power_of_two().min(most))
     }
 
-    /// Commands run in order, so the next band may have it as soon as this band's last are recorded.
+    /// Commands run in order, so the next strip may have it as soon as this strip's last are recorded.
     pub(super) fn return_workspace(&mut self, workspace: Workspace) {
         self.spare_workspaces.push(workspace);
     }

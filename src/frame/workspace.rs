@@ -1,4 +1,4 @@
-//! The buffers that the passes work in, for one band of rows.
+//! The buffers that the passes work in, for one strip of rows.
 
 use std::ops::Range;
 
@@ -35,7 +35,7 @@ pub(crate) fn stride_for(width: u32) -> u32 {
 
 /// What a workspace has for each pixel.
 #[derive(Clone, Copy)]
-pub(super) struct Layout {
+pub(super) struct WorkspaceLayout {
     pub planes: usize,
     pub pixel_bytes: usize,
     pub layer_bytes: usize,
@@ -43,7 +43,7 @@ pub(super) struct Layout {
 }
 
 pub(super) struct Workspace {
-    layout: Layout,
+    layout: WorkspaceLayout,
     /// In pixels, and the length of each plane.
     pub capacity: usize,
     gbuffer: Words,
@@ -56,7 +56,7 @@ pub(super) struct Workspace {
     pub hits: Option<(u64, Range<u32>)>,
 }
 
-impl Layout {
+impl WorkspaceLayout {
     pub fn of(frame: &FrameDescriptor, can_pause: bool) -> Self {
         let features = frame.features_for(can_pause);
         let planes = match () {
@@ -91,11 +91,16 @@ impl Layout {
 
 impl Workspace {
     /// The most pixels that the device can bind.
-    pub fn most_pixels(device: &Device, layout: Layout) -> usize {
+    pub fn most_pixels(device: &Device, layout: WorkspaceLayout) -> usize {
         Words::most(device) / layout.planes / ROW_WORDS * ROW_WORDS
     }
 
-    pub fn new(device: &Device, frame: &FrameDescriptor, layout: Layout, pixels: usize) -> Result<Self> {
+    pub fn new(
+        device: &Device,
+        frame: &FrameDescriptor,
+        layout: WorkspaceLayout,
+        pixels: usize,
+    ) -> Result<Self> {
         let capacity = pixels.next_multiple_of(ROW_WORDS);
         let output =
             |label, bytes: usize| device.storage_buffer(label, (capacity * bytes).max(LEAST_BUFFER_BYTES));
@@ -114,7 +119,7 @@ impl Workspace {
         })
     }
 
-    pub fn holds(&self, frame: &FrameDescriptor, layout: Layout, pixels: usize) -> bool {
+    pub fn holds(&self, frame: &FrameDescriptor, layout: WorkspaceLayout, pixels: usize) -> bool {
         let has_feedback = self.feedback.size() as usize >= Feedback::bytes_for(&frame.tree);
         has_feedback && self.capacity >= pixels && self.layout.holds(layout)
     }

@@ -12,13 +12,13 @@ use super::bounding_planes::{self, PLANE_ROWS};
 use super::{Device, Resource};
 use crate::Result;
 use crate::paging::{LoadedTile, UNPAINTED};
-use crate::pyramid::{ENCLOSURE_SIDE, TILE_SIDE, TileKey};
+use crate::pyramid::{OCCLUSION_SIDE, TILE_SIDE, TileKey};
 use crate::residency::{NO_DATA, Slots};
 
 /// Of a slot's heights and bounding planes. Any columns follow, and then any colours.
 pub(crate) const HEIGHT_ROWS: usize = TILE_SIDE + PLANE_ROWS;
-/// Of a row of enclosures, three cells to a word.
-const ENCLOSURE_WORDS: usize = (ENCLOSURE_SIDE - 1).div_ceil(3);
+/// Of a row of occlusion, three cells to a word.
+const OCCLUSION_WORDS: usize = (OCCLUSION_SIDE - 1).div_ceil(3);
 /// 1.7 GB, within the 2 GiB that Mesa's software driver allows a texture.
 const MOST_ROWS: usize = 4096 * HEIGHT_ROWS;
 /// The least that a device may offer.
@@ -27,10 +27,10 @@ const MOST_LAYERS: usize = 256;
 pub(crate) struct Atlas {
     view: wgpu::TextureView,
     /// In the same order, if it is for pictures.
-    enclosures: Option<wgpu::TextureView>,
+    occlusion: Option<wgpu::TextureView>,
     slots_per_layer: usize,
     pub contents: Contents,
-    /// With each tile, whether its enclosure came along.
+    /// With each tile, whether its occlusion came along.
     slots: Slots<(Weak<LoadedTile>, bool)>,
 }
 
@@ -39,7 +39,7 @@ pub(crate) struct Atlas {
 pub(crate) struct Contents {
     pub has_columns: bool,
     pub has_colors: bool,
-    pub has_enclosures: bool,
+    pub has_occlusion: bool,
 }
 
 impl Contents {
@@ -69,15 +69,15 @@ impl Atlas {
         let view =
             device.texture("atlas", size, TextureFormat::R32Uint, TextureUsages::STORAGE_BINDING, 1)?;
         let enclosed = wgpu::Extent3d {
-            width: ENCLOSURE_WORDS as u32,
-            height: (slots_per_layer * ENCLOSURE_SIDE) as u32,
+            width: OCCLUSION_WORDS as u32,
+            height: (slots_per_layer * OCCLUSION_SIDE) as u32,
             ..size
         };
-        let enclosures = || {
-            device.texture("enclosures", enclosed, TextureFormat::R32Uint, TextureUsages::STORAGE_BINDING, 1)
+        let occlusion = || {
+            device.texture("occlusion", enclosed, TextureFormat::R32Uint, TextureUsages::STORAGE_BINDING, 1)
         };
-        let enclosures = contents.has_enclosures.then(enclosures).transpose()?;
-        Ok(Self { view, enclosures, slots_per_layer, contents, slots: Slots::new(capacity) })
+        let occlusion = contents.has_occlusion.then(occlusion).transpose()?;
+        Ok(Self { view, occlusion, slots_per_layer, contents, slots: Slots::new(capacity) })
     }
 
     pub fn capacity(&self) -> usize {
@@ -85,14 +85,14 @@ impl Atlas {
     }
 
     pub fn bytes(&self) -> u64 {
-        let textures = self.enclosures.iter().chain([&self.view]).map(wgpu::TextureView::texture);
+        let textures = self.occlusion.iter().chain([&self.view]).map(wgpu::TextureView::texture);
         textures.map(|texture| texture.format().theoretical_memory_footprint(texture.size())).sum()
     }
 
     pub fn resource(&self, name: &str) -> Option<Resource> {
         match name {
             "atlas" => Some(Resource::Texture(self.view.clone())),
-            "enclosures" => self.enclosures.clone().map(Resource::Texture),
+            "occlusion" => self.occlusion.clone().map(Resource::Texture),
             _ => None,
         }
     }
@@ -104,8 +104,8 @@ impl Atlas {
         is_seen: bool,
         shown: impl FnOnce() -> Option<Arc<LoadedTile>>,
     ) -> Option<u32> {
-        let is_current = |(uploaded, has_enclosure): &(Weak<_>, bool)| {
-            (*has_enclosure || !is_seen)
+        let is_current = |(uploaded, has_occlusion): &(Weak<_>, bool)| {
+            (*has_occlusion || !is_seen)
                 && shown().is_some_and(|tile| uploaded.as_ptr() == Arc::as_ptr(&tile))
         };
         self.slots.find(key, is_current).map(|slot| self.address(slot))
@@ -119,22 +119,22 @@ impl Atlas {
     /// Writes a few tiles that are not here. Returns each one's slot, and the tile that had it.
     pub fn write(&mut self, device: &Device, tiles: &[Arc<LoadedTile>]) -> Vec<(u32, Option<TileKey>)> {
         let rows = self.contents.rows();
-        let enclosures: Vec<_> = tiles.iter().map(|tile| tile.enclosure()).collect();
-        let admit = |(tile, enclosure): (&Arc<LoadedTile>, &Option<_>)| {
-            self.slots.admit(tile.key, (Arc::downgrade(tile), enclosure.is_some()))
+        let occlusion: Vec<_> = tiles.iter().map(|tile| tile.occlusion()).collect();
+        let admit = |(tile, occlusion): (&Arc<LoadedTile>, &Option<_>)| {
+            self.slots.admit(tile.key, (Arc::downgrade(tile), occlusion.is_some()))
         };
-        let places: Vec<_> = tiles.iter().zip(&enclosures).map(admit).collect();
+        let places: Vec<_> = tiles.iter().zip(&occlusion).map(admit).collect();
         let packed: Vec<_> = tiles.par_iter().map(|tile| pack(tile, self.contents)).collect();
         // Not on rayon's threads, since a failure is reported to the thread that writes.
-        for ((texels, &(slot, _)), enclosure) in packed.into_iter().zip(&places).zip(enclosures) {
+        for ((texels, &(slot, _)), occlusion) in packed.into_iter().zip(&places).zip(occlusion) {
             device.write_texels(&self.view, 0, self.origin(slot, rows), TILE_SIDE, &texels);
-            if let Some((view, enclosure)) = self.enclosures.as_ref().zip(enclosure) {
+            if let Some((view, occlusion)) = self.occlusion.as_ref().zip(occlusion) {
                 device.write_texels(
                     view,
                     0,
-                    self.origin(slot, ENCLOSURE_SIDE),
-                    ENCLOSURE_WORDS,
-                    &pack_enclosure(enclosure),
+                    self.origin(slot, OCCLUSION_SIDE),
+                    OCCLUSION_WORDS,
+                    &pack_occlusion(occlusion),
                 );
             }
         }
@@ -170,12 +170,12 @@ fn pack(LoadedTile { heights, colors, .. }: &LoadedTile, contents: Contents) -> 
     texels
 }
 
-/// As `enclosures` in `surface.wgsl` has them.
-fn pack_enclosure(bytes: &[u8]) -> Vec<[u8; 4]> {
+/// As `occlusion` in `surface.wgsl` has them.
+fn pack_occlusion(bytes: &[u8]) -> Vec<[u8; 4]> {
     let word_at =
-        |row: &[u8], word: usize| std::array::from_fn(|n| row[(3 * word + n).min(ENCLOSURE_SIDE - 1)]);
+        |row: &[u8], word: usize| std::array::from_fn(|n| row[(3 * word + n).min(OCCLUSION_SIDE - 1)]);
     bytes
-        .chunks(ENCLOSURE_SIDE)
-        .flat_map(|row| (0..ENCLOSURE_WORDS).map(move |word| word_at(row, word)))
+        .chunks(OCCLUSION_SIDE)
+        .flat_map(|row| (0..OCCLUSION_WORDS).map(move |word| word_at(row, word)))
         .collect()
 }

@@ -6,7 +6,7 @@ macro_rules! modules {
     ($($name:ident)+) => { concat!($(include_str!(concat!("../../wgsl/", stringify!($name), ".wgsl"))),+) };
 }
 
-/// What every pass over a band has, besides its storage.
+/// What every pass over a strip has, besides its storage.
 const SHARED: &str = modules!(frame dispatch gbuffer feedback atlas quadtree);
 
 /// The passes that trace rays or shade them, which share most of their code.
@@ -23,7 +23,7 @@ pub(crate) const SKY: &str = modules!(air sky);
 #[cfg(any(test, feature = "viewer"))]
 pub(crate) const WINDOW: &str = modules!(window);
 
-/// The whole source of a pass over a band.
+/// The whole source of a pass over a strip.
 pub(crate) fn assemble(pass: &str, storage: Storage) -> String {
     let storage = match storage {
         Storage::Buffers => modules!(storage_buffers),

@@ -6,9 +6,9 @@ use glam::{I64Vec2, IVec2};
 use super::{Device, Queue, Resource};
 use crate::Result;
 use crate::budget::Budget;
-use crate::crew::side_by_side;
 use crate::geo::Grid;
 use crate::overlay::{DRAPE_SIDE, Drape};
+use crate::parallel::side_by_side;
 use crate::pyramid::{TILE_CELLS, TileKey};
 use crate::residency::{ABSENT, Slots};
 

@@ -19,7 +19,7 @@ struct Face {
     color: [u8; 3],
 }
 
-pub(super) struct Blocks<'a> {
+pub(super) struct BlockFaces<'a> {
     /// Those of the mesh, and their colours.
     pub own: Rect,
     pub colors: Vec<[u8; 3]>,
@@ -30,7 +30,7 @@ pub(super) struct Blocks<'a> {
     pub has_base: bool,
 }
 
-impl Blocks<'_> {
+impl BlockFaces<'_> {
     fn level(&self, block: IVec2) -> Option<i32> {
         let block = self.own.first + block.as_i64vec2();
         Rect::square(block, 1).overlap(self.known)?;

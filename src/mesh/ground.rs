@@ -3,13 +3,13 @@
 use glam::{I64Vec2, U16Vec2, Vec3};
 
 use super::Mesh;
-use super::plot::{APRON, Plot};
+use super::region::{APRON, MeshRegion};
 use super::tin::{Goal, Heights, Tin};
 use super::units::Units;
 use crate::source::{Field, Rect};
 use crate::{Error, Result};
 
-impl Plot<'_> {
+impl MeshRegion<'_> {
     /// The samples of `rect` that have both a whole patch and a hole beside them.
     fn rims(&self, field: &Field, rect: Rect) -> Vec<U16Vec2> {
         let all = self.cutout.samples;

@@ -8,7 +8,7 @@ mod ground;
 mod meshing;
 mod objects;
 mod paint;
-mod plot;
+mod region;
 mod solid;
 mod tiles;
 mod tin;
@@ -43,11 +43,11 @@ pub struct Mesh {
     error_m: f64,
     /// For a file's reader: what places it on the earth, by name.
     origin: Vec<(&'static str, serde_json::Value)>,
-    painter: paint::Painter,
+    painter: paint::MeshPainter,
 }
 
 impl Mesh {
-    fn empty(painter: paint::Painter, origin: Vec<(&'static str, serde_json::Value)>) -> Self {
+    fn empty(painter: paint::MeshPainter, origin: Vec<(&'static str, serde_json::Value)>) -> Self {
         Self {
             positions: Vec::new(),
             normals: Vec::new(),

@@ -24,7 +24,7 @@ const GATHERED_SIDE: usize = 32;
 impl Mesh {
     /// An object belongs to the mesh that its middle is on, within `area` less its far edges. Z is still up.
     /// Returns false if they take more than the mesh's spare bytes.
-    pub(super) fn furnish(&mut self, objects: &Objects, area: Area, units: &Units) -> Result<bool> {
+    pub(super) fn add_objects(&mut self, objects: &Objects, area: Area, units: &Units) -> Result<bool> {
         let middle = |building: &Building| {
             let (least, most) = building.footprint.bounds();
             least.midpoint(most)

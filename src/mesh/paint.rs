@@ -28,7 +28,7 @@ pub(super) struct Paints {
 }
 
 #[derive(Clone)]
-pub(super) struct Painter {
+pub(super) struct MeshPainter {
     pub paints: Arc<Paints>,
     /// The heights of `rect`, and some around it.
     pub field: Arc<Field>,
@@ -55,7 +55,7 @@ impl Paints {
     }
 }
 
-impl Painter {
+impl MeshPainter {
     /// The ground's own colour at each place, by its UV.
     fn ground(&self) -> impl Fn(Vec2) -> Vec3 {
         let Self { field, rect, paints } = self;

@@ -4,11 +4,11 @@ use std::sync::Mutex;
 
 use glam::I64Vec2;
 
-use super::plot::Plot;
+use super::region::MeshRegion;
 use super::{Mesh, Meshing};
 use crate::budget::share;
-use crate::crew::on_threads;
 use crate::error::check_range;
+use crate::parallel::on_threads;
 use crate::source::Rect;
 use crate::{Error, Result, Terrain, lock};
 
@@ -56,8 +56,9 @@ impl Terrain {
                     .to_owned(),
             ));
         }
-        let (mut plot, budget) = (Plot::new(self, meshing)?, self.pager.budget().part(share::MESH_WORK));
-        let (samples, side) = (plot.cutout.samples, side as usize);
+        let (mut region, budget) =
+            (MeshRegion::new(self, meshing)?, self.pager.budget().part(share::MESH_WORK));
+        let (samples, side) = (region.cutout.samples, side as usize);
         let tiles = Rect {
             first: I64Vec2::ZERO,
             end: (samples.size() - 1).map(|cells| cells.div_ceil(side)).as_i64vec2(),
@@ -68,16 +69,16 @@ impl Terrain {
                 tiles.len()
             )));
         }
-        plot.share_lowest()?;
+        region.share_lowest()?;
         let threads = budget
-            .holds(1.0, (side + 5).pow(2) * (plot.vertex_bytes() + 4))
+            .holds(1.0, (side + 5).pow(2) * (region.vertex_bytes() + 4))
             .min(rayon::current_num_threads());
         let tally = Mutex::new((Tiled::default(), 0, on_progress));
         on_threads(threads, tiles.len(), |n| {
             let index = I64Vec2::new(n as i64 % tiles.end.x, n as i64 / tiles.end.x);
             let first = samples.first + index * side as i64;
             let rect = Rect { first, end: (first + side as i64 + 1).min(samples.end) };
-            if let Some(mesh) = plot.mesh(rect, true, budget.part(1.0 / threads as f64))? {
+            if let Some(mesh) = region.mesh(rect, true, budget.part(1.0 / threads as f64))? {
                 lock(&tally).0.add(mesh.positions.len(), mesh.triangles.len(), mesh.error_m);
                 lock(&tally).0.trees += mesh.trees.len();
                 take(index.as_uvec2().into(), mesh)?;

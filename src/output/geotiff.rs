@@ -10,7 +10,7 @@ use tiff::encoder::{DirectoryEncoder, TiffEncoder, TiffKind};
 use tiff::tags::{CompressionMethod, PlanarConfiguration, SampleFormat, Tag};
 use tiff::{TiffError, TiffResult};
 
-use super::{SOFTWARE, Sheet, Sink};
+use super::{OutputRaster, SOFTWARE, Sink};
 use crate::geo::Definition;
 use crate::source::{Field, Rect};
 use crate::{Error, Result};
@@ -21,14 +21,14 @@ const GDAL_METADATA: Tag = Tag::Unknown(42112);
 
 /// `fill` gives every tile of every band to its sink.
 pub(crate) fn write_geotiff<T>(
-    sheet: &Sheet<'_>,
+    raster: &OutputRaster<'_>,
     writer: impl Write + Seek,
     fill: impl FnOnce(Sink<'_>) -> Result<T>,
 ) -> Result<T> {
-    if tile_count(sheet) * sheet.tile_side.pow(2) * size_of::<f32>() < MOST_PLAIN_BYTES {
-        write_as(sheet, TiffEncoder::new(writer).map_err(failed)?, fill)
+    if tile_count(raster) * raster.tile_side.pow(2) * size_of::<f32>() < MOST_PLAIN_BYTES {
+        write_as(raster, TiffEncoder::new(writer).map_err(failed)?, fill)
     } else {
-        write_as(sheet, TiffEncoder::new_big(writer).map_err(failed)?, fill)
+        write_as(raster, TiffEncoder::new_big(writer).map_err(failed)?, fill)
     }
 }
 
@@ -40,27 +40,27 @@ fn failed(error: TiffError) -> Error {
     Error::Output(io_error(error))
 }
 
-fn tiles_of(sheet: &Sheet<'_>) -> Rect {
-    let count = sheet.samples.size().map(|samples| samples.div_ceil(sheet.tile_side));
+fn tiles_of(raster: &OutputRaster<'_>) -> Rect {
+    let count = raster.samples.size().map(|samples| samples.div_ceil(raster.tile_side));
     Rect { first: glam::I64Vec2::ZERO, end: count.as_i64vec2() }
 }
 
-fn tile_count(sheet: &Sheet<'_>) -> usize {
-    tiles_of(sheet).len() * sheet.bands.len()
+fn tile_count(raster: &OutputRaster<'_>) -> usize {
+    tiles_of(raster).len() * raster.bands.len()
 }
 
 fn write_as<K: TiffKind, T>(
-    sheet: &Sheet<'_>,
+    raster: &OutputRaster<'_>,
     mut encoder: TiffEncoder<impl Write + Seek, K>,
     fill: impl FnOnce(Sink<'_>) -> Result<T>,
 ) -> Result<T> {
     let mut directory = encoder.image_directory().map_err(failed)?;
-    let (layout, mut extents) = (tiles_of(sheet), vec![[0; 2]; tile_count(sheet)]);
+    let (layout, mut extents) = (tiles_of(raster), vec![[0; 2]; tile_count(raster)]);
     let filled = fill(&mut |tiles| {
         let packed: io::Result<Vec<_>> =
-            tiles.par_iter().map(|(_, tile)| pack(tile, sheet.tile_side)).collect();
+            tiles.par_iter().map(|(_, tile)| pack(tile, raster.tile_side)).collect();
         for ((band, tile), bytes) in tiles.iter().zip(packed.map_err(Error::Output)?) {
-            let index = layout.index((tile.rect.first - sheet.samples.first) / sheet.tile_side as i64);
+            let index = layout.index((tile.rect.first - raster.samples.first) / raster.tile_side as i64);
             let offset = write_block(&bytes, &mut directory).map_err(failed)?;
             extents[band * layout.len() + index] = [offset, bytes.len() as u64];
         }
@@ -71,11 +71,11 @@ fn write_as<K: TiffKind, T>(
             let values = extents.iter().map(|extent| K::convert_offset(extent[part]));
             directory.write_tag(tag, K::convert_slice(&values.collect::<TiffResult<Vec<_>>>()?))?;
         }
-        describe(sheet, &mut directory)?;
-        let corner = sheet.samples.first.as_dvec2() - DVec2::splat(0.5);
+        describe(raster, &mut directory)?;
+        let corner = raster.samples.first.as_dvec2() - DVec2::splat(0.5);
         place(
-            sheet.grid.transform() * DAffine2::from_translation(corner),
-            sheet.grid.stated_crs(),
+            raster.grid.transform() * DAffine2::from_translation(corner),
+            raster.grid.stated_crs(),
             &mut directory,
         )
     };
@@ -110,14 +110,14 @@ fn pack(tile: &Field, side: usize) -> io::Result<Vec<u8>> {
 }
 
 fn describe<K: TiffKind>(
-    sheet: &Sheet<'_>,
+    raster: &OutputRaster<'_>,
     tags: &mut DirectoryEncoder<'_, impl Write + Seek, K>,
 ) -> TiffResult<()> {
-    let (size, bands) = (sheet.samples.size(), sheet.bands.len());
+    let (size, bands) = (raster.samples.size(), raster.bands.len());
     tags.write_tag(Tag::ImageWidth, size.x as u32)?;
     tags.write_tag(Tag::ImageLength, size.y as u32)?;
-    tags.write_tag(Tag::TileWidth, sheet.tile_side as u32)?;
-    tags.write_tag(Tag::TileLength, sheet.tile_side as u32)?;
+    tags.write_tag(Tag::TileWidth, raster.tile_side as u32)?;
+    tags.write_tag(Tag::TileLength, raster.tile_side as u32)?;
     tags.write_tag(Tag::SamplesPerPixel, bands as u16)?;
     tags.write_tag(Tag::BitsPerSample, &vec![32u16; bands][..])?;
     tags.write_tag(Tag::SampleFormat, &vec![SampleFormat::IEEEFP.to_u16(); bands][..])?;
@@ -128,7 +128,7 @@ fn describe<K: TiffKind>(
         tags.write_tag(Tag::ExtraSamples, &vec![0u16; bands - 1][..])?;
     }
     // Names and units are the program's own, and need no escaping.
-    let items = sheet.bands.iter().enumerate().flat_map(|(index, band)| {
+    let items = raster.bands.iter().enumerate().flat_map(|(index, band)| {
         let roles = [("DESCRIPTION", "description", &*band.name), ("UNITTYPE", "unittype", band.unit)];
         roles.into_iter().filter(|(.., text)| !text.is_empty()).map(move |(name, role, text)| {
             format!(r#"<Item name="{name}" sample="{index}" role="{role}">{text}</Item>"#)

@@ -2,13 +2,13 @@
 
 use std::io::{self, Seek, SeekFrom, Write};
 
-use super::{SOFTWARE, Sheet, Sink};
+use super::{OutputRaster, SOFTWARE, Sink};
 use crate::source::Field;
 use crate::{Error, Result};
 
 /// 0 and no data are black, and `white` is white. Tiles wait in a temporary file, since a PNG goes row by row.
 pub(crate) fn write_grey_png<T>(
-    sheet: &Sheet<'_>,
+    raster: &OutputRaster<'_>,
     white: f32,
     writer: impl Write,
     fill: impl FnOnce(Sink<'_>) -> Result<T>,
@@ -16,7 +16,7 @@ pub(crate) fn write_grey_png<T>(
     let no_room = |error| Error::write(&std::env::temp_dir(), error);
     let mut spool = tempfile::tempfile().map_err(no_room)?;
     let mut keep = |tile: &Field| {
-        for (place, row) in sheet.samples.rows_of(tile.rect).zip(tile.values.chunks(tile.rect.size().x)) {
+        for (place, row) in raster.samples.rows_of(tile.rect).zip(tile.values.chunks(tile.rect.size().x)) {
             let greys = row.iter().flat_map(|value| ((value / white * 65535.0).round() as u16).to_be_bytes());
             spool.seek(SeekFrom::Start(2 * place.start as u64))?;
             spool.write_all(&greys.collect::<Vec<_>>())?;
@@ -27,12 +27,12 @@ pub(crate) fn write_grey_png<T>(
 
     let encode = || -> io::Result<()> {
         let mut encoder =
-            png::Encoder::new(writer, sheet.samples.size().x as u32, sheet.samples.size().y as u32);
+            png::Encoder::new(writer, raster.samples.size().x as u32, raster.samples.size().y as u32);
         encoder.set_color(png::ColorType::Grayscale);
         encoder.set_depth(png::BitDepth::Sixteen);
         encoder.set_source_gamma(png::ScaledFloat::new(1.0));
         encoder.add_text_chunk("Software".to_owned(), SOFTWARE.to_owned())?;
-        let band = &sheet.bands[0];
+        let band = &raster.bands[0];
         let description = format!("{}; white is {white} {}", band.name, band.unit);
         encoder.add_text_chunk("Description".to_owned(), description.trim_end().to_owned())?;
         let mut image = encoder.write_header()?;

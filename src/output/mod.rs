@@ -17,19 +17,19 @@ use crate::source::{Field, Rect};
 pub(crate) const SOFTWARE: &str = concat!("ridgelight ", env!("CARGO_PKG_VERSION"));
 
 /// Some samples of a grid, in one or more bands.
-pub(crate) struct Sheet<'a> {
+pub(crate) struct OutputRaster<'a> {
     pub grid: &'a Grid,
     pub samples: Rect,
     /// Squares of this side cover it, from its first sample on.
     pub tile_side: usize,
-    pub bands: &'a [Band],
+    pub bands: &'a [RasterBand],
 }
 
 #[derive(Clone, Debug)]
-pub(crate) struct Band {
+pub(crate) struct RasterBand {
     pub name: String,
     pub unit: &'static str,
 }
 
-/// Takes a sheet's tiles in any order, a few at a time, each with the index of its band.
+/// Takes a raster's tiles in any order, a few at a time, each with the index of its band.
 pub(crate) type Sink<'a> = &'a mut dyn FnMut(&[(usize, Field)]) -> Result<()>;

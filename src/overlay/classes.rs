@@ -1,9 +1,9 @@
 //! What a shape of land cover is, by its class or by OpenStreetMap's tags.
 
 use crate::Legend;
+use crate::palette::Rgba;
 use crate::palette::parse_color;
 use crate::shapes::Tags;
-use crate::source::Rgba;
 use crate::text::{Heading, number};
 
 const MOST_WIDTH_M: f64 = 20_000.0;
@@ -33,7 +33,7 @@ const CLASS_NAMES: [&str; 21] = [
 ];
 
 #[derive(Clone, Copy, Debug, PartialEq)]
-pub(crate) enum Kind {
+pub(crate) enum CoverKind {
     Land,
     /// With its share of conifers.
     Wood(f32),
@@ -46,26 +46,26 @@ pub(crate) enum Kind {
 
 /// Names, their kind, their colour, and the metres across a line of them.
 #[rustfmt::skip]
-const KNOWN: &[(&str, Kind, u32, f64)] = &[
-    ("forest wood woods woodland trees tree treecover mixedforest", Kind::Wood(0.5), 0x44603a, 8.0),
-    ("conifer conifers coniferous coniferousforest evergreenforest", Kind::Wood(1.0), 0x3a5538, 8.0),
-    ("broadleaf broadleaved deciduous deciduousforest orchard treerow", Kind::Wood(0.0), 0x54703c, 8.0),
-    ("scrub shrub shrubs shrubland bush heath vineyard hedge", Kind::Land, 0x7c8450, 3.0),
-    ("grass grassland meadow pasture park garden pitch golfcourse villagegreen recreationground cemetery fell tundra", Kind::Land, 0x8aa35a, 4.0),
-    ("crop crops cropland field fields farmland farm arable agriculture allotments", Kind::Land, 0xc2b274, 4.0),
-    ("wetland marsh bog swamp mud", Kind::Land, 0x6f8f72, 4.0),
-    ("sand beach dune desert", Kind::Land, 0xdccb9c, 4.0),
-    ("rock bare barerock bareground barren scree shingle quarry gravel", Kind::Land, 0x9a958c, 4.0),
-    ("snow ice glacier", Kind::Land, 0xececf0, 4.0),
-    ("urban built builtup town village settlement residential commercial industrial retail farmyard construction parking", Kind::Land, 0xa9a392, 4.0),
-    ("water lake pond reservoir basin sea ocean bay lagoon", Kind::Lake, 0x3f6f96, 8.0),
-    ("river riverbank canal", Kind::River, 0x3f6f96, 12.0),
-    ("stream creek brook ditch drain", Kind::River, 0x3f6f96, 2.5),
-    ("motorway trunk", Kind::Road, 0x6c6c70, 14.0),
-    ("primary secondary highway", Kind::Road, 0x747478, 8.0),
-    ("road roads street tertiary unclassified livingstreet pedestrian", Kind::Road, 0x7e7e80, 6.0),
-    ("service lane rail railway narrowgauge", Kind::Road, 0x847f7a, 4.0),
-    ("track path trail footway cycleway bridleway steps", Kind::Road, 0xb3a284, 2.0),
+const KNOWN: &[(&str, CoverKind, u32, f64)] = &[
+    ("forest wood woods woodland trees tree treecover mixedforest", CoverKind::Wood(0.5), 0x44603a, 8.0),
+    ("conifer conifers coniferous coniferousforest evergreenforest", CoverKind::Wood(1.0), 0x3a5538, 8.0),
+    ("broadleaf broadleaved deciduous deciduousforest orchard treerow", CoverKind::Wood(0.0), 0x54703c, 8.0),
+    ("scrub shrub shrubs shrubland bush heath vineyard hedge", CoverKind::Land, 0x7c8450, 3.0),
+    ("grass grassland meadow pasture park garden pitch golfcourse villagegreen recreationground cemetery fell tundra", CoverKind::Land, 0x8aa35a, 4.0),
+    ("crop crops cropland field fields farmland farm arable agriculture allotments", CoverKind::Land, 0xc2b274, 4.0),
+    ("wetland marsh bog swamp mud", CoverKind::Land, 0x6f8f72, 4.0),
+    ("sand beach dune desert", CoverKind::Land, 0xdccb9c, 4.0),
+    ("rock bare barerock bareground barren scree shingle quarry gravel", CoverKind::Land, 0x9a958c, 4.0),
+    ("snow ice glacier", CoverKind::Land, 0xececf0, 4.0),
+    ("urban built builtup town village settlement residential commercial industrial retail farmyard construction parking", CoverKind::Land, 0xa9a392, 4.0),
+    ("water lake pond reservoir basin sea ocean bay lagoon", CoverKind::Lake, 0x3f6f96, 8.0),
+    ("river riverbank canal", CoverKind::River, 0x3f6f96, 12.0),
+    ("stream creek brook ditch drain", CoverKind::River, 0x3f6f96, 2.5),
+    ("motorway trunk", CoverKind::Road, 0x6c6c70, 14.0),
+    ("primary secondary highway", CoverKind::Road, 0x747478, 8.0),
+    ("road roads street tertiary unclassified livingstreet pedestrian", CoverKind::Road, 0x7e7e80, 6.0),
+    ("service lane rail railway narrowgauge", CoverKind::Road, 0x847f7a, 4.0),
+    ("track path trail footway cycleway bridleway steps", CoverKind::Road, 0xb3a284, 2.0),
 ];
 
 #[derive(Clone, Debug)]
@@ -73,7 +73,7 @@ pub(crate) struct Class {
     /// As it was written.
     pub name: String,
     pub number: Option<f32>,
-    pub kind: Kind,
+    pub kind: CoverKind,
     /// `None` if it is not known.
     pub color: Option<Rgba>,
     pub width_m: f64,
@@ -89,14 +89,14 @@ impl Class {
         };
         let row = match (key, row_of(name)) {
             // A residential highway is no residential area.
-            ("highway" | "railway", row) => row.filter(|row| row.1 == Kind::Road).or(row_of("road")),
-            ("waterway", row) => row.filter(|row| row.1 == Kind::River),
+            ("highway" | "railway", row) => row.filter(|row| row.1 == CoverKind::Road).or(row_of("road")),
+            ("waterway", row) => row.filter(|row| row.1 == CoverKind::River),
             ("water", row) => row.or(row_of("lake")),
             (_, row) => row,
         };
-        let kind = match (row.map_or(Kind::Land, |row| row.1), tags.text(&["leaftype"])) {
-            (Kind::Wood(_), Some("needleleaved")) => Kind::Wood(1.0),
-            (Kind::Wood(_), Some("broadleaved")) => Kind::Wood(0.0),
+        let kind = match (row.map_or(CoverKind::Land, |row| row.1), tags.text(&["leaftype"])) {
+            (CoverKind::Wood(_), Some("needleleaved")) => CoverKind::Wood(1.0),
+            (CoverKind::Wood(_), Some("broadleaved")) => CoverKind::Wood(0.0),
             (kind, _) => kind,
         };
         let own_color = |text: &str| parse_color(text).ok_or_else(|| format!("{text:.40?} is not a colour"));
@@ -123,8 +123,8 @@ impl Class {
         let by_number = self.number.and_then(|class| legend.color(class));
         self.color = by_number.or(legend.color_of_word(&self.name)).or(self.color);
         if let Some(class) = self.number {
-            let water = legend.is_water(class).then_some(Kind::Lake);
-            self.kind = legend.conifer_share(class).map(Kind::Wood).or(water).unwrap_or(Kind::Land);
+            let water = legend.is_water(class).then_some(CoverKind::Lake);
+            self.kind = legend.conifer_share(class).map(CoverKind::Wood).or(water).unwrap_or(CoverKind::Land);
         }
     }
 }

@@ -4,11 +4,12 @@ use std::path::Path;
 
 use glam::{DAffine2, DVec2, I64Vec2, Vec4};
 
-use super::classes::{Class, Kind};
+use super::classes::{Class, CoverKind};
 use crate::geo::{Area, Grid, North, area_around, corners_of};
+use crate::palette::Rgba;
 use crate::palette::linear;
-use crate::shapes::{Features, Index, Polygon, Tally};
-use crate::source::{Rect, Rgba};
+use crate::shapes::{FeatureCollection, Index, Polygon, Tally};
+use crate::source::Rect;
 use crate::{Error, Legend, Result};
 
 /// Points along a texel's side that are tried.
@@ -19,25 +20,25 @@ const BLOCK_SIDE: usize = 128;
 const CAP_EDGES: u32 = 4;
 
 pub(crate) struct Cover {
-    pub features: Features<Class>,
+    pub features: FeatureCollection<Class>,
     pub notices: Vec<String>,
 }
 
 /// A polygon, or one segment of a line, on a grid.
-pub(crate) struct Piece {
+pub(crate) struct CoverShape {
     pub polygon: Polygon,
     /// A segment's middle line.
     pub spine: Option<[DVec2; 2]>,
-    pub kind: Kind,
+    pub kind: CoverKind,
     color: Vec4,
 }
 
 /// From the bottom up.
-pub(crate) struct Pieces(pub Index<Piece>);
+pub(crate) struct CoverShapes(pub Index<CoverShape>);
 
 impl Cover {
     pub fn open(path: &Path, legend: Option<&Legend>) -> Result<Self> {
-        let (mut features, mut notices) = (Features::read(path, Class::of)?, Vec::new());
+        let (mut features, mut notices) = (FeatureCollection::read(path, Class::of)?, Vec::new());
         features.all.retain(|feature| {
             !feature.facts.is_underground && (!feature.polygons.is_empty() || !feature.lines.is_empty())
         });
@@ -65,18 +66,18 @@ impl Cover {
     }
 
     /// `color_of` gives each class's colour. It fails if none is on the grid.
-    pub fn on(&self, grid: &Grid, color_of: impl Fn(&Class) -> Rgba) -> Result<Pieces> {
+    pub fn on(&self, grid: &Grid, color_of: impl Fn(&Class) -> Rgba) -> Result<CoverShapes> {
         let (placer, mut pieces) = (self.features.placer(grid, None), Vec::new());
         for feature in &self.features.all {
             let (class, color) = (&feature.facts, linear(color_of(&feature.facts)));
             for polygon in feature.polygons.iter().filter_map(|polygon| placer.polygon(polygon)) {
-                pieces.push(Piece { polygon, spine: None, kind: class.kind, color });
+                pieces.push(CoverShape { polygon, spine: None, kind: class.kind, color });
             }
             // A narrower road would fall apart into single blocks.
             let width_m = class.width_m.max(1.05 * grid.block_m.unwrap_or(0.0));
-            let kind = if class.kind == Kind::Lake { Kind::River } else { class.kind };
+            let kind = if class.kind == CoverKind::Lake { CoverKind::River } else { class.kind };
             for line in feature.lines.iter().filter_map(|line| placer.line(line)) {
-                let piece = |&spine| Piece {
+                let piece = |&spine| CoverShape {
                     polygon: capsule(grid, spine, width_m),
                     spine: Some(spine),
                     kind,
@@ -92,9 +93,9 @@ impl Cover {
         // Files seldom have a telling order. A clearing lies on its forest, and a bridge on its river.
         pieces.sort_by_cached_key(|piece| match piece.spine {
             None => (0, !piece.polygon.size().max(0.0).to_bits()),
-            Some(_) => (1 + u8::from(piece.kind == Kind::Road), 0),
+            Some(_) => (1 + u8::from(piece.kind == CoverKind::Road), 0),
         });
-        Ok(Pieces(Index::new(pieces, |piece| piece.polygon.bounds())))
+        Ok(CoverShapes(Index::new(pieces, |piece| piece.polygon.bounds())))
     }
 }
 
@@ -108,7 +109,7 @@ fn capsule(grid: &Grid, [from, to]: [DVec2; 2], width_m: f64) -> Polygon {
     Polygon { rings: vec![cap(from, aside).chain(cap(to, -aside)).collect()] }
 }
 
-impl Pieces {
+impl CoverShapes {
     pub fn has_color_in(&self, area: Area) -> bool {
         self.0.any_in(area, |piece| piece.color.w > 0.0)
     }

@@ -10,13 +10,14 @@ use glam::{DAffine2, DMat2, DVec2, I64Vec2, Vec4};
 use super::fitting::Fitting;
 use super::mips::{MIP_TILE_BYTES, halve};
 use super::resample::Resampler;
-use super::{Content, Overlay, Pieces, Raster};
+use super::{Content, CoverShapes, Overlay, RasterOverlay};
 use crate::Result;
 use crate::budget::Budget;
 use crate::geo::Grid;
+use crate::palette::Rgba;
 use crate::palette::encoded;
 use crate::pyramid::{FINEST_LEVEL, TILE_CELLS, TileKey};
-use crate::source::{Rect, Rgba};
+use crate::source::Rect;
 
 /// Enough that a tile's second mip has a border too.
 const BORDER: usize = 2;
@@ -31,17 +32,17 @@ const SHAPES_TEXEL_M: [f64; 2] = [0.1, 0.5];
 
 pub(crate) struct Drape {
     /// From the bottom up.
-    layers: Vec<(Overlay, Layer)>,
+    layers: Vec<(Overlay, DrapeLayer)>,
     pub finest_level: i32,
 }
 
 /// An overlay on one grid.
-pub(super) enum Layer {
-    Raster(Arc<Raster>, Box<Fitting>),
-    Shapes(Pieces),
+pub(super) enum DrapeLayer {
+    Raster(Arc<RasterOverlay>, Box<Fitting>),
+    Shapes(CoverShapes),
 }
 
-impl Layer {
+impl DrapeLayer {
     /// It fails if the overlay misses the grid.
     pub fn new(overlay: &Overlay, grid: &Grid) -> Result<Self> {
         match &overlay.content {
@@ -52,7 +53,7 @@ impl Layer {
         }
     }
 
-    pub fn of_raster(raster: Arc<Raster>, grid: &Grid) -> Result<Self> {
+    pub fn of_raster(raster: Arc<RasterOverlay>, grid: &Grid) -> Result<Self> {
         Fitting::new(&raster.mips.image, grid).map(|fitting| Self::Raster(raster, Box::new(fitting)))
     }
 
@@ -85,14 +86,14 @@ impl Layer {
 impl Drape {
     /// `budget` is for the overlays' own tiles.
     pub fn new<'a>(overlays: impl Iterator<Item = &'a Overlay>, grid: &Grid, budget: Budget) -> Result<Self> {
-        let fit = |overlay: &Overlay| Ok((overlay.clone(), Layer::new(overlay, grid)?));
+        let fit = |overlay: &Overlay| Ok((overlay.clone(), DrapeLayer::new(overlay, grid)?));
         let layers = overlays.map(fit).collect::<Result<Vec<_>>>()?;
         for (_, layer) in &layers {
-            if let Layer::Raster(raster, _) = layer {
+            if let DrapeLayer::Raster(raster, _) = layer {
                 raster.mips.recent.set_capacity(budget.holds(1.0 / layers.len() as f64, MIP_TILE_BYTES));
             }
         }
-        let finest = |(_, layer): &(_, Layer)| -layer.texels_per_cell(grid)[0].log2().ceil() as i32;
+        let finest = |(_, layer): &(_, DrapeLayer)| -layer.texels_per_cell(grid)[0].log2().ceil() as i32;
         let finest_level = layers.iter().map(finest).min().unwrap_or(0).clamp(FINEST_LEVEL, 2);
         Ok(Self { layers, finest_level: if grid.block_m.is_some() { 0 } else { finest_level } })
     }
@@ -100,7 +101,7 @@ impl Drape {
     /// It fails as `new` would, if the overlay misses the grid.
     #[cfg(feature = "viewer")]
     pub fn check(overlay: &Overlay, grid: &Grid) -> Result<()> {
-        Layer::new(overlay, grid).map(drop)
+        DrapeLayer::new(overlay, grid).map(drop)
     }
 
     pub fn is_of<'a>(&self, overlays: impl Iterator<Item = &'a Overlay>) -> bool {

@@ -2,8 +2,9 @@
 
 use glam::{DAffine2, DMat2, DVec2, I64Vec2};
 
+use super::images::Image;
 use crate::geo::{Crs, Grid, area_around, corners_of, north_up};
-use crate::source::{Image, Rect};
+use crate::source::Rect;
 use crate::{Error, Position, Result};
 
 /// Points along a side of the lattices that look for an overlap.

@@ -8,9 +8,11 @@ use std::sync::{Arc, Mutex};
 use glam::{I64Vec2, Vec4};
 use rustc_hash::FxHashMap;
 
+use super::images::{Holding, IMAGE_TILE, Image, Tint, tile_rect};
+use crate::palette::Rgba;
 use crate::palette::{encoded, linear};
 use crate::pyramid::{Recent, TileKey};
-use crate::source::{Holding, IMAGE_TILE, Image, Rect, Rgba, Tint, tile_rect};
+use crate::source::Rect;
 use crate::{Error, Result, lock};
 
 pub(super) const MIP_TILE_BYTES: usize = IMAGE_TILE * IMAGE_TILE * size_of::<Rgba>();

@@ -4,6 +4,7 @@ mod classes;
 mod cover;
 mod drape;
 mod fitting;
+mod images;
 mod mips;
 mod resample;
 mod woods;
@@ -12,17 +13,17 @@ use std::fmt;
 use std::path::Path;
 use std::sync::Arc;
 
-pub(crate) use classes::Kind;
-pub(crate) use cover::{Piece, Pieces};
+pub(crate) use classes::CoverKind;
+pub(crate) use cover::{CoverShape, CoverShapes};
 pub(crate) use drape::{DRAPE_SIDE, Drape};
 pub(crate) use woods::WoodMap;
 
 use crate::geo::Grid;
 use crate::palette::Name;
 use crate::shapes::is_geojson;
-use crate::source::{Bands, Image, Tint};
 use crate::{Error, Legend, Result};
 use cover::Cover;
+use images::{Bands, Image, Tint};
 use mips::Mips;
 
 /// An image or some shapes to lay over a terrain, of any extent, CRS and resolution. An image is read as
@@ -36,11 +37,11 @@ pub struct Overlay {
 
 #[derive(Clone)]
 enum Content {
-    Raster(Arc<Raster>),
+    Raster(Arc<RasterOverlay>),
     Shapes(Arc<Cover>),
 }
 
-struct Raster {
+struct RasterOverlay {
     mips: Mips,
     /// Whether its colours stand for classes, and so must stay apart when it is magnified.
     has_classes: bool,
@@ -52,7 +53,7 @@ impl Overlay {
     pub fn imagery(path: impl AsRef<Path>) -> Result<Self> {
         let image = Image::open(path.as_ref())?;
         let tint = image.bands.own_tint();
-        let raster = Raster { mips: Mips::new(image, tint), has_classes: false };
+        let raster = RasterOverlay { mips: Mips::new(image, tint), has_classes: false };
         Ok(Self { content: Content::Raster(Arc::new(raster)), legend: None })
     }
 
@@ -66,7 +67,7 @@ impl Overlay {
         } else {
             let mut image = Image::open(path)?;
             let tint = tint_for(&mut image, legend)?;
-            Content::Raster(Arc::new(Raster { mips: Mips::new(image, tint), has_classes: true }))
+            Content::Raster(Arc::new(RasterOverlay { mips: Mips::new(image, tint), has_classes: true }))
         };
         Ok(Self { content, legend: legend.cloned() })
     }
@@ -92,7 +93,7 @@ impl Overlay {
     }
 
     /// Its shapes on a grid, if it is of shapes.
-    pub(crate) fn pieces_on(&self, grid: &Grid) -> Result<Option<Pieces>> {
+    pub(crate) fn pieces_on(&self, grid: &Grid) -> Result<Option<CoverShapes>> {
         let Content::Shapes(cover) = &self.content else { return Ok(None) };
         cover.on(grid, |class| class.color.unwrap_or_default()).map(Some)
     }

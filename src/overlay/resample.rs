@@ -2,10 +2,11 @@
 
 use glam::{DMat2, DVec2, I64Vec2, Vec2, Vec4};
 
-use super::Raster;
+use super::RasterOverlay;
+use super::images::Holding;
 use crate::Result;
 use crate::pyramid::TileKey;
-use crate::source::{Holding, Rect};
+use crate::source::Rect;
 
 /// Texels along the side of a block that is placed by its corners alone.
 const MOST_SIDE: usize = 65;
@@ -13,7 +14,7 @@ const MOST_SIDE: usize = 65;
 const TOLERANCE: f64 = 0.125;
 
 pub(super) struct Resampler<'a> {
-    pub overlay: &'a Raster,
+    pub overlay: &'a RasterOverlay,
     /// The place in the image of a place among the texels, whose centres are at whole numbers.
     pub place: &'a dyn Fn(DVec2) -> Option<DVec2>,
     pub rect: Rect,
@@ -68,7 +69,7 @@ impl Resampler<'_> {
             end: (middle + reach + 1.0).ceil().as_i64vec2(),
         };
         let Some(rect) = around.overlap(image.area_on(level)) else { return Ok(()) };
-        let window = Window { pixels: mips.window(level, rect)?, last: rect.size().as_i64vec2() - 1 };
+        let window = ImageWindow { pixels: mips.window(level, rect)?, last: rect.size().as_i64vec2() - 1 };
 
         let origin = rect.first.as_dvec2();
         let [least, most] = [image.area.first, image.area.end]
@@ -88,7 +89,7 @@ impl Resampler<'_> {
     }
 }
 
-struct Window {
+struct ImageWindow {
     pixels: Vec<Vec4>,
     last: I64Vec2,
 }
@@ -99,7 +100,7 @@ fn floor(at: Vec2) -> I64Vec2 {
     (at + 8.0).as_i64vec2() - 8
 }
 
-impl Window {
+impl ImageWindow {
     #[inline]
     fn pixel(&self, at: I64Vec2) -> Vec4 {
         let at = at.clamp(I64Vec2::ZERO, self.last);

@@ -4,13 +4,15 @@ use std::sync::Arc;
 
 use glam::{DAffine2, DVec2, I64Vec2, Vec4};
 
-use super::classes::{Class, Kind};
-use super::drape::Layer;
+use super::classes::{Class, CoverKind};
+use super::drape::DrapeLayer;
+use super::images::{Bands, Image};
 use super::mips::Mips;
-use super::{Content, Overlay, Raster, classes_of, listed};
+use super::{Content, Overlay, RasterOverlay, classes_of, listed};
 use crate::geo::{Area, Grid};
+use crate::palette::Rgba;
 use crate::palette::encoded;
-use crate::source::{Bands, Image, Rect, Rgba};
+use crate::source::Rect;
 use crate::{Error, Legend, Result};
 
 /// An area is searched for woods in this many texels a side...
@@ -20,7 +22,7 @@ const SEARCH_PIXELS: f64 = 4.0;
 
 /// An overlay whose opacity is the share that is wooded, and whose red is the share under conifers.
 pub(crate) struct WoodMap {
-    layer: Layer,
+    layer: DrapeLayer,
     grid: Grid,
 }
 
@@ -42,7 +44,7 @@ impl WoodMap {
                 let share = |class: &Class| {
                     share_of(
                         class.number,
-                        if let Kind::Wood(share) = class.kind { Some(share) } else { None },
+                        if let CoverKind::Wood(share) = class.kind { Some(share) } else { None },
                     )
                 };
                 if cover.features.all.iter().all(|feature| share(&feature.facts).is_none()) {
@@ -50,7 +52,7 @@ impl WoodMap {
                         "none of its shapes is wooded: give them the class forest, or give --wooded-classes";
                     return Err(Error::read(path, cause));
                 }
-                Layer::Shapes(cover.on(grid, |class| color_of(share(class)))?)
+                DrapeLayer::Shapes(cover.on(grid, |class| color_of(share(class)))?)
             }
             Content::Raster(_) => {
                 let image = Image::open(path)?;
@@ -76,8 +78,8 @@ impl WoodMap {
                         legend.as_ref().and_then(|legend| legend.conifer_share(class)),
                     ))
                 };
-                Layer::of_raster(
-                    Arc::new(Raster { mips: Mips::new(image, Box::new(tint)), has_classes: true }),
+                DrapeLayer::of_raster(
+                    Arc::new(RasterOverlay { mips: Mips::new(image, Box::new(tint)), has_classes: true }),
                     grid,
                 )?
             }
@@ -87,7 +89,7 @@ impl WoodMap {
 
     /// Whether its edges are exact, so that a cell which is partly wooded has a road or a shore in it.
     pub fn is_exact(&self) -> bool {
-        matches!(self.layer, Layer::Shapes(_))
+        matches!(self.layer, DrapeLayer::Shapes(_))
     }
 
     /// For each of the cells of a lattice that are `step` apart: the share that is wooded, and that of conifers in it.
@@ -106,9 +108,13 @@ impl WoodMap {
     pub fn has_woods_in(&self, area @ (least, most): Area) -> Result<bool> {
         let step = (most - least) / SEARCH_SIDE as f64;
         Ok(match &self.layer {
-            Layer::Shapes(pieces) => pieces.has_color_in(area),
-            Layer::Raster(_, fitting) if step.max_element() * fitting.pixels_per_cell > SEARCH_PIXELS => true,
-            Layer::Raster(..) => {
+            DrapeLayer::Shapes(pieces) => pieces.has_color_in(area),
+            DrapeLayer::Raster(_, fitting)
+                if step.max_element() * fitting.pixels_per_cell > SEARCH_PIXELS =>
+            {
+                true
+            }
+            DrapeLayer::Raster(..) => {
                 let cells = Rect::square(I64Vec2::ZERO, SEARCH_SIDE).grown(1);
                 self.shares_from(least, cells, step)?.iter().any(|&[wooded, _]| wooded > 0.0)
             }

@@ -9,16 +9,16 @@ use crate::pyramid::TileKey;
 use crate::{Error, Result, lock};
 
 /// `None` if the tile has no data.
-pub(crate) type Outcome = Result<Option<Arc<LoadedTile>>>;
+pub(crate) type LoadResult = Result<Option<Arc<LoadedTile>>>;
 
 #[derive(Default)]
 pub(super) struct Loader {
-    queue: Mutex<Queue>,
+    queue: Mutex<LoadQueue>,
     progressed: Condvar,
 }
 
 #[derive(Default)]
-struct Queue {
+struct LoadQueue {
     desks: BTreeMap<u64, Desk>,
     ids_given: u64,
     /// For whom, and which tile if it is not a move.
@@ -32,16 +32,16 @@ struct Desk {
     /// The most urgent last. A lower number is more urgent.
     wishes: Vec<(f64, TileKey)>,
     moved: Option<Move>,
-    arrivals: Vec<(TileKey, Outcome)>,
+    arrivals: Vec<(TileKey, LoadResult)>,
 }
 
-enum Job {
+enum LoadRequest {
     Announce(Move),
     Load(TileKey),
 }
 
-impl Queue {
-    fn take_job(&mut self) -> Option<(u64, Job)> {
+impl LoadQueue {
+    fn take_job(&mut self) -> Option<(u64, LoadRequest)> {
         let is_free = |id: u64| !self.in_hand.contains(&(id, None));
         if let Some((id, moved)) = self
             .desks
@@ -50,7 +50,7 @@ impl Queue {
             .find_map(|(&id, desk)| Some((id, desk.moved.take()?)))
         {
             self.in_hand.push((id, None));
-            return Some((id, Job::Announce(moved)));
+            return Some((id, LoadRequest::Announce(moved)));
         }
         // One that is in hand for another observer is left until it is in the cache.
         let is_free = |&(_, key): &(f64, TileKey)| self.in_hand.iter().all(|&(_, taken)| taken != Some(key));
@@ -61,7 +61,7 @@ impl Queue {
         let (id, place, desk) = firsts.min_by(|a, b| a.2.wishes[a.1].0.total_cmp(&b.2.wishes[b.1].0))?;
         let (_, key) = desk.wishes.remove(place);
         self.in_hand.push((id, Some(key)));
-        Some((id, Job::Load(key)))
+        Some((id, LoadRequest::Load(key)))
     }
 
     fn is_busy_for(&self, id: u64) -> bool {
@@ -91,7 +91,7 @@ impl Client {
         lock(&self.pager.loader.queue).desks.len()
     }
 
-    pub fn take_arrivals(&self) -> Vec<(TileKey, Outcome)> {
+    pub fn take_arrivals(&self) -> Vec<(TileKey, LoadResult)> {
         std::mem::take(&mut lock(&self.pager.loader.queue).desks.entry(self.id).or_default().arrivals)
     }
 
@@ -129,7 +129,7 @@ impl Client {
     /// Until its wishes are all answered.
     pub fn wait(&self) {
         let Loader { queue, progressed } = &self.pager.loader;
-        let is_busy = |queue: &mut Queue| queue.workers > 0 && queue.is_busy_for(self.id);
+        let is_busy = |queue: &mut LoadQueue| queue.workers > 0 && queue.is_busy_for(self.id);
         drop(progressed.wait_while(lock(queue), is_busy).unwrap_or_else(PoisonError::into_inner));
     }
 }
@@ -149,8 +149,10 @@ fn work(pager: &Pager) {
         drop(queue);
         // A source or a listener that panics must not leave observers waiting for ever.
         let arrival = match job {
-            Job::Announce(moved) => catch_unwind(AssertUnwindSafe(|| pager.announce(&moved))).ok().and(None),
-            Job::Load(key) => {
+            LoadRequest::Announce(moved) => {
+                catch_unwind(AssertUnwindSafe(|| pager.announce(&moved))).ok().and(None)
+            }
+            LoadRequest::Load(key) => {
                 let panicked =
                     |_| Err(Error::Invalid("a source or a listener panicked over a tile".to_owned()));
                 Some((key, catch_unwind(AssertUnwindSafe(|| pager.load(key))).unwrap_or_else(panicked)))

@@ -6,7 +6,7 @@ mod pager;
 mod tile;
 
 pub use listener::{Listener, Move};
-pub(crate) use loader::{Client, Outcome};
+pub(crate) use loader::{Client, LoadResult};
 pub(crate) use pager::Pager;
 pub(crate) use tile::UNPAINTED;
 pub use tile::{LoadedTile, TileId};

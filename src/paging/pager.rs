@@ -5,13 +5,13 @@ use std::sync::{Arc, Mutex};
 use lru::LruCache;
 
 use super::loader::Loader;
-use super::{Listener, LoadedTile, Move, Outcome};
+use super::{Listener, LoadResult, LoadedTile, Move};
 use crate::budget::{Budget, share};
-use crate::crew::side_by_side;
+use crate::parallel::side_by_side;
 use crate::pyramid::{Columns, Pyramid, TILE_BYTES, TileKey, host_tiles};
 use crate::{Result, lock};
 
-/// On the host, the heights and their enclosure.
+/// On the host, the heights and their occlusion.
 const HOST_BYTES: usize = TILE_BYTES * 5 / 4;
 /// A slot of the atlas has those, and half as much again for maxima.
 const SLOT_BYTES: usize = HOST_BYTES * 3 / 2;
@@ -159,15 +159,15 @@ impl Pager {
     }
 
     /// For an observer, who must find nothing left to do.
-    pub(super) fn load(&self, key: TileKey) -> Outcome {
+    pub(super) fn load(&self, key: TileKey) -> LoadResult {
         match self.get(key) {
-            Some(shown) => shown.enclose().map(|()| Some(shown)),
+            Some(shown) => shown.compute_occlusion().map(|()| Some(shown)),
             None => Ok(self.read(key, true)?.map(|tile| self.show(tile))),
         }
     }
 
     /// Reads tiles that have data, side by side, and shows them in the order given. One that `is_seen` gets
-    /// its enclosure.
+    /// its occlusion.
     pub fn load_all(
         &self,
         keys: &[TileKey],
@@ -175,7 +175,7 @@ impl Pager {
     ) -> Result<Vec<Arc<LoadedTile>>> {
         let shown: Vec<_> = keys.iter().map(|&key| (key, self.get(key))).collect();
         let read = side_by_side(&shown, |&(key, ref shown)| match shown {
-            Some(tile) if is_seen(key) => tile.enclose().map(|()| None),
+            Some(tile) if is_seen(key) => tile.compute_occlusion().map(|()| None),
             Some(_) => Ok(None),
             None => self.read(key, is_seen(key)),
         })?;
@@ -185,7 +185,7 @@ impl Pager {
 
     fn read(&self, key: TileKey, is_seen: bool) -> Result<Option<LoadedTile>> {
         let tile = LoadedTile::read(&self.pyramid, key)?;
-        tile.iter().filter(|_| is_seen).try_for_each(LoadedTile::enclose)?;
+        tile.iter().filter(|_| is_seen).try_for_each(LoadedTile::compute_occlusion)?;
         Ok(tile)
     }
 
@@ -209,7 +209,7 @@ impl Pager {
     fn make_room(&self, listeners: &mut Listeners, more: usize) {
         let evicted = lock(&self.shelf).make_room(more);
         evicted.iter().for_each(|tile| listeners.iter_mut().for_each(|listener| listener.on_evict(tile)));
-        self.pyramid.keep_enclosures(2 * self.capacity());
+        self.pyramid.keep_occlusion(2 * self.capacity());
         let spare_tiles = lock(&self.shelf).spare_tiles();
         self.pyramid.set_capacity(spare_tiles);
     }

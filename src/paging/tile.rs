@@ -38,7 +38,7 @@ pub struct LoadedTile {
     /// Laid out as the heights are, or empty.
     pub(crate) colors: Vec<f32>,
     /// Only pictures need it.
-    enclosure: OnceLock<Arc<[u8]>>,
+    occlusion: OnceLock<Arc<[u8]>>,
     data: Vec<Box<dyn Any + Send + Sync>>,
     pyramid: Arc<Pyramid>,
 }
@@ -46,35 +46,35 @@ pub struct LoadedTile {
 impl LoadedTile {
     /// `None` if it has no data.
     pub(super) fn read(pyramid: &Arc<Pyramid>, key: TileKey) -> Result<Option<Self>> {
-        let (colors, enclosure, data) = Default::default();
+        let (colors, occlusion, data) = Default::default();
         let parts = pyramid.summary(key)?.zip(pyramid.tile(key)?);
         Ok(parts.map(|(summary, heights)| Self {
             key,
             summary,
             heights,
             colors,
-            enclosure,
+            occlusion,
             data,
             pyramid: pyramid.clone(),
         }))
     }
 
-    /// Finds its enclosure, which may mean reading its ancestors.
-    pub(super) fn enclose(&self) -> Result<()> {
-        if !self.is_enclosed() {
-            let found = self.pyramid.enclosure(self.key, &self.heights)?;
-            self.enclosure.get_or_init(|| found);
+    /// Finds its occlusion, which may mean reading its ancestors.
+    pub(super) fn compute_occlusion(&self) -> Result<()> {
+        if !self.has_occlusion() {
+            let found = self.pyramid.occlusion(self.key, &self.heights)?;
+            self.occlusion.get_or_init(|| found);
         }
         Ok(())
     }
 
-    /// Ground under level 0 is shaded by level 0, and needs no enclosure.
-    pub(crate) fn is_enclosed(&self) -> bool {
-        self.key.level < 0 || self.enclosure.get().is_some()
+    /// Ground under level 0 is shaded by level 0, and needs no occlusion.
+    pub(crate) fn has_occlusion(&self) -> bool {
+        self.key.level < 0 || self.occlusion.get().is_some()
     }
 
-    pub(crate) fn enclosure(&self) -> Option<&[u8]> {
-        self.enclosure.get().map(|found| &found[..])
+    pub(crate) fn occlusion(&self) -> Option<&[u8]> {
+        self.occlusion.get().map(|found| &found[..])
     }
 
     /// Which tile it is.

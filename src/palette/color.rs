@@ -4,8 +4,10 @@ use std::sync::LazyLock;
 
 use glam::Vec4;
 
-use crate::source::Rgba;
 use crate::text::number;
+
+/// sRGB, and an opacity that it is not multiplied by.
+pub(crate) type Rgba = [u8; 4];
 
 /// Enough that every byte of sRGB comes back as itself.
 const ENCODED_STEPS: usize = 1 << 14;

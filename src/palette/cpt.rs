@@ -1,8 +1,8 @@
 //! GMT's colour palette tables. Each row is a *slice*: a height and a colour at its bottom, and again at its top.
 
 use super::color;
-use super::sheet::Row;
-use crate::source::Rgba;
+use super::color::Rgba;
+use super::color_table::Row;
 use crate::text::{self, Rows, is_comment, number};
 
 /// `None` unless its first row is a slice.

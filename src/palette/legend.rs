@@ -4,9 +4,9 @@ use std::collections::BTreeMap;
 use std::path::Path;
 use std::sync::Arc;
 
+use super::color::Rgba;
+use super::color_table;
 use super::ramp::Name;
-use super::sheet;
-use crate::source::Rgba;
 use crate::{Error, Result};
 
 /// Wood, scrub, grass, crop and snow.
@@ -74,12 +74,12 @@ impl Legend {
     /// Reads a table with the columns `class` and `color`, or lines of a class and a colour as QGIS and ArcGIS save them.
     pub fn open(path: impl AsRef<Path>) -> Result<Self> {
         let (path, mut colors) = (path.as_ref(), BTreeMap::new());
-        let (text, name) = (sheet::text_of(path)?, Name::File(path.to_owned()));
-        if let Some(worded) = sheet::named_rows(&text) {
+        let (text, name) = (color_table::text_of(path)?, Name::File(path.to_owned()));
+        if let Some(worded) = color_table::named_rows(&text) {
             return Ok(Self { name, colors: Arc::default(), worded: worded.into() });
         }
-        let rows = sheet::rows(&text, "a class number").map_err(|cause| Error::read(path, cause))?;
-        for sheet::Row { line, value, is_percentage, color } in
+        let rows = color_table::rows(&text, "a class number").map_err(|cause| Error::read(path, cause))?;
+        for color_table::Row { line, value, is_percentage, color } in
             rows.into_iter().filter(|row| !row.value.is_nan())
         {
             if value.fract() != 0.0 || is_percentage {

@@ -2,14 +2,14 @@
 
 mod climate;
 mod color;
+mod color_table;
 mod cpt;
 mod ground;
 mod legend;
 mod ramp;
-mod sheet;
 
 pub(crate) use climate::Climate;
-pub(crate) use color::{encoded, linear, linear_of, parse as parse_color, srgb_of};
+pub(crate) use color::{Rgba, encoded, linear, linear_of, parse as parse_color, srgb_of};
 pub use ground::Colors;
 pub(crate) use ground::{ALBEDO_OF_WHITE, GroundColors};
 pub use legend::Legend;

@@ -3,9 +3,9 @@
 use std::path::{Path, PathBuf};
 use std::sync::Arc;
 
-use super::{cpt, sheet};
+use super::color::Rgba;
+use super::{color_table, cpt};
 use crate::pyramid::Bounds;
-use crate::source::Rgba;
 use crate::{Error, Result};
 
 /// `MOST_STOPS` in `albedo.wgsl`.
@@ -67,7 +67,7 @@ impl Ramp {
     /// each line, metres or a percentage of the terrain's range, and then a colour. GMT's `.cpt` files are read too.
     pub fn open(path: impl AsRef<Path>) -> Result<Self> {
         let path = path.as_ref();
-        Self::parse(Name::File(path.to_owned()), &sheet::text_of(path)?)
+        Self::parse(Name::File(path.to_owned()), &color_table::text_of(path)?)
             .map_err(|cause| Error::read(path, cause))
     }
 
@@ -82,7 +82,7 @@ impl Ramp {
 
     fn parse(name: Name, text: &str) -> Result<Self, String> {
         let is_stepped = text.contains("INTERPOLATION:DISCRETE");
-        let mut rows = cpt::rows(text).unwrap_or_else(|| sheet::rows(text, "a height"))?;
+        let mut rows = cpt::rows(text).unwrap_or_else(|| color_table::rows(text, "a height"))?;
         let most = MOST_STOPS / (1 + usize::from(is_stepped));
         rows.retain(|row| !row.value.is_nan());
         if let Some(row) = rows.get(most) {
@@ -91,8 +91,11 @@ impl Ramp {
         if rows.is_empty() {
             return Err("it has a colour for no data, and none for a height".to_owned());
         }
-        let stop =
-            |row: sheet::Row| Stop { height: row.value, is_percentage: row.is_percentage, color: row.color };
+        let stop = |row: color_table::Row| Stop {
+            height: row.value,
+            is_percentage: row.is_percentage,
+            color: row.color,
+        };
         Ok(Self { name, stops: rows.into_iter().map(stop).collect(), is_stepped })
     }
 

@@ -26,7 +26,7 @@ const CUTTING_SHARE: f64 = 0.7;
 
 /// Rows of samples from one level, and where in that level the first one lies.
 #[derive(Clone, Copy)]
-struct Rows<'a> {
+struct TileRows<'a> {
     origin: I64Vec2,
     columns: usize,
     samples: &'a [f32],
@@ -56,7 +56,7 @@ impl Pyramid {
         medium: Box<dyn Medium>,
         on_progress: &mut dyn FnMut(f64),
     ) -> Result<Option<Self>> {
-        let builder = Builder {
+        let builder = PyramidBuilder {
             layout: source.layout()?,
             store: Store::new(name, medium),
             tiles: Recent::new(host_tiles(budget)),
@@ -79,7 +79,7 @@ impl Pyramid {
             }
         }
 
-        let (Builder { layout: Layout { grid, .. }, store, tiles, .. }, mut notices) =
+        let (PyramidBuilder { layout: Layout { grid, .. }, store, tiles, .. }, mut notices) =
             (builder, source.notices());
         let Some(record) = store.record(root)? else { return Ok(None) };
         notices.extend(doubt_about([record.summary.bounds.low_m, record.summary.bounds.high_m], &grid));
@@ -88,14 +88,14 @@ impl Pyramid {
     }
 }
 
-struct Builder {
+struct PyramidBuilder {
     layout: Layout,
     store: Store,
     tiles: Recent<Arc<Tile>>,
     batch: usize,
 }
 
-impl Builder {
+impl PyramidBuilder {
     fn covered_samples(&self, key: TileKey) -> USizeVec2 {
         ((cell_count(&self.layout.grid, key.level) - key.index * CELLS).min(I64Vec2::splat(CELLS)) + 1)
             .as_usizevec2()
@@ -127,7 +127,7 @@ impl Builder {
                 if heights.is_empty() {
                     continue;
                 }
-                let read = Rows { origin, columns: rect.size().x, samples: &heights };
+                let read = TileRows { origin, columns: rect.size().x, samples: &heights };
                 let cut = |x| {
                     let key = TileKey { level: 0, index: I64Vec2::new(x, y) };
                     let tile = Tile::new(gather(key.index * CELLS - 1, TILE_SIDE, [read]));
@@ -154,7 +154,7 @@ impl Builder {
                     .map(|tile| (index, tile)),
             );
         }
-        let rows = fine.iter().map(|(index, tile)| Rows {
+        let rows = fine.iter().map(|(index, tile)| TileRows {
             origin: index * CELLS - 1,
             columns: TILE_SIDE,
             samples: &tile.samples,
@@ -180,7 +180,7 @@ impl Builder {
 }
 
 /// The square of `side` samples from `origin` on, with NaN where none of `windows` reaches.
-fn gather<'a>(origin: I64Vec2, side: usize, windows: impl IntoIterator<Item = Rows<'a>>) -> Vec<f32> {
+fn gather<'a>(origin: I64Vec2, side: usize, windows: impl IntoIterator<Item = TileRows<'a>>) -> Vec<f32> {
     let mut square = vec![f32::NAN; side * side];
     for window in windows {
         let size = USizeVec2::new(window.columns, window.samples.len() / window.columns).as_i64vec2();

@@ -46,7 +46,7 @@ impl Pyramid {
             has_holes: base.has_holes,
             backing: Backing::Derived(Box::new(Derived { base, maker, objects })),
             tiles: Recent::new(host_tiles(Budget::USUAL) / 2),
-            enclosures: Recent::new(1),
+            occlusion: Recent::new(1),
         }
     }
 

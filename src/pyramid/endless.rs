@@ -19,7 +19,7 @@ const PLACE_CELLS: usize = 8;
 /// ...and this many times over, for the places that were not tried.
 const MARGIN: f32 = 1.25;
 
-type Tiles = Recent<Arc<Tile>>;
+type EndlessTiles = Recent<Arc<Tile>>;
 
 pub(super) struct Endless {
     pub source: Arc<dyn Source>,
@@ -42,7 +42,7 @@ impl Endless {
         self.source.departure(&Region::new(&self.layout.grid, level as u32, rect))
     }
 
-    pub fn tile(&self, key: TileKey, tiles: &Tiles) -> Result<Arc<Tile>> {
+    pub fn tile(&self, key: TileKey, tiles: &EndlessTiles) -> Result<Arc<Tile>> {
         tiles.get_or_make(key, || Ok(Arc::new(Tile::new(self.read(key.level, key.samples())?))))
     }
 
@@ -51,7 +51,7 @@ impl Endless {
         Ok(Patch(std::array::from_fn(|corner| corners[corner])))
     }
 
-    pub fn summary(&self, key: TileKey, tiles: &Tiles) -> Result<Summary> {
+    pub fn summary(&self, key: TileKey, tiles: &EndlessTiles) -> Result<Summary> {
         self.summaries.get_or_make(key, || self.estimate(key)?.map_or_else(|| self.scan(key, tiles), Ok))
     }
 
@@ -86,7 +86,7 @@ impl Endless {
     }
 
     /// As a stored pyramid is summarised when it is built.
-    fn scan(&self, key: TileKey, tiles: &Tiles) -> Result<Summary> {
+    fn scan(&self, key: TileKey, tiles: &EndlessTiles) -> Result<Summary> {
         let tile = self.tile(key, tiles)?;
         let mut summary =
             tile.summarise(USizeVec2::splat(TILE_CELLS + 1)).expect("endless ground has no holes");

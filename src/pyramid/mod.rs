@@ -5,10 +5,10 @@ mod build;
 mod codec;
 mod columns;
 mod derived;
-mod enclosure;
 mod endless;
 mod format;
 mod halve;
+mod occlusion;
 mod recent;
 mod roots;
 mod store;
@@ -25,10 +25,10 @@ use glam::{DVec2, I64Vec2, USizeVec2};
 pub(crate) use columns::{COLUMN_STEP_M, MOST_AROUND_M};
 pub(crate) use columns::{Columns, MOST_LEAF_AREA, WALL_REACH, Wall};
 pub(crate) use derived::{Maker, Standing};
-pub(crate) use enclosure::ENCLOSURE_SIDE;
-#[cfg(test)]
-pub(crate) use enclosure::LEAST_ENCLOSURE;
 pub(crate) use format::{MAGIC, VERSION};
+#[cfg(test)]
+pub(crate) use occlusion::LEAST_OCCLUSION;
+pub(crate) use occlusion::OCCLUSION_SIDE;
 pub(crate) use recent::Recent;
 pub(crate) use roots::{MOST_REACH, Roots, USUAL_REACH};
 pub(crate) use store::Medium;
@@ -51,7 +51,7 @@ pub(crate) struct Pyramid {
     has_holes: bool,
     backing: Backing,
     tiles: Recent<Arc<Tile>>,
-    enclosures: Recent<Arc<[u8]>>,
+    occlusion: Recent<Arc<[u8]>>,
 }
 
 enum Backing {
@@ -84,7 +84,7 @@ impl Pyramid {
         let Summary { bounds, has_holes, .. } = store.set_root(build::root_of(&grid), root_offset)?;
         let layout = Layout { range_m: [bounds.low_m, bounds.high_m], home: grid.area(), grid };
         Ok(Self {
-            enclosures: Recent::new(1),
+            occlusion: Recent::new(1),
             layout,
             has_holes,
             backing: Backing::Stored { store: Box::new(store), notices },
@@ -96,7 +96,7 @@ impl Pyramid {
     pub fn endless(source: Arc<dyn Source>, layout: Layout) -> Self {
         let backing = Backing::Endless(Box::new(Endless::new(source, layout.clone())));
         Self {
-            enclosures: Recent::new(1),
+            occlusion: Recent::new(1),
             layout,
             has_holes: false,
             backing,

@@ -75,7 +75,7 @@ impl Pyramid {
         }
         let (bounds, offset) = (both.main.bounds().union(both.lifted(both.wider.bounds())), both.offset);
         let pyramid = Self {
-            enclosures: Recent::new(1),
+            occlusion: Recent::new(1),
             layout: Layout { range_m: [bounds.low_m, bounds.high_m], ..Layout::of(grid) },
             has_holes: true,
             backing: Backing::Surrounded(Box::new(both)),

@@ -5,7 +5,7 @@ use glam::{DMat2, DVec2, DVec3, Vec3Swizzles};
 use super::framing::Framing;
 use crate::geo::{bearing, direction};
 use crate::pyramid::Pyramid;
-use crate::residency::Supply;
+use crate::residency::TileProvider;
 use crate::{Error, Height, Place, Projection, Result, Scene};
 
 pub(crate) const STANDING_EYE_M: f64 = 1.7;
@@ -18,18 +18,18 @@ const ENDLESS_PITCH_DEG: f64 = -5.0;
 pub(crate) struct Pose {
     pub eye: DVec3,
     pub basis: DMat2,
-    pub axes: Axes,
+    pub axes: CameraAxes,
 }
 
 /// A camera's unit axes in (east, north, up).
 #[derive(Clone, Copy)]
-pub(crate) struct Axes {
+pub(crate) struct CameraAxes {
     pub forward: DVec3,
     pub right: DVec3,
     pub up: DVec3,
 }
 
-impl Axes {
+impl CameraAxes {
     pub fn facing(bearing_deg: f64, pitch_deg: f64) -> Self {
         let (forward, right) = (direction(bearing_deg, pitch_deg), -bearing(bearing_deg).perp().extend(0.0));
         Self { forward, right, up: right.cross(forward) }
@@ -45,18 +45,18 @@ impl Axes {
 
 /// A terrain as one scene has it.
 #[derive(Clone, Copy)]
-pub(crate) struct Stage<'a> {
+pub(crate) struct ViewContext<'a> {
     pub pyramid: &'a Pyramid,
-    pub supply: &'a dyn Supply,
+    pub provider: &'a dyn TileProvider,
     pub scene: &'a Scene,
     /// If there is one, an eye that is under this level's surface or level 0's is lifted, and not refused.
     pub floor_level: Option<i32>,
 }
 
-impl<'a> Stage<'a> {
+impl<'a> ViewContext<'a> {
     /// One that waits for the tiles that it needs.
     pub fn still(pyramid: &'a Pyramid, scene: &'a Scene) -> Self {
-        Self { pyramid, supply: pyramid, scene, floor_level: None }
+        Self { pyramid, provider: pyramid, scene, floor_level: None }
     }
 
     pub fn pose(self) -> Result<Pose> {
@@ -72,11 +72,11 @@ impl<'a> Stage<'a> {
         let eye = self.checked_eye(eye)?;
         let basis = self.basis(eye.xy());
         if camera.bearing_deg.is_some() || camera.pitch_deg.is_some() || (is_panorama && look_at.is_none()) {
-            let axes = Axes::facing(camera.bearing_deg.unwrap_or(0.0), camera.pitch_deg.unwrap_or(0.0));
+            let axes = CameraAxes::facing(camera.bearing_deg.unwrap_or(0.0), camera.pitch_deg.unwrap_or(0.0));
             return Ok(Pose { eye, basis, axes });
         }
         if look_at.is_none() && self.pyramid.grid().is_endless() {
-            return Ok(Pose { eye, basis, axes: Axes::facing(0.0, ENDLESS_PITCH_DEG) });
+            return Ok(Pose { eye, basis, axes: CameraAxes::facing(0.0, ENDLESS_PITCH_DEG) });
         }
         let sight = self.sight(
             eye,
@@ -85,7 +85,7 @@ impl<'a> Stage<'a> {
         if sight.length() < 1e-6 || (camera.look_at.is_some() && camera.look_at == camera.eye) {
             return Err(Error::Invalid("the eye is at the place that it looks at".to_owned()));
         }
-        Ok(Pose { eye, basis, axes: Axes::along(sight) })
+        Ok(Pose { eye, basis, axes: CameraAxes::along(sight) })
     }
 
     fn orbit(self, look_at: Option<DVec3>) -> Result<Pose> {
@@ -93,7 +93,7 @@ impl<'a> Stage<'a> {
         let target = look_at.unwrap_or_else(|| framing.middle());
         let pitch_deg = camera.pitch_deg.unwrap_or_else(|| framing.pitch_deg());
         let usual_deg = || if look_at.is_none() { framing.bearing_deg(pitch_deg) } else { 0.0 };
-        let axes = Axes::facing(camera.bearing_deg.unwrap_or_else(usual_deg), pitch_deg);
+        let axes = CameraAxes::facing(camera.bearing_deg.unwrap_or_else(usual_deg), pitch_deg);
         let back = -axes.forward * camera.distance_m.unwrap_or_else(|| framing.distance_m(target, axes));
         let basis = self.basis(target.xy());
         let mut eye = target + (basis * back.xy()).extend(back.z + self.drop_m(back.xy()));
@@ -105,7 +105,11 @@ impl<'a> Stage<'a> {
         {
             Some(least_m) => {
                 eye.z = least_m;
-                Ok(Pose { eye, basis: self.basis(eye.xy()), axes: Axes::along(self.sight(eye, target)) })
+                Ok(Pose {
+                    eye,
+                    basis: self.basis(eye.xy()),
+                    axes: CameraAxes::along(self.sight(eye, target)),
+                })
             }
             None => Ok(Pose { eye: self.checked_eye(eye)?, basis, axes }),
         }
@@ -118,7 +122,7 @@ impl<'a> Stage<'a> {
     /// Or the water over it.
     pub fn ground_m(self, level: i32, point: DVec2) -> Result<Option<f64>> {
         let water_m = self.scene.water_level_m;
-        let ground_m = self.supply.height_m(level, point)?;
+        let ground_m = self.provider.height_m(level, point)?;
         Ok(ground_m.map(|ground_m| ground_m.max(water_m.unwrap_or(f64::MIN)) * self.scene.exaggeration))
     }
 

@@ -2,7 +2,7 @@
 
 use glam::{DVec2, DVec3, UVec2, Vec3Swizzles};
 
-use super::camera::{Axes, STANDING_EYE_M, Stage};
+use super::camera::{CameraAxes, STANDING_EYE_M, ViewContext};
 use crate::Result;
 use crate::pyramid::TileKey;
 
@@ -14,7 +14,7 @@ const STRIPS: usize = 8;
 const WIDEST_LANDSCAPE_M: f64 = 400e3;
 
 pub(super) struct Framing<'a> {
-    stage: Stage<'a>,
+    context: ViewContext<'a>,
     extent: DVec2,
     /// Points of the surface as (column, row, exaggerated metres). Never empty.
     ground: Vec<DVec3>,
@@ -24,20 +24,20 @@ pub(super) struct Framing<'a> {
 
 impl<'a> Framing<'a> {
     /// Of endless terrain it frames a part: that around `target`, if there is one.
-    pub fn new(stage: Stage<'a>, target: Option<DVec3>) -> Result<Self> {
-        let (first, last) = stage.pyramid.home();
+    pub fn new(context: ViewContext<'a>, target: Option<DVec3>) -> Result<Self> {
+        let (first, last) = context.pyramid.home();
         let extent = last - first;
         let first = target
-            .filter(|_| stage.pyramid.grid().is_endless())
+            .filter(|_| context.pyramid.grid().is_endless())
             .map_or(first, |target| target.xy() - extent / 2.0);
         let level = (TileKey::level_spanning(extent.max_element()) - 1).max(0);
         let lattice = (0..LATTICE * LATTICE).map(|n| UVec2::new(n % LATTICE, n / LATTICE));
         let point = |at: UVec2| first + at.as_dvec2() / f64::from(LATTICE - 1) * extent;
         let mut heights =
-            lattice.clone().map(|at| stage.ground_m(level, point(at))).collect::<Result<Vec<_>>>()?;
+            lattice.clone().map(|at| context.ground_m(level, point(at))).collect::<Result<Vec<_>>>()?;
         if heights.iter().flatten().count() < 4 {
             // The data is specks that the lattice misses, so frame the whole grid.
-            heights.fill(Some(f64::from(stage.pyramid.bounds().high_m) * stage.scene.exaggeration));
+            heights.fill(Some(f64::from(context.pyramid.bounds().high_m) * context.scene.exaggeration));
         }
         let height = |x: u32, y: u32| {
             heights.get((y * LATTICE + x) as usize).copied().flatten().filter(|_| x < LATTICE)
@@ -51,7 +51,7 @@ impl<'a> Framing<'a> {
         };
         let (ground, is_rim) =
             lattice.filter_map(|at| Some((point(at).extend(height(at.x, at.y)?), is_rim(at)))).unzip();
-        Ok(Self { stage, extent, ground, is_rim })
+        Ok(Self { context, extent, ground, is_rim })
     }
 
     /// The middle of the data, drawn a little toward its high ground.
@@ -64,18 +64,18 @@ impl<'a> Framing<'a> {
     /// whole countries from above.
     pub fn pitch_deg(&self) -> f64 {
         let (least, most) = self.bounds();
-        let size_m = (self.stage.basis(self.middle().xy()).inverse() * (most - least).xy()).length();
+        let size_m = (self.context.basis(self.middle().xy()).inverse() * (most - least).xy()).length();
         if size_m > WIDEST_LANDSCAPE_M {
             return -90.0;
         }
         let ruggedness = ((most.z - least.z) / size_m / 0.1).min(1.0);
-        -self.stage.scene.camera.fov_deg.min(60.0) * (0.36 - 0.16 * ruggedness)
+        -self.context.scene.camera.fov_deg.min(60.0) * (0.36 - 0.16 * ruggedness)
     }
 
     /// Northward, unless the ground falls that way more steeply than the sight does, and so would be hidden behind its own side.
     pub fn bearing_deg(&self, pitch_deg: f64) -> f64 {
         let mean = self.ground.iter().sum::<DVec3>() / self.ground.len() as f64;
-        let to_metres = self.stage.basis(mean.xy()).inverse();
+        let to_metres = self.context.basis(mean.xy()).inverse();
         let moments = self.ground.iter().map(|point| {
             let north_m = (to_metres * (*point - mean).xy()).y;
             north_m * DVec2::new(north_m, point.z - mean.z)
@@ -86,19 +86,19 @@ impl<'a> Framing<'a> {
 
     /// With the horizon in the picture it is a landscape, whose ground reaches the bottom edge and
     /// whose summits stay under the top. Otherwise it is a map, and all the terrain fits.
-    pub fn distance_m(&self, target: DVec3, axes: Axes) -> f64 {
-        let scene = self.stage.scene;
+    pub fn distance_m(&self, target: DVec3, axes: CameraAxes) -> f64 {
+        let scene = self.context.scene;
         let half_fov = (scene.camera.fov_deg / 2.0).to_radians();
         let reach = scene.size().as_dvec2() / f64::from(scene.size().y) * half_fov.tan();
-        let to_metres = self.stage.basis(target.xy()).inverse();
+        let to_metres = self.context.basis(target.xy()).inverse();
         // Each point's metres ahead of the target, and how far ahead of the eye it meets a side and the top.
         let seen_at = |point: DVec3| {
             let level = to_metres * (point - target).xy();
-            let offset = level.extend(point.z - target.z - self.stage.drop_m(level));
+            let offset = level.extend(point.z - target.z - self.context.drop_m(level));
             (offset.dot(axes.forward), DVec2::new(offset.dot(axes.right), offset.dot(axes.up)) / reach)
         };
         let seen = self.ground.iter().copied().map(seen_at);
-        let floor_m = self.stage.floor_m() * scene.exaggeration;
+        let floor_m = self.context.floor_m() * scene.exaggeration;
         let feet =
             self.ground.iter().filter(|_| scene.is_transparent).map(|point| seen_at(point.with_z(floor_m)));
 
@@ -133,8 +133,8 @@ impl<'a> Framing<'a> {
     }
 
     /// The least and the most metres to the right of `target` and above it, in parallel sights.
-    pub fn outline_m(&self, target: DVec3, axes: Axes, floor_m: f64) -> (DVec2, DVec2) {
-        let to_metres = self.stage.basis(target.xy()).inverse();
+    pub fn outline_m(&self, target: DVec3, axes: CameraAxes, floor_m: f64) -> (DVec2, DVec2) {
+        let to_metres = self.context.basis(target.xy()).inverse();
         let feet = self.ground.iter().map(|point| point.with_z(floor_m));
         let seen = self.ground.iter().copied().chain(feet).map(|point| {
             let offset = (to_metres * (point - target).xy()).extend(point.z - target.z);
@@ -147,7 +147,7 @@ impl<'a> Framing<'a> {
     pub fn lookout(&self) -> Result<DVec3> {
         let (least, most) = self.bounds();
         let top = self.ground.iter().copied().find(|point| point.z == most.z).unwrap_or(most);
-        let ground_m = self.stage.ground_m(0, top.xy())?.map_or(top.z, |ground_m| ground_m.max(top.z));
+        let ground_m = self.context.ground_m(0, top.xy())?.map_or(top.z, |ground_m| ground_m.max(top.z));
         Ok(top.with_z(ground_m + (0.15 * (most.z - least.z)).max(STANDING_EYE_M)))
     }
 

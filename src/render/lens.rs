@@ -2,7 +2,7 @@
 
 use glam::{DAffine2, DMat2, DVec3, DVec4, UVec2, Vec3Swizzles};
 
-use super::camera::{Axes, Pose, Stage};
+use super::camera::{CameraAxes, Pose, ViewContext};
 use super::framing::Framing;
 use super::map_extent::MapExtent;
 use crate::residency::Frustum;
@@ -23,7 +23,7 @@ pub(super) struct Lens {
     projection: Projection,
 }
 
-impl Stage<'_> {
+impl ViewContext<'_> {
     pub(super) fn is_cut_out(self) -> bool {
         self.scene.is_transparent || self.scene.camera.projection.is_parallel()
     }
@@ -45,7 +45,7 @@ impl Stage<'_> {
     }
 
     /// Half the height of an orthographic picture that has all the terrain around `target`.
-    pub(super) fn half_height_m(self, framing: &Framing<'_>, target: DVec3, axes: Axes) -> f64 {
+    pub(super) fn half_height_m(self, framing: &Framing<'_>, target: DVec3, axes: CameraAxes) -> f64 {
         let (size, floor_m) = (self.scene.size().as_dvec2(), self.floor_m() * self.scene.exaggeration);
         let (least, most) = framing.outline_m(target, axes, floor_m);
         MARGIN * (least.abs().max(most.abs()) * size.y / size).max_element()
@@ -53,16 +53,16 @@ impl Stage<'_> {
 }
 
 impl Lens {
-    pub fn new(stage: Stage<'_>) -> Result<Self> {
-        let (camera, size) = (&stage.scene.camera, stage.scene.size());
+    pub fn new(context: ViewContext<'_>) -> Result<Self> {
+        let (camera, size) = (&context.scene.camera, context.scene.size());
         let (pose, pixel) = match camera.projection {
-            Projection::Top | Projection::Grid => return Self::of_map(stage),
+            Projection::Top | Projection::Grid => return Self::of_map(context),
             Projection::Perspective => {
-                (stage.pose()?, 2.0 * (camera.fov_deg / 2.0).to_radians().tan() / f64::from(size.y))
+                (context.pose()?, 2.0 * (camera.fov_deg / 2.0).to_radians().tan() / f64::from(size.y))
             }
-            Projection::Panorama => (stage.pose()?, std::f64::consts::TAU / f64::from(size.x)),
+            Projection::Panorama => (context.pose()?, std::f64::consts::TAU / f64::from(size.x)),
             Projection::Orthographic => {
-                let (pose, half_height_m) = orthographic(stage)?;
+                let (pose, half_height_m) = orthographic(context)?;
                 (pose, 2.0 * half_height_m / f64::from(size.y))
             }
         };
@@ -70,17 +70,17 @@ impl Lens {
         Ok(Self { size, pose, steps, map: None, projection: camera.projection })
     }
 
-    fn of_map(stage: Stage<'_>) -> Result<Self> {
-        let map = MapExtent::new(stage.pyramid.grid(), stage.scene)?;
+    fn of_map(context: ViewContext<'_>) -> Result<Self> {
+        let map = MapExtent::new(context.pyramid.grid(), context.scene)?;
         let (size, DAffine2 { matrix2: cells, .. }) = (map.size, map.to_point);
         let middle = map.to_point.transform_point2(size.as_dvec2() / 2.0);
         let pose = Pose {
-            eye: middle.extend(stage.ceiling_m()),
-            basis: stage.basis(middle),
-            axes: Axes { forward: -DVec3::Z, right: DVec3::X, up: DVec3::Y },
+            eye: middle.extend(context.ceiling_m()),
+            basis: context.basis(middle),
+            axes: CameraAxes { forward: -DVec3::Z, right: DVec3::X, up: DVec3::Y },
         };
         let steps = [cells.x_axis, cells.y_axis].map(|step| (pose.basis.inverse() * step).extend(0.0));
-        Ok(Self { size, pose, steps, map: Some(map), projection: stage.scene.camera.projection })
+        Ok(Self { size, pose, steps, map: Some(map), projection: context.scene.camera.projection })
     }
 
     /// A pixel's width: so many metres, plus this angle.
@@ -134,42 +134,44 @@ pub(super) fn block_angles_deg(camera: &Camera) -> [f64; 2] {
 }
 
 /// With half the picture's height in metres.
-fn orthographic(stage: Stage<'_>) -> Result<(Pose, f64)> {
-    let (camera, grid) = (&stage.scene.camera, stage.pyramid.grid());
-    let look_at = camera.look_at.map(|place| stage.locate(place, "the place to look at", 0.0)).transpose()?;
-    let framing = Framing::new(stage, look_at)?;
+fn orthographic(context: ViewContext<'_>) -> Result<(Pose, f64)> {
+    let (camera, grid) = (&context.scene.camera, context.pyramid.grid());
+    let look_at =
+        camera.look_at.map(|place| context.locate(place, "the place to look at", 0.0)).transpose()?;
+    let framing = Framing::new(context, look_at)?;
     let (mut target, spread) =
         (look_at.unwrap_or_else(|| framing.middle()), (camera.fov_deg / 2.0).to_radians().tan());
-    let basis = stage.basis(target.xy());
+    let basis = context.basis(target.xy());
     let moved = |point: DVec3, by_m: DVec3| point + (basis * by_m.xy()).extend(by_m.z);
     let (axes, half_height_m) = if camera.eye.is_some() {
-        let Pose { eye, axes, .. } = stage.pose()?;
-        let distance_m = stage.sight(eye, target).length();
+        let Pose { eye, axes, .. } = context.pose()?;
+        let distance_m = context.sight(eye, target).length();
         target = look_at.unwrap_or(moved(eye, axes.forward * distance_m));
         (axes, distance_m * spread)
     } else {
         let [bearing_deg, pitch_deg] = block_angles_deg(camera);
-        let axes = Axes::facing(bearing_deg, pitch_deg);
+        let axes = CameraAxes::facing(bearing_deg, pitch_deg);
         if look_at.is_none() {
-            let (least, most) = framing.outline_m(target, axes, stage.floor_m() * stage.scene.exaggeration);
+            let (least, most) =
+                framing.outline_m(target, axes, context.floor_m() * context.scene.exaggeration);
             let middle = least.midpoint(most);
             target = moved(target, axes.right * middle.x + axes.up * middle.y);
         }
         (
             axes,
             camera.distance_m.map_or_else(
-                || stage.half_height_m(&framing, target, axes),
+                || context.half_height_m(&framing, target, axes),
                 |distance_m| distance_m * spread,
             ),
         )
     };
 
     // The rays start over all the terrain, or else beside all of it.
-    let over_m = (stage.ceiling_m() - target.z + half_height_m * axes.up.z) / -axes.forward.z;
+    let over_m = (context.ceiling_m() - target.z + half_height_m * axes.up.z) / -axes.forward.z;
     let corners = [grid.area().0, grid.area().1].map(|corner| (corner - target.xy()).abs());
     let farthest = corners[0].max(corners[1]);
     let beside_m = (basis.inverse().abs() * farthest).length()
-        + (stage.ceiling_m() - stage.floor_m() * stage.scene.exaggeration);
+        + (context.ceiling_m() - context.floor_m() * context.scene.exaggeration);
     let back_m = match axes.forward.z < -1e-6 {
         true => over_m.min(beside_m).max(0.0),
         false if grid.is_endless() => {

@@ -27,6 +27,6 @@ pub use renderer::Renderer;
 pub use scene::{Camera, Exposure, Precision, Projection, Scene, Sky};
 #[cfg(feature = "viewer")]
 pub(crate) use {
-    camera::{Axes, STANDING_EYE_M, Stage},
+    camera::{CameraAxes, STANDING_EYE_M, ViewContext},
     command::Command,
 };

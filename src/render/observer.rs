@@ -4,12 +4,12 @@ use std::fmt;
 
 use glam::DVec2;
 
-use super::camera::Stage;
+use super::camera::ViewContext;
 use super::plan::Plan;
 use crate::frame::FrameDescriptor;
 use crate::geo::{cell_of, cell_size_m};
 use crate::pyramid::{Pyramid, TileKey};
-use crate::residency::{Holdings, Round, Selection, View};
+use crate::residency::{ResidentSet, Round, Selection, View};
 use crate::{Error, Gpu, LoadedTile, Move, Result, Scene, Terrain};
 
 /// Tiles are sent for where the eye will be after this many more looks, if it goes on as it does.
@@ -33,7 +33,7 @@ const LOOKS_AHEAD: f64 = 20.0;
 /// ```
 pub struct Observer {
     pub(super) terrain: Terrain,
-    holdings: Holdings,
+    resident_set: ResidentSet,
     look: Option<Look>,
 }
 
@@ -49,23 +49,24 @@ pub(super) struct Look {
 impl Observer {
     /// It keeps the terrain open for as long as it lives.
     pub fn new(terrain: &Terrain) -> Self {
-        Self { terrain: terrain.clone(), holdings: Holdings::new(terrain.pager.clone()), look: None }
+        Self { terrain: terrain.clone(), resident_set: ResidentSet::new(terrain.pager.clone()), look: None }
     }
 
     /// Tells it from the terrain's other observers.
     pub fn id(&self) -> u64 {
-        self.holdings.client.id
+        self.resident_set.client.id
     }
 
     /// Takes in the tiles that have arrived, and sends for those that `scene` lacks. It needs no GPU.
     /// It fails only for a wrong scene, and lifts an eye that is underground.
     pub fn look(&mut self, scene: &Scene) -> Result<()> {
-        let (pyramid, id, last) = (self.holdings.client.pager.pyramid.clone(), self.id(), self.look.as_ref());
+        let (pyramid, id, last) =
+            (self.resident_set.client.pager.pyramid.clone(), self.id(), self.look.as_ref());
         let same = last.filter(|last| last.scene == *scene);
         if same.is_none() {
-            self.holdings.lift_cutoff();
+            self.resident_set.lift_cutoff();
         }
-        let look = self.holdings.renew(|round| {
+        let look = self.resident_set.renew(|round| {
             let (plan, selection) = select(&pyramid, round, scene)?;
             let step = same
                 .map_or(last.map_or(DVec2::ZERO, |last| plan.view.eye - last.plan.view.eye), |same| {
@@ -90,10 +91,11 @@ impl Observer {
     /// Of the last look, with the tiles that it had. A new atlas has room for `least_room` tiles, as far as the
     /// budget allows.
     pub(super) fn frame(&self, gpu: &Gpu, least_room: usize) -> Result<FrameDescriptor> {
-        let (Look { scene, plan, selection, .. }, client) = (self.last_look()?, &self.holdings.client);
+        let (Look { scene, plan, selection, .. }, client) = (self.last_look()?, &self.resident_set.client);
         let mut tree = plan.quadtree(gpu, &client.pager, scene, selection);
-        tree.held =
-            Some(selection.keys().filter_map(|key| Some((key, self.holdings.tile(key)?.clone()))).collect());
+        tree.held = Some(
+            selection.keys().filter_map(|key| Some((key, self.resident_set.tile(key)?.clone()))).collect(),
+        );
         tree.least_capacity = tree.tiles() * client.peers();
         // It grows by doubling, since to grow is to upload everything again.
         tree.roomy_capacity = least_room.max(2 * tree.least_capacity + 16);
@@ -107,13 +109,13 @@ impl Observer {
 
     /// How many tiles the last look sent for.
     pub(crate) fn awaited(&self) -> usize {
-        self.holdings.awaited()
+        self.resident_set.awaited()
     }
 
     /// Looks again until it [is settled](Self::is_settled), as behind a loading screen.
     pub fn wait(&mut self) -> Result<()> {
         loop {
-            self.holdings.client.wait();
+            self.resident_set.client.wait();
             match self.look.as_ref().filter(|_| !self.is_settled()) {
                 Some(look) => self.look(&look.scene.clone())?,
                 None => return Ok(()),
@@ -126,24 +128,24 @@ impl Observer {
         self.look
             .iter()
             .flat_map(|look| look.selection.seen())
-            .filter_map(|key| self.holdings.tile(key).map(AsRef::as_ref))
+            .filter_map(|key| self.resident_set.tile(key).map(AsRef::as_ref))
     }
 
     /// Why tiles could not be read, since this was last called. Coarser tiles stand in for them.
     pub fn take_errors(&mut self) -> Vec<Error> {
-        std::mem::take(&mut self.holdings.errors)
+        std::mem::take(&mut self.resident_set.errors)
     }
 }
 
 fn select(pyramid: &Pyramid, round: &Round<'_>, scene: &Scene) -> Result<(Plan, Selection)> {
-    let stage = Stage { pyramid, supply: round, scene, floor_level: Some(0) };
+    let stage = ViewContext { pyramid, provider: round, scene, floor_level: Some(0) };
     let plan = Plan::new(stage)?;
     let selection = plan.select(stage)?;
     // A coarse tile that stands in may be higher than the ground, and so bury the eye.
     let floor_level = selection.level_at(plan.view.eye);
     match stage.ground_m(floor_level.unwrap_or(0), plan.view.eye)? {
         Some(floor_m) if floor_m >= plan.view.eye_height_m => {
-            let lifted = Plan::new(Stage { floor_level, ..stage })?;
+            let lifted = Plan::new(ViewContext { floor_level, ..stage })?;
             lifted.select(stage).map(|selection| (lifted, selection))
         }
         _ => Ok((plan, selection)),

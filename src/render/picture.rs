@@ -9,7 +9,7 @@ use half::f16;
 use super::command::Command;
 use super::map_extent::MapExtent;
 use super::plan::Plan;
-use crate::frame::BandOutput;
+use crate::frame::StripOutput;
 use crate::geo::Definition;
 use crate::palette::srgb_of;
 use crate::{Error, Precision, Result, Scene, Terrain};
@@ -171,19 +171,19 @@ impl Picture {
         })
     }
 
-    pub(super) fn take_band(&mut self, band: BandOutput<'_>) {
-        let first_row = band.rows.start;
+    pub(super) fn take_strip(&mut self, strip: StripOutput<'_>) {
+        let first_row = strip.rows.start;
         if matches!(self.samples, Samples::Eight(_)) {
-            self.set_colors(first_row, band.pixels());
+            self.set_colors(first_row, strip.pixels());
         } else {
             (self.first_of(first_row)..)
-                .zip(band.pixels::<f32>().flatten())
+                .zip(strip.pixels::<f32>().flatten())
                 .for_each(|(n, &pixel)| self.put(n, pixel.into()));
         }
         let first = self.first_of(first_row);
         for (layer, values) in &mut self.layers {
             let rows: Vec<_> =
-                if *layer == Layer::Shade { band.shades().collect() } else { band.layers().collect() };
+                if *layer == Layer::Shade { strip.shades().collect() } else { strip.layers().collect() };
             for (value, &pair) in values[first..].iter_mut().zip(rows.into_iter().flatten()) {
                 *value = match (&layer, pair) {
                     (Layer::Shade, [sum, count]) => sum / count,
@@ -193,7 +193,7 @@ impl Picture {
                 };
             }
         }
-        if let Some(coverage) = self.map.as_ref().and_then(|map| map.coverage(&band.rows)) {
+        if let Some(coverage) = self.map.as_ref().and_then(|map| map.coverage(&strip.rows)) {
             self.clip(first_row, &coverage);
         }
     }

@@ -4,7 +4,7 @@ use std::sync::Arc;
 
 use glam::{DVec2, Vec3, Vec3Swizzles};
 
-use super::camera::Stage;
+use super::camera::ViewContext;
 use super::lens::Lens;
 use super::map_extent::MapExtent;
 use crate::budget::Budget;
@@ -36,11 +36,11 @@ pub(super) struct Plan {
 }
 
 impl Plan {
-    pub fn new(stage: Stage<'_>) -> Result<Self> {
-        let Stage { pyramid, scene, .. } = stage;
+    pub fn new(context: ViewContext<'_>) -> Result<Self> {
+        let ViewContext { pyramid, scene, .. } = context;
         scene.validate()?;
-        let lens = Lens::new(stage)?;
-        let (view_distance_m, shadow_reach_m) = reaches_m(stage, &lens)?;
+        let lens = Lens::new(context)?;
+        let (view_distance_m, shadow_reach_m) = reaches_m(context, &lens)?;
         let (grid, bounds, pose) = (pyramid.grid(), pyramid.bounds(), &lens.pose);
         let view = View {
             eye: pose.eye.xy(),
@@ -89,7 +89,7 @@ impl Plan {
             pixel_rad: pixel_rad as f32,
             cells_per_m: cell_size_m(pose.basis).min_element().recip() as f32,
             pitch: pose.axes.forward.z.asin() as f32,
-            floor_m: stage.floor_m() as f32,
+            floor_m: context.floor_m() as f32,
             water_m: view.water_m.unwrap_or_default(),
             ..Frame::over(pyramid, &view.roots, scene.exaggeration)
         };
@@ -103,7 +103,7 @@ impl Plan {
             uniforms: frame,
             air,
             bases: uniforms::bases(grid, scene.north),
-            features: features_of(stage, &suns),
+            features: features_of(context, &suns),
             suns: uniforms::suns(grid, &suns),
             sunward: Sunward {
                 suns,
@@ -170,12 +170,12 @@ impl Plan {
         (0..size.y).take_while(is_sky).count() as u32
     }
 
-    pub fn select(&self, stage: Stage<'_>) -> Result<Selection> {
-        Selection::new(stage.pyramid, stage.supply, &self.view, &self.sunward)
+    pub fn select(&self, context: ViewContext<'_>) -> Result<Selection> {
+        Selection::new(context.pyramid, context.provider, &self.view, &self.sunward)
     }
 }
 
-fn features_of(stage @ Stage { scene, pyramid, .. }: Stage<'_>, suns: &SunField) -> Features {
+fn features_of(context @ ViewContext { scene, pyramid, .. }: ViewContext<'_>, suns: &SunField) -> Features {
     Features {
         projection: match scene.camera.projection {
             Projection::Perspective => 0,
@@ -195,7 +195,7 @@ fn features_of(stage @ Stage { scene, pyramid, .. }: Stage<'_>, suns: &SunField)
         },
         has_water: scene.water_level_m.is_some(),
         is_draped: scene.overlays().next().is_some(),
-        is_cut_out: stage.is_cut_out(),
+        is_cut_out: context.is_cut_out(),
         keeps_shade: scene.layers.contains(&Layer::Shade),
         basis_varies: pyramid.grid().crs().is_some(),
         sun_varies: suns.varies(),
@@ -206,7 +206,10 @@ fn features_of(stage @ Stage { scene, pyramid, .. }: Stage<'_>, suns: &SunField)
 }
 
 /// How far the eye sees, and how far shadows are cast. A short view does not shorten them.
-fn reaches_m(stage @ Stage { pyramid, scene, .. }: Stage<'_>, lens: &Lens) -> Result<(f64, f64)> {
+fn reaches_m(
+    context @ ViewContext { pyramid, scene, .. }: ViewContext<'_>,
+    lens: &Lens,
+) -> Result<(f64, f64)> {
     let (pose, is_parallel) = (&lens.pose, scene.camera.projection.is_parallel());
     if !pyramid.grid().is_endless() {
         return Ok((scene.view_distance_m.filter(|_| !is_parallel).unwrap_or(FAR_M), FAR_M));
@@ -223,7 +226,7 @@ fn reaches_m(stage @ Stage { pyramid, scene, .. }: Stage<'_>, lens: &Lens) -> Re
         (MOST_EXACT_REACH * cell_m, " with --detail 0")
     };
     let asked_m = if is_parallel {
-        Some(lens.reach_m(stage.floor_m() * scene.exaggeration))
+        Some(lens.reach_m(context.floor_m() * scene.exaggeration))
     } else {
         scene.view_distance_m
     };

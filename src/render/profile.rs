@@ -72,8 +72,8 @@ fn count(tracer: &mut Tracer, frame: &FrameDescriptor, passes: Vec<Pass>) -> Res
     };
     counting.features.is_inspecting = true;
     let (mut hits, mut steps) = (0, 0);
-    Run::new(counting).finish(tracer, &mut |band| {
-        for &[distance_m, own_steps] in band.layers().flatten() {
+    Run::new(counting).finish(tracer, &mut |strip| {
+        for &[distance_m, own_steps] in strip.layers().flatten() {
             (hits, steps) = (hits + u64::from(distance_m >= 0.0), steps + own_steps as u64);
         }
     })?;

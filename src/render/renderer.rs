@@ -3,7 +3,7 @@
 use std::fmt;
 use std::time::Instant;
 
-use super::camera::Stage;
+use super::camera::ViewContext;
 use super::lens::Lens;
 use super::plan::Plan;
 use crate::frame::{Costs, Describe, FrameDescriptor, Sequence, Tracer};
@@ -65,8 +65,10 @@ impl Renderer {
     ) -> impl Iterator<Item = Result<Picture>> {
         let mut sequence = Sequence::new(scenes.len());
         let check = |(frame, scene): (usize, &Scene)| {
-            let refusal =
-                scene.validate().and_then(|()| Lens::new(Stage::still(terrain.pyramid(), scene))).err()?;
+            let refusal = scene
+                .validate()
+                .and_then(|()| Lens::new(ViewContext::still(terrain.pyramid(), scene)))
+                .err()?;
             Some(if let Error::Invalid(cause) = refusal {
                 Error::Invalid(format!("frame {frame}: {cause}"))
             } else {
@@ -103,7 +105,7 @@ impl Renderer {
         let started = Instant::now();
         let (mut picture, Costs { loading, tiles, tiles_loaded, device }) =
             self.tracer.retrying(&terrain.pager, |tracer| {
-                sequence.finish(tracer, number, describe, &Picture::take_band, on_progress)
+                sequence.finish(tracer, number, describe, &Picture::take_strip, on_progress)
             })?;
         picture.stats = Stats {
             frame_seconds: started.elapsed().saturating_sub(loading).as_secs_f64(),
@@ -118,7 +120,7 @@ impl Renderer {
 
 /// The frame of a picture that waits for its tiles, and the picture to fill.
 pub(super) fn still(tracer: &Tracer, terrain: &Terrain, scene: &Scene) -> Result<(FrameDescriptor, Picture)> {
-    let stage = Stage::still(terrain.pyramid(), scene);
+    let stage = ViewContext::still(terrain.pyramid(), scene);
     let plan = Plan::new(stage)?;
     let selection = plan.select(stage)?;
     let tree = plan.quadtree(&tracer.gpu, &terrain.pager, scene, &selection);

@@ -1,4 +1,4 @@
-//! What the public API cannot bring about or see: paused rays, narrow bands, other devices, failures and waits.
+//! What the public API cannot bring about or see: paused rays, narrow strips, other devices, failures and waits.
 
 use super::renderer::still;
 use super::scene::MOST_SIDE;
@@ -90,15 +90,15 @@ fn rays_make_progress_though_each_time_is_rounded_differently() {
 }
 
 #[test]
-fn bands_that_take_turns_for_generated_tiles_change_no_pixel() {
+fn strips_that_take_turns_for_generated_tiles_change_no_pixel() {
     let (_, mut renderer, terrain, scene) = setup();
     let scene = Scene { width: 320, height: 180, shadow_rays: 1, ..scene };
     let blocks = || terrain.with(&Scenery { block_m: Some(30.0), ..Scenery::default() }).unwrap();
-    let in_one_band = renderer.render(&blocks(), &scene).unwrap();
-    renderer.tracer.limits.band_pixels = 320 * 24;
+    let in_one_strip = renderer.render(&blocks(), &scene).unwrap();
+    renderer.tracer.limits.strip_pixels = 320 * 24;
     let in_many = renderer.render(&blocks(), &scene).unwrap();
-    assert_alike(&in_many, &in_one_band);
-    assert!(in_many.stats.tiles_loaded > 8 && in_many.stats.tiles_loaded == in_one_band.stats.tiles_loaded);
+    assert_alike(&in_many, &in_one_strip);
+    assert!(in_many.stats.tiles_loaded > 8 && in_many.stats.tiles_loaded == in_one_strip.stats.tiles_loaded);
 }
 
 #[test]
@@ -117,7 +117,7 @@ fn pictures_are_the_same_from_either_storage_and_without_timestamps() {
 }
 
 #[test]
-fn the_largest_atlas_band_and_width_fit_the_least_limits() {
+fn the_largest_atlas_strip_and_width_fit_the_least_limits() {
     let (_, mut usual, terrain, scene) = setup();
     let mut renderer = renderer_with(|request| {
         (request.limits, request.storage) = (Request::least_limits(), Storage::Buffers)
@@ -126,7 +126,7 @@ fn the_largest_atlas_band_and_width_fit_the_least_limits() {
     let (blocks, scene) = (terrain.with(&scenery).unwrap(), Scene { water_level_m: Some(300.0), ..scene });
     assert_alike(&renderer.render(&blocks, &scene).unwrap(), &usual.render(&blocks, &scene).unwrap());
 
-    // However long a band takes.
+    // However long a strip takes.
     renderer.tracer.queue.submission_time = std::time::Duration::from_secs(60);
     let blocks = terrain.with(&scenery).unwrap();
     blocks.set_memory(1 << 34).unwrap();
@@ -142,7 +142,7 @@ fn the_largest_atlas_band_and_width_fit_the_least_limits() {
 
     for has_all in [false, true] {
         let (contents, limits) = (
-            Contents { has_columns: has_all, has_colors: has_all, has_enclosures: true },
+            Contents { has_columns: has_all, has_colors: has_all, has_occlusion: true },
             Request::least_limits(),
         );
         let size = contents.size_for(contents.most_tiles(&limits));
@@ -164,14 +164,14 @@ fn a_profile_counts_each_ray_and_fewer_steps_under_a_higher_sun() {
 }
 
 #[test]
-fn bands_do_not_show() {
+fn strips_do_not_show() {
     let (_, mut renderer, terrain, scene) = setup();
-    // Single rows of sky skip passes, which a band that has ground too cannot.
+    // Single rows of sky skip passes, which a strip that has ground too cannot.
     assert!(still(&renderer.tracer, &terrain, &scene).unwrap().0.sky_rows > 2);
     for samples in [0, 2] {
         let scene = Scene { samples, ..scene.clone() };
         let pictures = [1 << 21, 128 * 11, 1].map(|pixels| {
-            renderer.tracer.limits.band_pixels = pixels;
+            renderer.tracer.limits.strip_pixels = pixels;
             renderer.render(&terrain, &scene).unwrap()
         });
         assert!(pictures.iter().all(|picture| picture.rgb() == pictures[0].rgb()));
@@ -210,7 +210,7 @@ fn rays_that_start_from_beams_give_the_very_pixels_of_those_that_do_not() {
 
         let (frame, mut fused) = still(&renderer.tracer, &terrain, &scene).unwrap();
         let mut run = Run::new(frame);
-        run.finish(&mut renderer.tracer, &mut |band| fused.take_band(band)).unwrap();
+        run.finish(&mut renderer.tracer, &mut |strip| fused.take_strip(strip)).unwrap();
         let has_beams = run.costs.device.times().iter().any(|pass| pass.0 == "beams");
         assert!(has_beams || !renderer.tracer.queue.has_timestamps());
         assert!(fused.rgb() == apart.rgb(), "{eye:?}");
@@ -224,7 +224,7 @@ fn a_still_and_a_time_lapse_leave_the_device_idle_only_at_their_end() {
         (0..6).map(|n| Scene { sun: Sun::new(200.0 + 10.0 * f64::from(n), 6.0), ..scene.clone() }),
     );
     let alone = Vec::from_iter(scenes.iter().map(|scene| renderer.render(&terrain, scene).unwrap()));
-    (renderer.tracer.limits.band_pixels, renderer.tracer.queue.drains) = (128 * 10, 0);
+    (renderer.tracer.limits.strip_pixels, renderer.tracer.queue.drains) = (128 * 10, 0);
     renderer.render(&terrain, &scene).unwrap();
     assert!(renderer.tracer.queue.drains <= 1);
 
@@ -250,13 +250,13 @@ fn a_wrong_scene_fails_before_the_first_picture() {
 }
 
 #[test]
-fn a_slower_device_gets_narrower_bands() {
+fn a_slower_device_gets_narrower_strips() {
     let (_, mut renderer, terrain, scene) = setup();
     let scene = Scene { width: 512, height: 256, samples: 1, ..scene };
     let [roomy, short] = [3600.0, 1e-9].map(|seconds| {
         renderer.tracer.queue.submission_time = std::time::Duration::from_secs_f64(seconds);
-        let (mut run, mut bands) = (Run::new(still(&renderer.tracer, &terrain, &scene).unwrap().0), 0);
-        run.finish(&mut renderer.tracer, &mut |_| bands += 1).map(|()| bands).unwrap()
+        let (mut run, mut strips) = (Run::new(still(&renderer.tracer, &terrain, &scene).unwrap().0), 0);
+        run.finish(&mut renderer.tracer, &mut |_| strips += 1).map(|()| strips).unwrap()
     });
     assert!(roomy <= 2 && short >= 8, "{roomy} and {short}");
 }

@@ -2,7 +2,7 @@
 
 use glam::Vec3Swizzles;
 
-use super::camera::{Axes, Stage};
+use super::camera::{CameraAxes, ViewContext};
 use super::framing::Framing;
 use super::lens::block_angles_deg;
 use crate::geo::angles_deg;
@@ -16,17 +16,18 @@ impl Scene {
     /// and distance, and where the scene leaves those open, all the terrain stays in view.
     pub fn turntable(&self, terrain: &Terrain, frames: u32) -> Result<Vec<Camera>> {
         self.validate()?;
-        let (stage, camera) = (Stage::still(terrain.pyramid(), self), &self.camera);
+        let (context, camera) = (ViewContext::still(terrain.pyramid(), self), &self.camera);
         let is_parallel = match camera.projection {
             Projection::Perspective => false,
             Projection::Orthographic => true,
             _ => return Err(Error::Invalid("a map or a panorama cannot be on a turntable".to_owned())),
         };
         let look_at =
-            camera.look_at.map(|place| stage.locate(place, "the place to look at", 0.0)).transpose()?;
-        let framing = Framing::new(stage, look_at)?;
+            camera.look_at.map(|place| context.locate(place, "the place to look at", 0.0)).transpose()?;
+        let framing = Framing::new(context, look_at)?;
         let target = look_at.unwrap_or_else(|| framing.middle());
-        let sight = camera.eye.map(|_| stage.pose().map(|pose| stage.sight(pose.eye, target))).transpose()?;
+        let sight =
+            camera.eye.map(|_| context.pose().map(|pose| context.sight(pose.eye, target))).transpose()?;
         // With the horizon out of the picture, all is made to fit.
         let down_deg = -(camera.fov_deg / 2.0 + 12.0).min(89.0);
         let given = if is_parallel {
@@ -37,9 +38,9 @@ impl Scene {
         let [bearing_deg, pitch_deg] = sight.map_or(given, |sight| angles_deg(sight.normalize()));
 
         let fitting_m = |trial| {
-            let axes = Axes::facing(360.0 * f64::from(trial) / f64::from(TRIALS), pitch_deg);
+            let axes = CameraAxes::facing(360.0 * f64::from(trial) / f64::from(TRIALS), pitch_deg);
             if is_parallel {
-                stage.half_height_m(&framing, target, axes) / (camera.fov_deg / 2.0).to_radians().tan()
+                context.half_height_m(&framing, target, axes) / (camera.fov_deg / 2.0).to_radians().tan()
             } else {
                 framing.distance_m(target, axes)
             }

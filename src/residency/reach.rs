@@ -34,7 +34,7 @@ pub(super) struct Receiver {
     pub ceiling_m: f32,
     /// From points of the grid to metres toward the sun and across.
     to_sun_axes: DMat2,
-    span: Span,
+    span: Interval,
     /// How much its rays may differ from those at its centre, in length and in angle.
     wobble: f64,
     near_m: f64,
@@ -48,9 +48,9 @@ pub(super) struct Receiver {
 }
 
 /// The least and the most metres toward the sun and across.
-type Span = (DVec2, DVec2);
+type Interval = (DVec2, DVec2);
 
-fn span(block: &Block, to_sun_axes: DMat2) -> Span {
+fn span(block: &Block, to_sun_axes: DMat2) -> Interval {
     area_around(block.corners().map(|corner| to_sun_axes * corner))
 }
 

@@ -3,8 +3,8 @@
 use glam::DVec2;
 use rustc_hash::FxHashMap;
 
+use super::provider::{ALONE, TileProvider};
 use super::reach::{Receiver, Sunward};
-use super::supply::{ALONE, Supply};
 use super::view::{Block, View};
 use crate::pyramid::{Bounds, Pyramid, Roots, TileKey};
 use crate::{Error, Result};
@@ -39,14 +39,19 @@ pub(super) enum Role {
 struct Selector<'a> {
     selection: Selection,
     pyramid: &'a Pyramid,
-    supply: &'a dyn Supply,
+    provider: &'a dyn TileProvider,
     view: &'a View,
     sunward: &'a Sunward,
 }
 
 impl Selection {
-    pub fn new(pyramid: &Pyramid, supply: &dyn Supply, view: &View, sunward: &Sunward) -> Result<Self> {
-        let mut selector = Selector::of_sight(pyramid, supply, view, sunward)?;
+    pub fn new(
+        pyramid: &Pyramid,
+        provider: &dyn TileProvider,
+        view: &View,
+        sunward: &Sunward,
+    ) -> Result<Self> {
+        let mut selector = Selector::of_sight(pyramid, provider, view, sunward)?;
         let all: Vec<_> = (0..selector.selection.receivers.len()).collect();
         view.roots
             .keys
@@ -55,9 +60,14 @@ impl Selection {
         Ok(selector.selection)
     }
 
-    /// Only has `supply` send for the tiles in sight.
-    pub fn foresee(pyramid: &Pyramid, supply: &dyn Supply, view: &View, sunward: &Sunward) -> Result<()> {
-        Selector::of_sight(pyramid, supply, view, sunward).map(drop)
+    /// Only has `provider` send for the tiles in sight.
+    pub fn foresee(
+        pyramid: &Pyramid,
+        provider: &dyn TileProvider,
+        view: &View,
+        sunward: &Sunward,
+    ) -> Result<()> {
+        Selector::of_sight(pyramid, provider, view, sunward).map(drop)
     }
 
     /// The tiles that rays may cross, in no order.
@@ -84,13 +94,13 @@ impl Selection {
 impl<'a> Selector<'a> {
     fn of_sight(
         pyramid: &'a Pyramid,
-        supply: &'a dyn Supply,
+        provider: &'a dyn TileProvider,
         view: &'a View,
         sunward: &'a Sunward,
     ) -> Result<Self> {
         let selection =
             Selection { roots: view.roots.clone(), tiles: FxHashMap::default(), receivers: Vec::new() };
-        let mut selector = Self { selection, pyramid, supply, view, sunward };
+        let mut selector = Self { selection, pyramid, provider, view, sunward };
         view.roots
             .keys
             .iter()
@@ -110,17 +120,17 @@ impl<'a> Selector<'a> {
         if key.level > top_level {
             return Ok(Some(guess));
         }
-        if is_alone && !self.supply.offers(&[key], ALONE + self.view.urgency(&guess)) {
+        if is_alone && !self.provider.offers(&[key], ALONE + self.view.urgency(&guess)) {
             // When the view distance grows, the former top tiles serve until the new ones come.
             let has_former =
-                key.level == top_level && key.children().into_iter().any(|child| self.supply.has(child));
+                key.level == top_level && key.children().into_iter().any(|child| self.provider.has(child));
             return Ok(has_former.then_some(guess));
         }
-        Ok(self.supply.summary(key)?.map(|summary| guess.known(summary, self.pyramid, self.view)))
+        Ok(self.provider.summary(key)?.map(|summary| guess.known(summary, self.pyramid, self.view)))
     }
 
     fn can_refine(&self, block: &Block) -> bool {
-        block.is_hollow || self.supply.offers(&block.key.children(), self.view.urgency(block))
+        block.is_hollow || self.provider.offers(&block.key.children(), self.view.urgency(block))
     }
 
     fn add_in_sight(&mut self, guess: Block, is_alone: bool) -> Result<()> {

@@ -5,7 +5,7 @@ use std::sync::Arc;
 use glam::{DAffine2, DVec2};
 
 use crate::geo::{Area, Grid, widened};
-use crate::overlay::{Kind, Piece, Pieces};
+use crate::overlay::{CoverKind, CoverShape, CoverShapes};
 use crate::pyramid::{Bounds, Maker, Pyramid, Recent, Summary, Tile, TileKey, height_between};
 use crate::source::Layout;
 use crate::{Overlay, Result};
@@ -16,13 +16,13 @@ const LEVELLED_M: f64 = 50.0;
 const SHORE_PLACES: usize = 32;
 const MOST_SUMMARIES: usize = 1 << 15;
 
-struct Blocks {
+struct BlockWorld {
     ground: Arc<Pyramid>,
     grid: Grid,
     block_m: f32,
     /// The ground's cells along a block's side.
     span: DVec2,
-    pieces: Option<Pieces>,
+    pieces: Option<CoverShapes>,
     /// For each of those that is a lake.
     levels_m: Vec<Option<f32>>,
     summaries: Recent<Option<Summary>>,
@@ -32,19 +32,20 @@ struct Blocks {
 pub(crate) fn in_blocks(ground: Arc<Pyramid>, block_m: f64, cover: Option<&Overlay>) -> Result<Pyramid> {
     let (grid, span) = ground.grid().of_blocks(block_m)?;
     let pieces = cover.map_or(Ok(None), |cover| cover.pieces_on(&grid))?;
-    let lake_m =
-        |piece: &Piece| if piece.kind == Kind::Lake { shore_m(&ground, piece, span) } else { Ok(None) };
+    let lake_m = |piece: &CoverShape| {
+        if piece.kind == CoverKind::Lake { shore_m(&ground, piece, span) } else { Ok(None) }
+    };
     let levels_m = pieces.iter().flat_map(|pieces| &pieces.0.all).map(lake_m).collect::<Result<_>>()?;
     let (block_m, summaries) = (block_m as f32, Recent::new(MOST_SUMMARIES));
     let blocks =
-        Blocks { ground: ground.clone(), grid: grid.clone(), block_m, span, pieces, levels_m, summaries };
+        BlockWorld { ground: ground.clone(), grid: grid.clone(), block_m, span, pieces, levels_m, summaries };
     let Layout { range_m, home, .. } = ground.layout();
     let home = (home.0 / span, (home.1 / span).min(grid.area().1));
     let layout = Layout { range_m: range_m.map(|height_m| blocks.snapped(height_m)), home, grid };
     Ok(Pyramid::derived(ground, layout, Box::new(blocks), None))
 }
 
-fn shore_m(ground: &Pyramid, lake: &Piece, span: DVec2) -> Result<Option<f32>> {
+fn shore_m(ground: &Pyramid, lake: &CoverShape, span: DVec2) -> Result<Option<f32>> {
     let shore = &lake.polygon.rings[0];
     let mut heights_m = Vec::new();
     for point in shore.iter().step_by(shore.len().div_ceil(SHORE_PLACES)) {
@@ -54,7 +55,7 @@ fn shore_m(ground: &Pyramid, lake: &Piece, span: DVec2) -> Result<Option<f32>> {
     Ok(heights_m.get(heights_m.len().saturating_sub(1) / 2).map(|&height_m| height_m as f32))
 }
 
-impl Blocks {
+impl BlockWorld {
     fn snapped(&self, height_m: f32) -> f32 {
         (height_m / self.block_m).round() * self.block_m
     }
@@ -69,7 +70,7 @@ impl Blocks {
     }
 }
 
-impl Maker for Blocks {
+impl Maker for BlockWorld {
     fn summary(&self, key: TileKey) -> Result<Option<Summary>> {
         self.summaries.get_or_make(key, || {
             let (level, area) = self.footprint(key);
@@ -111,7 +112,8 @@ impl Maker for Blocks {
         let levelled_m = |index: usize, centre: DVec2| {
             let (pieces, places) = places.as_ref()?;
             let place = places[index]? as usize;
-            let Piece { spine: Some([from, to]), kind: Kind::Road | Kind::River, .. } = pieces.0.all[place]
+            let CoverShape { spine: Some([from, to]), kind: CoverKind::Road | CoverKind::River, .. } =
+                pieces.0.all[place]
             else {
                 return self.levels_m[place];
             };

@@ -5,12 +5,12 @@ use std::path::Path;
 use glam::{DAffine2, DVec2, I64Vec2, Vec3};
 
 use super::CRS_REMEDY;
-use super::objects::Plot;
-use crate::crew::side_by_side;
+use super::objects::ObjectsBuilder;
 use crate::geo::cell_of;
 use crate::palette::{linear, parse_color};
+use crate::parallel::side_by_side;
 use crate::pyramid::{Pyramid, TileKey, height_between};
-use crate::shapes::{Features, Polygon, Tags, Tally};
+use crate::shapes::{FeatureCollection, Polygon, Tags, Tally};
 use crate::source::hash;
 use crate::text::number;
 use crate::{Error, Result};
@@ -71,7 +71,7 @@ impl Building {
     }
 }
 
-struct Facts {
+struct BuildingProperties {
     height_m: Result<f64, Guess>,
     roof_albedo: Option<Vec3>,
     is_building: bool,
@@ -105,7 +105,7 @@ fn stated_height_m(tags: &Tags) -> Result<Option<f64>, String> {
     Ok(Some(height_m))
 }
 
-fn facts_of(tags: &Tags) -> Result<Facts, String> {
+fn facts_of(tags: &Tags) -> Result<BuildingProperties, String> {
     let kind = tags.text(&["building", "buildingpart"]);
     let levels = if kind.is_some_and(|kind| LOW_KINDS.contains(&kind)) { 1.0 } else { 2.0 };
     let guess = |is_unreadable| Guess { height_m: levels * LEVEL_M, is_unreadable };
@@ -119,7 +119,7 @@ fn facts_of(tags: &Tags) -> Result<Facts, String> {
     let is_land = kind.is_none()
         && height_m.is_err()
         && tags.find(&["landuse", "natural", "leisure", "highway", "boundary", "amenity"]).is_some();
-    Ok(Facts {
+    Ok(BuildingProperties {
         height_m,
         roof_albedo: color.map(|color| 0.5 * linear(color).truncate()),
         is_building: kind != Some("no") && !is_land,
@@ -150,8 +150,8 @@ fn ground_under(footprint: &Polygon, ground: &Pyramid) -> Result<Option<[f32; 2]
     Ok((!extremes[0].is_nan()).then_some(extremes))
 }
 
-pub(super) fn read(path: &Path, plot: &mut Plot<'_>) -> Result<Vec<Building>> {
-    let (mut features, ground) = (Features::read(path, facts_of)?, plot.ground);
+pub(super) fn read(path: &Path, builder: &mut ObjectsBuilder<'_>) -> Result<Vec<Building>> {
+    let (mut features, ground) = (FeatureCollection::read(path, facts_of)?, builder.ground);
     features.all.retain(|feature| feature.facts.is_building);
     // Some tools write a footprint as a closed line, and others as that and a polygon too.
     if features.all.iter().all(|feature| feature.polygons.is_empty()) {
@@ -163,7 +163,7 @@ pub(super) fn read(path: &Path, plot: &mut Plot<'_>) -> Result<Vec<Building>> {
     if features.all.iter().all(|feature| feature.polygons.is_empty()) {
         return Err(Error::read(path, "it has no footprint: each building must be a polygon"));
     }
-    let placer = features.placer(ground.grid(), plot.crs.as_ref());
+    let placer = features.placer(ground.grid(), builder.crs.as_ref());
     let mut footprints = Vec::new();
     for (index, feature) in features.all.iter().enumerate() {
         let placed = feature.polygons.iter().filter_map(|polygon| placer.polygon(polygon));
@@ -217,7 +217,7 @@ pub(super) fn read(path: &Path, plot: &mut Plot<'_>) -> Result<Vec<Building>> {
             Ok(_) => {}
         }
     }
-    plot.tell(
+    builder.tell(
         path,
         [
             outside.tell(BUILDINGS, "outside the terrain", "feature"),

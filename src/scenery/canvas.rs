@@ -49,7 +49,7 @@ struct Canopy {
     sums: Vec4,
 }
 
-pub(super) struct Canvas {
+pub(super) struct ColumnRasterizer {
     /// The tile's cells and a margin, counted on its level.
     rect: Rect,
     margin: usize,
@@ -62,7 +62,7 @@ pub(super) struct Canvas {
     canopies: Vec<Canopy>,
 }
 
-impl Canvas {
+impl ColumnRasterizer {
     /// The objects' first point is at `origin` on the grid.
     pub fn new(grid: &Grid, key: TileKey, origin: DVec2) -> Self {
         let basis = grid.basis(key.area().0.midpoint(key.area().1), North::True) / key.scale();

@@ -7,7 +7,6 @@ mod blocks;
 mod buildings;
 mod canvas;
 mod crown;
-mod furnished;
 mod objects;
 mod scatter;
 mod species;
@@ -16,14 +15,15 @@ mod tree;
 mod tree_list;
 mod tree_table;
 mod walls;
+mod with_objects;
 
 use std::path::PathBuf;
 
 pub(crate) use blocks::in_blocks;
 pub(crate) use buildings::Building;
-pub(crate) use furnished::furnished;
 pub(crate) use objects::Objects;
 pub(crate) use tree::{BARK, Leaf, Tree};
+pub(crate) use with_objects::with_objects;
 
 use crate::error::check_range;
 use crate::shapes::crs_named;

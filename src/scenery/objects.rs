@@ -27,14 +27,14 @@ pub(crate) struct Objects {
 }
 
 /// What the readers of files share.
-pub(super) struct Plot<'a> {
+pub(super) struct ObjectsBuilder<'a> {
     pub ground: &'a Pyramid,
     /// Of files that name none.
     pub crs: Option<Crs>,
     notices: Vec<String>,
 }
 
-impl Plot<'_> {
+impl ObjectsBuilder<'_> {
     pub fn tell(&mut self, path: &Path, notices: impl IntoIterator<Item = Option<String>>) {
         self.notices
             .extend(notices.into_iter().flatten().map(|notice| format!("{}: {notice}", path.display())));
@@ -57,16 +57,17 @@ fn woods_of(scenery: &Scenery, grid: &Grid) -> Result<Option<Woods>> {
 impl Objects {
     /// Also returns what had to be assumed or left out.
     pub fn new(scenery: &Scenery, ground: &Pyramid) -> Result<(Self, Vec<String>)> {
-        let mut plot = Plot { ground, crs: scenery.crs.as_deref().and_then(crs_named), notices: Vec::new() };
+        let mut builder =
+            ObjectsBuilder { ground, crs: scenery.crs.as_deref().and_then(crs_named), notices: Vec::new() };
         let (mut trees, mut stands, mut buildings) = (Vec::new(), Vec::new(), Vec::new());
         for path in &scenery.trees {
-            trees.extend(tree_list::read(path, &mut plot)?);
+            trees.extend(tree_list::read(path, &mut builder)?);
         }
         for (index, path) in (0u64..).zip(&scenery.stands) {
-            stands.extend(stands::read(path, scenery.seed.rotate_left(40) ^ index << 32, &mut plot)?);
+            stands.extend(stands::read(path, scenery.seed.rotate_left(40) ^ index << 32, &mut builder)?);
         }
         for path in &scenery.buildings {
-            buildings.extend(buildings::read(path, &mut plot)?);
+            buildings.extend(buildings::read(path, &mut builder)?);
         }
         // Where two share a cell, the canvas needs the higher one last.
         buildings.sort_by(|a, b| a.roof_m.total_cmp(&b.roof_m));
@@ -87,7 +88,7 @@ impl Objects {
             reach_m: f64::from(OVERHANG * crown_m / 2.0),
             woods,
         };
-        Ok((objects, plot.notices))
+        Ok((objects, builder.notices))
     }
 
     pub(super) fn tallest_m(&self) -> f32 {

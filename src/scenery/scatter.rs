@@ -42,7 +42,7 @@ pub(super) struct Woods {
 
 /// The lattice that trees are taken on.
 #[derive(Clone, Copy)]
-struct Lattice {
+struct JitteredGrid {
     step: DVec2,
     /// Trees in a square. Where that is more than one, they are too small to tell apart.
     count: f32,
@@ -72,15 +72,19 @@ impl Growth {
     }
 
     /// Its own, or that of cells of `cell` if those are larger.
-    fn lattice(&self, (least, most): Area, cell: f64) -> Lattice {
+    fn lattice(&self, (least, most): Area, cell: f64) -> JitteredGrid {
         let count = cell * cell / self.spacing.element_product();
         let (step, count) =
             if count > 1.0 { (DVec2::splat(cell), count as f32) } else { (self.spacing, 1.0) };
-        Lattice { step, count, squares: Rect { first: cell_of(least / step), end: cell_of(most / step) + 1 } }
+        JitteredGrid {
+            step,
+            count,
+            squares: Rect { first: cell_of(least / step), end: cell_of(most / step) + 1 },
+        }
     }
 
     /// The tree of a square, and a share from 0 to 1 for any further choice.
-    fn tree(&self, lattice: Lattice, square: I64Vec2, conifer_share: f32) -> (Tree, f32) {
+    fn tree(&self, lattice: JitteredGrid, square: I64Vec2, conifer_share: f32) -> (Tree, f32) {
         let random = hash(self.seed, square);
         let mean = self.means[usize::from(share(random, 0) >= conifer_share)];
         let size = 1.0 + VARIATION * (share(random, 1) - share(random, 2));
@@ -102,7 +106,7 @@ impl Stand {
     /// At least the trees in `area`, for cells of side `cell`.
     pub fn scatter(&self, area: Area, cell: f64, take: Take<'_>) {
         let own = self.polygon.bounds();
-        let lattice @ Lattice { step, count, squares } =
+        let lattice @ JitteredGrid { step, count, squares } =
             self.growth.lattice((area.0.max(own.0), area.1.min(own.1)), cell);
         let tree = |square| self.growth.tree(lattice, square, self.conifer_share).0;
         if count > 1.0 && squares.len() > 0 {
@@ -139,7 +143,7 @@ impl Stand {
 impl Woods {
     /// As `Stand::scatter`.
     pub fn scatter(&self, area: Area, cell: f64, take: Take<'_>) -> Result<()> {
-        let lattice @ Lattice { step, count, squares } = self.growth.lattice(area, cell);
+        let lattice @ JitteredGrid { step, count, squares } = self.growth.lattice(area, cell);
         for part in squares.cut_from(I64Vec2::ZERO, WOOD_BLOCK) {
             let block = Rect::square(part.first & !(WOOD_BLOCK as i64 - 1), WOOD_BLOCK);
             let shares = self.map.shares(block, step)?;

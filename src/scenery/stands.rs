@@ -2,13 +2,13 @@
 
 use std::path::Path;
 
-use super::objects::Plot;
+use super::objects::ObjectsBuilder;
 use super::scatter::{Growth, Stand};
 use super::species::{is_code, leaf_of, mix_of};
 use super::tree::Sizes;
 use super::tree_table::{CROWN_NAMES, DBH_NAMES, HEIGHT_NAMES, SPECIES_NAMES};
 use super::{CRS_REMEDY, Leaf, MOST_STEMS_PER_HA};
-use crate::shapes::{Features, Tags, Tally};
+use crate::shapes::{FeatureCollection, Tags, Tally};
 use crate::text::number;
 use crate::{Error, Result};
 
@@ -34,7 +34,7 @@ const PER_HA_NAMES: [&str; 16] = [
 ];
 const PER_ACRE_NAMES: [&str; 5] = ["tpa", "treesperacre", "stemsperacre", "treesacre", "stemsacre"];
 
-struct Facts {
+struct StandProperties {
     stems_per_ha: Option<f64>,
     /// Whether the name of that number has lost its unit.
     lacks_unit: bool,
@@ -65,7 +65,7 @@ fn stems_per_ha(tags: &Tags) -> Result<Option<f64>, String> {
     }
 }
 
-fn facts_of(tags: &Tags) -> Result<Facts, String> {
+fn facts_of(tags: &Tags) -> Result<StandProperties, String> {
     let mean_m = |names: &[&str], more: &[&str], usual_m| {
         let forms = |name: &&str| {
             ["mean{}", "{}mean", "avg{}", "{}avg", "average{}", "{}"].map(|form| form.replace("{}", name))
@@ -103,12 +103,12 @@ fn facts_of(tags: &Tags) -> Result<Facts, String> {
         _ => shares,
     };
     let lacks_unit = tags.find(&PER_HA_NAMES).is_some_and(|(heading, _)| heading.name.ends_with("per"));
-    Ok(Facts { stems_per_ha: stems_per_ha(tags)?, lacks_unit, mix, sizes: sizes.checked()? })
+    Ok(StandProperties { stems_per_ha: stems_per_ha(tags)?, lacks_unit, mix, sizes: sizes.checked()? })
 }
 
 /// `seed` tells its trees from those of other files.
-pub(super) fn read(path: &Path, seed: u64, plot: &mut Plot<'_>) -> Result<Vec<Stand>> {
-    let (features, grid) = (Features::read(path, facts_of)?, plot.ground.grid());
+pub(super) fn read(path: &Path, seed: u64, builder: &mut ObjectsBuilder<'_>) -> Result<Vec<Stand>> {
+    let (features, grid) = (FeatureCollection::read(path, facts_of)?, builder.ground.grid());
     if features.all.iter().all(|feature| feature.facts.stems_per_ha.is_none() || feature.polygons.is_empty())
     {
         return Err(Error::read(
@@ -117,11 +117,11 @@ pub(super) fn read(path: &Path, seed: u64, plot: &mut Plot<'_>) -> Result<Vec<St
         ));
     }
     let (placer, mut stands, mut is_any_inside) =
-        (features.placer(grid, plot.crs.as_ref()), Vec::new(), false);
+        (features.placer(grid, builder.crs.as_ref()), Vec::new(), false);
     let [mut outside, mut shapeless, mut uncounted, mut sizeless, mut unknown]: [Tally; 5] =
         Default::default();
     for feature in &features.all {
-        let Facts { stems_per_ha, mix, sizes, .. } = &feature.facts;
+        let StandProperties { stems_per_ha, mix, sizes, .. } = &feature.facts;
         let polygons = feature.polygons.iter().filter_map(|polygon| placer.polygon(polygon));
         let polygons: Vec<_> = polygons.filter(|polygon| placer.touches(polygon.bounds())).collect();
         is_any_inside |= !polygons.is_empty();
@@ -156,7 +156,7 @@ pub(super) fn read(path: &Path, seed: u64, plot: &mut Plot<'_>) -> Result<Vec<St
     if !is_any_inside {
         return Err(placer.missing(path, "stands", CRS_REMEDY));
     }
-    plot.tell(
+    builder.tell(
         path,
         [
             outside.tell(STANDS, "outside the terrain", "feature"),

@@ -5,12 +5,12 @@ use std::path::Path;
 use glam::I64Vec2;
 use rustc_hash::FxHashMap;
 
-use super::objects::Plot;
+use super::objects::ObjectsBuilder;
 use super::species::leaf_of;
 use super::tree::Sizes;
-use super::tree_table::{CROWN_NAMES, DBH_NAMES, HEIGHT_NAMES, Record, SPECIES_NAMES, Table};
+use super::tree_table::{CROWN_NAMES, DBH_NAMES, HEIGHT_NAMES, SPECIES_NAMES, TreeRecord, TreeTable};
 use super::{CRS_REMEDY, Leaf, Tree};
-use crate::shapes::{Features, Placer, Tags, Tally, crs_named, is_geojson};
+use crate::shapes::{FeatureCollection, Placer, Tags, Tally, crs_named, is_geojson};
 use crate::source::hash;
 use crate::text::read_text;
 use crate::{Error, Result};
@@ -32,7 +32,7 @@ struct List {
 }
 
 impl List {
-    fn add(&mut self, Record { number, xy, sizes, species }: Record<'_>) {
+    fn add(&mut self, TreeRecord { number, xy, sizes, species }: TreeRecord<'_>) {
         let Some(xy) = xy else { return self.unplaced.add(number) };
         if sizes.are_missing() {
             self.sizeless.add(number);
@@ -65,16 +65,16 @@ fn facts_of(tags: &Tags) -> Result<(Sizes, Vec<String>), String> {
     ))
 }
 
-pub(super) fn read(path: &Path, plot: &mut Plot<'_>) -> Result<Vec<Tree>> {
-    let (mut list, grid) = (List::default(), plot.ground.grid());
+pub(super) fn read(path: &Path, builder: &mut ObjectsBuilder<'_>) -> Result<Vec<Tree>> {
+    let (mut list, grid) = (List::default(), builder.ground.grid());
     let (placer, named_by) = if is_geojson(path) {
-        let features = Features::read(path, facts_of)?;
+        let features = FeatureCollection::read(path, facts_of)?;
         for feature in &features.all {
             let (sizes, species) = &feature.facts;
             let places =
                 feature.points.iter().copied().map(Some).chain(feature.points.is_empty().then_some(None));
             for xy in places {
-                list.add(Record {
+                list.add(TreeRecord {
                     number: feature.number,
                     xy,
                     sizes: *sizes,
@@ -82,18 +82,19 @@ pub(super) fn read(path: &Path, plot: &mut Plot<'_>) -> Result<Vec<Tree>> {
                 });
             }
         }
-        (features.placer(grid, plot.crs.as_ref()), "feature")
+        (features.placer(grid, builder.crs.as_ref()), "feature")
     } else {
         let text = read_text(path, MOST_MIB, "a table of trees")?;
         if text.starts_with("PK\x03\x04") {
             return Err(Error::read(path, "it is a workbook or an archive: save the table as CSV"));
         }
-        let mut table = Table::find(&text, grid.crs().is_some()).map_err(|cause| Error::read(path, cause))?;
+        let mut table =
+            TreeTable::find(&text, grid.crs().is_some()).map_err(|cause| Error::read(path, cause))?;
         table.read(&text, |record| list.add(record)).map_err(|cause| Error::read(path, cause))?;
         let crs = if table.position.is_in_degrees && grid.crs().is_some() {
             crs_named("4326")
         } else {
-            plot.crs.clone()
+            builder.crs.clone()
         };
         (Placer::new(grid, crs.as_ref(), list.trees.iter().map(|tree| tree.point)), "row")
     };
@@ -121,7 +122,7 @@ pub(super) fn read(path: &Path, plot: &mut Plot<'_>) -> Result<Vec<Tree>> {
     if placed.is_empty() {
         return Err(placer.missing(path, "trees", CRS_REMEDY));
     }
-    plot.tell(
+    builder.tell(
         path,
         [
             outside.tell(TREES, "outside the terrain", named_by),

@@ -62,7 +62,7 @@ pub(super) const SPECIES_NAMES: [&str; 17] = [
 ];
 
 /// What a row or a feature says of a tree.
-pub(super) struct Record<'a> {
+pub(super) struct TreeRecord<'a> {
     pub number: usize,
     /// `None` if its cells are empty.
     pub xy: Option<DVec2>,
@@ -72,22 +72,22 @@ pub(super) struct Record<'a> {
 }
 
 /// A column, and the metres in its unit.
-type Measure = Option<(usize, f64)>;
+type LengthColumn = Option<(usize, f64)>;
 
-pub(super) struct Table {
+pub(super) struct TreeTable {
     separator: u8,
     /// The number of the header's line, or 0.
     above: usize,
     names: Vec<String>,
     pub position: PositionColumns,
     /// Height, crown width and DBH.
-    measures: [Measure; 3],
+    measures: [LengthColumn; 3],
     /// The crown may be given by its radius.
     crown_factor: f64,
     species: Vec<usize>,
 }
 
-impl Table {
+impl TreeTable {
     pub fn find(text: &str, has_crs: bool) -> Result<Self, String> {
         let rows: Vec<_> = Rows::new(text.as_bytes()).map_while(Result::ok).take(MOST_ABOVE).collect();
         // The first separator that fits counts: `x, y` has those words between spaces too.
@@ -129,7 +129,7 @@ impl Table {
     }
 
     /// Gives `take` each row. Rows have the numbers of their lines, as in a spreadsheet.
-    pub fn read(&mut self, text: &str, mut take: impl FnMut(Record<'_>)) -> Result<(), String> {
+    pub fn read(&mut self, text: &str, mut take: impl FnMut(TreeRecord<'_>)) -> Result<(), String> {
         for row in Rows::new(text.as_bytes()) {
             let Row { number, text } = row.map_err(|error| error.to_string())?;
             let cells = cells(&text, self.separator);
@@ -163,7 +163,7 @@ impl Table {
         has_units || is_comment(text.as_bytes()) || is_note || is_summary || cell(x) == self.names[x]
     }
 
-    fn record<'a>(&self, row: usize, cells: &[&'a str]) -> Result<Record<'a>, String> {
+    fn record<'a>(&self, row: usize, cells: &[&'a str]) -> Result<TreeRecord<'a>, String> {
         let (filled, named, [x, y]) = (cells.len(), self.names.len(), self.position.xy);
         if filled > named
             || (self.separator == b' ' && filled < named)
@@ -178,7 +178,7 @@ impl Table {
             let Some((column, unit_m)) = measure else { return Ok(None) };
             length_m(cell(column), unit_m).map_err(|fault| format!("its {:.40}: {fault}", self.names[column]))
         });
-        Ok(Record {
+        Ok(TreeRecord {
             number: row,
             xy,
             sizes: Sizes {

@@ -36,7 +36,7 @@ pub(crate) struct Feature<T> {
 }
 
 #[derive(Debug)]
-pub(crate) struct Features<T> {
+pub(crate) struct FeatureCollection<T> {
     pub path: PathBuf,
     pub all: Vec<Feature<T>>,
     /// If the file names one, as GeoJSON could before RFC 7946.
@@ -52,7 +52,7 @@ struct Envelope<'a> {
     crs: Value,
 }
 
-impl<T: Send> Features<T> {
+impl<T: Send> FeatureCollection<T> {
     pub fn read(path: &Path, facts_of: impl Fn(&Tags) -> Result<T, String> + Sync) -> Result<Self> {
         // RFC 8142 puts this before each feature.
         let text = read_text(path, MOST_MIB, "GeoJSON")?.replace('\u{1e}', " ");
@@ -83,7 +83,7 @@ impl<T: Send> Features<T> {
     }
 }
 
-impl<T> Features<T> {
+impl<T> FeatureCollection<T> {
     /// `crs` serves if the file names none.
     pub fn placer<'a>(&self, grid: &'a Grid, crs: Option<&Crs>) -> Placer<'a> {
         Placer::new(grid, self.crs.as_ref().or(crs), self.all.iter().flat_map(Feature::vertices))

@@ -6,7 +6,7 @@ mod placing;
 mod polygon;
 mod tags;
 
-pub(crate) use geojson::{Features, is_geojson};
+pub(crate) use geojson::{FeatureCollection, is_geojson};
 pub(crate) use index::Index;
 pub(crate) use placing::{Placer, crs_named};
 pub(crate) use polygon::Polygon;

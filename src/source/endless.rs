@@ -4,8 +4,8 @@ use std::path::{Path, PathBuf};
 use std::sync::Arc;
 
 use super::fractal::Fractal;
-use super::recipe::{Recipe, Saved};
-use super::tiles::{Pattern, RECIPE_NAME, TileGrid, Tiles};
+use super::terrain_file::{Saved, TerrainFile};
+use super::tiles::{Pattern, TERRAIN_FILE_NAME, TileGrid, Tiles};
 use super::{Import, Source};
 use crate::{Error, Result};
 
@@ -14,12 +14,12 @@ const FRACTAL: &str = "fractal:";
 /// The name of an endless terrain.
 pub(crate) struct EndlessInput<'a> {
     pub path: &'a Path,
-    kind: Kind,
+    kind: EndlessKind,
 }
 
-enum Kind {
+enum EndlessKind {
     Seed(String),
-    Recipe(PathBuf),
+    TerrainFile(PathBuf),
     Pattern(Pattern),
 }
 
@@ -36,28 +36,31 @@ impl<'a> EndlessInput<'a> {
 
     /// Those that it reads.
     pub(super) fn files(self) -> Result<Vec<PathBuf>> {
-        let (recipe, pattern) = match self.kind {
-            Kind::Seed(_) => (None, None),
-            Kind::Pattern(pattern) => (None, Some(pattern)),
-            Kind::Recipe(path) => {
-                (Some(path.clone()), Recipe::read(&path)?.saved.map(|saved| saved.pattern()).transpose()?)
-            }
+        let (terrain_file, pattern) = match self.kind {
+            EndlessKind::Seed(_) => (None, None),
+            EndlessKind::Pattern(pattern) => (None, Some(pattern)),
+            EndlessKind::TerrainFile(path) => (
+                Some(path.clone()),
+                TerrainFile::read(&path)?.saved.map(|saved| saved.pattern()).transpose()?,
+            ),
         };
         let tiles = pattern.and_then(|pattern| pattern.files().ok()).unwrap_or_default();
-        Ok(recipe.into_iter().chain(tiles.into_values()).collect())
+        Ok(terrain_file.into_iter().chain(tiles.into_values()).collect())
     }
 
-    /// With its recipe, if it is generated.
-    pub fn open(self, import: &Import) -> Result<(Arc<dyn Source>, Option<Recipe>)> {
+    /// With its terrain_file, if it is generated.
+    pub fn open(self, import: &Import) -> Result<(Arc<dyn Source>, Option<TerrainFile>)> {
         import.validate()?;
         let refuse = |cause: &str| Err(Error::read(self.path, cause));
-        let recipe = match self.kind {
-            Kind::Pattern(_) if import.crs.is_some() || import.fill_value.is_some() || import.fill_voids => {
+        let terrain_file = match self.kind {
+            EndlessKind::Pattern(_)
+                if import.crs.is_some() || import.fill_value.is_some() || import.fill_voids =>
+            {
                 return refuse(
                     "--crs, --fill-value and --fill-voids are not for numbered tiles; give their folder instead",
                 );
             }
-            Kind::Pattern(pattern) => {
+            EndlessKind::Pattern(pattern) => {
                 let Some(grid) = TileGrid::open(pattern, import)? else {
                     return refuse("no file has such a name, with numbers for {x} and {y}");
                 };
@@ -68,35 +71,35 @@ impl<'a> EndlessInput<'a> {
                     "flags for reading files are not for generated terrain; a .toml file has its settings",
                 );
             }
-            Kind::Seed(text) => match text.trim().parse() {
-                Ok(seed) => Recipe::of_seed(seed),
+            EndlessKind::Seed(text) => match text.trim().parse() {
+                Ok(seed) => TerrainFile::of_seed(seed),
                 Err(_) => return refuse("a seed is a whole number, 0 or more, as in fractal:7"),
             },
-            Kind::Recipe(path) => Recipe::read(&path)?,
+            EndlessKind::TerrainFile(path) => TerrainFile::read(&path)?,
         };
-        let fractal = recipe.fractal.clone();
+        let fractal = terrain_file.fractal.clone();
         let open = |saved: &Saved| {
             TileGrid::open(saved.pattern()?, &Import { memory: import.memory, ..saved.import(&fractal) })
         };
-        let source: Arc<dyn Source> = match recipe.saved.as_ref().map(open).transpose()?.flatten() {
-            Some(grid) => Arc::new(Tiles::new(grid, Some(fractal), recipe.fractal.cell_m)?),
+        let source: Arc<dyn Source> = match terrain_file.saved.as_ref().map(open).transpose()?.flatten() {
+            Some(grid) => Arc::new(Tiles::new(grid, Some(fractal), terrain_file.fractal.cell_m)?),
             None => Arc::new(fractal),
         };
-        Ok((source, Some(recipe)))
+        Ok((source, Some(terrain_file)))
     }
 }
 
-fn kind_of(path: &Path) -> Option<Kind> {
-    if path.join(RECIPE_NAME).is_file() {
-        return Some(Kind::Recipe(path.join(RECIPE_NAME)));
+fn kind_of(path: &Path) -> Option<EndlessKind> {
+    if path.join(TERRAIN_FILE_NAME).is_file() {
+        return Some(EndlessKind::TerrainFile(path.join(TERRAIN_FILE_NAME)));
     }
     if path.extension().is_some_and(|extension| extension.eq_ignore_ascii_case("toml")) {
-        return Some(Kind::Recipe(path.to_owned()));
+        return Some(EndlessKind::TerrainFile(path.to_owned()));
     }
     match path.to_str().and_then(|text| text.split_at_checked(FRACTAL.len())) {
         _ if path.exists() => None,
-        Some((head, seed)) if head.eq_ignore_ascii_case(FRACTAL) => Some(Kind::Seed(seed.to_owned())),
-        _ => Pattern::new(path).map(Kind::Pattern),
+        Some((head, seed)) if head.eq_ignore_ascii_case(FRACTAL) => Some(EndlessKind::Seed(seed.to_owned())),
+        _ => Pattern::new(path).map(EndlessKind::Pattern),
     }
 }
 

@@ -164,7 +164,7 @@ impl std::str::FromStr for Unit {
 }
 
 impl SampleType {
-    pub(super) fn bytes(self) -> usize {
+    pub(crate) fn bytes(self) -> usize {
         match self {
             Self::U8 | Self::I8 => 1,
             Self::U16 | Self::I16 | Self::F16 => 2,
@@ -183,7 +183,7 @@ impl SampleType {
         }
     }
 
-    pub(super) fn decode(self, bytes: &[u8], is_big_endian: bool, values: &mut Vec<f32>) {
+    pub(crate) fn decode(self, bytes: &[u8], is_big_endian: bool, values: &mut Vec<f32>) {
         macro_rules! decode {
             ($type:ty) => {{
                 let read = if is_big_endian { <$type>::from_be_bytes } else { <$type>::from_le_bytes };

@@ -6,7 +6,7 @@ use std::path::{Path, PathBuf};
 use walkdir::WalkDir;
 use xxhash_rust::xxh3::Xxh3;
 
-use super::formats::{self, Format, sidecar, web_tiles};
+use super::formats::{self, FileFormat, sidecar, web_tiles};
 use super::piece::Piece;
 use super::raster::{Fault, Raster};
 use super::{Import, SampleType};
@@ -64,8 +64,8 @@ pub(crate) fn files_read(inputs: &[PathBuf]) -> Result<Vec<PathBuf>> {
 /// Those that a folder gives as a terrain or as web tiles, or would if they were sound.
 pub(super) fn files_used_in(folder: &Path) -> Result<Vec<PathBuf>> {
     let [mut files, _] = files_under(folder)?;
-    let surest = files.iter().filter(|file| !is_companion(file)).map(|file| Format::sureness(file)).max();
-    files.retain(|file| Some(Format::sureness(file)) >= surest);
+    let surest = files.iter().filter(|file| !is_companion(file)).map(|file| FileFormat::sureness(file)).max();
+    files.retain(|file| Some(FileFormat::sureness(file)) >= surest);
     let all = WalkDir::new(folder)
         .follow_links(true)
         .max_depth(3)
@@ -103,14 +103,16 @@ fn files_under(folder: &Path) -> Result<[Vec<PathBuf>; 2]> {
     {
         let entry = match entry {
             // A link to nothing matters only if it is named as elevation.
-            Err(error) if error.path().is_some_and(|path| !path.exists() && Format::of(path).is_none()) => {
+            Err(error)
+                if error.path().is_some_and(|path| !path.exists() && FileFormat::of(path).is_none()) =>
+            {
                 continue;
             }
             entry => entry.map_err(|error| {
                 Error::read(error.path().unwrap_or(folder), "it cannot be listed or followed")
             })?,
         };
-        if entry.file_type().is_file() && Format::of(entry.path()).is_some() {
+        if entry.file_type().is_file() && FileFormat::of(entry.path()).is_some() {
             files.push(entry.into_path());
         }
     }
@@ -121,15 +123,15 @@ fn files_under(folder: &Path) -> Result<[Vec<PathBuf>; 2]> {
 /// terrain is taken. What is left out is told.
 fn in_folder(folder: &Path, import: &Import) -> Result<Vec<Raster>> {
     let [files, results] = files_under(folder)?;
-    if files.iter().all(|file| Format::sureness(file) < Format::SUREST)
+    if files.iter().all(|file| FileFormat::sureness(file) < FileFormat::SUREST)
         && let Some(tiles) = web_tiles::read(&files, import)?
     {
         return Ok(tiles);
     }
     let (mut rasters, mut left_out) = (Vec::new(), Vec::new());
-    for sureness in (0..=Format::SUREST).rev() {
+    for sureness in (0..=FileFormat::SUREST).rev() {
         let has_surer = !rasters.is_empty();
-        for file in files.iter().filter(|file| Format::sureness(file) == sureness) {
+        for file in files.iter().filter(|file| FileFormat::sureness(file) == sureness) {
             let read = if has_surer || is_companion(file.strip_prefix(folder).unwrap_or(file)) {
                 Err(Fault::NoTerrain(
                     "its name is not that of elevation; name it as an input to read it".to_owned(),

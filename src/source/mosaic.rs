@@ -26,14 +26,14 @@ const ON_GRID: f64 = 0.02;
 pub(super) struct Mosaic {
     grid: Grid,
     /// Finest first.
-    parts: Vec<Part>,
+    parts: Vec<PlacedPiece>,
     open: LruCache<usize, Box<dyn Values>>,
     fill_value: Option<f32>,
     scratch: Scratch,
     notices: Vec<String>,
 }
 
-struct Part {
+struct PlacedPiece {
     piece: Piece,
     /// The mosaic's samples that lie in its cells.
     footprint: Window,
@@ -85,7 +85,7 @@ impl Mosaic {
         let doubts = grid.crs().into_iter().flat_map(|crs| crs.doubts_at(grid.xy(grid.centre())));
         notices.extend(doubts.map(|doubt| format!("{}: {doubt}", name_of(first))));
         let mosaic = Self {
-            parts: pieces.into_iter().map(|piece| Part::new(rank(&piece), piece, &grid)).collect(),
+            parts: pieces.into_iter().map(|piece| PlacedPiece::new(rank(&piece), piece, &grid)).collect(),
             grid,
             open: LruCache::unbounded(),
             fill_value: import.fill_value.map(|metres| metres as f32),
@@ -144,7 +144,7 @@ impl Mosaic {
     }
 }
 
-impl Part {
+impl PlacedPiece {
     fn new(rank: i64, piece: Piece, grid: &Grid) -> Self {
         let (to_mosaic, last) = (relative(grid.transform(), piece.to_xy), (piece.samples - 1).as_dvec2());
         let origin = to_mosaic.translation.round();
@@ -188,7 +188,7 @@ impl Reader for Mosaic {
         if self.fill_value.is_some() {
             return vec![whole];
         }
-        let in_mosaic = |part: &Part, Window { columns, rows }: &Window| {
+        let in_mosaic = |part: &PlacedPiece, Window { columns, rows }: &Window| {
             let [first, end] = [(columns.start, rows.start), (columns.end, rows.end)].map(USizeVec2::from);
             let corner = USizeVec2::new(part.footprint.columns.start, part.footprint.rows.start);
             match part.resampling {
@@ -244,7 +244,7 @@ impl Reader for Mosaic {
     }
 
     fn notices(&self) -> Vec<String> {
-        let name = |part: &Part| name_of(&part.piece);
+        let name = |part: &PlacedPiece| name_of(&part.piece);
         // Each is told once, however many files it is true of.
         let mut told: Vec<(String, String, usize)> = Vec::new();
         let mut places = HashMap::new();

@@ -243,7 +243,7 @@ fn crs_of(
 }
 
 /// With cells that would be absurdly small in metres, or are a usual number of arc seconds.
-pub(super) fn is_plainly_degrees(to_xy: DAffine2, samples: UVec2) -> bool {
+pub(crate) fn is_plainly_degrees(to_xy: DAffine2, samples: UVec2) -> bool {
     let cell = to_xy.matrix2.y_axis.length();
     let is_any_of = |usual: &[f64]| usual.iter().any(|seconds| (cell * 3600.0 / seconds - 1.0).abs() < 1e-3);
     // A laboratory's scan has cells as small, but starts from its own origin.

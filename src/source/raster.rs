@@ -11,7 +11,7 @@ use crate::Error;
 use crate::geo::Georeference;
 
 /// One grid of values, as its file describes it.
-pub(super) struct Raster {
+pub(crate) struct Raster {
     /// The file, or the entry within an archive.
     pub path: PathBuf,
     pub samples: UVec2,
@@ -33,9 +33,9 @@ pub(super) struct Raster {
     pub open: Box<Opener>,
 }
 
-pub(super) type Opener = dyn Fn(&Scratch) -> Outcome<Box<dyn Values>> + Send;
+pub(crate) type Opener = dyn Fn(&Scratch) -> Outcome<Box<dyn Values>> + Send;
 
-pub(super) trait Values: Send {
+pub(crate) trait Values: Send {
     /// The stored values, row after row, with NaN where they are masked or missing.
     fn read(&mut self, window: &Window) -> Outcome<Vec<f32>>;
 
@@ -47,7 +47,7 @@ pub(super) trait Values: Send {
 
 /// Why a raster cannot be had, before the file's name is put to it.
 #[derive(Debug)]
-pub(super) enum Fault {
+pub(crate) enum Fault {
     Unreadable(String),
     /// A folder may hold such files beside the terrain's.
     NoTerrain(String),
@@ -55,7 +55,7 @@ pub(super) enum Fault {
     Scratch(PathBuf, io::Error),
 }
 
-pub(super) type Outcome<T> = Result<T, Fault>;
+pub(crate) type Outcome<T> = Result<T, Fault>;
 
 impl<E: std::fmt::Display> From<E> for Fault {
     fn from(cause: E) -> Self {

@@ -20,17 +20,17 @@ const MOST_RESTING: usize = 1 << 16;
 
 /// What a format may use to turn its file into windows.
 #[derive(Clone)]
-pub(super) struct Scratch {
+pub(crate) struct Scratch {
     pub folder: PathBuf,
     pub budget: Budget,
 }
 
 /// A sample's place in its block, and its value.
-type Entry = [u8; 6];
+type SpoolEntry = [u8; 6];
 
 #[derive(Default)]
-struct Block {
-    held: Vec<Entry>,
+struct SpoolBlock {
+    held: Vec<SpoolEntry>,
     /// Each stretch of the file: its offset, and its entries.
     written: Vec<(u64, usize)>,
 }
@@ -38,14 +38,14 @@ struct Block {
 pub(super) struct Spool {
     folder: PathBuf,
     file: Option<File>,
-    blocks: FxHashMap<(usize, usize), Block>,
+    blocks: FxHashMap<(usize, usize), SpoolBlock>,
     held: usize,
     most_arriving: usize,
 }
 
 impl Spool {
     pub fn new(scratch: &Scratch) -> Self {
-        let most_arriving = scratch.budget.holds(share::SPOOL, size_of::<Entry>()).min(MOST_ARRIVING);
+        let most_arriving = scratch.budget.holds(share::SPOOL, size_of::<SpoolEntry>()).min(MOST_ARRIVING);
         Self {
             folder: scratch.folder.clone(),
             file: None,
@@ -101,11 +101,11 @@ impl Spool {
         writer.flush()
     }
 
-    fn entries(&self, block: &Block) -> io::Result<Vec<Entry>> {
+    fn entries(&self, block: &SpoolBlock) -> io::Result<Vec<SpoolEntry>> {
         let mut entries = block.held.clone();
         for (&(offset, count), mut file) in block.written.iter().zip(self.file.iter().cycle()) {
             let start = entries.len();
-            entries.resize(start + count, Entry::default());
+            entries.resize(start + count, SpoolEntry::default());
             file.seek(SeekFrom::Start(offset))?;
             file.read_exact(entries[start..].as_flattened_mut())?;
         }
@@ -115,7 +115,7 @@ impl Spool {
 
 impl Values for Spool {
     fn kept_bytes(&self) -> usize {
-        self.held * size_of::<Entry>() + self.blocks.capacity() * 2 * size_of::<Block>()
+        self.held * size_of::<SpoolEntry>() + self.blocks.capacity() * 2 * size_of::<SpoolBlock>()
     }
 
     fn read(&mut self, window: &Window) -> Outcome<Vec<f32>> {

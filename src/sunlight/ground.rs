@@ -9,7 +9,7 @@ use crate::gpu::uniforms::FAR_M;
 use crate::paging::Pager;
 use crate::pyramid::{Pyramid, Roots, TILE_CELLS, USUAL_REACH};
 use crate::residency::map_grain_m;
-use crate::scenery::{Objects, furnished};
+use crate::scenery::{Objects, with_objects};
 use crate::source::Rect;
 use crate::{Error, Result, Site};
 
@@ -38,7 +38,7 @@ impl Ground {
         let (mut all, offset) =
             Pyramid::surrounded(main.ground(), surround.pager.ground(), site.surround_offset_m as f32)?;
         if let Some(objects) = &objects {
-            all = furnished(Arc::new(all), objects.clone(), offset);
+            all = with_objects(Arc::new(all), objects.clone(), offset);
         }
         let pager = Pager::new(Arc::new(all));
         pager.set_budget(main.budget().part(SURROUNDED_SHARE));

@@ -22,13 +22,13 @@ const DAYS: [(&str, f64, [u8; 3]); 3] = [
 ];
 
 /// The azimuth at the left, and the elevations at the bottom and the top.
-struct Axes {
+struct ChartAxes {
     left_deg: f64,
     bottom_deg: f64,
     top_deg: f64,
 }
 
-impl Axes {
+impl ChartAxes {
     /// `turn_deg` counts from the left.
     fn pixel(&self, turn_deg: f64, elevation_deg: f64) -> DVec2 {
         CORNER
@@ -47,7 +47,7 @@ impl Horizon {
             [f64::min, f64::max].map(|pick| self.elevations_deg.iter().copied().fold(0.0, pick));
         let noon_deg = self.place_deg.map_or(0.0, |place| 90.0 - (place.y.abs() - DAYS[0].1).max(0.0));
         // The noon sun is in the middle.
-        let axes = Axes {
+        let axes = ChartAxes {
             left_deg: if self.place_deg.is_some_and(|place| place.y < 0.0) { 180.0 } else { 0.0 },
             bottom_deg: 5.0 * ((lowest - 1.0) / 5.0).floor(),
             top_deg: 10.0 * ((highest.max(noon_deg) + 4.0) / 10.0).ceil().min(9.0),
@@ -90,7 +90,7 @@ impl Horizon {
     fn draw_day(
         &self,
         canvas: &mut Canvas,
-        axes: &Axes,
+        axes: &ChartAxes,
         to_local: glam::DMat3,
         declination_deg: f64,
         color: [u8; 3],
@@ -125,7 +125,7 @@ impl Horizon {
     }
 }
 
-fn draw_rules(canvas: &mut Canvas, axes: &Axes) {
+fn draw_rules(canvas: &mut Canvas, axes: &ChartAxes) {
     canvas.fill([DVec2::ZERO, DVec2::X, DVec2::ONE, DVec2::Y].map(|corner| CORNER + SIZE * corner), SKY);
     for eighth in 0..=8 {
         let (turn_deg, name) = (45.0 * eighth as f64, (eighth + axes.left_deg as usize / 45) % 8);

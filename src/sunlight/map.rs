@@ -5,9 +5,9 @@ use std::io::{Seek, Write};
 
 use super::ground::{Ground, reach_notice, step_notice};
 use super::overview::Overview;
-use super::plan::{MOST_BANDS, Plan};
+use super::plan::{MOST_BANDS, MapPlan};
 use super::survey::Survey;
-use crate::output::{Sheet, Sink, write_geotiff, write_grey_png};
+use crate::output::{OutputRaster, Sink, write_geotiff, write_grey_png};
 use crate::terrain::Cutout;
 use crate::{Error, Measure, Part, Result, Site};
 
@@ -22,7 +22,7 @@ pub struct Map {
     site: Site,
     ground: Ground,
     cutout: Cutout,
-    plan: Plan,
+    plan: MapPlan,
 }
 
 impl Site {
@@ -97,7 +97,7 @@ impl Map {
         writer: impl Write + Seek,
         mut on_progress: impl FnMut(f64),
     ) -> Result<Overview> {
-        write_geotiff(&self.sheet(), writer, |sink| self.fill(sink, &mut on_progress))
+        write_geotiff(&self.raster(), writer, |sink| self.fill(sink, &mut on_progress))
     }
 
     /// Writes a map of one band as linear 16-bit grey. White is 1, or for sun hours the span's length. No data is black.
@@ -107,16 +107,16 @@ impl Map {
                 "a PNG holds one band, and this map has {bands}: write a .tif"
             )));
         }
-        write_grey_png(&self.sheet(), self.plan.greatest, writer, |sink| self.fill(sink, &mut on_progress))
+        write_grey_png(&self.raster(), self.plan.greatest, writer, |sink| self.fill(sink, &mut on_progress))
     }
 
     fn survey(&self) -> Survey<'_> {
         Survey { site: &self.site, ground: &self.ground, cutout: &self.cutout, work: &self.plan.work }
     }
 
-    fn sheet(&self) -> Sheet<'_> {
+    fn raster(&self) -> OutputRaster<'_> {
         let grid = self.site.terrain.pyramid().grid();
-        Sheet {
+        OutputRaster {
             grid,
             samples: self.cutout.samples,
             tile_side: self.survey().tile_side(),
@@ -125,7 +125,7 @@ impl Map {
     }
 
     fn fill(&self, sink: Sink<'_>, on_progress: &mut dyn FnMut(f64)) -> Result<Overview> {
-        let mut overview = Overview::new(&self.sheet(), self.plan.legend.clone());
+        let mut overview = Overview::new(&self.raster(), self.plan.legend.clone());
         self.survey().run(
             &mut |tiles| {
                 tiles.iter().for_each(|(band, tile)| overview.add(*band, tile));

@@ -6,7 +6,7 @@ use std::io::{self, Write};
 use glam::{DMat2, DVec2, USizeVec2};
 
 use crate::geo::{North, cell_size_m};
-use crate::output::{Align, Canvas, INK, Sheet};
+use crate::output::{Align, Canvas, INK, OutputRaster};
 use crate::source::{Field, Rect};
 
 /// The most pixels along the side of a chart's map.
@@ -19,7 +19,7 @@ const FAINT: [u8; 3] = [110, 116, 126];
 
 /// What a chart shows of a map's bands, and how.
 #[derive(Clone)]
-pub(super) struct Legend {
+pub(super) struct ChartLegend {
     title: &'static str,
     caption: String,
     /// It shows the sum of every so many bands, times `weight`.
@@ -30,7 +30,7 @@ pub(super) struct Legend {
     colors: colorous::Gradient,
 }
 
-impl Legend {
+impl ChartLegend {
     pub fn of_share(title: &'static str, caption: String, bands: usize) -> Self {
         Self {
             title,
@@ -64,7 +64,7 @@ impl Legend {
 
 /// A map that was written, at the size of a chart.
 pub struct Overview {
-    legend: Legend,
+    legend: ChartLegend,
     samples: Rect,
     basis: DMat2,
     /// Samples along each side of a bin.
@@ -75,10 +75,10 @@ pub struct Overview {
 }
 
 impl Overview {
-    pub(super) fn new(sheet: &Sheet<'_>, legend: Legend) -> Self {
-        let (samples, size) = (sheet.samples, sheet.samples.size());
+    pub(super) fn new(raster: &OutputRaster<'_>, legend: ChartLegend) -> Self {
+        let (samples, size) = (raster.samples, raster.samples.size());
         let bin = size.map(|samples| samples.div_ceil(SIDE));
-        let (bins, basis) = ((size + bin - 1) / bin, sheet.grid.basis(samples.centre(), North::True));
+        let (bins, basis) = ((size + bin - 1) / bin, raster.grid.basis(samples.centre(), North::True));
         Self { legend, samples, basis, bin, bins, sums: vec![(0.0, 0); bins.element_product()] }
     }
 

@@ -4,11 +4,11 @@ use glam::DVec2;
 
 use super::crowns::{MOST_EXACT_STEPS, merged};
 use super::hours::Passage;
-use super::overview::Legend;
+use super::overview::ChartLegend;
 use super::schedule::{Schedule, system_time};
 use super::survey::Work;
 use crate::error::check_range;
-use crate::output::Band;
+use crate::output::RasterBand;
 use crate::{Error, Hours, Measure, Method, Per, Result, Site, Span, Sun};
 
 /// What a TIFF holds.
@@ -18,17 +18,17 @@ const MOST_TRACED_STEPS: usize = 24;
 /// A step counts with the sun at its middle, so one of a day would be all sun. Longer steps are divided.
 const LONGEST_STEP_HOURS: f64 = 3.0;
 
-pub(super) struct Plan {
+pub(super) struct MapPlan {
     pub work: Work,
-    pub bands: Vec<Band>,
-    pub legend: Legend,
+    pub bands: Vec<RasterBand>,
+    pub legend: ChartLegend,
     /// No value of the first band is greater.
     pub greatest: f32,
     pub notices: Vec<String>,
 }
 
 impl Site {
-    pub(super) fn plan(&self, measure: &Measure) -> Result<Plan> {
+    pub(super) fn plan(&self, measure: &Measure) -> Result<MapPlan> {
         match measure {
             Measure::Shadow => self.plan_shadow(),
             Measure::Shadows(span) => self.plan_shadows(span),
@@ -37,22 +37,22 @@ impl Site {
         }
     }
 
-    fn plan_shadow(&self) -> Result<Plan> {
+    fn plan_shadow(&self) -> Result<MapPlan> {
         let [azimuth, elevation] = self.terrain.sun_angles_deg(&self.sun)?;
         let time = self.sun.time.and_then(|time| jiff::Timestamp::try_from(time).ok());
         let angles = format!("azimuth {azimuth:.2}, elevation {elevation:.2}");
         let caption = time.map_or(format!("Sun at {angles}"), |time| format!("{time}, sun at {angles}"));
         let night = "the sun is below the horizon, so all is dark but what stands high enough to see it";
-        Ok(Plan {
+        Ok(MapPlan {
             work: Work::Shadows(vec![self.sun]),
-            bands: vec![Band { name: time.map_or(angles, |time| time.to_string()), unit: "" }],
-            legend: Legend::of_share("Visible share of the sun's disc", caption, 1),
+            bands: vec![RasterBand { name: time.map_or(angles, |time| time.to_string()), unit: "" }],
+            legend: ChartLegend::of_share("Visible share of the sun's disc", caption, 1),
             greatest: 1.0,
             notices: Vec::from_iter((elevation < 0.0).then(|| night.to_owned())),
         })
     }
 
-    fn plan_shadows(&self, span: &Span) -> Result<Plan> {
+    fn plan_shadows(&self, span: &Span) -> Result<MapPlan> {
         let schedule = Schedule::new(span)?;
         let steps = schedule.periods(Per::Span)?.remove(0).steps;
         if steps.len() > MOST_BANDS {
@@ -71,16 +71,23 @@ impl Site {
         if let count @ 1.. = angles.iter().filter(|[_, elevation]| *elevation < 0.0).count() {
             notices.push(format!("the sun is below the horizon in {count} of the {} bands", suns.len()));
         }
-        Ok(Plan {
-            bands: steps.iter().map(|step| Band { name: schedule.name(step.start), unit: "" }).collect(),
-            legend: Legend::of_share("Mean visible share of the sun's disc", schedule.caption(), suns.len()),
+        Ok(MapPlan {
+            bands: steps
+                .iter()
+                .map(|step| RasterBand { name: schedule.name(step.start), unit: "" })
+                .collect(),
+            legend: ChartLegend::of_share(
+                "Mean visible share of the sun's disc",
+                schedule.caption(),
+                suns.len(),
+            ),
             work: Work::Shadows(suns),
             greatest: 1.0,
             notices,
         })
     }
 
-    fn plan_hours(&self, hours: &Hours) -> Result<Plan> {
+    fn plan_hours(&self, hours: &Hours) -> Result<MapPlan> {
         let (mut schedule, place_deg) = (Schedule::new(&hours.span)?, self.place_deg()?);
         let mut periods = schedule.periods(hours.per)?;
         let step_hours = periods.iter().map(|period| period.steps[0].hours()).fold(0.0, f64::max);
@@ -95,7 +102,7 @@ impl Site {
         let kinds = &[("", "h"), (" first light", "h"), (" last light", "h")]
             [..if hours.first_and_last { 3 } else { 1 }];
         let bands = Vec::from_iter(periods.iter().flat_map(|period| {
-            kinds.iter().map(|(kind, unit)| Band { name: format!("{}{kind}", period.name), unit })
+            kinds.iter().map(|(kind, unit)| RasterBand { name: format!("{}{kind}", period.name), unit })
         }));
         let greatest = periods[0].steps.iter().map(|step| step.hours()).sum::<f64>() as f32;
         let is_night = passages.iter().all(|passage| passage.highest(place_deg) < 0.0);
@@ -133,9 +140,9 @@ impl Site {
                 "each step counts as the moment at its middle, so steps of over an hour give rough sums",
             );
         }
-        Ok(Plan {
+        Ok(MapPlan {
             bands,
-            legend: Legend::of_hours(schedule.caption(), kinds.len()),
+            legend: ChartLegend::of_hours(schedule.caption(), kinds.len()),
             greatest,
             notices: notices.into_iter().map(str::to_owned).collect(),
             work: if is_traced || has_trees {
@@ -152,12 +159,12 @@ impl Site {
     }
 }
 
-fn plan_sky_view(azimuths: u32) -> Result<Plan> {
+fn plan_sky_view(azimuths: u32) -> Result<MapPlan> {
     check_range("the number of azimuths", azimuths, 1..=3600)?;
-    Ok(Plan {
+    Ok(MapPlan {
         work: Work::SkyView(azimuths),
-        bands: vec![Band { name: "sky view".to_owned(), unit: "" }],
-        legend: Legend::of_sky_view(azimuths),
+        bands: vec![RasterBand { name: "sky view".to_owned(), unit: "" }],
+        legend: ChartLegend::of_sky_view(azimuths),
         greatest: 1.0,
         notices: Vec::new(),
     })

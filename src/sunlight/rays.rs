@@ -8,7 +8,7 @@ use glam::{DVec2, I64Vec2, UVec2, Vec2};
 use super::ground::Ground;
 use super::schedule::{Step, system_time};
 use crate::frame::{
-    BandOutput, Features, FrameDescriptor, Hits, Output, Pass, Quadtree, Sequence, Start, Tracer, stride_for,
+    Features, FrameDescriptor, Hits, Output, Pass, Quadtree, Sequence, Start, StripOutput, Tracer, stride_for,
 };
 use crate::geo::{Area, SunField, corners_of, slice};
 use crate::gpu::Gpu;
@@ -18,7 +18,7 @@ use crate::residency::{ERROR_PER_M, Scope, Selection, Sunward, View};
 use crate::source::{Field, Rect};
 use crate::{Result, Site, Sun};
 
-/// What a ray takes besides its band: its start, and its results for two frames or its sum.
+/// What a ray takes besides its strip: its start, and its results for two frames or its sum.
 pub(super) const RAY_BYTES: usize = size_of::<Option<Start>>() + 3 * size_of::<Sum>();
 /// Its namesake in `skyline.wgsl`.
 const SKYLINE_ERROR_PER_M: f64 = 1.0 / 2048.0;
@@ -46,7 +46,7 @@ struct Rays {
 }
 
 /// A ray's tile of level 0, where in that it starts, and the height of any roof there.
-type Origin = (TileKey, Vec2, Option<f32>);
+type RayOrigin = (TileKey, Vec2, Option<f32>);
 
 /// Each ray's distance and visibility, or its horizon's distance and slope.
 type Layers = Vec<[f32; 2]>;
@@ -206,7 +206,12 @@ impl MapScene<'_> {
         self.rays(samples.size().as_uvec2(), samples.area(), samples.points().enumerate().map(origin))
     }
 
-    fn rays(&self, size: UVec2, area: Area, origins: impl Iterator<Item = Option<Origin>>) -> Result<Rays> {
+    fn rays(
+        &self,
+        size: UVec2,
+        area: Area,
+        origins: impl Iterator<Item = Option<RayOrigin>>,
+    ) -> Result<Rays> {
         let (grid, eye, north) = (self.ground.grid(), area.0.midpoint(area.1), self.site.north);
         let view = View {
             eye,
@@ -222,7 +227,7 @@ impl MapScene<'_> {
         };
         // The nodes that rays start from are the same under any sun.
         let tree = self.quadtree(&view, &self.skyward(0.0, FAR_M, 0.0)?)?;
-        let start = |(tile, at, roof_m): Origin| Some(Start { node: tree.node_of(tile)?, at, roof_m });
+        let start = |(tile, at, roof_m): RayOrigin| Some(Start { node: tree.node_of(tile)?, at, roof_m });
         Ok(Rays { size, view, hits: Hits::given(origins.map(|origin| origin.and_then(start)).collect()) })
     }
 
@@ -284,8 +289,8 @@ impl MapScene<'_> {
             let layers = vec![[0.0; 2]; frame.uniforms.size.element_product() as usize];
             Ok((frame, layers))
         };
-        let take = |layers: &mut Layers, band: BandOutput<'_>| {
-            for (y, row) in (band.rows.start as usize..).zip(band.layers()) {
+        let take = |layers: &mut Layers, strip: StripOutput<'_>| {
+            for (y, row) in (strip.rows.start as usize..).zip(strip.layers()) {
                 layers[y * row.len()..][..row.len()].copy_from_slice(row);
             }
         };

@@ -39,7 +39,7 @@ pub(super) struct Survey<'a> {
 type Deliver<'a> = &'a mut dyn FnMut(&[bool], Vec<(usize, Field)>) -> Result<()>;
 
 /// One part. Its samples are the ground's.
-struct Task<'a> {
+struct PartTask<'a> {
     samples: Rect,
     /// Whether each has data and is not clipped.
     wanted: Vec<bool>,
@@ -47,7 +47,7 @@ struct Task<'a> {
     on_share: &'a mut dyn FnMut(f64),
 }
 
-impl Task<'_> {
+impl PartTask<'_> {
     fn deliver(&mut self, bands: impl IntoIterator<Item = (usize, Field)>) -> Result<()> {
         (self.deliver)(&self.wanted, bands.into_iter().collect())
     }
@@ -116,7 +116,7 @@ impl Survey<'_> {
             let on_share =
                 &mut |share| on_progress((done as f64 + share * part.len() as f64) / all.len() as f64);
             self.compute(
-                Task { samples: part.moved(offset), wanted, deliver: &mut deliver, on_share },
+                PartTask { samples: part.moved(offset), wanted, deliver: &mut deliver, on_share },
                 tracer.as_mut(),
             )?;
             done += part.len();
@@ -124,10 +124,10 @@ impl Survey<'_> {
         Ok(())
     }
 
-    fn compute(&self, task: Task<'_>, tracer: Option<&mut MapTracer<'_>>) -> Result<()> {
+    fn compute(&self, task: PartTask<'_>, tracer: Option<&mut MapTracer<'_>>) -> Result<()> {
         match (self.work, tracer) {
             (Work::Shadows(suns), Some(tracer)) => {
-                let Task { samples, wanted, deliver, on_share } = task;
+                let PartTask { samples, wanted, deliver, on_share } = task;
                 tracer.visibility(samples, &wanted, suns, &mut |band, visibility| {
                     deliver(&wanted, vec![(band, visibility)])
                         .map(|()| on_share((band + 1) as f64 / suns.len() as f64))
@@ -146,7 +146,7 @@ impl Survey<'_> {
 
     fn trace_hours(
         &self,
-        mut task: Task<'_>,
+        mut task: PartTask<'_>,
         tracer: &mut MapTracer<'_>,
         periods: &[Period],
         has_times: bool,
@@ -166,7 +166,7 @@ impl Survey<'_> {
 
     fn sweep_hours(
         &self,
-        mut task: Task<'_>,
+        mut task: PartTask<'_>,
         mut tracer: Option<&mut MapTracer<'_>>,
         passages: &[Passage],
         place_deg: DVec2,
@@ -228,7 +228,7 @@ impl Survey<'_> {
 
     fn sweep_sky(
         &self,
-        mut task: Task<'_>,
+        mut task: PartTask<'_>,
         mut tracer: Option<&mut MapTracer<'_>>,
         azimuths: u32,
     ) -> Result<()> {

@@ -28,8 +28,8 @@ use crate::budget::Budget;
 use crate::geo::PositionList;
 use crate::paging::Pager;
 use crate::pyramid::{Pyramid, host_tiles};
-use crate::scenery::{Objects, furnished, in_blocks};
-use crate::source::{self, Recipe};
+use crate::scenery::{Objects, in_blocks, with_objects};
+use crate::source::{self, TerrainFile};
 use crate::text::Rows;
 use crate::{Error, Import, Listener, North, Position, Result, Scenery, Sun};
 
@@ -38,7 +38,7 @@ use crate::{Error, Import, Listener, North, Position, Result, Scenery, Sun};
 pub struct Terrain {
     pub(crate) pager: Arc<Pager>,
     /// What generates it, if anything does.
-    recipe: Option<Recipe>,
+    terrain_file: Option<TerrainFile>,
     /// About this opening, where the pyramid's own are about its sources.
     notices: Vec<String>,
     pub(crate) origin: Arc<Origin>,
@@ -57,7 +57,7 @@ impl Terrain {
     fn new(pyramid: Pyramid) -> Self {
         Self {
             pager: Arc::new(Pager::new(Arc::new(pyramid))),
-            recipe: None,
+            terrain_file: None,
             notices: Vec::new(),
             origin: Arc::default(),
             objects: None,
@@ -85,7 +85,7 @@ impl Terrain {
         if scenery.has_objects() {
             let (objects, notices) = Objects::new(scenery, &pyramid)?;
             terrain.notices.extend(notices);
-            pyramid = Arc::new(furnished(
+            pyramid = Arc::new(with_objects(
                 pyramid,
                 terrain.objects.insert(Arc::new(objects)).clone(),
                 I64Vec2::ZERO,
@@ -165,7 +165,7 @@ impl Terrain {
         folder: impl AsRef<Path>,
         mut on_progress: impl FnMut(f64) + Send,
     ) -> Result<Vec<PathBuf>> {
-        let Some((source, recipe)) = self.pyramid().source().zip(self.recipe.as_ref()) else {
+        let Some((source, terrain_file)) = self.pyramid().source().zip(self.terrain_file.as_ref()) else {
             return Err(Error::Invalid("only fractal:SEED and .toml terrain has tiles to save".to_owned()));
         };
         let (least, most) = (DVec2::new(bounds[0], bounds[1]), DVec2::new(bounds[2], bounds[3]));
@@ -177,7 +177,7 @@ impl Terrain {
         if least.cmpgt(most).any() {
             return Err(Error::Invalid("bounds are west, south, east and north, in that order".to_owned()));
         }
-        source::save(source, recipe, (least, most), folder.as_ref(), &mut on_progress)
+        source::save(source, terrain_file, (least, most), folder.as_ref(), &mut on_progress)
     }
 }
 

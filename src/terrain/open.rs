@@ -30,9 +30,9 @@ impl Terrain {
     ) -> Result<Self> {
         let inputs = paths(inputs);
         if let Some(input) = EndlessInput::among(&inputs)? {
-            let (source, recipe) = input.open(import)?;
+            let (source, terrain_file) = input.open(import)?;
             let layout = source.layout()?;
-            return Self { recipe, ..Self::new(Pyramid::endless(source, layout)) }
+            return Self { terrain_file, ..Self::new(Pyramid::endless(source, layout)) }
                 .opened_from(&inputs, import);
         }
         if let Some(path) = given_pyramid(&inputs, import)? {

@@ -6,19 +6,19 @@ use std::sync::Arc;
 use glam::DAffine2;
 
 use crate::geo::{Area, Grid, area_around};
-use crate::shapes::{Features, Polygon};
+use crate::shapes::{FeatureCollection, Polygon};
 use crate::source::Rect;
 use crate::{Error, Result};
 
 /// An area, as the union of some polygons.
 #[derive(Clone, Debug)]
-pub struct Outline(Arc<Features<()>>);
+pub struct Outline(Arc<FeatureCollection<()>>);
 
 impl Outline {
     /// Reads the polygons of a GeoJSON file. They are in WGS 84, unless the file names a CRS as QGIS
     /// does. Numbers that cannot be degrees, and any on terrain with no CRS, are the terrain's X and Y.
     pub fn open(path: impl AsRef<Path>) -> Result<Self> {
-        let features = Features::read(path.as_ref(), |_| Ok(()))?;
+        let features = FeatureCollection::read(path.as_ref(), |_| Ok(()))?;
         if features.all.iter().all(|feature| feature.polygons.is_empty()) {
             return Err(Error::read(
                 &features.path,

@@ -12,7 +12,7 @@ use winit::window::{Window, WindowId};
 use super::controls::Order;
 use super::page::Page;
 use super::screen::Screen;
-use super::studio::{Message, Studio};
+use super::state::{AppState, Message};
 use super::tour::Tour;
 use super::{FrameTime, Viewer};
 use crate::gpu::is_out_of_memory;
@@ -37,7 +37,7 @@ pub(super) fn run(viewer: Viewer, tour: Option<Tour>) -> Result<Vec<FrameTime>> 
     let events = event_loop()?;
     let mut app = App {
         adapter: viewer.adapter.clone(),
-        page: Page::new(Studio::new(viewer), tour),
+        page: Page::new(AppState::new(viewer), tour),
         screen: None,
         window: None,
         title: "ridgelight".to_owned(),
@@ -47,7 +47,7 @@ pub(super) fn run(viewer: Viewer, tour: Option<Tour>) -> Result<Vec<FrameTime>> 
     };
     let ran = events.run_app(&mut app).map_err(|error| Error::Window(format!("the display failed: {error}")));
     // A picture that is being saved is finished, whatever became of the window.
-    let saved: Vec<_> = app.page.studio.saving.drain(..).map(|task| task.wait().map(drop)).collect();
+    let saved: Vec<_> = app.page.state.saving.drain(..).map(|task| task.wait().map(drop)).collect();
     [app.outcome, ran].into_iter().chain(saved).collect::<Result<()>>()?;
     Ok(app.page.tour.map_or_else(Vec::new, |tour| tour.frames))
 }
@@ -67,7 +67,7 @@ fn event_loop() -> Result<EventLoop<()>> {
 
 impl App {
     fn open_window(&mut self, events: &ActiveEventLoop) -> Result<()> {
-        let scene = &self.page.studio.scene;
+        let scene = &self.page.state.scene;
         let attributes = Window::default_attributes()
             .with_title(&self.title)
             .with_inner_size(LogicalSize::new(scene.width, scene.height));
@@ -84,10 +84,7 @@ impl App {
             Some(screen) => screen,
             empty => {
                 let screen = empty.insert(Screen::new(window.clone(), self.adapter.as_deref())?);
-                screen
-                    .gpu
-                    .notices()
-                    .for_each(|notice| self.page.studio.message = Some(Message::Done(notice)));
+                screen.gpu.notices().for_each(|notice| self.page.state.message = Some(Message::Done(notice)));
                 screen
             }
         };
@@ -99,7 +96,7 @@ impl App {
             screen.live.forget();
             return Ok(Some(Duration::ZERO));
         }
-        let Some(site) = &self.page.studio.site else {
+        let Some(site) = &self.page.state.site else {
             return Ok((!orders.contains(&Order::Quit)).then_some(wait));
         };
         let title = format!("{} - ridgelight", site.name.replace(char::is_control, " "));
@@ -110,14 +107,14 @@ impl App {
         if screen.live.progress().is_none() {
             self.losses = 0;
         }
-        self.page.tour.iter_mut().for_each(|tour| tour.count(screen.live.draft_size()));
+        self.page.tour.iter_mut().for_each(|tour| tour.count(screen.live.preview_size()));
         Ok((!orders.contains(&Order::Quit) && !self.page.tour.as_ref().is_some_and(Tour::is_over))
             .then_some(wait))
     }
 
     /// Starts anew with less on the device. Returns false if there can be no less.
     fn halve_budget(&mut self) -> bool {
-        let Some(site) = self.page.studio.site.as_ref().filter(|site| site.terrain.pager.halve_budget())
+        let Some(site) = self.page.state.site.as_ref().filter(|site| site.terrain.pager.halve_budget())
         else {
             return false;
         };
@@ -125,7 +122,7 @@ impl App {
             "The graphics device ran out of memory, so the budget is now {}",
             site.terrain.pager.budget()
         );
-        (self.screen, self.page.studio.message) = (None, Some(Message::Done(told)));
+        (self.screen, self.page.state.message) = (None, Some(Message::Done(told)));
         true
     }
 
@@ -138,7 +135,7 @@ impl App {
                 Err(error) if is_out_of_memory(&error) && self.halve_budget() => Duration::ZERO,
                 Err(Error::Device(cause)) if self.losses < MOST_LOSSES => {
                     (self.screen, self.losses) = (None, self.losses + 1);
-                    self.page.studio.message =
+                    self.page.state.message =
                         Some(Message::Done(format!("The graphics device was reset: {cause}")));
                     Duration::ZERO
                 }

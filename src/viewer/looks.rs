@@ -3,7 +3,7 @@
 use egui::{ComboBox, DragValue, Ui};
 
 use super::panel::{entered_path, slider};
-use super::studio::{OverlayFile, Studio};
+use super::state::{AppState, OverlayFile};
 use crate::palette::{Climate, Name};
 use crate::{Colors, Exposure, Legend, Ramp, Scene};
 
@@ -32,9 +32,9 @@ pub(super) struct Looks {
 }
 
 impl Looks {
-    pub fn show(&mut self, ui: &mut Ui, studio: &mut Studio) {
-        let Some(site) = &studio.site else { return };
-        let (scene, pyramid) = (&mut studio.scene, site.terrain.pyramid());
+    pub fn show(&mut self, ui: &mut Ui, state: &mut AppState) {
+        let Some(site) = &state.site else { return };
+        let (scene, pyramid) = (&mut state.scene, site.terrain.pyramid());
         if scene.colors == Colors::Natural {
             let climate = Climate::of(pyramid.grid());
             optional(ui, "Snow line", &mut scene.snow_line_m, climate.snow_line_m.round(), |metres| {
@@ -52,27 +52,27 @@ impl Looks {
         });
 
         if let Some(path) = entered_path(ui, &mut self.ramp, "A colour ramp's path") {
-            let opened = studio.tell(Ramp::open(path));
-            opened.into_iter().for_each(|ramp| studio.scene.colors = Colors::Ramp(ramp));
+            let opened = state.tell(Ramp::open(path));
+            opened.into_iter().for_each(|ramp| state.scene.colors = Colors::Ramp(ramp));
         }
         let imagery = entered_path(ui, &mut self.imagery, "Imagery's path").map(OverlayFile::Imagery);
         let land_cover = entered_path(ui, &mut self.land_cover, "Land cover's path");
         let legend = entered_path(ui, &mut self.legend, "Its legend's name or path, if it needs one");
         let land_cover =
-            land_cover.or(legend.and(studio.scene.land_cover.as_ref().map(|cover| cover.path().to_owned())));
+            land_cover.or(legend.and(state.scene.land_cover.as_ref().map(|cover| cover.path().to_owned())));
         let legend = Some(self.legend.trim()).filter(|text| !text.is_empty());
         let legend = || {
             legend
                 .map(|text| {
-                    Legend::named(text).map_or_else(|| Legend::open(super::studio::typed_path(text)), Ok)
+                    Legend::named(text).map_or_else(|| Legend::open(super::state::typed_path(text)), Ok)
                 })
                 .transpose()
         };
         let land_cover =
-            land_cover.and_then(|path| Some(OverlayFile::LandCover(path, studio.tell(legend())?)));
-        imagery.into_iter().chain(land_cover).for_each(|wanted| studio.open_overlay(wanted));
+            land_cover.and_then(|path| Some(OverlayFile::LandCover(path, state.tell(legend())?)));
+        imagery.into_iter().chain(land_cover).for_each(|wanted| state.open_overlay(wanted));
         ui.horizontal(|ui| {
-            let Scene { imagery, land_cover, .. } = &mut studio.scene;
+            let Scene { imagery, land_cover, .. } = &mut state.scene;
             imagery.take_if(|_| ui.button("Remove imagery").clicked());
             land_cover.take_if(|_| ui.button("Remove land cover").clicked());
         });

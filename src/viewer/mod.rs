@@ -1,4 +1,4 @@
-//! The window. Input moves a *rig* and the sun, the *studio* makes a scene of them, and a live
+//! The window. Input moves a *rig* and the sun, the *state* makes a scene of them, and a live
 //! picture follows that scene. Only `app` and `screen` know that there is a window.
 
 mod app;
@@ -12,7 +12,7 @@ mod painter;
 mod panel;
 mod rig;
 mod screen;
-mod studio;
+mod state;
 mod task;
 #[cfg(test)]
 mod tests;

@@ -8,13 +8,13 @@ use glam::Vec3Swizzles;
 
 use super::controls::HELP;
 use super::rig::rounded;
-use super::studio::{Message, Site, Studio};
+use super::state::{AppState, Message, OpenTerrain};
 use crate::Position;
 use crate::geo::cell_size_m;
 use crate::render::live::Spot;
 
 /// Of the ground under the cursor.
-pub(super) fn readout(site: &mut Site, spot: Spot) -> String {
+pub(super) fn readout(site: &mut OpenTerrain, spot: Spot) -> String {
     let (grid, point) = (site.terrain.pyramid().grid(), spot.point.xy());
     let (xy, cell_m) = (grid.xy(point), cell_size_m(grid.basis(point, Default::default())).x);
     let grain = (cell_m / 4.0).min(1.0) / cell_m * grid.transform().matrix2.x_axis.length();
@@ -64,14 +64,14 @@ pub(super) fn help(context: &Context, picture: Rect) {
 }
 
 /// Work in progress, and the last message until it is closed.
-pub(super) fn news(context: &Context, picture: Rect, studio: &mut Studio) {
-    let opening = studio.opening.iter().map(|task| (&task.label, task.share()));
+pub(super) fn news(context: &Context, picture: Rect, state: &mut AppState) {
+    let opening = state.opening.iter().map(|task| (&task.label, task.share()));
     let tasks: Vec<_> = opening
-        .chain(studio.overlaying.iter().map(|task| (&task.label, task.share())))
-        .chain(studio.saving.iter().map(|task| (&task.label, task.share())))
+        .chain(state.overlaying.iter().map(|task| (&task.label, task.share())))
+        .chain(state.saving.iter().map(|task| (&task.label, task.share())))
         .collect();
     let is_hovering = context.input(|input| !input.raw.hovered_files.is_empty());
-    if tasks.is_empty() && studio.message.is_none() && !is_hovering {
+    if tasks.is_empty() && state.message.is_none() && !is_hovering {
         return;
     }
     card(context, "news", picture, Align2::CENTER_BOTTOM, |ui| {
@@ -82,13 +82,13 @@ pub(super) fn news(context: &Context, picture: Rect, studio: &mut Studio) {
         for (label, share) in tasks {
             ui.add(ProgressBar::new(share).text(format!("{label}: {:.0}%", 100.0 * share)));
         }
-        match &studio.message {
+        match &state.message {
             Some(Message::Done(text)) => ui.label(text),
             Some(Message::Failed(text)) => ui.colored_label(Color32::from_rgb(255, 140, 120), text),
             None => return,
         };
         if ui.button("Close").clicked() {
-            studio.message = None;
+            state.message = None;
         }
     });
 }

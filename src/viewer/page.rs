@@ -9,7 +9,7 @@ use glam::{DVec3, Vec3Swizzles};
 use super::controls::{Controls, Input, Lens, Order, order_of};
 use super::overlay;
 use super::panel::Panel;
-use super::studio::{Message, Studio};
+use super::state::{AppState, Message};
 use super::tour::Tour;
 use crate::render::live::Live;
 use crate::{Error, Result};
@@ -33,7 +33,7 @@ pub(super) struct Easel<'a> {
 }
 
 pub(super) struct Page {
-    pub studio: Studio,
+    pub state: AppState,
     pub tour: Option<Tour>,
     controls: Controls,
     panel: Panel,
@@ -43,9 +43,9 @@ pub(super) struct Page {
 }
 
 impl Page {
-    pub fn new(studio: Studio, tour: Option<Tour>) -> Self {
+    pub fn new(state: AppState, tour: Option<Tour>) -> Self {
         let (controls, panel) = Default::default();
-        Self { studio, tour, controls, panel, has_panel: true, has_help: false, changed: Instant::now() }
+        Self { state, tour, controls, panel, has_panel: true, has_help: false, changed: Instant::now() }
     }
 
     /// Returns the orders that are for the window. It asks for another frame only while something is unfinished.
@@ -54,17 +54,17 @@ impl Page {
         let (events, dropped, seconds) = context.input(|input| {
             (input.events.clone(), input.raw.dropped_files.clone(), f64::from(input.stable_dt.min(0.1)))
         });
-        if self.studio.harvest()? {
+        if self.state.harvest()? {
             easel.live.forget();
         }
         if !dropped.is_empty() {
-            self.studio.open(dropped.iter().map(|file| file.path().to_owned()).collect());
+            self.state.open(dropped.iter().map(|file| file.path().to_owned()).collect());
         }
         let mut orders: Vec<_> = events.iter().filter_map(|event| order_of(event, is_typing)).collect();
         if self.has_panel {
             egui::Panel::left("panel").exact_size(PANEL_POINTS).resizable(false).show(ui, |ui| {
                 ScrollArea::vertical().show(ui, |ui| {
-                    self.panel.show(ui, &mut self.studio, &easel.live.timings, easel.adapter, &mut orders)
+                    self.panel.show(ui, &mut self.state, &easel.live.timings, easel.adapter, &mut orders)
                 });
             });
         }
@@ -79,14 +79,14 @@ impl Page {
             easel.live,
             &Input { events: &events, lens, is_picture: &is_picture, is_typing, is_hurrying, seconds },
         );
-        self.studio.update(seconds);
+        self.state.update(seconds);
         let cursor = self.controls.cursor.filter(|&cursor| is_picture(cursor));
         orders.retain(|&order| !self.obey(order, &context, &mut easel, lens, cursor));
-        self.studio.update(0.0);
+        self.state.update(0.0);
 
         match self.catch_up(&mut easel) {
             Err(error @ Error::Device(_)) => return Err(error),
-            outcome => self.studio.tell(outcome),
+            outcome => self.state.tell(outcome),
         };
         self.paint(ui, &mut easel, lens, cursor);
         let awaits_readout = cursor.is_some() && easel.live.is_probing();
@@ -107,15 +107,15 @@ impl Page {
         let size = ((room.max - egui::vec2(0.0, BAR_POINTS)) * scale).round() - first;
         let size =
             size.clamp(egui::Vec2::ONE, egui::Vec2::splat(ui.input(|input| input.max_texture_side) as f32));
-        (self.studio.scene.width, self.studio.scene.height) = (size.x as u32, size.y as u32);
+        (self.state.scene.width, self.state.scene.height) = (size.x as u32, size.y as u32);
         Lens {
             rect: Rect::from_min_size(first / scale, size / scale),
-            fov_deg: self.studio.scene.camera.fov_deg,
+            fov_deg: self.state.scene.camera.fov_deg,
         }
     }
 
     fn steer(&mut self, live: &mut Live, input: &Input<'_>) {
-        let Studio { site: Some(site), scene, .. } = &mut self.studio else { return };
+        let AppState { site: Some(site), scene, .. } = &mut self.state else { return };
         // A device that has failed is heard of from the picture.
         let mut pick = |direction: DVec3| Some(live.probe(direction).ok()??.point);
         match &mut self.tour {
@@ -133,34 +133,34 @@ impl Page {
         lens: Lens,
         cursor: Option<Pos2>,
     ) -> bool {
-        let studio = &mut self.studio;
-        match (order, &mut studio.site) {
+        let state = &mut self.state;
+        match (order, &mut state.site) {
             (Order::Quit | Order::ResetDevice, _) => return false,
             (Order::TogglePanel, _) => self.has_panel ^= true,
             (Order::ToggleHelp, _) => self.has_help ^= true,
-            (Order::Dismiss, _) => (self.has_help, studio.message) = (false, None),
-            (Order::NudgeSun(round, up), _) => studio.nudge_sun(round, up),
-            (Order::Play, _) => studio.toggle_playing(),
-            (Order::Save, _) => studio.save(easel.adapter.to_owned()),
+            (Order::Dismiss, _) => (self.has_help, state.message) = (false, None),
+            (Order::NudgeSun(round, up), _) => state.nudge_sun(round, up),
+            (Order::Play, _) => state.toggle_playing(),
+            (Order::Save, _) => state.save(easel.adapter.to_owned()),
             (Order::CopyCommand, _) => {
-                studio.update(0.0);
-                let Some(command) = studio.command() else { return true };
+                state.update(0.0);
+                let Some(command) = state.command() else { return true };
                 // A window on a server may have no clipboard, and a closed pipe is no failure.
                 let _ = writeln!(std::io::stdout(), "{command}");
-                studio.message = Some(Message::Done(format!("Copied: {command}")));
+                state.message = Some(Message::Done(format!("Copied: {command}")));
                 context.copy_text(command);
             }
             (Order::Frame | Order::Walk, None) => {}
             (Order::Frame, Some(site)) => {
-                let framed = site.rig.frame(&studio.scene);
-                studio.tell(framed);
+                let framed = site.rig.frame(&state.scene);
+                state.tell(framed);
             }
             (Order::Walk, Some(site)) if site.rig.is_walking => site.rig.is_walking = false,
             (Order::Walk, Some(site)) => {
                 let direction = lens.direction(&site.rig, cursor.unwrap_or(lens.rect.center()));
                 let spot = easel.live.probe(direction).ok().flatten().map(|spot| spot.point);
                 if !spot.into_iter().chain([site.rig.eye]).any(|point| site.rig.walk_at(point.xy())) {
-                    studio.message = Some(Message::Failed("Point at the ground, and press G.".to_owned()));
+                    state.message = Some(Message::Failed("Point at the ground, and press G.".to_owned()));
                 }
             }
         }
@@ -168,9 +168,9 @@ impl Page {
     }
 
     fn catch_up(&mut self, Easel { live, time_slice, .. }: &mut Easel<'_>) -> Result<()> {
-        let Studio { site: Some(site), scene, inspection, .. } = &mut self.studio else { return Ok(()) };
+        let AppState { site: Some(site), scene, inspection, .. } = &mut self.state else { return Ok(()) };
         if !live.shows(scene, *inspection) || self.tour.is_some() {
-            let drafted = live.draft(&mut site.observer, scene, *inspection);
+            let drafted = live.preview(&mut site.observer, scene, *inspection);
             self.changed = Instant::now();
             drafted
         } else if self.changed.elapsed() >= REST {
@@ -182,7 +182,7 @@ impl Page {
 
     fn paint(&mut self, ui: &mut Ui, easel: &mut Easel<'_>, lens: Lens, cursor: Option<Pos2>) {
         let (picture, mut told, mut doing) = (lens.rect, None, String::new());
-        if let Some(site) = &mut self.studio.site {
+        if let Some(site) = &mut self.state.site {
             overlay::compass(ui.painter(), picture, site.rig.bearing_deg);
             let spot = cursor.and_then(|cursor| easel.live.glance(lens.direction(&site.rig, cursor)).ok()?);
             told = spot.map(|spot| overlay::readout(site, spot));
@@ -203,18 +203,18 @@ impl Page {
                 });
             },
         );
-        overlay::news(ui.ctx(), picture, &mut self.studio);
+        overlay::news(ui.ctx(), picture, &mut self.state);
         if self.has_help {
             overlay::help(ui.ctx(), picture);
         }
     }
 
     fn wait_for_next(&self, live: &Live) -> Option<Duration> {
-        let studio = &self.studio;
+        let state = &self.state;
         let is_moving = self.controls.is_travelling()
-            || studio.is_playing
-            || (self.tour.is_some() && studio.site.is_some());
-        let has_work = studio.opening.is_some() || studio.overlaying.is_some() || !studio.saving.is_empty();
+            || state.is_playing
+            || (self.tour.is_some() && state.site.is_some());
+        let has_work = state.opening.is_some() || state.overlaying.is_some() || !state.saving.is_empty();
         let refining = live.progress().map(|_| REST.saturating_sub(self.changed.elapsed()));
         [is_moving.then_some(Duration::ZERO), refining, has_work.then_some(GLANCE)]
             .into_iter()

@@ -9,7 +9,7 @@ use super::clock::{Clock, DAY_S, YEARS};
 use super::controls::Order;
 use super::dial::Dial;
 use super::looks::{self, Looks};
-use super::studio::{Studio, typed_path};
+use super::state::{AppState, typed_path};
 use crate::render::live::{Inspection, Timings};
 
 const MONTHS: [&str; 12] =
@@ -32,7 +32,7 @@ impl Panel {
     pub fn show(
         &mut self,
         ui: &mut Ui,
-        studio: &mut Studio,
+        state: &mut AppState,
         timings: &Timings,
         adapter: &str,
         orders: &mut Vec<Order>,
@@ -44,21 +44,21 @@ impl Panel {
                 .show_unindented(ui, body);
             ui.separator();
         };
-        section(ui, "Sun: drag it", true, &mut |ui| sun(ui, studio));
-        section(ui, "Look", true, &mut |ui| looks::light(ui, &mut studio.scene));
-        section(ui, "Snow, water and overlays", false, &mut |ui| self.looks.show(ui, studio));
-        section(ui, "Terrain", true, &mut |ui| self.terrain(ui, studio, orders));
-        section(ui, "Picture", true, &mut |ui| picture(ui, studio, orders));
-        section(ui, "Debug", false, &mut |ui| debug(ui, &mut studio.inspection, timings, adapter));
+        section(ui, "Sun: drag it", true, &mut |ui| sun(ui, state));
+        section(ui, "Look", true, &mut |ui| looks::light(ui, &mut state.scene));
+        section(ui, "Snow, water and overlays", false, &mut |ui| self.looks.show(ui, state));
+        section(ui, "Terrain", true, &mut |ui| self.terrain(ui, state, orders));
+        section(ui, "Picture", true, &mut |ui| picture(ui, state, orders));
+        section(ui, "Debug", false, &mut |ui| debug(ui, &mut state.inspection, timings, adapter));
     }
 
-    fn terrain(&mut self, ui: &mut Ui, studio: &mut Studio, orders: &mut Vec<Order>) {
+    fn terrain(&mut self, ui: &mut Ui, state: &mut AppState, orders: &mut Vec<Order>) {
         if let Some(path) =
             entered_path(ui, &mut self.terrain_path, "Drop a file on the window, or type its path")
         {
-            studio.open(vec![path]);
+            state.open(vec![path]);
         }
-        let Some(site) = &studio.site else { return };
+        let Some(site) = &state.site else { return };
         ui.horizontal(|ui| {
             orders.extend(ui.button("Frame all").clicked().then_some(Order::Frame));
             orders.extend(
@@ -83,20 +83,20 @@ pub(super) fn slider<'a>(value: &'a mut f64, range: RangeInclusive<f64>, text: &
     Slider::new(value, range).text(text).clamping(SliderClamping::Edits)
 }
 
-fn sun(ui: &mut Ui, studio: &mut Studio) {
-    let day = studio.clock.filter(|_| studio.follows_clock).into_iter();
+fn sun(ui: &mut Ui, state: &mut AppState) {
+    let day = state.clock.filter(|_| state.follows_clock).into_iter();
     let moments = day.flat_map(|clock| {
         (0..=72).map(move |step| Clock { seconds: DAY_S * f64::from(step) / 72.0, ..clock })
     });
-    let path: Vec<_> = moments.filter_map(|clock| studio.sun_angles_deg(clock.time())).collect();
-    let (scene, shape) = (&studio.scene, f64::from(studio.scene.width) / f64::from(studio.scene.height));
+    let path: Vec<_> = moments.filter_map(|clock| state.sun_angles_deg(clock.time())).collect();
+    let (scene, shape) = (&state.scene, f64::from(state.scene.width) / f64::from(state.scene.height));
     let dial = Dial {
         sun_deg: [scene.sun.azimuth_deg, scene.sun.elevation_deg],
         path: &path,
         bearing_deg: scene.camera.bearing_deg.unwrap_or(0.0),
         across_deg: 2.0 * (shape * (scene.camera.fov_deg / 2.0).to_radians().tan()).atan().to_degrees(),
     };
-    let (dragged, sun) = (dial.show(ui), &mut studio.scene.sun);
+    let (dragged, sun) = (dial.show(ui), &mut state.scene.sun);
     [sun.azimuth_deg, sun.elevation_deg] = dragged.unwrap_or([sun.azimuth_deg, sun.elevation_deg]);
     let typed = ui.horizontal(|ui| {
         let mut angle = |name: &str, value: &mut f64, range: RangeInclusive<f64>| {
@@ -114,20 +114,20 @@ fn sun(ui: &mut Ui, studio: &mut Studio) {
         angle("Azimuth", &mut sun.azimuth_deg, 0.0..=360.0)
             | angle("Elevation", &mut sun.elevation_deg, -90.0..=90.0)
     });
-    studio.follows_clock &= dragged.is_none() && !typed.inner;
+    state.follows_clock &= dragged.is_none() && !typed.inner;
 
-    let Some(before) = studio.clock else {
+    let Some(before) = state.clock else {
         ui.weak("For the real sun, the terrain needs a CRS or --location.");
         return;
     };
     ui.horizontal(|ui| {
-        ui.checkbox(&mut studio.follows_clock, "Real sun");
-        if ui.button(if studio.is_playing { "Pause" } else { "Play the day" }).clicked() {
-            studio.toggle_playing();
+        ui.checkbox(&mut state.follows_clock, "Real sun");
+        if ui.button(if state.is_playing { "Pause" } else { "Play the day" }).clicked() {
+            state.toggle_playing();
         }
     });
     let after = clock(ui, before);
-    (studio.clock, studio.follows_clock) = (Some(after), studio.follows_clock || after != before);
+    (state.clock, state.follows_clock) = (Some(after), state.follows_clock || after != before);
 }
 
 fn clock(ui: &mut Ui, mut clock: Clock) -> Clock {
@@ -194,18 +194,18 @@ pub(super) fn minutes_in(text: &str) -> Option<f64> {
     Some(sign * (60.0 * f64::from(hours) + f64::from(minutes)))
 }
 
-fn picture(ui: &mut Ui, studio: &mut Studio, orders: &mut Vec<Order>) {
+fn picture(ui: &mut Ui, state: &mut AppState, orders: &mut Vec<Order>) {
     ui.horizontal(|ui| {
-        let [width, height] = &mut studio.picture_size;
+        let [width, height] = &mut state.picture_size;
         ui.add(DragValue::new(width).range(1..=32_768).speed(4));
         ui.label("×");
         ui.add(DragValue::new(height).range(1..=32_768).speed(4));
-        ui.add(TextEdit::singleline(&mut studio.picture_path).desired_width(f32::INFINITY));
+        ui.add(TextEdit::singleline(&mut state.picture_path).desired_width(f32::INFINITY));
     });
     ui.horizontal(|ui| {
         orders.extend(ui.button("Save").clicked().then_some(Order::Save));
         if ui.button("Save scene").on_hover_text("As a .toml file, for --scene").clicked() {
-            studio.save_scene();
+            state.save_scene();
         }
         orders.extend(ui.button("Copy command").clicked().then_some(Order::CopyCommand));
     });
@@ -223,7 +223,7 @@ fn debug(ui: &mut Ui, inspection: &mut Inspection, timings: &Timings, adapter: &
         Inspection::Picture | Inspection::Visibility => {}
     }
     let Timings { size, tiles, choosing, uploading, ref passes } = *timings;
-    ui.label(format!("The last draft: {} × {}, {tiles} tiles", size.x, size.y));
+    ui.label(format!("The last preview: {} × {}, {tiles} tiles", size.x, size.y));
     Grid::new("timings").show(ui, |ui| {
         for (name, took) in [("choosing tiles", choosing), ("uploading", uploading)].iter().chain(passes) {
             ui.label(*name);

@@ -5,7 +5,7 @@
 use glam::{DMat2, DVec2, DVec3, Vec3Swizzles};
 
 use crate::geo::{Grid, angles_deg, cell_size_m};
-use crate::render::{Axes, STANDING_EYE_M, Stage};
+use crate::render::{CameraAxes, STANDING_EYE_M, ViewContext};
 use crate::{Camera, Height, North, Place, Position, Result, Scene, Surface, Terrain};
 
 /// The terrain's sizes that the eye may go from a finite one.
@@ -32,7 +32,7 @@ pub(super) struct Rig {
 impl Rig {
     /// Where a still of `scene` has its camera.
     pub fn new(terrain: &Terrain, scene: &Scene) -> Result<Self> {
-        let pose = Stage::still(terrain.pyramid(), scene).pose()?;
+        let pose = ViewContext::still(terrain.pyramid(), scene).pose()?;
         let mut rig = Self {
             terrain: terrain.clone(),
             surface: terrain.surface(),
@@ -65,8 +65,8 @@ impl Rig {
         }
     }
 
-    pub fn axes(&self) -> Axes {
-        Axes::facing(self.bearing_deg, self.pitch_deg)
+    pub fn axes(&self) -> CameraAxes {
+        CameraAxes::facing(self.bearing_deg, self.pitch_deg)
     }
 
     /// The eye stays over the same ground.
@@ -94,7 +94,7 @@ impl Rig {
     pub fn orbit(&mut self, pivot: DVec3, right_deg: f64, up_deg: f64) {
         let (sight, before) = (self.sight(pivot), self.axes());
         self.turn(right_deg, up_deg);
-        let Axes { forward, right, up } = self.axes();
+        let CameraAxes { forward, right, up } = self.axes();
         let turned =
             forward * sight.dot(before.forward) + right * sight.dot(before.right) + up * sight.dot(before.up);
         self.go(self.eye_for(pivot, turned));
@@ -119,7 +119,7 @@ impl Rig {
 
     /// `wish` is to the right, ahead and up, in seconds of travel.
     pub fn travel(&mut self, wish: DVec3) {
-        let Axes { forward, right, .. } = self.axes();
+        let CameraAxes { forward, right, .. } = self.axes();
         let way = if self.is_walking {
             (right * wish.x + DVec3::Z.cross(right) * wish.y) * WALKING_M_PER_S.max(0.25 * self.cell_m())
         } else {

@@ -15,7 +15,7 @@ use crate::render::live::Live;
 use crate::{Error, Gpu, Result};
 
 /// With the software driver, the rest of a frame takes over half as long again.
-const SOFTWARE_DRAFT: Duration = Duration::from_millis(19);
+const SOFTWARE_PREVIEW: Duration = Duration::from_millis(19);
 const SOFTWARE_TIME_SLICE: Duration = Duration::from_millis(70);
 /// Of the display's refresh, for a GPU's passes.
 const REFRESH_SHARE: f64 = 0.7;
@@ -49,7 +49,7 @@ impl Screen {
             REFRESH_SHARE * 1e3 / f64::from(millihertz.unwrap_or(60_000).clamp(30_000, 120_000)),
         );
         let (allowance, time_slice) =
-            if gpu.is_software() { (SOFTWARE_DRAFT, SOFTWARE_TIME_SLICE) } else { (paced, paced) };
+            if gpu.is_software() { (SOFTWARE_PREVIEW, SOFTWARE_TIME_SLICE) } else { (paced, paced) };
         let live = Live::new(&gpu, allowance, time_slice)?;
         let device = live.device().clone();
 

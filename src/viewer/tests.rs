@@ -1,4 +1,4 @@
-//! The camera, the controls and the studio, with no window.
+//! The camera, the controls and the state, with no window.
 
 use egui::{Event, Key, Modifiers, PointerButton, Pos2, Rect, pos2};
 use glam::{DVec2, DVec3, Vec3Swizzles};
@@ -6,7 +6,7 @@ use glam::{DVec2, DVec3, Vec3Swizzles};
 use super::clock::Clock;
 use super::controls::{Controls, Input, Lens, Order, order_of};
 use super::rig::Rig;
-use super::studio::{Message, Studio};
+use super::state::{AppState, Message};
 use super::{Viewer, dial, panel};
 use crate::{Cache, Position, Scene, Terrain};
 
@@ -217,38 +217,38 @@ fn the_clock_shows_local_time_and_keeps_to_real_dates() {
     );
 }
 
-fn finish_work(studio: &mut Studio) {
-    while studio.opening.is_some() || studio.overlaying.is_some() || !studio.saving.is_empty() {
-        studio.harvest().unwrap();
+fn finish_work(state: &mut AppState) {
+    while state.opening.is_some() || state.overlaying.is_some() || !state.saving.is_empty() {
+        state.harvest().unwrap();
         std::thread::sleep(std::time::Duration::from_millis(2));
     }
 }
 
-fn studio_in(folder: &tempfile::TempDir) -> Studio {
-    let mut studio =
-        Studio::new(Viewer { cache: Cache::new(folder.path().join("cache")), ..Viewer::default() });
-    finish_work(&mut studio);
-    studio
+fn state_in(folder: &tempfile::TempDir) -> AppState {
+    let mut state =
+        AppState::new(Viewer { cache: Cache::new(folder.path().join("cache")), ..Viewer::default() });
+    finish_work(&mut state);
+    state
 }
 
 #[test]
 fn an_overlay_joins_the_scene_and_its_file_only_if_it_meets_the_terrain() {
     let folder = tempfile::tempdir().unwrap();
-    let (mut studio, path) = (studio_in(&folder), folder.path().join("a.png"));
+    let (mut state, path) = (state_in(&folder), folder.path().join("a.png"));
     image::RgbImage::new(4, 4).save(&path).unwrap();
     std::fs::write(path.with_extension("pgw"), "1 0 0 -1 5000 5000").unwrap();
-    studio.open_overlay(super::studio::OverlayFile::Imagery(path.clone()));
-    finish_work(&mut studio);
+    state.open_overlay(super::state::OverlayFile::Imagery(path.clone()));
+    finish_work(&mut state);
     assert!(
-        matches!(&studio.message, Some(Message::Failed(text)) if text.contains("misses"))
-            && studio.scene.imagery.is_none()
+        matches!(&state.message, Some(Message::Failed(text)) if text.contains("misses"))
+            && state.scene.imagery.is_none()
     );
 
     std::fs::remove_file(path.with_extension("pgw")).unwrap();
-    studio.open_overlay(super::studio::OverlayFile::Imagery(path));
-    finish_work(&mut studio);
-    studio.picture_path = folder.path().join("view.png").display().to_string();
-    studio.save_scene();
+    state.open_overlay(super::state::OverlayFile::Imagery(path));
+    finish_work(&mut state);
+    state.picture_path = folder.path().join("view.png").display().to_string();
+    state.save_scene();
     assert!(
         std::fs::read_to_string(folder.path().join("view.toml")).unwrap().contains("imagery = \"a.png\"\n")
     );
@@ -257,20 +257,20 @@ fn an_overlay_joins_the_scene_and_its_file_only_if_it_meets_the_terrain() {
 #[test]
 fn a_bad_file_shows_its_error_and_the_terrain_stays() {
     let folder = tempfile::tempdir().unwrap();
-    let (mut studio, path) = (studio_in(&folder), folder.path().join("it's $(bad).asc"));
-    studio.toggle_playing();
+    let (mut state, path) = (state_in(&folder), folder.path().join("it's $(bad).asc"));
+    state.toggle_playing();
     std::fs::write(&path, "ncols 2").unwrap();
-    studio.open(vec![path.clone()]);
-    finish_work(&mut studio);
-    assert!(matches!(&studio.message, Some(Message::Failed(text)) if text.contains("it's $(bad).asc")));
-    assert!(studio.site.as_ref().unwrap().name == "the sample" && studio.is_playing);
+    state.open(vec![path.clone()]);
+    finish_work(&mut state);
+    assert!(matches!(&state.message, Some(Message::Failed(text)) if text.contains("it's $(bad).asc")));
+    assert!(state.site.as_ref().unwrap().name == "the sample" && state.is_playing);
 
     std::fs::write(&path, "ncols 2\nnrows 2\nxllcorner 0\nyllcorner 0\ncellsize 5\n1 2\n3 4\n").unwrap();
-    studio.open(vec![path.clone()]);
-    finish_work(&mut studio);
-    assert!(studio.message.is_none() && studio.scene.sun.time.is_none() && !studio.is_playing);
+    state.open(vec![path.clone()]);
+    finish_work(&mut state);
+    assert!(state.message.is_none() && state.scene.sun.time.is_none() && !state.is_playing);
     if cfg!(unix) {
-        let script = format!("ridgelight() {{ printf %s \"$2\"; }}; {}", studio.command().unwrap());
+        let script = format!("ridgelight() {{ printf %s \"$2\"; }}; {}", state.command().unwrap());
         let named = std::process::Command::new("sh").args(["-c", &script]).output().unwrap().stdout;
         assert_eq!(named, path.as_os_str().as_encoded_bytes());
     }
@@ -279,29 +279,29 @@ fn a_bad_file_shows_its_error_and_the_terrain_stays() {
 #[test]
 fn playing_moves_the_sun_west_and_it_stays_when_it_leaves_the_clock() {
     let folder = tempfile::tempdir().unwrap();
-    let mut studio = studio_in(&folder);
-    assert_eq!(studio.clock.unwrap().offset_minutes, -6 * 60);
-    studio.toggle_playing();
-    studio.update(0.0);
-    let before = studio.scene.sun;
-    studio.update(1.0);
-    let after = studio.scene.sun;
+    let mut state = state_in(&folder);
+    assert_eq!(state.clock.unwrap().offset_minutes, -6 * 60);
+    state.toggle_playing();
+    state.update(0.0);
+    let before = state.scene.sun;
+    state.update(1.0);
+    let after = state.scene.sun;
     assert_eq!(after.time.unwrap().duration_since(before.time.unwrap()).unwrap().as_secs(), 1800);
     assert!(after.azimuth_deg > before.azimuth_deg && after.elevation_deg < before.elevation_deg);
-    studio.follows_clock = false;
-    studio.update(1.0);
-    assert_eq!(studio.scene.sun, crate::Sun { time: None, ..after });
+    state.follows_clock = false;
+    state.update(1.0);
+    assert_eq!(state.scene.sun, crate::Sun { time: None, ..after });
 }
 
 #[test]
 fn saving_never_replaces_a_file() {
     let folder = tempfile::tempdir().unwrap();
-    let mut studio = studio_in(&folder);
+    let mut state = state_in(&folder);
     std::fs::write(folder.path().join("view.png"), "mine").unwrap();
-    (studio.picture_path, studio.picture_size) =
+    (state.picture_path, state.picture_size) =
         (format!(" \"{}\" ", folder.path().join("view").display()), [40, 30]);
-    studio.save(String::new());
-    finish_work(&mut studio);
+    state.save(String::new());
+    finish_work(&mut state);
     assert_eq!(std::fs::read(folder.path().join("view.png")).unwrap(), b"mine");
     assert_eq!(image::image_dimensions(folder.path().join("view-2.png")).unwrap(), (40, 30));
 }

@@ -15,11 +15,11 @@ use serde_json::json;
 use super::tiles::MOST_TILES;
 use super::tin::{Goal, Scatter, Tin, pin_seams};
 use super::{Meshing, Tiled};
-use crate::crew::on_threads;
+use crate::parallel::on_threads;
 use crate::source::Rect;
 use crate::{Error, Result, Terrain, lock};
 use quantized::MOST;
-use resample::{CELLS, Resampler, SIDE};
+use resample::{CELLS, GlobeResampler, SIDE};
 
 const RADIUS_M: f64 = 6_378_137.0;
 /// CesiumJS takes level 0 to be off by four times this, and each level after it by half as much.
@@ -28,7 +28,7 @@ const ROOT_ERROR_M: f64 = 19_267.0;
 const SEA_STRIDE: u16 = 16;
 
 #[derive(Clone, Copy)]
-struct Address {
+struct GlobeTileId {
     level: u32,
     index: I64Vec2,
 }
@@ -37,7 +37,7 @@ fn span_deg(level: u32) -> f64 {
     180.0 / f64::from(1u32 << level)
 }
 
-impl Address {
+impl GlobeTileId {
     /// The longitude and latitude of a place in it, which counts cells east and north.
     fn place_deg(self, cells: DVec2) -> DVec2 {
         (self.index.as_dvec2() + cells / CELLS as f64) * span_deg(self.level) - DVec2::new(180.0, 90.0)
@@ -66,7 +66,7 @@ impl Terrain {
         }
         let (folder, grid) = (folder.as_ref(), self.pyramid().grid());
         let samples = meshing.part.of(grid)?.samples;
-        let resampler = Resampler::new(self.pyramid(), samples)?;
+        let resampler = GlobeResampler::new(self.pyramid(), samples)?;
         let deepest = resampler.deepest;
         let available: Vec<_> = (0..=deepest).map(|level| covering(resampler.area_deg, level)).collect();
         let count: usize = available.iter().flatten().map(|tiles| tiles.len()).sum();
@@ -78,7 +78,7 @@ impl Terrain {
         let addresses: Vec<_> = (0..)
             .zip(&available)
             .flat_map(|(level, rects)| {
-                rects.iter().flat_map(|tiles| tiles.points()).map(move |index| Address { level, index })
+                rects.iter().flat_map(|tiles| tiles.points()).map(move |index| GlobeTileId { level, index })
             })
             .collect();
 
@@ -88,7 +88,7 @@ impl Terrain {
         let limit_m = meshing.error_m(self);
         let tally = Mutex::new((Tiled::default(), on_progress));
         on_threads(rayon::current_num_threads(), count, |n| {
-            let address @ Address { level, index } = addresses[n];
+            let address @ GlobeTileId { level, index } = addresses[n];
             let error_m = if level == deepest {
                 limit_m
             } else {
@@ -113,8 +113,8 @@ impl Terrain {
 
 /// The deepest level is fitted to the terrain's own samples, and the others to a lattice.
 fn tile(
-    resampler: &Resampler<'_>,
-    address: Address,
+    resampler: &GlobeResampler<'_>,
+    address: GlobeTileId,
     is_deepest: bool,
     error_m: f32,
     step_m: f32,

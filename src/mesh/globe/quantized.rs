@@ -3,7 +3,7 @@
 use glam::{DVec2, DVec3, I64Vec2, U16Vec2, Vec3Swizzles};
 
 use super::resample::{CELLS, SIDE};
-use super::{Address, RADIUS_M};
+use super::{GlobeTileId, RADIUS_M};
 use crate::mesh::tin::{Scatter, Tin};
 
 /// WGS 84's.
@@ -25,7 +25,7 @@ fn earth_centred(place_deg: DVec2, height_m: f64) -> DVec3 {
 
 /// The vertices are among `scatter`, at whole multiples of `step_m`. Normals come from the resampler's `lattice_m`.
 pub(super) fn encode(
-    address: Address,
+    address: GlobeTileId,
     tin: &Tin,
     scatter: &Scatter,
     lattice_m: &[f32],

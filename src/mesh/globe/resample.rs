@@ -6,7 +6,7 @@ use glam::{DVec2, I64Vec2, U16Vec2};
 use rustc_hash::FxHashSet;
 
 use super::quantized::MOST;
-use super::{Address, RADIUS_M, span_deg};
+use super::{GlobeTileId, RADIUS_M, span_deg};
 use crate::geo::cell_size_m;
 use crate::pyramid::Pyramid;
 use crate::source::Rect;
@@ -26,7 +26,7 @@ const DEEPEST_LEVEL: u32 = 24;
 /// this many. With the most, a cell is still two steps of a vertex's coordinate long.
 const LEVELS_SAVED: RangeInclusive<u32> = 3..=6;
 
-pub(super) struct Node {
+pub(super) struct GlobeSample {
     /// On the terrain's grid, or NaN far from it.
     point: DVec2,
     pub height_m: f32,
@@ -34,7 +34,7 @@ pub(super) struct Node {
     pub is_made_up: bool,
 }
 
-pub(super) struct Resampler<'a> {
+pub(super) struct GlobeResampler<'a> {
     pyramid: &'a Pyramid,
     /// The least and the greatest longitude and latitude of what is wanted. The longitudes may run past 180°.
     pub area_deg: (DVec2, DVec2),
@@ -77,7 +77,7 @@ fn near(place: DVec2, longitude: f64) -> DVec2 {
     place.with_x(place.x + 360.0 * ((longitude - place.x) / 360.0).round())
 }
 
-impl<'a> Resampler<'a> {
+impl<'a> GlobeResampler<'a> {
     pub fn new(pyramid: &'a Pyramid, samples: Rect) -> Result<Self> {
         let cell_m = cell_size_m(pyramid.grid().basis(samples.centre(), North::True)).max_element();
         let (area_deg, all_deg) =
@@ -92,7 +92,7 @@ impl<'a> Resampler<'a> {
     }
 
     /// Where levels are saved: the heights along the western and eastern border of a tile of the deepest, a cell apart.
-    pub fn meridians(&self, address: Address, lattice: &[Node]) -> Result<Vec<(U16Vec2, f32)>> {
+    pub fn meridians(&self, address: GlobeTileId, lattice: &[GlobeSample]) -> Result<Vec<(U16Vec2, f32)>> {
         let (grid, parts, mut heights) = (self.pyramid.grid(), 1 << self.levels_saved, Vec::new());
         for (column, row) in
             [0, CELLS].into_iter().flat_map(|column| (0..CELLS).map(move |row| (column, row)))
@@ -115,7 +115,7 @@ impl<'a> Resampler<'a> {
     }
 
     /// `SIDE` rows from the south. A node's height does not depend on which tile asks.
-    pub fn lattice(&self, address: Address) -> Result<Vec<Node>> {
+    pub fn lattice(&self, address: GlobeTileId) -> Result<Vec<GlobeSample>> {
         let (grid, (least, most)) = (self.pyramid.grid(), self.all_deg);
         let spacing_deg = span_deg(address.level) / CELLS as f64;
         let level = ((spacing_deg.to_radians() * RADIUS_M / self.cell_m).log2().floor() as i32)
@@ -159,13 +159,13 @@ impl<'a> Resampler<'a> {
             let mut heights =
                 levels.map(|own| self.pyramid.height_m(own, point).map(|found| Some((found?, own > level))));
             let (height_m, is_made_up) = heights.find_map(Result::transpose).unwrap_or(Ok((0.0, true)))?;
-            Ok(Node { point, height_m: height_m as f32, is_made_up })
+            Ok(GlobeSample { point, height_m: height_m as f32, is_made_up })
         };
         let mut lattice = Vec::with_capacity(SIDE * SIDE);
         for y in -1..SIDE as i64 - 1 {
             let row = &points[nodes.index(I64Vec2::new(-1, y.div_euclid(stride)))..][..nodes.size().x];
             if row.iter().all(|point| point.is_nan()) {
-                lattice.resize_with(lattice.len() + SIDE, || Node {
+                lattice.resize_with(lattice.len() + SIDE, || GlobeSample {
                     point: DVec2::NAN,
                     height_m: 0.0,
                     is_made_up: true,
@@ -179,7 +179,7 @@ impl<'a> Resampler<'a> {
     }
 
     /// The terrain's own samples within a tile or on its border, each by its u and v.
-    pub fn samples(&self, address: Address, lattice: &[Node]) -> Result<Vec<(U16Vec2, f32)>> {
+    pub fn samples(&self, address: GlobeTileId, lattice: &[GlobeSample]) -> Result<Vec<(U16Vec2, f32)>> {
         const BLOCK: i64 = 32;
         let (grid, mut samples) = (self.pyramid.grid(), Vec::new());
         let all = Rect { first: I64Vec2::ZERO, end: grid.samples().as_i64vec2() };

@@ -14,7 +14,7 @@ use rustc_hash::FxHashMap;
 
 use crate::source::hash;
 use delaunay::{Delaunay, Triangle, Vertex};
-use queue::Queue;
+use queue::BucketQueue;
 use scan::GridSamples;
 pub(super) use scan::Heights;
 pub(super) use scatter::Scatter;
@@ -48,20 +48,20 @@ pub(super) struct Tin {
 }
 
 /// What a network is fitted to.
-pub(super) trait Samples {
+pub(super) trait TinSamples {
     /// The sample that is farthest from a triangle, and how far. It may stop at any that is off by over `enough_m`.
     fn worst(&self, corners: [Vertex; 3], enough_m: f32) -> (Vertex, f32);
 
     fn is_in_hole(&self, corners: [Vertex; 3]) -> bool;
 }
 
-struct Builder<'a, S> {
+struct TinBuilder<'a, S> {
     samples: &'a S,
     mesh: Delaunay,
     limit_m: f32,
     tie_mask: u32,
     /// A triangle's rank, and then its index. One is stale if the triangle has another rank by now.
-    queue: Queue,
+    queue: BucketQueue,
 }
 
 /// Along a curve that keeps neighbours together, so that each walk to the next is short.
@@ -106,7 +106,7 @@ impl Tin {
 
     /// Over the rectangle from 0,0 to `last`.
     pub fn new(
-        samples: &impl Samples,
+        samples: &impl TinSamples,
         last: Vertex,
         Goal { error_m, most_vertices, takes_ties, mut pins }: Goal,
     ) -> Self {
@@ -120,7 +120,7 @@ impl Tin {
         pins.iter().for_each(|&pin| mesh.insert(pin, mesh.locate(pin, mesh.fresh[0])));
 
         let tie_mask = if takes_ties { TIE_MASK } else { 0 };
-        let mut builder = Builder { samples, mesh, limit_m: error_m, tie_mask, queue: Queue::new() };
+        let mut builder = TinBuilder { samples, mesh, limit_m: error_m, tie_mask, queue: BucketQueue::new() };
         let (added, is_cut_short) = builder.refine(most_vertices.saturating_sub(4 + pins.len()));
         if !is_cut_short {
             builder.thin_out(added);
@@ -133,7 +133,7 @@ fn corners_of(last: Vertex) -> [Vertex; 4] {
     [Vertex::ZERO, last.with_x(0), last.with_y(0), last]
 }
 
-impl<S: Samples> Builder<'_, S> {
+impl<S: TinSamples> TinBuilder<'_, S> {
     fn measure(&mut self, index: u32) {
         let corners = self.mesh.triangles[index as usize].corners;
         if !self.samples.is_in_hole(corners) {

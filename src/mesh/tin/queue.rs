@@ -6,13 +6,13 @@ use std::collections::BinaryHeap;
 /// Keys that agree but for so many low bits share a band.
 const BAND_SHIFT: u32 = 52;
 
-pub(super) struct Queue {
+pub(super) struct BucketQueue {
     /// The keys of all the bands that `later` has no place for.
     heap: BinaryHeap<u64>,
     later: Vec<Vec<u64>>,
 }
 
-impl Queue {
+impl BucketQueue {
     pub fn new() -> Self {
         Self { heap: BinaryHeap::new(), later: vec![Vec::new(); 1 << (63 - BAND_SHIFT)] }
     }

@@ -2,7 +2,7 @@
 
 use glam::{DVec2, IVec2, Vec4};
 
-use super::Samples;
+use super::TinSamples;
 use super::delaunay::{Vertex, turn};
 
 /// An edge meets a row at a fraction with a denominator under 2^16, so this tells rounding from a miss.
@@ -26,7 +26,7 @@ pub(super) struct GridSamples<'a> {
     pub has_holes: bool,
 }
 
-impl Samples for GridSamples<'_> {
+impl TinSamples for GridSamples<'_> {
     #[inline]
     fn worst(&self, corners: [Vertex; 3], enough_m: f32) -> (Vertex, f32) {
         self.heights.worst(corners, self.margin, enough_m)

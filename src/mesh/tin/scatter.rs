@@ -2,7 +2,7 @@
 
 use rustc_hash::FxHashMap;
 
-use super::Samples;
+use super::TinSamples;
 use super::delaunay::{Vertex, turn};
 
 /// They are sorted into squares, each of so many bits of a coordinate.
@@ -34,7 +34,7 @@ impl Scatter {
     }
 }
 
-impl Samples for Scatter {
+impl TinSamples for Scatter {
     fn worst(&self, corners @ [a, b, c]: [Vertex; 3], enough_m: f32) -> (Vertex, f32) {
         let [a_m, b_m, c_m] = corners.map(|corner| f64::from(self.heights_m[&corner]));
         let (least, most, area, mut worst) = (a.min(b).min(c), a.max(b).max(c), turn(a, b, c), (a, 0.0));

@@ -1,4 +1,4 @@
-//! Chooses a draft's resolution from how long the last ones took.
+//! Chooses a preview's resolution from how long the last ones took.
 
 use std::time::Duration;
 
@@ -11,7 +11,7 @@ const FEWEST_PIXELS: f64 = 2048.0;
 const MOST_PIXELS: f64 = 1e8;
 
 pub(super) struct Governor {
-    /// For a draft's passes.
+    /// For a preview's passes.
     pub allowance: Duration,
     /// How many pixels fit in it, smoothed.
     affordable: f64,
@@ -43,11 +43,11 @@ mod tests {
     use super::*;
 
     #[test]
-    fn drafts_settle_on_one_size_that_fits_the_allowance_on_any_adapter() {
+    fn previews_settle_on_one_size_that_fits_the_allowance_on_any_adapter() {
         let (full, allowance) = (UVec2::new(3840, 2160), Duration::from_millis(20));
         for pixel_s in [1e-6, 3e-8, 1e-10] {
             let mut governor = Governor::new(allowance, 1 << 16);
-            let mut draft = |frame: u32| {
+            let mut preview = |frame: u32| {
                 let size = governor.size_for(full);
                 let seconds = pixel_s * f64::from(size.element_product());
                 governor.hear(
@@ -56,9 +56,9 @@ mod tests {
                 );
                 (size, seconds / allowance.as_secs_f64())
             };
-            let drafts: Vec<_> = (0..100).map(&mut draft).collect();
-            let (size, share) = drafts[99];
-            assert!(drafts[50..].iter().all(|draft| draft.0 == size));
+            let previews: Vec<_> = (0..100).map(&mut preview).collect();
+            let (size, share) = previews[99];
+            assert!(previews[50..].iter().all(|preview| preview.0 == size));
             assert!(share < 1.05 && (share > 0.5 || size == full), "{pixel_s}: {size} takes {share}");
         }
     }

@@ -1,5 +1,5 @@
-//! A picture that keeps up with a changing scene: a quick *draft* of each change, and then, a few
-//! bands at a time, the very pixels of a still.
+//! A picture that keeps up with a changing scene: a quick *preview* of each change, and then, a few
+//! strips at a time, the very pixels of a still.
 
 mod governor;
 mod probe;
@@ -24,7 +24,7 @@ pub(crate) use probe::Spot;
 use target::RenderTarget;
 
 /// With more, the picture would lag behind the hand.
-const DRAFTS_IN_FLIGHT: usize = 2;
+const PREVIEWS_IN_FLIGHT: usize = 2;
 
 /// A texture, and the rows of the picture that it covers.
 type Shown<'a> = (&'a wgpu::TextureView, Range<u32>);
@@ -40,7 +40,7 @@ pub(crate) enum Inspection {
     Visibility = 4,
 }
 
-/// What a draft took.
+/// What a preview took.
 #[derive(Clone, Default)]
 pub(crate) struct Timings {
     pub size: UVec2,
@@ -55,10 +55,10 @@ pub(crate) struct Live {
     tracer: Tracer,
     governor: Governor,
     subject: Option<(Scene, Inspection)>,
-    draft: RenderTarget,
-    /// The latest draft's.
+    preview: RenderTarget,
+    /// The latest preview's.
     hits: Option<(HitsKey, Hits)>,
-    drafts: VecDeque<Draft>,
+    previews: VecDeque<Preview>,
     full: RenderTarget,
     refinement: Option<Refinement>,
     /// Of `full`, from the top.
@@ -69,11 +69,11 @@ pub(crate) struct Live {
     /// The direction that was last probed in the latest frame.
     probed: Option<DVec3>,
     spot: Option<Spot>,
-    /// Of the latest draft that the device has finished.
+    /// Of the latest preview that the device has finished.
     pub timings: Timings,
 }
 
-/// All that a draft's hits depend on.
+/// All that a preview's hits depend on.
 #[derive(PartialEq)]
 struct HitsKey {
     outlook: Scene,
@@ -83,7 +83,7 @@ struct HitsKey {
 }
 
 /// One that is in flight.
-struct Draft {
+struct Preview {
     run: Run,
     choosing: Duration,
     has_new_hits: bool,
@@ -98,19 +98,19 @@ struct Refinement {
 }
 
 impl Live {
-    /// `allowance` is for the passes of a draft, and `time_slice` for what one frame of the window does of refining.
+    /// `allowance` is for the passes of a preview, and `time_slice` for what one frame of the window does of refining.
     pub fn new(gpu: &Gpu, allowance: Duration, time_slice: Duration) -> Result<Self> {
         let mut tracer = Tracer::new(gpu)?;
-        // The submissions in flight hold up the next draft.
+        // The submissions in flight hold up the next preview.
         tracer.queue.submission_time = (time_slice / 3).max(allowance);
         // To wait costs nothing where the processor does the work.
         tracer.queue.times_each_dispatch = gpu.is_software() && !tracer.queue.has_timestamps();
         Ok(Self {
             governor: Governor::new(allowance, if gpu.is_software() { 1 << 15 } else { 1 << 20 }),
             subject: None,
-            draft: RenderTarget::new(tracer.device(), UVec2::ONE)?,
+            preview: RenderTarget::new(tracer.device(), UVec2::ONE)?,
             hits: None,
-            drafts: VecDeque::new(),
+            previews: VecDeque::new(),
             full: RenderTarget::new(tracer.device(), UVec2::ONE)?,
             refinement: None,
             rows_shown: 0,
@@ -131,21 +131,21 @@ impl Live {
     pub fn forget(&mut self) {
         (self.subject, self.hits, self.refinement, self.rows_shown) = (None, None, None, 0);
         (self.latest, self.probe, self.probed, self.spot) = (None, None, None, None);
-        self.drafts.clear();
+        self.previews.clear();
     }
 
     pub fn shows(&self, scene: &Scene, inspection: Inspection) -> bool {
         self.subject.as_ref().is_some_and(|subject| (&subject.0, subject.1) == (scene, inspection))
     }
 
-    pub fn draft_size(&self) -> UVec2 {
-        self.draft.size
+    pub fn preview_size(&self) -> UVec2 {
+        self.preview.size
     }
 
-    /// The picture's size, and then the draft and the full picture.
+    /// The picture's size, and then the preview and the full picture.
     pub fn layers(&self) -> Option<(UVec2, [Shown<'_>; 2])> {
         let (Scene { width, height, .. }, _) = *self.subject.as_ref()?;
-        let layers = [(&self.draft.view, self.rows_shown..height), (&self.full.view, 0..self.rows_shown)];
+        let layers = [(&self.preview.view, self.rows_shown..height), (&self.full.view, 0..self.rows_shown)];
         Some((UVec2::new(width, height), layers))
     }
 
@@ -156,25 +156,25 @@ impl Live {
     }
 
     /// Submits `scene` at whatever resolution there is time for, and does not wait for it.
-    pub fn draft(&mut self, observer: &mut Observer, scene: &Scene, inspection: Inspection) -> Result<()> {
+    pub fn preview(&mut self, observer: &mut Observer, scene: &Scene, inspection: Inspection) -> Result<()> {
         // One that fails is not tried again.
         (self.subject, self.refinement, self.rows_shown) = (Some((scene.clone(), inspection)), None, 0);
-        self.collect_drafts(DRAFTS_IN_FLIGHT - 1)?;
+        self.collect_previews(PREVIEWS_IN_FLIGHT - 1)?;
         // To change the size is to lose the hits, so while only the light changes it takes a bad frame.
         let outlook = outlook_of(scene);
         if !self.is_bearable() || self.hits.as_ref().is_none_or(|(key, _)| key.outlook != outlook) {
             let size = self.governor.size_for(UVec2::new(scene.width, scene.height));
-            self.draft.resize(self.tracer.device(), size)?;
+            self.preview.resize(self.tracer.device(), size)?;
         }
 
-        let (started, size) = (Instant::now(), self.draft.size);
+        let (started, size) = (Instant::now(), self.preview.size);
         observer.look(&Scene { width: size.x, height: size.y, ..scene.clone() })?;
-        let frame = self.frame_of(observer, inspection, self.draft.view.texture().clone())?;
+        let frame = self.frame_of(observer, inspection, self.preview.view.texture().clone())?;
         let look = observer.last_look()?;
         let nodes = look.selection.seen().map(|key| (frame.tree.node_of(key), key)).collect();
         let key = HitsKey { outlook, size, eye_height_m: look.plan.view.eye_height_m, nodes };
         let kept = self.hits.take().filter(|(kept, _)| *kept == key && inspection != Inspection::Steps);
-        // Hits are stored only once a draft could have used them.
+        // Hits are stored only once a preview could have used them.
         let has_new_hits = kept.is_none();
         let hits = self.hits.insert(kept.unwrap_or((key, Hits::traced()))).1.clone();
 
@@ -189,7 +189,7 @@ impl Live {
         while !run.is_recorded() {
             run.advance(&mut self.tracer, &mut |_| {})?;
         }
-        self.drafts.push_back(Draft { run, choosing, has_new_hits });
+        self.previews.push_back(Preview { run, choosing, has_new_hits });
         self.refinement = Some(Refinement::default());
         Ok(())
     }
@@ -198,16 +198,16 @@ impl Live {
         self.timings.passes.iter().map(|&(_, took)| took).sum::<Duration>() < 2 * self.governor.allowance
     }
 
-    /// Takes in the drafts that are done, and waits until at most `most` are left.
-    fn collect_drafts(&mut self, most: usize) -> Result<()> {
+    /// Takes in the previews that are done, and waits until at most `most` are left.
+    fn collect_previews(&mut self, most: usize) -> Result<()> {
         self.tracer.queue.poll()?;
-        while let Some(mut draft) = self.drafts.pop_front() {
-            if self.drafts.len() < most && !draft.run.can_collect() {
-                self.drafts.push_front(draft);
+        while let Some(mut preview) = self.previews.pop_front() {
+            if self.previews.len() < most && !preview.run.can_collect() {
+                self.previews.push_front(preview);
                 break;
             }
-            draft.run.finish(&mut self.tracer, &mut |_| {})?;
-            let Draft { run: Run { frame, costs, .. }, choosing, has_new_hits } = draft;
+            preview.run.finish(&mut self.tracer, &mut |_| {})?;
+            let Preview { run: Run { frame, costs, .. }, choosing, has_new_hits } = preview;
             let (size, uploading) = (frame.uniforms.size, costs.loading);
             self.timings =
                 Timings { size, tiles: costs.tiles, choosing, uploading, passes: costs.device.times() };
@@ -235,14 +235,14 @@ impl Live {
         Ok(frame)
     }
 
-    /// Goes on toward the still of the last draft, by one step and then until `deadline`.
+    /// Goes on toward the still of the last preview, by one step and then until `deadline`.
     pub fn refine(&mut self, observer: &mut Observer, deadline: Instant) -> Result<()> {
         let Some((Refinement { run, mut is_final }, (scene, inspection))) =
             self.refinement.take().zip(self.subject.clone())
         else {
             return Ok(());
         };
-        self.collect_drafts(DRAFTS_IN_FLIGHT)?;
+        self.collect_previews(PREVIEWS_IN_FLIGHT)?;
         // Tiles that arrive meanwhile are for the next run, but taking them in sends for more.
         if run.is_none() || !observer.is_settled() {
             observer.look(&scene)?;
@@ -261,8 +261,8 @@ impl Live {
             }
         };
         loop {
-            // The last band is left to finish while the window is drawn.
-            if run.awaits_only_last_band() {
+            // The last strip is left to finish while the window is drawn.
+            if run.awaits_only_last_strip() {
                 break;
             }
             run.advance(&mut self.tracer, &mut |_| {})?;

@@ -50,7 +50,7 @@ impl Probe {
     pub fn finish(mut self, tracer: &mut Tracer) -> Result<Option<Spot>> {
         let [mut distance_m, mut visibility] = [-1.0, 0.0];
         self.run
-            .finish(tracer, &mut |band| band.layers().for_each(|row| [distance_m, visibility] = row[0]))?;
+            .finish(tracer, &mut |strip| strip.layers().for_each(|row| [distance_m, visibility] = row[0]))?;
 
         let (Self { view, run, .. }, way) = (&self, self.direction * f64::from(distance_m));
         let bend_per_m = run.frame.tree.pager.pyramid.grid().bend_per_m();

@@ -1,33 +1,33 @@
-//! Drafts and refinement, with no window.
+//! Previews and refinement, with no window.
 
 use super::*;
 use crate::frame::stride_for;
-use crate::render::Axes;
+use crate::render::CameraAxes;
 use crate::{Layer, Picture, Renderer, Sun, Terrain};
 
 fn setup() -> (Live, Observer, Scene) {
     let mut scene = Scene { width: 121, height: 69, sun: Sun::new(250.0, 4.0), ..Scene::default() };
     scene.camera.eye = "-84.25,36.5,2500".parse().ok();
     (scene.camera.bearing_deg, scene.camera.pitch_deg) = (Some(10.0), Some(-12.0));
-    // With no time at all, drafts are soon as small as they get.
+    // With no time at all, previews are soon as small as they get.
     let live = Live::new(&Gpu::new().unwrap(), Duration::from_nanos(1), Duration::ZERO).unwrap();
     (live, Observer::new(&Terrain::sample().unwrap()), scene)
 }
 
 /// Waits for it, and returns whether it traced primary rays and whether it filled the sky's tables.
-fn draft(live: &mut Live, observer: &mut Observer, scene: &Scene) -> [bool; 2] {
+fn preview(live: &mut Live, observer: &mut Observer, scene: &Scene) -> [bool; 2] {
     live.tracer.queue.times_each_dispatch = true;
-    live.draft(observer, scene, Inspection::Picture).and_then(|()| live.collect_drafts(0)).unwrap();
+    live.preview(observer, scene, Inspection::Picture).and_then(|()| live.collect_previews(0)).unwrap();
     live.tracer.queue.times_each_dispatch = false;
     [&["primary", "fused"][..], &["sky"]]
         .map(|names| live.timings.passes.iter().any(|pass| names.contains(&pass.0)))
 }
 
-/// Until the draft has its size and its tiles.
+/// Until the preview has its size and its tiles.
 fn settle(live: &mut Live, observer: &mut Observer, scene: &Scene) {
     for _ in 0..8 {
         live.forget();
-        draft(live, observer, scene);
+        preview(live, observer, scene);
         observer.wait().unwrap();
     }
     live.governor.allowance = Duration::from_secs(3600);
@@ -66,17 +66,17 @@ fn still(live: &Live, observer: &Observer, scene: &Scene) -> Picture {
 }
 
 #[test]
-fn a_small_draft_refines_to_the_very_pixels_of_the_still() {
+fn a_small_preview_refines_to_the_very_pixels_of_the_still() {
     let (mut live, mut observer, scene) = setup();
     settle(&mut live, &mut observer, &scene);
-    assert!(live.draft.size.x < scene.width * 2 / 3);
-    live.tracer.limits.band_pixels = 128 * 16;
+    assert!(live.preview.size.x < scene.width * 2 / 3);
+    live.tracer.limits.strip_pixels = 128 * 16;
     let refined = finish(&mut live, &mut observer);
     assert!(refined == still(&live, &observer, &scene).rgb());
 }
 
 #[test]
-fn drafts_have_stand_ins_for_imagery_and_refine_to_the_still() {
+fn previews_have_stand_ins_for_imagery_and_refine_to_the_still() {
     let (folder, (mut live, mut observer, mut scene)) = (tempfile::tempdir().unwrap(), setup());
     let path = folder.path().join("a.png");
     image::RgbImage::from_fn(3000, 3000, |x, y| [255, (x / 4) as u8 / 2, (y / 4) as u8 / 2].into())
@@ -85,12 +85,12 @@ fn drafts_have_stand_ins_for_imagery_and_refine_to_the_still() {
     settle(&mut live, &mut observer, &scene);
     (scene.imagery, scene.water_level_m, scene.sun) =
         (crate::Overlay::imagery(path).ok(), Some(400.0), Sun::new(180.0, 60.0));
-    live.draft(&mut observer, &scene, Inspection::Picture).unwrap();
-    let draft = rgb(&mut live.tracer, &live.draft);
+    live.preview(&mut observer, &scene, Inspection::Picture).unwrap();
+    let preview = rgb(&mut live.tracer, &live.preview);
     let is_red = |&&[red, green, _]: &&[u8; 3]| red > green.saturating_add(30);
     assert!(
-        draft.as_chunks().0.iter().filter(is_red).count() > draft.len() / 3 / 4,
-        "the very first draft is draped"
+        preview.as_chunks().0.iter().filter(is_red).count() > preview.len() / 3 / 4,
+        "the very first preview is draped"
     );
     observer.wait().unwrap();
     assert!(finish(&mut live, &mut observer) == still(&live, &observer, &scene).rgb());
@@ -100,34 +100,34 @@ fn drafts_have_stand_ins_for_imagery_and_refine_to_the_still() {
 fn a_new_sun_reuses_the_hits_and_a_new_camera_reuses_the_sky() {
     let (mut live, mut observer, mut scene) = setup();
     settle(&mut live, &mut observer, &scene);
-    // The first draft that could have used the hits is the one to store them.
-    draft(&mut live, &mut observer, &scene);
+    // The first preview that could have used the hits is the one to store them.
+    preview(&mut live, &mut observer, &scene);
     for (azimuth_deg, elevation_deg) in [(90.0, 2.0), (180.0, 60.0)] {
         scene.sun = Sun::new(azimuth_deg, elevation_deg);
         for _ in 0..2 {
-            assert!(!draft(&mut live, &mut observer, &scene)[0]);
+            assert!(!preview(&mut live, &mut observer, &scene)[0]);
             observer.wait().unwrap();
         }
-        let UVec2 { x: width, y: height } = live.draft.size;
+        let UVec2 { x: width, y: height } = live.preview.size;
         let still = still(&live, &observer, &Scene { width, height, samples: 1, ..scene.clone() });
-        assert!(rgb(&mut live.tracer, &live.draft) == still.rgb());
+        assert!(rgb(&mut live.tracer, &live.preview) == still.rgb());
     }
     scene.camera.bearing_deg = Some(20.0);
-    assert_eq!(draft(&mut live, &mut observer, &scene), [true, false]);
+    assert_eq!(preview(&mut live, &mut observer, &scene), [true, false]);
 }
 
 #[test]
-fn drafts_and_the_readout_never_wait_for_the_newest_work() {
+fn previews_and_the_readout_never_wait_for_the_newest_work() {
     let (mut live, mut observer, mut scene) = setup();
     settle(&mut live, &mut observer, &scene);
-    let forward = Axes::facing(10.0, -12.0).forward;
+    let forward = CameraAxes::facing(10.0, -12.0).forward;
     let awaited = live.probe(forward).unwrap().unwrap();
     // This compiles the kernels for hits that are kept.
-    draft(&mut live, &mut observer, &scene);
+    preview(&mut live, &mut observer, &scene);
     live.tracer.queue.drains = 0;
     for frame in 0..20 {
         scene.camera.bearing_deg = Some(10.0 + 0.01 * f64::from(frame));
-        live.draft(&mut observer, &scene, Inspection::Picture).unwrap();
+        live.preview(&mut observer, &scene, Inspection::Picture).unwrap();
         live.glance(forward).unwrap();
     }
     let glanced = loop {
@@ -147,7 +147,7 @@ fn the_probe_and_the_debug_views_agree_with_the_layers() {
     let still = still(&live, &observer, &scene);
     let (suns, middle) = (still.layer(Layer::Sun).unwrap(), 121 * 69 / 2);
     let mut view = |inspection| {
-        live.draft(&mut observer, &scene, inspection).unwrap();
+        live.preview(&mut observer, &scene, inspection).unwrap();
         finish(&mut live, &mut observer)
     };
     let [levels, outlines, steps, visibility] =
@@ -158,12 +158,12 @@ fn the_probe_and_the_debug_views_agree_with_the_layers() {
     assert!(steps[3 * middle] > steps[0], "the sky takes as many steps as the ground");
     assert!(levels[..3] == outlines[..3] && levels[3 * middle..] != outlines[3 * middle..]);
 
-    let forward = Axes::facing(10.0, -12.0).forward;
+    let forward = CameraAxes::facing(10.0, -12.0).forward;
     let spot = live.probe(forward).unwrap().unwrap();
     let fall_m = forward.z * f64::from(still.layer(Layer::Depth).unwrap()[middle]);
     assert!(
         (spot.point.z - 2500.0 - fall_m).abs() < 10.0 && spot.visibility == f64::from(suns[middle]),
         "{spot:?}"
     );
-    assert!(live.probe(Axes::facing(10.0, 2.0).forward).unwrap().is_none());
+    assert!(live.probe(CameraAxes::facing(10.0, 2.0).forward).unwrap().is_none());
 }

@@ -15,12 +15,12 @@ use crate::source::raster::{Fault, Outcome, Raster, Values};
 use crate::source::spool::Scratch;
 use crate::source::{Import, SampleType, Window};
 
-pub(in crate::source) const SUBFILE_TYPE: u16 = 254;
+pub(crate) const SUBFILE_TYPE: u16 = 254;
 /// The subfile type of a mask at full resolution, and a bit of any other mask's.
-pub(in crate::source) const MASK: u32 = 4;
+pub(crate) const MASK: u32 = 4;
 const SOFTWARE: u16 = 305;
 const LERC: u16 = 34887;
-pub(in crate::source) const EXTRA_SAMPLES: u16 = 338;
+pub(crate) const EXTRA_SAMPLES: u16 = 338;
 const PIXEL_SCALE: u16 = 33550;
 const TIEPOINTS: u16 = 33922;
 const TRANSFORMATION: u16 = 34264;
@@ -31,10 +31,10 @@ const GDAL_METADATA: u16 = 42112;
 const GDAL_NO_DATA: u16 = 42113;
 
 /// A strip or tile is decoded whole, so it may be no larger than this.
-pub(in crate::source) const MOST_BLOCK_BYTES: usize = 1 << 31;
+pub(crate) const MOST_BLOCK_BYTES: usize = 1 << 31;
 
 /// One band of one image in a file.
-struct Band {
+struct TiffBand {
     file: TiffFile,
     image: usize,
     index: usize,
@@ -85,12 +85,12 @@ impl Sparse {
 }
 
 struct Masked {
-    heights: Band,
+    heights: TiffBand,
     /// Where this is 0 there is no data.
-    mask: Option<Band>,
+    mask: Option<TiffBand>,
 }
 
-pub(in crate::source) fn is_one(path: &Path) -> bool {
+pub(crate) fn is_one(path: &Path) -> bool {
     TiffFile::open(path).is_ok()
 }
 
@@ -117,9 +117,9 @@ pub(super) fn read(path: &Path, import: &Import) -> Outcome<Raster> {
     let open = move |scratch: &Scratch| -> Outcome<Box<dyn Values>> {
         let mask = mask
             .as_ref()
-            .map(|(path, image, index)| Band::open(path, *image, *index, scratch.budget))
+            .map(|(path, image, index)| TiffBand::open(path, *image, *index, scratch.budget))
             .transpose()?;
-        Ok(Box::new(Masked { heights: Band::open(&owned, 0, index, scratch.budget)?, mask }))
+        Ok(Box::new(Masked { heights: TiffBand::open(&owned, 0, index, scratch.budget)?, mask }))
     };
     let occupied =
         |raster| Ok(Raster { occupied: Sparse::of(image, index)?.map(|blocks| blocks.present()), ..raster });
@@ -127,7 +127,7 @@ pub(super) fn read(path: &Path, import: &Import) -> Outcome<Raster> {
 }
 
 /// All that the tags say of one band.
-pub(in crate::source) fn header(
+pub(crate) fn header(
     path: &Path,
     image: &Ifd,
     index: usize,
@@ -153,7 +153,7 @@ pub(in crate::source) fn header(
 }
 
 /// Each strip's or tile's offset and length, and the size of one.
-pub(in crate::source) fn blocks(image: &Ifd) -> (Vec<u64>, Vec<u64>, UVec2) {
+pub(crate) fn blocks(image: &Ifd) -> (Vec<u64>, Vec<u64>, UVec2) {
     let offsets = image.tile_offsets().or_else(|| image.strip_offsets()).unwrap_or_default();
     let lengths = image.tile_byte_counts().or_else(|| image.strip_byte_counts()).unwrap_or_default();
     let strip = (image.width(), image.rows_per_strip().min(image.height()));
@@ -182,7 +182,7 @@ fn check_whole(image: &Ifd, file_bytes: u64) -> Outcome<()> {
     Ok(())
 }
 
-impl Band {
+impl TiffBand {
     fn open(path: &Path, image: usize, index: usize, budget: Budget) -> Outcome<Self> {
         let file = TiffFile::open(path).map_err(cause)?;
         let ifd = file.ifd(image).map_err(cause)?;
@@ -216,7 +216,7 @@ impl Band {
     }
 }
 
-impl Values for Band {
+impl Values for TiffBand {
     fn read(&mut self, window: &Window) -> Outcome<Vec<f32>> {
         let Window { columns, rows } = window;
         let image = self.file.ifd(self.image).map_err(cause)?;
@@ -247,7 +247,7 @@ impl Values for Band {
 
 impl Values for Masked {
     fn kept_bytes(&self) -> usize {
-        self.heights.kept_bytes() + self.mask.as_ref().map_or(0, Band::kept_bytes)
+        self.heights.kept_bytes() + self.mask.as_ref().map_or(0, TiffBand::kept_bytes)
     }
 
     fn read(&mut self, window: &Window) -> Outcome<Vec<f32>> {
@@ -263,7 +263,7 @@ impl Values for Masked {
     }
 }
 
-pub(in crate::source) fn cause(error: TiffError) -> Fault {
+pub(crate) fn cause(error: TiffError) -> Fault {
     match error {
         TiffError::Io(error, _) => error.into(),
         TiffError::InvalidMagic | TiffError::UnsupportedVersion(_) => "it is not a TIFF file".into(),
@@ -299,7 +299,7 @@ fn sample_type(image: &Ifd) -> Outcome<SampleType> {
 }
 
 /// One of a band's properties in GDAL's XML.
-pub(in crate::source) fn gdal_item(image: &Ifd, band: usize, role: &str) -> Option<String> {
+pub(crate) fn gdal_item(image: &Ifd, band: usize, role: &str) -> Option<String> {
     let document = roxmltree::Document::parse(text(image, GDAL_METADATA)).ok()?;
     let is_it = |item: &roxmltree::Node| {
         item.attribute("role") == Some(role) && item.attribute("sample") == Some(&band.to_string())
@@ -357,7 +357,7 @@ fn vertical_scale(image: &Ifd) -> Option<(f64, f64)> {
 }
 
 /// Whether it is placed by several control points, which no transform here can follow.
-pub(in crate::source) fn has_control_points(image: &Ifd) -> bool {
+pub(crate) fn has_control_points(image: &Ifd) -> bool {
     numbers(image, TIEPOINTS).len() > 6 && numbers(image, PIXEL_SCALE).is_empty()
 }
 

@@ -6,14 +6,14 @@ use crate::geo::MOST_SIDE;
 const TOLERANCE: f64 = 0.15;
 
 #[derive(Clone, Copy, Debug)]
-pub(super) struct Lines {
+pub(super) struct GridLines {
     pub first: f64,
     /// 0 where there is only one.
     pub spacing: f64,
     pub count: u32,
 }
 
-impl Lines {
+impl GridLines {
     /// `values` are finite, sorted and not empty. The error is a value that is on no line.
     pub fn through(values: &[f64]) -> Result<Self, f64> {
         let (first, last) = (values[0], values[values.len() - 1]);

@@ -3,15 +3,15 @@
 mod ascii_grid;
 mod aux_xml;
 mod exr;
-pub(super) mod geotiff;
+pub(crate) mod geotiff;
 mod hgt;
 mod lattice;
 mod png;
 mod raw;
-pub(super) mod sidecar;
+pub(crate) mod sidecar;
 mod table;
 mod text;
-pub(super) mod web_tiles;
+pub(crate) mod web_tiles;
 mod xyz;
 
 use std::path::Path;
@@ -20,7 +20,7 @@ use super::Import;
 use super::raster::{Fault, Outcome, Raster};
 
 #[derive(Clone, Copy, PartialEq)]
-pub(super) enum Format {
+pub(super) enum FileFormat {
     GeoTiff,
     Hgt,
     ZippedHgt,
@@ -31,7 +31,7 @@ pub(super) enum Format {
     Raw,
 }
 
-impl Format {
+impl FileFormat {
     pub const SUREST: u8 = 2;
 
     pub fn of(path: &Path) -> Option<Self> {
@@ -57,7 +57,7 @@ impl Format {
     }
 }
 
-pub(super) fn extension(path: &Path) -> String {
+pub(crate) fn extension(path: &Path) -> String {
     path.extension().unwrap_or_default().to_string_lossy().to_lowercase()
 }
 
@@ -66,11 +66,11 @@ pub(super) const OWN_OUTPUT: &str = "it is a map, a picture or a table that ridg
 /// Whether it is one of this program's results, none of which holds heights.
 pub(super) fn is_own_output(path: &Path) -> bool {
     let is_ours = |software: String| software.starts_with("ridgelight ");
-    match Format::of(path) {
-        Some(Format::GeoTiff) => geotiff::software(path).is_some_and(is_ours),
-        Some(Format::Png) => png::software(path).is_some_and(is_ours),
-        Some(Format::Exr) => exr::software(path).is_some_and(is_ours),
-        Some(Format::Text) => text::head(path).is_ok_and(|head| {
+    match FileFormat::of(path) {
+        Some(FileFormat::GeoTiff) => geotiff::software(path).is_some_and(is_ours),
+        Some(FileFormat::Png) => png::software(path).is_some_and(is_ours),
+        Some(FileFormat::Exr) => exr::software(path).is_some_and(is_ours),
+        Some(FileFormat::Text) => text::head(path).is_ok_and(|head| {
             ["azimuth,elevation,distance", "date,start,end,hours"].iter().any(|own| head.starts_with(own))
         }),
         _ => false,
@@ -94,18 +94,18 @@ pub(super) fn read(path: &Path, import: &Import) -> Outcome<Vec<Raster>> {
     if std::fs::metadata(path)?.len() == 0 {
         return Err(Fault::NoTerrain("it is empty".to_owned()));
     }
-    if import.encoding.is_some() && Format::of(path) != Some(Format::Png) {
+    if import.encoding.is_some() && FileFormat::of(path) != Some(FileFormat::Png) {
         return Err("--encoding is for PNGs, and it is not one".into());
     }
-    let mut raster = match Format::of(path) {
-        Some(Format::Hgt) => return Ok(vec![hgt::read(path)?]),
-        Some(Format::ZippedHgt) => return hgt::read_zip(path),
-        Some(Format::GeoTiff) => geotiff::read(path, import)?,
-        Some(Format::Text) if ascii_grid::is_one(path)? => ascii_grid::read(path)?,
-        Some(Format::Text) => xyz::read(path, import.budget()?)?,
-        Some(Format::Png) => png::read(path, import.band, import.encoding)?,
-        Some(Format::Exr) => exr::read(path, import.band)?,
-        Some(Format::Raw) => raw::read(path, import)?,
+    let mut raster = match FileFormat::of(path) {
+        Some(FileFormat::Hgt) => return Ok(vec![hgt::read(path)?]),
+        Some(FileFormat::ZippedHgt) => return hgt::read_zip(path),
+        Some(FileFormat::GeoTiff) => geotiff::read(path, import)?,
+        Some(FileFormat::Text) if ascii_grid::is_one(path)? => ascii_grid::read(path)?,
+        Some(FileFormat::Text) => xyz::read(path, import.budget()?)?,
+        Some(FileFormat::Png) => png::read(path, import.band, import.encoding)?,
+        Some(FileFormat::Exr) => exr::read(path, import.band)?,
+        Some(FileFormat::Raw) => raw::read(path, import)?,
         None if import.raw_size.is_some() || import.raw_type.is_some() => raw::read(path, import)?,
         // Web services often give a GeoTIFF no extension.
         None if geotiff::is_one(path) => geotiff::read(path, import)?,

@@ -9,12 +9,12 @@ use crate::geo::Georeference;
 use crate::source::raster::{Outcome, Raster};
 
 /// Those that exist.
-pub(in crate::source) fn all(path: &Path) -> impl Iterator<Item = PathBuf> {
+pub(crate) fn all(path: &Path) -> impl Iterator<Item = PathBuf> {
     [world_file(path), beside(path, "prj"), mask(path), aux_xml(path)].into_iter().flatten()
 }
 
 /// GDAL's external mask.
-pub(in crate::source) fn mask(path: &Path) -> Option<PathBuf> {
+pub(crate) fn mask(path: &Path) -> Option<PathBuf> {
     Some(path.with_added_extension("msk")).filter(|mask| mask.is_file())
 }
 
@@ -40,7 +40,7 @@ fn world_file(path: &Path) -> Option<PathBuf> {
 }
 
 /// Supplies what the raster's own file does not state.
-pub(in crate::source) fn complete(raster: &mut Raster, band: u16) -> Outcome<()> {
+pub(crate) fn complete(raster: &mut Raster, band: u16) -> Outcome<()> {
     if let Some(path) = aux_xml(&raster.path) {
         super::aux_xml::apply(&path, band, raster)?;
     }

@@ -4,13 +4,13 @@ use std::path::{Path, PathBuf};
 
 use glam::{DVec2, UVec2};
 
-use super::{Format, png};
+use super::{FileFormat, png};
 use crate::geo::{Definition, Georeference, north_up};
 use crate::source::raster::Raster;
 use crate::source::{Encoding, Import};
 use crate::{Error, Result};
 
-pub(in crate::source) const WORLD_M: f64 = std::f64::consts::TAU * 6_378_137.0;
+pub(crate) const WORLD_M: f64 = std::f64::consts::TAU * 6_378_137.0;
 
 /// Tiles that are looked at to tell their encoding.
 const MOST_SAMPLED: usize = 16;
@@ -18,13 +18,13 @@ const MOST_SAMPLED: usize = 16;
 const JAPAN: [f64; 4] = [0.838, 0.355, 0.929, 0.444];
 
 /// gdal2tiles counts rows from the south unless it is told otherwise, and then leaves this file beside the zooms.
-pub(in crate::source) fn tms_marker(tile: &Path) -> Option<PathBuf> {
+pub(crate) fn tms_marker(tile: &Path) -> Option<PathBuf> {
     let root = std::path::absolute(tile).ok()?.ancestors().nth(3)?.to_owned();
     Some(root.join("tilemapresource.xml")).filter(|marker| marker.exists())
 }
 
 /// The zoom, and the column and row from the north-west.
-pub(in crate::source) fn address(path: &Path) -> Option<(u8, UVec2)> {
+pub(crate) fn address(path: &Path) -> Option<(u8, UVec2)> {
     let mut names =
         path.iter().rev().map(|name| name.to_str()?.split(['.', '@']).next()?.parse::<u32>().ok());
     let (y, x, zoom) = (names.next()??, names.next()??, names.next()??);
@@ -34,10 +34,10 @@ pub(in crate::source) fn address(path: &Path) -> Option<(u8, UVec2)> {
 }
 
 /// The tiles of the deepest zoom, or `None` if none of `files` is a tile.
-pub(in crate::source) fn read(files: &[PathBuf], import: &Import) -> Result<Option<Vec<Raster>>> {
+pub(crate) fn read(files: &[PathBuf], import: &Import) -> Result<Option<Vec<Raster>>> {
     let mut tiles: Vec<_> = files
         .iter()
-        .filter(|path| Format::of(path) == Some(Format::Png))
+        .filter(|path| FileFormat::of(path) == Some(FileFormat::Png))
         .filter_map(|path| Some((address(path)?, path)))
         .collect();
     let Some(deepest) = tiles.iter().map(|((zoom, _), _)| *zoom).max() else { return Ok(None) };

@@ -5,7 +5,7 @@ use std::path::Path;
 use glam::{DVec2, UVec2};
 use rustc_hash::FxHashSet;
 
-use super::lattice::Lines;
+use super::lattice::GridLines;
 use super::table::Table;
 use super::text;
 use crate::budget::Budget;
@@ -51,7 +51,7 @@ pub(super) fn read(path: &Path, budget: Budget) -> Outcome<Raster> {
     })
 }
 
-fn find_grid(path: &Path, table: &Table, budget: Budget) -> Outcome<[Lines; 2]> {
+fn find_grid(path: &Path, table: &Table, budget: Budget) -> Outcome<[GridLines; 2]> {
     let distinct = |chunk: &[u8]| {
         let points = table.parse(chunk)?;
         let mut seen = [FxHashSet::default(), FxHashSet::default()];
@@ -109,8 +109,8 @@ fn find_grid(path: &Path, table: &Table, budget: Budget) -> Outcome<[Lines; 2]> 
     Ok(grid?)
 }
 
-fn grid_through(values: &[Vec<f64>; 2], count: usize) -> Result<[Lines; 2], String> {
-    let [xs, ys] = values.each_ref().map(|values| Lines::through(values));
+fn grid_through(values: &[Vec<f64>; 2], count: usize) -> Result<[GridLines; 2], String> {
+    let [xs, ys] = values.each_ref().map(|values| GridLines::through(values));
     let off_grid =
         |axis, value| format!("its points are not on a regular grid ({axis} = {value} is off it); {GRID_IT}");
     let (xs, ys) = (xs.map_err(|x| off_grid("X", x))?, ys.map_err(|y| off_grid("Y", y))?);
@@ -135,7 +135,12 @@ fn stray_among(sorted: &[f64], least_distance: f64) -> Option<f64> {
     })
 }
 
-fn spool(path: &Path, table: &Table, [xs, ys]: [Lines; 2], scratch: &Scratch) -> Outcome<Box<dyn Values>> {
+fn spool(
+    path: &Path,
+    table: &Table,
+    [xs, ys]: [GridLines; 2],
+    scratch: &Scratch,
+) -> Outcome<Box<dyn Values>> {
     let place = |chunk: &[u8]| {
         let points = table.parse(chunk)?.into_iter();
         Ok(points

@@ -18,14 +18,14 @@ pub(in crate::source) enum Filter {
 }
 
 /// A filter on its way down the levels.
-pub(super) struct Stage {
+pub(super) struct FilterStage {
     filter: Filter,
     cell_m: f64,
     pub octaves: Octaves,
     gullies: Cascade,
 }
 
-impl Stage {
+impl FilterStage {
     pub fn new(filter: Filter, seed: u64, cell_m: f64) -> Self {
         let octaves = match filter {
             Filter::Erode { scale_m, octaves, .. } => Octaves::new(seed, scale_m / cell_m, octaves as u32),

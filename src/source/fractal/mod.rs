@@ -14,7 +14,7 @@ pub(crate) use noise::hash;
 
 use super::{Layout, Region, Source};
 use crate::Result;
-use filters::Stage;
+use filters::FilterStage;
 use ranges::Ranges;
 
 const SCALE_M: f64 = 15_000.0;
@@ -64,7 +64,8 @@ impl Source for Fractal {
 
     fn read(&self, region: &Region) -> Result<Vec<f32>> {
         let mut ranges = Ranges::new(self);
-        let stage = |(number, &filter)| Stage::new(filter, hash(self.seed, (number, 0).into()), self.cell_m);
+        let stage =
+            |(number, &filter)| FilterStage::new(filter, hash(self.seed, (number, 0).into()), self.cell_m);
         let mut stages: Vec<_> = (0..).zip(&self.filters).map(stage).collect();
         let top = stages.iter().map(|stage| stage.octaves.top_level).fold(ranges.octaves.top_level, u32::max);
 

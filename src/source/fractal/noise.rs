@@ -35,11 +35,11 @@ impl Octaves {
     }
 
     /// `part` tells apart the lattices of one octave, and `spacing` is in its wavelengths.
-    pub fn lattice(self, octave: u32, part: u32, spacing: f64) -> Lattice {
+    pub fn lattice(self, octave: u32, part: u32, spacing: f64) -> NoiseLattice {
         let seed = scramble(self.seed ^ scramble(u64::from(octave) << 32 | u64::from(part)));
         let (turn, shift) = (pair_from(seed).as_dvec2(), pair_from(seed >> 32).as_dvec2());
         let axis = (turn + 1e-6) / (turn + 1e-6).length();
-        Lattice {
+        NoiseLattice {
             seed,
             axis,
             per_sample: 1.0 / (self.period * spacing),
@@ -51,7 +51,7 @@ impl Octaves {
 }
 
 /// A random value at each point of a square lattice, turned so that no two octaves line up.
-pub(super) struct Lattice {
+pub(super) struct NoiseLattice {
     seed: u64,
     axis: DVec2,
     per_sample: f64,
@@ -61,7 +61,7 @@ pub(super) struct Lattice {
     hashes: [u64; 4],
 }
 
-impl Lattice {
+impl NoiseLattice {
     /// The sum over the four corners around `point` of `term`, which takes a corner's hash and the
     /// way from it to the point. Each is weighted by its nearness.
     #[inline(always)]

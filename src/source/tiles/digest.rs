@@ -16,9 +16,9 @@ const TOP_LEVEL: usize = 32;
 pub(super) struct Digest(Vec<(Rect, u64)>);
 
 /// A temporary file of digests, so that memory does not grow with the tiles that were seen.
-pub(super) struct Spill(Mutex<File>);
+pub(super) struct SpilledLevels(Mutex<File>);
 
-impl Spill {
+impl SpilledLevels {
     pub fn new() -> io::Result<Self> {
         tempfile::tempfile().map(Mutex::new).map(Self)
     }

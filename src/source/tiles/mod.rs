@@ -12,13 +12,13 @@ use glam::I64Vec2;
 
 pub(super) use grid::TileGrid;
 pub(super) use pattern::{Pattern, is_pattern};
-pub(crate) use save::{RECIPE_NAME, save};
+pub(crate) use save::{TERRAIN_FILE_NAME, save};
 
 use super::field::{Field, Rect};
 use super::fractal::Fractal;
 use super::{Departure, Layout, Region, Source};
 use crate::{Error, Result, lock};
-use digest::{Digest, Spill};
+use digest::{Digest, SpilledLevels};
 
 /// Files are read to find a region's departure while they have this many samples at most, or are four.
 const MOST_SCANNED: usize = 1 << 23;
@@ -31,7 +31,7 @@ pub(super) struct Tiles {
     layout: Layout,
     /// The rectangle around the files' places.
     places: Rect,
-    spill: Spill,
+    spill: SpilledLevels,
     /// Each has its own lock, so that a file is decoded once while others are too.
     digests: BTreeMap<[i64; 2], Mutex<Option<Arc<Digest>>>>,
     missing: Mutex<Missing>,
@@ -68,7 +68,7 @@ impl Tiles {
             ),
         };
         let digests = grid.files.keys().map(|&place| (place, Mutex::default())).collect();
-        let spill = Spill::new().map_err(spill_failed)?;
+        let spill = SpilledLevels::new().map_err(spill_failed)?;
         Ok(Self { grid, beneath, layout, places, spill, digests, missing: Mutex::default() })
     }
 

@@ -12,12 +12,12 @@ use rayon::prelude::*;
 use super::grid::{TileGrid, Tiling};
 use crate::draft::{Draft, folder_of, remove_abandoned};
 use crate::source::field::Rect;
-use crate::source::recipe::{Recipe, Saved};
+use crate::source::terrain_file::{Saved, TerrainFile};
 use crate::source::{Region, Source};
 use crate::{Error, Result, lock};
 
 /// The file that makes a folder an endless terrain.
-pub(crate) const RECIPE_NAME: &str = "terrain.toml";
+pub(crate) const TERRAIN_FILE_NAME: &str = "terrain.toml";
 const SAMPLES: UVec2 = UVec2::splat(513);
 /// About 20 GB.
 const MOST_SAVED: f64 = 65_536.0;
@@ -25,16 +25,19 @@ const MOST_SAVED: f64 = 65_536.0;
 /// Writes the tiles of `source` from `least` to `most` in X and Y that `folder` lacks, and returns their paths.
 pub(crate) fn save(
     source: &dyn Source,
-    recipe: &Recipe,
+    terrain_file: &TerrainFile,
     (least, most): (DVec2, DVec2),
     folder: &Path,
     on_progress: &mut (dyn FnMut(f64) + Send),
 ) -> Result<Vec<PathBuf>> {
-    let (layout, recipe_path) = (source.layout()?, folder.join(RECIPE_NAME));
-    let saved = match recipe_path.exists().then(|| Recipe::read(&recipe_path)).transpose()? {
-        Some(Recipe { fractal, saved: Some(saved) }) if fractal == recipe.fractal => saved,
+    let (layout, terrain_file_path) = (source.layout()?, folder.join(TERRAIN_FILE_NAME));
+    let saved = match terrain_file_path.exists().then(|| TerrainFile::read(&terrain_file_path)).transpose()? {
+        Some(TerrainFile { fractal, saved: Some(saved) }) if fractal == terrain_file.fractal => saved,
         Some(_) => {
-            return Err(Error::write(&recipe_path, "it describes another terrain, so choose another folder"));
+            return Err(Error::write(
+                &terrain_file_path,
+                "it describes another terrain, so choose another folder",
+            ));
         }
         None => Saved {
             pattern: folder.join("tile_{x}_{y}.png"),
@@ -43,7 +46,7 @@ pub(crate) fn save(
     };
     let pattern = saved.pattern()?;
     let present = if folder.exists() {
-        TileGrid::open(saved.pattern()?, &saved.import(&recipe.fractal))?
+        TileGrid::open(saved.pattern()?, &saved.import(&terrain_file.fractal))?
     } else {
         None
     };
@@ -52,7 +55,7 @@ pub(crate) fn save(
     }
     let tiling = present.as_ref().map_or(Tiling { samples: SAMPLES }, |grid| grid.tiling);
 
-    let side_m = (tiling.samples & !1).as_dvec2() * recipe.fractal.cell_m;
+    let side_m = (tiling.samples & !1).as_dvec2() * terrain_file.fractal.cell_m;
     let first = (least / side_m).floor();
     let end = (most / side_m).ceil().max(first + 1.0);
     if (end - first).element_product() > MOST_SAVED {
@@ -72,9 +75,10 @@ pub(crate) fn save(
         .collect::<BTreeSet<_>>()
         .iter()
         .for_each(|folder| remove_abandoned(folder));
-    if !recipe_path.exists() {
-        let text = Recipe { fractal: recipe.fractal.clone(), saved: Some(saved.clone()) }.to_toml();
-        write_new(&recipe_path, |file| file.write_all(text.as_bytes()))?;
+    if !terrain_file_path.exists() {
+        let text =
+            TerrainFile { fractal: terrain_file.fractal.clone(), saved: Some(saved.clone()) }.to_toml();
+        write_new(&terrain_file_path, |file| file.write_all(text.as_bytes()))?;
     }
     let progress = Mutex::new((0.0, on_progress));
     let save_tile = |&place: &I64Vec2| {

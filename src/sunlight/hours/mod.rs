@@ -17,7 +17,7 @@ use crate::{North, Result, Site};
 use compass::Compass;
 pub(super) use compass::MOST_DIRECTIONS;
 pub(super) use tally::Light;
-use tally::{Disc, Tally, WHOLE};
+use tally::{Disc, LightSums, WHOLE};
 
 /// Horizons are kept as their sines, in this many parts.
 const SINE_GRAINS: f32 = 32767.0;
@@ -70,14 +70,14 @@ impl Passage {
 /// The horizons of some samples of one block.
 pub(super) struct Horizons<'a> {
     pub samples: Rect,
-    sky: Sky<'a>,
+    sky: SunPositions<'a>,
     compass: Compass,
     /// For each direction, the sine at each sample.
     sines: Vec<Vec<i16>>,
 }
 
 /// How the sun is seen from the points of one block.
-struct Sky<'a> {
+struct SunPositions<'a> {
     grid: &'a Grid,
     /// The block's basis, inverted.
     to_metres: DMat2,
@@ -88,7 +88,7 @@ struct Sky<'a> {
     night: f64,
 }
 
-impl Sky<'_> {
+impl SunPositions<'_> {
     /// From the earth's axes to the local ones, and from those to the block's.
     fn axes_at(&self, point: DVec2) -> (DMat3, DMat2) {
         let place_deg = self.grid.lon_lat_deg(point).unwrap_or(self.place_deg);
@@ -127,7 +127,13 @@ impl<'a> Horizons<'a> {
         let sweep = Sweep::new(ground, samples, site.above_m, North::True)?;
         let (lowest, radius_rad) = (ground.lowest_swept_horizon(site.above_m), site.sun_radius_rad());
         let night = lowest - REFRACTION_RAD - radius_rad;
-        let sky = Sky { grid: ground.grid(), to_metres: sweep.basis.inverse(), place_deg, radius_rad, night };
+        let sky = SunPositions {
+            grid: ground.grid(),
+            to_metres: sweep.basis.inverse(),
+            place_deg,
+            radius_rad,
+            night,
+        };
         let compass = sky.compass(sweep.block, passages);
         let sines_of = |_, slopes: Vec<f32>| {
             let sine =
@@ -159,7 +165,7 @@ impl<'a> Horizons<'a> {
         has_times: bool,
     ) -> Vec<Light> {
         let (axes, rebase) = self.sky.axes_at(centre.min(self.sky.grid.area().1));
-        let mut tally = Tally::new(square, self.samples, &self.sines, has_times);
+        let mut tally = LightSums::new(square, self.samples, &self.sines, has_times);
         let light_in = |passage: &Passage| {
             for moment in
                 passage.moments.iter().filter(|moment| axes.row(2).dot(moment.to_sun) > self.sky.night)

@@ -22,7 +22,7 @@ pub(super) struct Disc {
     pub radius: f32,
 }
 
-pub(super) struct Tally {
+pub(super) struct LightSums {
     square: Rect,
     groups: Vec<Group>,
     /// For each direction, each group's horizons.
@@ -78,7 +78,7 @@ fn share_above(cut: f32) -> f32 {
     0.5 - cut * (std::f32::consts::FRAC_2_PI - cut * cut * (0.0899 + 0.04672 * cut * cut))
 }
 
-impl Tally {
+impl LightSums {
     /// `sines` are those of `samples`, which hold `square`.
     pub fn new(square: Rect, samples: Rect, sines: &[Vec<i16>], has_times: bool) -> Self {
         let group = |samples| Group { samples, shared: Sums::DARK, own: Sums::DARK };

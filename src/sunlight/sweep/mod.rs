@@ -4,7 +4,7 @@
 //! hull keeps the ground that can still be a horizon. Lines miss the samples, so a sample looks at the
 //! hulls on both sides of it, and only at their far ground. Its near ground is read along its own ray.
 
-mod course;
+mod frame;
 mod hull;
 mod line;
 mod near;
@@ -19,7 +19,7 @@ use crate::geo::bearing;
 use crate::gpu::uniforms::Bearing;
 use crate::source::{Field, Rect};
 use crate::{North, Result};
-use course::{Course, GRAIN};
+use frame::{GRAIN, SweepFrame};
 use hull::Hull;
 use line::Lines;
 
@@ -115,25 +115,28 @@ impl<'a> Sweep<'a> {
 
     /// The slope of each sample's horizon, or `floor` if that is more. A high floor spares far ground.
     fn slopes(&self, azimuth_deg: f64, floor: f64) -> Result<Vec<f32>> {
-        let course =
-            Course::new(self.block.first, self.basis * bearing(azimuth_deg), self.ground.grid().bend_per_m());
+        let frame = SweepFrame::new(
+            self.block.first,
+            self.basis * bearing(azimuth_deg),
+            self.ground.grid().bend_per_m(),
+        );
         let mut near = vec![floor as f32; self.samples.len()];
-        near::raise(self, &course, &mut near);
-        let mut slopes = self.far_slopes(&course, floor, &near)?;
+        near::raise(self, &frame, &mut near);
+        let mut slopes = self.far_slopes(&frame, floor, &near)?;
         slopes.iter_mut().zip(near).for_each(|(slope, near)| *slope = slope.max(near));
         Ok(slopes)
     }
 
-    fn far_slopes(&self, course: &Course, floor: f64, near: &[f32]) -> Result<Vec<f32>> {
-        let Rect { first, end } = course.rect(self.samples);
+    fn far_slopes(&self, frame: &SweepFrame, floor: f64, near: &[f32]) -> Result<Vec<f32>> {
+        let Rect { first, end } = frame.rect(self.samples);
         let (to_slope, floor_m, sag) =
-            (course.step_m.recip() as f32, (floor * course.step_m) as f32, course.sag_m as f32);
-        let (heights, in_heights) = (&self.heights.values[..], course.indexer(self.heights.rect));
-        let (mut slopes, in_slopes) = (vec![0.0; self.samples.len()], course.indexer(self.samples));
-        let (mut lines, mut hull) = (Lines::new(self, course, floor)?, Hull::default());
+            (frame.step_m.recip() as f32, (floor * frame.step_m) as f32, frame.sag_m as f32);
+        let (heights, in_heights) = (&self.heights.values[..], frame.indexer(self.heights.rect));
+        let (mut slopes, in_slopes) = (vec![0.0; self.samples.len()], frame.indexer(self.samples));
+        let (mut lines, mut hull) = (Lines::new(self, frame, floor)?, Hull::default());
 
-        for line in course.lines_over(Rect { first, end }) {
-            let columns = course.columns_beside(line, first.y..end.y);
+        for line in frame.lines_over(Rect { first, end }) {
+            let columns = frame.columns_beside(line, first.y..end.y);
             let columns = columns.start.max(first.x)..columns.end.min(end.x);
             if columns.is_empty() {
                 continue;
@@ -145,7 +148,7 @@ impl<'a> Sweep<'a> {
                     hull.add_nearer(point);
                 }
                 // The line passes between two samples of this column. Each has it weighted by nearness.
-                let (at, v) = (u as f32, course.across(line, u));
+                let (at, v) = (u as f32, frame.across(line, u));
                 let (row, past) = (v >> GRAIN.ilog2(), (v & (GRAIN - 1)) as f32 / GRAIN as f32);
                 for (row, weight) in [(row, 1.0 - past), (row + 1, past)] {
                     if (first.y..end.y).contains(&row) {

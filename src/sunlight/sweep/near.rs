@@ -3,7 +3,7 @@
 
 use glam::{DVec2, I64Vec2};
 
-use super::course::{Course, GRAIN};
+use super::frame::{GRAIN, SweepFrame};
 use super::{NEAR, Sweep};
 use crate::source::Field;
 
@@ -17,9 +17,9 @@ struct Tap {
 }
 
 /// Raises each sample's slope to the horizon of its near ground, and to that beyond the data.
-pub(super) fn raise(sweep: &Sweep<'_>, course: &Course, slopes: &mut [f32]) {
+pub(super) fn raise(sweep: &Sweep<'_>, frame: &SweepFrame, slopes: &mut [f32]) {
     let (taps, heights, width) =
-        (taps(course, sweep.above_m.into(), sweep.has_loose_edges), &sweep.heights, sweep.samples.size().x);
+        (taps(frame, sweep.above_m.into(), sweep.has_loose_edges), &sweep.heights, sweep.samples.size().x);
     let (bend, low_m) = (sweep.ground.grid().bend_per_m() as f32, sweep.ground.pyramid().bounds().low_m);
     for (y, slopes) in (sweep.samples.first.y..).zip(slopes.chunks_mut(width)) {
         let row = |offset: I64Vec2| {
@@ -66,8 +66,8 @@ pub(super) fn has_loose_edges(Field { rect, values }: &Field) -> bool {
 }
 
 /// With `is_by_patch`, a point is tried as part of each patch that it borders, with all four corners.
-fn taps(course: &Course, above_m: f64, is_by_patch: bool) -> Vec<Tap> {
-    let gain = course.gain as f64 / GRAIN as f64;
+fn taps(frame: &SweepFrame, above_m: f64, is_by_patch: bool) -> Vec<Tap> {
+    let gain = frame.gain as f64 / GRAIN as f64;
     let rows = (1..NEAR).map(|v| DVec2::new(v as f64 / gain, v as f64)).filter(|at| at.x < NEAR as f64);
     let mut points: Vec<_> = (0..=NEAR).map(|u| DVec2::new(1.0, gain) * u as f64).chain(rows).collect();
     points.sort_by(|a, b| a.x.total_cmp(&b.x));
@@ -77,21 +77,21 @@ fn taps(course: &Course, above_m: f64, is_by_patch: bool) -> Vec<Tap> {
     for &[entry, exit] in points.array_windows() {
         let (middle, is_first) = (entry.midpoint(exit), entry.x == 0.0);
         let tap_at = |at: DVec2| {
-            let distance_m = at.x * course.step_m;
+            let distance_m = at.x * frame.step_m;
             let term = |corner: DVec2| {
                 let (share, sample) = ((1.0 - (corner - at).abs()).element_product(), corner.as_i64vec2());
                 (share > 0.0 || is_by_patch)
-                    .then(|| (course.step(sample.x, sample.y), (share / distance_m) as f32))
+                    .then(|| (frame.step(sample.x, sample.y), (share / distance_m) as f32))
             };
             let corners = [DVec2::ZERO, DVec2::X, DVec2::Y, DVec2::ONE].map(|step| middle.floor() + step);
-            let slope = -(above_m + course.sag_m * at.x * at.x) / distance_m;
+            let slope = -(above_m + frame.sag_m * at.x * at.x) / distance_m;
             Tap { terms: corners.into_iter().filter_map(term).collect(), slope: slope as f32 }
         };
         taps.push(tap_at(exit));
         taps.extend((is_by_patch && !is_first).then(|| tap_at(entry)));
         if is_first && above_m == 0.0 {
             // From on a patch, its steepest sight line is at its far end or is the eye's own slope.
-            let term = |(u, v, share): (i64, i64, f64)| (course.step(u, v), (share / course.step_m) as f32);
+            let term = |(u, v, share): (i64, i64, f64)| (frame.step(u, v), (share / frame.step_m) as f32);
             let terms = [(1, 0, 1.0), (0, 1, gain), (1, 1, 0.0)].map(term).to_vec();
             taps.extend((gain > 0.0).then_some(Tap { terms, slope: 0.0 }));
         } else if entry.x < CRESTS {

@@ -7,7 +7,7 @@ use glam::{DVec2, I64Vec2, UVec2};
 use rustc_hash::{FxHashMap, FxHashSet};
 
 use super::plain::Plain;
-use super::{Bands, Give, Holding, IMAGE_TILE, Image, Reader, Tint};
+use super::{Bands, Give, Holding, IMAGE_TILE, Image, ImageSource, Tint};
 use crate::geo::{Crs, Definition, north_up};
 use crate::source::Rect;
 use crate::source::formats::extension;
@@ -17,12 +17,12 @@ use crate::source::raster::{Fault, Outcome};
 const MOST_FILES: usize = 4_000_000;
 
 /// A level, and a file's column and row on it.
-type Address = (i32, I64Vec2);
+type WebTileId = (i32, I64Vec2);
 
 struct Web {
-    files: FxHashMap<Address, PathBuf>,
+    files: FxHashMap<WebTileId, PathBuf>,
     /// Those with a file somewhere under them.
-    parents: FxHashSet<Address>,
+    parents: FxHashSet<WebTileId>,
     /// Of a file, in pixels.
     side: i64,
 }
@@ -81,7 +81,7 @@ impl Web {
     }
 }
 
-impl Reader for Web {
+impl ImageSource for Web {
     fn holding(&self, level: i32, index: I64Vec2) -> Holding {
         let file = self.file_of(index);
         match (0..32).find(|&up| self.files.contains_key(&(level + up, file >> up))) {

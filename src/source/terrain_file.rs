@@ -15,7 +15,7 @@ const VERSION: f64 = 1.0;
 const MOST_FILTERS: usize = 16;
 
 #[derive(Clone, Debug, PartialEq)]
-pub(crate) struct Recipe {
+pub(crate) struct TerrainFile {
     pub(super) fractal: Fractal,
     pub(super) saved: Option<Saved>,
 }
@@ -72,7 +72,7 @@ impl Filter {
     }
 }
 
-impl Recipe {
+impl TerrainFile {
     pub(super) fn of_seed(seed: u64) -> Self {
         Self { fractal: Fractal::new(seed), saved: None }
     }
@@ -119,16 +119,16 @@ struct Mistake(Range<usize>, String);
 type Value<'a> = Spanned<DeValue<'a>>;
 
 /// A table whose keys are ticked off as they are read.
-struct Table<'a> {
+struct TomlTable<'a> {
     span: Range<usize>,
     entries: &'a DeTable<'a>,
     known: Vec<&'static str>,
 }
 
-fn parse(text: &str, folder: &Path) -> Result<Recipe, Mistake> {
+fn parse(text: &str, folder: &Path) -> Result<TerrainFile, Mistake> {
     let root = DeTable::parse(text)
         .map_err(|error| Mistake(error.span().unwrap_or_default(), error.message().to_owned()))?;
-    let mut table = Table { span: 0..0, entries: root.get_ref(), known: Vec::new() };
+    let mut table = TomlTable { span: 0..0, entries: root.get_ref(), known: Vec::new() };
     if let Some(version) = table.get("version").filter(|&version| number(version) != Some(VERSION)) {
         return Err(Mistake(
             version.span(),
@@ -154,11 +154,11 @@ fn parse(text: &str, folder: &Path) -> Result<Recipe, Mistake> {
     };
     let saved = table.get("tiles").map(|tiles| saved(tiles, &fractal, folder)).transpose()?;
     table.finish()?;
-    Ok(Recipe { fractal, saved })
+    Ok(TerrainFile { fractal, saved })
 }
 
 fn filter(value: &Value<'_>, fractal: &Fractal) -> Result<Filter, Mistake> {
-    let mut table = Table::new(value, "a filter must be a table, as under [[filter]]")?;
+    let mut table = TomlTable::new(value, "a filter must be a table, as under [[filter]]")?;
     let kind = table.get("kind");
     let is_named = |filter: &Filter| {
         let name = kind.and_then(|kind| kind.get_ref().as_str());
@@ -173,7 +173,7 @@ fn filter(value: &Value<'_>, fractal: &Fractal) -> Result<Filter, Mistake> {
 }
 
 fn saved(value: &Value<'_>, fractal: &Fractal, folder: &Path) -> Result<Saved, Mistake> {
-    let mut table = Table::new(value, "tiles must be a table, as under [tiles]")?;
+    let mut table = TomlTable::new(value, "tiles must be a table, as under [tiles]")?;
     let (pattern, range) = (table.get("pattern"), table.get("height_range"));
     table.finish()?;
     let name = pattern.and_then(|pattern| pattern.get_ref().as_str()).map(Path::new);
@@ -203,7 +203,7 @@ fn is_spelt(written: &str, key: &str) -> bool {
     written.replace('-', "_").eq_ignore_ascii_case(key)
 }
 
-impl<'a> Table<'a> {
+impl<'a> TomlTable<'a> {
     fn new(value: &'a Value<'a>, otherwise: &str) -> Result<Self, Mistake> {
         let entries =
             value.get_ref().as_table().ok_or_else(|| Mistake(value.span(), otherwise.to_owned()))?;

@@ -1,9 +1,9 @@
-//! The commands for one band of rows: sample after sample, and within a sample round after round.
+//! The commands for one strip of rows: sample after sample, and within a sample round after round.
 
 use std::ops::Range;
 
 use super::feedback::Feedback;
-use super::workspace::{Layout, Workspace};
+use super::workspace::{Workspace, WorkspaceLayout};
 use super::{FrameDescriptor, Output, Pass, Tracer};
 use crate::Result;
 use crate::gpu::uniforms::Job;
@@ -12,7 +12,7 @@ use crate::gpu::{Command, Readback};
 /// A preview may fall back this many levels of the drape, which is all of them.
 const PREVIEW_FALLBACK_LEVELS: u32 = 40;
 
-pub(super) struct Band {
+pub(super) struct Strip {
     pub rows: Range<u32>,
     /// Those and any apron.
     traced: Range<u32>,
@@ -28,8 +28,8 @@ pub(super) struct Band {
     pub awaited: Option<Readback>,
 }
 
-/// The results of a band. Each part is empty unless the frame asked for it.
-pub(crate) struct BandOutput<'a> {
+/// The results of a strip. Each part is empty unless the frame asked for it.
+pub(crate) struct StripOutput<'a> {
     pub rows: Range<u32>,
     width: usize,
     stride: usize,
@@ -38,7 +38,7 @@ pub(crate) struct BandOutput<'a> {
     shades: &'a [u8],
 }
 
-impl<'a> BandOutput<'a> {
+impl<'a> StripOutput<'a> {
     /// Row by row, as four bytes each or, in a deep frame, four floats.
     pub fn pixels<T: bytemuck::Pod>(&self) -> impl Iterator<Item = &'a [[T; 4]]> + use<'a, T> {
         self.rows_of(self.pixels)
@@ -60,8 +60,8 @@ impl<'a> BandOutput<'a> {
     }
 }
 
-impl Band {
-    /// `most_pixels` is how large later bands may become.
+impl Strip {
+    /// `most_pixels` is how large later strips may become.
     pub fn start(
         tracer: &mut Tracer,
         frame: &FrameDescriptor,
@@ -201,20 +201,21 @@ impl Band {
 
     /// Of its pixels, its layers and its shade.
     fn download_bytes(&self, frame: &FrameDescriptor) -> [usize; 3] {
-        let Layout { pixel_bytes, layer_bytes, shade_bytes, .. } = Layout::of(frame, self.can_pause);
+        let WorkspaceLayout { pixel_bytes, layer_bytes, shade_bytes, .. } =
+            WorkspaceLayout::of(frame, self.can_pause);
         let is_for_host = usize::from(matches!(frame.output, Output::Host));
         [is_for_host * pixel_bytes, layer_bytes, is_for_host * shade_bytes]
             .map(|bytes| bytes * self.traced.len() * frame.stride() as usize)
     }
 
     /// From the `bytes` of its last download that follow the feedback.
-    pub fn output<'a>(&self, frame: &FrameDescriptor, mut bytes: &'a [u8]) -> BandOutput<'a> {
+    pub fn output<'a>(&self, frame: &FrameDescriptor, mut bytes: &'a [u8]) -> StripOutput<'a> {
         let [pixels, layers, shades] = self.download_bytes(frame).map(|len| {
             let (part, row_bytes) = (&bytes[..len], len / self.traced.len());
             bytes = &bytes[len..];
             &part[(self.rows.start - self.traced.start) as usize * row_bytes..][..self.rows.len() * row_bytes]
         });
         let (width, stride) = (frame.uniforms.size.x as usize, frame.stride() as usize);
-        BandOutput { rows: self.rows.clone(), width, stride, pixels, layers, shades }
+        StripOutput { rows: self.rows.clone(), width, stride, pixels, layers, shades }
     }
 }

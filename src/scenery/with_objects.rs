@@ -5,7 +5,7 @@ use std::sync::Arc;
 use glam::{DVec2, I64Vec2};
 
 use super::Objects;
-use super::canvas::{AROUND_M, Canvas};
+use super::canvas::{AROUND_M, ColumnRasterizer};
 use crate::Result;
 use crate::geo::widened;
 use crate::pyramid::{
@@ -17,7 +17,7 @@ use crate::source::Field;
 const LEAST_CELL_M: f64 = 0.05;
 const MOST_SUMMARIES: usize = 1 << 16;
 
-struct Furnished {
+struct WithObjects {
     ground: Arc<Pyramid>,
     objects: Arc<Objects>,
     /// Where the objects' first point is on the ground's grid.
@@ -25,14 +25,14 @@ struct Furnished {
     summaries: Recent<Option<Summary>>,
 }
 
-pub(crate) fn furnished(ground: Arc<Pyramid>, objects: Arc<Objects>, origin: I64Vec2) -> Pyramid {
+pub(crate) fn with_objects(ground: Arc<Pyramid>, objects: Arc<Objects>, origin: I64Vec2) -> Pyramid {
     let grid = ground.grid();
     let finest_level = (LEAST_CELL_M / grid.central_cell_m().max_element()).log2().ceil() as i32;
     let standing = Standing {
         finest_level: if grid.block_m.is_some() { 0 } else { finest_level.clamp(FINEST_LEVEL, 0) },
         tallest_m: objects.tallest_m() + rounding_m(&ground),
     };
-    let maker = Furnished {
+    let maker = WithObjects {
         ground: ground.clone(),
         objects,
         origin: origin.as_dvec2(),
@@ -46,7 +46,7 @@ fn rounding_m(ground: &Pyramid) -> f32 {
     0.1 + ground.grid().block_m.unwrap_or(0.0) as f32
 }
 
-impl Furnished {
+impl WithObjects {
     /// Under level 0, the very surface of level 0.
     fn ground_tile(&self, key: TileKey) -> Result<Option<Arc<Tile>>> {
         let Some(tile) = self.ground.tile(key.ground())? else { return Ok(None) };
@@ -61,7 +61,7 @@ impl Furnished {
     }
 }
 
-impl Maker for Furnished {
+impl Maker for WithObjects {
     fn summary(&self, key: TileKey) -> Result<Option<Summary>> {
         self.summaries.get_or_make(key, || {
             let (least, most) = key.area();
@@ -89,7 +89,7 @@ impl Maker for Furnished {
         if !summary.has_objects {
             return Ok(Some(ground));
         }
-        let mut canvas = Canvas::new(self.ground.grid(), key, self.origin);
+        let mut canvas = ColumnRasterizer::new(self.ground.grid(), key, self.origin);
         let area = canvas.area();
         self.objects.trees_in(self.objects.with_overhang(area), key.scale(), &mut |tree, count| {
             canvas.plant(&tree, count)

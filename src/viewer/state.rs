@@ -21,7 +21,7 @@ const PLAYED_S: f64 = 1800.0;
 const NIGHT_DEG: f64 = -8.0;
 
 /// An open terrain.
-pub(super) struct Site {
+pub(super) struct OpenTerrain {
     pub name: String,
     pub terrain: Terrain,
     pub observer: Observer,
@@ -39,16 +39,16 @@ pub(super) enum Message {
     Failed(String),
 }
 
-pub(super) struct Studio {
+pub(super) struct AppState {
     /// Its camera follows the rig, and its size the window.
     pub scene: Scene,
     pub inspection: Inspection,
-    pub site: Option<Site>,
+    pub site: Option<OpenTerrain>,
     /// Where the terrain has a place on the earth.
     pub clock: Option<Clock>,
     pub follows_clock: bool,
     pub is_playing: bool,
-    pub opening: Option<Task<Site>>,
+    pub opening: Option<Task<OpenTerrain>>,
     /// With whether it is imagery.
     pub overlaying: Option<Task<(Overlay, bool)>>,
     pub saving: Vec<Task<PathBuf>>,
@@ -60,7 +60,7 @@ pub(super) struct Studio {
     offset_minutes: Option<i32>,
 }
 
-impl Studio {
+impl AppState {
     pub fn new(
         Viewer { inputs, import, cache, terrain, scenery, scene, utc_offset_minutes, .. }: Viewer,
     ) -> Self {
@@ -68,7 +68,7 @@ impl Studio {
         let Scene { precision, part, is_transparent, layers, .. } = Scene::default();
         let camera = Camera { projection: Projection::Perspective, ..scene.camera };
         let scene = Scene { camera, precision, part, is_transparent, layers, ..scene };
-        let mut studio = Self {
+        let mut state = Self {
             follows_clock: scene.sun.time.is_some(),
             scene: scene.clone(),
             inspection: Inspection::Picture,
@@ -85,8 +85,8 @@ impl Studio {
             memory: import.memory,
             offset_minutes: utc_offset_minutes,
         };
-        studio.start_opening(terrain, inputs, import, scenery, scene);
-        studio
+        state.start_opening(terrain, inputs, import, scenery, scene);
+        state
     }
 
     /// The present terrain stays until this one is ready.
@@ -126,7 +126,12 @@ impl Studio {
             .with(&scenery)?;
             terrain.sun_angles_deg(&scene.sun)?;
             scene.overlays().try_for_each(|overlay| fit(overlay, &terrain))?;
-            Ok(Site { name, observer: Observer::new(&terrain), rig: Rig::new(&terrain, &scene)?, terrain })
+            Ok(OpenTerrain {
+                name,
+                observer: Observer::new(&terrain),
+                rig: Rig::new(&terrain, &scene)?,
+                terrain,
+            })
         }));
     }
 
@@ -174,7 +179,7 @@ impl Studio {
         outcome.map_err(|error| self.message = Some(Message::Failed(error.to_string()))).ok()
     }
 
-    fn move_to(&mut self, site: Site) {
+    fn move_to(&mut self, site: OpenTerrain) {
         let grid = site.terrain.pyramid().grid();
         if self.site.is_some() {
             (self.scene, self.offset_minutes, self.overlaying) = (placeless(&self.scene), None, None);
@@ -211,7 +216,7 @@ impl Studio {
             [self.scene.sun.azimuth_deg, self.scene.sun.elevation_deg] =
                 angles.map(|angle| rounded(angle, 0.01));
         }
-        if let Some(Site { rig, .. }) = &mut self.site {
+        if let Some(OpenTerrain { rig, .. }) = &mut self.site {
             rig.exaggerate(self.scene.exaggeration);
             self.scene.camera = rig.camera(self.scene.camera.fov_deg);
         }

@@ -12,7 +12,7 @@ pub(super) const UNDERFOOT: f64 = -1e3;
 /// Added to the urgency of tiles that are only expected to come into view.
 pub(super) const AHEAD: f64 = 1e4;
 
-pub(crate) trait Supply {
+pub(crate) trait TileProvider {
     /// Whether all of `keys` can be had now. If not they are sent for, a lower `urgency` first.
     fn offers(&self, keys: &[TileKey], urgency: f64) -> bool;
 
@@ -26,7 +26,7 @@ pub(crate) trait Supply {
     fn height_m(&self, level: i32, point: DVec2) -> Result<Option<f64>>;
 }
 
-impl Supply for Pyramid {
+impl TileProvider for Pyramid {
     fn offers(&self, _: &[TileKey], _: f64) -> bool {
         true
     }

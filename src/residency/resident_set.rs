@@ -7,7 +7,7 @@ use std::sync::Arc;
 use glam::DVec2;
 use rustc_hash::FxHashMap;
 
-use super::supply::{AHEAD, Supply, UNDERFOOT};
+use super::provider::{AHEAD, TileProvider, UNDERFOOT};
 use crate::paging::{Client, LoadedTile, Move, Pager};
 use crate::pyramid::{Summary, TileKey, surface_m};
 use crate::{Error, Result};
@@ -19,7 +19,7 @@ const MOST_HELD: usize = 2048;
 /// Past this, errors that nobody takes are dropped.
 const MOST_ERRORS: usize = 256;
 
-pub(crate) struct Holdings {
+pub(crate) struct ResidentSet {
     pub client: Client,
     pub errors: Vec<Error>,
     tiles: FxHashMap<TileKey, Answer>,
@@ -38,12 +38,12 @@ enum Answer {
 
 /// One attempt at a selection, which notes each tile that is asked for.
 pub(crate) struct Round<'a> {
-    holdings: &'a Holdings,
+    resident_set: &'a ResidentSet,
     asked: RefCell<FxHashMap<TileKey, (f64, Answer)>>,
     delay: Cell<f64>,
 }
 
-impl Holdings {
+impl ResidentSet {
     pub fn new(pager: Arc<Pager>) -> Self {
         Self {
             client: Client::new(pager),
@@ -87,7 +87,7 @@ impl Holdings {
         }
         let share = (self.client.pager.capacity() as f64 * HELD_SHARE) as usize / self.client.peers();
         loop {
-            let round = Round { holdings: self, asked: RefCell::default(), delay: Cell::new(0.0) };
+            let round = Round { resident_set: self, asked: RefCell::default(), delay: Cell::new(0.0) };
             let (selected, moved) = select(&round)?;
             let asked = round.asked.into_inner();
             let mut urgencies: Vec<_> = asked
@@ -116,11 +116,11 @@ impl Round<'_> {
     }
 
     fn ask(&self, key: TileKey, urgency: f64) -> Answer {
-        let look_up = || match self.holdings.tiles.get(&key) {
+        let look_up = || match self.resident_set.tiles.get(&key) {
             Some(settled @ (Answer::Void | Answer::Failed)) => settled.clone(),
             // A still or a map may have loaded it only to cast shadows.
             _ => {
-                let shown = self.holdings.client.pager.get(key).filter(|tile| tile.is_enclosed());
+                let shown = self.resident_set.client.pager.get(key).filter(|tile| tile.has_occlusion());
                 shown.map_or(Answer::Awaited, Answer::Here)
             }
         };
@@ -131,16 +131,16 @@ impl Round<'_> {
     }
 }
 
-impl Supply for Round<'_> {
+impl TileProvider for Round<'_> {
     fn offers(&self, keys: &[TileKey], urgency: f64) -> bool {
         let urgency = urgency + self.delay.get();
         let is_lacking =
             |key: &&TileKey| matches!(self.ask(**key, urgency), Answer::Awaited | Answer::Failed);
-        urgency < self.holdings.cutoff && keys.iter().filter(is_lacking).count() == 0
+        urgency < self.resident_set.cutoff && keys.iter().filter(is_lacking).count() == 0
     }
 
     fn has(&self, key: TileKey) -> bool {
-        self.holdings.tile(key).is_some()
+        self.resident_set.tile(key).is_some()
     }
 
     fn summary(&self, key: TileKey) -> Result<Option<Summary>> {
@@ -151,7 +151,7 @@ impl Supply for Round<'_> {
     }
 
     fn height_m(&self, level: i32, point: DVec2) -> Result<Option<f64>> {
-        let (pyramid, mut is_known) = (&self.holdings.client.pager.pyramid, true);
+        let (pyramid, mut is_known) = (&self.resident_set.client.pager.pyramid, true);
         if !pyramid.grid().has_point(point) {
             return Ok(None);
         }
@@ -165,7 +165,7 @@ impl Supply for Round<'_> {
         if is_known || height_m.is_some() {
             return Ok(height_m);
         }
-        let held = |key| Ok::<_, Infallible>(self.holdings.tile(key).map(|tile| tile.heights.clone()));
+        let held = |key| Ok::<_, Infallible>(self.resident_set.tile(key).map(|tile| tile.heights.clone()));
         let coarser_m = (level + 1..32).find_map(|level| surface_m(level, point, held).ok().flatten());
         Ok(coarser_m.or(Some(pyramid.bounds().high_m.into())))
     }

@@ -11,7 +11,7 @@ use crate::source::Rect;
 /// that is meant to run along a row or through corners does.
 pub(super) const GRAIN: i64 = 1 << 20;
 
-pub(super) struct Course {
+pub(super) struct SweepFrame {
     origin: I64Vec2,
     /// Steps on the grid for one of `u` and one of `v`.
     along: I64Vec2,
@@ -24,7 +24,7 @@ pub(super) struct Course {
     pub sag_m: f64,
 }
 
-impl Course {
+impl SweepFrame {
     /// `velocity` is in cells for each metre.
     pub fn new(origin: I64Vec2, velocity: DVec2, bend_per_m: f64) -> Self {
         let (speed, sign) = (velocity.abs(), velocity.signum().as_i64vec2());

@@ -13,9 +13,9 @@ use crate::source::Rect;
 use crate::{North, Result};
 
 /// Of the samples that it is found for.
-pub(crate) const ENCLOSURE_SIDE: usize = TILE_CELLS + 1;
+pub(crate) const OCCLUSION_SIDE: usize = TILE_CELLS + 1;
 /// What a byte of 0 stands for. One of 255 stands for 1.
-pub(crate) const LEAST_ENCLOSURE: f32 = -0.25;
+pub(crate) const LEAST_OCCLUSION: f32 = -0.25;
 /// On endless terrain, the search starts on this level.
 const ENDLESS_LEVEL: i32 = 6;
 /// Cells at which a finite terrain's root, which holds all there is, is searched as well.
@@ -83,23 +83,23 @@ impl Found {
 
 impl Pyramid {
     /// A byte for each of the tile's own samples.
-    pub fn enclosure(&self, key: TileKey, tile: &Tile) -> Result<Arc<[u8]>> {
-        self.enclosures.get_or_make(key, || self.bare().find_enclosure(key, tile).map(Arc::from))
+    pub fn occlusion(&self, key: TileKey, tile: &Tile) -> Result<Arc<[u8]>> {
+        self.occlusion.get_or_make(key, || self.bare().find_occlusion(key, tile).map(Arc::from))
     }
 
     /// They are small and slow to find, so they outlast their tiles, which a small budget loads again and again.
-    pub fn keep_enclosures(&self, count: usize) {
-        self.enclosures.set_capacity(count);
+    pub fn keep_occlusion(&self, count: usize) {
+        self.occlusion.set_capacity(count);
     }
 
-    fn find_enclosure(&self, key: TileKey, tile: &Tile) -> Result<Vec<u8>> {
-        let mut bytes = Vec::with_capacity(ENCLOSURE_SIDE * ENCLOSURE_SIDE);
-        let own = Rect::square(key.index * TILE_CELLS as i64, ENCLOSURE_SIDE);
+    fn find_occlusion(&self, key: TileKey, tile: &Tile) -> Result<Vec<u8>> {
+        let mut bytes = Vec::with_capacity(OCCLUSION_SIDE * OCCLUSION_SIDE);
+        let own = Rect::square(key.index * TILE_CELLS as i64, OCCLUSION_SIDE);
         self.search(key, tile, own, |around, height_m| {
             let sines = |slopes: Vec4| slopes / (slopes * slopes + 1.0).sqrt();
             let mean =
                 (sines(around[0].slopes(height_m)) + sines(around[1].slopes(height_m))).element_sum() / 8.0;
-            bytes.push(((mean - LEAST_ENCLOSURE) * (255.0 / (1.0 - LEAST_ENCLOSURE)) + 0.5) as u8);
+            bytes.push(((mean - LEAST_OCCLUSION) * (255.0 / (1.0 - LEAST_OCCLUSION)) + 0.5) as u8);
         })?;
         Ok(bytes)
     }

@@ -3,8 +3,8 @@
 use std::path::Path;
 
 use super::color;
+use super::color::Rgba;
 use crate::Result;
-use crate::source::Rgba;
 use crate::text::{self, Heading, Rows, SEPARATORS, cells, is_comment, number, read_text};
 use crate::units::unit_m;
 
@@ -44,7 +44,7 @@ pub(super) struct Row {
 }
 
 /// What a row of names says of the rows under it.
-struct Header {
+struct ColorColumns {
     separator: u8,
     /// The columns that may hold the value, the likeliest first, each with the metres in its unit.
     values: Vec<(usize, f64)>,
@@ -61,7 +61,7 @@ pub(super) fn text_of(path: &Path) -> Result<String> {
 /// The rows of a table whose classes are all words.
 pub(super) fn named_rows(text: &str) -> Option<Vec<(String, Rgba)>> {
     let mut lines = Rows::new(text.as_bytes()).map_while(Result::ok);
-    let header = lines.find_map(|line| Header::of(&line.text))?;
+    let header = lines.find_map(|line| ColorColumns::of(&line.text))?;
     let row = |line: text::Row| {
         let ((name, color), _) = header.cut(&line.text, "a class").ok()?;
         Some((name, color::parse(&color)?)).filter(|(name, _)| name.starts_with(char::is_alphabetic))
@@ -74,7 +74,7 @@ pub(super) fn rows(text: &str, what: &str) -> Result<Vec<Row>, String> {
     let (mut header, mut rows) = (None, Vec::new());
     for row in Rows::new(text.as_bytes()) {
         let text::Row { number: line, ref text } = row.map_err(|error| error.to_string())?;
-        if let Some(named) = Header::of(text) {
+        if let Some(named) = ColorColumns::of(text) {
             header = Some(named);
             continue;
         }
@@ -93,7 +93,7 @@ pub(super) fn rows(text: &str, what: &str) -> Result<Vec<Row>, String> {
 /// `None` for a line that was not meant as a row.
 fn row_of(
     text: &str,
-    header: Option<&Header>,
+    header: Option<&ColorColumns>,
     what: &str,
     may_be_title: bool,
 ) -> Result<Option<Row>, String> {
@@ -174,7 +174,7 @@ fn fault_of(line: &str, cuts: &[(String, String)], what: &str, may_be_title: boo
     Some(format!("{value:.40?} is not {what}"))
 }
 
-impl Header {
+impl ColorColumns {
     fn of(line: &str) -> Option<Self> {
         SEPARATORS.into_iter().find_map(|separator| {
             let fields: Vec<_> = cells(line, separator).iter().map(|field| field.to_lowercase()).collect();

@@ -10,19 +10,18 @@ use std::path::{Path, PathBuf};
 
 use glam::{DAffine2, DVec2, I64Vec2};
 
-use super::Rect;
-use super::formats::{extension, geotiff, sidecar};
-use super::piece::is_plainly_degrees;
-use super::raster::{Fault, Outcome, Raster};
 use crate::Result;
 use crate::geo::{Crs, Definition};
+use crate::palette::Rgba;
+use crate::source::Rect;
+use crate::source::formats::{extension, geotiff, sidecar};
+use crate::source::is_plainly_degrees;
+use crate::source::raster::{Fault, Outcome, Raster};
 
 /// Pixels along the side of the squares that an image is read in.
 pub(crate) const IMAGE_TILE: usize = 256;
 const MOST_SIDE: u32 = 1 << 22;
 
-/// sRGB, and an opacity that it is not multiplied by.
-pub(crate) type Rgba = [u8; 4];
 /// The colour of each value in an image of one band.
 pub(crate) type Tint = Box<dyn Fn(f32) -> Rgba + Send + Sync>;
 /// Takes pixels in reading order. Their rectangle is whole tiles, but for where the image ends.
@@ -37,7 +36,7 @@ pub(crate) struct Image {
     pub crs: Option<Crs>,
     pub bands: Bands,
     pub notices: Vec<String>,
-    reader: Box<dyn Reader>,
+    reader: Box<dyn ImageSource>,
 }
 
 pub(crate) enum Bands {
@@ -77,7 +76,7 @@ pub(crate) enum Holding {
     Coarser(i32),
 }
 
-trait Reader: Send + Sync {
+trait ImageSource: Send + Sync {
     /// Of a tile that overlaps the image's area.
     fn holding(&self, level: i32, index: I64Vec2) -> Holding;
 
@@ -104,7 +103,7 @@ impl Image {
     fn new(
         mut header: Raster,
         bands: Bands,
-        reader: impl FnOnce(&Raster) -> Box<dyn Reader>,
+        reader: impl FnOnce(&Raster) -> Box<dyn ImageSource>,
     ) -> Outcome<Self> {
         let size = header.samples;
         if size.min_element() == 0 || size.max_element() > MOST_SIDE {

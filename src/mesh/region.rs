@@ -5,8 +5,8 @@ use std::sync::Arc;
 use glam::{DAffine2, DMat2, DVec2, I64Vec2};
 use serde_json::json;
 
-use super::blocks::{Blocks, FACE_BYTES};
-use super::paint::{Painter, Paints};
+use super::blocks::{BlockFaces, FACE_BYTES};
+use super::paint::{MeshPainter, Paints};
 use super::tin::VERTEX_BYTES;
 use super::units::{Units, y_up};
 use super::{Mesh, Meshing};
@@ -20,7 +20,7 @@ pub(super) const APRON: i64 = 2;
 /// A CRS whose unit is this near to its length on the ground is taken at its word.
 const NEARLY_TRUE: f64 = 0.01;
 
-pub(super) struct Plot<'a> {
+pub(super) struct MeshRegion<'a> {
     pub terrain: &'a Terrain,
     pub meshing: &'a Meshing,
     pub cutout: Cutout,
@@ -39,8 +39,8 @@ pub(super) struct Plot<'a> {
 impl Terrain {
     /// Makes one mesh, which must fit in the terrain's budget of memory. It needs no GPU.
     pub fn mesh(&self, meshing: &Meshing) -> Result<Mesh> {
-        let plot = Plot::new(self, meshing)?;
-        let mesh = plot.mesh(plot.cutout.samples, false, self.pager.budget().part(share::MESH_WORK))?;
+        let region = MeshRegion::new(self, meshing)?;
+        let mesh = region.mesh(region.cutout.samples, false, self.pager.budget().part(share::MESH_WORK))?;
         mesh.ok_or_else(|| Error::Invalid("that part of the terrain has no data".to_owned()))
     }
 }
@@ -59,7 +59,7 @@ fn base_m(terrain: &Terrain, meshing: &Meshing, scale: f64) -> Option<f64> {
     Some(if is_in_units { base / scale } else { base })
 }
 
-impl<'a> Plot<'a> {
+impl<'a> MeshRegion<'a> {
     pub fn new(terrain: &'a Terrain, meshing: &'a Meshing) -> Result<Self> {
         meshing.validate()?;
         let (grid, mut part) = (terrain.pyramid().grid(), meshing.part.clone());
@@ -168,7 +168,7 @@ impl<'a> Plot<'a> {
             return Err(too_large(format!("{} x {} samples are too many for one mesh", size.x, size.y)));
         };
         let field = Arc::new(self.read(rect.grown(APRON))?);
-        let painter = Painter { paints: self.paints.clone(), field: field.clone(), rect };
+        let painter = MeshPainter { paints: self.paints.clone(), field: field.clone(), rect };
         let height_m = |sample| field.values[field.rect.index(sample)];
         let (mut mesh, units);
         if let Some(block_m) = block_m {
@@ -176,7 +176,7 @@ impl<'a> Plot<'a> {
                 ([rect, self.cutout.samples].map(Rect::cells), self.meshing.base_m.is_some());
             let (known, room) = (if has_base { own } else { all }, spare_bytes / FACE_BYTES);
             let blocks =
-                Blocks { own, colors: painter.block_colors()?, known, tops_m: &field, block_m, has_base };
+                BlockFaces { own, colors: painter.block_colors()?, known, tops_m: &field, block_m, has_base };
             (mesh, units) = self.begin(painter, own.points().map(height_m));
             blocks
                 .add_to(&mut mesh, &units, room)
@@ -195,7 +195,7 @@ impl<'a> Plot<'a> {
         // What is on the very edge has no next tile to go to.
         let beyond = DVec2::select(rect.end.cmpeq(self.cutout.samples.end), DVec2::splat(1e-6), DVec2::ZERO);
         if let Some(objects) = &self.terrain.objects
-            && !mesh.furnish(objects, (rect.area().0, rect.area().1 + beyond), &units)?
+            && !mesh.add_objects(objects, (rect.area().0, rect.area().1 + beyond), &units)?
         {
             return Err(too_large("its trees and buildings are too many for one mesh".to_owned()));
         }
@@ -207,7 +207,7 @@ impl<'a> Plot<'a> {
     }
 
     /// An empty mesh, for ground that has `heights_m`.
-    fn begin(&self, painter: Painter, heights_m: impl Iterator<Item = f32>) -> (Mesh, Units) {
+    fn begin(&self, painter: MeshPainter, heights_m: impl Iterator<Item = f32>) -> (Mesh, Units) {
         let (&Meshing { exaggeration, starts_at_zero, .. }, scale) = (self.meshing, self.scale);
         let lowest_m = f64::from(self.shared_lowest_m.unwrap_or_else(|| heights_m.fold(f32::MAX, f32::min)));
         let floor_m = self.base_m.map(|base_m| lowest_m - base_m / exaggeration);

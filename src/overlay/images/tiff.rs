@@ -5,7 +5,9 @@ use std::path::Path;
 use glam::{I64Vec2, UVec2};
 use tiff_reader::{Ifd, OpenOptions, TiffError, TiffFile};
 
-use super::{Bands, Give, Holding, Image, Reader, Rgba, Tint, not_kept, stretch_notice, tile_rect, white_of};
+use super::{
+    Bands, Give, Holding, Image, ImageSource, Rgba, Tint, not_kept, stretch_notice, tile_rect, white_of,
+};
 use crate::source::formats::geotiff::{self, EXTRA_SAMPLES, MASK, MOST_BLOCK_BYTES, SUBFILE_TYPE, cause};
 use crate::source::formats::sidecar;
 use crate::source::raster::Outcome;
@@ -212,7 +214,7 @@ impl Tiff {
     }
 }
 
-impl Reader for Tiff {
+impl ImageSource for Tiff {
     fn holding(&self, level: i32, _: I64Vec2) -> Holding {
         match self.level(level) {
             Some((_, image)) if image.is_tiled() => Holding::Stored,

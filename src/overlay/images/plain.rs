@@ -10,7 +10,7 @@ use png::{BitDepth, ColorType, Transformations};
 
 use super::tiff::Mask;
 use super::{
-    Bands, Give, Holding, IMAGE_TILE, Image, Reader, Rgba, Tint, not_kept, stretch_notice, white_of,
+    Bands, Give, Holding, IMAGE_TILE, Image, ImageSource, Rgba, Tint, not_kept, stretch_notice, white_of,
 };
 use crate::source::raster::{Fault, Outcome, Raster};
 use crate::source::{Rect, SampleType};
@@ -180,7 +180,7 @@ impl Plain {
     }
 }
 
-impl Reader for Plain {
+impl ImageSource for Plain {
     fn holding(&self, level: i32, _: I64Vec2) -> Holding {
         if level == 0 { Holding::InBulk } else { Holding::Finer }
     }
