@@ -9,10 +9,11 @@ use ridgelight::{Draft, Output, Outputs};
 use super::Usage;
 
 /// These say that a file is of one format, so writing another there is a slip that could cost the file.
-const TELLING: [&str; 31] = [
+const TELLING: [&str; 45] = [
     "tif", "tiff", "gtif", "gtiff", "geotiff", "cog", "png", "jpg", "jpeg", "webp", "exr", "hgt", "zip",
     "asc", "xyz", "grd", "r16", "r32", "raw", "pyramid", "prj", "geojson", "toml", "glb", "obj", "ply",
-    "stl", "nc", "las", "laz", "vrt",
+    "stl", "nc", "las", "laz", "vrt", "wld", "tfw", "pgw", "jgw", "wkt", "cpt", "msk", "ovr", "shp", "dbf",
+    "gpkg", "gpx", "bil", "flt",
 ];
 
 /// Claims a path that must end in one of `extensions`, since `what` is of that format.
@@ -26,7 +27,8 @@ pub fn claim_as(path: &Path, what: &str, extensions: &[&str], outputs: &mut Outp
 pub fn check_name(path: &Path, what: &str) -> Result<(), Usage> {
     let wrong =
         || Usage(format!("{} would be {what}, and its name is that of another format", path.display()));
-    if has_extension(path, &TELLING) { Err(wrong()) } else { Ok(()) }
+    let is_gdal_s = path.to_string_lossy().to_lowercase().ends_with(".aux.xml");
+    if is_gdal_s || has_extension(path, &TELLING) { Err(wrong()) } else { Ok(()) }
 }
 
 pub fn claim_text(path: &Path, outputs: &mut Outputs) -> Result<Output> {

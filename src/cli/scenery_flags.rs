@@ -19,7 +19,7 @@ pub struct SceneryFlags {
     /// Footprints with a height or building:levels; may be repeated
     #[arg(long, value_name = "F.geojson")]
     buildings: Vec<PathBuf>,
-    /// The CRS of those files, as in EPSG:2056 [default: WGS 84 if they are in degrees, or else the terrain's]
+    /// The CRS of those files that name none, as in EPSG:2056 [default: WGS 84 if they are in degrees, or else the terrain's]
     #[arg(long, value_name = "CRS", allow_hyphen_values = true)]
     objects_crs: Option<String>,
     /// Scatter this many trees on each wooded hectare of --land-cover; 400 suits most

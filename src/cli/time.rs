@@ -22,8 +22,14 @@ pub fn moment(text: &str, zone: Option<&TimeZone>) -> Result<ZonedDateTime, Usag
     let pieces = Pieces::parse(&tidy)
         .ok()
         .and_then(|pieces| Some((pieces.date().to_datetime(pieces.time()?), pieces)));
-    let (local, pieces) =
-        pieces.ok_or_else(|| refuse(format!("is not a date and a time of day, as {EXAMPLE} is")))?;
+    let without_zone = tidy.trim_end_matches(char::is_alphabetic);
+    let cause = match Pieces::parse(without_zone).is_ok_and(|pieces| pieces.time().is_some()) {
+        true => format!(
+            "has a zone that may mean several: write its offset, as in {EXAMPLE}, or a name, as in Europe/Zurich"
+        ),
+        false => format!("is not a date and a time of day, as {EXAMPLE} is"),
+    };
+    let (local, pieces) = pieces.ok_or_else(|| refuse(cause))?;
     let named = pieces.to_time_zone().map_err(|_| refuse("names a zone that is not known".to_owned()))?;
     let zone =
         pieces.to_numeric_offset().map(TimeZone::fixed).or(named).or(zone.cloned()).ok_or_else(|| {
@@ -116,12 +122,16 @@ mod tests {
     #[test]
     fn a_zone_whose_sign_could_go_either_way_is_refused() {
         assert!(zone("CET+1").unwrap_err().to_string().contains("ahead of UTC or behind"));
+        for text in ["UTC2", "gmt 02:00"] {
+            assert!(zone(text).unwrap_err().to_string().contains("no sign"), "{text}");
+        }
     }
 
     #[test]
     fn a_time_that_could_be_several_is_refused_with_the_cause() {
         for (text, zone, cause) in [
             ("2026-07-01 09:30", None, "no offset"),
+            ("2026-07-01 09:30 PDT", None, "may mean several"),
             ("2026-07-01", Some("UTC"), "a time of day"),
             ("01/07/2026 09:30Z", None, "not a date"),
             ("2026-02-30T09:30Z", None, "not a date"),

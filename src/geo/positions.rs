@@ -8,7 +8,10 @@ use crate::text::{Heading, Row, SEPARATORS, cells, is_comment, number};
 use crate::{Error, Result};
 
 /// Each has the likeliest first.
-const DEGREE_NAMES: [&[&str]; 2] = [&["lon", "long", "lng", "longitude"], &["lat", "latitude"]];
+const DEGREE_NAMES: [&[&str]; 2] = [
+    &["lon", "long", "lng", "longitude", "longitud", "longitudine", "länge", "laenge", "längengrad"],
+    &["lat", "latitude", "latitud", "latitudine", "breite", "breitengrad"],
+];
 #[rustfmt::skip]
 const XY_NAMES: [&[&str]; 2] = [
     &[
@@ -32,16 +35,23 @@ pub(crate) struct PositionColumns {
 impl PositionColumns {
     /// A table may have both kinds. Degrees need no CRS of their own, but are of use only on a terrain with one.
     pub fn find(headings: &[Heading], prefers_degrees: bool) -> Option<Self> {
-        let column = |names: &[&str]| {
-            let starting = || {
-                names.iter().find_map(|name| headings.iter().position(|heading| heading.first_word == *name))
+        let column = |names: &[&str], is_in_degrees: bool| {
+            let by_word = |word_of: fn(&Heading) -> &str| {
+                names.iter().find_map(|name| headings.iter().position(|heading| word_of(heading) == *name))
             };
-            Heading::find(headings.iter(), names).or_else(starting)
+            Heading::find(headings.iter(), names)
+                .or_else(|| by_word(|heading| &heading.first_word))
+                // As in `GPS_Lat`. The names of X and Y end too many other headings.
+                .or_else(|| by_word(|heading| &heading.last_word).filter(|_| is_in_degrees))
         };
-        let of =
-            |[x, y]: [&[&str]; 2], is_in_degrees| Some(Self { xy: [column(x)?, column(y)?], is_in_degrees });
+        let of = |[x, y]: [&[&str]; 2], is_in_degrees| {
+            let xy = [column(x, is_in_degrees)?, column(y, is_in_degrees)?];
+            (xy[0] != xy[1]).then_some(Self { xy, is_in_degrees })
+        };
         let (degrees, xy) = (of(DEGREE_NAMES, true), of(XY_NAMES, false));
-        if prefers_degrees { degrees.or(xy) } else { xy.or(degrees) }
+        // The German words also mean a length and a width, so they give way to X and Y.
+        let is_certain = |columns: Self| headings[columns.xy[1]].last_word != "breite";
+        if prefers_degrees && degrees.is_some_and(is_certain) { degrees.or(xy) } else { xy.or(degrees) }
     }
 
     /// `None` if the cells are empty, or say that there is no value.
@@ -90,18 +100,36 @@ impl PositionList {
             self.has_begun = true;
             return Ok(read.ok());
         };
+        let is_comment = is_comment(text.as_bytes());
         // A damaged first row still has a cell that starts as a number does, where a title has none.
         let has_number = (text.split([';', '\t', ',', '|']))
             .any(|cell| cell.trim_start_matches([' ', '"', '-']).starts_with(char::is_numeric));
-        let (header, is_comment) =
-            (self.header_of(text).filter(|_| !has_number), is_comment(text.as_bytes()));
+        // A comment is a header only before the data, and only if it does not read as a sentence.
+        let is_header = |&(separator, _, columns): &(u8, usize, PositionColumns)| {
+            !is_comment || (!self.has_begun && (separator != b' ' || columns.xy[0] + columns.xy[1] == 1))
+        };
+        // As in `degrees_north`, which would pass for the name of Y.
+        let has_units =
+            self.header.is_some() && text.trim_start_matches('"').to_lowercase().starts_with("deg");
         // Files that were joined end to end have a header for each.
-        if header.is_some_and(|(separator, ..)| !is_comment || (separator != b' ' && !self.has_begun)) {
-            self.header = header;
-        } else if !is_comment && (self.has_begun || has_number) {
+        if let Some(header) =
+            self.header_of(text).filter(|header| !has_number && !has_units && is_header(header))
+        {
+            self.header = Some(header);
+        } else if !is_comment && (self.has_begun || has_number || self.is_data(text)) {
             return Err(Error::Invalid(format!("line {number}: {cause}")));
         }
         Ok(None)
+    }
+
+    /// Whether a row before the first position was meant as data, and not as a title or a row of units.
+    fn is_data(&self, row: &str) -> bool {
+        let ends_in_numbers =
+            row.split_whitespace().rev().take_while(|word| number(word.as_bytes()).is_some());
+        let lacks_position = |(separator, _, columns): (u8, usize, PositionColumns)| {
+            columns.read(&cells(row, separator)) == Ok(None)
+        };
+        ends_in_numbers.count() >= 2 || self.header.is_some_and(lacks_position)
     }
 
     fn header_of(&self, row: &str) -> Option<(u8, usize, PositionColumns)> {

@@ -16,10 +16,18 @@ pub(crate) fn time_zone(text: &str) -> Result<TimeZone, String> {
         Some(_) if name.chars().all(char::is_alphabetic) => {
             Err(format!("the zone {text:?} may be ahead of UTC or behind it: {remedy}"))
         }
+        None if has_no_sign(&tidy) => Err(format!("the zone {text:?} has no sign: {remedy}")),
         _ => DateTimeParser::new()
             .parse_time_zone(&tidy)
             .map_err(|_| format!("{text:?} is not a known time zone: {remedy}")),
     }
+}
+
+/// As in `UTC2`, which POSIX would take to be two hours behind.
+fn has_no_sign(zone: &str) -> bool {
+    let zone = zone.to_uppercase();
+    let hours = zone.strip_prefix("UTC").or(zone.strip_prefix("GMT"));
+    hours.is_some_and(|hours| hours.trim_start_matches('0').starts_with(|c: char| c.is_ascii_digit()))
 }
 
 /// From `+2`, `-08:07`, `+0530` or `+5.5`.

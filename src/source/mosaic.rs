@@ -49,7 +49,14 @@ impl Mosaic {
         let mut notices = leave_out_empty(&mut pieces, scratch)?;
         check_alike(&pieces)?;
         let widest = pieces.iter().map(|piece| piece.sample_type).max_by_key(|kind| kind.bytes());
+        let has_other_unit =
+            pieces.iter().any(|piece| piece.height_unit_m.is_some_and(|unit_m| unit_m != 1.0));
         for piece in &mut pieces {
+            if has_other_unit && piece.height_unit_m.is_none() {
+                let doubt =
+                    "its heights are taken as metres, though another tile's are not; --z-unit changes that";
+                piece.notices.push(doubt.to_owned());
+            }
             piece.notices.extend(widest.and_then(|widest| piece.doubt_beside(widest)));
         }
         join_at_antimeridian(&mut pieces);

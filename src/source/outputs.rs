@@ -38,6 +38,8 @@ pub struct Outputs {
     /// These are real paths: of the inputs that are files and their sidecars, and of the outputs.
     named: HashSet<PathBuf>,
     claimed: HashSet<PathBuf>,
+    /// Where a new world file would be taken for an input's, and so move it.
+    world_files: HashSet<PathBuf>,
     /// What is read by way of folders, patterns and terrain files. It is listed only once something is to be replaced.
     found: Option<HashSet<PathBuf>>,
     tidied_folders: HashSet<PathBuf>,
@@ -73,6 +75,10 @@ impl Outputs {
         let input = input.as_ref().to_owned();
         self.named
             .extend(sidecar::all(&input).chain([input.clone()]).filter_map(|path| path.canonicalize().ok()));
+        let world_files =
+            sidecar::world_extensions(&input).into_iter().map(|name| input.with_extension(name));
+        self.world_files
+            .extend(world_files.filter(|_| input.is_file()).filter_map(|path| real_path(&path).ok()));
         self.inputs.push(input);
         self.found = None;
     }
@@ -102,6 +108,7 @@ impl Outputs {
         Draft::new(path)?;
         let derived =
             DERIVED.iter().flat_map(|extension| [path, &real].map(|own| own.with_added_extension(extension)));
+        let derived = derived.chain(own_world_file(path));
         let is_free = |file: &PathBuf| !file.canonicalize().is_ok_and(|real| self.named.contains(&real));
         Ok(Output { path: path.to_owned(), outdated: derived.filter(is_free).collect() })
     }
@@ -122,6 +129,12 @@ impl Outputs {
         let real = real_path(path).map_err(|error| Error::write(path, error))?;
         if self.named.contains(&real) || !self.claimed.insert(real.clone()) {
             return Err(Error::write(path, "it is also the input or another output"));
+        }
+        if self.world_files.contains(&real) {
+            return Err(Error::write(
+                path,
+                "it would be taken for an input's world file: choose another name",
+            ));
         }
         if self.tidied_folders.insert(folder_of(&real).to_owned()) {
             remove_abandoned(folder_of(&real));
@@ -193,6 +206,17 @@ impl Drop for OutputFolder {
     fn drop(&mut self) {
         let _ = fs::remove_dir_all(&self.draft);
     }
+}
+
+/// The world file of a picture that is to be replaced, unless another picture may share it.
+fn own_world_file(picture: &Path) -> Option<PathBuf> {
+    let extension = sidecar::world_extensions(picture).into_iter().next()?;
+    let sharing = match extension.as_str() {
+        "pgw" => 1,
+        "jgw" => ["jpg", "jpeg"].iter().filter(|other| picture.with_extension(other).exists()).count(),
+        _ => 0,
+    };
+    (sharing == 1 && picture.exists()).then(|| picture.with_extension(extension))
 }
 
 fn with_name(error: Error, path: &Path) -> Error {

@@ -13,6 +13,11 @@ use crate::{Error, Result};
 
 /// Values that mean no data, though the file declares another or none.
 const USUAL_MARKERS: [f32; 4] = [-9999.0, -32767.0, -32768.0, -99999.0];
+/// Stored values that are often used for no data, but that can be heights too.
+const POSSIBLE_MARKERS: [f32; 12] =
+    [-9999.99, -9999.9, -9998.0, -9990.0, -8888.0, -999.99, -999.9, -999.0, -888.0, 9999.0, 32767.0, 65535.0];
+/// One of those gets a notice if no other height near it is within this.
+const MARKER_GAP_M: f64 = 300.0;
 /// How far from zero heights are taken to reach where their type of sample does not say.
 const EARTHLY_M: f64 = 12_000.0;
 
@@ -32,7 +37,11 @@ pub(super) struct Piece {
     /// What its heights can be, by its type of sample.
     pub range_m: [f32; 2],
     pub notices: Vec<String>,
+    /// Metres in its unit of height, if the file or the user states one.
+    pub height_unit_m: Option<f64>,
     no_data: Option<f32>,
+    /// Whether the `POSSIBLE_MARKERS` are still looked for. One notice is enough.
+    doubts_markers: bool,
     /// Whether the `USUAL_MARKERS` are no data too.
     seeks_markers: bool,
     /// A stored value times the first, plus the second, is metres.
@@ -107,6 +116,7 @@ impl Piece {
         if raster.is_heightmap && ranged.is_none() && unit_m.is_none() {
             notices.push("its values are taken as metres; --height-range changes that".to_owned());
         }
+        let height_unit_m = unit_m;
         let ((scale, offset), unit_m) =
             (ranged.or(raster.scale).unwrap_or((1.0, 0.0)), unit_m.unwrap_or(1.0));
         let ends_m = [least, most].map(|value| (value * scale + offset) * unit_m);
@@ -119,6 +129,8 @@ impl Piece {
         // In a file that is scaled and has its own marker, those values may well be heights.
         let is_plain = import.no_data.is_none() && ranged.is_none() && scale == 1.0;
         Ok(Self {
+            doubts_markers: import.no_data.is_none() && ranged.is_none() && !raster.is_heightmap,
+            height_unit_m,
             seeks_markers: no_data.is_none() || is_plain,
             unread_crs: stated.crs.clone().filter(|_| crs.is_none()),
             sample_type: raster.sample_type,
@@ -188,11 +200,35 @@ impl Piece {
                 }
             }
         }
+        if let Some(marker) = self.lone_marker(&heights) {
+            self.notices.push(format!(
+                "its value {marker} is far from all others, but is taken as a height; --nodata {marker} changes that"
+            ));
+            self.doubts_markers = false;
+        }
         for value in &mut heights {
             *value =
                 if *value == no_data { f32::NAN } else { height_or_nan(f64::from(*value) * scale + offset) };
         }
         Ok(heights)
+    }
+
+    /// One of the `POSSIBLE_MARKERS` that is among the stored `values`, and far from all the others.
+    fn lone_marker(&self, values: &[f32]) -> Option<f32> {
+        let no_data = self.no_data.unwrap_or(f32::NAN);
+        let is_far_out = |value: f32| ((value <= -888.0) | (value >= 9999.0)) & (value != no_data);
+        // This test vectorises, and is nearly always the end of it.
+        if !self.doubts_markers || !values.iter().fold(false, |any, &value| any | is_far_out(value)) {
+            return None;
+        }
+        let gap = (MARKER_GAP_M / self.to_metres.0.abs()) as f32;
+        POSSIBLE_MARKERS.into_iter().filter(|marker| *marker != no_data && values.contains(marker)).find(
+            |&marker| {
+                let mut others =
+                    values.iter().filter(|&&value| value != marker && value != no_data && !value.is_nan());
+                others.clone().next().is_some() && others.all(|value| (value - marker).abs() > gap)
+            },
+        )
     }
 }
 

@@ -21,6 +21,8 @@ pub(crate) struct Heading {
     pub unit_m: Option<f64>,
     /// The letters that it starts with, as `x` of `x_utm32`.
     pub first_word: String,
+    /// The word before any unit, as `lat` of `GPS_Lat`.
+    pub last_word: String,
     may_be_cut: bool,
 }
 
@@ -44,6 +46,7 @@ impl Heading {
             name: words.concat(),
             unit_m,
             first_word: first_word.to_owned(),
+            last_word: words.last().copied().unwrap_or_default().to_owned(),
             may_be_cut: text.len() == SHAPEFILE_NAME_BYTES,
         }
     }

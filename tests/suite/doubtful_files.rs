@@ -190,3 +190,39 @@ fn a_source_that_is_rewritten_during_a_build_fails_it() {
     let error = Terrain::build(&[&source], &Import::default(), &output, rewrite).unwrap_err().to_string();
     assert!(error.contains("a.tif: it changed while it was read") && !output.exists(), "{error}");
 }
+
+#[test]
+fn a_table_s_header_gives_the_unit_and_direction_of_its_heights() {
+    for (header, first, expected_m) in [
+        ("x,y,Elevation (ft)", 1000, 304.8),
+        ("x,y,z_km", 1, 1000.0),
+        ("x,y,altitude\nm,m,[cm]", 1000, 10.0),
+        ("x,y,Depth (m)", 1000, -1000.0),
+        ("x,y,depth", -1000, -1000.0),
+    ] {
+        let rows = ["0,0", "10,0", "0,10", "10,10"].map(|position| format!("{position},{first}\n")).concat();
+        let terrain = Folder::new().write("a.csv", format!("{header}\n{rows}")).open("a.csv").unwrap();
+        assert_height(&terrain, 5.0, 5.0, expected_m);
+    }
+}
+
+#[test]
+fn a_usual_fill_value_that_is_far_from_the_ground_gets_a_notice_before_any_scale() {
+    let is_told = |terrain: Terrain| has_notice(&terrain, "is far from all others");
+    let scaled = |values: &[u16]| {
+        Fixture { vertical_scale: (0.1, 0.0), ..utm(&[(4096, 7837)]) }.open_as::<Gray16>(values).unwrap()
+    };
+    assert!(is_told(scaled(&[65535, 10000, 10010, 10020])));
+    assert!(!is_told(scaled(&[9999, 10000, 10010, 10020])));
+    assert!(is_told(utm(&[]).open(&[-999.9, 1000.0, 1001.0, 1002.0])));
+    assert!(!is_told(utm(&[]).open(&[-999.9, -1000.0, -950.0, -800.0])));
+}
+
+#[test]
+fn a_tile_with_no_unit_beside_one_in_feet_gets_a_notice() {
+    let folder = Folder::new();
+    utm(&[(4096, 6360)]).write::<Gray32Float>(&folder.join("all/a.tif"), &[1000.0; 4]);
+    Fixture::square(2, 10.0, (5e5 + 20.0, 5e6), &UTM)
+        .write::<Gray32Float>(&folder.join("all/b.tif"), &[1000.0; 4]);
+    assert!(has_notice(&folder.open("all").unwrap(), "b.tif: its heights are taken as metres"));
+}

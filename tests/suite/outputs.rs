@@ -181,3 +181,20 @@ fn a_huge_file_is_refused_as_a_crs() {
     let run = attempt(&folder, "info tiles --crs a.prj");
     assert!(run.status == Some(1) && run.errors.contains("a.prj: it is over 1 MiB"), "{}", run.errors);
 }
+
+#[test]
+fn no_world_file_is_left_that_would_misplace_a_picture() {
+    let folder = folder();
+    succeed(&folder, "render tiles --top --size 8x8 -o a.png");
+    assert!(folder.join("a.pgw").exists());
+    succeed(&folder, "render tiles --size 8x8 -o a.png");
+    assert!(!folder.join("a.pgw").exists());
+
+    image::RgbImage::new(4, 4).save(folder.join("photo.jpg")).unwrap();
+    let run = attempt(&folder, "render tiles --imagery photo.jpg --top --size 8x8 -o photo.jpeg");
+    assert!(
+        run.errors.contains("an input's world file") && !folder.join("photo.jgw").exists(),
+        "{}",
+        run.errors
+    );
+}

@@ -35,6 +35,10 @@ fn columns_that_are_named_as_degrees_are_degrees_where_the_terrain_has_a_crs() {
     for text in [
         "name,Lat,Lon\n\"Hut, upper\",46.25,7.5",
         "x;y;longitude;latitude\n1;2;7,500;46,250",
+        "GPS_Lat,GPS_Long\n46.25,7.5",
+        "decimalLatitude,decimalLongitude\ndegrees north,degrees east\n46.25,7.5",
+        "Breite;Länge\n46,25;7,5",
+        "# lat lon\n46.25 7.5",
         "lat,lon\n46°15'N,7°30'E",
     ] {
         assert_eq!(read(text).unwrap(), [Position::LonLat(7.5, 46.25)], "{text}");
@@ -47,6 +51,10 @@ fn columns_that_are_named_as_degrees_are_degrees_where_the_terrain_has_a_crs() {
 fn a_damaged_row_is_refused_by_its_line() {
     for (text, line) in [
         ("x,y\nn/a,46\n7.5,46", 2),
+        ("name,x,y\nHut,,\nPeak,7.5,46", 2),
+        ("x,y\nNA,NA\n7.5,46", 2),
+        ("name x y\nBig Hill 7.5 46", 2),
+        ("Big Hill 7.5 46", 1),
         ("#REF!,46", 1),
         ("about 7,46", 1),
         ("7.5,46\n\nthe end", 3),

@@ -123,7 +123,9 @@ pub(super) fn read(path: &Path, import: &Import) -> Outcome<Raster> {
     };
     let occupied =
         |raster| Ok(Raster { occupied: Sparse::of(image, index)?.map(|blocks| blocks.present()), ..raster });
-    header(path, image, index, open).and_then(occupied)
+    let unused = "its control points are not used; gdalwarp makes a placed grid from them";
+    let notices = Vec::from_iter(has_control_points(image).then(|| unused.to_owned()));
+    header(path, image, index, open).map(|raster| Raster { notices, ..raster }).and_then(occupied)
 }
 
 /// All that the tags say of one band.

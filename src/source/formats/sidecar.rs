@@ -29,14 +29,16 @@ fn beside(path: &Path, extension: &str) -> Option<PathBuf> {
         .find(|path| path.is_file())
 }
 
-/// For `a.tif`: `a.tfw`, `a.tifw` or `a.wld`.
-fn world_file(path: &Path) -> Option<PathBuf> {
+/// The extensions that a world file may have, in GDAL's order. For `a.tif` they are `tfw`, `tifw` and `wld`.
+pub(in crate::source) fn world_extensions(path: &Path) -> Vec<String> {
     let own = extension(path);
-    let short = format!("{}{}w", own.chars().next()?, own.chars().last()?);
-    [short, own.clone() + "w", "wld".to_owned()]
-        .iter()
-        .filter(|name| **name != own && *name != "raw")
-        .find_map(|name| beside(path, name))
+    let Some((first, last)) = own.chars().next().zip(own.chars().last()) else { return Vec::new() };
+    let all = [format!("{first}{last}w"), format!("{own}w"), "wld".to_owned()];
+    all.into_iter().filter(|name| *name != own && name != "raw").collect()
+}
+
+fn world_file(path: &Path) -> Option<PathBuf> {
+    world_extensions(path).iter().find_map(|name| beside(path, name))
 }
 
 /// Supplies what the raster's own file does not state.

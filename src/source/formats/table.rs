@@ -3,6 +3,7 @@
 use super::text::{self, Flaw};
 use crate::geo::PositionColumns;
 use crate::text::{Heading, SEPARATORS, decimal_mark, is_comment, is_rule, number, plain_number};
+use crate::units::unit_m;
 
 /// Rows that may have columns beyond those named.
 const MOST_COLUMNS: usize = 32;
@@ -11,6 +12,7 @@ const MOST_COLUMNS: usize = 32;
 const HEIGHT_NAMES: [&str; 14] = [
     "z", "h", "height", "elev", "elevation", "alt", "altitude", "value", "höhe", "hoehe", "zcoord", "pointz", "gridcode", "dem",
 ];
+const DEPTH_NAMES: [&str; 2] = ["depth", "tiefe"];
 
 pub(super) struct Table {
     /// The offset of the first row of data.
@@ -22,6 +24,10 @@ pub(super) struct Table {
     width: usize,
     /// It recurs in files that were joined end to end.
     header: Vec<u8>,
+    /// Metres in the unit of height, if the header or a row of units under it names one.
+    pub height_unit_m: Option<f64>,
+    /// Whether the heights are named as depths, and the first of them is positive.
+    pub counts_downward: bool,
 }
 
 #[derive(Clone, Copy)]
@@ -59,7 +65,8 @@ fn named_columns(fields: &[&[u8]]) -> Option<[usize; 3]> {
     let is_height = |heading: &Heading| {
         [&heading.name, &heading.first_word].iter().any(|name| HEIGHT_NAMES.contains(&name.as_str()))
     };
-    let z = headings.iter().position(is_height);
+    let is_depth = |heading: &Heading| DEPTH_NAMES.contains(&heading.first_word.as_str());
+    let z = headings.iter().position(is_height).or_else(|| headings.iter().position(is_depth));
     Some([x, y, z.or((fields.len() == 3).then(|| 3 - x - y))?])
 }
 
@@ -84,8 +91,16 @@ impl Table {
                 .into_iter()
                 .skip_while(|name| matches!(*name, b"#" | b"//" | b"%"))
                 .collect();
-            Some((named_columns(&names)?, names.len(), line))
+            let columns = named_columns(&names)?;
+            Some(((columns, names.len(), line), String::from_utf8_lossy(names[columns[2]])))
         });
+        let (named, height_name) = named.unzip();
+        let height_name = Heading::new(&height_name.unwrap_or_default());
+        let unit_under_header = || {
+            let cell = *fields_of(above.last()?.1, separator).get(named?.0[2])?;
+            unit_m(String::from_utf8_lossy(cell).trim_matches(['(', ')', '[', ']']))
+        };
+        let height_unit_m = height_name.unit_m.or_else(unit_under_header);
         let unnamed =
             ([indent, indent + 1, indent + 2], indent + 3, above.last().map_or(&b""[..], |(_, line)| line));
         let (columns, width, header) = named.unwrap_or(unnamed);
@@ -104,7 +119,9 @@ impl Table {
         };
         let (start, line) = above.last().filter(is_damaged).copied().unwrap_or((start, line));
         let header = if header == line { Vec::new() } else { header.trim_ascii().to_vec() };
-        let table = Self { start, separator, columns, width, header };
+        let counts_downward = DEPTH_NAMES.contains(&height_name.first_word.as_str())
+            && number(&row, 2).is_none_or(|depth| depth >= 0.0);
+        let table = Self { start, separator, columns, width, header, height_unit_m, counts_downward };
         Some(table.parse(line).map(|_| table).map_err(|(_, cause)| (start, cause)))
     }
 

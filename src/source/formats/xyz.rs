@@ -9,7 +9,7 @@ use super::lattice::GridLines;
 use super::table::Table;
 use super::text;
 use crate::budget::Budget;
-use crate::geo::{MOST_SIDE, north_up};
+use crate::geo::{Georeference, MOST_SIDE, north_up};
 use crate::source::SampleType;
 use crate::source::raster::{Fault, Outcome, Raster, Values};
 use crate::source::spool::{Scratch, Spool};
@@ -41,8 +41,16 @@ pub(super) fn read(path: &Path, budget: Budget) -> Outcome<Raster> {
         .ok_or_else(|| Fault::NoTerrain("it has only one point".to_owned()))?;
     let cell = DVec2::new(xs.spacing, ys.spacing).map(|size| if size > 0.0 { size } else { square });
     let owned = path.to_owned();
+    let mut notices = Vec::from_iter(text::doubt_about_end(path, |byte| LINE_ENDS.contains(byte))?);
+    let mut georeference = Georeference::of(None);
+    georeference.height_unit_m = table.height_unit_m;
+    if table.counts_downward {
+        georeference.height_unit_m = Some(-table.height_unit_m.unwrap_or(1.0));
+        notices.push("its header names depths, so they are taken as heights below zero".to_owned());
+    }
     Ok(Raster {
-        notices: Vec::from_iter(text::doubt_about_end(path, |byte| LINE_ENDS.contains(byte))?),
+        notices,
+        georeference,
         may_skip_lines: u64::from(xs.count) * u64::from(ys.count) <= FEW_SAMPLES,
         to_xy: Some(north_up(DVec2::new(xs.first, ys.last()), cell)),
         ..Raster::new(path, UVec2::new(xs.count, ys.count), SampleType::F32, move |scratch| {
