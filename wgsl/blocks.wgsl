@@ -1,44 +1,70 @@
-// The look of the block world.
+// Shading for the block world, in which the terrain is made of cubes.
+//
+// Needs:
+//   atlas.wgsl: height_at, corners_from, paint_at
+//   camera.wgsl: pixel_width_m
+//   column.wgsl: nearest_edge_normal
+//   frame.wgsl: frame
+//   gbuffer.wgsl: Hit, SIDE, UNDERSIDE
+//   hit_patch.wgsl: HitPatch
+//   objects.wgsl: random_vec3
+//   quadtree.wgsl: cell_size
+//   surface.wgsl: Surface, IS_PAINTED, ambient_factor_at
+// Gives: block_surface_at, block_normal, block_tint.
 
-fn block_surface_at(hit: Hit, under: HitPatch) -> Surface {
-    let at = hit.at;
-    let slot = under.slot;
-    let cell = vec2i(at);
+fn block_surface_at(hit: Hit, hit_patch: HitPatch) -> Surface {
+    let pos = hit.pos;
+    let slot = hit_patch.slot;
+    let cell = vec2i(pos);
     let top_m = height_at(slot, cell);
-    let block_m = frame.block_m * cell_size(under.level);
-    let is_buried = hit.lift_m < -block_m;
+    let block_m = frame.block_m * cell_size(hit_patch.level);
+    let is_buried = hit.above_patch_m < -block_m;
 
-    // Light is scarce at the foot of a higher neighbour, and low on a side.
-    let beside_m = vec4(corners_from(slot, cell - vec2(1, 0), vec2(2, 0)).xy, corners_from(slot, cell - vec2(0, 1), vec2(0, 2)).xz);
-    let within = fract(at);
-    let nearness = saturate(vec4(0.6 - within.x, within.x - 0.4, 0.6 - within.y, within.y - 0.4) / 0.6);
-    let hidden = dot(select(vec4(0.0), nearness * nearness, beside_m > vec4(top_m)), vec4(0.4));
-    let nook = select(max(1.0 - hidden, 0.4), mix(1.0, 0.7, saturate(-hit.lift_m / block_m)), hit.lift_m < 0.0);
+    // Approximate ambient occlusion: darken a top beside a higher neighbour, and the lower part of a side.
+    let beside_m = vec4(
+        corners_from(slot, cell - vec2(1, 0), vec2(2, 0)).xy,
+        corners_from(slot, cell - vec2(0, 1), vec2(0, 2)).xz,
+    );
+    let fraction = fract(pos);
+    let nearness =
+        saturate(vec4(0.6 - fraction.x, fraction.x - 0.4, 0.6 - fraction.y, fraction.y - 0.4) / 0.6);
+    let occluded = dot(select(vec4(0.0), nearness * nearness, beside_m > vec4(top_m)), vec4(0.4));
+    let local_ambient = select(
+        max(1.0 - occluded, 0.4),
+        mix(1.0, 0.7, saturate(-hit.above_patch_m / block_m)),
+        hit.above_patch_m < 0.0,
+    );
 
     var surface: Surface;
-    surface.height_m = top_m + select(0.0, ceil(hit.lift_m / frame.block_m) * frame.block_m, is_buried);
-    // As steep as a cliff, for natural colours.
+    surface.height_m =
+        top_m + select(0.0, ceil(hit.above_patch_m / frame.block_m) * frame.block_m, is_buried);
+    // A buried block gets the slope of a cliff, so that natural colours show it as rock.
     surface.gradient.x = select(0.0, 2.0, is_buried);
-    surface.openness = nook * openness_at(slot, floor(at));
+    surface.ambient_factor = local_ambient * ambient_factor_at(slot, floor(pos));
     if IS_PAINTED { surface.paint = paint_at(slot, cell); }
-    surface.to_sun = under.to_sun;
+    surface.to_sun = hit_patch.to_sun;
     surface.is_buried = is_buried;
     return surface;
 }
 
-fn block_normal(hit: Hit, under: HitPatch) -> vec3f {
-    let outward = normalize(nearest_edge(hit.at) * under.basis);
-    return select(vec3(0.0, 0.0, select(1.0, -1.0, hit.face == UNDERSIDE)), vec3(outward, 0.0), hit.face == SIDE);
+fn block_normal(hit: Hit, hit_patch: HitPatch) -> vec3f {
+    let outward = normalize(nearest_edge_normal(hit.pos) * hit_patch.basis);
+    return select(
+        vec3(0.0, 0.0, select(1.0, -1.0, hit.face == UNDERSIDE)), vec3(outward, 0.0), hit.face == SIDE,
+    );
 }
 
-// Each block is a little lighter or darker than the next, and darker at its edges, until it is too small to see.
-fn block_shade(hit: Hit, under: HitPatch, height_m: f32) -> f32 {
-    let place = vec3(hit.at, height_m / frame.block_m - select(0.5, 0.0, hit.face == SIDE));
-    let to_edges = 0.5 - abs(fract(place) - 0.5);
-    // It lies on the nearest, so the next is the face's edge.
-    let to_edge = select(min(to_edges.x, to_edges.y), min(max(to_edges.x, to_edges.y), to_edges.z), hit.face == SIDE);
-    let pixel = pixel_width_m(abs(hit.distance_m)) / frame.block_m;
-    let tint = 0.2 * (random_at(vec3i(floor(place)) + vec3(under.corner, 0)).x - 0.5);
-    let groove = 0.16 * saturate(0.5 + (0.035 - to_edge) / max(pixel, 0.02)) - 0.02;
-    return 1.0 + (tint - groove) * (1.0 - smoothstep(0.2, 0.7, pixel));
+// A factor on a block's albedo. Each block is a little lighter or darker than the next, and has dark edges.
+// Both effects fade out as the block becomes too small to see.
+fn block_tint(hit: Hit, hit_patch: HitPatch, height_m: f32) -> f32 {
+    let block_pos = vec3(hit.pos, height_m / frame.block_m - select(0.5, 0.0, hit.face == SIDE));
+    let to_edges = 0.5 - abs(fract(block_pos) - 0.5);
+    // On a side, the hit lies on the nearest boundary of the cell, so that boundary is not an edge of the
+    // face.
+    let to_edge =
+        select(min(to_edges.x, to_edges.y), min(max(to_edges.x, to_edges.y), to_edges.z), hit.face == SIDE);
+    let pixel_blocks = pixel_width_m(abs(hit.distance_m)) / frame.block_m;
+    let tint = 0.2 * (random_vec3(vec3i(floor(block_pos)) + vec3(hit_patch.corner, 0)).x - 0.5);
+    let groove = 0.16 * saturate(0.5 + (0.035 - to_edge) / max(pixel_blocks, 0.02)) - 0.02;
+    return 1.0 + (tint - groove) * (1.0 - smoothstep(0.2, 0.7, pixel_blocks));
 }

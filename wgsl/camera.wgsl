@@ -1,19 +1,27 @@
-// The ray from the camera through one sample of a pixel.
+// Generates the camera ray for one sample of a pixel.
+//
+// Needs:
+//   dispatch.wgsl: job, pixel
+//   frame.wgsl: frame
+//   patch.wgsl: FAR, first_root
+// Gives: PROJECTION, PINHOLE, PARALLEL, MAP, CameraRay, camera_ray, height_along, distance_down_to,
+//   pixel_width_m.
 
+// One of the four constants below.
 override PROJECTION = 0u;
 const PINHOLE = 0u;
 const PANORAMA = 1u;
 const PARALLEL = 2u;
-// Parallel, and straight down.
+// A parallel projection that looks straight down.
 const MAP = 3u;
 
 struct CameraRay {
     // A unit vector in (east, north, up).
     direction: vec3f,
-    // Its start, in cells from the eye's anchor, and the cells that it runs in a metre.
+    // The ray's origin in cells from `frame.eye_anchor`, and its motion over the grid in cells per metre.
     offset: vec2f,
     velocity: vec2f,
-    // At t it is at height_m + slope * t + bend * t * t, in the terrain's own heights.
+    // The ray's height at distance t is height_m + slope * t + bend * t * t, without exaggeration.
     height_m: f32,
     slope: f32,
     bend: f32,
@@ -23,7 +31,8 @@ fn camera_ray() -> CameraRay {
     let from_centre = vec2f(pixel + vec2(0u, job.first_row)) - 0.5 * vec2f(frame.size) + job.jitter;
     var camera = CameraRay(frame.forward, frame.eye_offset, vec2(0.0), frame.eye_height_m, 0.0, 0.0);
     if PROJECTION == PINHOLE {
-        camera.direction = normalize(frame.forward + frame.right * from_centre.x + frame.down * from_centre.y);
+        camera.direction =
+            normalize(frame.forward + frame.right * from_centre.x + frame.down * from_centre.y);
     } else if PROJECTION == PANORAMA {
         let turn = from_centre.x * frame.pixel_rad;
         let elevation = clamp(frame.pitch - from_centre.y * frame.pixel_rad, -1.5707, 1.5707);
@@ -34,7 +43,8 @@ fn camera_ray() -> CameraRay {
         camera.height_m += frame.down.z * from_centre.y / frame.exaggeration;
     }
     if PROJECTION == MAP {
-        // A map reaches to the edges of the outermost cells, where the surface ends at their centres.
+        // A map extends to the outer edges of the outermost cells, but the surface ends at their centres.
+        // Rays in that margin are moved onto the surface.
         let inside = clamp(camera.offset, vec2f(-frame.eye_anchor), vec2f(frame.extent - frame.eye_anchor));
         camera.offset = select(camera.offset, inside, abs(inside - camera.offset) < vec2(0.51));
     }
@@ -48,9 +58,11 @@ fn height_along(camera: CameraRay, t: f32) -> f32 {
     return camera.height_m + t * (camera.slope + t * camera.bend);
 }
 
-// FAR if it never comes down to that height.
+// The distance at which the ray descends to a height, or FAR if it never does.
 fn distance_down_to(camera: CameraRay, height_m: f32) -> f32 {
-    return select(FAR, first_crossing(height_m - camera.height_m, -camera.slope, -camera.bend), camera.height_m > height_m);
+    return select(
+        FAR, first_root(height_m - camera.height_m, -camera.slope, -camera.bend), camera.height_m > height_m,
+    );
 }
 
 fn pixel_width_m(t: f32) -> f32 {

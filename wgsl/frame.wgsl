@@ -1,27 +1,36 @@
-// What the passes over a picture or a map share. On the device, heights are the terrain's own, and
-// exaggeration squashes the rays instead.
+// The uniforms and the compile-time features that all passes of a frame share.
+//
+// Heights on the device are never exaggerated. Vertical exaggeration divides the slopes of rays instead.
+//
+// Needs: nothing.
+// Gives: HAS_WATER, IS_DRAPED, HAS_OBJECTS, IS_OF_BLOCKS, IS_CUT_OUT, IS_INSPECTING, STEPS, frame_uniform,
+//   frame, bare_horizon.
 
 struct Frame {
-    // The camera's axes in (east, north, up). `right` and `down` are one pixel long: in metres where
-    // camera rays are parallel, and else in radians.
+    // The camera's axes in (east, north, up). `right` and `down` are one pixel long, which is in metres for a
+    // parallel projection and in radians otherwise.
     forward: vec3f,
     exaggeration: f32,
     right: vec3f,
     eye_height_m: f32,
     down: vec3f,
-    // The ground at distance t is bend * t * t below level.
+    // The earth's curvature: at distance t, the ground has dropped by bend * t * t.
     bend: f32,
     // The basis at the eye, as its two columns.
     eye_basis: vec4f,
-    // The eye's point, as a whole and a fractional part. Points count from the root's first sample.
+    // The eye's point on the grid, as a whole and a fractional part. Points are measured from the root's
+    // first sample.
     eye_anchor: vec2i,
     eye_offset: vec2f,
+    // The frame's width and height in pixels.
     size: vec2u,
-    // The last sample under the root.
+    // The column and row of the last sample that the root covers.
     extent: vec2i,
-    // As seen from the eye.
+    // The direction to the sun from the eye.
     to_sun: vec3f,
+    // In radians.
     sun_radius: f32,
+    // The horizontal unit vector toward the sun.
     sun_bearing: vec2f,
     lowest_m: f32,
     highest_m: f32,
@@ -34,55 +43,59 @@ struct Frame {
     exposure_is_fixed: u32,
     view_distance_m: f32,
     shadow_reach_m: f32,
-    // How far over the surface shadow rays start.
+    // The height above the surface at which shadow rays start.
     above_m: f32,
-    // Where camera rays are parallel, the cells from one pixel's start to the next's: across, and then down.
+    // For a parallel projection, the step in cells from one pixel's ray to the next: across, and then down.
     pixel_basis: vec4f,
     // A pixel at distance t is pixel_m + pixel_rad * t wide.
     pixel_m: f32,
     pixel_rad: f32,
     cells_per_m: f32,
-    // The elevation of a panorama's middle row.
+    // The elevation angle of a panorama's middle row.
     pitch: f32,
-    // Where the terrain's sides end.
+    // The height at which the terrain's sides end.
     floor_m: f32,
     water_m: f32,
-    // The drape's finest and coarsest.
+    // The drape's finest and coarsest levels.
     drape_levels: vec2i,
-    // Of the ground and all that is on it.
+    // The greatest height of the ground and all objects on it.
     top_m: f32,
+    // The side of a block, if IS_OF_BLOCKS.
     block_m: f32,
-    // Pixels from the start of one row to that of the next, in the G-buffer and in all outputs.
+    // The row pitch in pixels, of the G-buffer and of all outputs.
     stride: u32,
-    // Rays past this one share its bearing.
+    // The index of the last of `bearings`. Pixels with a higher index use that bearing too.
     last_bearing: u32,
-    // For a sum over time: the clock at the start and the end of this step, and the step's weight from 0 to 1.
+    // For a sum over time: the clock at the start and at the end of this time step, and the step's weight
+    // from 0 to 1.
     step_clock: vec2f,
     @size(8) step_weight: f32,
 }
 
-// Each look has kernels of its own, so that a picture pays only for what it shows.
+// Each feature is a pipeline constant, so that a kernel contains only the code that its frame needs.
 override HAS_WATER = false;
 override IS_DRAPED = false;
-// Whether cells may have columns, and levels go below 0.
+// Whether cells may have columns, and levels may be negative.
 override HAS_OBJECTS = false;
-// Whether each patch is level, at the height of its first sample.
+// Whether the terrain is made of blocks. Each patch is then level, at the height of its first sample.
 override IS_OF_BLOCKS = false;
 // Whether the terrain stands alone, with no sky and nothing around it.
 override IS_CUT_OUT = false;
 
+// Whether debug views are compiled in. The constants below are the values of `job.inspection`.
 override IS_INSPECTING = false;
 const LEVELS = 1u;
 const OUTLINES = 2u;
 const STEPS = 3u;
 const SUN_VISIBILITY = 4u;
 
-@group(0) @binding(0) var<uniform> given_frame: Frame;
+@group(0) @binding(0) var<uniform> frame_uniform: Frame;
 
-// A copy, since behind a branch Mesa 22 would read even a uniform lane by lane.
+// A private copy, because inside a branch Mesa 22 reads even a uniform one lane at a time.
 var<private> frame: Frame;
 
-// The slope of the horizon of a sphere at the terrain's lowest height, in the terrain's own heights.
+// The slope of the horizon beyond the data, as seen from `height_m`, without exaggeration. It is the horizon
+// of a sphere at the terrain's lowest height.
 fn bare_horizon(height_m: f32) -> f32 {
     return -2.0 * sqrt(frame.bend * max(height_m - frame.lowest_m, 0.0));
 }

@@ -1,27 +1,41 @@
-// The primary, shadow and shade passes in one, for a sample that needs no pause and no G-buffer. Each tile is
-// then still in the cache when the next of them reads it.
+// The primary, shadow and shade passes in one kernel, for a sample that needs neither to pause nor to fill
+// the G-buffer. Each tile is then still in the processor's cache when the next step reads it.
+//
+// Needs:
+//   beam.wgsl: beam_start
+//   camera.wgsl: PROJECTION, PINHOLE, camera_ray
+//   dispatch.wgsl: assign_pixel, end_pass
+//   gbuffer.wgsl: UNFINISHED, miss, is_miss
+//   hit_patch.wgsl: HitPatch, load_hit_patch
+//   light.wgsl: load_light_uniforms
+//   primary.wgsl: trace_camera_ray
+//   shade.wgsl: add_sample
+//   shadow.wgsl: trace_to_sun, sun_visibility
+//   traversal.wgsl: TileCursor, ENTRY_MIP
+// Gives: the entry points fused, background.
 
 @compute @workgroup_size(64)
 fn fused(@builtin(workgroup_id) group: vec3u, @builtin(local_invocation_index) lane: u32) {
-    take_light();
-    if !take_pixel(group, lane) { return; }
+    load_light_uniforms();
+    if !assign_pixel(group, lane) { return; }
     let camera = camera_ray();
-    var first = Place(0.0, vec2(0), ENTRY_MIP);
-    if PROJECTION == PINHOLE { first = start_in_beam(camera); }
-    var hit = first_hit(camera, first.t, first.mip);
+    var first = TileCursor(0.0, vec2(0), ENTRY_MIP);
+    if PROJECTION == PINHOLE { first = beam_start(camera); }
+    var hit = trace_camera_ray(camera, first.t, first.mip);
     var is_finished = hit.node != UNFINISHED;
-    let under = patch_under(hit.node, hit.at);
+    let hit_patch = load_hit_patch(hit.node, hit.pos);
     if !is_miss(hit) {
-        is_finished = trace_to_sun(camera, hit, under).is_finished;
-        hit.visibility = visible_share();
+        is_finished = trace_to_sun(camera, hit, hit_patch).is_finished;
+        hit.visibility = sun_visibility();
     }
     end_pass(is_finished, false);
-    add_sample(camera, hit, under);
+    add_sample(camera, hit, hit_patch);
 }
 
-// For a strip that is known to show no ground. Its hit is a constant, which leaves little of the shading.
+// Shades a strip that is known to show no ground. The hit is a constant, so most of the shading compiles
+// away.
 @compute @workgroup_size(64)
 fn background(@builtin(workgroup_id) group: vec3u, @builtin(local_invocation_index) lane: u32) {
-    take_light();
-    if take_pixel(group, lane) { add_sample(camera_ray(), missed(), HitPatch()); }
+    load_light_uniforms();
+    if assign_pixel(group, lane) { add_sample(camera_ray(), miss(), HitPatch()); }
 }

@@ -1,63 +1,74 @@
-// The G-buffer: what the passes over a strip leave for each other. It has a plane of words for each field.
-// A frame has only as many planes as it uses, so those that are used least come last.
+// The G-buffer, in which the passes over a strip leave their results for each other. Each field is a *plane*,
+// an array with one word per pixel. A frame allocates planes only up to the last that it uses, so the rarely
+// used ones come last.
+//
+// Needs:
+//   dispatch.wgsl: job, index
+//   frame.wgsl: HAS_WATER, HAS_OBJECTS, IS_OF_BLOCKS
+//   the storage module: gbuffer_word, set_gbuffer_word
+// Gives: DISTANCE_M, BEAM, VISIBILITY, FILM, FIRST_COLOR, SAMPLE_COUNT, WORK_LIST, CLOSING_RATE, DRAPE_COLOR,
+//   STAGE, PAUSED_RAY, Hit, SKY, UNFINISHED, GROUND, TOP, SIDE, UNDERSIDE, load_at, store_at, load, store,
+//   load_f32, store_f32, load_pair, store_pair, miss, load_hit, store_hit, is_water_hit, is_miss.
 
+// The index of each field's plane. `Hit` explains the fields of the hit record.
 const DISTANCE_M = 0u;
-// The fused pass stores no hits, and has a word for each beam there instead.
+// The fused pass stores no hits, so this plane holds one word per beam instead.
 const BEAM = DISTANCE_M;
 const NODE = 1u;
 // Two planes.
-const AT = 2u;
+const POSITION = 2u;
 const VISIBILITY = 4u;
 // Four planes: the sum of the samples' radiance and of their coverage.
 const FILM = 5u;
-// For adaptive sampling: the colour of the first sample, and how many the pixel gets in all.
+// For adaptive sampling: the colour of the pixel's first sample, and its total number of samples.
 const FIRST_COLOR = 9u;
 const SAMPLE_COUNT = 10u;
-// The pixels that a dispatch is for, where that is not all of them.
+// The packed coordinates of the pixels that a dispatch covers, if it does not cover the whole strip.
 const WORK_LIST = 11u;
 const FACE = 12u;
-const LIFT_M = 13u;
-// How fast the ray closed on the ground.
-const CLOSING = 14u;
+const ABOVE_PATCH_M = 13u;
+// How fast the ray approached the ground at its hit, in height per metre along the ray.
+const CLOSING_RATE = 14u;
 const DRAPE_COLOR = 15u;
 // Twice the stage that the pixel waits for, plus 1 if its ray paused within that stage.
 const STAGE = 16u;
-// Eight planes.
+// Eight planes: the state that `save_paused_ray` stores.
 const PAUSED_RAY = 17u;
 
 // The hit record of one sample.
 struct Hit {
-    // To the hit, or as far as a paused primary ray came. It is negated where that is water, and the
-    // rest then tells of the ground under it.
+    // The distance to the hit, or as far as a paused camera ray has come. A negated distance marks a hit on
+    // water, and the other fields then describe the ground under the water.
     distance_m: f32,
     // The node that was hit, or SKY or UNFINISHED.
     node: u32,
-    // In the node's own cells, strictly inside its patch.
-    at: vec2f,
+    // The position in the node's own cells. It is strictly inside a patch.
+    pos: vec2f,
     visibility: f32,
-    // Among objects or blocks: what was hit, and how far over the patch.
+    // With objects or blocks: the face that was hit, and the hit's height above the patch.
     face: u32,
-    lift_m: f32,
+    above_patch_m: f32,
 }
 
 const SKY = 0xffffffffu;
 const UNFINISHED = 0xfffffffeu;
 
+// The values of `Hit.face`.
 const GROUND = 0u;
-// Of a column. A block has sides too, which are under its patch.
+// The faces of a column. A block has sides too, which are below its patch.
 const TOP = 1u;
 const SIDE = 2u;
 const UNDERSIDE = 3u;
 
-fn load_at(place: u32, field: u32) -> u32 {
-    return gbuffer_word(field * job.plane_words + place);
+fn load_at(element: u32, field: u32) -> u32 {
+    return gbuffer_word(field * job.plane_words + element);
 }
 
-fn store_at(place: u32, field: u32, bits: u32) {
-    set_gbuffer_word(field * job.plane_words + place, bits);
+fn store_at(element: u32, field: u32, bits: u32) {
+    set_gbuffer_word(field * job.plane_words + element, bits);
 }
 
-// The rest are for this invocation's own pixel.
+// The functions below access this invocation's own pixel.
 fn load(field: u32) -> u32 {
     return load_at(index, field);
 }
@@ -83,36 +94,36 @@ fn store_pair(field: u32, pair: vec2f) {
     store_f32(field + 1u, pair.y);
 }
 
-fn missed() -> Hit {
+fn miss() -> Hit {
     return Hit(0.0, SKY, vec2(0.0), 0.0, GROUND, 0.0);
 }
 
-// Fields that go unused are not read.
+// The compiler drops the loads of fields that the caller does not use.
 fn load_hit() -> Hit {
-    var hit = Hit(load_f32(DISTANCE_M), load(NODE), load_pair(AT), load_f32(VISIBILITY), GROUND, 0.0);
+    var hit = Hit(load_f32(DISTANCE_M), load(NODE), load_pair(POSITION), load_f32(VISIBILITY), GROUND, 0.0);
     if HAS_OBJECTS || IS_OF_BLOCKS {
         hit.face = load(FACE);
-        hit.lift_m = load_f32(LIFT_M);
+        hit.above_patch_m = load_f32(ABOVE_PATCH_M);
     }
     return hit;
 }
 
-// All but the visibility.
+// Stores every field but the visibility.
 fn store_hit(hit: Hit) {
     store_f32(DISTANCE_M, hit.distance_m);
     store(NODE, hit.node);
-    store_pair(AT, hit.at);
+    store_pair(POSITION, hit.pos);
     if HAS_OBJECTS || IS_OF_BLOCKS {
         store(FACE, hit.face);
-        store_f32(LIFT_M, hit.lift_m);
+        store_f32(ABOVE_PATCH_M, hit.above_patch_m);
     }
 }
 
-fn is_wet(hit: Hit) -> bool {
+fn is_water_hit(hit: Hit) -> bool {
     return HAS_WATER && hit.distance_m < 0.0;
 }
 
-// Whether it met neither ground nor water.
+// Whether the ray hit neither ground nor water.
 fn is_miss(hit: Hit) -> bool {
-    return hit.node >= UNFINISHED && !is_wet(hit);
+    return hit.node >= UNFINISHED && !is_water_hit(hit);
 }

@@ -1,22 +1,32 @@
-// What both shadows and shading need to know of the patch under a hit.
+// The data about the patch under a hit that both shadow rays and shading need.
+//
+// Needs:
+//   atlas.wgsl: patch_at
+//   gbuffer.wgsl: UNFINISHED
+//   lattice.wgsl: basis_at, sun_at
+//   quadtree.wgsl: cell_size
+//   the storage module: node_at
+// Gives: HitPatch, load_hit_patch.
 
 struct HitPatch {
-    // Its node's.
+    // The slot, level and first sample of the patch's node.
     slot: u32,
     level: i32,
     corner: vec2i,
-    // In reading order.
+    // The patch's corner heights, in row-major order.
     corners: vec4f,
-    // The hit on the grid, and the basis and the sun there.
+    // The hit's point on the grid, and the basis and the direction to the sun at that point.
     point: vec2f,
     basis: mat2x2f,
     to_sun: vec3f,
 }
 
-// For a hit on no node, it is some patch of the root.
-fn patch_under(node: u32, at: vec2f) -> HitPatch {
-    let own = node_at(select(node, 0u, node >= UNFINISHED));
-    let point = vec2f(own.corner) + at * cell_size(own.level);
-    let corners = patch_at(own.slot, vec2i(at), vec2(false));
-    return HitPatch(own.slot, own.level, own.corner, corners, point, basis_at(point), sun_at(point));
+// If the ray hit no node, this returns an arbitrary patch of the root.
+fn load_hit_patch(node: u32, pos: vec2f) -> HitPatch {
+    let hit_node = node_at(select(node, 0u, node >= UNFINISHED));
+    let point = vec2f(hit_node.corner) + pos * cell_size(hit_node.level);
+    let corners = patch_at(hit_node.slot, vec2i(pos), vec2(false));
+    return HitPatch(
+        hit_node.slot, hit_node.level, hit_node.corner, corners, point, basis_at(point), sun_at(point),
+    );
 }

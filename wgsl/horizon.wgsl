@@ -1,85 +1,118 @@
-// Finds a horizon with one ray, which is raised over each patch that it meets, so that its final slope is
-// the answer. It starts on the surface itself, with no bias. Here t is level metres from its start.
+// Finds the horizon in one direction with a single *horizon ray*. The shadow and skyline passes both use it.
+//
+// The ray starts on the surface itself, with no bias, at the lowest slope of interest. Whenever a patch would
+// block it, its slope is raised to just clear that patch, so its final slope is the horizon. Here t is the
+// horizontal distance in metres from the ray's origin.
+//
+// Needs:
+//   atlas.wgsl: TILE_CELLS
+//   column.wgsl: ColumnProfile, nearest_edge_normal
+//   dispatch.wgsl: CAN_PAUSE, is_resuming
+//   feedback.wgsl: request_tile
+//   frame.wgsl: HAS_WATER, HAS_OBJECTS, IS_OF_BLOCKS, frame, bare_horizon
+//   gbuffer.wgsl: PAUSED_RAY, Hit, GROUND, SIDE, load_f32, load_pair, store_pair, is_water_hit
+//   hit_patch.wgsl: HitPatch
+//   patch.wgsl: FAR, PatchProfile, patch_profile, first_root, max_sight_slope
+//   quadtree.wgsl: LEAF, ABSENT, NO_SURFACE, cell_size
+//   ray.wgsl: ray, init_ray, t_range_over_grid
+//   the storage module: node_at
+//   traversal.wgsl: NodeRef, Segment, PAUSED, ENTRY_MIP, missing_node, node_ref, root_node, traverse
+// Gives: PassStatus, stop_slope, foliage_gap_slope, error_per_m, horizon_distance_m, trace_horizon,
+//   spawn_horizon_ray, spawn_horizon_ray_on_water, caster_children, begin_horizon_segment, raise_over_patch.
 
-// For this many of its own cells, a ray keeps to the level that it starts on.
+// Within this many cells of the receiver's level, a ray uses no tile coarser than that level.
 const NEAR_CELLS: f32 = 32.0;
-// Objects' cells may be about as wide as the sun, since they keep their heights.
-const GRAIN_PER_M: f32 = 1.0 / 128.0;
-// A ray from a column starts this far over it, since roofs are rounded.
+// The largest cell of objects that a ray accepts, per metre of distance. Such a cell is about as wide as the
+// sun, which is fine enough because coarse objects keep their heights.
+const CASTER_CELL_PER_M: f32 = 1.0 / 128.0;
+// A ray that starts on a column starts this far above it, because the heights of roofs are rounded.
 const CLEARANCE_M = 0.02;
 
-// Then a horizon of bare ground has no distance, so that the host can tell it from an object's.
+// If true, a horizon formed by bare ground gets a negative distance, so that the host can tell it from one
+// formed by an object.
 override SEEKS_OBJECTS = false;
 
-struct Start {
+// The point that a horizon ray starts from, and the detail that the ray needs.
+struct Receiver {
+    // The height of the ray's origin is base_m + rise_m, split as in `PatchProfile`.
     base_m: f32,
-    // It grows as the ray is lifted onto steps.
+    // This grows whenever the ray is lifted over a crack between levels.
     rise_m: f32,
-    // How much of that is over the patch.
-    over_m: f32,
+    // The origin's height above its patch.
+    origin_offset_m: f32,
     level: i32,
-    near_m: f32,
-    slack_m: f32,
-    grain_m: f32,
-    ceiling_m: f32,
-    // Columns are steps, and must not shade their own slope. So from one, a ray passes others this near.
-    blind_m: f32,
+    // Up to this distance, the ray uses tiles of `level` or finer.
+    near_field_m: f32,
+    // The next three are as in `Node`.
+    max_caster_error_m: f32,
+    max_caster_cell_m: f32,
+    max_caster_height_m: f32,
+    // A ray that starts on a column ignores columns nearer than this. Columns approximate a slope by steps,
+    // which would otherwise shadow each other.
+    column_bias_m: f32,
 }
 
-// The tile last entered, and how high a step at its edge may be owed to the change of level alone.
-struct Seam {
+// The ray's entry into its latest tile. Neighbouring tiles of different levels do not meet exactly, and the
+// crack between them must not cast a shadow.
+struct LodSeam {
+    // The level and the error of that tile.
     level: i32,
     error_m: f32,
+    // Where the ray entered the tile.
     t: f32,
+    // The largest step there that counts as a crack, not a cliff.
     step_m: f32,
 }
 
-// As `end_pass` takes them.
-struct Outcome {
+// The arguments for `end_pass`.
+struct PassStatus {
     is_finished: bool,
     is_paused: bool,
 }
 
-var<private> start: Start;
-var<private> seam: Seam;
-var<private> is_afloat: bool;
-// A ray that is raised this far has found enough.
-var<private> steep_enough: f32;
-// Foliage hides nothing if its underside is seen at this slope or above.
-var<private> open_under: f32;
-// The error of a tile that will do, for each metre to it.
+var<private> receiver: Receiver;
+var<private> seam: LodSeam;
+var<private> starts_on_water: bool;
+// The ray stops once its slope reaches this. The caller sets this variable and the next two.
+var<private> stop_slope: f32;
+// The ray passes under foliage whose underside is seen at this slope or above.
+var<private> foliage_gap_slope: f32;
+// The largest error that the ray accepts in a tile, per metre of distance.
 var<private> error_per_m: f32;
-// The t of what last raised the ray.
-var<private> horizon_m: f32;
+// The distance to whatever last raised the ray.
+var<private> horizon_distance_m: f32;
 
-// Traces the launched ray from `from_m` on, or takes it up where it paused.
-fn seek_horizon(hit: Hit, launched: Branch, from_m: f32) -> Outcome {
-    var first = launched;
-    var span = vec2(from_m, min(span_over(frame.extent).y, reach_below(start.ceiling_m)));
-    let cannot_start = CAN_PAUSE && !is_resuming && !is_wet(hit) && node_at(hit.node).slot == ABSENT;
-    if CAN_PAUSE && is_resuming { span = resume(); }
-    if is_resuming || from_m > 0.0 { first = root(); }
-    if ray.slope >= steep_enough || cannot_start { span.y = 0.0; }
+// Traces the spawned ray from `from_m` on, or resumes it where it paused. The horizon is left in `ray.slope`.
+fn trace_horizon(hit: Hit, origin_node: NodeRef, from_m: f32) -> PassStatus {
+    var first = origin_node;
+    var t_range = vec2(
+        from_m, min(t_range_over_grid(frame.extent).y, max_distance_below(receiver.max_caster_height_m)),
+    );
+    let cannot_start = CAN_PAUSE && !is_resuming && !is_water_hit(hit) && node_at(hit.node).slot == ABSENT;
+    if CAN_PAUSE && is_resuming { t_range = restore_paused_ray(); }
+    if is_resuming || from_m > 0.0 { first = root_node(); }
+    if ray.slope >= stop_slope || cannot_start { t_range.y = 0.0; }
 
-    let progress = walk(span, first, ENTRY_MIP);
-    let is_finished = progress.outcome != PAUSED && !cannot_start;
-    if !is_finished { request_tile(select(wanted, hit.node, cannot_start)); }
-    if CAN_PAUSE && progress.outcome == PAUSED { pause(vec2(progress.place.t, span.y)); }
-    return Outcome(is_finished, progress.outcome == PAUSED);
+    let result = traverse(t_range, first, ENTRY_MIP);
+    let is_finished = result.status != PAUSED && !cannot_start;
+    if !is_finished { request_tile(select(missing_node, hit.node, cannot_start)); }
+    if CAN_PAUSE && result.status == PAUSED { save_paused_ray(vec2(result.cursor.t, t_range.y)); }
+    return PassStatus(is_finished, result.status == PAUSED);
 }
 
-// Saves all that the ray knows, so that it goes on over `span` without the tile that it started from.
-fn pause(span: vec2f) {
-    store_pair(PAUSED_RAY, span);
-    store_pair(PAUSED_RAY + 2u, vec2(start.base_m, start.rise_m));
+// Saves the ray's state, so that it can go on over `t_range` even if the tile that it started from is
+// evicted.
+fn save_paused_ray(t_range: vec2f) {
+    store_pair(PAUSED_RAY, t_range);
+    store_pair(PAUSED_RAY + 2u, vec2(receiver.base_m, receiver.rise_m));
     store_pair(PAUSED_RAY + 4u, vec2(ray.height_m, ray.slope));
     store_pair(PAUSED_RAY + 6u, vec2(f32(seam.level), seam.error_m));
 }
 
-// Returns the span that is left.
-fn resume() -> vec2f {
-    start.base_m = load_f32(PAUSED_RAY + 2u);
-    start.rise_m = load_f32(PAUSED_RAY + 3u);
+// Returns the range of t that is left to trace.
+fn restore_paused_ray() -> vec2f {
+    receiver.base_m = load_f32(PAUSED_RAY + 2u);
+    receiver.rise_m = load_f32(PAUSED_RAY + 3u);
     ray.height_m = load_f32(PAUSED_RAY + 4u);
     ray.slope = load_f32(PAUSED_RAY + 5u);
     seam.level = i32(load_f32(PAUSED_RAY + 6u));
@@ -87,108 +120,154 @@ fn resume() -> vec2f {
     return load_pair(PAUSED_RAY);
 }
 
-fn launch_from(hit: Hit, under: HitPatch, aimed: vec2f, least_slope: f32) -> Branch {
+// Sets up `ray`, `receiver` and `seam` for a ray that leaves a hit. Returns the node at which traversal
+// starts.
+fn spawn_horizon_ray(hit: Hit, hit_patch: HitPatch, aimed_velocity: vec2f, min_slope: f32) -> NodeRef {
     let node = hit.node;
-    let ground = profile_over(under.corners, fract(hit.at), vec2(0.0));
-    let is_on_column = HAS_OBJECTS && hit.face != GROUND && hit.lift_m >= 0.0;
-    let over_m = frame.above_m + hit.lift_m + select(0.0, CLEARANCE_M, is_on_column);
-    let rise_m = ground.rise_m + over_m;
+    let ground = patch_profile(hit_patch.corners, fract(hit.pos), vec2(0.0));
+    let is_on_column = HAS_OBJECTS && hit.face != GROUND && hit.above_patch_m >= 0.0;
+    let origin_offset_m = frame.above_m + hit.above_patch_m + select(0.0, CLEARANCE_M, is_on_column);
+    let rise_m = ground.rise_m + origin_offset_m;
     let height_m = ground.base_m + rise_m;
-    // From a block's side, it starts just outside the block.
-    var at = hit.at;
+    // A ray from a block's side starts just outside the block.
+    var pos = hit.pos;
     if IS_OF_BLOCKS && hit.face == SIDE {
-        let outward = nearest_edge(at);
-        at = select(at, floor(at) + 0.5 + 0.502 * outward, outward != vec2(0.0));
+        let outward = nearest_edge_normal(pos);
+        pos = select(pos, floor(pos) + 0.5 + 0.502 * outward, outward != vec2(0.0));
     }
 
     // Rounding must not take a ray along the last column or row off the terrain.
-    let velocity = select(aimed, vec2(0.0), abs(aimed) < 1e-6 * abs(aimed.yx));
-    let level = under.level;
+    let velocity = select(aimed_velocity, vec2(0.0), abs(aimed_velocity) < 1e-6 * abs(aimed_velocity.yx));
+    let level = hit_patch.level;
     let scale = cell_size(level);
-    let corner = under.corner;
+    let corner = hit_patch.corner;
     let cell_m = scale / length(velocity);
-    start = Start(ground.base_m, rise_m, over_m, level, select(NEAR_CELLS * cell_m, 0.0, level <= 0), node_at(node).slack_m, 0.0, node_at(node).ceiling_m, 0.0);
-    seam = Seam(level, 0.0, -1.0, 0.0);
-    launch(false, corner, at * scale, velocity, height_m, max(least_slope, bare_horizon(height_m)), frame.bend);
-    var starts_over_node = !IS_OF_BLOCKS || all(at == clamp(at, vec2(0.0), vec2(f32(TILE_CELLS))));
+    receiver = Receiver(
+        ground.base_m,
+        rise_m,
+        origin_offset_m,
+        level,
+        select(NEAR_CELLS * cell_m, 0.0, level <= 0),
+        node_at(node).max_caster_error_m,
+        0.0,
+        node_at(node).max_caster_height_m,
+        0.0,
+    );
+    seam = LodSeam(level, 0.0, -1.0, 0.0);
+    init_ray(
+        false, corner, pos * scale, velocity, height_m, max(min_slope, bare_horizon(height_m)), frame.bend,
+    );
+    var starts_over_node = !IS_OF_BLOCKS || all(pos == clamp(pos, vec2(0.0), vec2(f32(TILE_CELLS))));
     if HAS_OBJECTS {
-        start.grain_m = node_at(node).shading_grain_m;
-        // A map's sample is on level 0, and the objects around it are finer.
-        let is_too_coarse = node_at(node).grain_m > start.grain_m;
-        start.blind_m = select(0.0, select(cell_m, 0.5 * start.grain_m, is_too_coarse), is_on_column && !IS_OF_BLOCKS);
+        receiver.max_caster_cell_m = node_at(node).max_caster_cell_m;
+        // A map's sample lies on level 0, but the objects around it are on finer levels.
+        let is_too_coarse = node_at(node).object_cell_m > receiver.max_caster_cell_m;
+        receiver.column_bias_m = select(
+            0.0,
+            select(cell_m, 0.5 * receiver.max_caster_cell_m, is_too_coarse),
+            is_on_column && !IS_OF_BLOCKS,
+        );
         starts_over_node &= !is_too_coarse;
     }
-    if starts_over_node { return branch_at(node, level, corner); }
-    return root();
+    if starts_over_node { return node_ref(node, level, corner); }
+    return root_node();
 }
 
-// From `offset` past `anchor`, where there may be no ground at all.
-fn launch_from_water(anchor: vec2i, offset: vec2f, velocity: vec2f, least_slope: f32, pixel_m: f32) -> Branch {
-    start = Start(frame.water_m, 0.0, 0.0, 0, 0.0, pixel_m / frame.exaggeration, 2.0 * pixel_m, frame.top_m, 0.0);
-    seam = Seam(0, 0.0, -1.0, 0.0);
-    is_afloat = true;
-    launch(false, anchor, offset, velocity, frame.water_m, max(least_slope, 0.0), frame.bend);
-    return root();
+// As `spawn_horizon_ray`, for a point on the water at `anchor + offset`. There may be no ground under it.
+fn spawn_horizon_ray_on_water(
+    anchor: vec2i,
+    offset: vec2f,
+    velocity: vec2f,
+    min_slope: f32,
+    pixel_m: f32,
+) -> NodeRef {
+    receiver = Receiver(
+        frame.water_m, 0.0, 0.0, 0, 0.0, pixel_m / frame.exaggeration, 2.0 * pixel_m, frame.top_m, 0.0,
+    );
+    seam = LodSeam(0, 0.0, -1.0, 0.0);
+    starts_on_water = true;
+    init_ray(false, anchor, offset, velocity, frame.water_m, max(min_slope, 0.0), frame.bend);
+    return root_node();
 }
 
-// How far the ray runs before it rises past `ceiling_m` for good.
-fn reach_below(ceiling_m: f32) -> f32 {
-    // The margin keeps the first patch in reach of a start that rounds to the very top.
-    return min(first_crossing(min(ray.height_m - ceiling_m, 0.0) - 0.01, ray.slope, ray.bend), frame.shadow_reach_m);
+// The distance after which the ray stays above a height, or the frame's shadow reach if that is less.
+fn max_distance_below(height_m: f32) -> f32 {
+    // The margin makes sure that the first patch is tested even if the origin rounds to that very height.
+    return min(
+        first_root(min(ray.height_m - height_m, 0.0) - 0.01, ray.slope, ray.bend), frame.shadow_reach_m,
+    );
 }
 
-fn lift(by_m: f32) {
-    start.rise_m += by_m;
+fn lift_ray(by_m: f32) {
+    receiver.rise_m += by_m;
     ray.height_m += by_m;
 }
 
-// LEAF if the node is fine enough at t.
-fn children_that_cast(branch: Branch, t: f32) -> u32 {
-    let node = branch.node;
-    let tolerance_m = max(start.slack_m, t * (error_per_m / frame.exaggeration));
-    let error_m = node_at(node).error_m;
-    var is_fine_enough = select(error_m <= tolerance_m, (branch.level <= start.level) & (error_m < HOLLOW), t < start.near_m);
-    if HAS_OBJECTS { is_fine_enough &= node_at(node).grain_m <= max(start.grain_m, t * GRAIN_PER_M); }
-    return select(node_at(node).children, LEAF, is_fine_enough);
+// The level-of-detail rule for horizon rays. Returns the node's first child, or LEAF if the node is fine
+// enough at distance t.
+fn caster_children(node: NodeRef, t: f32) -> u32 {
+    let node_index = node.index;
+    let tolerance_m = max(receiver.max_caster_error_m, t * (error_per_m / frame.exaggeration));
+    let error_m = node_at(node_index).error_m;
+    var is_fine_enough = select(
+        error_m <= tolerance_m,
+        (node.level <= receiver.level) & (error_m < NO_SURFACE),
+        t < receiver.near_field_m,
+    );
+    if HAS_OBJECTS {
+        is_fine_enough &=
+            node_at(node_index).object_cell_m <= max(receiver.max_caster_cell_m, t * CASTER_CELL_PER_M);
+    }
+    return select(node_at(node_index).children, LEAF, is_fine_enough);
 }
 
-// Returns when to choose a node anew, at the latest.
-fn enter_tile(segment: Segment) -> f32 {
+// Records the seam at which the ray enters a tile. Returns the distance by which the level of detail must be
+// chosen again, which is the end of the near field, or else FAR.
+fn begin_horizon_segment(segment: Segment) -> f32 {
     let t = segment.entry;
     var error_m = 0.0;
-    if segment.branch.level > 0 { error_m = node_at(segment.branch.node).error_m; }
-    seam = Seam(segment.branch.level, error_m, t, select(error_m + seam.error_m, 0.0, segment.branch.level == seam.level));
-    return select(FAR, start.near_m, t < start.near_m);
+    if segment.node.level > 0 { error_m = node_at(segment.node.index).error_m; }
+    seam = LodSeam(
+        segment.node.level, error_m, t, select(error_m + seam.error_m, 0.0, segment.node.level == seam.level),
+    );
+    return select(FAR, receiver.near_field_m, t < receiver.near_field_m);
 }
 
-// Raises the ray over a patch, and returns whether it is then steep enough.
-fn rises_past_patch(profile: Profile, column: Stretch, entry: f32, length: f32) -> bool {
-    var above_m = (profile.base_m - start.base_m) + (profile.rise_m - start.rise_m) - ray.bend * entry * entry;
-    above_m = select(above_m, select(-start.over_m, min(above_m, 0.0), IS_OF_BLOCKS || (HAS_WATER && is_afloat)), entry == 0.0);
-    // A step between levels is no cliff. The whole ray is lifted onto it, keeping its slope.
+// Raises the ray's slope until it clears a patch and its column. Returns whether it has reached `stop_slope`.
+// The ray crosses the patch from t = `entry` to `entry + length`.
+fn raise_over_patch(profile: PatchProfile, column: ColumnProfile, entry: f32, length: f32) -> bool {
+    // The patch's height above the ray's origin where the ray enters it, less the earth's curvature.
+    var above_m =
+        (profile.base_m - receiver.base_m) + (profile.rise_m - receiver.rise_m) - ray.bend * entry * entry;
+    above_m = select(
+        above_m,
+        select(-receiver.origin_offset_m, min(above_m, 0.0), IS_OF_BLOCKS || (HAS_WATER && starts_on_water)),
+        entry == 0.0,
+    );
+    // A crack between levels is not a cliff, so the whole ray is lifted over it and keeps its slope.
     let step_m = select(0.0, clamp(above_m - ray.slope * entry, 0.0, seam.step_m), entry <= seam.t);
-    lift(step_m);
+    lift_ray(step_m);
 
     let slope = profile.slope - 2.0 * ray.bend * entry;
-    var sight = steepest_sight(above_m - step_m, slope, profile.curve - ray.bend, entry, length);
-    if SEEKS_OBJECTS { sight.y = -FAR; }
+    var sight_line = max_sight_slope(above_m - step_m, slope, profile.quadratic - ray.bend, entry, length);
+    if SEEKS_OBJECTS { sight_line.y = -FAR; }
     if HAS_OBJECTS {
-        let over_column = sight_over(column, above_m - step_m - profile.rise_m, entry);
-        sight = select(sight, over_column, over_column.x > sight.x);
+        let over_column = column_sight_slope(column, above_m - step_m - profile.rise_m, entry);
+        sight_line = select(sight_line, over_column, over_column.x > sight_line.x);
     }
-    horizon_m = select(horizon_m, entry + sight.y, sight.x > ray.slope);
-    ray.slope = max(ray.slope, sight.x);
-    return ray.slope >= steep_enough;
+    horizon_distance_m = select(horizon_distance_m, entry + sight_line.y, sight_line.x > ray.slope);
+    ray.slope = max(ray.slope, sight_line.x);
+    return ray.slope >= stop_slope;
 }
 
-// As `steepest_sight`, where the column's base is `base_m` over the start. Foliage that the ray does not
-// pass under counts as reaching to the ground.
-fn sight_over(column: Stretch, base_m: f32, entry: f32) -> vec2f {
-    let s = vec2(max(column.span.x, start.blind_m - entry), column.span.y);
+// As `max_sight_slope`, for a column whose profile's base is `base_m` above the ray's origin. Foliage that
+// the ray does not pass under is treated as reaching down to the ground.
+fn column_sight_slope(column: ColumnProfile, base_m: f32, entry: f32) -> vec2f {
+    let s = vec2(max(column.s_range.x, receiver.column_bias_m - entry), column.s_range.y);
     let bases_m = base_m + column.slope * s;
-    let nearness = 1.0 / max(entry + s, vec2(1e-4));
-    let tops = (bases_m + column.ends_m.y) * nearness;
-    let bottoms = (bases_m + column.ends_m.x) * nearness;
-    let hides = s.x < s.y && min(bottoms.x, bottoms.y) < open_under;
+    let inverse_distance = 1.0 / max(entry + s, vec2(1e-4));
+    let tops = (bases_m + column.height_range_m.y) * inverse_distance;
+    let bottoms = (bases_m + column.height_range_m.x) * inverse_distance;
+    let hides = s.x < s.y && min(bottoms.x, bottoms.y) < foliage_gap_slope;
     return vec2(select(-FAR, max(tops.x, tops.y), hides), select(s.y, s.x, tops.x > tops.y));
 }

@@ -1,164 +1,233 @@
-// The light that reaches the eye along one camera ray, in linear radiance.
+// Lighting: the linear radiance that reaches the eye along one camera ray.
+//
+// Needs:
+//   air.wgsl: Daylight, PI, RAYLEIGH_PER_KM, RAYLEIGH_HEIGHT_KM, AEROSOL_PER_KM, AEROSOL_HEIGHT_KM, air,
+//     luminance, sun_irradiance, sky_radiance
+//   albedo.wgsl: SIDE_ALBEDO, albedo_of, backdrop_albedo
+//   blocks.wgsl: block_surface_at, block_normal, block_tint
+//   camera.wgsl: PROJECTION, PARALLEL, MAP, CameraRay, height_along, distance_down_to, pixel_width_m
+//   frame.wgsl: HAS_WATER, HAS_OBJECTS, IS_OF_BLOCKS, IS_CUT_OUT, frame, bare_horizon
+//   gbuffer.wgsl: Hit, UNFINISHED, SIDE, is_water_hit, is_miss
+//   hit_patch.wgsl: HitPatch
+//   objects.wgsl: object_shading
+//   patch.wgsl: FAR
+//   surface.wgsl: Surface, surface_at, normal_of
+//   water.wgsl: MAP_WATER_ALBEDO, water_albedo, with_reflection
+// Gives: sky_luts, daylight, load_light_uniforms, ShadingPoint, radiance_along, sky_irradiance.
 
-@group(0) @binding(12) var sky_tables: texture_storage_2d<r32uint, read>;
-@group(0) @binding(16) var<uniform> given_daylight: Daylight;
+@group(0) @binding(12) var sky_luts: texture_storage_2d<r32uint, read>;
+@group(0) @binding(16) var<uniform> daylight_uniform: Daylight;
 var<private> daylight: Daylight;
 var<private> haze: f32;
 
-// Copies, as `frame` is.
-fn take_light() {
-    daylight = given_daylight;
+// Makes private copies of the uniforms, for the same reason as `frame`.
+fn load_light_uniforms() {
+    daylight = daylight_uniform;
     haze = air.haze;
 }
 
-struct Ground {
+// All that lighting needs to know about one point of a surface.
+struct ShadingPoint {
     height_m: f32,
     albedo: vec3f,
     normal: vec3f,
     // The cosine of the sun's angle from the normal.
-    facing_sun: f32,
+    n_dot_l: f32,
+    // The share of the sun's disc that is visible.
     visibility: f32,
-    openness: f32,
-    // Below 1, it is fainter than the haze alone makes it.
-    presence: f32,
+    // A factor on the sky's light, for ambient occlusion.
+    ambient_factor: f32,
+    // A factor on the haze's transmittance. It is below 1 only for the backdrop, which fades toward the
+    // horizon.
+    opacity: f32,
 }
 
-struct Light {
-    // Multiplied by the coverage, which is below 1 only where the terrain is cut out.
+struct LightSample {
+    // Premultiplied by the coverage, which is below 1 only if IS_CUT_OUT.
     radiance: vec3f,
     coverage: f32,
-    // What falls on the ground, as a share of the most that could. It is negative where there is no ground.
+    // The irradiance on the ground, as a share of the most that any surface could get. It is negative for a
+    // miss.
     shade: f32,
 }
 
-// Heights beyond these are a sea floor or a game's own units, and get the nearest earthly air.
+// Heights outside this range are a sea floor or a game's own units, so they are clamped to altitudes found on
+// land.
 fn altitude_km_of(height_m: f32) -> f32 {
     return clamp(0.001 * height_m, 0.0, 9.0);
 }
 
-fn light_along(camera: CameraRay, hit: Hit, under: HitPatch) -> Light {
+fn radiance_along(camera: CameraRay, hit: Hit, hit_patch: HitPatch) -> LightSample {
     let direction = camera.direction;
-    // Beyond the data lies a featureless plain, unless water does. It hides the foot of the solid's sides.
+    // Beyond the data lies the backdrop, a featureless plain, unless there is water. It hides the foot of the
+    // terrain's sides.
     var distance_m = FAR;
     if !IS_CUT_OUT && !HAS_WATER { distance_m = distance_down_to(camera, frame.floor_m); }
-    var ground = plain_toward(direction);
+    var shading = backdrop_shading(direction);
     var sin_sun_elevation = frame.to_sun.z;
 
     let hit_m = abs(hit.distance_m);
     let height_m = height_along(camera, hit_m);
     let pixel_m = pixel_width_m(hit_m) / frame.exaggeration;
-    let is_over_plain = distance_m >= FAR;
+    let misses_backdrop = distance_m >= FAR;
     var depth_m = FAR;
     if hit.node < UNFINISHED {
         var surface: Surface;
-        if IS_OF_BLOCKS { surface = block_surface_at(hit, under); } else { surface = surface_at(hit, under); }
-        // Ground that is dead level under water is the DEM's own water, and no bottom. Nor is a side.
-        let is_bottom = IS_OF_BLOCKS || (any(surface.gradient != vec2(0.0)) && (!surface.is_on_rim || PROJECTION == MAP));
+        if IS_OF_BLOCKS {
+            surface = block_surface_at(hit, hit_patch);
+        } else {
+            surface = surface_at(hit, hit_patch);
+        }
+        // Exactly level ground under water is the DEM's own water surface, so it does not count as a bottom.
+        // Nor does a side of the terrain.
+        let is_bottom =
+            IS_OF_BLOCKS || (any(surface.gradient != vec2(0.0)) && (!surface.is_on_rim || PROJECTION == MAP));
         depth_m = select(FAR, frame.water_m - surface.height_m, is_bottom);
+        // A ray that arrives well below the surface at the terrain's rim has hit a vertical side.
         let is_side = surface.is_on_rim && surface.height_m - height_m > 0.5 * pixel_m && PROJECTION != MAP;
         if !is_side && (!IS_OF_BLOCKS || hit.face != SIDE || hit_m < distance_m) {
-            ground = ground_at(surface, hit, under, direction, height_m);
+            shading = ground_shading(surface, hit, hit_patch, direction, height_m);
             sin_sun_elevation = surface.to_sun.z;
             distance_m = hit_m;
         } else if hit_m < distance_m {
-            ground = side_facing(surface.outward, height_m, SIDE_ALBEDO);
+            shading = side_shading(surface.outward, height_m, SIDE_ALBEDO);
             distance_m = hit_m;
         }
     }
     let is_water_side = IS_CUT_OUT && frame.water_m - height_m > 0.5 * pixel_m && PROJECTION != MAP;
-    if is_wet(hit) {
-        let albedo = water_albedo(ground.albedo, depth_m, pixel_m);
-        ground = Ground(frame.water_m, albedo, vec3(0.0, 0.0, 1.0), sin_sun_elevation, hit.visibility, 1.0, 1.0);
-        if is_water_side { ground = side_facing(-direction.xy, height_m, 0.6 * MAP_WATER_ALBEDO); }
+    if is_water_hit(hit) {
+        let albedo = water_albedo(shading.albedo, depth_m, pixel_m);
+        shading = ShadingPoint(
+            frame.water_m, albedo, vec3(0.0, 0.0, 1.0), sin_sun_elevation, hit.visibility, 1.0, 1.0,
+        );
+        if is_water_side { shading = side_shading(-direction.xy, height_m, 0.6 * MAP_WATER_ALBEDO); }
         distance_m = hit_m;
     }
 
     let is_sky = distance_m >= FAR;
-    if IS_CUT_OUT && is_sky { return Light(vec3(0.0), 0.0, -1.0); }
+    if IS_CUT_OUT && is_sky { return LightSample(vec3(0.0), 0.0, -1.0); }
     let cos_azimuth = dot(direction.xy, frame.sun_bearing) / max(length(direction.xy), 1e-6);
-    let altitude_km = altitude_km_of(select(ground.height_m, frame.eye_height_m, is_sky));
-    let sun = sunlight(altitude_km, select(sin_sun_elevation, direction.z, is_sky));
-    let irradiance = irradiance_on(ground, sun);
-    var own = ground.albedo / PI * irradiance;
-    if is_wet(hit) && !is_water_side { own = with_reflection(own, direction, cos_azimuth, sun * ground.visibility); }
-    let most = sun + max(sky_light(frame.to_sun), sky_light(vec3(0.0, 0.0, 1.0)));
-    let shade = select(saturate(luminance(irradiance) / luminance(most)), -1.0, is_miss(hit));
-    if PROJECTION >= PARALLEL { return Light(own, 1.0, shade); }
-
-    // Toward the view distance, the ground gives way to the sky behind it.
-    let fade = select(smoothstep(0.6, 1.0, distance_m / frame.view_distance_m), 1.0, is_sky);
-    let disc = select(0.0, fade * sun_disc(direction), is_over_plain && !is_wet(hit));
-    let behind = sky(cos_azimuth, min(direction.z, 0.0) + fade * max(direction.z, 0.0)) + sun * disc;
-    if is_sky { return Light(behind, 1.0, shade); }
-    let clear = ground.presence * clearness(frame.eye_height_m, ground.height_m, distance_m);
-    if IS_CUT_OUT { return Light(mix(behind, own, clear) * (1.0 - fade), 1.0 - fade, shade); }
-    return Light(mix(behind, own, clear * (1.0 - fade)), 1.0, shade);
-}
-
-fn ground_at(surface: Surface, hit: Hit, under: HitPatch, direction: vec3f, height_m: f32) -> Ground {
-    let albedo = albedo_of(surface);
-    var ground = Ground(surface.height_m, albedo, normal_of(surface.gradient), facing_sun(surface), hit.visibility, surface.openness, 1.0);
-    if HAS_OBJECTS { ground = among_objects(ground, hit, direction, surface.to_sun); }
-    if IS_OF_BLOCKS {
-        ground.normal = block_normal(hit, under);
-        ground.facing_sun = dot(ground.normal, surface.to_sun);
-        ground.albedo *= block_shade(hit, under, height_m);
+    let altitude_km = altitude_km_of(select(shading.height_m, frame.eye_height_m, is_sky));
+    let sun = sun_irradiance(altitude_km, select(sin_sun_elevation, direction.z, is_sky));
+    let irradiance = irradiance_on(shading, sun);
+    var radiance = shading.albedo / PI * irradiance;
+    if is_water_hit(hit) && !is_water_side {
+        radiance = with_reflection(radiance, direction, cos_azimuth, sun * shading.visibility);
     }
-    return ground;
+    let max_irradiance = sun + max(sky_irradiance(frame.to_sun), sky_irradiance(vec3(0.0, 0.0, 1.0)));
+    let shade = select(saturate(luminance(irradiance) / luminance(max_irradiance)), -1.0, is_miss(hit));
+    if PROJECTION >= PARALLEL { return LightSample(radiance, 1.0, shade); }
+
+    // Toward the view distance, the ground fades into the sky behind it.
+    let fade = select(smoothstep(0.6, 1.0, distance_m / frame.view_distance_m), 1.0, is_sky);
+    let disc = select(0.0, fade * sun_disc(direction), misses_backdrop && !is_water_hit(hit));
+    let background_radiance =
+        sky_radiance(cos_azimuth, min(direction.z, 0.0) + fade * max(direction.z, 0.0)) + sun * disc;
+    if is_sky { return LightSample(background_radiance, 1.0, shade); }
+    let transmittance =
+        shading.opacity * haze_transmittance(frame.eye_height_m, shading.height_m, distance_m);
+    if IS_CUT_OUT {
+        return LightSample(
+            mix(background_radiance, radiance, transmittance) * (1.0 - fade), 1.0 - fade, shade,
+        );
+    }
+    return LightSample(mix(background_radiance, radiance, transmittance * (1.0 - fade)), 1.0, shade);
 }
 
-// A side on the terrain's edge stands where nothing is left to shade it. One with no way `outward` is lit evenly.
-fn side_facing(outward: vec2f, height_m: f32, albedo: vec3f) -> Ground {
-    let risen = saturate((height_m - frame.floor_m) / max(frame.highest_m - frame.floor_m, 1e-6));
+fn ground_shading(
+    surface: Surface,
+    hit: Hit,
+    hit_patch: HitPatch,
+    direction: vec3f,
+    height_m: f32,
+) -> ShadingPoint {
+    let albedo = albedo_of(surface);
+    var shading = ShadingPoint(
+        surface.height_m,
+        albedo,
+        normal_of(surface.gradient),
+        terrain_n_dot_l(surface),
+        hit.visibility,
+        surface.ambient_factor,
+        1.0,
+    );
+    if HAS_OBJECTS { shading = object_shading(shading, hit, direction, surface.to_sun); }
+    if IS_OF_BLOCKS {
+        shading.normal = block_normal(hit, hit_patch);
+        shading.n_dot_l = dot(shading.normal, surface.to_sun);
+        shading.albedo *= block_tint(hit, hit_patch, height_m);
+    }
+    return shading;
+}
+
+// A vertical side at the terrain's edge, where nothing can cast a shadow on it. If `outward` is zero, the
+// side is lit evenly.
+fn side_shading(outward: vec2f, height_m: f32, albedo: vec3f) -> ShadingPoint {
+    let height_fraction = saturate((height_m - frame.floor_m) / max(frame.highest_m - frame.floor_m, 1e-6));
     let normal = outward / max(length(outward), 1e-20);
-    let facing = select(dot(normal, frame.to_sun.xy), select(0.0, 0.3, IS_CUT_OUT), all(outward == vec2(0.0)));
+    let n_dot_l =
+        select(dot(normal, frame.to_sun.xy), select(0.0, 0.3, IS_CUT_OUT), all(outward == vec2(0.0)));
     let visibility = 0.6 * smoothstep(-0.01, 0.01, frame.to_sun.z);
-    return Ground(height_m, albedo * mix(0.7, 1.2, sqrt(risen)), vec3(normal, 0.0), facing, visibility, 1.0, 1.0);
+    return ShadingPoint(
+        height_m,
+        albedo * mix(0.7, 1.2, sqrt(height_fraction)),
+        vec3(normal, 0.0),
+        n_dot_l,
+        visibility,
+        1.0,
+        1.0,
+    );
 }
 
-// It fades toward the horizon by angle, so that a small terrain has as soft a backdrop as a large one.
-fn plain_toward(direction: vec3f) -> Ground {
+// The backdrop fades toward the horizon by angle, not by distance, so that it looks as soft around a small
+// terrain as around a large one.
+fn backdrop_shading(direction: vec3f) -> ShadingPoint {
     let visibility = saturate(0.5 + frame.to_sun.z / max(2.0 * frame.sun_radius, 1e-6));
     let below_horizon = max(bare_horizon(frame.eye_height_m) * frame.exaggeration, -0.15) - direction.z;
-    let presence = smoothstep(0.0, 0.09, below_horizon);
-    return Ground(frame.lowest_m, plain_albedo(), vec3(0.0, 0.0, 1.0), frame.to_sun.z, visibility, 1.0, presence);
+    let opacity = smoothstep(0.0, 0.09, below_horizon);
+    return ShadingPoint(
+        frame.lowest_m, backdrop_albedo(), vec3(0.0, 0.0, 1.0), frame.to_sun.z, visibility, 1.0, opacity,
+    );
 }
 
-// A patch's own shadow falls where its own slope turns from the sun. Fading out before that keeps
-// the smoothed normal from ending in a hard, blocky edge.
-fn facing_sun(surface: Surface) -> f32 {
-    let of_patch = dot(normal_of(surface.patch_gradient), surface.to_sun);
-    return min(dot(normal_of(surface.gradient), surface.to_sun), 4.0 * of_patch);
+// The cosine of the sun's angle from the shading normal. A patch shadows itself where its geometric normal
+// turns from the sun. Fading the light out before then avoids a hard, blocky shadow terminator.
+fn terrain_n_dot_l(surface: Surface) -> f32 {
+    let patch_n_dot_l = dot(normal_of(surface.patch_gradient), surface.to_sun);
+    return min(dot(normal_of(surface.gradient), surface.to_sun), 4.0 * patch_n_dot_l);
 }
 
-fn irradiance_on(ground: Ground, sun: vec3f) -> vec3f {
-    // A disc that has partly risen over a slope lights it, though its centre has not.
-    return sun * ground.visibility * max(ground.facing_sun, 0.4 * frame.sun_radius) + ground.openness * sky_light(ground.normal);
+fn irradiance_on(shading: ShadingPoint, sun: vec3f) -> vec3f {
+    // A sun that has partly risen over a slope lights it, even while the centre of its disc is hidden.
+    return sun * shading.visibility * max(shading.n_dot_l, 0.4 * frame.sun_radius)
+        + shading.ambient_factor * sky_irradiance(shading.normal);
 }
 
-// On an open slope, with what the land around reflects.
-fn sky_light(normal: vec3f) -> vec3f {
-    let sunward = dot(normal.xy, frame.sun_bearing);
-    // Where there is no haze to lift them, shadows would print as black.
+// The irradiance on an unoccluded slope, from the sky and from the light that the surrounding land reflects.
+fn sky_irradiance(normal: vec3f) -> vec3f {
+    let toward_sun = dot(normal.xy, frame.sun_bearing);
+    // Parallel projections have no haze to brighten their shadows, which would otherwise look black.
     let fill = select(1.15, 2.0, PROJECTION >= PARALLEL);
-    return fill * max(daylight.ambient + daylight.toward_sun * sunward + daylight.toward_zenith * normal.z, vec3(0.0));
+    return fill * max(
+        daylight.ambient + daylight.toward_sun * toward_sun + daylight.toward_zenith * normal.z, vec3(0.0),
+    );
 }
 
-// The share of light that survives a straight way between two heights.
-fn clearness(eye_m: f32, ground_m: f32, distance_m: f32) -> vec3f {
+// The transmittance of the air along a straight path between two heights.
+fn haze_transmittance(eye_m: f32, ground_m: f32, distance_m: f32) -> vec3f {
     let ground_km = altitude_km_of(ground_m);
     let eye_km = max(ground_km + 0.001 * frame.exaggeration * (eye_m - ground_m), 0.0);
     let scale_km = vec2(RAYLEIGH_HEIGHT_KM, AEROSOL_HEIGHT_KM);
     let climb = max(abs(eye_km - ground_km) / scale_km, vec2(0.01));
     let density = exp(-min(eye_km, ground_km) / scale_km) * (1.0 - exp(-climb)) / climb;
     let air_km = 0.001 * distance_m * density;
-    // Real haze greys a subject 20 km away more than a photographer would leave it, so the
-    // first of the air counts for less. So does all of it from high up, where the picture is a map.
+    // Real haze greys a subject 20 km away more than a photographer would accept, so nearby air is thinned.
+    // All the air is thinned for a high camera, whose picture serves as a map.
     let weight = min(0.35 + air_km.x / 60.0, 1.0) * mix(1.0, 0.3, smoothstep(4.0, 14.0, eye_km - ground_km));
     return exp(-weight * (RAYLEIGH_PER_KM * air_km.x + haze * AEROSOL_PER_KM * air_km.y));
 }
 
-// The disc's radiance for each unit of its irradiance. It is far below the real one, so that a
+// The radiance of the sun's disc per unit of its irradiance. It is far below the real value, so that a
 // setting sun keeps its colour and its edge stays smooth.
 fn sun_disc(direction: vec3f) -> f32 {
     let pixel = frame.pixel_rad;

@@ -1,13 +1,30 @@
-// The primary pass: where each ray from the eye meets the terrain. Here t is metres from the eye.
+// The primary pass: finds where each camera ray hits the terrain. Here t is the distance in metres from the
+// eye.
+//
+// Needs:
+//   atlas.wgsl: TILE_CELLS
+//   camera.wgsl: PROJECTION, MAP, CameraRay, camera_ray, height_along, distance_down_to
+//   column.wgsl: ColumnProfile
+//   dispatch.wgsl: CAN_PAUSE, is_resuming, begin_pass, end_pass, counts_steps
+//   feedback.wgsl: request_tile
+//   frame.wgsl: HAS_WATER, IS_DRAPED, HAS_OBJECTS, IS_OF_BLOCKS, IS_CUT_OUT, frame
+//   gbuffer.wgsl: DISTANCE_M, VISIBILITY, CLOSING_RATE, Hit, SKY, UNFINISHED, GROUND, TOP, SIDE, UNDERSIDE,
+//     load_f32, store_f32, miss, store_hit
+//   patch.wgsl: FAR, PatchProfile, first_root
+//   ray.wgsl: ray, init_ray, time_above_plane, t_range_over_grid
+//   the storage module: node_at
+//   traversal.wgsl: NodeRef, TraversalResult, PAUSED, STOPPED_AT_PATCH, REACHED_END, ENTRY_MIP,
+//     traversal_steps, missing_node, root_node, traverse, to_tile_space
+// Gives: the entry point primary; trace_camera_ray, intersect_patch.
 
-// Hits are rounded to this fraction of a cell, so that they stay exact when they are mirrored or
-// counted from a neighbouring tile.
-const HIT_GRAIN = 1.0 / 16384.0;
+// Hit positions are rounded to this fraction of a cell, so that they stay exact when they are mirrored or
+// measured from a neighbouring tile.
+const HIT_QUANTUM = 1.0 / 16384.0;
 
-var<private> found: Hit;
-// How fast the ray closed on the ground.
-var<private> closing: f32;
-// How far under the ground it entered the last patch.
+var<private> closest_hit: Hit;
+// How fast the ray approached the ground at its hit.
+var<private> closing_rate: f32;
+// How far below the surface the ray entered the last patch that it tested.
 var<private> entry_depth_m: f32;
 
 @compute @workgroup_size(64)
@@ -15,108 +32,166 @@ fn primary(@builtin(workgroup_id) group: vec3u, @builtin(local_invocation_index)
     if !begin_pass(group, lane) { return; }
     var paused_at = 0.0;
     if CAN_PAUSE && is_resuming { paused_at = load_f32(DISTANCE_M); }
-    let hit = first_hit(camera_ray(), paused_at, ENTRY_MIP);
+    let hit = trace_camera_ray(camera_ray(), paused_at, ENTRY_MIP);
     store_hit(hit);
-    if IS_DRAPED { store_f32(CLOSING, closing * frame.exaggeration); }
-    if counts_steps() { store_f32(VISIBILITY, f32(steps) + select(0.0, load_f32(VISIBILITY), is_resuming)); }
+    if IS_DRAPED { store_f32(CLOSING_RATE, closing_rate * frame.exaggeration); }
+    if counts_steps() {
+        store_f32(VISIBILITY, f32(traversal_steps) + select(0.0, load_f32(VISIBILITY), is_resuming));
+    }
     end_pass(hit.node != UNFINISHED, hit.node == UNFINISHED);
 }
 
-// The ray is known to be clear up to `from_m`. `first_mip` is as for `walk`.
-fn first_hit(camera: CameraRay, from_m: f32, first_mip: i32) -> Hit {
-    var progress: Progress;
+// Returns the ray's first hit. The caller knows that there is none before `from_m`. `first_mip` is as for
+// `traverse`.
+fn trace_camera_ray(camera: CameraRay, from_m: f32, first_mip: i32) -> Hit {
+    var result: TraversalResult;
     if PROJECTION == MAP {
-        progress = look_down(camera, u32(from_m));
+        result = intersect_map(camera, u32(from_m));
     } else {
-        progress = trace(camera, camera.offset, from_m, first_mip);
+        result = intersect_terrain(camera, camera.offset, from_m, first_mip);
     }
-    if progress.outcome != ENDED_ON_PATCH {
-        found.distance_m = progress.place.t;
-        found.node = select(SKY, UNFINISHED, progress.outcome == PAUSED);
+    if result.status != STOPPED_AT_PATCH {
+        closest_hit.distance_m = result.cursor.t;
+        closest_hit.node = select(SKY, UNFINISHED, result.status == PAUSED);
     }
-    let is_paused = progress.outcome == PAUSED;
-    if is_paused { request_tile(wanted); }
-    if HAS_WATER && !is_paused { meet_water(camera, span_over(frame.extent)); }
-    if IS_CUT_OUT && !is_paused && height_along(camera, abs(found.distance_m)) < frame.floor_m { found = missed(); }
-    return found;
+    let is_paused = result.status == PAUSED;
+    if is_paused { request_tile(missing_node); }
+    if HAS_WATER && !is_paused { intersect_water(camera, t_range_over_grid(frame.extent)); }
+    if IS_CUT_OUT && !is_paused && height_along(camera, abs(closest_hit.distance_m)) < frame.floor_m {
+        closest_hit = miss();
+    }
+    return closest_hit;
 }
 
-fn trace(camera: CameraRay, offset: vec2f, from_m: f32, first_mip: i32) -> Progress {
+// Clips the ray to the grid, the terrain's top and the view distance, and traverses that range. `offset`
+// replaces the ray's own. A hit is left in `closest_hit`.
+fn intersect_terrain(camera: CameraRay, offset: vec2f, from_m: f32, first_mip: i32) -> TraversalResult {
     let whole = floor(offset);
-    launch(true, frame.eye_anchor + vec2i(whole), offset - whole, camera.velocity, camera.height_m, camera.slope, camera.bend);
-    let span = span_over(frame.extent);
-    ray.first_t = span.x;
-    let over_m = ray.height_m - node_at(0u).top_m;
-    let under_top = vec2(time_over(over_m, -ray.slope), select(FAR, time_over(-over_m, ray.slope), ray.slope > 0.0));
-    let progress = walk(vec2(max(max(span.x, under_top.x), from_m), min(min(span.y, under_top.y), frame.view_distance_m)), root(), first_mip);
-    if progress.outcome == ENDED_ON_PATCH { place_hit(progress.branch, progress.place.cell); }
-    return progress;
+    init_ray(
+        true,
+        frame.eye_anchor + vec2i(whole),
+        offset - whole,
+        camera.velocity,
+        camera.height_m,
+        camera.slope,
+        camera.bend,
+    );
+    let t_range = t_range_over_grid(frame.extent);
+    ray.grid_entry_t = t_range.x;
+    let clearance_m = ray.height_m - node_at(0u).top_m;
+    let below_top = vec2(
+        time_above_plane(clearance_m, -ray.slope),
+        select(FAR, time_above_plane(-clearance_m, ray.slope), ray.slope > 0.0),
+    );
+    let result = traverse(
+        vec2(
+            max(max(t_range.x, below_top.x), from_m), min(min(t_range.y, below_top.y), frame.view_distance_m),
+        ),
+        root_node(),
+        first_mip,
+    );
+    if result.status == STOPPED_AT_PATCH { finalize_hit(result.node, result.cursor.cell); }
+    return result;
 }
 
-// On a map, all of a cell that has data is ground. So a ray that falls into a hole tries the four patches
-// around its nearest sample. If it pauses, its t is the try that it was at.
-fn look_down(camera: CameraRay, first_try: u32) -> Progress {
-    var progress: Progress;
-    progress.outcome = RAN_OUT;
-    for (var attempt = first_try; attempt < 5u && progress.outcome == RAN_OUT; attempt++) {
+// On a map, the whole cell around a sample with data must show ground. So a ray that falls into a hole tries
+// again on each of the four patches around its nearest sample. The result's t is the number of the last
+// attempt, from which a paused ray resumes.
+fn intersect_map(camera: CameraRay, first_attempt: u32) -> TraversalResult {
+    var result: TraversalResult;
+    result.status = REACHED_END;
+    for (var attempt = first_attempt; attempt < 5u && result.status == REACHED_END; attempt++) {
         let beside = round(camera.offset) + 0.01 * (vec2f(vec2(attempt & 1u, (attempt >> 1u) & 1u)) - 0.5);
-        progress = trace(camera, select(beside, camera.offset, attempt == 0u), 0.0, ENTRY_MIP);
-        progress.place.t = f32(attempt);
+        result = intersect_terrain(camera, select(beside, camera.offset, attempt == 0u), 0.0, ENTRY_MIP);
+        result.cursor.t = f32(attempt);
     }
-    // Water is where the ray truly falls.
-    if HAS_WATER && progress.place.t > 0.0 {
+    // Water is tested at the ray's true position.
+    if HAS_WATER && result.cursor.t > 0.0 {
         let whole = floor(camera.offset);
-        launch(true, frame.eye_anchor + vec2i(whole), camera.offset - whole, camera.velocity, camera.height_m, camera.slope, 0.0);
+        init_ray(
+            true,
+            frame.eye_anchor + vec2i(whole),
+            camera.offset - whole,
+            camera.velocity,
+            camera.height_m,
+            camera.slope,
+            0.0,
+        );
     }
-    return progress;
+    return result;
 }
 
-// Water has no end, unless the terrain is cut out. Then it has sides, as the ground does.
-fn meet_water(camera: CameraRay, over_grid: vec2f) {
-    var within = vec2(1e-6, frame.view_distance_m);
-    if IS_CUT_OUT { within = vec2(max(over_grid.x, within.x), min(over_grid.y, within.y)); }
-    let t = max(distance_down_to(camera, frame.water_m), within.x);
-    // A DEM's sea is often ground at the very level of the water, and then the water is to win.
-    let tie = select(1.00001, 1.0, t == within.x);
-    if t < select(found.distance_m * tie, within.y, found.node == SKY) { found.distance_m = -t; }
+// Replaces the hit with one on the water, if that is nearer. The water is unbounded unless IS_CUT_OUT, in
+// which case it has sides as the ground does.
+fn intersect_water(camera: CameraRay, grid_t_range: vec2f) {
+    var t_range = vec2(1e-6, frame.view_distance_m);
+    if IS_CUT_OUT { t_range = vec2(max(grid_t_range.x, t_range.x), min(grid_t_range.y, t_range.y)); }
+    let t = max(distance_down_to(camera, frame.water_m), t_range.x);
+    // A DEM often shows the sea as ground at exactly the water's level. The water wins that tie.
+    let tie_break = select(1.00001, 1.0, t == t_range.x);
+    if t < select(closest_hit.distance_m * tie_break, t_range.y, closest_hit.node == SKY) {
+        closest_hit.distance_m = -t;
+    }
 }
 
-// The terrain is solid: a ray that enters a patch below its surface hits there. That also closes
-// the steps where two levels meet.
-fn hits_patch(profile: Profile, column: Stretch, entry: f32, length: f32) -> bool {
+// Returns whether the ray hits a patch or its column, between t = `entry` and `entry + length`. The terrain
+// is solid, so a ray that enters a patch below its surface hits at the entry. That also closes the cracks
+// between levels.
+fn intersect_patch(profile: PatchProfile, column: ColumnProfile, entry: f32, length: f32) -> bool {
     let depth_m = profile.base_m - ray.height_m + profile.rise_m - entry * (ray.slope + entry * ray.bend);
     let slope = profile.slope - ray.slope - 2.0 * entry * ray.bend;
-    var s = first_crossing(depth_m, slope, profile.curve - ray.bend);
-    if HAS_OBJECTS { s = meet_column(column, profile, profile.rise_m - depth_m, profile.slope - slope, s); }
-    if IS_DRAPED { closing = slope + 2.0 * s * (profile.curve - ray.bend); }
+    var s = first_root(depth_m, slope, profile.quadratic - ray.bend);
+    if HAS_OBJECTS {
+        s = intersect_column(column, profile, profile.rise_m - depth_m, profile.slope - slope, s);
+    }
+    if IS_DRAPED { closing_rate = slope + 2.0 * s * (profile.quadratic - ray.bend); }
     if IS_OF_BLOCKS { entry_depth_m = depth_m; }
-    found.distance_m = entry + s;
+    closest_hit.distance_m = entry + s;
     return s <= length;
 }
 
-// Completes the hit on the last patch.
-fn place_hit(branch: Branch, cell: vec2i) {
-    let local = in_tile(branch);
-    let within = local.origin - vec2f(cell) + local.velocity * found.distance_m;
-    let at = vec2f(cell) + clamp(round(within / HIT_GRAIN) * HIT_GRAIN, vec2(HIT_GRAIN), vec2(1.0 - HIT_GRAIN));
-    // A ray that was skipped down to a block's very top may round to under it, but is not at its edge.
-    if IS_OF_BLOCKS && entry_depth_m > 0.0 && min(within.x, within.y) < 0.01 {
-        closing = 1.0;
-        found.face = SIDE;
-        found.lift_m = -entry_depth_m;
+// Fills in the node and the position of `closest_hit`, which is on the patch over the mirrored `cell`.
+fn finalize_hit(node: NodeRef, cell: vec2i) {
+    let tile_ray = to_tile_space(node);
+    let fraction = tile_ray.origin - vec2f(cell) + tile_ray.velocity * closest_hit.distance_m;
+    let pos = vec2f(cell) + clamp(
+        round(fraction / HIT_QUANTUM) * HIT_QUANTUM, vec2(HIT_QUANTUM), vec2(1.0 - HIT_QUANTUM),
+    );
+    // A ray that skipped down to exactly a block's top may be rounded to below it. So a hit counts as on a
+    // side only if it is also at the cell's edge.
+    if IS_OF_BLOCKS && entry_depth_m > 0.0 && min(fraction.x, fraction.y) < 0.01 {
+        closing_rate = 1.0;
+        closest_hit.face = SIDE;
+        closest_hit.above_patch_m = -entry_depth_m;
     }
-    found.node = branch.node;
-    found.at = select(at, f32(TILE_CELLS) - at, ray.mirrored);
+    closest_hit.node = node.index;
+    closest_hit.pos = select(pos, f32(TILE_CELLS) - pos, ray.mirrored);
 }
 
-// The s of the hit, where that on the ground would be at `on_ground`. The ray is `rise_m` over the profile's base.
-fn meet_column(column: Stretch, ground: Profile, rise_m: f32, slope: f32, on_ground: f32) -> f32 {
-    let climb = slope - column.slope;
-    let first_m = rise_m + climb * column.span.x;
-    let met_m = clamp(first_m, column.ends_m.x, column.ends_m.y);
-    let s = column.span.x + min(abs(met_m - first_m) / max(abs(climb), 1e-20), FAR);
-    let is_met = (met_m - first_m) * climb >= 0.0 && s <= column.span.y && s < on_ground;
-    found.face = select(GROUND, select(select(SIDE, UNDERSIDE, met_m > first_m), TOP, met_m < first_m), is_met);
-    found.lift_m = select(0.0, max(met_m - ground.rise_m + s * (column.slope - ground.slope - s * ground.curve), 0.0), is_met);
-    return select(on_ground, s, is_met);
+// Returns the s at which the ray hits the column, or `ground_s` if it does not hit it before the ground. At
+// the cell's entry, the ray is `rise_m` above the profile's base and has this `slope`.
+fn intersect_column(
+    column: ColumnProfile,
+    ground: PatchProfile,
+    rise_m: f32,
+    slope: f32,
+    ground_s: f32,
+) -> f32 {
+    let relative_slope = slope - column.slope;
+    let entry_height_m = rise_m + relative_slope * column.s_range.x;
+    let hit_height_m = clamp(entry_height_m, column.height_range_m.x, column.height_range_m.y);
+    let s = column.s_range.x + min(abs(hit_height_m - entry_height_m) / max(abs(relative_slope), 1e-20), FAR);
+    let is_hit =
+        (hit_height_m - entry_height_m) * relative_slope >= 0.0 && s <= column.s_range.y && s < ground_s;
+    closest_hit.face = select(
+        GROUND,
+        select(select(SIDE, UNDERSIDE, hit_height_m > entry_height_m), TOP, hit_height_m < entry_height_m),
+        is_hit,
+    );
+    closest_hit.above_patch_m = select(
+        0.0,
+        max(hit_height_m - ground.rise_m + s * (column.slope - ground.slope - s * ground.quadratic), 0.0),
+        is_hit,
+    );
+    return select(ground_s, s, is_hit);
 }

@@ -1,48 +1,57 @@
-// The tiles chosen for one view and one sun, as a flat quadtree. Node 0 is the root.
+// The tiles selected for one view and one sun, as a quadtree flattened into an array. Node 0 is the root.
+//
+// Needs:
+//   the storage module: node_at
+// Gives: Node, LEAF, ABSENT, NO_SURFACE, tile_size, cell_size, grid_point.
 
 struct Node {
-    // Above this tile's surface and all its descendants'. NO_DATA if no ray needs the tile.
+    // An upper bound on the heights of this tile and all its descendants. It is NO_DATA if no ray needs the
+    // tile.
     top_m: f32,
-    // How far the surface may be from that of level 0, or HOLLOW if the node has no surface.
+    // A bound on the surface's distance from that of level 0, or NO_SURFACE if the node only leads to its
+    // children.
     error_m: f32,
-    // The first of four children in reading order, or LEAF.
+    // The index of the first of four consecutive children, in row-major order, or LEAF.
     children: u32,
-    // The same, but LEAF where this node is fine enough for the eye.
-    seen_children: u32,
-    // Or ABSENT.
+    // As `children`, but LEAF if this node is fine enough for camera rays.
+    camera_children: u32,
+    // The tile's slot in the atlas, or ABSENT if the tile is not resident.
     slot: u32,
     level: i32,
-    // The first sample, in cells of level 0.
+    // The tile's first sample, in cells of level 0.
     corner: vec2i,
 
-    // These two are set where primary rays can stop.
-    // The error that a shadow ray from here accepts at any distance.
-    slack_m: f32,
-    // Nothing above this can shade the tile.
-    ceiling_m: f32,
+    // The three `max_caster` fields are set only in nodes where camera rays can stop, and apply to the
+    // horizon rays that start there. This one is the error that those rays accept in a tile at any distance.
+    max_caster_error_m: f32,
+    // No terrain that can shadow this tile is higher than this.
+    max_caster_height_m: f32,
 
-    // The side of its cells, if objects are on it and its children show them better. Otherwise 0.
-    grain_m: f32,
-    // The grain that a shadow ray from here accepts at any distance.
-    shading_grain_m: f32,
-    // Itself, or below level 0 the node whose ground it has.
-    @size(16) ground: u32,
+    // The side of the tile's cells, if it has objects that its children show in more detail. Otherwise 0.
+    object_cell_m: f32,
+    // The `object_cell_m` that those horizon rays accept at any distance.
+    max_caster_cell_m: f32,
+    // The node whose ground this node shows: the node itself or, at a negative level, its ancestor of level
+    // 0.
+    @size(16) ground_node: u32,
 }
 
 const LEAF = 0u;
+// Stands for no slot, or for no node.
 const ABSENT = 0xffffffffu;
-const HOLLOW: f32 = 1e30;
+const NO_SURFACE: f32 = 1e30;
 
-// The cells of level 0 along a tile's side, and along one of its own cells. Levels start at -8.
+// The side of a tile, in cells of level 0. The finest level is -8.
 fn tile_size(level: i32) -> i32 {
     return 1 << u32(level + 8);
 }
 
+// The side of a cell of `level`, in cells of level 0. This is 2^level.
 fn cell_size(level: i32) -> f32 {
     return bitcast<f32>((level + 127) << 23u);
 }
 
-// The point of the grid that is `at` in a node's own cells.
-fn point_of(node: u32, at: vec2f) -> vec2f {
-    return vec2f(node_at(node).corner) + at * cell_size(node_at(node).level);
+// Converts a position in a node's own cells to a point of the grid.
+fn grid_point(node: u32, pos: vec2f) -> vec2f {
+    return vec2f(node_at(node).corner) + pos * cell_size(node_at(node).level);
 }

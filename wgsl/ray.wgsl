@@ -1,29 +1,50 @@
-// The ray being traced: straight over the grid, and curving up as the ground curves away.
+// The ray being traced. Seen from above it is a straight line on the grid. The earth's curvature is modelled
+// by bending the ray upward, so the terrain can stay flat.
 //
-// Its axes are mirrored so that it never runs toward a lower column or row, and columns and rows
-// count from a whole-numbered anchor near its start, so that f32 is most exact there.
+// Traversal works in *mirrored* coordinates: an axis is negated if the ray runs backward along it, so that
+// columns and rows only ever increase. Positions are relative to an integer anchor near the ray's origin,
+// which keeps f32 most precise there.
+//
+// The ray is parameterized by t. A `t_range` holds the first t in x and the last in y.
+//
+// Needs:
+//   patch.wgsl: FAR
+// Gives: ray, init_ray, ray_height, ray_slope, time_above_plane, crossings, t_range_over_grid.
 
 struct Ray {
-    is_from_camera: bool,
+    // If false, this is a horizon ray.
+    is_camera_ray: bool,
+    // The mirrored origin is anchor + offset, in cells of level 0.
     anchor: vec2i,
     offset: vec2f,
+    // Which axes are negated.
     mirrored: vec2<bool>,
-    // Cells of level 0 for each unit of t, and the reverse.
+    // Cells of level 0 per unit of t, and the reciprocal.
     velocity: vec2f,
     inverse_velocity: vec2f,
-    // At t it is at height_m + slope * t + bend * t * t.
+    // The ray's height at t is height_m + slope * t + bend * t * t.
     height_m: f32,
     slope: f32,
     bend: f32,
-    // Of a camera ray: when it comes over the terrain.
-    first_t: f32,
+    // For a camera ray, the t at which it enters the terrain's outline.
+    grid_entry_t: f32,
 }
 
 var<private> ray: Ray;
 
-fn launch(is_from_camera: bool, anchor: vec2i, offset: vec2f, velocity: vec2f, height_m: f32, slope: f32, bend: f32) {
-    ray.is_from_camera = is_from_camera;
-    // A ray that runs exactly along the last column or row must lean toward the terrain.
+// Sets `ray`, from arguments that are not mirrored.
+fn init_ray(
+    is_camera_ray: bool,
+    anchor: vec2i,
+    offset: vec2f,
+    velocity: vec2f,
+    height_m: f32,
+    slope: f32,
+    bend: f32,
+) {
+    ray.is_camera_ray = is_camera_ray;
+    // A ray that runs exactly along the last column or row must be mirrored, so that it counts as over the
+    // terrain.
     ray.mirrored = (velocity < vec2(0.0)) | ((velocity == vec2(0.0)) & (vec2f(anchor) + offset > vec2(0.0)));
     ray.anchor = select(anchor, -anchor, ray.mirrored);
     ray.offset = select(offset, -offset, ray.mirrored);
@@ -42,18 +63,19 @@ fn ray_slope(t: f32) -> f32 {
     return ray.slope + 2.0 * t * ray.bend;
 }
 
-// How long it surely stays over a plane that it is `over_m` above and is `closing` on. It only ever curves away.
-fn time_over(over_m: f32, closing: f32) -> f32 {
-    return clamp(over_m, 0.0, FAR) / max(closing, 1e-20);
+// A lower bound on how much t passes before the ray reaches a plane that is `clearance_m` below it. The bound
+// holds because the ray only ever bends away from the plane.
+fn time_above_plane(clearance_m: f32, closing_rate: f32) -> f32 {
+    return clamp(clearance_m, 0.0, FAR) / max(closing_rate, 1e-20);
 }
 
-// When the ray crosses a column and a row, both mirrored.
+// The t at which the ray crosses the mirrored column `lines.x`, and the t for the mirrored row `lines.y`.
 fn crossings(lines: vec2i) -> vec2f {
     return (vec2f(lines - ray.anchor) - ray.offset) * ray.inverse_velocity;
 }
 
-// The stretch of t over a grid that spans from 0,0 to `extent`.
-fn span_over(extent: vec2i) -> vec2f {
+// The range of t in which the ray is over a grid that spans from (0, 0) to `extent`.
+fn t_range_over_grid(extent: vec2i) -> vec2f {
     let first = select(vec2(0), -extent, ray.mirrored);
     let entry = crossings(first);
     let exit = crossings(first + extent);

@@ -1,27 +1,44 @@
-// The shade pass: adds a sample's light to its pixel, and writes the pixel as its samples so far make it.
+// The shade pass: adds one sample's radiance to its pixel, and writes the tone-mapped mean of the samples so
+// far.
+//
+// Needs:
+//   camera.wgsl: CameraRay, camera_ray
+//   dispatch.wgsl: CAN_PAUSE, ACCUMULATES, job, pixel, index, begin_pass, end_pass
+//   feedback.wgsl: request_tile
+//   frame.wgsl: HAS_OBJECTS, IS_INSPECTING
+//   gbuffer.wgsl: FILM, FIRST_COLOR, Hit, UNFINISHED, store, load_pair, store_pair, load_hit
+//   hit_patch.wgsl: HitPatch, load_hit_patch
+//   inspect.wgsl: debug_color
+//   light.wgsl: load_light_uniforms, radiance_along
+//   quadtree.wgsl: ABSENT
+//   the storage module: node_at
+//   tone_map.wgsl: apply_exposure, to_display, to_srgb, to_bytes, dither
+// Gives: the entry point shade; add_sample.
 
+// Whether to write `shades`.
 override KEEPS_SHADE = false;
-// With 0, a pixel is a word of four bytes. Otherwise it is four floats: of sRGB, or exposed and no more.
+// The format of `pixels`: 0 for four bytes of sRGB, DEEP for four floats of sRGB, and LINEAR for four floats
+// that are exposed but not tone-mapped.
 override PRECISION = 0u;
 const DEEP = 1u;
 const LINEAR = 2u;
 
 @group(0) @binding(18) var<storage, read_write> pixels: array<u32>;
-// The sum of each pixel's shade, and how many of its samples had any.
+// For each pixel, the sum of `LightSample.shade`, and the number of samples in that sum.
 @group(0) @binding(19) var<storage, read_write> shades: array<vec2f>;
 
 @compute @workgroup_size(64)
 fn shade(@builtin(workgroup_id) group: vec3u, @builtin(local_invocation_index) lane: u32) {
-    take_light();
+    load_light_uniforms();
     if !begin_pass(group, lane) { return; }
     let hit = load_hit();
-    let can_shade = !CAN_PAUSE || hit.node >= UNFINISHED || has_tiles_of(hit.node);
+    let can_shade = !CAN_PAUSE || hit.node >= UNFINISHED || require_shading_tiles(hit.node);
     end_pass(can_shade, false);
-    if can_shade { add_sample(camera_ray(), hit, patch_under(hit.node, hit.at)); }
+    if can_shade { add_sample(camera_ray(), hit, load_hit_patch(hit.node, hit.pos)); }
 }
 
-fn add_sample(camera: CameraRay, hit: Hit, under: HitPatch) {
-    let light = light_along(camera, hit, under);
+fn add_sample(camera: CameraRay, hit: Hit, hit_patch: HitPatch) {
+    let light = radiance_along(camera, hit, hit_patch);
     if KEEPS_SHADE {
         let so_far = select(shades[index], vec2(0.0), job.sample_index == 0u);
         shades[index] = so_far + select(vec2(light.shade, 1.0), vec2(0.0), light.shade < 0.0);
@@ -33,10 +50,10 @@ fn add_sample(camera: CameraRay, hit: Hit, under: HitPatch) {
         store_pair(FILM + 2u, sum.zw);
     }
 
-    let linear = exposed(sum.rgb / max(sum.a, 1e-9));
+    let linear = apply_exposure(sum.rgb / max(sum.a, 1e-9));
     let opacity = sum.a / f32(job.sample_index + 1u);
     var color = to_srgb(to_display(linear));
-    if IS_INSPECTING { color = inspected(color, hit); }
+    if IS_INSPECTING { color = debug_color(color, hit); }
     if ACCUMULATES && job.sample_index == 0u { store(FIRST_COLOR, to_bytes(vec4(color * opacity, opacity))); }
     if PRECISION == 0u {
         pixels[index] = to_bytes(vec4(color + dither(pixel + vec2(0u, job.first_row)) / 255.0, opacity));
@@ -46,11 +63,12 @@ fn add_sample(camera: CameraRay, hit: Hit, under: HitPatch) {
     }
 }
 
-// If either is absent it requests both, so that the host does not evict one to make room for the other.
-fn has_tiles_of(node: u32) -> bool {
-    let ground = select(node, node_at(node).ground, HAS_OBJECTS);
-    if node_at(node).slot != ABSENT && node_at(ground).slot != ABSENT { return true; }
+// Returns whether the tiles of a node and of its ground node are both resident. If not, it requests both, so
+// that the host does not evict one to make room for the other.
+fn require_shading_tiles(node: u32) -> bool {
+    let ground_node = select(node, node_at(node).ground_node, HAS_OBJECTS);
+    if node_at(node).slot != ABSENT && node_at(ground_node).slot != ABSENT { return true; }
     request_tile(node);
-    if HAS_OBJECTS { request_tile(ground); }
+    if HAS_OBJECTS { request_tile(ground_node); }
     return false;
 }

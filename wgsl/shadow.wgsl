@@ -1,82 +1,104 @@
-// The shadow pass: how much of the sun each hit sees, or each sample of a map. One ray aims at the
-// sun's lower edge, and is raised until it is the horizon or passes the upper edge.
+// The shadow pass: finds the share of the sun's disc that is visible from each hit, or from each sample of a
+// map. A horizon ray aims at the sun's lower edge, and is raised until it has found the horizon or passed the
+// sun's upper edge.
+//
+// Needs:
+//   camera.wgsl: CameraRay, camera_ray, pixel_width_m
+//   dispatch.wgsl: job, begin_pass, end_pass, counts_steps
+//   frame.wgsl: frame
+//   gbuffer.wgsl: VISIBILITY, Hit, store_f32, load_hit, is_water_hit, is_miss
+//   hit_patch.wgsl: HitPatch, load_hit_patch
+//   horizon.wgsl: PassStatus, stop_slope, foliage_gap_slope, error_per_m, trace_horizon, spawn_horizon_ray,
+//     spawn_horizon_ray_on_water
+//   lattice.wgsl: basis_at, sun_at
+//   ray.wgsl: ray, t_range_over_grid
+//   traversal.wgsl: NodeRef, traversal_steps
+// Gives: the entry point shadow; trace_to_sun, sun_visibility.
 
-// An eighth of the real sun's width.
+// The error that a shadow ray accepts per metre of distance. It is an eighth of the real sun's angular width.
 const SHADOW_ERROR_PER_M: f32 = 1.0 / 856.0;
 
-// A point sun reaches this far down, so that the slopes of its ends differ.
+// A point sun is extended downward by this angle, so that the slopes of its lower and upper edges differ.
 const POINT_RADIUS = 2e-7;
 
-// The job's slice of the sun, as seen from the hit.
-struct Slice {
+// The job's vertical slice of the sun's disc, as seen from the hit.
+struct SunSlice {
+    // The horizontal unit vector toward the slice.
     bearing: vec2f,
-    // The slopes of its ends, in the terrain's own heights.
+    // The slopes of the slice's lower and upper ends, without exaggeration.
     low: f32,
     high: f32,
-    // The cosine and sine of its middle's elevation.
+    // The cosine and the sine of the elevation of the slice's centre.
     middle: vec2f,
 }
 
-var<private> slice: Slice;
+var<private> slice: SunSlice;
 
 @compute @workgroup_size(64)
 fn shadow(@builtin(workgroup_id) group: vec3u, @builtin(local_invocation_index) lane: u32) {
     if !begin_pass(group, lane) { return; }
     let hit = load_hit();
-    var outcome = Outcome(true, false);
+    var status = PassStatus(true, false);
     if !is_miss(hit) {
-        outcome = trace_to_sun(camera_ray(), hit, patch_under(hit.node, hit.at));
-        var visibility = select(0.0, visible_share(), outcome.is_finished);
-        if counts_steps() { visibility = f32(steps); }
+        status = trace_to_sun(camera_ray(), hit, load_hit_patch(hit.node, hit.pos));
+        var visibility = select(0.0, sun_visibility(), status.is_finished);
+        if counts_steps() { visibility = f32(traversal_steps); }
         if job.slice_index > 0u || counts_steps() { visibility += hit.visibility; }
         store_f32(VISIBILITY, visibility);
     }
-    end_pass(outcome.is_finished, outcome.is_paused);
+    end_pass(status.is_finished, status.is_paused);
 }
 
-fn trace_to_sun(camera: CameraRay, hit: Hit, under: HitPatch) -> Outcome {
-    var first: Branch;
+fn trace_to_sun(camera: CameraRay, hit: Hit, hit_patch: HitPatch) -> PassStatus {
+    var first: NodeRef;
     var from_m = 0.0;
-    if is_wet(hit) {
+    if is_water_hit(hit) {
         let distance_m = -hit.distance_m;
         let offset = clamp(camera.offset + camera.velocity * distance_m, vec2(-1e9), vec2(1e9));
         let anchor = frame.eye_anchor + vec2i(floor(offset));
         let point = clamp(vec2f(anchor), vec2(0.0), vec2f(frame.extent));
-        slice = slice_of(sun_at(point));
-        first = launch_from_water(anchor, fract(offset), basis_at(point) * slice.bearing, slice.low, pixel_width_m(distance_m));
-        from_m = span_over(frame.extent).x;
+        slice = sun_slice(sun_at(point));
+        first = spawn_horizon_ray_on_water(
+            anchor, fract(offset), basis_at(point) * slice.bearing, slice.low, pixel_width_m(distance_m),
+        );
+        from_m = t_range_over_grid(frame.extent).x;
     } else {
-        slice = slice_of(under.to_sun);
-        first = launch_from(hit, under, under.basis * slice.bearing, slice.low);
+        slice = sun_slice(hit_patch.to_sun);
+        first = spawn_horizon_ray(hit, hit_patch, hit_patch.basis * slice.bearing, slice.low);
     }
-    steep_enough = slice.high;
-    open_under = slice.high;
+    stop_slope = slice.high;
+    foliage_gap_slope = slice.high;
     error_per_m = SHADOW_ERROR_PER_M;
-    return seek_horizon(hit, first, from_m);
+    return trace_horizon(hit, first, from_m);
 }
 
-// Of the whole disc, in the slice that was traced.
-fn visible_share() -> f32 {
+// The share of the whole disc that is visible in the slice that was just traced.
+fn sun_visibility() -> f32 {
     return job.slice_share * share_above(ray.slope);
 }
 
-fn slice_of(to_sun: vec3f) -> Slice {
-    let level = max(length(to_sun.xy), 1e-5);
-    let ahead = select(vec2(0.0, 1.0), to_sun.xy / level, level > 1e-5);
+fn sun_slice(to_sun: vec3f) -> SunSlice {
+    let horizontal = max(length(to_sun.xy), 1e-5);
+    let ahead = select(vec2(0.0, 1.0), to_sun.xy / horizontal, horizontal > 1e-5);
     let ends = vec2(-max(job.slice_half, POINT_RADIUS), job.slice_half);
-    let slopes = (to_sun.z + level * ends) / (max(level - to_sun.z * ends, vec2(5e-6)) * frame.exaggeration);
-    let bearing = normalize(level * ahead + job.slice_across * vec2(ahead.y, -ahead.x));
-    return Slice(bearing, min(slopes.x, slopes.y - 2e-7 * abs(slopes.y)), slopes.y, vec2(level, to_sun.z));
+    let slopes =
+        (to_sun.z + horizontal * ends) / (max(horizontal - to_sun.z * ends, vec2(5e-6)) * frame.exaggeration);
+    let bearing = normalize(horizontal * ahead + job.slice_across * vec2(ahead.y, -ahead.x));
+    return SunSlice(
+        bearing, min(slopes.x, slopes.y - 2e-7 * abs(slopes.y)), slopes.y, vec2(horizontal, to_sun.z),
+    );
 }
 
-// The share of the slice that is above a horizon.
+// The share of the slice that is above a horizon of this slope.
 fn share_above(horizon: f32) -> f32 {
     if horizon >= slice.high { return 0.0; }
     if horizon <= slice.low { return 1.0; }
-    // The tangent of the angle from the sun's centre, since atan is too rough on some devices.
+    // Use the tangent of the angle from the sun's centre, because atan is too imprecise on some devices.
     let slope = horizon * frame.exaggeration;
     let tangent = (slope * slice.middle.x - slice.middle.y) / (slice.middle.x + slope * slice.middle.y);
     let cut = clamp(tangent / max(job.slice_half, 1e-20), -1.0, 1.0);
-    let of_disc = (acos(cut) - cut * sqrt(1.0 - cut * cut)) / radians(180.0);
-    return saturate(select(0.5 - 0.5 * cut, of_disc, job.slice_share == 1.0));
+    // A single slice is the whole disc, so the visible part is a circular segment. Thinner slices count as
+    // rectangles.
+    let disc_share = (acos(cut) - cut * sqrt(1.0 - cut * cut)) / radians(180.0);
+    return saturate(select(0.5 - 0.5 * cut, disc_share, job.slice_share == 1.0));
 }

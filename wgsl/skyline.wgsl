@@ -1,17 +1,32 @@
-// The horizon all round one point, or that of a map's samples one way. The horizon's slope takes the place
-// of the visibility, and its distance that of the hit. The distance is negative if nothing rises over the bare horizon.
+// The skyline pass: finds the horizon all round one point, or in one direction from each sample of a map.
+//
+// The horizon's slope replaces the visibility in the G-buffer, and its distance replaces the hit's. The
+// distance is negative if nothing rises above `bare_horizon`.
+//
+// Needs:
+//   dispatch.wgsl: index, is_resuming, begin_pass, end_pass
+//   frame.wgsl: frame
+//   gbuffer.wgsl: DISTANCE_M, VISIBILITY, store_f32, load_hit, is_miss
+//   hit_patch.wgsl: load_hit_patch
+//   horizon.wgsl: stop_slope, foliage_gap_slope, error_per_m, horizon_distance_m, trace_horizon,
+//     spawn_horizon_ray
+//   ray.wgsl: ray
+// Gives: the entry point skyline.
 
-// 0.028 degrees.
+// The error that a skyline ray accepts per metre of distance. It subtends 0.028 degrees.
 const SKYLINE_ERROR_PER_M: f32 = 1.0 / 2048.0;
 
+// The direction and the limits of one horizon ray.
 struct Bearing {
-    // Cells for each metre.
+    // Cells per metre.
     velocity: vec2f,
-    // Nearer ground is left out.
+    // Terrain nearer than this is ignored.
     from_m: f32,
-    // Lower and higher horizons are not told apart.
+    // The ray starts at the first slope and stops at the second, so horizons outside that range are not told
+    // apart.
     least_slope: f32,
     most_slope: f32,
+    // See `foliage_gap_slope`.
     open_under: f32,
 }
 
@@ -27,13 +42,14 @@ fn skyline(@builtin(workgroup_id) group: vec3u, @builtin(local_invocation_index)
     }
 
     error_per_m = SKYLINE_ERROR_PER_M;
-    horizon_m = select(-1.0, hit.distance_m, is_resuming);
+    horizon_distance_m = select(-1.0, hit.distance_m, is_resuming);
     let bearing = bearings[min(index, frame.last_bearing)];
-    steep_enough = bearing.most_slope;
-    open_under = bearing.open_under;
-    let first = launch_from(hit, patch_under(hit.node, hit.at), bearing.velocity, bearing.least_slope);
-    let outcome = seek_horizon(hit, first, bearing.from_m);
-    end_pass(outcome.is_finished, outcome.is_paused);
+    stop_slope = bearing.most_slope;
+    foliage_gap_slope = bearing.open_under;
+    let first =
+        spawn_horizon_ray(hit, load_hit_patch(hit.node, hit.pos), bearing.velocity, bearing.least_slope);
+    let status = trace_horizon(hit, first, bearing.from_m);
+    end_pass(status.is_finished, status.is_paused);
     store_f32(VISIBILITY, ray.slope);
-    store_f32(DISTANCE_M, horizon_m);
+    store_f32(DISTANCE_M, horizon_distance_m);
 }

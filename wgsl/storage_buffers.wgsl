@@ -1,4 +1,9 @@
-// Where the quadtree and the G-buffer are stored, on every driver but Mesa's software one.
+// Stores the quadtree and the G-buffer in storage buffers. Every driver but Mesa's software one uses this
+// module.
+//
+// Needs:
+//   quadtree.wgsl: Node
+// Gives: node_at, gbuffer_word, set_gbuffer_word.
 
 @group(0) @binding(2) var<storage> nodes: array<Node>;
 @group(0) @binding(3) var<storage, read_write> gbuffer: array<u32>;

@@ -1,5 +1,10 @@
-// Takes the place of `storage_buffers.wgsl` on Mesa's software driver, which reads a storage buffer lane by lane with
-// a stall for each, and a texture in one instruction. The same words are laid along the rows of textures.
+// Replaces `storage_buffers.wgsl` on Mesa's software driver. That driver reads a storage buffer one lane at a
+// time, with a stall for each, but reads a texture in one instruction. So the same words are laid out along
+// the rows of textures.
+//
+// Needs:
+//   quadtree.wgsl: Node
+// Gives: node_at, gbuffer_word, set_gbuffer_word.
 
 const ROW_WORDS = 4096u;
 const NODE_WORDS = 16u;
@@ -15,7 +20,7 @@ fn node_word(first: vec2u, field: u32) -> u32 {
     return textureLoad(nodes, first + vec2(field, 0u)).r;
 }
 
-// Fields that go unused are not read.
+// The compiler drops the loads of fields that the caller does not use.
 fn node_at(node: u32) -> Node {
     let first = texel_of(node * NODE_WORDS);
     return Node(

@@ -1,326 +1,429 @@
-// Walks `ray` front to back: down the quadtree to a tile, then through the tile's mipmap of bounding planes
-// to each patch that it may touch. A camera ray then follows the rules of `primary.wgsl`, and any other those of
-// `horizon.wgsl`. Its kind is a constant wherever it is launched, so the compiler keeps only its own rules.
+// Traverses the terrain along `ray`, from front to back. Three loops are nested:
+// 1. `traverse` splits the ray into segments, one for each quadtree node that it passes over. It finds each
+//    by a stackless descent from the root, `find_segment`.
+// 2. `traverse_tile` follows one segment through its tile, alternating between squares and patches.
+// 3. `step_squares` skips empty space with the tile's mipmap of bounding planes. It moves to a coarser mip
+//    after a square that the ray clears, and to a finer mip otherwise. At mip 0, `step_patch` tests the patch
+//    itself.
 //
-// A compiler may round one expression differently in two places. So progress is kept in whole columns and rows, and
-// never rests on two times being equal. Those also bound every loop, whatever the floats hold: each iteration
-// goes on by a column or a row, or else down a level or a mip.
+// A camera ray stops at its first hit, by the rules of `primary.wgsl`. A horizon ray is raised over each
+// patch, by those of `horizon.wgsl`. Each caller passes the ray's kind as a constant, so the compiler keeps
+// only one set of rules.
 //
-// Mesa's software driver leaves every loop, silently, once an invocation has made 65,535 iterations. So
-// t only ever moves over ground that was checked, and each outcome is set at a real exit alone.
-// It also runs both sides of each branch, and each loop's whole body at least once, whichever lanes are left. So the
-// busy loops have their one exit at the end.
+// A compiler may round the same expression differently in two places. So the ray's progress is kept in
+// integer columns and rows, and never depends on two values of t being equal. The integers also bound every
+// loop, whatever the floats hold: each iteration advances by a column or a row, or descends by a level or a
+// mip.
+//
+// Mesa's software driver silently leaves every loop once an invocation has run 65,535 iterations. So t
+// advances only over ground that has been tested, and a final status is set only where a loop really ends.
+// The driver also runs both sides of every branch, and every loop's whole body at least once, whichever lanes
+// are active. So the hot loops have a single exit, at the end.
+//
+// Needs:
+//   atlas.wgsl: TILE_CELLS, TOP_MIP, TILT_STEPS, patch_at, PlaneQuantization, plane_quantization,
+//     bounding_plane_at, all_have_data
+//   column.wgsl: column_at, ColumnProfile, column_profile
+//   dispatch.wgsl: CAN_PAUSE, job
+//   frame.wgsl: HAS_OBJECTS, IS_INSPECTING, frame
+//   horizon.wgsl: caster_children, begin_horizon_segment, raise_over_patch
+//   patch.wgsl: FAR, min_t, max_t, patch_profile
+//   primary.wgsl: intersect_patch
+//   quadtree.wgsl: LEAF, ABSENT, tile_size, cell_size
+//   ray.wgsl: ray, ray_height, ray_slope, time_above_plane, crossings
+//   the storage module: node_at
+// Gives: NodeRef, Segment, TileCursor, TraversalResult, PAUSED, STOPPED_AT_PATCH, REACHED_END, ENTRY_MIP,
+//   traversal_steps, missing_node, node_ref, root_node, traverse, first_axis_crossed, find_segment,
+//   to_tile_space, cell_at, remaining_sign, square_crossing.
 
-// A node, and where it lies.
-struct Branch {
-    node: u32,
+// A node of the quadtree, with its level and position.
+struct NodeRef {
+    index: u32,
     level: i32,
-    // Mirrored, in cells of level 0.
+    // The corner with the lowest mirrored coordinates, in cells of level 0.
     corner: vec2i,
 }
 
-// A stretch of the ray over one node. It is empty if the ray clears the node.
+// The part of the ray over one node that may touch its terrain, from t = `entry` to `exit`. If the ray clears
+// the node, `entry` equals `exit`.
 struct Segment {
-    branch: Branch,
+    node: NodeRef,
+    // The node's slot in the atlas, or ABSENT.
     slot: u32,
     entry: f32,
     exit: f32,
-    // False only if the descent was cut short.
+    // False only if the driver cut the descent short.
     is_found: bool,
 }
 
-// Where a ray is in a tile. With a mip of 0, it must test the patch there.
-struct Place {
+// The ray's position during the traversal of a tile.
+struct TileCursor {
     t: f32,
+    // Mirrored, in the tile's own cells.
     cell: vec2i,
+    // The mip whose square is tested next. At 0 the patch is tested next, and a negative mip means that a
+    // patch has stopped the ray.
     mip: i32,
 }
 
-struct Progress {
-    outcome: u32,
-    // The last that it came to.
-    branch: Branch,
-    place: Place,
+struct TraversalResult {
+    // PAUSED, STOPPED_AT_PATCH or REACHED_END.
+    status: u32,
+    // The last node that the ray reached, and its position there.
+    node: NodeRef,
+    cursor: TileCursor,
 }
 
-// A walk pauses between segments, so from its t it goes on to the very result that it would have had.
+// The ray lacks a tile or ran out of iterations. It pauses between segments, so resuming from the cursor's t
+// gives exactly the result that it would have had without the pause.
 const PAUSED = 0u;
-const ENDED_ON_PATCH = 1u;
-const RAN_OUT = 2u;
+// A camera ray hit a patch, or a horizon ray reached its `stop_slope`.
+const STOPPED_AT_PATCH = 1u;
+// Nothing stopped the ray within its range of t.
+const REACHED_END = 2u;
 
 const FINEST_LEVEL = -8;
-// For a ray that comes into a tile from above or from the side.
+// The first mip to test for a ray that enters a tile from above or from the side.
 const ENTRY_MIP = TOP_MIP - 2;
-// To count every iteration would slow the busy loops. This many are taken to go with each segment and each
-// return to the ground.
+// Counting every iteration would slow the hot loops. Instead, this many are charged for each segment and for
+// each pass of the loop in `traverse_tile`.
 const ESTIMATED_ITERATIONS = 8u;
 
 var<private> iterations: u32;
-// Only if IS_INSPECTING: one for each node and square that is tested, and two for each patch.
-var<private> steps: u32;
-// The node whose tile the walk paused for.
-var<private> wanted = ABSENT;
+// Counted only if IS_INSPECTING: one step for each node or square that is tested, and two for each patch.
+var<private> traversal_steps: u32;
+// The node whose tile was not resident when the traversal paused, or ABSENT.
+var<private> missing_node = ABSENT;
 
 // `corner` is not mirrored.
-fn branch_at(node: u32, level: i32, corner: vec2i) -> Branch {
-    return Branch(node, level, select(corner, -corner - tile_size(level), ray.mirrored));
+fn node_ref(node: u32, level: i32, corner: vec2i) -> NodeRef {
+    return NodeRef(node, level, select(corner, -corner - tile_size(level), ray.mirrored));
 }
 
-fn root() -> Branch {
-    return branch_at(0u, frame.root_level, vec2(0));
+fn root_node() -> NodeRef {
+    return node_ref(0u, frame.root_level, vec2(0));
 }
 
-// The ray is over `first` at the start of `span`. That is the root, or a node that is fine enough for it.
-// `first_mip` suits how far over the ground it is there.
-fn walk(span: vec2f, first: Branch, first_mip: i32) -> Progress {
-    var progress = Progress(RAN_OUT, first, Place(span.x, vec2(0), 0));
-    if span.x >= span.y { return progress; }
-    // The mirrored column and row of level 0 that the ray is known to have reached, and those where the terrain ends.
-    var reached = root().corner;
+// Traverses the ray over `t_range`. At the start of that range the ray must be over `first`, which is the
+// root or a node that is fine enough for the ray. `first_mip` is the mip to test first, and should suit the
+// ray's height above the ground there.
+fn traverse(t_range: vec2f, first: NodeRef, first_mip: i32) -> TraversalResult {
+    var result = TraversalResult(REACHED_END, first, TileCursor(t_range.x, vec2(0), 0));
+    if t_range.x >= t_range.y { return result; }
+    // In mirrored cells of level 0: the column and row that the ray is known to have reached, and those at
+    // which the terrain ends.
+    var reached = root_node().corner;
     let end = select(frame.extent, vec2(0), ray.mirrored);
-    var top = first;
+    var subtree = first;
     var mip = first_mip;
     iterations = 0u;
     loop {
-        var segment = descend(top, progress.place.t, reached);
-        top = root();
-        segment.exit = earlier(segment.exit, span.y);
+        var segment = find_segment(subtree, result.cursor.t, reached);
+        subtree = root_node();
+        segment.exit = min_t(segment.exit, t_range.y);
         let needs_tile = segment.entry < segment.exit;
         let lacks_tile = CAN_PAUSE && needs_tile && segment.slot == ABSENT;
         let must_wait = lacks_tile | !segment.is_found;
-        let t = progress.place.t;
+        let t = result.cursor.t;
         var stop = segment.exit;
-        progress = Progress(RAN_OUT, segment.branch, Place(t, vec2(0), 0));
+        result = TraversalResult(REACHED_END, segment.node, TileCursor(t, vec2(0), 0));
         if needs_tile && !must_wait {
-            if !ray.is_from_camera { stop = earlier(stop, enter_tile(segment)); }
-            progress = cross_tile(segment, stop, mip);
+            if !ray.is_camera_ray { stop = min_t(stop, begin_horizon_segment(segment)); }
+            result = traverse_tile(segment, stop, mip);
         }
         mip = ENTRY_MIP;
 
-        let far = segment.branch.corner + tile_size(segment.branch.level);
-        reached = select(reached, far, first_crossed(crossings(far)) & vec2(stop == segment.exit));
-        let is_through = (progress.outcome == RAN_OUT) & !must_wait;
-        progress.place.t = select(progress.place.t, later(stop, t), is_through);
-        let goes_on = is_through & (progress.place.t < span.y) & all(reached < end);
-        progress.outcome = select(progress.outcome, PAUSED, goes_on | must_wait);
-        wanted = select(ABSENT, segment.branch.node, lacks_tile & segment.is_found);
+        // If the ray ran to the end of the segment, record the column or row through which it left the node.
+        let far_corner = segment.node.corner + tile_size(segment.node.level);
+        reached = select(
+            reached, far_corner, first_axis_crossed(crossings(far_corner)) & vec2(stop == segment.exit),
+        );
+        let is_segment_done = (result.status == REACHED_END) & !must_wait;
+        result.cursor.t = select(result.cursor.t, max_t(stop, t), is_segment_done);
+        let continues = is_segment_done & (result.cursor.t < t_range.y) & all(reached < end);
+        // The status stays PAUSED if the loop ends while there is more to do.
+        result.status = select(result.status, PAUSED, continues | must_wait);
+        missing_node = select(ABSENT, segment.node.index, lacks_tile & segment.is_found);
         iterations += ESTIMATED_ITERATIONS;
-        if !goes_on | (iterations > job.iteration_limit) { break; }
+        if !continues | (iterations > job.iteration_limit) { break; }
     }
-    return progress;
+    return result;
 }
 
-// Which of a column and a row a ray comes to first, from their times. It is always one of them.
-fn first_crossed(times: vec2f) -> vec2<bool> {
+// Given the t of a column and of a row, marks the one that the ray crosses first. Exactly one is marked.
+fn first_axis_crossed(times: vec2f) -> vec2<bool> {
     let column = times.x <= times.y;
     return vec2(column, !column);
 }
 
 fn count_steps(count: u32) {
-    if IS_INSPECTING { steps += count; }
+    if IS_INSPECTING { traversal_steps += count; }
 }
 
-// The node under the ray from t on: the first that it clears, or else the first that is fine enough.
-fn descend(top: Branch, t: f32, reached: vec2i) -> Segment {
-    let lowest_at = -ray.slope / max(2.0 * ray.bend, 1e-20);
-    let t_per_fall = time_over(1.0, -ray_slope(t));
-    var segment = Segment(top, ABSENT, t, t, false);
-    if ray.is_from_camera {
-        // So few nodes are this large that to test them costs more than it saves.
-        segment.branch = inner_or_own(segment.branch, t, reached, true);
-        segment.branch = inner_or_own(segment.branch, t, reached, true);
+// Descends from `subtree` to the node under the ray at t. It stops at the first node that the ray clears, or
+// else at the first that is fine enough for the ray.
+fn find_segment(subtree: NodeRef, t: f32, reached: vec2i) -> Segment {
+    let lowest_t = -ray.slope / max(2.0 * ray.bend, 1e-20);
+    let t_per_fall = time_above_plane(1.0, -ray_slope(t));
+    var segment = Segment(subtree, ABSENT, t, t, false);
+    if ray.is_camera_ray {
+        // Skip the tests of the top two levels. Their nodes are so few that testing them costs more than it
+        // saves.
+        segment.node = child_or_self(segment.node, t, reached, true);
+        segment.node = child_or_self(segment.node, t, reached, true);
     }
     loop {
-        let branch = segment.branch;
-        let exits = crossings(branch.corner + tile_size(branch.level));
-        segment.exit = earlier(earlier(exits.x, exits.y), FAR);
-        let top_m = node_at(branch.node).top_m;
-        let entry = earlier(segment.entry + clamp(ray_height(segment.entry) - top_m, 0.0, FAR) * t_per_fall, segment.exit);
-        segment.entry = select(entry, segment.exit, ray_height(earlier(later(lowest_at, entry), segment.exit)) > top_m);
-        segment.branch = inner_or_own(branch, entry, reached, segment.entry < segment.exit);
+        let node = segment.node;
+        let exits = crossings(node.corner + tile_size(node.level));
+        segment.exit = min_t(min_t(exits.x, exits.y), FAR);
+        let top_m = node_at(node.index).top_m;
+        // Advance the entry to the earliest t at which the ray can come down to the node's top. If even the
+        // ray's lowest point over the node is above that top, make the segment empty.
+        let entry = min_t(
+            segment.entry + clamp(ray_height(segment.entry) - top_m, 0.0, FAR) * t_per_fall, segment.exit,
+        );
+        segment.entry =
+            select(entry, segment.exit, ray_height(min_t(max_t(lowest_t, entry), segment.exit)) > top_m);
+        segment.node = child_or_self(node, entry, reached, segment.entry < segment.exit);
         count_steps(1u);
-        segment.is_found = segment.branch.level == branch.level;
+        segment.is_found = segment.node.level == node.level;
         if segment.is_found { break; }
     }
-    segment.slot = node_at(segment.branch.node).slot;
+    segment.slot = node_at(segment.node.index).slot;
     return segment;
 }
 
-// The child that the ray is over at t, if it `may_enter` and the node is not fine enough.
-fn inner_or_own(branch: Branch, t: f32, reached: vec2i, may_enter: bool) -> Branch {
-    var children = node_at(branch.node).seen_children;
-    if !ray.is_from_camera { children = children_that_cast(branch, t); }
-    children = select(LEAF, children, may_enter & (branch.level > FINEST_LEVEL));
+// Returns the child that the ray is over at t. Returns the node itself if it is fine enough, or if
+// `may_enter` is false.
+fn child_or_self(node: NodeRef, t: f32, reached: vec2i, may_enter: bool) -> NodeRef {
+    var children = node_at(node.index).camera_children;
+    if !ray.is_camera_ray { children = caster_children(node, t); }
+    children = select(LEAF, children, may_enter & (node.level > FINEST_LEVEL));
     let enters = min(children, 1u);
-    let half = tile_size(branch.level - 1);
-    let middle = branch.corner + half;
+    let half = tile_size(node.level - 1);
+    let middle = node.corner + half;
     let past_middle = select(vec2(0u), vec2(enters), (vec2(t) >= crossings(middle)) | (reached >= middle));
     let quadrant = past_middle ^ vec2u(ray.mirrored);
-    let node = select(children + quadrant.x + 2u * quadrant.y, branch.node, children == LEAF);
-    return Branch(node, branch.level - i32(enters), branch.corner + (vec2(half) & -vec2i(past_middle)));
+    let child = select(children + quadrant.x + 2u * quadrant.y, node.index, children == LEAF);
+    return NodeRef(child, node.level - i32(enters), node.corner + (vec2(half) & -vec2i(past_middle)));
 }
 
-// The ray in a tile's own cells.
+// The ray in tile space: mirrored, and in the tile's own cells from its corner.
 struct TileRay {
     origin: vec2f,
     velocity: vec2f,
     inverse_velocity: vec2f,
 }
 
-fn in_tile(branch: Branch) -> TileRay {
-    let scale = cell_size(branch.level);
-    let origin = vec2f(ray.anchor - branch.corner) + ray.offset;
-    let shrink = cell_size(-branch.level);
-    return TileRay(origin * shrink, ray.velocity * shrink, ray.inverse_velocity * scale);
+fn to_tile_space(node: NodeRef) -> TileRay {
+    let scale = cell_size(node.level);
+    let origin = vec2f(ray.anchor - node.corner) + ray.offset;
+    let inverse_scale = cell_size(-node.level);
+    return TileRay(origin * inverse_scale, ray.velocity * inverse_scale, ray.inverse_velocity * scale);
 }
 
-// As `crossings`, in a tile's own cells.
-fn tile_crossings(local: TileRay, lines: vec2i) -> vec2f {
-    return (vec2f(lines) - local.origin) * local.inverse_velocity;
+// As `crossings`, in tile space.
+fn tile_crossings(tile_ray: TileRay, lines: vec2i) -> vec2f {
+    return (vec2f(lines) - tile_ray.origin) * tile_ray.inverse_velocity;
 }
 
-// Within rounding of a cell's edge it errs backward, so that no patch is missed that `tile_crossings` has the ray over.
-fn cell_at(local: TileRay, t: f32, first: vec2i, last: vec2i) -> vec2i {
-    return clamp(vec2i(local.origin + (0.999999 * local.velocity) * t), first, last);
+// The cell under the ray at t, clamped between `first` and `last`. Within rounding error of an edge it
+// returns the earlier cell, so that no patch is skipped that the ray is over according to `tile_crossings`.
+fn cell_at(tile_ray: TileRay, t: f32, first: vec2i, last: vec2i) -> vec2i {
+    return clamp(vec2i(tile_ray.origin + (0.999999 * tile_ray.velocity) * t), first, last);
 }
 
-// Negative once the ray has come to `exit` or left the tile. Signs are cheaper to combine than booleans.
-fn room_left(place: Place, exit: f32) -> i32 {
-    return (bitcast<i32>(exit) - 1 - bitcast<i32>(place.t)) | (TILE_CELLS - 1 - (place.cell.x | place.cell.y));
+// Only the sign matters: it is negative once the ray has reached `exit` or left the tile. Callers combine
+// such tests with `|`, because sign bits are cheaper than booleans.
+fn remaining_sign(cursor: TileCursor, exit: f32) -> i32 {
+    return (bitcast<i32>(exit) - 1 - bitcast<i32>(cursor.t))
+        | (TILE_CELLS - 1 - (cursor.cell.x | cursor.cell.y));
 }
 
-fn cross_tile(segment: Segment, exit: f32, first_mip: i32) -> Progress {
-    let local = in_tile(segment.branch);
-    let scale = scale_of(segment.slot);
+// Traverses one segment's tile, until a patch stops the ray or t reaches `exit`.
+fn traverse_tile(segment: Segment, exit: f32, first_mip: i32) -> TraversalResult {
+    let tile_ray = to_tile_space(segment.node);
+    let quantization = plane_quantization(segment.slot);
 
-    // A ray that starts here is probably on the ground, where its first patches cannot be skipped.
-    // Testing them in a row keeps neighbouring lanes in step.
-    let starts_here = segment.entry == 0.0 && !ray.is_from_camera;
-    var in_a_row = select(1, 3, starts_here);
-    let first = cell_at(local, segment.entry, vec2(0), vec2(TILE_CELLS - 1));
-    var place = Place(segment.entry, first, select(first_mip, 0, starts_here));
-    // Each kind of ray mostly begins with what comes first for it here, and ends with the other.
+    // A horizon ray that starts in this tile is probably on the ground, where its first patches cannot be
+    // skipped. Testing several in a row keeps neighbouring lanes coherent.
+    let starts_here = segment.entry == 0.0 && !ray.is_camera_ray;
+    var patch_count = select(1, 3, starts_here);
+    let first = cell_at(tile_ray, segment.entry, vec2(0), vec2(TILE_CELLS - 1));
+    var cursor = TileCursor(segment.entry, first, select(first_mip, 0, starts_here));
+    // A camera ray usually begins with squares and ends on a patch, and a horizon ray does the opposite. Each
+    // kind takes the two steps in its usual order.
     loop {
-        if ray.is_from_camera {
-            place = past_squares(segment.slot, scale, local, place, exit);
-            if room_left(place, exit) >= 0 { place = past_patch(segment.slot, local, place, exit); }
+        if ray.is_camera_ray {
+            cursor = step_squares(segment.slot, quantization, tile_ray, cursor, exit);
+            if remaining_sign(cursor, exit) >= 0 {
+                cursor = step_patch(segment.slot, tile_ray, cursor, exit);
+            }
         } else {
-            if place.mip == 0 { place = past_patches(segment.slot, local, place, exit, in_a_row); }
-            if (place.mip | room_left(place, exit)) >= 0 { place = past_squares(segment.slot, scale, local, place, exit); }
+            if cursor.mip == 0 { cursor = step_patches(segment.slot, tile_ray, cursor, exit, patch_count); }
+            if (cursor.mip | remaining_sign(cursor, exit)) >= 0 {
+                cursor = step_squares(segment.slot, quantization, tile_ray, cursor, exit);
+            }
         }
-        in_a_row = 1;
+        patch_count = 1;
         iterations += ESTIMATED_ITERATIONS;
-        if (place.mip | room_left(place, exit)) < 0 { break; }
+        if (cursor.mip | remaining_sign(cursor, exit)) < 0 { break; }
     }
-    let outcome = select(select(PAUSED, RAN_OUT, room_left(place, exit) < 0), ENDED_ON_PATCH, place.mip < 0);
-    return Progress(outcome, segment.branch, place);
+    let status = select(
+        select(PAUSED, REACHED_END, remaining_sign(cursor, exit) < 0), STOPPED_AT_PATCH, cursor.mip < 0,
+    );
+    return TraversalResult(status, segment.node, cursor);
 }
 
-// Until the ray comes down to a patch.
-fn past_squares(slot: u32, scale: Scale, local: TileRay, first: Place, exit: f32) -> Place {
-    var place = first;
+// Steps through squares until the cursor comes down to mip 0 or the segment ends.
+fn step_squares(
+    slot: u32,
+    quantization: PlaneQuantization,
+    tile_ray: TileRay,
+    first: TileCursor,
+    exit: f32,
+) -> TileCursor {
+    var cursor = first;
     loop {
-        place = past_square(slot, scale, local, place, exit);
+        cursor = step_square(slot, quantization, tile_ray, cursor, exit);
         count_steps(1u);
-        if ((place.mip - 1) | room_left(place, exit)) < 0 { break; }
+        if ((cursor.mip - 1) | remaining_sign(cursor, exit)) < 0 { break; }
     }
-    return place;
+    return cursor;
 }
 
-fn past_patches(slot: u32, local: TileRay, first: Place, exit: f32, most: i32) -> Place {
-    var place = first;
-    var left = most;
+// Steps through up to `max_count` consecutive patches.
+fn step_patches(slot: u32, tile_ray: TileRay, first: TileCursor, exit: f32, max_count: i32) -> TileCursor {
+    var cursor = first;
+    var patches_left = max_count;
     loop {
-        place = past_patch(slot, local, place, exit);
-        left -= 1;
-        if ((left - 1) | place.mip | room_left(place, exit)) < 0 { break; }
+        cursor = step_patch(slot, tile_ray, cursor, exit);
+        patches_left -= 1;
+        if ((patches_left - 1) | cursor.mip | remaining_sign(cursor, exit)) < 0 { break; }
     }
-    return place;
+    return cursor;
 }
 
 fn unmirrored(cell: vec2i) -> vec2i {
     return cell ^ (vec2i(ray.mirrored) * (TILE_CELLS - 1));
 }
 
-// The square at a place, as the ray sees it.
-struct Square {
+// How the ray crosses the square that contains the cursor, at the cursor's mip.
+struct SquareCrossing {
+    // The square's last cell.
     last: vec2i,
-    // When the ray leaves it, and whether over a column or a row.
+    // The t at which the ray leaves the square, and whether it leaves across a column or a row.
     exit: f32,
     crossed: vec2<bool>,
-    // Its bounding plane's rise for each mirrored cell, how far the ray is over that plane, and how fast it closes on it.
-    tilt_m: vec2f,
-    over_m: f32,
-    closing: f32,
+    // The bounding plane's rise per mirrored cell, the ray's height above the plane at the cursor, and how
+    // fast that height shrinks per unit of t.
+    gradient_m: vec2f,
+    clearance_m: f32,
+    closing_rate: f32,
+    // Whether the square has no data at all.
     is_hole: bool,
 }
 
-fn square_at(slot: u32, scale: Scale, local: TileRay, place: Place, exit: f32) -> Square {
-    let side = 1 << u32(place.mip);
-    let last = place.cell | vec2(side - 1);
-    let exits = tile_crossings(local, last + 1);
-    let plane = plane_over(slot, unmirrored(place.cell), u32(place.mip));
-    let tilt_m = plane.tilt * (select(vec2(TILT_STEPS), vec2(-TILT_STEPS), ray.mirrored) * scale.step_m);
-    let from_middle = local.velocity * place.t - (vec2f(last + 1) - local.origin) + f32(side >> 1u);
-    let bent = place.t * ray.bend;
-    let risen_m = (ray.height_m - scale.base_m) + place.t * (ray.slope + bent);
-    return Square(
+fn square_crossing(
+    slot: u32,
+    quantization: PlaneQuantization,
+    tile_ray: TileRay,
+    cursor: TileCursor,
+    exit: f32,
+) -> SquareCrossing {
+    let side = 1 << u32(cursor.mip);
+    let last = cursor.cell | vec2(side - 1);
+    let exits = tile_crossings(tile_ray, last + 1);
+    let plane = bounding_plane_at(slot, unmirrored(cursor.cell), u32(cursor.mip));
+    let gradient_m =
+        plane.tilt * (select(vec2(TILT_STEPS), vec2(-TILT_STEPS), ray.mirrored) * quantization.step_m);
+    let from_centre = tile_ray.velocity * cursor.t - (vec2f(last + 1) - tile_ray.origin) + f32(side >> 1u);
+    let bend_slope = cursor.t * ray.bend;
+    let ray_height_m = (ray.height_m - quantization.base_m) + cursor.t * (ray.slope + bend_slope);
+    return SquareCrossing(
         last,
-        later(earlier(earlier(exits.x, exits.y), exit), place.t),
-        first_crossed(exits),
-        tilt_m,
-        risen_m - plane.steps * scale.step_m - dot(tilt_m, from_middle),
-        dot(tilt_m, local.velocity) - (ray.slope + bent + bent),
-        plane.steps == 0.0,
+        max_t(min_t(min_t(exits.x, exits.y), exit), cursor.t),
+        first_axis_crossed(exits),
+        gradient_m,
+        ray_height_m - plane.height_steps * quantization.step_m - dot(gradient_m, from_centre),
+        dot(gradient_m, tile_ray.velocity) - (ray.slope + bend_slope + bend_slope),
+        plane.height_steps == 0.0,
     );
 }
 
-// Across a square and up a mip, if the ray clears its bounding plane. Otherwise down a mip or two.
-fn past_square(slot: u32, scale: Scale, local: TileRay, place: Place, exit: f32) -> Place {
-    let square = square_at(slot, scale, local, place, exit);
+// Tests one square. If the ray clears its bounding plane, the cursor moves across the square and may go up a
+// mip. Otherwise the cursor goes down one or two mips, and a camera ray also advances to the plane.
+fn step_square(
+    slot: u32,
+    quantization: PlaneQuantization,
+    tile_ray: TileRay,
+    cursor: TileCursor,
+    exit: f32,
+) -> TileCursor {
+    let square = square_crossing(slot, quantization, tile_ray, cursor, exit);
     let last = square.last;
-    let is_clear = (square.over_m > max(square.closing * (square.exit - place.t), 0.0)) | square.is_hole;
-    // A camera ray keeps nearing the ground, so it tries a larger square only where that is a new one.
-    let up = select(1, (select(last.y, last.x, square.crossed.x) >> u32(place.mip)) & 1, ray.is_from_camera);
-    let mip = select(min(max(place.mip - 2, 1), place.mip - 1), place.mip + up, is_clear);
-    if ray.is_from_camera {
-        let t = select(earlier(place.t + time_over(square.over_m, square.closing), square.exit), square.exit, is_clear);
-        return Place(t, select(cell_at(local, t, place.cell, last), last + 1, square.crossed & vec2(is_clear)), mip);
+    let is_clear =
+        (square.clearance_m > max(square.closing_rate * (square.exit - cursor.t), 0.0)) | square.is_hole;
+    // A camera ray keeps approaching the ground, so it goes up a mip only when it enters a new square of that
+    // mip.
+    let up = select(1, (select(last.y, last.x, square.crossed.x) >> u32(cursor.mip)) & 1, ray.is_camera_ray);
+    let mip = select(min(max(cursor.mip - 2, 1), cursor.mip - 1), cursor.mip + up, is_clear);
+    if ray.is_camera_ray {
+        let t = select(
+            min_t(cursor.t + time_above_plane(square.clearance_m, square.closing_rate), square.exit),
+            square.exit,
+            is_clear,
+        );
+        return TileCursor(
+            t,
+            select(cell_at(tile_ray, t, cursor.cell, last), last + 1, square.crossed & vec2(is_clear)),
+            mip,
+        );
     }
-    let beyond = select(cell_at(local, square.exit, place.cell, last), last + 1, square.crossed);
-    return Place(select(place.t, square.exit, is_clear), select(place.cell, beyond, is_clear), mip);
+    let beyond = select(cell_at(tile_ray, square.exit, cursor.cell, last), last + 1, square.crossed);
+    return TileCursor(select(cursor.t, square.exit, is_clear), select(cursor.cell, beyond, is_clear), mip);
 }
 
-// On to the next cell. If the patch ends the walk, the mip is negative, and a camera ray stays in its cell.
-fn past_patch(slot: u32, local: TileRay, place: Place, exit: f32) -> Place {
+// Tests the patch under the cursor, and moves to the next cell. If the patch stops the ray, the returned mip
+// is negative, and a camera ray's cursor stays in its cell.
+fn step_patch(slot: u32, tile_ray: TileRay, cursor: TileCursor, exit: f32) -> TileCursor {
     count_steps(2u);
-    let exits = tile_crossings(local, place.cell + 1);
-    let leaves = earlier(earlier(exits.x, exits.y), exit);
-    var entry = place.t;
-    var length = later(leaves, entry) - entry;
-    // A camera ray is tested over the whole patch, so that its hit is the same to the bit however it came there.
-    if ray.is_from_camera {
-        let entries = tile_crossings(local, place.cell);
-        entry = later(later(entries.x, entries.y), ray.first_t);
-        length = leaves - entry;
+    let exits = tile_crossings(tile_ray, cursor.cell + 1);
+    let patch_exit = min_t(min_t(exits.x, exits.y), exit);
+    var entry = cursor.t;
+    var length = max_t(patch_exit, entry) - entry;
+    // A camera ray is tested over the whole patch, so that its hit is bit-identical wherever its traversal
+    // began.
+    if ray.is_camera_ray {
+        let entries = tile_crossings(tile_ray, cursor.cell);
+        entry = max_t(max_t(entries.x, entries.y), ray.grid_entry_t);
+        length = patch_exit - entry;
     }
-    let corners = patch_at(slot, unmirrored(place.cell), ray.mirrored);
-    let at = local.origin - vec2f(place.cell) + local.velocity * entry;
-    var column: Stretch;
+    let corners = patch_at(slot, unmirrored(cursor.cell), ray.mirrored);
+    let pos = tile_ray.origin - vec2f(cursor.cell) + tile_ray.velocity * entry;
+    var column: ColumnProfile;
     if HAS_OBJECTS {
-        column = stretch_over(column_at(slot, unmirrored(place.cell)), corners, at, local.velocity, ray.mirrored, length);
+        column = column_profile(
+            column_at(slot, unmirrored(cursor.cell)), corners, pos, tile_ray.velocity, ray.mirrored, length,
+        );
     }
-    var ends = false;
-    if is_whole(corners) {
-        let profile = profile_over(corners, at, local.velocity);
-        if ray.is_from_camera {
-            ends = hits_patch(profile, column, entry, length);
+    var is_stopped = false;
+    if all_have_data(corners) {
+        let profile = patch_profile(corners, pos, tile_ray.velocity);
+        if ray.is_camera_ray {
+            is_stopped = intersect_patch(profile, column, entry, length);
         } else {
-            ends = rises_past_patch(profile, column, entry, length);
+            is_stopped = raise_over_patch(profile, column, entry, length);
         }
     }
-    // Along a diagonal, it crosses both.
-    let step = vec2i(first_crossed(exits) | vec2(false, exits.x == exits.y));
-    if ray.is_from_camera { return Place(later(leaves, place.t), select(place.cell + step, place.cell, ends), select(1, -1, ends)); }
-    return Place(later(leaves, place.t), place.cell + step, select(1, -1, ends));
+    // A ray that leaves exactly through a corner crosses both the column and the row.
+    let step = vec2i(first_axis_crossed(exits) | vec2(false, exits.x == exits.y));
+    if ray.is_camera_ray {
+        return TileCursor(
+            max_t(patch_exit, cursor.t),
+            select(cursor.cell + step, cursor.cell, is_stopped),
+            select(1, -1, is_stopped),
+        );
+    }
+    return TileCursor(max_t(patch_exit, cursor.t), cursor.cell + step, select(1, -1, is_stopped));
 }

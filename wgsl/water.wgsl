@@ -1,36 +1,47 @@
-// Still water under a light breeze: its own colour, and the sky and the sun in its ripples.
+// Shades still water under a light breeze: its own colour, and the reflections of the sky and the sun in its
+// ripples.
+//
+// Needs:
+//   air.wgsl: PI, sky_radiance
+//   camera.wgsl: PROJECTION, PARALLEL
+//   frame.wgsl: frame
+// Gives: MAP_WATER_ALBEDO, water_albedo, with_reflection.
 
 const WATER_ALBEDO = vec3(0.018, 0.056, 0.08);
-// From above it mirrors next to nothing, and a map needs it to read as water.
+// From above, water reflects almost nothing. Parallel projections use this brighter colour so that it looks
+// like water.
 const MAP_WATER_ALBEDO = vec3(0.09, 0.2, 0.31);
-// The mean square of the ripples' slopes, as Cox and Munk (1954) found it in a wind of 3 m/s.
-const RIPPLES = 0.018;
+// The mean square slope of the ripples, as Cox and Munk (1954) measured it in a wind of 3 m/s.
+const RIPPLE_VARIANCE = 0.018;
 
-// The bottom shows in the shallows, which from afar are taken to be deeper.
+// The bottom shows through shallow water. From far away, it shows to a greater depth.
 fn water_albedo(bottom: vec3f, depth_m: f32, pixel_m: f32) -> vec3f {
     let deep = select(WATER_ALBEDO, MAP_WATER_ALBEDO, PROJECTION >= PARALLEL);
-    let through = exp(-vec3(3.0, 1.2, 1.0) * max(depth_m, 0.0) / max(4.0, 0.3 * pixel_m));
-    return mix(deep, 0.7 * bottom, 0.6 * through);
+    let transmittance = exp(-vec3(3.0, 1.2, 1.0) * max(depth_m, 0.0) / max(4.0, 0.3 * pixel_m));
+    return mix(deep, 0.7 * bottom, 0.6 * transmittance);
 }
 
-// Schlick's approximation, for water.
-fn reflectance(cos_incidence: f32) -> f32 {
+// Schlick's approximation of the Fresnel reflectance of water.
+fn fresnel(cos_incidence: f32) -> f32 {
     let grazing = saturate(1.0 - cos_incidence);
     return 0.02 + 0.98 * grazing * grazing * grazing * grazing * grazing;
 }
 
-// `own` is the light that comes up out of it, and `sun` what reaches it of the sun's.
-fn with_reflection(own: vec3f, direction: vec3f, cos_azimuth: f32, sun: vec3f) -> vec3f {
-    // At a graze, only the ripples that lean toward the eye are seen, and they mirror a higher sky.
-    let cos_incidence = sqrt(direction.z * direction.z + RIPPLES);
-    let mirrored = mix(own, sky(cos_azimuth, min(cos_incidence, 1.0)), reflectance(cos_incidence));
+// Adds the reflections to `upwelling`, the radiance that comes up out of the water. `sun` is the sun's
+// irradiance after shadows.
+fn with_reflection(upwelling: vec3f, direction: vec3f, cos_azimuth: f32, sun: vec3f) -> vec3f {
+    // At a grazing angle only the ripples that lean toward the eye are visible, and they reflect a higher
+    // part of the sky.
+    let cos_incidence = sqrt(direction.z * direction.z + RIPPLE_VARIANCE);
+    let with_sky = mix(upwelling, sky_radiance(cos_azimuth, min(cos_incidence, 1.0)), fresnel(cos_incidence));
     // Where camera rays are parallel, all the water would glint at once.
-    if PROJECTION >= PARALLEL { return mirrored; }
+    if PROJECTION >= PARALLEL { return with_sky; }
 
-    let facet = normalize(frame.to_sun - direction);
-    let upright = max(facet.z * facet.z, 1e-4);
-    let density = exp((upright - 1.0) / (upright * RIPPLES)) / (PI * RIPPLES * upright * upright);
-    let glint = reflectance(dot(facet, frame.to_sun)) * density / (4.0 * cos_incidence);
-    // It is dimmed as the sun's disc is, or it would burn out to a white blot.
-    return mirrored + 0.14 * sun * glint / (1.0 + glint);
+    let half_vector = normalize(frame.to_sun - direction);
+    let cos2_tilt = max(half_vector.z * half_vector.z, 1e-4);
+    let slope_density = exp((cos2_tilt - 1.0) / (cos2_tilt * RIPPLE_VARIANCE))
+        / (PI * RIPPLE_VARIANCE * cos2_tilt * cos2_tilt);
+    let glint = fresnel(dot(half_vector, frame.to_sun)) * slope_density / (4.0 * cos_incidence);
+    // The glint is dimmed as the sun's disc is, or it would burn out to a white blot.
+    return with_sky + 0.14 * sun * glint / (1.0 + glint);
 }

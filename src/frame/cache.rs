@@ -1,4 +1,5 @@
-//! What stays on the device of one terrain: its tiles, the pages of its drape, and the nodes that lead to them.
+//! The part of one terrain that is resident on the device: its tiles, the pages of its drape, and the
+//! quadtree's nodes.
 
 use std::sync::{Arc, Weak};
 
@@ -6,43 +7,45 @@ use super::feedback::Feedback;
 use super::{FrameDescriptor, Quadtree};
 use crate::Result;
 use crate::budget::share;
-use crate::gpu::{Atlas, Device, Queue, Resource, VirtualTexture, Words};
+use crate::gpu::{Atlas, Device, Queue, Resource, VirtualTexture, WordArray};
 use crate::overlay::Drape;
 use crate::paging::Pager;
 use crate::pyramid::TileKey;
 use crate::residency::{ABSENT, Node};
 
-/// A failed staging allocation loses the device, so uploads go in batches, of which the queue holds only a few.
-const MOST_IN_BATCH: usize = 16;
-/// Of a drape's share of the budget, for its pages on the device. The rest is for its overlays' tiles on the host.
+/// A failed staging allocation loses the device. So tiles are uploaded in batches, and the queue keeps only a
+/// few batches in flight.
+const MAX_BATCH: usize = 16;
+/// The share of a drape's budget that goes to its pages on the device. The rest is for its overlays' tiles on
+/// the host.
 const PAGES_SHARE: f64 = 0.6;
-/// A preview has this many pages made for the next one.
+/// After each preview, at most this many of the pages that it requested are loaded for the next.
 const PREVIEW_PAGES: usize = 2;
 
 pub(super) struct TerrainCache {
     pub owner: Weak<Pager>,
     atlas: Atlas,
     virtual_texture: Option<VirtualTexture>,
-    node_words: Words,
-    /// Those of the bound frame, with their slots.
+    node_words: WordArray,
+    /// The nodes of the bound frame, with their slots filled in.
     nodes: Vec<Node>,
     /// How many of the bound frame's tiles are not in the atlas.
     absent: usize,
-    /// Whether a ray has ever run out of iterations here. Then others are likely to.
+    /// Whether a ray has ever run out of iterations on this terrain. If one has, others are likely to.
     pub has_long_rays: bool,
 }
 
-/// What an upload of tiles came to.
+/// The result of uploading tiles.
 #[derive(Default)]
 pub(super) struct Uploaded {
     pub tiles: usize,
-    /// Whether tiles of the same frame had to make room.
+    /// Whether other tiles of the same frame were evicted to make room.
     pub has_evicted: bool,
 }
 
 impl TerrainCache {
-    /// A cache that suits `frame`, with all of `kept` that does. What does not is dropped, and `free` is called
-    /// before more memory is taken.
+    /// Builds a cache for `frame`, and reuses each part of `kept` that suits it. If the atlas or the virtual
+    /// texture is dropped, `free` is called before more memory is allocated.
     pub fn for_frame(
         device: &Device,
         frame: &FrameDescriptor,
@@ -54,19 +57,19 @@ impl TerrainCache {
             Some(kept) => (Some(kept.atlas), kept.virtual_texture, Some(kept.node_words)),
             None => (None, None, None),
         };
-        let most = tree.pager.capacity().min(tree.contents.most_tiles(&device.raw.limits()));
-        let capacities = tree.least_capacity.min(most)..=most;
+        let max_tiles = tree.pager.capacity().min(tree.contents.most_tiles(&device.raw.limits()));
+        let capacities = tree.least_capacity.min(max_tiles)..=max_tiles;
         let page_budget = tree.pager.budget().part(share::OVERLAYS * PAGES_SHARE);
-        let [wanted_pages, most_pages] = [frame.uniforms.size.element_product(), u32::MAX]
+        let [wanted_pages, max_pages] = [frame.uniforms.size.element_product(), u32::MAX]
             .map(|pixels| VirtualTexture::capacity_for(device, pixels.into(), page_budget));
 
         let drops_atlas = atlas
             .take_if(|atlas| atlas.contents != tree.contents || !capacities.contains(&atlas.capacity()))
             .is_some();
-        let will_do = |kept: &VirtualTexture| {
-            kept.drape.is_of(frame.overlays.iter()) && (wanted_pages..=most_pages).contains(&kept.capacity())
+        let is_suitable = |kept: &VirtualTexture| {
+            kept.drape.is_of(frame.overlays.iter()) && (wanted_pages..=max_pages).contains(&kept.capacity())
         };
-        if virtual_texture.take_if(|kept| !will_do(kept)).is_some() || drops_atlas {
+        if virtual_texture.take_if(|kept| !is_suitable(kept)).is_some() || drops_atlas {
             free()?;
         }
         if virtual_texture.is_none() && !frame.overlays.is_empty() {
@@ -77,28 +80,30 @@ impl TerrainCache {
         let words = size_of_val(&tree.nodes[..]) / 4;
         Ok(Self {
             owner: Arc::downgrade(&tree.pager),
-            atlas: atlas
-                .map_or_else(|| Atlas::new(device, tree.roomy_capacity.clamp(1, most), tree.contents), Ok)?,
+            atlas: atlas.map_or_else(
+                || Atlas::new(device, tree.roomy_capacity.clamp(1, max_tiles), tree.contents),
+                Ok,
+            )?,
             virtual_texture,
             node_words: node_words
                 .filter(|kept| kept.len() >= words)
-                .map_or_else(|| Words::new(device, "nodes", words.next_power_of_two()), Ok)?,
+                .map_or_else(|| WordArray::new(device, "nodes", words.next_power_of_two()), Ok)?,
             nodes: Vec::new(),
             absent: 0,
             has_long_rays,
         })
     }
 
-    /// Points the nodes and the page table at what is resident of `tree`.
+    /// Uploads the nodes of `tree` and the page table, pointing at the tiles and pages that are resident.
     pub fn bind(&mut self, device: &Device, tree: &Quadtree) {
         (self.nodes, self.absent) = (tree.nodes.clone(), 0);
         for (&key, &node) in &tree.node_of {
-            let slot = self.atlas.find(key, tree.is_seen(key), || tree.loaded(key));
+            let slot = self.atlas.find(key, tree.is_visible(key), || tree.loaded(key));
             (self.nodes[node].slot, self.absent) =
                 (slot.unwrap_or(ABSENT), self.absent + usize::from(slot.is_none()));
         }
         self.node_words.write(device, 0, &self.nodes);
-        self.virtual_texture.iter_mut().for_each(|texture| texture.count_from(device, tree.origin()));
+        self.virtual_texture.iter_mut().for_each(|texture| texture.set_origin(device, tree.origin()));
     }
 
     pub fn resource(&self, name: &str) -> Option<Resource> {
@@ -125,11 +130,12 @@ impl TerrainCache {
         self.absent == 0
     }
 
+    /// Whether all tiles of `tree` will be loaded before tracing, rather than on request.
     pub fn will_preload(&self, tree: &Quadtree) -> bool {
         tree.tiles() <= self.capacity() && tree.is_cheap_to_load()
     }
 
-    /// Loads what the bound frame is not to wait for.
+    /// Loads ahead of tracing: all tiles if `will_preload`, and the drape's root pages for a preview.
     pub fn preload(&mut self, queue: &mut Queue, frame: &FrameDescriptor) -> Result<Uploaded> {
         let tree = &frame.tree;
         if let Some(texture) = self.virtual_texture.as_mut().filter(|_| frame.is_preview) {
@@ -142,7 +148,7 @@ impl TerrainCache {
         self.load_tiles(queue, tree, tree.node_of.keys().copied().collect())
     }
 
-    /// Loads the pages that a frame requested. It need not be the bound one.
+    /// Loads the pages that `frame` requested. It need not be the bound frame.
     pub fn load_pages(
         &mut self,
         queue: &mut Queue,
@@ -150,9 +156,9 @@ impl TerrainCache {
         feedback: &Feedback,
     ) -> Result<()> {
         let Some(texture) = &mut self.virtual_texture else { return Ok(()) };
-        texture.keep(&feedback.pages_used);
-        let most = if frame.is_preview { PREVIEW_PAGES } else { usize::MAX };
-        texture.load(queue, frame.tree.pager.pyramid.grid(), feedback.pages.clone(), most)
+        texture.touch(&feedback.pages_used);
+        let max_pages = if frame.is_preview { PREVIEW_PAGES } else { usize::MAX };
+        texture.load(queue, frame.tree.pager.pyramid.grid(), feedback.pages.clone(), max_pages)
     }
 
     /// Makes tiles of the bound frame resident, the nearest first and as many as the atlas holds.
@@ -167,12 +173,12 @@ impl TerrainCache {
         keys.retain(|&key| {
             let is_resident = tree.node_of.get(&key).is_some_and(|&node| self.nodes[node].slot != ABSENT);
             if is_resident {
-                self.atlas.keep(key);
+                self.atlas.touch(key);
             }
             !is_resident
         });
         let mut uploaded = Uploaded { tiles: keys.len(), has_evicted: false };
-        for batch in keys.chunks((tree.pager.capacity() / 16).clamp(2, MOST_IN_BATCH)) {
+        for batch in keys.chunks((tree.pager.capacity() / 16).clamp(2, MAX_BATCH)) {
             let tiles = tree.load(batch)?;
             for (tile, (slot, evicted)) in tiles.iter().zip(self.atlas.write(queue.writer()?, &tiles)) {
                 uploaded.has_evicted |= evicted.is_some_and(|key| self.set_slot(tree, key, ABSENT));
@@ -186,7 +192,7 @@ impl TerrainCache {
         Ok(uploaded)
     }
 
-    /// Returns whether the tile is one of the tree's.
+    /// Sets the slot of a tile's node. Returns false if the tree does not have the tile.
     fn set_slot(&mut self, tree: &Quadtree, key: TileKey, slot: u32) -> bool {
         let Some(&node) = tree.node_of.get(&key) else { return false };
         let was_absent = std::mem::replace(&mut self.nodes[node].slot, slot) == ABSENT;

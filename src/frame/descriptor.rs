@@ -1,11 +1,10 @@
-//! All that one frame traces, as plain data.
+//! The description of one frame, as plain data.
 
 use std::sync::Arc;
 use std::sync::atomic::{AtomicU64, Ordering};
 
 use glam::Vec2;
 
-use super::workspace::stride_for;
 use super::{Air, Features, Pass, Quadtree, Sampling};
 use crate::Overlay;
 use crate::geo::Slice;
@@ -17,39 +16,42 @@ pub(crate) struct FrameDescriptor {
     pub tree: Arc<Quadtree>,
     pub uniforms: Frame,
     pub features: Features,
-    /// What each sample goes through, in order.
+    /// The passes that each pixel sample goes through, in order.
     pub passes: Vec<Pass>,
-    /// Whether they may run as one kernel, which is quicker but leaves no hits and no time for each.
+    /// Whether the passes may run as one kernel. That is faster, but stores no hits and gives no time for
+    /// each pass.
     pub may_fuse: bool,
     pub hits: Hits,
     pub sampling: Sampling,
-    /// The shadow pass runs once for each.
+    /// The slices of the sun's disc. The shadow pass runs once for each.
     pub slices: Vec<Slice>,
-    /// These are their namesakes in the shaders. Those that no pass reads may be empty.
+    /// The contents of the shaders' arrays of these four names. An array that no pass reads may be empty.
     pub bases: Vec<[f32; 4]>,
     pub suns: Vec<[f32; 4]>,
     pub stops: Vec<[f32; 4]>,
     pub bearings: Vec<Bearing>,
-    /// For a frame that is shaded.
+    /// The atmosphere, if the frame is shaded.
     pub air: Option<Air>,
-    /// From the bottom up.
+    /// The overlays, from the bottom layer up.
     pub overlays: Vec<Overlay>,
     /// How many rows at the top are known to show no ground.
     pub sky_rows: u32,
-    /// The debug view, for kernels that have them.
+    /// The debug view to show, if the kernels are compiled with `is_inspecting`.
     pub inspection: u32,
-    /// A preview is traced once with what is resident, and whatever it lacks is only requested.
+    /// A preview is traced once, with the tiles and pages that are resident. It requests what it lacks, but
+    /// does not wait.
     pub is_preview: bool,
     pub output: Output,
     /// Whether the first sample's distance and visibility are downloaded too.
     pub keeps_layers: bool,
 }
 
-/// Where a frame's rays start. A frame reuses what an earlier one with the same hits left in the G-buffer.
+/// The points from which a frame's horizon rays start. If an earlier frame had a clone of the same `Hits`,
+/// the hit records that it left in the G-buffer are reused.
 #[derive(Clone)]
 pub(crate) struct Hits {
     pub(super) id: u64,
-    /// One for each pixel in reading order, or `None` where the primary pass finds them.
+    /// The start of each pixel's ray in row-major order, or `None` if the primary pass finds the hits.
     pub(super) given: Option<Arc<[Option<Start>]>>,
 }
 
@@ -57,9 +59,9 @@ pub(crate) struct Hits {
 #[derive(Clone, Copy)]
 pub(crate) struct Start {
     pub node: u32,
-    /// In the node's own cells.
+    /// The position in the node's own cells.
     pub at: Vec2,
-    /// Over the ground.
+    /// The roof's height above the ground, if the point is on a roof.
     pub roof_m: Option<f32>,
 }
 
@@ -67,12 +69,18 @@ pub(crate) struct Start {
 #[derive(Clone)]
 pub(crate) enum Output {
     None,
-    /// The pixels are downloaded, and the shade if the features keep it.
+    /// The pixels are downloaded, and so is the shade if `Features::keeps_shade` is set.
     Host,
     #[cfg_attr(not(feature = "viewer"), expect(dead_code))]
     Texture(wgpu::Texture),
-    /// The visibility is added to a buffer that has a `Sum` for each pixel, with rows of the frame's stride.
+    /// The visibility is added to this buffer, which has a `Sum` for each pixel, in rows of the frame's
+    /// stride.
     Sums(wgpu::Buffer),
+}
+
+/// The row pitch in pixels. Rows are padded so that they can be copied to a texture.
+pub(crate) fn stride_for(width: u32) -> u32 {
+    width.next_multiple_of(wgpu::COPY_BYTES_PER_ROW_ALIGNMENT / 4)
 }
 
 pub(super) fn new_id() -> u64 {
@@ -91,7 +99,7 @@ impl Hits {
 }
 
 impl FrameDescriptor {
-    /// With one sample, and nothing that is optional.
+    /// A frame with one sample per pixel, and every optional part turned off.
     pub fn new(
         tree: Arc<Quadtree>,
         uniforms: Frame,
@@ -126,22 +134,23 @@ impl FrameDescriptor {
         stride_for(self.uniforms.size.x)
     }
 
-    /// Its features, with what follows from the rest of it.
+    /// The frame's features, with those filled in that follow from the rest of the descriptor.
     pub(super) fn features_for(&self, can_pause: bool) -> Features {
         Features {
             can_pause,
-            accumulates: self.sampling.most() > 1,
+            accumulates: self.sampling.max_samples() > 1,
             is_painted: self.tree.contents.has_colors,
             ..self.features
         }
     }
 
-    /// Whether it is likely to need rounds even with all its tiles resident, since only its hits tell which pages it needs.
+    /// Whether the frame will probably need several rounds even if all its tiles are resident. Only its hits
+    /// show which pages of the drape it needs.
     pub(super) fn awaits_pages(&self) -> bool {
         self.passes.contains(&Pass::Drape) && !self.is_preview
     }
 
-    /// The kernels that its passes come to.
+    /// The passes that are dispatched for each sample, after any fusing.
     pub(super) fn stages(&self, can_pause: bool) -> &[Pass] {
         if self.is_fused(can_pause) { &[Pass::Fused] } else { &self.passes }
     }
@@ -160,7 +169,7 @@ impl FrameDescriptor {
         self.passes.contains(&Pass::Shade)
     }
 
-    /// Its stages, and the passes that go with them.
+    /// Every pass that the frame needs a kernel for: its stages and their supporting passes.
     pub(super) fn all_passes(&self, can_pause: bool) -> Vec<Pass> {
         let is_adaptive = self.sampling == Sampling::Adaptive;
         let more = [

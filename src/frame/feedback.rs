@@ -1,28 +1,29 @@
-//! Reads what the passes over a strip have told the host: `Feedback` in `feedback.wgsl`.
+//! Parses the feedback buffer of a strip, which is `Feedback` in `feedback.wgsl`.
 
 use bytemuck::{Pod, Zeroable};
 
 use super::Quadtree;
-use crate::gpu::{MOST_PAGES, Page};
+use crate::gpu::{MAX_PAGES, PageTableEntry};
 use crate::pyramid::TileKey;
 
-/// Its namesake in `feedback.wgsl`.
+/// Must equal the constant in `feedback.wgsl`.
 pub(super) const PAGE_REQUESTS: usize = 1024;
 
-/// All but the bits for the nodes, which follow it.
+/// The fixed part of the feedback buffer. One bit for each node follows it.
 #[repr(C)]
 #[derive(Clone, Copy, Pod, Zeroable)]
 pub(super) struct FeedbackHeader {
     pub is_unfinished: [u32; 4],
-    pub page_requests: [Page; PAGE_REQUESTS],
-    pub pages_used: [u32; MOST_PAGES],
+    pub page_requests: [PageTableEntry; PAGE_REQUESTS],
+    pub pages_used: [u32; MAX_PAGES],
 }
 
 pub(super) struct Feedback {
     pub is_unfinished: bool,
+    /// The requested tiles and pages.
     pub tiles: Vec<TileKey>,
     pub pages: Vec<TileKey>,
-    /// For each slot of the virtual texture.
+    /// For each slot of the virtual texture, whether a hit read it.
     pub pages_used: Vec<u32>,
 }
 

@@ -1,4 +1,4 @@
-//! The buffers that a frame's description is written to.
+//! The buffers that hold a frame's uniforms and input arrays on the device.
 
 use glam::IVec2;
 
@@ -19,11 +19,11 @@ pub(super) struct Inputs {
 
 impl Inputs {
     pub fn new(device: &Device) -> Result<Self> {
-        type Lattice = [[f32; 4]; LATTICE_SIDE * LATTICE_SIDE];
+        type LatticeArray = [[f32; 4]; LATTICE_SIDE * LATTICE_SIDE];
         Ok(Self {
             frame: device.uniform_buffer::<Frame>("frame")?,
-            bases: device.uniform_buffer::<Lattice>("bases")?,
-            suns: device.uniform_buffer::<Lattice>("suns")?,
+            bases: device.uniform_buffer::<LatticeArray>("bases")?,
+            suns: device.uniform_buffer::<LatticeArray>("suns")?,
             stops: device.uniform_buffer::<[[f32; 4]; MOST_STOPS]>("stops")?,
             bearings: device.storage_buffer("bearings", size_of::<Bearing>())?,
         })
@@ -50,7 +50,7 @@ impl Inputs {
 
     pub fn resource(&self, name: &str) -> Option<Resource> {
         let buffer = match name {
-            "given_frame" => &self.frame,
+            "frame_uniform" => &self.frame,
             "bases" => &self.bases,
             "suns" => &self.suns,
             "stops" => &self.stops,

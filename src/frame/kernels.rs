@@ -1,4 +1,5 @@
-//! The passes' kernels, each compiled for the features that a frame uses and for no others, and their bind groups.
+//! Caches the passes' kernels and their bind groups. Each kernel is compiled for just the features that its
+//! frame uses.
 
 use rustc_hash::FxHashMap;
 
@@ -8,14 +9,14 @@ use crate::Result;
 use crate::gpu::{Device, Kernel, Resource, Shader, shaders};
 use crate::parallel::side_by_side;
 
-/// Past this many, bind groups are made anew, so that those of dropped resources do not pile up.
-const MOST_BIND_GROUPS: usize = 64;
+/// At this many bind groups the cache is cleared, so that those of dropped resources do not pile up.
+const MAX_BIND_GROUPS: usize = 64;
 
 type Variant = (Pass, Constants);
 
 #[derive(Default)]
 pub(super) struct Kernels {
-    /// By their modules.
+    /// The shader modules, keyed by `Pass::modules`.
     shaders: FxHashMap<&'static str, Shader>,
     compiled: FxHashMap<Variant, Kernel>,
     bind_groups: FxHashMap<(Variant, Vec<Resource>), wgpu::BindGroup>,
@@ -25,7 +26,7 @@ pub(super) struct Kernels {
 }
 
 impl Kernels {
-    /// Makes the shader that has `pass`, unless it is there.
+    /// Creates the shader module that contains `pass`, unless it is cached.
     pub fn parse(&mut self, device: &Device, pass: Pass) -> Result<()> {
         if !self.shaders.contains_key(pass.modules()) {
             let source = shaders::assemble(pass.modules(), device.storage);
@@ -36,7 +37,7 @@ impl Kernels {
         Ok(())
     }
 
-    /// Compiles those of `passes` that it lacks, side by side, and returns them.
+    /// Compiles the kernels of `passes` that are not cached, in parallel. Returns those passes.
     pub fn compile(
         &mut self,
         device: &Device,
@@ -55,7 +56,8 @@ impl Kernels {
         Ok(passes)
     }
 
-    /// A compiled kernel, with what `find` gives for the names in its source.
+    /// The pipeline and the bind group of a compiled kernel. `find` looks up a resource by its name in the
+    /// WGSL.
     pub fn bind(
         &mut self,
         device: &Device,
@@ -63,7 +65,7 @@ impl Kernels {
         features: Features,
         find: impl Fn(&str) -> Option<Resource>,
     ) -> Result<(wgpu::ComputePipeline, wgpu::BindGroup)> {
-        if self.bind_groups.len() >= MOST_BIND_GROUPS {
+        if self.bind_groups.len() >= MAX_BIND_GROUPS {
             self.release_resources();
         }
         let variant = (pass, features.constants(pass));
@@ -75,7 +77,8 @@ impl Kernels {
         ))
     }
 
-    /// Bind groups keep their resources alive, so this goes with dropping a large one.
+    /// Drops the bind groups. They keep their resources alive, so call this whenever a large resource is
+    /// dropped.
     pub fn release_resources(&mut self) {
         self.bind_groups.clear();
     }

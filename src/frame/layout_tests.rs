@@ -1,4 +1,5 @@
-//! Checks the shaders against naga and against the host's idea of them. These need no adapter.
+//! Validates the shaders with naga, and compares their structs and constants with the host's. These tests
+//! need no adapter.
 
 use std::mem::offset_of;
 
@@ -13,15 +14,15 @@ use super::workspace::{SKY, TOP, plane};
 use crate::geo::LATTICE_SIDE;
 use crate::gpu::inspect::{constant, layout, parse};
 use crate::gpu::uniforms::{Bearing, Frame, Job, STEPS, Sum, WHOLE_STEP};
-use crate::gpu::{HEIGHT_ROWS, MOST_PAGES, Page, ROW_WORDS, Storage, TILT_STEPS, shaders};
+use crate::gpu::{HEIGHT_ROWS, MAX_PAGES, PageTableEntry, ROW_WORDS, Storage, TILT_STEPS, shaders};
 use crate::overlay::DRAPE_SIDE;
 use crate::palette::MOST_STOPS;
 use crate::pyramid::{
     COLUMN_STEP_M, LEAST_OCCLUSION, MOST_AROUND_M, MOST_LEAF_AREA, TILE_CELLS, TILE_SIDE, WALL_REACH,
 };
-use crate::residency::{ABSENT, ERROR_PER_M, GRAIN_PER_M, HOLLOW, NEAR_CELLS, NO_DATA, Node};
+use crate::residency::{ABSENT, CASTER_CELL_PER_M, ERROR_PER_M, NEAR_CELLS, NO_DATA, NO_SURFACE, Node};
 
-fn all() -> Vec<String> {
+fn all_sources() -> Vec<String> {
     let passes = [shaders::RAYS, shaders::DRAPE, shaders::BOOKKEEPING];
     let assembled = [Storage::Buffers, Storage::Textures]
         .map(|storage| passes.map(|pass| shaders::assemble(pass, storage)));
@@ -34,7 +35,7 @@ fn module_of(pass: &str) -> naga::Module {
 
 #[test]
 fn every_shader_is_valid_with_no_optional_capability() {
-    for source in &all() {
+    for source in &all_sources() {
         if let Err(error) =
             Validator::new(ValidationFlags::all(), Capabilities::empty()).validate(&parse(source))
         {
@@ -45,10 +46,10 @@ fn every_shader_is_valid_with_no_optional_capability() {
 
 #[test]
 fn every_entry_point_translates_to_spir_v_msl_and_hlsl() {
-    for source in &all() {
+    for source in &all_sources() {
         let whole = parse(source);
         let info = Validator::new(ValidationFlags::all(), Capabilities::empty()).validate(&whole).unwrap();
-        // With every look off, and then on.
+        // Translate with every feature off, and then with every feature on.
         for (entry, value) in whole.entry_points.iter().flat_map(|entry| [(entry, 0.0), (entry, 1.0)]) {
             let constants =
                 whole.overrides.iter().map(|(_, one)| (one.name.clone().unwrap(), value)).collect();
@@ -73,7 +74,11 @@ fn every_module_is_part_of_a_shader() {
     for entry in std::fs::read_dir(concat!(env!("CARGO_MANIFEST_DIR"), "/wgsl")).unwrap() {
         let path = entry.unwrap().path();
         let module = std::fs::read_to_string(&path).unwrap();
-        assert!(all().iter().any(|source| source.contains(&module)), "{} is in no shader", path.display());
+        assert!(
+            all_sources().iter().any(|source| source.contains(&module)),
+            "{} is in no shader",
+            path.display()
+        );
     }
 }
 
@@ -87,23 +92,28 @@ fn structs_are_laid_out_as_the_shaders_read_them() {
             assert_eq!(layout($module, stringify!($name)), (size_of::<$name>(), fields));
         };
     }
-    same!(module, Frame: forward exaggeration right eye_height_m down bend eye_basis eye_anchor eye_offset size extent
-        to_sun sun_radius sun_bearing lowest_m highest_m root_level dryness snow_line_m exposure exposure_is_fixed
-        view_distance_m shadow_reach_m above_m pixel_basis pixel_m pixel_rad cells_per_m pitch floor_m water_m
-        drape_levels top_m block_m stride last_bearing step_clock step_weight);
-    same!(module, Job: first_row rows jitter sample_index sample_count round stage is_listed is_sky plane_words
-        iteration_limit slice_index slice_across slice_half slice_share inspection fallback_levels);
+    same!(module, Frame: forward exaggeration right eye_height_m down bend eye_basis eye_anchor eye_offset
+        size extent to_sun sun_radius sun_bearing lowest_m highest_m root_level dryness snow_line_m exposure
+        exposure_is_fixed view_distance_m shadow_reach_m above_m pixel_basis pixel_m pixel_rad cells_per_m
+        pitch floor_m water_m drape_levels top_m block_m stride last_bearing step_clock step_weight);
+    same!(module, Job: first_row rows jitter sample_index sample_count round stage uses_work_list is_sky
+        plane_words iteration_limit slice_index slice_across slice_half slice_share inspection
+        fallback_levels);
     same!(module, Bearing: velocity from_m least_slope most_slope open_under);
     same!(results, Sum: low high clock);
-    same!(module, Node: top_m error_m children seen_children slot level corner slack_m ceiling_m grain_m shading_grain_m ground);
+    same!(module, Node: top_m error_m children camera_children slot level corner max_caster_error_m
+        max_caster_height_m object_cell_m max_caster_cell_m ground_node);
     same!(module, Air: haze ground_albedo sin_sun_elevation altitude_km);
     let drape = module_of(shaders::DRAPE);
-    for name in ["Page", "PageRequest"] {
+    for name in ["PageTableEntry", "PageRequest"] {
         let (size, fields) = layout(&drape, name);
         let offsets: Vec<_> = fields.into_iter().map(|(_, offset)| offset).collect();
         assert_eq!(
             (size, offsets),
-            (size_of::<Page>(), vec![0, offset_of!(Page, level), offset_of!(Page, index)])
+            (
+                size_of::<PageTableEntry>(),
+                vec![0, offset_of!(PageTableEntry, level), offset_of!(PageTableEntry, index)]
+            )
         );
     }
     assert_eq!(layout(module, "Daylight").0, DAYLIGHT_BYTES);
@@ -129,27 +139,27 @@ fn constants_are_the_same_on_both_sides() {
         ("NO_DATA", NO_DATA.into()),
         ("HEIGHT_ROWS", HEIGHT_ROWS as f64),
         ("ABSENT", ABSENT.into()),
-        ("HOLLOW", HOLLOW.into()),
+        ("NO_SURFACE", NO_SURFACE.into()),
         ("SKY", SKY.into()),
         ("STEPS", STEPS.into()),
         ("ROW_WORDS", ROW_WORDS as f64),
         ("DISTANCE_M", plane::DISTANCE_M as f64),
         ("NODE", plane::NODE as f64),
-        ("AT", plane::AT as f64),
+        ("POSITION", plane::POSITION as f64),
         ("VISIBILITY", plane::VISIBILITY as f64),
         ("FILM", plane::FILM as f64),
         ("FACE", plane::FACE as f64),
-        ("LIFT_M", plane::LIFT_M as f64),
+        ("ABOVE_PATCH_M", plane::ABOVE_PATCH_M as f64),
         ("STAGE", plane::STAGE as f64),
         ("PAUSED_RAY", plane::PAUSED_RAY as f64),
         ("PAGE_REQUESTS", PAGE_REQUESTS as f64),
-        ("MOST_PAGES", MOST_PAGES as f64),
+        ("MAX_PAGES", MAX_PAGES as f64),
         ("NODE_WORDS", (size_of::<Node>() / 4) as f64),
         ("TILT_STEPS", TILT_STEPS.into()),
         ("TOP", TOP.into()),
         ("COLUMN_STEP_M", COLUMN_STEP_M.into()),
         ("WALL_REACH", WALL_REACH.into()),
-        ("GRAIN_PER_M", GRAIN_PER_M),
+        ("CASTER_CELL_PER_M", CASTER_CELL_PER_M),
         ("NEAR_CELLS", NEAR_CELLS),
         ("SHADOW_ERROR_PER_M", (ERROR_PER_M as f32).into()),
     ];
@@ -157,10 +167,10 @@ fn constants_are_the_same_on_both_sides() {
         assert_eq!(constant(&module, name), value, "{name}");
     }
     let (shade, drape) = (module_of(shaders::RAYS), module_of(shaders::DRAPE));
-    assert_eq!(constant(&shade, "MOST_STOPS"), MOST_STOPS as f64);
-    assert_eq!(constant(&shade, "LEAST_OCCLUSION"), f64::from(LEAST_OCCLUSION));
-    assert_eq!(constant(&shade, "MOST_LEAF_AREA"), f64::from(MOST_LEAF_AREA));
-    assert_eq!(constant(&shade, "MOST_AROUND_M"), f64::from(MOST_AROUND_M));
+    assert_eq!(constant(&shade, "MAX_STOPS"), MOST_STOPS as f64);
+    assert_eq!(constant(&shade, "MIN_OCCLUSION"), f64::from(LEAST_OCCLUSION));
+    assert_eq!(constant(&shade, "MAX_LEAF_AREA"), f64::from(MOST_LEAF_AREA));
+    assert_eq!(constant(&shade, "MAX_AROUND_M"), f64::from(MOST_AROUND_M));
     assert_eq!(constant(&drape, "DRAPE_SIDE"), DRAPE_SIDE as f64);
     assert_eq!(constant(&module_of(shaders::BOOKKEEPING), "WHOLE_STEP"), WHOLE_STEP);
     let counts = ["FEW_SAMPLES", "MANY_SAMPLES"].map(|name| constant(&module_of(shaders::BOOKKEEPING), name));
@@ -171,10 +181,7 @@ fn constants_are_the_same_on_both_sides() {
 fn the_sky_s_tables_lie_where_the_host_makes_room_for_them() {
     let mut first_row = 0;
     for size in TABLE_SIZES {
-        assert!(
-            shaders::SKY.contains(&format!("Table({first_row}, vec2({}, {}))", size.x, size.y)),
-            "{size}"
-        );
+        assert!(shaders::SKY.contains(&format!("Lut({first_row}, vec2({}, {}))", size.x, size.y)), "{size}");
         first_row += size.y;
     }
 }

@@ -2,6 +2,7 @@
 
 use crate::gpu::shaders;
 
+/// A compute pass. Each is an entry point in `wgsl/`, whose module says what it does.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
 pub(crate) enum Pass {
     Primary,
@@ -13,7 +14,7 @@ pub(crate) enum Pass {
     Fused,
     /// `Shade` for a strip that shows no ground.
     Background,
-    /// This and those after it are no stages of a sample. A run puts them where they are needed.
+    /// This pass and those below are not stages of a sample. A strip adds them where they are needed.
     Beams,
     Adapt,
     Compact,
@@ -21,7 +22,7 @@ pub(crate) enum Pass {
     Sum,
 }
 
-/// The shaders' `override`s, which explain the fields and their numbers.
+/// The values of the shaders' `override`s. The WGSL documents each, and the meaning of the numbers.
 #[derive(Clone, Copy, Default, PartialEq)]
 pub(crate) struct Features {
     pub projection: u8,
@@ -37,7 +38,7 @@ pub(crate) struct Features {
     pub is_cut_out: bool,
     pub keeps_shade: bool,
     pub is_inspecting: bool,
-    /// These three follow from the rest of a frame.
+    /// `FrameDescriptor::features_for` derives these three from the rest of the frame.
     pub can_pause: bool,
     pub accumulates: bool,
     pub is_painted: bool,
@@ -46,7 +47,7 @@ pub(crate) struct Features {
 pub(super) type Constants = Vec<(&'static str, u8)>;
 
 impl Pass {
-    /// That of its entry point.
+    /// The name of the pass's entry point.
     pub fn name(self) -> &'static str {
         match self {
             Self::Primary => "primary",
@@ -64,6 +65,7 @@ impl Pass {
         }
     }
 
+    /// The WGSL source that contains the pass, before `shaders::assemble`.
     pub(super) fn modules(self) -> &'static str {
         match self {
             Self::Drape => shaders::DRAPE,
@@ -76,7 +78,7 @@ impl Pass {
         !matches!(self, Self::Beams | Self::Adapt | Self::Compact | Self::Layers | Self::Sum)
     }
 
-    /// For each pixel, beside that of other passes.
+    /// The pass's cost per pixel, relative to that of other passes.
     pub(super) fn load(self) -> u32 {
         if self == Self::Fused { 3 } else { self.is_stage().into() }
     }
@@ -88,21 +90,22 @@ impl Features {
         self.projection == PINHOLE
     }
 
-    /// Whether a pixel is four floats, and not four bytes.
+    /// Whether a pixel is four floats rather than four bytes.
     pub fn is_deep(self) -> bool {
         self.precision > 0
     }
 
-    /// Only those that `pass` depends on, so that a change of the others does not compile it again.
+    /// The pipeline constants that `pass` depends on. The others are left out, so that changing them does not
+    /// recompile the pass.
     pub(super) fn constants(self, pass: Pass) -> Constants {
         let is_fused = pass == Pass::Fused;
         let [is_primary, is_shadow] = [Pass::Primary, Pass::Shadow].map(|one| one == pass || is_fused);
         let (is_shade, is_skyline) =
             (matches!(pass, Pass::Shade | Pass::Background) || is_fused, pass == Pass::Skyline);
-        let is_seen = is_primary || is_shadow || is_shade;
+        let traces_or_shades = is_primary || is_shadow || is_shade;
         let all = [
-            ("IS_INSPECTING", self.is_inspecting.into(), is_seen),
-            ("HAS_WATER", self.has_water.into(), is_seen || pass == Pass::Layers),
+            ("IS_INSPECTING", self.is_inspecting.into(), traces_or_shades),
+            ("HAS_WATER", self.has_water.into(), traces_or_shades || pass == Pass::Layers),
             ("PROJECTION", self.projection, is_primary || is_shade || (is_shadow && self.has_water)),
             ("IS_DRAPED", self.is_draped.into(), is_primary || is_shade),
             ("IS_CUT_OUT", self.is_cut_out.into(), is_primary || is_shade),
@@ -110,7 +113,7 @@ impl Features {
             ("ACCUMULATES", self.accumulates.into(), pass.is_stage()),
             ("BASIS_VARIES", self.basis_varies.into(), is_shadow || is_shade),
             ("SUN_VARIES", self.sun_varies.into(), is_shadow || is_shade),
-            ("HAS_OBJECTS", self.has_objects.into(), is_seen || is_skyline),
+            ("HAS_OBJECTS", self.has_objects.into(), traces_or_shades || is_skyline),
             ("SEEKS_OBJECTS", self.seeks_objects.into(), is_skyline),
             ("IS_OF_BLOCKS", self.is_of_blocks.into(), pass.is_stage()),
             ("IS_PAINTED", self.is_painted.into(), is_shade),

@@ -1,7 +1,7 @@
-//! One frame's quadtree, and where its tiles come from.
+//! One frame's quadtree, and the source of its tiles.
 //!
-//! The tree is always whole, so no ray's way depends on what is resident. A ray that comes to a
-//! tile that is not pauses there and requests it.
+//! The tree always has every selected node, so a ray's path never depends on which tiles are resident. A ray
+//! that reaches a missing tile pauses there and requests it.
 
 use std::sync::Arc;
 
@@ -16,25 +16,28 @@ use crate::residency::{Node, Selection, View, flatten};
 
 pub(crate) struct Quadtree {
     pub pager: Arc<Pager>,
-    /// The atlas is to have room for this many tiles, and a new one for `roomy_capacity`, as far as the budget allows.
+    /// An existing atlas is reused if it has room for `least_capacity` tiles, and a new one gets room for
+    /// `roomy_capacity`. The budget limits both.
     pub least_capacity: usize,
     pub roomy_capacity: usize,
-    /// An observer's tiles. Without these, tiles are read as they are needed.
+    /// The tiles of an observer's resident set. If this is `None`, tiles are read as they are needed.
     pub held: Option<FxHashMap<TileKey, Arc<LoadedTile>>>,
     pub(super) contents: Contents,
     pub(super) roots: Roots,
-    /// Their slots are all `ABSENT`.
+    /// Every slot is `ABSENT` here. The terrain's cache fills in a copy.
     pub(super) nodes: Vec<Node>,
+    /// The tile of each node.
     pub(super) keys: Vec<TileKey>,
-    /// Only of the nodes that have a tile.
+    /// The node index of each tile. Placeholder nodes, which have no tile, are left out.
     pub(super) node_of: FxHashMap<TileKey, usize>,
     /// The tiles whose ground a picture shows.
-    seen: FxHashSet<TileKey>,
+    visible: FxHashSet<TileKey>,
     eye: DVec2,
 }
 
 impl Quadtree {
-    /// Unless it `is_shaded`, its tiles go without what only shading reads.
+    /// Unless the frame `is_shaded`, tiles are uploaded without the colours and the occlusion that only
+    /// shading reads.
     pub fn new(pager: &Arc<Pager>, selection: &Selection, view: &View, is_shaded: bool) -> Self {
         let (nodes, keys) = flatten(selection);
         let tiles: FxHashSet<_> = selection.keys().collect();
@@ -42,7 +45,7 @@ impl Quadtree {
         Self {
             pager: pager.clone(),
             least_capacity: tiles.len(),
-            // Some room to spare lets the next view reuse the atlas.
+            // Spare room lets the next view reuse the atlas.
             roomy_capacity: tiles.len() + tiles.len() / 16 + 4,
             held: None,
             contents: Contents {
@@ -52,13 +55,14 @@ impl Quadtree {
             },
             roots: view.roots.clone(),
             node_of: keys.iter().copied().zip(0..).filter(|(key, _)| tiles.contains(key)).collect(),
-            seen: selection.seen().map(TileKey::ground).filter(|_| is_shaded).collect(),
+            visible: selection.seen().map(TileKey::ground).filter(|_| is_shaded).collect(),
             eye: view.eye,
             nodes,
             keys,
         }
     }
 
+    /// The number of tiles.
     pub fn tiles(&self) -> usize {
         self.node_of.len()
     }
@@ -68,21 +72,22 @@ impl Quadtree {
         self.node_of.get(&key).map(|&node| node as u32)
     }
 
-    /// The cell that the shaders count from.
+    /// The cell from which the shaders measure positions.
     pub(super) fn origin(&self) -> I64Vec2 {
         self.roots.area.0.as_i64vec2()
     }
 
-    pub(super) fn is_seen(&self, key: TileKey) -> bool {
-        self.seen.contains(&key)
+    pub(super) fn is_visible(&self, key: TileKey) -> bool {
+        self.visible.contains(&key)
     }
 
-    /// Generating a tile costs more than the rounds that find out whether any ray reaches it. Reading one does not.
+    /// Whether loading every tile up front is cheaper than running rounds to find out which ones the rays
+    /// reach. That holds for tiles that are in memory or in a file, but not for generated ones.
     pub(super) fn is_cheap_to_load(&self) -> bool {
         self.held.is_some() || self.pager.pyramid.is_stored()
     }
 
-    /// A tile as it is on the host now, if it is there.
+    /// The host's current copy of a tile, if it is loaded.
     pub(super) fn loaded(&self, key: TileKey) -> Option<Arc<LoadedTile>> {
         self.held.as_ref().map_or_else(|| self.pager.get(key), |held| held.get(&key).cloned())
     }
@@ -90,11 +95,11 @@ impl Quadtree {
     pub(super) fn load(&self, keys: &[TileKey]) -> Result<Vec<Arc<LoadedTile>>> {
         match self.held {
             Some(_) => Ok(keys.iter().filter_map(|&key| self.loaded(key)).collect()),
-            None => self.pager.load_all(keys, |key| self.is_seen(key)),
+            None => self.pager.load_all(keys, |key| self.is_visible(key)),
         }
     }
 
-    /// The nearest tiles come first, and of those the coarsest.
+    /// Sorts tiles by their distance from the eye, and then from coarse to fine.
     pub(super) fn sort(&self, keys: &mut [TileKey]) {
         keys.sort_by_cached_key(|key| {
             let distance = self.eye.clamp(key.area().0, key.area().1).distance(self.eye);

@@ -1,58 +1,53 @@
-//! One frame on its way through the device. It records a few strips ahead, and reads their feedback and results late.
+//! Schedules the strips of one frame. A [`Run`] records commands a few strips ahead, and reads each strip's
+//! feedback and results later.
 //!
-//! With all tiles resident, a strip goes through kernels that cannot pause, which are quicker, and nothing waits for
-//! it. Should a ray still not finish, the strip is traced again. Otherwise each round needs the feedback of the last,
-//! and two strips take turns, so that the device has one while the host loads tiles for the other.
+//! If all tiles are resident, a strip uses kernels that cannot pause. They are faster, and the host need not
+//! wait between samples. If a ray still does not finish, the strip is traced again.
+//!
+//! Otherwise each round needs the feedback of the round before. Two strips then alternate, so that the device
+//! works on one while the host loads tiles for the other.
 
 use std::collections::VecDeque;
 use std::ops::Range;
-use std::time::{Duration, Instant};
+use std::time::Instant;
 
 use super::descriptor::new_id;
 use super::feedback::Feedback;
 use super::strip::{Strip, StripOutput};
-use super::{FrameDescriptor, Tracer};
-use crate::gpu::{Readback, Stopwatch};
+use super::{Costs, FrameDescriptor, Tracer};
+use crate::gpu::Readback;
 use crate::{Error, Result};
 
 const STRIPS_IN_FLIGHT: usize = 2;
-/// However slow the device, a dispatch of less would mostly be overhead.
-const LEAST_STRIP_PIXELS: usize = 1 << 14;
-/// Of a strip whose tiles did not fit in the atlas.
-const FEWEST_ROWS: u32 = 4;
-/// A workgroup's.
-const ROW_GROUP: u32 = 8;
+/// However slow the device, a smaller dispatch would be mostly overhead.
+const MIN_STRIP_PIXELS: usize = 1 << 14;
+/// A strip whose tiles do not fit in the atlas is cut down to no fewer rows than this.
+const MIN_ROWS: u32 = 4;
+/// The height of a workgroup in pixels.
+const WORKGROUP_ROWS: u32 = 8;
 
+/// A frame in progress.
 pub(crate) struct Run {
     pub frame: FrameDescriptor,
     pub costs: Costs,
     id: u64,
-    /// The rows that no strip has.
+    /// The ranges of rows that are not yet assigned to a strip.
     pending: Vec<Range<u32>>,
-    /// The one whose readback is oldest comes first.
-    strips: VecDeque<(Strip, Rounds)>,
-    most_rows: u32,
-    /// Whether its tiles have evicted each other. Then it takes one strip at a time.
+    /// The strips in progress. The one with the oldest readback comes first.
+    strips: VecDeque<(Strip, RoundCounts)>,
+    /// A limit on the rows of new strips, which is lowered when a strip's tiles overflow the atlas.
+    max_rows: u32,
+    /// Whether the frame's tiles have evicted each other. The run then traces one strip at a time.
     is_thrashing: bool,
+    /// Whether a ray has run out of iterations in a kernel that cannot pause.
     has_long_rays: bool,
-    least_progress: f64,
+    min_progress: f64,
 }
 
-/// What a run has taken so far.
-#[derive(Clone, Default)]
-pub(crate) struct Costs {
-    /// On the host, for tiles, pages and compiling.
-    pub loading: Duration,
-    /// In the quadtree.
-    pub tiles: usize,
-    pub tiles_loaded: usize,
-    pub device: Stopwatch,
-}
-
-/// Of the sample that a strip is at.
+/// Counts over the rounds of a strip's current sample.
 #[derive(Default)]
-struct Rounds {
-    /// Those that requested nothing.
+struct RoundCounts {
+    /// The rounds that left rays unfinished but requested nothing.
     idle: u32,
     tiles_loaded: usize,
 }
@@ -65,10 +60,10 @@ impl Run {
             frame,
             id: new_id(),
             strips: VecDeque::new(),
-            most_rows: u32::MAX,
+            max_rows: u32::MAX,
             is_thrashing: false,
             has_long_rays: false,
-            least_progress: 0.0,
+            min_progress: 0.0,
         }
     }
 
@@ -76,7 +71,7 @@ impl Run {
         self.pending.is_empty() && self.strips.is_empty()
     }
 
-    /// Whether it only awaits results.
+    /// Whether all commands are recorded, so that the run only awaits results.
     pub fn is_recorded(&self) -> bool {
         self.pending.is_empty() && self.strips.iter().all(|(strip, _)| strip.workspace.is_none())
     }
@@ -93,30 +88,30 @@ impl Run {
         self.is_recorded() && self.strips.len() == 1 && !self.can_collect()
     }
 
-    /// From the top.
+    /// The number of consecutive finished rows at the top of the frame.
     #[cfg(feature = "viewer")]
     pub fn finished_rows(&self) -> u32 {
         let unfinished = self.pending.iter().chain(self.strips.iter().map(|(strip, _)| &strip.rows));
         unfinished.map(|rows| rows.start).min().unwrap_or(self.frame.uniforms.size.y)
     }
 
-    /// From 0 to 1. It never goes back, though a strip be traced again.
+    /// The share of the frame that is done. It never decreases, even if a strip is traced again.
     pub fn progress(&self) -> f64 {
-        let steps = f64::from(self.frame.sampling.most() + 1);
+        let steps = f64::from(self.frame.sampling.max_samples() + 1);
         let of_strips = self
             .strips
             .iter()
             .map(|(strip, _)| strip.rows.len() as f64 * (1.0 - f64::from(strip.sample) / steps));
         let rows_left = of_strips.chain(self.pending.iter().map(|rows| rows.len() as f64)).sum::<f64>();
-        self.least_progress.max(1.0 - rows_left / f64::from(self.frame.uniforms.size.y))
+        self.min_progress.max(1.0 - rows_left / f64::from(self.frame.uniforms.size.y))
     }
 
-    /// Records or else collects once.
+    /// Takes one step: records a round if it can, and otherwise collects a readback.
     pub fn advance(&mut self, tracer: &mut Tracer, take: &mut dyn FnMut(StripOutput<'_>)) -> Result<()> {
         if self.record(tracer)? { Ok(()) } else { self.collect(tracer, take) }
     }
 
-    /// Gives `take` all its strips, in no fixed order.
+    /// Runs the frame to its end, and passes each strip's output to `take`, in no fixed order.
     pub fn finish(&mut self, tracer: &mut Tracer, take: &mut dyn FnMut(StripOutput<'_>)) -> Result<()> {
         while !self.is_finished() {
             self.advance(tracer, take)?;
@@ -124,23 +119,24 @@ impl Run {
         Ok(())
     }
 
-    /// Records one round of one strip. Returns false if nothing can be recorded before something is collected.
+    /// Records one round of one strip. Returns false if nothing can be recorded before something is
+    /// collected.
     pub fn record(&mut self, tracer: &mut Tracer) -> Result<bool> {
-        self.least_progress = self.progress();
+        self.min_progress = self.progress();
         let ready = self.strips.iter().position(|(strip, _)| strip.awaited.is_none());
-        let most_strips = if self.is_thrashing { 1 } else { STRIPS_IN_FLIGHT };
-        if ready.is_none() && (self.pending.is_empty() || self.strips.len() >= most_strips) {
+        let max_strips = if self.is_thrashing { 1 } else { STRIPS_IN_FLIGHT };
+        if ready.is_none() && (self.pending.is_empty() || self.strips.len() >= max_strips) {
             return Ok(false);
         }
         tracer.bind(self.id, &self.frame, &mut self.costs)?;
         tracer.cache().has_long_rays |= self.has_long_rays;
-        let (mut strip, rounds) = match ready.and_then(|place| self.strips.remove(place)) {
+        let (mut strip, rounds) = match ready.and_then(|index| self.strips.remove(index)) {
             Some(ready) => ready,
-            None => (self.start_strip(tracer)?, Rounds::default()),
+            None => (self.start_strip(tracer)?, RoundCounts::default()),
         };
         // Another frame has evicted tiles since this strip began.
         if !strip.can_pause && !self.frame.is_preview && !tracer.cache().is_complete() {
-            self.give_up(tracer, strip);
+            self.requeue(tracer, strip);
             return Ok(true);
         }
         strip.record(tracer, &self.frame)?;
@@ -155,30 +151,35 @@ impl Run {
             tracer.queue.finish()?;
             self.costs.loading += started.elapsed();
         }
-        let most_pixels = tracer.most_strip_pixels(frame, can_pause, STRIPS_IN_FLIGHT);
-        let timely =
-            (tracer.queue.load_per_submission() as usize / frame.passes.len()).max(LEAST_STRIP_PIXELS);
-        let pixels = if frame.is_preview { most_pixels } else { timely.min(most_pixels) };
+        let max_pixels = tracer.max_strip_pixels(frame, can_pause, STRIPS_IN_FLIGHT);
+        let pixels_per_submission =
+            (tracer.queue.load_per_submission() as usize / frame.passes.len()).max(MIN_STRIP_PIXELS);
+        let pixels = if frame.is_preview { max_pixels } else { pixels_per_submission.min(max_pixels) };
 
         let Range { start, end } = self.pending.pop().unwrap_or_default();
         let [above, below] = [start > 0, true].map(|has| u32::from(has) * frame.sampling.apron_rows());
-        let fitting = (pixels as u32 / frame.stride()).min(self.most_rows.saturating_add(above + below));
-        // Sky is a strip of its own, since that casts no rays. Whole workgroups of rows waste no lanes.
+        let fitting = (pixels as u32 / frame.stride()).min(self.max_rows.saturating_add(above + below));
+        // Sky rows get a strip of their own, which casts no rays. A whole number of workgroups wastes no
+        // lanes.
         let sky = frame.sky_rows.saturating_sub(start - above);
-        let traced = if sky >= ROW_GROUP { fitting.min(sky) } else { fitting };
+        let traced = if sky >= WORKGROUP_ROWS { fitting.min(sky) } else { fitting };
         let takes_rest = traced == fitting && start - above + traced >= end;
-        let traced = if traced < ROW_GROUP || takes_rest { traced } else { traced / ROW_GROUP * ROW_GROUP };
+        let traced = if traced < WORKGROUP_ROWS || takes_rest {
+            traced
+        } else {
+            traced / WORKGROUP_ROWS * WORKGROUP_ROWS
+        };
         let below = if takes_rest && end == frame.uniforms.size.y { 0 } else { below };
         let rows = start..(start + traced.saturating_sub(above + below).max(1)).min(end);
         self.pending.extend((rows.end < end).then_some(rows.end..end));
-        Strip::start(tracer, frame, rows, can_pause, most_pixels)
+        Strip::start(tracer, frame, rows, can_pause, max_pixels)
     }
 
-    /// Waits for the oldest readback, and acts on it. `take` gets the strip if it is finished.
+    /// Waits for the oldest readback and acts on it. If its strip is finished, the output goes to `take`.
     pub fn collect(&mut self, tracer: &mut Tracer, take: &mut dyn FnMut(StripOutput<'_>)) -> Result<()> {
-        self.least_progress = self.progress();
+        self.min_progress = self.progress();
         let oldest = self.strips.iter().position(|(strip, _)| strip.awaited.is_some());
-        let Some((mut strip, rounds)) = oldest.and_then(|place| self.strips.remove(place)) else {
+        let Some((mut strip, rounds)) = oldest.and_then(|index| self.strips.remove(index)) else {
             return Ok(());
         };
         let (frame, has_ended) = (&self.frame, strip.workspace.is_none());
@@ -195,21 +196,22 @@ impl Run {
             return self.plan_next_round(tracer, strip, rounds, feedback);
         }
         if frame.is_preview {
-            tracer.serve(frame, feedback, &mut self.costs)?;
+            tracer.load_requested(frame, feedback, &mut self.costs)?;
         } else if feedback.is_unfinished {
             self.has_long_rays = true;
-            self.give_up(tracer, strip);
+            self.requeue(tracer, strip);
         } else {
-            self.most_rows = self.most_rows.saturating_add(self.most_rows / 2);
+            self.max_rows = self.max_rows.saturating_add(self.max_rows / 2);
         }
         Ok(())
     }
 
+    /// Loads what a round requested, and moves the strip on to its next round or sample.
     fn plan_next_round(
         &mut self,
         tracer: &mut Tracer,
         mut strip: Strip,
-        mut rounds: Rounds,
+        mut rounds: RoundCounts,
         feedback: Feedback,
     ) -> Result<()> {
         tracer.bind(self.id, &self.frame, &mut self.costs)?;
@@ -219,29 +221,30 @@ impl Run {
             let (first, last) = (strip.rows.start, strip.rows.end - 1);
             return Err(Error::Device(format!("some rays in rows {first} to {last} did not finish")));
         }
-        self.is_thrashing |= tracer.serve(&self.frame, feedback, &mut self.costs)?;
+        self.is_thrashing |= tracer.load_requested(&self.frame, feedback, &mut self.costs)?;
         rounds.tiles_loaded += self.costs.tiles_loaded - loaded_before;
 
-        // If its tiles do not fit in the atlas, every sample would load them all again. Fewer rows need fewer.
-        let is_crowded = rounds.tiles_loaded > tracer.cache().capacity();
-        if is_crowded
-            && strip.sample + 2 < self.frame.sampling.most()
-            && strip.rows.len() as u32 > FEWEST_ROWS
+        // If the strip's tiles do not fit in the atlas, every sample would load them all again. A strip of
+        // fewer rows needs fewer tiles.
+        let overflows_atlas = rounds.tiles_loaded > tracer.cache().capacity();
+        if overflows_atlas
+            && strip.sample + 2 < self.frame.sampling.max_samples()
+            && strip.rows.len() as u32 > MIN_ROWS
         {
-            self.most_rows = (strip.rows.len() as u32 / 4).max(FEWEST_ROWS);
-            self.give_up(tracer, strip);
+            self.max_rows = (strip.rows.len() as u32 / 4).max(MIN_ROWS);
+            self.requeue(tracer, strip);
             return Ok(());
         }
         strip.round += 1;
         if !is_unfinished {
-            (strip.sample, strip.round, rounds) = (strip.sample + 1, 0, Rounds::default());
+            (strip.sample, strip.round, rounds) = (strip.sample + 1, 0, RoundCounts::default());
         }
         self.strips.push_front((strip, rounds));
         Ok(())
     }
 
-    /// Leaves a strip's rows to be traced again.
-    fn give_up(&mut self, tracer: &mut Tracer, strip: Strip) {
+    /// Abandons a strip, and returns its rows to `pending` to be traced again.
+    fn requeue(&mut self, tracer: &mut Tracer, strip: Strip) {
         strip.workspace.into_iter().for_each(|workspace| tracer.return_workspace(workspace));
         tracer.forget_hits();
         self.pending.push(strip.rows);

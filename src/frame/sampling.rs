@@ -2,32 +2,34 @@
 
 use glam::{DVec2, Vec2};
 
-/// These two are their namesakes in `adapt.wgsl`.
+/// These two must equal the constants in `adapt.wgsl`.
 pub(super) const FEW_SAMPLES: u32 = 5;
 pub(super) const MANY_SAMPLES: u32 = 9;
-/// After the centre, each of these is taken with its three quarter turns about the centre. In pixels. The first five
-/// samples are then a Fibonacci lattice, which on terrain leaves less error than eight of the R2 sequence.
+/// The offsets from a pixel's centre, in pixels, of the samples after the first. Each is used in all four
+/// quarter turns about the centre. The first five samples then form a Fibonacci lattice, which on terrain
+/// leaves less error than eight samples of the R2 sequence.
 const ADAPTIVE_OFFSETS: [Vec2; (MANY_SAMPLES / 4) as usize] = [Vec2::new(0.2, 0.4), Vec2::new(0.33, 0.13)];
-/// Textures are filtered as for this many samples. Where that aliases, the contrast brings more of them.
+/// Adaptive sampling filters textures as if every pixel had this many samples. Where that aliases, the
+/// contrast causes more samples to be taken.
 const ADAPTIVE_FILTER_SAMPLES: u32 = 8;
 
 #[derive(Clone, Copy, PartialEq)]
 pub(crate) enum Sampling {
-    /// This many for every pixel.
+    /// This many samples for every pixel.
     Uniform(u32),
-    /// One for every pixel, and more for those that then differ from their neighbours.
+    /// One sample for every pixel, and more for pixels that then differ from their neighbours.
     Adaptive,
 }
 
 impl Sampling {
-    pub(super) fn most(self) -> u32 {
+    pub(super) fn max_samples(self) -> u32 {
         match self {
             Self::Uniform(count) => count,
             Self::Adaptive => MANY_SAMPLES,
         }
     }
 
-    /// The samples that texture filtering may count on.
+    /// The number of samples per pixel that texture filtering assumes.
     pub(super) fn for_filtering(self) -> u32 {
         match self {
             Self::Uniform(count) => count,
@@ -35,22 +37,22 @@ impl Sampling {
         }
     }
 
-    /// The rows above and below a strip that it needs the first sample of.
+    /// The number of extra rows above and below a strip whose first sample the strip needs.
     pub(super) fn apron_rows(self) -> u32 {
         u32::from(self == Self::Adaptive)
     }
 
-    /// Whether only some pixels take a sample.
+    /// Whether only some pixels take this sample.
     pub(super) fn is_partial(self, sample: u32) -> bool {
         self == Self::Adaptive && sample > 0
     }
 
-    /// Whether fewer pixels take a sample than took the one before.
+    /// Whether fewer pixels take this sample than took the previous one.
     pub(super) fn narrows_at(self, sample: u32) -> bool {
         self == Self::Adaptive && [1, FEW_SAMPLES].contains(&sample)
     }
 
-    /// From the pixel's corner. The first sample is at its centre.
+    /// A sample's position, measured from the pixel's corner. The first sample is at the centre.
     pub(super) fn position(self, sample: u32) -> Vec2 {
         if self.is_partial(sample) {
             let turn = [Vec2::X, Vec2::NEG_X, Vec2::Y, Vec2::NEG_Y][(sample as usize - 1) % 4];

@@ -1,15 +1,15 @@
-//! Runs frames one after another, and begins each before the last one's results are in.
+//! Runs frames one after another, and starts each before the results of the previous one have arrived.
 
 use super::{Costs, FrameDescriptor, Run, StripOutput, Tracer};
 use crate::{Error, Result};
 
-/// Takes a frame's number, and gives the frame and what its results are to be gathered in.
+/// Given a frame's number, returns its descriptor and an empty container for its results.
 pub(crate) type Describe<'a, T> = &'a mut dyn FnMut(&Tracer, usize) -> Result<(FrameDescriptor, T)>;
 
-/// `T` is what a frame's results are gathered in.
+/// `T` is the container for one frame's results.
 pub(crate) struct Sequence<T> {
     len: usize,
-    /// A frame that was begun, with its number.
+    /// The next frame and its number, if it has been started.
     ahead: Option<(usize, Run, T)>,
 }
 
@@ -18,8 +18,8 @@ impl<T> Sequence<T> {
         Self { len, ahead: None }
     }
 
-    /// Finishes frame `number`, and leaves the device at work on the next. `on_progress` hears the
-    /// share of this one that is done.
+    /// Finishes frame `number`, and leaves the device working on the next. `on_progress` receives the share
+    /// of this frame that is done.
     pub fn finish(
         &mut self,
         tracer: &mut Tracer,
@@ -39,7 +39,7 @@ impl<T> Sequence<T> {
                     .and_then(|(frame, results)| Ok((next, begin(tracer, frame)?, results)))
                 {
                     Err(error @ Error::Device(_)) => return Err(error),
-                    // Any other fault is that frame's own, and comes again in its turn.
+                    // Any other error belongs to the next frame, and recurs when that frame is asked for.
                     begun => begun.ok(),
                 };
             }

@@ -1,16 +1,16 @@
-//! The atmosphere's tables on the device, refilled only when what they depend on changes.
+//! The atmosphere's lookup tables on the device. They are refilled only when their inputs change.
 
 use glam::UVec2;
 use wgpu::BufferUsages;
 
 use crate::Result;
-use crate::gpu::{Command, Dispatch, Kernel, Queue, Resource, Shader, Workgroups, shaders};
+use crate::gpu::{DeviceCommand, Dispatch, Kernel, Queue, Resource, Shader, Workgroups, shaders};
 use crate::parallel::side_by_side;
 
-/// Only the device reads and writes a `Daylight`.
+/// The size of `Daylight` in `air.wgsl`, which only the device reads and writes.
 pub(super) const DAYLIGHT_BYTES: usize = 48;
 
-/// Its namesake in `air.wgsl` explains the fields.
+/// Mirrors the struct in `air.wgsl`, which documents the fields.
 #[repr(C)]
 #[derive(Clone, Copy, PartialEq, bytemuck::Pod, bytemuck::Zeroable)]
 pub(crate) struct Air {
@@ -20,15 +20,16 @@ pub(crate) struct Air {
     pub altitude_km: f32,
 }
 
-/// Those of the tables in `air.wgsl`, which are multiples of the workgroup's 8 x 8.
+/// The sizes of the tables in `air.wgsl`. Each is a multiple of the 8 x 8 workgroup.
 pub(super) const TABLE_SIZES: [UVec2; 3] = [UVec2::new(64, 32), UVec2::new(32, 8), UVec2::new(64, 64)];
 
-/// Each entry point and the size of what it fills. The first two depend on the air alone, and the rest on the sun too.
+/// Each entry point of `sky.wgsl`, and the size of what it fills. The first two depend only on the air, and
+/// the others on the sun too.
 const STEPS: [(&str, UVec2); 4] = [
-    ("fill_sunlight", TABLE_SIZES[0]),
-    ("fill_bounce", TABLE_SIZES[1]),
-    ("fill_sky", TABLE_SIZES[2]),
-    ("sum_daylight", UVec2::ONE),
+    ("fill_transmittance", TABLE_SIZES[0]),
+    ("fill_multi_scattering", TABLE_SIZES[1]),
+    ("fill_sky_view", TABLE_SIZES[2]),
+    ("integrate_daylight", UVec2::ONE),
 ];
 
 pub(super) struct SkyTables {
@@ -74,7 +75,7 @@ impl SkyTables {
         queue.flush().map(|()| sky)
     }
 
-    /// Returns how many tables it refills.
+    /// Refills the tables that are out of date for `air`, and returns how many kernels that takes.
     pub fn update(&mut self, queue: &mut Queue, air: Air) -> Result<usize> {
         let first = match self.filled_for.replace(air) {
             Some(old) if old == air => return Ok(0),
@@ -89,15 +90,15 @@ impl SkyTables {
     pub fn resource(&self, name: &str) -> Option<Resource> {
         Some(match name {
             "air" => Resource::Buffer(self.air.clone()),
-            "daylight" | "given_daylight" => Resource::Buffer(self.daylight.clone()),
-            "sky_tables" => Resource::Texture(self.tables.clone()),
+            "daylight" | "daylight_uniform" => Resource::Buffer(self.daylight.clone()),
+            "sky_luts" => Resource::Texture(self.tables.clone()),
             _ => return None,
         })
     }
 
-    fn dispatch(&self, step: usize, name: &'static str, size: UVec2) -> Command {
+    fn dispatch(&self, step: usize, name: &'static str, size: UVec2) -> DeviceCommand {
         let (pipeline, bind_group) = self.kernels[step].clone();
-        Command::Dispatch(Dispatch {
+        DeviceCommand::Dispatch(Dispatch {
             name,
             pipeline,
             bind_group,

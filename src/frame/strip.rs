@@ -1,4 +1,5 @@
-//! The commands for one strip of rows: sample after sample, and within a sample round after round.
+//! Records the commands for one strip of rows. A strip traces one sample at a time, and each sample in one or
+//! more rounds.
 
 use std::ops::Range;
 
@@ -7,24 +8,27 @@ use super::workspace::{Workspace, WorkspaceLayout};
 use super::{FrameDescriptor, Output, Pass, Tracer};
 use crate::Result;
 use crate::gpu::uniforms::Job;
-use crate::gpu::{Command, Readback};
+use crate::gpu::{DeviceCommand, Readback};
 
-/// A preview may fall back this many levels of the drape, which is all of them.
+/// A preview may fall back this many levels of the drape, which covers all of them.
 const PREVIEW_FALLBACK_LEVELS: u32 = 40;
 
 pub(super) struct Strip {
+    /// The rows that the strip outputs.
     pub rows: Range<u32>,
-    /// Those and any apron.
+    /// The rows that it traces, which include any apron for adaptive sampling.
     traced: Range<u32>,
-    /// If not, all its samples are recorded without a look at the feedback, which is read with the pixels.
+    /// Whether it uses kernels that can pause. If not, all samples are recorded without waiting for feedback,
+    /// which is then read together with the pixels.
     pub can_pause: bool,
     pub sample: u32,
     pub round: u32,
-    /// Whether the G-buffer had its hits from the start.
+    /// Whether the G-buffer already held its hits, so that the primary pass is skipped.
     has_hits: bool,
-    /// Until its last commands are recorded.
+    /// `None` once the strip's last commands are recorded.
     pub workspace: Option<Workspace>,
-    /// The feedback of its last round, or at the end that and its results.
+    /// The download in progress: the feedback of the latest round or, at the end, the feedback and the
+    /// results.
     pub awaited: Option<Readback>,
 }
 
@@ -39,17 +43,17 @@ pub(crate) struct StripOutput<'a> {
 }
 
 impl<'a> StripOutput<'a> {
-    /// Row by row, as four bytes each or, in a deep frame, four floats.
+    /// The pixels, row by row. Each is four bytes or, if `Features::is_deep`, four floats.
     pub fn pixels<T: bytemuck::Pod>(&self) -> impl Iterator<Item = &'a [[T; 4]]> + use<'a, T> {
         self.rows_of(self.pixels)
     }
 
-    /// The distance, which is negative for a miss, and the visibility.
+    /// For each pixel, the distance to its hit, which is negative for a miss, and the sun's visibility.
     pub fn layers(&self) -> impl Iterator<Item = &'a [[f32; 2]]> + use<'a> {
         self.rows_of(self.layers)
     }
 
-    /// The sum of each pixel's shade, and how many samples had any.
+    /// For each pixel, the sum of its samples' shade, and the number of samples in that sum.
     pub fn shades(&self) -> impl Iterator<Item = &'a [[f32; 2]]> + use<'a> {
         self.rows_of(self.shades)
     }
@@ -61,25 +65,25 @@ impl<'a> StripOutput<'a> {
 }
 
 impl Strip {
-    /// `most_pixels` is how large later strips may become.
+    /// `max_pixels` is how large later strips may become, so that a new workspace can be sized for them.
     pub fn start(
         tracer: &mut Tracer,
         frame: &FrameDescriptor,
         rows: Range<u32>,
         can_pause: bool,
-        most_pixels: usize,
+        max_pixels: usize,
     ) -> Result<Self> {
         let (size, apron) = (frame.uniforms.size, frame.sampling.apron_rows());
         let traced = rows.start.saturating_sub(apron)..(rows.end + apron).min(size.y);
         let pixels = traced.len() * frame.stride() as usize;
-        let mut workspace = tracer.take_workspace(frame, can_pause, pixels, most_pixels)?;
+        let mut workspace = tracer.take_workspace(frame, can_pause, pixels, max_pixels)?;
         let has_hits = workspace.hits.take() == Some((frame.hits.id, traced.clone()));
         if let Some(starts) = frame.hits.given.as_ref().filter(|_| !has_hits) {
             let own = &starts[(traced.start * size.x) as usize..(traced.end * size.x) as usize];
             workspace.write_hits(tracer.queue.writer()?, own, size.x, frame.features.has_objects);
         }
-        tracer.queue.push(Command::Clear(workspace.feedback.clone()))?;
-        let has_hits = has_hits && frame.sampling.most() == 1;
+        tracer.queue.push(DeviceCommand::Clear(workspace.feedback.clone()))?;
+        let has_hits = has_hits && frame.sampling.max_samples() == 1;
         Ok(Self {
             rows,
             traced,
@@ -92,13 +96,13 @@ impl Strip {
         })
     }
 
-    /// Records its next round, or its end.
+    /// Records the strip's next round or, after its last sample, the download of its results.
     pub fn record(&mut self, tracer: &mut Tracer, frame: &FrameDescriptor) -> Result<()> {
         let Some(workspace) = self.workspace.take() else { return Ok(()) };
         let job = self.job(tracer, frame, &workspace);
         let run = |tracer: &mut Tracer, pass, job| {
             let dispatch = tracer.dispatch(frame, pass, self.can_pause, &workspace, job)?;
-            tracer.queue.push(Command::Dispatch(dispatch))
+            tracer.queue.push(DeviceCommand::Dispatch(dispatch))
         };
         if self.sample == 0 && frame.has_beams(self.can_pause) && !self.is_sky(frame) {
             run(tracer, Pass::Beams, job)?;
@@ -107,7 +111,7 @@ impl Strip {
         if follows_first_sample && frame.keeps_layers {
             run(tracer, Pass::Layers, job)?;
         }
-        if self.sample == frame.sampling.most() {
+        if self.sample == frame.sampling.max_samples() {
             if matches!(frame.output, Output::Sums(_)) {
                 run(tracer, Pass::Sum, job)?;
             }
@@ -118,19 +122,19 @@ impl Strip {
         }
 
         let stages = self.stages(frame, job);
-        let is_listed = self.round > 0 || frame.sampling.is_partial(self.sample);
-        // A round after the first leaves a list of its own.
-        if is_listed && (self.can_pause || frame.sampling.narrows_at(self.sample)) {
-            tracer.queue.push(Command::Clear(workspace.work_list_size.clone()))?;
+        let uses_work_list = self.round > 0 || frame.sampling.is_partial(self.sample);
+        // Rounds after the first overwrite the work list, so a strip that can pause rebuilds it every time.
+        if uses_work_list && (self.can_pause || frame.sampling.narrows_at(self.sample)) {
+            tracer.queue.push(DeviceCommand::Clear(workspace.work_list_size.clone()))?;
             run(tracer, Pass::Compact, Job { stage: stages.len() as u32, ..job })?;
         }
         for (stage, (pass, job)) in (0..).zip(stages) {
-            run(tracer, pass, Job { stage, is_listed: is_listed.into(), ..job })?;
+            run(tracer, pass, Job { stage, uses_work_list: uses_work_list.into(), ..job })?;
         }
         if self.can_pause {
             self.awaited =
                 Some(tracer.queue.download(&[(&workspace.feedback, Feedback::bytes_for(&frame.tree))])?);
-            tracer.queue.push(Command::Clear(workspace.feedback.clone()))?;
+            tracer.queue.push(DeviceCommand::Clear(workspace.feedback.clone()))?;
         } else {
             self.sample += 1;
         }
@@ -146,7 +150,7 @@ impl Strip {
         Job {
             first_row: self.traced.start,
             rows: self.traced.len() as u32,
-            jitter: frame.sampling.position(self.sample.min(frame.sampling.most() - 1)),
+            jitter: frame.sampling.position(self.sample.min(frame.sampling.max_samples() - 1)),
             sample_index: self.sample,
             sample_count: frame.sampling.for_filtering(),
             round: self.round,
@@ -179,7 +183,7 @@ impl Strip {
 
     fn end(&mut self, tracer: &mut Tracer, frame: &FrameDescriptor, mut workspace: Workspace) -> Result<()> {
         if let Output::Texture(texture) = &frame.output {
-            tracer.queue.push(Command::CopyToTexture {
+            tracer.queue.push(DeviceCommand::CopyToTexture {
                 from: workspace.pixels.clone(),
                 first_pixel: (self.rows.start - self.traced.start) * frame.stride(),
                 stride: frame.stride(),
@@ -192,14 +196,16 @@ impl Strip {
         let feedback = (feedback, Feedback::bytes_for(&frame.tree));
         let parts = [feedback, (pixels, pixel_bytes), (layers, layer_bytes), (shades, shade_bytes)];
         self.awaited = Some(tracer.queue.download(&parts)?);
-        // Where there are several samples, the hits are of no one place in the pixel.
-        let keeps_hits = frame.sampling.most() == 1 && !self.is_sky(frame) && !frame.is_fused(self.can_pause);
+        // With several samples, the stored hits come from different positions in their pixels, and cannot be
+        // reused.
+        let keeps_hits =
+            frame.sampling.max_samples() == 1 && !self.is_sky(frame) && !frame.is_fused(self.can_pause);
         workspace.hits = keeps_hits.then(|| (frame.hits.id, self.traced.clone()));
         tracer.return_workspace(workspace);
         Ok(())
     }
 
-    /// Of its pixels, its layers and its shade.
+    /// The bytes to download for the strip's pixels, its layers and its shade.
     fn download_bytes(&self, frame: &FrameDescriptor) -> [usize; 3] {
         let WorkspaceLayout { pixel_bytes, layer_bytes, shade_bytes, .. } =
             WorkspaceLayout::of(frame, self.can_pause);
@@ -208,7 +214,7 @@ impl Strip {
             .map(|bytes| bytes * self.traced.len() * frame.stride() as usize)
     }
 
-    /// From the `bytes` of its last download that follow the feedback.
+    /// Splits the strip's final download into its outputs. `bytes` is the part that follows the feedback.
     pub fn output<'a>(&self, frame: &FrameDescriptor, mut bytes: &'a [u8]) -> StripOutput<'a> {
         let [pixels, layers, shades] = self.download_bytes(frame).map(|len| {
             let (part, row_bytes) = (&bytes[..len], len / self.traced.len());

@@ -1,4 +1,4 @@
-//! All that lasts on the device from one frame to the next, and the making of dispatches from it.
+//! The state on the device that lasts from one frame to the next, and the dispatches that are built from it.
 
 use std::sync::{Arc, Weak};
 use std::time::Instant;
@@ -9,40 +9,41 @@ use super::cache::TerrainCache;
 use super::feedback::Feedback;
 use super::inputs::Inputs;
 use super::kernels::Kernels;
-use super::run::Costs;
 use super::sky::SkyTables;
 use super::workspace::{Workspace, WorkspaceLayout};
-use super::{FrameDescriptor, Pass};
+use super::{Costs, FrameDescriptor, Pass};
 use crate::budget::share;
 use crate::gpu::uniforms::Job;
-use crate::gpu::{Command, Device, Dispatch, Gpu, Queue, ROW_WORDS, Workgroups, is_out_of_memory};
+use crate::gpu::{Device, DeviceCommand, Dispatch, Gpu, Queue, ROW_WORDS, Workgroups, is_out_of_memory};
 use crate::paging::Pager;
 use crate::{Error, Result};
 
-/// How much a run may put into one strip and one ray.
+/// Limits on the size of one strip and on the work of one ray.
 #[derive(Clone, Copy)]
 pub(crate) struct DispatchLimits {
     pub strip_pixels: usize,
-    /// A ray pauses after this many. Few come near it.
+    /// A ray pauses after this many iterations. Few rays come near it.
     pub iterations: u32,
-    /// How often rays that lack no tile are taken up before they count as failed.
+    /// A strip fails after this many rounds in which rays were unfinished but lacked no tile.
     pub idle_rounds: u32,
 }
 
+/// Runs frames on one device. Dispatches are for one frame at a time, which is called the *bound* frame.
 pub(crate) struct Tracer {
     pub gpu: Gpu,
     pub queue: Queue,
     pub limits: DispatchLimits,
     kernels: Kernels,
     inputs: Inputs,
-    /// Only pictures need them.
+    /// Created for the first picture, since maps do not need the sky.
     sky: Option<SkyTables>,
-    /// One for each terrain, with that of the bound frame last. That of a dropped terrain is freed at the next frame.
+    /// One cache for each terrain, with the bound frame's last. A dropped terrain's cache is freed at the
+    /// next frame.
     caches: Vec<TerrainCache>,
     spare_workspaces: Vec<Workspace>,
-    /// The run whose frame the inputs and the nodes hold.
+    /// The id of the run whose frame is in the input buffers and the nodes.
     bound: Option<u64>,
-    /// Whether the device failed, which leaves all of this in doubt.
+    /// Whether the device has reported a failure, after which none of this state can be trusted.
     has_failed: bool,
 }
 
@@ -51,7 +52,7 @@ impl Tracer {
         let device = gpu.device()?;
         Ok(Self {
             gpu: gpu.clone(),
-            // Enough for 1080p, and to fill any device.
+            // The strip is large enough for 1080p, and to keep any device busy.
             limits: DispatchLimits { strip_pixels: 1 << 21, iterations: 4096, idle_rounds: 256 },
             kernels: Kernels::default(),
             inputs: Inputs::new(&device)?,
@@ -68,7 +69,7 @@ impl Tracer {
         &self.queue.device
     }
 
-    /// Does now what any first picture would.
+    /// Does the one-time setup that the first picture would otherwise do.
     pub fn prepare_for_pictures(&mut self) -> Result<()> {
         if self.sky.is_none() {
             self.sky = Some(SkyTables::new(&mut self.queue)?);
@@ -77,12 +78,12 @@ impl Tracer {
         Ok(())
     }
 
-    /// Does `work`, on a device that is opened again if it was lost. Each time that the device runs out of memory, it
-    /// halves the budget of `pager` and starts over.
+    /// Runs `work`, after opening the device again if it was lost. Whenever the device runs out of memory,
+    /// this halves the budget of `pager` and runs `work` again.
     pub fn retrying<T>(&mut self, pager: &Pager, mut work: impl FnMut(&mut Self) -> Result<T>) -> Result<T> {
         let mut has_halved = false;
         loop {
-            let error = match self.renew().and_then(|()| work(self)) {
+            let error = match self.recover().and_then(|()| work(self)) {
                 Err(error @ Error::Device(_)) => error,
                 outcome => {
                     if has_halved {
@@ -102,29 +103,31 @@ impl Tracer {
         }
     }
 
-    fn renew(&mut self) -> Result<()> {
+    /// Starts afresh if the device failed or was lost.
+    fn recover(&mut self) -> Result<()> {
         if self.has_failed || self.device().is_lost() {
             (self.caches, self.spare_workspaces) = Default::default();
             self.kernels.release_resources();
-            // Its memory is freed once its work is done. How that ends no longer matters.
+            // The old memory is freed only once its work is done. The outcome of that work no longer matters.
             let _ = self.device().poll(wgpu::PollType::wait_indefinitely());
             *self = Self { limits: self.limits, ..Self::new(&self.gpu)? };
         }
         Ok(())
     }
 
-    /// What the bound frame's tiles and the spare workspaces take.
+    /// The device memory taken by the bound frame's atlas and the spare workspaces.
     pub fn device_bytes(&self) -> u64 {
         self.caches.last().map_or(0, TerrainCache::bytes)
             + self.spare_workspaces.iter().map(Workspace::bytes).sum::<u64>()
     }
 
-    /// That of the bound frame.
+    /// The cache of the bound frame's terrain.
     pub(super) fn cache(&mut self) -> &mut TerrainCache {
         self.caches.last_mut().expect("a frame is bound")
     }
 
-    /// Makes `frame` the one that dispatches are for, unless it is already.
+    /// Makes `frame` the bound frame, unless it is already: uploads its inputs, compiles its kernels and
+    /// preloads its tiles.
     pub(super) fn bind(&mut self, run: u64, frame: &FrameDescriptor, costs: &mut Costs) -> Result<()> {
         if self.bound == Some(run) {
             return Ok(());
@@ -144,7 +147,8 @@ impl Tracer {
         let cache = self.caches.last_mut().expect("it was just chosen");
         costs.tiles_loaded += cache.preload(&mut self.queue, frame)?.tiles;
         if has_compiled {
-            // Some drivers compile a shader at its first use, which is neither the frame's time nor a measure of it.
+            // Some drivers compile a shader at its first use. That time must not count as the frame's, or
+            // teach the cost model.
             self.queue.finish()?;
         }
         costs.loading += started.elapsed();
@@ -177,7 +181,8 @@ impl Tracer {
         TerrainCache::for_frame(&device, frame, kept, free).map(|cache| caches.push(cache))
     }
 
-    /// Compiles the kernels that the bound frame lacks, and runs each on no pixels. Returns whether there were any.
+    /// Compiles the kernels that the bound frame lacks, and warms each up on no pixels. Returns whether any
+    /// were compiled.
     pub(super) fn compile(&mut self, frame: &FrameDescriptor, can_pause: bool) -> Result<bool> {
         let new = self.kernels.compile(
             &self.queue.device,
@@ -190,8 +195,8 @@ impl Tracer {
         let workspace = Workspace::new(self.device(), frame, WorkspaceLayout::of(frame, can_pause), 1)?;
         for pass in new {
             let dispatch = self.dispatch(frame, pass, can_pause, &workspace, Job::default())?;
-            let workgroups = Workgroups::Given(UVec2::ONE);
-            self.queue.push(Command::Dispatch(Dispatch {
+            let workgroups = Workgroups::Direct(UVec2::ONE);
+            self.queue.push(DeviceCommand::Dispatch(Dispatch {
                 name: Dispatch::UNTIMED,
                 workgroups,
                 ..dispatch
@@ -201,7 +206,7 @@ impl Tracer {
     }
 
     /// Loads what a strip requested, and returns whether its frame's tiles evicted each other.
-    pub(super) fn serve(
+    pub(super) fn load_requested(
         &mut self,
         frame: &FrameDescriptor,
         feedback: Feedback,
@@ -211,7 +216,7 @@ impl Tracer {
         let Some(cache) = self.caches.iter_mut().find(|cache| cache.owner.ptr_eq(&owner)) else {
             return Ok(false);
         };
-        // After a failure, the nodes may not tell what is in the atlas.
+        // Stay unbound if loading fails, because the nodes may then not match the atlas.
         let bound = self.bound.take();
         cache.load_pages(&mut self.queue, frame, &feedback)?;
         let uploaded = cache.load_tiles(&mut self.queue, &frame.tree, feedback.tiles)?;
@@ -220,50 +225,53 @@ impl Tracer {
         Ok(uploaded.has_evicted)
     }
 
-    /// The most pixels of one of `strips` that are in flight together.
-    pub(super) fn most_strip_pixels(&self, frame: &FrameDescriptor, can_pause: bool, strips: usize) -> usize {
+    /// The largest size of a strip in pixels, if `strips` of them are in flight together.
+    pub(super) fn max_strip_pixels(&self, frame: &FrameDescriptor, can_pause: bool, strips: usize) -> usize {
         let layout = WorkspaceLayout::of(frame, can_pause);
-        // Strips that cannot pause share one workspace. A download's buffer may be twice its size.
+        // Strips that cannot pause share one workspace. A readback buffer may be twice the size of its
+        // download.
         let bytes = if can_pause { strips } else { 1 } * layout.bytes() + 2 * strips * layout.output_bytes();
         let affordable =
             if frame.is_preview { usize::MAX } else { frame.tree.pager.budget().holds(share::STRIPS, bytes) };
-        self.limits.strip_pixels.min(affordable).min(Workspace::most_pixels(self.device(), layout))
+        self.limits.strip_pixels.min(affordable).min(Workspace::max_pixels(self.device(), layout))
     }
 
-    /// One for `pixels`. If it must be made, it has room to grow toward `most`.
+    /// Takes a workspace for at least `pixels`. A new one is rounded up toward `max`, to suit later strips.
     pub(super) fn take_workspace(
         &mut self,
         frame: &FrameDescriptor,
         can_pause: bool,
         pixels: usize,
-        most: usize,
+        max: usize,
     ) -> Result<Workspace> {
-        // A single ray gets one of its own, and leaves the hits in the others alone.
+        // Small and large workspaces are pooled apart, so that a single ray does not overwrite the hits of a
+        // picture.
         let is_alike = |spare: &Workspace| (spare.capacity <= ROW_WORDS) == (pixels <= ROW_WORDS);
-        let (layout, most) = (WorkspaceLayout::of(frame, can_pause), most.max(pixels));
-        let will_do = |spare: &Workspace| {
-            is_alike(spare) && spare.holds(frame, layout, pixels) && spare.capacity < most + ROW_WORDS
+        let (layout, max) = (WorkspaceLayout::of(frame, can_pause), max.max(pixels));
+        let is_suitable = |spare: &Workspace| {
+            is_alike(spare) && spare.can_hold(frame, layout, pixels) && spare.capacity < max + ROW_WORDS
         };
-        if let Some(place) = self.spare_workspaces.iter().rposition(will_do) {
+        if let Some(place) = self.spare_workspaces.iter().rposition(is_suitable) {
             return Ok(self.spare_workspaces.remove(place));
         }
         if self.spare_workspaces.extract_if(.., |spare| is_alike(spare)).count() > 0 {
             self.kernels.release_resources();
         }
-        Workspace::new(self.device(), frame, layout, pixels.next_power_of_two().min(most))
+        Workspace::new(self.device(), frame, layout, pixels.next_power_of_two().min(max))
     }
 
-    /// Commands run in order, so the next strip may have it as soon as this strip's last are recorded.
+    /// Returns a workspace to the pool. Commands run in order, so the next strip may use it as soon as this
+    /// strip's last commands are recorded.
     pub(super) fn return_workspace(&mut self, workspace: Workspace) {
         self.spare_workspaces.push(workspace);
     }
 
-    /// For when the hits in a workspace may be of rays that did not finish.
+    /// Prevents the reuse of stored hits, which may include rays that did not finish.
     pub(super) fn forget_hits(&mut self) {
         self.spare_workspaces.iter_mut().for_each(|workspace| workspace.hits = None);
     }
 
-    /// A pass of the bound frame over the pixels of `job`.
+    /// Builds the dispatch of one pass of the bound frame, over the pixels of `job`.
     pub(super) fn dispatch(
         &mut self,
         frame: &FrameDescriptor,
@@ -273,7 +281,7 @@ impl Tracer {
         job: Job,
     ) -> Result<Dispatch> {
         let find = |name: &str| match name {
-            "given_job" => Some(self.queue.jobs()),
+            "job_buffer" => Some(self.queue.jobs()),
             _ => (self.inputs.resource(name))
                 .or_else(|| workspace.resource(name, &frame.output))
                 .or_else(|| self.caches.last()?.resource(name))
@@ -283,17 +291,17 @@ impl Tracer {
             self.kernels.bind(&self.queue.device, pass, frame.features_for(can_pause), find)?;
         let size = frame.uniforms.size.with_y(job.rows);
         let workgroups = match pass {
-            // Each of its invocations takes 8 x 4 pixels.
+            // Each invocation of this pass covers 8 x 4 pixels.
             Pass::Compact => Workgroups::over(UVec2::new(size.x.div_ceil(8), size.y.div_ceil(4))),
             // Each beam has four invocations and 8 x 8 pixels.
             Pass::Beams => Workgroups::over(size.yx().map(|side| side.div_ceil(4))),
-            _ if job.is_listed != 0 => Workgroups::Indirect(workspace.work_list_size.clone()),
+            _ if job.uses_work_list != 0 => Workgroups::Indirect(workspace.work_list_size.clone()),
             // `dispatch.wgsl` says why columns come first.
             _ => Workgroups::over(size.yx()),
         };
         let load = pass.load() * size.element_product();
         // Sky is far cheaper than ground, and a work list's length is not known here.
-        let is_typical = pass != Pass::Background && job.is_listed == 0;
+        let is_typical = pass != Pass::Background && job.uses_work_list == 0;
         Ok(Dispatch { name: pass.name(), pipeline, bind_group, job: Some(job), workgroups, load, is_typical })
     }
 

@@ -3,37 +3,32 @@
 use std::ops::Range;
 
 use super::feedback::Feedback;
-use super::{FrameDescriptor, Output, Start};
+use super::{FrameDescriptor, Output, Start, stride_for};
 use crate::Result;
-use crate::gpu::{Device, ROW_WORDS, Resource, Words};
+use crate::gpu::{Device, ROW_WORDS, Resource, WordArray};
 
-/// Where these begin in the G-buffer. Their namesakes in `gbuffer.wgsl` explain them.
+/// The indices of the G-buffer's planes, which `gbuffer.wgsl` documents.
 pub(super) mod plane {
     pub const DISTANCE_M: usize = 0;
     pub const NODE: usize = 1;
-    pub const AT: usize = 2;
+    pub const POSITION: usize = 2;
     pub const VISIBILITY: usize = 4;
     pub const FILM: usize = 5;
     pub const FACE: usize = 12;
-    pub const LIFT_M: usize = 13;
+    pub const ABOVE_PATCH_M: usize = 13;
     pub const STAGE: usize = 16;
     pub const PAUSED_RAY: usize = 17;
 }
 
-/// These two are their namesakes in `gbuffer.wgsl`.
+/// These two must equal the constants in `gbuffer.wgsl`.
 pub(super) const SKY: u32 = u32::MAX;
 pub(super) const TOP: u32 = 1;
-/// Of a pixel's layers, and of its shade.
+/// The size of one pixel's layers, and also of its shade.
 pub(super) const PAIR_BYTES: usize = size_of::<[f32; 2]>();
-/// One that is not used must still be bound.
-const LEAST_BUFFER_BYTES: usize = 16;
+/// An unused buffer must still be bound, so it cannot be empty.
+const MIN_BUFFER_BYTES: usize = 16;
 
-/// Pixels from the start of one row to that of the next. Rows are padded so that they can be copied to a texture.
-pub(crate) fn stride_for(width: u32) -> u32 {
-    width.next_multiple_of(wgpu::COPY_BYTES_PER_ROW_ALIGNMENT / 4)
-}
-
-/// What a workspace has for each pixel.
+/// The storage that a workspace needs for each pixel.
 #[derive(Clone, Copy)]
 pub(super) struct WorkspaceLayout {
     pub planes: usize,
@@ -44,9 +39,9 @@ pub(super) struct WorkspaceLayout {
 
 pub(super) struct Workspace {
     layout: WorkspaceLayout,
-    /// In pixels, and the length of each plane.
+    /// The number of pixels that fit, which is also the length of each plane.
     pub capacity: usize,
-    gbuffer: Words,
+    gbuffer: WordArray,
     pub work_list_size: wgpu::Buffer,
     pub feedback: wgpu::Buffer,
     pub pixels: wgpu::Buffer,
@@ -66,10 +61,10 @@ impl WorkspaceLayout {
             () if frame.is_fused(can_pause) => plane::NODE,
             () => plane::FILM,
         };
-        let colors = if features.is_deep() { size_of::<[f32; 4]>() } else { size_of::<[u8; 4]>() };
+        let color_bytes = if features.is_deep() { size_of::<[f32; 4]>() } else { size_of::<[u8; 4]>() };
         Self {
             planes,
-            pixel_bytes: usize::from(frame.is_shaded()) * colors,
+            pixel_bytes: usize::from(frame.is_shaded()) * color_bytes,
             layer_bytes: usize::from(frame.keeps_layers) * PAIR_BYTES,
             shade_bytes: usize::from(features.keeps_shade) * PAIR_BYTES,
         }
@@ -83,7 +78,7 @@ impl WorkspaceLayout {
         4 * self.planes + self.output_bytes()
     }
 
-    fn holds(self, other: Self) -> bool {
+    fn can_hold(self, other: Self) -> bool {
         let parts = |one: Self| [one.planes, one.pixel_bytes, one.layer_bytes, one.shade_bytes];
         parts(self).into_iter().zip(parts(other)).all(|(own, needed)| own >= needed)
     }
@@ -91,8 +86,8 @@ impl WorkspaceLayout {
 
 impl Workspace {
     /// The most pixels that the device can bind.
-    pub fn most_pixels(device: &Device, layout: WorkspaceLayout) -> usize {
-        Words::most(device) / layout.planes / ROW_WORDS * ROW_WORDS
+    pub fn max_pixels(device: &Device, layout: WorkspaceLayout) -> usize {
+        WordArray::max_len(device) / layout.planes / ROW_WORDS * ROW_WORDS
     }
 
     pub fn new(
@@ -103,12 +98,12 @@ impl Workspace {
     ) -> Result<Self> {
         let capacity = pixels.next_multiple_of(ROW_WORDS);
         let output =
-            |label, bytes: usize| device.storage_buffer(label, (capacity * bytes).max(LEAST_BUFFER_BYTES));
+            |label, bytes: usize| device.storage_buffer(label, (capacity * bytes).max(MIN_BUFFER_BYTES));
         let arguments = wgpu::BufferUsages::STORAGE | wgpu::BufferUsages::INDIRECT;
         Ok(Self {
             layout,
             capacity,
-            gbuffer: Words::new(device, "G-buffer", layout.planes * capacity)?,
+            gbuffer: WordArray::new(device, "G-buffer", layout.planes * capacity)?,
             work_list_size: device.buffer("work list size", size_of::<[u32; 4]>(), arguments)?,
             feedback: device
                 .storage_buffer("feedback", Feedback::bytes_for(&frame.tree).next_power_of_two())?,
@@ -119,9 +114,9 @@ impl Workspace {
         })
     }
 
-    pub fn holds(&self, frame: &FrameDescriptor, layout: WorkspaceLayout, pixels: usize) -> bool {
+    pub fn can_hold(&self, frame: &FrameDescriptor, layout: WorkspaceLayout, pixels: usize) -> bool {
         let has_feedback = self.feedback.size() as usize >= Feedback::bytes_for(&frame.tree);
-        has_feedback && self.capacity >= pixels && self.layout.holds(layout)
+        has_feedback && self.capacity >= pixels && self.layout.can_hold(layout)
     }
 
     pub fn bytes(&self) -> u64 {
@@ -142,7 +137,7 @@ impl Workspace {
         Some(Resource::Buffer(buffer.clone()))
     }
 
-    /// Writes rows of `width` starts as the primary pass would leave them.
+    /// Writes `starts`, in rows of `width`, into the G-buffer as the primary pass would store their hits.
     pub fn write_hits(&self, device: &Device, starts: &[Option<Start>], width: u32, has_objects: bool) {
         let stride = stride_for(width) as usize;
         let write = |plane: usize, word_of: fn(Start) -> u32, of_none: u32| {
@@ -155,12 +150,12 @@ impl Workspace {
         };
         write(plane::DISTANCE_M, |_| 0, 0);
         write(plane::NODE, |start| start.node, SKY);
-        write(plane::AT, |start| start.at.x.to_bits(), 0);
-        write(plane::AT + 1, |start| start.at.y.to_bits(), 0);
+        write(plane::POSITION, |start| start.at.x.to_bits(), 0);
+        write(plane::POSITION + 1, |start| start.at.y.to_bits(), 0);
         write(plane::VISIBILITY, |_| 0, 0);
         if has_objects {
             write(plane::FACE, |start| start.roof_m.map_or(0, |_| TOP), 0);
-            write(plane::LIFT_M, |start| start.roof_m.unwrap_or(0.0).to_bits(), 0);
+            write(plane::ABOVE_PATCH_M, |start| start.roof_m.unwrap_or(0.0).to_bits(), 0);
         }
     }
 }

@@ -10,10 +10,11 @@ use super::mesa;
 use crate::geo::LATTICE_SIDE;
 use crate::{Error, Result, lock};
 
-/// `buffers` or `textures`, to try one driver with the storage that is meant for another.
+/// Set to `buffers` or `textures` to test one driver with the storage that is meant for another.
 const STORAGE_VARIABLE: &str = "RIDGELIGHT_STORAGE";
 
 /// A graphics device. Clones share it. If the device is lost, the next picture or map opens it again.
+#[doc(alias("device", "adapter"))]
 #[derive(Clone, Debug)]
 pub struct Gpu {
     adapter: Adapter,
@@ -22,7 +23,7 @@ pub struct Gpu {
     notices: Vec<String>,
 }
 
-/// What a device is opened with.
+/// The settings with which a device is opened.
 #[derive(Clone, Debug)]
 pub(crate) struct Request {
     pub limits: wgpu::Limits,
@@ -41,20 +42,22 @@ impl Gpu {
         Self::open_first(candidates(&instance(), part, |_| true)?, Request::of)
     }
 
-    /// Environment variables that would make the default adapter faster, if the process were started with them. The
-    /// command sets them for itself. On a processor with AVX-512, Mesa's software driver gets wider vectors so.
+    /// Environment variables that would make the default adapter faster if the process were started with
+    /// them. The `ridgelight` command sets them for itself. On a processor with AVX-512, they give Mesa's
+    /// software driver wider vectors.
     pub fn suggested_environment() -> Vec<(&'static str, OsString)> {
         if !mesa::could_use_wide_vectors() {
             return Vec::new();
         }
-        // Its drivers stay loaded, which makes the next instance quick.
+        // The instance is leaked so that its drivers stay loaded, which makes the next instance quick to
+        // create.
         let instance = std::mem::ManuallyDrop::new(instance());
         let gains = candidates(&instance, "", |_| true)
             .is_ok_and(|all| mesa::gains_from_wide_vectors(&all[0].get_info()));
         if gains { mesa::wide_environment() } else { Vec::new() }
     }
 
-    /// Opens an adapter that can draw on `surface`, and gives the surface's usual configuration too.
+    /// Opens an adapter that can draw on `surface`. Also returns a default configuration for the surface.
     #[cfg(feature = "viewer")]
     pub(crate) fn for_surface(
         instance: &wgpu::Instance,
@@ -64,7 +67,8 @@ impl Gpu {
         let adapters = candidates(instance, part.unwrap_or(""), |one| one.is_surface_supported(surface))?;
         let gpu = Self::open_first(adapters, |adapter| {
             let mut request = Request::of(adapter);
-            // Once it has drawn anything, it takes a pass's first timestamp only at the end of that pass.
+            // Once Mesa's software driver has drawn anything, it takes a pass's first timestamp only at the
+            // end of that pass.
             if mesa::is_driver(&adapter.get_info()) {
                 request.features.remove(wgpu::Features::TIMESTAMP_QUERY);
             }
@@ -89,17 +93,17 @@ impl Gpu {
         })
     }
 
-    /// The adapter's name, its backend and its kind, as in `llvmpipe, vulkan, software`.
+    /// The adapter's name, backend and device type, as in `llvmpipe, vulkan, software`.
     pub fn name(&self) -> String {
         name(&self.adapter.get_info())
     }
 
-    /// Whether the shaders run on the processor.
+    /// Whether the adapter is a software driver, which runs the shaders on the CPU.
     pub fn is_software(&self) -> bool {
         self.adapter.get_info().device_type == DeviceType::Cpu
     }
 
-    /// Why faster adapters were passed over, and any doubt about this one, a line each.
+    /// Warnings of one line each: why faster adapters were skipped, and any known problem with this one.
     pub fn notices(&self) -> impl Iterator<Item = String> {
         self.notices.iter().cloned().chain(mesa::warning(&self.adapter.get_info()))
     }
@@ -108,7 +112,7 @@ impl Gpu {
         self.adapter.get_info().device_type == DeviceType::DiscreteGpu
     }
 
-    /// A device that has not been lost so far.
+    /// The open device. If it was lost, it is opened again first.
     pub(crate) fn device(&self) -> Result<Device> {
         let mut device = lock(&self.device);
         if device.is_lost() {
@@ -143,25 +147,25 @@ impl Request {
             _ if mesa::is_adapter(&adapter.get_info()) => Storage::Textures,
             _ => Storage::Buffers,
         };
-        // With more of these, a window may be wider, and more of a terrain and its drape stays on the device.
+        // Higher limits allow a wider window, and let more of a terrain and its drape stay on the device.
         let limits = wgpu::Limits {
             max_texture_dimension_2d: offered.max_texture_dimension_2d,
             max_texture_array_layers: offered.max_texture_array_layers,
             max_storage_buffer_binding_size: offered.max_storage_buffer_binding_size,
             max_buffer_size: offered.max_buffer_size,
-            // The quadtree and the G-buffer come on top of the three that any device has.
+            // Any device needs three storage textures. The quadtree and the G-buffer may add two.
             max_storage_textures_per_shader_stage: if storage == Storage::Textures { 5 } else { 3 },
             ..Self::least_limits()
         };
         Self {
-            // Where the adapter has less of a limit that is never reached, that is no reason to refuse it.
+            // An adapter is not refused for offering less of a limit that is never reached.
             limits: limits.or_worse_values_from(&offered),
             features: adapter.features() & wgpu::Features::TIMESTAMP_QUERY,
             storage,
         }
     }
 
-    /// All that the shaders need. A Raspberry Pi 4 has this much.
+    /// The minimum limits that the shaders need. A Raspberry Pi 4 meets them.
     pub fn least_limits() -> wgpu::Limits {
         wgpu::Limits {
             max_texture_dimension_2d: 4096,
@@ -187,19 +191,20 @@ fn open(adapter: &Adapter, request: &Request) -> Result<Device, String> {
 
 pub(crate) fn instance() -> wgpu::Instance {
     let mut descriptor = wgpu::InstanceDescriptor::new_without_display_handle_from_env();
-    // It would add a dispatch before each indirect one, whose size `compact.wgsl` keeps within the limits anyway.
+    // Validation would add a dispatch before each indirect one, and `compact.wgsl` keeps their sizes within
+    // the limits anyway.
     descriptor.flags.remove(wgpu::InstanceFlags::VALIDATION_INDIRECT_CALL);
     wgpu::Instance::new(descriptor)
 }
 
-/// The adapters that `will_do` and have `part` in their name, the fastest kind first.
+/// The suitable adapters that have `part` in their name, the fastest device type first.
 fn candidates(
     instance: &wgpu::Instance,
     part: &str,
-    will_do: impl Fn(&Adapter) -> bool,
+    is_suitable: impl Fn(&Adapter) -> bool,
 ) -> Result<Vec<Adapter>> {
     let mut adapters = pollster::block_on(instance.enumerate_adapters(wgpu::Backends::all()));
-    adapters.retain(will_do);
+    adapters.retain(is_suitable);
     adapters.sort_by_key(|adapter| kind(&adapter.get_info()).0);
     let names: Vec<_> = adapters.iter().map(|adapter| name(&adapter.get_info())).collect();
     adapters.retain(|adapter| name(&adapter.get_info()).to_lowercase().contains(&part.to_lowercase()));
@@ -215,6 +220,7 @@ fn candidates(
     }))
 }
 
+/// The rank of an adapter's device type, where 0 is the fastest, and the type's name.
 fn kind(info: &AdapterInfo) -> (u8, &'static str) {
     match info.device_type {
         DeviceType::DiscreteGpu => (0, "discrete"),
@@ -233,7 +239,7 @@ fn name(info: &AdapterInfo) -> String {
 mod tests {
     use super::*;
 
-    /// Tries one adapter twice, and asks too much of it the first `refusals` times.
+    /// Tries the same adapter twice, with impossible limits for the first `refusals` attempts.
     fn open_after(mut refusals: u32) -> Result<Gpu> {
         let adapter = candidates(&instance(), "", |_| true)?.remove(0);
         Gpu::open_first(vec![adapter.clone(), adapter], |adapter| {

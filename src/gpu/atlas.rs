@@ -1,7 +1,8 @@
 //! The tiles on the device, laid out as `atlas.wgsl` reads them.
 //!
-//! The atlas is a texture because one binding of it holds gigabytes where a storage buffer's may end
-//! at 128 MiB, and for the reason in `storage_textures.wgsl`.
+//! The atlas is a texture for two reasons. One texture binding can hold gigabytes, while a storage buffer's
+//! may be limited to 128 MiB. And Mesa's software driver reads textures faster, as `storage_textures.wgsl`
+//! explains.
 
 use std::sync::{Arc, Weak};
 
@@ -15,22 +16,23 @@ use crate::paging::{LoadedTile, UNPAINTED};
 use crate::pyramid::{OCCLUSION_SIDE, TILE_SIDE, TileKey};
 use crate::residency::{NO_DATA, Slots};
 
-/// Of a slot's heights and bounding planes. Any columns follow, and then any colours.
+/// The rows of a slot that hold heights and bounding planes. Any columns follow them, and then any colours.
 pub(crate) const HEIGHT_ROWS: usize = TILE_SIDE + PLANE_ROWS;
-/// Of a row of occlusion, three cells to a word.
+/// The words in one row of a tile's occlusion. Each word covers three cells.
 const OCCLUSION_WORDS: usize = (OCCLUSION_SIDE - 1).div_ceil(3);
-/// 1.7 GB, within the 2 GiB that Mesa's software driver allows a texture.
-const MOST_ROWS: usize = 4096 * HEIGHT_ROWS;
-/// The least that a device may offer.
-const MOST_LAYERS: usize = 256;
+/// The rows of all layers together. They take 1.7 GB, within the 2 GiB that Mesa's software driver allows a
+/// texture.
+const MAX_ROWS: usize = 4096 * HEIGHT_ROWS;
+/// Every device supports at least this many layers.
+const MAX_LAYERS: usize = 256;
 
 pub(crate) struct Atlas {
     view: wgpu::TextureView,
-    /// In the same order, if it is for pictures.
+    /// The tiles' ambient occlusion, in the same order of slots. Only an atlas for pictures has it.
     occlusion: Option<wgpu::TextureView>,
     slots_per_layer: usize,
     pub contents: Contents,
-    /// With each tile, whether its occlusion came along.
+    /// Records which copy of each tile was uploaded, and whether its occlusion was uploaded with it.
     slots: Slots<(Weak<LoadedTile>, bool)>,
 }
 
@@ -47,34 +49,41 @@ impl Contents {
         HEIGHT_ROWS + (2 * usize::from(self.has_columns) + usize::from(self.has_colors)) * TILE_SIDE
     }
 
+    /// The size of the atlas's texture for `capacity` tiles.
     pub fn size_for(self, capacity: usize) -> wgpu::Extent3d {
-        let slots_per_layer = capacity.div_ceil(MOST_LAYERS);
+        let slots_per_layer = capacity.div_ceil(MAX_LAYERS);
         wgpu::Extent3d {
             width: TILE_SIDE as u32,
             height: (slots_per_layer * self.rows()) as u32,
-            // With one layer it would not be an array.
+            // A texture with one layer would not be an array.
             depth_or_array_layers: capacity.div_ceil(slots_per_layer).max(2) as u32,
         }
     }
 
     pub fn most_tiles(self, limits: &wgpu::Limits) -> usize {
-        (MOST_ROWS / MOST_LAYERS).min(limits.max_texture_dimension_2d as usize) / self.rows() * MOST_LAYERS
+        (MAX_ROWS / MAX_LAYERS).min(limits.max_texture_dimension_2d as usize) / self.rows() * MAX_LAYERS
     }
 }
 
 impl Atlas {
-    /// `capacity` is at most `most_tiles`.
+    /// `capacity` must not exceed [`Contents::most_tiles`].
     pub fn new(device: &Device, capacity: usize, contents: Contents) -> Result<Self> {
-        let (slots_per_layer, size) = (capacity.div_ceil(MOST_LAYERS), contents.size_for(capacity));
+        let (slots_per_layer, size) = (capacity.div_ceil(MAX_LAYERS), contents.size_for(capacity));
         let view =
             device.texture("atlas", size, TextureFormat::R32Uint, TextureUsages::STORAGE_BINDING, 1)?;
-        let enclosed = wgpu::Extent3d {
+        let occlusion_size = wgpu::Extent3d {
             width: OCCLUSION_WORDS as u32,
             height: (slots_per_layer * OCCLUSION_SIDE) as u32,
             ..size
         };
         let occlusion = || {
-            device.texture("occlusion", enclosed, TextureFormat::R32Uint, TextureUsages::STORAGE_BINDING, 1)
+            device.texture(
+                "occlusion",
+                occlusion_size,
+                TextureFormat::R32Uint,
+                TextureUsages::STORAGE_BINDING,
+                1,
+            )
         };
         let occlusion = contents.has_occlusion.then(occlusion).transpose()?;
         Ok(Self { view, occlusion, slots_per_layer, contents, slots: Slots::new(capacity) })
@@ -97,36 +106,38 @@ impl Atlas {
         }
     }
 
-    /// A tile's slot as the shaders take it, if what is there is still the tile that is `shown`.
+    /// Returns a tile's slot address for the shaders, if the slot holds the `current` copy of the tile, with
+    /// its occlusion if that is needed.
     pub fn find(
         &mut self,
         key: TileKey,
-        is_seen: bool,
-        shown: impl FnOnce() -> Option<Arc<LoadedTile>>,
+        needs_occlusion: bool,
+        current: impl FnOnce() -> Option<Arc<LoadedTile>>,
     ) -> Option<u32> {
         let is_current = |(uploaded, has_occlusion): &(Weak<_>, bool)| {
-            (*has_occlusion || !is_seen)
-                && shown().is_some_and(|tile| uploaded.as_ptr() == Arc::as_ptr(&tile))
+            (*has_occlusion || !needs_occlusion)
+                && current().is_some_and(|tile| uploaded.as_ptr() == Arc::as_ptr(&tile))
         };
         self.slots.find(key, is_current).map(|slot| self.address(slot))
     }
 
-    /// Counts a tile as lately needed.
-    pub fn keep(&mut self, key: TileKey) {
+    /// Marks a tile as recently used.
+    pub fn touch(&mut self, key: TileKey) {
         self.slots.find(key, |_| true);
     }
 
-    /// Writes a few tiles that are not here. Returns each one's slot, and the tile that had it.
+    /// Uploads a batch of tiles that are not resident. Returns each tile's slot address, and the tile that it
+    /// evicted.
     pub fn write(&mut self, device: &Device, tiles: &[Arc<LoadedTile>]) -> Vec<(u32, Option<TileKey>)> {
         let rows = self.contents.rows();
         let occlusion: Vec<_> = tiles.iter().map(|tile| tile.occlusion()).collect();
         let admit = |(tile, occlusion): (&Arc<LoadedTile>, &Option<_>)| {
             self.slots.admit(tile.key, (Arc::downgrade(tile), occlusion.is_some()))
         };
-        let places: Vec<_> = tiles.iter().zip(&occlusion).map(admit).collect();
+        let admitted: Vec<_> = tiles.iter().zip(&occlusion).map(admit).collect();
         let packed: Vec<_> = tiles.par_iter().map(|tile| pack(tile, self.contents)).collect();
-        // Not on rayon's threads, since a failure is reported to the thread that writes.
-        for ((texels, &(slot, _)), occlusion) in packed.into_iter().zip(&places).zip(occlusion) {
+        // The writes stay off rayon's threads, because wgpu reports a failure to the thread that wrote.
+        for ((texels, &(slot, _)), occlusion) in packed.into_iter().zip(&admitted).zip(occlusion) {
             device.write_texels(&self.view, 0, self.origin(slot, rows), TILE_SIDE, &texels);
             if let Some((view, occlusion)) = self.occlusion.as_ref().zip(occlusion) {
                 device.write_texels(
@@ -138,7 +149,7 @@ impl Atlas {
                 );
             }
         }
-        places.into_iter().map(|(slot, evicted)| (self.address(slot), evicted)).collect()
+        admitted.into_iter().map(|(slot, evicted)| (self.address(slot), evicted)).collect()
     }
 
     fn address(&self, slot: usize) -> u32 {
@@ -170,7 +181,7 @@ fn pack(LoadedTile { heights, colors, .. }: &LoadedTile, contents: Contents) -> 
     texels
 }
 
-/// As `occlusion` in `surface.wgsl` has them.
+/// Packs a tile's occlusion as `occlusion` in `surface.wgsl` reads it.
 fn pack_occlusion(bytes: &[u8]) -> Vec<[u8; 4]> {
     let word_at =
         |row: &[u8], word: usize| std::array::from_fn(|n| row[(3 * word + n).min(OCCLUSION_SIDE - 1)]);

@@ -1,84 +1,103 @@
-//! A tile's mipmap of bounding planes, which lie over its squares of 2, 4, ... 256 patches a side.
+//! Builds a tile's mipmap of bounding planes, one for each square of 2, 4, ... 256 patches a side.
 //!
-//! A plane leans as its ground does. On a slope it fits far closer than a level maximum would, so rays
-//! that graze the ground take half the steps. `atlas.wgsl` reads them.
+//! Each plane is tilted to follow its ground. On a slope it fits far closer than the horizontal bound of a
+//! maximum mipmap, so rays that graze the ground take half the steps. `atlas.wgsl` reads the planes.
 
 use std::borrow::Cow;
 
 use crate::pyramid::{Columns, Patch, TILE_CELLS, TILE_SIDE, Tile};
 
 pub(super) const PLANE_ROWS: usize = TILE_CELLS / 2;
-/// A plane's tilt counts in this many steps of height for each cell.
+/// The unit of a plane's tilt, in height steps per cell.
 pub(crate) const TILT_STEPS: f32 = 32.0;
-/// From a tile's lowest to its highest, with room to round up in 16 bits.
-const STEPS: f32 = 65_000.0;
-/// So that a ray comes to a roof from over it, and not at its very height.
-const OVER_COLUMN_M: f32 = 0.04;
-const NOTHING: f32 = f32::NEG_INFINITY;
+/// The steps from a tile's lowest height to its highest. This leaves room to round up within 16 bits.
+const HEIGHT_STEPS: f32 = 65_000.0;
+/// Planes lie this far above a column, so that a ray reaches a roof from above and not at its exact height.
+const COLUMN_MARGIN_M: f32 = 0.04;
+const NO_HEIGHT: f32 = f32::NEG_INFINITY;
 
-/// The mip with `side` squares has them from column `side` on.
+/// The mips lie side by side. The mip that is `side` squares wide starts at column `side`.
 type Mipmap<T> = [[T; TILE_SIDE]];
 
-/// What a tile's planes count in.
+/// A tile's planes store their heights as whole steps of `step_m` above `base_m`.
 #[derive(Clone, Copy)]
-struct Scale {
+struct PlaneQuantization {
     base_m: f32,
     step_m: f32,
     per_m: f32,
 }
 
-/// Fills `PLANE_ROWS` rows of zeros. The first column has the scale. A plane has its middle's steps in its
-/// high half and its tilt in two bytes, or is 0 over a square of holes.
+/// Writes a tile's mipmap into `PLANE_ROWS` rows of zeros. The first column gets the quantization. Each plane
+/// is one word, with the height of its centre in the high 16 bits and its tilt in the two low bytes. The word
+/// is 0 for a square that has only holes.
 pub(super) fn fill(tile: &Tile, texels: &mut Mipmap<u32>) {
-    let (tops, mut depths) = (level_tops(tile), [NOTHING; TILE_CELLS + 1]);
+    let (tops, mut depths) = (maximum_mipmap(tile), [NO_HEIGHT; TILE_CELLS + 1]);
     for y in 0..=TILE_CELLS {
-        depths.iter_mut().zip(tile.row(y)).for_each(|(depth, height)| *depth = higher(*depth, -height));
+        depths.iter_mut().zip(tile.row(y)).for_each(|(depth, height)| *depth = fast_max(*depth, -height));
     }
-    let base_m = -depths.into_iter().fold(NOTHING, higher);
-    if tops[0][1] == NOTHING {
+    let base_m = -depths.into_iter().fold(NO_HEIGHT, fast_max);
+    if tops[0][1] == NO_HEIGHT {
         return;
     }
-    let step_m = (tops[0][1] - base_m) / STEPS;
-    let scale = Scale { base_m, step_m, per_m: step_m.max(1e-30).recip() };
+    let step_m = (tops[0][1] - base_m) / HEIGHT_STEPS;
+    let quantization = PlaneQuantization { base_m, step_m, per_m: step_m.max(1e-30).recip() };
     (texels[0][0], texels[1][0]) = (base_m.to_bits(), step_m.to_bits());
-    let blanket = blanket(tile);
-    let mips = [mip::<2>, mip::<4>, mip::<8>, mip::<16>, mip::<32>, mip::<64>, mip::<128>, mip::<256>];
-    mips.iter().for_each(|mip| mip(&blanket, &tops, scale, texels));
+    let envelope = envelope(tile);
+    let mips = [
+        fill_mip::<2>,
+        fill_mip::<4>,
+        fill_mip::<8>,
+        fill_mip::<16>,
+        fill_mip::<32>,
+        fill_mip::<64>,
+        fill_mip::<128>,
+        fill_mip::<256>,
+    ];
+    mips.iter().for_each(|mip| mip(&envelope, &tops, quantization, texels));
 }
 
-/// Unlike `f32::max` this is one instruction, and it still passes over a NaN in `b`.
-fn higher(a: f32, b: f32) -> f32 {
+/// Unlike `f32::max` this is one instruction, and it still ignores a NaN in `b`.
+fn fast_max(a: f32, b: f32) -> f32 {
     if b > a { b } else { a }
 }
 
-/// The nearest whole number from `-most` to `most`, and its two's complement. Unlike a cast, this fills vectors.
-fn rounded(value: f32, most: f32) -> (f32, u32) {
+/// Rounds to the nearest integer from `-limit` to `limit`, and returns it as a float and in two's complement.
+/// Unlike a cast, this vectorizes.
+fn round_clamped(value: f32, limit: f32) -> (f32, u32) {
     const SHIFT: f32 = (3 << 22) as f32;
-    let shifted = SHIFT - higher(-most, -higher(-most, value));
+    let shifted = SHIFT - fast_max(-limit, -fast_max(-limit, value));
     (shifted - SHIFT, shifted.to_bits().wrapping_sub(SHIFT.to_bits()))
 }
 
-/// Each loop over `x` has no branch, and takes several squares at once.
-fn mip<const CELLS: usize>(blanket: &Tile, tops: &Mipmap<f32>, scale: Scale, texels: &mut Mipmap<u32>) {
+/// Fills the mip whose squares are `CELLS` wide. Each square gets a tilted or a horizontal plane, whichever
+/// is lower at its centre. The loops over `x` have no branches, so that they vectorize.
+fn fill_mip<const CELLS: usize>(
+    envelope: &Tile,
+    tops: &Mipmap<f32>,
+    quantization: PlaneQuantization,
+    texels: &mut Mipmap<u32>,
+) {
     let side = TILE_CELLS / CELLS;
     for y in 0..side {
-        let (leaning_m, tilts) = leaning::<CELLS>(|row| &blanket.row(y * CELLS + row)[..=TILE_CELLS], scale);
+        let (tilted_m, tilts) =
+            tilted_planes::<CELLS>(|row| &envelope.row(y * CELLS + row)[..=TILE_CELLS], quantization);
         for x in 0..side {
-            let level_m = tops[y][side + x] - scale.base_m;
+            let horizontal_m = tops[y][side + x] - quantization.base_m;
             let (middle_m, tilt) =
-                if leaning_m[x] < level_m { (leaning_m[x], tilts[x]) } else { (level_m, 0) };
-            // At least half a step of room, for the rounding on the device.
-            let steps = rounded(higher(0.0, middle_m * scale.per_m), STEPS + 1.0).1 + 1;
-            texels[y][side + x] = if level_m == NOTHING { 0 } else { steps << 16 | tilt };
+                if tilted_m[x] < horizontal_m { (tilted_m[x], tilts[x]) } else { (horizontal_m, 0) };
+            // Leave a margin of at least half a step, for rounding on the device.
+            let steps = round_clamped(fast_max(0.0, middle_m * quantization.per_m), HEIGHT_STEPS + 1.0).1 + 1;
+            texels[y][side + x] = if horizontal_m == NO_HEIGHT { 0 } else { steps << 16 | tilt };
         }
     }
 }
 
-/// For a row of squares, the lowest planes that lean as their edges do: their middles over the base, and their tilts.
+/// For a row of squares, finds the lowest bounding planes that are tilted as the squares' edges are. Returns
+/// the heights of their centres above the base, and their packed tilts.
 #[inline]
-fn leaning<'a, const CELLS: usize>(
+fn tilted_planes<'a, const CELLS: usize>(
     row: impl Fn(usize) -> &'a [f32],
-    Scale { base_m, step_m, per_m }: Scale,
+    PlaneQuantization { base_m, step_m, per_m }: PlaneQuantization,
 ) -> ([f32; PLANE_ROWS], [u32; PLANE_ROWS]) {
     let (side, half) = (TILE_CELLS / CELLS, CELLS as f32 / 2.0);
     let (mut across_m, mut down_m, mut tilts) = ([0.0; PLANE_ROWS], [0.0; PLANE_ROWS], [0; PLANE_ROWS]);
@@ -88,30 +107,32 @@ fn leaning<'a, const CELLS: usize>(
     let (first, last, to_tilt) = (row(0), row(CELLS), per_m / (TILT_STEPS * (CELLS * (CELLS + 1)) as f32));
     for x in 0..side {
         let fall_m: f32 = (x * CELLS..(x + 1) * CELLS + 1).map(|at| last[at] - first[at]).sum();
-        let [across, down] = [across_m[x], fall_m].map(|rise_m| rounded(rise_m * to_tilt, 127.0));
+        let [across, down] = [across_m[x], fall_m].map(|rise_m| round_clamped(rise_m * to_tilt, 127.0));
         (across_m[x], down_m[x]) = (across.0 * TILT_STEPS * step_m, down.0 * TILT_STEPS * step_m);
         tilts[x] = across.1 & 255 | (down.1 & 255) << 8;
     }
-    // Down each column first, which is quick. A square's last column is also the first of the next.
+    // Take the maximum down each column first, which is fast. A square's last column is also the first of the
+    // next square.
     let falls_m: [f32; TILE_CELLS] = std::array::from_fn(|x| down_m[x / CELLS]);
-    let (mut columns_m, mut middles_m) = ([NOTHING; TILE_CELLS], [NOTHING; PLANE_ROWS]);
+    let (mut columns_m, mut middles_m) = ([NO_HEIGHT; TILE_CELLS], [NO_HEIGHT; PLANE_ROWS]);
     for (y, heights) in (0..=CELLS).map(|y| (y as f32 - half, row(y))) {
         for x in 0..TILE_CELLS {
-            columns_m[x] = higher(columns_m[x], heights[x] - base_m - falls_m[x] * y);
+            columns_m[x] = fast_max(columns_m[x], heights[x] - base_m - falls_m[x] * y);
         }
         for x in 0..side {
-            middles_m[x] = higher(middles_m[x], heights[(x + 1) * CELLS] - base_m - down_m[x] * y);
+            middles_m[x] = fast_max(middles_m[x], heights[(x + 1) * CELLS] - base_m - down_m[x] * y);
         }
     }
     for x in 0..side {
         let over_m = (0..CELLS).map(|n| columns_m[x * CELLS + n] - across_m[x] * (n as f32 - half));
-        middles_m[x] = over_m.fold(middles_m[x] - across_m[x] * half, higher);
+        middles_m[x] = over_m.fold(middles_m[x] - across_m[x] * half, fast_max);
     }
     (middles_m, tilts)
 }
 
-/// Bilinear patches that lie over all that is on a tile. Those are under any plane that their corners are.
-fn blanket(tile: &Tile) -> Cow<'_, Tile> {
+/// A tile whose bilinear patches lie above the ground and all objects. A plane that bounds a patch's corners
+/// bounds the whole patch, so the planes need only be fitted to this tile's samples.
+fn envelope(tile: &Tile) -> Cow<'_, Tile> {
     if !tile.is_of_blocks && tile.columns.is_none() {
         return Cow::Borrowed(tile);
     }
@@ -122,7 +143,7 @@ fn blanket(tile: &Tile) -> Cow<'_, Tile> {
             let column =
                 tile.columns.as_ref().and_then(|columns| Columns::over(columns.shapes[first], ground));
             let Patch(corners) =
-                column.map_or(ground, |Patch(top)| Patch(top.map(|top_m| top_m + OVER_COLUMN_M)));
+                column.map_or(ground, |Patch(top)| Patch(top.map(|top_m| top_m + COLUMN_MARGIN_M)));
             for (step, top_m) in [0, 1, TILE_SIDE, TILE_SIDE + 1].into_iter().zip(corners) {
                 samples[first + step] = samples[first + step].max(top_m);
             }
@@ -131,16 +152,16 @@ fn blanket(tile: &Tile) -> Cow<'_, Tile> {
     Cow::Owned(Tile::new(samples))
 }
 
-/// The highest of each square, with what stands on it.
-fn level_tops(tile: &Tile) -> Vec<[f32; TILE_SIDE]> {
-    let (mut mips, mut side) = (vec![[NOTHING; TILE_SIDE]; PLANE_ROWS], TILE_CELLS / 2);
+/// The greatest height in each square of each mip, including its columns.
+fn maximum_mipmap(tile: &Tile) -> Vec<[f32; TILE_SIDE]> {
+    let (mut mips, mut side) = (vec![[NO_HEIGHT; TILE_SIDE]; PLANE_ROWS], TILE_CELLS / 2);
     // A square of 2 x 2 patches has 3 x 3 samples.
     for (y, tops) in mips.iter_mut().enumerate() {
         let rows = [0, 1, 2].map(|row| tile.row(2 * y + row));
         let columns: [f32; TILE_CELLS + 1] =
-            std::array::from_fn(|x| rows.iter().fold(NOTHING, |top, row| higher(top, row[x])));
+            std::array::from_fn(|x| rows.iter().fold(NO_HEIGHT, |top, row| fast_max(top, row[x])));
         for (top, three) in tops[side..].iter_mut().zip(columns.windows(3).step_by(2)) {
-            *top = higher(higher(three[0], three[1]), three[2]);
+            *top = fast_max(fast_max(three[0], three[1]), three[2]);
         }
     }
     let rows = tile.columns.iter().flat_map(|columns| columns.shapes.chunks(TILE_SIDE).skip(1));
@@ -148,7 +169,7 @@ fn level_tops(tile: &Tile) -> Vec<[f32; TILE_SIDE]> {
         for (x, &shape) in shapes[1..=TILE_CELLS].iter().enumerate() {
             if let Some(top_m) = Columns::top_m(shape, || tile.patch((x, y).into())) {
                 let top = &mut mips[y / 2][side + x / 2];
-                *top = higher(*top, top_m + OVER_COLUMN_M);
+                *top = fast_max(*top, top_m + COLUMN_MARGIN_M);
             }
         }
     }
@@ -156,8 +177,8 @@ fn level_tops(tile: &Tile) -> Vec<[f32; TILE_SIDE]> {
         side /= 2;
         for y in 0..side {
             for x in side..2 * side {
-                let top_of = |row: &[f32]| higher(row[2 * x], row[2 * x + 1]);
-                mips[y][x] = higher(top_of(&mips[2 * y]), top_of(&mips[2 * y + 1]));
+                let top_of = |row: &[f32]| fast_max(row[2 * x], row[2 * x + 1]);
+                mips[y][x] = fast_max(top_of(&mips[2 * y]), top_of(&mips[2 * y + 1]));
             }
         }
     }
@@ -181,7 +202,8 @@ mod tests {
         Tile::new(samples.map(|at| height_m(at.as_dvec2(), noise(at)) as f32).collect())
     }
 
-    /// The least and the most that the planes of a mip lie over each cell's corners, as the shaders read them.
+    /// The smallest and the largest height of a mip's planes above the cells' corners, decoded as in the
+    /// shaders.
     fn clearances_m(tile: &Tile, top: impl Fn(I64Vec2) -> Patch, cells: usize) -> [f64; 2] {
         let (mut texels, side) = (vec![[0; TILE_SIDE]; PLANE_ROWS], TILE_CELLS / cells);
         fill(tile, &mut texels);
@@ -224,7 +246,7 @@ mod tests {
 
     #[test]
     fn a_plane_hugs_a_slope() {
-        // A level one would be 80 m over the lowest corner.
+        // A horizontal plane would be 80 m above the lowest corner.
         assert!(over_ground_m(&tile(|at, _| 1000.0 + 7.0 * at.x - 3.0 * at.y), 8)[1] < 10.0);
     }
 
@@ -232,7 +254,7 @@ mod tests {
     fn no_block_crown_or_roof_is_over_its_plane() {
         let slope = tile(|at, noise| 1000.0 + 2.0 * at.x - at.y + noise);
         let blocks = Tile { is_of_blocks: true, ..slope.clone() };
-        let stands = |cell: I64Vec2| {
+        let column_at = |cell: I64Vec2| {
             let ground = slope.patch(cell.as_usizevec2());
             let (roof_m, wall) = (ground.0[0].round() + 9.0, Wall { outward: Vec2::X, offset: 0.2 });
             match noise(cell + 999) {
@@ -244,13 +266,13 @@ mod tests {
             }
         };
         let cells = Rect::square(I64Vec2::NEG_ONE, TILE_SIDE).points();
-        let shapes = cells.map(|at| stands(at.clamp(I64Vec2::ZERO, I64Vec2::splat(255))).0).collect();
+        let shapes = cells.map(|at| column_at(at.clamp(I64Vec2::ZERO, I64Vec2::splat(255))).0).collect();
         let village = Tile { columns: Some(Columns { shapes, looks: Vec::new() }), ..slope.clone() };
         for cells in (1..=8).map(|mip| 1 << mip) {
             assert!(over_ground_m(&blocks, cells)[0] >= 0.0, "{cells}");
-            assert!(clearances_m(&village, |cell| stands(cell).1, cells)[0] >= 0.0, "{cells}");
+            assert!(clearances_m(&village, |cell| column_at(cell).1, cells)[0] >= 0.0, "{cells}");
         }
-        // They still lean: a level one would be up to 116 m over the lowest corner.
+        // The planes are still tilted: a horizontal one would be up to 116 m above the lowest corner.
         assert!(over_ground_m(&village, 32)[1] < 116.0 / 2.0);
     }
 }

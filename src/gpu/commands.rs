@@ -1,4 +1,4 @@
-//! Work for the device as plain data, and the one place where that is encoded.
+//! Commands for the device as plain data, and the only code that encodes them.
 
 use std::ops::Range;
 
@@ -6,20 +6,21 @@ use glam::UVec2;
 
 use super::uniforms::Job;
 
-/// From one job to the next in their buffer. No device needs a wider alignment.
+/// The bytes from one job to the next in their buffer. No device needs a larger alignment.
 pub(super) const JOB_STRIDE: usize = 256;
 
-pub(crate) enum Command {
+pub(crate) enum DeviceCommand {
     Dispatch(Dispatch),
     Clear(wgpu::Buffer),
-    /// The first `bytes` of `from` go to `offset` in `to`.
+    /// Copies the first `bytes` of `from` to `offset` in `to`.
     Copy {
         from: wgpu::Buffer,
         bytes: u64,
         to: wgpu::Buffer,
         offset: u64,
     },
-    /// Pixels of four bytes, from `first_pixel` on and `stride` of them to a row, go to these `rows` of a texture.
+    /// Copies pixels of four bytes into `rows` of a texture. The source starts at `first_pixel`, and has
+    /// `stride` pixels per row.
     CopyToTexture {
         from: wgpu::Buffer,
         first_pixel: u32,
@@ -30,46 +31,47 @@ pub(crate) enum Command {
 }
 
 pub(crate) struct Dispatch {
-    /// What its time is counted under.
+    /// The name under which its time is reported.
     pub name: &'static str,
     pub pipeline: wgpu::ComputePipeline,
     pub bind_group: wgpu::BindGroup,
-    /// For a kernel that takes one.
+    /// The dispatch's parameters, if its kernel takes any.
     pub job: Option<Job>,
     pub workgroups: Workgroups,
-    /// The most pixels that it traces or shades. It is 0 for work that is slight beside that.
+    /// An estimate of its work: the most pixels that it may trace or shade. It is 0 for work that is
+    /// negligible beside that.
     pub load: u32,
-    /// Whether it takes about as long as others of its load, so that the cost model may learn from it.
+    /// Whether its time is typical for its load, so that the cost model may learn from it.
     pub is_typical: bool,
 }
 
 impl Dispatch {
-    /// The name of one that only makes the driver compile its kernel.
+    /// The name of a dispatch whose only purpose is to make the driver compile its kernel.
     pub const UNTIMED: &str = "warm-up";
 }
 
 pub(crate) enum Workgroups {
-    Given(UVec2),
-    /// An earlier dispatch wrote their number here.
+    Direct(UVec2),
+    /// An earlier dispatch wrote the number of workgroups to this buffer.
     Indirect(wgpu::Buffer),
 }
 
 impl Workgroups {
-    /// One for each 8 x 8 of `size`.
+    /// One workgroup for each 8 x 8 block of `size`.
     pub fn over(size: UVec2) -> Self {
-        Self::Given(size.map(|side| side.div_ceil(8)))
+        Self::Direct(size.map(|side| side.div_ceil(8)))
     }
 }
 
-pub(super) fn dispatches(commands: &[Command]) -> impl Iterator<Item = &Dispatch> {
+pub(super) fn dispatches(commands: &[DeviceCommand]) -> impl Iterator<Item = &Dispatch> {
     commands.iter().filter_map(|command| match command {
-        Command::Dispatch(dispatch) => Some(dispatch),
+        DeviceCommand::Dispatch(dispatch) => Some(dispatch),
         _ => None,
     })
 }
 
 /// The contents of the jobs' buffer, as `encode` expects them.
-pub(super) fn jobs_of(commands: &[Command]) -> Vec<u8> {
+pub(super) fn jobs_of(commands: &[DeviceCommand]) -> Vec<u8> {
     let mut bytes = Vec::new();
     for dispatch in dispatches(commands) {
         bytes.extend(bytemuck::bytes_of(&dispatch.job.unwrap_or_default()));
@@ -80,22 +82,22 @@ pub(super) fn jobs_of(commands: &[Command]) -> Vec<u8> {
 
 /// Dispatch n writes the `timestamps` 2n and 2n + 1.
 pub(super) fn encode(
-    commands: &[Command],
+    commands: &[DeviceCommand],
     timestamps: Option<&wgpu::QuerySet>,
     encoder: &mut wgpu::CommandEncoder,
 ) {
     let mut dispatched = 0;
     for command in commands {
         match command {
-            Command::Dispatch(dispatch) => {
+            DeviceCommand::Dispatch(dispatch) => {
                 encode_dispatch(dispatch, dispatched, timestamps, encoder);
                 dispatched += 1;
             }
-            Command::Clear(buffer) => encoder.clear_buffer(buffer, 0, None),
-            Command::Copy { from, bytes, to, offset } => {
+            DeviceCommand::Clear(buffer) => encoder.clear_buffer(buffer, 0, None),
+            DeviceCommand::Copy { from, bytes, to, offset } => {
                 encoder.copy_buffer_to_buffer(from, 0, to, *offset, *bytes)
             }
-            Command::CopyToTexture { from, first_pixel, stride, to, rows } => {
+            DeviceCommand::CopyToTexture { from, first_pixel, stride, to, rows } => {
                 let (offset, bytes_per_row) = (4 * u64::from(*first_pixel), Some(4 * stride));
                 let layout = wgpu::TexelCopyBufferLayout { offset, bytes_per_row, rows_per_image: None };
                 let origin = wgpu::Origin3d { x: 0, y: rows.start, z: 0 };
@@ -125,7 +127,7 @@ fn encode_dispatch(
     pass.set_pipeline(&dispatch.pipeline);
     pass.set_bind_group(0, &dispatch.bind_group, dispatch.job.map(|_| n * JOB_STRIDE as u32).as_slice());
     match &dispatch.workgroups {
-        Workgroups::Given(count) => pass.dispatch_workgroups(count.x, count.y, 1),
+        Workgroups::Direct(count) => pass.dispatch_workgroups(count.x, count.y, 1),
         Workgroups::Indirect(arguments) => pass.dispatch_workgroups_indirect(arguments, 0),
     }
 }

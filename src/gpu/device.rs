@@ -1,4 +1,4 @@
-//! An open device: makes resources on it, and turns whatever goes wrong there into an [`Error`].
+//! An open device. It creates resources, and turns the device's failures into an [`Error`].
 
 use std::panic::{AssertUnwindSafe, catch_unwind};
 use std::sync::{Arc, Mutex, OnceLock};
@@ -11,7 +11,7 @@ use crate::{Error, Result, lock};
 
 const OUT_OF_MEMORY: &str = "it ran out of memory";
 
-/// Which of `storage_buffers.wgsl` and `storage_textures.wgsl` the shaders have.
+/// Whether the shaders include `storage_buffers.wgsl` or `storage_textures.wgsl`.
 #[derive(Clone, Copy, Debug, PartialEq)]
 pub(crate) enum Storage {
     Buffers,
@@ -26,18 +26,19 @@ pub(crate) struct Device {
     failures: Arc<Failures>,
 }
 
-/// wgpu reports these through callbacks, and would otherwise panic.
+/// Errors and device loss. wgpu reports them through callbacks, and would panic if there were none.
 #[derive(Debug, Default)]
 struct Failures {
-    /// The first error of each thread that is not yet reported. wgpu calls back on the thread that caused it.
+    /// Each thread's first error that has not been reported yet. wgpu calls back on the thread that caused
+    /// it.
     errors: Mutex<FxHashMap<ThreadId, String>>,
     loss: OnceLock<String>,
     #[cfg(test)]
-    most_texture_bytes: OnceLock<u64>,
+    max_texture_bytes: OnceLock<u64>,
 }
 
 impl Failures {
-    fn note(&self, cause: String) {
+    fn record(&self, cause: String) {
         lock(&self.errors).entry(thread::current().id()).or_insert(cause);
     }
 }
@@ -51,7 +52,7 @@ impl Device {
         let failures = Arc::new(Failures::default());
         let (on_error, on_loss) = (failures.clone(), failures.clone());
         raw.on_uncaptured_error(Arc::new(move |error| {
-            on_error.note(match error {
+            on_error.record(match error {
                 wgpu::Error::OutOfMemory { .. } => OUT_OF_MEMORY.to_owned(),
                 other => other.to_string().split_whitespace().collect::<Vec<_>>().join(" "),
             });
@@ -73,12 +74,13 @@ impl Device {
     }
 
     pub fn is_lost(&self) -> bool {
-        // A loss may come to light only now, and is then noted.
+        // Polling may reveal a loss, which is then recorded.
         let _ = self.poll_once(wgpu::PollType::Poll);
         self.failures.loss.get().is_some()
     }
 
-    /// Takes in finished submissions, after any wait that `how` asks for, and then checks.
+    /// Runs the callbacks of finished submissions, after any wait that `how` asks for, and then calls
+    /// `check`.
     pub fn poll(&self, how: wgpu::PollType) -> Result<()> {
         let polled = self.poll_once(how);
         self.check().and(polled)
@@ -95,10 +97,10 @@ impl Device {
     /// Makes larger textures fail as if the memory had run out.
     #[cfg(test)]
     pub fn limit_textures_to(&self, bytes: u64) {
-        self.failures.most_texture_bytes.set(bytes).unwrap();
+        self.failures.max_texture_bytes.set(bytes).unwrap();
     }
 
-    /// Anything can be copied to it.
+    /// Creates a buffer. Every buffer can be the destination of a copy.
     pub fn buffer(&self, label: &str, bytes: usize, usage: BufferUsages) -> Result<wgpu::Buffer> {
         let buffer = self.raw.create_buffer(&wgpu::BufferDescriptor {
             label: Some(label),
@@ -109,7 +111,7 @@ impl Device {
         self.check().map(|()| buffer)
     }
 
-    /// One that shaders can read and write, and the host download.
+    /// Creates a buffer that shaders can read and write, and that the host can download.
     pub fn storage_buffer(&self, label: &str, bytes: usize) -> Result<wgpu::Buffer> {
         self.buffer(label, bytes, BufferUsages::STORAGE | BufferUsages::COPY_SRC)
     }
@@ -118,7 +120,7 @@ impl Device {
         self.buffer(label, size_of::<T>(), BufferUsages::UNIFORM)
     }
 
-    /// A texture that shaders can read. It is an array if it has more than one layer.
+    /// Creates a texture that shaders can read. It is an array if it has more than one layer.
     pub fn texture(
         &self,
         label: &str,
@@ -130,11 +132,11 @@ impl Device {
         #[cfg(test)]
         if self
             .failures
-            .most_texture_bytes
+            .max_texture_bytes
             .get()
-            .is_some_and(|&most| format.theoretical_memory_footprint(size) > most)
+            .is_some_and(|&max| format.theoretical_memory_footprint(size) > max)
         {
-            self.failures.note(OUT_OF_MEMORY.to_owned());
+            self.failures.record(OUT_OF_MEMORY.to_owned());
         }
         let texture = self.raw.create_texture(&wgpu::TextureDescriptor {
             label: Some(label),
@@ -156,7 +158,7 @@ impl Device {
         }
     }
 
-    /// `texels` are rows of `width`.
+    /// Writes a rectangle of `texels`, in rows of `width`.
     pub fn write_texels<T: bytemuck::Pod>(
         &self,
         view: &wgpu::TextureView,
@@ -165,7 +167,7 @@ impl Device {
         width: usize,
         texels: &[T],
     ) {
-        let place = wgpu::TexelCopyTextureInfo { mip_level, origin, ..view.texture().as_image_copy() };
+        let destination = wgpu::TexelCopyTextureInfo { mip_level, origin, ..view.texture().as_image_copy() };
         let bytes_per_row = Some((width * size_of::<T>()) as u32);
         let size = wgpu::Extent3d {
             width: width as u32,
@@ -173,6 +175,6 @@ impl Device {
             depth_or_array_layers: 1,
         };
         let layout = wgpu::TexelCopyBufferLayout { bytes_per_row, ..Default::default() };
-        self.queue.write_texture(place, bytemuck::cast_slice(texels), layout, size);
+        self.queue.write_texture(destination, bytemuck::cast_slice(texels), layout, size);
     }
 }

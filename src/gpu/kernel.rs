@@ -10,7 +10,7 @@ use super::uniforms::Job;
 use crate::{Error, Result};
 
 /// The variable in `dispatch.wgsl` that differs from one dispatch to the next, by a dynamic offset.
-const JOB: &str = "given_job";
+const JOB: &str = "job_buffer";
 
 #[derive(Clone, PartialEq, Eq, Hash)]
 pub(crate) enum Resource {
@@ -22,11 +22,11 @@ pub(crate) enum Resource {
 pub(crate) struct Kernel {
     pub pipeline: wgpu::ComputePipeline,
     layout: wgpu::BindGroupLayout,
-    /// The name and the `@binding` of each resource that it uses.
+    /// The name and the `@binding` of each resource that the kernel uses.
     bindings: Vec<(String, u32)>,
 }
 
-/// A module of one or more kernels.
+/// A shader module, with one or more entry points.
 pub(crate) struct Shader {
     module: wgpu::ShaderModule,
     /// For each entry point, the name and the layout of each resource that it uses.
@@ -35,8 +35,8 @@ pub(crate) struct Shader {
 
 impl Shader {
     pub fn new(device: &Device, source: &str) -> Result<Self> {
-        // wgpu's own bound on each loop must stay. Without that second exit, Mesa 22 gives lanes that left a loop early
-        // the values of later iterations.
+        // wgpu's own bound on each loop must stay enabled. Without that second exit, Mesa 22 gives lanes that
+        // left a loop early the values of later iterations.
         let descriptor =
             wgpu::ShaderModuleDescriptor { label: None, source: wgpu::ShaderSource::Wgsl(source.into()) };
         let shader =
@@ -46,7 +46,7 @@ impl Shader {
 }
 
 impl Kernel {
-    /// `constants` are values for its `override`s.
+    /// Compiles the entry point `entry`. `constants` are the values of the shader's `override`s.
     pub fn new(device: &Device, shader: &Shader, entry: &str, constants: &[(&str, f64)]) -> Result<Self> {
         let (names, entries): (Vec<_>, Vec<_>) =
             shader.bindings.get(entry).into_iter().flatten().cloned().unzip();
@@ -67,13 +67,13 @@ impl Kernel {
         device.check().map(|()| Self { pipeline, layout, bindings })
     }
 
-    /// What `find` gives for each of the names that it uses.
+    /// Looks up each resource that the kernel uses by its name, with `find`.
     pub fn resources(&self, find: impl Fn(&str) -> Option<Resource>) -> Result<Vec<Resource>> {
         let missing = |name| Error::Device(format!("a shader uses {name}, which this frame does not have"));
         self.bindings.iter().map(|(name, _)| find(name).ok_or_else(|| missing(name))).collect()
     }
 
-    /// Takes what `resources` gave.
+    /// Creates a bind group from the result of [`Self::resources`].
     pub fn bind(&self, device: &Device, resources: &[Resource]) -> wgpu::BindGroup {
         let mut entries = Vec::new();
         for ((name, binding), resource) in self.bindings.iter().zip(resources) {
@@ -92,7 +92,7 @@ impl Kernel {
     }
 }
 
-/// Reads a shader's `bindings` from its source.
+/// Finds the bindings of each entry point by reflection on a shader's source.
 fn bindings_of(source: &str) -> Result<FxHashMap<String, Vec<(String, wgpu::BindGroupLayoutEntry)>>> {
     let module =
         naga::front::wgsl::parse_str(source).map_err(|error| Error::Device(error.emit_to_string(source)))?;
@@ -117,7 +117,8 @@ fn bindings_of(source: &str) -> Result<FxHashMap<String, Vec<(String, wgpu::Bind
     Ok(module.entry_points.iter().enumerate().map(of_entry).collect())
 }
 
-/// It knows only the kinds that the shaders have. wgpu refuses a layout that does not match its shader.
+/// Handles only the kinds of binding that the shaders use. wgpu rejects a layout that does not match its
+/// shader.
 fn binding_type(space: AddressSpace, inner: &TypeInner, has_dynamic_offset: bool) -> BindingType {
     let buffer = |ty| BindingType::Buffer { ty, has_dynamic_offset, min_binding_size: None };
     let (class, view_dimension) = match (space, inner) {

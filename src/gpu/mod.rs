@@ -1,4 +1,13 @@
-//! The device, and what any pass needs on it: shaders, the queue of commands, and the caches of tiles and pages.
+//! The graphics device, and the resources that any pass needs on it.
+//!
+//! - `adapter` chooses an adapter, with `mesa` for the software driver, and `device` wraps the open device.
+//! - `shaders` assembles the WGSL modules, and `kernel` compiles and binds their entry points.
+//! - `commands` describes work as plain data. `queue` submits it, in batches whose time `timing` predicts.
+//! - `atlas` holds the resident tiles, each with its mipmap from `bounding_planes`. `virtual_texture` holds
+//!   the resident pages of the drape.
+//! - `uniforms` has the structs that the host shares with the shaders, and `word_array` stores the quadtree
+//!   and the G-buffer.
+//! - `inspect` lets tests read structs and constants out of a shader.
 
 mod adapter;
 mod atlas;
@@ -14,7 +23,7 @@ pub(crate) mod shaders;
 mod timing;
 pub(crate) mod uniforms;
 mod virtual_texture;
-mod words;
+mod word_array;
 
 pub use adapter::Gpu;
 #[cfg(test)]
@@ -26,10 +35,10 @@ pub(crate) use atlas::HEIGHT_ROWS;
 pub(crate) use atlas::{Atlas, Contents};
 #[cfg(test)]
 pub(crate) use bounding_planes::TILT_STEPS;
-pub(crate) use commands::{Command, Dispatch, Workgroups};
+pub(crate) use commands::{DeviceCommand, Dispatch, Workgroups};
 pub(crate) use device::{Device, Storage, is_out_of_memory};
 pub(crate) use kernel::{Kernel, Resource, Shader};
 pub(crate) use queue::{Queue, Readback};
 pub(crate) use timing::Stopwatch;
-pub(crate) use virtual_texture::{MOST_PAGES, Page, VirtualTexture};
-pub(crate) use words::{ROW_WORDS, Words};
+pub(crate) use virtual_texture::{MAX_PAGES, PageTableEntry, VirtualTexture};
+pub(crate) use word_array::{ROW_WORDS, WordArray};

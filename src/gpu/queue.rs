@@ -1,39 +1,43 @@
-//! Gathers commands into submissions of a measured length, and keeps a few of those in flight. The host waits only
-//! for an older submission while newer ones run, unless it needs a result and has nothing more to submit.
+//! Batches commands into submissions of a target duration, and keeps a few submissions in flight.
+//!
+//! The host normally waits only for an older submission while newer ones run. It leaves the device idle only
+//! when it needs a result and has nothing more to submit.
 
 use std::collections::VecDeque;
 use std::sync::{Arc, OnceLock};
 use std::time::{Duration, Instant};
 
-use super::commands::{self, Command, JOB_STRIDE, dispatches};
+use super::commands::{self, DeviceCommand, JOB_STRIDE, dispatches};
 use super::timing::{CostModel, Stopwatch, Timestamps};
 use super::{Device, Resource};
 use crate::{Error, Result};
 
-/// Windows resets a device that spends 2 s in one submission, which leaves room for a prediction that is far off.
-const USUAL_SUBMISSION: Duration = Duration::from_millis(50);
-/// This also bounds the staging memory of uploads.
-const MOST_IN_FLIGHT: usize = 3;
-const MOST_DISPATCHES: usize = 128;
-const MOST_SPARE_BUFFERS: usize = 8;
-/// Without timestamps, the time of a submission that nobody waited for is only an upper bound. Unless that is long, it
-/// is taken to have been this much quicker than predicted, so submissions grow until they are waited for.
+/// Windows resets a device that spends 2 s in one submission. This target leaves room for a prediction that
+/// is far off.
+const DEFAULT_SUBMISSION_TIME: Duration = Duration::from_millis(50);
+/// The limit on submissions in flight. It also bounds the staging memory of uploads.
+const MAX_IN_FLIGHT: usize = 3;
+const MAX_DISPATCHES: usize = 128;
+const MAX_SPARE_BUFFERS: usize = 8;
+/// Without timestamps, the measured time of a submission that the host did not wait for is only an upper
+/// bound. Unless that bound is long, the submission is assumed to have taken this share of its predicted
+/// time. So submissions grow until the host has to wait for them.
 const UNOBSERVED_SHARE: f64 = 0.8;
 
 pub(crate) struct Queue {
     pub device: Device,
-    /// How long a submission is meant to take.
+    /// The target duration of a submission.
     pub submission_time: Duration,
-    /// Whether each dispatch is to be timed even without timestamps, by waiting for it.
+    /// Whether to time each dispatch even without timestamps, by waiting for it.
     pub times_each_dispatch: bool,
-    recorded: Vec<Command>,
+    recorded: Vec<DeviceCommand>,
     stopwatch: Stopwatch,
     in_flight: VecDeque<Submission>,
     jobs: wgpu::Buffer,
     timestamps: Option<Timestamps>,
     cost: CostModel,
     last_end: Instant,
-    /// For readbacks.
+    /// Readback buffers that can be reused.
     spare_buffers: Vec<wgpu::Buffer>,
     /// How often the host has waited for the newest submission, and so left the device idle.
     #[cfg(test)]
@@ -45,16 +49,16 @@ pub(crate) struct Queue {
 struct Submission {
     index: wgpu::SubmissionIndex,
     started: Instant,
-    /// When the host learned that it was done.
+    /// When the host learned that the submission was done.
     ended: Arc<OnceLock<Instant>>,
     stopwatch: Stopwatch,
     names: Vec<&'static str>,
-    /// Of its typical dispatches.
+    /// The total load of its typical dispatches.
     load: u64,
     timestamps: Option<Readback>,
 }
 
-/// Bytes on their way to the host.
+/// A download from the device that may still be in progress.
 pub(crate) struct Readback {
     buffer: wgpu::Buffer,
     bytes: u64,
@@ -62,7 +66,7 @@ pub(crate) struct Readback {
 }
 
 impl Readback {
-    /// After the submission that fills it.
+    /// Must be called after the submission that fills `buffer`.
     fn new(buffer: wgpu::Buffer, bytes: u64) -> Self {
         let readback = Self { buffer, bytes, mapped: Arc::default() };
         let mapped = readback.mapped.clone();
@@ -70,7 +74,7 @@ impl Readback {
         readback
     }
 
-    /// As of the last poll.
+    /// Whether the data had arrived by the last poll.
     pub fn has_arrived(&self) -> bool {
         self.mapped.get().is_some()
     }
@@ -79,13 +83,13 @@ impl Readback {
 impl Queue {
     pub fn new(device: Device) -> Result<Self> {
         Ok(Self {
-            submission_time: USUAL_SUBMISSION,
+            submission_time: DEFAULT_SUBMISSION_TIME,
             times_each_dispatch: false,
             recorded: Vec::new(),
             stopwatch: Stopwatch::default(),
             in_flight: VecDeque::new(),
-            jobs: device.storage_buffer("jobs", MOST_DISPATCHES * JOB_STRIDE)?,
-            timestamps: Timestamps::new(&device, MOST_DISPATCHES)?,
+            jobs: device.storage_buffer("jobs", MAX_DISPATCHES * JOB_STRIDE)?,
+            timestamps: Timestamps::new(&device, MAX_DISPATCHES)?,
             cost: CostModel::UNMEASURED,
             last_end: Instant::now(),
             spare_buffers: Vec::new(),
@@ -115,14 +119,15 @@ impl Queue {
         self.flush().map(|()| self.stopwatch = stopwatch.clone())
     }
 
-    pub fn push(&mut self, command: Command) -> Result<()> {
-        let Command::Dispatch(next) = &command else {
+    /// Records a command. If a dispatch would overfill the current submission, that is submitted first.
+    pub fn push(&mut self, command: DeviceCommand) -> Result<()> {
+        let DeviceCommand::Dispatch(next) = &command else {
             self.recorded.push(command);
             return Ok(());
         };
         let load: u64 = dispatches(&self.recorded).map(|dispatch| u64::from(dispatch.load)).sum();
         let is_full = load > 0 && load + u64::from(next.load) > self.load_per_submission();
-        if is_full || dispatches(&self.recorded).count() == MOST_DISPATCHES {
+        if is_full || dispatches(&self.recorded).count() == MAX_DISPATCHES {
             self.flush()?;
         }
         let is_alone = self.times_each_dispatch && self.timestamps.is_none();
@@ -133,16 +138,18 @@ impl Queue {
         if is_alone { self.finish() } else { Ok(()) }
     }
 
-    /// The device, for writes that are to come after all commands so far.
+    /// Flushes the recorded commands and returns the device, so that the caller's writes come after those
+    /// commands.
     pub fn writer(&mut self) -> Result<&Device> {
         self.flush().map(|()| &self.device)
     }
 
-    /// Submits what is recorded, with the first bytes of some buffers copied one after another.
+    /// Submits the recorded commands, and starts to download the first bytes of each buffer in `parts`,
+    /// concatenated.
     pub fn download(&mut self, parts: &[(&wgpu::Buffer, usize)]) -> Result<Readback> {
         let (to, mut offset) = (self.readback_buffer(parts.iter().map(|part| part.1).sum())?, 0);
         for &(from, bytes) in parts.iter().filter(|part| part.1 > 0) {
-            self.recorded.push(Command::Copy {
+            self.recorded.push(DeviceCommand::Copy {
                 from: from.clone(),
                 bytes: bytes as u64,
                 to: to.clone(),
@@ -153,14 +160,14 @@ impl Queue {
         self.submit().map(|()| Readback::new(to, offset))
     }
 
-    /// Waits for a download, and lends it to `take`.
+    /// Waits for a download, and passes its bytes to `take`.
     pub fn read<T>(&mut self, readback: Readback, take: impl FnOnce(&[u8]) -> T) -> Result<T> {
         self.poll()?;
         while !readback.has_arrived() {
             self.wait_for_oldest()?;
         }
         self.poll()?;
-        self.lend(readback, take)
+        self.read_mapped(readback, take)
     }
 
     /// Submits any commands that are recorded.
@@ -168,7 +175,8 @@ impl Queue {
         if self.recorded.is_empty() { Ok(()) } else { self.submit() }
     }
 
-    /// Submits the writes so far and any commands. If too much is then in flight, it waits for the oldest.
+    /// Submits the pending writes and any recorded commands. If too many submissions are then in flight, it
+    /// waits for the oldest.
     pub fn submit(&mut self) -> Result<()> {
         let commands = std::mem::take(&mut self.recorded);
         let names: Vec<_> = dispatches(&commands).map(|dispatch| dispatch.name).collect();
@@ -203,10 +211,10 @@ impl Queue {
             timestamps: times.map(|buffer| Readback::new(buffer, timestamp_bytes as u64)),
         });
         self.poll()?;
-        if self.in_flight.len() > MOST_IN_FLIGHT { self.wait_for_oldest() } else { Ok(()) }
+        if self.in_flight.len() > MAX_IN_FLIGHT { self.wait_for_oldest() } else { Ok(()) }
     }
 
-    /// Submits what is recorded, and waits for all of it.
+    /// Submits the recorded commands, and waits for all submissions.
     pub fn finish(&mut self) -> Result<()> {
         self.flush()?;
         self.poll()?;
@@ -216,7 +224,7 @@ impl Queue {
         Ok(())
     }
 
-    /// Takes in the submissions that are done, and waits for none.
+    /// Retires the submissions that are done, without waiting.
     pub fn poll(&mut self) -> Result<()> {
         self.device.poll(wgpu::PollType::Poll)?;
         while let Some(done) = self.in_flight.pop_front_if(|oldest| oldest.is_done()) {
@@ -227,7 +235,7 @@ impl Queue {
 
     fn wait_for_oldest(&mut self) -> Result<()> {
         let Some(oldest) = self.in_flight.pop_front() else {
-            // Another thread's poll is still making the callbacks.
+            // Another thread's poll is still running the callbacks.
             std::thread::yield_now();
             return self.poll();
         };
@@ -243,36 +251,36 @@ impl Queue {
         self.retire(oldest, was_running)
     }
 
-    /// Notes the time of a submission that is done.
+    /// Records the time of a finished submission, and updates the cost model.
     fn retire(&mut self, submission: Submission, was_awaited: bool) -> Result<()> {
         let Submission { started, ended, stopwatch, names, load, timestamps, .. } = submission;
         let ended = ended.get().copied().unwrap_or(started);
-        let mut took =
+        let mut elapsed =
             ended.saturating_duration_since(started.max(std::mem::replace(&mut self.last_end, ended)));
         if let Some(readback) = timestamps {
             let tick_ns = self.device.queue.get_timestamp_period();
-            let durations = self.lend(readback, |bytes| Timestamps::durations(bytes, tick_ns))?;
-            names.iter().zip(&durations).for_each(|(name, &took)| stopwatch.add(name, took));
-            took = durations.iter().sum();
+            let durations = self.read_mapped(readback, |bytes| Timestamps::durations(bytes, tick_ns))?;
+            names.iter().zip(&durations).for_each(|(name, &elapsed)| stopwatch.add(name, elapsed));
+            elapsed = durations.iter().sum();
         } else if let Some(&first) = names.first() {
-            if !was_awaited && !self.times_each_dispatch && took < 2 * self.submission_time {
-                took = took.min(self.cost.time_for(load).mul_f64(UNOBSERVED_SHARE));
+            if !was_awaited && !self.times_each_dispatch && elapsed < 2 * self.submission_time {
+                elapsed = elapsed.min(self.cost.time_for(load).mul_f64(UNOBSERVED_SHARE));
             }
-            stopwatch.add(if self.times_each_dispatch { first } else { "all passes" }, took);
+            stopwatch.add(if self.times_each_dispatch { first } else { "all passes" }, elapsed);
         }
-        self.cost.learn(load, took);
+        self.cost.learn(load, elapsed);
         Ok(())
     }
 
     fn readback_buffer(&mut self, bytes: usize) -> Result<wgpu::Buffer> {
-        let size = bytes.next_power_of_two().max(MOST_DISPATCHES * Timestamps::DISPATCH_BYTES);
+        let size = bytes.next_power_of_two().max(MAX_DISPATCHES * Timestamps::DISPATCH_BYTES);
         match self.spare_buffers.iter().position(|spare| spare.size() == size as u64) {
-            Some(place) => Ok(self.spare_buffers.remove(place)),
+            Some(index) => Ok(self.spare_buffers.remove(index)),
             None => self.device.buffer("readback", size, wgpu::BufferUsages::MAP_READ),
         }
     }
 
-    fn lend<T>(
+    fn read_mapped<T>(
         &mut self,
         Readback { buffer, bytes, .. }: Readback,
         take: impl FnOnce(&[u8]) -> T,
@@ -283,7 +291,7 @@ impl Queue {
         drop(view);
         buffer.unmap();
         self.spare_buffers.push(buffer);
-        self.spare_buffers.drain(..self.spare_buffers.len().saturating_sub(MOST_SPARE_BUFFERS));
+        self.spare_buffers.drain(..self.spare_buffers.len().saturating_sub(MAX_SPARE_BUFFERS));
         Ok(taken)
     }
 }

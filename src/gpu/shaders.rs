@@ -6,7 +6,7 @@ macro_rules! modules {
     ($($name:ident)+) => { concat!($(include_str!(concat!("../../wgsl/", stringify!($name), ".wgsl"))),+) };
 }
 
-/// What every pass over a strip has, besides its storage.
+/// The modules that every pass over a strip includes, besides a storage module.
 const SHARED: &str = modules!(frame dispatch gbuffer feedback atlas quadtree);
 
 /// The passes that trace rays or shade them, which share most of their code.
@@ -18,7 +18,7 @@ pub(crate) const DRAPE: &str = modules!(camera patch drape);
 /// The passes that only read and write the G-buffer.
 pub(crate) const BOOKKEEPING: &str = modules!(adapt compact results);
 
-/// These two are whole as they are.
+/// This shader and the next are complete, and need no `assemble`.
 pub(crate) const SKY: &str = modules!(air sky);
 #[cfg(any(test, feature = "viewer"))]
 pub(crate) const WINDOW: &str = modules!(window);

@@ -1,4 +1,5 @@
-//! How long work takes on the device: by timestamp queries where there are any, and else by the host's clock.
+//! Measures and predicts the device's time, with timestamp queries if it has them and otherwise with the
+//! host's clock.
 
 use std::sync::{Arc, Mutex};
 use std::time::Duration;
@@ -6,34 +7,35 @@ use std::time::Duration;
 use super::{Device, Dispatch};
 use crate::{Result, lock};
 
-/// Less than this is mostly overhead, and tells nothing of the time for each pixel.
-const LEAST_TELLING_LOAD: u64 = 1 << 14;
-/// Before anything is measured, the device is taken to be as slow as a processor of two cores.
-const FIRST_SECONDS_PER_PIXEL: f64 = 2e-7;
-/// Sky is much cheaper than the ground under it, so one quick submission does not make the next ones huge.
-const MOST_SPEEDUP: f64 = 4.0;
+/// The time of a smaller load is mostly overhead, and says nothing about the time per pixel.
+const MIN_MEASURED_LOAD: u64 = 1 << 14;
+/// Until something is measured, the device is assumed to be as slow as a CPU with two cores.
+const INITIAL_SECONDS_PER_PIXEL: f64 = 2e-7;
+/// One measurement may lower the estimate by this factor at most. Sky is much cheaper than the ground below
+/// it, so one quick submission must not make the next ones huge.
+const MAX_SPEEDUP: f64 = 4.0;
 
-/// Adds up the device's time under the names of dispatches. Clones share the sums.
+/// Sums the device's time for each name of a dispatch. Clones share the sums.
 #[derive(Clone, Default)]
 pub(crate) struct Stopwatch(Arc<Mutex<Vec<(&'static str, Duration)>>>);
 
 impl Stopwatch {
-    pub(super) fn add(&self, name: &'static str, took: Duration) {
+    pub(super) fn add(&self, name: &'static str, elapsed: Duration) {
         let mut times = lock(&self.0);
         match times.iter_mut().find(|(known, _)| *known == name) {
-            Some((_, sum)) => *sum += took,
+            Some((_, sum)) => *sum += elapsed,
             None if name == Dispatch::UNTIMED => {}
-            None => times.push((name, took)),
+            None => times.push((name, elapsed)),
         }
     }
 
-    /// In the order that they first ran.
+    /// The sums, in the order in which their dispatches first ran.
     pub fn times(&self) -> Vec<(&'static str, Duration)> {
         lock(&self.0).clone()
     }
 
     pub fn total(&self) -> Duration {
-        lock(&self.0).iter().map(|&(_, took)| took).sum()
+        lock(&self.0).iter().map(|&(_, elapsed)| elapsed).sum()
     }
 }
 
@@ -43,7 +45,7 @@ pub(super) struct CostModel {
 }
 
 impl CostModel {
-    pub const UNMEASURED: Self = Self { seconds_per_pixel: FIRST_SECONDS_PER_PIXEL };
+    pub const UNMEASURED: Self = Self { seconds_per_pixel: INITIAL_SECONDS_PER_PIXEL };
 
     pub fn time_for(&self, load: u64) -> Duration {
         Duration::from_secs_f64(load as f64 * self.seconds_per_pixel)
@@ -53,10 +55,10 @@ impl CostModel {
         (time.as_secs_f64() / self.seconds_per_pixel) as u64
     }
 
-    pub fn learn(&mut self, load: u64, took: Duration) {
-        if load >= LEAST_TELLING_LOAD {
-            let least = (self.seconds_per_pixel / MOST_SPEEDUP).max(1e-12);
-            self.seconds_per_pixel = (took.as_secs_f64() / load as f64).max(least);
+    pub fn learn(&mut self, load: u64, elapsed: Duration) {
+        if load >= MIN_MEASURED_LOAD {
+            let min = (self.seconds_per_pixel / MAX_SPEEDUP).max(1e-12);
+            self.seconds_per_pixel = (elapsed.as_secs_f64() / load as f64).max(min);
         }
     }
 }
@@ -70,7 +72,7 @@ pub(super) struct Timestamps {
 impl Timestamps {
     pub const DISPATCH_BYTES: usize = size_of::<[u64; 2]>();
 
-    /// `None` if the device has none.
+    /// Returns `None` if the device has no timestamp queries.
     pub fn new(device: &Device, dispatches: usize) -> Result<Option<Self>> {
         if !device.raw.features().contains(wgpu::Features::TIMESTAMP_QUERY) {
             return Ok(None);
@@ -93,7 +95,7 @@ impl Timestamps {
         );
     }
 
-    /// Of each dispatch, from what `copy_to` wrote.
+    /// The duration of each dispatch, from the bytes that `copy_to` wrote.
     pub fn durations(bytes: &[u8], tick_ns: f32) -> Vec<Duration> {
         let between = |&[start, end]: &[u64; 2]| end.saturating_sub(start) as f64 * f64::from(tick_ns);
         bytemuck::cast_slice(bytes).iter().map(|pair| Duration::from_nanos(between(pair) as u64)).collect()

@@ -1,4 +1,5 @@
-//! The structs that the host shares with the passes. Their namesakes in `wgsl/` explain the fields.
+//! The structs that the host shares with the shaders. The structs of the same names in `wgsl/` document the
+//! fields.
 
 use bytemuck::{Pod, Zeroable};
 use glam::{IVec2, UVec2, Vec2, Vec3};
@@ -63,7 +64,7 @@ pub(crate) struct Job {
     pub sample_count: u32,
     pub round: u32,
     pub stage: u32,
-    pub is_listed: u32,
+    pub uses_work_list: u32,
     pub is_sky: u32,
     pub plane_words: u32,
     pub iteration_limit: u32,
@@ -86,7 +87,7 @@ pub(crate) struct Bearing {
 }
 
 impl Bearing {
-    /// For the top of all that rises over `least_slope`.
+    /// A ray that finds the top of everything that rises above `least_slope`, and never passes under foliage.
     pub fn above(velocity: glam::DVec2, least_slope: f64) -> Self {
         let (least_slope, far) = (least_slope as f32, FAR_M as f32);
         Self { velocity: velocity.as_vec2(), from_m: 0.0, least_slope, most_slope: far, open_under: far }
@@ -101,13 +102,13 @@ pub(crate) struct Sum {
     pub clock: Vec2,
 }
 
-/// What a step of full weight adds to a `Sum` in full sun.
+/// The amount that a time step of weight 1 adds to a `Sum` in full sun.
 pub(crate) const WHOLE_STEP: f64 = (1 << 24) as f64;
-/// The `inspection` under which the visibility counts iterations.
+/// The value of `Job::inspection` for which the visibility holds the number of traversal steps.
 pub(crate) const STEPS: u32 = 3;
 
 impl Frame {
-    /// With what the terrain alone settles, and zeros for the rest.
+    /// Sets the fields that depend only on the terrain, and zeroes the rest.
     pub fn over(pyramid: &Pyramid, roots: &Roots, exaggeration: f64) -> Self {
         Self {
             exaggeration: exaggeration as f32,
@@ -124,7 +125,7 @@ impl Frame {
 }
 
 impl Job {
-    /// The shadow pass runs once for each slice of the sun.
+    /// This job for one slice of the sun's disc. The shadow pass runs once for each slice.
     pub fn for_slice(self, slice_index: u32, slice: &Slice) -> Self {
         Self {
             slice_index,

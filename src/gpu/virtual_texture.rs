@@ -1,4 +1,5 @@
-//! The drape as a virtual texture: its resident pages, and the page table through which `drape.wgsl` finds them.
+//! The drape as a virtual texture: its resident pages, and the page table through which `drape.wgsl` finds
+//! them.
 
 use bytemuck::{Pod, Zeroable};
 use glam::{I64Vec2, IVec2};
@@ -12,23 +13,24 @@ use crate::parallel::side_by_side;
 use crate::pyramid::{TILE_CELLS, TileKey};
 use crate::residency::{ABSENT, Slots};
 
-/// Its namesake in `feedback.wgsl`.
-pub(crate) const MOST_PAGES: usize = 2048;
-/// With its second mip.
+/// Must equal the constant in `feedback.wgsl`.
+pub(crate) const MAX_PAGES: usize = 2048;
+/// The size of one page, including its second mip.
 const PAGE_BYTES: usize = 5 * DRAPE_SIDE * DRAPE_SIDE;
-const MOST_IN_BATCH: usize = 16;
+const MAX_BATCH: usize = 16;
 
-/// Its namesake in `drape.wgsl`. A `PageRequest` is laid out alike, with a `slot` of 1 once it is taken.
+/// Mirrors the struct in `drape.wgsl`. A `PageRequest` has the same layout, with `is_taken` in place of
+/// `slot`.
 #[repr(C)]
 #[derive(Clone, Copy, Pod, Zeroable)]
-pub(crate) struct Page {
+pub(crate) struct PageTableEntry {
     pub slot: u32,
     pub level: i32,
     pub index: IVec2,
 }
 
-impl Page {
-    /// `origin` is the cell that its frame counts pages from.
+impl PageTableEntry {
+    /// The page's key in the drape. `origin` is the cell from which the frame counts pages.
     pub fn key(&self, origin: I64Vec2) -> TileKey {
         TileKey { level: self.level, index: self.index.as_i64vec2() + first_page(origin, self.level) }
     }
@@ -45,13 +47,14 @@ pub(crate) struct VirtualTexture {
 }
 
 impl VirtualTexture {
-    /// Room for a picture of so many pixels, as far as `budget` and the device allow.
+    /// The number of pages to allocate for a picture of this many pixels, within `budget` and the device's
+    /// limits.
     pub fn capacity_for(device: &Device, pixels: u64, budget: Budget) -> usize {
         let wanted = (64 + 6 * pixels as usize / TILE_CELLS.pow(2)).next_power_of_two();
         wanted
             .min(budget.holds(1.0, PAGE_BYTES))
             .min(device.raw.limits().max_texture_array_layers as usize)
-            .clamp(2, MOST_PAGES)
+            .clamp(2, MAX_PAGES)
     }
 
     pub fn new(device: &Device, drape: Drape, capacity: usize) -> Result<Self> {
@@ -71,8 +74,10 @@ impl VirtualTexture {
                 mipmap_filter: wgpu::MipmapFilterMode::Linear,
                 ..Default::default()
             }),
-            page_table: device
-                .storage_buffer("page table", 4 * capacity.next_power_of_two() * size_of::<Page>())?,
+            page_table: device.storage_buffer(
+                "page table",
+                4 * capacity.next_power_of_two() * size_of::<PageTableEntry>(),
+            )?,
             slots: Slots::new(capacity),
             origin: I64Vec2::ZERO,
             drape,
@@ -92,32 +97,32 @@ impl VirtualTexture {
         }
     }
 
-    /// Before a frame whose roots start at `origin`.
-    pub fn count_from(&mut self, device: &Device, origin: I64Vec2) {
+    /// Rewrites the page table for a frame whose roots start at `origin`.
+    pub fn set_origin(&mut self, device: &Device, origin: I64Vec2) {
         self.origin = origin;
         self.write_page_table(device);
     }
 
-    /// Counts the pages whose slots are marked as lately needed.
-    pub fn keep(&mut self, is_used: &[u32]) {
+    /// Marks pages as recently used. `is_used` has a flag for each slot.
+    pub fn touch(&mut self, is_used: &[u32]) {
         let used: Vec<_> = self.slots.resident().filter(|&(_, slot)| is_used[slot] != 0).collect();
         for (key, _) in used {
             self.slots.find(key, |()| true);
         }
     }
 
-    /// Makes and uploads those of `keys` that are absent, the coarsest first and `most` of them at most.
+    /// Makes and uploads up to `max_count` of the pages in `keys` that are not resident, the coarsest first.
     pub fn load(
         &mut self,
         queue: &mut Queue,
         grid: &Grid,
         mut keys: Vec<TileKey>,
-        most: usize,
+        max_count: usize,
     ) -> Result<()> {
         keys.retain(|&key| self.slots.find(key, |()| true).is_none());
         keys.sort_by_key(|key| (-key.level, key.index.y, key.index.x));
-        keys.truncate(most.min(self.capacity()));
-        for batch in keys.chunks(MOST_IN_BATCH.min(self.capacity() / 2)) {
+        keys.truncate(max_count.min(self.capacity()));
+        for batch in keys.chunks(MAX_BATCH.min(self.capacity() / 2)) {
             let made = side_by_side(batch, |&key| self.drape.tile(grid, key))?;
             let device = queue.writer()?;
             for (&key, mips) in batch.iter().zip(made) {
@@ -133,15 +138,15 @@ impl VirtualTexture {
     }
 
     fn write_page_table(&self, device: &Device) {
-        let free = Page { slot: ABSENT, ..Page::zeroed() };
-        let mut table = vec![free; self.page_table.size() as usize / size_of::<Page>()];
+        let free = PageTableEntry { slot: ABSENT, ..PageTableEntry::zeroed() };
+        let mut table = vec![free; self.page_table.size() as usize / size_of::<PageTableEntry>()];
         for (key, slot) in self.slots.resident() {
             let Ok(index) = IVec2::try_from(key.index - first_page(self.origin, key.level)) else { continue };
-            let mut place = hash_of(key.level, index) % table.len();
-            while table[place].slot != ABSENT {
-                place = (place + 1) % table.len();
+            let mut probe = page_hash(key.level, index) % table.len();
+            while table[probe].slot != ABSENT {
+                probe = (probe + 1) % table.len();
             }
-            table[place] = Page { slot: slot as u32, level: key.level, index };
+            table[probe] = PageTableEntry { slot: slot as u32, level: key.level, index };
         }
         device.write(&self.page_table, &table);
     }
@@ -151,8 +156,8 @@ fn first_page(origin: I64Vec2, level: i32) -> I64Vec2 {
     origin >> (level + TILE_CELLS.ilog2() as i32)
 }
 
-/// Its namesake in `drape.wgsl`.
-fn hash_of(level: i32, index: IVec2) -> usize {
+/// Must match the function in `drape.wgsl`.
+fn page_hash(level: i32, index: IVec2) -> usize {
     let terms = index.extend(level).as_uvec3().wrapping_mul([0x9e37_79b1, 0x85eb_ca77, 0xc2b2_ae3d].into());
     (terms.x.wrapping_add(terms.y).wrapping_add(terms.z) >> 16) as usize
 }

@@ -1,22 +1,31 @@
-//! Which tiles a picture or a map needs, and where on the device they are. No wgpu types.
+//! Decides which tiles a picture or a map needs, and which slots they have on the device. It uses no wgpu
+//! types.
 //!
-//! Each ray picks its own level in the shaders. This selects at least what any ray will pick.
+//! Each ray chooses its own level of detail in the shaders. The selection here is conservative: it includes
+//! every tile that any ray can choose.
+//!
+//! - `view` tests a tile against the camera, and `receiver` tests it as a caster of shadows on a visible
+//!   tile.
+//! - `select` descends the pyramid with both tests, and `flatten` turns the result into the shaders'
+//!   quadtree.
+//! - `provider` is the selection's source of tiles: either the pyramid, or an observer's `resident_set`.
+//! - `slots` assigns the slots of the atlas and of the virtual texture.
 
 mod flatten;
 mod provider;
-mod reach;
+mod receiver;
 mod resident_set;
 mod select;
 mod slots;
 mod view;
 
 #[cfg(test)]
-pub(crate) use flatten::HOLLOW;
+pub(crate) use flatten::NO_SURFACE;
 pub(crate) use flatten::{ABSENT, NO_DATA, Node, flatten};
 pub(crate) use provider::TileProvider;
-pub(crate) use reach::{ERROR_PER_M, Sunward};
 #[cfg(test)]
-pub(crate) use reach::{GRAIN_PER_M, NEAR_CELLS};
+pub(crate) use receiver::{CASTER_CELL_PER_M, NEAR_CELLS};
+pub(crate) use receiver::{ERROR_PER_M, Sunward};
 pub(crate) use resident_set::{ResidentSet, Round};
 pub(crate) use select::Selection;
 pub(crate) use slots::Slots;

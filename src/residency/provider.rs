@@ -1,33 +1,36 @@
-//! Where a selection learns of tiles. A still asks the pyramid and waits; an observer makes do with what is loaded.
+//! The source from which a selection learns about tiles. A still picture asks the pyramid and waits for it.
+//! An observer uses only the tiles that are loaded, and requests the rest.
 
 use glam::DVec2;
 
 use crate::Result;
 use crate::pyramid::{Pyramid, Summary, TileKey};
 
-/// Added to the urgency of a tile that nothing could stand in for. That of others is from about 0 up.
-pub(super) const ALONE: f64 = -2e3;
-/// The urgency of the ground that places the camera.
-pub(super) const UNDERFOOT: f64 = -1e3;
+/// Added to the urgency of a tile that no parent can stand in for. A lower urgency loads sooner, and that of
+/// ordinary tiles starts at about 0.
+pub(super) const NO_FALLBACK_URGENCY: f64 = -2e3;
+/// The urgency of the tiles whose heights are needed to place the camera.
+pub(super) const CAMERA_GROUND_URGENCY: f64 = -1e3;
 /// Added to the urgency of tiles that are only expected to come into view.
-pub(super) const AHEAD: f64 = 1e4;
+pub(super) const PREFETCH_URGENCY: f64 = 1e4;
 
 pub(crate) trait TileProvider {
-    /// Whether all of `keys` can be had now. If not they are sent for, a lower `urgency` first.
-    fn offers(&self, keys: &[TileKey], urgency: f64) -> bool;
+    /// Returns whether all of `keys` are available now. Missing tiles are requested, and a lower `urgency`
+    /// loads sooner.
+    fn request_all(&self, keys: &[TileKey], urgency: f64) -> bool;
 
-    /// Whether a tile can be had now, without sending for it.
+    /// Whether a tile is available now. This does not request it.
     fn has(&self, key: TileKey) -> bool;
 
-    /// Of a tile that was offered.
+    /// The summary of a tile that `request_all` found available.
     fn summary(&self, key: TileKey) -> Result<Option<Summary>>;
 
-    /// The surface of `level`, or the best stand-in for it.
+    /// The height of the surface of `level` at a point, or the best available substitute.
     fn height_m(&self, level: i32, point: DVec2) -> Result<Option<f64>>;
 }
 
 impl TileProvider for Pyramid {
-    fn offers(&self, _: &[TileKey], _: f64) -> bool {
+    fn request_all(&self, _: &[TileKey], _: f64) -> bool {
         true
     }
 

@@ -1,4 +1,4 @@
-//! The tiles that one observer holds, and those that it still wishes for.
+//! The tiles that one observer keeps from eviction, and those that it has requested.
 
 use std::cell::{Cell, RefCell};
 use std::convert::Infallible;
@@ -7,40 +7,42 @@ use std::sync::Arc;
 use glam::DVec2;
 use rustc_hash::FxHashMap;
 
-use super::provider::{AHEAD, TileProvider, UNDERFOOT};
+use super::provider::{CAMERA_GROUND_URGENCY, PREFETCH_URGENCY, TileProvider};
 use crate::paging::{Client, LoadedTile, Move, Pager};
 use crate::pyramid::{Summary, TileKey, surface_m};
 use crate::{Error, Result};
 
-/// Of the cache, for observers to hold. The rest is for tiles on their way in and out.
-const HELD_SHARE: f64 = 0.85;
-/// What the largest atlas has room for.
-const MOST_HELD: usize = 2048;
-/// Past this, errors that nobody takes are dropped.
-const MOST_ERRORS: usize = 256;
+/// The share of the cache that observers may keep from eviction. The rest is for tiles that are being loaded
+/// or dropped.
+const PINNED_SHARE: f64 = 0.85;
+/// The capacity of the largest atlas.
+const MAX_PINNED: usize = 2048;
+/// If the caller has not taken this many errors, further ones are dropped.
+const MAX_ERRORS: usize = 256;
 
 pub(crate) struct ResidentSet {
     pub client: Client,
     pub errors: Vec<Error>,
-    tiles: FxHashMap<TileKey, Answer>,
-    /// Tiles that are not more urgent than this are done without.
+    tiles: FxHashMap<TileKey, TileState>,
+    /// Only tiles with a lower urgency than this are used.
     cutoff: f64,
 }
 
 #[derive(Clone)]
-enum Answer {
-    Here(Arc<LoadedTile>),
-    Void,
-    /// It is tried again only after it was out of need.
+enum TileState {
+    Loaded(Arc<LoadedTile>),
+    /// The pyramid has no such tile.
+    Empty,
+    /// Loading failed. It is retried only after a selection that does not need the tile.
     Failed,
-    Awaited,
+    Pending,
 }
 
-/// One attempt at a selection, which notes each tile that is asked for.
+/// One attempt at a selection. It records each tile that the selection requests, with its urgency.
 pub(crate) struct Round<'a> {
     resident_set: &'a ResidentSet,
-    asked: RefCell<FxHashMap<TileKey, (f64, Answer)>>,
-    delay: Cell<f64>,
+    requested: RefCell<FxHashMap<TileKey, (f64, TileState)>>,
+    urgency_offset: Cell<f64>,
 }
 
 impl ResidentSet {
@@ -55,54 +57,63 @@ impl ResidentSet {
 
     pub fn tile(&self, key: TileKey) -> Option<&Arc<LoadedTile>> {
         match self.tiles.get(&key)? {
-            Answer::Here(tile) => Some(tile),
+            TileState::Loaded(tile) => Some(tile),
             _ => None,
         }
     }
 
+    /// The number of requested tiles that have not arrived.
     pub fn awaited(&self) -> usize {
-        self.tiles.values().filter(|answer| matches!(answer, Answer::Awaited)).count()
+        self.tiles.values().filter(|state| matches!(state, TileState::Pending)).count()
     }
 
-    /// For a new view, which may fit where the last did not. Within one view the cutoff only falls, so it settles.
+    /// Removes the cutoff for a new view, which may fit where the last did not. Within one view the cutoff
+    /// only falls, so the selection converges.
     pub fn lift_cutoff(&mut self) {
         self.cutoff = f64::INFINITY;
     }
 
-    /// Runs `select` until what it asks for fits this observer's share of the cache. It then holds
-    /// those tiles, and sends for the ones that are missing.
+    /// Runs `select`, with a lower cutoff each time, until its tiles fit this observer's share of the cache.
+    /// Then keeps those tiles resident, and requests the missing ones.
     pub fn renew<T>(&mut self, select: impl Fn(&Round<'_>) -> Result<(T, Option<Move>)>) -> Result<T> {
         for (key, outcome) in self.client.take_arrivals() {
-            let answer =
-                outcome.map(|tile| tile.map_or(Answer::Void, Answer::Here)).unwrap_or_else(|error| {
-                    // One file may fail many tiles.
-                    if self.errors.len() < MOST_ERRORS
-                        && self.errors.iter().all(|told| told.to_string() != error.to_string())
+            let state = outcome.map(|tile| tile.map_or(TileState::Empty, TileState::Loaded)).unwrap_or_else(
+                |error| {
+                    // One damaged file may give the same error for many tiles.
+                    if self.errors.len() < MAX_ERRORS
+                        && self.errors.iter().all(|reported| reported.to_string() != error.to_string())
                     {
                         self.errors.push(error);
                     }
-                    Answer::Failed
-                });
-            self.tiles.insert(key, answer);
+                    TileState::Failed
+                },
+            );
+            self.tiles.insert(key, state);
         }
-        let share = (self.client.pager.capacity() as f64 * HELD_SHARE) as usize / self.client.peers();
+        let share = (self.client.pager.capacity() as f64 * PINNED_SHARE) as usize / self.client.peers();
         loop {
-            let round = Round { resident_set: self, asked: RefCell::default(), delay: Cell::new(0.0) };
+            let round =
+                Round { resident_set: self, requested: RefCell::default(), urgency_offset: Cell::new(0.0) };
             let (selected, moved) = select(&round)?;
-            let asked = round.asked.into_inner();
-            let mut urgencies: Vec<_> = asked
+            let requested = round.requested.into_inner();
+            let mut urgencies: Vec<_> = requested
                 .values()
-                .filter(|(_, answer)| !matches!(answer, Answer::Void))
+                .filter(|(_, state)| !matches!(state, TileState::Empty))
                 .map(|(urgency, _)| *urgency)
                 .collect();
             urgencies.sort_by(f64::total_cmp);
-            match urgencies.iter().skip(share.clamp(2, MOST_HELD)).find(|&&urgency| urgency > UNDERFOOT) {
-                Some(&first_left_out) => self.cutoff = first_left_out,
+            match urgencies
+                .iter()
+                .skip(share.clamp(2, MAX_PINNED))
+                .find(|&&urgency| urgency > CAMERA_GROUND_URGENCY)
+            {
+                Some(&first_excluded) => self.cutoff = first_excluded,
                 None => {
-                    let awaited = asked.iter().filter(|(_, (_, answer))| matches!(answer, Answer::Awaited));
-                    let wishes = awaited.map(|(&key, &(urgency, _))| (urgency, key)).collect();
-                    self.tiles = asked.into_iter().map(|(key, (_, answer))| (key, answer)).collect();
-                    return self.client.wish(wishes, moved).map(|()| selected);
+                    let awaited =
+                        requested.iter().filter(|(_, (_, state))| matches!(state, TileState::Pending));
+                    let requests = awaited.map(|(&key, &(urgency, _))| (urgency, key)).collect();
+                    self.tiles = requested.into_iter().map(|(key, (_, state))| (key, state)).collect();
+                    return self.client.wish(requests, moved).map(|()| selected);
                 }
             }
         }
@@ -110,32 +121,33 @@ impl ResidentSet {
 }
 
 impl Round<'_> {
-    /// What is asked for from now on comes after all that is in view.
+    /// Makes all further requests less urgent than every tile that is in view.
     pub fn look_ahead(&self) {
-        self.delay.set(AHEAD);
+        self.urgency_offset.set(PREFETCH_URGENCY);
     }
 
-    fn ask(&self, key: TileKey, urgency: f64) -> Answer {
+    fn request(&self, key: TileKey, urgency: f64) -> TileState {
         let look_up = || match self.resident_set.tiles.get(&key) {
-            Some(settled @ (Answer::Void | Answer::Failed)) => settled.clone(),
-            // A still or a map may have loaded it only to cast shadows.
+            Some(settled @ (TileState::Empty | TileState::Failed)) => settled.clone(),
+            // A still picture or a map may have loaded the tile only as a shadow caster, without its
+            // occlusion.
             _ => {
-                let shown = self.resident_set.client.pager.get(key).filter(|tile| tile.has_occlusion());
-                shown.map_or(Answer::Awaited, Answer::Here)
+                let loaded = self.resident_set.client.pager.get(key).filter(|tile| tile.has_occlusion());
+                loaded.map_or(TileState::Pending, TileState::Loaded)
             }
         };
-        let mut asked = self.asked.borrow_mut();
-        let (most_urgent, answer) = asked.entry(key).or_insert_with(|| (urgency, look_up()));
-        *most_urgent = most_urgent.min(urgency);
-        answer.clone()
+        let mut requested = self.requested.borrow_mut();
+        let (min_urgency, state) = requested.entry(key).or_insert_with(|| (urgency, look_up()));
+        *min_urgency = min_urgency.min(urgency);
+        state.clone()
     }
 }
 
 impl TileProvider for Round<'_> {
-    fn offers(&self, keys: &[TileKey], urgency: f64) -> bool {
-        let urgency = urgency + self.delay.get();
+    fn request_all(&self, keys: &[TileKey], urgency: f64) -> bool {
+        let urgency = urgency + self.urgency_offset.get();
         let is_lacking =
-            |key: &&TileKey| matches!(self.ask(**key, urgency), Answer::Awaited | Answer::Failed);
+            |key: &&TileKey| matches!(self.request(**key, urgency), TileState::Pending | TileState::Failed);
         urgency < self.resident_set.cutoff && keys.iter().filter(is_lacking).count() == 0
     }
 
@@ -144,8 +156,8 @@ impl TileProvider for Round<'_> {
     }
 
     fn summary(&self, key: TileKey) -> Result<Option<Summary>> {
-        Ok(match self.asked.borrow().get(&key) {
-            Some((_, Answer::Here(tile))) => Some(tile.summary),
+        Ok(match self.requested.borrow().get(&key) {
+            Some((_, TileState::Loaded(tile))) => Some(tile.summary),
             _ => None,
         })
     }
@@ -155,18 +167,21 @@ impl TileProvider for Round<'_> {
         if !pyramid.grid().has_point(point) {
             return Ok(None);
         }
-        let Ok::<_, Infallible>(height_m) = surface_m(level, point, |key| match self.ask(key, UNDERFOOT) {
-            Answer::Here(tile) => Ok(Some(tile.heights.clone())),
-            answer => {
-                is_known &= matches!(answer, Answer::Void);
-                Ok(None)
-            }
-        });
+        let Ok::<_, Infallible>(height_m) =
+            surface_m(level, point, |key| match self.request(key, CAMERA_GROUND_URGENCY) {
+                TileState::Loaded(tile) => Ok(Some(tile.heights.clone())),
+                state => {
+                    is_known &= matches!(state, TileState::Empty);
+                    Ok(None)
+                }
+            });
         if is_known || height_m.is_some() {
             return Ok(height_m);
         }
-        let held = |key| Ok::<_, Infallible>(self.resident_set.tile(key).map(|tile| tile.heights.clone()));
-        let coarser_m = (level + 1..32).find_map(|level| surface_m(level, point, held).ok().flatten());
+        let resident_heights =
+            |key| Ok::<_, Infallible>(self.resident_set.tile(key).map(|tile| tile.heights.clone()));
+        let coarser_m =
+            (level + 1..32).find_map(|level| surface_m(level, point, resident_heights).ok().flatten());
         Ok(coarser_m.or(Some(pyramid.bounds().high_m.into())))
     }
 }

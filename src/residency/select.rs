@@ -1,38 +1,39 @@
-//! Chooses a picture's tiles: those in sight, and then those that can shade them.
+//! Selects a frame's tiles: first the visible ones, and then those that can shadow them.
 
 use glam::DVec2;
 use rustc_hash::FxHashMap;
 
-use super::provider::{ALONE, TileProvider};
-use super::reach::{Receiver, Sunward};
-use super::view::{Block, View};
+use super::provider::{NO_FALLBACK_URGENCY, TileProvider};
+use super::receiver::{Receiver, Sunward};
+use super::view::{TileBox, View};
 use crate::pyramid::{Bounds, Pyramid, Roots, TileKey};
 use crate::{Error, Result};
 
-/// Some 70 MB of bookkeeping, and 17,000 million samples.
-const MOST_TILES: usize = 1 << 18;
+/// This many tiles take some 70 MB of bookkeeping, and have 17,000 million samples.
+const MAX_TILES: usize = 1 << 18;
 
-/// The subtrees of a pyramid, from its roots.
+/// The tiles that one view and one sun need. They form subtrees of a pyramid, from its roots down.
 pub(crate) struct Selection {
     pub(super) roots: Roots,
-    pub(super) tiles: FxHashMap<TileKey, Choice>,
+    pub(super) tiles: FxHashMap<TileKey, SelectedTile>,
     pub(super) receivers: Vec<Receiver>,
 }
 
-pub(super) struct Choice {
-    pub block: Block,
+pub(super) struct SelectedTile {
+    pub tile_box: TileBox,
     pub role: Role,
-    /// Whether some ray may go on to its children. Those that no ray can meet are still left out.
+    /// Whether some ray may descend to the tile's children. Children that no ray can meet are still left out.
     pub is_refined: bool,
 }
 
-/// What a tile is to primary rays.
+/// A tile's role for camera rays.
 #[derive(Clone, Copy, PartialEq)]
 pub(super) enum Role {
+    /// They descend to its children.
     TooCoarse,
-    /// They stop here. It has this place in the list of receivers.
+    /// They stop at this tile. The number is its index in the list of receivers.
     Receiver(usize),
-    /// It is out of their sight, or under a receiver.
+    /// The tile only casts shadows. It is out of view, or it is a descendant of a receiver.
     Caster,
 }
 
@@ -51,48 +52,48 @@ impl Selection {
         view: &View,
         sunward: &Sunward,
     ) -> Result<Self> {
-        let mut selector = Selector::of_sight(pyramid, provider, view, sunward)?;
+        let mut selector = Selector::select_visible(pyramid, provider, view, sunward)?;
         let all: Vec<_> = (0..selector.selection.receivers.len()).collect();
         view.roots
             .keys
             .iter()
-            .try_for_each(|&root| selector.add_casters(Block::root(root, pyramid, view), true, &all))?;
+            .try_for_each(|&root| selector.add_casters(TileBox::root(root, pyramid, view), true, &all))?;
         Ok(selector.selection)
     }
 
-    /// Only has `provider` send for the tiles in sight.
+    /// Prefetches: makes `provider` request the visible tiles, and keeps no selection.
     pub fn foresee(
         pyramid: &Pyramid,
         provider: &dyn TileProvider,
         view: &View,
         sunward: &Sunward,
     ) -> Result<()> {
-        Selector::of_sight(pyramid, provider, view, sunward).map(drop)
+        Selector::select_visible(pyramid, provider, view, sunward).map(drop)
     }
 
     /// The tiles that rays may cross, in no order.
     pub fn keys(&self) -> impl Iterator<Item = TileKey> {
-        self.tiles.iter().filter(|(_, choice)| !choice.block.is_hollow).map(|(&key, _)| key)
+        self.tiles.iter().filter(|(_, selected)| !selected.tile_box.is_placeholder).map(|(&key, _)| key)
     }
 
-    /// The tiles that primary rays may stop at.
+    /// The tiles at which camera rays may stop.
     pub fn seen(&self) -> impl Iterator<Item = TileKey> {
-        self.receivers.iter().map(|receiver| receiver.block.key).filter(|key| self.tiles.contains_key(key))
+        self.receivers.iter().map(|receiver| receiver.tile_box.key).filter(|key| self.tiles.contains_key(key))
     }
 
-    /// A slope that no ground in sight rises over, as seen from the eye.
+    /// An upper bound on the slope from the eye to any visible ground.
     pub fn skyline_slope(&self, view: &View) -> f64 {
-        self.receivers.iter().map(|receiver| view.slope_over(&receiver.block)).fold(f64::MIN, f64::max)
+        self.receivers.iter().map(|receiver| view.slope_over(&receiver.tile_box)).fold(f64::MIN, f64::max)
     }
 
-    /// The level that is seen at `point`.
+    /// The level of the visible tile at `point`.
     pub fn level_at(&self, point: DVec2) -> Option<i32> {
         self.seen().find(|key| point.clamp(key.area().0, key.area().1) == point).map(|key| key.level)
     }
 }
 
 impl<'a> Selector<'a> {
-    fn of_sight(
+    fn select_visible(
         pyramid: &'a Pyramid,
         provider: &'a dyn TileProvider,
         view: &'a View,
@@ -104,93 +105,104 @@ impl<'a> Selector<'a> {
         view.roots
             .keys
             .iter()
-            .try_for_each(|&root| selector.add_in_sight(Block::root(root, pyramid, view), true))?;
+            .try_for_each(|&root| selector.add_visible(TileBox::root(root, pyramid, view), true))?;
         Ok(selector)
     }
 
-    /// A tile's own block, where `guess` is what its parent says of it. One that is `alone` has no
-    /// parent that could stand in for it, so it is taken as it comes and not with its siblings.
-    fn block(&self, guess: Block, is_alone: bool) -> Result<Option<Block>> {
-        let (key, top_level) = (guess.key, self.view.roots.top_level);
-        if self.selection.tiles.len() >= MOST_TILES {
+    /// Replaces the `estimate` that a tile inherited from its parent with the tile's own box. A tile that
+    /// `has_no_fallback` has no parent that could stand in for it, so it is requested alone rather than with
+    /// its siblings.
+    fn resolve(&self, estimate: TileBox, has_no_fallback: bool) -> Result<Option<TileBox>> {
+        let (key, top_level) = (estimate.key, self.view.roots.top_level);
+        if self.selection.tiles.len() >= MAX_TILES {
             return Err(Error::TooLarge(format!(
-                "this needs over {MOST_TILES} tiles at once, which is the limit: in a picture, raise --detail or lower --view-distance"
+                "this needs over {MAX_TILES} tiles at once, which is the limit: in a picture, raise --detail or lower --view-distance"
             )));
         }
         if key.level > top_level {
-            return Ok(Some(guess));
+            return Ok(Some(estimate));
         }
-        if is_alone && !self.provider.offers(&[key], ALONE + self.view.urgency(&guess)) {
+        if has_no_fallback
+            && !self.provider.request_all(&[key], NO_FALLBACK_URGENCY + self.view.urgency(&estimate))
+        {
             // When the view distance grows, the former top tiles serve until the new ones come.
-            let has_former =
+            let has_children =
                 key.level == top_level && key.children().into_iter().any(|child| self.provider.has(child));
-            return Ok(has_former.then_some(guess));
+            return Ok(has_children.then_some(estimate));
         }
-        Ok(self.provider.summary(key)?.map(|summary| guess.known(summary, self.pyramid, self.view)))
+        Ok(self.provider.summary(key)?.map(|summary| estimate.with_summary(summary, self.pyramid, self.view)))
     }
 
-    fn can_refine(&self, block: &Block) -> bool {
-        block.is_hollow || self.provider.offers(&block.key.children(), self.view.urgency(block))
+    fn can_refine(&self, tile_box: &TileBox) -> bool {
+        tile_box.is_placeholder
+            || self.provider.request_all(&tile_box.key.children(), self.view.urgency(tile_box))
     }
 
-    fn add_in_sight(&mut self, guess: Block, is_alone: bool) -> Result<()> {
-        // To learn more of a tile may mean reading a file.
-        if !self.view.sight(&guess, self.pyramid).is_in_sight {
+    fn add_visible(&mut self, estimate: TileBox, has_no_fallback: bool) -> Result<()> {
+        // Cull with the estimate first, because getting the tile's summary may mean reading a file.
+        if !self.view.test(&estimate, self.pyramid).is_visible {
             return Ok(());
         }
-        let Some(block) = self.block(guess, is_alone)? else {
-            self.add_open_water(guess);
+        let Some(tile_box) = self.resolve(estimate, has_no_fallback)? else {
+            self.add_open_water(estimate);
             return Ok(());
         };
-        let sighting = self.view.sight(&block, self.pyramid);
-        if !sighting.is_in_sight {
+        let view_test = self.view.test(&tile_box, self.pyramid);
+        if !view_test.is_visible {
             return Ok(());
         }
-        let role = if sighting.is_fine_enough || !self.can_refine(&block) {
+        let role = if view_test.is_fine_enough || !self.can_refine(&tile_box) {
             let receivers = &mut self.selection.receivers;
-            receivers.push(Receiver::new(block, &sighting, self.pyramid.grid(), self.view, self.sunward));
+            receivers.push(Receiver::new(tile_box, &view_test, self.pyramid.grid(), self.view, self.sunward));
             Role::Receiver(receivers.len() - 1)
         } else {
-            block.quarters().try_for_each(|quarter| self.add_in_sight(quarter, block.is_hollow))?;
+            tile_box.children().try_for_each(|child| self.add_visible(child, tile_box.is_placeholder))?;
             Role::TooCoarse
         };
-        self.selection.tiles.insert(block.key, Choice { block, role, is_refined: role == Role::TooCoarse });
+        self.selection
+            .tiles
+            .insert(tile_box.key, SelectedTile { tile_box, role, is_refined: role == Role::TooCoarse });
         Ok(())
     }
 
-    /// Where there is no ground, water still takes shadows.
-    fn add_open_water(&mut self, guess: Block) {
+    /// Where there is no ground, water still receives shadows.
+    fn add_open_water(&mut self, estimate: TileBox) {
         let Some(water_m) = self.view.water_m else { return };
-        let block = Block { bounds: Bounds { low_m: water_m, high_m: water_m }, ..guess };
-        let sighting = self.view.sight(&block, self.pyramid);
-        let receiver = sighting
-            .is_in_sight
-            .then(|| Receiver::new(block, &sighting, self.pyramid.grid(), self.view, self.sunward));
+        let tile_box = TileBox { bounds: Bounds { low_m: water_m, high_m: water_m }, ..estimate };
+        let view_test = self.view.test(&tile_box, self.pyramid);
+        let receiver = view_test
+            .is_visible
+            .then(|| Receiver::new(tile_box, &view_test, self.pyramid.grid(), self.view, self.sunward));
         self.selection.receivers.extend(receiver);
     }
 
-    /// `receivers` are those whose shadow rays may come down to this tile.
-    fn add_casters(&mut self, guess: Block, is_alone: bool, receivers: &[usize]) -> Result<()> {
-        let shades = |&index: &usize| self.selection.receivers[index].distance_to_caster_m(&guess).is_some();
-        let Some(first) = receivers.iter().position(shades) else { return Ok(()) };
-        let Some(block) = self.block(guess, is_alone)? else { return Ok(()) };
+    /// Adds a tile and its descendants as shadow casters. `receivers` lists those whose shadow rays may
+    /// descend to this tile.
+    fn add_casters(&mut self, estimate: TileBox, has_no_fallback: bool, receivers: &[usize]) -> Result<()> {
+        let may_shadow =
+            |&index: &usize| self.selection.receivers[index].distance_to_caster_m(&estimate).is_some();
+        let Some(first) = receivers.iter().position(may_shadow) else { return Ok(()) };
+        let Some(tile_box) = self.resolve(estimate, has_no_fallback)? else { return Ok(()) };
         let (mut descending, mut is_met, mut can_refine) = (Vec::new(), false, None);
         for &index in &receivers[first..] {
             let receiver = &self.selection.receivers[index];
-            let Some(distance_m) = receiver.distance_to_caster_m(&block) else { continue };
+            let Some(distance_m) = receiver.distance_to_caster_m(&tile_box) else { continue };
             is_met = true;
-            if receiver.needs_finer_than(&block, distance_m)
-                && *can_refine.get_or_insert_with(|| self.can_refine(&block))
+            if receiver.needs_finer_than(&tile_box, distance_m)
+                && *can_refine.get_or_insert_with(|| self.can_refine(&tile_box))
             {
                 descending.push(index);
             } else {
-                self.selection.receivers[index].ceiling_m = receiver.ceiling_m.max(block.bounds.high_m);
+                self.selection.receivers[index].max_caster_height_m =
+                    receiver.max_caster_height_m.max(tile_box.bounds.high_m);
             }
         }
         if is_met {
-            let caster = Choice { block, role: Role::Caster, is_refined: false };
-            self.selection.tiles.entry(block.key).or_insert(caster).is_refined |= !descending.is_empty();
+            let caster = SelectedTile { tile_box, role: Role::Caster, is_refined: false };
+            self.selection.tiles.entry(tile_box.key).or_insert(caster).is_refined |= !descending.is_empty();
         }
-        block.quarters().try_for_each(|quarter| self.add_casters(quarter, block.is_hollow, &descending))
+        tile_box
+            .children()
+            .try_for_each(|child| self.add_casters(child, tile_box.is_placeholder, &descending))
     }
 }

@@ -1,10 +1,10 @@
-//! Which tile is in which slot of the atlas. The least recently needed make room.
+//! Assigns tiles to a fixed number of slots, and evicts the least recently used tile when they are full.
 
 use lru::LruCache;
 
 use crate::pyramid::TileKey;
 
-/// `T` tells one loading of a tile from another.
+/// `T` identifies the copy of a tile that is in a slot, so that a stale one can be detected.
 pub(crate) struct Slots<T> {
     resident: LruCache<TileKey, (usize, T)>,
     free: Vec<usize>,
@@ -19,10 +19,11 @@ impl<T> Slots<T> {
         self.resident.len() + self.free.len()
     }
 
-    /// A tile's slot, which then counts as needed. One that is not `is_current` is given up.
+    /// Returns a tile's slot, and marks it as recently used. If the slot's copy fails `is_current`, the slot
+    /// is freed.
     pub fn find(&mut self, key: TileKey, is_current: impl FnOnce(&T) -> bool) -> Option<usize> {
-        let (slot, loading) = self.resident.get(&key)?;
-        if is_current(loading) {
+        let (slot, version) = self.resident.get(&key)?;
+        if is_current(version) {
             return Some(*slot);
         }
         self.free.extend(self.resident.pop(&key).map(|(slot, _)| slot));
@@ -33,12 +34,12 @@ impl<T> Slots<T> {
         self.resident.iter().map(|(&key, &(slot, _))| (key, slot))
     }
 
-    /// Gives a slot to a tile that has none. Returns it, and the tile that had it.
-    pub fn admit(&mut self, key: TileKey, loading: T) -> (usize, Option<TileKey>) {
+    /// Assigns a slot to a tile that has none. Returns the slot, and any tile that was evicted from it.
+    pub fn admit(&mut self, key: TileKey, version: T) -> (usize, Option<TileKey>) {
         let evict = || self.resident.pop_lru().map(|(evicted, (slot, _))| (slot, Some(evicted)));
         let (slot, evicted) =
             self.free.pop().map(|slot| (slot, None)).or_else(evict).expect("an atlas has a slot");
-        self.resident.put(key, (slot, loading));
+        self.resident.put(key, (slot, version));
         (slot, evicted)
     }
 }

@@ -1,21 +1,21 @@
-//! An array of words on the device, in the storage that suits its driver.
+//! An array of 32-bit words on the device, stored in a buffer or a texture as suits the driver.
 
 use bytemuck::Pod;
 
 use super::{Device, Resource, Storage};
 use crate::Result;
 
-/// Its namesake in `storage_textures.wgsl`.
+/// The width of the texture. Must equal the constant in `storage_textures.wgsl`.
 pub(crate) const ROW_WORDS: usize = 4096;
 
-pub(crate) enum Words {
+pub(crate) enum WordArray {
     Buffer(wgpu::Buffer),
     Texture(wgpu::TextureView),
 }
 
-impl Words {
-    /// The longest that a shader can bind.
-    pub fn most(device: &Device) -> usize {
+impl WordArray {
+    /// The length of the longest array that a shader can bind.
+    pub fn max_len(device: &Device) -> usize {
         let limits = device.raw.limits();
         match device.storage {
             Storage::Buffers => {
@@ -35,7 +35,7 @@ impl Words {
         device.texture(label, size, wgpu::TextureFormat::R32Uint, usage, 1).map(Self::Texture)
     }
 
-    /// A multiple of `ROW_WORDS`.
+    /// The length in words, which is a multiple of `ROW_WORDS`.
     pub fn len(&self) -> usize {
         match self {
             Self::Buffer(buffer) => buffer.size() as usize / 4,
@@ -50,7 +50,7 @@ impl Words {
         }
     }
 
-    /// `first` is a multiple of `ROW_WORDS`.
+    /// Writes `items` from the word `first` on, which must be a multiple of `ROW_WORDS`.
     pub fn write<T: Pod>(&self, device: &Device, first: usize, items: &[T]) {
         let view = match self {
             Self::Buffer(buffer) => {
