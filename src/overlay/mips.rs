@@ -11,7 +11,7 @@ use rustc_hash::FxHashMap;
 use super::images::{Holding, IMAGE_TILE, Image, Tint, tile_rect};
 use crate::palette::Rgba;
 use crate::palette::{encoded, linear};
-use crate::pyramid::{Recent, TileKey};
+use crate::pyramid::{TileKey, TileLru};
 use crate::source::Rect;
 use crate::{Error, Result, lock};
 
@@ -25,7 +25,7 @@ type Tile = Arc<[Rgba]>;
 pub(super) struct Mips {
     pub image: Image,
     tint: Tint,
-    pub recent: Recent<Option<Tile>>,
+    pub recent: TileLru<Option<Tile>>,
     spill: Mutex<Spill>,
     /// Held while a bulk is decoded, so that no two threads decode the same.
     decoding: Mutex<()>,
@@ -67,7 +67,7 @@ impl Mips {
         Self {
             image,
             tint,
-            recent: Recent::new(FIRST_CAPACITY),
+            recent: TileLru::new(FIRST_CAPACITY),
             spill: Mutex::default(),
             decoding: Mutex::default(),
         }
@@ -98,7 +98,7 @@ impl Mips {
 
     fn tile(&self, key: TileKey) -> Result<Option<Tile>> {
         let spilled = || lock(&self.spill).get(key).map_err(not_kept);
-        self.recent.get_or_make(key, || match (spilled()?, self.image.holding(key.level, key.index)) {
+        self.recent.get_or_try_insert(key, || match (spilled()?, self.image.holding(key.level, key.index)) {
             (Some(tile), _) => Ok(Some(tile)),
             (_, Holding::Nowhere) => Ok(None),
             (_, Holding::Stored) => {

@@ -1,33 +1,36 @@
-//! What a program can hear of a terrain's tiles.
+//! Callbacks that tell a program when tiles are loaded and evicted, and when an observer moves.
 
 use super::{LoadedTile, TileId};
 
-/// Hears of a terrain's tiles as pictures and [`Observer`](crate::Observer)s need them.
+/// Receives paging events: a terrain's tiles being loaded and evicted as pictures and
+/// [`Observer`](crate::Observer)s need them.
 ///
-/// Calls come one at a time, from any thread, and each tile's `on_load` is followed by one
-/// `on_evict`. A listener may ask a [`Surface`](crate::Surface), but must not keep or call its own
-/// [`Terrain`](crate::Terrain), which would then wait for itself.
+/// Calls come one at a time, from any thread, and each tile's `on_load` is followed by one `on_evict`. A
+/// listener may query a [`Surface`](crate::Surface). It must not keep or call its own
+/// [`Terrain`](crate::Terrain), which would deadlock.
+#[doc(alias = "callback", alias = "paging")]
 pub trait Listener: Send {
-    /// A tile was read, and is not yet shown. It may be painted or given data.
+    /// Called when a tile has been read, before it is drawn. The listener may paint the tile or attach data.
     fn on_load(&mut self, _tile: &mut LoadedTile) {}
 
-    /// A tile is leaving memory, to make room or because the terrain is dropped.
+    /// Called when a tile leaves memory, to make room or because the terrain is dropped.
     fn on_evict(&mut self, _tile: &LoadedTile) {}
 
-    /// An observer's eye is over another tile of level 0, so the region that it pages has moved.
+    /// Called when an observer's eye has moved over another tile of level 0, which moves the region that it
+    /// pages.
     fn on_move(&mut self, _moved: &Move) {}
 }
 
-/// A move of the region that an observer pages. Moves that come faster than listeners hear them are joined.
+/// A move of the region that an observer pages. Moves that come faster than listeners handle them are merged.
 #[derive(Clone, Debug, PartialEq)]
 #[non_exhaustive]
 pub struct Move {
     /// The observer's [`id`](crate::Observer::id).
     pub observer: u64,
-    /// The tile that its eye was over, unless this is its first look.
+    /// The tile that the eye was over before, or `None` on the observer's first look.
     pub from: Option<TileId>,
-    /// The tile that its eye is over.
+    /// The tile that the eye is over now.
     pub to: TileId,
-    /// West, south, east and north of the ground within the view distance of that tile.
+    /// The west, south, east and north bounds of the ground within the view distance of the tile `to`.
     pub region: [f64; 4],
 }

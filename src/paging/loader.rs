@@ -1,76 +1,15 @@
-//! Threads that load what observers wish for, the most urgent first. They end when there is nothing to do.
+//! Loads tiles in the background for observers. Worker threads start on demand, and end when the queue is
+//! empty.
 
-use std::collections::BTreeMap;
 use std::panic::{AssertUnwindSafe, catch_unwind};
-use std::sync::{Arc, Condvar, Mutex, PoisonError};
+use std::sync::{Arc, PoisonError};
 
-use super::{LoadedTile, Move, Pager};
+use super::queue::{ClientState, LoadQueue, LoaderJob, SharedQueue};
+use super::{LoadResult, Move, Pager};
 use crate::pyramid::TileKey;
 use crate::{Error, Result, lock};
 
-/// `None` if the tile has no data.
-pub(crate) type LoadResult = Result<Option<Arc<LoadedTile>>>;
-
-#[derive(Default)]
-pub(super) struct Loader {
-    queue: Mutex<LoadQueue>,
-    progressed: Condvar,
-}
-
-#[derive(Default)]
-struct LoadQueue {
-    desks: BTreeMap<u64, Desk>,
-    ids_given: u64,
-    /// For whom, and which tile if it is not a move.
-    in_hand: Vec<(u64, Option<TileKey>)>,
-    workers: usize,
-}
-
-/// One observer's dealings with the workers.
-#[derive(Default)]
-struct Desk {
-    /// The most urgent last. A lower number is more urgent.
-    wishes: Vec<(f64, TileKey)>,
-    moved: Option<Move>,
-    arrivals: Vec<(TileKey, LoadResult)>,
-}
-
-enum LoadRequest {
-    Announce(Move),
-    Load(TileKey),
-}
-
-impl LoadQueue {
-    fn take_job(&mut self) -> Option<(u64, LoadRequest)> {
-        let is_free = |id: u64| !self.in_hand.contains(&(id, None));
-        if let Some((id, moved)) = self
-            .desks
-            .iter_mut()
-            .filter(|(id, _)| is_free(**id))
-            .find_map(|(&id, desk)| Some((id, desk.moved.take()?)))
-        {
-            self.in_hand.push((id, None));
-            return Some((id, LoadRequest::Announce(moved)));
-        }
-        // One that is in hand for another observer is left until it is in the cache.
-        let is_free = |&(_, key): &(f64, TileKey)| self.in_hand.iter().all(|&(_, taken)| taken != Some(key));
-        let firsts = self
-            .desks
-            .iter_mut()
-            .filter_map(|(&id, desk)| Some((id, desk.wishes.iter().rposition(is_free)?, desk)));
-        let (id, place, desk) = firsts.min_by(|a, b| a.2.wishes[a.1].0.total_cmp(&b.2.wishes[b.1].0))?;
-        let (_, key) = desk.wishes.remove(place);
-        self.in_hand.push((id, Some(key)));
-        Some((id, LoadRequest::Load(key)))
-    }
-
-    fn is_busy_for(&self, id: u64) -> bool {
-        let desk = &self.desks[&id];
-        !desk.wishes.is_empty() || desk.moved.is_some() || self.in_hand.iter().any(|&(whose, _)| whose == id)
-    }
-}
-
-/// An observer's line to its terrain's workers.
+/// An observer's handle for requesting tiles from its terrain's worker threads.
 pub(crate) struct Client {
     pub pager: Arc<Pager>,
     pub id: u64,
@@ -79,45 +18,50 @@ pub(crate) struct Client {
 impl Client {
     pub fn new(pager: Arc<Pager>) -> Self {
         let mut queue = lock(&pager.loader.queue);
-        let id = queue.ids_given;
-        queue.ids_given += 1;
-        queue.desks.insert(id, Desk::default());
+        let id = queue.next_id;
+        queue.next_id += 1;
+        queue.clients.insert(id, ClientState::default());
         drop(queue);
         Self { pager, id }
     }
 
-    /// How many share the terrain, with this one.
+    /// How many clients share the terrain, including this one.
     pub fn peers(&self) -> usize {
-        lock(&self.pager.loader.queue).desks.len()
+        lock(&self.pager.loader.queue).clients.len()
     }
 
+    /// Returns the loads that have finished since the last call.
     pub fn take_arrivals(&self) -> Vec<(TileKey, LoadResult)> {
-        std::mem::take(&mut lock(&self.pager.loader.queue).desks.entry(self.id).or_default().arrivals)
+        std::mem::take(&mut lock(&self.pager.loader.queue).clients.entry(self.id).or_default().completed)
     }
 
-    /// Replaces its earlier wishes.
-    pub fn wish(&self, mut wishes: Vec<(f64, TileKey)>, moved: Option<Move>) -> Result<()> {
-        wishes.sort_by(|a, b| {
+    /// Replaces this client's pending requests, queues any move, and starts workers as needed. Each request
+    /// is a priority and a tile, and a lower number is more urgent.
+    pub fn wish(&self, mut requests: Vec<(f64, TileKey)>, moved: Option<Move>) -> Result<()> {
+        requests.sort_by(|a, b| {
             b.0.total_cmp(&a.0).then_with(|| b.1.index.to_array().cmp(&a.1.index.to_array()))
         });
         let mut guard = lock(&self.pager.loader.queue);
         let queue = &mut *guard;
-        let desk = queue.desks.entry(self.id).or_default();
-        wishes.retain(|&(_, key)| {
-            !queue.in_hand.contains(&(self.id, Some(key)))
-                && desk.arrivals.iter().all(|(arrived, _)| *arrived != key)
+        let client = queue.clients.entry(self.id).or_default();
+        requests.retain(|&(_, key)| {
+            !queue.in_flight.contains(&(self.id, Some(key)))
+                && client.completed.iter().all(|(loaded, _)| *loaded != key)
         });
         if let Some(moved) = moved {
-            desk.moved =
-                Some(Move { from: desk.moved.as_ref().map_or(moved.from, |unheard| unheard.from), ..moved });
+            client.pending_move = Some(Move {
+                from: client.pending_move.as_ref().map_or(moved.from, |pending| pending.from),
+                ..moved
+            });
         }
-        let jobs = wishes.len() + usize::from(desk.moved.is_some()) + queue.in_hand.len();
-        desk.wishes = wishes;
-        // One core is left to whoever draws.
+        let jobs = requests.len() + usize::from(client.pending_move.is_some()) + queue.in_flight.len();
+        client.requests = requests;
+        // One core is left free for the render thread.
         while queue.workers < jobs.min(rayon::current_num_threads().max(2) - 1) {
             let pager = self.pager.clone();
-            let thread =
-                std::thread::Builder::new().name("ridgelight loader".to_owned()).spawn(move || work(&pager));
+            let thread = std::thread::Builder::new()
+                .name("ridgelight loader".to_owned())
+                .spawn(move || run_worker(&pager));
             thread.map_err(|error| {
                 Error::TooLarge(format!("no thread could be started to load tiles: {error}"))
             })?;
@@ -126,42 +70,44 @@ impl Client {
         Ok(())
     }
 
-    /// Until its wishes are all answered.
+    /// Blocks until all this client's jobs are finished.
     pub fn wait(&self) {
-        let Loader { queue, progressed } = &self.pager.loader;
+        let SharedQueue { queue, job_finished } = &self.pager.loader;
         let is_busy = |queue: &mut LoadQueue| queue.workers > 0 && queue.is_busy_for(self.id);
-        drop(progressed.wait_while(lock(queue), is_busy).unwrap_or_else(PoisonError::into_inner));
+        drop(job_finished.wait_while(lock(queue), is_busy).unwrap_or_else(PoisonError::into_inner));
     }
 }
 
 impl Drop for Client {
     fn drop(&mut self) {
-        lock(&self.pager.loader.queue).desks.remove(&self.id);
+        lock(&self.pager.loader.queue).clients.remove(&self.id);
     }
 }
 
-fn work(pager: &Pager) {
-    // With no GPU, whoever draws needs these very cores. On Linux this lowers one thread alone, and to fail is no harm.
+/// The body of a worker thread: runs jobs until none is left.
+fn run_worker(pager: &Pager) {
+    // Without a GPU, rendering needs these same cores, so workers run at a lower priority. On Linux `nice`
+    // affects only the calling thread, and a failure is harmless.
     #[cfg(target_os = "linux")]
     let _ = rustix::process::nice(5);
     let mut queue = lock(&pager.loader.queue);
     while let Some((id, job)) = queue.take_job() {
         drop(queue);
         // A source or a listener that panics must not leave observers waiting for ever.
-        let arrival = match job {
-            LoadRequest::Announce(moved) => {
-                catch_unwind(AssertUnwindSafe(|| pager.announce(&moved))).ok().and(None)
+        let completion = match job {
+            LoaderJob::NotifyMove(moved) => {
+                catch_unwind(AssertUnwindSafe(|| pager.notify_move(&moved))).ok().and(None)
             }
-            LoadRequest::Load(key) => {
+            LoaderJob::Load(key) => {
                 let panicked =
                     |_| Err(Error::Invalid("a source or a listener panicked over a tile".to_owned()));
                 Some((key, catch_unwind(AssertUnwindSafe(|| pager.load(key))).unwrap_or_else(panicked)))
             }
         };
         queue = lock(&pager.loader.queue);
-        queue.in_hand.retain(|&job| job != (id, arrival.as_ref().map(|(key, _)| *key)));
-        queue.desks.entry(id).and_modify(|desk| desk.arrivals.extend(arrival));
-        pager.loader.progressed.notify_all();
+        queue.in_flight.retain(|&job| job != (id, completion.as_ref().map(|(key, _)| *key)));
+        queue.clients.entry(id).and_modify(|client| client.completed.extend(completion));
+        pager.loader.job_finished.notify_all();
     }
     queue.workers -= 1;
 }

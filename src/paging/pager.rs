@@ -1,114 +1,78 @@
-//! The cache of shown tiles, which all of a terrain's pictures and observers share.
+//! The pager: loads tiles into a terrain's cache, evicts others to make room, and notifies the listeners.
 
 use std::sync::{Arc, Mutex};
 
 use lru::LruCache;
 
-use super::loader::Loader;
+use super::cache::TileCache;
+use super::queue::SharedQueue;
 use super::{Listener, LoadResult, LoadedTile, Move};
-use crate::budget::{Budget, share};
+use crate::budget::Budget;
 use crate::parallel::side_by_side;
-use crate::pyramid::{Columns, Pyramid, TILE_BYTES, TileKey, host_tiles};
+use crate::pyramid::{Pyramid, TILE_BYTES, TileKey};
 use crate::{Result, lock};
-
-/// On the host, the heights and their occlusion.
-const HOST_BYTES: usize = TILE_BYTES * 5 / 4;
-/// A slot of the atlas has those, and half as much again for maxima.
-const SLOT_BYTES: usize = HOST_BYTES * 3 / 2;
 
 type Listeners = Vec<Box<dyn Listener>>;
 
+/// Manages the resident tiles of one terrain, for all its pictures and observers.
 pub(crate) struct Pager {
     pub pyramid: Arc<Pyramid>,
-    pub(super) loader: Loader,
-    /// Held while `shelf` gains or loses a tile, so that listeners hear of changes in their order.
+    /// The observers' requests, which the worker threads serve.
+    pub(super) loader: SharedQueue,
+    /// Locked whenever `cache` gains or loses a tile, so that listeners see the changes in order. Always lock
+    /// this before `cache`.
     listeners: Mutex<Listeners>,
-    /// Never held for long, so that an observer can always look.
-    shelf: Mutex<Shelf>,
+    /// Only ever locked briefly, so that an observer's lookups do not stall.
+    cache: Mutex<TileCache>,
     notices: Mutex<Vec<String>>,
-}
-
-struct Shelf {
-    /// One that is held elsewhere too is in use, and is not evicted.
-    tiles: LruCache<TileKey, Arc<LoadedTile>>,
-    budget: Budget,
-    is_budget_chosen: bool,
-    may_have_colors: bool,
-    is_draped: bool,
-    has_columns: bool,
-}
-
-impl Shelf {
-    /// What colours and columns take, on each side.
-    fn extra_bytes(&self) -> usize {
-        usize::from(self.may_have_colors) * TILE_BYTES + usize::from(self.has_columns) * Columns::BYTES
-    }
-
-    fn capacity(&self) -> usize {
-        let share = share::SHOWN_TILES - if self.is_draped { share::OVERLAYS } else { 0.0 };
-        self.budget.holds(share, HOST_BYTES + SLOT_BYTES + self.extra_bytes() * 9 / 4)
-    }
-
-    /// Takes out the tiles longest unused, until there is room for `more`.
-    fn make_room(&mut self, more: usize) -> Vec<Arc<LoadedTile>> {
-        let excess = (self.tiles.len() + more).saturating_sub(self.capacity());
-        let unused = self.tiles.iter().rev().filter(|(_, tile)| Arc::strong_count(tile) == 1);
-        let keys: Vec<_> = unused.map(|(&key, _)| key).take(excess).collect();
-        keys.iter().filter_map(|key| self.tiles.pop(key)).collect()
-    }
-
-    /// What shown tiles leave of the host's share is for queries.
-    fn spare_tiles(&self) -> usize {
-        let taken = self.tiles.len() * (HOST_BYTES + self.extra_bytes()) / TILE_BYTES;
-        host_tiles(self.budget.part(if self.is_draped { 1.0 - share::OVERLAYS } else { 1.0 }))
-            .saturating_sub(taken)
-    }
 }
 
 impl Pager {
     pub fn new(pyramid: Arc<Pyramid>) -> Self {
-        let shelf = Shelf {
+        let cache = TileCache {
             tiles: LruCache::unbounded(),
             budget: Budget::USUAL,
-            is_budget_chosen: false,
+            is_budget_explicit: false,
             may_have_colors: false,
             is_draped: false,
             has_columns: pyramid.objects().is_some(),
         };
         let (loader, listeners, notices) = Default::default();
-        Self { pyramid, loader, listeners, shelf: Mutex::new(shelf), notices }
+        Self { pyramid, loader, listeners, cache: Mutex::new(cache), notices }
     }
 
+    /// Creates a pager for another pyramid, with this pager's budget if that was set explicitly.
     pub fn with_like_budget(&self, pyramid: Arc<Pyramid>) -> Self {
-        let (pager, shelf) = (Self::new(pyramid), lock(&self.shelf));
-        if shelf.is_budget_chosen {
-            pager.set_budget(shelf.budget);
+        let (pager, cache) = (Self::new(pyramid), lock(&self.cache));
+        if cache.is_budget_explicit {
+            pager.set_budget(cache.budget);
         }
         pager
     }
 
-    /// Its pyramid, less any objects.
+    /// The pyramid of the bare ground, without objects.
     pub fn ground(&self) -> Arc<Pyramid> {
         self.pyramid.under_objects().unwrap_or(&self.pyramid).clone()
     }
 
     pub fn budget(&self) -> Budget {
-        lock(&self.shelf).budget
+        lock(&self.cache).budget
     }
 
     pub fn set_budget(&self, budget: Budget) {
-        let (mut listeners, mut shelf) = (lock(&self.listeners), lock(&self.shelf));
-        (shelf.budget, shelf.is_budget_chosen) = (budget, true);
-        drop(shelf);
+        let (mut listeners, mut cache) = (lock(&self.listeners), lock(&self.cache));
+        (cache.budget, cache.is_budget_explicit) = (budget, true);
+        drop(cache);
         self.make_room(&mut listeners, 0);
     }
 
-    /// For when the device has run out of memory. Returns false if the budget can go no lower.
+    /// Halves the budget, after the device has run out of memory. Returns false if the budget can go no
+    /// lower.
     pub fn halve_budget(&self) -> bool {
         self.budget().halved().map(|half| self.set_budget(half)).is_some()
     }
 
-    /// Keeps a notice about the device for the terrain's user, once.
+    /// Records a notice for the terrain's user, unless the same notice is already recorded.
     pub fn tell(&self, notice: String) {
         let mut notices = lock(&self.notices);
         if !notices.contains(&notice) {
@@ -120,102 +84,110 @@ impl Pager {
         lock(&self.notices).clone()
     }
 
-    /// Makes ready for a picture. `suggested` holds unless the user chose a budget.
+    /// Sizes the cache for the next picture. The `suggested` budget applies unless one was set explicitly.
     pub fn expect(&self, suggested: Budget, is_draped: bool) {
-        let mut shelf = lock(&self.shelf);
-        let before = shelf.capacity();
-        (shelf.budget, shelf.is_draped) =
-            (if shelf.is_budget_chosen { shelf.budget } else { suggested }, is_draped);
-        if shelf.capacity() < before {
-            drop(shelf);
+        let mut cache = lock(&self.cache);
+        let before = cache.capacity();
+        (cache.budget, cache.is_draped) =
+            (if cache.is_budget_explicit { cache.budget } else { suggested }, is_draped);
+        if cache.capacity() < before {
+            drop(cache);
             self.make_room(&mut lock(&self.listeners), 0);
         }
     }
 
-    /// For work that reads each tile once, and needs the rest of the budget for itself.
+    /// Limits the pyramid's own cache to `share` of the budget. This is for work that reads each tile once,
+    /// and needs the rest of the budget for itself.
     pub fn keep_tiles_within(&self, share: f64) {
         self.pyramid.set_capacity(self.budget().holds(share, TILE_BYTES));
     }
 
-    /// How many tiles may be shown at once.
+    /// How many tiles may be resident at once.
     pub fn capacity(&self) -> usize {
-        lock(&self.shelf).capacity()
+        lock(&self.cache).capacity()
     }
 
     pub fn may_have_colors(&self) -> bool {
-        lock(&self.shelf).may_have_colors
+        lock(&self.cache).may_have_colors
     }
 
+    /// Adds a listener. All tiles are evicted first, so that the listener sees the load of every resident
+    /// tile.
     pub fn add_listener(&self, listener: Box<dyn Listener>) {
         let mut listeners = lock(&self.listeners);
         self.evict_all(&mut listeners);
-        lock(&self.shelf).may_have_colors = true;
+        lock(&self.cache).may_have_colors = true;
         listeners.push(listener);
     }
 
-    /// A tile that is shown already. It counts as used.
+    /// Returns a tile if it is resident, and marks it as recently used.
     pub fn get(&self, key: TileKey) -> Option<Arc<LoadedTile>> {
-        lock(&self.shelf).tiles.get(&key).cloned()
+        lock(&self.cache).tiles.get(&key).cloned()
     }
 
-    /// For an observer, who must find nothing left to do.
+    /// Makes a tile resident for an observer. Also computes the tile's ambient occlusion, so that the render
+    /// thread never blocks on it.
     pub(super) fn load(&self, key: TileKey) -> LoadResult {
         match self.get(key) {
-            Some(shown) => shown.compute_occlusion().map(|()| Some(shown)),
-            None => Ok(self.read(key, true)?.map(|tile| self.show(tile))),
+            Some(resident) => resident.compute_occlusion().map(|()| Some(resident)),
+            None => Ok(self.read(key, true)?.map(|tile| self.insert(tile))),
         }
     }
 
-    /// Reads tiles that have data, side by side, and shows them in the order given. One that `is_seen` gets
-    /// its occlusion.
+    /// Makes tiles resident, and returns those that have data. They are read in parallel, and inserted in the
+    /// order given. Ambient occlusion is computed only for visible tiles, since mere casters need none.
     pub fn load_all(
         &self,
         keys: &[TileKey],
-        is_seen: impl Fn(TileKey) -> bool + Sync,
+        is_visible: impl Fn(TileKey) -> bool + Sync,
     ) -> Result<Vec<Arc<LoadedTile>>> {
-        let shown: Vec<_> = keys.iter().map(|&key| (key, self.get(key))).collect();
-        let read = side_by_side(&shown, |&(key, ref shown)| match shown {
-            Some(tile) if is_seen(key) => tile.compute_occlusion().map(|()| None),
+        let resident: Vec<_> = keys.iter().map(|&key| (key, self.get(key))).collect();
+        let read = side_by_side(&resident, |&(key, ref resident)| match resident {
+            Some(tile) if is_visible(key) => tile.compute_occlusion().map(|()| None),
             Some(_) => Ok(None),
-            None => self.read(key, is_seen(key)),
+            None => self.read(key, is_visible(key)),
         })?;
-        let pairs = shown.into_iter().zip(read);
-        Ok(pairs.filter_map(|((_, shown), read)| shown.or(read.map(|tile| self.show(tile)))).collect())
+        let pairs = resident.into_iter().zip(read);
+        Ok(pairs
+            .filter_map(|((_, resident), read)| resident.or(read.map(|tile| self.insert(tile))))
+            .collect())
     }
 
-    fn read(&self, key: TileKey, is_seen: bool) -> Result<Option<LoadedTile>> {
+    fn read(&self, key: TileKey, is_visible: bool) -> Result<Option<LoadedTile>> {
         let tile = LoadedTile::read(&self.pyramid, key)?;
-        tile.iter().filter(|_| is_seen).try_for_each(LoadedTile::compute_occlusion)?;
+        tile.iter().filter(|_| is_visible).try_for_each(LoadedTile::compute_occlusion)?;
         Ok(tile)
     }
 
-    fn show(&self, mut tile: LoadedTile) -> Arc<LoadedTile> {
+    /// Makes room for a tile, passes it to the listeners, and adds it to the cache.
+    fn insert(&self, mut tile: LoadedTile) -> Arc<LoadedTile> {
         let mut listeners = lock(&self.listeners);
-        // Another thread may have read it too.
-        if let Some(shown) = self.get(tile.key) {
-            return shown;
+        // Another thread may have loaded the same tile in the meantime.
+        if let Some(resident) = self.get(tile.key) {
+            return resident;
         }
         self.make_room(&mut listeners, 1);
         listeners.iter_mut().for_each(|listener| listener.on_load(&mut tile));
         let tile = Arc::new(tile);
-        lock(&self.shelf).tiles.put(tile.key, tile.clone());
+        lock(&self.cache).tiles.put(tile.key, tile.clone());
         tile
     }
 
-    pub(super) fn announce(&self, moved: &Move) {
+    pub(super) fn notify_move(&self, moved: &Move) {
         lock(&self.listeners).iter_mut().for_each(|listener| listener.on_move(moved));
     }
 
+    /// Evicts tiles until `more` new ones would fit, and then resizes the pyramid's own caches to match.
     fn make_room(&self, listeners: &mut Listeners, more: usize) {
-        let evicted = lock(&self.shelf).make_room(more);
+        let evicted = lock(&self.cache).evict_for(more);
         evicted.iter().for_each(|tile| listeners.iter_mut().for_each(|listener| listener.on_evict(tile)));
-        self.pyramid.keep_occlusion(2 * self.capacity());
-        let spare_tiles = lock(&self.shelf).spare_tiles();
-        self.pyramid.set_capacity(spare_tiles);
+        self.pyramid.set_occlusion_capacity(2 * self.capacity());
+        let query_capacity = lock(&self.cache).query_capacity();
+        self.pyramid.set_capacity(query_capacity);
     }
 
     fn evict_all(&self, listeners: &mut Listeners) {
-        let evicted = std::mem::replace(&mut lock(&self.shelf).tiles, LruCache::unbounded());
+        let evicted = std::mem::replace(&mut lock(&self.cache).tiles, LruCache::unbounded());
         evicted
             .into_iter()
             .for_each(|(_, tile)| listeners.iter_mut().for_each(|listener| listener.on_evict(&tile)));

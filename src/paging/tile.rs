@@ -1,4 +1,4 @@
-//! A tile as listeners and observers have it.
+//! A resident tile: its heights, and the colours, occlusion and user data that are kept with them.
 
 use std::any::Any;
 use std::fmt;
@@ -9,18 +9,24 @@ use glam::{DVec2, USizeVec2};
 use crate::Result;
 use crate::pyramid::{Pyramid, Summary, TILE_CELLS, TILE_SIDE, Tile, TileKey};
 
-/// Among a tile's colours, which are 24 bits of sRGB as whole numbers.
+/// Marks a sample that has no painted colour. Other values are 24-bit sRGB colours, stored as whole numbers.
 pub(crate) const UNPAINTED: f32 = -1.0;
 
-/// Names one of a terrain's tiles. Four tiles cover the ground of one on the next level.
+/// The outcome of loading a tile. It is `Ok(None)` if the tile has no data.
+pub(crate) type LoadResult = Result<Option<Arc<LoadedTile>>>;
+
+/// The address of a tile in a terrain's pyramid. Four tiles cover the ground of one tile on the next level
+/// up.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, PartialOrd, Ord)]
 #[non_exhaustive]
+#[doc(alias = "tile key")]
 pub struct TileId {
-    /// Level 0 has every sample, and each above has every second one. Those below are finer, for objects.
+    /// The level of detail. Level 0 has every sample, and each higher level has half the resolution. Negative
+    /// levels are finer, for objects.
     pub level: i32,
-    /// In tiles of its level, from the terrain's first column.
+    /// The tile's column on its level, counted from the terrain's first column.
     pub column: i64,
-    /// In tiles of its level, from the terrain's first row.
+    /// The tile's row on its level, counted from the terrain's first row.
     pub row: i64,
 }
 
@@ -35,16 +41,16 @@ pub struct LoadedTile {
     pub(crate) key: TileKey,
     pub(crate) summary: Summary,
     pub(crate) heights: Arc<Tile>,
-    /// Laid out as the heights are, or empty.
+    /// The painted colours, laid out like the heights. Empty if the tile was never painted.
     pub(crate) colors: Vec<f32>,
-    /// Only pictures need it.
+    /// The ambient occlusion, which is computed on demand because only pictures need it.
     occlusion: OnceLock<Arc<[u8]>>,
     data: Vec<Box<dyn Any + Send + Sync>>,
     pyramid: Arc<Pyramid>,
 }
 
 impl LoadedTile {
-    /// `None` if it has no data.
+    /// Reads a tile from the pyramid. Returns `None` if the tile has no data.
     pub(super) fn read(pyramid: &Arc<Pyramid>, key: TileKey) -> Result<Option<Self>> {
         let (colors, occlusion, data) = Default::default();
         let parts = pyramid.summary(key)?.zip(pyramid.tile(key)?);
@@ -59,7 +65,7 @@ impl LoadedTile {
         }))
     }
 
-    /// Finds its occlusion, which may mean reading its ancestors.
+    /// Computes the tile's ambient occlusion if it is missing, which may read the tile's ancestors.
     pub(super) fn compute_occlusion(&self) -> Result<()> {
         if !self.has_occlusion() {
             let found = self.pyramid.occlusion(self.key, &self.heights)?;
@@ -68,7 +74,7 @@ impl LoadedTile {
         Ok(())
     }
 
-    /// Ground under level 0 is shaded by level 0, and needs no occlusion.
+    /// Whether the tile has all the occlusion that it needs. Negative levels need none: they use level 0's.
     pub(crate) fn has_occlusion(&self) -> bool {
         self.key.level < 0 || self.occlusion.get().is_some()
     }
@@ -77,17 +83,18 @@ impl LoadedTile {
         self.occlusion.get().map(|found| &found[..])
     }
 
-    /// Which tile it is.
+    /// The tile's address.
     pub fn id(&self) -> TileId {
         self.key.id()
     }
 
-    /// The least X and Y of its ground, and then the greatest.
+    /// The tile's bounding box: minimum X, minimum Y, maximum X and maximum Y.
     pub fn bounds(&self) -> [f64; 4] {
         self.pyramid.grid().bounds_within(self.key.area())
     }
 
-    /// Cells along a side. Its samples count from 0 to this, and the last are its neighbour's first.
+    /// The number of cells along a side. Samples are numbered from 0 to this number inclusive, and the last
+    /// column and row are also the first of the neighbouring tiles.
     pub fn cells(&self) -> usize {
         TILE_CELLS
     }
@@ -100,8 +107,8 @@ impl LoadedTile {
         Some([xy.x, xy.y, height_m.into()])
     }
 
-    /// Colours the ground. `color` takes each [`sample`](Self::sample) and gives its sRGB, or
-    /// `None` to leave it as it is.
+    /// Colours the ground. `color` is called with each [`sample`](Self::sample), and returns an sRGB colour,
+    /// or `None` to leave that sample as it is.
     pub fn paint(&mut self, mut color: impl FnMut([f64; 3]) -> Option<[u8; 3]>) {
         self.colors.resize(TILE_SIDE * TILE_SIDE, UNPAINTED);
         for (column, row) in
@@ -114,13 +121,13 @@ impl LoadedTile {
         }
     }
 
-    /// Keeps `data` with the tile until it is evicted, in the place of any earlier of its type.
+    /// Keeps `data` with the tile until the tile is evicted, replacing any earlier value of the same type.
     pub fn attach<T: Any + Send + Sync>(&mut self, data: T) {
         self.data.retain(|earlier| !earlier.is::<T>());
         self.data.push(Box::new(data));
     }
 
-    /// What was attached of this type.
+    /// Returns the attached value of type `T`, if there is one.
     pub fn data<T: Any>(&self) -> Option<&T> {
         self.data.iter().find_map(|data| data.downcast_ref())
     }

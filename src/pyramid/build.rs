@@ -1,4 +1,4 @@
-//! Builds a pyramid: cuts a source into tiles, then filters each level from the one below.
+//! Builds a pyramid file: cuts a source into level-0 tiles, then downsamples each level from the one below.
 
 use std::collections::BTreeSet;
 use std::path::Path;
@@ -7,9 +7,11 @@ use std::sync::Arc;
 use glam::{I64Vec2, USizeVec2};
 use rayon::prelude::*;
 
-use super::halve::{WINDOW_SIDE, departure_m, halve};
-use super::recent::Recent;
-use super::store::{Medium, Store};
+use super::downsample::{WINDOW_SIDE, child_error_m, downsample};
+use super::file::Medium;
+use super::lru::TileLru;
+use super::roots::root_of;
+use super::store::Store;
 use super::{Pyramid, TILE_CELLS, TILE_SIDE, Tile, TileKey, format, host_tiles};
 use crate::Result;
 use crate::budget::{Budget, share};
@@ -17,22 +19,22 @@ use crate::geo::Grid;
 use crate::source::{Layout, Rect, Source, Window, doubt_about, read_checked, runs_of_blocks};
 
 const CELLS: i64 = TILE_CELLS as i64;
-/// Tiles made at once, where the budget allows. It bounds the memory however wide the source is.
-const MOST_BATCH: usize = 64;
-/// What a tile takes while it is made: its window in several forms, and its packed bytes.
-const BYTES_IN_BATCH: usize = 1 << 20;
-/// Level 0's share of the work.
-const CUTTING_SHARE: f64 = 0.7;
+/// The most tiles that are made at once, if the budget allows. This bounds memory however wide the source is.
+const MAX_BATCH_TILES: usize = 64;
+/// The memory that one tile needs while it is made: several copies of its window, and its compressed bytes.
+const WORKING_BYTES_PER_TILE: usize = 1 << 20;
+/// The fraction of the progress bar that level 0 takes.
+const LEVEL_ZERO_PROGRESS: f64 = 0.7;
 
-/// Rows of samples from one level, and where in that level the first one lies.
+/// A rectangle of samples from one level. `origin` is the position of its first sample on that level.
 #[derive(Clone, Copy)]
-struct TileRows<'a> {
+struct SampleWindow<'a> {
     origin: I64Vec2,
     columns: usize,
     samples: &'a [f32],
 }
 
-/// Cells of `level` that it takes to cover the grid.
+/// How many cells of `level` it takes to cover the grid.
 fn cell_count(grid: &Grid, level: i32) -> I64Vec2 {
     (grid.area().1 / 2f64.powi(level)).ceil().as_i64vec2()
 }
@@ -41,13 +43,9 @@ fn tile_count(grid: &Grid, level: i32) -> I64Vec2 {
     (cell_count(grid, level) + CELLS - 1) / CELLS
 }
 
-pub(super) fn root_of(grid: &Grid) -> TileKey {
-    TileKey { level: TileKey::level_spanning(grid.area().1.max_element()), index: I64Vec2::ZERO }
-}
-
 impl Pyramid {
-    /// Writes a finite `source` into `medium`, which `name` stands for in messages. `None` if it has no data.
-    /// If only some parts of it are `occupied`, the rest is not read.
+    /// Builds the pyramid of a finite `source` into `medium`, which messages call `name`. Returns `None` if
+    /// the source has no data. If `occupied` is given, only those windows of the source are read.
     pub fn build(
         source: &dyn Source,
         occupied: Option<Vec<Window>>,
@@ -59,23 +57,27 @@ impl Pyramid {
         let builder = PyramidBuilder {
             layout: source.layout()?,
             store: Store::new(name, medium),
-            tiles: Recent::new(host_tiles(budget)),
-            batch: budget.holds(share::TILES_IN_MAKING, BYTES_IN_BATCH).min(MOST_BATCH),
+            tiles: TileLru::new(host_tiles(budget)),
+            batch_size: budget.holds(share::TILES_IN_MAKING, WORKING_BYTES_PER_TILE).min(MAX_BATCH_TILES),
         };
-        format::reserve_head(&builder.store)?;
+        format::reserve_header(&builder.store.file)?;
         let mut keys =
-            builder.cut_level_zero(source, occupied, &mut |done| on_progress(CUTTING_SHARE * done))?;
+            builder.cut_level_zero(source, occupied, &mut |done| on_progress(LEVEL_ZERO_PROGRESS * done))?;
 
-        let (root, all_parents, mut done) = (root_of(&builder.layout.grid), keys.len() as f64 / 3.0, 0.0);
+        let (root, expected_parents, mut done) =
+            (root_of(&builder.layout.grid), keys.len() as f64 / 3.0, 0.0);
         for level in 1..=root.level {
-            // Row by row, so that the tiles around each parent are still in memory.
+            // Parents are sorted by row, so that the finer tiles around each one are still cached.
             let parents: BTreeSet<_> = keys.iter().map(|key| (key.index.y >> 1, key.index.x >> 1)).collect();
             keys = parents.into_iter().map(|(y, x)| TileKey { level, index: I64Vec2::new(x, y) }).collect();
-            for batch in keys.chunks(builder.batch) {
-                let tiles = batch.par_iter().map(|&key| builder.filter(key)).collect::<Result<Vec<_>>>()?;
+            for batch in keys.chunks(builder.batch_size) {
+                let tiles =
+                    batch.par_iter().map(|&key| builder.make_parent(key)).collect::<Result<Vec<_>>>()?;
                 tiles.into_iter().try_for_each(|tile| builder.store.append(tile, &builder.tiles))?;
                 done += batch.len() as f64;
-                on_progress(CUTTING_SHARE + (1.0 - CUTTING_SHARE) * (done / all_parents).min(1.0));
+                on_progress(
+                    LEVEL_ZERO_PROGRESS + (1.0 - LEVEL_ZERO_PROGRESS) * (done / expected_parents).min(1.0),
+                );
             }
         }
 
@@ -83,7 +85,7 @@ impl Pyramid {
             (builder, source.notices());
         let Some(record) = store.record(root)? else { return Ok(None) };
         notices.extend(doubt_about([record.summary.bounds.low_m, record.summary.bounds.high_m], &grid));
-        format::write_head(&store, &grid, &notices, record.offset)?;
+        format::write_header(&store.file, &grid, &notices, record.offset)?;
         Self::stored(grid, notices, store, record.offset, tiles).map(Some)
     }
 }
@@ -91,17 +93,18 @@ impl Pyramid {
 struct PyramidBuilder {
     layout: Layout,
     store: Store,
-    tiles: Recent<Arc<Tile>>,
-    batch: usize,
+    tiles: TileLru<Arc<Tile>>,
+    batch_size: usize,
 }
 
 impl PyramidBuilder {
+    /// How many of a tile's columns and rows of samples lie within the grid.
     fn covered_samples(&self, key: TileKey) -> USizeVec2 {
         ((cell_count(&self.layout.grid, key.level) - key.index * CELLS).min(I64Vec2::splat(CELLS)) + 1)
             .as_usizevec2()
     }
 
-    /// Returns the tiles that have data.
+    /// Writes the tiles of level 0, and returns the keys of those that have data.
     fn cut_level_zero(
         &self,
         source: &dyn Source,
@@ -110,7 +113,7 @@ impl PyramidBuilder {
     ) -> Result<Vec<TileKey>> {
         let (count, samples) = (tile_count(&self.layout.grid, 0), self.layout.grid.samples().as_i64vec2());
         let occupied = occupied.unwrap_or_else(|| vec![Window::new(USizeVec2::ZERO, samples.as_usizevec2())]);
-        // A sample on a tile's first column or row is the last of its neighbour too.
+        // A sample in a tile's first column or row is also in the last column or row of the tile before.
         let occupied: Vec<_> = occupied.iter().map(|window| window.grown(1)).collect();
         let mut rows = runs_of_blocks(&occupied, USizeVec2::splat(TILE_CELLS));
         rows.retain(|&y, _| (y as i64) < count.y);
@@ -118,7 +121,9 @@ impl PyramidBuilder {
         for (done, (&y, runs)) in (1..).zip(&rows) {
             let batches = runs.iter().flat_map(|run| {
                 let end = run.end.min(count.x as usize);
-                (run.start..end).step_by(self.batch).map(move |left| [left, (left + self.batch).min(end), y])
+                (run.start..end)
+                    .step_by(self.batch_size)
+                    .map(move |left| [left, (left + self.batch_size).min(end), y])
             });
             for [left, right, y] in batches.map(|batch| batch.map(|index| index as i64)) {
                 let origin = (I64Vec2::new(left, y) * CELLS - 1).max(I64Vec2::ZERO);
@@ -127,15 +132,20 @@ impl PyramidBuilder {
                 if heights.is_empty() {
                     continue;
                 }
-                let read = TileRows { origin, columns: rect.size().x, samples: &heights };
+                let source_window = SampleWindow { origin, columns: rect.size().x, samples: &heights };
                 let cut = |x| {
                     let key = TileKey { level: 0, index: I64Vec2::new(x, y) };
-                    let tile = Tile::new(gather(key.index * CELLS - 1, TILE_SIDE, [read]));
-                    Some(format::Packed::new(key, tile.summarise(self.covered_samples(key))?, tile, [0; 4]))
+                    let tile = Tile::new(gather(key.index * CELLS - 1, TILE_SIDE, [source_window]));
+                    Some(format::EncodedTile::new(
+                        key,
+                        tile.summarise(self.covered_samples(key))?,
+                        tile,
+                        [0; 4],
+                    ))
                 };
-                for packed in (left..right).into_par_iter().filter_map(cut).collect::<Vec<_>>() {
-                    keys.push(packed.key);
-                    self.store.append(packed, &self.tiles)?;
+                for encoded in (left..right).into_par_iter().filter_map(cut).collect::<Vec<_>>() {
+                    keys.push(encoded.key);
+                    self.store.append(encoded, &self.tiles)?;
                 }
             }
             on_progress(f64::from(done) / rows.len() as f64);
@@ -143,8 +153,8 @@ impl PyramidBuilder {
         Ok(keys)
     }
 
-    /// `key` has a child with data.
-    fn filter(&self, key: TileKey) -> Result<format::Packed> {
+    /// Downsamples a tile from the level below. At least one of its children must have data.
+    fn make_parent(&self, key: TileKey) -> Result<format::EncodedTile> {
         // The filter and the apron reach past the children, into the ring of tiles around them.
         let mut fine = Vec::new();
         for index in (0..16).map(|n| key.index * 2 - 1 + I64Vec2::new(n % 4, n / 4)) {
@@ -154,12 +164,12 @@ impl PyramidBuilder {
                     .map(|tile| (index, tile)),
             );
         }
-        let rows = fine.iter().map(|(index, tile)| TileRows {
+        let rows = fine.iter().map(|(index, tile)| SampleWindow {
             origin: index * CELLS - 1,
             columns: TILE_SIDE,
             samples: &tile.samples,
         });
-        let tile = Tile::new(halve(&gather(key.index * 2 * CELLS - 3, WINDOW_SIDE, rows)));
+        let tile = Tile::new(downsample(&gather(key.index * 2 * CELLS - 3, WINDOW_SIDE, rows)));
         let mut summary = tile.summarise(self.covered_samples(key)).expect("the filter keeps a child's data");
         let mut children = [0; 4];
         for (quadrant, child_key) in key.children().into_iter().enumerate() {
@@ -167,7 +177,7 @@ impl PyramidBuilder {
             {
                 Some((record, (_, child))) => {
                     children[quadrant] = record.offset;
-                    summary.take_in(record.summary, departure_m(&tile, child, quadrant));
+                    summary.include_child(record.summary, child_error_m(&tile, child, quadrant));
                 }
                 None => {
                     summary.has_holes |=
@@ -175,12 +185,12 @@ impl PyramidBuilder {
                 }
             }
         }
-        Ok(format::Packed::new(key, summary, tile, children))
+        Ok(format::EncodedTile::new(key, summary, tile, children))
     }
 }
 
-/// The square of `side` samples from `origin` on, with NaN where none of `windows` reaches.
-fn gather<'a>(origin: I64Vec2, side: usize, windows: impl IntoIterator<Item = TileRows<'a>>) -> Vec<f32> {
+/// Copies the square of `side` samples at `origin` out of `windows`. Samples that no window covers are NaN.
+fn gather<'a>(origin: I64Vec2, side: usize, windows: impl IntoIterator<Item = SampleWindow<'a>>) -> Vec<f32> {
     let mut square = vec![f32::NAN; side * side];
     for window in windows {
         let size = USizeVec2::new(window.columns, window.samples.len() / window.columns).as_i64vec2();

@@ -1,89 +1,99 @@
-//! What stands on a tile's cells, packed as `column.wgsl` reads it.
+//! The trees and buildings on a tile's cells, packed into bits as `column.wgsl` reads them.
 //!
-//! A *column* is foliage between two heights over the ground, or a solid up to a level roof. A straight
-//! wall may cut a solid, so that buildings are exact at any level.
+//! A *column* is either foliage between two heights above the ground, or a solid up to a level roof. A
+//! straight wall may cut through a solid's cell, so that a building's outline is exact at any level.
 
 use glam::{Vec2, Vec3};
 
 use super::{Patch, TILE_SIDE};
 
-/// These four are their namesakes in `column.wgsl`. Heights are whole numbers of this.
+/// The unit in which column heights are stored. This constant and the next three must match the shaders'.
 pub(crate) const COLUMN_STEP_M: f32 = 1.0 / 32.0;
-/// In cells from a cell's centre. A wall this far out leaves all of it.
+/// The largest offset of a wall from its cell's centre, in cells. A wall this far out cuts nothing off.
 pub(crate) const WALL_REACH: f32 = 0.75;
+/// The largest leaf area that can be stored, as a multiple of the cell's area.
 pub(crate) const MOST_LEAF_AREA: f32 = 4.0;
+/// The largest mean height of the surrounding objects that can be stored.
 pub(crate) const MOST_AROUND_M: f32 = 64.0;
 
 const HEIGHT_BITS: u32 = 0x7fff;
 const IS_SOLID: u32 = 1 << 15;
 const HAS_STEM: u32 = 1 << 31;
 
-/// Both are laid out as a tile's samples are. A cell has the place of its first sample.
+/// The packed geometry (`shapes`) and material (`looks`) of each cell's column. Both arrays are laid out like
+/// a tile's samples, and a cell has the index of its first sample. A shape of 0 means no column.
 #[derive(Clone)]
 pub(crate) struct Columns {
     pub shapes: Vec<u32>,
     pub looks: Vec<u32>,
 }
 
-/// A solid is where `outward`, times the way from its cell's centre, is under `offset`.
+/// A vertical plane through a cell. The solid lies where `dot(outward, point - cell centre) < offset`.
 #[derive(Clone, Copy)]
 pub(crate) struct Wall {
     pub outward: Vec2,
     pub offset: f32,
 }
 
-fn steps(metres: f32) -> u32 {
+/// Quantises a height to a whole number of `COLUMN_STEP_M`.
+fn quantise(metres: f32) -> u32 {
     ((metres / COLUMN_STEP_M + 0.5) as u32).min(HEIGHT_BITS)
 }
 
-/// What a solid's height counts from. It is a whole number of steps, so that a roof's cells agree exactly.
-fn footing_m(ground: Patch) -> f32 {
+/// The height that a solid is measured from: the lowest corner of its patch. It is rounded down to a whole
+/// step, so that all the cells of one roof agree exactly.
+fn base_m(ground: Patch) -> f32 {
     (ground.0.into_iter().fold(f32::MAX, f32::min) / COLUMN_STEP_M).floor() * COLUMN_STEP_M
 }
 
 impl Columns {
     pub const BYTES: usize = 2 * TILE_SIDE * TILE_SIDE * size_of::<u32>();
 
+    /// Packs the shape of foliage. Heights are above the ground.
     pub fn foliage(top_m: f32, bottom_m: f32, has_stem: bool) -> u32 {
-        let top = steps(top_m);
-        if top == 0 { 0 } else { top | steps(bottom_m) << 16 | if has_stem { HAS_STEM } else { 0 } }
+        let top = quantise(top_m);
+        if top == 0 { 0 } else { top | quantise(bottom_m) << 16 | if has_stem { HAS_STEM } else { 0 } }
     }
 
+    /// Packs the shape of a solid. `roof_m` is an elevation.
     pub fn solid(roof_m: f32, ground: Patch, Wall { outward, offset }: Wall) -> u32 {
-        let top = steps((roof_m / COLUMN_STEP_M).round() * COLUMN_STEP_M - footing_m(ground));
-        // The way is kept as a place on the square whose corners are on the axes.
-        let shrink = outward.abs().element_sum().recip();
-        let turn = if outward.y >= 0.0 { 1.0 - outward.x * shrink } else { 3.0 + outward.x * shrink };
-        let (turn, offset) = (
-            (128.0 * turn + 0.5) as u32 % 512,
-            ((offset * shrink / WALL_REACH + 1.0) * 63.0 + 0.5).min(126.0) as u32,
+        let top = quantise((roof_m / COLUMN_STEP_M).round() * COLUMN_STEP_M - base_m(ground));
+        // The wall's normal is stored as a diamond angle: a position along the square |x| + |y| = 1.
+        let inverse_norm = outward.abs().element_sum().recip();
+        let angle =
+            if outward.y >= 0.0 { 1.0 - outward.x * inverse_norm } else { 3.0 + outward.x * inverse_norm };
+        let (angle, offset) = (
+            (128.0 * angle + 0.5) as u32 % 512,
+            ((offset * inverse_norm / WALL_REACH + 1.0) * 63.0 + 0.5).min(126.0) as u32,
         );
-        if top == 0 { 0 } else { top | IS_SOLID | turn << 16 | offset << 25 }
+        if top == 0 { 0 } else { top | IS_SOLID | angle << 16 | offset << 25 }
     }
 
-    /// `grade` is a solid's tone of wall, or the root of the leaf area of foliage that is too fine for its cell.
-    pub fn look(albedo: Vec3, grade: f32, around_m: f32) -> u32 {
+    /// Packs a column's material. For a solid, `grade` is the tone of its walls. For foliage that is too fine
+    /// for its cell, `grade` is the square root of the leaf area over its maximum. `around_m` is the mean
+    /// height of the objects nearby, which hide some of the sky.
+    pub fn material(albedo: Vec3, grade: f32, around_m: f32) -> u32 {
         let bits = (albedo.sqrt().extend(grade).min(glam::Vec4::ONE) * 63.0 + 0.5).as_uvec4();
         let around = ((around_m / MOST_AROUND_M).clamp(0.0, 1.0).sqrt() * 255.0 + 0.5) as u32;
         bits.x | bits.y << 6 | bits.z << 12 | bits.w << 18 | around << 24
     }
 
-    /// A patch that a column is under, unless there is none.
+    /// Returns a patch that bounds a column from above, or `None` if the cell has no column.
     #[inline]
     pub fn over(shape: u32, ground: Patch) -> Option<Patch> {
         let top_m = (shape & HEIGHT_BITS) as f32 * COLUMN_STEP_M;
         (shape != 0).then(|| match shape & IS_SOLID {
-            // A ray takes the ground under foliage to go straight on.
+            // Rays treat the ground under foliage as a straight slope, so the bound allows for the twist.
             0 => Patch(ground.0.map(|ground_m| ground_m + top_m + ground.twist().abs() as f32)),
-            _ => Patch([footing_m(ground) + top_m; 4]),
+            _ => Patch([base_m(ground) + top_m; 4]),
         })
     }
 
-    /// The highest point of a column, unless there is none.
+    /// The elevation of a column's highest point, or `None` if the cell has no column.
     #[inline]
     pub fn top_m(shape: u32, ground: impl FnOnce() -> Patch) -> Option<f32> {
         let highest_m = |ground: Patch| ground.0.into_iter().fold(f32::MIN, f32::max);
-        let from_m = if shape & IS_SOLID != 0 { footing_m } else { highest_m };
+        let from_m = if shape & IS_SOLID != 0 { base_m } else { highest_m };
         (shape != 0).then(|| from_m(ground()) + (shape & HEIGHT_BITS) as f32 * COLUMN_STEP_M)
     }
 }

@@ -1,10 +1,10 @@
-//! The bytes of a pyramid file, as docs/pyramids.md lays them out.
+//! The layout of a pyramid file. docs/pyramids.md specifies it.
 
 use bytemuck::{Pod, Zeroable};
 use glam::DAffine2;
 use serde::{Deserialize, Serialize};
 
-use super::store::Store;
+use super::file::PyramidFile;
 use super::{Bounds, Summary, Tile, TileKey, codec};
 use crate::Result;
 use crate::geo::{Crs, Definition, Grid};
@@ -13,17 +13,17 @@ const _: () = assert!(cfg!(target_endian = "little"), "the file's structs are wr
 
 pub(crate) const MAGIC: [u8; 12] = *b"\x89RIDGELIGHT\n";
 pub(crate) const VERSION: u32 = 1;
-const MOST_DESCRIPTION_BYTES: u32 = 1 << 24;
+const MAX_DESCRIPTION_BYTES: u32 = 1 << 24;
 const HAS_HOLES: u32 = 1;
 const HAS_RIM: u32 = 2;
 
 #[repr(C)]
 #[derive(Clone, Copy, Pod, Zeroable)]
-struct Header {
+struct FileHeader {
     magic: [u8; 12],
     version: u32,
     root: u64,
-    /// The description ends the file.
+    /// The offset of the JSON description, which is the last thing in the file.
     description: u64,
     description_bytes: u32,
     description_checksum: u32,
@@ -31,6 +31,7 @@ struct Header {
     checksum: u32,
 }
 
+/// The grid and the notices, stored as JSON.
 #[derive(Serialize, Deserialize)]
 struct Description {
     samples: [u32; 2],
@@ -42,10 +43,10 @@ struct Description {
     notices: Vec<String>,
 }
 
-/// What precedes each tile's samples.
+/// The header that precedes each tile's compressed samples.
 #[repr(C)]
 #[derive(Clone, Copy, Pod, Zeroable)]
-pub(super) struct Entry {
+pub(super) struct TileHeader {
     index: [i64; 2],
     children: [u64; 4],
     level: i32,
@@ -58,33 +59,33 @@ pub(super) struct Entry {
     checksum: u32,
 }
 
-/// An entry that was checked, and its place in the file.
+/// A tile header that has passed its checks, and its offset in the file.
 #[derive(Clone, Copy)]
-pub(super) struct Record {
+pub(super) struct TileRecord {
     pub offset: u64,
     pub summary: Summary,
-    entry: Entry,
+    header: TileHeader,
 }
 
-/// A tile that is ready to be written.
-pub(super) struct Packed {
+/// A tile that is compressed and ready to be appended to the file.
+pub(super) struct EncodedTile {
     pub key: TileKey,
     pub tile: Tile,
     pub bytes: Vec<u8>,
     summary: Summary,
-    entry: Entry,
+    header: TileHeader,
 }
 
-/// Of a struct that ends in its own checksum.
+/// The checksum of all of a struct but its last four bytes, which store that checksum.
 fn checksum_of<T: Pod>(value: &T) -> u32 {
     crc32fast::hash(&bytemuck::bytes_of(value)[..size_of::<T>() - 4])
 }
 
-impl Packed {
-    /// `children` are offsets in reading order, with 0 for none.
+impl EncodedTile {
+    /// `children` holds the file offsets of the tile's children in reading order, with 0 for a missing child.
     pub fn new(key: TileKey, summary: Summary, tile: Tile, children: [u64; 4]) -> Self {
         let samples = codec::encode(&tile);
-        let mut entry = Entry {
+        let mut header = TileHeader {
             index: key.index.to_array(),
             children,
             level: key.level,
@@ -96,49 +97,51 @@ impl Packed {
             sample_checksum: crc32fast::hash(&samples),
             checksum: 0,
         };
-        entry.checksum = checksum_of(&entry);
-        Self { key, tile, bytes: [bytemuck::bytes_of(&entry), &samples].concat(), summary, entry }
+        header.checksum = checksum_of(&header);
+        Self { key, tile, bytes: [bytemuck::bytes_of(&header), &samples].concat(), summary, header }
     }
 
-    pub fn record_at(&self, offset: u64) -> Record {
-        Record { offset, summary: self.summary, entry: self.entry }
+    pub fn record_at(&self, offset: u64) -> TileRecord {
+        TileRecord { offset, summary: self.summary, header: self.header }
     }
 }
 
-impl Record {
-    pub fn read(store: &Store, key: TileKey, offset: u64) -> Result<Self> {
-        let entry: Entry = bytemuck::pod_read_unaligned(&store.read_at(offset, size_of::<Entry>())?);
-        let Entry { low_m, high_m, error_m, flags, .. } = entry;
-        let is_sound = (entry.checksum, entry.level, entry.index)
-            == (checksum_of(&entry), key.level, key.index.to_array())
+impl TileRecord {
+    pub fn read(file: &PyramidFile, key: TileKey, offset: u64) -> Result<Self> {
+        let header: TileHeader =
+            bytemuck::pod_read_unaligned(&file.read_at(offset, size_of::<TileHeader>())?);
+        let TileHeader { low_m, high_m, error_m, flags, .. } = header;
+        let is_valid = (header.checksum, header.level, header.index)
+            == (checksum_of(&header), key.level, key.index.to_array())
             && [high_m - low_m, error_m].iter().all(|size_m| (0.0..1e10).contains(size_m))
-            && entry.sample_bytes <= codec::MOST_BYTES;
+            && header.sample_bytes <= codec::MAX_ENCODED_BYTES;
         let summary = Summary {
             has_holes: flags & HAS_HOLES != 0,
             has_rim: flags & HAS_RIM != 0,
             ..Summary::whole(Bounds { low_m, high_m }, error_m)
         };
-        is_sound.then_some(Self { offset, summary, entry }).ok_or_else(|| store.damaged("a tile's entry"))
+        is_valid.then_some(Self { offset, summary, header }).ok_or_else(|| file.damaged("a tile's entry"))
     }
 
+    /// The file offset of a child, or `None` if the child has no data.
     pub fn child(&self, quadrant: usize) -> Option<u64> {
-        Some(self.entry.children[quadrant]).filter(|&offset| offset != 0)
+        Some(self.header.children[quadrant]).filter(|&offset| offset != 0)
     }
 
-    pub fn read_tile(&self, store: &Store) -> Result<Tile> {
+    pub fn read_tile(&self, file: &PyramidFile) -> Result<Tile> {
         let bytes =
-            store.read_at(self.offset + size_of::<Entry>() as u64, self.entry.sample_bytes as usize)?;
-        let is_sound = crc32fast::hash(&bytes) == self.entry.sample_checksum;
-        is_sound.then(|| codec::decode(&bytes)).flatten().ok_or_else(|| store.damaged("a tile"))
+            file.read_at(self.offset + size_of::<TileHeader>() as u64, self.header.sample_bytes as usize)?;
+        let is_valid = crc32fast::hash(&bytes) == self.header.sample_checksum;
+        is_valid.then(|| codec::decode(&bytes)).flatten().ok_or_else(|| file.damaged("a tile"))
     }
 }
 
-/// Until `write_head`, the file is not recognised as a pyramid.
-pub(super) fn reserve_head(store: &Store) -> Result<()> {
-    store.write_at(None, bytemuck::bytes_of(&Header::zeroed())).map(drop)
+/// Writes a header of zeros. The file is not recognised as a pyramid until `write_header` replaces it.
+pub(super) fn reserve_header(file: &PyramidFile) -> Result<()> {
+    file.write_at(None, bytemuck::bytes_of(&FileHeader::zeroed())).map(drop)
 }
 
-pub(super) fn write_head(store: &Store, grid: &Grid, notices: &[String], root: u64) -> Result<()> {
+pub(super) fn write_header(file: &PyramidFile, grid: &Grid, notices: &[String], root: u64) -> Result<()> {
     let description = Description {
         samples: grid.samples().to_array(),
         transform: grid.transform().to_cols_array(),
@@ -148,39 +151,39 @@ pub(super) fn write_head(store: &Store, grid: &Grid, notices: &[String], root: u
         notices: notices.to_vec(),
     };
     let json = serde_json::to_vec(&description).expect("a description is plain data");
-    let mut header = Header {
+    let mut header = FileHeader {
         magic: MAGIC,
         version: VERSION,
         root,
-        description: store.write_at(None, &json)?,
+        description: file.write_at(None, &json)?,
         description_bytes: json.len() as u32,
         description_checksum: crc32fast::hash(&json),
-        ..Header::zeroed()
+        ..FileHeader::zeroed()
     };
     header.checksum = checksum_of(&header);
-    store.write_at(Some(0), bytemuck::bytes_of(&header)).map(drop)
+    file.write_at(Some(0), bytemuck::bytes_of(&header)).map(drop)
 }
 
-/// The grid, the notices and the root's offset.
-pub(super) fn read_head(store: &Store) -> Result<(Grid, Vec<String>, u64)> {
-    let header: Header = bytemuck::pod_read_unaligned(&store.read_at(0, size_of::<Header>())?);
+/// Reads the file's header and description. Returns the grid, the notices and the root tile's offset.
+pub(super) fn read_header(file: &PyramidFile) -> Result<(Grid, Vec<String>, u64)> {
+    let header: FileHeader = bytemuck::pod_read_unaligned(&file.read_at(0, size_of::<FileHeader>())?);
     if header.magic != MAGIC {
-        return Err(store.unreadable("it is not a pyramid, or its header is damaged"));
+        return Err(file.unreadable("it is not a pyramid, or its header is damaged"));
     }
     if header.version > VERSION {
         let version = header.version;
-        return Err(store.unreadable(&format!(
+        return Err(file.unreadable(&format!(
             "its format is version {version}, and this ridgelight reads up to {VERSION}: upgrade it"
         )));
     }
-    if header.checksum != checksum_of(&header) || header.description_bytes > MOST_DESCRIPTION_BYTES {
-        return Err(store.damaged("its header"));
+    if header.checksum != checksum_of(&header) || header.description_bytes > MAX_DESCRIPTION_BYTES {
+        return Err(file.damaged("its header"));
     }
-    let json = store.read_at(header.description, header.description_bytes as usize)?;
+    let json = file.read_at(header.description, header.description_bytes as usize)?;
     let description =
         (crc32fast::hash(&json) == header.description_checksum).then(|| serde_json::from_slice(&json).ok());
     let Description { samples, transform, unit_m, crs, unread_crs, notices } =
-        description.flatten().ok_or_else(|| store.damaged("its description"))?;
+        description.flatten().ok_or_else(|| file.damaged("its description"))?;
 
     let to_xy = DAffine2::from_cols_array(&transform);
     let grid = match crs.map(Crs::new) {
@@ -188,7 +191,7 @@ pub(super) fn read_head(store: &Store) -> Result<(Grid, Vec<String>, u64)> {
         Some(Err(error)) => Err(format!("its CRS is not understood ({error})")),
         None => Grid::flat(samples.into(), to_xy, unit_m),
     };
-    let mut grid = grid.map_err(|cause| store.unreadable(&cause))?;
+    let mut grid = grid.map_err(|cause| file.unreadable(&cause))?;
     grid.unread_crs = unread_crs;
     Ok((grid, notices, header.root))
 }

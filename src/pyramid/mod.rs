@@ -1,17 +1,32 @@
-//! A terrain as tiles, at its own resolution and at every halving of it: kept in one file, or made
-//! from an endless source or another pyramid as they are asked for.
+//! The tile pyramid: a terrain cut into tiles at its own resolution (level 0), and at each halving of it.
+//!
+//! A `Pyramid` returns any tile by its `TileKey`. It can also return the tile's `Summary` (height bounds and
+//! geometric error), which is enough to choose a level of detail without reading samples.
+//!
+//! - The data: `key` addresses a tile, `tile` holds its samples, `patch` is the surface over one cell,
+//!   `columns` holds the objects on the cells, and `summary` bounds them all.
+//! - Stored pyramids: `build` cuts a source into tiles and `downsample` makes each coarser level. `store`
+//!   finds tiles in a `file`, whose layout is in `format` and whose compression is in `codec`.
+//! - Pyramids that make tiles on demand: `endless` reads a procedural source, `surround` joins two terrains,
+//!   and `derived` lets `scenery` transform another pyramid.
+//! - For all of them: `roots` says where a quadtree starts, `occlusion` computes ambient occlusion, and `lru`
+//!   caches tiles and what is known about them.
 
 mod build;
 mod codec;
 mod columns;
 mod derived;
+mod downsample;
 mod endless;
+mod file;
 mod format;
-mod halve;
+mod key;
+mod lru;
 mod occlusion;
-mod recent;
+mod patch;
 mod roots;
 mod store;
+mod summary;
 mod surround;
 #[cfg(test)]
 mod tests;
@@ -21,20 +36,21 @@ use std::sync::Arc;
 
 use glam::{DVec2, I64Vec2, USizeVec2};
 
+pub(crate) use self::lru::TileLru;
 #[cfg(test)]
 pub(crate) use columns::{COLUMN_STEP_M, MOST_AROUND_M};
 pub(crate) use columns::{Columns, MOST_LEAF_AREA, WALL_REACH, Wall};
-pub(crate) use derived::{Maker, Standing};
+pub(crate) use derived::{ObjectLimits, TileGenerator};
+pub(crate) use file::Medium;
 pub(crate) use format::{MAGIC, VERSION};
+pub(crate) use key::{FINEST_LEVEL, TILE_BYTES, TILE_CELLS, TILE_SIDE, TileKey};
 #[cfg(test)]
 pub(crate) use occlusion::LEAST_OCCLUSION;
 pub(crate) use occlusion::OCCLUSION_SIDE;
-pub(crate) use recent::Recent;
+pub(crate) use patch::Patch;
 pub(crate) use roots::{MOST_REACH, Roots, USUAL_REACH};
-pub(crate) use store::Medium;
-pub(crate) use tile::{
-    Bounds, FINEST_LEVEL, Patch, Summary, TILE_BYTES, TILE_CELLS, TILE_SIDE, Tile, TileKey,
-};
+pub(crate) use summary::{Bounds, Summary};
+pub(crate) use tile::Tile;
 
 use crate::Result;
 use crate::budget::{Budget, share};
@@ -45,15 +61,18 @@ use endless::Endless;
 use store::Store;
 use surround::Surrounded;
 
-/// Tiles are read as they are asked for. One with no data is left out, and every other's parent is here.
+/// A quadtree of tiles, which are read or generated on demand.
+///
+/// A tile with no data does not exist. The parent of every tile that exists also exists, up to the root.
 pub(crate) struct Pyramid {
     layout: Layout,
     has_holes: bool,
     backing: Backing,
-    tiles: Recent<Arc<Tile>>,
-    occlusion: Recent<Arc<[u8]>>,
+    tiles: TileLru<Arc<Tile>>,
+    occlusion: TileLru<Arc<[u8]>>,
 }
 
+/// Where a pyramid's tiles come from.
 enum Backing {
     Stored { store: Box<Store>, notices: Vec<String> },
     Endless(Box<Endless>),
@@ -61,17 +80,18 @@ enum Backing {
     Derived(Box<Derived>),
 }
 
-/// How many tiles the host holds in `budget`.
+/// Returns how many tiles the host may cache within `budget`.
 pub(crate) fn host_tiles(budget: Budget) -> usize {
     budget.holds(share::HOST_TILES, TILE_BYTES)
 }
 
 impl Pyramid {
-    /// Reads only the header, whatever the size. `name` stands for the file in messages.
+    /// Opens a pyramid file. Only the header is read, whatever the file's size. Messages call the file
+    /// `name`.
     pub fn open(name: &std::path::Path, medium: Box<dyn Medium>) -> Result<Self> {
         let store = Store::new(name, medium);
-        let (grid, notices, root_offset) = format::read_head(&store)?;
-        Self::stored(grid, notices, store, root_offset, Recent::new(host_tiles(Budget::USUAL)))
+        let (grid, notices, root_offset) = format::read_header(&store.file)?;
+        Self::stored(grid, notices, store, root_offset, TileLru::new(host_tiles(Budget::USUAL)))
     }
 
     fn stored(
@@ -79,12 +99,12 @@ impl Pyramid {
         notices: Vec<String>,
         mut store: Store,
         root_offset: u64,
-        tiles: Recent<Arc<Tile>>,
+        tiles: TileLru<Arc<Tile>>,
     ) -> Result<Self> {
-        let Summary { bounds, has_holes, .. } = store.set_root(build::root_of(&grid), root_offset)?;
+        let Summary { bounds, has_holes, .. } = store.set_root(roots::root_of(&grid), root_offset)?;
         let layout = Layout { range_m: [bounds.low_m, bounds.high_m], home: grid.area(), grid };
         Ok(Self {
-            occlusion: Recent::new(1),
+            occlusion: TileLru::new(1),
             layout,
             has_holes,
             backing: Backing::Stored { store: Box::new(store), notices },
@@ -92,15 +112,15 @@ impl Pyramid {
         })
     }
 
-    /// `layout` is the source's own, and endless.
+    /// Creates the pyramid of an endless source. `layout` must be the source's own.
     pub fn endless(source: Arc<dyn Source>, layout: Layout) -> Self {
         let backing = Backing::Endless(Box::new(Endless::new(source, layout.clone())));
         Self {
-            occlusion: Recent::new(1),
+            occlusion: TileLru::new(1),
             layout,
             has_holes: false,
             backing,
-            tiles: Recent::new(host_tiles(Budget::USUAL)),
+            tiles: TileLru::new(host_tiles(Budget::USUAL)),
         }
     }
 
@@ -113,12 +133,12 @@ impl Pyramid {
         self.layout.grid.planet_radius_m = Some(radius_m);
     }
 
-    /// The points that a camera left to itself frames.
+    /// The corners of the area that the default camera frames, as points of the grid.
     pub fn home(&self) -> (DVec2, DVec2) {
         self.layout.home
     }
 
-    /// What was assumed about the sources.
+    /// Notices for the user about what was assumed when the sources were read.
     pub fn notices(&self) -> Vec<String> {
         match &self.backing {
             Backing::Stored { notices, .. } => notices.clone(),
@@ -128,7 +148,7 @@ impl Pyramid {
         }
     }
 
-    /// Its source, if it is endless.
+    /// The source of an endless pyramid, or `None` for any other kind.
     pub fn source(&self) -> Option<&dyn Source> {
         match &self.backing {
             Backing::Endless(endless) => Some(&*endless.source),
@@ -136,17 +156,18 @@ impl Pyramid {
         }
     }
 
-    /// The tiles that cover all of a finite grid, or `reach` cells around a point of an endless one.
+    /// The root tiles: those that cover a whole finite grid, or `reach` cells around a point of an endless
+    /// one.
     pub fn roots(&self, around: DVec2, reach: f64) -> Roots {
         if self.grid().is_endless() { Roots::around(around, reach) } else { Roots::of_finite(self.grid()) }
     }
 
-    /// The lowest and highest sample, or what an endless source promises of them.
+    /// The lowest and highest height. For endless terrain this is the range that the source declares.
     pub fn bounds(&self) -> Bounds {
         Bounds { low_m: self.layout.range_m[0], high_m: self.layout.range_m[1] }
     }
 
-    /// Whether its tiles only have to be read, and not made.
+    /// Whether tiles are read from a file, which is faster than generating them.
     pub fn is_stored(&self) -> bool {
         matches!(self.backing, Backing::Stored { .. })
     }
@@ -155,7 +176,7 @@ impl Pyramid {
         self.has_holes
     }
 
-    /// How many tiles it keeps for whoever asks next.
+    /// Sets how many tiles are cached, in this pyramid and in any that it is derived from together.
     pub fn set_capacity(&self, tiles: usize) {
         match &self.backing {
             Backing::Derived(derived) if derived.objects.is_some() => derived.base.set_capacity(tiles),
@@ -167,46 +188,48 @@ impl Pyramid {
         }
     }
 
-    /// What is known of a tile, as a rule without reading its samples.
+    /// Returns a tile's summary, usually without reading its samples, or `None` if the tile has no data.
     pub fn summary(&self, key: TileKey) -> Result<Option<Summary>> {
         match &self.backing {
             Backing::Stored { store, .. } => Ok(store.record(key)?.map(|record| record.summary)),
             Backing::Endless(endless) => endless.summary(key, &self.tiles).map(Some),
-            Backing::Surrounded(both) => both.summary(key),
-            Backing::Derived(derived) => derived.maker.summary(key),
+            Backing::Surrounded(surrounded) => surrounded.summary(key),
+            Backing::Derived(derived) => derived.generator.summary(key),
         }
     }
 
+    /// Returns a tile, or `None` if it has no data.
     pub fn tile(&self, key: TileKey) -> Result<Option<Arc<Tile>>> {
         match &self.backing {
             Backing::Stored { store, .. } => store.tile(key, &self.tiles),
             Backing::Endless(endless) => endless.tile(key, &self.tiles).map(Some),
-            Backing::Surrounded(both) => both.tile(key, &self.tiles),
-            // Only those who show it read a tile with objects, and they keep it themselves.
-            Backing::Derived(derived) if derived.objects.is_some() => derived.maker.tile(key),
+            Backing::Surrounded(surrounded) => surrounded.tile(key, &self.tiles),
+            // Only the pager reads tiles with objects, and the pager has its own cache.
+            Backing::Derived(derived) if derived.objects.is_some() => derived.generator.tile(key),
             Backing::Derived(derived) => match self.tiles.get(key) {
-                None => Ok(derived.maker.tile(key)?.inspect(|tile| self.tiles.put(key, tile.clone()))),
-                kept => Ok(kept),
+                None => Ok(derived.generator.tile(key)?.inspect(|tile| self.tiles.put(key, tile.clone()))),
+                cached => Ok(cached),
             },
         }
     }
 
-    /// The tile that has a sample of `level`. The last column and row may have none of their own.
+    /// The key of the tile that contains a sample of `level`. A sample on the edge between two tiles belongs
+    /// to the later tile, except in the grid's last column and row, which have no later tile.
     pub fn tile_with(&self, level: i32, sample: I64Vec2) -> TileKey {
         let cells = (self.grid().area().1 / 2f64.powi(level)).ceil().as_i64vec2();
         TileKey::over(level, sample.min(cells - 1))
     }
 
-    /// Samples of `level`, with NaN where there are none.
+    /// Reads a rectangle of samples of `level`, with NaN where there is no data.
     pub fn read(&self, level: i32, rect: Rect) -> Result<Field> {
         let mut field = Field::filled(rect, f32::NAN);
         let [first, last] = [rect.first, rect.end - 1].map(|sample| self.tile_with(level, sample).index);
         for index in (Rect { first, end: last + 1 }).points() {
-            let own = Rect::square(index * TILE_CELLS as i64, TILE_CELLS + 1);
-            if let Some(shared) = rect.overlap(own)
+            let tile_rect = Rect::square(index * TILE_CELLS as i64, TILE_CELLS + 1);
+            if let Some(shared) = rect.overlap(tile_rect)
                 && let Some(tile) = self.bare().tile(TileKey { level, index })?
             {
-                for (to, from) in rect.rows_of(shared).zip(own.grown(1).rows_of(shared)) {
+                for (to, from) in rect.rows_of(shared).zip(tile_rect.grown(1).rows_of(shared)) {
                     field.values[to].copy_from_slice(&tile.samples[from]);
                 }
             }
@@ -214,7 +237,8 @@ impl Pyramid {
         Ok(field)
     }
 
-    /// One patch of level 0, if the terrain is endless and the patch's tile would have to be made.
+    /// Generates a single level-0 patch of endless terrain, which is cheaper than generating its tile.
+    /// Returns `None` if the terrain is not endless or the tile is already cached.
     pub fn lone_patch(&self, cell: I64Vec2) -> Result<Option<Patch>> {
         match &self.backing {
             Backing::Endless(endless) if self.tiles.get(TileKey::over(0, cell)).is_none() => {
@@ -224,20 +248,20 @@ impl Pyramid {
         }
     }
 
-    /// The surface of `level` at a point of the grid, or `None` outside it and in a hole.
+    /// The ground's height on `level` at a point of the grid, or `None` outside the grid or in a hole.
     pub fn height_m(&self, level: i32, point: DVec2) -> Result<Option<f64>> {
         surface_m(level.max(0), point, |key| self.bare().tile(key))
     }
 
-    /// Runs `action` when the file is found to be damaged, and adds what it returns to the error.
+    /// Registers `action` to run when the file turns out to be damaged. Its result is appended to the error.
     pub fn on_damage(&mut self, action: impl Fn() -> String + Send + Sync + 'static) {
         if let Backing::Stored { store, .. } = &mut self.backing {
-            store.on_damage = Some(Box::new(action));
+            store.file.on_damage = Some(Box::new(action));
         }
     }
 }
 
-/// The surface of `level` at a point of the grid, on the tiles that `tile` gives.
+/// The height on `level` at a point of the grid, using whichever tiles the `tile` callback returns.
 pub(crate) fn surface_m<E>(
     level: i32,
     point: DVec2,
@@ -247,9 +271,9 @@ pub(crate) fn surface_m<E>(
     Ok(find_patch(point / 2f64.powi(level), patch_at)?.map(|(patch, within)| patch.height_m(within)))
 }
 
-/// The surface between `heights`, or NaN outside them.
+/// Interpolates a field of heights bilinearly at `point`. Returns NaN outside the field.
 #[inline]
-pub(crate) fn height_between(Field { rect, values }: &Field, point: DVec2) -> f32 {
+pub(crate) fn interpolate_height(Field { rect, values }: &Field, point: DVec2) -> f32 {
     if !(point.cmpge(rect.area().0) & point.cmple(rect.area().1)).all() {
         return f32::NAN;
     }
@@ -260,20 +284,20 @@ pub(crate) fn height_between(Field { rect, values }: &Field, point: DVec2) -> f3
     Patch([0, across, down, down + across].map(|step| values[first + step])).height_m(within) as f32
 }
 
-/// A cell's place in its tile.
+/// A cell's column and row within its tile.
 #[inline(always)]
 pub(crate) fn within_tile(cell: I64Vec2) -> USizeVec2 {
     (cell & (TILE_CELLS as i64 - 1)).as_usizevec2()
 }
 
-/// The whole patch under `point`, and where in it that is. A point on the rim of a hole or of the
-/// grid belongs to the patch that has data.
+/// Finds the patch under `point` that has data at all four corners, and the point's position within the
+/// patch. A point on the rim of a hole or of the grid belongs to the neighbouring patch that has data.
 #[inline]
 pub(crate) fn find_patch<E>(
     point: DVec2,
     mut patch_at: impl FnMut(I64Vec2) -> Result<Option<Patch>, E>,
 ) -> Result<Option<(Patch, DVec2)>, E> {
-    // A sample's own X and Y come back as a point only to within rounding. This is in cells.
+    // A tolerance in cells: converting a sample's X and Y back to a point is exact only to within rounding.
     const ON_RIM: f64 = 1e-5;
     if !point.abs().cmplt(DVec2::splat(1e15)).all() {
         return Ok(None);

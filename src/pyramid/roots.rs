@@ -1,24 +1,30 @@
-//! Where a quadtree starts. On endless terrain that follows the eye.
+//! The root tiles at which a quadtree starts. On endless terrain they follow the camera.
 
 use glam::{DVec2, I64Vec2};
 
-use super::build::root_of;
 use super::{TILE_CELLS, TileKey};
 use crate::geo::{Grid, cell_of};
 
-/// Cells that a ray from near the ground of endless terrain runs, unless it is told otherwise.
+/// The default view distance from near the ground of endless terrain, in cells.
 pub(crate) const USUAL_REACH: f64 = (1 << 15) as f64;
-/// The device counts the cells across the roots in an `i32`.
+/// The largest view distance, in cells. The limit exists because shaders count the cells across the roots in
+/// an `i32`.
 pub(crate) const MOST_REACH: f64 = (1 << 24) as f64;
 
 #[derive(Clone, Debug, PartialEq)]
 pub(crate) struct Roots {
-    /// One, or a square of four in reading order, since no one tile spans an axis.
+    /// One tile, or on endless terrain a square of four in reading order, because no single tile crosses an
+    /// axis of the grid.
     pub keys: Vec<TileKey>,
-    /// Tiles above this level are *hollow*: they only lead to their children, and are never read.
+    /// The coarsest level whose tiles are read. Tiles above it only lead to their children.
     pub top_level: i32,
-    /// The first and last point of the surface under them.
+    /// The first and last point of the surface that the roots cover.
     pub area: (DVec2, DVec2),
+}
+
+/// The one tile that covers the whole of a finite grid.
+pub(super) fn root_of(grid: &Grid) -> TileKey {
+    TileKey { level: TileKey::level_spanning(grid.area().1.max_element()), index: I64Vec2::ZERO }
 }
 
 impl Roots {
@@ -27,7 +33,8 @@ impl Roots {
         Self { keys: vec![root], top_level: root.level, area: grid.area() }
     }
 
-    /// They span twice `reach` each way: as far as the eye sees, and as far again for shadows.
+    /// Roots that extend twice `reach` in each direction: as far as the camera sees, and as far again for
+    /// casters.
     pub(super) fn around(point: DVec2, reach: f64) -> Self {
         let top_level = TileKey::level_spanning(reach.min(MOST_REACH));
         let level = top_level + 2;
@@ -37,7 +44,7 @@ impl Roots {
         Self { keys: keys.to_vec(), top_level, area: (keys[0].area().0, keys[3].area().1) }
     }
 
-    /// The level of the one node that holds them all.
+    /// The level of the single node that holds all the roots.
     pub fn level(&self) -> i32 {
         self.keys[0].level + i32::from(self.keys.len() > 1)
     }

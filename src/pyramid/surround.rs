@@ -1,44 +1,47 @@
-//! A terrain with a wider one around it and in its holes, as one pyramid on its own grid grown outward.
+//! Joins a main terrain and a wider one, which fills in around it and in its holes, into one pyramid.
 //!
-//! So whatever traces one terrain traces both. Tiles are resampled from the wider one as they are needed.
+//! The joint grid is the main terrain's grid, extended outward, so any code that traces one terrain can trace
+//! both. The wider terrain is resampled onto that grid on demand.
 
 use std::sync::Arc;
 
 use glam::{DVec2, I64Vec2};
 
-use super::recent::Recent;
+use super::lru::TileLru;
 use super::{
-    Backing, Bounds, Pyramid, Summary, TILE_CELLS, TILE_SIDE, Tile, TileKey, height_between, host_tiles,
+    Backing, Bounds, Pyramid, Summary, TILE_CELLS, TILE_SIDE, Tile, TileKey, host_tiles, interpolate_height,
 };
 use crate::budget::Budget;
 use crate::geo::{Grid, Lattice, North, cell_of, cell_size_m};
 use crate::source::{Layout, Rect};
 use crate::{Error, Result};
 
-/// From this far, the earth's curve hides a peak of 7,000 m.
+/// How far the grid is extended. At this distance, the earth's curvature hides a peak of 7,000 m.
 const REACH_M: f64 = 300_000.0;
-const MOST_REACH_CELLS: f64 = (1 << 22) as f64;
-const MOST_SUMMARIES: usize = 1 << 15;
-/// The error of a tile that must not stand in for its children.
-const UNFIT_M: f32 = 1e20;
+const MAX_REACH_CELLS: f64 = (1 << 22) as f64;
+const MAX_CACHED_SUMMARIES: usize = 1 << 15;
+/// An error so large that the tile is always refined into its children.
+const ALWAYS_REFINE_ERROR_M: f32 = 1e20;
 
 pub(super) struct Surrounded {
     main: Arc<Pyramid>,
     wider: Arc<Pyramid>,
-    /// What is added to that one's heights.
+    /// The offset that is added to the wider terrain's heights.
     lift_m: f32,
-    /// Where the main terrain's first sample is. Its tiles stay tiles, up to its root.
+    /// The position of the main terrain's first sample on the joint grid. It is aligned so that the main
+    /// terrain's tiles are also tiles of the joint grid, up to the main root.
     offset: I64Vec2,
-    /// From a point to the wider terrain's, or NaN.
+    /// Maps a point of the joint grid to a point of the wider terrain's grid, or to NaN.
     to_wider: Lattice<DVec2, 129>,
-    /// The longer side of a cell here, and the shorter one there.
+    /// The longer side of a cell of the joint grid.
     cell_m: f64,
+    /// The shorter side of a cell of the wider terrain.
     wider_cell_m: f64,
-    summaries: Recent<Option<Summary>>,
+    summaries: TileLru<Option<Summary>>,
 }
 
 impl Pyramid {
-    /// Also returns where `main`'s first sample is on it.
+    /// Returns the joint pyramid, and the position of `main`'s first sample on its grid.
     pub fn surrounded(main: Arc<Self>, wider: Arc<Self>, lift_m: f32) -> Result<(Self, I64Vec2)> {
         let refuse = |cause: &str| Err(Error::Invalid(cause.to_owned()));
         let (own, other) = (main.grid(), wider.grid());
@@ -52,10 +55,10 @@ impl Pyramid {
         }
         let cell_at = |grid: &Grid, point| cell_size_m(grid.basis(point, North::True));
         let cell_m = cell_at(own, own.centre());
-        let reach = (REACH_M / cell_m).ceil().min(DVec2::splat(MOST_REACH_CELLS)).as_uvec2();
+        let reach = (REACH_M / cell_m).ceil().min(DVec2::splat(MAX_REACH_CELLS)).as_uvec2();
         let before = reach.map(|cells| cells.next_multiple_of((TILE_CELLS as u32) << main.top_level()));
         let grid = own.grown(before, reach);
-        let both = Surrounded {
+        let surrounded = Surrounded {
             offset: before.as_i64vec2(),
             to_wider: Lattice::new(grid.area().1, |point| {
                 other.point_over(&grid, point).unwrap_or(DVec2::NAN)
@@ -63,23 +66,25 @@ impl Pyramid {
             cell_m: cell_m.max_element(),
             wider_cell_m: cell_at(other, other.point_over(own, own.centre()).unwrap_or(other.centre()))
                 .min_element(),
-            summaries: Recent::new(MOST_SUMMARIES),
+            summaries: TileLru::new(MAX_CACHED_SUMMARIES),
             main,
             wider,
             lift_m,
         };
-        if both.footprint(Rect { first: I64Vec2::ZERO, end: grid.samples().as_i64vec2() }, 0).is_none() {
+        if surrounded.footprint(Rect { first: I64Vec2::ZERO, end: grid.samples().as_i64vec2() }, 0).is_none()
+        {
             return refuse(
                 "the surround is over 300 km from the terrain: is each in the CRS that it states?",
             );
         }
-        let (bounds, offset) = (both.main.bounds().union(both.lifted(both.wider.bounds())), both.offset);
+        let (bounds, offset) =
+            (surrounded.main.bounds().union(surrounded.lifted(surrounded.wider.bounds())), surrounded.offset);
         let pyramid = Self {
-            occlusion: Recent::new(1),
+            occlusion: TileLru::new(1),
             layout: Layout { range_m: [bounds.low_m, bounds.high_m], ..Layout::of(grid) },
             has_holes: true,
-            backing: Backing::Surrounded(Box::new(both)),
-            tiles: Recent::new(host_tiles(Budget::USUAL)),
+            backing: Backing::Surrounded(Box::new(surrounded)),
+            tiles: TileLru::new(host_tiles(Budget::USUAL)),
         };
         Ok((pyramid, offset))
     }
@@ -90,12 +95,13 @@ impl Surrounded {
         Bounds { low_m: low_m + self.lift_m, high_m: high_m + self.lift_m }
     }
 
-    /// The wider terrain's coarsest level that is as fine as `level`.
+    /// The wider terrain's coarsest level that is at least as fine as `level`.
     fn wider_level(&self, level: i32) -> i32 {
         (level + (self.cell_m / self.wider_cell_m).log2().floor() as i32).clamp(0, self.wider.top_level())
     }
 
-    /// The wider terrain's samples of `wider_level` under some of level 0, with all that filtering takes in.
+    /// The wider terrain's samples, on `wider_level`, that cover the joint grid's level-0 `samples`. It
+    /// includes a margin for filtering.
     fn footprint(&self, samples: Rect, wider_level: i32) -> Option<Rect> {
         let ((first, last), scale) = (samples.area(), 2f64.powi(wider_level));
         let probes =
@@ -114,7 +120,7 @@ impl Surrounded {
         self.footprint(samples, self.wider_level(key.level))
     }
 
-    /// The main terrain's own name for a tile that touches it.
+    /// Converts a key of the joint pyramid to the main pyramid's key, if the tile touches the main terrain.
     fn main_key(&self, key: TileKey) -> Option<TileKey> {
         let ((first, last), offset) = (key.area(), self.offset.as_dvec2());
         let touches = (first.cmple(offset + self.main.grid().area().1) & last.cmpge(offset)).all();
@@ -122,11 +128,11 @@ impl Surrounded {
     }
 
     pub fn summary(&self, key: TileKey) -> Result<Option<Summary>> {
-        self.summaries.get_or_make(key, || {
+        self.summaries.get_or_try_insert(key, || {
             let mut parts = Vec::new();
             if let Some(own) = self.main_key(key) {
                 let is_above_root = key.level > self.main.top_level();
-                let error_m = if is_above_root { UNFIT_M } else { 0.0 };
+                let error_m = if is_above_root { ALWAYS_REFINE_ERROR_M } else { 0.0 };
                 let touched = Summary { has_rim: true, ..Summary::whole(self.main.bounds(), error_m) };
                 let summary = if is_above_root { None } else { self.main.summary(own)? };
                 if let Some(whole) = summary.filter(|summary| !summary.has_rim && !summary.has_holes) {
@@ -143,7 +149,7 @@ impl Surrounded {
                     );
                 }
             }
-            // What resampling may miss of a peak with sides of 45°.
+            // The height that resampling may cut off a peak with 45° sides.
             let missed_m = (0.5 * self.cell_m * key.scale()) as f32;
             let merged = parts.into_iter().reduce(Summary::union);
             Ok(merged.map(|merged| Summary {
@@ -155,11 +161,11 @@ impl Surrounded {
         })
     }
 
-    pub fn tile(&self, key: TileKey, tiles: &Recent<Arc<Tile>>) -> Result<Option<Arc<Tile>>> {
-        self.summary(key)?.map(|_| tiles.get_or_make(key, || self.make(key))).transpose()
+    pub fn tile(&self, key: TileKey, tiles: &TileLru<Arc<Tile>>) -> Result<Option<Arc<Tile>>> {
+        self.summary(key)?.map(|_| tiles.get_or_try_insert(key, || self.make_tile(key))).transpose()
     }
 
-    fn make(&self, key: TileKey) -> Result<Arc<Tile>> {
+    fn make_tile(&self, key: TileKey) -> Result<Arc<Tile>> {
         let mut samples = match self.main_key(key).filter(|_| key.level <= self.main.top_level()) {
             None => vec![f32::NAN; TILE_SIDE * TILE_SIDE],
             Some(own) => match self.main.tile(own)? {
@@ -176,7 +182,7 @@ impl Surrounded {
                 key.samples().points().zip(&mut samples).filter(|(_, height)| height.is_nan())
             {
                 *height = self.lift_m
-                    + height_between(&heights, self.to_wider.at(sample.as_dvec2() * scale) * shrink);
+                    + interpolate_height(&heights, self.to_wider.at(sample.as_dvec2() * scale) * shrink);
             }
         }
         Ok(Arc::new(Tile::new(samples)))

@@ -1,4 +1,4 @@
-//! What the tracer relies on in every pyramid.
+//! Tests of the properties that ray traversal relies on in every pyramid.
 
 use glam::{I64Vec2, USizeVec2};
 use proptest::prelude::*;
@@ -23,7 +23,8 @@ fn build(size: USizeVec2, height: impl Fn(usize, usize) -> f32) -> Pyramid {
     .unwrap()
 }
 
-/// The summary of the tile of `level` over a level-0 patch, and its surface at that patch's first corner.
+/// Returns the summary of the `level` tile over a level-0 patch, and the tile's height at the patch's first
+/// corner.
 fn coarse(pyramid: &Pyramid, level: i32, patch: USizeVec2) -> (Summary, f32) {
     let key = TileKey { level, index: patch.as_i64vec2() / (256 << level) };
     let at = (patch.as_dvec2() - key.area().0) / key.scale();
@@ -35,7 +36,7 @@ proptest! {
     #![proptest_config(ProptestConfig { cases: 8, rng_seed: RngSeed::Fixed(1), failure_persistence: None, max_shrink_iters: 0, ..Default::default() })]
 
     #[test]
-    fn coarse_levels_keep_their_promises(columns in 2usize..1100, rows in 2usize..600, hole in 0usize..300, phase in 0f32..6.0) {
+    fn coarse_levels_stay_within_their_bounds_and_error(columns in 2usize..1100, rows in 2usize..600, hole in 0usize..300, phase in 0f32..6.0) {
         let height = |x: usize, y: usize| match (x.abs_diff(400) < hole && y.abs_diff(200) < hole) || (x * 7 + y * 13) % 9973 == 500 {
             true => f32::NAN,
             false => 300.0 * (x as f32 / 40.0 + phase).sin() + ((x * x + y * 31) % 17) as f32,
@@ -74,7 +75,7 @@ fn neighbours_agree_on_their_edge_and_aprons() {
 #[test]
 fn a_plane_is_exact_at_every_level() {
     let pyramid = build(USizeVec2::new(1025, 513), |x, y| 3.0 * x as f32 - 2.0 * y as f32);
-    let root = build::root_of(pyramid.grid());
+    let root = roots::root_of(pyramid.grid());
     assert_eq!((root.level, pyramid.summary(root).unwrap().unwrap().error_m), (2, 0.0));
 }
 
@@ -102,7 +103,7 @@ fn the_codec_keeps_every_bit() {
     };
     let bits: Vec<_> = (0..(TILE_SIDE * TILE_SIDE) as u32).map(word).collect();
     let bytes = codec::encode(&Tile::new(bytemuck::cast_vec(bits.clone())));
-    assert!(bytes.len() <= codec::MOST_BYTES as usize);
+    assert!(bytes.len() <= codec::MAX_ENCODED_BYTES as usize);
     assert_eq!(bytemuck::cast_vec::<_, u32>(codec::decode(&bytes).unwrap().samples), bits);
 }
 
@@ -124,7 +125,7 @@ fn a_full_disk_is_an_error_wherever_it_fills() {
     assert!(needed > 300 && build(needed).unwrap().is_some(), "{needed}");
 }
 
-/// A file that cannot grow past its disk.
+/// A file on a disk of fixed size.
 struct Disk {
     disk: std::io::Cursor<Box<[u8]>>,
     used: u64,

@@ -6,7 +6,7 @@ use glam::{DAffine2, DVec2};
 
 use crate::geo::{Area, Grid, widened};
 use crate::overlay::{CoverKind, CoverShape, CoverShapes};
-use crate::pyramid::{Bounds, Maker, Pyramid, Recent, Summary, Tile, TileKey, height_between};
+use crate::pyramid::{Bounds, Pyramid, Summary, Tile, TileGenerator, TileKey, TileLru, interpolate_height};
 use crate::source::Layout;
 use crate::{Overlay, Result};
 
@@ -14,7 +14,7 @@ use crate::{Overlay, Result};
 const LEVELLED_M: f64 = 50.0;
 /// A lake has the median height of this many places on its shore.
 const SHORE_PLACES: usize = 32;
-const MOST_SUMMARIES: usize = 1 << 15;
+const MAX_CACHED_SUMMARIES: usize = 1 << 15;
 
 struct BlockWorld {
     ground: Arc<Pyramid>,
@@ -25,7 +25,7 @@ struct BlockWorld {
     pieces: Option<CoverShapes>,
     /// For each of those that is a lake.
     levels_m: Vec<Option<f32>>,
-    summaries: Recent<Option<Summary>>,
+    summaries: TileLru<Option<Summary>>,
 }
 
 /// The roads and the water of `cover` are levelled, if it is of shapes.
@@ -36,7 +36,7 @@ pub(crate) fn in_blocks(ground: Arc<Pyramid>, block_m: f64, cover: Option<&Overl
         if piece.kind == CoverKind::Lake { shore_m(&ground, piece, span) } else { Ok(None) }
     };
     let levels_m = pieces.iter().flat_map(|pieces| &pieces.0.all).map(lake_m).collect::<Result<_>>()?;
-    let (block_m, summaries) = (block_m as f32, Recent::new(MOST_SUMMARIES));
+    let (block_m, summaries) = (block_m as f32, TileLru::new(MAX_CACHED_SUMMARIES));
     let blocks =
         BlockWorld { ground: ground.clone(), grid: grid.clone(), block_m, span, pieces, levels_m, summaries };
     let Layout { range_m, home, .. } = ground.layout();
@@ -70,9 +70,9 @@ impl BlockWorld {
     }
 }
 
-impl Maker for BlockWorld {
+impl TileGenerator for BlockWorld {
     fn summary(&self, key: TileKey) -> Result<Option<Summary>> {
-        self.summaries.get_or_make(key, || {
+        self.summaries.get_or_try_insert(key, || {
             let (level, area) = self.footprint(key);
             let is_on_grid =
                 (key.area().0.cmplt(self.grid.area().1) & key.area().1.cmpgt(self.grid.area().0)).all();
@@ -105,7 +105,8 @@ impl Maker for BlockWorld {
         };
         let (field, (first, last), shrink) =
             (self.ground.read(level, samples)?, self.grid.area(), self.span * 0.5f64.powi(level));
-        let ground_m = |point: DVec2| height_between(&field, point.clamp(first + 0.5, last - 0.5) * shrink);
+        let ground_m =
+            |point: DVec2| interpolate_height(&field, point.clamp(first + 0.5, last - 0.5) * shrink);
         let scale = DVec2::splat(key.scale());
         let to_centre = DAffine2::from_scale_angle_translation(scale, 0.0, scale / 2.0);
         let places = self.pieces.as_ref().map(|pieces| (pieces, pieces.uppermost(key.samples(), to_centre)));

@@ -9,7 +9,7 @@ use super::objects::ObjectsBuilder;
 use crate::geo::cell_of;
 use crate::palette::{linear, parse_color};
 use crate::parallel::side_by_side;
-use crate::pyramid::{Pyramid, TileKey, height_between};
+use crate::pyramid::{Pyramid, TileKey, interpolate_height};
 use crate::shapes::{FeatureCollection, Polygon, Tags, Tally};
 use crate::source::hash;
 use crate::text::number;
@@ -143,7 +143,7 @@ fn ground_under(footprint: &Polygon, ground: &Pyramid) -> Result<Option<[f32; 2]
     for [from, to] in footprint.edges() {
         let steps = (2.0 * from.distance(to)).ceil().clamp(1.0, 4.0 * MOST_SAMPLES);
         heights.extend(
-            (0..steps as u32).map(|step| height_between(&field, from.lerp(to, f64::from(step) / steps))),
+            (0..steps as u32).map(|step| interpolate_height(&field, from.lerp(to, f64::from(step) / steps))),
         );
     }
     let extremes = [f32::min, f32::max].map(|pick| heights.iter().copied().fold(f32::NAN, pick));

@@ -218,7 +218,7 @@ impl ColumnRasterizer {
                 }
             };
             columns.looks[own] =
-                Columns::look(albedo, grade, around_m[at.y as usize * TILE_SIDE + at.x as usize]);
+                Columns::material(albedo, grade, around_m[at.y as usize * TILE_SIDE + at.x as usize]);
         }
         Some(columns)
     }

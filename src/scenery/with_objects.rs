@@ -9,36 +9,37 @@ use super::canvas::{AROUND_M, ColumnRasterizer};
 use crate::Result;
 use crate::geo::widened;
 use crate::pyramid::{
-    FINEST_LEVEL, Maker, Pyramid, Recent, Standing, Summary, TILE_SIDE, Tile, TileKey, height_between,
+    FINEST_LEVEL, ObjectLimits, Pyramid, Summary, TILE_SIDE, Tile, TileGenerator, TileKey, TileLru,
+    interpolate_height,
 };
 use crate::source::Field;
 
 /// No level has smaller cells.
 const LEAST_CELL_M: f64 = 0.05;
-const MOST_SUMMARIES: usize = 1 << 16;
+const MAX_CACHED_SUMMARIES: usize = 1 << 16;
 
 struct WithObjects {
     ground: Arc<Pyramid>,
     objects: Arc<Objects>,
     /// Where the objects' first point is on the ground's grid.
     origin: DVec2,
-    summaries: Recent<Option<Summary>>,
+    summaries: TileLru<Option<Summary>>,
 }
 
 pub(crate) fn with_objects(ground: Arc<Pyramid>, objects: Arc<Objects>, origin: I64Vec2) -> Pyramid {
     let grid = ground.grid();
     let finest_level = (LEAST_CELL_M / grid.central_cell_m().max_element()).log2().ceil() as i32;
-    let standing = Standing {
+    let limits = ObjectLimits {
         finest_level: if grid.block_m.is_some() { 0 } else { finest_level.clamp(FINEST_LEVEL, 0) },
         tallest_m: objects.tallest_m() + rounding_m(&ground),
     };
-    let maker = WithObjects {
+    let generator = WithObjects {
         ground: ground.clone(),
         objects,
         origin: origin.as_dvec2(),
-        summaries: Recent::new(MOST_SUMMARIES),
+        summaries: TileLru::new(MAX_CACHED_SUMMARIES),
     };
-    Pyramid::derived(ground.clone(), ground.layout().clone(), Box::new(maker), Some(standing))
+    Pyramid::derived(ground.clone(), ground.layout().clone(), Box::new(generator), Some(limits))
 }
 
 /// How much higher a column may come out than its object.
@@ -56,14 +57,14 @@ impl WithObjects {
         let (field, scale) =
             (Field { rect: key.ground().samples(), values: tile.samples.clone() }, key.scale());
         let mut samples = Vec::with_capacity(TILE_SIDE * TILE_SIDE);
-        key.samples().points().for_each(|at| samples.push(height_between(&field, at.as_dvec2() * scale)));
+        key.samples().points().for_each(|at| samples.push(interpolate_height(&field, at.as_dvec2() * scale)));
         Ok(Some(Arc::new(Tile::new(samples))))
     }
 }
 
-impl Maker for WithObjects {
+impl TileGenerator for WithObjects {
     fn summary(&self, key: TileKey) -> Result<Option<Summary>> {
-        self.summaries.get_or_make(key, || {
+        self.summaries.get_or_try_insert(key, || {
             let (least, most) = key.area();
             let own = match key.level {
                 0.. => self.ground.summary(key)?,

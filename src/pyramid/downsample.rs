@@ -1,12 +1,13 @@
-//! The filter from one level to the next, and how far it moves the surface.
+//! Downsamples one level to the next with a tent filter, and measures how far that moves the surface.
 
 use super::{TILE_CELLS, TILE_SIDE, Tile};
 
-/// Fine samples along the side of the window that one coarse tile is filtered from.
+/// The side, in fine samples, of the window that one coarse tile is filtered from.
 pub(super) const WINDOW_SIDE: usize = 2 * TILE_SIDE + 1;
 
-/// A coarse tile's samples. Each lies on a fine one: the first on the window's second.
-pub(super) fn halve(window: &[f32]) -> Vec<f32> {
+/// Filters a window of fine samples into a coarse tile's samples. Each coarse sample is centred on a fine
+/// one, starting with the window's second column and row.
+pub(super) fn downsample(window: &[f32]) -> Vec<f32> {
     let rows: Vec<_> = window.chunks_exact(WINDOW_SIDE).collect();
     let mut samples = Vec::with_capacity(TILE_SIDE * TILE_SIDE);
     for three in rows.windows(3).step_by(2) {
@@ -17,22 +18,22 @@ pub(super) fn halve(window: &[f32]) -> Vec<f32> {
     samples
 }
 
-/// Has data if any input has, so a hole never grows. It stays centred where it can, since a tent
-/// with one side missing would bend a slope at the terrain's edge.
+/// A 1-2-1 filter that skips NaNs. The result has data if any input has, so a hole never grows. The filter
+/// stays centred where it can, because a tent with one side missing would bend a slope at the terrain's edge.
 fn tent(before: f32, at: f32, after: f32) -> f32 {
     let sides = 0.5 * (before + after);
     match (at.is_nan(), sides.is_nan()) {
         (false, false) => 0.5 * (at + sides),
         (false, true) => at,
         (true, false) => sides,
-        // `max` gives whichever is a number.
+        // `max` returns whichever argument is not NaN.
         (true, true) => before.max(after),
     }
 }
 
-/// The largest height between `parent` and its child in `quadrant`. The difference of the two is
-/// bilinear over each fine patch, so it peaks at a fine sample.
-pub(super) fn departure_m(parent: &Tile, child: &Tile, quadrant: usize) -> f32 {
+/// The largest height difference between `parent` and its child in `quadrant`. The difference is bilinear
+/// over each fine patch, so it peaks at a fine sample.
+pub(super) fn child_error_m(parent: &Tile, child: &Tile, quadrant: usize) -> f32 {
     const HALF: usize = TILE_CELLS / 2;
     let (left, top) = (quadrant % 2 * HALF, quadrant / 2 * HALF);
     let mut largest = [0f32; TILE_CELLS + 1];
