@@ -1,4 +1,4 @@
-//! Shapes and text on white, for charts. Points are pixels from the top left.
+//! Draws shapes and text on a white background, for charts. Coordinates are pixels from the top left.
 
 use std::io::{self, Write};
 
@@ -10,12 +10,12 @@ use vello_cpu::color::{AlphaColor, Srgb};
 use vello_cpu::kurbo::{Affine, BezPath, Circle, Point, Shape, Stroke};
 use vello_cpu::{Pixmap, RenderContext, Resources};
 
-/// In sRGB.
+/// An sRGB colour.
 pub(crate) type Color = [u8; 3];
 
 pub(crate) const INK: Color = [40, 44, 52];
 
-/// The part of a text that is at its point.
+/// Which part of a text is placed at its anchor point.
 #[derive(Clone, Copy)]
 pub(crate) enum Align {
     Left,
@@ -25,7 +25,7 @@ pub(crate) enum Align {
 
 pub(crate) struct Canvas {
     shapes: RenderContext,
-    /// What lies under the shapes.
+    /// The background, which the shapes are drawn over.
     pixels: Vec<Color>,
 }
 
@@ -55,19 +55,19 @@ impl Canvas {
         self.shapes.fill_path(&Circle::new((at.x, at.y), radius).to_path(0.05));
     }
 
-    /// `at` is halfway up its capitals.
+    /// Draws a line of text. `at` is at half the height of its capitals.
     pub fn text(&mut self, text: &str, at: DVec2, size: f32, align: Align, color: Color) {
         let font = FontRef::new(epaint_default_fonts::UBUNTU_LIGHT).expect("the built-in font is valid");
         let (scale, plain) = (Size::new(size), LocationRef::default());
         let (outlines, metrics) = (font.outline_glyphs(), font.glyph_metrics(scale, plain));
-        let mut pen = Pen { path: BezPath::new(), left: 0.0 };
+        let mut pen = GlyphPen { path: BezPath::new(), left: 0.0 };
         for glyph in text.chars().filter_map(|letter| font.charmap().map(letter)) {
             outlines.get(glyph).and_then(|outline| outline.draw((scale, plain), &mut pen).ok());
             pen.left += metrics.advance_width(glyph).unwrap_or(0.0);
         }
         let left = at.x - f64::from(pen.left) * f64::from(align as u8) / 2.0;
         let path = Affine::translate((left.round(), (at.y + 0.35 * f64::from(size)).round())) * pen.path;
-        // The font is too light as it is.
+        // The built-in font is too thin, so its outline is stroked as well as filled.
         self.stroke(&path, f64::from(size) / 40.0, color);
         self.shapes.fill_path(&path);
     }
@@ -109,19 +109,19 @@ fn path_through(points: impl IntoIterator<Item = DVec2>) -> BezPath {
     path
 }
 
-/// Sets glyphs side by side. Their Y runs up.
-struct Pen {
+/// Collects glyph outlines side by side into one path, flipping their upward Y axis.
+struct GlyphPen {
     path: BezPath,
     left: f32,
 }
 
-impl Pen {
+impl GlyphPen {
     fn at(&self, x: f32, y: f32) -> Point {
         Point::new((self.left + x).into(), (-y).into())
     }
 }
 
-impl OutlinePen for Pen {
+impl OutlinePen for GlyphPen {
     fn move_to(&mut self, x: f32, y: f32) {
         self.path.move_to(self.at(x, y));
     }

@@ -1,4 +1,4 @@
-//! A tiled, compressed float32 GeoTIFF, written as its tiles come.
+//! Writes a tiled, compressed float32 GeoTIFF, one tile at a time.
 
 use std::io::{self, Seek, Write};
 
@@ -10,43 +10,37 @@ use tiff::encoder::{DirectoryEncoder, TiffEncoder, TiffKind};
 use tiff::tags::{CompressionMethod, PlanarConfiguration, SampleFormat, Tag};
 use tiff::{TiffError, TiffResult};
 
+use super::tiff_common::{MAX_CLASSIC_TIFF_BYTES, io_error, write_block, write_geo_tags, write_text};
 use super::{OutputRaster, SOFTWARE, Sink};
-use crate::geo::Definition;
 use crate::source::{Field, Rect};
 use crate::{Error, Result};
 
-/// A plain TIFF's offsets end at 4 GiB, and how well tiles compress is not known beforehand.
-pub(super) const MOST_PLAIN_BYTES: usize = 4_000_000_000;
 const GDAL_METADATA: Tag = Tag::Unknown(42112);
 
-/// `fill` gives every tile of every band to its sink.
+/// Writes a GeoTIFF. `fill` must pass every tile of every band to the sink, and its result is returned.
 pub(crate) fn write_geotiff<T>(
     raster: &OutputRaster<'_>,
     writer: impl Write + Seek,
     fill: impl FnOnce(Sink<'_>) -> Result<T>,
 ) -> Result<T> {
-    if tile_count(raster) * raster.tile_side.pow(2) * size_of::<f32>() < MOST_PLAIN_BYTES {
-        write_as(raster, TiffEncoder::new(writer).map_err(failed)?, fill)
+    if tile_count(raster) * raster.tile_side.pow(2) * size_of::<f32>() < MAX_CLASSIC_TIFF_BYTES {
+        write_as(raster, TiffEncoder::new(writer).map_err(output_error)?, fill)
     } else {
-        write_as(raster, TiffEncoder::new_big(writer).map_err(failed)?, fill)
+        write_as(raster, TiffEncoder::new_big(writer).map_err(output_error)?, fill)
     }
 }
 
-pub(super) fn io_error(error: TiffError) -> io::Error {
-    if let TiffError::IoError(error) = error { error } else { io::Error::other(error) }
-}
-
-fn failed(error: TiffError) -> Error {
+fn output_error(error: TiffError) -> Error {
     Error::Output(io_error(error))
 }
 
-fn tiles_of(raster: &OutputRaster<'_>) -> Rect {
+fn tile_grid(raster: &OutputRaster<'_>) -> Rect {
     let count = raster.samples.size().map(|samples| samples.div_ceil(raster.tile_side));
     Rect { first: glam::I64Vec2::ZERO, end: count.as_i64vec2() }
 }
 
 fn tile_count(raster: &OutputRaster<'_>) -> usize {
-    tiles_of(raster).len() * raster.bands.len()
+    tile_grid(raster).len() * raster.bands.len()
 }
 
 fn write_as<K: TiffKind, T>(
@@ -54,14 +48,14 @@ fn write_as<K: TiffKind, T>(
     mut encoder: TiffEncoder<impl Write + Seek, K>,
     fill: impl FnOnce(Sink<'_>) -> Result<T>,
 ) -> Result<T> {
-    let mut directory = encoder.image_directory().map_err(failed)?;
-    let (layout, mut extents) = (tiles_of(raster), vec![[0; 2]; tile_count(raster)]);
-    let filled = fill(&mut |tiles| {
-        let packed: io::Result<Vec<_>> =
-            tiles.par_iter().map(|(_, tile)| pack(tile, raster.tile_side)).collect();
-        for ((band, tile), bytes) in tiles.iter().zip(packed.map_err(Error::Output)?) {
+    let mut directory = encoder.image_directory().map_err(output_error)?;
+    let (layout, mut extents) = (tile_grid(raster), vec![[0; 2]; tile_count(raster)]);
+    let result = fill(&mut |tiles| {
+        let compressed: io::Result<Vec<_>> =
+            tiles.par_iter().map(|(_, tile)| compress(tile, raster.tile_side)).collect();
+        for ((band, tile), bytes) in tiles.iter().zip(compressed.map_err(Error::Output)?) {
             let index = layout.index((tile.rect.first - raster.samples.first) / raster.tile_side as i64);
-            let offset = write_block(&bytes, &mut directory).map_err(failed)?;
+            let offset = write_block(&bytes, &mut directory).map_err(output_error)?;
             extents[band * layout.len() + index] = [offset, bytes.len() as u64];
         }
         Ok(())
@@ -71,45 +65,26 @@ fn write_as<K: TiffKind, T>(
             let values = extents.iter().map(|extent| K::convert_offset(extent[part]));
             directory.write_tag(tag, K::convert_slice(&values.collect::<TiffResult<Vec<_>>>()?))?;
         }
-        describe(raster, &mut directory)?;
+        write_image_tags(raster, &mut directory)?;
         let corner = raster.samples.first.as_dvec2() - DVec2::splat(0.5);
-        place(
+        write_geo_tags(
             raster.grid.transform() * DAffine2::from_translation(corner),
             raster.grid.stated_crs(),
             &mut directory,
         )
     };
-    finish().and_then(|()| directory.finish()).map_err(failed)?;
-    Ok(filled)
+    finish().and_then(|()| directory.finish()).map_err(output_error)?;
+    Ok(result)
 }
 
-/// TIFF has every value and directory start on a word boundary, and the encoder does not see to that. So these two end on one.
-pub(super) fn write_block<K: TiffKind>(
-    bytes: &[u8],
-    tags: &mut DirectoryEncoder<'_, impl Write + Seek, K>,
-) -> TiffResult<u64> {
-    let offset = tags.write_data(bytes)?;
-    tags.write_data(&[0u8][..bytes.len() % 2]).map(|_| offset)
-}
-
-pub(super) fn write_text<K: TiffKind>(
-    tag: Tag,
-    text: &str,
-    tags: &mut DirectoryEncoder<'_, impl Write + Seek, K>,
-) -> TiffResult<()> {
-    tags.write_tag(tag, text)?;
-    let end = tags.write_data(&[0u8][..0])?;
-    tags.write_data(&[0u8][..end as usize % 2]).map(drop)
-}
-
-/// A tile at the edge is padded to a square.
-fn pack(tile: &Field, side: usize) -> io::Result<Vec<u8>> {
+/// Compresses a tile. A tile at the raster's edge is first padded to a full square.
+fn compress(tile: &Field, side: usize) -> io::Result<Vec<u8>> {
     let mut encoder = ZlibEncoder::new(Vec::new(), Compression::new(2));
     encoder.write_all(bytemuck::cast_slice(&tile.cut(Rect::square(tile.rect.first, side)).values))?;
     encoder.finish()
 }
 
-fn describe<K: TiffKind>(
+fn write_image_tags<K: TiffKind>(
     raster: &OutputRaster<'_>,
     tags: &mut DirectoryEncoder<'_, impl Write + Seek, K>,
 ) -> TiffResult<()> {
@@ -137,35 +112,4 @@ fn describe<K: TiffKind>(
     write_text(GDAL_METADATA, &format!("<GDALMetadata>{}</GDALMetadata>", items.collect::<String>()), tags)?;
     tags.write_tag(Tag::GdalNodata, "nan")?;
     write_text(Tag::Software, SOFTWARE, tags)
-}
-
-/// `to_xy` counts from the first pixel's corner.
-pub(super) fn place<K: TiffKind>(
-    to_xy: DAffine2,
-    crs: Option<&Definition>,
-    tags: &mut DirectoryEncoder<'_, impl Write + Seek, K>,
-) -> TiffResult<()> {
-    match to_xy.to_cols_array() {
-        [width, 0.0, 0.0, height, x, y] if width > 0.0 && height < 0.0 => {
-            tags.write_tag(Tag::ModelPixelScaleTag, &[width, -height, 0.0][..])?;
-            tags.write_tag(Tag::ModelTiepointTag, &[0.0, 0.0, 0.0, x, y, 0.0][..])?;
-        }
-        [a, b, c, d, x, y] => {
-            let matrix = [[a, c, 0.0, x], [b, d, 0.0, y], [0.0; 4], [0.0, 0.0, 0.0, 1.0]];
-            tags.write_tag(Tag::ModelTransformationTag, matrix.as_flattened())?;
-        }
-    }
-    let Some(crs) = crs else { return Ok(()) };
-    let keys = crs.to_geokeys();
-    let (shorts, doubles, text) = keys.serialize().map_err(io::Error::other)?;
-    tags.write_tag(Tag::GeoKeyDirectoryTag, &shorts[..])?;
-    if !doubles.is_empty() {
-        tags.write_tag(Tag::GeoDoubleParamsTag, &doubles[..])?;
-    }
-    if !text.is_empty() {
-        // Byte for byte, since the keys point into it.
-        let plain = |byte: u8| if (1..128).contains(&byte) { char::from(byte) } else { '?' };
-        write_text(Tag::GeoAsciiParamsTag, &text.bytes().map(plain).collect::<String>(), tags)?;
-    }
-    Ok(())
 }

@@ -1,4 +1,4 @@
-//! One band as a PNG of linear 16-bit grey.
+//! Writes one band as a PNG of linear 16-bit grey.
 
 use std::io::{self, Seek, SeekFrom, Write};
 
@@ -6,24 +6,26 @@ use super::{OutputRaster, SOFTWARE, Sink};
 use crate::source::Field;
 use crate::{Error, Result};
 
-/// 0 and no data are black, and `white` is white. Tiles wait in a temporary file, since a PNG goes row by row.
+/// Writes a PNG in which 0 and no data are black, and the value `white` is white. Tiles are gathered in a
+/// temporary file first, because a PNG must be written row by row.
 pub(crate) fn write_grey_png<T>(
     raster: &OutputRaster<'_>,
     white: f32,
     writer: impl Write,
     fill: impl FnOnce(Sink<'_>) -> Result<T>,
 ) -> Result<T> {
-    let no_room = |error| Error::write(&std::env::temp_dir(), error);
-    let mut spool = tempfile::tempfile().map_err(no_room)?;
-    let mut keep = |tile: &Field| {
-        for (place, row) in raster.samples.rows_of(tile.rect).zip(tile.values.chunks(tile.rect.size().x)) {
+    let temp_file_error = |error| Error::write(&std::env::temp_dir(), error);
+    let mut spool = tempfile::tempfile().map_err(temp_file_error)?;
+    let mut spool_tile = |tile: &Field| {
+        for (range, row) in raster.samples.rows_of(tile.rect).zip(tile.values.chunks(tile.rect.size().x)) {
             let greys = row.iter().flat_map(|value| ((value / white * 65535.0).round() as u16).to_be_bytes());
-            spool.seek(SeekFrom::Start(2 * place.start as u64))?;
+            spool.seek(SeekFrom::Start(2 * range.start as u64))?;
             spool.write_all(&greys.collect::<Vec<_>>())?;
         }
         Ok(())
     };
-    let filled = fill(&mut |tiles| tiles.iter().try_for_each(|(_, tile)| keep(tile)).map_err(no_room))?;
+    let result =
+        fill(&mut |tiles| tiles.iter().try_for_each(|(_, tile)| spool_tile(tile)).map_err(temp_file_error))?;
 
     let encode = || -> io::Result<()> {
         let mut encoder =
@@ -42,5 +44,5 @@ pub(crate) fn write_grey_png<T>(
         rows.finish()?;
         Ok(image.finish()?)
     };
-    encode().map(|()| filled).map_err(Error::Output)
+    encode().map(|()| result).map_err(Error::Output)
 }

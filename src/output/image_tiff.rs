@@ -1,4 +1,4 @@
-//! A picture or a layer that is all in memory, as a compressed TIFF.
+//! Writes a picture or a layer that is wholly in memory as a compressed TIFF.
 
 use std::io::{self, Seek, Write};
 
@@ -12,17 +12,17 @@ use tiff::encoder::{TiffEncoder, TiffKind};
 use tiff::tags::{CompressionMethod, PhotometricInterpretation, SampleFormat, Tag};
 
 use super::SOFTWARE;
-use super::geotiff::{MOST_PLAIN_BYTES, io_error, place, write_block, write_text};
+use super::tiff_common::{MAX_CLASSIC_TIFF_BYTES, io_error, write_block, write_geo_tags, write_text};
 use crate::geo::Definition;
 
 const STRIP_BYTES: usize = 1 << 18;
 const STRIPS_AT_ONCE: usize = 32;
-/// TIFF's kind of extra sample for an opacity that colours are not multiplied by, and its predictor
-/// that keeps each sample's difference from its left neighbour.
+/// TIFF's `ExtraSamples` value for alpha that is not premultiplied.
 const STRAIGHT_ALPHA: u16 = 2;
-const DIFFERENCES: u16 = 2;
+/// TIFF's `Predictor` value that stores each sample's difference from its left neighbour.
+const HORIZONTAL_PREDICTOR: u16 = 2;
 
-/// One, three or four for each pixel.
+/// An image's samples: one, three or four for each pixel.
 #[derive(Clone, Copy)]
 pub(crate) enum Pixels<'a> {
     Eight(&'a [u8]),
@@ -32,7 +32,7 @@ pub(crate) enum Pixels<'a> {
 }
 
 impl<'a> Pixels<'a> {
-    /// With the bytes of one sample, and its format.
+    /// Returns the raw bytes, the size of one sample, and the sample format.
     fn bytes(self) -> (&'a [u8], usize, SampleFormat) {
         match self {
             Self::Eight(values) => (values, 1, SampleFormat::Uint),
@@ -43,18 +43,19 @@ impl<'a> Pixels<'a> {
     }
 }
 
-type Place<'a> = Option<(DAffine2, Option<&'a Definition>)>;
+/// The transform from pixels to X and Y, and the CRS, if the image is georeferenced.
+type TiffGeoreference<'a> = Option<(DAffine2, Option<&'a Definition>)>;
 
 pub(crate) fn write_image_tiff(
     size: UVec2,
     pixels: Pixels<'_>,
-    place: Place<'_>,
+    georeference: TiffGeoreference<'_>,
     writer: impl Write + Seek,
 ) -> io::Result<()> {
-    let written = if pixels.bytes().0.len() < MOST_PLAIN_BYTES {
-        TiffEncoder::new(writer).and_then(|encoder| write_as(encoder, size, pixels, place))
+    let written = if pixels.bytes().0.len() < MAX_CLASSIC_TIFF_BYTES {
+        TiffEncoder::new(writer).and_then(|encoder| write_as(encoder, size, pixels, georeference))
     } else {
-        TiffEncoder::new_big(writer).and_then(|encoder| write_as(encoder, size, pixels, place))
+        TiffEncoder::new_big(writer).and_then(|encoder| write_as(encoder, size, pixels, georeference))
     };
     written.map_err(io_error)
 }
@@ -63,13 +64,13 @@ fn write_as<K: TiffKind>(
     mut encoder: TiffEncoder<impl Write + Seek, K>,
     size: UVec2,
     pixels: Pixels<'_>,
-    placed: Place<'_>,
+    georeference: TiffGeoreference<'_>,
 ) -> TiffResult<()> {
     let (bytes, sample_bytes, format) = pixels.bytes();
     let row_bytes = bytes.len() / size.y as usize;
     let (channels, rows) = (row_bytes / size.x as usize / sample_bytes, STRIP_BYTES.div_ceil(row_bytes));
     let is_differenced = sample_bytes == 1;
-    let pack = |strip: &[u8]| {
+    let compress = |strip: &[u8]| {
         let mut encoder = ZlibEncoder::new(Vec::new(), Compression::new(2));
         for row in strip.chunks(row_bytes) {
             let left = std::iter::repeat_n(&0, channels).chain(row);
@@ -85,7 +86,7 @@ fn write_as<K: TiffKind>(
 
     let (mut tags, mut offsets, mut lengths) = (encoder.image_directory()?, Vec::new(), Vec::new());
     for batch in bytes.chunks(STRIPS_AT_ONCE * rows * row_bytes) {
-        for strip in batch.par_chunks(rows * row_bytes).map(pack).collect::<io::Result<Vec<_>>>()? {
+        for strip in batch.par_chunks(rows * row_bytes).map(compress).collect::<io::Result<Vec<_>>>()? {
             offsets.push(K::convert_offset(write_block(&strip, &mut tags)?)?);
             lengths.push(K::convert_offset(strip.len() as u64)?);
         }
@@ -104,13 +105,13 @@ fn write_as<K: TiffKind>(
     tags.write_tag(Tag::Compression, CompressionMethod::Deflate.to_u16())?;
     write_text(Tag::Software, SOFTWARE, &mut tags)?;
     if is_differenced {
-        tags.write_tag(Tag::Predictor, DIFFERENCES)?;
+        tags.write_tag(Tag::Predictor, HORIZONTAL_PREDICTOR)?;
     }
     match channels {
         1 => tags.write_tag(Tag::GdalNodata, "nan")?,
         4 => tags.write_tag(Tag::ExtraSamples, STRAIGHT_ALPHA)?,
         _ => {}
     }
-    placed.map_or(Ok(()), |(to_xy, crs)| place(to_xy, crs, &mut tags))?;
+    georeference.map_or(Ok(()), |(to_xy, crs)| write_geo_tags(to_xy, crs, &mut tags))?;
     tags.finish()
 }

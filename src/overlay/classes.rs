@@ -1,4 +1,4 @@
-//! What a shape of land cover is, by its class or by OpenStreetMap's tags.
+//! Classifies a land-cover feature by its class property or by OpenStreetMap's tags.
 
 use crate::Legend;
 use crate::palette::Rgba;
@@ -6,8 +6,9 @@ use crate::palette::parse_color;
 use crate::shapes::Tags;
 use crate::text::{Heading, number};
 
-const MOST_WIDTH_M: f64 = 20_000.0;
-/// The properties that may hold a class. OpenStreetMap's come first where they tell more.
+const MAX_WIDTH_M: f64 = 20_000.0;
+/// The properties that may hold a class, in order of preference. OpenStreetMap's keys come before the vaguer
+/// ones.
 const CLASS_NAMES: [&str; 21] = [
     "class",
     "landcover",
@@ -35,18 +36,18 @@ const CLASS_NAMES: [&str; 21] = [
 #[derive(Clone, Copy, Debug, PartialEq)]
 pub(crate) enum CoverKind {
     Land,
-    /// With its share of conifers.
+    /// Woodland, with its fraction of conifers.
     Wood(f32),
-    /// Level all over.
+    /// Standing water, which the block world makes level all over.
     Lake,
-    /// These two are level across.
+    /// The block world makes rivers and roads level across their width.
     River,
     Road,
 }
 
-/// Names, their kind, their colour, and the metres across a line of them.
+/// The built-in classes: their names, kind, colour, and default width in metres when drawn as a line.
 #[rustfmt::skip]
-const KNOWN: &[(&str, CoverKind, u32, f64)] = &[
+const KNOWN_CLASSES: &[(&str, CoverKind, u32, f64)] = &[
     ("forest wood woods woodland trees tree treecover mixedforest", CoverKind::Wood(0.5), 0x44603a, 8.0),
     ("conifer conifers coniferous coniferousforest evergreenforest", CoverKind::Wood(1.0), 0x3a5538, 8.0),
     ("broadleaf broadleaved deciduous deciduousforest orchard treerow", CoverKind::Wood(0.0), 0x54703c, 8.0),
@@ -70,11 +71,11 @@ const KNOWN: &[(&str, CoverKind, u32, f64)] = &[
 
 #[derive(Clone, Debug)]
 pub(crate) struct Class {
-    /// As it was written.
+    /// The class as the file spells it.
     pub name: String,
     pub number: Option<f32>,
     pub kind: CoverKind,
-    /// `None` if it is not known.
+    /// `None` if no colour is known for the class.
     pub color: Option<Rgba>,
     pub width_m: f64,
     pub is_underground: bool,
@@ -85,7 +86,9 @@ impl Class {
         let (key, name) = tags.find(&CLASS_NAMES).map_or(("", ""), |(key, name)| (&key.name, name));
         let row_of = |name: &str| {
             let name = Heading::new(name).name;
-            KNOWN.iter().find(|(names, ..)| names.split(' ').any(|own| own == name.trim_end_matches("link")))
+            KNOWN_CLASSES
+                .iter()
+                .find(|(names, ..)| names.split(' ').any(|own| own == name.trim_end_matches("link")))
         };
         let row = match (key, row_of(name)) {
             // A residential highway is no residential area.
@@ -100,14 +103,15 @@ impl Class {
             (kind, _) => kind,
         };
         let own_color = |text: &str| parse_color(text).ok_or_else(|| format!("{text:.40?} is not a colour"));
-        // Anyone may have typed OpenStreetMap's, and its classes have widths and colours to fall back on.
+        // OpenStreetMap's values are typed freely and may not parse, so fall back on the class's width and
+        // colour.
         let is_lenient = ["highway", "railway", "waterway"].contains(&key);
         let color = tags.text(&["color", "fill"]).or(tags.text(&["colour"]).filter(|_| !is_lenient));
         let width_m = tags
             .length_m(&["width", "estwidth"], 1.0)
-            .or_else(|fault| if is_lenient { Ok(None) } else { Err(fault) })?;
-        if let Some(width_m) = width_m.filter(|&width_m| width_m > MOST_WIDTH_M) {
-            return Err(format!("its width, {width_m} m, is past the limit of {MOST_WIDTH_M} m"));
+            .or_else(|cause| if is_lenient { Ok(None) } else { Err(cause) })?;
+        if let Some(width_m) = width_m.filter(|&width_m| width_m > MAX_WIDTH_M) {
+            return Err(format!("its width, {width_m} m, is past the limit of {MAX_WIDTH_M} m"));
         }
         Ok(Self {
             name: name.to_owned(),
@@ -119,6 +123,7 @@ impl Class {
         })
     }
 
+    /// Takes the colour, and for a numbered class the kind, from a legend.
     pub fn apply(&mut self, legend: &Legend) {
         let by_number = self.number.and_then(|class| legend.color(class));
         self.color = by_number.or(legend.color_of_word(&self.name)).or(self.color);

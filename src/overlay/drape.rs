@@ -1,13 +1,14 @@
-//! A scene's overlays as one pyramid of colour on the terrain's grid, so that the shaders need know
-//! nothing of their CRSs or their number.
+//! The drape: a scene's overlays composited into one pyramid of colour on the terrain's grid, so that the
+//! shaders need not know how many overlays there are, or their CRSs.
 //!
-//! A texel of level 0 is the cell around one sample, or one block. Levels go below 0 as far as the overlays have detail.
+//! A texel of level 0 is a cell-sized square centred on one sample, or one block of the block world. Levels
+//! go below 0 as far as the overlays have detail.
 
 use std::sync::Arc;
 
 use glam::{DAffine2, DMat2, DVec2, I64Vec2, Vec4};
 
-use super::fitting::Fitting;
+use super::mapping::ImageMapping;
 use super::mips::{MIP_TILE_BYTES, halve};
 use super::resample::Resampler;
 use super::{Content, CoverShapes, Overlay, RasterOverlay};
@@ -19,78 +20,80 @@ use crate::palette::encoded;
 use crate::pyramid::{FINEST_LEVEL, TILE_CELLS, TileKey};
 use crate::source::Rect;
 
-/// Enough that a tile's second mip has a border too.
+/// The border around a tile, in texels. It is two wide so that the tile's half-size mip has a border too.
 const BORDER: usize = 2;
-/// Texels along a tile's side. `DRAPE_SIDE` in `drape.wgsl`.
+/// Texels along a tile's side, with the border. It must match `drape.wgsl`.
 pub(crate) const DRAPE_SIDE: usize = TILE_CELLS + 2 * BORDER;
 
-/// Its texels, and those halved: sRGB of colours that were multiplied by their opacity.
+/// A tile's texels at full and at half size, as sRGB with premultiplied alpha.
 pub(crate) type DrapeTile = [Vec<Rgba>; 2];
 
-/// Shapes are drawn no finer in a picture, or in a mesh's texture.
+/// The finest texel size at which shapes are drawn: in a picture, and in a mesh's texture.
 const SHAPES_TEXEL_M: [f64; 2] = [0.1, 0.5];
 
 pub(crate) struct Drape {
-    /// From the bottom up.
+    /// The layers, from the bottom up.
     layers: Vec<(Overlay, DrapeLayer)>,
     pub finest_level: i32,
 }
 
-/// An overlay on one grid.
+/// An overlay that has been mapped onto one grid.
 pub(super) enum DrapeLayer {
-    Raster(Arc<RasterOverlay>, Box<Fitting>),
+    Raster(Arc<RasterOverlay>, Box<ImageMapping>),
     Shapes(CoverShapes),
 }
 
 impl DrapeLayer {
-    /// It fails if the overlay misses the grid.
+    /// Maps an overlay onto a grid. Fails if they do not overlap.
     pub fn new(overlay: &Overlay, grid: &Grid) -> Result<Self> {
         match &overlay.content {
             Content::Raster(raster) => Self::of_raster(raster.clone(), grid),
             Content::Shapes(cover) => {
-                cover.on(grid, |class| class.color.unwrap_or_default()).map(Self::Shapes)
+                cover.project(grid, |class| class.color.unwrap_or_default()).map(Self::Shapes)
             }
         }
     }
 
     pub fn of_raster(raster: Arc<RasterOverlay>, grid: &Grid) -> Result<Self> {
-        Fitting::new(&raster.mips.image, grid).map(|fitting| Self::Raster(raster, Box::new(fitting)))
+        ImageMapping::new(&raster.mips.image, grid).map(|mapping| Self::Raster(raster, Box::new(mapping)))
     }
 
-    /// Lays it over the `texels` of `rect`, which are linear. `to_point` gives a texel's point on the grid.
-    pub fn lay(&self, grid: &Grid, rect: Rect, to_point: DAffine2, texels: &mut [Vec4]) -> Result<()> {
+    /// Composites this layer over the `texels` of `rect`, which are in linear light. `to_point` maps a texel
+    /// to its point on the grid.
+    pub fn composite(&self, grid: &Grid, rect: Rect, to_point: DAffine2, texels: &mut [Vec4]) -> Result<()> {
         match self {
-            Self::Raster(overlay, fitting) => {
-                let place = |texel| fitting.pixel(grid, to_point.transform_point2(texel));
-                Resampler { overlay, place: &place, rect, texels }.lay(rect)
+            Self::Raster(overlay, mapping) => {
+                let to_pixel = |texel| mapping.pixel(grid, to_point.transform_point2(texel));
+                Resampler { overlay, to_pixel: &to_pixel, rect, texels }.composite(rect)
             }
-            Self::Shapes(pieces) => {
+            Self::Shapes(shapes) => {
                 let is_of_blocks = grid.block_m.is_some() && to_point.matrix2 == DMat2::IDENTITY;
-                pieces.lay(rect, to_point, is_of_blocks, texels);
+                shapes.composite(rect, to_point, is_of_blocks, texels);
                 Ok(())
             }
         }
     }
 
-    /// How many texels along a cell keep all its detail, in a picture and in a texture.
+    /// How many texels along a cell preserve this layer's detail: in a picture, and in a mesh's texture.
     fn texels_per_cell(&self, grid: &Grid) -> [f64; 2] {
         match self {
-            // Finer than the pixels, so that the sampler's own blending blurs neither them nor the borders of classes.
-            Self::Raster(raster, fitting) => (if raster.has_classes { [32.0, 4.0] } else { [1.99, 1.0] })
-                .map(|each| each * fitting.pixels_per_cell),
+            // Texels are finer than pixels, so that the GPU's bilinear filter blurs neither pixels nor class
+            // borders.
+            Self::Raster(raster, mapping) => (if raster.has_classes { [32.0, 4.0] } else { [1.99, 1.0] })
+                .map(|each| each * mapping.pixels_per_cell),
             Self::Shapes(_) => SHAPES_TEXEL_M.map(|texel_m| grid.central_cell_m().max_element() / texel_m),
         }
     }
 }
 
 impl Drape {
-    /// `budget` is for the overlays' own tiles.
+    /// Maps overlays onto a grid. `budget` is shared among the caches of their image tiles.
     pub fn new<'a>(overlays: impl Iterator<Item = &'a Overlay>, grid: &Grid, budget: Budget) -> Result<Self> {
         let fit = |overlay: &Overlay| Ok((overlay.clone(), DrapeLayer::new(overlay, grid)?));
         let layers = overlays.map(fit).collect::<Result<Vec<_>>>()?;
         for (_, layer) in &layers {
             if let DrapeLayer::Raster(raster, _) = layer {
-                raster.mips.recent.set_capacity(budget.holds(1.0 / layers.len() as f64, MIP_TILE_BYTES));
+                raster.mips.cache.set_capacity(budget.holds(1.0 / layers.len() as f64, MIP_TILE_BYTES));
             }
         }
         let finest = |(_, layer): &(_, DrapeLayer)| -layer.texels_per_cell(grid)[0].log2().ceil() as i32;
@@ -98,30 +101,32 @@ impl Drape {
         Ok(Self { layers, finest_level: if grid.block_m.is_some() { 0 } else { finest_level } })
     }
 
-    /// It fails as `new` would, if the overlay misses the grid.
+    /// Checks that the overlay overlaps the grid, with the same error as `new`.
     #[cfg(feature = "viewer")]
     pub fn check(overlay: &Overlay, grid: &Grid) -> Result<()> {
         DrapeLayer::new(overlay, grid).map(drop)
     }
 
+    /// Whether this drape was made from exactly these overlays.
     pub fn is_of<'a>(&self, overlays: impl Iterator<Item = &'a Overlay>) -> bool {
         overlays.eq(self.layers.iter().map(|(overlay, _)| overlay))
     }
 
-    /// How many texels of a texture along a cell keep all its detail.
+    /// How many texels along a cell a mesh's texture needs to preserve the detail of every layer.
     pub fn pixels_per_cell(&self, grid: &Grid) -> f64 {
         self.layers.iter().map(|(_, layer)| layer.texels_per_cell(grid)[1]).fold(0.0, f64::max)
     }
 
-    /// As `Layer::lay`.
+    /// Composites all the layers, as [`DrapeLayer::composite`] does one.
     pub fn lay(&self, grid: &Grid, rect: Rect, to_point: DAffine2, texels: &mut [Vec4]) -> Result<()> {
-        self.layers.iter().try_for_each(|(_, layer)| layer.lay(grid, rect, to_point, texels))
+        self.layers.iter().try_for_each(|(_, layer)| layer.composite(grid, rect, to_point, texels))
     }
 
     pub fn tile(&self, grid: &Grid, key: TileKey) -> Result<DrapeTile> {
         let rect = Rect::square(key.index * TILE_CELLS as i64, TILE_CELLS).grown(BORDER as i64);
         let texel_of = |point: DVec2| (point + 0.5) / key.scale() - 0.5;
-        // Past the terrain, the last texels on it are repeated: an overlay that ends there must not fade out.
+        // Past the terrain's edge, the last texels are repeated, so that an overlay which ends there does not
+        // fade out.
         let first = texel_of(grid.area().0 - 0.5).ceil().as_i64vec2();
         let last = texel_of(grid.area().1 + 0.5).floor().as_i64vec2().max(first);
         let [first, last] = [first, last].map(|texel| texel.clamp(rect.first, rect.end - 1));

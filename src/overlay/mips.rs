@@ -1,5 +1,5 @@
-//! An image as tiles, at its own resolution and at every halving of it in linear light. Each is made
-//! when it is first asked for, and those that would be slow to make again are kept in a temporary file.
+//! An image's mipmap, as tiles that are filtered in linear light. Each tile is made on first use, and those
+//! that would be slow to make again are spilled to a temporary file.
 
 use std::fs::File;
 use std::io::{self, Read, Seek, SeekFrom, Write};
@@ -8,7 +8,7 @@ use std::sync::{Arc, Mutex};
 use glam::{I64Vec2, Vec4};
 use rustc_hash::FxHashMap;
 
-use super::images::{Holding, IMAGE_TILE, Image, Tint, tile_rect};
+use super::images::{Availability, Colormap, IMAGE_TILE, Image, tile_rect};
 use crate::palette::Rgba;
 use crate::palette::{encoded, linear};
 use crate::pyramid::{TileKey, TileLru};
@@ -16,21 +16,22 @@ use crate::source::Rect;
 use crate::{Error, Result, lock};
 
 pub(super) const MIP_TILE_BYTES: usize = IMAGE_TILE * IMAGE_TILE * size_of::<Rgba>();
-/// Until a renderer gives it a share of the budget.
-const FIRST_CAPACITY: usize = 16;
+/// How many tiles are cached until a renderer assigns a share of the budget.
+const INITIAL_CAPACITY: usize = 16;
 
-/// Its colours were multiplied by their opacity in linear light.
-type Tile = Arc<[Rgba]>;
+/// A tile's pixels, as sRGB whose alpha was premultiplied in linear light.
+type MipTile = Arc<[Rgba]>;
 
 pub(super) struct Mips {
     pub image: Image,
-    tint: Tint,
-    pub recent: TileLru<Option<Tile>>,
+    colormap: Colormap,
+    pub cache: TileLru<Option<MipTile>>,
     spill: Mutex<Spill>,
-    /// Held while a bulk is decoded, so that no two threads decode the same.
+    /// Held while a run of tiles is decoded together, so that two threads do not decode the same run.
     decoding: Mutex<()>,
 }
 
+/// A temporary file of tiles, and each tile's offset in it.
 #[derive(Default)]
 struct Spill {
     file: Option<File>,
@@ -49,7 +50,7 @@ impl Spill {
         Ok(())
     }
 
-    fn get(&mut self, key: TileKey) -> io::Result<Option<Tile>> {
+    fn get(&mut self, key: TileKey) -> io::Result<Option<MipTile>> {
         let Some((file, &offset)) = self.file.as_mut().zip(self.offsets.get(&key)) else { return Ok(None) };
         let mut tile = vec![Rgba::default(); IMAGE_TILE * IMAGE_TILE];
         file.seek(SeekFrom::Start(offset))?;
@@ -58,22 +59,22 @@ impl Spill {
     }
 }
 
-fn not_kept(error: io::Error) -> Error {
+fn temp_file_error(error: io::Error) -> Error {
     Error::write(&std::env::temp_dir(), error)
 }
 
 impl Mips {
-    pub fn new(image: Image, tint: Tint) -> Self {
+    pub fn new(image: Image, colormap: Colormap) -> Self {
         Self {
             image,
-            tint,
-            recent: TileLru::new(FIRST_CAPACITY),
+            colormap,
+            cache: TileLru::new(INITIAL_CAPACITY),
             spill: Mutex::default(),
             decoding: Mutex::default(),
         }
     }
 
-    /// The level on which all of it is one pixel.
+    /// The level on which the whole image is one pixel.
     pub fn top_level(&self) -> i32 {
         self.image.area.size().max_element().next_power_of_two().ilog2() as i32
     }
@@ -96,51 +97,54 @@ impl Mips {
         Ok(pixels)
     }
 
-    fn tile(&self, key: TileKey) -> Result<Option<Tile>> {
-        let spilled = || lock(&self.spill).get(key).map_err(not_kept);
-        self.recent.get_or_try_insert(key, || match (spilled()?, self.image.holding(key.level, key.index)) {
-            (Some(tile), _) => Ok(Some(tile)),
-            (_, Holding::Nowhere) => Ok(None),
-            (_, Holding::Stored) => {
-                let mut wanted = None;
-                self.read(key, |given, tile| {
-                    if given == key {
-                        wanted = Some(tile)
-                    } else {
-                        self.recent.put(given, Some(tile))
+    fn tile(&self, key: TileKey) -> Result<Option<MipTile>> {
+        let spilled = || lock(&self.spill).get(key).map_err(temp_file_error);
+        self.cache.get_or_try_insert(key, || {
+            match (spilled()?, self.image.availability(key.level, key.index)) {
+                (Some(tile), _) => Ok(Some(tile)),
+                (_, Availability::Absent) => Ok(None),
+                (_, Availability::Stored) => {
+                    let mut wanted = None;
+                    self.read(key, |decoded, tile| {
+                        if decoded == key {
+                            wanted = Some(tile)
+                        } else {
+                            self.cache.put(decoded, Some(tile))
+                        }
+                        Ok(())
+                    })?;
+                    Ok(wanted)
+                }
+                (_, Availability::Sequential) => {
+                    let _guard = lock(&self.decoding);
+                    if !lock(&self.spill).offsets.contains_key(&key) {
+                        self.read(key, |decoded, tile| lock(&self.spill).put(decoded, &tile))?;
                     }
-                    Ok(())
-                })?;
-                Ok(wanted)
-            }
-            (_, Holding::InBulk) => {
-                let _alone = lock(&self.decoding);
-                if !lock(&self.spill).offsets.contains_key(&key) {
-                    self.read(key, |given, tile| lock(&self.spill).put(given, &tile))?;
+                    spilled()
                 }
-                spilled()
-            }
-            (_, Holding::Finer) => {
-                let tile = self.halved(key)?;
-                if let Some(tile) = tile.as_ref().filter(|_| key.level >= 2) {
-                    lock(&self.spill).put(key, tile).map_err(not_kept)?;
+                (_, Availability::FromFiner) => {
+                    let tile = self.downsample_children(key)?;
+                    if let Some(tile) = tile.as_ref().filter(|_| key.level >= 2) {
+                        lock(&self.spill).put(key, tile).map_err(temp_file_error)?;
+                    }
+                    Ok(tile)
                 }
-                Ok(tile)
-            }
-            (_, Holding::Coarser(level)) => {
-                let up = level - key.level;
-                let (coarse, rect) = (TileKey { level, index: key.index >> up }, tile_rect(key.index));
-                let magnified = |tile: Tile| {
-                    rect.points().map(|at| tile[tile_rect(coarse.index).index(at >> up)]).collect()
-                };
-                Ok(self.tile(coarse)?.map(magnified))
+                (_, Availability::FromCoarser(level)) => {
+                    let up = level - key.level;
+                    let (coarse, rect) = (TileKey { level, index: key.index >> up }, tile_rect(key.index));
+                    let magnified = |tile: MipTile| {
+                        rect.points().map(|at| tile[tile_rect(coarse.index).index(at >> up)]).collect()
+                    };
+                    Ok(self.tile(coarse)?.map(magnified))
+                }
             }
         })
     }
 
-    /// Where the image ends within a tile, its last pixels are repeated, so that halving does not fade them.
-    fn read(&self, key: TileKey, mut take: impl FnMut(TileKey, Tile) -> io::Result<()>) -> Result<()> {
-        self.image.read(key.level, key.index, &self.tint, &mut |rect, pixels| {
+    /// Decodes a tile, and calls `visit` with it and with any tiles that were decoded along with it. Where
+    /// the image ends within a tile, the last pixels are repeated, so that downsampling does not fade them.
+    fn read(&self, key: TileKey, mut visit: impl FnMut(TileKey, MipTile) -> io::Result<()>) -> Result<()> {
+        self.image.read(key.level, key.index, &self.colormap, &mut |rect, pixels| {
             rect.cut_from(I64Vec2::ZERO, IMAGE_TILE).try_for_each(|part| {
                 let mut tile = Vec::with_capacity(IMAGE_TILE * IMAGE_TILE);
                 for (y, row) in rect.rows_of(part).enumerate() {
@@ -150,19 +154,20 @@ impl Mips {
                 while tile.len() < IMAGE_TILE * IMAGE_TILE {
                     tile.extend_from_within(tile.len() - IMAGE_TILE..);
                 }
-                take(TileKey::over(key.level, part.first), tile.into())
+                visit(TileKey::over(key.level, part.first), tile.into())
             })
         })
     }
 
-    fn halved(&self, key: TileKey) -> Result<Option<Tile>> {
+    /// Makes a tile by downsampling its four children.
+    fn downsample_children(&self, key: TileKey) -> Result<Option<MipTile>> {
         const HALF: usize = IMAGE_TILE / 2;
         let (mut tile, mut has_any) = (vec![Rgba::default(); IMAGE_TILE * IMAGE_TILE], false);
-        for (place, child) in key.children().into_iter().enumerate() {
+        for (quadrant, child) in key.children().into_iter().enumerate() {
             let Some(child) = self.tile(child)? else { continue };
-            let rows = tile[place / 2 * HALF * IMAGE_TILE..].chunks_mut(IMAGE_TILE);
+            let rows = tile[quadrant / 2 * HALF * IMAGE_TILE..].chunks_mut(IMAGE_TILE);
             rows.zip(halve(&child, IMAGE_TILE).chunks(HALF))
-                .for_each(|(to, from)| to[place % 2 * HALF..][..HALF].copy_from_slice(from));
+                .for_each(|(to, from)| to[quadrant % 2 * HALF..][..HALF].copy_from_slice(from));
             has_any = true;
         }
         let own = tile_rect(key.index);
@@ -187,7 +192,7 @@ fn premultiplied(pixel: Rgba) -> Rgba {
     }
 }
 
-/// The means of the 2 x 2 blocks of a square.
+/// Halves a square image with a 2 x 2 box filter, in linear light.
 pub(super) fn halve(pixels: &[Rgba], side: usize) -> Vec<Rgba> {
     let mut halved = Vec::with_capacity(pixels.len() / 4);
     for (upper, lower) in pixels.chunks(2 * side).map(|rows| rows.split_at(side)) {

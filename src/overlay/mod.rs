@@ -1,10 +1,16 @@
 //! Imagery and land cover, and the *drape* that they make: tiles of colour on the terrain's own grid.
+//!
+//! - A raster overlay is decoded by `images` and mipmapped by `mips`. `mapping` relates its pixels to the
+//!   grid, and `resample` filters it onto the drape's texels.
+//! - A vector overlay is read and rasterised by `cover`, with the kinds and colours from `classes`.
+//! - `drape` composites a scene's overlays into tiles. `woods` uses the same machinery to tell `scenery`
+//!   where trees grow.
 
 mod classes;
 mod cover;
 mod drape;
-mod fitting;
 mod images;
+mod mapping;
 mod mips;
 mod resample;
 mod woods;
@@ -23,15 +29,16 @@ use crate::palette::Name;
 use crate::shapes::is_geojson;
 use crate::{Error, Legend, Result};
 use cover::Cover;
-use images::{Bands, Image, Tint};
+use images::{Bands, Colormap, Image};
 use mips::Mips;
 
-/// An image or some shapes to lay over a terrain, of any extent, CRS and resolution. An image is read as
-/// pictures need it, and clones share what was read. Where it has no data, what is under it shows.
+/// Imagery or land cover to drape over a terrain, in any extent, CRS and resolution. An image is read on
+/// demand, and clones share what has been read. Where an overlay has no data, what is under it shows.
 #[derive(Clone)]
+#[doc(alias = "texture", alias = "orthophoto", alias = "drape")]
 pub struct Overlay {
     content: Content,
-    /// If one was given.
+    /// The legend that the caller gave, if any.
     legend: Option<Legend>,
 }
 
@@ -43,36 +50,36 @@ enum Content {
 
 struct RasterOverlay {
     mips: Mips,
-    /// Whether its colours stand for classes, and so must stay apart when it is magnified.
+    /// Whether the colours stand for classes, and so must not be blended when the image is magnified.
     has_classes: bool,
 }
 
 impl Overlay {
-    /// A photograph or a map: a GeoTIFF, an image with a world file, a folder of `{z}/{x}/{y}` tiles, or a
-    /// plain image, which is stretched over the terrain.
+    /// Opens a photograph or a map: a GeoTIFF, an image with a world file, a folder of `{z}/{x}/{y}` tiles,
+    /// or a plain image, which is stretched over the terrain.
     pub fn imagery(path: impl AsRef<Path>) -> Result<Self> {
         let image = Image::open(path.as_ref())?;
-        let tint = image.bands.own_tint();
-        let raster = RasterOverlay { mips: Mips::new(image, tint), has_classes: false };
+        let colormap = image.bands.own_colormap();
+        let raster = RasterOverlay { mips: Mips::new(image, colormap), has_classes: false };
         Ok(Self { content: Content::Raster(Arc::new(raster)), legend: None })
     }
 
-    /// A raster of classes, in any form that [`imagery`](Self::imagery) takes, or GeoJSON of polygons and
-    /// lines with a class. With no `legend` it has its own colours, or else those of the built-in legend
-    /// that knows its classes.
+    /// Opens land cover: a raster of classes, in any form that [`imagery`](Self::imagery) takes, or GeoJSON
+    /// of polygons and lines with a class. Without a `legend` it uses the file's own colours, or else the
+    /// built-in legend that has all its classes.
     pub fn land_cover(path: impl AsRef<Path>, legend: Option<&Legend>) -> Result<Self> {
         let path = path.as_ref();
         let content = if is_geojson(path) {
             Content::Shapes(Arc::new(Cover::open(path, legend)?))
         } else {
             let mut image = Image::open(path)?;
-            let tint = tint_for(&mut image, legend)?;
-            Content::Raster(Arc::new(RasterOverlay { mips: Mips::new(image, tint), has_classes: true }))
+            let colormap = choose_colormap(&mut image, legend)?;
+            Content::Raster(Arc::new(RasterOverlay { mips: Mips::new(image, colormap), has_classes: true }))
         };
         Ok(Self { content, legend: legend.cloned() })
     }
 
-    /// What had to be assumed, a line each.
+    /// Notices about what had to be assumed, one line each.
     pub fn notices(&self) -> impl Iterator<Item = String> {
         let notices = match &self.content {
             Content::Raster(raster) => &raster.mips.image.notices,
@@ -92,20 +99,22 @@ impl Overlay {
         self.legend.as_ref().map(|legend| &legend.name)
     }
 
-    /// Its shapes on a grid, if it is of shapes.
-    pub(crate) fn pieces_on(&self, grid: &Grid) -> Result<Option<CoverShapes>> {
+    /// Projects a vector overlay's shapes onto a grid. Returns `None` for a raster overlay.
+    pub(crate) fn shapes_on(&self, grid: &Grid) -> Result<Option<CoverShapes>> {
         let Content::Shapes(cover) = &self.content else { return Ok(None) };
-        cover.on(grid, |class| class.color.unwrap_or_default()).map(Some)
+        cover.project(grid, |class| class.color.unwrap_or_default()).map(Some)
     }
 
-    /// Does now all the work that grows with an image's size, so that no tile takes long.
+    /// Does now all the decoding and downsampling whose cost grows with the image's size, so that no later
+    /// tile is slow.
     #[cfg(feature = "viewer")]
     pub(crate) fn prepare(&self) -> Result<()> {
         if let Content::Raster(raster) = &self.content { raster.mips.prepare() } else { Ok(()) }
     }
 }
 
-fn tint_for(image: &mut Image, given: Option<&Legend>) -> Result<Tint> {
+/// Chooses the colours of a land-cover raster: the given legend, the file's palette, or a built-in legend.
+fn choose_colormap(image: &mut Image, given: Option<&Legend>) -> Result<Colormap> {
     match (&image.bands, given) {
         (Bands::Colors, Some(_)) => {
             return Err(Error::read(
@@ -113,38 +122,38 @@ fn tint_for(image: &mut Image, given: Option<&Legend>) -> Result<Tint> {
                 "it holds colours, and a legend is for one band of class numbers",
             ));
         }
-        (Bands::Colors | Bands::Palette(_), None) => return Ok(image.bands.own_tint()),
+        (Bands::Colors | Bands::Palette(_), None) => return Ok(image.bands.own_colormap()),
         _ => {}
     }
-    let classes = classes_of(image)?;
-    let legend = given.cloned().or_else(|| Legend::knowing(&classes)).ok_or_else(|| {
+    let classes = sample_classes(image)?;
+    let legend = given.cloned().or_else(|| Legend::guess_for(&classes)).ok_or_else(|| {
         let cause = format!(
             "it has no palette, and no built-in legend knows its classes ({}): give --legend",
-            listed(&classes)
+            format_classes(&classes)
         );
         Error::read(&image.path, cause)
     })?;
-    let lacking = legend.lacking(&classes);
+    let uncolored = legend.uncolored(&classes);
     if given.is_none() {
         image.notices.push(guess_notice(&legend));
-    } else if !lacking.is_empty() {
+    } else if !uncolored.is_empty() {
         image.notices.push(format!(
             "the legend has no colour for class {}, so the ground shows there",
-            listed(&lacking)
+            format_classes(&uncolored)
         ));
     }
     Ok(Box::new(move |class| legend.color(class).unwrap_or_default()))
 }
 
-/// Those in a sample of it.
-fn classes_of(image: &Image) -> Result<Vec<f32>> {
+/// The distinct values in a sample of the image's pixels, in ascending order.
+fn sample_classes(image: &Image) -> Result<Vec<f32>> {
     let mut classes = image.sample()?;
     classes.sort_by(f32::total_cmp);
     classes.dedup();
     Ok(classes)
 }
 
-fn listed(classes: &[f32]) -> String {
+fn format_classes(classes: &[f32]) -> String {
     let first: Vec<_> = classes.iter().take(12).map(f32::to_string).collect();
     first.join(", ") + if classes.len() > first.len() { " and more" } else { "" }
 }
@@ -154,7 +163,7 @@ fn guess_notice(legend: &Legend) -> String {
     format!("it has no palette, so it takes the legend `{name}`; --legend changes that")
 }
 
-/// Two are equal if one is a clone of the other.
+/// Two overlays are equal if one is a clone of the other.
 impl PartialEq for Overlay {
     fn eq(&self, other: &Self) -> bool {
         match (&self.content, &other.content) {

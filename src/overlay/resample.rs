@@ -1,69 +1,74 @@
-//! Lays an image onto texels that lie anywhere in it, filtered to their size.
+//! Resamples an image onto texels under any smooth mapping, with a filter that matches the texels' size.
 
 use glam::{DMat2, DVec2, I64Vec2, Vec2, Vec4};
 
 use super::RasterOverlay;
-use super::images::Holding;
+use super::images::Availability;
 use crate::Result;
 use crate::pyramid::TileKey;
 use crate::source::Rect;
 
-/// Texels along the side of a block that is placed by its corners alone.
-const MOST_SIDE: usize = 65;
-/// Texels that a block's middle may be off by.
+/// The largest block, in texels a side, whose mapping may be approximated as affine.
+const MAX_AFFINE_SIDE: usize = 65;
+/// The largest error of the affine approximation, in texels.
 const TOLERANCE: f64 = 0.125;
 
 pub(super) struct Resampler<'a> {
     pub overlay: &'a RasterOverlay,
-    /// The place in the image of a place among the texels, whose centres are at whole numbers.
-    pub place: &'a dyn Fn(DVec2) -> Option<DVec2>,
+    /// Maps texel coordinates, in which texel centres are whole numbers, to pixel coordinates in the image.
+    pub to_pixel: &'a dyn Fn(DVec2) -> Option<DVec2>,
     pub rect: Rect,
-    /// Linear, and multiplied by their opacity. The image goes over what they hold.
+    /// The destination, in linear light with premultiplied alpha. The image is composited over it.
     pub texels: &'a mut [Vec4],
 }
 
 impl Resampler<'_> {
-    /// Projecting is slow, so a block is cut up only until it is nearly affine.
-    pub fn lay(&mut self, block: Rect) -> Result<()> {
+    /// Composites the image over a block of texels. Reprojecting every texel would be slow, so the block is
+    /// subdivided only until the mapping is nearly affine over it.
+    pub fn composite(&mut self, block: Rect) -> Result<()> {
         let size = block.size();
-        if size.max_element() <= MOST_SIDE {
+        if size.max_element() <= MAX_AFFINE_SIDE {
             let (centre, half) = (block.centre(), size.as_dvec2() / 2.0);
             let probes = [(0.0, 0.0), (-1.0, -1.0), (1.0, -1.0), (-1.0, 1.0), (1.0, 1.0)]
-                .map(|way| (self.place)(centre + half * DVec2::from(way)));
+                .map(|direction| (self.to_pixel)(centre + half * DVec2::from(direction)));
             if let [Some(middle), Some(a), Some(b), Some(c), Some(d)] = probes {
-                let steps =
+                let jacobian =
                     DMat2::from_cols((b - a + d - c) / (4.0 * half.x), (c - a + d - b) / (4.0 * half.y));
                 let error = middle.distance((a + b + c + d) / 4.0) + (a - b - c + d).length() / 4.0;
-                let texel = steps.x_axis.length().min(steps.y_axis.length());
+                let texel = jacobian.x_axis.length().min(jacobian.y_axis.length());
                 if error <= TOLERANCE * texel || (block.len() == 1 && error <= texel) {
-                    return self.lay_affine(block, middle, steps);
+                    return self.composite_affine(block, middle, jacobian);
                 }
             }
             if block.len() == 1 {
-                // It is astride the date line, or on the edge of the projection.
-                return probes[0].map_or(Ok(()), |middle| self.lay_affine(block, middle, DMat2::ZERO));
+                // This texel straddles the date line, or lies on the edge of the projection.
+                return probes[0].map_or(Ok(()), |middle| self.composite_affine(block, middle, DMat2::ZERO));
             }
             if size.max_element() <= 8 && probes.iter().all(Option::is_none) {
                 return Ok(());
             }
         }
-        block.cut_from(block.first, size.max_element().div_ceil(2)).try_for_each(|part| self.lay(part))
+        block.cut_from(block.first, size.max_element().div_ceil(2)).try_for_each(|part| self.composite(part))
     }
 
-    /// `steps` are the pixels from one texel to the next, each way.
-    fn lay_affine(&mut self, block: Rect, middle: DVec2, steps: DMat2) -> Result<()> {
+    /// Composites a block whose centre maps to the pixel `middle`. The columns of `jacobian` are the steps in
+    /// pixels from one texel to the next.
+    fn composite_affine(&mut self, block: Rect, middle: DVec2, jacobian: DMat2) -> Result<()> {
         let (mips, image) = (&self.overlay.mips, &self.overlay.mips.image);
-        let footprint = DVec2::new(steps.row(0).length(), steps.row(1).length());
+        let footprint = DVec2::new(jacobian.row(0).length(), jacobian.row(1).length());
         let mut level = ((footprint.max_element() + 1e-6).log2().floor() as i32).clamp(0, mips.top_level());
         let under = TileKey::over(level, middle.as_i64vec2() >> level);
-        if let Holding::Coarser(stored) = image.holding(level, under.index) {
+        if let Availability::FromCoarser(stored) = image.availability(level, under.index) {
             level = stored;
         }
-        // From here on, places count in pixels of that level, from the first one's centre.
+        // From here on, positions are in pixels of that level, from the centre of its first pixel.
         let scale = 0.5f64.powi(level);
-        let (middle, steps, radius) =
-            (middle * scale - 0.5, steps * scale, (footprint * scale).clamp(DVec2::ONE, DVec2::splat(2.0)));
-        let reach = steps.abs() * (block.size().as_dvec2() / 2.0) + radius;
+        let (middle, jacobian, radius) = (
+            middle * scale - 0.5,
+            jacobian * scale,
+            (footprint * scale).clamp(DVec2::ONE, DVec2::splat(2.0)),
+        );
+        let reach = jacobian.abs() * (block.size().as_dvec2() / 2.0) + radius;
         let around = Rect {
             first: (middle - reach).floor().as_i64vec2(),
             end: (middle + reach + 1.0).ceil().as_i64vec2(),
@@ -72,15 +77,16 @@ impl Resampler<'_> {
         let window = ImageWindow { pixels: mips.window(level, rect)?, last: rect.size().as_i64vec2() - 1 };
 
         let origin = rect.first.as_dvec2();
-        let [least, most] = [image.area.first, image.area.end]
+        let [min_corner, max_corner] = [image.area.first, image.area.end]
             .map(|corner| (corner.as_dvec2() * scale - 0.5 - origin).as_vec2());
-        let is_crisp = self.overlay.has_classes && footprint.max_element() < 0.99;
-        let (middle, steps, radius, centre) =
-            ((middle - origin).as_vec2(), steps.as_mat2(), radius.as_vec2(), block.centre());
+        let uses_mode_filter = self.overlay.has_classes && footprint.max_element() < 0.99;
+        let (middle, jacobian, radius, centre) =
+            ((middle - origin).as_vec2(), jacobian.as_mat2(), radius.as_vec2(), block.centre());
         for texel in block.points() {
-            let at = middle + steps * (texel.as_dvec2() - centre).as_vec2();
-            if at.cmpge(least).all() && at.cmple(most).all() {
-                let color = if is_crisp { window.prevailing(at) } else { window.filtered(at, radius) };
+            let at = middle + jacobian * (texel.as_dvec2() - centre).as_vec2();
+            if at.cmpge(min_corner).all() && at.cmple(max_corner).all() {
+                let color =
+                    if uses_mode_filter { window.sample_mode(at) } else { window.sample_tent(at, radius) };
                 let under = &mut self.texels[self.rect.index(texel)];
                 *under = color + *under * (1.0 - color.w);
             }
@@ -94,7 +100,7 @@ struct ImageWindow {
     last: I64Vec2,
 }
 
-/// For places that are not far under zero, and with no call to `floor`.
+/// A fast floor that avoids a library call. It is valid only for values above -8.
 #[inline]
 fn floor(at: Vec2) -> I64Vec2 {
     (at + 8.0).as_i64vec2() - 8
@@ -107,9 +113,9 @@ impl ImageWindow {
         self.pixels[(at.y * (self.last.x + 1) + at.x) as usize]
     }
 
-    /// Under a tent, which with a radius of 1 is bilinear.
+    /// Samples with a tent filter, which is bilinear when the radius is 1.
     #[inline]
-    fn filtered(&self, at: Vec2, radius: Vec2) -> Vec4 {
+    fn sample_tent(&self, at: Vec2, radius: Vec2) -> Vec4 {
         let (first, last) = (floor(at - radius) + 1, floor(at + radius));
         let (mut sum, mut total) = (Vec4::ZERO, 0.0);
         for y in first.y..=last.y {
@@ -122,9 +128,10 @@ impl ImageWindow {
         sum / total
     }
 
-    /// Of the four pixels around, the colour with the most weight. So borders are smooth, and no colour is made up.
+    /// A mode filter: of the four nearest pixels, returns the colour with the greatest total bilinear weight.
+    /// This keeps class borders smooth, and never invents a colour.
     #[inline]
-    fn prevailing(&self, at: Vec2) -> Vec4 {
+    fn sample_mode(&self, at: Vec2) -> Vec4 {
         let first = floor(at);
         let within = at - first.as_vec2();
         let colors = [(0, 0), (1, 0), (0, 1), (1, 1)].map(|step| self.pixel(first + I64Vec2::from(step)));

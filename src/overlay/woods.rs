@@ -1,4 +1,4 @@
-//! Where a land cover is wooded.
+//! Finds where a land cover is wooded, so that trees can be scattered there.
 
 use std::sync::Arc;
 
@@ -8,19 +8,19 @@ use super::classes::{Class, CoverKind};
 use super::drape::DrapeLayer;
 use super::images::{Bands, Image};
 use super::mips::Mips;
-use super::{Content, Overlay, RasterOverlay, classes_of, listed};
+use super::{Content, Overlay, RasterOverlay, format_classes, sample_classes};
 use crate::geo::{Area, Grid};
 use crate::palette::Rgba;
 use crate::palette::encoded;
 use crate::source::Rect;
 use crate::{Error, Legend, Result};
 
-/// An area is searched for woods in this many texels a side...
+/// An area is searched for woods on a square of this many texels a side.
 const SEARCH_SIDE: usize = 16;
-/// ...each of this many pixels at most. Over more, a lone pixel would round away.
+/// The most pixels that a search texel may span. In a larger texel, a lone wooded pixel would round away.
 const SEARCH_PIXELS: f64 = 4.0;
 
-/// An overlay whose opacity is the share that is wooded, and whose red is the share under conifers.
+/// A land cover, recoloured so that alpha is the wooded fraction and red is the fraction under conifers.
 pub(crate) struct WoodMap {
     layer: DrapeLayer,
     grid: Grid,
@@ -31,7 +31,7 @@ fn color_of(conifer_share: Option<f32>) -> Rgba {
 }
 
 impl WoodMap {
-    /// With no `classes`, those are wooded that a built-in legend or their names say are.
+    /// `classes` lists the wooded classes. If it is empty, a built-in legend or the classes' names decide.
     pub fn new(cover: &Overlay, classes: &[i64], grid: &Grid) -> Result<Self> {
         let (classes, path) = (classes.to_vec(), cover.path());
         let is_listed = !classes.is_empty();
@@ -47,12 +47,12 @@ impl WoodMap {
                         if let CoverKind::Wood(share) = class.kind { Some(share) } else { None },
                     )
                 };
-                if cover.features.all.iter().all(|feature| share(&feature.facts).is_none()) {
+                if cover.features.all.iter().all(|feature| share(&feature.properties).is_none()) {
                     let cause =
                         "none of its shapes is wooded: give them the class forest, or give --wooded-classes";
                     return Err(Error::read(path, cause));
                 }
-                DrapeLayer::Shapes(cover.on(grid, |class| color_of(share(class)))?)
+                DrapeLayer::Shapes(cover.project(grid, |class| color_of(share(class)))?)
             }
             Content::Raster(_) => {
                 let image = Image::open(path)?;
@@ -62,24 +62,24 @@ impl WoodMap {
                         "it holds colours, and woods need one band of class numbers",
                     ));
                 }
-                let found = classes_of(&image)?;
+                let found = sample_classes(&image)?;
                 let legend =
-                    cover.legend.clone().filter(Legend::is_built_in).or_else(|| Legend::knowing(&found));
+                    cover.legend.clone().filter(Legend::is_built_in).or_else(|| Legend::guess_for(&found));
                 if legend.is_none() && !is_listed {
                     let cause = format!(
                         "which of its classes ({}) are wooded? Give --wooded-classes",
-                        listed(&found)
+                        format_classes(&found)
                     );
                     return Err(Error::read(path, cause));
                 }
-                let tint = move |class| {
+                let colormap = move |class| {
                     color_of(share_of(
                         Some(class),
                         legend.as_ref().and_then(|legend| legend.conifer_share(class)),
                     ))
                 };
                 DrapeLayer::of_raster(
-                    Arc::new(RasterOverlay { mips: Mips::new(image, Box::new(tint)), has_classes: true }),
+                    Arc::new(RasterOverlay { mips: Mips::new(image, Box::new(colormap)), has_classes: true }),
                     grid,
                 )?
             }
@@ -87,12 +87,14 @@ impl WoodMap {
         Ok(Self { layer, grid: grid.clone() })
     }
 
-    /// Whether its edges are exact, so that a cell which is partly wooded has a road or a shore in it.
+    /// Whether the edges are exact, as vector edges are. A partly wooded cell then has a road or a shore in
+    /// it.
     pub fn is_exact(&self) -> bool {
         matches!(self.layer, DrapeLayer::Shapes(_))
     }
 
-    /// For each of the cells of a lattice that are `step` apart: the share that is wooded, and that of conifers in it.
+    /// For each of `cells`, on a lattice of spacing `step`: the wooded fraction, and the fraction of those
+    /// woods that is conifer.
     pub fn shares(&self, cells: Rect, step: DVec2) -> Result<Vec<[f32; 2]>> {
         self.shares_from(DVec2::ZERO, cells, step)
     }
@@ -100,23 +102,23 @@ impl WoodMap {
     fn shares_from(&self, origin: DVec2, cells: Rect, step: DVec2) -> Result<Vec<[f32; 2]>> {
         let mut texels = vec![Vec4::ZERO; cells.len()];
         let to_point = DAffine2::from_scale_angle_translation(step, 0.0, origin + step / 2.0);
-        self.layer.lay(&self.grid, cells, to_point, &mut texels)?;
+        self.layer.composite(&self.grid, cells, to_point, &mut texels)?;
         Ok(texels.into_iter().map(|texel| [texel.w, texel.x / texel.w.max(1e-9)]).collect())
     }
 
-    /// It may say so of a large area that has none.
-    pub fn has_woods_in(&self, area @ (least, most): Area) -> Result<bool> {
-        let step = (most - least) / SEARCH_SIDE as f64;
+    /// A conservative test for woods in `area`. It may return true for a large area that has none.
+    pub fn has_woods_in(&self, area @ (min_corner, max_corner): Area) -> Result<bool> {
+        let step = (max_corner - min_corner) / SEARCH_SIDE as f64;
         Ok(match &self.layer {
-            DrapeLayer::Shapes(pieces) => pieces.has_color_in(area),
-            DrapeLayer::Raster(_, fitting)
-                if step.max_element() * fitting.pixels_per_cell > SEARCH_PIXELS =>
+            DrapeLayer::Shapes(shapes) => shapes.has_color_in(area),
+            DrapeLayer::Raster(_, mapping)
+                if step.max_element() * mapping.pixels_per_cell > SEARCH_PIXELS =>
             {
                 true
             }
             DrapeLayer::Raster(..) => {
                 let cells = Rect::square(I64Vec2::ZERO, SEARCH_SIDE).grown(1);
-                self.shares_from(least, cells, step)?.iter().any(|&[wooded, _]| wooded > 0.0)
+                self.shares_from(min_corner, cells, step)?.iter().any(|&[wooded, _]| wooded > 0.0)
             }
         })
     }

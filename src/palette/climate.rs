@@ -4,8 +4,9 @@ use glam::DVec2;
 
 use crate::geo::Grid;
 
-/// The great dry lands, as ellipses: the longitude and latitude of the middle, and half the extent in each.
-const DRY_LANDS: [[f64; 4]; 16] = [
+/// The world's large arid regions, as ellipses: the centre's longitude and latitude, and then the two radii,
+/// all in degrees.
+const ARID_REGIONS: [[f64; 4]; 16] = [
     [9.0, 24.0, 31.0, 10.5],   // Sahara
     [44.0, 25.0, 18.0, 12.5],  // Arabia
     [45.0, 8.0, 8.0, 7.5],     // Horn of Africa
@@ -31,25 +32,27 @@ pub(crate) struct Climate {
 }
 
 impl Climate {
-    /// At the grid's centre. One with no CRS counts as moist, and at 45°.
+    /// Guesses the climate at the grid's centre. A grid with no CRS counts as moist, and at latitude 45°.
     pub fn of(grid: &Grid) -> Self {
         if !grid.may_be_on_earth() {
             return Self { dryness: 1.0, snow_line_m: 1e6 };
         }
-        let place = grid.lon_lat_deg(grid.centre()).unwrap_or(DVec2::new(0.0, 45.0));
-        let place = place.with_x((place.x + 180.0).rem_euclid(360.0) - 180.0);
-        let radii = |&[lon, lat, across, up]: &[f64; 4]| {
-            ((place - DVec2::new(lon, lat)) / DVec2::new(across, up)).length()
+        let lon_lat = grid.lon_lat_deg(grid.centre()).unwrap_or(DVec2::new(0.0, 45.0));
+        let lon_lat = lon_lat.with_x((lon_lat.x + 180.0).rem_euclid(360.0) - 180.0);
+        let distance_in_radii = |&[lon, lat, lon_radius, lat_radius]: &[f64; 4]| {
+            ((lon_lat - DVec2::new(lon, lat)) / DVec2::new(lon_radius, lat_radius)).length()
         };
-        let nearest = DRY_LANDS.iter().map(radii).fold(f64::MAX, f64::min);
-        // Level through the tropics, down to the sea near the poles, and higher in and around dry lands.
-        let snow_line_m = (4125.0 - 105.0 * (place.y.abs() - 28.0).max(0.0)).max(125.0)
+        let nearest = ARID_REGIONS.iter().map(distance_in_radii).fold(f64::MAX, f64::min);
+        // The snow line is level through the tropics, falls to the sea near the poles, and is higher in and
+        // around arid regions.
+        let snow_line_m = (4125.0 - 105.0 * (lon_lat.y.abs() - 28.0).max(0.0)).max(125.0)
             + 1400.0 * (1.5 * (1.9 - nearest)).clamp(0.0, 1.0);
         // Nothing grows in Antarctica.
-        let dryness = if place.y < -60.0 { 1.0 } else { (4.0 * (1.0 - nearest)).clamp(0.0, 1.0) };
+        let dryness = if lon_lat.y < -60.0 { 1.0 } else { (4.0 * (1.0 - nearest)).clamp(0.0, 1.0) };
         Self { dryness, snow_line_m }
     }
 
+    /// Replaces the guesses with any values that the user gave.
     pub fn overruled(self, dryness: Option<f64>, snow_line_m: Option<f64>) -> Self {
         Self {
             dryness: dryness.unwrap_or(self.dryness),

@@ -1,4 +1,4 @@
-//! Colours as people write them, and between sRGB and linear light.
+//! Parses colours from text, and converts between sRGB and linear light.
 
 use std::sync::LazyLock;
 
@@ -6,14 +6,14 @@ use glam::Vec4;
 
 use crate::text::number;
 
-/// sRGB, and an opacity that it is not multiplied by.
+/// An sRGB colour with straight (not premultiplied) alpha.
 pub(crate) type Rgba = [u8; 4];
 
-/// Enough that every byte of sRGB comes back as itself.
+/// The size of the linear-to-sRGB table. It is large enough that every sRGB byte survives a round trip.
 const ENCODED_STEPS: usize = 1 << 14;
 
 /// The names that gdaldem knows, with its values.
-const NAMES: [(&str, [u8; 3]); 16] = [
+const NAMED_COLORS: [(&str, [u8; 3]); 16] = [
     ("white", [255, 255, 255]),
     ("black", [0, 0, 0]),
     ("red", [255, 0, 0]),
@@ -32,8 +32,8 @@ const NAMES: [(&str, [u8; 3]); 16] = [
     ("indigo", [0, 127, 255]),
 ];
 
-/// From `#c81414`, `c81414`, `#f00`, `200 20 20`, `200-020-020`, `rgb(200,20,20)` or `red`. An opacity may follow,
-/// and then a label.
+/// Parses a colour such as `#c81414`, `c81414`, `#f00`, `200 20 20`, `200-020-020`, `rgb(200,20,20)` or
+/// `red`. An opacity may follow, and then a label.
 pub(crate) fn parse(text: &str) -> Option<Rgba> {
     let text = text.to_lowercase();
     let words: Vec<_> = text
@@ -52,22 +52,22 @@ pub(crate) fn parse(text: &str) -> Option<Rgba> {
     };
     match words.iter().map_while(byte).map(|value| value as u8).collect::<Vec<_>>()[..] {
         [red, green, blue, alpha, ..] => Some([red, green, blue, alpha]),
-        // A fourth number that is no byte is a mistake, and no label.
+        // A fourth number outside 0 to 255 is an error, and must not be taken for a label.
         [red, green, blue] => {
             words.get(3).and_then(|word| number(word.as_bytes())).is_none().then_some([red, green, blue, 255])
         }
         _ => {
             let word = *words.first()?;
-            let named = NAMES
+            let named = NAMED_COLORS
                 .iter()
                 .find(|(name, _)| *name == word)
                 .map(|&(_, [red, green, blue])| [red, green, blue, 255]);
-            named.or_else(|| hexadecimal(word))
+            named.or_else(|| parse_hex(word))
         }
     }
 }
 
-fn hexadecimal(word: &str) -> Option<Rgba> {
+fn parse_hex(word: &str) -> Option<Rgba> {
     let digits = word.strip_prefix('#').or(word.strip_prefix("0x")).unwrap_or(word);
     let value = u32::from_str_radix(digits, 16).ok().filter(|_| !digits.starts_with('+'))?;
     match digits.len() {
@@ -88,7 +88,7 @@ pub(crate) fn linear_of(srgb: f32) -> f32 {
     if srgb < 0.04045 { srgb / 12.92 } else { ((srgb + 0.055) / 1.055).powf(2.4) }
 }
 
-/// The last channel is an opacity, which is linear already.
+/// Converts 8-bit sRGB to linear light. Alpha is linear already, and is only scaled.
 #[inline]
 pub(crate) fn linear([red, green, blue, alpha]: Rgba) -> Vec4 {
     static TABLE: LazyLock<[f32; 256]> =
@@ -102,7 +102,7 @@ pub(crate) fn linear([red, green, blue, alpha]: Rgba) -> Vec4 {
     )
 }
 
-/// The reverse of `linear`.
+/// Converts linear light to 8-bit sRGB. It is the inverse of `linear`.
 #[inline]
 pub(crate) fn encoded(color: Vec4) -> Rgba {
     static TABLE: LazyLock<Vec<u8>> = LazyLock::new(|| {

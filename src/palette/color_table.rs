@@ -1,4 +1,4 @@
-//! Rows of a value and a colour, as GIS programs write them and as spreadsheets save them.
+//! Parses colour tables: rows of a value and a colour, as GIS programs and spreadsheets save them.
 
 use std::path::Path;
 
@@ -8,7 +8,7 @@ use crate::Result;
 use crate::text::{self, Heading, Rows, SEPARATORS, cells, is_comment, number, read_text};
 use crate::units::unit_m;
 
-/// The likeliest first.
+/// Headings that the value's column may have, the likeliest first.
 const VALUE_NAMES: [&str; 20] = [
     "class",
     "value",
@@ -35,52 +35,53 @@ const COLOR_NAMES: [&str; 9] =
     ["color", "colour", "hex", "rgb", "rgba", "hexcolor", "colorhex", "colorcode", "hexcode"];
 const CHANNEL_NAMES: [[&str; 2]; 4] = [["r", "red"], ["g", "green"], ["b", "blue"], ["a", "alpha"]];
 
-pub(super) struct Row {
+pub(super) struct ColorRow {
     pub line: usize,
-    /// NaN is for no data.
+    /// A height or a class. NaN marks the colour for no data.
     pub value: f64,
     pub is_percentage: bool,
     pub color: Rgba,
 }
 
-/// What a row of names says of the rows under it.
+/// The columns of a table, as found from its header row.
 struct ColorColumns {
     separator: u8,
-    /// The columns that may hold the value, the likeliest first, each with the metres in its unit.
+    /// The columns that may hold the value, the likeliest first, each with its unit in metres.
     values: Vec<(usize, f64)>,
-    /// Whether those have names that are known.
+    /// Whether the `values` columns were recognised by their headings.
     is_named: bool,
     /// One column, or one for each channel.
     color: Vec<usize>,
 }
 
-pub(super) fn text_of(path: &Path) -> Result<String> {
+pub(super) fn read_file(path: &Path) -> Result<String> {
     read_text(path, 4, "a list of colours")
 }
 
-/// The rows of a table whose classes are all words.
-pub(super) fn named_rows(text: &str) -> Option<Vec<(String, Rgba)>> {
+/// Parses a table whose classes are all words. Returns `None` for any other table.
+pub(super) fn parse_word_rows(text: &str) -> Option<Vec<(String, Rgba)>> {
     let mut lines = Rows::new(text.as_bytes()).map_while(Result::ok);
-    let header = lines.find_map(|line| ColorColumns::of(&line.text))?;
+    let header = lines.find_map(|line| ColorColumns::from_header(&line.text))?;
     let row = |line: text::Row| {
-        let ((name, color), _) = header.cut(&line.text, "a class").ok()?;
+        let ((name, color), _) = header.split(&line.text, "a class").ok()?;
         Some((name, color::parse(&color)?)).filter(|(name, _)| name.starts_with(char::is_alphabetic))
     };
     lines.map(row).collect::<Option<Vec<_>>>().filter(|rows| !rows.is_empty())
 }
 
-/// `what` is the kind of value, as in "a height". Titles, comments and empty rows are passed over.
-pub(super) fn rows(text: &str, what: &str) -> Result<Vec<Row>, String> {
+/// Parses a table whose values are numbers, skipping titles, comments and empty rows. `what` names the kind
+/// of value in messages, as in "a height".
+pub(super) fn parse_rows(text: &str, what: &str) -> Result<Vec<ColorRow>, String> {
     let (mut header, mut rows) = (None, Vec::new());
     for row in Rows::new(text.as_bytes()) {
         let text::Row { number: line, ref text } = row.map_err(|error| error.to_string())?;
-        if let Some(named) = ColorColumns::of(text) {
+        if let Some(named) = ColorColumns::from_header(text) {
             header = Some(named);
             continue;
         }
-        let row = row_of(text, header.as_ref(), what, header.is_none() && rows.is_empty());
-        let row = row.map_err(|fault| format!("line {line}: {fault}"))?;
-        rows.extend(row.map(|row| Row { line, ..row }));
+        let row = parse_row(text, header.as_ref(), what, header.is_none() && rows.is_empty());
+        let row = row.map_err(|cause| format!("line {line}: {cause}"))?;
+        rows.extend(row.map(|row| ColorRow { line, ..row }));
     }
     if rows.is_empty() {
         return Err(format!(
@@ -90,28 +91,30 @@ pub(super) fn rows(text: &str, what: &str) -> Result<Vec<Row>, String> {
     Ok(rows)
 }
 
-/// `None` for a line that was not meant as a row.
-fn row_of(
+/// Parses one line. Returns `None` for a line that was not meant as a row, such as a title.
+fn parse_row(
     text: &str,
     header: Option<&ColorColumns>,
     what: &str,
     may_be_title: bool,
-) -> Result<Option<Row>, String> {
-    let (cuts, unit_m): (Vec<_>, _) = match header {
-        Some(header) => header.cut(text, what).map(|(cut, unit_m)| (vec![cut], unit_m))?,
+) -> Result<Option<ColorRow>, String> {
+    let (splits, unit_m): (Vec<_>, _) = match header {
+        Some(header) => header.split(text, what).map(|(split, unit_m)| (vec![split], unit_m))?,
         None => {
-            let cuts = SEPARATORS.iter().map(|&separator| cut(text, separator));
-            (cuts.chain([cut(&text.replace(':', " "), b' ')]).collect(), 1.0)
+            let splits = SEPARATORS.iter().map(|&separator| split_value(text, separator));
+            (splits.chain([split_value(&text.replace(':', " "), b' ')]).collect(), 1.0)
         }
     };
-    let read = |(value, color): &(String, String)| Some((value_of(value)?, color::parse(color)?));
+    let read = |(value, color): &(String, String)| Some((parse_value(value)?, color::parse(color)?));
     let Some(((written, color_text), ((value, is_percentage), color))) =
-        cuts.iter().find_map(|cut| Some((cut, read(cut)?)))
+        splits.iter().find_map(|split| Some((split, read(split)?)))
     else {
         // Publishers' tables list classes, such as no data, with no colour.
         let is_blank =
-            header.is_some() && cuts[0].1.is_empty() && text.matches('"').count().is_multiple_of(2);
-        return fault_of(text, &cuts, what, may_be_title).filter(|_| !is_blank).map_or(Ok(None), Err);
+            header.is_some() && splits[0].1.is_empty() && text.matches('"').count().is_multiple_of(2);
+        return explain_bad_row(text, &splits, what, may_be_title)
+            .filter(|_| !is_blank)
+            .map_or(Ok(None), Err);
     };
     let marks: &[char] = if text.contains(';') { &[',', '.'] } else { &[','] };
     if let Some((whole, part)) =
@@ -126,11 +129,16 @@ fn row_of(
             "it has two heights and two colours, as in GMT's files: give each a line of its own".to_owned()
         );
     }
-    Ok(Some(Row { line: 0, value: if is_percentage { value } else { value * unit_m }, is_percentage, color }))
+    Ok(Some(ColorRow {
+        line: 0,
+        value: if is_percentage { value } else { value * unit_m },
+        is_percentage,
+        color,
+    }))
 }
 
-/// The first field that is filled, and all after it.
-fn cut(line: &str, separator: u8) -> (String, String) {
+/// Splits a line into its first non-empty field, which is the value, and the rest, which is the colour.
+fn split_value(line: &str, separator: u8) -> (String, String) {
     let mut fields = cells(line, separator).into_iter().skip_while(|field| field.is_empty());
     let value = fields.next().unwrap_or_default().to_owned();
     // A spreadsheet with decimal commas may have added decimals to whole numbers.
@@ -144,7 +152,8 @@ fn without_decimals(field: &str) -> &str {
         .map_or(field, |(whole, _)| whole)
 }
 
-fn value_of(text: &str) -> Option<(f64, bool)> {
+/// Parses a value, and says whether it is a percentage. The words for no data give NaN.
+fn parse_value(text: &str) -> Option<(f64, bool)> {
     let bare = text.strip_suffix('%').map(str::trim_end);
     let is_no_data = ["nv", "default", "nan", "nodata"].contains(&text.to_lowercase().as_str());
     let value = if is_no_data {
@@ -155,10 +164,15 @@ fn value_of(text: &str) -> Option<(f64, bool)> {
     Some((value, bare.is_some()))
 }
 
-/// Why a line that was meant as a row is none. Prose has no fault.
-fn fault_of(line: &str, cuts: &[(String, String)], what: &str, may_be_title: bool) -> Option<String> {
+/// Explains why a line failed to parse as a row. Returns `None` if it looks like prose, which is no error.
+fn explain_bad_row(
+    line: &str,
+    splits: &[(String, String)],
+    what: &str,
+    may_be_title: bool,
+) -> Option<String> {
     let is_numeric = |text: &str| text.starts_with(|c: char| c.is_ascii_digit() || c == '#' || c == '-');
-    if let Some((value, color)) = cuts.iter().find(|(value, _)| value_of(value).is_some()) {
+    if let Some((value, color)) = splits.iter().find(|(value, _)| parse_value(value).is_some()) {
         let is_year = value.parse().is_ok_and(|year| (1900..2100).contains(&year));
         return (!may_be_title || !is_year || is_numeric(color) || !color.contains(' ')).then(|| match color
             .as_str()
@@ -170,12 +184,12 @@ fn fault_of(line: &str, cuts: &[(String, String)], what: &str, may_be_title: boo
     let is_color = |text: &str| {
         color::parse(text).is_some() && (is_numeric(text) || !text.contains(' ') || !may_be_title)
     };
-    let (value, _) = cuts.iter().find(|(_, color)| !is_comment(line.as_bytes()) && is_color(color))?;
+    let (value, _) = splits.iter().find(|(_, color)| !is_comment(line.as_bytes()) && is_color(color))?;
     Some(format!("{value:.40?} is not {what}"))
 }
 
 impl ColorColumns {
-    fn of(line: &str) -> Option<Self> {
+    fn from_header(line: &str) -> Option<Self> {
         SEPARATORS.into_iter().find_map(|separator| {
             let fields: Vec<_> = cells(line, separator).iter().map(|field| field.to_lowercase()).collect();
             let bare = |field: &String| {
@@ -190,13 +204,14 @@ impl ColorColumns {
             let channels: Vec<_> =
                 CHANNEL_NAMES.iter().map_while(|known| columns_of(known).first().copied()).collect();
             let color = if channels.len() >= 3 { channels } else { vec![*columns_of(&COLOR_NAMES).first()?] };
-            // In a line parted by spaces, these words may as well be a title's. A row may have one as its label.
+            // In a line separated by spaces, these words may just be part of a title. A data row may also
+            // have one as its label.
             let is_title =
                 separator == b' ' && (names.len() > color.len() + 2 || line.trim_start().starts_with('#'));
             let known = columns_of(&VALUE_NAMES);
             if is_title
                 || names.len() == color.len()
-                || fields.iter().any(|field| value_of(field).is_some())
+                || fields.iter().any(|field| parse_value(field).is_some())
                 || (known.is_empty() && separator == b' ')
             {
                 return None;
@@ -216,16 +231,16 @@ impl ColorColumns {
         })
     }
 
-    /// A row's value and its colour, and the metres in the value's unit.
-    fn cut(&self, line: &str, what: &str) -> Result<((String, String), f64), String> {
+    /// Splits a row into its value and its colour. Also returns the value's unit in metres.
+    fn split(&self, line: &str, what: &str) -> Result<((String, String), f64), String> {
         let fields = cells(line, self.separator);
         let field = |column: usize| fields.get(column).copied().unwrap_or_default();
-        let mut numeric = self.values.iter().filter(|(column, _)| value_of(field(*column)).is_some());
+        let mut numeric = self.values.iter().filter(|(column, _)| parse_value(field(*column)).is_some());
         let (value, unit_m) = *numeric.next().unwrap_or(&self.values[0]);
         if !self.is_named && numeric.next().is_some() {
             return Err(format!("more than one of its columns could be {what}: name the right one `value`"));
         }
-        // Three numbers under one name may have been left unquoted.
+        // A colour's three numbers may have been left unquoted, and so spill into the next columns.
         let columns: Vec<_> = match self.color[..] {
             [only]
                 if only > value

@@ -1,20 +1,22 @@
-//! GMT's colour palette tables. Each row is a *slice*: a height and a colour at its bottom, and again at its top.
+//! Parses GMT's colour palette tables (`.cpt`). Each row is a *slice*: a height and a colour at its bottom,
+//! and another pair at its top.
 
 use super::color;
 use super::color::Rgba;
-use super::color_table::Row;
+use super::color_table::ColorRow;
 use crate::text::{self, Rows, is_comment, number};
 
-/// `None` unless its first row is a slice.
-pub(super) fn rows(text: &str) -> Option<Result<Vec<Row>, String>> {
+/// Parses a table into colour stops. Returns `None` if the text has no `COLOR_MODEL` and its first row is not
+/// a slice.
+pub(super) fn parse_rows(text: &str) -> Option<Result<Vec<ColorRow>, String>> {
     let model = text.lines().find_map(|line| Some(line.split_once("COLOR_MODEL")?.1.to_ascii_uppercase()));
     let is_hsv = model.as_ref().is_some_and(|model| model.contains("HSV"));
-    // B, F and N have the colours for what is below, above and missing.
+    // The rows B, F and N give the colours for values below the range, above it, and missing.
     let is_slice = |row: &text::Row| {
         !is_comment(row.text.as_bytes()) && !row.text.trim_start().starts_with(['B', 'F', 'N'])
     };
     let mut slices = Rows::new(text.as_bytes()).map_while(Result::ok).filter(is_slice).peekable();
-    let ends_of = |row: &text::Row| ends(&row.text, is_hsv, model.is_some());
+    let ends_of = |row: &text::Row| parse_slice(&row.text, is_hsv, model.is_some());
     if model.is_none() {
         ends_of(slices.peek()?)?;
     }
@@ -22,7 +24,7 @@ pub(super) fn rows(text: &str) -> Option<Result<Vec<Row>, String>> {
         let fault =
             || format!("line {}: it is not two heights, each with a colour in RGB or HSV", row.number);
         let ends = ends_of(&row).ok_or_else(fault)?;
-        Ok(ends.map(|(value, color)| Row { line: row.number, value, is_percentage: false, color }))
+        Ok(ends.map(|(value, color)| ColorRow { line: row.number, value, is_percentage: false, color }))
     };
     let all = slices.map(stops).collect::<Result<Vec<_>, String>>().map(Vec::into_flattened);
     Some(all.map(|mut all| {
@@ -31,10 +33,11 @@ pub(super) fn rows(text: &str) -> Option<Result<Vec<Row>, String>> {
     }))
 }
 
-/// Four numbers are a slice of greys only in a file that `is_marked` as GMT's, since they are a row of gdaldem's too.
-fn ends(row: &str, is_hsv: bool, is_marked: bool) -> Option<[(f64, Rgba); 2]> {
+/// Parses the two ends of a slice. Four numbers count as a slice of greys only if the file `is_marked` as
+/// GMT's, because they are also a valid row for gdaldem.
+fn parse_slice(row: &str, is_hsv: bool, is_marked: bool) -> Option<[(f64, Rgba); 2]> {
     let mut words: Vec<_> = row.split(';').next()?.split_whitespace().collect();
-    // These say which end to label.
+    // These flags only say which end of the slice to label.
     words.pop_if(|word| ["L", "U", "B"].contains(word));
     let end = |words: &[&str]| {
         let (height, color) = words.split_first()?;

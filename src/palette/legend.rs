@@ -1,4 +1,4 @@
-//! Colours by class of land cover.
+//! Legends: colours by class of land cover.
 
 use std::collections::BTreeMap;
 use std::path::Path;
@@ -14,7 +14,7 @@ use crate::{Error, Result};
 const SIMPLE: &[(i64, u32)] = &[
     (1, 0x44603a), (2, 0x7c8450), (3, 0x93a85f), (4, 0xc9b878), (5, 0xececf0),
 ];
-/// The others are their publishers' own colours.
+/// This legend and the next two use their publishers' own colours.
 #[rustfmt::skip]
 const WORLDCOVER: &[(i64, u32)] = &[
     (10, 0x006400), (20, 0xffbb22), (30, 0xffff4c), (40, 0xf096ff), (50, 0xfa0000), (60, 0xb4b4b4),
@@ -27,7 +27,7 @@ const NLCD: &[(i64, u32)] = &[
     (71, 0xe2e2c1), (72, 0xc9c977), (73, 0x99c147), (74, 0x77ad93), (81, 0xdbd83d), (82, 0xaa7028),
     (90, 0xbad8ea), (95, 0x70a3ba),
 ];
-/// Its rasters number these from 1 to 44 instead, in this order.
+/// CORINE's rasters number these classes from 1 to 44 instead, in this order.
 #[rustfmt::skip]
 const CORINE: &[(i64, u32)] = &[
     (111, 0xe6004d), (112, 0xff0000), (121, 0xcc4df2), (122, 0xcc0000), (123, 0xe6cccc), (124, 0xe6cce6),
@@ -43,13 +43,14 @@ const CORINE: &[(i64, u32)] = &[
 const BUILT_IN: [(&str, &[(i64, u32)]); 4] =
     [("simple", SIMPLE), ("worldcover", WORLDCOVER), ("nlcd", NLCD), ("corine", CORINE)];
 
-/// A colour for each class of a land cover. Where a class has none, the ground keeps its own.
+/// A colour table for land cover. Where a class has no colour, the ground keeps its own.
 #[derive(Clone, Debug, PartialEq)]
+#[doc(alias = "color table", alias = "palette")]
 pub struct Legend {
     pub(crate) name: Name,
     colors: Arc<BTreeMap<i64, Rgba>>,
-    /// Of classes that are words, as those of shapes may be.
-    worded: Arc<[(String, Rgba)]>,
+    /// The colours of classes that are words and not numbers, as GeoJSON classes may be.
+    word_colors: Arc<[(String, Rgba)]>,
 }
 
 impl Legend {
@@ -68,18 +69,24 @@ impl Legend {
             .copied()
             .chain(numbered)
             .map(|(class, rgb)| (class, (rgb << 8 | 255).to_be_bytes()));
-        Some(Self { name: Name::BuiltIn(name), colors: Arc::new(colors.collect()), worded: Arc::default() })
+        Some(Self {
+            name: Name::BuiltIn(name),
+            colors: Arc::new(colors.collect()),
+            word_colors: Arc::default(),
+        })
     }
 
-    /// Reads a table with the columns `class` and `color`, or lines of a class and a colour as QGIS and ArcGIS save them.
+    /// Reads a table with the columns `class` and `color`, or lines of a class and a colour as QGIS and
+    /// ArcGIS save them.
     pub fn open(path: impl AsRef<Path>) -> Result<Self> {
         let (path, mut colors) = (path.as_ref(), BTreeMap::new());
-        let (text, name) = (color_table::text_of(path)?, Name::File(path.to_owned()));
-        if let Some(worded) = color_table::named_rows(&text) {
-            return Ok(Self { name, colors: Arc::default(), worded: worded.into() });
+        let (text, name) = (color_table::read_file(path)?, Name::File(path.to_owned()));
+        if let Some(word_colors) = color_table::parse_word_rows(&text) {
+            return Ok(Self { name, colors: Arc::default(), word_colors: word_colors.into() });
         }
-        let rows = color_table::rows(&text, "a class number").map_err(|cause| Error::read(path, cause))?;
-        for color_table::Row { line, value, is_percentage, color } in
+        let rows =
+            color_table::parse_rows(&text, "a class number").map_err(|cause| Error::read(path, cause))?;
+        for color_table::ColorRow { line, value, is_percentage, color } in
             rows.into_iter().filter(|row| !row.value.is_nan())
         {
             if value.fract() != 0.0 || is_percentage {
@@ -95,17 +102,18 @@ impl Legend {
                 ));
             }
         }
-        Ok(Self { name, colors: Arc::new(colors), worded: Arc::default() })
+        Ok(Self { name, colors: Arc::new(colors), word_colors: Arc::default() })
     }
 
-    /// The first built-in legend that knows all of `classes`.
-    pub(crate) fn knowing(classes: &[f32]) -> Option<Self> {
-        // Many products count their classes from 1, and few but CORINE get past 17.
-        let is_telling = |legend: &Self, class: f32| {
+    /// Returns the first built-in legend that has a colour for all of `classes`.
+    pub(crate) fn guess_for(classes: &[f32]) -> Option<Self> {
+        // Many products number their classes from 1, and few but CORINE go past 17. So low numbers alone do
+        // not identify CORINE.
+        let identifies = |legend: &Self, class: f32| {
             legend.color(class).is_some() && (legend.name != Name::BuiltIn("corine") || class > 17.0)
         };
         Self::names().filter_map(Self::named).find(|legend| {
-            classes.iter().any(|&class| is_telling(legend, class)) && legend.lacking(classes).is_empty()
+            classes.iter().any(|&class| identifies(legend, class)) && legend.uncolored(classes).is_empty()
         })
     }
 
@@ -113,13 +121,14 @@ impl Legend {
         matches!(self.name, Name::BuiltIn(_))
     }
 
-    pub(crate) fn lacking(&self, classes: &[f32]) -> Vec<f32> {
-        // Most products leave 0 or 255 for no data, and not all say so.
-        let lacks = |class: &f32| self.color(*class).is_none() && ![0.0, 255.0].contains(class);
-        classes.iter().copied().filter(lacks).collect()
+    /// Returns those of `classes` that have no colour.
+    pub(crate) fn uncolored(&self, classes: &[f32]) -> Vec<f32> {
+        // Most products use 0 or 255 for no data, and not all of them declare it.
+        let is_uncolored = |class: &f32| self.color(*class).is_none() && ![0.0, 255.0].contains(class);
+        classes.iter().copied().filter(is_uncolored).collect()
     }
 
-    /// The share of conifers in a class, if it is wooded and the legend is built in.
+    /// The fraction of conifers in a class, if the class is wooded and the legend is built in.
     pub(crate) fn conifer_share(&self, class: f32) -> Option<f32> {
         let Name::BuiltIn(name) = self.name else { return None };
         match (name, class as i64) {
@@ -140,7 +149,7 @@ impl Legend {
     }
 
     pub(crate) fn color_of_word(&self, class: &str) -> Option<Rgba> {
-        self.worded
+        self.word_colors
             .iter()
             .find(|(own, _)| own.to_lowercase() == class.to_lowercase())
             .map(|&(_, color)| color)

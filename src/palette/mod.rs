@@ -1,4 +1,9 @@
-//! Which colour the ground has: by its height, by its class, or by its climate.
+//! Colours for the ground: by height, by land-cover class or by climate.
+//!
+//! `ramp` maps heights to colours, and `legend` maps classes to colours. Both read their files with
+//! `color_table`, and ramps also with `cpt`. `climate` guesses the snow line and the dryness that natural
+//! colours depend on. `ground` evaluates the ground's colours on the CPU. `color` parses single colours, and
+//! converts between sRGB and linear light.
 
 mod climate;
 mod color;

@@ -1,4 +1,4 @@
-//! Colours by height.
+//! Colour ramps: colours by height.
 
 use std::path::{Path, PathBuf};
 use std::sync::Arc;
@@ -8,7 +8,7 @@ use super::{color_table, cpt};
 use crate::pyramid::Bounds;
 use crate::{Error, Result};
 
-/// `MOST_STOPS` in `albedo.wgsl`.
+/// The most stops that a ramp may have. It must match `albedo.wgsl`.
 pub(crate) const MOST_STOPS: usize = 1024;
 
 const BUILT_IN: [(&str, &str); 5] = [
@@ -26,12 +26,13 @@ const BUILT_IN: [(&str, &str); 5] = [
     ("viridis", ""),
 ];
 
-/// Colours at given heights, which blend between them as gdaldem's do.
+/// A colour ramp: colours at given heights, interpolated between them as `gdaldem color-relief` does.
 #[derive(Clone, Debug, PartialEq)]
+#[doc(alias = "colormap", alias = "hypsometric tint", alias = "color relief")]
 pub struct Ramp {
     pub(crate) name: Name,
     stops: Arc<[Stop]>,
-    /// Whether each colour holds, unblended, from the stop below up to its own.
+    /// Whether the ramp is discrete: each colour applies, unblended, from the stop below up to its own stop.
     is_stepped: bool,
 }
 
@@ -63,15 +64,17 @@ impl Ramp {
         Self::parse(Name::BuiltIn(name), &text).ok()
     }
 
-    /// Reads a file in the format of `gdaldem color-relief`, or as a spreadsheet or QGIS saves one: on
-    /// each line, metres or a percentage of the terrain's range, and then a colour. GMT's `.cpt` files are read too.
+    /// Reads a ramp in the format of `gdaldem color-relief`, or as a spreadsheet or QGIS saves it. Each line
+    /// has a height, in metres or as a percentage of the terrain's range, and then a colour. GMT's `.cpt`
+    /// files are read too.
     pub fn open(path: impl AsRef<Path>) -> Result<Self> {
         let path = path.as_ref();
-        Self::parse(Name::File(path.to_owned()), &color_table::text_of(path)?)
+        Self::parse(Name::File(path.to_owned()), &color_table::read_file(path)?)
             .map_err(|cause| Error::read(path, cause))
     }
 
-    /// If all its heights lie to one side of a terrain's, so that it gives one colour, a line that says so.
+    /// Returns a warning if the whole ramp lies above or below a terrain's range of heights, which would give
+    /// the terrain a single colour.
     pub fn explain_outside(&self, lowest_m: f64, highest_m: f64) -> Option<String> {
         let stops = self.stops_m(lowest_m, highest_m);
         let (first, last) = (stops.first()?.0, stops.last()?.0);
@@ -82,16 +85,16 @@ impl Ramp {
 
     fn parse(name: Name, text: &str) -> Result<Self, String> {
         let is_stepped = text.contains("INTERPOLATION:DISCRETE");
-        let mut rows = cpt::rows(text).unwrap_or_else(|| color_table::rows(text, "a height"))?;
-        let most = MOST_STOPS / (1 + usize::from(is_stepped));
+        let mut rows = cpt::parse_rows(text).unwrap_or_else(|| color_table::parse_rows(text, "a height"))?;
+        let max_stops = MOST_STOPS / (1 + usize::from(is_stepped));
         rows.retain(|row| !row.value.is_nan());
-        if let Some(row) = rows.get(most) {
-            return Err(format!("line {}: a ramp has at most {most} colours", row.line));
+        if let Some(row) = rows.get(max_stops) {
+            return Err(format!("line {}: a ramp has at most {max_stops} colours", row.line));
         }
         if rows.is_empty() {
             return Err("it has a colour for no data, and none for a height".to_owned());
         }
-        let stop = |row: color_table::Row| Stop {
+        let stop = |row: color_table::ColorRow| Stop {
             height: row.value,
             is_percentage: row.is_percentage,
             color: row.color,
@@ -99,7 +102,8 @@ impl Ramp {
         Ok(Self { name, stops: rows.into_iter().map(stop).collect(), is_stepped })
     }
 
-    /// Metres and then sRGB, from the lowest up. A colour that is not opaque lies over grey.
+    /// The stops from the lowest up, each a height in metres and an sRGB colour. A translucent colour is
+    /// composited over grey.
     pub(crate) fn opaque_stops(&self, Bounds { low_m, high_m }: Bounds) -> Vec<[f32; 4]> {
         const GREY: f32 = 0.72;
         let stop = |(height_m, color): (f64, Rgba)| {
@@ -110,7 +114,7 @@ impl Ramp {
         self.stops_m(low_m.into(), high_m.into()).into_iter().map(stop).collect()
     }
 
-    /// Metres and colours from the lowest up, on a terrain that spans from `low_m` to `high_m`.
+    /// The stops from the lowest up, with percentages resolved for a terrain that spans `low_m` to `high_m`.
     fn stops_m(&self, low_m: f64, high_m: f64) -> Vec<(f64, Rgba)> {
         let in_metres = |stop: &Stop| {
             let height_m =
@@ -118,7 +122,7 @@ impl Ramp {
             (height_m.clamp(-1e9, 1e9), stop.color)
         };
         let mut stops: Vec<_> = self.stops.iter().map(in_metres).collect();
-        // In a list from the top down, the first of two colours at one height is the upper.
+        // If the file lists stops from the top down, the first of two colours at one height is the upper one.
         if stops.first().map(|stop| stop.0) > stops.last().map(|stop| stop.0) {
             stops.reverse();
         }

@@ -91,10 +91,10 @@ impl Pyramid {
 
     /// The samples of `level` that are needed to interpolate the surface over an area. `None` if it is off
     /// the grid.
-    pub fn samples_under(&self, level: i32, (min_point, max_point): Area) -> Option<Rect> {
+    pub fn samples_under(&self, level: i32, (min_corner, max_corner): Area) -> Option<Rect> {
         let (scale, (first, last)) = (2f64.powi(level), self.grid().area());
         let all = Rect { first: cell_of(first / scale), end: (last / scale).ceil().as_i64vec2() + 1 };
-        Rect { first: cell_of(min_point / scale), end: cell_of(max_point / scale) + 2 }.overlap(all)
+        Rect { first: cell_of(min_corner / scale), end: cell_of(max_corner / scale) + 2 }.overlap(all)
     }
 
     /// Summarises the surface of `level` over `area`, which should span a few tiles at most.

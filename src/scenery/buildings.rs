@@ -1,28 +1,28 @@
-//! Buildings from a file, onto the ground.
+//! Reads buildings from a GeoJSON file, and stands them on the ground.
 
 use std::path::Path;
 
-use glam::{DAffine2, DVec2, I64Vec2, Vec3};
+use glam::{DAffine2, DVec2, Vec3};
 
 use super::CRS_REMEDY;
-use super::objects::ObjectsBuilder;
+use super::context::{ReadContext, hash_position};
 use crate::geo::cell_of;
 use crate::palette::{linear, parse_color};
 use crate::parallel::side_by_side;
 use crate::pyramid::{Pyramid, TileKey, interpolate_height};
 use crate::shapes::{FeatureCollection, Polygon, Tags, Tally};
-use crate::source::hash;
 use crate::text::number;
 use crate::{Error, Result};
 
-const MOST_HEIGHT_M: f64 = 1000.0;
-const LEVEL_M: f64 = 3.0;
+const MAX_HEIGHT_M: f64 = 1000.0;
+/// The height of one storey.
+const STOREY_M: f64 = 3.0;
 /// A roof is at least this far over the highest ground under it.
 const HEADROOM_M: f32 = 1.0;
-/// A roof that is raised by more than this is told of.
+/// A roof that has to be raised by more than this gets a notice.
 const NOTABLE_RISE_M: f32 = 2.0;
-/// The ground under a building is looked at in at most this many samples a side.
-const MOST_SAMPLES: f64 = 64.0;
+/// The ground under a building is read on a level where it spans at most this many samples a side.
+const MAX_GROUND_SAMPLES: f64 = 64.0;
 const BUILDINGS: [&str; 2] = ["building", "buildings"];
 
 const HEIGHT_NAMES: [&str; 9] = [
@@ -49,14 +49,15 @@ const LEVEL_NAMES: [&str; 9] = [
 ];
 const LOW_KINDS: [&str; 9] =
     ["garage", "garages", "shed", "hut", "carport", "roof", "cabin", "greenhouse", "bungalow"];
-/// Tiles, old and new, and slate.
+/// The albedos of house roofs: clay tiles, old and new, and slate.
 const HOUSE_ROOFS: [[f32; 3]; 4] =
     [[0.3, 0.11, 0.065], [0.23, 0.1, 0.07], [0.34, 0.16, 0.09], [0.11, 0.11, 0.12]];
 const LARGE_ROOF: [f32; 3] = [0.22, 0.22, 0.21];
 
 pub(crate) struct Building {
-    /// Oriented.
+    /// The outline on the grid, wound as by `Polygon::oriented`.
     pub footprint: Polygon,
+    /// The elevation of the lowest ground under the footprint.
     pub lowest_m: f32,
     pub roof_m: f32,
     pub roof_albedo: Vec3,
@@ -65,21 +66,21 @@ pub(crate) struct Building {
 }
 
 impl Building {
-    /// As in `objects.wgsl`.
+    /// The albedo of the walls. It must match `objects.wgsl`.
     pub fn wall_albedo(&self) -> Vec3 {
         Vec3::new(0.5, 0.4, 0.26).lerp(Vec3::new(0.56, 0.55, 0.52), self.tone.sqrt())
     }
 }
 
 struct BuildingProperties {
-    height_m: Result<f64, Guess>,
+    height_m: Result<f64, DefaultHeight>,
     roof_albedo: Option<Vec3>,
     is_building: bool,
 }
 
-/// A height that was not given, or that OpenStreetMap's contributors wrote as no tool reads it.
+/// A default height, for a building that gives none or whose OpenStreetMap tags cannot be parsed.
 #[derive(Clone, Copy)]
-struct Guess {
+struct DefaultHeight {
     height_m: f64,
     is_unreadable: bool,
 }
@@ -96,26 +97,26 @@ fn stated_height_m(tags: &Tags) -> Result<Option<f64>, String> {
         Some(height_m) => height_m,
         None => match levels(&LEVEL_NAMES)? {
             0.0 => return Ok(None),
-            under_roof => LEVEL_M * (under_roof + levels(&["rooflevels"])?),
+            under_roof => STOREY_M * (under_roof + levels(&["rooflevels"])?),
         },
     };
-    if height_m > MOST_HEIGHT_M {
-        return Err(format!("its height of {height_m} m is over {MOST_HEIGHT_M} m: is it an elevation?"));
+    if height_m > MAX_HEIGHT_M {
+        return Err(format!("its height of {height_m} m is over {MAX_HEIGHT_M} m: is it an elevation?"));
     }
     Ok(Some(height_m))
 }
 
-fn facts_of(tags: &Tags) -> Result<BuildingProperties, String> {
+fn parse_properties(tags: &Tags) -> Result<BuildingProperties, String> {
     let kind = tags.text(&["building", "buildingpart"]);
     let levels = if kind.is_some_and(|kind| LOW_KINDS.contains(&kind)) { 1.0 } else { 2.0 };
-    let guess = |is_unreadable| Guess { height_m: levels * LEVEL_M, is_unreadable };
+    let guess = |is_unreadable| DefaultHeight { height_m: levels * STOREY_M, is_unreadable };
     let height_m = match stated_height_m(tags) {
         Ok(stated_m) => stated_m.ok_or(guess(false)),
         Err(_) if tags.find(&["id", "osmid", "osmwayid"]).is_some() && kind.is_some() => Err(guess(true)),
-        Err(fault) => return Err(fault),
+        Err(cause) => return Err(cause),
     };
     let color = tags.text(&["roofcolour", "roofcolor", "color", "colour"]).and_then(parse_color);
-    // A whole export of OpenStreetMap has its fields and parks as polygons too.
+    // A full export of OpenStreetMap also has fields and parks as polygons, which are not buildings.
     let is_land = kind.is_none()
         && height_m.is_err()
         && tags.find(&["landuse", "natural", "leisure", "highway", "boundary", "amenity"]).is_some();
@@ -129,7 +130,7 @@ fn facts_of(tags: &Tags) -> Result<BuildingProperties, String> {
 /// The lowest and the highest ground under a footprint, if there is any.
 fn ground_under(footprint: &Polygon, ground: &Pyramid) -> Result<Option<[f32; 2]>> {
     let bounds = footprint.bounds();
-    let level = ((bounds.1 - bounds.0).max_element() / MOST_SAMPLES)
+    let level = ((bounds.1 - bounds.0).max_element() / MAX_GROUND_SAMPLES)
         .log2()
         .ceil()
         .clamp(0.0, ground.top_level().into()) as i32;
@@ -141,7 +142,7 @@ fn ground_under(footprint: &Polygon, ground: &Pyramid) -> Result<Option<[f32; 2]
     let mut heights = Vec::new();
     footprint.fill(samples, |run| heights.extend(&field.values[run]));
     for [from, to] in footprint.edges() {
-        let steps = (2.0 * from.distance(to)).ceil().clamp(1.0, 4.0 * MOST_SAMPLES);
+        let steps = (2.0 * from.distance(to)).ceil().clamp(1.0, 4.0 * MAX_GROUND_SAMPLES);
         heights.extend(
             (0..steps as u32).map(|step| interpolate_height(&field, from.lerp(to, f64::from(step) / steps))),
         );
@@ -150,10 +151,11 @@ fn ground_under(footprint: &Polygon, ground: &Pyramid) -> Result<Option<[f32; 2]
     Ok((!extremes[0].is_nan()).then_some(extremes))
 }
 
-pub(super) fn read(path: &Path, builder: &mut ObjectsBuilder<'_>) -> Result<Vec<Building>> {
-    let (mut features, ground) = (FeatureCollection::read(path, facts_of)?, builder.ground);
-    features.all.retain(|feature| feature.facts.is_building);
-    // Some tools write a footprint as a closed line, and others as that and a polygon too.
+pub(super) fn read(path: &Path, context: &mut ReadContext<'_>) -> Result<Vec<Building>> {
+    let (mut features, ground) = (FeatureCollection::read(path, parse_properties)?, context.ground);
+    features.all.retain(|feature| feature.properties.is_building);
+    // Some tools write a footprint as a closed line, and others as both a line and a polygon. So lines are
+    // used only if there are no polygons.
     if features.all.iter().all(|feature| feature.polygons.is_empty()) {
         for feature in &mut features.all {
             let rings = feature.lines.iter().filter(|line| line.len() > 3 && line.first() == line.last());
@@ -163,7 +165,7 @@ pub(super) fn read(path: &Path, builder: &mut ObjectsBuilder<'_>) -> Result<Vec<
     if features.all.iter().all(|feature| feature.polygons.is_empty()) {
         return Err(Error::read(path, "it has no footprint: each building must be a polygon"));
     }
-    let placer = features.placer(ground.grid(), builder.crs.as_ref());
+    let placer = features.placer(ground.grid(), context.crs.as_ref());
     let mut footprints = Vec::new();
     for (index, feature) in features.all.iter().enumerate() {
         let placed = feature.polygons.iter().filter_map(|polygon| placer.polygon(polygon));
@@ -173,62 +175,67 @@ pub(super) fn read(path: &Path, builder: &mut ObjectsBuilder<'_>) -> Result<Vec<
                 .map(|polygon| (index, polygon.oriented())),
         );
     }
-    // So each tile of the ground is read once.
+    // Sort by tile, so that each tile of the ground is read once.
     footprints.sort_by_cached_key(|(_, footprint)| {
         TileKey::over(0, cell_of(footprint.rings[0][0])).index.to_array()
     });
     let grounds = side_by_side(&footprints, |(_, footprint)| ground_under(footprint, ground))?;
 
-    // For each feature that stands, how far its roof had to be raised.
+    // `rises_m` holds how far each feature's roof had to be raised, or `None` if the feature is not on the
+    // terrain.
     let (mut buildings, mut rises_m) = (Vec::new(), vec![None; features.all.len()]);
     for ((index, footprint), extremes) in footprints.into_iter().zip(grounds) {
         let (Some([lowest_m, highest_m]), feature) = (extremes, &features.all[index]) else { continue };
-        let height_m = feature.facts.height_m.unwrap_or_else(|guess| guess.height_m) as f32;
+        let height_m = feature.properties.height_m.unwrap_or_else(|guess| guess.height_m) as f32;
         let corner = feature.polygons[0].rings[0][0];
-        let random = hash(0, I64Vec2::new(corner.x.to_bits() as i64, corner.y.to_bits() as i64));
+        let random = hash_position(corner);
         let is_house =
             height_m < 13.0 && footprint.size() * ground.grid().central_cell_m().element_product() < 500.0;
-        let usual = Vec3::from(if is_house { HOUSE_ROOFS[random as usize % 4] } else { LARGE_ROOF });
+        let default_albedo = Vec3::from(if is_house { HOUSE_ROOFS[random as usize % 4] } else { LARGE_ROOF });
         let roof_m = (lowest_m + height_m).max(highest_m + HEADROOM_M.min(height_m));
         rises_m[index] = Some((roof_m - lowest_m - height_m).max(rises_m[index].unwrap_or(0.0)));
         buildings.push(Building {
             roof_m,
             roof_albedo: feature
-                .facts
+                .properties
                 .roof_albedo
-                .unwrap_or(usual * (0.85 + 0.3 * f32::from((random >> 8) as u8) / 255.0)),
+                .unwrap_or(default_albedo * (0.85 + 0.3 * f32::from((random >> 8) as u8) / 255.0)),
             tone: f32::from((random >> 16) as u8) / 255.0,
             footprint,
             lowest_m,
         });
     }
     if buildings.is_empty() {
-        return Err(placer.missing(path, "buildings", CRS_REMEDY));
+        return Err(placer.no_overlap_error(path, "buildings", CRS_REMEDY));
     }
     let [mut outside, mut shapeless, mut unmeasured, mut unreadable, mut raised]: [Tally; 5] =
         Default::default();
     for (feature, rise_m) in features.all.iter().zip(rises_m) {
-        match feature.facts.height_m {
+        match feature.properties.height_m {
             _ if feature.polygons.is_empty() => shapeless.add(feature.number),
             _ if rise_m.is_none() => outside.add(feature.number),
-            Err(Guess { is_unreadable: true, .. }) => unreadable.add(feature.number),
+            Err(DefaultHeight { is_unreadable: true, .. }) => unreadable.add(feature.number),
             Err(_) => unmeasured.add(feature.number),
             Ok(_) if rise_m > Some(NOTABLE_RISE_M) => raised.add(feature.number),
             Ok(_) => {}
         }
     }
-    builder.tell(
+    context.add_notices(
         path,
         [
-            outside.tell(BUILDINGS, "outside the terrain", "feature"),
-            shapeless.tell(BUILDINGS, "with no polygon, left out", "feature"),
-            unmeasured.tell(BUILDINGS, "with no height or levels, taken as 6 m, or 3 m for sheds", "feature"),
-            unreadable.tell(
+            outside.notice(BUILDINGS, "outside the terrain", "feature"),
+            shapeless.notice(BUILDINGS, "with no polygon, left out", "feature"),
+            unmeasured.notice(
+                BUILDINGS,
+                "with no height or levels, taken as 6 m, or 3 m for sheds",
+                "feature",
+            ),
+            unreadable.notice(
                 BUILDINGS,
                 "whose height or levels cannot be read, taken as 6 m, or 3 m for sheds",
                 "feature",
             ),
-            raised.tell(
+            raised.notice(
                 BUILDINGS,
                 "raised by over 2 m, to clear the highest ground under the roof",
                 "feature",

@@ -5,9 +5,10 @@
 
 mod blocks;
 mod buildings;
-mod canvas;
+mod context;
 mod crown;
 mod objects;
+mod rasterizer;
 mod scatter;
 mod species;
 mod stands;

@@ -1,14 +1,13 @@
-//! All the trees and buildings on one grid, by where they are.
-
-use std::path::Path;
+//! All the trees and buildings on one grid, in spatial indexes.
 
 use glam::DVec2;
 
+use super::context::ReadContext;
 use super::crown::OVERHANG;
-use super::scatter::{Growth, Stand, Take, Woods};
+use super::scatter::{ScatterParams, Stand, TreeVisitor, Woods};
 use super::tree::Sizes;
 use super::{Building, Scenery, Tree, buildings, stands, tree_list};
-use crate::geo::{Area, Crs, Grid, widened};
+use crate::geo::{Area, Grid, widened};
 use crate::overlay::WoodMap;
 use crate::pyramid::Pyramid;
 use crate::shapes::{Index, crs_named};
@@ -20,25 +19,10 @@ pub(crate) struct Objects {
     woods: Option<Woods>,
     buildings: Index<Building>,
     grid: Grid,
-    /// Of any tree, and of any building over the lowest ground under it.
+    /// The height of the tallest tree, and of the tallest building above the lowest ground under it.
     tallest_m: [f32; 2],
-    /// No crown reaches farther from its stem.
+    /// The largest distance that any crown reaches from its stem.
     reach_m: f64,
-}
-
-/// What the readers of files share.
-pub(super) struct ObjectsBuilder<'a> {
-    pub ground: &'a Pyramid,
-    /// Of files that name none.
-    pub crs: Option<Crs>,
-    notices: Vec<String>,
-}
-
-impl ObjectsBuilder<'_> {
-    pub fn tell(&mut self, path: &Path, notices: impl IntoIterator<Item = Option<String>>) {
-        self.notices
-            .extend(notices.into_iter().flatten().map(|notice| format!("{}: {notice}", path.display())));
-    }
 }
 
 fn woods_of(scenery: &Scenery, grid: &Grid) -> Result<Option<Woods>> {
@@ -50,32 +34,35 @@ fn woods_of(scenery: &Scenery, grid: &Grid) -> Result<Option<Woods>> {
     let sizes = Sizes { height_m: Some(scenery.woods_height_m), ..Sizes::default() };
     Ok(Some(Woods {
         map: WoodMap::new(cover, &scenery.wooded_classes, grid)?,
-        growth: Growth::new(grid.central_cell_m(), stems_per_ha, sizes, scenery.seed.rotate_left(40)),
+        params: ScatterParams::new(grid.central_cell_m(), stems_per_ha, sizes, scenery.seed.rotate_left(40)),
     }))
 }
 
 impl Objects {
-    /// Also returns what had to be assumed or left out.
+    /// Reads the scenery's files. Also returns notices about what had to be assumed or left out.
     pub fn new(scenery: &Scenery, ground: &Pyramid) -> Result<(Self, Vec<String>)> {
-        let mut builder =
-            ObjectsBuilder { ground, crs: scenery.crs.as_deref().and_then(crs_named), notices: Vec::new() };
+        let mut context =
+            ReadContext { ground, crs: scenery.crs.as_deref().and_then(crs_named), notices: Vec::new() };
         let (mut trees, mut stands, mut buildings) = (Vec::new(), Vec::new(), Vec::new());
         for path in &scenery.trees {
-            trees.extend(tree_list::read(path, &mut builder)?);
+            trees.extend(tree_list::read(path, &mut context)?);
         }
         for (index, path) in (0u64..).zip(&scenery.stands) {
-            stands.extend(stands::read(path, scenery.seed.rotate_left(40) ^ index << 32, &mut builder)?);
+            stands.extend(stands::read(path, scenery.seed.rotate_left(40) ^ index << 32, &mut context)?);
         }
         for path in &scenery.buildings {
-            buildings.extend(buildings::read(path, &mut builder)?);
+            buildings.extend(buildings::read(path, &mut context)?);
         }
-        // Where two share a cell, the canvas needs the higher one last.
+        // Where two buildings share a cell, the rasteriser must draw the higher one last.
         buildings.sort_by(|a, b| a.roof_m.total_cmp(&b.roof_m));
         let woods = woods_of(scenery, ground.grid())?;
 
-        let growths = stands.iter().map(|stand| &stand.growth).chain(woods.iter().map(|woods| &woods.growth));
-        let sizes_m =
-            trees.iter().map(|tree| [tree.height_m, tree.crown_m]).chain(growths.map(Growth::largest_m));
+        let all_params =
+            stands.iter().map(|stand| &stand.params).chain(woods.iter().map(|woods| &woods.params));
+        let sizes_m = trees
+            .iter()
+            .map(|tree| [tree.height_m, tree.crown_m])
+            .chain(all_params.map(ScatterParams::largest_m));
         let [tree_m, crown_m] = sizes_m.fold([0f32; 2], |[a, b], [c, d]| [a.max(c), b.max(d)]);
         let building_m =
             buildings.iter().map(|building| building.roof_m - building.lowest_m).fold(0.0, f32::max);
@@ -88,19 +75,19 @@ impl Objects {
             reach_m: f64::from(OVERHANG * crown_m / 2.0),
             woods,
         };
-        Ok((objects, builder.notices))
+        Ok((objects, context.notices))
     }
 
     pub(super) fn tallest_m(&self) -> f32 {
         self.tallest_m[0].max(self.tallest_m[1])
     }
 
-    /// With all the stems whose crowns reach into it.
+    /// Widens `area` to include the stem of every tree whose crown reaches into it.
     pub(super) fn with_overhang(&self, area: Area) -> Area {
         widened(area, 1.1 * self.reach_m / self.grid.cell_m_at(area.0.midpoint(area.1)))
     }
 
-    /// Nothing over `area` is taller. It is `None` if surely nothing is there.
+    /// An upper bound on the height of the objects over `area`, or `None` if there are certainly none.
     pub(super) fn tallest_in(&self, area: Area) -> Result<Option<f32>> {
         let stems = self.with_overhang(area);
         let may_touch = |stand: &Stand| stand.polygon.may_touch(stems);
@@ -111,30 +98,31 @@ impl Objects {
         Ok(kinds.filter_map(|(is_there, tallest_m)| is_there.then_some(tallest_m)).reduce(f32::max))
     }
 
-    /// The trees whose stems are in `area`, less its far edges. Those that are closer together than `cell` may
-    /// come as one for many.
-    pub fn trees_in(&self, area: Area, cell: f64, take: Take<'_>) -> Result<()> {
+    /// Calls `visit` with each tree whose stem is in `area`, excluding its far edges. Scattered trees that
+    /// are closer together than `cell` may be merged into one, with a count.
+    pub fn trees_in(&self, area: Area, cell: f64, visit: TreeVisitor<'_>) -> Result<()> {
         let is_in = |point: DVec2| (point.cmpge(area.0) & point.cmplt(area.1)).all();
-        self.trees.within(area).filter(|tree| is_in(tree.point)).for_each(|&tree| take(tree, 1.0));
+        self.trees.within(area).filter(|tree| is_in(tree.point)).for_each(|&tree| visit(tree, 1.0));
         let area = (area.0.max(self.grid.area().0), area.1.min(self.grid.area().1));
         let is_built_up = self.buildings.any_in(area, |_| true);
-        let mut take_scattered = |tree: Tree, count: f32| {
+        let mut visit_scattered = |tree: Tree, count: f32| {
             let is_indoors = is_built_up && count == 1.0 && self.roof_over(tree.point).is_some();
             if is_in(tree.point) && self.grid.has_point(tree.point) && !is_indoors {
-                take(tree, count);
+                visit(tree, count);
             }
         };
-        self.stands.within(area).for_each(|stand| stand.scatter(area, cell, &mut take_scattered));
-        self.woods.iter().try_for_each(|woods| woods.scatter(area, cell, &mut take_scattered))
+        self.stands.within(area).for_each(|stand| stand.scatter(area, cell, &mut visit_scattered));
+        self.woods.iter().try_for_each(|woods| woods.scatter(area, cell, &mut visit_scattered))
     }
 
-    /// From the lowest roof up.
+    /// The buildings whose bounding boxes touch `area`, from the lowest roof up.
     pub fn buildings_in(&self, area: Area) -> impl Iterator<Item = &Building> {
         self.buildings.within(area)
     }
 
+    /// The elevation of the highest roof over a point, if there is one.
     pub fn roof_over(&self, point: DVec2) -> Option<f32> {
-        let over = self.buildings_in((point, point)).filter(|building| building.footprint.holds(point));
+        let over = self.buildings_in((point, point)).filter(|building| building.footprint.contains(point));
         over.last().map(|building| building.roof_m)
     }
 

@@ -1,5 +1,5 @@
-//! Scatters trees: one at a random place in each square of a lattice. A tree depends on its square
-//! and the seed alone, so tiles agree on it, and a stand's density is exact.
+//! Scatters trees on a jittered grid: one tree at a random position in each square. A tree depends only on
+//! its square and the seed, so neighbouring tiles agree on it, and a stand's density is exact.
 
 use glam::{DAffine2, DVec2, I64Vec2};
 
@@ -11,18 +11,20 @@ use crate::overlay::WoodMap;
 use crate::shapes::Polygon;
 use crate::source::{Rect, hash};
 
-/// Heights lie within this share of their mean, most of them near it.
-const VARIATION: f32 = 0.3;
-/// Crowded crowns are narrow: at most this many times the distance between stems.
-const MOST_SPREAD: f64 = 1.9;
-/// The wood map is asked in fixed squares of this side, so that its answers do not depend on who asks.
+/// Tree sizes vary by up to this fraction of their mean, and most are near the mean.
+const SIZE_VARIATION: f32 = 0.3;
+/// Crowded trees have narrow crowns: a mean crown is at most this many times as wide as the stem spacing.
+const MAX_CROWN_PER_SPACING: f64 = 1.9;
+/// The wood map is queried in aligned blocks of this many squares a side, so that its answer for a square
+/// does not depend on which tile asks.
 const WOOD_BLOCK: usize = 32;
 
-/// Takes a tree, and how many like it it stands for.
-pub(super) type Take<'a> = &'a mut dyn FnMut(Tree, f32);
+/// Receives a tree, and the number of similar trees that it stands for.
+pub(super) type TreeVisitor<'a> = &'a mut dyn FnMut(Tree, f32);
 
-pub(super) struct Growth {
-    /// The lattice's, in cells.
+/// The spacing and the sizes of the trees of one stand or of the woods.
+pub(super) struct ScatterParams {
+    /// The distance between stems, in cells.
     spacing: DVec2,
     /// The mean conifer, and the mean broadleaf.
     means: [Tree; 2],
@@ -32,64 +34,68 @@ pub(super) struct Growth {
 pub(super) struct Stand {
     pub polygon: Polygon,
     pub conifer_share: f32,
-    pub growth: Growth,
+    pub params: ScatterParams,
 }
 
 pub(super) struct Woods {
     pub map: WoodMap,
-    pub growth: Growth,
+    pub params: ScatterParams,
 }
 
-/// The lattice that trees are taken on.
+/// The grid of squares on which trees are generated.
 #[derive(Clone, Copy)]
 struct JitteredGrid {
     step: DVec2,
-    /// Trees in a square. Where that is more than one, they are too small to tell apart.
+    /// The number of trees in each square. Where it is more than one, they are too small to tell apart.
     count: f32,
     squares: Rect,
 }
 
-/// From 0 to 1.
-fn share(random: u64, byte: u32) -> f32 {
+/// One byte of `random`, as a number between 0 and 1.
+fn random_unit(random: u64, byte: u32) -> f32 {
     (f32::from((random >> (8 * byte)) as u8) + 0.5) / 256.0
 }
 
-impl Growth {
+impl ScatterParams {
     pub fn new(cell_m: DVec2, stems_per_ha: f64, sizes: Sizes, seed: u64) -> Self {
         let spacing_m = (1e4 / stems_per_ha).sqrt();
         let means = Leaf::ALL.map(|leaf| {
             let mean = sizes.tree(DVec2::ZERO, leaf, 0);
-            Tree { crown_m: mean.crown_m.min((MOST_SPREAD * spacing_m) as f32), ..mean }
+            Tree { crown_m: mean.crown_m.min((MAX_CROWN_PER_SPACING * spacing_m) as f32), ..mean }
         });
         Self { spacing: spacing_m / cell_m, means, seed: hash(seed, I64Vec2::ONE) }
     }
 
-    /// No tree is taller, or has a wider crown.
+    /// Upper bounds on a tree's height and crown width.
     pub fn largest_m(&self) -> [f32; 2] {
         let [conifer, broadleaf] = self.means;
         [conifer.height_m.max(broadleaf.height_m), conifer.crown_m.max(broadleaf.crown_m)]
-            .map(|mean_m| mean_m * (1.0 + VARIATION))
+            .map(|mean_m| mean_m * (1.0 + SIZE_VARIATION))
     }
 
-    /// Its own, or that of cells of `cell` if those are larger.
-    fn lattice(&self, (least, most): Area, cell: f64) -> JitteredGrid {
+    /// The jittered grid over an area. Its squares have the trees' own spacing, or the side `cell` if that is
+    /// larger.
+    fn lattice(&self, (min_corner, max_corner): Area, cell: f64) -> JitteredGrid {
         let count = cell * cell / self.spacing.element_product();
         let (step, count) =
             if count > 1.0 { (DVec2::splat(cell), count as f32) } else { (self.spacing, 1.0) };
         JitteredGrid {
             step,
             count,
-            squares: Rect { first: cell_of(least / step), end: cell_of(most / step) + 1 },
+            squares: Rect { first: cell_of(min_corner / step), end: cell_of(max_corner / step) + 1 },
         }
     }
 
-    /// The tree of a square, and a share from 0 to 1 for any further choice.
+    /// Returns the tree of a square, and a spare random number from 0 to 1.
     fn tree(&self, lattice: JitteredGrid, square: I64Vec2, conifer_share: f32) -> (Tree, f32) {
         let random = hash(self.seed, square);
-        let mean = self.means[usize::from(share(random, 0) >= conifer_share)];
-        let size = 1.0 + VARIATION * (share(random, 1) - share(random, 2));
-        let within =
-            if lattice.count > 1.0 { [0.5; 2] } else { [3, 4].map(|byte| f64::from(share(random, byte))) };
+        let mean = self.means[usize::from(random_unit(random, 0) >= conifer_share)];
+        let size = 1.0 + SIZE_VARIATION * (random_unit(random, 1) - random_unit(random, 2));
+        let within = if lattice.count > 1.0 {
+            [0.5; 2]
+        } else {
+            [3, 4].map(|byte| f64::from(random_unit(random, byte)))
+        };
         let tree = Tree {
             point: (square.as_dvec2() + DVec2::from(within)) * lattice.step,
             height_m: mean.height_m * size,
@@ -98,30 +104,30 @@ impl Growth {
             quirks: (random >> 48) as u16,
             ..mean
         };
-        (tree, share(random, 5))
+        (tree, random_unit(random, 5))
     }
 }
 
 impl Stand {
-    /// At least the trees in `area`, for cells of side `cell`.
-    pub fn scatter(&self, area: Area, cell: f64, take: Take<'_>) {
+    /// Visits the stand's trees in `area`, and possibly some outside it, for drawing on cells of side `cell`.
+    pub fn scatter(&self, area: Area, cell: f64, visit: TreeVisitor<'_>) {
         let own = self.polygon.bounds();
         let lattice @ JitteredGrid { step, count, squares } =
-            self.growth.lattice((area.0.max(own.0), area.1.min(own.1)), cell);
-        let tree = |square| self.growth.tree(lattice, square, self.conifer_share).0;
+            self.params.lattice((area.0.max(own.0), area.1.min(own.1)), cell);
+        let tree = |square| self.params.tree(lattice, square, self.conifer_share).0;
         if count > 1.0 && squares.len() > 0 {
             let to_squares = DAffine2::from_scale_angle_translation(step.recip(), 0.0, DVec2::splat(-0.5));
             let columns = squares.size().x;
             return self.polygon.transformed(to_squares).fill(squares, |run| {
                 run.for_each(|n| {
-                    take(
+                    visit(
                         tree(squares.first + I64Vec2::new((n % columns) as i64, (n / columns) as i64)),
                         count,
                     )
                 });
             });
         }
-        let across = |edges: &[[DVec2; 2]], rows: [i64; 2]| -> Vec<_> {
+        let edges_in_rows = |edges: &[[DVec2; 2]], rows: [i64; 2]| -> Vec<_> {
             let [top, bottom] = rows.map(|row| row as f64 * step.y);
             edges
                 .iter()
@@ -129,21 +135,21 @@ impl Stand {
                 .filter(|[from, to]| from.y.min(to.y) <= bottom && from.y.max(to.y) >= top)
                 .collect()
         };
-        let edges = across(&Vec::from_iter(self.polygon.edges()), [squares.first.y, squares.end.y]);
+        let edges = edges_in_rows(&Vec::from_iter(self.polygon.edges()), [squares.first.y, squares.end.y]);
         for row in squares.first.y..squares.end.y {
-            let edges = across(&edges, [row, row + 1]);
+            let edges = edges_in_rows(&edges, [row, row + 1]);
             let trees = (squares.first.x..squares.end.x).map(|column| tree(I64Vec2::new(column, row)));
             trees
-                .filter(|tree| Polygon::edges_hold(edges.iter().copied(), tree.point))
-                .for_each(|tree| take(tree, 1.0));
+                .filter(|tree| Polygon::edges_contain(edges.iter().copied(), tree.point))
+                .for_each(|tree| visit(tree, 1.0));
         }
     }
 }
 
 impl Woods {
-    /// As `Stand::scatter`.
-    pub fn scatter(&self, area: Area, cell: f64, take: Take<'_>) -> Result<()> {
-        let lattice @ JitteredGrid { step, count, squares } = self.growth.lattice(area, cell);
+    /// Visits the woods' trees, as `Stand::scatter` does a stand's.
+    pub fn scatter(&self, area: Area, cell: f64, visit: TreeVisitor<'_>) -> Result<()> {
+        let lattice @ JitteredGrid { step, count, squares } = self.params.lattice(area, cell);
         for part in squares.cut_from(I64Vec2::ZERO, WOOD_BLOCK) {
             let block = Rect::square(part.first & !(WOOD_BLOCK as i64 - 1), WOOD_BLOCK);
             let shares = self.map.shares(block, step)?;
@@ -152,11 +158,11 @@ impl Woods {
                 if wooded == 0.0 {
                     continue;
                 }
-                let (tree, luck) = self.growth.tree(lattice, square, conifer_share);
+                let (tree, threshold) = self.params.tree(lattice, square, conifer_share);
                 if count > 1.0 {
-                    take(tree, count * wooded);
-                } else if wooded > if self.map.is_exact() { 0.99 } else { luck } {
-                    take(tree, 1.0);
+                    visit(tree, count * wooded);
+                } else if wooded > if self.map.is_exact() { 0.99 } else { threshold } {
+                    visit(tree, 1.0);
                 }
             }
         }

@@ -1,9 +1,10 @@
-//! Whether a species is a conifer, by its name in Latin, English and some other languages, or by its code.
+//! Tells conifers from broadleaves by a species' name, in Latin, English and some other languages, or by its
+//! code.
 
 use super::Leaf;
 use crate::text::{number, spells};
 
-/// A word that ends in one of these, as `Waldkiefer` does, counts too if that has five letters.
+/// Names of conifers. A name of five letters or more also matches at the end of a word, as in `Waldkiefer`.
 const CONIFERS: &str = "conifer conifers coniferous needleleaved needleleaf softwood evergreen nadelholz nadelbaum \
     abies picea pinus larix pseudotsuga tsuga thuja cedrus cupressus chamaecyparis juniperus taxus taxodium sequoia \
     sequoiadendron metasequoia cryptomeria calocedrus callitropsis araucaria podocarpus agathis callitris \
@@ -18,13 +19,14 @@ const BROADLEAVES: &str = "broadleaf broadleaves broadleaved deciduous hardwood 
     chestnut cherry apple pear rowan plane sycamore locust walnut hickory hazel gum olive holly hawthorn \
     eiche buche birke ahorn esche erle pappel weide linde ulme kirsche chêne chene hêtre hetre bouleau érable frêne \
     roble haya björk bok ek koivu haapa";
-/// The first halves of four-letter codes, such as `PIPO`, and of five-letter ones, such as `Pinsy`.
+/// The genus prefixes of four-letter codes, such as `PIPO`, and of five-letter codes, such as `Pinsy`.
 const CONIFER_CODES: &str = "ab pi ju abi pic pin lar";
 const BROADLEAF_CODES: &str = "qu fa be ac fr al po sa ul ti que fag bet ace fra aln pop";
-/// The short codes of British and German inventories, less those that mean the other kind elsewhere.
+/// The short codes of British and German inventories, for broadleaves and then conifers. Codes that mean the
+/// other kind elsewhere are left out.
 const SHORT_CODES: [&str; 2] = ["be ok bi sy bu ei", "ss ns sp lp cp df jl wh gf nf fi ta ki lä dgl"];
 
-/// `None` if it is not known.
+/// The leaf type of a species, or `None` if the species is not recognised.
 pub(super) fn leaf_of(species: &str) -> Option<Leaf> {
     let species = species.trim().to_lowercase().replace(char::REPLACEMENT_CHARACTER, "");
     let code = species.trim_end_matches(|c: char| c.is_ascii_digit());
@@ -32,37 +34,41 @@ pub(super) fn leaf_of(species: &str) -> Option<Leaf> {
         starts.split(' ').any(|start| code.len() == start.len() + 2 && code.starts_with(start))
     };
     by_name(&species)
-        .or_else(|| first_of(is_coded, [BROADLEAF_CODES, CONIFER_CODES]))
-        .or_else(|| first_of(|codes| codes.split(' ').any(|known| known == code), SHORT_CODES))
+        .or_else(|| first_match(is_coded, [BROADLEAF_CODES, CONIFER_CODES]))
+        .or_else(|| first_match(|codes| codes.split(' ').any(|known| known == code), SHORT_CODES))
 }
 
-/// Whether it is known by its first letters alone.
+/// Whether a recognised species was matched only as a code, and not by name.
 pub(super) fn is_code(species: &str) -> bool {
     by_name(species).is_none()
 }
 
 fn by_name(species: &str) -> Option<Leaf> {
     let is_named = |names: &str| {
-        let is_it = |word: &str, name: &str| {
+        let is_match = |word: &str, name: &str| {
             spells(word, name)
                 || word.strip_suffix('s') == Some(name)
                 || (name.len() > 4 && word.ends_with(name))
         };
-        species.split(|c: char| !c.is_alphabetic()).any(|word| names.split(' ').any(|name| is_it(word, name)))
+        species
+            .split(|c: char| !c.is_alphabetic())
+            .any(|word| names.split(' ').any(|name| is_match(word, name)))
     };
-    first_of(is_named, [BROADLEAVES, CONIFERS])
+    first_match(is_named, [BROADLEAVES, CONIFERS])
 }
 
-/// Broadleaves come first, for the pin oak and the cedar elm.
-fn first_of(is_in: impl Fn(&str) -> bool, lists: [&str; 2]) -> Option<Leaf> {
+/// The leaf type of the first list that matches. Broadleaves come first, so that "pin oak" and "cedar elm"
+/// are not taken for conifers.
+fn first_match(is_in: impl Fn(&str) -> bool, lists: [&str; 2]) -> Option<Leaf> {
     lists
         .into_iter()
         .zip([Leaf::Broadleaf, Leaf::Conifer])
         .find_map(|(list, leaf)| is_in(list).then_some(leaf))
 }
 
-/// The species of `spruce 60, birch 40`, `60% spruce + 40% birch` or `spruce and birch`, with their weights.
-pub(super) fn mix_of(text: &str) -> Result<Vec<(String, f64)>, String> {
+/// Parses a mix such as `spruce 60, birch 40`, `60% spruce + 40% birch` or `spruce and birch` into species
+/// and their weights.
+pub(super) fn parse_mix(text: &str) -> Result<Vec<(String, f64)>, String> {
     let (mut names, mut numbers, spaced) = (Vec::new(), Vec::new(), text.replace(" and ", ";"));
     let mut rest = spaced.as_str();
     while let Some(start) = rest.find(char::is_alphanumeric) {
@@ -81,7 +87,7 @@ pub(super) fn mix_of(text: &str) -> Result<Vec<(String, f64)>, String> {
         rest = after;
     }
     match numbers.into_iter().collect::<Option<Vec<_>>>() {
-        // It is a code.
+        // Text with no name in it is a numeric species code.
         _ if names.is_empty() => Ok(vec![(text.to_owned(), 1.0)]),
         Some(none) if none.is_empty() || names.len() == 1 => {
             Ok(names.into_iter().map(|name| (name, 1.0)).collect())
@@ -127,14 +133,14 @@ mod tests {
             "60% spruce + 40% birch",
             "spruce (0,6) birch (0,4)",
         ] {
-            let mix = mix_of(text).unwrap();
+            let mix = parse_mix(text).unwrap();
             assert_eq!([&mix[0].0, &mix[1].0], ["spruce", "birch"], "{text}");
             assert!((mix[0].1 / mix[1].1 - 1.5).abs() < 1e-9, "{text}");
         }
         assert_eq!(
-            mix_of("Norway spruce and oak").unwrap(),
+            parse_mix("Norway spruce and oak").unwrap(),
             [("Norway spruce".into(), 1.0), ("oak".into(), 1.0)]
         );
-        assert!(mix_of("spruce 60, birch, oak 10").is_err());
+        assert!(parse_mix("spruce 60, birch, oak 10").is_err());
     }
 }

@@ -1,10 +1,10 @@
-//! Forest stands from a file, onto a grid.
+//! Reads forest stands from a GeoJSON file, and places them on a grid.
 
 use std::path::Path;
 
-use super::objects::ObjectsBuilder;
-use super::scatter::{Growth, Stand};
-use super::species::{is_code, leaf_of, mix_of};
+use super::context::ReadContext;
+use super::scatter::{ScatterParams, Stand};
+use super::species::{is_code, leaf_of, parse_mix};
 use super::tree::Sizes;
 use super::tree_table::{CROWN_NAMES, DBH_NAMES, HEIGHT_NAMES, SPECIES_NAMES};
 use super::{CRS_REMEDY, Leaf, MOST_STEMS_PER_HA};
@@ -36,14 +36,14 @@ const PER_ACRE_NAMES: [&str; 5] = ["tpa", "treesperacre", "stemsperacre", "trees
 
 struct StandProperties {
     stems_per_ha: Option<f64>,
-    /// Whether the name of that number has lost its unit.
+    /// Whether the stem count's property name was truncated before its unit, as in `stems_per_`.
     lacks_unit: bool,
     mix: Vec<(String, f64)>,
     sizes: Sizes,
 }
 
 fn stems_per_ha(tags: &Tags) -> Result<Option<f64>, String> {
-    // As in `density (stems/ha)`.
+    // The unit may end a longer name, as in `density (stems/ha)`.
     let ending_in =
         |ends: &[&str]| tags.0.iter().find(|(heading, _)| ends.iter().any(|end| heading.name.ends_with(end)));
     let per_ha =
@@ -52,9 +52,10 @@ fn stems_per_ha(tags: &Tags) -> Result<Option<f64>, String> {
         .find(&PER_ACRE_NAMES)
         .or_else(|| ending_in(&PER_ACRE_NAMES[1..]))
         .map(|(_, text)| (text, ACRES_PER_HA));
-    // A shapefile cuts `stems_per_acre` to the same name, which gets a notice.
+    // A shapefile truncates `stems_per_acre` and `stems_per_ha` to the same name, so that name gets a notice.
     let Some((text, factor)) = per_ha.or(per_acre) else { return Ok(None) };
-    // Nobody counts stems to a thousandth.
+    // Three digits after a comma or a space are a group of thousands, since nobody counts stems to a
+    // thousandth.
     let is_grouped = text.rsplit_once([',', ' ']).is_some_and(|(_, last)| last.len() == 3);
     match number(if is_grouped { text.replace([',', ' '], "") } else { text.clone() }.as_bytes())
         .map(|stems| stems * factor)
@@ -65,14 +66,14 @@ fn stems_per_ha(tags: &Tags) -> Result<Option<f64>, String> {
     }
 }
 
-fn facts_of(tags: &Tags) -> Result<StandProperties, String> {
-    let mean_m = |names: &[&str], more: &[&str], usual_m| {
+fn parse_properties(tags: &Tags) -> Result<StandProperties, String> {
+    let mean_m = |names: &[&str], more: &[&str], default_unit_m| {
         let forms = |name: &&str| {
             ["mean{}", "{}mean", "avg{}", "{}avg", "average{}", "{}"].map(|form| form.replace("{}", name))
         };
         let names: Vec<_> = names.iter().filter(|name| **name != "z").flat_map(forms).collect();
         let names: Vec<_> = names.iter().map(|name| &**name).chain(more.iter().copied()).collect();
-        tags.length_m(&names, usual_m)
+        tags.length_m(&names, default_unit_m)
     };
     let sizes = Sizes {
         height_m: mean_m(&HEIGHT_NAMES, &["standheight", "topheight", "hdom", "hg"], 1.0)?,
@@ -89,7 +90,7 @@ fn facts_of(tags: &Tags) -> Result<StandProperties, String> {
             number(text.trim_end_matches('%').as_bytes()).filter(|share| *share >= 0.0)?,
         ))
     });
-    // Other names of four or five letters, such as `acres`, would pass for codes.
+    // Species codes are not accepted here, because other short names, such as `acres`, would pass for them.
     let mut shares: Vec<_> = shares.filter(|(name, _)| !is_code(name)).collect();
     if let [(name, share)] = &shares[..] {
         let rest = if leaf_of(name) == Some(Leaf::Conifer) { "broadleaf" } else { "conifer" };
@@ -99,17 +100,20 @@ fn facts_of(tags: &Tags) -> Result<StandProperties, String> {
         .text(&["speciesmix", "mix", "composition", "speciescomposition"])
         .or(tags.text(&SPECIES_NAMES[..15]));
     let mix = match listed {
-        Some(text) if shares.is_empty() => mix_of(text)?,
+        Some(text) if shares.is_empty() => parse_mix(text)?,
         _ => shares,
     };
     let lacks_unit = tags.find(&PER_HA_NAMES).is_some_and(|(heading, _)| heading.name.ends_with("per"));
     Ok(StandProperties { stems_per_ha: stems_per_ha(tags)?, lacks_unit, mix, sizes: sizes.checked()? })
 }
 
-/// `seed` tells its trees from those of other files.
-pub(super) fn read(path: &Path, seed: u64, builder: &mut ObjectsBuilder<'_>) -> Result<Vec<Stand>> {
-    let (features, grid) = (FeatureCollection::read(path, facts_of)?, builder.ground.grid());
-    if features.all.iter().all(|feature| feature.facts.stems_per_ha.is_none() || feature.polygons.is_empty())
+/// Reads a file's stands. `seed` makes their trees differ from those of other files.
+pub(super) fn read(path: &Path, seed: u64, context: &mut ReadContext<'_>) -> Result<Vec<Stand>> {
+    let (features, grid) = (FeatureCollection::read(path, parse_properties)?, context.ground.grid());
+    if features
+        .all
+        .iter()
+        .all(|feature| feature.properties.stems_per_ha.is_none() || feature.polygons.is_empty())
     {
         return Err(Error::read(
             path,
@@ -117,11 +121,11 @@ pub(super) fn read(path: &Path, seed: u64, builder: &mut ObjectsBuilder<'_>) -> 
         ));
     }
     let (placer, mut stands, mut is_any_inside) =
-        (features.placer(grid, builder.crs.as_ref()), Vec::new(), false);
+        (features.placer(grid, context.crs.as_ref()), Vec::new(), false);
     let [mut outside, mut shapeless, mut uncounted, mut sizeless, mut unknown]: [Tally; 5] =
         Default::default();
     for feature in &features.all {
-        let StandProperties { stems_per_ha, mix, sizes, .. } = &feature.facts;
+        let StandProperties { stems_per_ha, mix, sizes, .. } = &feature.properties;
         let polygons = feature.polygons.iter().filter_map(|polygon| placer.polygon(polygon));
         let polygons: Vec<_> = polygons.filter(|polygon| placer.touches(polygon.bounds())).collect();
         is_any_inside |= !polygons.is_empty();
@@ -142,11 +146,15 @@ pub(super) fn read(path: &Path, seed: u64, builder: &mut ObjectsBuilder<'_>) -> 
                     [conifers.map(|part| part.1).sum::<f64>(), mix.iter().map(|part| part.1).sum()];
                 let conifer_share = if all > 0.0 { (conifers / all) as f32 } else { 1.0 };
                 stands.extend(polygons.into_iter().map(|polygon| {
-                    let (least, most) = polygon.bounds();
+                    let (min_corner, max_corner) = polygon.bounds();
                     let seed = seed.wrapping_add(feature.number as u64);
-                    let growth =
-                        Growth::new(grid.cell_m_at(least.midpoint(most)), stems_per_ha, *sizes, seed);
-                    Stand { polygon, conifer_share, growth }
+                    let params = ScatterParams::new(
+                        grid.cell_m_at(min_corner.midpoint(max_corner)),
+                        stems_per_ha,
+                        *sizes,
+                        seed,
+                    );
+                    Stand { polygon, conifer_share, params }
                 }));
                 continue;
             }
@@ -154,20 +162,20 @@ pub(super) fn read(path: &Path, seed: u64, builder: &mut ObjectsBuilder<'_>) -> 
         left_out.add(feature.number);
     }
     if !is_any_inside {
-        return Err(placer.missing(path, "stands", CRS_REMEDY));
+        return Err(placer.no_overlap_error(path, "stands", CRS_REMEDY));
     }
-    builder.tell(
+    context.add_notices(
         path,
         [
-            outside.tell(STANDS, "outside the terrain", "feature"),
-            shapeless.tell(STANDS, "with no polygon, left out", "feature"),
-            (features.all.iter().any(|feature| feature.facts.lacks_unit)).then(|| {
+            outside.notice(STANDS, "outside the terrain", "feature"),
+            shapeless.notice(STANDS, "with no polygon, left out", "feature"),
+            (features.all.iter().any(|feature| feature.properties.lacks_unit)).then(|| {
                 "the name of its number of stems is cut short, so that is taken to be for a hectare"
                     .to_owned()
             }),
-            uncounted.tell(STANDS, "with no number of stems, left bare", "feature"),
-            sizeless.tell(STANDS, "with no size, taken as 15 m tall", "feature"),
-            unknown.tell(["species", "species"], "unknown, taken as broadleaved", ""),
+            uncounted.notice(STANDS, "with no number of stems, left bare", "feature"),
+            sizeless.notice(STANDS, "with no size, taken as 15 m tall", "feature"),
+            unknown.notice(["species", "species"], "unknown, taken as broadleaved", ""),
         ],
     );
     Ok(stands)

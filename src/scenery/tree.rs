@@ -1,14 +1,14 @@
-//! One tree, and the allometric rules that give it the sizes that were not measured.
+//! A single tree, and the allometric rules that estimate the sizes that were not measured.
 
 use glam::{DVec2, Vec3};
 
 pub(super) const MOST_HEIGHT_M: f64 = 150.0;
-pub(super) const MOST_CROWN_M: f64 = 100.0;
-pub(super) const MOST_DBH_M: f64 = 15.0;
-/// Of a tree with no size at all.
-const USUAL_HEIGHT_M: f32 = 15.0;
+pub(super) const MAX_CROWN_M: f64 = 100.0;
+pub(super) const MAX_DBH_M: f64 = 15.0;
+/// The height of a tree with no measured size at all.
+const DEFAULT_HEIGHT_M: f32 = 15.0;
 const BREAST_HEIGHT_M: f32 = 1.3;
-/// Its namesake in `objects.wgsl`.
+/// The albedo of bark. It must match `objects.wgsl`.
 pub(crate) const BARK: Vec3 = Vec3::new(0.085, 0.062, 0.045);
 
 #[derive(Clone, Copy, Debug, PartialEq)]
@@ -21,15 +21,16 @@ pub(crate) enum Leaf {
 pub(crate) struct Tree {
     pub point: DVec2,
     pub height_m: f32,
-    /// Across.
+    /// The crown's diameter.
     pub crown_m: f32,
+    /// The stem's diameter at breast height.
     pub dbh_m: f32,
     pub leaf: Leaf,
-    /// Random bits, for its colour and its boughs.
+    /// Random bits that vary the tree's colour and boughs.
     pub quirks: u16,
 }
 
-/// What was measured.
+/// The sizes of a tree that were measured.
 #[derive(Clone, Copy, Debug, Default)]
 pub(super) struct Sizes {
     pub height_m: Option<f64>,
@@ -37,11 +38,12 @@ pub(super) struct Sizes {
     pub dbh_m: Option<f64>,
 }
 
-/// With the DBH d in centimetres, the height is 1.3 + `tallness` d^`taper`, and the crown 1.2 + `spread` d wide.
+/// With the DBH d in centimetres, the height in metres is 1.3 + `height_factor` * d^`height_exponent`, and
+/// the crown's diameter is 1.2 + `crown_factor` * d.
 struct Allometry {
-    tallness: f32,
-    taper: f32,
-    spread: f32,
+    height_factor: f32,
+    height_exponent: f32,
+    crown_factor: f32,
 }
 
 impl Leaf {
@@ -49,12 +51,12 @@ impl Leaf {
 
     fn allometry(self) -> Allometry {
         match self {
-            Self::Conifer => Allometry { tallness: 1.9, taper: 0.72, spread: 0.15 },
-            Self::Broadleaf => Allometry { tallness: 2.2, taper: 0.62, spread: 0.26 },
+            Self::Conifer => Allometry { height_factor: 1.9, height_exponent: 0.72, crown_factor: 0.15 },
+            Self::Broadleaf => Allometry { height_factor: 2.2, height_exponent: 0.62, crown_factor: 0.26 },
         }
     }
 
-    /// The share of a tree's height that is under its crown.
+    /// The fraction of a tree's height that is bare stem under its crown.
     pub fn bole(self) -> f32 {
         match self {
             Self::Conifer => 0.18,
@@ -78,33 +80,36 @@ impl Sizes {
     pub fn checked(self) -> Result<Self, String> {
         let limits = [
             ("height", self.height_m, MOST_HEIGHT_M, "is it an elevation, or not in metres?"),
-            ("crown width", self.crown_m, MOST_CROWN_M, "is it not in metres?"),
-            ("DBH", self.dbh_m, MOST_DBH_M, "is it not in centimetres?"),
+            ("crown width", self.crown_m, MAX_CROWN_M, "is it not in metres?"),
+            ("DBH", self.dbh_m, MAX_DBH_M, "is it not in centimetres?"),
         ];
-        match limits.into_iter().find_map(|(name, size_m, most_m, hint)| {
-            Some((name, size_m.filter(|&size_m| size_m > most_m)?, most_m, hint))
+        match limits.into_iter().find_map(|(name, size_m, max_m, hint)| {
+            Some((name, size_m.filter(|&size_m| size_m > max_m)?, max_m, hint))
         }) {
-            Some((name, size_m, most_m, hint)) => {
-                Err(format!("its {name} of {size_m} m is over {most_m} m: {hint}"))
+            Some((name, size_m, max_m, hint)) => {
+                Err(format!("its {name} of {size_m} m is over {max_m} m: {hint}"))
             }
             None => Ok(self),
         }
     }
 
+    /// Makes a tree, estimating each missing size from those that were measured.
     pub fn tree(self, point: DVec2, leaf: Leaf, quirks: u16) -> Tree {
-        let Allometry { tallness, taper, spread } = leaf.allometry();
+        let Allometry { height_factor, height_exponent, crown_factor } = leaf.allometry();
         let [height_m, crown_m, dbh_m] =
             [self.height_m, self.crown_m, self.dbh_m].map(|size_m| size_m.map(|size_m| size_m as f32));
-        let dbh_at =
-            |height_m: f32| ((height_m - BREAST_HEIGHT_M).max(0.0) / tallness).powf(taper.recip()).max(1.0);
+        let dbh_at = |height_m: f32| {
+            ((height_m - BREAST_HEIGHT_M).max(0.0) / height_factor).powf(height_exponent.recip()).max(1.0)
+        };
         let dbh_cm = dbh_m
             .map(|dbh_m| 100.0 * dbh_m)
             .or(height_m.map(dbh_at))
-            .or(crown_m.map(|crown_m| ((crown_m - 1.2) / spread).max(1.0)))
-            .unwrap_or_else(|| dbh_at(USUAL_HEIGHT_M));
-        let height_m = height_m
-            .unwrap_or_else(|| (BREAST_HEIGHT_M + tallness * dbh_cm.powf(taper)).min(MOST_HEIGHT_M as f32));
-        let crown_m = crown_m.unwrap_or((1.2 + spread * dbh_cm).min(height_m).min(MOST_CROWN_M as f32));
+            .or(crown_m.map(|crown_m| ((crown_m - 1.2) / crown_factor).max(1.0)))
+            .unwrap_or_else(|| dbh_at(DEFAULT_HEIGHT_M));
+        let height_m = height_m.unwrap_or_else(|| {
+            (BREAST_HEIGHT_M + height_factor * dbh_cm.powf(height_exponent)).min(MOST_HEIGHT_M as f32)
+        });
+        let crown_m = crown_m.unwrap_or((1.2 + crown_factor * dbh_cm).min(height_m).min(MAX_CROWN_M as f32));
         Tree { point, height_m, crown_m, dbh_m: dbh_cm / 100.0, leaf, quirks }
     }
 }

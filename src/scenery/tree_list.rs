@@ -1,43 +1,42 @@
-//! Single trees from a file, onto a grid.
+//! Reads single trees from a table or a GeoJSON file, and places them on a grid.
 
 use std::path::Path;
 
-use glam::I64Vec2;
 use rustc_hash::FxHashMap;
 
-use super::objects::ObjectsBuilder;
+use super::context::{ReadContext, hash_position};
 use super::species::leaf_of;
 use super::tree::Sizes;
 use super::tree_table::{CROWN_NAMES, DBH_NAMES, HEIGHT_NAMES, SPECIES_NAMES, TreeRecord, TreeTable};
 use super::{CRS_REMEDY, Leaf, Tree};
 use crate::shapes::{FeatureCollection, Placer, Tags, Tally, crs_named, is_geojson};
-use crate::source::hash;
 use crate::text::read_text;
 use crate::{Error, Result};
 
-/// Some ten million trees.
-const MOST_MIB: u64 = 512;
+/// The largest table that is read. It holds some ten million trees.
+const MAX_FILE_MIB: u64 = 512;
 const TREES: [&str; 2] = ["tree", "trees"];
 
-/// Trees whose points are still X and Y.
+/// The trees read so far, with tallies for the notices. Their points are still in the file's X and Y.
 #[derive(Default)]
-struct List {
+struct TreeList {
     trees: Vec<Tree>,
+    /// Each tree's row or feature number.
     numbers: Vec<u32>,
     leaves: FxHashMap<String, Option<Leaf>>,
     unplaced: Tally,
     sizeless: Tally,
-    reckoned: Tally,
+    estimated: Tally,
     unknown: Tally,
 }
 
-impl List {
+impl TreeList {
     fn add(&mut self, TreeRecord { number, xy, sizes, species }: TreeRecord<'_>) {
         let Some(xy) = xy else { return self.unplaced.add(number) };
         if sizes.are_missing() {
             self.sizeless.add(number);
         } else if sizes.height_m.is_none() {
-            self.reckoned.add(number);
+            self.estimated.add(number);
         }
         let mut known = |name: &&str| match self.leaves.get(*name) {
             Some(&leaf) => leaf,
@@ -47,13 +46,13 @@ impl List {
             species.first().into_iter().for_each(|name| self.unknown.add(name));
             if species.is_empty() { Leaf::Conifer } else { Leaf::Broadleaf }
         });
-        let quirks = hash(0, I64Vec2::new(xy.x.to_bits() as i64, xy.y.to_bits() as i64)) as u16;
+        let quirks = hash_position(xy) as u16;
         self.trees.push(sizes.tree(xy, leaf, quirks));
         self.numbers.push(number as u32);
     }
 }
 
-fn facts_of(tags: &Tags) -> Result<(Sizes, Vec<String>), String> {
+fn parse_properties(tags: &Tags) -> Result<(Sizes, Vec<String>), String> {
     let sizes = Sizes {
         height_m: tags.length_m(&HEIGHT_NAMES, 1.0)?,
         crown_m: tags.length_m(&CROWN_NAMES, 1.0)?,
@@ -65,12 +64,12 @@ fn facts_of(tags: &Tags) -> Result<(Sizes, Vec<String>), String> {
     ))
 }
 
-pub(super) fn read(path: &Path, builder: &mut ObjectsBuilder<'_>) -> Result<Vec<Tree>> {
-    let (mut list, grid) = (List::default(), builder.ground.grid());
+pub(super) fn read(path: &Path, context: &mut ReadContext<'_>) -> Result<Vec<Tree>> {
+    let (mut list, grid) = (TreeList::default(), context.ground.grid());
     let (placer, named_by) = if is_geojson(path) {
-        let features = FeatureCollection::read(path, facts_of)?;
+        let features = FeatureCollection::read(path, parse_properties)?;
         for feature in &features.all {
-            let (sizes, species) = &feature.facts;
+            let (sizes, species) = &feature.properties;
             let places =
                 feature.points.iter().copied().map(Some).chain(feature.points.is_empty().then_some(None));
             for xy in places {
@@ -82,9 +81,9 @@ pub(super) fn read(path: &Path, builder: &mut ObjectsBuilder<'_>) -> Result<Vec<
                 });
             }
         }
-        (features.placer(grid, builder.crs.as_ref()), "feature")
+        (features.placer(grid, context.crs.as_ref()), "feature")
     } else {
-        let text = read_text(path, MOST_MIB, "a table of trees")?;
+        let text = read_text(path, MAX_FILE_MIB, "a table of trees")?;
         if text.starts_with("PK\x03\x04") {
             return Err(Error::read(path, "it is a workbook or an archive: save the table as CSV"));
         }
@@ -94,15 +93,15 @@ pub(super) fn read(path: &Path, builder: &mut ObjectsBuilder<'_>) -> Result<Vec<
         let crs = if table.position.is_in_degrees && grid.crs().is_some() {
             crs_named("4326")
         } else {
-            builder.crs.clone()
+            context.crs.clone()
         };
         (Placer::new(grid, crs.as_ref(), list.trees.iter().map(|tree| tree.point)), "row")
     };
-    let List { trees, numbers, unplaced, sizeless, reckoned, unknown, .. } = list;
+    let TreeList { trees, numbers, unplaced, sizeless, estimated, unknown, .. } = list;
     if trees.is_empty() {
         return Err(Error::read(path, "it has no tree with a position"));
     }
-    // No tree is a thousand times as tall as it is thick.
+    // No tree is a thousand times as tall as it is thick, so such a DBH must be in metres.
     if trees.iter().all(|tree| tree.dbh_m < 0.03)
         && trees.iter().any(|tree| tree.dbh_m < 1e-3 * tree.height_m)
     {
@@ -120,16 +119,16 @@ pub(super) fn read(path: &Path, builder: &mut ObjectsBuilder<'_>) -> Result<Vec<
         }
     }
     if placed.is_empty() {
-        return Err(placer.missing(path, "trees", CRS_REMEDY));
+        return Err(placer.no_overlap_error(path, "trees", CRS_REMEDY));
     }
-    builder.tell(
+    context.add_notices(
         path,
         [
-            outside.tell(TREES, "outside the terrain", named_by),
-            unplaced.tell(TREES, "with no position, left out", named_by),
-            sizeless.tell(TREES, "with no size, taken as 15 m tall", named_by),
-            reckoned.tell(TREES, "with no height, given one by the DBH or the crown", named_by),
-            unknown.tell(TREES, "of unknown species, taken as broadleaved", ""),
+            outside.notice(TREES, "outside the terrain", named_by),
+            unplaced.notice(TREES, "with no position, left out", named_by),
+            sizeless.notice(TREES, "with no size, taken as 15 m tall", named_by),
+            estimated.notice(TREES, "with no height, given one by the DBH or the crown", named_by),
+            unknown.notice(TREES, "of unknown species, taken as broadleaved", ""),
         ],
     );
     Ok(placed)

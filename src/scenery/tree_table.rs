@@ -1,4 +1,4 @@
-//! Rows of trees in delimited text, as foresters save them.
+//! Parses tables of trees in delimited text, as foresters save them.
 
 use glam::DVec2;
 
@@ -8,10 +8,10 @@ use crate::geo::PositionColumns;
 use crate::text::{Heading, Row, Rows, SEPARATORS, cells, is_comment, length_m, number};
 use crate::units::unit_m;
 
-/// Rows that are searched for the header.
-const MOST_ABOVE: usize = 100;
+/// How many rows at the top are searched for the header.
+const MAX_HEADER_SEARCH_ROWS: usize = 100;
 
-/// lidR names a treetop's height `Z`.
+/// Headings for a tree's height. `z` is here because lidR gives a treetop's height that name.
 pub(super) const HEIGHT_NAMES: [&str; 14] = [
     "height",
     "treeheight",
@@ -64,57 +64,60 @@ pub(super) const SPECIES_NAMES: [&str; 17] = [
 /// What a row or a feature says of a tree.
 pub(super) struct TreeRecord<'a> {
     pub number: usize,
-    /// `None` if its cells are empty.
+    /// The position, or `None` if its cells are empty.
     pub xy: Option<DVec2>,
     pub sizes: Sizes,
-    /// The likeliest first.
+    /// The texts that may name the species, the likeliest first.
     pub species: Vec<&'a str>,
 }
 
-/// A column, and the metres in its unit.
+/// A column's index, and its unit in metres.
 type LengthColumn = Option<(usize, f64)>;
 
 pub(super) struct TreeTable {
     separator: u8,
-    /// The number of the header's line, or 0.
-    above: usize,
+    /// The header's line number, or 0 if there is no header.
+    header_line: usize,
     names: Vec<String>,
     pub position: PositionColumns,
-    /// Height, crown width and DBH.
+    /// The columns of height, crown width and DBH.
     measures: [LengthColumn; 3],
-    /// The crown may be given by its radius.
+    /// 2 if the table gives the crown's radius, and 1 if it gives the diameter.
     crown_factor: f64,
     species: Vec<usize>,
 }
 
 impl TreeTable {
+    /// Finds the header, the separator and the columns. Three numbers with no header are X, Y and height.
     pub fn find(text: &str, has_crs: bool) -> Result<Self, String> {
-        let rows: Vec<_> = Rows::new(text.as_bytes()).map_while(Result::ok).take(MOST_ABOVE).collect();
-        // The first separator that fits counts: `x, y` has those words between spaces too.
+        let rows: Vec<_> =
+            Rows::new(text.as_bytes()).map_while(Result::ok).take(MAX_HEADER_SEARCH_ROWS).collect();
+        // The first separator that fits is used, because `x, y` would also split at its space.
         let named = rows.iter().filter_map(|Row { number, text }| {
             let names = |separator| cells(text.trim_start_matches(['#', ' ']), separator);
             SEPARATORS
                 .into_iter()
-                .find_map(|separator| Self::named(*number, separator, &names(separator), has_crs))
+                .find_map(|separator| Self::from_header(*number, separator, &names(separator), has_crs))
         });
-        // A title may hold the words X and Y too.
-        let named =
-            named.max_by_key(|table| (table.measures.iter().flatten().count(), usize::MAX - table.above));
+        // A title may contain the words X and Y too, so prefer the line that names the most sizes, then the
+        // earliest.
+        let named = named
+            .max_by_key(|table| (table.measures.iter().flatten().count(), usize::MAX - table.header_line));
         let is_bare =
             |row: Vec<&str>| row.len() == 3 && row.iter().all(|cell| number(cell.as_bytes()).is_some());
         let bare = rows
             .first()
             .and_then(|row| SEPARATORS.into_iter().find(|&separator| is_bare(cells(&row.text, separator))));
-        named.or_else(|| Self::named(0, bare?, &["x", "y", "height"], has_crs)).ok_or_else(|| {
+        named.or_else(|| Self::from_header(0, bare?, &["x", "y", "height"], has_crs)).ok_or_else(|| {
             "no line names its columns: it needs x and y, or lon and lat, and a height or a DBH".to_owned()
         })
     }
 
-    fn named(above: usize, separator: u8, names: &[&str], has_crs: bool) -> Option<Self> {
+    fn from_header(header_line: usize, separator: u8, names: &[&str], has_crs: bool) -> Option<Self> {
         let headings: Vec<_> = names.iter().map(|name| Heading::new(name)).collect();
         let column = |known: &[&str]| Heading::find(headings.iter(), known);
-        let measure = |known: &[&str], usual_m: f64| {
-            column(known).map(|at| (at, headings[at].unit_m.unwrap_or(usual_m)))
+        let measure = |known: &[&str], default_unit_m: f64| {
+            column(known).map(|at| (at, headings[at].unit_m.unwrap_or(default_unit_m)))
         };
         let (width, radius) = (measure(&CROWN_NAMES, 1.0), measure(&["crownradius"], 1.0));
         Some(Self {
@@ -124,24 +127,25 @@ impl TreeTable {
             species: SPECIES_NAMES.iter().filter_map(|name| column(&[name])).collect(),
             names: names.iter().map(|&name| name.to_owned()).collect(),
             separator,
-            above,
+            header_line,
         })
     }
 
-    /// Gives `take` each row. Rows have the numbers of their lines, as in a spreadsheet.
-    pub fn read(&mut self, text: &str, mut take: impl FnMut(TreeRecord<'_>)) -> Result<(), String> {
+    /// Calls `visit` with each tree. Rows are numbered by their lines, as in a spreadsheet.
+    pub fn read(&mut self, text: &str, mut visit: impl FnMut(TreeRecord<'_>)) -> Result<(), String> {
         for row in Rows::new(text.as_bytes()) {
             let Row { number, text } = row.map_err(|error| error.to_string())?;
             let cells = cells(&text, self.separator);
-            if number > self.above && !self.is_no_row(&text, &cells) {
-                take(self.record(number, &cells).map_err(|cause| format!("row {number}: {cause}"))?);
+            if number > self.header_line && !self.should_skip(&text, &cells) {
+                visit(self.record(number, &cells).map_err(|cause| format!("row {number}: {cause}"))?);
             }
         }
         Ok(())
     }
 
-    /// Whether it is a comment, a note, a summary, the header again, or a row of units, which then count.
-    fn is_no_row(&mut self, text: &str, cells: &[&str]) -> bool {
+    /// Whether a line is a comment, a note, a summary, a repeated header or a row of units, and so not a
+    /// tree. A row of units also sets the columns' units.
+    fn should_skip(&mut self, text: &str, cells: &[&str]) -> bool {
         let (cell, [x, y]) =
             (|column: usize| cells.get(column).copied().unwrap_or_default(), self.position.xy);
         if [x, y]
@@ -176,7 +180,7 @@ impl TreeTable {
             self.position.read(cells)?.map(|(Position::Xy(x, y) | Position::LonLat(x, y))| DVec2::new(x, y));
         let [height_m, crown_m, dbh_m] = self.measures.map(|measure| {
             let Some((column, unit_m)) = measure else { return Ok(None) };
-            length_m(cell(column), unit_m).map_err(|fault| format!("its {:.40}: {fault}", self.names[column]))
+            length_m(cell(column), unit_m).map_err(|cause| format!("its {:.40}: {cause}", self.names[column]))
         });
         Ok(TreeRecord {
             number: row,

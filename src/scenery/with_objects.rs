@@ -1,11 +1,11 @@
-//! A pyramid with objects on its ground, and finer levels wherever there are any.
+//! A derived pyramid that adds objects to the ground, with negative levels wherever there are objects.
 
 use std::sync::Arc;
 
 use glam::{DVec2, I64Vec2};
 
 use super::Objects;
-use super::canvas::{AROUND_M, ColumnRasterizer};
+use super::rasterizer::{ColumnRasterizer, OCCLUSION_RADIUS_M};
 use crate::Result;
 use crate::geo::widened;
 use crate::pyramid::{
@@ -14,21 +14,21 @@ use crate::pyramid::{
 };
 use crate::source::Field;
 
-/// No level has smaller cells.
-const LEAST_CELL_M: f64 = 0.05;
+/// The smallest cell size that a negative level may have.
+const MIN_CELL_M: f64 = 0.05;
 const MAX_CACHED_SUMMARIES: usize = 1 << 16;
 
 struct WithObjects {
     ground: Arc<Pyramid>,
     objects: Arc<Objects>,
-    /// Where the objects' first point is on the ground's grid.
+    /// Where the objects' own grid starts on the ground's grid.
     origin: DVec2,
     summaries: TileLru<Option<Summary>>,
 }
 
 pub(crate) fn with_objects(ground: Arc<Pyramid>, objects: Arc<Objects>, origin: I64Vec2) -> Pyramid {
     let grid = ground.grid();
-    let finest_level = (LEAST_CELL_M / grid.central_cell_m().max_element()).log2().ceil() as i32;
+    let finest_level = (MIN_CELL_M / grid.central_cell_m().max_element()).log2().ceil() as i32;
     let limits = ObjectLimits {
         finest_level: if grid.block_m.is_some() { 0 } else { finest_level.clamp(FINEST_LEVEL, 0) },
         tallest_m: objects.tallest_m() + rounding_m(&ground),
@@ -42,13 +42,13 @@ pub(crate) fn with_objects(ground: Arc<Pyramid>, objects: Arc<Objects>, origin: 
     Pyramid::derived(ground.clone(), ground.layout().clone(), Box::new(generator), Some(limits))
 }
 
-/// How much higher a column may come out than its object.
+/// How much higher than its object a column may be, because of rounding.
 fn rounding_m(ground: &Pyramid) -> f32 {
     0.1 + ground.grid().block_m.unwrap_or(0.0) as f32
 }
 
 impl WithObjects {
-    /// Under level 0, the very surface of level 0.
+    /// The ground of a tile. On a negative level, it is interpolated from level 0 and has the same surface.
     fn ground_tile(&self, key: TileKey) -> Result<Option<Arc<Tile>>> {
         let Some(tile) = self.ground.tile(key.ground())? else { return Ok(None) };
         if key.level >= 0 {
@@ -65,18 +65,20 @@ impl WithObjects {
 impl TileGenerator for WithObjects {
     fn summary(&self, key: TileKey) -> Result<Option<Summary>> {
         self.summaries.get_or_try_insert(key, || {
-            let (least, most) = key.area();
+            let (min_corner, max_corner) = key.area();
             let own = match key.level {
                 0.. => self.ground.summary(key)?,
-                // It must not reach into the next tile of level 0.
-                _ => {
-                    self.ground.summary(key.ground())?.and(self.ground.summary_over(0, (least, most - 1e-3))?)
-                }
+                // The area is shrunk a little, so that it does not reach into the next tile of level 0.
+                _ => self
+                    .ground
+                    .summary(key.ground())?
+                    .and(self.ground.summary_over(0, (min_corner, max_corner - 1e-3))?),
             };
             let Some(mut summary) = own else { return Ok(None) };
-            let margin = AROUND_M / self.ground.grid().cell_m_at(least) + key.scale();
-            if let Some(tallest_m) =
-                self.objects.tallest_in(widened((least - self.origin, most - self.origin), margin))?
+            let margin = OCCLUSION_RADIUS_M / self.ground.grid().cell_m_at(min_corner) + key.scale();
+            if let Some(tallest_m) = self
+                .objects
+                .tallest_in(widened((min_corner - self.origin, max_corner - self.origin), margin))?
             {
                 summary.bounds.high_m += tallest_m + rounding_m(&self.ground);
                 summary.has_objects = true;
@@ -90,13 +92,13 @@ impl TileGenerator for WithObjects {
         if !summary.has_objects {
             return Ok(Some(ground));
         }
-        let mut canvas = ColumnRasterizer::new(self.ground.grid(), key, self.origin);
-        let area = canvas.area();
+        let mut rasterizer = ColumnRasterizer::new(self.ground.grid(), key, self.origin);
+        let area = rasterizer.area();
         self.objects.trees_in(self.objects.with_overhang(area), key.scale(), &mut |tree, count| {
-            canvas.plant(&tree, count)
+            rasterizer.draw_tree(&tree, count)
         })?;
-        self.objects.buildings_in(area).for_each(|building| canvas.build(building));
-        Ok(Some(match canvas.columns(&ground) {
+        self.objects.buildings_in(area).for_each(|building| rasterizer.draw_building(building));
+        Ok(Some(match rasterizer.into_columns(&ground) {
             None => ground,
             columns => Arc::new(Tile { columns, ..Arc::unwrap_or_clone(ground) }),
         }))

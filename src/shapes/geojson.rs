@@ -1,4 +1,5 @@
-//! GeoJSON as GIS programs and OpenStreetMap's tools write it: one collection, or a feature on each line.
+//! Reads GeoJSON as GIS programs and OpenStreetMap's tools write it: one collection, or a feature on each
+//! line.
 
 use std::path::{Path, PathBuf};
 
@@ -14,8 +15,8 @@ use crate::geo::{Crs, Grid};
 use crate::text::read_text;
 use crate::{Error, Result};
 
-/// Some ten million vertices.
-const MOST_MIB: u64 = 512;
+/// The largest file that is read. It holds some ten million vertices.
+const MAX_FILE_MIB: u64 = 512;
 
 pub(crate) fn is_geojson(path: &Path) -> bool {
     let extension = path.extension().unwrap_or_default().to_ascii_lowercase();
@@ -26,26 +27,27 @@ pub(crate) fn is_geojson(path: &Path) -> bool {
 
 #[derive(Clone, Debug, PartialEq)]
 pub(crate) struct Feature<T> {
-    /// From 1.
+    /// The feature's position in the file, counted from 1, for messages.
     pub number: usize,
     pub polygons: Vec<Polygon>,
     pub lines: Vec<Vec<DVec2>>,
     pub points: Vec<DVec2>,
-    /// What was made of its properties.
-    pub facts: T,
+    /// What the caller parsed from the feature's properties.
+    pub properties: T,
 }
 
 #[derive(Debug)]
 pub(crate) struct FeatureCollection<T> {
     pub path: PathBuf,
     pub all: Vec<Feature<T>>,
-    /// If the file names one, as GeoJSON could before RFC 7946.
+    /// The CRS that the file names, if any. GeoJSON allowed this before RFC 7946.
     crs: Option<Crs>,
 }
 
-/// Features are left as text until their turn, so that each fault has a number and memory stays small.
+/// A top-level JSON object. Its features stay as text until each is parsed in turn, so that an error can give
+/// the feature's number and memory stays small.
 #[derive(Deserialize)]
-struct Envelope<'a> {
+struct TopLevelObject<'a> {
     #[serde(borrow)]
     features: Option<Vec<&'a RawValue>>,
     #[serde(default)]
@@ -53,9 +55,9 @@ struct Envelope<'a> {
 }
 
 impl<T: Send> FeatureCollection<T> {
-    pub fn read(path: &Path, facts_of: impl Fn(&Tags) -> Result<T, String> + Sync) -> Result<Self> {
-        // RFC 8142 puts this before each feature.
-        let text = read_text(path, MOST_MIB, "GeoJSON")?.replace('\u{1e}', " ");
+    pub fn read(path: &Path, parse_properties: impl Fn(&Tags) -> Result<T, String> + Sync) -> Result<Self> {
+        // RFC 8142 puts a record separator before each feature.
+        let text = read_text(path, MAX_FILE_MIB, "GeoJSON")?.replace('\u{1e}', " ");
         let damaged = |error| match text.trim_start().starts_with('{') {
             true => Error::read(path, format!("it is not GeoJSON: {error}")),
             false => {
@@ -63,28 +65,28 @@ impl<T: Send> FeatureCollection<T> {
             }
         };
         let (mut texts, mut crs) = (Vec::new(), None);
-        for whole in serde_json::Deserializer::from_str(&text).into_iter::<&RawValue>() {
-            let whole = whole.map_err(damaged)?;
-            let envelope: Envelope<'_> = serde_json::from_str(whole.get()).map_err(damaged)?;
-            texts.extend(envelope.features.unwrap_or_else(|| vec![whole]));
-            if let Some(name) = envelope.crs["properties"]["name"].as_str() {
+        for raw in serde_json::Deserializer::from_str(&text).into_iter::<&RawValue>() {
+            let raw = raw.map_err(damaged)?;
+            let top_level: TopLevelObject<'_> = serde_json::from_str(raw.get()).map_err(damaged)?;
+            texts.extend(top_level.features.unwrap_or_else(|| vec![raw]));
+            if let Some(name) = top_level.crs["properties"]["name"].as_str() {
                 let unknown =
                     || Error::read(path, format!("its CRS, {name:.60}, is not known: save it in WGS 84"));
                 crs = Some(crs_named(name).ok_or_else(unknown)?);
             }
         }
         let feature = |(index, text): (usize, &RawValue)| {
-            Feature::parse(index + 1, text.get(), &facts_of)
+            Feature::parse(index + 1, text.get(), &parse_properties)
                 .map_err(|cause| Error::read(path, format!("feature {}: {cause}", index + 1)))
         };
-        // Gathered whole, so that it is the first fault that is told.
+        // All results are collected first, so that the error reported is the first in the file.
         let all: Vec<_> = texts.into_par_iter().enumerate().map(feature).collect();
         Ok(Self { path: path.to_owned(), all: all.into_iter().collect::<Result<_>>()?, crs })
     }
 }
 
 impl<T> FeatureCollection<T> {
-    /// `crs` serves if the file names none.
+    /// Returns the projection of these features onto `grid`. `crs` applies if the file names none.
     pub fn placer<'a>(&self, grid: &'a Grid, crs: Option<&Crs>) -> Placer<'a> {
         Placer::new(grid, self.crs.as_ref().or(crs), self.all.iter().flat_map(Feature::vertices))
     }
@@ -94,19 +96,20 @@ impl<T> Feature<T> {
     fn parse(
         number: usize,
         text: &str,
-        facts_of: impl Fn(&Tags) -> Result<T, String>,
+        parse_properties: impl Fn(&Tags) -> Result<T, String>,
     ) -> Result<Self, String> {
-        // The place is that within the feature, and would mislead.
+        // The error's line and column count from the start of the feature, not the file, so they are dropped.
         let json = serde_json::from_str(text).map_err(|error| {
             format!("it is not GeoJSON: {}", error.to_string().split(" at line ").next().unwrap_or_default())
         })?;
-        let (geometry, properties) = match json {
+        let (geometry, object) = match json {
             GeoJson::Feature(feature) => (feature.geometry, feature.properties),
             GeoJson::Geometry(geometry) => (Some(geometry), None),
             GeoJson::FeatureCollection(_) => return Err("it is a collection within a collection".to_owned()),
         };
-        let facts = facts_of(&Tags::new(&properties.unwrap_or_default()))?;
-        let mut feature = Self { number, polygons: Vec::new(), lines: Vec::new(), points: Vec::new(), facts };
+        let properties = parse_properties(&Tags::new(&object.unwrap_or_default()))?;
+        let mut feature =
+            Self { number, polygons: Vec::new(), lines: Vec::new(), points: Vec::new(), properties };
         geometry.into_iter().for_each(|geometry| feature.add(geometry));
         feature.polygons.retain(|polygon| polygon.rings.first().is_some_and(|outer| outer.len() >= 3));
         Ok(feature)

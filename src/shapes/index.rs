@@ -1,4 +1,4 @@
-//! Things by where they are: a packed R-tree.
+//! A static spatial index: a packed R-tree of bounding boxes.
 
 use static_aabb2d_index::{Control, StaticAABB2DIndex, StaticAABB2DIndexBuilder};
 
@@ -10,31 +10,32 @@ pub(crate) struct Index<T> {
 }
 
 impl<T> Index<T> {
-    /// The areas are finite.
+    /// Indexes `all` by the bounding boxes that `area_of` returns, which must be finite.
     pub fn new(all: Vec<T>, area_of: impl Fn(&T) -> Area) -> Self {
         let mut builder = StaticAABB2DIndexBuilder::new(all.len());
-        for (least, most) in all.iter().map(area_of) {
-            builder.add(least.x, least.y, most.x, most.y);
+        for (min_corner, max_corner) in all.iter().map(area_of) {
+            builder.add(min_corner.x, min_corner.y, max_corner.x, max_corner.y);
         }
         Self { tree: builder.build().expect("each has its area"), all }
     }
 
-    /// The places in `all` of those whose areas touch `area`, in order.
-    pub fn places_in(&self, (least, most): Area) -> Vec<usize> {
-        let mut places = self.tree.query(least.x, least.y, most.x, most.y);
-        places.sort_unstable();
-        places
+    /// The indices in `all` of the items whose bounding boxes touch `area`, in ascending order.
+    pub fn places_in(&self, (min_corner, max_corner): Area) -> Vec<usize> {
+        let mut indices = self.tree.query(min_corner.x, min_corner.y, max_corner.x, max_corner.y);
+        indices.sort_unstable();
+        indices
     }
 
+    /// The items whose bounding boxes touch `area`, in their original order.
     pub fn within(&self, area: Area) -> impl Iterator<Item = &T> {
-        self.places_in(area).into_iter().map(|place| &self.all[place])
+        self.places_in(area).into_iter().map(|index| &self.all[index])
     }
 
-    /// Whether any of those whose areas touch `area` `is_wanted`.
-    pub fn any_in(&self, (least, most): Area, mut is_wanted: impl FnMut(&T) -> bool) -> bool {
+    /// Whether any item whose bounding box touches `area` satisfies `is_wanted`.
+    pub fn any_in(&self, (min_corner, max_corner): Area, mut is_wanted: impl FnMut(&T) -> bool) -> bool {
         let mut is_found = false;
-        self.tree.visit_query(least.x, least.y, most.x, most.y, &mut |place: usize| {
-            is_found = is_wanted(&self.all[place]);
+        self.tree.visit_query(min_corner.x, min_corner.y, max_corner.x, max_corner.y, &mut |index: usize| {
+            is_found = is_wanted(&self.all[index]);
             if is_found { Control::Break(()) } else { Control::Continue }
         });
         is_found

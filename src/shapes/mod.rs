@@ -1,13 +1,19 @@
-//! Points, lines and polygons: from GeoJSON, onto a grid, and into an index.
+//! Vector data: points, lines and polygons.
+//!
+//! `geojson` reads features, and `tags` looks up their properties. `placer` projects their coordinates onto a
+//! grid, `polygon` tests and rasterises polygons, and `index` finds things by their bounding boxes. `tally`
+//! words one notice about many features.
 
 mod geojson;
 mod index;
-mod placing;
+mod placer;
 mod polygon;
 mod tags;
+mod tally;
 
 pub(crate) use geojson::{FeatureCollection, is_geojson};
 pub(crate) use index::Index;
-pub(crate) use placing::{Placer, crs_named};
+pub(crate) use placer::{Placer, crs_named};
 pub(crate) use polygon::Polygon;
-pub(crate) use tags::{Tags, Tally};
+pub(crate) use tags::Tags;
+pub(crate) use tally::Tally;

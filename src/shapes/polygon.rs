@@ -1,4 +1,4 @@
-//! A polygon with holes, and what is inside it.
+//! Polygons with holes: area, orientation, point tests and scanline filling.
 
 use std::ops::Range;
 
@@ -9,12 +9,13 @@ use crate::source::Rect;
 
 #[derive(Clone, Debug, PartialEq)]
 pub(crate) struct Polygon {
-    /// The outer ring, and then holes. None repeats a vertex next to itself.
+    /// The outer ring, and then the holes. No ring has the same vertex twice in a row, or repeats its first
+    /// at its end.
     pub rings: Vec<Vec<DVec2>>,
 }
 
-/// Where an edge crosses row `y`, which it spans.
-fn crossing([from, to]: [DVec2; 2], y: f64) -> f64 {
+/// The X at which an edge crosses row `y`. The edge must span that row.
+fn crossing_x([from, to]: [DVec2; 2], y: f64) -> f64 {
     from.x + (to.x - from.x) * (y - from.y) / (to.y - from.y)
 }
 
@@ -27,12 +28,12 @@ impl Polygon {
         Self { rings }
     }
 
-    /// Positive if it turns from +X toward +Y.
+    /// The area of a ring, which is positive if the ring turns from +X toward +Y.
     pub fn signed_area(ring: &[DVec2]) -> f64 {
         ring.array_windows().map(|&[from, to]| (from - ring[0]).perp_dot(to - ring[0]) / 2.0).sum()
     }
 
-    /// With each ring turned so that the inside is to its left, where +Y is to the left of +X.
+    /// Winds each ring so that the interior is on its left, taking +Y to be to the left of +X.
     pub fn oriented(mut self) -> Self {
         for (index, ring) in self.rings.iter_mut().enumerate() {
             if (Self::signed_area(ring) > 0.0) != (index == 0) {
@@ -51,6 +52,7 @@ impl Polygon {
         area_around(self.rings.iter().flatten().copied())
     }
 
+    /// The area, less that of the holes.
     pub fn size(&self) -> f64 {
         let mut sizes = self.rings.iter().map(|ring| Self::signed_area(ring).abs());
         sizes.next().unwrap_or_default() - sizes.sum::<f64>()
@@ -63,41 +65,42 @@ impl Polygon {
             .map(|(&from, &to)| [from, to])
     }
 
-    /// It is false only if they share no point.
-    pub fn may_touch(&self, (least, most): Area) -> bool {
-        let passes = |[from, to]: [DVec2; 2]| {
-            let sides = corners_of((least, most)).map(|corner| (to - from).perp_dot(corner - from) > 0.0);
-            (from.min(to).cmple(most) & from.max(to).cmpge(least)).all()
+    /// A conservative overlap test: returns false only if the polygon and the area share no point.
+    pub fn may_touch(&self, (min_corner, max_corner): Area) -> bool {
+        let crosses_area = |[from, to]: [DVec2; 2]| {
+            let sides =
+                corners_of((min_corner, max_corner)).map(|corner| (to - from).perp_dot(corner - from) > 0.0);
+            (from.min(to).cmple(max_corner) & from.max(to).cmpge(min_corner)).all()
                 && sides.contains(&true)
                 && sides.contains(&false)
         };
-        self.edges().any(passes) || self.holds(least)
+        self.edges().any(crosses_area) || self.contains(min_corner)
     }
 
-    pub fn holds(&self, point: DVec2) -> bool {
-        Self::edges_hold(self.edges(), point)
+    pub fn contains(&self, point: DVec2) -> bool {
+        Self::edges_contain(self.edges(), point)
     }
 
-    /// `edges` need only be those that span the point's row.
-    pub fn edges_hold(edges: impl Iterator<Item = [DVec2; 2]>, point: DVec2) -> bool {
+    /// The even-odd test. `edges` need only include the edges that span the point's row.
+    pub fn edges_contain(edges: impl Iterator<Item = [DVec2; 2]>, point: DVec2) -> bool {
         let spanning = edges.filter(|[from, to]| (from.y <= point.y) != (to.y <= point.y));
-        spanning.filter(|&edge| crossing(edge, point.y) <= point.x).count() % 2 == 1
+        spanning.filter(|&edge| crossing_x(edge, point.y) <= point.x).count() % 2 == 1
     }
 
-    /// Gives `take` each run of the samples that are inside, by their indices. One on an edge belongs to
-    /// one side only, so neighbours do not overlap.
-    pub fn fill(&self, samples: Rect, mut take: impl FnMut(Range<usize>)) {
+    /// Scanline fill: calls `visit` with each run of samples inside the polygon, as a range of indices into
+    /// `samples`. A sample on an edge belongs to one side only, so neighbouring polygons do not overlap.
+    pub fn fill(&self, samples: Rect, mut visit: impl FnMut(Range<usize>)) {
         let next = |point: DVec2| point.ceil().as_i64vec2().clamp(samples.first, samples.end);
         let mut crossings = Vec::new();
         for edge @ [from, to] in self.edges() {
             for y in next(from.min(to)).y..next(from.max(to)).y {
-                crossings.push((y, next(DVec2::splat(crossing(edge, y as f64))).x));
+                crossings.push((y, next(DVec2::splat(crossing_x(edge, y as f64))).x));
             }
         }
         crossings.sort_unstable();
         for &[(y, left), (_, right)] in crossings.as_chunks().0 {
             let first = samples.index((left, y).into());
-            take(first..first + (right - left) as usize);
+            visit(first..first + (right - left) as usize);
         }
     }
 }

@@ -1,6 +1,4 @@
-//! A feature's properties, and notices about many features at once.
-
-use std::fmt::Display;
+//! Looks up a feature's properties by any of several names.
 
 use geojson::JsonObject;
 use serde_json::Value;
@@ -38,7 +36,7 @@ impl Tags {
         )
     }
 
-    /// The first of `names` that it has.
+    /// The property with the first of `names` that the feature has.
     pub fn find(&self, names: &[&str]) -> Option<&(Heading, String)> {
         self.0.get(Heading::find(self.0.iter().map(|(heading, _)| heading), names)?)
     }
@@ -47,43 +45,10 @@ impl Tags {
         self.find(names).map(|(_, text)| text.as_str())
     }
 
-    pub fn length_m(&self, names: &[&str], usual_m: f64) -> Result<Option<f64>, String> {
+    /// A length property in metres. `default_unit_m` applies unless the name or the value states a unit.
+    pub fn length_m(&self, names: &[&str], default_unit_m: f64) -> Result<Option<f64>, String> {
         let Some((heading, text)) = self.find(names) else { return Ok(None) };
-        length_m(text, heading.unit_m.unwrap_or(usual_m))
-            .map_err(|fault| format!("its {}: {fault}", names[0]))
-    }
-}
-
-/// Rows, features or names that one notice tells of.
-#[derive(Default)]
-pub(crate) struct Tally {
-    count: usize,
-    first: Vec<String>,
-}
-
-impl Tally {
-    const MOST_NAMED: usize = 6;
-
-    pub fn add(&mut self, one: impl Display) {
-        self.count += 1;
-        if self.first.len() <= Self::MOST_NAMED {
-            self.first
-                .extend(Some(format!("{:.30}", one.to_string())).filter(|one| !self.first.contains(one)));
-        }
-    }
-
-    /// As in `2 trees with no size (rows 4, 9)`, from `["tree", "trees"]`, `with no size` and `row`.
-    pub fn tell(&self, [one, many]: [&str; 2], what: &str, named_by: &str) -> Option<String> {
-        let named = self.first[..self.first.len().min(Self::MOST_NAMED)].join(", ");
-        let more = if self.first.len() > Self::MOST_NAMED { " and more" } else { "" };
-        let by = if named_by.is_empty() {
-            ""
-        } else if self.first.len() > 1 {
-            "s "
-        } else {
-            " "
-        };
-        let subject = if self.count == 1 { one } else { many };
-        (self.count > 0).then(|| format!("{} {subject} {what} ({named_by}{by}{named}{more})", self.count))
+        length_m(text, heading.unit_m.unwrap_or(default_unit_m))
+            .map_err(|cause| format!("its {}: {cause}", names[0]))
     }
 }

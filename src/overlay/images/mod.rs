@@ -1,6 +1,8 @@
-//! Images to lay over a terrain: photographs, maps and rasters of classes.
+//! Decodes the images of overlays: photographs, maps and rasters of classes.
 //!
-//! An image's pixel (x, y) spans from (x, y) to (x + 1, y + 1), and one of level `k` covers 2^k of them each way.
+//! `Image` hides the format behind `ImageSource`, which `tiff`, `plain` (PNG, JPEG and WebP) and `web` (a
+//! folder of tiles) implement. Pixel (x, y) spans from (x, y) to (x + 1, y + 1), and a pixel of level `k`
+//! covers 2^k full-size pixels each way.
 
 mod plain;
 mod tiff;
@@ -18,20 +20,21 @@ use crate::source::formats::{extension, geotiff, sidecar};
 use crate::source::is_plainly_degrees;
 use crate::source::raster::{Fault, Outcome, Raster};
 
-/// Pixels along the side of the squares that an image is read in.
+/// The side, in pixels, of the tiles in which an image is read.
 pub(crate) const IMAGE_TILE: usize = 256;
-const MOST_SIDE: u32 = 1 << 22;
+const MAX_SIDE: u32 = 1 << 22;
 
-/// The colour of each value in an image of one band.
-pub(crate) type Tint = Box<dyn Fn(f32) -> Rgba + Send + Sync>;
-/// Takes pixels in reading order. Their rectangle is whole tiles, but for where the image ends.
-pub(crate) type Give<'a> = &'a mut dyn FnMut(Rect, &[Rgba]) -> std::io::Result<()>;
+/// Maps each value of a single-band image to a colour.
+pub(crate) type Colormap = Box<dyn Fn(f32) -> Rgba + Send + Sync>;
+/// Receives decoded pixels in reading order. The rectangle consists of whole tiles, except where the image
+/// ends.
+pub(crate) type PixelSink<'a> = &'a mut dyn FnMut(Rect, &[Rgba]) -> std::io::Result<()>;
 
 pub(crate) struct Image {
     pub path: PathBuf,
-    /// The pixels that there may be.
+    /// The bounding rectangle of the image's pixels.
     pub area: Rect,
-    /// With none, it is to be stretched over the terrain.
+    /// Maps pixel coordinates to X and Y. If it is `None`, the image is stretched over the terrain.
     pub to_xy: Option<DAffine2>,
     pub crs: Option<Crs>,
     pub bands: Bands,
@@ -41,15 +44,15 @@ pub(crate) struct Image {
 
 pub(crate) enum Bands {
     Colors,
-    /// One band, of indices into this.
+    /// One band, of indices into this palette.
     Palette(Vec<Rgba>),
-    /// One band, in which this value is white.
+    /// One band of grey, in which this value is white.
     Grey(f32),
 }
 
 impl Bands {
     /// The colours that the file itself gives its values.
-    pub fn own_tint(&self) -> Tint {
+    pub fn own_colormap(&self) -> Colormap {
         match *self {
             Self::Palette(ref palette) => {
                 let palette = palette.clone();
@@ -64,26 +67,29 @@ impl Bands {
     }
 }
 
-/// Where a tile's pixels are to be had.
+/// How a tile's pixels can be obtained.
 #[derive(Clone, Copy, PartialEq)]
-pub(crate) enum Holding {
-    Nowhere,
+pub(crate) enum Availability {
+    /// The tile has no pixels.
+    Absent,
+    /// The file stores the tile, and it can be decoded cheaply.
     Stored,
-    /// Stored among others that must be decoded with it, which are therefore worth keeping.
-    InBulk,
-    Finer,
-    /// Only on this level.
-    Coarser(i32),
+    /// The tile can only be decoded along with many others, which are therefore worth keeping.
+    Sequential,
+    /// The tile must be downsampled from the next finer level.
+    FromFiner,
+    /// The tile must be magnified from this coarser level.
+    FromCoarser(i32),
 }
 
 trait ImageSource: Send + Sync {
-    /// Of a tile that overlaps the image's area.
-    fn holding(&self, level: i32, index: I64Vec2) -> Holding;
+    /// How a tile can be obtained. The tile overlaps the image's area.
+    fn availability(&self, level: i32, index: I64Vec2) -> Availability;
 
-    /// Gives a stored tile, and whatever else is decoded with it.
-    fn read(&self, level: i32, index: I64Vec2, tint: &Tint, give: Give<'_>) -> Outcome<()>;
+    /// Decodes a stored tile into `sink`, along with any other tiles that are decoded with it.
+    fn read(&self, level: i32, index: I64Vec2, colormap: &Colormap, sink: PixelSink<'_>) -> Outcome<()>;
 
-    /// Some values from all over it.
+    /// A sample of values from all over the image.
     fn sample(&self) -> Outcome<Vec<f32>>;
 }
 
@@ -99,16 +105,16 @@ impl Image {
         opened.map_err(|fault| fault.of(path))
     }
 
-    /// `header` has all that the file itself states. The files beside it may add to that.
+    /// `header` holds what the file itself states. Sidecar files may add to it.
     fn new(
         mut header: Raster,
         bands: Bands,
         reader: impl FnOnce(&Raster) -> Box<dyn ImageSource>,
     ) -> Outcome<Self> {
         let size = header.samples;
-        if size.min_element() == 0 || size.max_element() > MOST_SIDE {
+        if size.min_element() == 0 || size.max_element() > MAX_SIDE {
             return Err(format!(
-                "it claims {} x {} pixels, and the limit is {MOST_SIDE} a side",
+                "it claims {} x {} pixels, and the limit is {MAX_SIDE} a side",
                 size.x, size.y
             )
             .into());
@@ -153,20 +159,20 @@ impl Image {
         })
     }
 
-    /// Its pixels on `level`.
+    /// The rectangle of the image's pixels on `level`.
     pub fn area_on(&self, level: i32) -> Rect {
         Rect { first: self.area.first >> level, end: ((self.area.end - 1) >> level) + 1 }
     }
 
-    pub fn holding(&self, level: i32, index: I64Vec2) -> Holding {
+    pub fn availability(&self, level: i32, index: I64Vec2) -> Availability {
         match tile_rect(index).overlap(self.area_on(level)) {
-            Some(_) => self.reader.holding(level, index),
-            None => Holding::Nowhere,
+            Some(_) => self.reader.availability(level, index),
+            None => Availability::Absent,
         }
     }
 
-    pub fn read(&self, level: i32, index: I64Vec2, tint: &Tint, give: Give<'_>) -> Result<()> {
-        self.reader.read(level, index, tint, give).map_err(|fault| fault.of(&self.path))
+    pub fn read(&self, level: i32, index: I64Vec2, colormap: &Colormap, sink: PixelSink<'_>) -> Result<()> {
+        self.reader.read(level, index, colormap, sink).map_err(|fault| fault.of(&self.path))
     }
 
     pub fn sample(&self) -> Result<Vec<f32>> {
@@ -178,9 +184,9 @@ pub(crate) fn tile_rect(index: I64Vec2) -> Rect {
     Rect::square(index * IMAGE_TILE as i64, IMAGE_TILE)
 }
 
-/// The value that is white in imagery whose type runs to `full`. A satellite's reflectances fill a small part of
-/// that, and a photograph all of it.
-fn white_of(mut sample: Vec<f32>, full: f32) -> f32 {
+/// Chooses the value to show as white, in imagery whose type has the maximum `full`. A photograph fills the
+/// type's range, but a satellite's reflectances fill only a small part of it.
+fn white_point(mut sample: Vec<f32>, full: f32) -> f32 {
     sample.sort_by(f32::total_cmp);
     sample
         .get(sample.len() * 995 / 1000)
@@ -193,7 +199,7 @@ fn stretch_notice(white: f32) -> String {
     format!("it is not 8-bit colour, so {white} is taken as white")
 }
 
-/// What is given may be put in a temporary file, and that is all that can fail.
-fn not_kept(error: std::io::Error) -> Fault {
+/// The error for a failed `PixelSink`, which can fail only when it writes to a temporary file.
+fn temp_file_error(error: std::io::Error) -> Fault {
     Fault::Scratch(std::env::temp_dir(), error)
 }

@@ -1,4 +1,4 @@
-//! PNG, JPEG and WebP, which can be decoded only from their start.
+//! Reads PNG, JPEG and WebP images, which can only be decoded sequentially from their start.
 
 use std::fs::File;
 use std::io::BufReader;
@@ -10,17 +10,18 @@ use png::{BitDepth, ColorType, Transformations};
 
 use super::tiff::Mask;
 use super::{
-    Bands, Give, Holding, IMAGE_TILE, Image, ImageSource, Rgba, Tint, not_kept, stretch_notice, white_of,
+    Availability, Bands, Colormap, IMAGE_TILE, Image, ImageSource, PixelSink, Rgba, stretch_notice,
+    temp_file_error, white_point,
 };
 use crate::source::raster::{Fault, Outcome, Raster};
 use crate::source::{Rect, SampleType};
 
-/// Only a PNG that is not interlaced can be read row by row. Any other must fit in this.
-const MOST_WHOLE_BYTES: u64 = 1 << 30;
+/// The largest image that is decoded whole. Only a PNG that is not interlaced can be read row by row instead.
+const MAX_DECODED_BYTES: u64 = 1 << 30;
 const TOO_LARGE: &str =
     "it would take over 1 GiB to decode; `gdal_translate -of COG` makes it one that is read in parts";
 
-pub(super) struct Plain {
+pub(super) struct PlainImage {
     path: PathBuf,
     pub size: UVec2,
     is_png: bool,
@@ -30,22 +31,22 @@ pub(super) struct Plain {
     mask: Option<Mask>,
 }
 
-/// A pixel's three colours, or its one value three times, and its opacity.
-type Stored = ([u16; 3], u8);
+/// A pixel as stored: its three channels, or its one value three times, and its opacity.
+type RawPixel = ([u16; 3], u8);
 
 fn damaged(error: impl std::fmt::Display) -> Fault {
     format!("it is damaged, or not an image ({error})").into()
 }
 
-/// Tile servers give JPEGs the name of PNGs, so the content decides.
-fn reader_of(path: &Path) -> Outcome<ImageReader<BufReader<File>>> {
+/// Opens an image by its content and not its extension, because tile servers name JPEGs as PNGs.
+fn open_reader(path: &Path) -> Outcome<ImageReader<BufReader<File>>> {
     let mut reader = ImageReader::open(path)?.with_guessed_format()?;
     reader.no_limits();
     Ok(reader)
 }
 
-/// A palette's indices are left as they are, since they may be classes.
-fn png_of(path: &Path) -> Outcome<png::Reader<BufReader<File>>> {
+/// Opens a PNG. Palette indices are not expanded to colours, because they may be classes.
+fn open_png(path: &Path) -> Outcome<png::Reader<BufReader<File>>> {
     let mut decoder = png::Decoder::new(BufReader::new(File::open(path)?));
     let is_indexed = decoder.read_header_info().map_err(damaged)?.color_type == ColorType::Indexed;
     decoder.set_transformations(if is_indexed { Transformations::IDENTITY } else { Transformations::EXPAND });
@@ -53,11 +54,11 @@ fn png_of(path: &Path) -> Outcome<png::Reader<BufReader<File>>> {
 }
 
 pub(super) fn open(path: &Path) -> Outcome<Image> {
-    let (mut plain, mut bands) = Plain::open(path)?;
+    let (mut plain, mut bands) = PlainImage::open(path)?;
     let mut header = Raster::new(path, plain.size, SampleType::U8, |_| Err("it is an image".into()));
     if plain.white > 255.0 {
         let full = plain.white;
-        plain.white = white_of(plain.sample()?, full);
+        plain.white = white_point(plain.sample()?, full);
         match &mut bands {
             Bands::Grey(white) => *white = plain.white,
             _ => header.notices.extend((plain.white != full).then(|| stretch_notice(plain.white))),
@@ -65,22 +66,22 @@ pub(super) fn open(path: &Path) -> Outcome<Image> {
     }
     plain.mask = Mask::beside(path)?;
     Image::new(header, bands, |header| {
-        Box::new(Plain { no_data: header.no_data.map(|value| value as f32), ..plain })
+        Box::new(PlainImage { no_data: header.no_data.map(|value| value as f32), ..plain })
     })
 }
 
-/// The decoder makes up what is missing, and says nothing.
-fn is_cut_short(jpeg: &[u8]) -> bool {
+/// Detects a truncated JPEG, which the decoder would silently pad.
+fn is_truncated(jpeg: &[u8]) -> bool {
     let [last_scan, end] = [0xda, 0xd9].map(|marker| memchr::memmem::rfind(jpeg, &[0xff, marker]));
     jpeg.starts_with(&[0xff, 0xd8]) && end < last_scan
 }
 
-impl Plain {
+impl PlainImage {
     pub fn open(path: &Path) -> Outcome<(Self, Bands)> {
-        let reader = reader_of(path)?;
+        let reader = open_reader(path)?;
         let is_png = reader.format() == Some(ImageFormat::Png);
         let (size, bands, whole_bytes) = if is_png {
-            let png = png_of(path)?;
+            let png = open_png(path)?;
             let (info, (model, depth)) = (png.info(), png.output_color_type());
             let bands = match (model, &info.palette) {
                 (ColorType::Indexed, Some(palette)) => {
@@ -105,11 +106,14 @@ impl Plain {
             let decoder = reader.into_decoder().map_err(damaged)?;
             (decoder.dimensions(), Bands::Colors, decoder.total_bytes())
         };
-        if whole_bytes > MOST_WHOLE_BYTES {
+        if whole_bytes > MAX_DECODED_BYTES {
             return Err(TOO_LARGE.into());
         }
-        let white =
-            if is_png && png_of(path)?.output_color_type().1 == BitDepth::Sixteen { 65_535.0 } else { 255.0 };
+        let white = if is_png && open_png(path)?.output_color_type().1 == BitDepth::Sixteen {
+            65_535.0
+        } else {
+            255.0
+        };
         let has_colors = matches!(bands, Bands::Colors);
         Ok((
             Self {
@@ -125,28 +129,28 @@ impl Plain {
         ))
     }
 
-    /// Lends `take` each row.
-    fn visit(&self, mut take: impl FnMut(&[Stored]) -> Outcome<()>) -> Outcome<()> {
+    /// Decodes the image, and calls `visit` with each row.
+    fn for_each_row(&self, mut visit: impl FnMut(&[RawPixel]) -> Outcome<()>) -> Outcome<()> {
         let mut row = Vec::new();
         if !self.is_png {
             let bytes = std::fs::read(&self.path)?;
-            if is_cut_short(&bytes) {
+            if is_truncated(&bytes) {
                 return Err("the file ends too early: it is truncated".into());
             }
-            let whole = reader_of(&self.path)?.decode().map_err(damaged)?;
+            let whole = open_reader(&self.path)?.decode().map_err(damaged)?;
             return (0..self.size.y).try_for_each(|y| {
                 let line = whole.crop_imm(0, y, self.size.x, 1).into_rgba8();
                 row.clear();
                 row.extend(line.pixels().map(|&image::Rgba([red, green, blue, alpha])| {
                     ([red, green, blue].map(u16::from), alpha)
                 }));
-                take(&row)
+                visit(&row)
             });
         }
-        let mut png = png_of(&self.path)?;
+        let mut png = open_png(&self.path)?;
         let (model, depth) = png.output_color_type();
         let (channels, bits) = (model.samples(), depth as usize);
-        let mut take_line = |line: &[u8]| {
+        let mut visit_line = |line: &[u8]| {
             let sample = |n: usize| match bits {
                 16 => u16::from_be_bytes([line[2 * n], line[2 * n + 1]]),
                 8 => line[n].into(),
@@ -162,44 +166,48 @@ impl Plain {
             };
             row.clear();
             row.extend((0..self.size.x as usize).map(|x| pixel(x * channels)));
-            take(&row)
+            visit(&row)
         };
         if png.info().interlaced {
             let mut whole = vec![0; png.output_buffer_size().ok_or(TOO_LARGE)?];
             let line_size = png.next_frame(&mut whole).map_err(damaged)?.line_size;
-            return whole.chunks(line_size).try_for_each(take_line);
+            return whole.chunks(line_size).try_for_each(visit_line);
         }
         while let Some(line) = png.next_row().map_err(damaged)? {
-            take_line(line.data())?;
+            visit_line(line.data())?;
         }
         Ok(())
     }
 
-    fn has_data(&self, &(color, alpha): &Stored) -> bool {
+    fn has_data(&self, &(color, alpha): &RawPixel) -> bool {
         alpha > 0 && self.no_data.is_none_or(|no_data| color.iter().any(|&value| f32::from(value) != no_data))
     }
 }
 
-impl ImageSource for Plain {
-    fn holding(&self, level: i32, _: I64Vec2) -> Holding {
-        if level == 0 { Holding::InBulk } else { Holding::Finer }
+impl ImageSource for PlainImage {
+    fn availability(&self, level: i32, _: I64Vec2) -> Availability {
+        if level == 0 { Availability::Sequential } else { Availability::FromFiner }
     }
 
-    fn read(&self, _: i32, _: I64Vec2, tint: &Tint, give: Give<'_>) -> Outcome<()> {
-        let (size, mut band, mut rect) = (self.size.as_i64vec2(), Vec::new(), Rect::square(I64Vec2::ZERO, 0));
+    fn read(&self, _: i32, _: I64Vec2, colormap: &Colormap, sink: PixelSink<'_>) -> Outcome<()> {
+        let (size, mut tile_row, mut rect) =
+            (self.size.as_i64vec2(), Vec::new(), Rect::square(I64Vec2::ZERO, 0));
         let byte = |value: u16| (f32::from(value) * (255.0 / self.white) + 0.5) as u8;
-        let color_of = |stored @ &([red, green, blue], alpha): &Stored| -> Rgba {
-            let [red, green, blue, opacity] =
-                if self.has_colors { [byte(red), byte(green), byte(blue), 255] } else { tint(red.into()) };
+        let color_of = |stored @ &([red, green, blue], alpha): &RawPixel| -> Rgba {
+            let [red, green, blue, opacity] = if self.has_colors {
+                [byte(red), byte(green), byte(blue), 255]
+            } else {
+                colormap(red.into())
+            };
             [red, green, blue, if self.has_data(stored) { opacity.min(alpha) } else { 0 }]
         };
-        self.visit(|row| {
-            band.extend(row.iter().map(color_of));
+        self.for_each_row(|row| {
+            tile_row.extend(row.iter().map(color_of));
             rect.end = size.with_y(rect.end.y + 1);
             if rect.size().y == IMAGE_TILE || rect.end == size {
-                self.mask.iter().try_for_each(|mask| mask.apply(rect, &mut band))?;
-                give(rect, &band).map_err(not_kept)?;
-                band.clear();
+                self.mask.iter().try_for_each(|mask| mask.apply(rect, &mut tile_row))?;
+                sink(rect, &tile_row).map_err(temp_file_error)?;
+                tile_row.clear();
                 rect.first.y = rect.end.y;
             }
             Ok(())
@@ -208,7 +216,7 @@ impl ImageSource for Plain {
 
     fn sample(&self) -> Outcome<Vec<f32>> {
         let (step, mut sampled, mut y) = ((self.size / 256 + 1).as_usizevec2(), Vec::new(), 0);
-        self.visit(|row| {
+        self.for_each_row(|row| {
             let pixels = row.iter().step_by(step.x).filter(|pixel| y % step.y == 0 && self.has_data(pixel));
             sampled.extend(pixels.flat_map(|(color, _)| color.map(f32::from)));
             y += 1;

@@ -1,4 +1,4 @@
-//! TIFFs as images: in any colour model, with transparency, masks and overviews.
+//! Reads TIFF images in any colour model, with transparency, masks and overviews.
 
 use std::path::Path;
 
@@ -6,15 +6,17 @@ use glam::{I64Vec2, UVec2};
 use tiff_reader::{Ifd, OpenOptions, TiffError, TiffFile};
 
 use super::{
-    Bands, Give, Holding, Image, ImageSource, Rgba, Tint, not_kept, stretch_notice, tile_rect, white_of,
+    Availability, Bands, Colormap, Image, ImageSource, PixelSink, Rgba, stretch_notice, temp_file_error,
+    tile_rect, white_point,
 };
 use crate::source::formats::geotiff::{self, EXTRA_SAMPLES, MASK, MOST_BLOCK_BYTES, SUBFILE_TYPE, cause};
 use crate::source::formats::sidecar;
 use crate::source::raster::Outcome;
 use crate::source::{Rect, SampleType};
 
-/// Overviews are seldom averaged in linear light, so one is read only to spare a finer level of more pixels than this.
-const MOST_HALVED: i64 = 1 << 26;
+/// An overview is used only if the next finer level has more pixels than this. Smaller levels are downsampled
+/// here instead, because overviews are seldom averaged in linear light.
+const MAX_DOWNSAMPLED_PIXELS: i64 = 1 << 26;
 const CACHE_BYTES: usize = 4 << 20;
 /// TIFF's photometric interpretations.
 const WHITE_IS_ZERO: u16 = 0;
@@ -24,25 +26,27 @@ const YCBCR: u16 = 6;
 const PREMULTIPLIED: u16 = 1;
 const STRAIGHT: u16 = 2;
 
-struct Tiff {
+struct TiffImage {
     file: TiffFile,
-    outer_mask: Option<TiffFile>,
-    levels: Vec<Level>,
+    /// GDAL's sidecar mask file, if there is one.
+    sidecar_mask: Option<TiffFile>,
+    levels: Vec<StoredLevel>,
     sample_type: SampleType,
-    /// Whether the decoder must turn its samples into RGB.
+    /// Whether the decoder must convert the samples to RGB.
     is_converted: bool,
     colors: usize,
-    /// Which of the extra samples is opacity, and its kind.
+    /// The alpha sample's position, counted back from the end of a pixel, and its kind.
     alpha: Option<(usize, u16)>,
     no_data: Option<f32>,
     white: f32,
+    /// The alpha value that means fully opaque.
     opaque: f32,
     /// The bands of red, green and blue.
-    order: [usize; 3],
+    rgb_bands: [usize; 3],
 }
 
-/// A level that is read from the file, and the directories that hold it.
-struct Level {
+/// A level that is read from the file, with the indices of its image's and its mask's directories.
+struct StoredLevel {
     level: i32,
     image: usize,
     mask: Option<usize>,
@@ -91,37 +95,36 @@ pub(super) fn open(path: &Path) -> Outcome<Image> {
         (0..samples)
             .find(|&band| geotiff::gdal_item(first, band, "colorinterp").is_some_and(|role| role == name))
     };
-    let order = [(0, "Red"), (1, "Green"), (2, "Blue")]
+    let rgb_bands = [(0, "Red"), (1, "Green"), (2, "Blue")]
         .map(|(usual, name)| band_of(name).filter(|_| !is_converted).unwrap_or(usual));
     if header.to_xy.is_none() && geotiff::has_control_points(first) {
         return Err("it is placed by control points; `gdalwarp` makes it a plain GeoTIFF".into());
     }
 
-    let outer_mask = sidecar::mask(path).map(|mask| open_file(&mask)).transpose()?;
+    let sidecar_mask = sidecar::mask(path).map(|mask| open_file(&mask)).transpose()?;
     let white = ((1u64 << first.raster_layout().map_err(cause)?.bits_per_sample.min(32)) - 1) as f32;
-    let mut tiff = Tiff {
-        levels: levels(&file, outer_mask.as_ref()),
+    let mut tiff = TiffImage {
+        levels: levels(&file, sidecar_mask.as_ref()),
         sample_type: header.sample_type,
         no_data: header.no_data.map(|value| value as f32),
         white,
         opaque: 255.0,
-        order,
+        rgb_bands,
         file,
-        outer_mask,
+        sidecar_mask,
         is_converted,
         colors,
         alpha,
     };
     if header.sample_type != SampleType::U8 && palette.is_none() {
-        let (mut values, mut most_opaque) = (Vec::new(), 0f32);
-        tiff.visit_some(|color, alpha| {
+        let (mut values, mut max_alpha) = (Vec::new(), 0f32);
+        tiff.for_sampled_pixels(|color, alpha| {
             values.extend(color.iter().filter(|value| alpha > 0.0 && value.is_finite()));
-            most_opaque = most_opaque.max(alpha);
+            max_alpha = max_alpha.max(alpha);
         })?;
         // GDAL leaves opacities as they were when it widens a type.
-        tiff.opaque =
-            if header.sample_type == SampleType::U16 && most_opaque > 1.0 { 65_535.0 } else { 255.0 };
-        tiff.white = white_of(values, white);
+        tiff.opaque = if header.sample_type == SampleType::U16 && max_alpha > 1.0 { 65_535.0 } else { 255.0 };
+        tiff.white = white_point(values, white);
         header.notices.extend((colors == 3 && tiff.white != white).then(|| stretch_notice(tiff.white)));
     }
     let bands = match palette {
@@ -130,35 +133,37 @@ pub(super) fn open(path: &Path) -> Outcome<Image> {
         None => Bands::Colors,
     };
     Image::new(header, bands, |header| {
-        Box::new(Tiff { no_data: header.no_data.map(|value| value as f32), ..tiff })
+        Box::new(TiffImage { no_data: header.no_data.map(|value| value as f32), ..tiff })
     })
 }
 
-fn levels(file: &TiffFile, outer_mask: Option<&TiffFile>) -> Vec<Level> {
+fn levels(file: &TiffFile, sidecar_mask: Option<&TiffFile>) -> Vec<StoredLevel> {
     let is_mask = |image: &Ifd| {
         image.tag(SUBFILE_TYPE).and_then(|tag| tag.value.as_u32()).is_some_and(|kind| kind & MASK != 0)
     };
     let (images, full) = (file.ifds(), size_of(&file.ifds()[0]));
     let level = |level: i32| {
-        let is_it = |image: &Ifd| {
+        let is_overview = |image: &Ifd| {
             !is_mask(image)
                 && image.samples_per_pixel() == images[0].samples_per_pixel()
                 && (size_of(image) - (full >> level)).abs().max_element() <= 1
         };
-        let image = if level == 0 { 0 } else { images.iter().position(is_it)? };
-        let masks = outer_mask.unwrap_or(file).ifds();
-        let is_own =
-            |mask: &Ifd| (outer_mask.is_some() || is_mask(mask)) && size_of(mask) == size_of(&images[image]);
-        Some(Level { level, image, mask: masks.iter().position(is_own) })
+        let image = if level == 0 { 0 } else { images.iter().position(is_overview)? };
+        let masks = sidecar_mask.unwrap_or(file).ifds();
+        let is_own = |mask: &Ifd| {
+            (sidecar_mask.is_some() || is_mask(mask)) && size_of(mask) == size_of(&images[image])
+        };
+        Some(StoredLevel { level, image, mask: masks.iter().position(is_own) })
     };
-    let is_worth_it = |&level: &i32| level == 0 || (full >> (level - 1)).element_product() > MOST_HALVED;
-    let mut levels: Vec<_> = (0..32).take_while(is_worth_it).filter_map(level).collect();
+    let is_worth_reading =
+        |&level: &i32| level == 0 || (full >> (level - 1)).element_product() > MAX_DOWNSAMPLED_PIXELS;
+    let mut levels: Vec<_> = (0..32).take_while(is_worth_reading).filter_map(level).collect();
     let is_masked = levels[0].mask.is_some();
     levels.retain(|level| level.mask.is_some() == is_masked);
     levels
 }
 
-fn bytes_of(file: &TiffFile, image: usize, rect: Rect, is_converted: bool) -> Outcome<Vec<u8>> {
+fn read_window(file: &TiffFile, image: usize, rect: Rect, is_converted: bool) -> Outcome<Vec<u8>> {
     let (first, size) = (rect.first.as_usizevec2(), rect.size());
     let read = if is_converted { TiffFile::read_decoded_window_bytes } else { TiffFile::read_window_bytes };
     read(file, image, first.y, first.x, size.y, size.x).map_err(|error| match error {
@@ -169,30 +174,36 @@ fn bytes_of(file: &TiffFile, image: usize, rect: Rect, is_converted: bool) -> Ou
     })
 }
 
-impl Tiff {
-    fn level(&self, level: i32) -> Option<(&Level, &Ifd)> {
+impl TiffImage {
+    fn level(&self, level: i32) -> Option<(&StoredLevel, &Ifd)> {
         let found = self.levels.iter().find(|stored| stored.level == level)?;
         Some((found, &self.file.ifds()[found.image]))
     }
 
-    /// As `visit`, for patches from all over it.
-    fn visit_some(&self, mut take: impl FnMut(&[f32], f32)) -> Outcome<()> {
-        const WAYS: i64 = 20;
-        const SIDE: usize = 24;
+    /// Like `for_each_pixel`, but only for small patches from all over the image.
+    fn for_sampled_pixels(&self, mut visit: impl FnMut(&[f32], f32)) -> Outcome<()> {
+        const PATCHES_PER_SIDE: i64 = 20;
+        const PATCH_SIDE: usize = 24;
         let all = Rect { first: I64Vec2::ZERO, end: size_of(&self.file.ifds()[0]) };
-        let patches = Rect::square(I64Vec2::ZERO, WAYS as usize)
+        let patches = Rect::square(I64Vec2::ZERO, PATCHES_PER_SIDE as usize)
             .points()
-            .map(|place| Rect::square(all.end * place / WAYS, SIDE));
+            .map(|place| Rect::square(all.end * place / PATCHES_PER_SIDE, PATCH_SIDE));
         patches
             .filter_map(|patch| patch.overlap(all))
-            .try_for_each(|patch| self.visit(&self.levels[0], patch, &mut take))
+            .try_for_each(|patch| self.for_each_pixel(&self.levels[0], patch, &mut visit))
     }
 
-    /// Lends `take` each pixel's colour samples and its opacity, which is 0 where it has no data.
-    fn visit(&self, level: &Level, rect: Rect, mut take: impl FnMut(&[f32], f32)) -> Outcome<()> {
-        let bytes = bytes_of(&self.file, level.image, rect, self.is_converted)?;
-        let masks = self.outer_mask.as_ref().unwrap_or(&self.file);
-        let mask = level.mask.map(|mask| bytes_of(masks, mask, rect, false)).transpose()?.unwrap_or_default();
+    /// Calls `visit` with each pixel's colour samples and its opacity, which is 0 where there is no data.
+    fn for_each_pixel(
+        &self,
+        level: &StoredLevel,
+        rect: Rect,
+        mut visit: impl FnMut(&[f32], f32),
+    ) -> Outcome<()> {
+        let bytes = read_window(&self.file, level.image, rect, self.is_converted)?;
+        let masks = self.sidecar_mask.as_ref().unwrap_or(&self.file);
+        let mask =
+            level.mask.map(|mask| read_window(masks, mask, rect, false)).transpose()?.unwrap_or_default();
         let samples = bytes.len() / rect.len() / self.sample_type.bytes();
         if samples < self.colors + self.alpha.map_or(0, |(from_end, _)| from_end.min(1)) {
             return Err("its samples are not of the size that it states".into());
@@ -202,28 +213,28 @@ impl Tiff {
             values.clear();
             self.sample_type.decode(row, false, &mut values);
             for pixel in values.chunks_exact(samples) {
-                let color = &self.order.map(|band| pixel[band.min(samples - 1)])[..self.colors];
+                let color = &self.rgb_bands.map(|band| pixel[band.min(samples - 1)])[..self.colors];
                 let is_void = color.iter().all(|&value| value.is_nan() || Some(value) == self.no_data);
                 let alpha = self
                     .alpha
                     .map_or(1.0, |(from_end, _)| pixel[samples.saturating_sub(from_end)] / self.opaque);
-                take(color, if masks.next() == Some(&0) || is_void { 0.0 } else { alpha });
+                visit(color, if masks.next() == Some(&0) || is_void { 0.0 } else { alpha });
             }
         }
         Ok(())
     }
 }
 
-impl ImageSource for Tiff {
-    fn holding(&self, level: i32, _: I64Vec2) -> Holding {
+impl ImageSource for TiffImage {
+    fn availability(&self, level: i32, _: I64Vec2) -> Availability {
         match self.level(level) {
-            Some((_, image)) if image.is_tiled() => Holding::Stored,
-            Some(_) => Holding::InBulk,
-            None => Holding::Finer,
+            Some((_, image)) if image.is_tiled() => Availability::Stored,
+            Some(_) => Availability::Sequential,
+            None => Availability::FromFiner,
         }
     }
 
-    fn read(&self, level: i32, index: I64Vec2, tint: &Tint, give: Give<'_>) -> Outcome<()> {
+    fn read(&self, level: i32, index: I64Vec2, colormap: &Colormap, sink: PixelSink<'_>) -> Outcome<()> {
         let Some((level, image)) = self.level(level) else { return Ok(()) };
         let (all, mut wanted) = (Rect { first: I64Vec2::ZERO, end: size_of(image) }, tile_rect(index));
         if !image.is_tiled() {
@@ -232,29 +243,29 @@ impl ImageSource for Tiff {
         let Some(rect) = wanted.overlap(all) else { return Ok(()) };
         let is_premultiplied = matches!(self.alpha, Some((_, PREMULTIPLIED)));
         let mut pixels: Vec<Rgba> = Vec::with_capacity(rect.len());
-        self.visit(level, rect, |color, alpha| {
+        self.for_each_pixel(level, rect, |color, alpha| {
             let scale = 255.0 / self.white / if is_premultiplied { alpha } else { 1.0 };
             let byte = |value: f32| (value * scale + 0.5) as u8;
             let [red, green, blue, opacity] = match *color {
                 _ if alpha <= 0.0 => [0; 4],
                 [red, green, blue] => [byte(red), byte(green), byte(blue), 255],
-                _ => tint(color[0]),
+                _ => colormap(color[0]),
             };
             pixels.push([red, green, blue, (f32::from(opacity) * alpha + 0.5) as u8]);
         })?;
-        give(rect, &pixels).map_err(not_kept)
+        sink(rect, &pixels).map_err(temp_file_error)
     }
 
     fn sample(&self) -> Outcome<Vec<f32>> {
         let mut values = Vec::new();
-        self.visit_some(|color, alpha| {
+        self.for_sampled_pixels(|color, alpha| {
             values.extend(color.iter().filter(|value| alpha > 0.0 && value.is_finite()))
         })?;
         Ok(values)
     }
 }
 
-/// GDAL's mask beside an image of another format.
+/// GDAL's sidecar mask for an image that is not a TIFF.
 pub(super) struct Mask(TiffFile);
 
 impl Mask {
@@ -263,7 +274,7 @@ impl Mask {
     }
 
     pub fn apply(&self, rect: Rect, pixels: &mut [Rgba]) -> Outcome<()> {
-        let bytes = bytes_of(&self.0, 0, rect, false)?;
+        let bytes = read_window(&self.0, 0, rect, false)?;
         pixels.iter_mut().zip(bytes).filter(|(_, mask)| *mask == 0).for_each(|(pixel, _)| pixel[3] = 0);
         Ok(())
     }

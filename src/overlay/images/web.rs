@@ -1,29 +1,29 @@
-//! A folder of Web Mercator tiles, `{z}/{x}/{y}.png` or `.jpg` or `.webp`. As on a web map, each
-//! place takes the zoom that suits, or else the nearest that it has.
+//! Reads a folder of Web Mercator tiles, named `{z}/{x}/{y}.png`, `.jpg` or `.webp`. As on a web map, each
+//! place uses the zoom that suits the view, or else the nearest zoom that exists there.
 
 use std::path::{Path, PathBuf};
 
 use glam::{DVec2, I64Vec2, UVec2};
 use rustc_hash::{FxHashMap, FxHashSet};
 
-use super::plain::Plain;
-use super::{Bands, Give, Holding, IMAGE_TILE, Image, ImageSource, Tint};
+use super::plain::PlainImage;
+use super::{Availability, Bands, Colormap, IMAGE_TILE, Image, ImageSource, PixelSink};
 use crate::geo::{Crs, Definition, north_up};
 use crate::source::Rect;
 use crate::source::formats::extension;
 use crate::source::formats::web_tiles::{WORLD_M, address};
 use crate::source::raster::{Fault, Outcome};
 
-const MOST_FILES: usize = 4_000_000;
+const MAX_FILES: usize = 4_000_000;
 
 /// A level, and a file's column and row on it.
 type WebTileId = (i32, I64Vec2);
 
-struct Web {
+struct WebTileFolder {
     files: FxHashMap<WebTileId, PathBuf>,
-    /// Those with a file somewhere under them.
+    /// The tiles that have a file at some finer zoom beneath them.
     parents: FxHashSet<WebTileId>,
-    /// Of a file, in pixels.
+    /// The side of each file, in pixels.
     side: i64,
 }
 
@@ -36,17 +36,20 @@ pub(super) fn open(folder: &Path) -> Outcome<Image> {
         {
             found.push((i32::from(zoom), index.as_i64vec2(), path));
         }
-        if found.len() > MOST_FILES {
-            return Err(format!("it has over {MOST_FILES} tiles, which is the limit").into());
+        if found.len() > MAX_FILES {
+            return Err(format!("it has over {MAX_FILES} tiles, which is the limit").into());
         }
     }
     let Some((deepest, _, path)) = found.iter().max_by_key(|(zoom, ..)| *zoom) else {
         return Err("it has no tiles named {z}/{x}/{y}.png, .jpg or .webp; `gdal_translate` of a `gdalbuildvrt` joins other images into one".into());
     };
     let (deepest, side) =
-        (*deepest, i64::from(Plain::open(path).map_err(|fault| in_tile(path, fault))?.0.size.x));
+        (*deepest, i64::from(PlainImage::open(path).map_err(|fault| with_tile_path(path, fault))?.0.size.x));
     if ![256, 512, 1024].contains(&side) {
-        return Err(in_tile(path, format!("it is {side} pixels wide, and not 256, 512 or 1,024").into()));
+        return Err(with_tile_path(
+            path,
+            format!("it is {side} pixels wide, and not 256, 512 or 1,024").into(),
+        ));
     }
     let files: FxHashMap<_, _> =
         found.into_iter().map(|(zoom, index, path)| ((deepest - zoom, index), path)).collect();
@@ -64,39 +67,40 @@ pub(super) fn open(folder: &Path) -> Outcome<Image> {
         crs: Definition::epsg(3857).map(Crs::new).transpose()?,
         bands: Bands::Colors,
         notices: Vec::new(),
-        reader: Box::new(Web { files, parents, side }),
+        reader: Box::new(WebTileFolder { files, parents, side }),
     })
 }
 
-fn in_tile(path: &Path, fault: Fault) -> Fault {
+fn with_tile_path(path: &Path, fault: Fault) -> Fault {
     match fault {
         Fault::Unreadable(cause) => format!("{}: {cause}", path.display()).into(),
         other => other,
     }
 }
 
-impl Web {
+impl WebTileFolder {
+    /// The column and row of the file that contains an image tile.
     fn file_of(&self, index: I64Vec2) -> I64Vec2 {
         index * IMAGE_TILE as i64 / self.side
     }
 }
 
-impl ImageSource for Web {
-    fn holding(&self, level: i32, index: I64Vec2) -> Holding {
+impl ImageSource for WebTileFolder {
+    fn availability(&self, level: i32, index: I64Vec2) -> Availability {
         let file = self.file_of(index);
         match (0..32).find(|&up| self.files.contains_key(&(level + up, file >> up))) {
-            Some(0) => Holding::Stored,
-            _ if self.parents.contains(&(level, file)) => Holding::Finer,
-            Some(up) => Holding::Coarser(level + up),
-            None => Holding::Nowhere,
+            Some(0) => Availability::Stored,
+            _ if self.parents.contains(&(level, file)) => Availability::FromFiner,
+            Some(up) => Availability::FromCoarser(level + up),
+            None => Availability::Absent,
         }
     }
 
-    fn read(&self, level: i32, index: I64Vec2, _: &Tint, give: Give<'_>) -> Outcome<()> {
+    fn read(&self, level: i32, index: I64Vec2, _: &Colormap, sink: PixelSink<'_>) -> Outcome<()> {
         let file = self.file_of(index);
         let Some(path) = self.files.get(&(level, file)) else { return Ok(()) };
         let mut read = || {
-            let (plain, bands) = Plain::open(path)?;
+            let (plain, bands) = PlainImage::open(path)?;
             if plain.size != UVec2::splat(self.side as u32) {
                 return Err(format!(
                     "it is {} x {} pixels, and others are {}",
@@ -104,11 +108,11 @@ impl ImageSource for Web {
                 )
                 .into());
             }
-            plain.read(0, I64Vec2::ZERO, &bands.own_tint(), &mut |rect, pixels| {
-                give(rect.moved(file * self.side), pixels)
+            plain.read(0, I64Vec2::ZERO, &bands.own_colormap(), &mut |rect, pixels| {
+                sink(rect.moved(file * self.side), pixels)
             })
         };
-        read().map_err(|fault| in_tile(path, fault))
+        read().map_err(|fault| with_tile_path(path, fault))
     }
 
     fn sample(&self) -> Outcome<Vec<f32>> {

@@ -1,4 +1,4 @@
-//! Draws objects on the cells of one tile, from above.
+//! Rasterises trees and buildings from above into the columns of one tile.
 
 use glam::{DAffine2, DVec2, I64Vec2, Mat2, Vec2, Vec3, Vec4};
 
@@ -8,14 +8,16 @@ use crate::geo::{Area, Grid, North, cell_of, cell_size_m};
 use crate::pyramid::{Columns, MOST_LEAF_AREA, Patch, TILE_SIDE, Tile, TileKey, WALL_REACH, Wall};
 use crate::source::{Rect, hash};
 
-/// What is this near hides some of a point's sky.
-pub(super) const AROUND_M: f64 = 4.0;
-const MOST_MARGIN: f64 = 32.0;
-/// In cells: the least radius of a crown that is drawn as itself, and the least size of a footprint.
-const LEAST_RADIUS: f32 = 0.7;
-const LEAST_FOOTPRINT: f64 = 1.5;
-/// Of a tree's height: where its canopy is seen to be.
-const CANOPY: f32 = 0.7;
+/// Objects within this distance of a point hide some of its sky.
+pub(super) const OCCLUSION_RADIUS_M: f64 = 4.0;
+/// The widest margin that is rasterised around a tile, in cells.
+const MAX_MARGIN: f64 = 32.0;
+/// A crown with a smaller radius, in cells, is merged into a canopy instead of being drawn.
+const MIN_CROWN_RADIUS: f32 = 0.7;
+/// A building with a smaller area, in cells, is also merged into a canopy.
+const MIN_FOOTPRINT_AREA: f64 = 1.5;
+/// The height of a merged canopy, as a fraction of its trees' height.
+const CANOPY_HEIGHT_FRACTION: f32 = 0.7;
 
 #[derive(Clone, Copy, Default)]
 enum Column {
@@ -35,25 +37,25 @@ enum Column {
 #[derive(Clone, Copy, Default)]
 struct Cell {
     column: Column,
-    /// Over the ground.
+    /// The column's height above the ground.
     top_m: f32,
     albedo: Vec3,
 }
 
-/// Objects that are too small for a cell, merged.
+/// The merged objects in one cell that are too small to draw singly.
 #[derive(Clone, Copy, Default)]
 struct Canopy {
-    /// Their areas, in cells.
+    /// The objects' total area, in cells.
     area: f32,
-    /// Their albedos and heights, each times its area.
+    /// The area-weighted sums of the objects' albedos (xyz) and heights (w).
     sums: Vec4,
 }
 
 pub(super) struct ColumnRasterizer {
-    /// The tile's cells and a margin, counted on its level.
+    /// The tile's cells and a margin, counted on the tile's level.
     rect: Rect,
     margin: usize,
-    /// From the objects' points to cells, whose centres are at whole numbers.
+    /// Maps the objects' points to cell coordinates, in which cell centres are whole numbers.
     to_cells: DAffine2,
     to_metres: Mat2,
     cell_m: Vec2,
@@ -63,14 +65,15 @@ pub(super) struct ColumnRasterizer {
 }
 
 impl ColumnRasterizer {
-    /// The objects' first point is at `origin` on the grid.
+    /// `origin` is where the objects' own grid starts on `grid`.
     pub fn new(grid: &Grid, key: TileKey, origin: DVec2) -> Self {
         let basis = grid.basis(key.area().0.midpoint(key.area().1), North::True) / key.scale();
-        // Not the tile's own, so that neighbours agree on it.
+        // The margin uses the grid's central cell size and not this tile's, so that neighbouring tiles agree
+        // on it.
         let margin = 2
-            * (AROUND_M / 2.0 / (grid.central_cell_m().max_element() * key.scale()))
+            * (OCCLUSION_RADIUS_M / 2.0 / (grid.central_cell_m().max_element() * key.scale()))
                 .round()
-                .clamp(1.0, MOST_MARGIN / 2.0) as usize;
+                .clamp(1.0, MAX_MARGIN / 2.0) as usize;
         let (rect, shrink) = (key.samples().grown(margin as i64), DVec2::splat(key.scale().recip()));
         Self {
             to_cells: DAffine2::from_scale_angle_translation(shrink, 0.0, origin * shrink - 0.5),
@@ -84,14 +87,14 @@ impl ColumnRasterizer {
         }
     }
 
-    /// In the objects' points.
+    /// The area that is rasterised, as points of the objects' grid.
     pub fn area(&self) -> Area {
-        let [least, most] = [self.rect.first, self.rect.end]
+        let [min_corner, max_corner] = [self.rect.first, self.rect.end]
             .map(|cell| self.to_cells.inverse().transform_point2(cell.as_dvec2() - 0.5));
-        (least, most)
+        (min_corner, max_corner)
     }
 
-    fn merge(&mut self, point: DVec2, area: f32, albedo: Vec3, height_m: f32) {
+    fn add_to_canopy(&mut self, point: DVec2, area: f32, albedo: Vec3, height_m: f32) {
         let cell = cell_of(self.to_cells.transform_point2(point) + 0.5);
         if (cell.cmpge(self.rect.first) & cell.cmplt(self.rect.end)).all() {
             self.canopies.resize(self.rect.len(), Canopy::default());
@@ -100,12 +103,12 @@ impl ColumnRasterizer {
         }
     }
 
-    /// `count` is how many like it it stands for.
-    pub fn plant(&mut self, tree: &Tree, count: f32) {
+    /// Draws a tree, which stands for `count` similar trees.
+    pub fn draw_tree(&mut self, tree: &Tree, count: f32) {
         let (cell_m2, albedo) = (self.cell_m.element_product(), tree.albedo());
-        if count != 1.0 || tree.crown_m / 2.0 < LEAST_RADIUS * cell_m2.sqrt() {
+        if count != 1.0 || tree.crown_m / 2.0 < MIN_CROWN_RADIUS * cell_m2.sqrt() {
             let area = count * std::f32::consts::FRAC_PI_4 * tree.crown_m * tree.crown_m / cell_m2;
-            return self.merge(tree.point, area, albedo, CANOPY * tree.height_m);
+            return self.add_to_canopy(tree.point, area, albedo, CANOPY_HEIGHT_FRACTION * tree.height_m);
         }
         let (crown, stem) = (Crown::of(tree), self.to_cells.transform_point2(tree.point));
         let reach = (crown.radius_m / self.cell_m).as_dvec2();
@@ -116,16 +119,16 @@ impl ColumnRasterizer {
         };
         // A stem much thinner than its cell is left out.
         let shows_stem = self.block_m.is_some() || self.cell_m.max_element() < 2.0 * tree.dbh_m;
-        let (stem_cell, to_shares) = (cell_of(stem + 0.5), self.to_metres / crown.radius_m);
-        let (stem_share, leaf_m) = (tree.dbh_m / 2.0 / crown.radius_m, (0.03 * tree.height_m).min(0.5));
+        let (stem_cell, to_crown_radii) = (cell_of(stem + 0.5), self.to_metres / crown.radius_m);
+        let (stem_radius, leaf_m) = (tree.dbh_m / 2.0 / crown.radius_m, (0.03 * tree.height_m).min(0.5));
         for at in cells.points() {
-            let way = to_shares * (at.as_dvec2() - stem).as_vec2();
-            let Some([bottom_m, top_m]) = crown.span_m(way) else { continue };
+            let from_stem = to_crown_radii * (at.as_dvec2() - stem).as_vec2();
+            let Some([bottom_m, top_m]) = crown.span_m(from_stem) else { continue };
             let ragged_m = leaf_m * f32::from(hash(1, at) as u8) / 255.0;
             let (top_m, mut bottom_m) =
                 (top_m - ragged_m, (bottom_m + ragged_m).min(top_m - ragged_m - leaf_m));
             let mut has_stem =
-                shows_stem && (at == stem_cell || way.length_squared() < stem_share * stem_share);
+                shows_stem && (at == stem_cell || from_stem.length_squared() < stem_radius * stem_radius);
             let cell = &mut self.cells[self.rect.index(at)];
             if let Column::Foliage { bottom_m: lower_m, has_stem: had_stem } = cell.column {
                 (bottom_m, has_stem) = (bottom_m.min(lower_m), has_stem || had_stem);
@@ -137,29 +140,32 @@ impl ColumnRasterizer {
         }
     }
 
-    /// After all trees, and from the lowest roof up.
-    pub fn build(&mut self, building @ &Building { roof_m, roof_albedo: albedo, tone, .. }: &Building) {
+    /// Draws a building. Buildings must come after all trees, and in order from the lowest roof up.
+    pub fn draw_building(
+        &mut self,
+        building @ &Building { roof_m, roof_albedo: albedo, tone, .. }: &Building,
+    ) {
         let (footprint, top_m) = (building.footprint.transformed(self.to_cells), roof_m - building.lowest_m);
-        if footprint.size() < LEAST_FOOTPRINT {
-            let (least, most) = building.footprint.bounds();
+        if footprint.size() < MIN_FOOTPRINT_AREA {
+            let (min_corner, max_corner) = building.footprint.bounds();
             // Seen from the side, a house covers less ground than a tree of its width.
-            return self.merge(
-                least.midpoint(most),
+            return self.add_to_canopy(
+                min_corner.midpoint(max_corner),
                 0.6 * footprint.size() as f32,
                 albedo.midpoint(Vec3::splat(0.3)),
                 top_m,
             );
         }
-        walls::cut(&footprint, self.rect, |index, wall, is_inside| {
-            let (cell, whole) = (&mut self.cells[index], |wall| Wall { offset: WALL_REACH, ..wall });
+        walls::rasterize(&footprint, self.rect, |index, wall, is_inside| {
+            let (cell, uncut) = (&mut self.cells[index], |wall| Wall { offset: WALL_REACH, ..wall });
             let wall = match &mut cell.column {
-                _ if self.block_m.is_some() => is_inside.then(|| whole(wall)),
-                // Where it meets a lower building, cutting the cell would leave a slit between them.
+                _ if self.block_m.is_some() => is_inside.then(|| uncut(wall)),
+                // Where this building meets a lower one, cutting the cell would leave a slit between them.
                 Column::Solid { wall: lower, .. }
                     if lower.offset >= WALL_REACH || lower.outward.dot(wall.outward) < 0.7 =>
                 {
-                    *lower = whole(*lower);
-                    is_inside.then(|| whole(wall))
+                    *lower = uncut(*lower);
+                    is_inside.then(|| uncut(wall))
                 }
                 _ => Some(wall),
             };
@@ -169,8 +175,8 @@ impl ColumnRasterizer {
         });
     }
 
-    /// `None` if nothing is on the tile or near it.
-    pub fn columns(mut self, ground: &Tile) -> Option<Columns> {
+    /// Packs the cells into columns. Returns `None` if nothing is on the tile or near it.
+    pub fn into_columns(mut self, ground: &Tile) -> Option<Columns> {
         let mut grades = vec![0.0; self.canopies.len()];
         for ((cell, canopy), grade) in self.cells.iter_mut().zip(&self.canopies).zip(&mut grades) {
             if canopy.area > 0.0 && matches!(cell.column, Column::Empty) {
@@ -187,8 +193,11 @@ impl ColumnRasterizer {
         if self.cells.iter().all(|cell| matches!(cell.column, Column::Empty)) {
             return None;
         }
-        let around_m =
-            blurred(self.cells.iter().map(|cell| cell.top_m).collect(), self.rect.size().x, self.margin / 2);
+        let around_m = tent_blur(
+            self.cells.iter().map(|cell| cell.top_m).collect(),
+            self.rect.size().x,
+            self.margin / 2,
+        );
         let snapped =
             |metres: f32| self.block_m.map_or(metres, |block_m| (metres / block_m).round() * block_m);
         let mut columns =
@@ -203,7 +212,8 @@ impl ColumnRasterizer {
             columns.shapes[own] = match column {
                 Column::Empty => 0,
                 Column::Foliage { bottom_m, has_stem } => {
-                    // A crown is a block thick at least, and a merged one keeps its colour where it is lower than one.
+                    // In the block world a crown is at least one block thick. A merged canopy that is lower
+                    // than a block keeps a sliver of height, so that its colour shows.
                     let top_m = if grade > 0.0 { snapped(top_m).max(0.05) } else { snapped(top_m) };
                     Columns::foliage(
                         top_m,
@@ -224,9 +234,9 @@ impl ColumnRasterizer {
     }
 }
 
-/// A square of values under a tent, less a margin of twice `radius`.
-fn blurred(mut values: Vec<f32>, side: usize, radius: usize) -> Vec<f32> {
-    // Each pass averages down the columns, and every second one turns the result on its side.
+/// Blurs a square of values with a tent filter. The result is smaller by twice `radius` on every side.
+fn tent_blur(mut values: Vec<f32>, side: usize, radius: usize) -> Vec<f32> {
+    // Each pass is a box filter down the columns, and every second pass transposes the result.
     let mut size = [side; 2];
     for pass in 0..4 {
         let ([columns, rows], width) = (size, 2 * radius + 1);

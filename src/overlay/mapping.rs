@@ -1,4 +1,4 @@
-//! Where an overlay lies on a terrain's grid.
+//! The mapping between an image's pixels and a terrain's grid.
 
 use glam::{DAffine2, DMat2, DVec2, I64Vec2};
 
@@ -7,27 +7,27 @@ use crate::geo::{Crs, Grid, area_around, corners_of, north_up};
 use crate::source::Rect;
 use crate::{Error, Position, Result};
 
-/// Points along a side of the lattices that look for an overlap.
+/// The overlap is probed on lattices of this many points a side.
 const PROBES: usize = 33;
 
-pub(super) struct Fitting {
+pub(super) struct ImageMapping {
     to_xy: DAffine2,
     from_xy: DAffine2,
-    /// The terrain's and the image's, unless they share X and Y.
-    crss: Option<(Crs, Crs)>,
-    /// The image's middle X, which tells its longitudes from those a turn away.
+    /// The terrain's CRS and the image's, or `None` if no reprojection is needed.
+    reprojection: Option<(Crs, Crs)>,
+    /// The X of the image's centre. Of longitudes that are 360° apart, the one nearest to this is used.
     middle_x: f64,
-    /// The most pixels that one of the terrain's cells spans.
+    /// How many pixels one of the terrain's cells spans, at the 90th percentile of the probes.
     pub pixels_per_cell: f64,
 }
 
-fn lattice((first, last): (DVec2, DVec2)) -> impl Iterator<Item = DVec2> {
+fn probe_points((first, last): (DVec2, DVec2)) -> impl Iterator<Item = DVec2> {
     let points = Rect::square(I64Vec2::ZERO, PROBES).points();
     points.map(move |at| first + (last - first) * (at.as_dvec2() + 0.5) / PROBES as f64)
 }
 
-impl Fitting {
-    /// It fails if the two do not overlap.
+impl ImageMapping {
+    /// Fails if the image and the grid do not overlap.
     pub fn new(image: &Image, grid: &Grid) -> Result<Self> {
         let area = (image.area.first.as_dvec2(), image.area.end.as_dvec2());
         let to_xy = match image.to_xy {
@@ -39,9 +39,9 @@ impl Fitting {
                 ));
             }
             None => {
-                let (least, most) =
+                let (min_corner, max_corner) =
                     extent([grid.area().0 - 0.5, grid.area().1 + 0.5], |point| grid.xy(point));
-                north_up(least.with_y(most.y), (most - least) / area.1)
+                north_up(min_corner.with_y(max_corner.y), (max_corner - min_corner) / area.1)
             }
         };
         if grid.crs().is_none() && image.crs.as_ref().is_some_and(Crs::is_geographic) {
@@ -51,10 +51,10 @@ impl Fitting {
             ));
         }
         let differ = |(own, other): &(&Crs, &Crs)| !own.is_same_as(other) || own.is_geographic();
-        let mut fitting = Self {
+        let mut mapping = Self {
             to_xy,
             from_xy: to_xy.inverse(),
-            crss: grid
+            reprojection: grid
                 .crs()
                 .zip(image.crs.as_ref())
                 .filter(differ)
@@ -62,51 +62,54 @@ impl Fitting {
             middle_x: to_xy.transform_point2(area.0.midpoint(area.1)).x,
             pixels_per_cell: 0.0,
         };
-        // Either may be a speck within the other.
-        let of_image = lattice(area).filter_map(|pixel| fitting.point(grid, pixel));
+        // Probe over both extents, because either may be tiny compared with the other.
+        let of_image = probe_points(area).filter_map(|pixel| mapping.point(grid, pixel));
         let scale_at = |point: DVec2| {
-            let pixel = fitting.pixel(grid, point).filter(|pixel| pixel.clamp(area.0, area.1) == *pixel)?;
-            let along = |axis: DVec2| Some((fitting.pixel(grid, point + 0.01 * axis)? - pixel) / 0.01);
+            let pixel = mapping.pixel(grid, point).filter(|pixel| pixel.clamp(area.0, area.1) == *pixel)?;
+            let along = |axis: DVec2| Some((mapping.pixel(grid, point + 0.01 * axis)? - pixel) / 0.01);
             let steps = DMat2::from_cols(along(DVec2::X)?, along(DVec2::Y)?);
             Some(steps.x_axis.length().max(steps.y_axis.length()))
         };
-        let shared = lattice(grid.area()).chain(of_image).filter(|&point| grid.has_point(point));
+        let shared = probe_points(grid.area()).chain(of_image).filter(|&point| grid.has_point(point));
         let mut scales: Vec<_> = shared.filter_map(scale_at).collect();
         scales.sort_by(f64::total_cmp);
-        // Not the very most, which may be from a pole or from across the date line.
-        fitting.pixels_per_cell =
-            *scales.get(scales.len() * 9 / 10).ok_or_else(|| fitting.missing(image, grid))?;
-        Ok(fitting)
+        // Take the 90th percentile, because the maximum may come from a pole or from across the date line.
+        mapping.pixels_per_cell =
+            *scales.get(scales.len() * 9 / 10).ok_or_else(|| mapping.no_overlap_error(image, grid))?;
+        Ok(mapping)
     }
 
-    /// The place in the image that is over a point of the grid.
+    /// Maps a point of the grid to a position in the image, in pixels.
     pub fn pixel(&self, grid: &Grid, point: DVec2) -> Option<DVec2> {
-        let xy = match &self.crss {
+        let xy = match &self.reprojection {
             Some((own, other)) => other.project_wgs84(own.to_wgs84(grid.xy(point))?, self.middle_x)?,
             None => grid.xy(point),
         };
         Some(self.from_xy.transform_point2(xy))
     }
 
+    /// The inverse of `pixel`.
     fn point(&self, grid: &Grid, pixel: DVec2) -> Option<DVec2> {
         let xy = self.to_xy.transform_point2(pixel);
-        let position = match &self.crss {
+        let position = match &self.reprojection {
             Some((_, other)) => other.to_wgs84(xy).map(|place| Position::LonLat(place.x, place.y))?,
             None => Position::Xy(xy.x, xy.y),
         };
         grid.point(position).ok()
     }
 
-    fn missing(&self, image: &Image, grid: &Grid) -> Error {
+    fn no_overlap_error(&self, image: &Image, grid: &Grid) -> Error {
         let described = |corners: [DVec2; 2], to_xy: DAffine2, crs: Option<&Crs>| {
-            let (least, most) = extent(corners, |corner| to_xy.transform_point2(corner));
+            let (min_corner, max_corner) = extent(corners, |corner| to_xy.transform_point2(corner));
             let short = |at: DVec2| (at * 1e3).round() / 1e3;
             let places = crs
-                .filter(|_| self.crss.is_some())
-                .and_then(|crs| crs.to_wgs84(least).zip(crs.to_wgs84(most)));
+                .filter(|_| self.reprojection.is_some())
+                .and_then(|crs| crs.to_wgs84(min_corner).zip(crs.to_wgs84(max_corner)));
             let [from, to] = match places {
-                Some((least, most)) => [least, most].map(short).map(|at| Position::LonLat(at.x, at.y)),
-                None => [least, most].map(short).map(|at| Position::Xy(at.x, at.y)),
+                Some((min_corner, max_corner)) => {
+                    [min_corner, max_corner].map(short).map(|at| Position::LonLat(at.x, at.y))
+                }
+                None => [min_corner, max_corner].map(short).map(|at| Position::Xy(at.x, at.y)),
             };
             format!("{from} to {to}")
         };
@@ -131,7 +134,7 @@ impl Fitting {
     }
 }
 
-/// The least and the greatest X,Y of a rectangle.
+/// The bounding box of a rectangle's corners, after `xy` has mapped them.
 fn extent([first, last]: [DVec2; 2], xy: impl Fn(DVec2) -> DVec2) -> (DVec2, DVec2) {
     area_around(corners_of((first, last)).map(xy))
 }

@@ -1,4 +1,4 @@
-//! From a file's X and Y to points of a grid.
+//! Projects a vector file's coordinates to points of a grid.
 
 use std::path::Path;
 
@@ -8,25 +8,26 @@ use super::Polygon;
 use crate::geo::{Area, Crs, Georeference, Grid, area_around};
 use crate::{Error, Position};
 
-/// From a name such as `EPSG:32632` or `urn:ogc:def:crs:EPSG::32632`, a PROJ string or WKT.
+/// Parses a CRS from a name such as `EPSG:32632` or `urn:ogc:def:crs:EPSG::32632`, a PROJ string or WKT.
 pub(crate) fn crs_named(name: &str) -> Option<Crs> {
     Georeference::from_text(name).understood().ok()?
 }
 
-/// With no CRS stated, numbers that can all be degrees are WGS 84, and others are the terrain's own.
+/// Projects one file's coordinates onto a grid. If no CRS is stated, coordinates that could all be degrees
+/// are taken as WGS 84, and any others as the terrain's own X and Y.
 pub(crate) struct Placer<'a> {
     grid: &'a Grid,
     crs: Option<Crs>,
-    /// Of all the file's X and Y.
-    span: Area,
+    /// The bounding box of all the file's coordinates.
+    extent: Area,
     is_in_degrees: bool,
 }
 
 impl<'a> Placer<'a> {
     pub fn new(grid: &'a Grid, crs: Option<&Crs>, all: impl Iterator<Item = DVec2>) -> Self {
-        let span = area_around(all);
-        let is_in_degrees = span.0.abs().max(span.1.abs()).cmple(DVec2::new(360.0, 90.0)).all();
-        Self { grid, crs: crs.cloned(), span, is_in_degrees }
+        let extent = area_around(all);
+        let is_in_degrees = extent.0.abs().max(extent.1.abs()).cmple(DVec2::new(360.0, 90.0)).all();
+        Self { grid, crs: crs.cloned(), extent, is_in_degrees }
     }
 
     fn position(&self, xy: DVec2) -> Option<Position> {
@@ -41,7 +42,8 @@ impl<'a> Placer<'a> {
         }
     }
 
-    /// It may be outside the grid. It is `None` where the grid's CRS does not reach.
+    /// Projects one position. The point may be outside the grid, and is `None` where the grid's CRS is
+    /// undefined.
     pub fn point(&self, xy: DVec2) -> Option<DVec2> {
         self.grid.point(self.position(xy)?).ok().filter(|point| point.abs().cmplt(DVec2::splat(1e15)).all())
     }
@@ -55,23 +57,27 @@ impl<'a> Placer<'a> {
     }
 
     /// Whether any of `area` is on the grid.
-    pub fn touches(&self, (least, most): Area) -> bool {
-        (least.cmple(self.grid.area().1) & most.cmpge(self.grid.area().0)).all()
+    pub fn touches(&self, (min_corner, max_corner): Area) -> bool {
+        (min_corner.cmple(self.grid.area().1) & max_corner.cmpge(self.grid.area().0)).all()
     }
 
-    /// For when none of `what` is on the grid. `remedy` tells how to state a CRS.
-    pub fn missing(&self, path: &Path, what: &str, remedy: &str) -> Error {
+    /// The error for a file whose features all miss the grid. `what` names them, and `remedy` tells the user
+    /// how to state a CRS.
+    pub fn no_overlap_error(&self, path: &Path, what: &str, remedy: &str) -> Error {
         let [west, south, east, north] = self.grid.bounds_within(self.grid.area());
-        let spans = [self.span, (DVec2::new(west, south), DVec2::new(east, north))].map(|(least, most)| {
-            let [from, to] =
-                [least, most].map(|xy| (xy * 1e4).round() / 1e4).map(|xy| Position::Xy(xy.x, xy.y));
-            format!("{from} to {to}")
-        });
-        let middle = self.span.0.midpoint(self.span.1);
+        let extents = [self.extent, (DVec2::new(west, south), DVec2::new(east, north))].map(
+            |(min_corner, max_corner)| {
+                let [from, to] = [min_corner, max_corner]
+                    .map(|xy| (xy * 1e4).round() / 1e4)
+                    .map(|xy| Position::Xy(xy.x, xy.y));
+                format!("{from} to {to}")
+            },
+        );
+        let middle = self.extent.0.midpoint(self.extent.1);
         let swapped = Self::new(self.grid, self.crs.as_ref(), [DVec2::new(middle.y, middle.x)].into_iter());
         let hint = match (self.grid.crs(), &self.crs) {
             _ if !self.grid.is_endless()
-                && swapped.point(swapped.span.0).is_some_and(|at| self.grid.has_point(at)) =>
+                && swapped.point(swapped.extent.0).is_some_and(|at| self.grid.has_point(at)) =>
             {
                 "their X and Y seem to be swapped".to_owned()
             }
@@ -82,7 +88,7 @@ impl<'a> Placer<'a> {
                 format!("their CRS was taken to be {taken}, and if it is another, {remedy}")
             }
         };
-        let [own, terrain] = spans;
+        let [own, terrain] = extents;
         Error::read(
             path,
             format!("all its {what} are outside the terrain: they span {own}, and it {terrain}; {hint}"),
