@@ -1,5 +1,8 @@
-//! Sunlight among trees. A crown is opaque from its underside to its top, and light passes under it. No single horizon
-//! can say that, so what would use one traces rays instead.
+//! Approximations for sunlight among trees.
+//!
+//! A crown is opaque from its underside to its top, and light passes under it. A single horizon cannot
+//! describe that, so rays replace horizons. To limit their number, sky view traces a few elevation zones for
+//! each azimuth, and sun hours merge the steps whose suns are close together.
 
 use std::collections::BTreeMap;
 
@@ -10,44 +13,51 @@ use super::schedule::Step;
 use crate::geo::angles_deg;
 use crate::gpu::uniforms::Bearing;
 
-/// Each direction's sky is traced in this many bands of elevation, which weigh the same for a level receiver.
-pub(super) const SKY_BANDS: usize = 6;
-/// A period of up to this many steps has a ray for each.
-pub(super) const MOST_EXACT_STEPS: usize = 600;
-/// The steps of a longer one share a ray if their suns are in one cell of this many degrees across and up.
+/// The sky in each azimuth is traced in this many elevation zones, which have equal weight for a level
+/// receiver.
+pub(super) const ELEVATION_ZONES: usize = 6;
+/// A period of up to this many steps traces a ray for every step.
+pub(super) const MAX_EXACT_STEPS: usize = 600;
+/// In a longer period, steps share a ray if their suns are in the same sky cell. This is a cell's size in
+/// azimuth and elevation.
 const SKY_CELL_DEG: [f64; 2] = [2.0, 1.0];
 
-/// The share of a level receiver's sky that is under a horizon.
-fn share_under(slope: f32) -> f32 {
+/// Returns the share of a level receiver's sky that is below a horizon of this slope.
+fn sky_share_below(slope: f32) -> f32 {
     1.0 - 1.0 / (1.0 + slope.max(0.0).powi(2))
 }
 
-fn slope_over(share: f32) -> f32 {
+/// The inverse of `sky_share_below`.
+fn slope_for_sky_share(share: f32) -> f32 {
     (share / (1.0 - share).max(1e-12)).sqrt()
 }
 
-/// A crown whose underside is within the band hides either all that is under its top or nothing. The threshold between
-/// those differs from one azimuth to the next, so that it comes out right in the mean.
-pub(super) fn sky_band(whole: Bearing, azimuth_deg: f64, band: usize) -> Bearing {
+/// Restricts the bearing `whole` to one elevation zone.
+///
+/// A crown whose underside is within the zone hides either everything below its top or nothing. The threshold
+/// between the two cases varies with the azimuth, so that the mean over all azimuths is right.
+pub(super) fn zone_bearing(whole: Bearing, azimuth_deg: f64, zone: usize) -> Bearing {
     let threshold = (0.5 + azimuth_deg * std::f64::consts::GOLDEN_RATIO / 5.0).fract() as f32;
-    let [least_slope, open_under, most_slope] =
-        [0.0, threshold, 1.0].map(|within| slope_over((band as f32 + within) / SKY_BANDS as f32));
+    let [least_slope, open_under, most_slope] = [0.0, threshold, 1.0]
+        .map(|within| slope_for_sky_share((zone as f32 + within) / ELEVATION_ZONES as f32));
     Bearing { least_slope, most_slope, open_under, ..whole }
 }
 
-/// The share of the sky that a horizon `traced` in one band hides, beyond what the `bare` one does.
-pub(super) fn hidden_in(band: &Bearing, bare: f32, traced: f32) -> f32 {
-    (share_under(traced.min(band.most_slope)) - share_under(bare.max(band.least_slope))).max(0.0)
+/// Returns the share of the sky that the horizon `traced` in one zone hides, beyond what the horizon of the
+/// `bare` ground hides.
+pub(super) fn hidden_in_zone(zone: &Bearing, bare: f32, traced: f32) -> f32 {
+    (sky_share_below(traced.min(zone.most_slope)) - sky_share_below(bare.max(zone.least_slope))).max(0.0)
 }
 
-/// The horizon that hides a further share of the sky.
-pub(super) fn raised(slope: f32, hidden: f32) -> f32 {
-    if hidden > 0.0 { slope_over(share_under(slope) + hidden) } else { slope }
+/// Returns the slope of a horizon that hides `hidden` more of the sky than `slope` does.
+pub(super) fn raised_horizon(slope: f32, hidden: f32) -> f32 {
+    if hidden > 0.0 { slope_for_sky_share(sky_share_below(slope) + hidden) } else { slope }
 }
 
-/// One step for each cell of the sky, as long as all of that cell's and at the time of the most central of them. `suns`
-/// are the steps' own, in east, north and up.
-pub(super) fn merged(steps: &[Step], suns: impl Iterator<Item = DVec3>) -> Vec<Step> {
+/// Merges the steps whose suns fall in the same sky cell. A merged step is as long as its members together,
+/// and is centred on the time of the member whose sun is most central. `suns` holds each step's direction to
+/// the sun, as east, north and up.
+pub(super) fn merge_by_sky_cell(steps: &[Step], suns: impl Iterator<Item = DVec3>) -> Vec<Step> {
     let mut cells = BTreeMap::<_, Vec<_>>::new();
     for (step, to_sun) in steps.iter().zip(suns) {
         let angles = angles_deg(to_sun);

@@ -1,8 +1,9 @@
-//! The horizon all round one point.
+//! The horizon profile around one point.
 
 use glam::{DMat2, DVec2, I64Vec2};
 
-use super::ground::{Ground, reach_notice, step_notice};
+use super::ground::Ground;
+use super::notices::{data_extent_notice, surround_step_notice};
 use super::rays::MapTracer;
 use crate::error::check_range;
 use crate::geo::bearing;
@@ -10,24 +11,26 @@ use crate::gpu::uniforms::{Bearing, FAR_M};
 use crate::pyramid::{TileKey, find_patch, within_tile};
 use crate::{Error, North, Position, Result, Site};
 
-/// A point's horizon at evenly spaced azimuths, clockwise from north.
+/// The horizon profile of a point: elevation angles at evenly spaced azimuths, clockwise from north.
 #[derive(Clone, Debug)]
+#[doc(alias = "skyline")]
+#[doc(alias = "horizon profile")]
 pub struct Horizon {
     pub(super) elevations_deg: Vec<f64>,
     distances_m: Vec<Option<f64>>,
     pub(super) position: Position,
-    /// The whole patch under it, and where in that it is.
+    /// The cell of the patch under the point, and the point's position within it. The patch has no hole.
     pub(super) patch: (I64Vec2, DVec2),
     pub(super) above_m: f64,
-    /// Where the real sun is reckoned for, if it can be.
+    /// The longitude and latitude for computing the real sun, if they are known.
     pub(super) place_deg: Option<DVec2>,
-    /// From true north to the one that azimuths count from.
+    /// Converts directions from true north to the north that azimuths are measured from.
     pub(super) from_true: DMat2,
     notices: Vec<String>,
 }
 
 impl Site {
-    /// The horizon from `above_m` over the ground at `position`, at up to 36,000 azimuths.
+    /// Computes the horizon from `above_m` over the ground at `position`, at up to 36,000 azimuths.
     pub fn horizon(&self, position: Position, azimuths: u32) -> Result<Horizon> {
         self.validate()?;
         check_range("the number of azimuths", azimuths, 1..=36_000)?;
@@ -49,11 +52,12 @@ impl Site {
             (0..azimuths).map(|index| basis * bearing(360.0 * f64::from(index) / f64::from(azimuths)));
         let bearings = velocities.map(|velocity| Bearing::above(velocity, -FAR_M));
         let skyline = MapTracer::new(self, &ground)?.skyline((cell + ground.offset, within), bearings)?;
-        let of_trees = "the horizon runs over the tops of trees, and sunlight passes under their crowns too";
+        let tree_notice =
+            "the horizon runs over the tops of trees, and sunlight passes under their crowns too";
         let notices = [
-            reach_notice(self, point, "this point"),
-            step_notice(self)?,
-            ground.has_trees().then(|| of_trees.to_owned()),
+            data_extent_notice(self, point, "this point"),
+            surround_step_notice(self)?,
+            ground.has_trees().then(|| tree_notice.to_owned()),
         ];
         let place_deg = match self.place_deg() {
             Err(error) if self.sun.location_deg.is_some() => return Err(error),
@@ -76,29 +80,29 @@ impl Site {
 }
 
 impl Horizon {
-    /// Evenly spaced, from 0.
+    /// Returns the azimuths, which are evenly spaced from 0.
     pub fn azimuths_deg(&self) -> impl Iterator<Item = f64> {
         let count = self.elevations_deg.len();
         (0..count).map(move |index| 360.0 * index as f64 / count as f64)
     }
 
-    /// Up from level, at each azimuth.
+    /// Returns the horizon's elevation angle at each azimuth.
     pub fn elevations_deg(&self) -> &[f64] {
         &self.elevations_deg
     }
 
-    /// How far the ground that makes it is, at each azimuth. That is 0 for the point's own slope, and
-    /// `None` where nothing rises over the horizon beyond the data.
+    /// Returns the distance to the ground that forms the horizon at each azimuth. It is 0 where the slope at
+    /// the point itself forms the horizon, and `None` where nothing rises above the horizon beyond the data.
     pub fn distances_m(&self) -> &[Option<f64>] {
         &self.distances_m
     }
 
-    /// What its reader should know, a line each, such as how far the data reaches.
+    /// Returns one-line notices for the user, such as how far the data reaches.
     pub fn notices(&self) -> impl Iterator<Item = String> {
         self.notices.iter().cloned()
     }
 
-    /// Linear between its azimuths.
+    /// Returns the elevation at any azimuth, by linear interpolation.
     pub(super) fn elevation_deg_at(&self, azimuth_deg: f64) -> f64 {
         let count = self.elevations_deg.len();
         let at = azimuth_deg.rem_euclid(360.0) / 360.0 * count as f64;

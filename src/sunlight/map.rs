@@ -1,23 +1,26 @@
-//! A map that was checked and planned, and the forms that it can be had in.
+//! A planned sunlight map, and its outputs: values in memory, GeoTIFF and PNG.
 
 use std::fmt;
 use std::io::{Seek, Write};
 
-use super::ground::{Ground, reach_notice, step_notice};
+use super::ground::Ground;
+use super::job::MapJob;
+use super::notices::{data_extent_notice, surround_step_notice};
 use super::overview::Overview;
-use super::plan::{MOST_BANDS, MapPlan};
-use super::survey::Survey;
+use super::plan::{MAX_BANDS, MapPlan};
 use crate::output::{OutputRaster, Sink, write_geotiff, write_grey_png};
 use crate::terrain::Cutout;
 use crate::{Error, Measure, Part, Result, Site};
 
-/// Of all bands together: 4 TiB before they are compressed.
-const MOST_VALUES: u128 = 1 << 40;
+/// The limit on values in all bands together, which is 4 TiB before compression.
+const MAX_VALUES: u128 = 1 << 40;
 
-/// Values on a terrain's own grid, in one or more bands. They are NaN where it has no data or is clipped.
+/// A raster of one or more bands on a terrain's own grid. Values are NaN where the terrain has no data or is
+/// clipped.
 ///
-/// They are computed as they are written or fetched, part by part within the terrain's budget of memory.
-/// `on_progress` then hears the share done, from 0 to 1.
+/// The values are computed when they are written or fetched, in chunks that fit the terrain's memory budget.
+/// Each such method calls `on_progress` with the fraction done, from 0 to 1.
+#[doc(alias = "raster")]
 pub struct Map {
     site: Site,
     ground: Ground,
@@ -26,7 +29,8 @@ pub struct Map {
 }
 
 impl Site {
-    /// Plans a map of `part`. All of the terrain casts onto it, so parts join without a seam.
+    /// Plans a map of `part`. The whole terrain casts shadows onto the part, so neighbouring parts join
+    /// without a seam.
     pub fn map(&self, measure: &Measure, part: &Part) -> Result<Map> {
         self.validate()?;
         if self.min_distance_m > 0.0 {
@@ -37,9 +41,9 @@ impl Site {
         let cutout = part.of(self.terrain.pyramid().grid())?;
         let mut plan = self.plan(measure)?;
         let (bands, size) = (plan.bands.len(), cutout.samples.size());
-        if bands > MOST_BANDS || bands as u128 * cutout.samples.len() as u128 > MOST_VALUES {
+        if bands > MAX_BANDS || bands as u128 * cutout.samples.len() as u128 > MAX_VALUES {
             return Err(Error::TooLarge(format!(
-                "{bands} bands of {} x {} are past the limit of {MOST_BANDS} bands and {MOST_VALUES} values",
+                "{bands} bands of {} x {} are past the limit of {MAX_BANDS} bands and {MAX_VALUES} values",
                 size.x, size.y
             )));
         }
@@ -48,37 +52,37 @@ impl Site {
             size.x, size.y
         );
         plan.notices.extend(cutout.is_trimmed.then_some(trimmed));
-        plan.notices.extend(reach_notice(self, cutout.samples.centre(), "the map's centre"));
+        plan.notices.extend(data_extent_notice(self, cutout.samples.centre(), "the map's centre"));
         let ground = Ground::of(self)?;
-        plan.notices.extend(step_notice(self)?);
+        plan.notices.extend(surround_step_notice(self)?);
         Ok(Map { site: self.clone(), ground, cutout, plan })
     }
 }
 
 impl Map {
-    /// Its first column and row on the terrain, and how many it has of each.
+    /// Returns the map's first column and row on the terrain, followed by its width and height in samples.
     pub fn window(&self) -> [i64; 4] {
         let samples = self.cutout.samples;
         [samples.first.x, samples.first.y, samples.end.x - samples.first.x, samples.end.y - samples.first.y]
     }
 
-    /// Each band's name, such as its time.
+    /// Returns the name of each band, such as its time.
     pub fn bands(&self) -> impl ExactSizeIterator<Item = &str> {
         self.plan.bands.iter().map(|band| &*band.name)
     }
 
-    /// What its reader should know, a line each, such as how far the data reaches.
+    /// Returns one-line notices for the user, such as how far the data reaches.
     pub fn notices(&self) -> impl Iterator<Item = String> {
         self.plan.notices.iter().cloned()
     }
 
-    /// Each band's values in reading order. They are held in memory, whatever the budget.
+    /// Computes each band's values in row-major order. They are all held in memory, regardless of the budget.
     pub fn values(&self, mut on_progress: impl FnMut(f64)) -> Result<Vec<Vec<f32>>> {
         let samples = self.cutout.samples;
         let blank = self.bands().map(|_| bytemuck::try_zeroed_vec(samples.len())).collect::<Result<_, _>>();
         let mut bands: Vec<Vec<f32>> =
             blank.map_err(|()| Error::TooLarge("the map does not fit in memory".to_owned()))?;
-        self.survey().run(
+        self.job().run(
             &mut |tiles| {
                 for (band, tile) in tiles {
                     let rows = samples.rows_of(tile.rect).zip(tile.values.chunks(tile.rect.size().x));
@@ -91,27 +95,31 @@ impl Map {
         Ok(bands)
     }
 
-    /// Writes a tiled and compressed float32 GeoTIFF in the terrain's CRS, which is a BigTIFF if it may have to be.
+    /// Writes a tiled, compressed float32 GeoTIFF in the terrain's CRS. It is a BigTIFF if it might be too
+    /// large for a classic TIFF.
     pub fn write_geotiff(
         &self,
         writer: impl Write + Seek,
         mut on_progress: impl FnMut(f64),
     ) -> Result<Overview> {
-        write_geotiff(&self.raster(), writer, |sink| self.fill(sink, &mut on_progress))
+        write_geotiff(&self.raster(), writer, |sink| self.compute_into(sink, &mut on_progress))
     }
 
-    /// Writes a map of one band as linear 16-bit grey. White is 1, or for sun hours the span's length. No data is black.
+    /// Writes a one-band map as a linear 16-bit grey PNG. White is 1, or the span's length for sun hours.
+    /// Samples with no data are black.
     pub fn write_png(&self, writer: impl Write, mut on_progress: impl FnMut(f64)) -> Result<Overview> {
         if let bands @ 2.. = self.bands().len() {
             return Err(Error::Invalid(format!(
                 "a PNG holds one band, and this map has {bands}: write a .tif"
             )));
         }
-        write_grey_png(&self.raster(), self.plan.greatest, writer, |sink| self.fill(sink, &mut on_progress))
+        write_grey_png(&self.raster(), self.plan.max_value, writer, |sink| {
+            self.compute_into(sink, &mut on_progress)
+        })
     }
 
-    fn survey(&self) -> Survey<'_> {
-        Survey { site: &self.site, ground: &self.ground, cutout: &self.cutout, work: &self.plan.work }
+    fn job(&self) -> MapJob<'_> {
+        MapJob { site: &self.site, ground: &self.ground, cutout: &self.cutout, work: &self.plan.work }
     }
 
     fn raster(&self) -> OutputRaster<'_> {
@@ -119,14 +127,15 @@ impl Map {
         OutputRaster {
             grid,
             samples: self.cutout.samples,
-            tile_side: self.survey().tile_side(),
+            tile_side: self.job().tile_side(),
             bands: &self.plan.bands,
         }
     }
 
-    fn fill(&self, sink: Sink<'_>, on_progress: &mut dyn FnMut(f64)) -> Result<Overview> {
+    /// Computes the map into `sink`, and builds its overview along the way.
+    fn compute_into(&self, sink: Sink<'_>, on_progress: &mut dyn FnMut(f64)) -> Result<Overview> {
         let mut overview = Overview::new(&self.raster(), self.plan.legend.clone());
-        self.survey().run(
+        self.job().run(
             &mut |tiles| {
                 tiles.iter().for_each(|(band, tile)| overview.add(*band, tile));
                 sink(tiles)

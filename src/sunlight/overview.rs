@@ -1,4 +1,4 @@
-//! A small copy of a map, and its chart.
+//! A downsampled copy of a map, and the chart that is drawn from it.
 
 use std::fmt;
 use std::io::{self, Write};
@@ -9,23 +9,24 @@ use crate::geo::{North, cell_size_m};
 use crate::output::{Align, Canvas, INK, OutputRaster};
 use crate::source::{Field, Rect};
 
-/// The most pixels along the side of a chart's map.
-const SIDE: usize = 1200;
+/// The length in pixels of the longer side of the map in a chart.
+const MAP_SIDE: usize = 1200;
 const MARGIN: DVec2 = DVec2::new(32.0, 92.0);
 const LEGEND_WIDTH: f64 = 130.0;
-const LEAST_SIZE: DVec2 = DVec2::new(640.0, 320.0);
+const MIN_PLOT_SIZE: DVec2 = DVec2::new(640.0, 320.0);
 const NO_DATA: [u8; 3] = [228, 230, 233];
-const FAINT: [u8; 3] = [110, 116, 126];
+/// The colour of captions and minor labels, in all charts.
+pub(super) const MUTED_TEXT: [u8; 3] = [110, 116, 126];
 
-/// What a chart shows of a map's bands, and how.
+/// How a chart combines, colours and labels a map's bands.
 #[derive(Clone)]
 pub(super) struct ChartLegend {
     title: &'static str,
     caption: String,
-    /// It shows the sum of every so many bands, times `weight`.
+    /// The chart shows the sum of every `stride`th band, times `weight`.
     stride: usize,
     weight: f32,
-    /// With none, the values' own.
+    /// The range of the colour scale. If `None`, it is the range of the values.
     range: Option<[f64; 2]>,
     colors: colorous::Gradient,
 }
@@ -62,22 +63,24 @@ impl ChartLegend {
     }
 }
 
-/// A map that was written, at the size of a chart.
+/// A downsampled copy of a map that was written, from which a chart can be drawn.
+#[doc(alias = "thumbnail")]
+#[doc(alias = "quicklook")]
 pub struct Overview {
     legend: ChartLegend,
     samples: Rect,
     basis: DMat2,
-    /// Samples along each side of a bin.
+    /// The size of a bin, in samples.
     bin: USizeVec2,
     bins: USizeVec2,
-    /// For each bin, its sum and how many of its samples have data.
+    /// For each bin, the sum of its values and the number of its samples that have data.
     sums: Vec<(f64, u32)>,
 }
 
 impl Overview {
     pub(super) fn new(raster: &OutputRaster<'_>, legend: ChartLegend) -> Self {
         let (samples, size) = (raster.samples, raster.samples.size());
-        let bin = size.map(|samples| samples.div_ceil(SIDE));
+        let bin = size.map(|samples| samples.div_ceil(MAP_SIDE));
         let (bins, basis) = ((size + bin - 1) / bin, raster.grid.basis(samples.centre(), North::True));
         Self { legend, samples, basis, bin, bins, sums: vec![(0.0, 0); bins.element_product()] }
     }
@@ -96,22 +99,22 @@ impl Overview {
         }
     }
 
-    /// Writes a PNG of the map in colour, with a legend, a scale and north. Of several bands, it shows
-    /// the sum of the hours or the mean of the shadows.
+    /// Writes a PNG of the map in colour, with a legend, a scale bar and a north arrow. For a map of several
+    /// bands, it shows the sum of the sun hours or the mean of the shadows.
     pub fn write_chart(&self, writer: impl Write) -> io::Result<()> {
         let values: Vec<_> = self.sums.iter().map(|&(sum, count)| sum / f64::from(count)).collect();
         let (ticks, decimals) = ticks_over(self.legend.range.unwrap_or_else(|| range_of(&values)));
         let color_at = |share: f64| self.legend.colors.eval_continuous(share).into_array();
         let (low, high) = (ticks[0], ticks[ticks.len() - 1]);
 
-        // A grid whose rows run north is turned over, so that the map is not a mirror image.
+        // A grid whose rows run northward is flipped, so that the map is not a mirror image.
         let (size_m, is_mirrored) =
             (self.samples.size().as_dvec2() * cell_size_m(self.basis), self.basis.determinant() > 0.0);
-        let pixels_per_m = SIDE as f64 / size_m.max_element();
+        let pixels_per_m = MAP_SIDE as f64 / size_m.max_element();
         let size = (size_m * pixels_per_m).round().max(DVec2::ONE);
-        let room = size.max(LEAST_SIZE);
-        let whole = (room + MARGIN + DVec2::new(LEGEND_WIDTH, 64.0)).as_usizevec2();
-        let mut canvas = Canvas::new(whole.x, whole.y);
+        let plot_size = size.max(MIN_PLOT_SIZE);
+        let canvas_size = (plot_size + MARGIN + DVec2::new(LEGEND_WIDTH, 64.0)).as_usizevec2();
+        let mut canvas = Canvas::new(canvas_size.x, canvas_size.y);
         for pixel in (Rect { first: glam::I64Vec2::ZERO, end: size.as_i64vec2() }).points() {
             let share = (pixel.as_dvec2() + 0.5) / size;
             let share = if is_mirrored { share.with_y(1.0 - share.y) } else { share };
@@ -125,8 +128,8 @@ impl Overview {
         }
 
         canvas.text(self.legend.title, DVec2::new(MARGIN.x, 34.0), 26.0, Align::Left, INK);
-        canvas.text(&self.legend.caption, DVec2::new(MARGIN.x, 66.0), 17.0, Align::Left, FAINT);
-        let (bar, height) = (MARGIN + DVec2::new(room.x + 24.0, 0.0), room.y.min(520.0) - 100.0);
+        canvas.text(&self.legend.caption, DVec2::new(MARGIN.x, 66.0), 17.0, Align::Left, MUTED_TEXT);
+        let (bar, height) = (MARGIN + DVec2::new(plot_size.x + 24.0, 0.0), plot_size.y.min(520.0) - 100.0);
         for (x, y) in (0..24).flat_map(|x| (0..=height as usize).map(move |y| (x, y))) {
             canvas.set_pixel(bar.x as usize + x, bar.y as usize + y, color_at(1.0 - y as f64 / height));
         }
@@ -138,12 +141,12 @@ impl Overview {
         let north = self.basis.y_axis
             * cell_size_m(self.basis)
             * DVec2::new(1.0, if is_mirrored { -1.0 } else { 1.0 });
-        draw_north(&mut canvas, bar + DVec2::new(34.0, height + 74.0), north.normalize());
-        draw_scale(&mut canvas, MARGIN + DVec2::new(0.0, size.y + 30.0), pixels_per_m);
+        draw_north_arrow(&mut canvas, bar + DVec2::new(34.0, height + 74.0), north.normalize());
+        draw_scale_bar(&mut canvas, MARGIN + DVec2::new(0.0, size.y + 30.0), pixels_per_m);
         canvas.write_png(writer)
     }
 
-    /// Bilinear between bins, and the nearest one's next to no data.
+    /// Interpolates bilinearly between bins. Next to a bin with no data, it returns the nearest bin's value.
     fn value_at(&self, values: &[f64], point: DVec2) -> f64 {
         let bin =
             |at: DVec2| values[at.as_usizevec2().min(self.bins - 1).dot(USizeVec2::new(1, self.bins.x))];
@@ -165,27 +168,27 @@ fn range_of(values: &[f64]) -> [f64; 2] {
     }
 }
 
-/// 1, 2 or 5 times a power of ten, and at most `most`.
-fn round_under(most: f64) -> f64 {
-    let power = 10f64.powf(most.log10().floor());
-    [5.0, 2.0].into_iter().map(|digit| digit * power).find(|&round| round <= most).unwrap_or(power)
+/// Returns the largest number up to `max` that is 1, 2 or 5 times a power of ten.
+fn round_down_to_nice(max: f64) -> f64 {
+    let power = 10f64.powf(max.log10().floor());
+    [5.0, 2.0].into_iter().map(|digit| digit * power).find(|&round| round <= max).unwrap_or(power)
 }
 
-/// Round numbers that enclose a range, and the decimals that tell them apart.
+/// Returns round tick values that span a range, and the number of decimals needed to tell them apart.
 fn ticks_over([low, high]: [f64; 2]) -> (Vec<f64>, usize) {
-    let step = round_under((high - low) / 4.5);
+    let step = round_down_to_nice((high - low) / 4.5);
     let ticks = (low / step + 1e-3).floor() as i64..=(high / step - 1e-3).ceil() as i64;
     (ticks.map(|tick| tick as f64 * step).collect(), -step.log10().floor() as usize)
 }
 
-fn draw_north(canvas: &mut Canvas, at: DVec2, north: DVec2) {
+fn draw_north_arrow(canvas: &mut Canvas, at: DVec2, north: DVec2) {
     let corners = [(18.0, 0.0), (-16.0, 10.0), (-8.0, 0.0), (-16.0, -10.0)];
     canvas.fill(corners.map(|corner| at + north.rotate(corner.into())), INK);
     canvas.text("N", at + 32.0 * north, 17.0, Align::Centre, INK);
 }
 
-fn draw_scale(canvas: &mut Canvas, at: DVec2, pixels_per_m: f64) {
-    let length_m = round_under(300.0 / pixels_per_m);
+fn draw_scale_bar(canvas: &mut Canvas, at: DVec2, pixels_per_m: f64) {
+    let length_m = round_down_to_nice(300.0 / pixels_per_m);
     let (end, tick) = (at + DVec2::X * (length_m * pixels_per_m).round(), 7.0 * DVec2::Y);
     canvas.line([at - tick, at, end, end - tick], 2.0, INK);
     let label =

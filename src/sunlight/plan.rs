@@ -1,29 +1,30 @@
-//! Turns a measure into the work for a map, and into what is said of it.
+//! Plans a map: chooses the method for a measure, and prepares the bands, the legend and the notices.
 
 use glam::DVec2;
 
-use super::crowns::{MOST_EXACT_STEPS, merged};
-use super::hours::Passage;
+use super::crowns::{MAX_EXACT_STEPS, merge_by_sky_cell};
+use super::hours::SunPath;
+use super::job::MapWork;
 use super::overview::ChartLegend;
 use super::schedule::{Schedule, system_time};
-use super::survey::Work;
 use crate::error::check_range;
 use crate::output::RasterBand;
 use crate::{Error, Hours, Measure, Method, Per, Result, Site, Span, Sun};
 
-/// What a TIFF holds.
-pub(super) const MOST_BANDS: usize = 65_535;
-/// Past this many steps, horizons are far quicker than rays.
-const MOST_TRACED_STEPS: usize = 24;
-/// A step counts with the sun at its middle, so one of a day would be all sun. Longer steps are divided.
-const LONGEST_STEP_HOURS: f64 = 3.0;
+/// The most bands that a TIFF can hold.
+pub(super) const MAX_BANDS: usize = 65_535;
+/// With more steps than this, horizons are much faster than rays.
+const MAX_TRACED_STEPS: usize = 24;
+/// Longer steps are subdivided. A step uses the sun at its middle, so a step of one day would count as 24
+/// hours of sun.
+const MAX_STEP_HOURS: f64 = 3.0;
 
 pub(super) struct MapPlan {
-    pub work: Work,
+    pub work: MapWork,
     pub bands: Vec<RasterBand>,
     pub legend: ChartLegend,
-    /// No value of the first band is greater.
-    pub greatest: f32,
+    /// An upper bound on the values of the first band.
+    pub max_value: f32,
     pub notices: Vec<String>,
 }
 
@@ -44,10 +45,10 @@ impl Site {
         let caption = time.map_or(format!("Sun at {angles}"), |time| format!("{time}, sun at {angles}"));
         let night = "the sun is below the horizon, so all is dark but what stands high enough to see it";
         Ok(MapPlan {
-            work: Work::Shadows(vec![self.sun]),
+            work: MapWork::Shadows(vec![self.sun]),
             bands: vec![RasterBand { name: time.map_or(angles, |time| time.to_string()), unit: "" }],
             legend: ChartLegend::of_share("Visible share of the sun's disc", caption, 1),
-            greatest: 1.0,
+            max_value: 1.0,
             notices: Vec::from_iter((elevation < 0.0).then(|| night.to_owned())),
         })
     }
@@ -55,9 +56,9 @@ impl Site {
     fn plan_shadows(&self, span: &Span) -> Result<MapPlan> {
         let schedule = Schedule::new(span)?;
         let steps = schedule.periods(Per::Span)?.remove(0).steps;
-        if steps.len() > MOST_BANDS {
+        if steps.len() > MAX_BANDS {
             return Err(Error::TooLarge(format!(
-                "the span has {} steps, and a map {MOST_BANDS} bands at most",
+                "the span has {} steps, and a map {MAX_BANDS} bands at most",
                 steps.len()
             )));
         }
@@ -74,15 +75,15 @@ impl Site {
         Ok(MapPlan {
             bands: steps
                 .iter()
-                .map(|step| RasterBand { name: schedule.name(step.start), unit: "" })
+                .map(|step| RasterBand { name: schedule.format_time(step.start), unit: "" })
                 .collect(),
             legend: ChartLegend::of_share(
                 "Mean visible share of the sun's disc",
                 schedule.caption(),
                 suns.len(),
             ),
-            work: Work::Shadows(suns),
-            greatest: 1.0,
+            work: MapWork::Shadows(suns),
+            max_value: 1.0,
             notices,
         })
     }
@@ -91,32 +92,32 @@ impl Site {
         let (mut schedule, place_deg) = (Schedule::new(&hours.span)?, self.place_deg()?);
         let mut periods = schedule.periods(hours.per)?;
         let step_hours = periods.iter().map(|period| period.steps[0].hours()).fold(0.0, f64::max);
-        if step_hours > LONGEST_STEP_HOURS {
+        if step_hours > MAX_STEP_HOURS {
             let step = Span::new(hours.span.from, hours.span.to).step;
             let length = hours.span.to.duration_since(hours.span.from).unwrap_or_default();
             schedule = Schedule::new(&Span { step: step.max(length / (1 << 20)), ..hours.span.clone() })?;
             periods = schedule.periods(hours.per)?;
         }
-        let passages =
-            periods.iter().map(|period| Passage::new(period, place_deg)).collect::<Result<Vec<_>>>()?;
-        let kinds = &[("", "h"), (" first light", "h"), (" last light", "h")]
+        let sun_paths =
+            periods.iter().map(|period| SunPath::new(period, place_deg)).collect::<Result<Vec<_>>>()?;
+        let band_kinds = &[("", "h"), (" first light", "h"), (" last light", "h")]
             [..if hours.first_and_last { 3 } else { 1 }];
         let bands = Vec::from_iter(periods.iter().flat_map(|period| {
-            kinds.iter().map(|(kind, unit)| RasterBand { name: format!("{}{kind}", period.name), unit })
+            band_kinds.iter().map(|(kind, unit)| RasterBand { name: format!("{}{kind}", period.name), unit })
         }));
-        let greatest = periods[0].steps.iter().map(|step| step.hours()).sum::<f64>() as f32;
-        let is_night = passages.iter().all(|passage| passage.highest(place_deg) < 0.0);
+        let max_value = periods[0].steps.iter().map(|step| step.hours()).sum::<f64>() as f32;
+        let is_night = sun_paths.iter().all(|path| path.max_elevation_sine(place_deg) < 0.0);
         let night = "the sun stays below the horizon, so all is dark but what stands high enough to see it";
         let has_trees = self.terrain.objects.as_ref().is_some_and(|objects| objects.has_trees());
         let steps: usize = periods.iter().map(|period| period.steps.len()).sum();
-        let is_traced_anyway = steps <= MOST_TRACED_STEPS || self.shadow_rays > 1;
+        let auto_uses_rays = steps <= MAX_TRACED_STEPS || self.shadow_rays > 1;
         let is_traced = match hours.method {
             Method::Horizons if self.shadow_rays > 1 => {
                 return Err(Error::Invalid(
                     "slices of the sun are traced by rays, not by horizons".to_owned(),
                 ));
             }
-            Method::Auto => is_traced_anyway,
+            Method::Auto => auto_uses_rays,
             method => method == Method::Rays,
         };
         let (mut notices, has_times) = (Vec::from_iter(is_night.then_some(night)), hours.first_and_last);
@@ -124,13 +125,13 @@ impl Site {
             notices.push(
                 "trees are traced by rays, so a map without them compares best if it has --method rays",
             );
-            for (period, passage) in
-                periods.iter_mut().zip(&passages).filter(|(period, _)| period.steps.len() > MOST_EXACT_STEPS)
+            for (period, path) in
+                periods.iter_mut().zip(&sun_paths).filter(|(period, _)| period.steps.len() > MAX_EXACT_STEPS)
             {
-                period.steps = merged(&period.steps, passage.suns(place_deg));
+                period.steps = merge_by_sky_cell(&period.steps, path.suns(place_deg));
             }
         }
-        if step_hours > LONGEST_STEP_HOURS {
+        if step_hours > MAX_STEP_HOURS {
             notices.push(
                 "a step of over 3 hours cannot tell day from night, so shorter ones are taken; \
                  for a band each day give --per day",
@@ -142,18 +143,18 @@ impl Site {
         }
         Ok(MapPlan {
             bands,
-            legend: ChartLegend::of_hours(schedule.caption(), kinds.len()),
-            greatest,
+            legend: ChartLegend::of_hours(schedule.caption(), band_kinds.len()),
+            max_value,
             notices: notices.into_iter().map(str::to_owned).collect(),
             work: if is_traced || has_trees {
-                Work::TracedHours { periods, has_times }
+                MapWork::TracedHours { periods, has_times }
             } else {
-                Work::SweptHours { passages, place_deg, has_times }
+                MapWork::SweptHours { sun_paths, place_deg, has_times }
             },
         })
     }
 
-    /// The longitude and latitude that times are reckoned for at the terrain's centre.
+    /// Returns the longitude and latitude at which the sun is computed for the terrain's centre.
     pub(super) fn place_deg(&self) -> Result<DVec2> {
         self.sun.central_place_deg(self.terrain.pyramid().grid())
     }
@@ -162,10 +163,10 @@ impl Site {
 fn plan_sky_view(azimuths: u32) -> Result<MapPlan> {
     check_range("the number of azimuths", azimuths, 1..=3600)?;
     Ok(MapPlan {
-        work: Work::SkyView(azimuths),
+        work: MapWork::SkyView(azimuths),
         bands: vec![RasterBand { name: "sky view".to_owned(), unit: "" }],
         legend: ChartLegend::of_sky_view(azimuths),
-        greatest: 1.0,
+        max_value: 1.0,
         notices: Vec::new(),
     })
 }

@@ -1,4 +1,4 @@
-//! Cuts a span of time into periods, and those into steps.
+//! Divides a span of time into periods, and each period into steps.
 
 use std::time::SystemTime;
 
@@ -10,10 +10,10 @@ use jiff::{SignedDuration, Timestamp};
 use crate::geo::time_zone;
 use crate::{Error, Per, Result, Span, Sun};
 
-/// Two years by the minute, or twenty in steps of ten.
-pub(super) const MOST_STEPS: usize = (1 << 20) + (1 << 16);
+/// Enough for two years in steps of one minute, or twenty years in steps of ten minutes.
+pub(super) const MAX_STEPS: usize = (1 << 20) + (1 << 16);
 
-/// A span that was checked.
+/// A validated `Span`.
 pub(super) struct Schedule {
     pub from: Timestamp,
     pub to: Timestamp,
@@ -21,6 +21,7 @@ pub(super) struct Schedule {
     step: SignedDuration,
 }
 
+/// The whole span, or one day or month of it. Each period has its own bands in a map.
 pub(super) struct Period {
     pub name: String,
     pub steps: Vec<Step>,
@@ -30,7 +31,7 @@ pub(super) struct Period {
 pub(super) struct Step {
     pub start: Timestamp,
     pub end: Timestamp,
-    /// Its start and end in hours from midnight.
+    /// The clock times of the step's start and end, in hours from midnight.
     pub clock: [f32; 2],
 }
 
@@ -57,12 +58,13 @@ fn invalid(cause: impl ToString) -> Error {
 }
 
 impl Span {
-    /// Checks its ends and its zone. Measuring does this too.
+    /// Checks the span's start, end, step and time zone. Every measurement also runs this check.
     pub fn validate(&self) -> Result<()> {
         Schedule::new(self).map(drop)
     }
 
-    /// A [zone](Self::timezone) as other libraries spell it. Many of them would take `UTC+2` for `-02:00`.
+    /// Returns a [time zone](Self::timezone) in the spelling that other libraries expect. Many of them would
+    /// read `UTC+2` as `-02:00`.
     ///
     /// ```
     /// assert_eq!(ridgelight::Span::standard_timezone("UTC+2")?, "+02:00");
@@ -86,24 +88,24 @@ impl Schedule {
             return Err(invalid("the step must be a second or more"));
         }
         if span.to <= span.from {
-            let [from, to] = [schedule.from, schedule.to].map(|time| schedule.name(time));
+            let [from, to] = [schedule.from, schedule.to].map(|time| schedule.format_time(time));
             let fault = if span.to < span.from { "runs backward" } else { "is empty" };
             return Err(invalid(format_args!("the span from {from} to {to} {fault}")));
         }
         Ok(schedule)
     }
 
-    /// As RFC 3339 writes it.
-    pub fn name(&self, time: Timestamp) -> String {
+    /// Formats `time` as RFC 3339, in the span's time zone.
+    pub fn format_time(&self, time: Timestamp) -> String {
         time.display_with_offset(self.zone.to_offset(time)).to_string()
     }
 
-    /// For people: whole days by their dates, with the last included.
+    /// Describes the span for a chart. A span of whole days is given by its first and last dates, inclusive.
     pub fn caption(&self) -> String {
         let [from, to] = [self.from, self.to].map(|time| self.zone.to_datetime(time));
         let (first, last) = (from.date(), to.date().yesterday().unwrap_or(to.date()));
         if from.time() != Time::midnight() || to.time() != Time::midnight() {
-            format!("{} to {}", self.name(self.from), self.name(self.to)).replace('T', " ")
+            format!("{} to {}", self.format_time(self.from), self.format_time(self.to)).replace('T', " ")
         } else if first == last {
             first.to_string()
         } else {
@@ -111,7 +113,7 @@ impl Schedule {
         }
     }
 
-    /// The start of the day or month after that of `time`, or else the span's end.
+    /// Returns the start of the next day or month after `time`, or the span's end if that comes first.
     pub fn next_start(&self, time: Timestamp, per: Per) -> Result<Timestamp> {
         let date = self.zone.to_datetime(time).date();
         let next = match per {
@@ -120,7 +122,7 @@ impl Schedule {
             Per::Month => date.last_of_month().tomorrow(),
         };
         let midnight = self.zone.to_ambiguous_timestamp(next.map_err(invalid)?.into());
-        // Where clocks go back over midnight, the first one may be past.
+        // When clocks go back across midnight, there are two midnights, and the first may already be past.
         let start =
             midnight.compatible().and_then(|first| if first > time { Ok(first) } else { midnight.later() });
         Ok(start.map_err(invalid)?.min(self.to))
@@ -131,13 +133,13 @@ impl Schedule {
         while start < self.to {
             let end = self.next_start(start, per)?;
             count += (end.duration_since(start).as_secs_f64() / self.step.as_secs_f64()).ceil() as usize;
-            if count > MOST_STEPS {
+            if count > MAX_STEPS {
                 return Err(Error::TooLarge(format!(
-                    "the span has over {MOST_STEPS} steps, which is the limit: shorten it, or raise --step"
+                    "the span has over {MAX_STEPS} steps, which is the limit: shorten it, or raise --step"
                 )));
             }
             let name = match per {
-                Per::Span => format!("{}/{}", self.name(start), self.name(end)),
+                Per::Span => format!("{}/{}", self.format_time(start), self.format_time(end)),
                 Per::Day => self.zone.to_datetime(start).strftime("%Y-%m-%d").to_string(),
                 Per::Month => self.zone.to_datetime(start).strftime("%Y-%m").to_string(),
             };

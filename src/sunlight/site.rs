@@ -1,11 +1,11 @@
-//! What a user asks of sunlight.
+//! The public settings of a sunlight analysis: the site, the quantity to measure and the span of time.
 
 use std::time::{Duration, SystemTime};
 
 use crate::error::check_range;
 use crate::{Gpu, North, Result, Sun, Terrain};
 
-/// A terrain whose sunlight is to be measured.
+/// A terrain and the settings for measuring sunlight on it.
 ///
 /// ```
 /// use ridgelight::{Measure, Part, Site, Sun, Terrain};
@@ -18,76 +18,87 @@ use crate::{Gpu, North, Result, Sun, Terrain};
 /// ```
 #[derive(Clone, Debug)]
 #[non_exhaustive]
+#[doc(alias = "solar analysis")]
 pub struct Site {
-    /// Its budget of memory bounds the work.
+    /// The terrain to measure. Its memory budget limits the work.
     pub terrain: Terrain,
-    /// A wider terrain in any CRS, which casts where `terrain` has no data, from up to 300 km away.
+    /// A wider terrain in any CRS. It casts shadows where `terrain` has no data, from up to 300 km away.
     pub surround: Option<Terrain>,
-    /// Added to the surround's heights, as when it has another vertical datum. A notice tells what would fit.
+    /// An offset added to the surround's heights, for example to match vertical datums. If the two terrains
+    /// meet in a step, a notice suggests a value.
     pub surround_offset_m: f64,
-    /// The sun of [`Measure::Shadow`]. Its diameter and location serve for spans of time too.
+    /// The sun for [`Measure::Shadow`]. Its diameter and location also apply to spans of time.
     pub sun: Sun,
-    /// What the sun's and a horizon's azimuths count from.
+    /// The north from which the azimuths of the sun and of horizons are measured.
     pub north: North,
-    /// Vertical slices of the sun's disc to trace, from 1 to 64.
+    /// The number of vertical slices of the sun's disc to trace, from 1 to 64.
     pub shadow_rays: u32,
-    /// How far over the ground the light is received.
+    /// The height of the receivers above the ground.
     pub above_m: f64,
-    /// Ground nearer than this is no part of a point's horizon. Maps refuse it.
+    /// A point's horizon ignores ground nearer than this. Maps require it to be 0.
     pub min_distance_m: f64,
-    /// With none, the fastest is opened if rays are to be traced.
+    /// The GPU that traces rays. If `None`, the fastest adapter is opened when rays are needed.
     pub gpu: Option<Gpu>,
 }
 
-/// What a map holds at each sample.
+/// The quantity that a map holds at each sample.
 #[derive(Clone, Debug, PartialEq)]
 #[non_exhaustive]
 pub enum Measure {
-    /// The visible share of the disc of the site's sun, from 0 to 1.
+    /// Sun visibility: the share of the disc of [`Site::sun`] that is visible, from 0 to 1.
     Shadow,
-    /// The same for the real sun, with a band for the start of each step.
+    /// The visibility of the real sun, with one band for the start of each step.
     Shadows(Span),
-    /// That share summed over time, in hours.
+    /// Sunshine duration: the sun's visibility summed over time, in hours.
+    #[doc(alias = "sunshine duration")]
+    #[doc(alias = "insolation time")]
     SunHours(Hours),
-    /// The mean of cos²(horizon) over this many azimuths, a horizon below level counting as level. Sky that is
-    /// seen under a crown counts too.
+    /// The sky view factor: the mean of cos²(horizon) over this many azimuths. A horizon below level counts
+    /// as level. Sky that is visible under a tree's crown counts too.
+    #[doc(alias = "sky view factor")]
+    #[doc(alias = "SVF")]
     SkyView(u32),
 }
 
-/// A stretch of time, without its end.
+/// A time interval that includes its start and excludes its end.
 #[derive(Clone, Debug, PartialEq)]
 #[non_exhaustive]
+#[doc(alias = "interval")]
+#[doc(alias = "time range")]
 pub struct Span {
-    /// Its first moment.
+    /// The start, which is included.
     pub from: SystemTime,
-    /// The first moment after it.
+    /// The end, which is excluded.
     pub to: SystemTime,
-    /// For maps, from a second up. Sun hours divide a step of over 3 hours, with a notice.
+    /// The time step for maps, at least one second. Sun hours use a shorter step in place of one over 3
+    /// hours, with a notice.
     pub step: Duration,
-    /// What days and clock times are reckoned in: a name such as `Europe/Zurich`, or an offset such as `+01:00` or `UTC+1`.
+    /// The time zone of days and clock times: a name such as `Europe/Zurich`, or an offset such as `+01:00`
+    /// or `UTC+1`.
     pub timezone: String,
 }
 
-/// How sun hours are summed. Each step counts with the sun at its middle.
+/// The settings of a map of sun hours. Each step uses the sun's position at the middle of the step.
 #[derive(Clone, Debug, PartialEq)]
 #[non_exhaustive]
 pub struct Hours {
     /// The time to sum over.
     pub span: Span,
-    /// Each such period has a band, and its steps start anew.
+    /// How the span is divided into periods. Each period gets a band, and steps restart at its beginning.
     pub per: Per,
-    /// Whether each period also has a band for its earliest and its latest light by the clock, in hours
-    /// from midnight and to the nearest step. They are -1 where the sun never comes.
+    /// Whether each period gets two more bands, for the clock times of its earliest and latest sunlight. They
+    /// are in hours from midnight, to the nearest step, and are -1 where the sun never shines.
     pub first_and_last: bool,
-    /// How horizons are found.
+    /// How shadows are found.
     pub method: Method,
 }
 
-/// What a span is cut into.
+/// The periods into which a span is divided.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
 #[non_exhaustive]
+#[doc(alias = "period")]
 pub enum Per {
-    /// Nothing: it stays whole.
+    /// The whole span is one period.
     #[default]
     Span,
     /// Calendar days.
@@ -96,22 +107,26 @@ pub enum Per {
     Month,
 }
 
-/// How sun hours find what hides the sun.
+/// The algorithm that finds shadows for a map of sun hours.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
 #[non_exhaustive]
 pub enum Method {
-    /// Rays for up to 24 steps or for more than one slice of the sun, and otherwise horizons.
+    /// Uses rays for up to 24 steps or for more than one slice of the sun, and otherwise horizons.
     #[default]
     Auto,
-    /// A ray for each sample at each step.
+    /// Traces a ray from each sample at each step.
     Rays,
-    /// Each sample's horizon every 2°, found once. It needs no graphics adapter, unless there are objects. Light passes
-    /// under trees, so among them it is a ray for each sun instead, which those within 2° across and 1° up may share.
+    /// Finds each sample's horizon once, every 2° of azimuth. This needs no graphics adapter unless there are
+    /// objects.
+    ///
+    /// Light passes under crowns, so among trees a ray is traced to each sun position instead. Positions
+    /// within 2° of azimuth and 1° of elevation may share a ray.
+    #[doc(alias = "horizon mapping")]
     Horizons,
 }
 
 impl Site {
-    /// On the ground, under the real sun's disc.
+    /// Creates a site with receivers on the ground and a sun of the real sun's diameter.
     pub fn new(terrain: &Terrain) -> Self {
         Self {
             terrain: terrain.clone(),
@@ -126,7 +141,7 @@ impl Site {
         }
     }
 
-    /// Checks all that does not depend on the terrain. Measuring does this too.
+    /// Checks the settings that do not depend on the terrain. Every measurement also runs this check.
     pub fn validate(&self) -> Result<()> {
         self.sun.validate()?;
         check_range("the number of shadow rays", self.shadow_rays, 1..=64)?;
@@ -141,14 +156,14 @@ impl Site {
 }
 
 impl Span {
-    /// In steps of ten minutes, and in UTC.
+    /// Creates a span with steps of ten minutes, in UTC.
     pub fn new(from: SystemTime, to: SystemTime) -> Self {
         Self { from, to, step: Duration::from_secs(600), timezone: "UTC".to_owned() }
     }
 }
 
 impl Hours {
-    /// One band for all of `span`.
+    /// Creates the settings for one band that covers all of `span`.
     pub fn new(span: Span) -> Self {
         Self { span, per: Per::Span, first_and_last: false, method: Method::Auto }
     }

@@ -1,4 +1,4 @@
-//! When one point is lit: the sun followed across its horizon.
+//! The sun times of one point: the intervals in which the sun is above the point's horizon.
 
 use std::time::SystemTime;
 
@@ -12,45 +12,49 @@ use crate::geo::{Track, angles_deg, bearing, local_axes, refracted, slice};
 use crate::gpu::uniforms::Bearing;
 use crate::{Error, Horizon, North, Per, Position, Result, Site, Span};
 
-/// One every 0.05°, which the sun crosses in about ten seconds.
+/// One azimuth every 0.05°, which the sun crosses in about ten seconds.
 const AZIMUTHS: u32 = 7200;
-const LEAST_STEP_S: f64 = 5.0;
-/// The sun never moves faster.
-const DEG_PER_S: f64 = 360.5 / 86_400.0;
-/// The horizon's extremes are kept for this many degrees either side of each azimuth.
+const MIN_STEP_S: f64 = 5.0;
+/// An upper bound on the sun's angular speed.
+const MAX_SUN_DEG_PER_S: f64 = 360.5 / 86_400.0;
+/// The horizon's minimum and maximum are kept for a sector of this many degrees on each side of each azimuth.
 const SECTOR_DEG: i32 = 2;
-/// Refraction sets in at once, with this much.
-const REFRACTION_DEG: f64 = 0.7;
-const MOST_DAYS: i64 = 36_600;
-/// Among trees there is a ray for each of these, and then one for each second between two that differ.
+/// The jump in the sun's apparent elevation where the refraction model starts to apply.
+const REFRACTION_JUMP_DEG: f64 = 0.7;
+const MAX_DAYS: i64 = 36_600;
+/// Among trees, a ray is traced at this interval. Where two consecutive rays differ, a ray is then traced for
+/// each second between them.
 const TRACED_STEP: SignedDuration = SignedDuration::from_secs(15);
 const DAYS_TRACED_AT_ONCE: usize = 8;
-const MOST_RAYS_AT_ONCE: usize = 32_768;
+const MAX_RAYS_AT_ONCE: usize = 32_768;
 
-/// A stretch of one day in which a point sees any of the sun's disc.
+/// An interval within one day during which any of the sun's disc is visible from a point.
 #[derive(Clone, Debug, PartialEq)]
 #[non_exhaustive]
+#[doc(alias = "sunrise")]
+#[doc(alias = "sunset")]
+#[doc(alias = "sun times")]
 pub struct Spell {
-    /// To the second.
+    /// When the sunlight begins, to the second.
     pub start: SystemTime,
-    /// When the light goes, or the day or the span ends.
+    /// When the sunlight ends, or else when the day or the span ends.
     pub end: SystemTime,
-    /// The sun's, from true north.
+    /// The sun's azimuth at `start`, from true north.
     pub start_azimuth_deg: f64,
-    /// Likewise.
+    /// The sun's azimuth at `end`, from true north.
     pub end_azimuth_deg: f64,
 }
 
 impl Site {
-    /// The spells of sun at `position` over up to a century, in order. The span's step plays no part.
-    /// Also returns the horizon that they were found on.
+    /// Returns the intervals of sunlight at `position` in time order, and the horizon that was used to find
+    /// them. The span may be up to a century long, and its step is ignored.
     pub fn spells(&self, position: Position, span: &Span) -> Result<(Vec<Spell>, Horizon)> {
         let (schedule, central_deg) = (Schedule::new(span)?, self.place_deg()?);
-        if schedule.to.duration_since(schedule.from).as_hours() > 24 * MOST_DAYS {
+        if schedule.to.duration_since(schedule.from).as_hours() > 24 * MAX_DAYS {
             return Err(Error::TooLarge("the span is over a century, which is the limit".to_owned()));
         }
         let horizon = Self { north: North::True, ..self.clone() }.horizon(position, AZIMUTHS)?;
-        let mut watch = Watch::new(self, &horizon, horizon.place_deg.unwrap_or(central_deg));
+        let mut tracker = SunTracker::new(self, &horizon, horizon.place_deg.unwrap_or(central_deg));
         let (mut spells, mut days, ground) = (Vec::new(), vec![schedule.from], Ground::of(self)?);
         while let Some(&start) = days.last().filter(|&&start| start < schedule.to) {
             days.push(schedule.next_start(start, Per::Day)?);
@@ -58,38 +62,41 @@ impl Site {
         if ground.has_trees() {
             let mut tracer = MapTracer::new(self, &ground)?;
             for first in (0..days.len() - 1).step_by(DAYS_TRACED_AT_ONCE) {
-                let some = &days[first..(first + DAYS_TRACED_AT_ONCE + 1).min(days.len())];
-                watch.trace(some, &ground, &mut tracer, &mut spells)?;
+                let batch = &days[first..(first + DAYS_TRACED_AT_ONCE + 1).min(days.len())];
+                tracker.trace_spells(batch, &ground, &mut tracer, &mut spells)?;
             }
         } else {
-            days.array_windows().try_for_each(|&[start, end]| watch.follow(start, end, &mut spells))?;
+            days.array_windows()
+                .try_for_each(|&[start, end]| tracker.find_spells(start, end, &mut spells))?;
         }
         Ok((spells, horizon))
     }
 }
 
-struct Watch<'a> {
+/// Follows the sun across one point's horizon.
+struct SunTracker<'a> {
     horizon: &'a Horizon,
     place_deg: DVec2,
     track: Track,
-    /// The top of each slice of the sun, in degrees across and up from its centre.
+    /// The top of each slice of the sun's disc, in degrees across and up from the disc's centre.
     tops_deg: Vec<DVec2>,
     radius_deg: f64,
     /// The lowest and highest horizon near each whole degree of azimuth.
     extremes_deg: Vec<[f64; 2]>,
 }
 
+/// The sun's apparent position at one time, and whether the point is lit.
 #[derive(Clone, Copy)]
-struct Sighting {
+struct SunObservation {
     time: Timestamp,
     azimuth_deg: f64,
     elevation_deg: f64,
     is_lit: bool,
-    /// It stays so for at least this long.
+    /// A lower bound on the time until `is_lit` changes.
     steady_s: f64,
 }
 
-impl<'a> Watch<'a> {
+impl<'a> SunTracker<'a> {
     fn new(site: &Site, horizon: &'a Horizon, place_deg: DVec2) -> Self {
         let (radius_deg, per_degree) = (site.sun.diameter_deg / 2.0, AZIMUTHS as i32 / 360);
         let extremes = |degree: i32| {
@@ -113,30 +120,40 @@ impl<'a> Watch<'a> {
         }
     }
 
-    fn look(&mut self, time: Timestamp) -> Result<Sighting> {
+    fn observe(&mut self, time: Timestamp) -> Result<SunObservation> {
         let to_sun = refracted(local_axes(self.place_deg) * self.track.at(unix_s(time))?);
-        let ([azimuth_deg, elevation_deg], level) =
+        let ([azimuth_deg, elevation_deg], horizontal) =
             (angles_deg(to_sun), to_sun.truncate().length().max(1e-9));
-        let clears =
-            |top: &DVec2| elevation_deg + top.y > self.horizon.elevation_deg_at(azimuth_deg + top.x / level);
-        // It must come down or up to the sector's horizon, or else leave the sector.
+        let clears = |top: &DVec2| {
+            elevation_deg + top.y > self.horizon.elevation_deg_at(azimuth_deg + top.x / horizontal)
+        };
+        // Before `is_lit` can change, the sun must either reach the sector's range of horizons or leave the
+        // sector.
         let [lowest, highest] = self.extremes_deg[azimuth_deg as usize];
-        let jump_deg = if elevation_deg < 1.0 { REFRACTION_DEG } else { 0.0 };
+        let jump_deg = if elevation_deg < 1.0 { REFRACTION_JUMP_DEG } else { 0.0 };
         let gap_deg = (elevation_deg - highest).max(lowest - elevation_deg - self.radius_deg) - jump_deg;
-        let sideways_deg = 0.9 * f64::from(SECTOR_DEG) * level - self.radius_deg;
-        let steady_s = gap_deg.min(sideways_deg) / DEG_PER_S;
-        Ok(Sighting { time, azimuth_deg, elevation_deg, is_lit: self.tops_deg.iter().any(clears), steady_s })
+        let sideways_deg = 0.9 * f64::from(SECTOR_DEG) * horizontal - self.radius_deg;
+        let steady_s = gap_deg.min(sideways_deg) / MAX_SUN_DEG_PER_S;
+        Ok(SunObservation {
+            time,
+            azimuth_deg,
+            elevation_deg,
+            is_lit: self.tops_deg.iter().any(clears),
+            steady_s,
+        })
     }
 
-    fn follow(&mut self, start: Timestamp, end: Timestamp, spells: &mut Vec<Spell>) -> Result<()> {
-        let mut now = self.look(start)?;
+    /// Appends the spells from `start` to `end`. It advances in safe steps, and finds each change by
+    /// bisection.
+    fn find_spells(&mut self, start: Timestamp, end: Timestamp, spells: &mut Vec<Spell>) -> Result<()> {
+        let mut now = self.observe(start)?;
         let mut changes = Vec::from_iter(now.is_lit.then_some(now));
         while now.time < end {
-            let step = SignedDuration::from_secs(now.steady_s.max(LEAST_STEP_S) as i64);
-            let mut next = self.look((now.time + step).min(end))?;
+            let step = SignedDuration::from_secs(now.steady_s.max(MIN_STEP_S) as i64);
+            let mut next = self.observe((now.time + step).min(end))?;
             if next.is_lit != now.is_lit {
                 while let seconds @ 2.. = next.time.duration_since(now.time).as_secs() {
-                    let middle = self.look(now.time + SignedDuration::from_secs(seconds / 2))?;
+                    let middle = self.observe(now.time + SignedDuration::from_secs(seconds / 2))?;
                     *(if middle.is_lit == now.is_lit { &mut now } else { &mut next }) = middle;
                 }
                 changes.push(next);
@@ -147,8 +164,9 @@ impl<'a> Watch<'a> {
         add_spells(&changes, spells)
     }
 
-    /// As `follow`, for the days that begin and end at `bounds`, where the sun may also shine under the horizon's trees.
-    fn trace(
+    /// Appends the spells of the days that begin and end at `bounds`. Unlike `find_spells`, it traces rays,
+    /// because the sun may shine under the trees that form the horizon.
+    fn trace_spells(
         &mut self,
         bounds: &[Timestamp],
         ground: &Ground,
@@ -160,15 +178,15 @@ impl<'a> Watch<'a> {
                 .take_while(move |&time| time < end)
         };
         let times = bounds.array_windows().flat_map(|&[start, end]| every(TRACED_STEP, start, end));
-        let mut all = self.look_by_rays(times.chain(bounds.last().copied()), ground, tracer)?;
-        let changing = all.array_windows().filter(|[before, after]| before.is_lit != after.is_lit);
+        let mut observations = self.observe_with_rays(times.chain(bounds.last().copied()), ground, tracer)?;
+        let changing = observations.array_windows().filter(|[before, after]| before.is_lit != after.is_lit);
         let between = changing
             .flat_map(|[before, after]| every(SignedDuration::from_secs(1), before.time, after.time).skip(1));
-        all.extend(self.look_by_rays(Vec::from_iter(between).into_iter(), ground, tracer)?);
-        all.sort_by_key(|sighting| sighting.time);
+        observations.extend(self.observe_with_rays(Vec::from_iter(between).into_iter(), ground, tracer)?);
+        observations.sort_by_key(|observation| observation.time);
         bounds.array_windows().try_for_each(|&[start, end]| {
-            let day =
-                &all[all.partition_point(|one| one.time < start)..all.partition_point(|one| one.time <= end)];
+            let day = &observations[observations.partition_point(|sun| sun.time < start)
+                ..observations.partition_point(|sun| sun.time <= end)];
             let within = day
                 .array_windows()
                 .filter(|[before, after]| before.is_lit != after.is_lit)
@@ -178,17 +196,18 @@ impl<'a> Watch<'a> {
         })
     }
 
-    fn look_by_rays(
+    /// Observes the sun at each of `times`, and traces a ray wherever the horizon alone would hide it.
+    fn observe_with_rays(
         &mut self,
         times: impl Iterator<Item = Timestamp>,
         ground: &Ground,
         tracer: &mut MapTracer<'_>,
-    ) -> Result<Vec<Sighting>> {
-        let mut all = times.map(|time| self.look(time)).collect::<Result<Vec<_>>>()?;
+    ) -> Result<Vec<SunObservation>> {
+        let mut observations = times.map(|time| self.observe(time)).collect::<Result<Vec<_>>>()?;
         let (cell, within) = (self.horizon.patch.0 + ground.offset, self.horizon.patch.1);
         let basis = ground.grid().basis(cell.as_dvec2() + within, North::True);
         let lowest_deg = ground.lowest_horizon(self.horizon.above_m).atan().to_degrees() - self.radius_deg;
-        let ray_to = |sun: &Sighting| {
+        let ray_to = |sun: &SunObservation| {
             let [least_slope, most_slope] = [-self.radius_deg.max(1e-4), self.radius_deg]
                 .map(|up_deg| (sun.elevation_deg + up_deg).min(89.99).to_radians().tan() as f32);
             Bearing {
@@ -198,20 +217,21 @@ impl<'a> Watch<'a> {
                 ..Bearing::above(basis * bearing(sun.azimuth_deg), 0.0)
             }
         };
-        let mut shaded =
-            Vec::from_iter(all.iter_mut().filter(|sun| !sun.is_lit && sun.elevation_deg > lowest_deg));
-        for some in shaded.chunks_mut(MOST_RAYS_AT_ONCE) {
-            let horizons = tracer.skyline((cell, within), some.iter().map(|sun| ray_to(sun)))?;
-            for (sun, [slope, _]) in some.iter_mut().zip(horizons) {
+        let mut shaded = Vec::from_iter(
+            observations.iter_mut().filter(|sun| !sun.is_lit && sun.elevation_deg > lowest_deg),
+        );
+        for batch in shaded.chunks_mut(MAX_RAYS_AT_ONCE) {
+            let horizons = tracer.skyline((cell, within), batch.iter().map(|sun| ray_to(sun)))?;
+            for (sun, [slope, _]) in batch.iter_mut().zip(horizons) {
                 sun.is_lit = slope < ray_to(sun).most_slope.into();
             }
         }
-        Ok(all)
+        Ok(observations)
     }
 }
 
-/// `changes` are each spell's first and last sighting.
-fn add_spells(changes: &[Sighting], spells: &mut Vec<Spell>) -> Result<()> {
+/// Appends a spell for each pair in `changes`, which holds the start and the end of each spell in turn.
+fn add_spells(changes: &[SunObservation], spells: &mut Vec<Spell>) -> Result<()> {
     for [first, last] in changes.as_chunks().0.iter().filter(|[first, last]| first.time < last.time) {
         let (start, end) = (system_time(first.time)?, system_time(last.time)?);
         spells.push(Spell {

@@ -1,8 +1,11 @@
-//! Sun hours over a long span. Each sample's horizon is swept once in the directions where the sun passes,
-//! and each step then compares the sun with the horizon between the two directions beside it.
+//! Sun hours over a long span, by horizon mapping.
+//!
+//! Each sample's horizon is swept once, in the azimuths that the sun passes through. Each step then compares
+//! the sun with the horizon interpolated between the two nearest azimuths. `azimuths` chooses the azimuths to
+//! sweep, and `sums` accumulates the light.
 
-mod compass;
-mod tally;
+mod azimuths;
+mod sums;
 
 use glam::{DMat2, DMat3, DVec2, DVec3, I64Vec2, Vec3Swizzles};
 use rayon::prelude::*;
@@ -11,94 +14,95 @@ use super::ground::Ground;
 use super::rays::MapTracer;
 use super::schedule::{Period, unix_s};
 use super::sweep::Sweep;
-use crate::geo::{Grid, Track, cell_size_m, local_axes, refracted};
+use crate::geo::{Grid, Track, cell_size_m, corners_of, local_axes, refracted};
 use crate::source::Rect;
 use crate::{North, Result, Site};
-use compass::Compass;
-pub(super) use compass::MOST_DIRECTIONS;
-pub(super) use tally::Light;
-use tally::{Disc, LightSums, WHOLE};
+use azimuths::AzimuthSet;
+pub(super) use azimuths::MAX_DIRECTIONS;
+pub(super) use sums::SunTotals;
+use sums::{LightSums, STEP_WEIGHT, SunDisc};
 
-/// Horizons are kept as their sines, in this many parts.
-const SINE_GRAINS: f32 = 32767.0;
-/// The most that the air lifts the sun by.
-const REFRACTION_RAD: f64 = 0.011;
+/// A horizon is stored as the sine of its elevation times this, in an `i16`.
+const SINE_SCALE: f32 = 32767.0;
+/// The most that atmospheric refraction raises the sun.
+const MAX_REFRACTION_RAD: f64 = 0.011;
 
-/// The suns of a period.
-pub(super) struct Passage {
-    moments: Vec<Moment>,
-    /// What a weight of `WHOLE` stands for.
+/// The sun's position at each step of one period.
+pub(super) struct SunPath {
+    positions: Vec<SunPosition>,
+    /// The duration that a weight of `STEP_WEIGHT` stands for.
     step_hours: f64,
 }
 
-struct Moment {
-    /// In the earth's axes.
+struct SunPosition {
+    /// The direction to the sun, in earth-fixed axes.
     to_sun: DVec3,
     weight: f32,
     clock: [f32; 2],
 }
 
-impl Passage {
+impl SunPath {
     pub fn new(period: &Period, place_deg: DVec2) -> Result<Self> {
         let step_hours = period.steps[0].hours();
-        let moments = period.steps.par_iter().with_min_len(1024).map_init(
+        let positions = period.steps.par_iter().with_min_len(1024).map_init(
             || Track::new(place_deg),
             |track, step| {
-                let weight = (step.hours() / step_hours * f64::from(WHOLE)).round() as f32;
-                Ok(Moment { to_sun: track.at(unix_s(step.middle()))?, weight, clock: step.clock })
+                let weight = (step.hours() / step_hours * f64::from(STEP_WEIGHT)).round() as f32;
+                Ok(SunPosition { to_sun: track.at(unix_s(step.middle()))?, weight, clock: step.clock })
             },
         );
-        Ok(Self { moments: moments.collect::<Result<_>>()?, step_hours })
+        Ok(Self { positions: positions.collect::<Result<_>>()?, step_hours })
     }
 
-    pub fn steps(&self) -> usize {
-        self.moments.len()
+    pub fn step_count(&self) -> usize {
+        self.positions.len()
     }
 
-    /// At a place, before they are refracted.
+    /// Returns each direction to the sun in the local axes of a place, without refraction.
     pub fn suns(&self, place_deg: DVec2) -> impl Iterator<Item = DVec3> {
         let axes = local_axes(place_deg);
-        self.moments.iter().map(move |moment| axes * moment.to_sun)
+        self.positions.iter().map(move |position| axes * position.to_sun)
     }
 
-    /// The sine of the sun's greatest elevation at a place.
-    pub fn highest(&self, place_deg: DVec2) -> f64 {
+    /// Returns the sine of the sun's greatest apparent elevation at a place.
+    pub fn max_elevation_sine(&self, place_deg: DVec2) -> f64 {
         self.suns(place_deg).max_by(|a, b| a.z.total_cmp(&b.z)).map_or(-1.0, |to_sun| refracted(to_sun).z)
     }
 }
 
-/// The horizons of some samples of one block.
-pub(super) struct Horizons<'a> {
+/// The horizons of a rectangle of samples within one block.
+pub(super) struct HorizonMap<'a> {
     pub samples: Rect,
-    sky: SunPositions<'a>,
-    compass: Compass,
-    /// For each direction, the sine at each sample.
+    block_axes: BlockAxes<'a>,
+    azimuths: AzimuthSet,
+    /// For each azimuth, the scaled sine of each sample's horizon.
     sines: Vec<Vec<i16>>,
 }
 
-/// How the sun is seen from the points of one block.
-struct SunPositions<'a> {
+/// Converts earth-fixed directions to the local directions at the points of one block.
+struct BlockAxes<'a> {
     grid: &'a Grid,
-    /// The block's basis, inverted.
+    /// The inverse of the block's basis.
     to_metres: DMat2,
-    /// It serves where the grid has no longitude and latitude.
+    /// The longitude and latitude to use if the grid has none.
     place_deg: DVec2,
     radius_rad: f64,
-    /// No sun is seen whose elevation has a lower sine before it is refracted.
-    night: f64,
+    /// The sun cannot be visible if the sine of its unrefracted elevation is below this.
+    min_sun_sine: f64,
 }
 
-impl SunPositions<'_> {
-    /// From the earth's axes to the local ones, and from those to the block's.
+impl BlockAxes<'_> {
+    /// Returns the transform from earth-fixed axes to the local axes at `point`, and the transform from those
+    /// to the block's axes.
     fn axes_at(&self, point: DVec2) -> (DMat3, DMat2) {
         let place_deg = self.grid.lon_lat_deg(point).unwrap_or(self.place_deg);
         (local_axes(place_deg), self.to_metres * self.grid.basis(point, North::True))
     }
 
-    fn compass(&self, block: Rect, passages: &[Passage]) -> Compass {
-        let ((first, last), (axes, _)) = (block.area(), self.axes_at(block.centre()));
-        // It bounds how far from the central sun that of a corner is.
-        let departure = |corner: DVec2| {
+    fn azimuths(&self, block: Rect, sun_paths: &[SunPath]) -> AzimuthSet {
+        let (axes, _) = self.axes_at(block.centre());
+        // An upper bound on the angle between the sun at a corner and the sun at the block's centre.
+        let deviation = |corner: DVec2| {
             let (own, rebase) = self.axes_at(corner);
             (DMat3::from_mat2(rebase) * own - axes)
                 .to_cols_array()
@@ -107,78 +111,87 @@ impl SunPositions<'_> {
                 .sum::<f64>()
                 .sqrt()
         };
-        let corners = [first, first.with_x(last.x), first.with_y(last.y), last];
-        let spread_rad = 1.1 * corners.map(departure).into_iter().fold(1e-6, f64::max);
-        let suns = passages.iter().flat_map(|passage| &passage.moments).map(|moment| axes * moment.to_sun);
-        Compass::new(suns.filter(|to_sun| to_sun.z + spread_rad > self.night), spread_rad, self.radius_rad)
+        let spread_rad = 1.1 * corners_of(block.area()).map(deviation).into_iter().fold(1e-6, f64::max);
+        let suns = sun_paths.iter().flat_map(|path| &path.positions).map(|position| axes * position.to_sun);
+        AzimuthSet::new(
+            suns.filter(|to_sun| to_sun.z + spread_rad > self.min_sun_sine),
+            spread_rad,
+            self.radius_rad,
+        )
     }
 }
 
-impl<'a> Horizons<'a> {
-    /// `on_share` hears how much is done.
+impl<'a> HorizonMap<'a> {
+    /// Sweeps the horizons of `samples` in the azimuths that `sun_paths` need. Calls `on_progress` with the
+    /// fraction done.
     pub fn new(
         site: &Site,
         ground: &'a Ground,
         mut tracer: Option<&mut MapTracer<'_>>,
         samples: Rect,
-        (passages, place_deg): (&[Passage], DVec2),
-        on_share: &mut dyn FnMut(f64),
+        (sun_paths, place_deg): (&[SunPath], DVec2),
+        on_progress: &mut dyn FnMut(f64),
     ) -> Result<Self> {
         let sweep = Sweep::new(ground, samples, site.above_m, North::True)?;
         let (lowest, radius_rad) = (ground.lowest_swept_horizon(site.above_m), site.sun_radius_rad());
-        let night = lowest - REFRACTION_RAD - radius_rad;
-        let sky = SunPositions {
+        let min_sun_sine = lowest - MAX_REFRACTION_RAD - radius_rad;
+        let block_axes = BlockAxes {
             grid: ground.grid(),
             to_metres: sweep.basis.inverse(),
             place_deg,
             radius_rad,
-            night,
+            min_sun_sine,
         };
-        let compass = sky.compass(sweep.block, passages);
+        let azimuths = block_axes.azimuths(sweep.block, sun_paths);
         let sines_of = |_, slopes: Vec<f32>| {
             let sine =
-                |slope: &f32| tally::nearest(SINE_GRAINS * slope / (1.0 + slope * slope).sqrt()) as i16;
+                |slope: &f32| sums::round_to_int(SINE_SCALE * slope / (1.0 + slope * slope).sqrt()) as i16;
             slopes.iter().map(sine).collect()
         };
-        let directions = compass.directions().map(|(azimuth_deg, floor)| (azimuth_deg, floor.max(lowest)));
+        let directions =
+            azimuths.directions().map(|(azimuth_deg, min_slope)| (azimuth_deg, min_slope.max(lowest)));
         let (directions, mut sines) = (Vec::from_iter(directions), Vec::new());
-        for some in directions.chunks(16 * rayon::current_num_threads()) {
-            sines.extend(sweep.each(some, tracer.as_deref_mut(), sines_of)?);
-            on_share(sines.len() as f64 / directions.len() as f64);
+        for batch in directions.chunks(16 * rayon::current_num_threads()) {
+            sines.extend(sweep.map_horizons(batch, tracer.as_deref_mut(), sines_of)?);
+            on_progress(sines.len() as f64 / directions.len() as f64);
         }
-        Ok(Self { samples, sky, compass, sines })
+        Ok(Self { samples, block_axes, azimuths, sines })
     }
 
-    /// Cuts `samples` into squares that see the sun alike: a kilometre wide on 30 m cells, and 8 on 1 km cells.
+    /// Splits `samples` into squares that share one direction to the sun, and returns each with its centre. A
+    /// square is 1 km wide on 30 m cells, and 8 km wide on 1 km cells.
     pub fn squares(&self, samples: Rect) -> impl Iterator<Item = (Rect, DVec2)> + use<> {
-        let cell_m = cell_size_m(self.sky.to_metres.inverse()).max_element();
+        let cell_m = cell_size_m(self.block_axes.to_metres.inverse()).max_element();
         let side = 1 << ((64e3 / cell_m).sqrt() as usize).clamp(1, 32).ilog2();
         let centre = move |square: Rect| Rect::square(square.first & !(side as i64 - 1), side).centre();
         samples.cut_from(I64Vec2::ZERO, side).map(move |square| (square, centre(square)))
     }
 
-    /// The light on one of `squares` in each of `passages`.
-    pub fn light(
+    /// Returns the totals for one of `squares`, for each of `sun_paths`.
+    pub fn sun_totals(
         &self,
         (square, centre): (Rect, DVec2),
-        passages: &[Passage],
+        sun_paths: &[SunPath],
         has_times: bool,
-    ) -> Vec<Light> {
-        let (axes, rebase) = self.sky.axes_at(centre.min(self.sky.grid.area().1));
-        let mut tally = LightSums::new(square, self.samples, &self.sines, has_times);
-        let light_in = |passage: &Passage| {
-            for moment in
-                passage.moments.iter().filter(|moment| axes.row(2).dot(moment.to_sun) > self.sky.night)
+    ) -> Vec<SunTotals> {
+        let (axes, rebase) = self.block_axes.axes_at(centre.min(self.block_axes.grid.area().1));
+        let mut sums = LightSums::new(square, self.samples, &self.sines, has_times);
+        let totals_of = |path: &SunPath| {
+            for position in path
+                .positions
+                .iter()
+                .filter(|position| axes.row(2).dot(position.to_sun) > self.block_axes.min_sun_sine)
             {
-                let apparent = refracted(axes * moment.to_sun);
+                let apparent = refracted(axes * position.to_sun);
                 let to_sun = (rebase * apparent.xy()).extend(apparent.z).normalize();
-                let Some(between) = self.compass.place(to_sun) else { break };
-                let radius = (self.sky.radius_rad * to_sun.xy().length()) as f32 * SINE_GRAINS;
-                let disc = Disc { between, middle: to_sun.z as f32 * SINE_GRAINS, radius: radius.max(0.01) };
-                tally.add(disc, moment.weight, moment.clock);
+                let Some(bracket) = self.azimuths.bracket(to_sun) else { break };
+                let radius = (self.block_axes.radius_rad * to_sun.xy().length()) as f32 * SINE_SCALE;
+                let disc =
+                    SunDisc { bracket, centre: to_sun.z as f32 * SINE_SCALE, radius: radius.max(0.01) };
+                sums.add(disc, position.weight, position.clock);
             }
-            tally.take(passage.step_hours)
+            sums.take_totals(path.step_hours)
         };
-        passages.iter().map(light_in).collect()
+        sun_paths.iter().map(totals_of).collect()
     }
 }

@@ -1,16 +1,17 @@
-//! The upper convex hull of the ground ahead on one line. Points are a `u` and a height.
+//! The upper convex hull of the ground ahead on one line. Each point is a `u` and a height.
 
 use glam::Vec2;
 
 #[derive(Default)]
 pub(super) struct Hull {
-    /// From the farthest.
+    /// The hull's vertices, farthest first.
     points: Vec<Vec2>,
-    /// The last horizon's. The next eye is close by, so its horizon is as a rule the same or a neighbour.
+    /// The index of the vertex that formed the last horizon. The next eye is close to the last, so its
+    /// horizon is usually the same vertex or a neighbour.
     tangent: usize,
 }
 
-/// Whether `a` looks at least as high as `b` from `eye`, which is before both.
+/// Whether `a` appears at least as high as `b` from `eye`, which is before both.
 #[inline(always)]
 fn hides(eye: Vec2, a: Vec2, b: Vec2) -> bool {
     (a.y - eye.y) * (b.x - eye.x) >= (b.y - eye.y) * (a.x - eye.x)
@@ -31,7 +32,8 @@ impl Hull {
         self.points.push(point);
     }
 
-    /// The most rise for one of `u`, from an eye before all the points.
+    /// Returns the greatest rise per unit of `u` from an eye to the hull. The eye must be before all the
+    /// points.
     #[inline(always)]
     pub fn steepest_from(&mut self, u: f32, height_m: f32) -> f32 {
         let (eye, points) = (Vec2::new(u, height_m), &self.points[..]);
@@ -47,7 +49,7 @@ impl Hull {
         (points[at].y - height_m) / (points[at].x - u)
     }
 
-    /// Whether the last horizon was the nearest point.
+    /// Whether the nearest point formed the last horizon.
     #[inline(always)]
     pub fn is_nearest_steepest(&self) -> bool {
         self.tangent + 1 == self.points.len()
