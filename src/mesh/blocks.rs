@@ -1,39 +1,43 @@
-//! Blocks as faces, merged into rectangles. Each has a vertex wherever another's corner is on its
-//! edge, so no light leaks between them.
+//! Meshes block terrain by greedy meshing, which merges the faces of blocks into rectangles.
+//!
+//! A rectangle gets a vertex wherever another's corner lies on its edge. So there are no T-junctions, through
+//! which light could leak.
 
 use glam::{I64Vec2, IVec2, IVec3, Vec3Swizzles};
 
 use super::Mesh;
-use super::paint::SIDE_COLOR;
-use super::units::Units;
+use super::paint::BASE_COLOR;
+use super::units::MeshUnits;
 use crate::source::{Field, Rect};
 
-/// What a rectangle may come to take, until it is in a file.
+/// The most memory that one rectangle may need until it is written to a file.
 pub(super) const FACE_BYTES: usize = 1024;
-/// The level of a base's bottom, which need not be a whole number of blocks.
-const FLOOR: i32 = i32::MIN;
+/// A sentinel level for the bottom of a base, whose height need not be a whole number of blocks.
+const BASE_LEVEL: i32 = i32::MIN;
 
-/// Its corners count blocks from the first, and go round it as for `Mesh::add_face`.
+/// A rectangle. Its corners are in blocks from the mesh's first block, and wind as `Mesh::add_face` requires.
 struct Face {
     corners: [IVec3; 4],
     color: [u8; 3],
 }
 
 pub(super) struct BlockFaces<'a> {
-    /// Those of the mesh, and their colours.
+    /// The blocks of this mesh.
     pub own: Rect,
+    /// The colour of each block of this mesh.
     pub colors: Vec<[u8; 3]>,
-    /// Those whose sides may hide its own.
-    pub known: Rect,
+    /// The blocks that may hide the sides of this mesh's blocks.
+    pub occluders: Rect,
     pub tops_m: &'a Field,
     pub block_m: f64,
     pub has_base: bool,
 }
 
 impl BlockFaces<'_> {
+    /// Returns the height of a stack in blocks, or `None` if it has no data or is outside `occluders`.
     fn level(&self, block: IVec2) -> Option<i32> {
         let block = self.own.first + block.as_i64vec2();
-        Rect::square(block, 1).overlap(self.known)?;
+        Rect::square(block, 1).overlap(self.occluders)?;
         let top_m = f64::from(self.tops_m.values[self.tops_m.rect.index(block)]);
         (!top_m.is_nan()).then(|| (top_m / self.block_m).round() as i32)
     }
@@ -46,8 +50,9 @@ impl BlockFaces<'_> {
         self.own.size().as_ivec2()
     }
 
-    /// Each is as wide as it can be, and then as deep.
-    fn level_faces(&self, kind: impl Fn(IVec2) -> Option<(i32, [u8; 3])>) -> impl Iterator<Item = Face> {
+    /// Merges blocks of the same `kind` into horizontal rectangles. Each is made as wide as possible, and
+    /// then as deep.
+    fn horizontal_faces(&self, kind: impl Fn(IVec2) -> Option<(i32, [u8; 3])>) -> impl Iterator<Item = Face> {
         let (size, mut is_taken) = (self.size(), vec![false; self.own.len()]);
         let index = move |block: IVec2| block.y as usize * size.x as usize + block.x as usize;
         Rect { first: I64Vec2::ZERO, end: size.as_i64vec2() }.points().filter_map(move |first| {
@@ -63,13 +68,14 @@ impl BlockFaces<'_> {
         })
     }
 
-    /// The sides that look `outward`, merged along each line. A side belongs to the higher block.
-    fn sides(&self, outward: IVec2) -> impl Iterator<Item = Face> {
+    /// Returns the sides that face `outward`, merged along each row or column. A side belongs to the higher
+    /// block.
+    fn side_faces(&self, outward: IVec2) -> impl Iterator<Item = Face> {
         let (along, across) = (outward.perp().abs(), outward.abs());
         let kind = move |block: IVec2| {
             let (top, beside) = (self.level(block)?, self.level(block + outward));
-            let bottom = beside.or(self.has_base.then_some(FLOOR)).filter(|&bottom| bottom < top)?;
-            Some((bottom, top, if beside.is_some() { self.color(block) } else { SIDE_COLOR }))
+            let bottom = beside.or(self.has_base.then_some(BASE_LEVEL)).filter(|&bottom| bottom < top)?;
+            Some((bottom, top, if beside.is_some() { self.color(block) } else { BASE_COLOR }))
         };
         (0..self.size().dot(across)).flat_map(move |line| {
             let blocks: Vec<_> = (0..self.size().dot(along)).map(|n| line * across + n * along).collect();
@@ -84,21 +90,24 @@ impl BlockFaces<'_> {
         })
     }
 
-    /// `None` if there are more than `most` faces.
-    pub fn add_to(&self, mesh: &mut Mesh, units: &Units, most: usize) -> Option<()> {
-        let tops = self.level_faces(|block| Some((self.level(block)?, self.color(block))));
+    /// Adds the faces to `mesh`, or returns `None` if there are more than `max_faces`.
+    pub fn add_to(&self, mesh: &mut Mesh, units: &MeshUnits, max_faces: usize) -> Option<()> {
+        let tops = self.horizontal_faces(|block| Some((self.level(block)?, self.color(block))));
         let bottom = self
-            .level_faces(|block| self.level(block).filter(|_| self.has_base).map(|_| (FLOOR, SIDE_COLOR)))
+            .horizontal_faces(|block| {
+                self.level(block).filter(|_| self.has_base).map(|_| (BASE_LEVEL, BASE_COLOR))
+            })
             .map(|Face { corners: [a, b, c, d], color }| Face { corners: [a, d, c, b], color });
-        let sides =
-            [IVec2::X, IVec2::Y, IVec2::NEG_X, IVec2::NEG_Y].into_iter().flat_map(|way| self.sides(way));
-        let faces: Vec<_> = tops.chain(sides).chain(bottom).take(most + 1).collect();
-        if faces.len() > most {
+        let side_faces = [IVec2::X, IVec2::Y, IVec2::NEG_X, IVec2::NEG_Y]
+            .into_iter()
+            .flat_map(|outward_axis| self.side_faces(outward_axis));
+        let faces: Vec<_> = tops.chain(side_faces).chain(bottom).take(max_faces + 1).collect();
+        if faces.len() > max_faces {
             return None;
         }
-        let corners = Corners::of(&faces);
+        let corners = CornerIndex::of(&faces);
         let height_m =
-            |level| units.floor_m.filter(|_| level == FLOOR).unwrap_or(f64::from(level) * self.block_m);
+            |level| units.floor_m.filter(|_| level == BASE_LEVEL).unwrap_or(f64::from(level) * self.block_m);
         for &Face { corners: [a, b, c, d], color } in &faces {
             let [one, other] = [b, d].map(|via| {
                 let mut chain = corners.between(a, via);
@@ -109,43 +118,44 @@ impl BlockFaces<'_> {
             let outline =
                 [a].into_iter().chain(one.iter().copied()).chain([c]).chain(other.iter().rev().copied());
             let placed = outline.map(|at| (self.own.area().0 + at.xy().as_dvec2(), height_m(at.z)));
-            mesh.add_face(units, placed, zipped(one.len() as u32, other.len() as u32), color);
+            mesh.add_face(units, placed, triangulate_rectangle(one.len() as u32, other.len() as u32), color);
         }
         Some(())
     }
 }
 
-/// All corners, once for each axis, in order along the lines that run that way.
-struct Corners([Vec<[i32; 3]>; 3]);
+/// The corners of all faces, sorted once for each axis so that corners on a line along that axis are
+/// consecutive.
+struct CornerIndex([Vec<[i32; 3]>; 3]);
 
-fn along(axis: usize, corner: IVec3) -> [i32; 3] {
+fn sort_key(axis: usize, corner: IVec3) -> [i32; 3] {
     [1, 2, 0].map(|turn| corner[(axis + turn) % 3])
 }
 
-impl Corners {
+impl CornerIndex {
     fn of(faces: &[Face]) -> Self {
         Self([0, 1, 2].map(|axis| {
             let mut keys: Vec<_> =
-                faces.iter().flat_map(|face| face.corners).map(|at| along(axis, at)).collect();
+                faces.iter().flat_map(|face| face.corners).map(|at| sort_key(axis, at)).collect();
             keys.sort_unstable();
             keys.dedup();
             keys
         }))
     }
 
-    /// In order, less both ends.
+    /// Returns the corners on the edge between `from` and `to` in order, excluding both ends.
     fn between(&self, from: IVec3, to: IVec3) -> Vec<IVec3> {
         let axis = from.cmpne(to).bitmask().trailing_zeros() as usize;
-        let [start, end] = [from, to].map(|at| self.0[axis].partition_point(|key| *key < along(axis, at)));
+        let [start, end] = [from, to].map(|at| self.0[axis].partition_point(|key| *key < sort_key(axis, at)));
         let moved = |key: &[i32; 3]| IVec3::select(from.cmpne(to), IVec3::splat(key[2]), from);
         let passed = self.0[axis][start.min(end) + 1..start.max(end)].iter().map(moved);
         if start < end { passed.collect() } else { passed.rev().collect() }
     }
 }
 
-/// A rectangle's triangles, where its outline has `one` and `other` vertices between two opposite corners.
-/// Each spans both ways round, so none is flat.
-fn zipped(one: u32, other: u32) -> Vec<[u32; 3]> {
+/// Triangulates a rectangle whose outline has `one` vertices between two opposite corners on one side, and
+/// `other` on the other side. Every triangle has a vertex on each side, so none is degenerate.
+fn triangulate_rectangle(one: u32, other: u32) -> Vec<[u32; 3]> {
     let (mut ahead, mut behind) = (1, one + other + 1);
     let mut triangles = vec![[0, ahead, behind]];
     while ahead < one || behind > one + 2 {

@@ -1,73 +1,46 @@
-//! The triangles of smooth ground.
+//! The ground surface of a mesh: the boundaries of its holes, and its positions, normals and UVs.
 
 use glam::{I64Vec2, U16Vec2, Vec3};
 
 use super::Mesh;
-use super::region::{APRON, MeshRegion};
-use super::tin::{Goal, Heights, Tin};
-use super::units::Units;
+use super::tin::Tin;
+use super::units::MeshUnits;
 use crate::source::{Field, Rect};
-use crate::{Error, Result};
 
-impl MeshRegion<'_> {
-    /// The samples of `rect` that have both a whole patch and a hole beside them.
-    fn rims(&self, field: &Field, rect: Rect) -> Vec<U16Vec2> {
-        let all = self.cutout.samples;
-        let has_holes = |near: Rect| {
-            field
-                .rect
-                .rows_of(near)
-                .any(|row| field.values[row].iter().fold(false, |any, height| any | height.is_nan()))
-        };
-        let is_rim = |&sample: &I64Vec2| {
-            let patches = Rect::square(sample - 1, 2).points().map(|cell| Rect::square(cell, 2));
-            let mut kinds = patches.filter(|&patch| patch.overlap(all) == Some(patch)).map(has_holes);
-            !field.values[field.rect.index(sample)].is_nan()
-                && kinds.next().is_some_and(|first| kinds.any(|kind| kind != first))
-        };
-        let blocks =
-            rect.cut_from(rect.first, 32).filter(|block| block.grown(1).overlap(all).is_some_and(has_holes));
-        blocks
-            .flat_map(Rect::points)
-            .filter(is_rim)
-            .map(|sample| (sample - rect.first).as_u16vec2())
-            .collect()
-    }
+/// The width in samples of the margin that is read around a rectangle. Hole boundaries and the normals on the
+/// border depend on it.
+pub(super) const APRON: i64 = 2;
 
-    /// `None` if it needs more than `room` vertices.
-    pub fn tin(&self, field: &Field, rect: Rect, has_seams: bool, room: usize) -> Result<Option<Tin>> {
-        let (pins, most_vertices) = (self.rims(field, rect), self.meshing.max_vertices.unwrap_or(usize::MAX));
-        if pins.len() > room {
-            return Ok(None);
-        }
-        let heights = Heights {
-            values: &field.values[field.rect.index(rect.first)..],
-            stride: field.rect.size().x,
-            last: (rect.size() - 1).as_u16vec2(),
-        };
-        let goal = Goal {
-            takes_ties: self.meshing.max_vertices.is_none(),
-            error_m: self.meshing.error_m(self.terrain),
-            most_vertices: most_vertices.min(room),
-            pins,
-        };
-        let tin = Tin::of_grid(heights, goal, has_seams);
-        match tin.vertices.len() {
-            _ if tin.is_cut_short && room < most_vertices => Ok(None),
-            needed if needed > most_vertices => Err(Error::Invalid(format!(
-                "the rims of its holes or its clip alone take {needed} vertices: allow more"
-            ))),
-            _ => Ok(Some(tin)),
-        }
-    }
+/// Returns the samples of `rect` that touch both a whole patch and a hole, relative to the first sample of
+/// `rect`. Patches outside `region` are ignored.
+pub(super) fn hole_boundary_samples(field: &Field, rect: Rect, region: Rect) -> Vec<U16Vec2> {
+    let has_holes = |near: Rect| {
+        field
+            .rect
+            .rows_of(near)
+            .any(|row| field.values[row].iter().fold(false, |any, height| any | height.is_nan()))
+    };
+    let is_on_boundary = |&sample: &I64Vec2| {
+        let patches = Rect::square(sample - 1, 2).points().map(|cell| Rect::square(cell, 2));
+        let mut kinds = patches.filter(|&patch| patch.overlap(region) == Some(patch)).map(has_holes);
+        !field.values[field.rect.index(sample)].is_nan()
+            && kinds.next().is_some_and(|first| kinds.any(|kind| kind != first))
+    };
+    let blocks =
+        rect.cut_from(rect.first, 32).filter(|block| block.grown(1).overlap(region).is_some_and(has_holes));
+    blocks
+        .flat_map(Rect::points)
+        .filter(is_on_boundary)
+        .map(|sample| (sample - rect.first).as_u16vec2())
+        .collect()
 }
 
 impl Mesh {
-    /// It is still empty.
+    /// Fills an empty mesh with the ground from a TIN, and adds any base.
     pub(super) fn set_ground(
         &mut self,
         Tin { vertices, mut triangles, error_m, .. }: Tin,
-        units: &Units,
+        units: &MeshUnits,
         has_seams: bool,
     ) {
         let (field, rect) = (&self.painter.field, self.painter.rect);
@@ -85,10 +58,11 @@ impl Mesh {
             triangle.iter().for_each(|&index| normals[index as usize] += (b - a).cross(c - a));
         }
         for (normal, sample) in normals.iter_mut().zip(samples()) {
-            // A tile has only half the triangles around a vertex on its border, so there the samples decide.
+            // A tile has only half the triangles around a vertex on its border. The normal there comes from
+            // the samples instead, so that neighbouring tiles agree.
             if has_seams && (sample.cmpeq(rect.first) | sample.cmpeq(rect.end - 1)).any() {
-                let beside = |way: I64Vec2| {
-                    Some(position(sample + way * APRON))
+                let beside = |direction: I64Vec2| {
+                    Some(position(sample + direction * APRON))
                         .filter(|at| at.is_finite())
                         .unwrap_or(position(sample))
                 };
@@ -101,6 +75,6 @@ impl Mesh {
         self.uvs = vertices.iter().map(|vertex| vertex.as_vec2() / (rect.size() - 1).as_vec2()).collect();
         (self.ground_triangles, self.error_m) = (triangles.len(), error_m.into());
         (self.positions, self.normals, self.triangles) = (positions, normals, triangles);
-        units.floor_m.into_iter().for_each(|floor_m| self.close(units.up(floor_m)));
+        units.floor_m.into_iter().for_each(|floor_m| self.close_solid(units.z(floor_m)));
     }
 }

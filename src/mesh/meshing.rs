@@ -1,12 +1,13 @@
-//! Everything about a mesh but its terrain.
+//! The public settings for making a mesh.
 
 use crate::error::check_range;
 use crate::{Colors, Overlay, Part, Result, Terrain};
 
-/// Of the terrain's range of heights, where neither an error nor a number of vertices is given.
-const USUAL_ERROR: f64 = 0.001;
+/// The default error, as a share of the terrain's range of heights. It applies if neither an error nor a
+/// vertex limit is given.
+const DEFAULT_ERROR_SHARE: f64 = 0.001;
 
-/// The description of a mesh. Start from the default, and set fields.
+/// The settings for making a mesh. Start from the default, and set fields.
 ///
 /// ```
 /// use ridgelight::{MeshFormat, Meshing, Terrain};
@@ -21,40 +22,43 @@ const USUAL_ERROR: f64 = 0.001;
 /// ```
 #[derive(Clone, Debug)]
 #[non_exhaustive]
+#[doc(alias = "MeshOptions")]
+#[doc(alias = "triangulation")]
 pub struct Meshing {
-    /// No sample is farther above or below the mesh. With no limit of either kind, it is a thousandth
-    /// of the terrain's range of heights.
+    /// The largest vertical distance allowed between a sample and the mesh. If this and `max_vertices` are
+    /// both `None`, it is a thousandth of the terrain's range of heights.
     pub max_error_m: Option<f64>,
-    /// It stops at this many on the ground, whatever the error.
+    /// The most vertices that the ground may have. Refinement stops there, whatever the error.
     pub max_vertices: Option<usize>,
-    /// What is meshed.
+    /// The part of the terrain to mesh.
     pub part: Part,
-    /// Closes it into a solid, whose flat bottom is this far under its lowest point. With [`fit`](Self::fit), one
-    /// that would be under 0.4% of that length counts in its units instead, with a notice.
+    /// Closes the mesh into a solid, with a flat bottom this far below its lowest point. With
+    /// [`fit`](Self::fit), a base that would be thinner than 0.4% of that length is taken to be in the mesh's
+    /// units instead, with a notice.
     pub base_m: Option<f64>,
-    /// A factor on heights. The error is that before it.
+    /// The vertical exaggeration. The error is measured before it is applied.
     pub exaggeration: f64,
-    /// The mesh's units in a metre: 100 for an engine that counts in centimetres.
+    /// The mesh's units per metre, such as 100 for an engine that works in centimetres.
     pub scale: f64,
-    /// The length of its longer side, in its own units. It takes the place of `scale`.
+    /// Scales the mesh so that its longer side is this many units long. It overrides `scale`.
     pub fit: Option<f64>,
-    /// Whether the lowest point, which is on any base, is at height 0.
+    /// Whether the lowest point, including any base, is moved to height 0.
     pub starts_at_zero: bool,
-    /// Whether Y is up and north is -Z. In glTF that is always so.
+    /// Whether Y is up and north is -Z. glTF files always use those axes.
     pub is_y_up: bool,
     /// Whether each triangle is flat and of one colour, with no texture.
     pub is_low_poly: bool,
-    /// The most texels along a texture's side, up to 8,192.
+    /// The largest side of a texture in texels, up to 8,192.
     pub texture_side: u32,
-    /// These five are as in a [`Scene`](crate::Scene).
+    /// The ground's own colours. This field and the next four work as in a [`Scene`](crate::Scene).
     pub colors: Colors,
-    /// For natural colours.
+    /// The height of the snow line, for natural colours.
     pub snow_line_m: Option<f64>,
-    /// For natural colours.
+    /// The dryness of the climate from 0 to 1, for natural colours.
     pub dryness: Option<f64>,
-    /// It goes over the ground's own colours.
+    /// Land cover, which is drawn over the ground's own colours.
     pub land_cover: Option<Overlay>,
-    /// It goes over the land cover.
+    /// Imagery, which is drawn over the land cover.
     pub imagery: Option<Overlay>,
 }
 
@@ -82,7 +86,7 @@ impl Default for Meshing {
 }
 
 impl Meshing {
-    /// Checks all that can be checked with no terrain. Meshing does this too.
+    /// Checks the settings that do not depend on the terrain. Meshing also runs this check.
     pub fn validate(&self) -> Result<()> {
         check_range("the largest error", self.max_error_m.unwrap_or(0.0), 0.0..=1e9)?;
         check_range("the number of vertices", self.max_vertices.unwrap_or(4), 4..=500_000_000)?;
@@ -95,15 +99,16 @@ impl Meshing {
         check_range("the dryness", self.dryness.unwrap_or(0.0), 0.0..=1.0)
     }
 
-    /// Rounded down, so that it is a limit still.
+    /// Returns the error limit for `terrain`. It is rounded down to an `f32`, so that it never exceeds the
+    /// requested limit.
     pub(super) fn error_m(&self, terrain: &Terrain) -> f32 {
         let bounds = terrain.pyramid().bounds();
-        let usual_m = if self.max_vertices.is_some() {
+        let default_m = if self.max_vertices.is_some() {
             0.0
         } else {
-            USUAL_ERROR * f64::from(bounds.high_m - bounds.low_m)
+            DEFAULT_ERROR_SHARE * f64::from(bounds.high_m - bounds.low_m)
         };
-        let error_m = self.max_error_m.unwrap_or(usual_m);
+        let error_m = self.max_error_m.unwrap_or(default_m);
         if f64::from(error_m as f32) > error_m { (error_m as f32).next_down() } else { error_m as f32 }
     }
 }

@@ -1,4 +1,12 @@
-//! Terrain as triangles, made on the processor alone.
+//! Terrain as triangle meshes, made on the CPU.
+//!
+//! - `meshing` holds the public settings. `region` meshes a rectangle of the terrain, and `tiles` meshes a
+//!   grid of such rectangles. `units` converts to the mesh's coordinates.
+//! - `tin` triangulates heights, `ground` makes the mesh's surface from the result, and `solid` closes it.
+//! - `blocks` meshes block terrain. `objects` adds buildings and places trees, whose models are in `trees`.
+//!   Blocks and buildings are made of the flat faces of `faces`.
+//! - `paint` colours a mesh, and `files` writes it.
+//! - `globe` writes quantized-mesh tile sets for CesiumJS. It uses `tin` directly, and makes no `Mesh`.
 
 mod blocks;
 mod faces;
@@ -23,31 +31,34 @@ pub use files::MeshFormat;
 pub use meshing::Meshing;
 pub use tiles::Tiled;
 
-/// Triangles in metres from the south-west sample, with X east, Y north and Z up, unless
-/// [`Meshing`] says otherwise. They face outward, with their corners counter-clockwise.
+/// A triangle mesh of a terrain.
+///
+/// Coordinates are metres from the south-west sample, with X east, Y north and Z up, unless [`Meshing`] says
+/// otherwise. Triangles face outward, with counter-clockwise winding.
 #[derive(Clone)]
+#[doc(alias = "TIN")]
 pub struct Mesh {
     positions: Vec<Vec3>,
     normals: Vec<Vec3>,
-    /// From the first column and row, as an image counts.
+    /// Texture coordinates, with the origin at the first column and row, as in an image.
     uvs: Vec<Vec2>,
-    /// The ground's, then any base's, and then those of blocks and buildings.
+    /// The ground's triangles, then those of any base, and then those of blocks and buildings.
     triangles: Vec<[u32; 3]>,
     ground_triangles: usize,
-    /// One for each of the last triangles.
+    /// The colours of the triangles of flat faces, which come last in `triangles`.
     face_colors: Vec<[u8; 3]>,
-    trees: Vec<trees::Instance>,
-    /// What its budget has left for objects.
+    trees: Vec<trees::TreeInstance>,
+    /// The part of the memory budget that is left for trees and buildings.
     spare_bytes: usize,
     is_y_up: bool,
     error_m: f64,
-    /// For a file's reader: what places it on the earth, by name.
-    origin: Vec<(&'static str, serde_json::Value)>,
+    /// Named values that place the mesh on the earth. They are written to its files as metadata.
+    georeference: Vec<(&'static str, serde_json::Value)>,
     painter: paint::MeshPainter,
 }
 
 impl Mesh {
-    fn empty(painter: paint::MeshPainter, origin: Vec<(&'static str, serde_json::Value)>) -> Self {
+    fn empty(painter: paint::MeshPainter, georeference: Vec<(&'static str, serde_json::Value)>) -> Self {
         Self {
             positions: Vec::new(),
             normals: Vec::new(),
@@ -59,37 +70,41 @@ impl Mesh {
             spare_bytes: 0,
             is_y_up: false,
             error_m: 0.0,
-            origin,
+            georeference,
             painter,
         }
     }
 
-    /// One for each vertex.
+    /// Returns the position of each vertex.
     pub fn positions(&self) -> &[[f32; 3]] {
         bytemuck::cast_slice(&self.positions)
     }
 
-    /// A unit vector for each vertex.
+    /// Returns the unit normal of each vertex.
     pub fn normals(&self) -> &[[f32; 3]] {
         bytemuck::cast_slice(&self.normals)
     }
 
-    /// Each vertex's place between the first column and row, at 0,0, and the last, at 1,1.
+    /// Returns the texture coordinates of each vertex. The first column and row are at 0,0, and the last are
+    /// at 1,1.
     pub fn uvs(&self) -> &[[f32; 2]] {
         bytemuck::cast_slice(&self.uvs)
     }
 
-    /// Indices of vertices. Any base comes after the ground, and any buildings after that.
+    /// Returns the vertex indices of each triangle. The ground comes first, then any base, and then any
+    /// buildings.
     pub fn triangles(&self) -> &[[u32; 3]] {
         &self.triangles
     }
 
-    /// How many trees stand on it. They are in its files, and not among its triangles.
+    /// Returns the number of trees on the mesh. Trees are written to its files, but are not in
+    /// [`triangles`](Self::triangles).
     pub fn tree_count(&self) -> usize {
         self.trees.len()
     }
 
-    /// How far above or below it the farthest sample is, in the terrain's own metres.
+    /// Returns the largest vertical distance from a sample to the mesh, in the terrain's metres before any
+    /// scaling.
     pub fn error_m(&self) -> f64 {
         self.error_m
     }
@@ -101,6 +116,11 @@ impl Mesh {
             Vec3::Z
         })
     }
+}
+
+/// Returns the minimum and maximum corners of the box around `points`.
+fn bounding_box(points: &[Vec3]) -> (Vec3, Vec3) {
+    points.iter().fold((Vec3::MAX, Vec3::MIN), |(min, max), &at| (min.min(at), max.max(at)))
 }
 
 fn normal_of(corners: [Vec3; 3]) -> Option<Vec3> {

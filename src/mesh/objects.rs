@@ -1,37 +1,38 @@
-//! Stands trees and buildings on a mesh's own triangles.
+//! Places trees and buildings on a mesh's triangles.
 
 use earcut::Earcut;
 use glam::{DVec2, DVec3, Vec3};
 
 use super::Mesh;
-use super::paint::of_albedo;
-use super::trees::Instance;
-use super::units::Units;
+use super::paint::albedo_to_srgb;
+use super::trees::TreeInstance;
+use super::units::MeshUnits;
 use crate::Result;
 use crate::geo::{Area, area_around, cell_of};
 use crate::scenery::{Building, Objects, Tree};
 use crate::shapes::{Index, Polygon};
 use crate::source::Rect;
 
-/// What a tree takes, from its place in a list to its bytes in a glTF file.
+/// The memory that one tree needs in all, from its entry in a list to its bytes in a glTF file.
 const TREE_BYTES: usize = 256;
+/// The memory that one corner of a building's footprint needs.
 const CORNER_BYTES: usize = 1024;
-/// Walls go this much deeper than the mesh can be under them at any sample.
+/// Walls extend this far below the lowest that the mesh can be at any sample under them.
 const FOOTING_M: f64 = 0.5;
-/// Trees are gathered in squares of this many cells, so that too many are noticed soon.
-const GATHERED_SIDE: usize = 32;
+/// Trees are collected in squares of this many cells a side, so that running out of memory is noticed early.
+const TREE_CHUNK_SIDE: usize = 32;
 
 impl Mesh {
-    /// An object belongs to the mesh that its middle is on, within `area` less its far edges. Z is still up.
-    /// Returns false if they take more than the mesh's spare bytes.
-    pub(super) fn add_objects(&mut self, objects: &Objects, area: Area, units: &Units) -> Result<bool> {
-        let middle = |building: &Building| {
-            let (least, most) = building.footprint.bounds();
-            least.midpoint(most)
+    /// Adds the objects whose centres are on the mesh and within `area`, excluding its far edges. The mesh
+    /// must still have Z up. Returns false if the objects need more than the mesh's spare bytes.
+    pub(super) fn add_objects(&mut self, objects: &Objects, area: Area, units: &MeshUnits) -> Result<bool> {
+        let centre = |building: &Building| {
+            let (min, max) = building.footprint.bounds();
+            min.midpoint(max)
         };
         let is_in = |point: DVec2| (point.cmpge(area.0) & point.cmplt(area.1)).all();
         let buildings: Vec<_> =
-            objects.buildings_in(area).filter(|building| is_in(middle(building))).collect();
+            objects.buildings_in(area).filter(|building| is_in(centre(building))).collect();
         let corners =
             buildings.iter().flat_map(|building| &building.footprint.rings).map(Vec::len).sum::<usize>();
         let Some(spare_bytes) = self.spare_bytes.checked_sub(corners * CORNER_BYTES) else {
@@ -39,7 +40,7 @@ impl Mesh {
         };
         let mut trees = Vec::<Tree>::new();
         let cells = Rect { first: cell_of(area.0), end: area.1.ceil().as_i64vec2() };
-        for part in cells.cut_from(cells.first, GATHERED_SIDE).filter(|_| objects.has_trees()) {
+        for part in cells.cut_from(cells.first, TREE_CHUNK_SIDE).filter(|_| objects.has_trees()) {
             let part = (part.first.as_dvec2(), part.end.as_dvec2().min(area.1));
             objects.trees_in(part, 0.0, &mut |tree, _| trees.push(tree))?;
             if trees.len() * TREE_BYTES > spare_bytes {
@@ -47,18 +48,24 @@ impl Mesh {
             }
         }
 
-        let feet = self.feet(units, trees.iter().map(|tree| tree.point));
-        self.trees
-            .extend(trees.iter().zip(feet).filter_map(|(tree, foot)| Some(Instance::of(tree, foot?, units))));
-        let feet = self.feet(units, buildings.iter().copied().map(middle));
+        let feet = self.project_onto_surface(units, trees.iter().map(|tree| tree.point));
+        self.trees.extend(
+            trees.iter().zip(feet).filter_map(|(tree, foot)| Some(TreeInstance::of(tree, foot?, units))),
+        );
+        let feet = self.project_onto_surface(units, buildings.iter().copied().map(centre));
         for (building, _) in buildings.into_iter().zip(feet).filter(|(_, foot)| foot.is_some()) {
-            self.build(building, units);
+            self.add_building(building, units);
         }
         Ok(true)
     }
 
-    /// Where each point is on what faces up, if it is.
-    fn feet(&self, units: &Units, points: impl Iterator<Item = DVec2>) -> Vec<Option<Vec3>> {
+    /// Projects each point vertically onto the mesh's upward-facing triangles. A point that misses them gives
+    /// `None`.
+    fn project_onto_surface(
+        &self,
+        units: &MeshUnits,
+        points: impl Iterator<Item = DVec2>,
+    ) -> Vec<Option<Vec3>> {
         let places = points.map(|point| units.position(point, 0.0).truncate().as_dvec2());
         let places = Index::new(places.collect(), |&place| (place, place));
         let mut feet = vec![None; places.all.len()];
@@ -72,33 +79,33 @@ impl Mesh {
                 .flat_map(|area| places.places_in(area))
             {
                 let at = places.all[index];
-                let shares =
+                let barycentric =
                     DVec3::from([(b, c), (c, a), (a, b)].map(|(from, to)| (to - from).perp_dot(at - from)))
                         / twice_area;
-                if shares.min_element() > -1e-9 {
+                if barycentric.min_element() > -1e-9 {
                     feet[index] =
-                        Some(at.extend(shares.dot(corners.map(|corner| corner.z).into())).as_vec3());
+                        Some(at.extend(barycentric.dot(corners.map(|corner| corner.z).into())).as_vec3());
                 }
             }
         }
         feet
     }
 
-    /// As a closed solid of its own.
-    fn build(&mut self, building: &Building, units: &Units) {
-        let (field, (least, most)) = (&self.painter.field, building.footprint.bounds());
-        let under = Rect { first: cell_of(least), end: cell_of(most) + 2 }.overlap(field.rect);
+    /// Adds a building as a separate closed solid.
+    fn add_building(&mut self, building: &Building, units: &MeshUnits) {
+        let (field, (min, max)) = (&self.painter.field, building.footprint.bounds());
+        let under = Rect { first: cell_of(min), end: cell_of(max) + 2 }.overlap(field.rect);
         let heights_m =
             under.into_iter().flat_map(|under| field.rect.rows_of(under)).flat_map(|row| &field.values[row]);
         let lowest_m = f64::from(heights_m.copied().fold(building.lowest_m, f32::min));
         let foot_m = (lowest_m - self.error_m - FOOTING_M).max(units.floor_m.unwrap_or(f64::MIN));
-        let (roof_m, wall_color) = (f64::from(building.roof_m), of_albedo(building.wall_albedo()));
+        let (roof_m, wall_color) = (f64::from(building.roof_m), albedo_to_srgb(building.wall_albedo()));
 
         let corners = building.footprint.rings.concat();
-        let roof = triangulated(&building.footprint, &corners);
-        let level = |height_m| corners.iter().map(move |&corner| (corner, height_m));
-        self.add_face(units, level(roof_m), roof.iter().copied(), of_albedo(building.roof_albedo));
-        self.add_face(units, level(foot_m), roof.iter().map(|&[a, b, c]| [a, c, b]), wall_color);
+        let roof = triangulate_polygon(&building.footprint, &corners);
+        let ring_at = |height_m| corners.iter().map(move |&corner| (corner, height_m));
+        self.add_face(units, ring_at(roof_m), roof.iter().copied(), albedo_to_srgb(building.roof_albedo));
+        self.add_face(units, ring_at(foot_m), roof.iter().map(|&[a, b, c]| [a, c, b]), wall_color);
         for [from, to] in building.footprint.edges() {
             let wall = [(from, foot_m), (to, foot_m), (to, roof_m), (from, roof_m)];
             self.add_face(units, wall, [[0, 1, 2], [0, 2, 3]], wall_color);
@@ -106,19 +113,20 @@ impl Mesh {
     }
 }
 
-/// `corners` are all of its rings'. The triangles turn from +X toward +Y.
-fn triangulated(polygon: &Polygon, corners: &[DVec2]) -> Vec<[u32; 3]> {
+/// Triangulates a polygon with holes. `corners` is all of its rings joined together. The triangles wind from
+/// +X toward +Y.
+fn triangulate_polygon(polygon: &Polygon, corners: &[DVec2]) -> Vec<[u32; 3]> {
     let holes: Vec<_> = (1..polygon.rings.len())
         .map(|hole| polygon.rings[..hole].iter().map(|ring| ring.len() as u32).sum())
         .collect();
     let mut indices = Vec::new();
     Earcut::new().earcut(corners.iter().map(|corner| (corner - corners[0]).to_array()), &holes, &mut indices);
-    let turned = |&[a, b, c]: &[u32; 3]| {
+    let oriented = |&[a, b, c]: &[u32; 3]| {
         if Polygon::signed_area(&[a, b, c].map(|index| corners[index as usize])) < 0.0 {
             [a, c, b]
         } else {
             [a, b, c]
         }
     };
-    indices.as_chunks().0.iter().map(turned).collect()
+    indices.as_chunks().0.iter().map(oriented).collect()
 }

@@ -1,4 +1,4 @@
-//! A mesh's colours, as a map would show them in full light: for a texture, for vertices or for facets.
+//! A mesh's unlit colours, as a map would show them in full light: for a texture, for vertices or for facets.
 
 use std::sync::Arc;
 
@@ -14,12 +14,13 @@ use crate::pyramid::Pyramid;
 use crate::source::{Field, Rect};
 use crate::{North, Result, Terrain};
 
-/// sRGB, of a base.
-pub(super) const SIDE_COLOR: [u8; 3] = [167, 154, 139];
-const BAND_ROWS: i64 = 128;
+/// The sRGB colour of a base.
+pub(super) const BASE_COLOR: [u8; 3] = [167, 154, 139];
+/// Overlays are resampled this many rows at a time.
+const CHUNK_ROWS: i64 = 128;
 
-/// What all the meshes of one terrain share.
-pub(super) struct Paints {
+/// The colour sources and settings that all the meshes of one terrain share.
+pub(super) struct MeshPalette {
     pyramid: Arc<Pyramid>,
     ground: GroundColors,
     drape: Option<Drape>,
@@ -27,15 +28,16 @@ pub(super) struct Paints {
     is_low_poly: bool,
 }
 
+/// Computes the colours of one mesh.
 #[derive(Clone)]
 pub(super) struct MeshPainter {
-    pub paints: Arc<Paints>,
-    /// The heights of `rect`, and some around it.
+    pub palette: Arc<MeshPalette>,
+    /// The heights of `rect` and of a margin around it.
     pub field: Arc<Field>,
     pub rect: Rect,
 }
 
-impl Paints {
+impl MeshPalette {
     pub fn new(terrain: &Terrain, meshing: &Meshing) -> Result<Self> {
         let (pyramid, overlays) =
             (terrain.pager.pyramid.clone(), meshing.land_cover.iter().chain(&meshing.imagery));
@@ -56,10 +58,10 @@ impl Paints {
 }
 
 impl MeshPainter {
-    /// The ground's own colour at each place, by its UV.
-    fn ground(&self) -> impl Fn(Vec2) -> Vec3 {
-        let Self { field, rect, paints } = self;
-        let to_metres: DMat2 = paints.pyramid.grid().basis(rect.centre(), North::True).transpose();
+    /// Returns a function from a UV to the ground's linear colour there, without overlays.
+    fn ground_sampler(&self) -> impl Fn(Vec2) -> Vec3 {
+        let Self { field, rect, palette } = self;
+        let to_metres: DMat2 = palette.pyramid.grid().basis(rect.centre(), North::True).transpose();
         let (to_metres, cells, stride) =
             (to_metres.as_mat2(), (rect.size() - 1).as_vec2(), field.rect.size().x);
         move |uv| {
@@ -87,94 +89,95 @@ impl MeshPainter {
                 }
             }
             let mean = sum / sum.w.max(1e-9);
-            paints.ground.at(mean.z, (to_metres * Vec2::new(mean.x, mean.y)).length())
+            palette.ground.at(mean.z, (to_metres * Vec2::new(mean.x, mean.y)).length())
         }
     }
 
-    /// It has a texel for each cell, or more where the overlays have the detail.
+    /// Returns the mesh's texture. It has a texel for each cell, or more if the overlays are finer, up to the
+    /// size limit.
     pub fn texture(&self) -> Result<RgbImage> {
-        let (paints, cells) = (&self.paints, (self.rect.size() - 1).as_dvec2());
+        let (palette, cells) = (&self.palette, (self.rect.size() - 1).as_dvec2());
         let wanted = cells
-            * paints
+            * palette
                 .drape
                 .as_ref()
-                .map_or(1.0, |drape| drape.pixels_per_cell(paints.pyramid.grid()).max(1.0));
-        let size = (wanted * (f64::from(paints.texture_side) / wanted.max_element()).min(1.0))
+                .map_or(1.0, |drape| drape.pixels_per_cell(palette.pyramid.grid()).max(1.0));
+        let size = (wanted * (f64::from(palette.texture_side) / wanted.max_element()).min(1.0))
             .round()
             .max(DVec2::ONE);
-        let (ground, mut texture) = (self.ground(), RgbImage::new(size.x as u32, size.y as u32));
+        let (ground, mut texture) = (self.ground_sampler(), RgbImage::new(size.x as u32, size.y as u32));
         let step = cells / size;
         let to_point = DAffine2::from_scale_angle_translation(step, 0.0, self.rect.area().0 + step / 2.0);
-        for (band, pixels) in (0..).zip(texture.chunks_mut(3 * BAND_ROWS as usize * size.x as usize)) {
-            let end = size.as_i64vec2().min(I64Vec2::new(i64::MAX, (band + 1) * BAND_ROWS));
-            let rect = Rect { first: I64Vec2::new(0, band * BAND_ROWS), end };
+        for (chunk, pixels) in (0..).zip(texture.chunks_mut(3 * CHUNK_ROWS as usize * size.x as usize)) {
+            let end = size.as_i64vec2().min(I64Vec2::new(i64::MAX, (chunk + 1) * CHUNK_ROWS));
+            let rect = Rect { first: I64Vec2::new(0, chunk * CHUNK_ROWS), end };
             let mut texels: Vec<_> = rect
                 .points()
                 .map(|texel| ground(((texel.as_dvec2() + 0.5) / size).as_vec2()).extend(1.0))
                 .collect();
-            paints
+            palette
                 .drape
                 .iter()
-                .try_for_each(|drape| drape.lay(paints.pyramid.grid(), rect, to_point, &mut texels))?;
+                .try_for_each(|drape| drape.lay(palette.pyramid.grid(), rect, to_point, &mut texels))?;
             pixels
                 .as_chunks_mut()
                 .0
                 .iter_mut()
                 .zip(texels)
-                .for_each(|(pixel, texel)| *pixel = opaque(texel.truncate()));
+                .for_each(|(pixel, texel)| *pixel = to_srgb(texel.truncate()));
         }
         Ok(texture)
     }
 
-    /// One for each cell, at its middle.
+    /// Returns the colour of each block, sampled at its centre.
     pub fn block_colors(&self) -> Result<Vec<[u8; 3]>> {
-        let (Self { field, paints, .. }, blocks) = (self, self.rect.cells());
+        let (Self { field, palette, .. }, blocks) = (self, self.rect.cells());
         let mut colors = Vec::with_capacity(blocks.len());
-        for row in (blocks.first.y..blocks.end.y).step_by(BAND_ROWS as usize) {
-            let band = Rect {
+        for row in (blocks.first.y..blocks.end.y).step_by(CHUNK_ROWS as usize) {
+            let chunk = Rect {
                 first: blocks.first.with_y(row),
-                end: blocks.end.with_y(blocks.end.y.min(row + BAND_ROWS)),
+                end: blocks.end.with_y(blocks.end.y.min(row + CHUNK_ROWS)),
             };
             let own = |block| {
-                paints.ground.at(field.values[field.rect.index(block)].max(f32::MIN), 0.0).extend(1.0)
+                palette.ground.at(field.values[field.rect.index(block)].max(f32::MIN), 0.0).extend(1.0)
             };
-            let (mut texels, to_middle): (Vec<_>, _) =
-                (band.points().map(own).collect(), DAffine2::from_translation(DVec2::splat(0.5)));
-            paints
+            let (mut texels, to_centre): (Vec<_>, _) =
+                (chunk.points().map(own).collect(), DAffine2::from_translation(DVec2::splat(0.5)));
+            palette
                 .drape
                 .iter()
-                .try_for_each(|drape| drape.lay(paints.pyramid.grid(), band, to_middle, &mut texels))?;
-            colors.extend(texels.into_iter().map(|texel| opaque(texel.truncate())));
+                .try_for_each(|drape| drape.lay(palette.pyramid.grid(), chunk, to_centre, &mut texels))?;
+            colors.extend(texels.into_iter().map(|texel| to_srgb(texel.truncate())));
         }
         Ok(colors)
     }
 
-    /// The colour at each UV.
+    /// Returns a function from a UV to the sRGB colour there, with overlays.
     fn sampler(&self) -> Result<impl Fn(Vec2) -> [u8; 3]> {
         let (texture, ground) =
-            (self.paints.drape.as_ref().map(|_| self.texture()).transpose()?, self.ground());
+            (self.palette.drape.as_ref().map(|_| self.texture()).transpose()?, self.ground_sampler());
         Ok(move |uv: Vec2| match &texture {
             Some(texture) => {
                 let size = glam::UVec2::from(texture.dimensions());
                 texture[(uv * size.as_vec2()).as_uvec2().min(size - 1).into()].0
             }
-            None => opaque(ground(uv)),
+            None => to_srgb(ground(uv)),
         })
     }
 }
 
-fn opaque(linear: Vec3) -> [u8; 3] {
+fn to_srgb(linear: Vec3) -> [u8; 3] {
     let [red, green, blue, _] = encoded(linear.extend(1.0));
     [red, green, blue]
 }
 
-pub(super) fn of_albedo(albedo: Vec3) -> [u8; 3] {
-    opaque(albedo / ALBEDO_OF_WHITE)
+pub(super) fn albedo_to_srgb(albedo: Vec3) -> [u8; 3] {
+    to_srgb(albedo / ALBEDO_OF_WHITE)
 }
 
 impl Mesh {
     pub(super) fn is_low_poly(&self) -> bool {
-        self.painter.paints.is_low_poly
+        self.painter.palette.is_low_poly
     }
 
     pub(super) fn vertex_colors(&self) -> Result<Vec<[u8; 3]>> {
@@ -186,15 +189,17 @@ impl Mesh {
         Ok(colors)
     }
 
-    /// For each triangle after the ground's.
+    /// Returns the colour of each triangle that follows the ground's.
     pub(super) fn flat_colors(&self) -> impl Iterator<Item = [u8; 3]> {
-        let of_base = self.triangles.len() - self.ground_triangles - self.face_colors.len();
-        std::iter::repeat_n(SIDE_COLOR, of_base).chain(self.face_colors.iter().copied())
+        let base_triangles = self.triangles.len() - self.ground_triangles - self.face_colors.len();
+        std::iter::repeat_n(BASE_COLOR, base_triangles).chain(self.face_colors.iter().copied())
     }
 
-    /// Each triangle has the most typical of the colours at some places in it. A mean would belong to no class.
+    /// Returns one colour for each triangle. A ground triangle gets the medoid of the colours at seven points
+    /// in it, because their mean might be the colour of no land cover class.
     pub(super) fn facet_colors(&self) -> Result<Vec<[u8; 3]>> {
-        const PLACES: [[f32; 3]; 7] = [
+        /// Barycentric coordinates, in twelfths.
+        const SAMPLE_POINTS: [[f32; 3]; 7] = [
             [4.0, 4.0, 4.0],
             [8.0, 2.0, 2.0],
             [2.0, 8.0, 2.0],
@@ -207,18 +212,18 @@ impl Mesh {
             return Ok(self.flat_colors().collect());
         }
         let color_at = self.painter.sampler()?;
-        let typical = |triangle: &[u32; 3]| {
+        let medoid = |triangle: &[u32; 3]| {
             let [a, b, c] = triangle.map(|index| self.uvs[index as usize]);
-            let colors = PLACES.map(|[x, y, z]| color_at((a * x + b * y + c * z) / 12.0));
-            let strangeness = |color: &[u8; 3]| -> u32 {
+            let colors = SAMPLE_POINTS.map(|[x, y, z]| color_at((a * x + b * y + c * z) / 12.0));
+            let total_distance = |color: &[u8; 3]| -> u32 {
                 colors
                     .iter()
                     .flat_map(|other| other.iter().zip(color))
                     .map(|(a, b)| u32::from(a.abs_diff(*b)))
                     .sum()
             };
-            colors.into_iter().min_by_key(strangeness).unwrap_or_default()
+            colors.into_iter().min_by_key(total_distance).unwrap_or_default()
         };
-        Ok(self.triangles[..self.ground_triangles].iter().map(typical).chain(self.flat_colors()).collect())
+        Ok(self.triangles[..self.ground_triangles].iter().map(medoid).chain(self.flat_colors()).collect())
     }
 }

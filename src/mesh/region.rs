@@ -1,4 +1,4 @@
-//! A part of a terrain that is being meshed, and the mesh of any rectangle of it.
+//! The part of a terrain that is being meshed, and the meshing of any rectangle within it.
 
 use std::sync::Arc;
 
@@ -6,38 +6,40 @@ use glam::{DAffine2, DMat2, DVec2, I64Vec2};
 use serde_json::json;
 
 use super::blocks::{BlockFaces, FACE_BYTES};
-use super::paint::{MeshPainter, Paints};
-use super::tin::VERTEX_BYTES;
-use super::units::{Units, y_up};
+use super::ground::{APRON, hole_boundary_samples};
+use super::paint::{MeshPainter, MeshPalette};
+use super::tin::{HeightWindow, Tin, TinOptions, VERTEX_BYTES};
+use super::units::{MeshUnits, y_up};
 use super::{Mesh, Meshing};
 use crate::budget::{Budget, share};
 use crate::source::{Field, Rect};
 use crate::terrain::Cutout;
 use crate::{Error, North, Result, Terrain};
 
-/// Samples around a rectangle that its rims and its border's normals depend on.
-pub(super) const APRON: i64 = 2;
-/// A CRS whose unit is this near to its length on the ground is taken at its word.
-const NEARLY_TRUE: f64 = 0.01;
+/// A CRS's stated unit is used as it is if its true length on the ground differs by no more than this share.
+const UNIT_TOLERANCE: f64 = 0.01;
 
+/// What all the meshes of one part of a terrain share, including their coordinate system.
 pub(super) struct MeshRegion<'a> {
     pub terrain: &'a Terrain,
     pub meshing: &'a Meshing,
     pub cutout: Cutout,
-    paints: Arc<Paints>,
-    /// The mesh's units in a metre.
+    palette: Arc<MeshPalette>,
+    /// The mesh's units per metre.
     scale: f64,
-    /// From a point of the grid to the mesh's units east and north.
+    /// Converts a point of the grid to the mesh's units east and north.
     to_units: DAffine2,
-    /// In the CRS, whose X and Y count in `unit_m`.
+    /// The mesh's origin in the CRS.
     origin: DVec2,
+    /// The length of one unit of the CRS along X and along Y.
     unit_m: DVec2,
     shared_lowest_m: Option<f32>,
     base_m: Option<f64>,
 }
 
 impl Terrain {
-    /// Makes one mesh, which must fit in the terrain's budget of memory. It needs no GPU.
+    /// Makes a single mesh, which must fit in the terrain's memory budget. It needs no GPU.
+    #[doc(alias = "triangulate")]
     pub fn mesh(&self, meshing: &Meshing) -> Result<Mesh> {
         let region = MeshRegion::new(self, meshing)?;
         let mesh = region.mesh(region.cutout.samples, false, self.pager.budget().part(share::MESH_WORK))?;
@@ -45,7 +47,8 @@ impl Terrain {
     }
 }
 
-/// Whoever fits a print to 150 mm and asks for a base of 3 means millimetres. As metres of terrain, it would not show.
+/// Returns the thickness of the base in metres of terrain. A user who fits a print to 150 mm and asks for a
+/// base of 3 means millimetres, since 3 m of terrain would be too thin to see.
 fn base_m(terrain: &Terrain, meshing: &Meshing, scale: f64) -> Option<f64> {
     let base = meshing.base_m?;
     let is_in_units = scale < 1.0
@@ -67,7 +70,7 @@ impl<'a> MeshRegion<'a> {
             if meshing.max_vertices.is_some() {
                 return Err(Error::Invalid("blocks take no number of vertices: make them larger".to_owned()));
             }
-            // A window counts blocks, and the last ends at one more sample.
+            // A window counts blocks, and n blocks span n + 1 samples.
             part.window = part
                 .window
                 .map(|[x, y, columns, rows]| [x, y, columns.saturating_add(1), rows.saturating_add(1)]);
@@ -87,7 +90,7 @@ impl<'a> MeshRegion<'a> {
         let on_ground = DVec2::new(on_ground.x_axis.length(), on_ground.y_axis.length());
         let stated = DVec2::splat(grid.crs().map_or(grid.unit_m(), |crs| crs.unit_m()));
         let unit_m =
-            if (on_ground / stated).abs_diff_eq(DVec2::ONE, NEARLY_TRUE) { stated } else { on_ground };
+            if (on_ground / stated).abs_diff_eq(DVec2::ONE, UNIT_TOLERANCE) { stated } else { on_ground };
         let [west, south, east, north] = grid.bounds_within(samples.area());
         let longer_m = (unit_m * DVec2::new(east - west, north - south)).max_element();
         let scale = meshing.fit.map_or(meshing.scale, |length| length / longer_m);
@@ -95,7 +98,7 @@ impl<'a> MeshRegion<'a> {
             (DMat2::from_diagonal(unit_m * scale) * grid.transform().matrix2, samples.area());
         let corners = [first.with_x(last.x), first.with_y(last.y), last].map(|corner| to_units * corner);
         Ok(Self {
-            paints: Arc::new(Paints::new(terrain, meshing)?),
+            palette: Arc::new(MeshPalette::new(terrain, meshing)?),
             to_units: DAffine2::from_mat2_translation(
                 to_units,
                 -corners.into_iter().fold(to_units * first, DVec2::min),
@@ -111,8 +114,9 @@ impl<'a> MeshRegion<'a> {
         })
     }
 
-    /// Tiles must agree on their lowest point, where their shape depends on it.
-    pub fn share_lowest(&mut self) -> Result<()> {
+    /// Finds the lowest height of the whole region, if the base or the zero height depends on it. All tiles
+    /// must use the same value.
+    pub fn find_shared_lowest(&mut self) -> Result<()> {
         if self.meshing.base_m.is_some() || self.meshing.starts_at_zero {
             let lower = |lowest_m, part| Ok(self.read(part)?.values.into_iter().fold(lowest_m, f32::min));
             self.shared_lowest_m =
@@ -121,7 +125,7 @@ impl<'a> MeshRegion<'a> {
         Ok(())
     }
 
-    /// What each vertex may come to take, with any copies of it in a bottom or in flat facets.
+    /// Returns the most memory that a vertex may need, including its copies in a base or in flat facets.
     pub fn vertex_bytes(&self) -> usize {
         if self.terrain.pyramid().grid().block_m.is_some() {
             return 2 * FACE_BYTES;
@@ -131,7 +135,7 @@ impl<'a> MeshRegion<'a> {
             * (1 + usize::from(self.meshing.is_low_poly))
     }
 
-    /// With NaN for what is not of the part.
+    /// Reads the heights of `rect`, with NaN for samples outside the region or its clip.
     fn read(&self, rect: Rect) -> Result<Field> {
         let mut field = Field::filled(rect, f32::NAN);
         for part in
@@ -150,7 +154,8 @@ impl<'a> MeshRegion<'a> {
         Ok(field)
     }
 
-    /// `None` if it is all a hole.
+    /// Meshes `rect`, or returns `None` if it has no surface. `has_seams` makes its border match those of
+    /// neighbouring tiles.
     pub fn mesh(&self, rect: Rect, has_seams: bool, budget: Budget) -> Result<Option<Mesh>> {
         let (size, block_m) = (rect.size(), self.terrain.pyramid().grid().block_m);
         let too_large = |what: String| {
@@ -161,38 +166,46 @@ impl<'a> MeshRegion<'a> {
             };
             Error::TooLarge(format!("{what}: {advice}, or raise --memory"))
         };
-        // A block has a colour too.
+        // A sample takes 4 bytes, and a block takes 4 more for its colour.
         let samples_kib = rect.grown(APRON).len() / if block_m.is_some() { 128 } else { 256 };
         let spare_bytes = budget.holds(1.0, 1024).checked_sub(samples_kib).map(|kib| 1024 * kib);
         let Some(spare_bytes) = spare_bytes.filter(|_| size.max_element() <= u16::MAX.into()) else {
             return Err(too_large(format!("{} x {} samples are too many for one mesh", size.x, size.y)));
         };
         let field = Arc::new(self.read(rect.grown(APRON))?);
-        let painter = MeshPainter { paints: self.paints.clone(), field: field.clone(), rect };
+        let painter = MeshPainter { palette: self.palette.clone(), field: field.clone(), rect };
         let height_m = |sample| field.values[field.rect.index(sample)];
         let (mut mesh, units);
         if let Some(block_m) = block_m {
             let ([own, all], has_base) =
                 ([rect, self.cutout.samples].map(Rect::cells), self.meshing.base_m.is_some());
-            let (known, room) = (if has_base { own } else { all }, spare_bytes / FACE_BYTES);
-            let blocks =
-                BlockFaces { own, colors: painter.block_colors()?, known, tops_m: &field, block_m, has_base };
-            (mesh, units) = self.begin(painter, own.points().map(height_m));
+            let (occluders, capacity) = (if has_base { own } else { all }, spare_bytes / FACE_BYTES);
+            let blocks = BlockFaces {
+                own,
+                colors: painter.block_colors()?,
+                occluders,
+                tops_m: &field,
+                block_m,
+                has_base,
+            };
+            (mesh, units) = self.empty_mesh(painter, own.points().map(height_m));
             blocks
-                .add_to(&mut mesh, &units, room)
-                .ok_or_else(|| too_large(format!("these blocks need over {room} faces")))?;
+                .add_to(&mut mesh, &units, capacity)
+                .ok_or_else(|| too_large(format!("these blocks need over {capacity} faces")))?;
         } else {
-            let room = spare_bytes / self.vertex_bytes();
-            let tin = self.tin(&field, rect, has_seams, room)?;
-            let tin = tin.ok_or_else(|| too_large(format!("this mesh needs over {room} vertices")))?;
-            (mesh, units) = self
-                .begin(painter, tin.vertices.iter().map(|vertex| height_m(rect.first + vertex.as_i64vec2())));
+            let capacity = spare_bytes / self.vertex_bytes();
+            let tin = self.triangulate(&field, rect, has_seams, capacity)?;
+            let tin = tin.ok_or_else(|| too_large(format!("this mesh needs over {capacity} vertices")))?;
+            (mesh, units) = self.empty_mesh(
+                painter,
+                tin.vertices.iter().map(|vertex| height_m(rect.first + vertex.as_i64vec2())),
+            );
             if !tin.triangles.is_empty() {
                 mesh.set_ground(tin, &units, has_seams);
             }
         }
         mesh.spare_bytes = spare_bytes.saturating_sub(mesh.triangles.len() * VERTEX_BYTES / 2);
-        // What is on the very edge has no next tile to go to.
+        // Objects exactly on the region's far edges belong to this mesh, since there is no next tile.
         let beyond = DVec2::select(rect.end.cmpeq(self.cutout.samples.end), DVec2::splat(1e-6), DVec2::ZERO);
         if let Some(objects) = &self.terrain.objects
             && !mesh.add_objects(objects, (rect.area().0, rect.area().1 + beyond), &units)?
@@ -206,25 +219,61 @@ impl<'a> MeshRegion<'a> {
         Ok((!mesh.triangles.is_empty()).then_some(mesh))
     }
 
-    /// An empty mesh, for ground that has `heights_m`.
-    fn begin(&self, painter: MeshPainter, heights_m: impl Iterator<Item = f32>) -> (Mesh, Units) {
+    /// Triangulates `rect`, or returns `None` if that needs more than `capacity` vertices.
+    fn triangulate(
+        &self,
+        field: &Field,
+        rect: Rect,
+        has_seams: bool,
+        capacity: usize,
+    ) -> Result<Option<Tin>> {
+        let (pins, max_vertices) = (
+            hole_boundary_samples(field, rect, self.cutout.samples),
+            self.meshing.max_vertices.unwrap_or(usize::MAX),
+        );
+        if pins.len() > capacity {
+            return Ok(None);
+        }
+        let heights = HeightWindow {
+            values: &field.values[field.rect.index(rect.first)..],
+            stride: field.rect.size().x,
+            last: (rect.size() - 1).as_u16vec2(),
+        };
+        let options = TinOptions {
+            allows_ties: self.meshing.max_vertices.is_none(),
+            error_m: self.meshing.error_m(self.terrain),
+            max_vertices: max_vertices.min(capacity),
+            pins,
+        };
+        let tin = Tin::of_grid(heights, options, has_seams);
+        match tin.vertices.len() {
+            _ if tin.hit_vertex_limit && capacity < max_vertices => Ok(None),
+            needed if needed > max_vertices => Err(Error::Invalid(format!(
+                "the rims of its holes or its clip alone take {needed} vertices: allow more"
+            ))),
+            _ => Ok(Some(tin)),
+        }
+    }
+
+    /// Returns an empty mesh and its units, for ground with the heights `heights_m`.
+    fn empty_mesh(&self, painter: MeshPainter, heights_m: impl Iterator<Item = f32>) -> (Mesh, MeshUnits) {
         let (&Meshing { exaggeration, starts_at_zero, .. }, scale) = (self.meshing, self.scale);
         let lowest_m = f64::from(self.shared_lowest_m.unwrap_or_else(|| heights_m.fold(f32::MAX, f32::min)));
         let floor_m = self.base_m.map(|base_m| lowest_m - base_m / exaggeration);
         let zero_m = if starts_at_zero { floor_m.unwrap_or(lowest_m) } else { 0.0 };
-        let units = Units {
+        let units = MeshUnits {
             from_points: self.to_units,
             per_m: scale,
             per_m_up: scale * exaggeration,
             zero_m,
             floor_m,
         };
-        let origin = vec![
+        let georeference = vec![
             ("crs", json!(self.terrain.pyramid().grid().stated_crs().map(|crs| &crs.name))),
             ("origin", json!([self.origin.x, self.origin.y, zero_m])),
             ("units_per_crs_unit", json!((self.unit_m * scale).to_array())),
             ("units_per_metre_up", json!(units.per_m_up)),
         ];
-        (Mesh::empty(painter, origin), units)
+        (Mesh::empty(painter, georeference), units)
     }
 }

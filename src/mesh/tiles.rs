@@ -1,4 +1,4 @@
-//! Terrain of any size, as meshes that meet exactly.
+//! Meshes terrain of any size, as tiles that meet exactly.
 
 use std::sync::Mutex;
 
@@ -12,21 +12,21 @@ use crate::parallel::on_threads;
 use crate::source::Rect;
 use crate::{Error, Result, Terrain, lock};
 
-pub(super) const MOST_TILES: usize = 1 << 22;
+pub(super) const MAX_TILES: usize = 1 << 22;
 
-/// What a set of meshes came to.
+/// Totals for a set of mesh tiles.
 #[derive(Clone, Debug, Default)]
 #[non_exhaustive]
 pub struct Tiled {
-    /// How many there are.
+    /// The number of tiles.
     pub tiles: usize,
-    /// In all of them, those on a shared edge counting for each.
+    /// The number of vertices. A vertex on a shared edge counts once for each tile.
     pub vertices: usize,
-    /// In all of them.
+    /// The number of triangles.
     pub triangles: usize,
-    /// On all of them.
+    /// The number of trees.
     pub trees: usize,
-    /// The largest of their errors.
+    /// The largest vertical error of any tile.
     pub error_m: f64,
 }
 
@@ -39,9 +39,11 @@ impl Tiled {
 }
 
 impl Terrain {
-    /// Makes a mesh of each square of `side` cells that has data, as many at once as there are cores and
-    /// memory for. `take` gets its column and row among them, from 0, on any thread. All share one origin,
-    /// and neighbours have the very same vertices and normals along their edge.
+    /// Makes a mesh of each square of `side` cells that has data, in parallel as far as cores and memory
+    /// allow.
+    ///
+    /// `take` is called on any thread with each tile's column and row, counted from 0, and its mesh. All
+    /// tiles share one origin, and neighbours have identical vertices and normals along their shared edge.
     pub fn mesh_tiles(
         &self,
         meshing: &Meshing,
@@ -63,32 +65,32 @@ impl Terrain {
             first: I64Vec2::ZERO,
             end: (samples.size() - 1).map(|cells| cells.div_ceil(side)).as_i64vec2(),
         };
-        if tiles.len() > MOST_TILES {
+        if tiles.len() > MAX_TILES {
             return Err(Error::TooLarge(format!(
-                "that is {} tiles, and the limit is {MOST_TILES}: raise --tile-size",
+                "that is {} tiles, and the limit is {MAX_TILES}: raise --tile-size",
                 tiles.len()
             )));
         }
-        region.share_lowest()?;
+        region.find_shared_lowest()?;
         let threads = budget
             .holds(1.0, (side + 5).pow(2) * (region.vertex_bytes() + 4))
             .min(rayon::current_num_threads());
-        let tally = Mutex::new((Tiled::default(), 0, on_progress));
+        let totals = Mutex::new((Tiled::default(), 0, on_progress));
         on_threads(threads, tiles.len(), |n| {
             let index = I64Vec2::new(n as i64 % tiles.end.x, n as i64 / tiles.end.x);
             let first = samples.first + index * side as i64;
             let rect = Rect { first, end: (first + side as i64 + 1).min(samples.end) };
             if let Some(mesh) = region.mesh(rect, true, budget.part(1.0 / threads as f64))? {
-                lock(&tally).0.add(mesh.positions.len(), mesh.triangles.len(), mesh.error_m);
-                lock(&tally).0.trees += mesh.trees.len();
+                lock(&totals).0.add(mesh.positions.len(), mesh.triangles.len(), mesh.error_m);
+                lock(&totals).0.trees += mesh.trees.len();
                 take(index.as_uvec2().into(), mesh)?;
             }
-            let (_, done, on_progress) = &mut *lock(&tally);
+            let (_, done, on_progress) = &mut *lock(&totals);
             *done += 1;
             on_progress(f64::from(*done) / tiles.len() as f64);
             Ok(())
         })?;
-        let tiled = lock(&tally).0.clone();
+        let tiled = lock(&totals).0.clone();
         if tiled.tiles == 0 {
             Err(Error::Invalid("that part of the terrain has no data".to_owned()))
         } else {

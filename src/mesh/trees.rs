@@ -1,4 +1,4 @@
-//! A mesh's trees: copies of one model for each kind of leaf.
+//! The trees of a mesh, as instances of one conifer model and one broadleaf model.
 
 use std::borrow::Cow;
 use std::f32::consts::TAU;
@@ -6,31 +6,31 @@ use std::f32::consts::TAU;
 use glam::{Affine3A, Quat, Vec2, Vec3};
 
 use super::Mesh;
-use super::paint::of_albedo;
-use super::units::{Units, y_up};
+use super::paint::albedo_to_srgb;
+use super::units::{MeshUnits, y_up};
 use crate::scenery::{BARK, Leaf, Tree};
 use crate::{Error, Result};
 
 const SIDES: u32 = 6;
-/// What one of a model's vertices takes, with its two triangles.
+/// The memory of one vertex of a model and its two triangles.
 const VERTEX_BYTES: usize = 80;
 
-/// With Z up.
+/// The placement of one tree, in the mesh's units with Z up.
 #[derive(Clone, Copy)]
-pub(super) struct Instance {
+pub(super) struct TreeInstance {
     pub leaf: Leaf,
     pub foot: Vec3,
-    /// Counter-clockwise from above.
-    pub turn_rad: f32,
+    /// The rotation about the vertical, counter-clockwise seen from above.
+    pub rotation_rad: f32,
     pub width: f32,
     pub height: f32,
 }
 
-impl Instance {
-    pub fn of(tree: &Tree, foot: Vec3, units: &Units) -> Self {
+impl TreeInstance {
+    pub fn of(tree: &Tree, foot: Vec3, units: &MeshUnits) -> Self {
         Self {
             leaf: tree.leaf,
-            turn_rad: TAU * f32::from(tree.quirks >> 8) / 256.0,
+            rotation_rad: TAU * f32::from(tree.quirks >> 8) / 256.0,
             width: tree.crown_m * units.per_m as f32,
             height: tree.height_m * units.per_m_up as f32,
             foot,
@@ -38,15 +38,16 @@ impl Instance {
     }
 }
 
-/// A closed solid, 1 wide and 1 high with Z up. Its stem goes on below 0, for slopes.
-pub(super) struct Model {
+/// A tree as a closed solid, 1 wide and 1 high with Z up. Its trunk extends below 0, so that it meets sloping
+/// ground.
+pub(super) struct TreeModel {
     pub positions: Vec<Vec3>,
     pub triangles: Vec<[u32; 3]>,
-    /// One for each triangle.
+    /// The colour of each triangle.
     pub colors: Vec<[u8; 3]>,
 }
 
-impl Model {
+impl TreeModel {
     pub fn of(leaf: Leaf) -> Self {
         // The radius and height of each ring.
         let rings = match leaf {
@@ -72,19 +73,19 @@ impl Model {
                 .flat_map(|[from, to]| [[from, to, to + SIDES], [from, to + SIDES, from + SIDES]]),
         );
         triangles.extend(edges(last).map(|[from, to]| [from, to, bottom + 1]));
-        let mut colors = vec![of_albedo(BARK); 3 * SIDES as usize];
-        colors.resize(triangles.len(), of_albedo(leaf.albedo()));
+        let mut colors = vec![albedo_to_srgb(BARK); 3 * SIDES as usize];
+        colors.resize(triangles.len(), albedo_to_srgb(leaf.albedo()));
         Self { positions, triangles, colors }
     }
 }
 
 impl Mesh {
-    /// For the formats that have no instances.
+    /// Returns the mesh with its trees expanded into triangles, for formats that have no instancing.
     pub(super) fn with_trees_as_triangles(&self) -> Result<Cow<'_, Self>> {
         if self.trees.is_empty() {
             return Ok(Cow::Borrowed(self));
         }
-        let models = Leaf::ALL.map(Model::of);
+        let models = Leaf::ALL.map(TreeModel::of);
         if self.trees.len() * models[0].positions.len() * VERTEX_BYTES > self.spare_bytes {
             return Err(Error::TooLarge(format!(
                 "{} trees are too many as triangles: write a .glb, lower --tile-size or mesh a part, or raise --memory",
@@ -93,14 +94,15 @@ impl Mesh {
         }
         let mut mesh = self.clone();
         let upright = |vector| if self.is_y_up { y_up(vector) } else { vector };
-        for Instance { leaf, foot, turn_rad, width, height } in std::mem::take(&mut mesh.trees) {
+        for TreeInstance { leaf, foot, rotation_rad, width, height } in std::mem::take(&mut mesh.trees) {
             let (model, first) = (&models[leaf as usize], mesh.positions.len() as u32);
-            let turn = Quat::from_rotation_z(turn_rad);
-            let placing =
-                Affine3A::from_scale_rotation_translation(Vec3::new(width, width, height), turn, foot);
-            mesh.positions.extend(model.positions.iter().map(|&at| upright(placing.transform_point3(at))));
-            mesh.normals
-                .extend(model.positions.iter().map(|&at| upright(turn * (at - 0.4 * Vec3::Z).normalize())));
+            let rotation = Quat::from_rotation_z(rotation_rad);
+            let transform =
+                Affine3A::from_scale_rotation_translation(Vec3::new(width, width, height), rotation, foot);
+            mesh.positions.extend(model.positions.iter().map(|&at| upright(transform.transform_point3(at))));
+            mesh.normals.extend(
+                model.positions.iter().map(|&at| upright(rotation * (at - 0.4 * Vec3::Z).normalize())),
+            );
             mesh.triangles
                 .extend(model.triangles.iter().map(|triangle| triangle.map(|corner| first + corner)));
             mesh.face_colors.extend(&model.colors);

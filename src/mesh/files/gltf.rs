@@ -1,4 +1,4 @@
-//! Binary glTF 2.0.
+//! Writes binary glTF 2.0.
 
 use std::io::Write;
 
@@ -6,35 +6,35 @@ use glam::{Quat, Vec3};
 use serde_json::{Value, json};
 
 use super::little_endian;
-use crate::mesh::trees::{Instance, Model};
+use crate::mesh::trees::{TreeInstance, TreeModel};
 use crate::mesh::units::y_up;
-use crate::mesh::{Mesh, normal_of};
+use crate::mesh::{Mesh, bounding_box, normal_of};
 use crate::output::SOFTWARE;
 use crate::palette::linear;
 use crate::scenery::Leaf;
 use crate::{Error, Result};
 
-/// The format's codes, which are OpenGL's.
+/// glTF's enumerations, which have OpenGL's values.
 const UNSIGNED_SHORT: u32 = 5123;
 const UNSIGNED_INT: u32 = 5125;
 const FLOAT: u32 = 5126;
-const VERTICES: u32 = 34962;
-const INDICES: u32 = 34963;
+const ARRAY_BUFFER: u32 = 34962;
+const ELEMENT_ARRAY_BUFFER: u32 = 34963;
 const CLAMP_TO_EDGE: u32 = 33071;
 const LINEAR: u32 = 9729;
-const TRILINEAR: u32 = 9987;
+const LINEAR_MIPMAP_LINEAR: u32 = 9987;
 const INSTANCING: &str = "EXT_mesh_gpu_instancing";
 
-/// The binary chunk, and what tells of it.
+/// The binary chunk, with the buffer views and accessors that describe it.
 #[derive(Default)]
-struct Buffer {
+struct GltfBuffer {
     bytes: Vec<u8>,
     views: Vec<Value>,
     accessors: Vec<Value>,
     is_y_up: bool,
 }
 
-impl Buffer {
+impl GltfBuffer {
     fn view(&mut self, bytes: &[u8]) -> usize {
         self.views.push(json!({ "buffer": 0, "byteOffset": self.bytes.len(), "byteLength": bytes.len() }));
         self.bytes.extend(bytes);
@@ -44,47 +44,47 @@ impl Buffer {
 
     fn accessor(&mut self, bytes: &[u8], count: usize, kind: &str, component: u32) -> usize {
         let view = self.view(bytes);
-        self.views[view]["target"] = json!(if kind == "SCALAR" { INDICES } else { VERTICES });
+        self.views[view]["target"] =
+            json!(if kind == "SCALAR" { ELEMENT_ARRAY_BUFFER } else { ARRAY_BUFFER });
         self.accessors
             .push(json!({ "bufferView": view, "count": count, "type": kind, "componentType": component }));
         self.accessors.len() - 1
     }
 
-    fn vectors(&mut self, vectors: impl Iterator<Item = Vec3>) -> usize {
-        let vectors: Vec<_> =
-            vectors.map(|vector| if self.is_y_up { vector } else { y_up(vector) }).collect();
+    fn vec3s(&mut self, vec3s: impl Iterator<Item = Vec3>) -> usize {
+        let vec3s: Vec<_> = vec3s.map(|vector| if self.is_y_up { vector } else { y_up(vector) }).collect();
         let accessor = self.accessor(
-            little_endian(bytemuck::cast_slice(&vectors)).as_flattened(),
-            vectors.len(),
+            little_endian(bytemuck::cast_slice(&vec3s)).as_flattened(),
+            vec3s.len(),
             "VEC3",
             FLOAT,
         );
-        let (least, most) =
-            vectors.iter().fold((Vec3::MAX, Vec3::MIN), |(least, most), &at| (least.min(at), most.max(at)));
+        let (min, max) = bounding_box(&vec3s);
         (self.accessors[accessor]["min"], self.accessors[accessor]["max"]) =
-            (json!(least.to_array()), json!(most.to_array()));
+            (json!(min.to_array()), json!(max.to_array()));
         accessor
     }
 
-    fn smooth(&mut self, mesh: &Mesh) -> Value {
+    /// Adds the ground as an indexed primitive, with smooth normals and UVs.
+    fn smooth_primitive(&mut self, mesh: &Mesh) -> Value {
         let indices = mesh.triangles[..mesh.ground_triangles].as_flattened();
         let count = indices.iter().max().map_or(0, |&last| last as usize + 1);
-        // An index of all ones would restart a strip.
+        // An index of all ones is reserved for primitive restart.
         let (size, component) = if count < 0xffff { (2, UNSIGNED_SHORT) } else { (4, UNSIGNED_INT) };
         let bytes: Vec<_> =
             indices.iter().flat_map(|index| index.to_le_bytes().into_iter().take(size)).collect();
         json!({
             "indices": self.accessor(&bytes, indices.len(), "SCALAR", component),
             "attributes": {
-                "POSITION": self.vectors(mesh.positions[..count].iter().copied()),
-                "NORMAL": self.vectors(mesh.normals[..count].iter().copied()),
+                "POSITION": self.vec3s(mesh.positions[..count].iter().copied()),
+                "NORMAL": self.vec3s(mesh.normals[..count].iter().copied()),
                 "TEXCOORD_0": self.accessor(little_endian(mesh.uvs()[..count].as_flattened()).as_flattened(), count, "VEC2", FLOAT),
             },
         })
     }
 
-    /// Each triangle has corners of its own.
-    fn flat(
+    /// Adds a flat-shaded primitive, in which each triangle has its own vertices and colour.
+    fn flat_primitive(
         &mut self,
         positions: &[Vec3],
         triangles: &[[u32; 3]],
@@ -102,69 +102,72 @@ impl Buffer {
         self.accessors[colors]["normalized"] = json!(true);
         json!({
             "attributes": {
-                "POSITION": self.vectors(corners().flatten()),
-                "NORMAL": self.vectors(corners().flat_map(|corners| [normal_of(corners).unwrap_or(Vec3::Y); 3])),
+                "POSITION": self.vec3s(corners().flatten()),
+                "NORMAL": self.vec3s(corners().flat_map(|corners| [normal_of(corners).unwrap_or(Vec3::Y); 3])),
                 "COLOR_0": colors,
             },
         })
     }
 
-    /// An attribute of instances, whose view must have no target.
-    fn for_each<const N: usize>(&mut self, trees: &[&Instance], of: impl Fn(&Instance) -> [f32; N]) -> usize {
+    /// Adds an accessor for a per-instance attribute. Its buffer view must have no target.
+    fn instance_attribute<const N: usize>(
+        &mut self,
+        trees: &[&TreeInstance],
+        of: impl Fn(&TreeInstance) -> [f32; N],
+    ) -> usize {
         let numbers: Vec<_> = trees.iter().flat_map(|tree| of(tree)).collect();
         let view = self.view(little_endian(&numbers).as_flattened());
         self.accessors.push(json!({ "bufferView": view, "count": trees.len(), "type": format!("VEC{N}"), "componentType": FLOAT }));
         self.accessors.len() - 1
     }
 
-    /// A primitive, and the extension of the node that repeats it.
-    fn trees(&mut self, leaf: Leaf, trees: &[&Instance]) -> (Value, Value) {
-        let mut model = Model::of(leaf);
+    /// Adds a tree model and its instances. Returns the primitive, and the instancing extension for its node.
+    fn instanced_trees(&mut self, leaf: Leaf, trees: &[&TreeInstance]) -> (Value, Value) {
+        let mut model = TreeModel::of(leaf);
         model.positions.iter_mut().filter(|_| self.is_y_up).for_each(|at| *at = y_up(*at));
         let attributes = json!({
-            "TRANSLATION": self.for_each(trees, |tree| y_up(tree.foot).into()),
-            "ROTATION": self.for_each(trees, |tree| Quat::from_rotation_y(tree.turn_rad).to_array()),
-            "SCALE": self.for_each(trees, |tree| [tree.width, tree.height, tree.width]),
+            "TRANSLATION": self.instance_attribute(trees, |tree| y_up(tree.foot).into()),
+            "ROTATION": self.instance_attribute(trees, |tree| Quat::from_rotation_y(tree.rotation_rad).to_array()),
+            "SCALE": self.instance_attribute(trees, |tree| [tree.width, tree.height, tree.width]),
         });
         (
-            self.flat(&model.positions, &model.triangles, model.colors),
+            self.flat_primitive(&model.positions, &model.triangles, model.colors),
             json!({ INSTANCING: { "attributes": attributes } }),
         )
     }
 }
 
 pub(super) fn write(mesh: &Mesh, name: &str, writer: &mut dyn Write) -> Result<()> {
-    let mut buffer = Buffer { is_y_up: mesh.is_y_up, ..Buffer::default() };
+    let mut buffer = GltfBuffer { is_y_up: mesh.is_y_up, ..GltfBuffer::default() };
     let extras: serde_json::Map<_, _> =
-        mesh.origin.iter().map(|(name, value)| ((*name).to_owned(), value.clone())).collect();
+        mesh.georeference.iter().map(|(name, value)| ((*name).to_owned(), value.clone())).collect();
     let mut document = json!({
-    "asset": { "version": "2.0", "generator": SOFTWARE },
-    "scene": 0,
-        });
+        "asset": { "version": "2.0", "generator": SOFTWARE },
+        "scene": 0,
+    });
     let matt = json!({ "metallicFactor": 0, "roughnessFactor": 1 });
     let mut parts = Vec::new();
     if mesh.is_low_poly() {
         parts.push((
             "facets",
-            buffer.flat(&mesh.positions, &mesh.triangles, mesh.facet_colors()?),
+            buffer.flat_primitive(&mesh.positions, &mesh.triangles, mesh.facet_colors()?),
             matt.clone(),
         ));
     } else {
         let mut textured = matt.clone();
         textured["baseColorTexture"] = json!({ "index": 0 });
-        parts.push(("ground", buffer.smooth(mesh), textured));
+        parts.push(("ground", buffer.smooth_primitive(mesh), textured));
         let flat = &mesh.triangles[mesh.ground_triangles..];
-        parts.extend(
-            (!flat.is_empty())
-                .then(|| ("facets", buffer.flat(&mesh.positions, flat, mesh.flat_colors()), matt.clone())),
-        );
+        parts.extend((!flat.is_empty()).then(|| {
+            ("facets", buffer.flat_primitive(&mesh.positions, flat, mesh.flat_colors()), matt.clone())
+        }));
         document["images"] = json!([{ "bufferView": buffer.view(&mesh.jpeg()?), "mimeType": "image/jpeg" }]);
-        document["samplers"] = json!([{ "magFilter": LINEAR, "minFilter": TRILINEAR, "wrapS": CLAMP_TO_EDGE, "wrapT": CLAMP_TO_EDGE }]);
+        document["samplers"] = json!([{ "magFilter": LINEAR, "minFilter": LINEAR_MIPMAP_LINEAR, "wrapS": CLAMP_TO_EDGE, "wrapT": CLAMP_TO_EDGE }]);
         document["textures"] = json!([{ "source": 0, "sampler": 0 }]);
     }
-    let with_material = |(n, (name, mut primitive, look)): (usize, (&str, Value, Value))| {
+    let with_material = |(n, (name, mut primitive, pbr)): (usize, (&str, Value, Value))| {
         primitive["material"] = json!(n);
-        (primitive, json!({ "name": name, "pbrMetallicRoughness": look }))
+        (primitive, json!({ "name": name, "pbrMetallicRoughness": pbr }))
     };
     let (primitives, mut materials): (Vec<_>, Vec<_>) =
         parts.into_iter().enumerate().map(with_material).unzip();
@@ -173,7 +176,7 @@ pub(super) fn write(mesh: &Mesh, name: &str, writer: &mut dyn Write) -> Result<(
     for (leaf, name) in Leaf::ALL.into_iter().zip(["conifers", "broadleaves"]) {
         let trees: Vec<_> = mesh.trees.iter().filter(|tree| tree.leaf == leaf).collect();
         if !trees.is_empty() {
-            let (primitive, extensions) = buffer.trees(leaf, &trees);
+            let (primitive, extensions) = buffer.instanced_trees(leaf, &trees);
             let (primitive, material) = with_material((materials.len(), (name, primitive, matt.clone())));
             nodes.push(json!({ "name": name, "mesh": meshes.len(), "extensions": extensions }));
             meshes.push(json!({ "name": name, "primitives": [primitive] }));

@@ -1,4 +1,5 @@
-//! Meshes as files.
+//! Writes meshes as files. `gltf`, `obj` and `ply` each write one format. STL and the shared helpers are
+//! here.
 
 mod gltf;
 mod obj;
@@ -14,13 +15,13 @@ use crate::{Error, Result};
 
 const TEXTURE_QUALITY: u8 = 90;
 
-/// A kind of file that a mesh can be written as.
+/// A file format for meshes.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 #[non_exhaustive]
 pub enum MeshFormat {
-    /// Binary glTF, with its texture in it, and any trees as instances.
+    /// Binary glTF, with an embedded texture and any trees as instances.
     Glb,
-    /// Wavefront OBJ, which has [companions](Mesh::companions).
+    /// Wavefront OBJ, whose materials and texture are in [companion files](Mesh::companions).
     Obj,
     /// Binary PLY, with a colour for each vertex.
     Ply,
@@ -29,7 +30,8 @@ pub enum MeshFormat {
 }
 
 impl Mesh {
-    /// `name` is the file's, less its extension. An OBJ finds its companions by it.
+    /// Writes the mesh in `format`. `name` is the file's name without its extension, by which an OBJ refers
+    /// to its companion files.
     pub fn write(&self, format: MeshFormat, name: &str, mut writer: impl Write) -> Result<()> {
         match format {
             MeshFormat::Glb => gltf::write(self, name, &mut writer),
@@ -39,7 +41,10 @@ impl Mesh {
         }
     }
 
-    /// The names and contents of the files that belong beside it: an OBJ's materials and texture.
+    /// Returns the names and contents of the files that belong beside the mesh's file. Only OBJ has any: its
+    /// materials and its texture.
+    #[doc(alias = "sidecar")]
+    #[doc(alias = "mtl")]
     pub fn companions(&self, format: MeshFormat, name: &str) -> Result<Vec<(String, Vec<u8>)>> {
         if format == MeshFormat::Obj {
             obj::companions(&*self.with_trees_as_triangles()?, name)
@@ -55,18 +60,21 @@ impl Mesh {
         encoded.map(|()| bytes).map_err(|error| Error::Output(io::Error::other(error)))
     }
 
-    /// A line of ASCII for each, whatever a CRS's name may hold.
+    /// Returns header comments that name the software and give the georeference. They are ASCII, whatever a
+    /// CRS's name holds.
     fn comments(&self) -> impl Iterator<Item = String> {
         let lines = self
-            .origin
+            .georeference
             .iter()
             .map(|(name, value)| format!("{name} {value}").replace(|c: char| !c.is_ascii(), "?"));
         [SOFTWARE.to_owned()].into_iter().chain(lines)
     }
 
     fn write_stl(&self, writer: &mut dyn Write) -> io::Result<()> {
-        // The header has room for a short CRS and the origin, and must not end in the middle of a number.
-        let place = self.origin.iter().take(2).map(|(_, value)| format!(" {value}")).collect::<String>();
+        // The 80-byte header has room for a short CRS and the origin. If they do not fit, they are left out,
+        // because a truncated number would mislead.
+        let place =
+            self.georeference.iter().take(2).map(|(_, value)| format!(" {value}")).collect::<String>();
         let header =
             Some(format!("ridgelight{place}")).filter(|header| header.len() <= 80 && header.is_ascii());
         write!(writer, "{:80}", header.as_deref().unwrap_or(SOFTWARE))?;

@@ -1,4 +1,4 @@
-//! Wavefront OBJ, and its materials.
+//! Writes Wavefront OBJ and its material library.
 
 use std::collections::BTreeMap;
 use std::io::{self, Write};
@@ -7,14 +7,15 @@ use crate::mesh::Mesh;
 use crate::palette::linear;
 use crate::{Error, Result};
 
-/// The format has no way to quote a name. One that had to change gets a checksum, to stay apart from others.
-fn plain(name: &str) -> String {
+/// Replaces the characters that OBJ cannot hold in a name, since it has no quoting. A changed name gets a
+/// checksum, so that different names stay different.
+fn sanitize_name(name: &str) -> String {
     let plain = name.replace(|c: char| !c.is_alphanumeric() && !"-_.".contains(c), "_");
     if plain == name { plain } else { format!("{plain}_{:04x}", crc32fast::hash(name.as_bytes()) as u16) }
 }
 
-/// The triangles that are flat, by their colours. Those are rounded, since each takes a material.
-fn facets(mesh: &Mesh) -> Result<BTreeMap<[u8; 3], Vec<[u32; 3]>>> {
+/// Groups the flat-shaded triangles by colour. Colours are quantized, because each needs its own material.
+fn facets_by_color(mesh: &Mesh) -> Result<BTreeMap<[u8; 3], Vec<[u32; 3]>>> {
     let colors = if mesh.is_low_poly() { mesh.facet_colors()? } else { mesh.flat_colors().collect() };
     let mut facets = BTreeMap::<_, Vec<_>>::new();
     for (color, &triangle) in colors.iter().zip(&mesh.triangles[mesh.triangles.len() - colors.len()..]) {
@@ -23,15 +24,15 @@ fn facets(mesh: &Mesh) -> Result<BTreeMap<[u8; 3], Vec<[u32; 3]>>> {
     Ok(facets)
 }
 
-fn material([red, green, blue]: [u8; 3]) -> String {
+fn material_name([red, green, blue]: [u8; 3]) -> String {
     format!("color_{red:02x}{green:02x}{blue:02x}")
 }
 
 pub(super) fn write(mesh: &Mesh, name: &str, writer: &mut dyn Write) -> Result<()> {
-    let facets = facets(mesh)?;
+    let facets = facets_by_color(mesh)?;
     let mut write = || -> io::Result<()> {
         mesh.comments().try_for_each(|comment| writeln!(writer, "# {comment}"))?;
-        writeln!(writer, "mtllib {0}.mtl\no {0}", plain(name))?;
+        writeln!(writer, "mtllib {0}.mtl\no {0}", sanitize_name(name))?;
         mesh.positions.iter().try_for_each(|at| writeln!(writer, "v {} {} {}", at.x, at.y, at.z))?;
         mesh.uvs.iter().try_for_each(|uv| writeln!(writer, "vt {:.6} {:.6}", uv.x, 1.0 - uv.y))?;
         let smooth = if mesh.is_low_poly() { &[] } else { &mesh.normals[..] };
@@ -40,7 +41,7 @@ pub(super) fn write(mesh: &Mesh, name: &str, writer: &mut dyn Write) -> Result<(
             .iter()
             .copied()
             .chain(flat)
-            .try_for_each(|way| writeln!(writer, "vn {:.4} {:.4} {:.4}", way.x, way.y, way.z))?;
+            .try_for_each(|normal| writeln!(writer, "vn {:.4} {:.4} {:.4}", normal.x, normal.y, normal.z))?;
 
         if !mesh.is_low_poly() {
             writeln!(writer, "usemtl ground")?;
@@ -52,7 +53,7 @@ pub(super) fn write(mesh: &Mesh, name: &str, writer: &mut dyn Write) -> Result<(
         }
         let mut normals = smooth.len() + 1..;
         for (&color, triangles) in &facets {
-            writeln!(writer, "usemtl {}", material(color))?;
+            writeln!(writer, "usemtl {}", material_name(color))?;
             for ([a, b, c], n) in
                 triangles.iter().map(|triangle| triangle.map(|index| index + 1)).zip(&mut normals)
             {
@@ -65,18 +66,18 @@ pub(super) fn write(mesh: &Mesh, name: &str, writer: &mut dyn Write) -> Result<(
 }
 
 pub(super) fn companions(mesh: &Mesh, name: &str) -> Result<Vec<(String, Vec<u8>)>> {
-    let (mut files, name) = (Vec::new(), plain(name));
-    let described = |color @ [red, green, blue]: [u8; 3]| {
+    let (mut files, name) = (Vec::new(), sanitize_name(name));
+    let definition = |color @ [red, green, blue]: [u8; 3]| {
         let diffuse = linear([red, green, blue, 255]);
         format!(
             "newmtl {}\nKd {:.4} {:.4} {:.4}\nKs 0 0 0\n",
-            material(color),
+            material_name(color),
             diffuse.x,
             diffuse.y,
             diffuse.z
         )
     };
-    let mut materials: String = facets(mesh)?.into_keys().map(described).collect();
+    let mut materials: String = facets_by_color(mesh)?.into_keys().map(definition).collect();
     if !mesh.is_low_poly() {
         // Not plain `name.jpg`, which may well be the imagery, or a picture of the same terrain.
         materials += &format!("newmtl ground\nKd 1 1 1\nKs 0 0 0\nmap_Kd {name}_texture.jpg\n");

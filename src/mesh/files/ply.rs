@@ -1,4 +1,4 @@
-//! Binary PLY.
+//! Writes binary PLY.
 
 use std::io::{self, Write};
 
@@ -8,18 +8,18 @@ use crate::{Error, Result};
 const COLOR: &str = "property uchar red\nproperty uchar green\nproperty uchar blue\n";
 
 pub(super) fn write(mesh: &Mesh, writer: &mut dyn Write) -> Result<()> {
-    let (of_vertices, of_facets) = if mesh.is_low_poly() {
+    let (vertex_rgb, facet_rgb) = if mesh.is_low_poly() {
         (Vec::new(), mesh.facet_colors()?)
     } else {
         (mesh.vertex_colors()?, Vec::new())
     };
-    write_colored(mesh, &of_vertices, &of_facets, writer).map_err(Error::Output)
+    write_colored(mesh, &vertex_rgb, &facet_rgb, writer).map_err(Error::Output)
 }
 
 fn write_colored(
     mesh: &Mesh,
-    of_vertices: &[[u8; 3]],
-    of_facets: &[[u8; 3]],
+    vertex_rgb: &[[u8; 3]],
+    facet_rgb: &[[u8; 3]],
     writer: &mut dyn Write,
 ) -> io::Result<()> {
     // With no normals, readers shade each facet flat.
@@ -37,12 +37,12 @@ fn write_colored(
         let numbers =
             [at.x, at.y, at.z, normal.x, normal.y, normal.z, uv.x, 1.0 - uv.y].map(f32::to_le_bytes);
         writer.write_all(numbers[..names.len()].as_flattened())?;
-        of_vertices.get(n).map_or(Ok(()), |color| writer.write_all(color))?;
+        vertex_rgb.get(n).map_or(Ok(()), |color| writer.write_all(color))?;
     }
     for (n, triangle) in mesh.triangles.iter().enumerate() {
         writer.write_all(&[3])?;
         writer.write_all(triangle.map(u32::to_le_bytes).as_flattened())?;
-        of_facets.get(n).map_or(Ok(()), |color| writer.write_all(color))?;
+        facet_rgb.get(n).map_or(Ok(()), |color| writer.write_all(color))?;
     }
     Ok(())
 }

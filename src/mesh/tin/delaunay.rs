@@ -1,46 +1,49 @@
-//! A Delaunay triangulation of samples in a rectangle, which gains and loses them one at a time.
+//! A Delaunay triangulation of samples in a rectangle, with incremental insertion and removal.
 //!
-//! Samples lie at whole numbers, so every test is exact, and collinear and cocircular ones are no special case.
+//! Samples have integer coordinates, so every predicate is exact, and collinear and cocircular samples need
+//! no special handling.
 
 use glam::{I64Vec2, U16Vec2};
 
 pub(super) type Vertex = U16Vec2;
-/// Four times a triangle's index, plus the corner that the edge starts from.
+/// A half-edge: four times its triangle's index, plus the corner that it starts from.
 type Edge = u32;
 
 /// The twin of an edge on the rectangle's border.
 const OUTSIDE: Edge = u32::MAX;
-/// The work to take a vertex out grows with the cube of its neighbours, so one with more stays.
-const MOST_NEIGHBOURS: usize = 16;
+/// A vertex with more neighbours than this is never removed, because the work grows with the cube of their
+/// number.
+const MAX_NEIGHBOURS: usize = 16;
 
 #[derive(Clone, Copy)]
 pub(super) struct Triangle {
-    /// In the order that makes `turn` positive.
+    /// The corners, in the order that makes `orient2d` positive.
     pub corners: [Vertex; 3],
     twins: [Edge; 3],
-    /// The sample in it that is farthest from it, and how far. One that was taken out has a negative error.
+    /// The sample in the triangle with the largest vertical error.
     pub worst: Vertex,
+    /// The error at `worst`. It is negative for a deleted triangle.
     pub error_m: f32,
 }
 
-/// An edge around a cavity: where it starts, and its twin.
-type Shore = (Vertex, Edge);
+/// An edge on the boundary of a cavity: its starting vertex, and its twin outside the cavity.
+type CavityEdge = (Vertex, Edge);
 
 pub(super) struct Delaunay {
     pub triangles: Vec<Triangle>,
-    /// The triangles that the last change made.
-    pub fresh: Vec<u32>,
-    shore: Vec<Shore>,
+    /// The triangles that the last insertion or removal made.
+    pub new_triangles: Vec<u32>,
+    cavity: Vec<CavityEdge>,
     pending: Vec<Edge>,
 }
 
-/// Twice the triangle's area, signed.
+/// Returns twice the triangle's signed area.
 #[inline]
-pub(super) fn turn(a: Vertex, b: Vertex, c: Vertex) -> i64 {
+pub(super) fn orient2d(a: Vertex, b: Vertex, c: Vertex) -> i64 {
     (b.as_i64vec2() - a.as_i64vec2()).perp_dot(c.as_i64vec2() - a.as_i64vec2())
 }
 
-/// Strictly.
+/// Whether `point` is strictly inside the triangle's circumcircle.
 #[inline]
 pub(super) fn is_in_circle([a, b, c]: [Vertex; 3], point: Vertex) -> bool {
     let from = |corner: Vertex| corner.as_i64vec2() - point.as_i64vec2();
@@ -50,9 +53,10 @@ pub(super) fn is_in_circle([a, b, c]: [Vertex; 3], point: Vertex) -> bool {
     term(a, b, c) + term(b, c, a) + term(c, a, b) > 0
 }
 
-/// With no branch for each point, since none could be foretold.
+/// Whether none of `points` is strictly inside the triangle's circumcircle. It does not branch for each
+/// point, because such a branch would be unpredictable.
 #[inline]
-fn are_outside([a, b, c]: [Vertex; 3], points: &[Vertex]) -> bool {
+fn is_circle_empty([a, b, c]: [Vertex; 3], points: &[Vertex]) -> bool {
     let (b, c) = (b.as_i64vec2() - a.as_i64vec2(), c.as_i64vec2() - a.as_i64vec2());
     let (area, centre) = (b.perp_dot(c), (b * c.length_squared() - c * b.length_squared()).perp());
     let is_outside = |point: I64Vec2| {
@@ -71,7 +75,7 @@ fn previous(edge: Edge) -> Edge {
 }
 
 impl Delaunay {
-    /// Two triangles, from 0,0 to `last`.
+    /// Creates two triangles that cover the rectangle from 0,0 to `last`.
     pub fn new(last: Vertex) -> Self {
         let triangle = |corners, diagonal| Triangle {
             corners,
@@ -83,7 +87,7 @@ impl Delaunay {
             triangle([last, Vertex::ZERO, last.with_y(0)], 4),
             triangle([Vertex::ZERO, last, last.with_x(0)], 0),
         ];
-        Self { triangles, fresh: vec![0, 1], shore: Vec::new(), pending: Vec::new() }
+        Self { triangles, new_triangles: vec![0, 1], cavity: Vec::new(), pending: Vec::new() }
     }
 
     fn start(&self, edge: Edge) -> Vertex {
@@ -94,128 +98,134 @@ impl Delaunay {
         self.triangles[edge as usize / 4].twins[edge as usize % 4]
     }
 
-    /// A triangle that `point` is in or on, found by walking there from another.
+    /// Returns a triangle that contains `point`, perhaps on an edge, by walking there from `triangle`.
     pub fn locate(&self, point: Vertex, mut triangle: u32) -> u32 {
         loop {
             let Triangle { corners: [a, b, c], twins, .. } = self.triangles[triangle as usize];
-            match [(a, b), (b, c), (c, a)].iter().position(|&(from, to)| turn(from, to, point) < 0) {
+            match [(a, b), (b, c), (c, a)].iter().position(|&(from, to)| orient2d(from, to, point) < 0) {
                 Some(side) => triangle = twins[side] / 4,
                 None => return triangle,
             }
         }
     }
 
-    /// Adds a point of `triangle` that is no vertex yet. All the triangles whose circles hold it give way to a fan.
+    /// Inserts `point`, which is in `triangle` and is not yet a vertex. The triangles whose circumcircles
+    /// contain the point are replaced by a fan around it (Bowyer-Watson).
     pub fn insert(&mut self, point: Vertex, triangle: u32) {
-        self.fresh.clear();
-        self.shore.clear();
-        self.fresh.push(triangle);
+        self.new_triangles.clear();
+        self.cavity.clear();
+        self.new_triangles.push(triangle);
         self.pending.extend([2, 1, 0].map(|corner| 4 * triangle + corner));
         while let Some(edge) = self.pending.pop() {
             let twin = self.twin(edge);
             if twin != OUTSIDE && is_in_circle(self.triangles[twin as usize / 4].corners, point) {
-                self.fresh.push(twin / 4);
+                self.new_triangles.push(twin / 4);
                 self.pending.extend([previous(twin), next(twin)]);
             } else {
-                self.shore.push((self.start(edge), twin));
+                self.cavity.push((self.start(edge), twin));
             }
         }
 
         // A point on the border leaves the fan open there.
-        let count = self.shore.len();
+        let count = self.cavity.len();
         let is_flat = |n: usize| {
-            self.shore[n].1 == OUTSIDE && turn(self.shore[n].0, self.shore[(n + 1) % count].0, point) == 0
+            self.cavity[n].1 == OUTSIDE
+                && orient2d(self.cavity[n].0, self.cavity[(n + 1) % count].0, point) == 0
         };
         let gap = (0..count).find(|&n| is_flat(n));
-        self.shore.rotate_left(gap.map_or(0, |gap| gap + 1));
-        let blades = count - usize::from(gap.is_some());
-        for added in self.triangles.len()..self.triangles.len() + blades - self.fresh.len() {
-            self.fresh.push(added as u32);
+        self.cavity.rotate_left(gap.map_or(0, |gap| gap + 1));
+        let fan_len = count - usize::from(gap.is_some());
+        for added in self.triangles.len()..self.triangles.len() + fan_len - self.new_triangles.len() {
+            self.new_triangles.push(added as u32);
             self.triangles.push(self.triangles[0]);
         }
-        for n in 0..blades {
+        for n in 0..fan_len {
             let (before, after) =
                 (if n == 0 { count } else { n } - 1, if n + 1 == count { 0 } else { n + 1 });
-            let spoke = |blade: usize, corner: u32| {
-                self.fresh.get(blade).map_or(OUTSIDE, |triangle| 4 * triangle + corner)
+            let spoke = |fan_index: usize, corner: u32| {
+                self.new_triangles.get(fan_index).map_or(OUTSIDE, |triangle| 4 * triangle + corner)
             };
-            let twins = [self.shore[n].1, spoke(after, 2), spoke(before, 1)];
-            let corners = [self.shore[n].0, self.shore[after].0, point];
-            self.triangles[self.fresh[n] as usize] = Triangle { corners, twins, worst: point, error_m: 0.0 };
-            self.join(twins[0], 4 * self.fresh[n]);
+            let twins = [self.cavity[n].1, spoke(after, 2), spoke(before, 1)];
+            let corners = [self.cavity[n].0, self.cavity[after].0, point];
+            self.triangles[self.new_triangles[n] as usize] =
+                Triangle { corners, twins, worst: point, error_m: 0.0 };
+            self.set_twin(twins[0], 4 * self.new_triangles[n]);
         }
     }
 
-    fn join(&mut self, edge: Edge, twin: Edge) {
+    fn set_twin(&mut self, edge: Edge, twin: Edge) {
         if edge != OUTSIDE {
             self.triangles[edge as usize / 4].twins[edge as usize % 4] = twin;
         }
     }
 
-    /// Takes out a corner of `triangle` that is no corner of the rectangle, if `judge` gives an error for
-    /// each triangle that would then fill its place. Returns whether it did.
+    /// Removes `vertex`, which is a corner of `triangle` but not of the rectangle, and fills the cavity by
+    /// ear clipping. Nothing is removed unless `accept` returns an error value for every new triangle.
+    /// Returns whether the vertex was removed.
     pub fn remove(
         &mut self,
         vertex: Vertex,
         triangle: u32,
-        judge: impl Fn([Vertex; 3]) -> Option<f32>,
+        accept: impl Fn([Vertex; 3]) -> Option<f32>,
     ) -> bool {
         self.find_star(vertex, triangle);
-        if self.shore.len() > MOST_NEIGHBOURS {
+        if self.cavity.len() > MAX_NEIGHBOURS {
             return false;
         }
-        // Each ear is cut at this place in what is left of the ring.
+        // Each ear records the index of its tip in what remains of the ring, its corners and its error.
         let (mut ring, mut ears) =
-            ([Vertex::ZERO; MOST_NEIGHBOURS], [(0, [Vertex::ZERO; 3], 0.0); MOST_NEIGHBOURS]);
-        ring.iter_mut().zip(&self.shore).for_each(|(own, shore)| *own = shore.0);
-        let count = self.shore.len() - 2;
-        for (left, ear) in (3..=count + 2).rev().zip(&mut ears) {
-            let around = &ring[..left];
+            ([Vertex::ZERO; MAX_NEIGHBOURS], [(0, [Vertex::ZERO; 3], 0.0); MAX_NEIGHBOURS]);
+        ring.iter_mut().zip(&self.cavity).for_each(|(own, cavity)| *own = cavity.0);
+        let count = self.cavity.len() - 2;
+        for (remaining, ear) in (3..=count + 2).rev().zip(&mut ears) {
+            let around = &ring[..remaining];
             let ear_at = |tip: usize| {
                 [
-                    around[if tip == 0 { left } else { tip } - 1],
+                    around[if tip == 0 { remaining } else { tip } - 1],
                     around[tip],
-                    around[if tip + 1 == left { 0 } else { tip + 1 }],
+                    around[if tip + 1 == remaining { 0 } else { tip + 1 }],
                 ]
             };
-            let is_delaunay =
-                |ear @ [a, b, c]: [Vertex; 3]| turn(a, b, c) > 0 && (left == 3 || are_outside(ear, around));
-            let Some(tip) = (0..left).find(|&tip| is_delaunay(ear_at(tip))) else { return false };
-            let Some(error_m) = judge(ear_at(tip)) else { return false };
+            let is_delaunay = |ear @ [a, b, c]: [Vertex; 3]| {
+                orient2d(a, b, c) > 0 && (remaining == 3 || is_circle_empty(ear, around))
+            };
+            let Some(tip) = (0..remaining).find(|&tip| is_delaunay(ear_at(tip))) else { return false };
+            let Some(error_m) = accept(ear_at(tip)) else { return false };
             *ear = (tip, ear_at(tip), error_m);
-            ring.copy_within(tip + 1..left, tip);
+            ring.copy_within(tip + 1..remaining, tip);
         }
 
-        for unused in self.fresh.drain(count..) {
+        for unused in self.new_triangles.drain(count..) {
             self.triangles[unused as usize].error_m = -1.0;
         }
         for (n, &(tip, corners, error_m)) in ears[..count].iter().enumerate() {
-            let (triangle, left) = (self.fresh[n], self.shore.len());
-            let closing = if left == 3 { self.shore[(tip + 1) % left].1 } else { OUTSIDE };
-            let twins = [self.shore[(tip + left - 1) % left].1, self.shore[tip].1, closing];
+            let (triangle, remaining) = (self.new_triangles[n], self.cavity.len());
+            let closing = if remaining == 3 { self.cavity[(tip + 1) % remaining].1 } else { OUTSIDE };
+            let twins = [self.cavity[(tip + remaining - 1) % remaining].1, self.cavity[tip].1, closing];
             self.triangles[triangle as usize] = Triangle { corners, twins, worst: corners[0], error_m };
-            (0..).zip(twins).for_each(|(corner, twin)| self.join(twin, 4 * triangle + corner));
-            self.shore[(tip + left - 1) % left].1 = 4 * triangle + 2;
-            self.shore.remove(tip);
+            (0..).zip(twins).for_each(|(corner, twin)| self.set_twin(twin, 4 * triangle + corner));
+            self.cavity[(tip + remaining - 1) % remaining].1 = 4 * triangle + 2;
+            self.cavity.remove(tip);
         }
         true
     }
 
-    /// Leaves the triangles around `vertex` in `fresh`, and their outline in `shore`.
+    /// Puts the triangles around `vertex` in `new_triangles`, and their boundary in `cavity`.
     fn find_star(&mut self, vertex: Vertex, triangle: u32) {
         let corner = self.triangles[triangle as usize].corners.iter().position(|&corner| corner == vertex);
         let first =
             4 * triangle + corner.expect("a vertex is a corner of the triangle that it is located in") as u32;
         let mut spoke = first;
-        self.fresh.clear();
-        self.shore.clear();
+        self.new_triangles.clear();
+        self.cavity.clear();
         loop {
-            self.fresh.push(spoke / 4);
-            self.shore.push((self.start(next(spoke)), self.twin(next(spoke))));
+            self.new_triangles.push(spoke / 4);
+            self.cavity.push((self.start(next(spoke)), self.twin(next(spoke))));
             spoke = match self.twin(previous(spoke)) {
                 OUTSIDE => {
-                    // On the border, the outline goes straight past the vertex, to the other end of its fan.
-                    self.shore.push((self.start(previous(spoke)), OUTSIDE));
+                    // On the rectangle's border, the boundary runs straight past the vertex to the other end
+                    // of its fan.
+                    self.cavity.push((self.start(previous(spoke)), OUTSIDE));
                     while self.twin(spoke) != OUTSIDE {
                         spoke = next(self.twin(spoke));
                     }

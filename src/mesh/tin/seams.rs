@@ -1,11 +1,12 @@
-//! The vertices along a tile's border. They come from the border's own samples, so both tiles that share it find the same.
+//! Chooses the vertices along a tile's border, by Douglas-Peucker simplification of the heights there. The
+//! choice depends only on the border's samples, so two tiles that share a border get the same vertices.
 
 use rustc_hash::FxHashSet;
 
 use super::delaunay::Vertex;
 
-/// Adds to `pins` until the border from 0,0 to `last` is within `limit_m`, and returns its error. `samples`
-/// are in any order, and those that are not on the border are passed over.
+/// Adds to `pins` until the border of the rectangle from 0,0 to `last` is within `limit_m`, and returns the
+/// border's error. `samples` may be in any order, and those that are not on the border are ignored.
 pub(in crate::mesh) fn pin_seams(
     samples: impl Iterator<Item = (Vertex, f32)> + Clone,
     last: Vertex,
@@ -20,15 +21,15 @@ pub(in crate::mesh) fn pin_seams(
         let ends: Vec<_> = (0..side.len())
             .filter(|&n| n == 0 || n + 1 == side.len() || given.contains(&side[n].0))
             .collect();
-        // A stretch with no data anywhere in it is all in a hole, since rims are pinned.
+        // The boundaries of holes are pinned, so a stretch with any missing sample lies wholly in a hole.
         let is_whole = |&(from, to): &(usize, usize)| (from..=to).all(|n| !side[n].1.is_nan());
         let mut stretches: Vec<_> = ends.windows(2).map(|pair| (pair[0], pair[1])).filter(is_whole).collect();
         while let Some((from, to)) = stretches.pop() {
             let ((start, start_m), (end, end_m)) = (point(from), point(to));
-            let off_m = |(place, height_m): (f64, f64)| {
+            let deviation_m = |(place, height_m): (f64, f64)| {
                 (height_m - start_m - (end_m - start_m) * (place - start) / (end - start)).abs()
             };
-            match (from + 1..to).map(|n| (off_m(point(n)), n)).max_by(|a, b| a.0.total_cmp(&b.0)) {
+            match (from + 1..to).map(|n| (deviation_m(point(n)), n)).max_by(|a, b| a.0.total_cmp(&b.0)) {
                 Some((worst_m, n)) if worst_m > f64::from(limit_m.max(side[n].1.abs() * f32::EPSILON)) => {
                     pins.push(side[n].0);
                     stretches.extend([(from, n), (n, to)]);

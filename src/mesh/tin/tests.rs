@@ -1,24 +1,26 @@
+//! Tests that a TIN covers its rectangle and is Delaunay, and that the circle test is exact.
+
 use proptest::prelude::*;
 use proptest::test_runner::RngSeed;
 
-use super::delaunay::{is_in_circle, turn};
+use super::delaunay::{is_in_circle, orient2d};
 use super::*;
 
 proptest! {
     #![proptest_config(ProptestConfig { cases: 300, rng_seed: RngSeed::Fixed(1), failure_persistence: None, ..Default::default() })]
 
-    /// A few whole heights make ties of every kind.
+    /// Using only a few integer heights produces ties of every kind.
     #[test]
-    fn it_fills_the_rectangle_with_empty_circles(
+    fn the_tin_covers_its_rectangle_and_is_delaunay(
         columns in 2..14u16, rows in 2..14u16, levels in 1..9u64, seed: u64, error_m in 0..3u8, has_seams: bool,
     ) {
         let values: Vec<_> = (0..u64::from(columns * rows)).map(|n| (hash(seed, (n as i64, 0).into()) % levels) as f32).collect();
-        let heights = Heights { values: &values, stride: columns.into(), last: Vertex::new(columns - 1, rows - 1) };
-        let tin = Tin::of_grid(heights, Goal { takes_ties: seed.is_multiple_of(2), error_m: error_m.into(), most_vertices: usize::MAX, pins: Vec::new() }, has_seams);
+        let heights = HeightWindow { values: &values, stride: columns.into(), last: Vertex::new(columns - 1, rows - 1) };
+        let tin = Tin::of_grid(heights, TinOptions { allows_ties: seed.is_multiple_of(2), error_m: error_m.into(), max_vertices: usize::MAX, pins: Vec::new() }, has_seams);
         let mut area = 0;
         for corners @ [a, b, c] in tin.triangles.iter().map(|triangle| triangle.map(|n| tin.vertices[n as usize])) {
-            prop_assert!(turn(a, b, c) > 0 && !tin.vertices.iter().any(|&vertex| is_in_circle(corners, vertex)));
-            area += turn(a, b, c);
+            prop_assert!(orient2d(a, b, c) > 0 && !tin.vertices.iter().any(|&vertex| is_in_circle(corners, vertex)));
+            area += orient2d(a, b, c);
         }
         prop_assert_eq!(area, 2 * heights.last.as_i64vec2().element_product());
     }
