@@ -1,37 +1,47 @@
-//! The memory for tiles and working buffers, host and device together.
+//! The memory budget: how many bytes a terrain's tiles and working buffers may take, on the host and the
+//! device together.
 
 use bytesize::ByteSize;
 
 use crate::{Error, Result};
 
-const LEAST_BYTES: u64 = 16 << 20;
+const MIN_BYTES: u64 = 16 << 20;
 
-/// Who may take how much of a budget. A test adds up the shares of each job, and docs/memory.md lists them.
+/// The fraction of a budget that each consumer may take. A test checks that the shares of each job add up to
+/// at most 1, and docs/memory.md lists them.
 pub(crate) mod share {
-    /// Tiles of heights on the host, in any job that has no atlas.
+    /// Height tiles on the host, in any job that has no atlas.
     pub const HOST_TILES: f64 = 0.35;
 
-    /// An import: the tiles that are being made, and what all open files keep of their blocks.
+    /// Import: the tiles that are being built.
     pub const TILES_IN_MAKING: f64 = 0.25;
+    /// Import: the block caches of all open files together.
     pub const OPEN_FILES: f64 = 0.2;
-    /// The values of a file that cannot be read in windows, and the heights found for voids, until they go to disk.
+    /// Import: one spool, before it spills to disk. Spools hold the values of a file that cannot be read in
+    /// windows, and the heights that fill voids.
     pub const SPOOL: f64 = 0.075;
+    /// Import: the rows that are being searched for voids.
     pub const VOID_SEARCH: f64 = 0.05;
 
-    /// A picture: each tile that is shown, on the host and in the atlas. Overlays take theirs out of that.
+    /// Picture: the tiles that are shown, each on the host and in the atlas.
     pub const SHOWN_TILES: f64 = 0.7;
+    /// Picture: overlays. This share is taken out of `SHOWN_TILES`.
     pub const OVERLAYS: f64 = 0.25;
-    /// The workspaces and downloads of the strips in flight.
+    /// Picture: the working and download buffers of the strips in flight.
     pub const STRIPS: f64 = 0.125;
 
-    /// A map: its rays if it is traced, its horizons if it is swept, and its bands on their way out.
+    /// Map: the rays of a traced map.
     pub const RAYS: f64 = 0.07;
+    /// Map: the horizons of a swept map.
     pub const HORIZONS: f64 = 0.45;
+    /// Map: the bands that are waiting to be written.
     pub const MAP_BANDS: f64 = 0.1;
 
-    /// A mesh: its triangulation, the tiles that it is made from, and what colours it.
+    /// Mesh: the height tiles that it is made from.
     pub const MESH_TILES: f64 = 0.1;
+    /// Mesh: its triangulation.
     pub const MESH_WORK: f64 = 0.6;
+    /// Mesh: the overlays that colour it.
     pub const MESH_OVERLAYS: f64 = 0.1;
 
     #[test]
@@ -47,23 +57,25 @@ pub(crate) mod share {
     }
 }
 
+/// A memory budget in bytes.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub(crate) struct Budget(u64);
 
 impl Budget {
     pub const USUAL: Self = Self(1 << 30);
-    /// Most of it is then in the card's own memory.
+    /// The default with a discrete GPU, where most of the budget is spent in the card's own memory.
     pub const WITH_DISCRETE_GPU: Self = Self(2 << 30);
 
     pub fn new(bytes: u64) -> Result<Self> {
-        if bytes < LEAST_BYTES {
-            let [given, least] = [bytes, LEAST_BYTES].map(ByteSize);
-            return Err(Error::Invalid(format!("{given} of memory is too little: the least is {least}")));
+        if bytes < MIN_BYTES {
+            let [given, min] = [bytes, MIN_BYTES].map(ByteSize);
+            return Err(Error::Invalid(format!("{given} of memory is too little: the least is {min}")));
         }
         Ok(Self(bytes))
     }
 
-    /// With a large picture and the program itself, the usual budget would come to well over itself.
+    /// The default budget for rendering a picture of `picture_bytes`. It shrinks for a large picture, which
+    /// with the program itself would take the process well past the usual budget.
     pub fn beside(picture_bytes: u64) -> Self {
         const PROGRAM_BYTES: u64 = 256 << 20;
         match picture_bytes >> 20 {
@@ -72,16 +84,17 @@ impl Budget {
         }
     }
 
-    /// `None` if it is the least already.
+    /// Returns half of the budget but at least the minimum, or `None` if it is at the minimum already.
     pub fn halved(self) -> Option<Self> {
-        (self.0 > LEAST_BYTES).then(|| Self((self.0 / 2).max(LEAST_BYTES)))
+        (self.0 > MIN_BYTES).then(|| Self((self.0 / 2).max(MIN_BYTES)))
     }
 
+    /// Returns `share` of the budget, as a budget of its own.
     pub fn part(self, share: f64) -> Self {
         Self((self.0 as f64 * share) as u64)
     }
 
-    /// How many things of `bytes_each` fit in `share` of it, and at least one.
+    /// Returns how many items of `bytes_each` fit in `share` of the budget, and at least 1.
     pub fn holds(self, share: f64, bytes_each: usize) -> usize {
         ((self.0 as f64 * share / bytes_each as f64) as u32).max(1) as usize
     }

@@ -1,6 +1,8 @@
-//! Files that appear whole or not at all. Every output is written as a hidden *draft* beside its place, and then renamed.
+//! Atomic file output. Every output is first written as a *draft*, a hidden file in its destination's folder,
+//! and is then renamed.
 //!
-//! A draft is locked while its process lives. So the next run in that folder can tell what a stopped one left, and removes it.
+//! A draft is locked while its process lives. A later run in that folder can therefore recognise the drafts
+//! that a stopped run left behind, and remove them.
 
 use std::fs::{self, File};
 use std::io::{self, BufWriter, Write};
@@ -13,29 +15,32 @@ use crate::{Error, Result};
 const PREFIX: &str = ".ridgelight-";
 const SUFFIX: &str = ".part";
 
-/// A file that is written, but not yet in its place. Dropping it leaves that place as it was.
+/// An output file that has been written under a hidden name, and awaits [`Draft::publish`]. Dropping a draft
+/// leaves its destination as it was.
 #[derive(Debug)]
+#[doc(alias("TempFile", "AtomicFile"))]
 pub struct Draft {
     file: NamedTempFile,
-    /// As the user typed it.
+    /// The destination as the user typed it, for messages.
     name: PathBuf,
-    /// With links followed, so that the file is replaced and not a link to it.
+    /// The destination with links resolved, so that publishing replaces the file and not a link to it.
     real: PathBuf,
-    /// What other programs derived from the file that it replaces.
+    /// Files that other programs derived from the file being replaced. Publishing removes them.
     pub(crate) outdated: Vec<PathBuf>,
 }
 
 impl Draft {
-    /// An empty one, for `path`.
+    /// Creates an empty draft whose destination is `path`.
     pub(crate) fn new(path: &Path) -> Result<Self> {
         let create = || loop {
             let real = real_path(path)?;
-            // Made as any new file is, so that it gets the usual permissions and not a temporary file's.
+            // `File::create_new` gives the file the usual permissions, and not those of a temporary file.
             let file = tempfile::Builder::new()
                 .prefix(PREFIX)
                 .suffix(SUFFIX)
                 .make_in(folder_of(&real), |path| File::create_new(path))?;
-            // Where there are no locks, others leave it alone too. Until it is locked, they may remove it.
+            // Another run may remove the file before it is locked, in which case the loop tries again. On a
+            // file system without locks, other runs cannot lock it either, and so leave it alone.
             let _ = file.as_file().lock();
             if file.path().exists() {
                 if let Ok(replaced) = real.metadata() {
@@ -56,11 +61,12 @@ impl Draft {
         folder_of(&self.real)
     }
 
-    /// The name for a folder that is removed with it if it is abandoned.
+    /// Returns the path for a folder that `remove_abandoned` removes along with this draft.
     pub(crate) fn companion(&self) -> PathBuf {
         companion_of(self.file.path())
     }
 
+    /// Fills the draft by calling `write`, and flushes it.
     pub(crate) fn written(self, write: impl FnOnce(&mut BufWriter<&File>) -> io::Result<()>) -> Result<Self> {
         let mut writer = BufWriter::new(self.file());
         write(&mut writer).and_then(|()| writer.flush()).map_err(|error| Error::write(&self.name, error))?;
@@ -68,7 +74,8 @@ impl Draft {
         Ok(self)
     }
 
-    /// Puts each in its place. Write all the files of one result first, so that a full disk changes none of them.
+    /// Renames each draft to its destination. Write all the files of one result before publishing any, so
+    /// that a full disk changes none of them.
     pub fn publish(drafts: impl IntoIterator<Item = Self>) -> Result<()> {
         let drafts: Vec<_> = drafts.into_iter().collect();
         for path in drafts.iter().flat_map(|draft| &draft.outdated).filter(|path| path.is_file()) {
@@ -79,13 +86,13 @@ impl Draft {
         })
     }
 
-    /// Puts it at `path`, in its own folder, unless a file is there.
+    /// Renames the draft to `path`, which must be in the draft's folder. Fails if a file is already there.
     pub(crate) fn publish_as_new(self, path: &Path) -> Result<()> {
         self.file.persist_noclobber(path).map(unlock).map_err(|failure| Error::write(path, failure.error))
     }
 }
 
-/// A clone of the file may live on.
+/// Unlocks explicitly, because a clone of the handle may outlive `file` and would keep the lock.
 fn unlock(file: File) {
     let _ = file.unlock();
 }
@@ -109,12 +116,13 @@ pub(crate) fn remove_abandoned(folder: &Path) {
     }
 }
 
-/// The file need not exist, but its folder must.
+/// Returns the canonical form of `path`. The file need not exist, but its folder must.
 pub(crate) fn real_path(path: &Path) -> io::Result<PathBuf> {
     path.canonicalize()
         .or_else(|_| Ok(folder_of(path).canonicalize()?.join(path.file_name().unwrap_or_default())))
 }
 
+/// Returns the parent of `path`, or `.` for a bare file name.
 pub(crate) fn folder_of(path: &Path) -> &Path {
     path.parent().filter(|folder| !folder.as_os_str().is_empty()).unwrap_or(Path::new("."))
 }

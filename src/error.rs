@@ -1,4 +1,4 @@
-//! What can go wrong, worded as one line for the person who has to fix it.
+//! The crate's error type. Each message is one line, worded for the person who has to fix the problem.
 
 use std::fmt::Display;
 use std::path::{Path, PathBuf};
@@ -22,19 +22,19 @@ pub enum Error {
     Write {
         /// The file, or the folder that it was to be in.
         path: PathBuf,
-        /// What stood in the way.
+        /// Why it could not be written.
         cause: String,
     },
-    /// The writer that was given for a map failed.
+    /// The writer that the caller supplied for a map failed.
     #[error(transparent)]
     Output(std::io::Error),
     /// A value is out of range, or values contradict each other.
     #[error("{0}")]
     Invalid(String),
-    /// The job is past a stated limit, or past what the adapter holds.
+    /// The job exceeds a documented limit, or the capacity of the graphics adapter.
     #[error("{0}")]
     TooLarge(String),
-    /// There is no graphics adapter, or none of the name asked for.
+    /// There is no graphics adapter, or none with the requested name.
     #[error("{0}")]
     NoAdapter(String),
     /// The device was lost, ran out of memory or left rays unfinished.
@@ -53,13 +53,13 @@ impl Error {
         Self::Write { path: path.to_owned(), cause: cause.to_string() }
     }
 
-    /// An [`Error::Read`], as a [`Source`](crate::Source) of your own may need to give.
+    /// Creates an [`Error::Read`], which a [`Source`](crate::Source) of your own may need to return.
     pub fn read(path: &Path, cause: impl Display) -> Self {
         Self::Read { path: path.to_owned(), cause: cause.to_string() }
     }
 }
 
-/// Refuses a `value` outside `range`, and NaN.
+/// Returns an error if `value` is outside `range` or is NaN. `name` starts the message.
 pub(crate) fn check_range<T: PartialOrd + Display>(
     name: &str,
     value: T,

@@ -1,13 +1,15 @@
-//! Slow jobs on all cores. These are not rayon's threads: a source may hold a lock while it uses those, and
-//! one of them that waits takes up other work.
+//! A parallel for loop for slow jobs.
+//!
+//! It starts its own threads and does not use rayon's. A source may hold a lock while it uses rayon, and a
+//! rayon thread that is waiting steals other work, which could need the same lock.
 
 use std::sync::Mutex;
 use std::sync::atomic::{AtomicUsize, Ordering};
 
 use crate::{Result, lock};
 
-/// Runs `job` on each number under `count`, in order. After a failure no more are begun, and the error
-/// is that of the lowest number.
+/// Runs `job` for each index in `0..count` on up to `threads` threads, starting the jobs in order. After a
+/// failure no more jobs are started, and the error with the lowest index is returned.
 pub(crate) fn on_threads(
     threads: usize,
     count: usize,
@@ -29,14 +31,14 @@ pub(crate) fn on_threads(
     lock(&failures).drain(..).min_by_key(|(n, _)| *n).map_or(Ok(()), |(_, error)| Err(error))
 }
 
-/// The outcomes are in the order of `items`.
+/// Maps `job` over `items` on all cores, and returns the results in the order of `items`.
 pub(crate) fn side_by_side<T: Sync, R: Send>(
     items: &[T],
     job: impl Fn(&T) -> Result<R> + Sync,
 ) -> Result<Vec<R>> {
-    let outcomes: Vec<_> = items.iter().map(|_| Mutex::new(None)).collect();
+    let results: Vec<_> = items.iter().map(|_| Mutex::new(None)).collect();
     on_threads(rayon::current_num_threads(), items.len(), |n| {
-        job(&items[n]).map(|outcome| *lock(&outcomes[n]) = Some(outcome))
+        job(&items[n]).map(|result| *lock(&results[n]) = Some(result))
     })?;
-    Ok(outcomes.iter().filter_map(|outcome| lock(outcome).take()).collect())
+    Ok(results.iter().filter_map(|result| lock(result).take()).collect())
 }

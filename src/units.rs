@@ -3,7 +3,7 @@
 pub(crate) const FOOT_M: f64 = 0.3048;
 pub(crate) const SURVEY_FOOT_M: f64 = 1200.0 / 3937.0;
 
-/// The metres in a unit, by its name or symbol in any letter case.
+/// Returns the length of a unit in metres, given its name or symbol in any letter case.
 pub(crate) fn unit_m(name: &str) -> Option<f64> {
     let letters = name.to_lowercase().replace(|c: char| !c.is_alphanumeric() && !"'\"".contains(c), "");
     let singular = letters.replace("meter", "metre").replace("feet", "foot").replace("inches", "inch");

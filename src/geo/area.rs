@@ -1,19 +1,19 @@
-//! Rectangles of points.
+//! Axis-aligned bounding rectangles.
 
 use glam::DVec2;
 
-/// The least point and the greatest.
+/// An axis-aligned rectangle, as its minimum and maximum corners.
 pub(crate) type Area = (DVec2, DVec2);
 
-/// With no points, its least is past its greatest.
+/// Returns the bounding rectangle of `points`. If there are none, its minimum is greater than its maximum.
 pub(crate) fn area_around(points: impl IntoIterator<Item = DVec2>) -> Area {
-    points.into_iter().fold((DVec2::MAX, DVec2::MIN), |(least, most), at| (least.min(at), most.max(at)))
+    points.into_iter().fold((DVec2::MAX, DVec2::MIN), |(min, max), at| (min.min(at), max.max(at)))
 }
 
-pub(crate) fn corners_of((least, most): Area) -> [DVec2; 4] {
-    [least, least.with_x(most.x), least.with_y(most.y), most]
+pub(crate) fn corners_of((min, max): Area) -> [DVec2; 4] {
+    [min, min.with_x(max.x), min.with_y(max.y), max]
 }
 
-pub(crate) fn widened((least, most): Area, by: DVec2) -> Area {
-    (least - by, most + by)
+pub(crate) fn widened((min, max): Area, by: DVec2) -> Area {
+    (min - by, max + by)
 }

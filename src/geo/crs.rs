@@ -1,34 +1,39 @@
-//! A coordinate reference system: from its X,Y to the ellipsoid, and from WGS 84 to its X,Y.
+//! Transforms between the X,Y of a coordinate reference system (CRS), its ellipsoid, and WGS 84.
 
 use std::sync::{Arc, LazyLock};
 
 use glam::{DVec2, DVec3};
 use proj4rs::{Proj, adaptors::transform_xy};
 
-use super::datum::{self, MODERN_AXIS_M, Shift};
-use super::definition::{only, without};
-use super::{Definition, registry};
+use super::datum::{self, DatumShift, MODERN_AXIS_M};
+use super::proj_string::{drop_parameters, keep_parameters};
+use super::{Definition, Georeference, registry};
 
 const EARTH_RADIUS_M: f64 = 6_371_000.0;
-/// The parameters of a PROJ string that give its ellipsoid, and those that tie that to WGS 84.
-const ELLIPSOID: [&str; 8] = ["datum", "ellps", "a", "b", "rf", "f", "es", "R"];
-const TIES: [&str; 2] = ["towgs84", "nadgrids"];
+/// The parameters of a PROJ string that define its ellipsoid.
+const ELLIPSOID_PARAMETERS: [&str; 8] = ["datum", "ellps", "a", "b", "rf", "f", "es", "R"];
+/// The parameters of a PROJ string that define its datum shift to WGS 84.
+const SHIFT_PARAMETERS: [&str; 2] = ["towgs84", "nadgrids"];
 
+/// A coordinate reference system that is ready to transform coordinates.
 #[derive(Clone)]
 pub(crate) struct Crs {
     pub definition: Definition,
     proj: Proj,
-    /// Longitude from Greenwich and latitude, on this CRS's own ellipsoid. It has no datum, so nothing is shifted to it.
+    /// Longitude from Greenwich and latitude, on this CRS's own ellipsoid. It has no datum, so transforming
+    /// to it applies no datum shift.
     geodetic: Proj,
-    /// As `geodetic` with its shift to WGS 84: for each area that has its own, and for anywhere else.
-    local_datums: Arc<[(&'static Shift, Proj)]>,
-    datum: Proj,
-    /// Takes X and Y to what `proj` expects: radians if it is geographic.
+    /// `geodetic` with a shift to WGS 84, once for each area that has a shift of its own.
+    local_datums: Arc<[(&'static DatumShift, Proj)]>,
+    /// `geodetic` with the shift to WGS 84 that applies outside those areas.
+    fallback_datum: Proj,
+    /// The factor from X and Y to the unit that `proj` expects, which is radians for a geographic CRS.
     scale: f64,
 }
 
-/// A point on the ellipsoid and the level directions there, in earth-centred metres.
-pub(super) struct Footing {
+/// A local east-north-up frame: a point on the ellipsoid in metres, and the unit vectors east and north
+/// there. All are in earth-centred, earth-fixed axes.
+pub(super) struct EnuFrame {
     pub point: DVec3,
     pub east: DVec3,
     pub north: DVec3,
@@ -37,26 +42,29 @@ pub(super) struct Footing {
 impl Crs {
     pub fn new(stated: Definition) -> proj4rs::errors::Result<Self> {
         let on_sphere = stated.proj.contains("+nadgrids=@null");
-        // No datum grids are at hand.
-        let definition = without(&stated.proj, &["nadgrids"]).replace("+datum=NAD27", "+ellps=clrk66");
-        // Some projections treat the ellipsoid as a sphere, as Web Mercator does, but the ground is still on it.
-        let geodetic = |tie: &str| match on_sphere {
+        // No datum shift grids are bundled.
+        let definition =
+            drop_parameters(&stated.proj, &["nadgrids"]).replace("+datum=NAD27", "+ellps=clrk66");
+        // Some projections, such as Web Mercator, treat the ellipsoid as a sphere. Distances on the ground
+        // must still be measured on the ellipsoid.
+        let geodetic = |shift: &str| match on_sphere {
             true => Proj::from_proj_string("+proj=longlat +datum=WGS84"),
-            false => {
-                Proj::from_proj_string(&format!("+proj=longlat {tie} {}", only(&definition, &ELLIPSOID)))
-            }
+            false => Proj::from_proj_string(&format!(
+                "+proj=longlat {shift} {}",
+                keep_parameters(&definition, &ELLIPSOID_PARAMETERS)
+            )),
         };
         let datum = stated.datum.or(stated.proj.contains("+datum=NAD27").then_some(datum::NAD27));
         let shifts = datum.map_or(&[][..], datum::shifts_of);
         let local_datums = shifts.iter().map(|shift| Ok((shift, geodetic(&shift.to_proj())?)));
-        let widest = datum.and_then(datum::widest_shift).map(Shift::to_proj);
-        let datum = geodetic(&widest.unwrap_or_else(|| only(&definition, &TIES)))?;
+        let widest = datum.and_then(datum::widest_shift).map(DatumShift::to_proj);
+        let datum = geodetic(&widest.unwrap_or_else(|| keep_parameters(&definition, &SHIFT_PARAMETERS)))?;
         let (proj, (a, b)) = (Proj::from_proj_string(&definition)?, datum.ellipse_parameters());
         Ok(Self {
             geodetic: Proj::from_proj_string(&format!("+proj=longlat +a={a} +b={b}"))?,
             local_datums: local_datums.collect::<proj4rs::errors::Result<_>>()?,
             scale: if proj.is_latlong() { stated.angle_unit_rad } else { 1.0 },
-            datum,
+            fallback_datum: datum,
             proj,
             definition: stated,
         })
@@ -66,7 +74,8 @@ impl Crs {
         self.proj.is_latlong()
     }
 
-    /// Whether both have one definition or one code. Another release may have spelled a code otherwise.
+    /// Whether two CRSs have the same unit, and the same PROJ string or EPSG code. The code is compared
+    /// because another release may have expanded it to a different string.
     pub fn is_same_as(&self, other: &Self) -> bool {
         let (own, others) = (&self.definition, &other.definition);
         let has_same_code = own.code().is_some() && own.name == others.name;
@@ -74,43 +83,48 @@ impl Crs {
             && (self.unit_m() * self.scale / (other.unit_m() * other.scale) - 1.0).abs() < 1e-12
     }
 
-    /// Whether both put `xy` in the same place, as one CRS does however it is spelled. Spellings differ in
-    /// their shift to WGS 84 by a few metres, so that is compared loosely.
+    /// Whether two CRSs put `xy` in the same place, as two spellings of one CRS do. Spellings may differ by a
+    /// few metres in their shift to WGS 84, so that shift is compared loosely.
     pub fn agrees_at(&self, other: &Self, xy: DVec2) -> bool {
-        let are_within = |a: Option<DVec2>, b, most| a.zip(b).is_some_and(|(a, b)| a.abs_diff_eq(b, most));
+        let are_within = |a: Option<DVec2>, b, max| a.zip(b).is_some_and(|(a, b)| a.abs_diff_eq(b, max));
         self.is_same_as(other)
             || (are_within(self.lon_lat_rad(xy), other.lon_lat_rad(xy), 2e-8)
                 && are_within(self.to_wgs84(xy), other.to_wgs84(xy), 1e-4))
     }
 
-    /// Longitude and latitude in degrees.
+    /// Returns the WGS 84 longitude and latitude of `xy`, in degrees.
     pub fn to_wgs84(&self, xy: DVec2) -> Option<DVec2> {
         let own = self.lon_lat_rad(xy)?;
         let angles = DVec2::from(transform_xy(self.datum_at(own), &WGS84, own.x, own.y).ok()?);
         angles.is_finite().then(|| angles.map(f64::to_degrees))
     }
 
+    /// Returns `geodetic` with the best shift to WGS 84 for this position.
     fn datum_at(&self, lon_lat_rad: DVec2) -> &Proj {
         let local =
             self.local_datums.iter().find(|(shift, _)| shift.covers(lon_lat_rad.map(f64::to_degrees)));
-        local.map_or(&self.datum, |(_, datum)| datum)
+        local.map_or(&self.fallback_datum, |(_, datum)| datum)
     }
 
-    /// What its owner should know of a raster around `xy`, a line each.
-    pub fn doubts_at(&self, xy: DVec2) -> impl Iterator<Item = String> {
-        let is_tied = match self.definition.datum {
-            Some(_) => self.lon_lat_rad(xy).is_none_or(|at| !std::ptr::eq(self.datum_at(at), &self.datum)),
-            None => !only(&self.definition.proj, &["datum", "towgs84", "nadgrids"]).is_empty(),
+    /// Returns notices about a raster near `xy`: an unknown datum shift, or eastings that do not suit the
+    /// CRS.
+    pub fn notices_at(&self, xy: DVec2) -> impl Iterator<Item = String> {
+        let has_shift = match self.definition.datum {
+            Some(_) => {
+                self.lon_lat_rad(xy).is_none_or(|at| !std::ptr::eq(self.datum_at(at), &self.fallback_datum))
+            }
+            None => !keep_parameters(&self.definition.proj, &["datum", "towgs84", "nadgrids"]).is_empty(),
         };
         let (a, b) = self.geodetic.ellipse_parameters();
-        let is_loose = !is_tied && self.is_of_earth() && a != b && (a - MODERN_AXIS_M).abs() > 2.0;
-        let loose = "no shift from its datum to WGS 84 is known here, so a longitude and latitude may land \
+        let lacks_shift = !has_shift && self.is_of_earth() && a != b && (a - MODERN_AXIS_M).abs() > 2.0;
+        let notice = "no shift from its datum to WGS 84 is known here, so a longitude and latitude may land \
                      some hundred metres off; --crs with +towgs84 gives one";
-        is_loose.then(|| loose.to_owned()).into_iter().chain(self.doubt_about_eastings(xy.x))
+        lacks_shift.then(|| notice.to_owned()).into_iter().chain(self.easting_notice(xy.x))
     }
 
-    /// If `x` is far outside a transverse Mercator zone: a line that says so, and what may have been meant.
-    pub fn doubt_about_eastings(&self, x: f64) -> Option<String> {
+    /// Returns a notice if `x` is far outside a transverse Mercator zone. The notice names a CRS that would
+    /// fit, if there is one.
+    pub fn easting_notice(&self, x: f64) -> Option<String> {
         let is_zone = ["tmerc", "etmerc", "utm"].contains(&self.proj.projname());
         let away_km = (x * self.unit_m() - self.proj.false_easting()).abs() / 1e3;
         (is_zone && away_km > 1500.0).then(|| {
@@ -131,7 +145,7 @@ impl Crs {
         (self.proj.to_meter() - 0.3048).abs() < 1e-4
     }
 
-    /// The radius that the ground curves with: the earth's, unless the CRS is another body's.
+    /// The radius of the ground's curvature: the earth's, unless the CRS is of another body.
     pub fn planet_radius_m(&self) -> f64 {
         let (a, _) = self.geodetic.ellipse_parameters();
         if (a / EARTH_RADIUS_M - 1.0).abs() < 0.01 { EARTH_RADIUS_M } else { a }
@@ -141,18 +155,20 @@ impl Crs {
         self.planet_radius_m() == EARTH_RADIUS_M
     }
 
-    /// Longitude from Greenwich and latitude in radians, on this CRS's own datum.
+    /// Returns the longitude from Greenwich and the latitude of `xy` in radians, on this CRS's own datum.
     pub fn lon_lat_rad(&self, xy: DVec2) -> Option<DVec2> {
         let angles = if self.proj.is_latlong() {
             xy * self.scale + DVec2::X * self.proj.from_greenwich()
         } else {
             transform_xy(&self.proj, &self.geodetic, xy.x, xy.y).ok()?.into()
         };
-        // A global grid's outer samples may overhang a pole a little. Metres taken for degrees do by far.
+        // The outer samples of a global grid may overhang a pole a little. Metres that are mistaken for
+        // degrees overshoot it by far more.
         (angles.is_finite() && angles.y.abs() < 91f64.to_radians()).then_some(angles)
     }
 
-    /// X,Y of a WGS 84 position in degrees. In a geographic CRS, X is within half a turn of `near_x`.
+    /// Returns the X,Y of a WGS 84 position in degrees. In a geographic CRS, X is wrapped to within 180° of
+    /// `near_x`.
     pub fn project_wgs84(&self, lon_lat_deg: DVec2, near_x: f64) -> Option<DVec2> {
         let angles = lon_lat_deg.map(f64::to_radians);
         let (lon, lat) = transform_xy(&WGS84, self.datum_at(angles), angles.x, angles.y).ok()?;
@@ -164,14 +180,24 @@ impl Crs {
         xy.is_finite().then_some(xy)
     }
 
-    pub(super) fn footing(&self, xy: DVec2) -> Option<Footing> {
+    pub(super) fn enu_frame(&self, xy: DVec2) -> Option<EnuFrame> {
         let angles = self.lon_lat_rad(xy)?;
         let ((sin_lon, cos_lon), (sin_lat, cos_lat)) = (angles.x.sin_cos(), angles.y.sin_cos());
         let (a, b) = self.geodetic.ellipse_parameters();
         let up = DVec3::new(cos_lat * cos_lon, cos_lat * sin_lon, sin_lat);
         let east = DVec3::new(-sin_lon, cos_lon, 0.0);
         let point = up * DVec3::new(a * a, a * a, b * b) / (a * cos_lat).hypot(b * sin_lat);
-        Some(Footing { point, east, north: up.cross(east) })
+        Some(EnuFrame { point, east, north: up.cross(east) })
+    }
+}
+
+impl Georeference {
+    /// Builds the stated CRS, if there is one. The error says why the CRS is not understood.
+    pub fn understood(&self) -> Result<Option<Crs>, String> {
+        match &self.unknown {
+            Some(why) => Err(why.clone()),
+            None => self.crs.clone().map(Crs::new).transpose().map_err(|error| error.to_string()),
+        }
     }
 }
 

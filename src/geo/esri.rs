@@ -1,4 +1,5 @@
-//! ESRI's codes for maps of a continent or the world, which EPSG has none for. No crate has ESRI's registry.
+//! ESRI's codes for projections of a continent or the world, which have no EPSG code. They are listed here
+//! because no crate has ESRI's registry.
 
 use super::datum::WGS84;
 use super::{Definition, Georeference, registry};
@@ -7,8 +8,10 @@ const NAD83: u32 = 6269;
 const ED50: u32 = 6230;
 const SAD69: u32 = 6618;
 
-/// The codes of one region's Albers, Lambert conformal and equidistant conics, or 0. Then its datum, and the
-/// longitude and latitude of its origin and its two standard parallels.
+/// Each entry is one region, and has:
+/// - The codes of its Albers, Lambert conformal and equidistant conic projections, with 0 for none.
+/// - Its datum.
+/// - The longitude and latitude of its origin, and its two standard parallels.
 const CONICS: [([u32; 3], u32, [f64; 4]); 12] = [
     ([102_001, 102_002, 0], NAD83, [-96.0, 40.0, 50.0, 70.0]),
     ([102_003, 0, 0], NAD83, [-96.0, 37.5, 29.5, 45.5]),

@@ -1,10 +1,11 @@
-//! Reads GeoTIFF's GeoKeys as a CRS and as units. Codes are from OGC GeoTIFF 1.1.
+//! Reads a CRS and units from GeoTIFF's GeoKeys, and writes a CRS as GeoKeys. The codes are those of OGC
+//! GeoTIFF 1.1.
 
 use std::ops::RangeInclusive;
 
-use geotiff_reader::geokeys::{self, GeoKeyDirectory};
+use geotiff_reader::geokeys::{self, GeoKeyDirectory, GeoKeyValue};
 
-use super::definition::without;
+use super::proj_string::drop_parameters;
 use super::registry::{self, GRAD_RAD};
 use super::{Definition, Georeference, datum, prj};
 use crate::units::{FOOT_M, SURVEY_FOOT_M};
@@ -17,10 +18,10 @@ const INVERSE_FLATTENING: u16 = 2059;
 const PRIME_MERIDIAN: u16 = 2061;
 const TO_WGS84: u16 = 2062;
 const LINEAR_UNIT_SIZE: u16 = 3077;
-pub(super) const VERTICAL: RangeInclusive<u16> = 4096..=4099;
+const VERTICAL: RangeInclusive<u16> = 4096..=4099;
 const PARIS_DEG: f64 = 2.337_229_17;
 
-/// Each PROJ parameter, and the keys that writers keep it under.
+/// Each PROJ parameter, and the keys that writers store it under.
 const PARAMETERS: [(&str, &[u16]); 9] = [
     ("lat_1", &[3078]),
     ("lat_2", &[3079]),
@@ -33,22 +34,61 @@ const PARAMETERS: [(&str, &[u16]); 9] = [
     ("gamma", &[3096]),
 ];
 
-pub(super) fn read(keys: &GeoKeyDirectory) -> Georeference {
-    let (mut notices, is_named) = (Vec::new(), names_a_crs(keys));
-    let known = is_named.then(|| horizontal_crs(keys, &mut notices)).flatten();
-    let code = code_of(keys, geokeys::PROJECTED_CS_TYPE).filter(|&code| code < 32767);
-    let unknown = (is_named && known.is_none()).then(|| {
-        code.map_or("its projection is unknown".to_owned(), |code| format!("EPSG:{code} is not a known code"))
-    });
-    let unread =
-        || Definition::new(code.map_or("unknown".to_owned(), |code| format!("EPSG:{code}")), String::new());
-    let crs = is_named.then(|| Definition { geokeys: keys.serialize().ok(), ..known.unwrap_or_else(unread) });
-    Georeference {
-        crs,
-        unknown,
-        length_unit_m: length_unit_m(keys),
-        height_unit_m: height_unit_m(keys),
-        notices,
+impl Georeference {
+    pub fn from_geokeys(keys: &GeoKeyDirectory) -> Self {
+        let (mut notices, is_named) = (Vec::new(), names_a_crs(keys));
+        let known = is_named.then(|| horizontal_crs(keys, &mut notices)).flatten();
+        let code = code_of(keys, geokeys::PROJECTED_CS_TYPE).filter(|&code| code < 32767);
+        let unknown = (is_named && known.is_none()).then(|| {
+            code.map_or("its projection is unknown".to_owned(), |code| {
+                format!("EPSG:{code} is not a known code")
+            })
+        });
+        let unread = || {
+            Definition::new(code.map_or("unknown".to_owned(), |code| format!("EPSG:{code}")), String::new())
+        };
+        let crs =
+            is_named.then(|| Definition { geokeys: keys.serialize().ok(), ..known.unwrap_or_else(unread) });
+        Self { crs, unknown, length_unit_m: length_unit_m(keys), height_unit_m: height_unit_m(keys), notices }
+    }
+}
+
+impl Definition {
+    /// Returns the GeoKeys for a raster in this CRS. They declare PixelIsArea, so the raster's transform must
+    /// start from the corner of its first pixel.
+    pub fn to_geokeys(&self) -> GeoKeyDirectory {
+        let original = self
+            .geokeys
+            .as_ref()
+            .and_then(|(shorts, doubles, text)| GeoKeyDirectory::parse(shorts, doubles, text));
+        let mut directory = original.unwrap_or_else(|| self.build_geokeys());
+        if has_vertical_crs(&directory) {
+            // The citation names the vertical CRS too.
+            VERTICAL.chain([geokeys::GT_CITATION]).for_each(|key| directory.remove(key));
+        }
+        directory.set(geokeys::GT_RASTER_TYPE, GeoKeyValue::Short(1));
+        directory
+    }
+
+    /// Builds GeoKeys for a CRS that was not read from any.
+    fn build_geokeys(&self) -> GeoKeyDirectory {
+        const USER_DEFINED: u16 = 32767;
+        let is_geographic = proj4rs::Proj::from_proj_string(&self.proj).is_ok_and(|proj| proj.is_latlong());
+        let mut directory = GeoKeyDirectory::new();
+        let (model, key) =
+            if is_geographic { (2, geokeys::GEOGRAPHIC_TYPE) } else { (1, geokeys::PROJECTED_CS_TYPE) };
+        if let Some(code) = self.code().filter(|&code| code < USER_DEFINED.into()) {
+            directory.set(geokeys::GT_MODEL_TYPE, GeoKeyValue::Short(model));
+            directory.set(key, GeoKeyValue::Short(code as u16));
+            return directory;
+        }
+        // GDAL and ArcGIS store a CRS that the keys cannot express as WKT in a citation.
+        let text = self.to_text();
+        let wkt = if self.wkt.is_some() { text } else { prj::wrap_proj_string(&text, is_geographic) };
+        let plain = wkt.replace(|c: char| !c.is_ascii_graphic() || c == '|', " ");
+        directory.set(geokeys::GT_MODEL_TYPE, GeoKeyValue::Short(USER_DEFINED));
+        directory.set(geokeys::PROJ_CITATION, GeoKeyValue::Ascii(format!("ESRI PE String = {plain}")));
+        directory
     }
 }
 
@@ -64,7 +104,7 @@ fn names_a_crs(keys: &GeoKeyDirectory) -> bool {
         || from_esri_citation(keys).is_some_and(|cited| cited.crs.is_some())
 }
 
-/// `None` if its code or method is unknown.
+/// Returns `None` if the CRS's code or projection method is unknown.
 fn horizontal_crs(keys: &GeoKeyDirectory, notices: &mut Vec<String>) -> Option<Definition> {
     let is_projected = match keys.get_short(geokeys::GT_MODEL_TYPE) {
         Some(model) => model != GEOGRAPHIC_MODEL,
@@ -72,19 +112,19 @@ fn horizontal_crs(keys: &GeoKeyDirectory, notices: &mut Vec<String>) -> Option<D
     };
     let code = code_of(keys, geokeys::PROJECTED_CS_TYPE).filter(|_| is_projected);
     if let Some(registered) = code.and_then(Definition::epsg) {
-        // A stated unit wins over the code's own, as it does in GDAL.
+        // A stated unit overrides the unit that the code implies, as it does in GDAL.
         return Some(length_unit_m(keys).into_iter().fold(registered, Definition::in_unit));
     }
     let base = geographic_crs(keys);
     let on_base = |method: &str| {
-        let proj = format!("{method} {}", without(&base.proj, &["proj"]));
+        let proj = format!("{method} {}", drop_parameters(&base.proj, &["proj"]));
         Definition { name: proj.clone(), proj, ..base.clone() }
     };
     if let Some(cited) =
         from_esri_citation(keys).filter(|cited| cited.unknown.is_none()).and_then(|cited| cited.crs)
     {
         return Some(match keys.get(TO_WGS84) {
-            Some(_) => on_base(&without(&cited.proj, &["a", "b", "rf", "pm", "datum", "towgs84"])),
+            Some(_) => on_base(&drop_parameters(&cited.proj, &["a", "b", "rf", "pm", "datum", "towgs84"])),
             None => cited,
         });
     }
@@ -94,7 +134,7 @@ fn horizontal_crs(keys: &GeoKeyDirectory, notices: &mut Vec<String>) -> Option<D
     Some(on_base(&format!("{} +to_meter={}", projection(keys, notices)?, length_unit_m(keys).unwrap_or(1.0))))
 }
 
-/// ArcGIS and GDAL put WKT in a citation where the keys cannot express a CRS.
+/// Reads the WKT that ArcGIS and GDAL put in a citation when the keys cannot express a CRS.
 fn from_esri_citation(keys: &GeoKeyDirectory) -> Option<Georeference> {
     let citation = keys.get_ascii(geokeys::PROJ_CITATION)?;
     Some(prj::read(citation.split_once("ESRI PE String = ")?.1.trim_end_matches('|')))
@@ -116,13 +156,15 @@ fn length_unit_m(keys: &GeoKeyDirectory) -> Option<f64> {
 
 /// Metres in one unit of height, where the keys state it or name a vertical CRS.
 fn height_unit_m(keys: &GeoKeyDirectory) -> Option<f64> {
-    let of_crs = code_of(keys, geokeys::VERTICAL_CS_TYPE).and_then(registry::vertical_unit_m);
-    // Some writers put the code of a compound CRS in the place of the projected one's.
-    let of_crs = of_crs.or_else(|| registry::epsg(code_of(keys, geokeys::PROJECTED_CS_TYPE)?)?.height_unit_m);
+    let crs_unit_m = code_of(keys, geokeys::VERTICAL_CS_TYPE).and_then(registry::vertical_unit_m);
+    // Some writers put the code of a compound CRS in the key of the projected CRS.
+    let crs_unit_m =
+        crs_unit_m.or_else(|| registry::epsg(code_of(keys, geokeys::PROJECTED_CS_TYPE)?)?.height_unit_m);
     let stated = keys.get_short(geokeys::VERTICAL_UNITS).and_then(unit_m);
-    stated.map(|unit_m| unit_m.copysign(of_crs.unwrap_or(1.0))).or(of_crs)
+    stated.map(|unit_m| unit_m.copysign(crs_unit_m.unwrap_or(1.0))).or(crs_unit_m)
 }
 
+/// Metres in the unit that has this EPSG code.
 fn unit_m(code: u16) -> Option<f64> {
     match code {
         1025 => Some(0.001),
@@ -146,15 +188,16 @@ fn number(keys: &GeoKeyDirectory, key: u16) -> Option<f64> {
     keys.get_double(key)?.first().copied()
 }
 
-/// That of the raster, or the one that its projection starts from.
+/// Returns the raster's CRS if that is geographic, and otherwise the base CRS of its projection.
 fn geographic_crs(keys: &GeoKeyDirectory) -> Definition {
     let registered = code_of(keys, geokeys::GEOGRAPHIC_TYPE).and_then(Definition::epsg);
-    let mut crs = registered.unwrap_or_else(|| spelled_geographic_crs(keys));
+    let mut crs = registered.unwrap_or_else(|| user_defined_geographic_crs(keys));
     crs.angle_unit_rad = angle_unit_rad(keys).unwrap_or(crs.angle_unit_rad);
     crs
 }
 
-fn spelled_geographic_crs(keys: &GeoKeyDirectory) -> Definition {
+/// Builds a geographic CRS from the keys for its datum, ellipsoid and prime meridian.
+fn user_defined_geographic_crs(keys: &GeoKeyDirectory) -> Definition {
     let stated_shift = keys.get_double(TO_WGS84);
     let datum = code_of(keys, DATUM).filter(|_| stated_shift.is_none());
     let mut proj = datum.and_then(datum::to_proj).unwrap_or_else(|| {
@@ -169,7 +212,7 @@ fn spelled_geographic_crs(keys: &GeoKeyDirectory) -> Definition {
         proj += &format!(" +towgs84={}", shift.iter().map(f64::to_string).collect::<Vec<_>>().join(","));
     }
     if let Some(angle) = number(keys, PRIME_MERIDIAN).filter(|&angle| angle != 0.0) {
-        // GDAL gives that of Paris in degrees, whatever the unit.
+        // GDAL writes the Paris meridian in degrees, whatever the CRS's unit is.
         let unit_rad = angle_unit_rad(keys).filter(|_| (angle - PARIS_DEG).abs() > 1e-6);
         proj += &format!(" +pm={}", unit_rad.map_or(angle, |unit_rad| angle * unit_rad.to_degrees()));
     }
@@ -180,8 +223,9 @@ fn spelled_geographic_crs(keys: &GeoKeyDirectory) -> Definition {
     }
 }
 
-/// Degrees in one unit of a projection's `angles`. The standard has them in the CRS's unit, but GDAL 3.6 wrote
-/// degrees even where that is the grad. Those who count in grads choose round numbers of them.
+/// Returns the degrees in one unit of a projection's `angles`. The standard has them in the CRS's unit, but
+/// GDAL 3.6 wrote degrees even where that unit is the grad. A CRS in grads has round numbers of grads, which
+/// tells the two cases apart.
 fn degrees_per_unit(keys: &GeoKeyDirectory, angles: &[f64], notices: &mut Vec<String>) -> f64 {
     if angle_unit_rad(keys) != Some(GRAD_RAD) || angles.iter().all(|&angle| angle == 0.0) {
         return 1.0;
@@ -195,7 +239,7 @@ fn degrees_per_unit(keys: &GeoKeyDirectory, angles: &[f64], notices: &mut Vec<St
     if are_degrees { 1.0 } else { 0.9 }
 }
 
-/// A projection that the keys spell out, having no code for the whole CRS.
+/// Returns the PROJ parameters of a projection that the keys define, for a CRS that has no code.
 fn projection(keys: &GeoKeyDirectory, notices: &mut Vec<String>) -> Option<String> {
     match keys.get_short(geokeys::PROJECTION) {
         Some(code @ 16001..=16060) => return Some(format!("+proj=utm +zone={}", code - 16000)),
@@ -226,7 +270,7 @@ fn projection(keys: &GeoKeyDirectory, notices: &mut Vec<String>) -> Option<Strin
         12 => ("aeqd", None),
         13 => ("eqdc", None),
         14 => ("stere", None),
-        // The polar form keeps its latitude of true scale as the origin's.
+        // Polar stereographic stores its latitude of true scale in the key for the latitude of origin.
         15 => {
             copy("lat_0", "lat_ts");
             values.insert("lat_0", 90f64.copysign(latitude));

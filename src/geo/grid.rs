@@ -1,4 +1,4 @@
-//! A raster's size and place, and the basis that takes metres on the ground to its columns and rows.
+//! A raster's size and location, and the basis that converts metres on the ground to columns and rows.
 
 use std::f64::consts::FRAC_PI_2;
 
@@ -8,74 +8,78 @@ use super::lattice::{LATTICE_SIDE, Lattice, lattice_points};
 use super::{Crs, Definition, Position, area_around, corners_of};
 use crate::{Error, Result};
 
-/// Samples along a side: 1,000 km at 1 m.
+/// The limit on samples along a side, which is enough for 1,000 km at 1 m.
 pub(crate) const MOST_SIDE: u32 = (1 << 20) + 1;
-/// Cells each way from the origin of an endless grid. Out there, an `f64` still tells a thousandth of one.
-const ENDLESS_REACH: f64 = (1u64 << 42) as f64;
+/// How many cells an endless grid extends each way from its origin. At that distance an `f64` still resolves
+/// a thousandth of a cell.
+const ENDLESS_HALF_EXTENT: f64 = (1u64 << 42) as f64;
 
-/// What azimuths and bearings count from.
+/// The north that azimuths and bearings are measured from.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
 #[non_exhaustive]
 pub enum North {
-    /// The direction of the pole.
+    /// True north: the direction of the pole.
     #[default]
     True,
-    /// The +Y axis of the terrain's CRS.
+    /// Grid north: the +Y axis of the terrain's CRS.
     Grid,
 }
 
-/// A *point* of a grid is (column, row), with the samples at whole numbers.
+/// The rows and columns of a terrain, and where they lie on the earth. A *point* of the grid is a position in
+/// (column, row), with the samples at whole numbers.
 #[derive(Clone, Debug)]
 pub(crate) struct Grid {
-    /// None each way, if it is endless.
+    /// The number of columns and rows. Both are 0 if the grid is endless.
     samples: UVec2,
-    /// From a point to X,Y.
+    /// The transform from a point to X,Y.
     to_xy: DAffine2,
     from_xy: DMat2,
     /// Metres in one unit of X and Y, where there is no CRS.
     unit_m: f64,
     crs: Option<Crs>,
-    /// A CRS that is not understood. The grid is flat, but its outputs still carry this.
+    /// A CRS that is not understood. The grid is then flat, but its outputs still carry this CRS.
     pub unread_crs: Option<Definition>,
     lattice: Lattice<DMat2>,
-    /// In place of the CRS's own. No file keeps it.
+    /// Overrides the radius of the CRS's body. It is not stored in any file.
     pub planet_radius_m: Option<f64>,
-    /// In a block world, a block's side. Each sample is then the level top of the cell that it starts.
+    /// The side of a block, in a block world. Each sample is then the flat top of the cell whose first corner
+    /// it is.
     pub block_m: Option<f64>,
 }
 
 impl Grid {
-    /// Here and in the other constructors, the error is a cause for the caller to put a file's name to.
+    /// Creates a grid in a CRS. As in the other constructors, the error is a cause, to which the caller adds
+    /// the file's name.
     pub fn georeferenced(samples: UVec2, to_xy: DAffine2, crs: Crs) -> Result<Self, String> {
         let extent = extent_of(samples)?;
-        // Half a cell in, since a global grid's outer rows are poles, where columns have no width.
+        // Measure at least half a cell inside the edge, because the outer rows of a global grid are the
+        // poles, where columns have no width.
         let measure = |point: DVec2| measure_basis(&crs, to_xy, point.clamp(DVec2::splat(0.5), extent - 0.5));
         let centre = crs.lon_lat_rad(to_xy.transform_point2(extent / 2.0));
         let is_past_pole = crs.is_geographic() && centre.is_some_and(|at| at.y.abs() > FRAC_PI_2 - 1e-12);
         let central = measure(extent / 2.0).filter(|_| !is_past_pole).ok_or_else(|| {
-            let (least, most) =
+            let (min, max) =
                 area_around(corners_of((DVec2::ZERO, extent)).map(|at| to_xy.transform_point2(at)));
-            let [from, to] =
-                [least, most].map(|xy| (xy * 1e5).round() / 1e5).map(|xy| Position::Xy(xy.x, xy.y));
-            let farthest = if most.y > -least.y { most.y } else { least.y };
+            let [from, to] = [min, max].map(|xy| (xy * 1e5).round() / 1e5).map(|xy| Position::Xy(xy.x, xy.y));
+            let farthest = if max.y > -min.y { max.y } else { min.y };
             let hint = match crs.is_geographic() && farthest.abs() > 90.0 {
                 true => format!("a latitude of {} is past the pole", (farthest * 1e5).round() / 1e5),
-                false => crs.doubt_about_eastings(least.x).unwrap_or("--crs changes the CRS".to_owned()),
+                false => crs.easting_notice(min.x).unwrap_or("--crs changes the CRS".to_owned()),
             };
             format!("it spans {from} to {to}, which is outside the range of {}: {hint}", crs.definition.name)
         })?;
-        // The corners of a world map can lie off the globe, where there is no data either.
+        // The corners of a world map can lie off the globe. They have no data, so the central basis will do.
         let lattice = Lattice::new(extent, |point| measure(point).unwrap_or(central));
-        Self::new(samples, to_xy, 1.0, Some(crs), lattice).checked()
+        Self::new(samples, to_xy, 1.0, Some(crs), lattice).validated()
     }
 
-    /// A grid with no CRS, whose +Y is north and whose X and Y count in `unit_m`.
+    /// Creates a grid with no CRS. +Y is north, and X and Y are in units of `unit_m` metres.
     pub fn flat(samples: UVec2, to_xy: DAffine2, unit_m: f64) -> Result<Self, String> {
         let basis = (to_xy.matrix2 * unit_m).inverse();
-        Self::new(samples, to_xy, unit_m, None, Lattice::new(extent_of(samples)?, |_| basis)).checked()
+        Self::new(samples, to_xy, unit_m, None, Lattice::new(extent_of(samples)?, |_| basis)).validated()
     }
 
-    /// A flat grid without end, whose point 0,0 is at 0,0 and whose rows run south.
+    /// Creates a flat, endless grid. Its point 0,0 is at X,Y 0,0, and its rows run south.
     pub fn endless(cell_m: f64) -> Self {
         let to_xy = north_up(DVec2::ZERO, DVec2::splat(cell_m));
         Self::new(UVec2::ZERO, to_xy, 1.0, None, Lattice::new(DVec2::ONE, |_| to_xy.matrix2.inverse()))
@@ -96,7 +100,8 @@ impl Grid {
         }
     }
 
-    /// A finite grid with more samples before its first, and after its last.
+    /// Extends a finite grid by `before` samples ahead of its first sample, and `after` samples past its
+    /// last.
     pub fn grown(&self, before: UVec2, after: UVec2) -> Self {
         let (samples, shift) = (before + self.samples + after, before.as_dvec2());
         let measure = |point: DVec2| {
@@ -107,7 +112,8 @@ impl Grid {
         Self { samples, to_xy: self.to_xy * DAffine2::from_translation(-shift), lattice, ..self.clone() }
     }
 
-    /// The grid of as many whole blocks as fit on this one, and the cells that a block spans.
+    /// Returns the grid of as many whole blocks as fit on this grid, and the size of a block in this grid's
+    /// cells.
     pub fn of_blocks(&self, block_m: f64) -> Result<(Self, DVec2)> {
         let span = block_m / self.central_cell_m();
         let to_xy = self.to_xy * DAffine2::from_scale(span);
@@ -134,7 +140,7 @@ impl Grid {
         Ok((grid, span))
     }
 
-    fn checked(self) -> Result<Self, String> {
+    fn validated(self) -> Result<Self, String> {
         let cell_m = self.central_cell_m();
         if !self.to_xy.is_finite() || !cell_m.to_array().iter().all(|size| (1e-9..=1e7).contains(size)) {
             return Err("its cell size must be from a nanometre to 10,000 km".to_owned());
@@ -142,7 +148,7 @@ impl Grid {
         Ok(self)
     }
 
-    /// A cell's size on the ground along a row and along a column, at `point`.
+    /// Returns the ground size of the cell at `point`, along a row and along a column.
     pub fn cell_m_at(&self, point: DVec2) -> DVec2 {
         cell_size_m(self.lattice.at(point))
     }
@@ -163,16 +169,17 @@ impl Grid {
         self.crs.as_ref()
     }
 
-    /// The CRS that its outputs carry.
+    /// The CRS that the grid's outputs carry, whether or not it is understood.
     pub fn stated_crs(&self) -> Option<&Definition> {
         self.crs.as_ref().map(|crs| &crs.definition).or(self.unread_crs.as_ref())
     }
 
-    /// West, south, east and north of the part of the grid that is between two points.
+    /// Returns the west, south, east and north bounds, in X and Y, of the part of the grid between two
+    /// points.
     pub fn bounds_within(&self, (first, last): (DVec2, DVec2)) -> [f64; 4] {
         let [first, last] = [first, last].map(|point| point.clamp(self.area().0, self.area().1));
-        let (least, most) = area_around(corners_of((first, last)).map(|corner| self.xy(corner)));
-        [least.x, least.y, most.x, most.y]
+        let (min, max) = area_around(corners_of((first, last)).map(|corner| self.xy(corner)));
+        [min.x, min.y, max.x, max.y]
     }
 
     #[inline]
@@ -185,13 +192,14 @@ impl Grid {
         self.point(position).is_ok_and(|point| self.has_point(point))
     }
 
-    /// If `position` is outside: a line that gives the extent, and what may have been meant.
+    /// If `position` is outside the grid, returns a message that gives the grid's extent and suggests what
+    /// may have been meant.
     pub fn explain_outside(&self, position: Position) -> Option<String> {
         if self.contains(position) {
             return None;
         }
-        // Five decimals are a metre in degrees.
-        let short = |x: f64, y: f64| Position::Xy((x * 1e5).round() / 1e5, (y * 1e5).round() / 1e5);
+        // Five decimals of a degree are about a metre.
+        let rounded = |x: f64, y: f64| Position::Xy((x * 1e5).round() / 1e5, (y * 1e5).round() / 1e5);
         let [west, south, east, north] = self.bounds_within(self.area());
         let guesses = match position {
             Position::Xy(x, y) => vec![Position::Xy(y, x), Position::LonLat(y, x), Position::LonLat(x, y)],
@@ -203,8 +211,8 @@ impl Grid {
             .map(|guess| format!("; did you mean {guess}?"));
         Some(format!(
             "{position} is outside the terrain, which spans {} to {}{}",
-            short(west, south),
-            short(east, north),
+            rounded(west, south),
+            rounded(east, north),
             hint.unwrap_or_default()
         ))
     }
@@ -218,11 +226,11 @@ impl Grid {
         self.samples.x == 0
     }
 
-    /// The first and the last sample's point, between which the surface spans.
+    /// Returns the points of the first and the last sample. The surface spans the rectangle between them.
     #[inline]
     pub fn area(&self) -> (DVec2, DVec2) {
         if self.is_endless() {
-            (DVec2::splat(-ENDLESS_REACH), DVec2::splat(ENDLESS_REACH))
+            (DVec2::splat(-ENDLESS_HALF_EXTENT), DVec2::splat(ENDLESS_HALF_EXTENT))
         } else {
             (DVec2::ZERO, self.samples.as_dvec2() - 1.0)
         }
@@ -236,7 +244,7 @@ impl Grid {
         self.to_xy.transform_point2(point)
     }
 
-    /// The point at `position`, which may be outside the grid.
+    /// Converts `position` to a point, which may be outside the grid.
     #[inline]
     pub fn point(&self, position: Position) -> Result<DVec2> {
         let xy = match position {
@@ -263,20 +271,22 @@ impl Grid {
         xy.ok_or_else(|| Error::Invalid(format!("{position} is outside the range of the terrain's CRS")))
     }
 
-    /// The ground at distance `t` is `bend * t * t` below level.
+    /// Returns the curvature coefficient: the ground at distance `t` is `bend_per_m * t * t` below level.
     pub fn bend_per_m(&self) -> f64 {
         self.planet_radius_m
             .or(self.crs.as_ref().map(Crs::planet_radius_m))
             .map_or(0.0, |radius_m| 0.5 / radius_m)
     }
 
-    /// Surveyors allow for refraction with a radius of up to 4/3 of the earth's.
+    /// Whether the CRS and the radius could be the earth's. Surveyors allow for refraction with an effective
+    /// radius of up to 4/3 of the true one.
     pub fn may_be_on_earth(&self) -> bool {
         self.crs.as_ref().is_none_or(Crs::is_of_earth)
             && self.planet_radius_m.is_none_or(|radius_m| (6.3e6..8.6e6).contains(&radius_m))
     }
 
-    /// The point that lies where `point` of `other` does. Two grids with no CRS share X and Y.
+    /// Converts a `point` of the grid `other` to the point of this grid at the same location. Two grids with
+    /// no CRS are taken to share X and Y.
     pub fn point_over(&self, other: &Self, point: DVec2) -> Option<DVec2> {
         let xy = other.xy(point);
         let position = match (&self.crs, &other.crs) {
@@ -288,18 +298,20 @@ impl Grid {
         self.point(position).ok()
     }
 
-    /// On the CRS's own datum.
+    /// Returns the longitude and latitude of `point`, on the CRS's own datum.
     pub fn lon_lat_deg(&self, point: DVec2) -> Option<DVec2> {
         Some(self.crs.as_ref()?.lon_lat_rad(self.xy(point))?.map(f64::to_degrees))
     }
 
-    /// A vector in (east, north, up) at `point`, from true north to `north`.
+    /// Converts an (east, north, up) vector at `point` from axes based on true north to axes based on
+    /// `north`.
     pub fn count_from(&self, north: North, point: DVec2, vector: DVec3) -> DVec3 {
         let in_cells = self.basis(point, North::True) * vector.truncate();
         (self.basis(point, north).inverse() * in_cells).extend(vector.z)
     }
 
-    /// Takes metres (east, north) to (columns, rows), at the point of the grid nearest to `point`.
+    /// Returns the matrix that converts metres (east, north) to (columns, rows) at `point`. Outside the grid,
+    /// it is that of the nearest point within.
     pub fn basis(&self, point: DVec2, north: North) -> DMat2 {
         let basis = self.lattice.at(point);
         match north {
@@ -311,34 +323,38 @@ impl Grid {
         }
     }
 
-    /// The basis at each point of the lattice that it is interpolated on, in reading order.
+    /// Returns the basis at each lattice point, in row-major order.
     pub fn lattice(&self, north: North) -> impl Iterator<Item = DMat2> {
         lattice_points(self.area().1, LATTICE_SIDE).map(move |point| self.basis(point, north))
     }
 }
 
-/// A cell's size on the ground along a row and along a column.
+/// Returns the ground size of a cell along a row and along a column.
 pub(crate) fn cell_size_m(basis: DMat2) -> DVec2 {
     let to_metres = basis.inverse();
     DVec2::new(to_metres.x_axis.length(), to_metres.y_axis.length())
 }
 
-/// The cell that holds `point`. Where the processor is not known to round down, `floor` is a call.
+/// Returns the cell that contains `point`. It avoids `f64::floor`, which is a function call unless the target
+/// processor is known to have a rounding instruction.
 #[inline(always)]
 pub(crate) fn cell_of(point: DVec2) -> I64Vec2 {
     let floor = |at: f64| (at as i64).wrapping_sub(i64::from(at < at as i64 as f64));
     I64Vec2::new(floor(point.x), floor(point.y))
 }
 
-/// The transform of a grid with no georeferencing: its first row is north, and its south-west sample is at 0,0.
+/// Returns the transform of a grid with no georeferencing. The first row is the northern one, and the
+/// south-west sample is at 0,0.
 pub(crate) fn plain_transform(samples: UVec2, cell: f64) -> DAffine2 {
     north_up(DVec2::new(0.0, (f64::from(samples.y) - 1.0) * cell), DVec2::splat(cell))
 }
 
+/// Returns the transform of a grid whose columns run east and whose rows run south.
 pub(crate) fn north_up(first_sample: DVec2, cell: DVec2) -> DAffine2 {
     DAffine2::from_mat2_translation(DMat2::from_diagonal(cell.with_y(-cell.y)), first_sample)
 }
 
+/// Checks a grid's size, and returns it in cells.
 fn extent_of(samples: UVec2) -> Result<DVec2, String> {
     if samples.min_element() < 2 {
         return Err(format!("a surface needs at least 2 x 2 samples, not {} x {}", samples.x, samples.y));
@@ -352,11 +368,12 @@ fn extent_of(samples: UVec2) -> Result<DVec2, String> {
     Ok(samples.as_dvec2() - 1.0)
 }
 
+/// Measures the basis at `point` by central differences on the ellipsoid.
 fn measure_basis(crs: &Crs, to_xy: DAffine2, point: DVec2) -> Option<DMat2> {
-    let footing = |point| crs.footing(to_xy.transform_point2(point));
-    let here = footing(point)?;
+    let enu_frame = |point| crs.enu_frame(to_xy.transform_point2(point));
+    let here = enu_frame(point)?;
     let metres_per_cell = |axis: DVec2| {
-        let chord = footing(point + axis / 2.0)?.point - footing(point - axis / 2.0)?.point;
+        let chord = enu_frame(point + axis / 2.0)?.point - enu_frame(point - axis / 2.0)?.point;
         Some(DVec2::new(chord.dot(here.east), chord.dot(here.north)))
     };
     let basis = DMat2::from_cols(metres_per_cell(DVec2::X)?, metres_per_cell(DVec2::Y)?).inverse();

@@ -1,19 +1,22 @@
-//! What changes slowly over a grid, as the basis and the sun do: measured on a lattice, and interpolated between.
+//! Interpolates quantities that vary slowly over a grid, such as the basis and the sun's direction, from a
+//! coarse lattice of exact values.
 
 use std::ops::{Add, Mul, Sub};
 
 use glam::{DVec2, USizeVec2};
 
-/// Points along a side. Even on a global grid, they give directions and lengths within 1% up to 60°.
+/// The number of lattice points along a side. Even on a global grid, this gives directions and lengths to
+/// within 1% up to latitude 60°.
 pub(crate) const LATTICE_SIDE: usize = 33;
 
+/// `SIDE` x `SIDE` values, evenly spaced over the points from 0,0 to `extent`.
 #[derive(Clone, Debug)]
 pub(crate) struct Lattice<T, const SIDE: usize = LATTICE_SIDE> {
     extent: DVec2,
     values: Vec<T>,
 }
 
-/// A lattice's points in reading order.
+/// Returns the points of a lattice in row-major order.
 pub(super) fn lattice_points(extent: DVec2, side: usize) -> impl Iterator<Item = DVec2> {
     (0..side * side).map(move |n| USizeVec2::new(n % side, n / side).as_dvec2() / (side - 1) as f64 * extent)
 }
@@ -23,7 +26,7 @@ impl<T: Copy + Add<Output = T> + Sub<Output = T> + Mul<f64, Output = T>, const S
         Self { extent, values: lattice_points(extent, SIDE).map(measure).collect() }
     }
 
-    /// The value at the point of the grid nearest to `point`.
+    /// Interpolates bilinearly at `point`, which is first clamped to the grid.
     pub fn at(&self, point: DVec2) -> T {
         let at = (point / self.extent).clamp(DVec2::ZERO, DVec2::ONE) * (SIDE - 1) as f64;
         let cell = at.as_usizevec2().min(USizeVec2::splat(SIDE - 2));

@@ -1,7 +1,17 @@
-//! Where a grid lies on the earth, and where the sun stands over it. No I/O.
+//! Where a grid lies on the earth, and where the sun stands over it. This module does no I/O.
 //!
-//! Heights are never reprojected. Rays run in the grid's own (column, row) space, and a *basis*
-//! takes metres east and north there.
+//! Heights are never reprojected. Rays run in the grid's own (column, row) space, and a *basis* converts
+//! metres east and north to that space.
+//!
+//! - `parse`, `geokeys` and `prj` read what a user or a file states about a CRS into a `Georeference`, which
+//!   holds a `Definition`. They look up codes in `registry`, `esri` and `datum`, and edit PROJ strings with
+//!   `proj_string`.
+//! - `crs` builds a `Crs` from a `Definition`, to transform coordinates.
+//! - `grid` places a raster in a CRS, and interpolates its basis on a `lattice`. `area` has rectangles of
+//!   points.
+//! - `place` and `positions` parse the positions that users give, singly and in tables.
+//! - `sun` finds the sun at one time, and `track` at many. `slices` divides the sun's disc among shadow rays,
+//!   and `time_zone` parses time zones.
 
 mod area;
 mod crs;
@@ -9,29 +19,33 @@ mod datum;
 mod definition;
 mod esri;
 mod geokeys;
+mod georeference;
 mod grid;
 mod lattice;
+mod parse;
 mod place;
 mod positions;
 mod prj;
+mod proj_string;
 mod registry;
 mod slices;
 mod sun;
+mod time_zone;
 mod track;
-mod zone;
 
 pub(crate) use area::{Area, area_around, corners_of, widened};
 pub(crate) use crs::Crs;
-pub(crate) use definition::{Definition, Georeference};
+pub(crate) use definition::Definition;
 pub(crate) use geokeys::has_vertical_crs;
+pub(crate) use georeference::Georeference;
 pub use grid::North;
 pub(crate) use grid::{Grid, MOST_SIDE, cell_of, cell_size_m, north_up, plain_transform};
-pub(crate) use lattice::LATTICE_SIDE;
-pub(crate) use lattice::Lattice;
+
+pub(crate) use lattice::{LATTICE_SIDE, Lattice};
 pub use place::{Height, Place, Position};
 pub(crate) use positions::{PositionColumns, PositionList};
 pub(crate) use slices::{Slice, slice};
 pub use sun::Sun;
 pub(crate) use sun::{SunField, angles_deg, bearing, direction};
+pub(crate) use time_zone::time_zone;
 pub(crate) use track::{Track, local_axes, refracted};
-pub(crate) use zone::time_zone;

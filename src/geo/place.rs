@@ -1,4 +1,4 @@
-//! Positions and heights as people give them, before a terrain resolves them.
+//! Positions and heights as users give them, before they are resolved against a terrain.
 
 use std::fmt;
 use std::str::FromStr;
@@ -6,26 +6,28 @@ use std::str::FromStr;
 use crate::text::number_pair;
 use crate::{Error, Result};
 
-/// A position on the map. It parses from `X,Y`, or as web maps give it: `45.976N,7.658E` or
-/// `45°58'34"N 7°39'29"E`, in either order.
+/// A horizontal position. It parses from `X,Y`, or from a latitude and longitude in either order as web maps
+/// give them: `45.976N,7.658E` or `45°58'34"N 7°39'29"E`.
 #[derive(Clone, Copy, Debug, PartialEq)]
 #[non_exhaustive]
+#[doc(alias = "Coordinate")]
 pub enum Position {
-    /// X and Y in the terrain's CRS, longitude first if that is in degrees.
+    /// X and Y in the terrain's CRS. If the CRS is in degrees, X is the longitude.
     Xy(f64, f64),
-    /// Degrees east and north in WGS 84, on any georeferenced terrain.
+    /// WGS 84 longitude and latitude in degrees, which can be used on any georeferenced terrain.
     LonLat(f64, f64),
 }
 
-/// How high a [`Place`] is.
+/// The height of a [`Place`].
 #[derive(Clone, Copy, Debug, PartialEq)]
 #[non_exhaustive]
+#[doc(alias = "Altitude")]
 pub enum Height {
-    /// Metres on the terrain's own scale, so exaggerated with it.
+    /// Metres on the terrain's own vertical scale. Vertical exaggeration applies to this height too.
     Absolute(f64),
     /// Metres above the ground.
     AboveGround(f64),
-    /// On the ground. An eye there is 1.7 m above it.
+    /// On the ground. A camera placed here is 1.7 m above the ground.
     OnGround,
 }
 
@@ -41,15 +43,16 @@ pub enum Height {
 /// ```
 #[derive(Clone, Copy, Debug, PartialEq)]
 #[non_exhaustive]
+#[doc(alias = "Location")]
 pub struct Place {
-    /// Where on the map.
+    /// The horizontal position.
     pub position: Position,
-    /// How high.
+    /// The height.
     pub height: Height,
 }
 
 impl Place {
-    /// The place at `height` over `position`.
+    /// Creates the place at `height` over `position`.
     pub fn new(position: Position, height: Height) -> Self {
         Self { position, height }
     }
@@ -62,7 +65,7 @@ impl FromStr for Place {
         let with_height = || {
             let (position, z) = text.rsplit_once(',')?;
             let height = if z.trim().starts_with('+') { Height::AboveGround } else { Height::Absolute };
-            Some(Self::new(position.parse().ok()?, height(finite(z)?)))
+            Some(Self::new(position.parse().ok()?, height(parse_finite(z)?)))
         };
         with_height().or_else(|| Some(Self::new(text.parse().ok()?, Height::OnGround))).ok_or_else(|| {
             Error::Invalid(format!(
@@ -78,24 +81,24 @@ impl FromStr for Position {
     fn from_str(text: &str) -> Result<Self> {
         let bare =
             text.trim_matches(|c: char| c.is_whitespace() || "()[]@\u{feff}".contains(c)).replace('−', "-");
-        // A comma is a decimal mark only where something else parts the two numbers.
-        let parted_by = |separator: char| {
+        // A comma is a decimal mark only if something else separates the two numbers.
+        let separated_by = |separator: char| {
             bare.match_indices(separator).find_map(|(at, _)| {
                 let [first, second] =
                     [&bare[..at], &bare[at + 1..]].map(|field| field.trim().trim_matches('"'));
-                // Unquoted, a further comma or space is a further value.
+                // Outside quotes, a further comma or space starts a further value.
                 let has_more = |field: &str| match separator {
                     ',' | ' ' if field.contains(' ') => !field.contains(char::is_alphabetic),
                     ',' => field.contains(',') && !bare.contains(&format!("\"{field}\"")),
                     _ => false,
                 };
-                position(first, second).filter(|_| !has_more(first) && !has_more(second))
+                parse_position(first, second).filter(|_| !has_more(first) && !has_more(second))
             })
         };
         [';', '|', '\t', ',', ' ']
             .into_iter()
             .filter(|&separator| separator != ' ' || !bare.contains(", "))
-            .find_map(parted_by)
+            .find_map(separated_by)
             .ok_or_else(|| Error::Invalid(format!("{text:?} is not a position: write X,Y or 45.976N,7.658E")))
     }
 }
@@ -122,33 +125,35 @@ impl fmt::Display for Position {
     }
 }
 
-pub(super) fn position(first: &str, second: &str) -> Option<Position> {
-    let lon_lat =
-        |lon, lat| Some(Position::LonLat(angle(lon, ['E', 'W'], 360.0)?, angle(lat, ['N', 'S'], 90.0)?));
+/// Parses two fields as X and Y, or as a longitude and a latitude with hemisphere letters.
+pub(super) fn parse_position(first: &str, second: &str) -> Option<Position> {
+    let lon_lat = |lon, lat| {
+        Some(Position::LonLat(parse_angle(lon, ['E', 'W'], 360.0)?, parse_angle(lat, ['N', 'S'], 90.0)?))
+    };
     match number_pair([first, second]) {
         [Some(x), Some(y)] if x.is_finite() && y.is_finite() => Some(Position::Xy(x, y)),
         _ => lon_lat(first, second).or_else(|| lon_lat(second, first)),
     }
 }
 
-/// Degrees, and any minutes and seconds, with a hemisphere letter before or after them.
-fn angle(text: &str, [positive, negative]: [char; 2], limit: f64) -> Option<f64> {
+/// Parses degrees with optional minutes and seconds, and with a hemisphere letter before or after them.
+fn parse_angle(text: &str, [positive, negative]: [char; 2], limit: f64) -> Option<f64> {
     let text = text.to_ascii_uppercase().replace(',', ".");
-    let beside = |letter| {
+    let with_letter = |letter| {
         let digits = text.strip_suffix(letter).or_else(|| text.strip_prefix(letter))?;
         let parts: Vec<_> =
             digits.split(|c| "°º'′\"″ ".contains(c)).filter(|part| !part.is_empty()).collect();
-        let part = |(text, (size, most)): (&&str, (f64, f64))| {
-            Some(finite(text).filter(|n| (0.0..=most).contains(n))? / size)
+        let part = |(text, (size, max)): (&&str, (f64, f64))| {
+            Some(parse_finite(text).filter(|n| (0.0..=max).contains(n))? / size)
         };
         let degrees: f64 =
             parts.iter().zip([(1.0, limit), (60.0, 60.0), (3600.0, 60.0)]).map(part).sum::<Option<_>>()?;
         ((1..=3).contains(&parts.len()) && degrees <= limit).then_some(degrees)
     };
-    beside(positive).or_else(|| Some(-beside(negative)?))
+    with_letter(positive).or_else(|| Some(-with_letter(negative)?))
 }
 
-fn finite(text: &str) -> Option<f64> {
+fn parse_finite(text: &str) -> Option<f64> {
     text.trim().parse().ok().filter(|number: &f64| number.is_finite())
 }
 

@@ -1,47 +1,61 @@
-//! The text of a .prj file: WKT in ESRI's or OGC's dialect, or ArcInfo's older keywords.
+//! Reads the text of a .prj file, which is WKT in ESRI's or OGC's dialect, or ArcInfo's older keywords. Also
+//! writes a CRS as text.
 
-use super::definition::without;
+use super::proj_string::drop_parameters;
 use super::registry::{self, GRAD_RAD};
 use super::{Definition, Georeference, datum};
 use crate::units::{FOOT_M, SURVEY_FOOT_M};
 
-/// Far more than any real CRS has. The parser recurses once for each.
-const MOST_BRACKETS: usize = 200;
+/// The WKT parser recurses once for each bracket, so they are limited. No real CRS has nearly this many.
+const MAX_BRACKETS: usize = 200;
 
-const HORIZONTAL: [&str; 6] = ["boundcrs", "projcs", "projcrs", "geogcs", "geogcrs", "geodcrs"];
-const VERTICAL: [&str; 3] = ["vertcs", "vert_cs", "vertcrs"];
+const HORIZONTAL_KEYWORDS: [&str; 6] = ["boundcrs", "projcs", "projcrs", "geogcs", "geogcrs", "geodcrs"];
+const VERTICAL_KEYWORDS: [&str; 3] = ["vertcs", "vert_cs", "vertcrs"];
 
 pub(super) fn read(text: &str) -> Georeference {
     let unknown = |why: &str| Georeference { unknown: Some(why.to_owned()), ..Georeference::default() };
     let lower = text.to_ascii_lowercase();
     if lower.starts_with("projection") && !text.contains('[') {
-        return arc_info(&lower)
+        return read_arc_info(&lower)
             .unwrap_or_else(|| unknown("of ArcInfo's projections, only UTM and GEOGRAPHIC are known"));
     }
-    if text.matches(['[', '(']).count() > MOST_BRACKETS {
+    if text.matches(['[', '(']).count() > MAX_BRACKETS {
         return unknown("it is too long to be a CRS");
     }
-    let Some(horizontal) = element(text, &HORIZONTAL) else {
+    let Some(horizontal) = element(text, &HORIZONTAL_KEYWORDS) else {
         return unknown("it is no EPSG code, PROJ string or WKT");
     };
-    let known = own_code(horizontal).and_then(Definition::epsg).or_else(|| spelled_out(horizontal));
+    let known = own_code(horizontal).and_then(Definition::epsg).or_else(|| from_parameters(horizontal));
     Georeference {
         unknown: known.is_none().then(|| "its WKT is damaged, or of an unknown projection".to_owned()),
         crs: Some(Definition {
             wkt: Some(text.to_owned()),
             ..known.unwrap_or_else(|| Definition::new(name_of(horizontal).to_owned(), String::new()))
         }),
-        height_unit_m: element(text, &VERTICAL).and_then(height_unit_m),
+        height_unit_m: element(text, &VERTICAL_KEYWORDS).and_then(height_unit_m),
         ..Georeference::default()
     }
 }
 
-/// ESRI puts a vertical CRS after the horizontal one, and OGC nests both in a third.
-pub(super) fn horizontal_part(wkt: &str) -> &str {
-    element(wkt, &HORIZONTAL).unwrap_or(wkt)
+impl Definition {
+    /// Returns the CRS as text that GDAL accepts. Outputs hold no heights, so any vertical CRS is left out,
+    /// as it is in `to_geokeys`.
+    pub fn to_text(&self) -> String {
+        match (self.code(), &self.wkt) {
+            (Some(code), _) => format!("EPSG:{code}"),
+            (None, Some(wkt)) => horizontal_part(wkt).to_owned(),
+            (None, None) => drop_parameters(&self.proj, &["vunits", "vto_meter", "geoidgrids"]),
+        }
+    }
 }
 
-/// The first element with any of these `keywords`, from the keyword to its closing bracket.
+/// Returns the horizontal CRS in `wkt`. ESRI puts a vertical CRS after it, and OGC nests both in a compound
+/// CRS.
+fn horizontal_part(wkt: &str) -> &str {
+    element(wkt, &HORIZONTAL_KEYWORDS).unwrap_or(wkt)
+}
+
+/// Returns the first WKT element that has one of `keywords`, from the keyword to its closing bracket.
 fn element<'a>(wkt: &'a str, keywords: &[&str]) -> Option<&'a str> {
     let (mut is_quoted, mut depth, mut start) = (false, 0, None);
     for (at, byte) in wkt.bytes().enumerate() {
@@ -67,8 +81,8 @@ fn name_of(element: &str) -> &str {
     element.split('"').nth(1).unwrap_or("unnamed")
 }
 
-/// WKT that GDAL takes a PROJ string from. It ignores the rest.
-pub(super) fn around_proj(proj: &str, is_geographic: bool) -> String {
+/// Wraps a PROJ string in placeholder WKT. GDAL reads the PROJ string from it, and ignores the rest.
+pub(super) fn wrap_proj_string(proj: &str, is_geographic: bool) -> String {
     let globe = r#"GEOGCS["unknown",DATUM["unknown",SPHEROID["unknown",6378137,298.257223563]],PRIMEM["Greenwich",0],UNIT["degree",0.0174532925199433]"#;
     let extension = format!(r#"EXTENSION["PROJ4","{}"]]"#, proj.replace('"', ""));
     if is_geographic {
@@ -78,14 +92,16 @@ pub(super) fn around_proj(proj: &str, is_geographic: bool) -> String {
     }
 }
 
-/// The EPSG code that an element ends with. Those of its parts are closed by more brackets.
+/// Returns the EPSG code of the element itself, which comes last in it. The codes of nested elements are
+/// followed by more closing brackets.
 fn own_code(element: &str) -> Option<u32> {
     let compact = element.to_ascii_lowercase().replace(|c: char| c.is_whitespace() || c == '"', "");
     let (rest, code) = compact.strip_suffix("]]")?.rsplit_once(',')?;
     code.parse().ok().filter(|_| rest.ends_with(",authority[epsg") || rest.ends_with(",id[epsg"))
 }
 
-fn spelled_out(horizontal: &str) -> Option<Definition> {
+/// Builds a CRS from the parameters in its WKT, for use where it has no known EPSG code.
+fn from_parameters(horizontal: &str) -> Option<Definition> {
     // GDAL adds the PROJ string where WKT cannot express a CRS.
     if let Some((proj, _)) =
         horizontal.split_once(r#"EXTENSION["PROJ4",""#).and_then(|(_, rest)| rest.split_once('"'))
@@ -100,17 +116,17 @@ fn spelled_out(horizontal: &str) -> Option<Definition> {
     if lower.contains("unit[\"grad") {
         crs.angle_unit_rad = GRAD_RAD;
     }
-    // Most WKT names a datum, but leaves out its shift to WGS 84.
+    // Most WKT names a datum, but leaves out the datum's shift to WGS 84.
     let datum = element(horizontal, &["datum", "ensemble"])
         .and_then(|datum| own_code(datum).or_else(|| proj_core::lookup_datum_code_for_name(name_of(datum))));
     if let Some(shift) = datum.and_then(datum::widest_shift).filter(|_| !lower.contains("towgs84[")) {
-        crs.proj = format!("{} {}", without(&crs.proj, &["towgs84"]), shift.to_proj());
+        crs.proj = format!("{} {}", drop_parameters(&crs.proj, &["towgs84"]), shift.to_proj());
         crs.datum = datum;
     }
     Some(crs)
 }
 
-/// Of a vertical CRS. It is negative for depths.
+/// Metres in one unit of a vertical CRS. The result is negative for depths.
 fn height_unit_m(vertical: &str) -> Option<f64> {
     let stated = || {
         let size = element(vertical, &["unit", "lengthunit"])?
@@ -123,7 +139,7 @@ fn height_unit_m(vertical: &str) -> Option<f64> {
     stated().or_else(|| registry::vertical_unit_m(own_code(vertical)?))
 }
 
-fn arc_info(lower: &str) -> Option<Georeference> {
+fn read_arc_info(lower: &str) -> Option<Georeference> {
     let value = |key: &str| lower.lines().find_map(|line| Some(line.trim().strip_prefix(key)?.trim()));
     let datum = match value("datum") {
         Some("nad27") => "+datum=NAD27",

@@ -1,17 +1,19 @@
 //! Cuts the sun's disc into vertical slices, one for each shadow ray.
 
-/// Shares are whole multiples of this, so that they add up to exactly 1 in `f32`.
-const SHARE_GRAIN: f64 = 1.0 / 1_048_576.0;
+/// Shares are rounded to multiples of this, so that they add up to exactly 1 in `f32`.
+const SHARE_STEP: f64 = 1.0 / 1_048_576.0;
 
-/// Lengths are tangents of angles from the sun's centre.
+/// One vertical slice of the sun's disc. Its lengths are tangents of angles from the sun's centre.
 #[derive(Clone)]
 pub(crate) struct Slice {
+    /// The horizontal offset of the slice's middle.
     pub across: f64,
     pub half_height: f64,
-    /// A slice whose share is 1 is the round disc itself.
+    /// The slice's fraction of the disc. A share of 1 stands for the whole round disc.
     pub share: f64,
 }
 
+/// Cuts a disc into `count` slices of equal width. A disc of radius 0 has one slice.
 pub(crate) fn slice(radius_rad: f64, count: u32) -> Vec<Slice> {
     let count = if radius_rad > 0.0 { count } else { 1 };
     let across = (0..count).map(|index| f64::from(2 * index + 1) / f64::from(count) - 1.0);
@@ -21,7 +23,7 @@ pub(crate) fn slice(radius_rad: f64, count: u32) -> Vec<Slice> {
         .map(|across| Slice {
             across: (radius_rad * across).tan(),
             half_height: (radius_rad * height(across)).tan(),
-            share: (height(across) / total / SHARE_GRAIN).round() * SHARE_GRAIN,
+            share: (height(across) / total / SHARE_STEP).round() * SHARE_STEP,
         })
         .collect();
     slices[0].share += 1.0 - slices.iter().map(|slice| slice.share).sum::<f64>();

@@ -1,7 +1,7 @@
-//! The sun at many times and many places, for far less than NREL's algorithm takes for each.
+//! Finds the sun at many times and places, far more cheaply than by running NREL's algorithm for each.
 //!
-//! In axes fixed to the earth, the sun is in one direction from everywhere. That direction turns once a
-//! day, and otherwise drifts so slowly that the algorithm is asked only once an hour.
+//! In earth-fixed axes, the sun is in the same direction from everywhere. That direction rotates once a day.
+//! Apart from the rotation it drifts so slowly that the algorithm is run only once an hour, and interpolated.
 
 use std::f64::consts::TAU;
 use std::time::{Duration, SystemTime, UNIX_EPOCH};
@@ -12,13 +12,16 @@ use super::sun::Ephemeris;
 use crate::{Error, Result};
 
 const HOUR_S: f64 = 3600.0;
-/// Below this, no part of the sun is up at sea level, and NREL's algorithm does not refract it.
-const LOWEST_REFRACTED_DEG: f64 = -0.83337;
+/// Below this elevation no part of the sun is up at sea level, and NREL's algorithm applies no refraction.
+const MIN_REFRACTED_DEG: f64 = -0.83337;
 
+/// The sun's direction in earth-fixed axes, as a function of time.
 pub(crate) struct Track {
-    /// The place that parallax is reckoned for. Elsewhere it differs by 0.005° at most.
+    /// The longitude and latitude for which parallax is computed. Elsewhere the direction differs by 0.005°
+    /// at most.
     place_deg: DVec2,
-    /// An hour since 1970, and the directions at its ends without the day's turn.
+    /// The cached hour, counted from 1970, and the directions at its start and end with the daily rotation
+    /// removed.
     hour: Option<(f64, [DVec3; 2])>,
 }
 
@@ -27,25 +30,27 @@ impl Track {
         Self { place_deg, hour: None }
     }
 
-    /// Toward the sun in the earth's axes, without refraction. Times are best asked in order.
+    /// Returns the direction of the sun in earth-fixed axes, without refraction. It is fastest when the times
+    /// are in order.
     pub fn at(&mut self, unix_s: f64) -> Result<DVec3> {
         let hour = (unix_s / HOUR_S).floor();
         let ends = match self.hour {
             Some((known, ends)) if known == hour => ends,
-            Some((known, [_, end])) if known + 1.0 == hour => [end, self.unturned(hour + 1.0)?],
-            _ => [self.unturned(hour)?, self.unturned(hour + 1.0)?],
+            Some((known, [_, end])) if known + 1.0 == hour => [end, self.without_rotation(hour + 1.0)?],
+            _ => [self.without_rotation(hour)?, self.without_rotation(hour + 1.0)?],
         };
         self.hour = Some((hour, ends));
-        Ok(turn(-unix_s) * ends[0].lerp(ends[1], unix_s / HOUR_S - hour))
+        Ok(daily_rotation(-unix_s) * ends[0].lerp(ends[1], unix_s / HOUR_S - hour))
     }
 
-    fn unturned(&self, hour: f64) -> Result<DVec3> {
-        let to_sun = Ephemeris::new(system_time(hour * HOUR_S)?)?.through(None, self.place_deg)?;
-        Ok(turn(hour * HOUR_S) * (local_axes(self.place_deg).transpose() * to_sun))
+    /// Returns the direction at the start of `hour`, with the daily rotation removed.
+    fn without_rotation(&self, hour: f64) -> Result<DVec3> {
+        let to_sun = Ephemeris::new(system_time(hour * HOUR_S)?)?.direction_with(None, self.place_deg)?;
+        Ok(daily_rotation(hour * HOUR_S) * (local_axes(self.place_deg).transpose() * to_sun))
     }
 }
 
-fn turn(seconds: f64) -> DMat3 {
+fn daily_rotation(seconds: f64) -> DMat3 {
     DMat3::from_rotation_z((seconds / 86_400.0).fract() * TAU)
 }
 
@@ -56,7 +61,7 @@ fn system_time(unix_s: f64) -> Result<SystemTime> {
     time.ok_or_else(|| Error::Invalid("this system cannot hold that time".to_owned()))
 }
 
-/// From the earth's axes to (east, north, up) at a longitude and latitude.
+/// Returns the rotation from earth-fixed axes to (east, north, up) at a longitude and latitude.
 pub(crate) fn local_axes(place_deg: DVec2) -> DMat3 {
     let [(sin_lon, cos_lon), (sin_lat, cos_lat)] =
         place_deg.to_array().map(|angle| angle.to_radians().sin_cos());
@@ -65,10 +70,11 @@ pub(crate) fn local_axes(place_deg: DVec2) -> DMat3 {
     DMat3::from_cols(east, up.cross(east), up).transpose()
 }
 
-/// A unit vector in (east, north, up), raised as NREL's algorithm does for 1010 hPa and 10 °C.
+/// Applies atmospheric refraction to a unit vector in (east, north, up), as NREL's algorithm does for 1010
+/// hPa and 10 °C.
 pub(crate) fn refracted(to_sun: DVec3) -> DVec3 {
     let elevation_deg = to_sun.z.clamp(-1.0, 1.0).asin().to_degrees();
-    if !(LOWEST_REFRACTED_DEG..89.0).contains(&elevation_deg) {
+    if !(MIN_REFRACTED_DEG..89.0).contains(&elevation_deg) {
         return to_sun;
     }
     let lift_deg = 1.02 / (60.0 * (elevation_deg + 10.3 / (elevation_deg + 5.11)).to_radians().tan());
@@ -90,7 +96,7 @@ mod tests {
             for (place, tolerance_deg) in [(centre, 2e-4), (far, 5e-3)] {
                 let found = refracted(local_axes(place) * track.at(unix_s).unwrap());
                 let expected =
-                    Ephemeris::new(system_time(unix_s).unwrap()).unwrap().seen_from(place).unwrap();
+                    Ephemeris::new(system_time(unix_s).unwrap()).unwrap().apparent_direction(place).unwrap();
                 assert!(
                     found.distance(expected).to_degrees() < tolerance_deg,
                     "{found} and {expected} at {place}"

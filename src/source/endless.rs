@@ -1,17 +1,17 @@
-//! Tells endless terrain from files by its name, and opens it.
+//! Recognises the inputs that name endless terrain, and opens them.
 
 use std::path::{Path, PathBuf};
 use std::sync::Arc;
 
-use super::fractal::Fractal;
-use super::terrain_file::{Saved, TerrainFile};
-use super::tiles::{Pattern, TERRAIN_FILE_NAME, TileGrid, Tiles};
+use super::pattern::TilePattern;
+use super::terrain_file::{SavedTiles, TERRAIN_FILE_NAME, TerrainFile};
+use super::tiles::{NumberedTiles, TileGrid};
 use super::{Import, Source};
 use crate::{Error, Result};
 
-const FRACTAL: &str = "fractal:";
+const FRACTAL_PREFIX: &str = "fractal:";
 
-/// The name of an endless terrain.
+/// An input that names endless terrain: a seed, a terrain file, or a pattern of numbered tiles.
 pub(crate) struct EndlessInput<'a> {
     pub path: &'a Path,
     kind: EndlessKind,
@@ -20,11 +20,11 @@ pub(crate) struct EndlessInput<'a> {
 enum EndlessKind {
     Seed(String),
     TerrainFile(PathBuf),
-    Pattern(Pattern),
+    Numbered(TilePattern),
 }
 
 impl<'a> EndlessInput<'a> {
-    /// The input, if it is endless.
+    /// Returns the endless input among `inputs`, if there is one. It must then be the only input.
     pub fn among(inputs: &'a [PathBuf]) -> Result<Option<Self>> {
         match inputs.iter().find_map(|path| Some(Self { path, kind: kind_of(path)? })) {
             Some(Self { path, .. }) if inputs.len() > 1 => {
@@ -34,11 +34,11 @@ impl<'a> EndlessInput<'a> {
         }
     }
 
-    /// Those that it reads.
+    /// Returns the files that the terrain reads.
     pub(super) fn files(self) -> Result<Vec<PathBuf>> {
         let (terrain_file, pattern) = match self.kind {
             EndlessKind::Seed(_) => (None, None),
-            EndlessKind::Pattern(pattern) => (None, Some(pattern)),
+            EndlessKind::Numbered(pattern) => (None, Some(pattern)),
             EndlessKind::TerrainFile(path) => (
                 Some(path.clone()),
                 TerrainFile::read(&path)?.saved.map(|saved| saved.pattern()).transpose()?,
@@ -48,23 +48,26 @@ impl<'a> EndlessInput<'a> {
         Ok(terrain_file.into_iter().chain(tiles.into_values()).collect())
     }
 
-    /// With its terrain_file, if it is generated.
+    /// Opens the source. For generated terrain, also returns its terrain file.
     pub fn open(self, import: &Import) -> Result<(Arc<dyn Source>, Option<TerrainFile>)> {
         import.validate()?;
         let refuse = |cause: &str| Err(Error::read(self.path, cause));
         let terrain_file = match self.kind {
-            EndlessKind::Pattern(_)
+            EndlessKind::Numbered(_)
                 if import.crs.is_some() || import.fill_value.is_some() || import.fill_voids =>
             {
                 return refuse(
                     "--crs, --fill-value and --fill-voids are not for numbered tiles; give their folder instead",
                 );
             }
-            EndlessKind::Pattern(pattern) => {
+            EndlessKind::Numbered(pattern) => {
                 let Some(grid) = TileGrid::open(pattern, import)? else {
                     return refuse("no file has such a name, with numbers for {x} and {y}");
                 };
-                return Ok((Arc::new(Tiles::new(grid, None, import.cell_size.unwrap_or(1.0))?), None));
+                return Ok((
+                    Arc::new(NumberedTiles::new(grid, None, import.cell_size.unwrap_or(1.0))?),
+                    None,
+                ));
             }
             _ if !import.believes_files() => {
                 return refuse(
@@ -72,17 +75,17 @@ impl<'a> EndlessInput<'a> {
                 );
             }
             EndlessKind::Seed(text) => match text.trim().parse() {
-                Ok(seed) => TerrainFile::of_seed(seed),
+                Ok(seed) => TerrainFile::from_seed(seed),
                 Err(_) => return refuse("a seed is a whole number, 0 or more, as in fractal:7"),
             },
             EndlessKind::TerrainFile(path) => TerrainFile::read(&path)?,
         };
         let fractal = terrain_file.fractal.clone();
-        let open = |saved: &Saved| {
+        let open = |saved: &SavedTiles| {
             TileGrid::open(saved.pattern()?, &Import { memory: import.memory, ..saved.import(&fractal) })
         };
         let source: Arc<dyn Source> = match terrain_file.saved.as_ref().map(open).transpose()?.flatten() {
-            Some(grid) => Arc::new(Tiles::new(grid, Some(fractal), terrain_file.fractal.cell_m)?),
+            Some(grid) => Arc::new(NumberedTiles::new(grid, Some(fractal), terrain_file.fractal.cell_m)?),
             None => Arc::new(fractal),
         };
         Ok((source, Some(terrain_file)))
@@ -96,23 +99,11 @@ fn kind_of(path: &Path) -> Option<EndlessKind> {
     if path.extension().is_some_and(|extension| extension.eq_ignore_ascii_case("toml")) {
         return Some(EndlessKind::TerrainFile(path.to_owned()));
     }
-    match path.to_str().and_then(|text| text.split_at_checked(FRACTAL.len())) {
+    match path.to_str().and_then(|text| text.split_at_checked(FRACTAL_PREFIX.len())) {
         _ if path.exists() => None,
-        Some((head, seed)) if head.eq_ignore_ascii_case(FRACTAL) => Some(EndlessKind::Seed(seed.to_owned())),
-        _ => Pattern::new(path).map(EndlessKind::Pattern),
-    }
-}
-
-impl Saved {
-    /// An edit may leave any edge, so here y counts northward unless the pattern says otherwise.
-    pub(super) fn pattern(&self) -> Result<Pattern> {
-        let mut pattern =
-            Pattern::new(&self.pattern).ok_or_else(|| Error::read(&self.pattern, "it lacks {x} or {y}"))?;
-        pattern.counts_south.get_or_insert(false);
-        Ok(pattern)
-    }
-
-    pub(super) fn import(&self, beneath: &Fractal) -> Import {
-        Import { cell_size: Some(beneath.cell_m), height_range: Some(self.height_range), ..Import::default() }
+        Some((head, seed)) if head.eq_ignore_ascii_case(FRACTAL_PREFIX) => {
+            Some(EndlessKind::Seed(seed.to_owned()))
+        }
+        _ => TilePattern::new(path).map(EndlessKind::Numbered),
     }
 }

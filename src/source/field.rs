@@ -1,7 +1,8 @@
-//! Rectangles of samples on a lattice without end.
+//! Rectangles of samples on an unbounded grid, and arrays of values over them.
 
 use glam::{DVec2, I64Vec2, USizeVec2};
 
+/// A half-open rectangle of samples.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub(crate) struct Rect {
     pub first: I64Vec2,
@@ -35,12 +36,12 @@ impl Rect {
         Self { first: self.first + by, end: self.end + by }
     }
 
-    /// Its first and last sample, as points.
+    /// Returns the first and the last sample, as points.
     pub fn area(self) -> (DVec2, DVec2) {
         (self.first.as_dvec2(), (self.end - 1).as_dvec2())
     }
 
-    /// Those between its samples, each by its first.
+    /// Returns the cells between the rectangle's samples. A cell has the coordinates of its first corner.
     pub fn cells(self) -> Self {
         Self { end: self.end - 1, ..self }
     }
@@ -49,13 +50,14 @@ impl Rect {
         self.area().0.midpoint(self.area().1)
     }
 
-    /// Where a sample is among its own.
+    /// Returns the row-major index of `sample` in the rectangle.
     #[inline]
     pub fn index(self, sample: I64Vec2) -> usize {
         (sample - self.first).dot(I64Vec2::new(1, self.end.x - self.first.x)) as usize
     }
 
-    /// Its parts, in reading order, between lines that are `side` apart from `origin` on.
+    /// Splits the rectangle along a grid of squares that have this `side` and a corner at `origin`. The parts
+    /// come in row-major order.
     pub fn cut_from(self, origin: I64Vec2, side: usize) -> impl Iterator<Item = Self> {
         let index = |sample: I64Vec2| (sample - origin).div_euclid(I64Vec2::splat(side as i64));
         let squares = Self { first: index(self.first), end: index(self.end - 1) + 1 };
@@ -64,20 +66,20 @@ impl Rect {
             .filter_map(move |index| self.overlap(Self::square(origin + index * side as i64, side)))
     }
 
-    /// In reading order.
+    /// Returns the samples in row-major order.
     pub fn points(self) -> impl Iterator<Item = I64Vec2> {
         (self.first.y..self.end.y)
             .flat_map(move |y| (self.first.x..self.end.x).map(move |x| I64Vec2::new(x, y)))
     }
 
-    /// Where the samples of each row of `part` are among its own.
+    /// For each row of `part`, returns its range of row-major indices in this rectangle.
     pub fn rows_of(self, part: Self) -> impl Iterator<Item = std::ops::Range<usize>> {
         let (at, columns, size) = ((part.first - self.first).as_usizevec2(), self.size().x, part.size());
         (at.y..at.y + size.y).map(move |y| y * columns + at.x..y * columns + at.x + size.x)
     }
 }
 
-/// A value for each sample of a rectangle, in reading order.
+/// A value for each sample of a rectangle, in row-major order.
 #[derive(Clone)]
 pub(crate) struct Field {
     pub rect: Rect,
@@ -89,13 +91,14 @@ impl Field {
         Self { rect, values: vec![value; rect.len()] }
     }
 
+    /// Copies out `rect`. Samples outside the field are 0.
     pub fn cut(&self, rect: Rect) -> Self {
         let mut part = Self::filled(rect, 0.0);
         part.combine(self, |_, value| value);
         part
     }
 
-    /// Where the two overlap, each value becomes `merge` of itself and the other's.
+    /// Where the two fields overlap, replaces each value with `merge(value, other's value)`.
     pub fn combine(&mut self, other: &Self, merge: impl Fn(f32, f32) -> f32) {
         let Some(shared) = self.rect.overlap(other.rect) else { return };
         for (own, others) in self.rect.rows_of(shared).zip(other.rect.rows_of(shared)) {

@@ -1,40 +1,27 @@
-//! Elevation files as one finite source.
+//! Opens one or more elevation files as a finite `Source`.
 
 use std::collections::HashSet;
 use std::path::{Path, PathBuf};
 use std::sync::Mutex;
 
+use super::dataset::Dataset;
 use super::formats::sidecar;
 use super::mosaic::Mosaic;
-use super::piece::Piece;
-use super::spool::Scratch;
-use super::voids::Filled;
+use super::raster::Scratch;
+use super::reader::HeightReader;
+use super::voids::VoidFiller;
 use super::{Import, Layout, Region, Source, Window, files_read, fingerprint, inputs};
-use crate::geo::Grid;
 use crate::{Error, Result, lock};
 
 pub(crate) struct Files {
-    reader: Mutex<Box<dyn Reader>>,
-    /// Of each file that heights come from, before it was first read.
+    reader: Mutex<Box<dyn HeightReader>>,
+    /// The fingerprint of each file that heights come from, taken before the file was first read.
     fingerprints: Vec<(PathBuf, u64)>,
 }
 
-pub(super) trait Reader: Send {
-    fn grid(&self) -> &Grid;
-
-    /// The only parts that may have data. They may overlap.
-    fn occupied(&self) -> Vec<Window>;
-
-    /// The samples of a window within the grid, row after row, or `None` where there plainly are none.
-    /// Windows are asked for from the first row to the last, and may overlap.
-    fn read(&mut self, window: &Window) -> Result<Option<Vec<f32>>>;
-
-    /// What had to be assumed. Some of it is known only once all has been read.
-    fn notices(&self) -> Vec<String>;
-}
-
 impl Files {
-    /// Formats that cannot be read in windows are spooled in `scratch`. `on_progress` hears of the filling of voids.
+    /// Opens `inputs`. Formats that cannot be read in windows are spooled to the folder `scratch`.
+    /// `on_progress` reports the progress of void filling.
     pub fn open(
         inputs: &[PathBuf],
         import: &Import,
@@ -46,24 +33,28 @@ impl Files {
         let fingerprinted = |path: PathBuf| fingerprint(&path).map(|state| (path, state));
         let mut fingerprints: Vec<_> =
             files_read(inputs)?.into_iter().map(fingerprinted).collect::<Result<_>>()?;
-        let pieces = inputs::pieces(inputs, import)?;
-        // A piece's parent is a file if it is an archive.
-        let files_of = |piece: &Piece| {
-            Vec::from_iter(sidecar::all(&piece.path).chain(piece.path.ancestors().take(2).map(PathBuf::from)))
+        let datasets = inputs::datasets(inputs, import)?;
+        // Keep the fingerprints of the files in use. A dataset inside an archive has the archive as its
+        // parent.
+        let files_of = |dataset: &Dataset| {
+            Vec::from_iter(
+                sidecar::all(&dataset.path).chain(dataset.path.ancestors().take(2).map(PathBuf::from)),
+            )
         };
-        let used: HashSet<_> = pieces.iter().flat_map(files_of).collect();
+        let used: HashSet<_> = datasets.iter().flat_map(files_of).collect();
         fingerprints.retain(|(path, _)| used.contains(path));
 
-        let mosaic = Mosaic::new(pieces, import, &scratch)?;
-        let reader: Box<dyn Reader> = if import.fill_voids {
-            Box::new(Filled::new(mosaic, &scratch, on_progress)?)
+        let mosaic = Mosaic::new(datasets, import, &scratch)?;
+        let reader: Box<dyn HeightReader> = if import.fill_voids {
+            Box::new(VoidFiller::new(mosaic, &scratch, on_progress)?)
         } else {
             Box::new(mosaic)
         };
         Ok(Self { reader: Mutex::new(reader), fingerprints })
     }
 
-    /// What was read is of one state of the files only if this passes afterwards.
+    /// Fails if any file has changed since it was opened. Call this after reading, to be sure that all
+    /// heights came from one version of the files.
     pub fn check_unchanged(&self) -> Result<()> {
         match self.fingerprints.iter().find(|(path, state)| fingerprint(path).ok() != Some(*state)) {
             Some((path, _)) => {
@@ -73,7 +64,7 @@ impl Files {
         }
     }
 
-    /// The only parts that may have data.
+    /// Returns the only windows that may have data.
     pub fn occupied(&self) -> Vec<Window> {
         lock(&self.reader).occupied()
     }

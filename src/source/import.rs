@@ -1,4 +1,4 @@
-//! What a user can say about files, to supply what they lack or override what they state.
+//! The settings with which a user supplies what elevation files lack, or overrides what they state.
 
 use half::f16;
 use num_traits::AsPrimitive;
@@ -8,39 +8,41 @@ use crate::error::check_range;
 use crate::units::{FOOT_M, SURVEY_FOOT_M, unit_m};
 use crate::{Error, Result};
 
-/// How to read elevation files. The default believes them.
+/// Settings for reading elevation files. The default trusts what the files state.
 #[derive(Clone, Debug, Default, PartialEq)]
 #[non_exhaustive]
+#[doc(alias = "ImportOptions")]
 pub struct Import {
     /// The CRS: `EPSG:32632`, a PROJ string, WKT, or `none` for flat ground in metres.
     pub crs: Option<String>,
     /// The unit of heights.
     pub z_unit: Option<Unit>,
-    /// The stored value that marks no data. With NaN, none does.
+    /// The stored value that marks no data. NaN means that no value does.
     pub no_data: Option<f64>,
     /// The distance between samples, in metres or in the CRS's unit.
     pub cell_size: Option<f64>,
-    /// The heights of an integer type's least and greatest value, or of a float's 0 and 1.
+    /// The heights of an integer type's minimum and maximum, or of a float's 0 and 1.
     pub height_range: Option<(f64, f64)>,
-    /// The band or channel that holds heights, from 1.
+    /// The band or channel that holds heights, counted from 1.
     pub band: Option<u16>,
-    /// How a PNG's colours hold heights.
+    /// How a PNG's colours encode heights.
     pub encoding: Option<Encoding>,
-    /// A raw file's columns and rows. Without them, it must be square.
+    /// A raw file's columns and rows. Without them, the file must be square.
     pub raw_size: Option<(u32, u32)>,
-    /// A raw file's type of sample. Without it, `.r32` is `F32` and the rest are `U16`.
+    /// A raw file's sample type. The default is `F32` for `.r32`, and `U16` for the rest.
     pub raw_type: Option<SampleType>,
     /// Whether a raw file has its most significant bytes first.
     pub big_endian: bool,
     /// Whether a raw file or an image with no world file has its southern row first.
     pub south_first: bool,
-    /// Metres for the gaps between a mosaic's files, such as 0 for missing ocean tiles.
+    /// The height in metres of the gaps between a mosaic's files, such as 0 for missing ocean tiles.
     pub fill_value: Option<f64>,
-    /// Whether to close holes with a smooth surface.
+    /// Whether to fill voids, which are holes in the data, with a smooth surface.
     pub fill_voids: bool,
-    /// The radius that the ground curves with, in place of the CRS's. Terrain with no CRS then curves too.
+    /// The radius of the ground's curvature, which overrides the CRS's. Terrain with no CRS then curves too.
     pub planet_radius_m: Option<f64>,
-    /// Bytes for tiles and working buffers, while importing and [afterwards](crate::Terrain::set_memory).
+    /// The memory budget in bytes for tiles and working buffers, while importing and
+    /// [afterwards](crate::Terrain::set_memory).
     pub memory: Option<u64>,
 }
 
@@ -64,22 +66,23 @@ pub enum Unit {
     Kilometre,
 }
 
-/// A way to keep a height in red, green and blue.
+/// A scheme for encoding a height in a pixel's red, green and blue.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 #[non_exhaustive]
 pub enum Encoding {
-    /// Mapbox's: tenths of a metre over -10,000 m.
+    /// Mapbox Terrain-RGB: tenths of a metre above -10,000 m.
     TerrainRgb,
-    /// Mapzen's: 256ths of a metre over -32,768 m.
+    /// Mapzen Terrarium: 256ths of a metre above -32,768 m.
     Terrarium,
-    /// That of Japan's Geospatial Information Authority: signed centimetres, with 2^23 for no data.
+    /// The encoding of Japan's Geospatial Information Authority: signed centimetres, with 2^23 for no data.
     Gsi,
 }
 
-/// A type of sample: unsigned, signed or floating, and its bits.
+/// The data type of a stored sample: unsigned, signed or floating-point, and its number of bits.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 #[non_exhaustive]
 #[expect(missing_docs)]
+#[doc(alias = "DataType")]
 pub enum SampleType {
     U8,
     I8,
@@ -95,7 +98,7 @@ pub enum SampleType {
 }
 
 impl Import {
-    /// Checks all that can be checked with no file. Importing does this too.
+    /// Checks every setting that can be checked without a file. Importing also does this.
     pub fn validate(&self) -> Result<()> {
         self.budget()?;
         let (low, high) = self.height_range.unwrap_or((0.0, 1.0));
@@ -115,11 +118,12 @@ impl Import {
         self.memory.map_or(Ok(Budget::USUAL), Budget::new)
     }
 
-    /// Those of its settings that can change a height.
+    /// Returns a copy with only the settings that can change a height.
     pub(crate) fn of_heights(&self) -> Self {
         Self { planet_radius_m: None, memory: None, ..self.clone() }
     }
 
+    /// Whether no setting that can change a height is given.
     pub(crate) fn believes_files(&self) -> bool {
         self.of_heights() == Self::default()
     }
@@ -151,7 +155,7 @@ impl Unit {
 impl std::str::FromStr for Unit {
     type Err = Error;
 
-    /// From `km`, `m`, `dm`, `cm`, `mm`, `ft` or `us-ft`, or their names as files and people spell them.
+    /// Parses `km`, `m`, `dm`, `cm`, `mm`, `ft` or `us-ft`, or the unit's name as files and people spell it.
     fn from_str(text: &str) -> Result<Self> {
         use Unit::*;
         [Kilometre, Metre, Decimetre, Centimetre, Millimetre, Foot, SurveyFoot]
@@ -173,8 +177,8 @@ impl SampleType {
         }
     }
 
-    /// The values that a height range's ends stand for.
-    pub(super) fn span(self) -> (f64, f64) {
+    /// Returns the stored values that the ends of `Import::height_range` stand for.
+    pub(super) fn value_range(self) -> (f64, f64) {
         let values = 256f64.powi(self.bytes() as i32);
         match self {
             Self::U8 | Self::U16 | Self::U32 | Self::U64 => (0.0, values - 1.0),
@@ -183,6 +187,7 @@ impl SampleType {
         }
     }
 
+    /// Converts the samples in `bytes`, and appends them to `values`.
     pub(crate) fn decode(self, bytes: &[u8], is_big_endian: bool, values: &mut Vec<f32>) {
         macro_rules! decode {
             ($type:ty) => {{

@@ -1,4 +1,4 @@
-//! Finds the elevation files among what the user named.
+//! Finds the elevation files among the files and folders that the user named.
 
 use std::hash::{Hash, Hasher};
 use std::path::{Path, PathBuf};
@@ -6,21 +6,21 @@ use std::path::{Path, PathBuf};
 use walkdir::WalkDir;
 use xxhash_rust::xxh3::Xxh3;
 
+use super::dataset::Dataset;
 use super::formats::{self, FileFormat, sidecar, web_tiles};
-use super::piece::Piece;
 use super::raster::{Fault, Raster};
 use super::{Import, SampleType};
 use crate::{Error, Result};
 
-/// Files left out of a folder that are told by name.
-const MOST_TOLD: usize = 3;
+/// How many of the files that are left out of a folder get a notice by name.
+const MAX_NAMED_IN_NOTICES: usize = 3;
 
-/// At least one.
-pub(super) fn pieces(inputs: &[PathBuf], import: &Import) -> Result<Vec<Piece>> {
+/// Reads the headers of all `inputs`. The result is never empty.
+pub(super) fn datasets(inputs: &[PathBuf], import: &Import) -> Result<Vec<Dataset>> {
     let mut rasters = Vec::new();
     for input in inputs {
         rasters.extend(if input.is_dir() {
-            in_folder(input, import)?
+            read_folder(input, import)?
         } else {
             formats::read(input, import).map_err(|fault| fault.of(input))?
         });
@@ -28,31 +28,31 @@ pub(super) fn pieces(inputs: &[PathBuf], import: &Import) -> Result<Vec<Piece>> 
     if rasters.is_empty() {
         return Err(Error::Invalid("there is no input to read".to_owned()));
     }
-    let mut pieces = Vec::<Piece>::with_capacity(rasters.len());
+    let mut datasets = Vec::<Dataset>::with_capacity(rasters.len());
     for raster in rasters {
-        let mut piece = Piece::new(raster, import)?;
-        // A CRS can be large, and its clones share most of it.
-        let last = pieces.last().and_then(|last| last.crs.as_ref());
+        let mut dataset = Dataset::new(raster, import)?;
+        // A CRS can be large, and its clones share most of their memory, so equal CRSs are cloned from one.
+        let last = datasets.last().and_then(|last| last.crs.as_ref());
         if let Some((own, last)) =
-            piece.crs.as_mut().zip(last).filter(|(own, last)| own.definition == last.definition)
+            dataset.crs.as_mut().zip(last).filter(|(own, last)| own.definition == last.definition)
         {
             own.clone_from(last);
         }
-        pieces.push(piece);
+        datasets.push(dataset);
     }
-    Ok(pieces)
+    Ok(datasets)
 }
 
-/// Every file that the heights may depend on, sidecars included.
+/// Returns every file that the heights may depend on, including sidecars.
 pub(crate) fn files_read(inputs: &[PathBuf]) -> Result<Vec<PathBuf>> {
     let mut files = Vec::new();
     for input in inputs {
         if input.is_dir() {
-            let [own, _] = files_under(input)?;
+            let [candidates, _] = files_under(input)?;
             files.extend(
-                own.iter().find_map(|file| web_tiles::address(file).and(web_tiles::tms_marker(file))),
+                candidates.iter().find_map(|file| web_tiles::address(file).and(web_tiles::tms_marker(file))),
             );
-            files.extend(own);
+            files.extend(candidates);
         } else {
             files.push(input.clone());
         }
@@ -61,11 +61,11 @@ pub(crate) fn files_read(inputs: &[PathBuf]) -> Result<Vec<PathBuf>> {
     Ok([files, sidecars].concat())
 }
 
-/// Those that a folder gives as a terrain or as web tiles, or would if they were sound.
+/// Returns the files that would be read from a folder as terrain or as web tiles, judging by name alone.
 pub(super) fn files_used_in(folder: &Path) -> Result<Vec<PathBuf>> {
     let [mut files, _] = files_under(folder)?;
-    let surest = files.iter().filter(|file| !is_companion(file)).map(|file| FileFormat::sureness(file)).max();
-    files.retain(|file| Some(FileFormat::sureness(file)) >= surest);
+    let best = files.iter().filter(|file| !is_auxiliary(file)).map(|file| FileFormat::confidence(file)).max();
+    files.retain(|file| Some(FileFormat::confidence(file)) >= best);
     let all = WalkDir::new(folder)
         .follow_links(true)
         .max_depth(3)
@@ -75,11 +75,11 @@ pub(super) fn files_used_in(folder: &Path) -> Result<Vec<PathBuf>> {
     Ok(files.into_iter().chain(all.filter(|file| web_tiles::address(file).is_some())).collect())
 }
 
-/// A number that changes whenever a file does.
+/// Returns a hash of a file's metadata, which changes whenever the file does.
 pub(crate) fn fingerprint(path: &Path) -> Result<u64> {
     let (failed, mut hasher) = (|error| Error::read(path, error), Xxh3::new());
     let (real, metadata) = (path.canonicalize().map_err(failed)?, path.metadata().map_err(failed)?);
-    // Unlike the time of modification, copying and unzipping cannot set this back.
+    // Unlike the modification time, this time cannot be set back by copying or unzipping.
     #[cfg(unix)]
     let changed = {
         use std::os::unix::fs::MetadataExt;
@@ -91,18 +91,18 @@ pub(crate) fn fingerprint(path: &Path) -> Result<u64> {
     Ok(hasher.finish())
 }
 
-/// The files of known formats in the order of their names, and apart from them this program's own results. Hidden
-/// ones are left out.
+/// Lists the files of known formats under `folder`, sorted by name and without hidden files. The first list
+/// has the possible inputs, and the second has ridgelight's own outputs.
 fn files_under(folder: &Path) -> Result<[Vec<PathBuf>; 2]> {
-    let is_shown = |entry: &walkdir::DirEntry| {
+    let is_visible = |entry: &walkdir::DirEntry| {
         entry.depth() == 0 || !entry.file_name().as_encoded_bytes().starts_with(b".")
     };
     let mut files = Vec::new();
     for entry in
-        WalkDir::new(folder).follow_links(true).sort_by_file_name().into_iter().filter_entry(is_shown)
+        WalkDir::new(folder).follow_links(true).sort_by_file_name().into_iter().filter_entry(is_visible)
     {
         let entry = match entry {
-            // A link to nothing matters only if it is named as elevation.
+            // A broken link is an error only if it is named like an elevation file.
             Err(error)
                 if error.path().is_some_and(|path| !path.exists() && FileFormat::of(path).is_none()) =>
             {
@@ -119,20 +119,21 @@ fn files_under(folder: &Path) -> Result<[Vec<PathBuf>; 2]> {
     Ok(<(Vec<_>, Vec<_>)>::into(files.into_iter().partition(|file| !formats::is_own_output(file))))
 }
 
-/// Downloads come with previews, masks and notes, so only the surest kind of file that holds a
-/// terrain is taken. What is left out is told.
-fn in_folder(folder: &Path, import: &Import) -> Result<Vec<Raster>> {
-    let [files, results] = files_under(folder)?;
-    if files.iter().all(|file| FileFormat::sureness(file) < FileFormat::SUREST)
+/// Reads the rasters in a folder. Downloads come with previews, masks and notes, so only the kind of file
+/// with the highest `FileFormat::confidence` that holds terrain is read. Files that are left out get a
+/// notice.
+fn read_folder(folder: &Path, import: &Import) -> Result<Vec<Raster>> {
+    let [files, outputs] = files_under(folder)?;
+    if files.iter().all(|file| FileFormat::confidence(file) < FileFormat::MAX_CONFIDENCE)
         && let Some(tiles) = web_tiles::read(&files, import)?
     {
         return Ok(tiles);
     }
     let (mut rasters, mut left_out) = (Vec::new(), Vec::new());
-    for sureness in (0..=FileFormat::SUREST).rev() {
-        let has_surer = !rasters.is_empty();
-        for file in files.iter().filter(|file| FileFormat::sureness(file) == sureness) {
-            let read = if has_surer || is_companion(file.strip_prefix(folder).unwrap_or(file)) {
+    for confidence in (0..=FileFormat::MAX_CONFIDENCE).rev() {
+        let has_better = !rasters.is_empty();
+        for file in files.iter().filter(|file| FileFormat::confidence(file) == confidence) {
+            let read = if has_better || is_auxiliary(file.strip_prefix(folder).unwrap_or(file)) {
                 Err(Fault::NoTerrain(
                     "its name is not that of elevation; name it as an input to read it".to_owned(),
                 ))
@@ -154,26 +155,29 @@ fn in_folder(folder: &Path, import: &Import) -> Result<Vec<Raster>> {
         );
     }
 
-    left_out.extend(results.into_iter().map(|path| (path, formats::OWN_OUTPUT.to_owned())));
+    left_out.extend(outputs.into_iter().map(|path| (path, formats::OWN_OUTPUT_NOTICE.to_owned())));
 
-    let tell = |(path, why): &(PathBuf, String)| {
+    let describe = |(path, why): &(PathBuf, String)| {
         format!("{} is left out, as {why}", path.file_name().unwrap_or_default().display())
     };
     let Some(first) = rasters.first_mut() else {
-        let detail = left_out.first().map(|file| format!(": {}", tell(file))).unwrap_or_default();
+        let detail = left_out.first().map(|file| format!(": {}", describe(file))).unwrap_or_default();
         return Err(Error::read(folder, format!("the folder holds no elevation file{detail}")));
     };
-    first.notices.extend(left_out.iter().take(MOST_TOLD).map(|file| format!("beside it, {}", tell(file))));
     first.notices.extend(
-        (left_out.len() > MOST_TOLD)
-            .then(|| format!("beside it, {} more files are left out", left_out.len() - MOST_TOLD)),
+        left_out.iter().take(MAX_NAMED_IN_NOTICES).map(|file| format!("beside it, {}", describe(file))),
     );
+    first
+        .notices
+        .extend((left_out.len() > MAX_NAMED_IN_NOTICES).then(|| {
+            format!("beside it, {} more files are left out", left_out.len() - MAX_NAMED_IN_NOTICES)
+        }));
     Ok(rasters)
 }
 
-/// Whether a path is that of the masks and counts that Copernicus, ASTER and ALOS tiles come with,
-/// or of what people derive from heights.
-fn is_companion(path: &Path) -> bool {
+/// Whether a path names an auxiliary file: a mask or a count that comes with Copernicus, ASTER and ALOS
+/// tiles, or a product that is derived from heights.
+fn is_auxiliary(path: &Path) -> bool {
     const ENDINGS: [&str; 16] = [
         "edm",
         "flm",

@@ -1,8 +1,23 @@
-//! Where heights come from: files, a fractal, numbered tiles, or a program's own `Source`.
+//! Sources of heights: elevation files, a fractal, numbered tiles, or a program's own [`Source`].
 //!
-//! Each format reads a file's header into a `Raster`. The user's `Import` and our assumptions make
-//! that a `Piece`, and one or more pieces make a mosaic.
+//! `region` has what a source states about itself and what it is asked for, and `memory` is the source for
+//! heights in a slice. `field` and `window` have rectangles of samples.
+//!
+//! Elevation files go through these steps, which `files` runs:
+//!
+//! - `inputs` finds the files, and `formats` reads each header into a `Raster`. A format that cannot be read
+//!   in windows is decoded into a `spool`.
+//! - `dataset` combines a raster with the user's `Import` settings and with assumptions, and converts its
+//!   values to metres.
+//! - `mosaic` joins the datasets on one grid, using `resample`. `voids` may then fill its holes. Both
+//!   implement the trait in `reader`.
+//!
+//! `endless` opens endless terrain. That is a `fractal`, described by a `terrain_file`, or numbered `tiles`
+//! whose names fit a `pattern`, or tiles over a fractal.
+//!
+//! `outputs` keeps a run from overwriting any file that it reads.
 
+mod dataset;
 mod endless;
 mod field;
 mod files;
@@ -13,20 +28,18 @@ mod inputs;
 mod memory;
 mod mosaic;
 mod outputs;
-mod piece;
+mod pattern;
 pub(crate) mod raster;
+mod reader;
 mod region;
 mod resample;
 mod spool;
 mod terrain_file;
 mod tiles;
 mod voids;
+mod window;
 
-use std::collections::BTreeMap;
-use std::ops::Range;
-
-use glam::USizeVec2;
-
+pub(crate) use dataset::is_plainly_degrees;
 pub(crate) use endless::EndlessInput;
 pub(crate) use field::{Field, Rect};
 pub(crate) use files::Files;
@@ -35,16 +48,16 @@ pub use import::{Encoding, Import, SampleType, Unit};
 pub(crate) use inputs::{files_read, fingerprint};
 pub(crate) use memory::Memory;
 pub use outputs::{Output, OutputFolder, Outputs};
-pub(crate) use piece::is_plainly_degrees;
 pub use region::{Departure, Layout, Region};
 pub(crate) use terrain_file::TerrainFile;
 pub(crate) use tiles::save;
+pub(crate) use window::{Window, runs_of_blocks};
 
 use crate::geo::Grid;
 use crate::{Error, Result};
 
-/// Gives heights. Files and the fractal are sources, and [`Terrain::from_source`](crate::Terrain::from_source)
-/// takes one of your own:
+/// A provider of heights. Files and the fractal are sources, and
+/// [`Terrain::from_source`](crate::Terrain::from_source) accepts one of your own:
 ///
 /// ```
 /// use ridgelight::{Layout, Position, Region, Result, Source, Terrain};
@@ -66,25 +79,26 @@ use crate::{Error, Result};
 /// # Ok::<(), ridgelight::Error>(())
 /// ```
 pub trait Source: Send + Sync {
-    /// Where its samples lie.
+    /// Returns the size and spacing of the source's grid.
     fn layout(&self) -> Result<Layout>;
 
-    /// A region's heights in metres, in reading order. A sample must be the same in every region
-    /// of its level. A finite source may give NaN for no data, or nothing for a region that has none.
+    /// Returns a region's heights in metres, in row-major order. A sample must have the same height in every
+    /// region of its level. A finite source may return NaN for a sample with no data, or an empty vector for
+    /// a region with none.
     fn read(&self, region: &Region) -> Result<Vec<f32>>;
 
-    /// How far a coarse region of an endless source may be from level 0.
+    /// Returns how far a coarse region of an endless source may differ from level 0.
     fn departure(&self, _region: &Region) -> Departure {
         Departure::Typical
     }
 
-    /// What had to be assumed so far, a line each. Later ones are added at the end.
+    /// Returns the assumptions that were made so far, a line each. New ones are added at the end.
     fn notices(&self) -> Vec<String> {
         Vec::new()
     }
 }
 
-/// Holds a source to what it promised. An empty answer has no data.
+/// Reads `rect` of `level`, and checks the result against `layout`. An empty result means no data.
 pub(crate) fn read_checked(source: &dyn Source, layout: &Layout, level: i32, rect: Rect) -> Result<Vec<f32>> {
     let region = Region::new(&layout.grid, level as u32, rect);
     let (mut heights, [low_m, high_m]) = (source.read(&region)?, layout.range_m);
@@ -105,73 +119,8 @@ pub(crate) fn read_checked(source: &dyn Source, layout: &Layout, level: i32, rec
     Ok(heights)
 }
 
-/// A rectangle of a finite grid's samples.
-#[derive(Clone, Debug, PartialEq, Eq, Hash)]
-pub(crate) struct Window {
-    pub columns: Range<usize>,
-    pub rows: Range<usize>,
-}
-
-impl Window {
-    pub fn new(first: USizeVec2, end: USizeVec2) -> Self {
-        Self { columns: first.x..end.x, rows: first.y..end.y }
-    }
-
-    pub fn len(&self) -> usize {
-        self.columns.len() * self.rows.len()
-    }
-
-    /// Where a sample of the grid is among the window's.
-    pub fn index(&self, column: usize, row: usize) -> usize {
-        (row - self.rows.start) * self.columns.len() + column - self.columns.start
-    }
-
-    /// Sets `part` of the window's `samples`.
-    pub fn fill<T: Copy>(&self, samples: &mut [T], part: &Self, value: T) {
-        for row in part.rows.clone() {
-            samples[self.index(part.columns.start, row)..][..part.columns.len()].fill(value);
-        }
-    }
-
-    /// The blocks of `size` that it touches.
-    pub fn in_units_of(&self, size: USizeVec2) -> Self {
-        let Self { columns, rows } = self;
-        Self {
-            columns: columns.start / size.x..columns.end.div_ceil(size.x),
-            rows: rows.start / size.y..rows.end.div_ceil(size.y),
-        }
-    }
-
-    pub fn grown(&self, by: usize) -> Self {
-        let grow = |range: &Range<usize>| range.start.saturating_sub(by)..range.end + by;
-        Self { columns: grow(&self.columns), rows: grow(&self.rows) }
-    }
-
-    pub fn overlap(&self, other: &Self) -> Option<Self> {
-        let shared = |a: &Range<usize>, b: &Range<usize>| a.start.max(b.start)..a.end.min(b.end);
-        Some(Self { columns: shared(&self.columns, &other.columns), rows: shared(&self.rows, &other.rows) })
-            .filter(|overlap| overlap.len() > 0)
-    }
-}
-
-/// For each row of blocks of `size` that any of `windows` touches, the runs of such blocks from left to right.
-pub(crate) fn runs_of_blocks(windows: &[Window], size: USizeVec2) -> BTreeMap<usize, Vec<Range<usize>>> {
-    let mut all = BTreeMap::<_, Vec<Range<usize>>>::new();
-    for Window { columns, rows } in windows.iter().map(|window| window.in_units_of(size)) {
-        rows.for_each(|row| all.entry(row).or_default().push(columns.clone()));
-    }
-    for runs in all.values_mut() {
-        runs.sort_by_key(|run| run.start);
-        runs.dedup_by(|next, run| {
-            let joins = next.start <= run.end;
-            run.end = if joins { run.end.max(next.end) } else { run.end };
-            joins
-        });
-    }
-    all
-}
-
-/// A notice if the lowest or highest of a terrain's heights is more likely a marker or a wrong unit.
+/// Returns a notice if a terrain's lowest or highest height is probably a no-data marker, or in the wrong
+/// unit.
 pub(crate) fn doubt_about(extremes_m: [f32; 2], grid: &Grid) -> Option<String> {
     let is_on_earth = (grid.bend_per_m() * 2.0 * 6_371_000.0 - 1.0).abs() < 0.01;
     let is_doubtful = |metres: &f32| {
@@ -182,7 +131,8 @@ pub(crate) fn doubt_about(extremes_m: [f32; 2], grid: &Grid) -> Option<String> {
     Some(format!("{metres} m is taken as a real height; if it is not, --nodata or --z-unit changes that"))
 }
 
-/// No ground is this far from its datum, so such a value is a no-data marker, declared or not.
+/// Returns NaN for a value too far from the datum to be ground. Such a value is a no-data marker, whether or
+/// not the file declares it.
 fn height_or_nan(metres: f64) -> f32 {
     if metres.abs() < 1e8 { metres as f32 } else { f32::NAN }
 }

@@ -1,80 +1,86 @@
-//! Any number of pieces as one source, on the grid of the finest.
+//! Joins any number of datasets into one grid, which is that of the finest.
 
 use std::collections::HashMap;
 
 use glam::{DAffine2, DMat2, DVec2, USizeVec2, UVec2};
 use lru::LruCache;
 
-use super::files::Reader;
-use super::piece::Piece;
-use super::raster::Values;
-use super::resample::{self, Blend, covering, span};
-use super::spool::Scratch;
+use super::dataset::Dataset;
+use super::raster::{Scratch, ValueReader};
+use super::reader::HeightReader;
+use super::resample::{self, BilinearSum, transformed_bounds, window_within};
 use super::{Import, Window};
 use crate::budget::share;
 use crate::geo::{Crs, Grid, MOST_SIDE};
 use crate::{Error, Result};
 
-/// Well under the usual limit on a process's open files.
-const MOST_OPEN: usize = 160;
-/// A mosaic may have any number of samples up to this, and beyond it so many times those of its files.
-const MOST_FREE_SAMPLES: f64 = 1e9;
-const MOST_GROWTH: f64 = 400.0;
-/// Headers round their coordinates, so a sample within this share of a cell of the grid is on it.
-const ON_GRID: f64 = 0.02;
+/// The limit on files that are open at once. It is well under the usual limit for a process.
+const MAX_OPEN_FILES: usize = 160;
+/// A mosaic may always have this many samples.
+const ALWAYS_ALLOWED_SAMPLES: f64 = 1e9;
+/// Beyond that, a mosaic may have this many times the samples of its files.
+const MAX_GROWTH: f64 = 400.0;
+/// Headers round their coordinates, so a sample within this fraction of a cell of the grid counts as on the
+/// grid.
+const ON_GRID_TOLERANCE: f64 = 0.02;
 
 pub(super) struct Mosaic {
     grid: Grid,
-    /// Finest first.
-    parts: Vec<PlacedPiece>,
-    open: LruCache<usize, Box<dyn Values>>,
+    /// Sorted with the finest first.
+    parts: Vec<MosaicPart>,
+    open: LruCache<usize, Box<dyn ValueReader>>,
     fill_value: Option<f32>,
     scratch: Scratch,
     notices: Vec<String>,
 }
 
-struct PlacedPiece {
-    piece: Piece,
-    /// The mosaic's samples that lie in its cells.
+struct MosaicPart {
+    dataset: Dataset,
+    /// The mosaic's samples that lie in the dataset's cells.
     footprint: Window,
-    /// From the mosaic's points to its own, unless it is on the mosaic's grid.
+    /// The transform from the mosaic's points to the dataset's, or `None` if the dataset is on the mosaic's
+    /// grid.
     resampling: Option<DAffine2>,
-    /// The same for pieces with the same size of cell, and greater for coarser ones.
+    /// Equal for datasets with the same cell size, and greater for coarser ones.
     rank: i64,
 }
 
 impl Mosaic {
-    /// `pieces` is not empty.
-    pub fn new(mut pieces: Vec<Piece>, import: &Import, scratch: &Scratch) -> Result<Self> {
-        let mut notices = leave_out_empty(&mut pieces, scratch)?;
-        check_alike(&pieces)?;
-        let widest = pieces.iter().map(|piece| piece.sample_type).max_by_key(|kind| kind.bytes());
+    /// `datasets` must not be empty.
+    pub fn new(mut datasets: Vec<Dataset>, import: &Import, scratch: &Scratch) -> Result<Self> {
+        let mut notices = remove_empty(&mut datasets, scratch)?;
+        check_compatible(&datasets)?;
+        let widest = datasets.iter().map(|dataset| dataset.sample_type).max_by_key(|kind| kind.bytes());
         let has_other_unit =
-            pieces.iter().any(|piece| piece.height_unit_m.is_some_and(|unit_m| unit_m != 1.0));
-        for piece in &mut pieces {
-            if has_other_unit && piece.height_unit_m.is_none() {
-                let doubt =
+            datasets.iter().any(|dataset| dataset.height_unit_m.is_some_and(|unit_m| unit_m != 1.0));
+        for dataset in &mut datasets {
+            if has_other_unit && dataset.height_unit_m.is_none() {
+                let notice =
                     "its heights are taken as metres, though another tile's are not; --z-unit changes that";
-                piece.notices.push(doubt.to_owned());
+                dataset.notices.push(notice.to_owned());
             }
-            piece.notices.extend(widest.and_then(|widest| piece.doubt_beside(widest)));
+            dataset.notices.extend(widest.and_then(|widest| dataset.bit_depth_notice(widest)));
         }
-        join_at_antimeridian(&mut pieces);
-        let area = |piece: &Piece| piece.to_xy.matrix2.determinant().abs();
-        let finest = pieces.iter().map(area).fold(f64::MAX, f64::min);
-        let rank = |piece: &Piece| ((area(piece) / finest).ln() * 100.0).round() as i64;
-        pieces.sort_by_key(rank);
+        join_at_antimeridian(&mut datasets);
+        let area = |dataset: &Dataset| dataset.to_xy.matrix2.determinant().abs();
+        let finest = datasets.iter().map(area).fold(f64::MAX, f64::min);
+        let rank = |dataset: &Dataset| ((area(dataset) / finest).ln() * 100.0).round() as i64;
+        datasets.sort_by_key(rank);
 
-        let first = &pieces[0];
-        let on_first = |piece: &Piece| {
-            span(relative(first.to_xy, piece.to_xy), DVec2::ZERO, (piece.samples - 1).as_dvec2())
+        let first = &datasets[0];
+        let on_first = |dataset: &Dataset| {
+            transformed_bounds(
+                relative_transform(first.to_xy, dataset.to_xy),
+                DVec2::ZERO,
+                (dataset.samples - 1).as_dvec2(),
+            )
         };
-        let (least, most) = pieces
+        let (min, max) = datasets
             .iter()
             .map(on_first)
             .fold((DVec2::MAX, DVec2::MIN), |all, one| (all.0.min(one.0), all.1.max(one.1)));
-        let origin = (least - ON_GRID).ceil();
-        let samples = (most + ON_GRID).floor() - origin + 1.0;
+        let origin = (min - ON_GRID_TOLERANCE).ceil();
+        let samples = (max + ON_GRID_TOLERANCE).floor() - origin + 1.0;
         if samples.max_element() > f64::from(MOST_SIDE) {
             let cause = format!(
                 "with the other files it spans {} x {} of its samples, past the limit of {MOST_SIDE} a side",
@@ -89,10 +95,13 @@ impl Mosaic {
         };
         let mut grid = grid.map_err(|cause| Error::read(&first.path, cause))?;
         grid.unread_crs = first.unread_crs.clone();
-        let doubts = grid.crs().into_iter().flat_map(|crs| crs.doubts_at(grid.xy(grid.centre())));
-        notices.extend(doubts.map(|doubt| format!("{}: {doubt}", name_of(first))));
+        let crs_notices = grid.crs().into_iter().flat_map(|crs| crs.notices_at(grid.xy(grid.centre())));
+        notices.extend(crs_notices.map(|notice| format!("{}: {notice}", file_name_of(first))));
         let mosaic = Self {
-            parts: pieces.into_iter().map(|piece| PlacedPiece::new(rank(&piece), piece, &grid)).collect(),
+            parts: datasets
+                .into_iter()
+                .map(|dataset| MosaicPart::new(rank(&dataset), dataset, &grid))
+                .collect(),
             grid,
             open: LruCache::unbounded(),
             fill_value: import.fill_value.map(|metres| metres as f32),
@@ -102,12 +111,13 @@ impl Mosaic {
         mosaic.check_growth().map(|()| mosaic)
     }
 
-    /// Refuses a mosaic that would be nearly all made up, and take hours to build.
+    /// Refuses a mosaic that would be nearly all resampled or filled, and would take hours to build.
     fn check_growth(&self) -> Result<()> {
-        let given: f64 = self.parts.iter().map(|part| part.piece.samples.as_dvec2().element_product()).sum();
-        let is_too_many = |made: f64| made > MOST_FREE_SAMPLES.max(MOST_GROWTH * given);
+        let given: f64 =
+            self.parts.iter().map(|part| part.dataset.samples.as_dvec2().element_product()).sum();
+        let is_too_many = |made: f64| made > ALWAYS_ALLOWED_SAMPLES.max(MAX_GROWTH * given);
         let (UVec2 { x, y }, [finest, coarsest]) =
-            (self.grid.samples(), [0, self.parts.len() - 1].map(|n| &self.parts[n].piece));
+            (self.grid.samples(), [0, self.parts.len() - 1].map(|n| &self.parts[n].dataset));
         if is_too_many(self.parts.iter().map(|part| part.footprint.len() as f64).sum()) {
             let (finest, coarsest) = (finest.path.display(), coarsest.path.display());
             return Err(Error::TooLarge(format!(
@@ -124,23 +134,24 @@ impl Mosaic {
         Ok(())
     }
 
-    /// `window` is in the piece's own samples.
-    fn read_piece(&mut self, index: usize, window: &Window) -> Result<Vec<f32>> {
-        let piece = &mut self.parts[index].piece;
+    /// Reads `window`, which is in the dataset's own samples. Opening the dataset may close the least
+    /// recently used ones.
+    fn read_dataset(&mut self, index: usize, window: &Window) -> Result<Vec<f32>> {
+        let dataset = &mut self.parts[index].dataset;
         if !self.open.contains(&index) {
-            self.open.put(index, piece.open(&self.scratch)?);
-            let mut bytes: usize = self.open.iter().map(|(_, values)| values.kept_bytes()).sum();
-            let most_kib = self.scratch.budget.holds(share::OPEN_FILES, 1024);
-            while self.open.len() > 1 && (bytes / 1024 > most_kib || self.open.len() > MOST_OPEN) {
-                bytes -= self.open.pop_lru().map_or(0, |(_, values)| values.kept_bytes());
+            self.open.put(index, dataset.open(&self.scratch)?);
+            let mut bytes: usize = self.open.iter().map(|(_, values)| values.cached_bytes()).sum();
+            let max_kib = self.scratch.budget.holds(share::OPEN_FILES, 1024);
+            while self.open.len() > 1 && (bytes / 1024 > max_kib || self.open.len() > MAX_OPEN_FILES) {
+                bytes -= self.open.pop_lru().map_or(0, |(_, values)| values.cached_bytes());
             }
         }
-        piece.read(self.open.get_mut(&index).expect("it was opened last").as_mut(), window)
+        dataset.read(self.open.get_mut(&index).expect("it was opened last").as_mut(), window)
     }
 
-    /// Fills what `heights` still lacks from a part that is on the grid.
+    /// Copies from a part that is on the mosaic's grid to those of `heights` that are still NaN.
     fn copy(&mut self, index: usize, overlap: &Window, window: &Window, heights: &mut [f32]) -> Result<()> {
-        let values = self.read_piece(index, &self.parts[index].own(overlap))?;
+        let values = self.read_dataset(index, &self.parts[index].to_dataset_window(overlap))?;
         for (row, values) in overlap.rows.clone().zip(values.chunks(overlap.columns.len())) {
             for (height, &value) in heights[window.index(overlap.columns.start, row)..].iter_mut().zip(values)
             {
@@ -151,25 +162,27 @@ impl Mosaic {
     }
 }
 
-impl PlacedPiece {
-    fn new(rank: i64, piece: Piece, grid: &Grid) -> Self {
-        let (to_mosaic, last) = (relative(grid.transform(), piece.to_xy), (piece.samples - 1).as_dvec2());
+impl MosaicPart {
+    fn new(rank: i64, dataset: Dataset, grid: &Grid) -> Self {
+        let (to_mosaic, last) =
+            (relative_transform(grid.transform(), dataset.to_xy), (dataset.samples - 1).as_dvec2());
         let origin = to_mosaic.translation.round();
         let is_on_grid = [DVec2::ZERO, DVec2::X, DVec2::Y].iter().all(|&axis| {
             to_mosaic
                 .transform_point2(axis * last.max(DVec2::ONE))
-                .abs_diff_eq(origin + axis * last.max(DVec2::ONE), ON_GRID)
+                .abs_diff_eq(origin + axis * last.max(DVec2::ONE), ON_GRID_TOLERANCE)
         });
         let footprint = if is_on_grid {
             Window::new(origin.as_usizevec2(), (origin + last + 1.0).as_usizevec2())
         } else {
-            covering(to_mosaic, DVec2::splat(-0.5), last + 0.5)
+            window_within(to_mosaic, DVec2::splat(-0.5), last + 0.5)
         };
-        Self { piece, footprint, resampling: (!is_on_grid).then(|| to_mosaic.inverse()), rank }
+        Self { dataset, footprint, resampling: (!is_on_grid).then(|| to_mosaic.inverse()), rank }
     }
 
-    /// A window of the mosaic, in the samples of a part that is on its grid.
-    fn own(&self, window: &Window) -> Window {
+    /// Converts a window of the mosaic to the dataset's own samples. The dataset must be on the mosaic's
+    /// grid.
+    fn to_dataset_window(&self, window: &Window) -> Window {
         let (left, top) = (self.footprint.columns.start, self.footprint.rows.start);
         Window {
             columns: window.columns.start - left..window.columns.end - left,
@@ -177,15 +190,16 @@ impl PlacedPiece {
         }
     }
 
-    /// Whether it has a say in any sample of `window`.
+    /// Whether the dataset contributes to any sample of `window`.
     fn touches(&self, window: &Window) -> bool {
-        let reach =
-            |to_own: DAffine2| covering(to_own.inverse(), DVec2::NEG_ONE, self.piece.samples.as_dvec2());
+        let reach = |to_dataset: DAffine2| {
+            window_within(to_dataset.inverse(), DVec2::NEG_ONE, self.dataset.samples.as_dvec2())
+        };
         self.resampling.map_or(self.footprint.clone(), reach).overlap(window).is_some()
     }
 }
 
-impl Reader for Mosaic {
+impl HeightReader for Mosaic {
     fn grid(&self) -> &Grid {
         &self.grid
     }
@@ -195,16 +209,18 @@ impl Reader for Mosaic {
         if self.fill_value.is_some() {
             return vec![whole];
         }
-        let in_mosaic = |part: &PlacedPiece, Window { columns, rows }: &Window| {
+        let in_mosaic = |part: &MosaicPart, Window { columns, rows }: &Window| {
             let [first, end] = [(columns.start, rows.start), (columns.end, rows.end)].map(USizeVec2::from);
             let corner = USizeVec2::new(part.footprint.columns.start, part.footprint.rows.start);
             match part.resampling {
-                Some(to_own) => covering(to_own.inverse(), first.as_dvec2() - 1.0, end.as_dvec2()),
+                Some(to_dataset) => {
+                    window_within(to_dataset.inverse(), first.as_dvec2() - 1.0, end.as_dvec2())
+                }
                 None => Window::new(corner + first, corner + end),
             }
         };
         let windows =
-            self.parts.iter().flat_map(|part| part.piece.occupied.iter().map(|own| in_mosaic(part, own)));
+            self.parts.iter().flat_map(|part| part.dataset.occupied.iter().map(|own| in_mosaic(part, own)));
         windows.filter_map(|window| window.overlap(&whole)).collect()
     }
 
@@ -217,23 +233,24 @@ impl Reader for Mosaic {
         let mut heights = vec![f32::NAN; window.len()];
         let ranks: Vec<_> = touching.chunk_by(|&a, &b| self.parts[a].rank == self.parts[b].rank).collect();
         for rank in ranks {
-            let mut blends = Vec::new();
+            let mut sums = Vec::new();
             for &index in rank {
                 match (self.parts[index].resampling, self.parts[index].footprint.overlap(window)) {
-                    (Some(to_own), _) => {
-                        blends.resize(window.len(), Blend::default());
-                        let last = (self.parts[index].piece.samples - 1).as_dvec2();
-                        let reach = if self.parts[index].piece.may_skip_lines { ON_GRID } else { 0.5 };
-                        resample::blend(&mut blends, window, to_own, last, reach, |own| {
-                            self.read_piece(index, own)
+                    (Some(to_dataset), _) => {
+                        sums.resize(window.len(), BilinearSum::default());
+                        let last = (self.parts[index].dataset.samples - 1).as_dvec2();
+                        let reach =
+                            if self.parts[index].dataset.may_skip_lines { ON_GRID_TOLERANCE } else { 0.5 };
+                        resample::accumulate(&mut sums, window, to_dataset, last, reach, |own| {
+                            self.read_dataset(index, own)
                         })?;
                     }
                     (None, Some(overlap)) => self.copy(index, &overlap, window, &mut heights)?,
                     (None, None) => {}
                 }
             }
-            for (height, blend) in heights.iter_mut().zip(blends).filter(|(height, _)| height.is_nan()) {
-                *height = blend.height();
+            for (height, sum) in heights.iter_mut().zip(sums).filter(|(height, _)| height.is_nan()) {
+                *height = sum.height();
             }
         }
         if let Some(fill_value) = self.fill_value {
@@ -251,21 +268,21 @@ impl Reader for Mosaic {
     }
 
     fn notices(&self) -> Vec<String> {
-        let name = |part: &PlacedPiece| name_of(&part.piece);
-        // Each is told once, however many files it is true of.
-        let mut told: Vec<(String, String, usize)> = Vec::new();
-        let mut places = HashMap::new();
+        let name = |part: &MosaicPart| file_name_of(&part.dataset);
+        // Each notice is given once, with a count of the other files that it applies to.
+        let mut grouped: Vec<(String, String, usize)> = Vec::new();
+        let mut first_by_footprint = HashMap::new();
         for part in &self.parts {
-            let first = *places.entry((part.rank, &part.footprint)).or_insert(part);
+            let first = *first_by_footprint.entry((part.rank, &part.footprint)).or_insert(part);
             let hidden = (!std::ptr::eq(first, part))
                 .then(|| format!("it covers the same ground as {}, which wins", name(first)));
             let resampled = part
                 .resampling
                 .map(|_| format!("it is resampled onto the grid of {}, the finest", name(&self.parts[0])));
-            for notice in part.piece.notices.iter().cloned().chain(resampled).chain(hidden) {
-                match told.iter_mut().find(|(earlier, ..)| *earlier == notice) {
+            for notice in part.dataset.notices.iter().cloned().chain(resampled).chain(hidden) {
+                match grouped.iter_mut().find(|(earlier, ..)| *earlier == notice) {
                     Some((.., others)) => *others += 1,
-                    None => told.push((notice, name(part), 0)),
+                    None => grouped.push((notice, name(part), 0)),
                 }
             }
         }
@@ -276,29 +293,31 @@ impl Reader for Mosaic {
                 format!("{name}, and {others} more: {notice}")
             }
         };
-        told.into_iter().map(line).chain(self.notices.iter().cloned()).collect()
+        grouped.into_iter().map(line).chain(self.notices.iter().cloned()).collect()
     }
 }
 
-/// From the points of `to_xy` to those of `base`. Subtracting first keeps far origins exact.
-fn relative(base: DAffine2, to_xy: DAffine2) -> DAffine2 {
+/// Returns the transform from the points of `to_xy` to the points of `base`. Subtracting the origins first
+/// keeps it exact when they are large.
+fn relative_transform(base: DAffine2, to_xy: DAffine2) -> DAffine2 {
     let from_xy: DMat2 = base.matrix2.inverse();
     DAffine2::from_mat2_translation(from_xy * to_xy.matrix2, from_xy * (to_xy.translation - base.translation))
 }
 
-fn name_of(piece: &Piece) -> String {
-    piece.path.file_name().unwrap_or_default().display().to_string()
+fn file_name_of(dataset: &Dataset) -> String {
+    dataset.path.file_name().unwrap_or_default().display().to_string()
 }
 
-/// Some programs give no CRS to a tile that has no data. Returns a notice if there were any.
-fn leave_out_empty(pieces: &mut Vec<Piece>, scratch: &Scratch) -> Result<Vec<String>> {
+/// Removes datasets that have neither a CRS nor data, since some programs write empty tiles with no CRS.
+/// Returns a notice if any were removed.
+fn remove_empty(datasets: &mut Vec<Dataset>, scratch: &Scratch) -> Result<Vec<String>> {
     let mut names = Vec::new();
-    if pieces.iter().any(|piece| piece.crs.is_some()) {
-        for mut piece in std::mem::take(pieces) {
-            if piece.crs.is_some() || piece.has_data(scratch)? {
-                pieces.push(piece);
+    if datasets.iter().any(|dataset| dataset.crs.is_some()) {
+        for mut dataset in std::mem::take(datasets) {
+            if dataset.crs.is_some() || dataset.has_data(scratch)? {
+                datasets.push(dataset);
             } else {
-                names.push(name_of(&piece));
+                names.push(file_name_of(&dataset));
             }
         }
     }
@@ -308,50 +327,55 @@ fn leave_out_empty(pieces: &mut Vec<Piece>, scratch: &Scratch) -> Result<Vec<Str
     ))
 }
 
-fn check_alike(pieces: &[Piece]) -> Result<()> {
-    let first = &pieces[0];
-    let crs_name = |piece: &Piece| {
-        let stated = piece.crs.as_ref().map(|crs| &crs.definition).or(piece.unread_crs.as_ref());
+/// Checks that the datasets can be joined: all must be georeferenced, in the same CRS.
+fn check_compatible(datasets: &[Dataset]) -> Result<()> {
+    let first = &datasets[0];
+    let crs_name = |dataset: &Dataset| {
+        let stated = dataset.crs.as_ref().map(|crs| &crs.definition).or(dataset.unread_crs.as_ref());
         stated.map_or("none".to_owned(), |crs| crs.name.clone())
     };
-    for piece in &pieces[1..] {
-        if let Some(loose) = [first, piece].into_iter().find(|piece| !piece.is_placed) {
+    for dataset in &datasets[1..] {
+        if let Some(unplaced) = [first, dataset].into_iter().find(|dataset| !dataset.is_georeferenced) {
             return Err(Error::read(
-                &loose.path,
+                &unplaced.path,
                 "it has no georeferencing, so it has no place among other files",
             ));
         }
-        let agree = match (&first.crs, &piece.crs) {
-            (Some(a), Some(b)) => a.agrees_at(b, piece.to_xy.translation),
-            (None, None) => {
-                first.unread_crs.as_ref().zip(piece.unread_crs.as_ref()).is_none_or(|(a, b)| a.name == b.name)
-            }
+        let agree = match (&first.crs, &dataset.crs) {
+            (Some(a), Some(b)) => a.agrees_at(b, dataset.to_xy.translation),
+            (None, None) => first
+                .unread_crs
+                .as_ref()
+                .zip(dataset.unread_crs.as_ref())
+                .is_none_or(|(a, b)| a.name == b.name),
             _ => false,
         };
         if !agree {
             let cause = format!(
                 "its CRS is {}, but that of {} is {}, and a mosaic has one",
-                crs_name(piece),
+                crs_name(dataset),
                 first.path.display(),
                 crs_name(first)
             );
-            return Err(Error::read(&piece.path, cause));
+            return Err(Error::read(&dataset.path, cause));
         }
     }
     Ok(())
 }
 
-/// Moves western pieces in degrees a turn east, where that brings them all closer together.
-fn join_at_antimeridian(pieces: &mut [Piece]) {
+/// Shifts datasets with negative longitudes 360° east, if that brings all the datasets close together.
+fn join_at_antimeridian(datasets: &mut [Dataset]) {
     let width = |turn: f64| {
-        let xs =
-            pieces.iter().map(|piece| piece.to_xy.translation.x).map(|x| if x < 0.0 { x + turn } else { x });
+        let xs = datasets
+            .iter()
+            .map(|dataset| dataset.to_xy.translation.x)
+            .map(|x| if x < 0.0 { x + turn } else { x });
         xs.clone().fold(f64::MIN, f64::max) - xs.fold(f64::MAX, f64::min)
     };
-    if pieces[0].crs.as_ref().is_some_and(Crs::is_geographic) && width(0.0) > 180.0 && width(360.0) < 90.0 {
-        pieces
+    if datasets[0].crs.as_ref().is_some_and(Crs::is_geographic) && width(0.0) > 180.0 && width(360.0) < 90.0 {
+        datasets
             .iter_mut()
-            .filter(|piece| piece.to_xy.translation.x < 0.0)
-            .for_each(|piece| piece.to_xy.translation.x += 360.0);
+            .filter(|dataset| dataset.to_xy.translation.x < 0.0)
+            .for_each(|dataset| dataset.to_xy.translation.x += 360.0);
     }
 }

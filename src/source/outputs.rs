@@ -1,4 +1,4 @@
-//! Knows which files a run reads, and gives out the paths that it may write.
+//! Checks output paths, so that a run never overwrites a file that it reads.
 
 use std::collections::HashSet;
 use std::fs::{self, File};
@@ -10,10 +10,12 @@ use super::{EndlessInput, inputs};
 use crate::draft::{Draft, folder_of, real_path, remove_abandoned};
 use crate::{Error, Result};
 
-/// GDAL's statistics, overviews and mask, which it would take for those of the new file.
-const DERIVED: [&str; 3] = ["aux.xml", "ovr", "msk"];
+/// The extensions of GDAL's statistics, overviews and mask. They are removed when their file is replaced,
+/// because GDAL would apply them to the new file.
+const DERIVED_EXTENSIONS: [&str; 3] = ["aux.xml", "ovr", "msk"];
 
-/// The files that one run writes. None takes the place of a file that the run reads, and each appears whole or not at all.
+/// The set of files that one run writes. No output may replace a file that the run reads, and each is written
+/// atomically.
 ///
 /// ```
 /// use std::io::Write;
@@ -35,55 +37,58 @@ const DERIVED: [&str; 3] = ["aux.xml", "ovr", "msk"];
 #[derive(Debug, Default)]
 pub struct Outputs {
     inputs: Vec<PathBuf>,
-    /// These are real paths: of the inputs that are files and their sidecars, and of the outputs.
-    named: HashSet<PathBuf>,
+    /// The canonical paths of the inputs that were named directly, and of their sidecars.
+    direct_inputs: HashSet<PathBuf>,
+    /// The canonical paths of the outputs.
     claimed: HashSet<PathBuf>,
-    /// Where a new world file would be taken for an input's, and so move it.
+    /// The paths at which a new file would be taken for an input's world file, and so would move that input.
     world_files: HashSet<PathBuf>,
-    /// What is read by way of folders, patterns and terrain files. It is listed only once something is to be replaced.
-    found: Option<HashSet<PathBuf>>,
-    tidied_folders: HashSet<PathBuf>,
+    /// The files that are read by way of folders, patterns and terrain files. They are listed only once an
+    /// output would replace an existing file.
+    indirect_inputs: Option<HashSet<PathBuf>>,
+    cleaned_folders: HashSet<PathBuf>,
 }
 
-/// A path that may be written.
+/// An output path that [`Outputs::claim`] has checked.
 #[derive(Debug)]
 pub struct Output {
     path: PathBuf,
     outdated: Vec<PathBuf>,
 }
 
-/// A new folder of outputs, which is filled beside the place that it is to take.
+/// A new folder of outputs. It is filled under a hidden name, and then renamed.
 #[derive(Debug)]
 pub struct OutputFolder {
     name: PathBuf,
     real: PathBuf,
     draft: PathBuf,
-    /// It is dropped last, and tells other runs that this one lives.
+    /// Its lock tells other runs that the hidden folder is in use. It is the last field, so it is dropped
+    /// last.
     _lock: Draft,
 }
 
 impl Outputs {
-    /// `inputs` are all that the run reads: files, folders, and whatever else names a terrain.
+    /// `inputs` is everything that the run reads: files, folders, and any other name of a terrain.
     pub fn new(inputs: impl IntoIterator<Item = impl AsRef<Path>>) -> Self {
         let mut outputs = Self::default();
         inputs.into_iter().for_each(|input| outputs.protect(input));
         outputs
     }
 
-    /// Adds an input. Outputs that are claimed already may still replace it.
+    /// Adds an input. Outputs that were claimed earlier may still replace it.
     pub fn protect(&mut self, input: impl AsRef<Path>) {
         let input = input.as_ref().to_owned();
-        self.named
+        self.direct_inputs
             .extend(sidecar::all(&input).chain([input.clone()]).filter_map(|path| path.canonicalize().ok()));
         let world_files =
             sidecar::world_extensions(&input).into_iter().map(|name| input.with_extension(name));
         self.world_files
             .extend(world_files.filter(|_| input.is_file()).filter_map(|path| real_path(&path).ok()));
         self.inputs.push(input);
-        self.found = None;
+        self.indirect_inputs = None;
     }
 
-    /// Checks `path`, which is best done before any long work.
+    /// Checks that `path` may be written, and reserves it. Call this before any long work, to fail early.
     pub fn claim(&mut self, path: impl AsRef<Path>) -> Result<Output> {
         let path = path.as_ref();
         let real = self.claim_real(path)?;
@@ -94,11 +99,11 @@ impl Outputs {
             } else if existing.permissions().readonly() {
                 return refuse("it is read-only");
             } else if !formats::is_own_output(&real) {
-                if self.is_found_in_inputs(&real) {
+                if self.is_indirect_input(&real) {
                     return refuse("it is part of the input");
                 }
-                // As after `-o tiles/*.tif`.
-                if self.named.iter().any(|input| formats::are_tiles_of_one_set(input, &real)) {
+                // This catches `-o tiles/*.tif`, where the shell makes the first tile the output.
+                if self.direct_inputs.iter().any(|input| formats::are_tiles_of_one_set(input, &real)) {
                     return refuse(
                         "it looks like a tile of the terrain beside it; remove it first if it is none",
                     );
@@ -106,14 +111,17 @@ impl Outputs {
             }
         }
         Draft::new(path)?;
-        let derived =
-            DERIVED.iter().flat_map(|extension| [path, &real].map(|own| own.with_added_extension(extension)));
+        let derived = DERIVED_EXTENSIONS
+            .iter()
+            .flat_map(|extension| [path, &real].map(|own| own.with_added_extension(extension)));
         let derived = derived.chain(own_world_file(path));
-        let is_free = |file: &PathBuf| !file.canonicalize().is_ok_and(|real| self.named.contains(&real));
+        let is_free =
+            |file: &PathBuf| !file.canonicalize().is_ok_and(|real| self.direct_inputs.contains(&real));
         Ok(Output { path: path.to_owned(), outdated: derived.filter(is_free).collect() })
     }
 
-    /// It must be new or empty. Files from an earlier run would be mixed up with the new, and others' would be lost.
+    /// Reserves a folder of outputs, which must be new or empty. Otherwise files from an earlier run would be
+    /// mixed with the new ones, and unrelated files would be lost.
     pub fn claim_folder(&mut self, path: impl AsRef<Path>) -> Result<OutputFolder> {
         let (name, failed) = (path.as_ref().to_owned(), |error| Error::write(path.as_ref(), error));
         let real = self.claim_real(&name)?;
@@ -127,7 +135,7 @@ impl Outputs {
 
     fn claim_real(&mut self, path: &Path) -> Result<PathBuf> {
         let real = real_path(path).map_err(|error| Error::write(path, error))?;
-        if self.named.contains(&real) || !self.claimed.insert(real.clone()) {
+        if self.direct_inputs.contains(&real) || !self.claimed.insert(real.clone()) {
             return Err(Error::write(path, "it is also the input or another output"));
         }
         if self.world_files.contains(&real) {
@@ -136,13 +144,13 @@ impl Outputs {
                 "it would be taken for an input's world file: choose another name",
             ));
         }
-        if self.tidied_folders.insert(folder_of(&real).to_owned()) {
+        if self.cleaned_folders.insert(folder_of(&real).to_owned()) {
             remove_abandoned(folder_of(&real));
         }
         Ok(real)
     }
 
-    fn is_found_in_inputs(&mut self, real: &Path) -> bool {
+    fn is_indirect_input(&mut self, real: &Path) -> bool {
         // An input that cannot be listed will fail the run before anything is written.
         let files_of = |input: &PathBuf| match EndlessInput::among(std::slice::from_ref(input)) {
             Ok(Some(endless)) => endless.files().unwrap_or_default(),
@@ -155,29 +163,30 @@ impl Outputs {
                 files.flat_map(|file| Vec::from_iter(sidecar::all(&file)).into_iter().chain([file]));
             with_sidecars.filter_map(|file| file.canonicalize().ok()).collect()
         };
-        self.found.get_or_insert_with(list).contains(real)
+        self.indirect_inputs.get_or_insert_with(list).contains(real)
     }
 }
 
 impl Output {
-    /// Writes all that it is to hold.
+    /// Writes the whole file as a [`Draft`], by calling `write`.
     pub fn draft(&self, write: impl FnOnce(&mut BufWriter<&File>) -> io::Result<()>) -> Result<Draft> {
         self.empty_draft()?.written(write)
     }
 
-    /// For a file that takes long to make. Until it is whole it has no name, so nothing is left of it
-    /// however the program ends. An [`Error::Output`] gets this file's name.
+    /// Like [`Output::draft`], for a file that takes long to make. The file has no name until it is complete,
+    /// so nothing is left behind however the program ends. An [`Error::Output`] from `write` is given this
+    /// file's name.
     pub fn draft_slowly<T>(
         &self,
         write: impl FnOnce(&mut BufWriter<&File>) -> Result<T>,
     ) -> Result<(Draft, T)> {
         let failed = |error| Error::write(&self.path, error);
-        let nameless =
+        let unnamed =
             real_path(&self.path).and_then(|real| tempfile::tempfile_in(folder_of(&real))).map_err(failed)?;
-        let mut writer = BufWriter::new(&nameless);
-        let made = write(&mut writer).map_err(|error| with_name(error, &self.path))?;
+        let mut writer = BufWriter::new(&unnamed);
+        let result = write(&mut writer).map_err(|error| with_name(error, &self.path))?;
         writer.rewind().map_err(failed)?;
-        Ok((self.draft(|file| io::copy(&mut &nameless, file).map(drop))?, made))
+        Ok((self.draft(|file| io::copy(&mut &unnamed, file).map(drop))?, result))
     }
 
     pub(crate) fn empty_draft(&self) -> Result<Draft> {
@@ -188,9 +197,10 @@ impl Output {
 }
 
 impl OutputFolder {
-    /// Gives `fill` an empty folder, which then takes the place. An [`Error::Output`] gets this folder's name.
+    /// Calls `fill` with an empty folder, and then renames that folder to the claimed path. An
+    /// [`Error::Output`] from `fill` is given the claimed name.
     pub fn fill<T>(self, fill: impl FnOnce(&Path) -> Result<T>) -> Result<T> {
-        let made = fill(&self.draft).map_err(|error| with_name(error, &self.name))?;
+        let result = fill(&self.draft).map_err(|error| with_name(error, &self.name))?;
         let emptied = self.real.metadata().map_or(Ok(()), |replaced| {
             let _ = fs::set_permissions(&self.draft, replaced.permissions());
             fs::remove_dir(&self.real)
@@ -198,7 +208,7 @@ impl OutputFolder {
         emptied
             .and_then(|()| fs::rename(&self.draft, &self.real))
             .map_err(|error| Error::write(&self.name, error))?;
-        Ok(made)
+        Ok(result)
     }
 }
 
@@ -208,7 +218,8 @@ impl Drop for OutputFolder {
     }
 }
 
-/// The world file of a picture that is to be replaced, unless another picture may share it.
+/// Returns the world file of a picture that is about to be replaced, unless another picture may share that
+/// world file.
 fn own_world_file(picture: &Path) -> Option<PathBuf> {
     let extension = sidecar::world_extensions(picture).into_iter().next()?;
     let sharing = match extension.as_str() {

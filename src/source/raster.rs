@@ -1,13 +1,13 @@
-//! What every format gives: a header, and a way to get at the stored values.
+//! The interface that every file format implements: a header, and a reader for the stored values.
 
 use std::io;
 use std::path::{Path, PathBuf};
 
 use glam::{DAffine2, UVec2};
 
-use super::spool::Scratch;
 use super::{SampleType, Window};
 use crate::Error;
+use crate::budget::Budget;
 use crate::geo::Georeference;
 
 /// One grid of values, as its file describes it.
@@ -15,43 +15,51 @@ pub(crate) struct Raster {
     /// The file, or the entry within an archive.
     pub path: PathBuf,
     pub samples: UVec2,
-    /// From a sample's (column, row) to X,Y.
+    /// The transform from a sample's (column, row) to X,Y, if the file is georeferenced.
     pub to_xy: Option<DAffine2>,
     pub georeference: Georeference,
     pub sample_type: SampleType,
     pub no_data: Option<f64>,
-    /// A stored value times the first, plus the second, is a height.
+    /// The scale and offset that convert a stored value to a height.
     pub scale: Option<(f64, f64)>,
-    /// Whether it is a game's heightmap, whose values are seldom metres.
+    /// Whether the file is a game's heightmap, whose values are seldom metres.
     pub is_heightmap: bool,
-    /// Whether its samples may be every second or third of a finer grid's, with no data between.
+    /// Whether the samples may be every second or third sample of a finer grid, with no data between them.
     pub may_skip_lines: bool,
-    /// The only parts that may have data, if the file leaves out the rest.
+    /// The only windows that may have data, if the file is sparse.
     pub occupied: Option<Vec<Window>>,
     pub notices: Vec<String>,
-    /// A mosaic opens each file only while it is needed.
+    /// Opens the values. This is deferred so that a mosaic can keep each file open only while it is needed.
     pub open: Box<Opener>,
 }
 
-pub(crate) type Opener = dyn Fn(&Scratch) -> Outcome<Box<dyn Values>> + Send;
+pub(crate) type Opener = dyn Fn(&Scratch) -> Outcome<Box<dyn ValueReader>> + Send;
 
-pub(crate) trait Values: Send {
-    /// The stored values, row after row, with NaN where they are masked or missing.
+/// The temporary folder and the memory that a format may use to decode its file.
+#[derive(Clone)]
+pub(crate) struct Scratch {
+    pub folder: PathBuf,
+    pub budget: Budget,
+}
+
+/// Reads the stored values of an open raster, a window at a time.
+pub(crate) trait ValueReader: Send {
+    /// Returns the stored values in row-major order, with NaN where they are masked or missing.
     fn read(&mut self, window: &Window) -> Outcome<Vec<f32>>;
 
-    /// The most memory that it keeps between reads.
-    fn kept_bytes(&self) -> usize {
+    /// Returns the most memory that the reader keeps between reads.
+    fn cached_bytes(&self) -> usize {
         0
     }
 }
 
-/// Why a raster cannot be had, before the file's name is put to it.
+/// Why a raster cannot be read. `Fault::of` adds the file's name to make an `Error`.
 #[derive(Debug)]
 pub(crate) enum Fault {
     Unreadable(String),
-    /// A folder may hold such files beside the terrain's.
+    /// The file holds no terrain. In a folder such a file is skipped, and is no error.
     NoTerrain(String),
-    /// The spool failed, and not the file.
+    /// Temporary storage in this folder failed. The input file is not at fault.
     Scratch(PathBuf, io::Error),
 }
 
@@ -77,7 +85,7 @@ impl Raster {
         path: &Path,
         samples: UVec2,
         sample_type: SampleType,
-        open: impl Fn(&Scratch) -> Outcome<Box<dyn Values>> + Send + 'static,
+        open: impl Fn(&Scratch) -> Outcome<Box<dyn ValueReader>> + Send + 'static,
     ) -> Self {
         Self {
             path: path.to_owned(),

@@ -1,91 +1,91 @@
-//! Bilinear resampling of pieces that are off a mosaic's grid. Neighbouring pieces each add their own
-//! corners to a sample, so together they interpolate across their seam.
+//! Bilinear resampling of datasets that are not on a mosaic's grid. Each dataset adds the corners that it has
+//! to a sample's weighted sum, so neighbouring datasets interpolate across their seam.
 
 use glam::{DAffine2, DVec2};
 
 use super::Window;
 use crate::Result;
+use crate::geo::{Area, area_around, corners_of};
 
-/// A resampled height in the making.
+/// The weighted sum of the corners that have been added to one resampled height.
 #[derive(Clone, Copy, Default)]
-pub(super) struct Blend {
+pub(super) struct BilinearSum {
     sum: f64,
     weight: f64,
-    /// Whether the nearest sample has data, so that resampling neither grows nor shrinks the data.
-    is_in_cell: bool,
+    /// Whether the nearest sample has data. Only then is there a result, so that resampling neither grows nor
+    /// shrinks the area with data.
+    has_data: bool,
 }
 
-impl Blend {
+impl BilinearSum {
     pub fn height(self) -> f32 {
-        if self.is_in_cell { (self.sum / self.weight) as f32 } else { f32::NAN }
+        if self.has_data { (self.sum / self.weight) as f32 } else { f32::NAN }
     }
 
     fn add(&mut self, other: Self) {
-        // Where pieces overlap, one that has all four corners needs no help.
-        let is_whole = |blend: &Self| (blend.weight - 1.0).abs() < 1e-9;
-        if !is_whole(self) {
-            let is_in_cell = self.is_in_cell || other.is_in_cell;
-            *self = if is_whole(&other) {
+        // Where datasets overlap, one that has all four corners is used alone.
+        let is_complete = |total: &Self| (total.weight - 1.0).abs() < 1e-9;
+        if !is_complete(self) {
+            let has_data = self.has_data || other.has_data;
+            *self = if is_complete(&other) {
                 other
             } else {
-                Self { sum: self.sum + other.sum, weight: self.weight + other.weight, is_in_cell }
+                Self { sum: self.sum + other.sum, weight: self.weight + other.weight, has_data }
             };
         }
     }
 }
 
-/// Adds one piece to the `blends` of the mosaic's `window`. `to_own` takes the mosaic's points to the
-/// piece's, `last` is its last sample, and `read` gives a window of it. Each of its samples
-/// gives data to those within `reach` of its own cells.
-pub(super) fn blend(
-    blends: &mut [Blend],
+/// Adds one dataset to `sums`, which cover `window` of the mosaic.
+///
+/// `to_dataset` converts the mosaic's points to the dataset's, `last` is the dataset's last sample, and
+/// `read` reads a window of the dataset. A point gets data only if it is within `reach` of a sample that has
+/// data, measured in the dataset's cells.
+pub(super) fn accumulate(
+    sums: &mut [BilinearSum],
     window: &Window,
-    to_own: DAffine2,
+    to_dataset: DAffine2,
     last: DVec2,
     reach: f64,
     read: impl FnOnce(&Window) -> Result<Vec<f32>>,
 ) -> Result<()> {
     let point = |column: usize, row: usize| DVec2::new(column as f64, row as f64);
     let Some(Window { columns, rows }) =
-        covering(to_own.inverse(), DVec2::NEG_ONE, last + 1.0).overlap(window)
+        window_within(to_dataset.inverse(), DVec2::NEG_ONE, last + 1.0).overlap(window)
     else {
         return Ok(());
     };
-    let (least, most) = span(to_own, point(columns.start, rows.start), point(columns.end, rows.end) - 1.0);
-    let [first, end] =
-        [least.floor(), most.ceil()].map(|corner| corner.clamp(DVec2::ZERO, last).as_usizevec2());
-    let own = Window::new(first, end + 1);
-    let values = read(&own)?;
+    let (min, max) =
+        transformed_bounds(to_dataset, point(columns.start, rows.start), point(columns.end, rows.end) - 1.0);
+    let [first, end] = [min.floor(), max.ceil()].map(|corner| corner.clamp(DVec2::ZERO, last).as_usizevec2());
+    let needed = Window::new(first, end + 1);
+    let values = read(&needed)?;
     let value_at = |sample: DVec2| {
         let (x, y) = sample.as_usizevec2().into();
-        let is_read = sample.min_element() >= 0.0 && own.columns.contains(&x) && own.rows.contains(&y);
-        is_read.then(|| f64::from(values[own.index(x, y)])).filter(|value| !value.is_nan())
+        let is_read = sample.min_element() >= 0.0 && needed.columns.contains(&x) && needed.rows.contains(&y);
+        is_read.then(|| f64::from(values[needed.index(x, y)])).filter(|value| !value.is_nan())
     };
     for (column, row) in rows.flat_map(|row| columns.clone().map(move |column| (column, row))) {
-        let (at, mut blend) = (to_own.transform_point2(point(column, row)), Blend::default());
+        let (at, mut total) = (to_dataset.transform_point2(point(column, row)), BilinearSum::default());
         for sample in [DVec2::ZERO, DVec2::X, DVec2::Y, DVec2::ONE].map(|corner| at.floor() + corner) {
             let away = (at - sample).abs();
             if let Some(value) = value_at(sample) {
                 let weight = (1.0 - away).element_product();
-                blend.add(Blend { sum: weight * value, weight, is_in_cell: away.max_element() <= reach });
+                total.add(BilinearSum { sum: weight * value, weight, has_data: away.max_element() <= reach });
             }
         }
-        blends[window.index(column, row)].add(blend);
+        sums[window.index(column, row)].add(total);
     }
     Ok(())
 }
 
-/// The bounds of a rectangle after `transform`.
-pub(super) fn span(transform: DAffine2, least: DVec2, most: DVec2) -> (DVec2, DVec2) {
-    let corners = [least, least.with_x(most.x), least.with_y(most.y), most]
-        .map(|corner| transform.transform_point2(corner));
-    corners
-        .iter()
-        .fold((corners[0], corners[0]), |(least, most), &corner| (least.min(corner), most.max(corner)))
+/// Returns the bounding rectangle of a rectangle after `transform`.
+pub(super) fn transformed_bounds(transform: DAffine2, min: DVec2, max: DVec2) -> Area {
+    area_around(corners_of((min, max)).map(|corner| transform.transform_point2(corner)))
 }
 
-/// The samples within a rectangle after `transform`.
-pub(super) fn covering(transform: DAffine2, least: DVec2, most: DVec2) -> Window {
-    let (least, most) = span(transform, least, most);
-    Window::new(least.ceil().as_usizevec2(), (most.floor() + 1.0).as_usizevec2())
+/// Returns the samples within the bounds of a rectangle after `transform`.
+pub(super) fn window_within(transform: DAffine2, min: DVec2, max: DVec2) -> Window {
+    let (min, max) = transformed_bounds(transform, min, max);
+    Window::new(min.ceil().as_usizevec2(), (max.floor() + 1.0).as_usizevec2())
 }

@@ -1,5 +1,5 @@
-//! Turns values that arrive in any order into windows, in bounded memory: they are sorted into
-//! blocks, which overflow into a temporary file.
+//! Turns values that arrive in any order into readable windows, in bounded memory. The values are sorted into
+//! blocks, which spill to a temporary file.
 
 use std::fs::File;
 use std::io::{self, BufWriter, Read, Seek, SeekFrom, Write};
@@ -8,50 +8,44 @@ use std::path::PathBuf;
 use rustc_hash::FxHashMap;
 
 use super::Window;
-use super::raster::{Fault, Outcome, Values};
-use crate::budget::{Budget, share};
+use super::raster::{Fault, Outcome, Scratch, ValueReader};
+use crate::budget::share;
 
 const BLOCK_COLUMNS: usize = 256;
 const BLOCK_ROWS: usize = 16;
-/// Values held in memory while they arrive, where the budget allows: 48 MB.
-const MOST_ARRIVING: usize = 8 << 20;
-/// And afterwards, when a mosaic may keep many spools. One web tile fits.
-const MOST_RESTING: usize = 1 << 16;
+/// The most values held in memory while they arrive, if the budget allows. They take 48 MB.
+const MAX_BUFFERED_WHILE_WRITING: usize = 8 << 20;
+/// The most values held in memory afterwards, when a mosaic may keep many spools. One web tile fits.
+const MAX_BUFFERED_WHEN_FINISHED: usize = 1 << 16;
 
-/// What a format may use to turn its file into windows.
-#[derive(Clone)]
-pub(crate) struct Scratch {
-    pub folder: PathBuf,
-    pub budget: Budget,
-}
-
-/// A sample's place in its block, and its value.
+/// A sample's index in its block as a `u16`, and then its value as an `f32`.
 type SpoolEntry = [u8; 6];
 
 #[derive(Default)]
 struct SpoolBlock {
-    held: Vec<SpoolEntry>,
-    /// Each stretch of the file: its offset, and its entries.
-    written: Vec<(u64, usize)>,
+    buffered: Vec<SpoolEntry>,
+    /// The offset and the number of entries of each run that was spilled to the file.
+    spilled: Vec<(u64, usize)>,
 }
 
 pub(super) struct Spool {
     folder: PathBuf,
     file: Option<File>,
     blocks: FxHashMap<(usize, usize), SpoolBlock>,
-    held: usize,
-    most_arriving: usize,
+    buffered: usize,
+    max_buffered: usize,
 }
 
 impl Spool {
     pub fn new(scratch: &Scratch) -> Self {
-        let most_arriving = scratch.budget.holds(share::SPOOL, size_of::<SpoolEntry>()).min(MOST_ARRIVING);
+        let max_buffered =
+            scratch.budget.holds(share::SPOOL, size_of::<SpoolEntry>()).min(MAX_BUFFERED_WHILE_WRITING);
         Self {
             folder: scratch.folder.clone(),
             file: None,
             blocks: FxHashMap::default(),
-            held: 0,
-            most_arriving,
+            buffered: 0,
+            max_buffered,
         }
     }
 
@@ -64,46 +58,46 @@ impl Spool {
         self.blocks
             .entry((column / BLOCK_COLUMNS, row / BLOCK_ROWS))
             .or_default()
-            .held
+            .buffered
             .push([a, b, c, d, e, f]);
-        self.held += 1;
-        self.hold_at_most(self.most_arriving)
+        self.buffered += 1;
+        self.spill_if_over(self.max_buffered)
     }
 
-    pub fn finish(mut self) -> Outcome<Box<dyn Values>> {
-        self.hold_at_most(MOST_RESTING)?;
+    pub fn finish(mut self) -> Outcome<Box<dyn ValueReader>> {
+        self.spill_if_over(MAX_BUFFERED_WHEN_FINISHED)?;
         Ok(Box::new(self))
     }
 
-    fn hold_at_most(&mut self, most: usize) -> Outcome<()> {
-        if self.held <= most {
+    fn spill_if_over(&mut self, max: usize) -> Outcome<()> {
+        if self.buffered <= max {
             Ok(())
         } else {
-            self.write_out().map_err(|error| Fault::Scratch(self.folder.clone(), error))
+            self.spill().map_err(|error| Fault::Scratch(self.folder.clone(), error))
         }
     }
 
     #[cold]
-    fn write_out(&mut self) -> io::Result<()> {
+    fn spill(&mut self) -> io::Result<()> {
         let file = match &mut self.file {
             Some(file) => file,
             none => none.insert(tempfile::tempfile_in(&self.folder)?),
         };
         let mut offset = file.seek(SeekFrom::End(0))?;
         let mut writer = BufWriter::with_capacity(1 << 20, file);
-        for block in self.blocks.values_mut().filter(|block| !block.held.is_empty()) {
-            let entries = std::mem::take(&mut block.held);
+        for block in self.blocks.values_mut().filter(|block| !block.buffered.is_empty()) {
+            let entries = std::mem::take(&mut block.buffered);
             writer.write_all(entries.as_flattened())?;
-            block.written.push((offset, entries.len()));
+            block.spilled.push((offset, entries.len()));
             offset += size_of_val(&entries[..]) as u64;
         }
-        self.held = 0;
+        self.buffered = 0;
         writer.flush()
     }
 
     fn entries(&self, block: &SpoolBlock) -> io::Result<Vec<SpoolEntry>> {
-        let mut entries = block.held.clone();
-        for (&(offset, count), mut file) in block.written.iter().zip(self.file.iter().cycle()) {
+        let mut entries = block.buffered.clone();
+        for (&(offset, count), mut file) in block.spilled.iter().zip(self.file.iter().cycle()) {
             let start = entries.len();
             entries.resize(start + count, SpoolEntry::default());
             file.seek(SeekFrom::Start(offset))?;
@@ -113,9 +107,9 @@ impl Spool {
     }
 }
 
-impl Values for Spool {
-    fn kept_bytes(&self) -> usize {
-        self.held * size_of::<SpoolEntry>() + self.blocks.capacity() * 2 * size_of::<SpoolBlock>()
+impl ValueReader for Spool {
+    fn cached_bytes(&self) -> usize {
+        self.buffered * size_of::<SpoolEntry>() + self.blocks.capacity() * 2 * size_of::<SpoolBlock>()
     }
 
     fn read(&mut self, window: &Window) -> Outcome<Vec<f32>> {
@@ -126,9 +120,9 @@ impl Values for Spool {
                 for [a, b, value @ ..] in
                     self.entries(block).map_err(|error| Fault::Scratch(self.folder.clone(), error))?
                 {
-                    let (place, value) = (usize::from(u16::from_le_bytes([a, b])), f32::from_le_bytes(value));
+                    let (index, value) = (usize::from(u16::from_le_bytes([a, b])), f32::from_le_bytes(value));
                     let (column, row) =
-                        (x * BLOCK_COLUMNS + place % BLOCK_COLUMNS, y * BLOCK_ROWS + place / BLOCK_COLUMNS);
+                        (x * BLOCK_COLUMNS + index % BLOCK_COLUMNS, y * BLOCK_ROWS + index / BLOCK_COLUMNS);
                     if window.columns.contains(&column) && window.rows.contains(&row) {
                         let earlier = std::mem::replace(&mut values[window.index(column, row)], value);
                         if !earlier.is_nan() && earlier != value {
@@ -149,6 +143,7 @@ impl Values for Spool {
 #[cfg(test)]
 mod tests {
     use super::*;
+    use crate::budget::Budget;
 
     #[test]
     fn values_come_back_from_the_file_and_from_memory_alike() {
@@ -156,12 +151,12 @@ mod tests {
         let mut spool = Spool::new(&Scratch { folder: folder.path().to_owned(), budget: Budget::USUAL });
         for n in (0..600 * 50).map(|n| n * 7919 % (600 * 50)) {
             spool.put(n % 600, n / 600, n as f32).unwrap();
-            spool.hold_at_most(7000).unwrap();
+            spool.spill_if_over(7000).unwrap();
         }
         let window = Window { columns: 250..520, rows: 10..40 };
         let expected: Vec<_> =
             (10..40).flat_map(|row| (250..520).map(move |column| (row * 600 + column) as f32)).collect();
-        assert!(spool.file.is_some() && spool.held > 0);
+        assert!(spool.file.is_some() && spool.buffered > 0);
         assert_eq!(spool.read(&window).unwrap(), expected);
     }
 }

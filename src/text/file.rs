@@ -1,4 +1,4 @@
-//! From bytes to text: UTF-8, or UTF-16 with a byte order mark.
+//! Opens text files, which may be UTF-8, or UTF-16 with a byte order mark.
 
 use std::fs::File;
 use std::io::{self, Read};
@@ -8,23 +8,25 @@ use encoding_rs_io::DecodeReaderBytesBuilder;
 
 use crate::Error;
 
-pub(super) fn decoded(bytes: impl Read) -> impl Read {
+/// Transcodes UTF-16 to UTF-8, and strips any byte order mark.
+pub(super) fn decode_to_utf8(bytes: impl Read) -> impl Read {
     DecodeReaderBytesBuilder::new().utf8_passthru(true).strip_bom(true).build(bytes)
 }
 
 pub(crate) fn open(path: &Path) -> io::Result<impl Read> {
-    File::open(path).map(decoded)
+    File::open(path).map(decode_to_utf8)
 }
 
-/// All of a file. `what` names its kind, as in "an outline".
-pub(crate) fn read_text(path: &Path, most_mib: u64, what: &str) -> crate::Result<String> {
-    let (mut bytes, most) = (Vec::new(), most_mib << 20);
-    let is_too_long = path.metadata().is_ok_and(|metadata| metadata.len() > most);
+/// Reads a whole file of up to `max_mib` MiB. `what` names the kind of file for the error, as in "an
+/// outline".
+pub(crate) fn read_text(path: &Path, max_mib: u64, what: &str) -> crate::Result<String> {
+    let (mut bytes, max) = (Vec::new(), max_mib << 20);
+    let is_too_long = path.metadata().is_ok_and(|metadata| metadata.len() > max);
     open(path)
-        .and_then(|file| file.take(if is_too_long { 0 } else { most + 1 }).read_to_end(&mut bytes))
+        .and_then(|file| file.take(if is_too_long { 0 } else { max + 1 }).read_to_end(&mut bytes))
         .map_err(|error| Error::read(path, error))?;
-    if is_too_long || bytes.len() as u64 > most {
-        return Err(Error::read(path, format!("it is over {most_mib} MiB, which is the limit for {what}")));
+    if is_too_long || bytes.len() as u64 > max {
+        return Err(Error::read(path, format!("it is over {max_mib} MiB, which is the limit for {what}")));
     }
     Ok(String::from_utf8_lossy(&bytes).into_owned())
 }

@@ -1,29 +1,31 @@
-//! Columns and properties as people name them, and lengths as they write them.
+//! Matches the names of columns and properties however they are spelled, and parses lengths with units.
 
 use super::number;
 use crate::units::unit_m;
 
-/// A shapefile cuts the names of its fields to this many bytes.
+/// A shapefile truncates the names of its fields to this many bytes.
 const SHAPEFILE_NAME_BYTES: usize = 10;
-/// What stands for a measure that was not taken, besides the words that `number` knows.
+/// Numbers that stand for a missing measurement. `number` knows the words that do, such as `NA`.
 const UNMEASURED: [f64; 5] = [0.0, -1.0, -99.0, -999.0, -9999.0];
 
-/// Whether `word` is `name`. Text that was not saved as UTF-8 has lost the letters beyond ASCII.
+/// Whether `word` is `name`, or is `name` without its non-ASCII letters. Text that was not saved as UTF-8
+/// loses those letters.
 pub(crate) fn spells(word: &str, name: &str) -> bool {
     word == name || word.chars().eq(name.chars().filter(char::is_ascii))
 }
 
-/// `Crown width (ft)`, `crown_width_ft` and `CrownWidthFt` are one heading.
+/// A normalised column name. `Crown width (ft)`, `crown_width_ft` and `CrownWidthFt` are the same heading.
 #[derive(Clone, Debug)]
 pub(crate) struct Heading {
-    /// In lower case, with nothing between its words.
+    /// The words in lower case, joined with no separator and without the unit.
     pub name: String,
+    /// The length in metres of the unit that the heading ends with, if any.
     pub unit_m: Option<f64>,
-    /// The letters that it starts with, as `x` of `x_utm32`.
+    /// The leading letters, such as `x` in `x_utm32`.
     pub first_word: String,
-    /// The word before any unit, as `lat` of `GPS_Lat`.
+    /// The last word before any unit, such as `lat` in `GPS_Lat`.
     pub last_word: String,
-    may_be_cut: bool,
+    may_be_truncated: bool,
 }
 
 impl Heading {
@@ -47,44 +49,47 @@ impl Heading {
             unit_m,
             first_word: first_word.to_owned(),
             last_word: words.last().copied().unwrap_or_default().to_owned(),
-            may_be_cut: text.len() == SHAPEFILE_NAME_BYTES,
+            may_be_truncated: text.len() == SHAPEFILE_NAME_BYTES,
         }
     }
 
-    /// Whether it is what a shapefile leaves of `name`, as `stems_per_` is of `stemsperha`.
-    fn is_cut_from(&self, name: &str) -> bool {
-        self.may_be_cut && self.name.len() >= 7 && name.starts_with(&self.name)
+    /// Whether the heading is `name` as a shapefile truncates it. For example, `stems_per_` matches
+    /// `stemsperha`.
+    fn is_truncation_of(&self, name: &str) -> bool {
+        self.may_be_truncated && self.name.len() >= 7 && name.starts_with(&self.name)
     }
 
-    /// The column that has the first of `names` that any has.
+    /// Returns the index of the heading that matches the earliest of `names`. A full match wins over a
+    /// truncated one.
     pub fn find<'a>(headings: impl Iterator<Item = &'a Self> + Clone, names: &[&str]) -> Option<usize> {
-        let by = |is_it: fn(&Self, &str) -> bool| {
-            names.iter().find_map(|name| headings.clone().position(|heading| is_it(heading, name)))
+        let find_by = |matches: fn(&Self, &str) -> bool| {
+            names.iter().find_map(|name| headings.clone().position(|heading| matches(heading, name)))
         };
-        by(|heading, name| spells(&heading.name, name)).or_else(|| by(Self::is_cut_from))
+        find_by(|heading, name| spells(&heading.name, name)).or_else(|| find_by(Self::is_truncation_of))
     }
 }
 
-/// `unit_m` serves where the text names no unit. `None` is for a length that was not measured.
-pub(crate) fn length_m(text: &str, usual_m: f64) -> Result<Option<f64>, String> {
-    let fault = || format!("{text:.40?} is not a length");
+/// Parses a positive length, and returns it in metres. A bare number counts in units of `default_unit_m`.
+/// Returns `None` if the text says that the length was not measured.
+pub(crate) fn length_m(text: &str, default_unit_m: f64) -> Result<Option<f64>, String> {
+    let error = || format!("{text:.40?} is not a length");
     let (mut rest, mut sum_m) = (text.trim(), 0.0);
     match number(rest.as_bytes()) {
         _ if ["", "-", "–", ".", "?"].contains(&rest) => return Ok(None),
         Some(value) if value.is_nan() || UNMEASURED.contains(&value) => return Ok(None),
         Some(value) => {
-            return Some(value * usual_m).filter(|metres| *metres > 0.0).ok_or_else(fault).map(Some);
+            return Some(value * default_unit_m).filter(|metres| *metres > 0.0).ok_or_else(error).map(Some);
         }
         None => {}
     }
-    // As in `12 m`, or OpenStreetMap's `7'4"`.
+    // Add up pairs of a number and a unit, as in `12 m` or OpenStreetMap's `7'4"`.
     while !rest.is_empty() {
-        let is_of_number = |c: char| c.is_ascii_digit() || ".,".contains(c);
-        let (digits, after) = rest.split_at(rest.find(|c| !is_of_number(c)).ok_or_else(fault)?);
+        let is_numeric = |c: char| c.is_ascii_digit() || ".,".contains(c);
+        let (digits, after) = rest.split_at(rest.find(|c| !is_numeric(c)).ok_or_else(error)?);
         let (unit, after) = after.split_at(after.find(|c: char| c.is_ascii_digit()).unwrap_or(after.len()));
         let unit_m = unit_m(unit.trim().trim_end_matches('.').to_lowercase().as_str());
         sum_m +=
-            number(digits.as_bytes()).zip(unit_m).map(|(value, unit_m)| value * unit_m).ok_or_else(fault)?;
+            number(digits.as_bytes()).zip(unit_m).map(|(value, unit_m)| value * unit_m).ok_or_else(error)?;
         rest = after;
     }
     Ok(Some(sum_m).filter(|metres| *metres > 0.0))

@@ -1,4 +1,8 @@
-//! Text as people type it and spreadsheets save it. Every reader of points, trees, colours or heights in text uses this.
+//! Parses text as people type it and as spreadsheets save it. Every reader of points, trees, colours or
+//! heights in text uses this module.
+//!
+//! `file` decodes bytes to UTF-8, and `table` splits that text into rows and cells. `number` parses the
+//! number in a cell. `heading` matches column names, and parses lengths with units.
 
 mod file;
 mod heading;

@@ -1,15 +1,16 @@
-//! Numbers with a decimal point or comma, and with thousands set apart.
+//! Parses numbers that have a decimal point or comma, and may have thousands separators.
 
-/// What spreadsheets set thousands apart with.
-const GROUPINGS: [&str; 6] = [",", ".", "'", "’", "\u{a0}", "\u{202f}"];
+/// The thousands separators that spreadsheets use.
+const THOUSANDS_SEPARATORS: [&str; 6] = [",", ".", "'", "’", "\u{a0}", "\u{202f}"];
 
-/// A number with a decimal point or comma, or NaN for a word that means no data.
+/// Parses a number with a decimal point or comma. Returns NaN for a word that means no data, such as `NA`.
 #[inline]
 pub(crate) fn number(word: &[u8]) -> Option<f64> {
-    fast_float2::parse(word).ok().or_else(|| unusual_number(word))
+    fast_float2::parse(word).ok().or_else(|| localized_number(word))
 }
 
-/// The number that `text` starts with, if it has a decimal point or none, and what follows it.
+/// Parses the number at the start of `text`, and returns it with the rest of `text`. This is the fast path,
+/// which knows no decimal commas or thousands separators.
 #[inline(always)]
 pub(crate) fn plain_number(text: &[u8]) -> Option<(f64, &[u8])> {
     const POWERS: [f64; 16] =
@@ -25,16 +26,17 @@ pub(crate) fn plain_number(text: &[u8]) -> Option<(f64, &[u8])> {
     length += usize::from(text.get(length) == Some(&b'.'));
     let point = length;
     read_digits(&mut length);
-    // Up to 15 digits and their power of ten are exact, so their quotient is rounded rightly. This
-    // takes half the time of the general parser, which is most of an import's.
+    // An `f64` holds 15 digits and their power of ten exactly, so the quotient is correctly rounded. This
+    // takes half the time of the general parser, in which an import spends most of its time.
     if whole > 0 && length <= 15 && !matches!(text.get(length), Some(b'e' | b'E')) {
         return Some((digits as f64 / POWERS[length - point], &text[length..]));
     }
     fast_float2::parse_partial(text).ok().map(|(number, length)| (number, &text[length..]))
 }
 
+/// Parses words for no data, the Unicode minus sign, decimal commas and thousands separators.
 #[cold]
-fn unusual_number(word: &[u8]) -> Option<f64> {
+fn localized_number(word: &[u8]) -> Option<f64> {
     const MISSING: [&[u8]; 9] =
         [b"na", b"n/a", b"#n/a", b"null", b"none", b"nodata", b"*", b"-1.#qnan", b"1.#qnan"];
     if MISSING.iter().any(|missing| word.eq_ignore_ascii_case(missing)) {
@@ -44,7 +46,7 @@ fn unusual_number(word: &[u8]) -> Option<f64> {
     let (decimal, mut buffer, mut length) = (decimal_mark(digits), [0; 64], 0);
     let mut rest = digits;
     while let [byte, after @ ..] = rest {
-        let grouping = GROUPINGS
+        let grouping = THOUSANDS_SEPARATORS
             .iter()
             .find_map(|mark| rest.strip_prefix(mark.as_bytes()))
             .filter(|_| Some(*byte) != decimal);
@@ -65,25 +67,28 @@ fn unusual_number(word: &[u8]) -> Option<f64> {
     Some(minus * fast_float2::parse::<f64, _>(&buffer[..length]).ok()?)
 }
 
-/// The last point or comma, unless it recurs: then it sets thousands apart, and the mark is the other.
+/// Returns the decimal mark of `word`, which is its last point or comma. If that character occurs more than
+/// once it is a thousands separator, and the other of the two is returned.
 pub(crate) fn decimal_mark(word: &[u8]) -> Option<u8> {
     let last = word.iter().rposition(|byte| b".,".contains(byte))?;
     Some(if word[..last].contains(&word[last]) { b'.' + b',' - word[last] } else { word[last] })
 }
 
-/// Two numbers of one row. `138,000` alone is taken as 138, but the other may show that its comma sets thousands apart.
+/// Parses two numbers of one row. `138,000` alone is taken as 138, but the other number's decimal mark may
+/// show that the comma is a thousands separator.
 pub(crate) fn number_pair(words: [&str; 2]) -> [Option<f64>; 2] {
-    let is_either = |word: &str| {
+    let is_ambiguous = |word: &str| {
         word.trim_start_matches(['-', '−']).split_once(['.', ',']).is_some_and(|(whole, part)| {
             (1..=3).contains(&whole.len()) && part.len() == 3 && !whole.starts_with('0')
         })
     };
-    let decimal = words.iter().find(|word| !is_either(word)).and_then(|word| decimal_mark(word.as_bytes()));
+    let decimal =
+        words.iter().find(|word| !is_ambiguous(word)).and_then(|word| decimal_mark(word.as_bytes()));
     words.map(|word| match decimal_mark(word.as_bytes()) {
-        Some(own) if is_either(word) && decimal.is_some_and(|decimal| decimal != own) => {
-            number(word.replace(char::from(own), "").as_bytes())
+        Some(mark) if is_ambiguous(word) && decimal.is_some_and(|decimal| decimal != mark) => {
+            number(word.replace(char::from(mark), "").as_bytes())
         }
-        // In a cell of its own, a space can only set thousands apart.
+        // Within one cell, a space can only be a thousands separator.
         _ if word.contains(' ') => number(word.replace(' ', "\u{a0}").as_bytes()),
         _ => number(word.as_bytes()),
     })

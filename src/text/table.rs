@@ -1,53 +1,54 @@
-//! Delimited text: its rows, and the cells of a row.
+//! Splits delimited text, such as CSV, into rows and cells.
 
 use std::collections::VecDeque;
 use std::io::{self, BufRead, BufReader, Read};
 
-use super::file::decoded;
+use super::file::decode_to_utf8;
 
-/// In the order tried. A space stands for any run of spaces and tabs.
+/// The cell separators, in the order that they are tried. A space stands for any run of spaces and tabs.
 pub(crate) const SEPARATORS: [u8; 5] = [b';', b'|', b'\t', b',', b' '];
-const MOST_LINE_BYTES: usize = 1 << 20;
-/// A quote that is not closed within this many lines is a stray one.
-const MOST_LINES_IN_CELL: usize = 100;
+const MAX_LINE_BYTES: usize = 1 << 20;
+/// A quote that is not closed within this many lines is taken as an ordinary character.
+const MAX_LINES_IN_CELL: usize = 100;
 
-/// A line, or several where a quoted cell has line breaks.
+/// One line of a table, or several lines if a quoted cell has line breaks.
 pub(crate) struct Row {
-    /// That of its first line, from 1.
+    /// The number of the row's first line, counted from 1.
     pub number: usize,
     pub text: String,
 }
 
-/// The rows that have any letter or digit, with any line ends. It reads no farther than it must, so it can answer a pipe.
+/// An iterator over the rows that contain a letter or a digit. Lines may end in LF, CRLF or CR. It reads no
+/// farther ahead than it must, so a caller can answer each row of a pipe as it arrives.
 pub(crate) struct Rows<'a> {
     input: BufReader<Box<dyn Read + 'a>>,
-    /// Lines that were read in search of a closing quote.
-    ahead: VecDeque<String>,
-    lines_given: usize,
-    follows_return: bool,
+    /// Lines that have been read but not yet returned, as after a search for a closing quote.
+    lookahead: VecDeque<String>,
+    lines_consumed: usize,
+    follows_cr: bool,
 }
 
 impl<'a> Rows<'a> {
     pub fn new(bytes: impl Read + 'a) -> Self {
-        let input = BufReader::new(Box::new(decoded(bytes)) as Box<dyn Read>);
-        Self { input, ahead: VecDeque::new(), lines_given: 0, follows_return: false }
+        let input = BufReader::new(Box::new(decode_to_utf8(bytes)) as Box<dyn Read>);
+        Self { input, lookahead: VecDeque::new(), lines_consumed: 0, follows_cr: false }
     }
 
-    /// Returns whether there was another line to put in `ahead`.
+    /// Appends the next line to `lookahead`. Returns `false` at the end of the input.
     fn read_line(&mut self) -> io::Result<bool> {
         let mut line = Vec::new();
         loop {
             let bytes = self.input.fill_buf()?;
-            let start = usize::from(std::mem::take(&mut self.follows_return) && bytes.starts_with(b"\n"));
+            let start = usize::from(std::mem::take(&mut self.follows_cr) && bytes.starts_with(b"\n"));
             let (end, count) =
                 (memchr::memchr2(b'\n', b'\r', &bytes[start..]).map(|end| start + end), bytes.len());
             line.extend(&bytes[start..end.unwrap_or(count)]);
-            self.follows_return = end.is_some_and(|end| bytes[end] == b'\r');
+            self.follows_cr = end.is_some_and(|end| bytes[end] == b'\r');
             self.input.consume(end.map_or(count, |end| end + 1));
-            if line.len() > MOST_LINE_BYTES {
+            if line.len() > MAX_LINE_BYTES {
                 return Err(io::Error::other("it has a line of over a megabyte"));
             } else if end.is_some() || (count == 0 && !line.is_empty()) {
-                self.ahead.push_back(String::from_utf8_lossy(&line).into_owned());
+                self.lookahead.push_back(String::from_utf8_lossy(&line).into_owned());
                 return Ok(true);
             } else if count == 0 {
                 return Ok(false);
@@ -55,14 +56,14 @@ impl<'a> Rows<'a> {
         }
     }
 
-    /// How many of the lines ahead make the next row.
+    /// Returns how many lines of `lookahead` make up the next row, and reads more as needed.
     fn lines_in_row(&mut self) -> io::Result<usize> {
         let mut is_in_cell = false;
-        for count in 0..MOST_LINES_IN_CELL {
-            if count == self.ahead.len() && !self.read_line()? {
+        for count in 0..MAX_LINES_IN_CELL {
+            if count == self.lookahead.len() && !self.read_line()? {
                 return Ok(count.min(1));
             }
-            match ends_in_quoted_cell(self.ahead[count].as_bytes(), is_in_cell) {
+            match ends_in_quoted_cell(self.lookahead[count].as_bytes(), is_in_cell) {
                 Some(true) => is_in_cell = true,
                 Some(false) => return Ok(count + 1),
                 None => break,
@@ -81,30 +82,31 @@ impl Iterator for Rows<'_> {
                 Ok(count) => count,
                 Err(error) => return Some(Err(error)),
             };
-            let text = self.ahead.drain(..count).reduce(|all, line| all + "\n" + &line)?;
-            self.lines_given += count;
+            let text = self.lookahead.drain(..count).reduce(|all, line| all + "\n" + &line)?;
+            self.lines_consumed += count;
             if !is_rule(text.as_bytes()) {
-                return Some(Ok(Row { number: self.lines_given - count + 1, text }));
+                return Some(Ok(Row { number: self.lines_consumed - count + 1, text }));
             }
         }
     }
 }
 
-/// By any separator. `None` if a quote closes in the middle of a cell, and so was no opening one.
+/// Whether `line` ends inside a quoted cell, with any of `SEPARATORS` between cells. Returns `None` if a
+/// quote closes in the middle of a cell, which shows that the earlier quote did not open one.
 fn ends_in_quoted_cell(mut line: &[u8], mut is_in_cell: bool) -> Option<bool> {
-    let is_edge = |byte: Option<&u8>| byte.is_none_or(|byte| SEPARATORS.contains(byte));
+    let is_cell_boundary = |byte: Option<&u8>| byte.is_none_or(|byte| SEPARATORS.contains(byte));
     loop {
         if is_in_cell {
             let Some(end) = closing_quote(line) else { return Some(true) };
-            line = Some(&line[end + 1..]).filter(|rest| is_edge(rest.first()))?;
+            line = Some(&line[end + 1..]).filter(|rest| is_cell_boundary(rest.first()))?;
         }
         let mut quotes = memchr::memchr_iter(b'"', line);
-        let Some(start) = quotes.find(|&at| is_edge(line[..at].last())) else { return Some(false) };
+        let Some(start) = quotes.find(|&at| is_cell_boundary(line[..at].last())) else { return Some(false) };
         (line, is_in_cell) = (&line[start + 1..], true);
     }
 }
 
-/// Within a quoted cell, two quotes stand for one.
+/// Returns the offset of the quote that closes a quoted cell. Two quotes in a row are an escaped quote.
 fn closing_quote(text: &[u8]) -> Option<usize> {
     let mut quotes = memchr::memchr_iter(b'"', text);
     while let Some(at) = quotes.next() {
@@ -116,7 +118,7 @@ fn closing_quote(text: &[u8]) -> Option<usize> {
     None
 }
 
-/// A row's cells, with neither the spaces nor the quotes around them.
+/// Splits a row into cells, and strips the spaces and quotes around each.
 #[inline]
 pub(crate) fn split(row: &[u8], separator: u8) -> impl Iterator<Item = &[u8]> {
     let is_separator = move |byte: &u8| *byte == separator || (separator == b' ' && *byte == b'\t');
@@ -138,9 +140,9 @@ pub(crate) fn split(row: &[u8], separator: u8) -> impl Iterator<Item = &[u8]> {
     })
 }
 
-/// Likewise, up to the last that is not empty.
+/// Splits a row as `split` does, and drops the empty cells at its end.
 pub(crate) fn cells(row: &str, separator: u8) -> Vec<&str> {
-    // It is cut only at ASCII.
+    // `split` cuts only at ASCII bytes, so each cell is valid UTF-8.
     let mut cells: Vec<_> = split(row.as_bytes(), separator)
         .map(|cell| str::from_utf8(cell).unwrap_or_default().trim())
         .collect();
@@ -148,13 +150,14 @@ pub(crate) fn cells(row: &str, separator: u8) -> Vec<&str> {
     cells
 }
 
-/// Whether a row is empty, or only separators or dashes.
+/// Whether a row has no letter or digit, such as an empty row or a line of dashes.
 pub(crate) fn is_rule(row: &[u8]) -> bool {
     !row.iter().any(|byte| byte.is_ascii_alphanumeric() || !byte.is_ascii())
         || (!row.is_ascii() && !String::from_utf8_lossy(row).contains(char::is_alphanumeric))
 }
 
-/// Whether a row that cannot be read as data is a comment. A spreadsheet's errors, such as #REF!, start as comments do.
+/// Whether a row that cannot be read as data is a comment. A spreadsheet's error values, such as `#REF!`,
+/// also start with `#` but are not comments.
 pub(crate) fn is_comment(row: &[u8]) -> bool {
     let row = row.trim_ascii_start();
     let first = row.split(|byte| SEPARATORS.contains(byte)).next().unwrap_or_default();

@@ -1,15 +1,15 @@
-//! ESRI ASCII grids: a header of keywords, then the values from the north-west on.
+//! Reads ESRI ASCII grids: a header of keywords, and then the values row by row from the north-west.
 
 use std::collections::HashMap;
 use std::path::Path;
 
 use glam::{DVec2, UVec2};
 
-use super::text::{self, Flaw};
+use super::text::{self, ChunkError};
 use crate::geo::{MOST_SIDE, north_up};
 use crate::source::SampleType;
-use crate::source::raster::{Outcome, Raster, Values};
-use crate::source::spool::{Scratch, Spool};
+use crate::source::raster::{Outcome, Raster, Scratch, ValueReader};
+use crate::source::spool::Spool;
 use crate::text::number;
 
 const KEYWORDS: [&str; 11] = [
@@ -25,15 +25,15 @@ const KEYWORDS: [&str; 11] = [
     "nodata_value",
     "nodata",
 ];
-/// A comma is not among them: it is the decimal mark wherever a grid has one.
-const BREAKS: &[u8] = b" \t\r\n;\x1a";
+/// The bytes that separate values. A comma is not one, because in a grid it is always a decimal mark.
+const VALUE_SEPARATORS: &[u8] = b" \t\r\n;\x1a";
 
 fn words(bytes: &[u8]) -> impl Iterator<Item = &[u8]> {
     bytes.split(|&byte| byte <= b' ' || byte == b';').filter(|word| !word.is_empty())
 }
 
-/// A header line's keyword and what follows it.
-fn entry(line: &[u8]) -> Option<(&'static str, &[u8])> {
+/// Parses a header line into its keyword and the text of its value.
+fn header_entry(line: &[u8]) -> Option<(&'static str, &[u8])> {
     let line = line.trim_ascii_start();
     let (word, rest) =
         line.split_at(line.iter().position(|&byte| !byte.is_ascii_alphabetic() && byte != b'_')?);
@@ -44,9 +44,9 @@ fn entry(line: &[u8]) -> Option<(&'static str, &[u8])> {
     Some((KEYWORDS.into_iter().find(|keyword| *keyword == word)?, value.unwrap_or_default()))
 }
 
-pub(super) fn is_one(path: &Path) -> Outcome<bool> {
+pub(super) fn is_ascii_grid(path: &Path) -> Outcome<bool> {
     Ok(text::lines(&text::head_bytes(path)?)
-        .filter_map(|(_, line)| entry(line))
+        .filter_map(|(_, line)| header_entry(line))
         .any(|(keyword, _)| keyword == "ncols"))
 }
 
@@ -54,7 +54,7 @@ pub(super) fn read(path: &Path) -> Outcome<Raster> {
     let head = text::head_bytes(path)?;
     let (mut header, mut start) = (HashMap::new(), head.len());
     for (offset, line) in text::lines(&head) {
-        if let Some((keyword, value)) = entry(line) {
+        if let Some((keyword, value)) = header_entry(line) {
             let Some(number) = number(value) else {
                 return Err(text::at_line(
                     path,
@@ -107,22 +107,22 @@ pub(super) fn read(path: &Path) -> Outcome<Raster> {
     let (samples, owned) = (size.as_uvec2(), path.to_owned());
     Ok(Raster {
         to_xy: Some(north_up(south_west + DVec2::Y * (size.y - 1.0) * cell.y, cell)),
-        notices: Vec::from_iter(text::doubt_about_end(path, |byte| BREAKS.contains(byte))?),
+        notices: Vec::from_iter(text::truncation_notice(path, |byte| VALUE_SEPARATORS.contains(byte))?),
         no_data: get(&["nodata_value", "nodata"]).ok(),
         ..Raster::new(path, samples, SampleType::F32, move |scratch| spool(&owned, start, samples, scratch))
     })
 }
 
-fn spool(path: &Path, start: usize, samples: UVec2, scratch: &Scratch) -> Outcome<Box<dyn Values>> {
-    let parse = |chunk: &[u8]| -> Result<Vec<f32>, Flaw> {
-        let flaw = |word: &[u8]| {
+fn spool(path: &Path, start: usize, samples: UVec2, scratch: &Scratch) -> Outcome<Box<dyn ValueReader>> {
+    let parse = |chunk: &[u8]| -> Result<Vec<f32>, ChunkError> {
+        let error = |word: &[u8]| {
             (word.as_ptr().addr() - chunk.as_ptr().addr(), format!("{} is not a number", text::quoted(word)))
         };
-        words(chunk).map(|word| number(word).map(|value| value as f32).ok_or_else(|| flaw(word))).collect()
+        words(chunk).map(|word| number(word).map(|value| value as f32).ok_or_else(|| error(word))).collect()
     };
     let (columns, rows) = samples.as_usizevec2().into();
     let (mut spool, mut column, mut row) = (Spool::new(scratch), 0, 0);
-    text::parse_chunks(path, start, BREAKS, scratch.budget, parse, |values| {
+    text::parse_chunks(path, start, VALUE_SEPARATORS, scratch.budget, parse, |values| {
         for value in values {
             spool.put(column, row, value)?;
             (column, row) = if column + 1 == columns { (0, row + 1) } else { (column + 1, row) };

@@ -1,4 +1,5 @@
-//! GDAL's `.aux.xml`, which holds what a file's own format cannot. As in GDAL, it overrides the file.
+//! Reads GDAL's `.aux.xml` sidecar, which holds what a file's own format cannot. As in GDAL, it overrides the
+//! file.
 
 use std::path::Path;
 
@@ -13,11 +14,11 @@ fn text_of<'a>(parent: Node<'a, '_>, name: &str) -> Option<&'a str> {
     Some(parent.children().find(|child| child.has_tag_name(name))?.text()?.trim())
 }
 
-/// `band` counts from 1.
+/// Overrides the metadata of `raster` with that in the file at `path`. `band` counts from 1.
 pub(super) fn apply(path: &Path, band: u16, raster: &mut Raster) -> Outcome<()> {
     let damaged =
         |why: &dyn std::fmt::Display| format!("{} beside it cannot be read ({why})", path.display());
-    // Most of a large one is a histogram or a table of attributes.
+    // The limit is generous, because these files can hold a large histogram or attribute table.
     let xml = read_text(path, 256, "GDAL's .aux.xml")?;
     let document = Document::parse(&xml).map_err(|error| damaged(&error))?;
     let dataset = document.root_element();
@@ -46,7 +47,7 @@ pub(super) fn apply(path: &Path, band: u16, raster: &mut Raster) -> Outcome<()> 
         let (scale, offset) = raster.scale.unwrap_or((1.0, 0.0));
         raster.scale = Some((value("Scale").unwrap_or(scale), value("Offset").unwrap_or(offset)));
         raster.no_data = value("NoDataValue").or(raster.no_data);
-        raster.georeference.take_height_unit(text_of(band, "UnitType").unwrap_or_default());
+        raster.georeference.set_height_unit_by_name(text_of(band, "UnitType").unwrap_or_default());
     }
     Ok(())
 }

@@ -1,4 +1,4 @@
-//! OpenEXR heightmaps, read block by block.
+//! Reads OpenEXR heightmaps, block by block.
 
 use std::fs::File;
 use std::io::BufReader;
@@ -11,8 +11,8 @@ use half::f16;
 
 use super::band_index;
 use crate::source::SampleType;
-use crate::source::raster::{Fault, Outcome, Raster, Values};
-use crate::source::spool::{Scratch, Spool};
+use crate::source::raster::{Fault, Outcome, Raster, Scratch, ValueReader};
+use crate::source::spool::Spool;
 
 fn open(path: &Path) -> Outcome<Reader<BufReader<File>>> {
     exr::block::read(BufReader::new(File::open(path)?), false).map_err(damaged)
@@ -29,7 +29,7 @@ pub(super) fn software(path: &Path) -> Option<String> {
 pub(super) fn read(path: &Path, band: Option<u16>) -> Outcome<Raster> {
     let reader = open(path)?;
     let header = reader.headers().first().ok_or("it has no image")?;
-    // The file sorts channels by name. Bands count as people do: red, green, blue, and then the rest.
+    // The file sorts its channels by name, but bands are numbered red, green, blue, and then the rest.
     let mut bands: Vec<_> = header
         .channels
         .list
@@ -39,7 +39,7 @@ pub(super) fn read(path: &Path, band: Option<u16>) -> Outcome<Raster> {
         .filter(|(name, _)| name != "A")
         .collect();
     bands.sort_by_key(|(name, _)| ["R", "G", "B"].iter().position(|color| color == name).unwrap_or(3));
-    // Tools save a height in all three colours, or in red alone.
+    // Tools save heights in all three colours or in red alone, so red is the default.
     let is_color = bands.first().is_some_and(|(name, _)| name == "R") && bands.len() > 1;
     let (name, channel) = bands[band_index(band.or(is_color.then_some(1)), bands.len())?].clone();
 
@@ -58,7 +58,7 @@ pub(super) fn read(path: &Path, band: Option<u16>) -> Outcome<Raster> {
     Ok(raster)
 }
 
-fn spool(path: &Path, channel: usize, scratch: &Scratch) -> Outcome<Box<dyn Values>> {
+fn spool(path: &Path, channel: usize, scratch: &Scratch) -> Outcome<Box<dyn ValueReader>> {
     let chunks = open(path)?
         .filter_chunks(false, |_, _, block| block.layer == 0 && block.level == (0, 0).into())
         .map_err(damaged)?;

@@ -1,4 +1,4 @@
-//! TIFFs, with whatever GeoTIFF's and GDAL's tags say about them.
+//! Reads TIFFs, and the GeoTIFF and GDAL tags that describe them.
 
 use std::path::Path;
 
@@ -11,12 +11,11 @@ use tiff_reader::{ByteOrder, Ifd, OpenOptions, TiffError, TiffFile};
 use super::{band_index, sidecar};
 use crate::budget::{Budget, share};
 use crate::geo::{Georeference, has_vertical_crs};
-use crate::source::raster::{Fault, Outcome, Raster, Values};
-use crate::source::spool::Scratch;
+use crate::source::raster::{Fault, Outcome, Raster, Scratch, ValueReader};
 use crate::source::{Import, SampleType, Window};
 
 pub(crate) const SUBFILE_TYPE: u16 = 254;
-/// The subfile type of a mask at full resolution, and a bit of any other mask's.
+/// The subfile type of a full-resolution mask. The subfile type of any other mask also has this bit.
 pub(crate) const MASK: u32 = 4;
 const SOFTWARE: u16 = 305;
 const LERC: u16 = 34887;
@@ -38,20 +37,21 @@ struct TiffBand {
     file: TiffFile,
     image: usize,
     index: usize,
-    sparse: Option<Sparse>,
+    sparse: Option<SparseBlocks>,
     cache_bytes: usize,
 }
 
-/// The blocks of a band that leaves some out to stand for no data.
-struct Sparse {
+/// The strips or tiles of a sparse band, which omits some of them to mean no data.
+struct SparseBlocks {
     size: USizeVec2,
     across: usize,
-    /// In reading order.
+    /// One flag for each block, in row-major order.
     is_present: Vec<bool>,
 }
 
-impl Sparse {
-    /// In a file with no no-data value, the blocks that are left out are zeros.
+impl SparseBlocks {
+    /// Returns `None` if no block is omitted, or if the file has no no-data value. Omitted blocks are then
+    /// zeros.
     fn of(image: &Ifd, index: usize) -> Outcome<Option<Self>> {
         let ((_, lengths, size), is_planar) =
             (blocks(image), image.raster_layout().map_err(cause)?.planar_configuration == 2);
@@ -76,7 +76,7 @@ impl Sparse {
     }
 
     fn absent_in(&self, window: &Window) -> impl Iterator<Item = Window> {
-        let Window { columns, rows } = window.in_units_of(self.size);
+        let Window { columns, rows } = window.blocks_touched(self.size);
         let numbers = rows.flat_map(move |y| columns.clone().map(move |x| y * self.across + x));
         numbers
             .filter(|&number| self.is_present.get(number) == Some(&false))
@@ -84,9 +84,9 @@ impl Sparse {
     }
 }
 
-struct Masked {
+struct MaskedBand {
     heights: TiffBand,
-    /// Where this is 0 there is no data.
+    /// A sample has no data where the mask is 0.
     mask: Option<TiffBand>,
 }
 
@@ -114,31 +114,32 @@ pub(super) fn read(path: &Path, import: &Import) -> Outcome<Raster> {
         .or_else(|| Some((sidecar::mask(path)?, 0, 0)))
         .or_else(|| has_alpha.then(|| (path.to_owned(), 0, bands)));
     let owned = path.to_owned();
-    let open = move |scratch: &Scratch| -> Outcome<Box<dyn Values>> {
+    let open = move |scratch: &Scratch| -> Outcome<Box<dyn ValueReader>> {
         let mask = mask
             .as_ref()
             .map(|(path, image, index)| TiffBand::open(path, *image, *index, scratch.budget))
             .transpose()?;
-        Ok(Box::new(Masked { heights: TiffBand::open(&owned, 0, index, scratch.budget)?, mask }))
+        Ok(Box::new(MaskedBand { heights: TiffBand::open(&owned, 0, index, scratch.budget)?, mask }))
     };
-    let occupied =
-        |raster| Ok(Raster { occupied: Sparse::of(image, index)?.map(|blocks| blocks.present()), ..raster });
+    let occupied = |raster| {
+        Ok(Raster { occupied: SparseBlocks::of(image, index)?.map(|blocks| blocks.present()), ..raster })
+    };
     let unused = "its control points are not used; gdalwarp makes a placed grid from them";
     let notices = Vec::from_iter(has_control_points(image).then(|| unused.to_owned()));
     header(path, image, index, open).map(|raster| Raster { notices, ..raster }).and_then(occupied)
 }
 
-/// All that the tags say of one band.
+/// Builds a `Raster` from the tags that describe band `index` of `image`.
 pub(crate) fn header(
     path: &Path,
     image: &Ifd,
     index: usize,
-    open: impl Fn(&Scratch) -> Outcome<Box<dyn Values>> + Send + 'static,
+    open: impl Fn(&Scratch) -> Outcome<Box<dyn ValueReader>> + Send + 'static,
 ) -> Outcome<Raster> {
-    check_whole(image, std::fs::metadata(path)?.len())?;
+    check_complete(image, std::fs::metadata(path)?.len())?;
     let (keys, item) = (geokeys(image)?, |role| gdal_item(image, index, role));
     let mut georeference = Georeference::from_geokeys(&keys);
-    georeference.take_height_unit(&item("unittype").unwrap_or_default());
+    georeference.set_height_unit_by_name(&item("unittype").unwrap_or_default());
     let number = |role| {
         item(role)
             .map(|text| text.parse().map_err(|_| format!("its {role} {text:?} is not a number")))
@@ -154,7 +155,7 @@ pub(crate) fn header(
     })
 }
 
-/// Each strip's or tile's offset and length, and the size of one.
+/// Returns the offsets and the byte lengths of the strips or tiles, and the size of one in samples.
 pub(crate) fn blocks(image: &Ifd) -> (Vec<u64>, Vec<u64>, UVec2) {
     let offsets = image.tile_offsets().or_else(|| image.strip_offsets()).unwrap_or_default();
     let lengths = image.tile_byte_counts().or_else(|| image.strip_byte_counts()).unwrap_or_default();
@@ -166,8 +167,9 @@ pub(crate) fn blocks(image: &Ifd) -> (Vec<u64>, Vec<u64>, UVec2) {
     )
 }
 
-/// Finds a file that is cut short or overstates its size now, and not at the end of a long build.
-fn check_whole(image: &Ifd, file_bytes: u64) -> Outcome<()> {
+/// Refuses a file that is truncated or overstates its size, so that it fails now and not at the end of a long
+/// build.
+fn check_complete(image: &Ifd, file_bytes: u64) -> Outcome<()> {
     let (offsets, lengths, size) = blocks(image);
     if offsets.iter().zip(&lengths).any(|(offset, length)| offset.saturating_add(*length) > file_bytes) {
         return Err("the file ends too early: it is truncated".into());
@@ -195,12 +197,12 @@ impl TiffBand {
         if block_bytes > MOST_BLOCK_BYTES {
             return Err("one of its strips is past the limit of 2 GiB; save it tiled".into());
         }
-        // Successive windows overlap by a few rows, whose blocks are worth keeping.
+        // Successive windows overlap by a few rows, so the cache holds up to three rows of blocks.
         let (across, down) = (layout.width.div_ceil(size.x), layout.height.div_ceil(size.y));
         let row_bytes = block_bytes.saturating_mul(across);
-        let least_bytes = block_bytes.saturating_mul(down.min(2));
+        let min_bytes = block_bytes.saturating_mul(down.min(2));
         let block_cache_bytes =
-            row_bytes.saturating_mul(down.min(3)).min(budget.holds(share::OPEN_FILES, 1)).max(least_bytes);
+            row_bytes.saturating_mul(down.min(3)).min(budget.holds(share::OPEN_FILES, 1)).max(min_bytes);
         let options = OpenOptions {
             block_cache_bytes,
             block_cache_slots: 4096,
@@ -209,7 +211,7 @@ impl TiffBand {
         };
 
         Ok(Self {
-            sparse: Sparse::of(ifd, index)?,
+            sparse: SparseBlocks::of(ifd, index)?,
             cache_bytes: block_cache_bytes,
             file: TiffFile::open_with_options(path, options).map_err(cause)?,
             image,
@@ -218,7 +220,7 @@ impl TiffBand {
     }
 }
 
-impl Values for TiffBand {
+impl ValueReader for TiffBand {
     fn read(&mut self, window: &Window) -> Outcome<Vec<f32>> {
         let Window { columns, rows } = window;
         let image = self.file.ifd(self.image).map_err(cause)?;
@@ -230,7 +232,7 @@ impl Values for TiffBand {
             rows.len(),
             columns.len(),
         );
-        // libtiff swaps bytes before LERC, and the decoder does not swap them back.
+        // libtiff swaps bytes before LERC compression, and the decoder does not swap them back.
         let is_swapped = self.file.byte_order() == ByteOrder::BigEndian && image.compression() == LERC;
         let mut values = Vec::with_capacity(window.len());
         sample_type(image)?.decode(&bytes.map_err(cause)?, is_swapped, &mut values);
@@ -242,14 +244,14 @@ impl Values for TiffBand {
         Ok(values)
     }
 
-    fn kept_bytes(&self) -> usize {
+    fn cached_bytes(&self) -> usize {
         self.cache_bytes
     }
 }
 
-impl Values for Masked {
-    fn kept_bytes(&self) -> usize {
-        self.heights.kept_bytes() + self.mask.as_ref().map_or(0, TiffBand::kept_bytes)
+impl ValueReader for MaskedBand {
+    fn cached_bytes(&self) -> usize {
+        self.heights.cached_bytes() + self.mask.as_ref().map_or(0, TiffBand::cached_bytes)
     }
 
     fn read(&mut self, window: &Window) -> Outcome<Vec<f32>> {
@@ -265,6 +267,7 @@ impl Values for Masked {
     }
 }
 
+/// Rewords a TIFF error for the user.
 pub(crate) fn cause(error: TiffError) -> Fault {
     match error {
         TiffError::Io(error, _) => error.into(),
@@ -279,10 +282,10 @@ pub(crate) fn cause(error: TiffError) -> Fault {
     }
 }
 
-/// The type that samples are decoded to: those of odd widths are widened.
+/// Returns the type that samples are decoded to. Samples with an unusual number of bits are widened.
 fn sample_type(image: &Ifd) -> Outcome<SampleType> {
     let layout = image.raster_layout().map_err(cause)?;
-    // TIFF's sample formats are 1 unsigned, 2 signed and 3 floating.
+    // TIFF's sample formats are 1 for unsigned, 2 for signed and 3 for floating-point.
     Ok(match (layout.sample_format, layout.bytes_per_sample) {
         (1, 1) => SampleType::U8,
         (1, 2) => SampleType::U16,
@@ -300,13 +303,13 @@ fn sample_type(image: &Ifd) -> Outcome<SampleType> {
     })
 }
 
-/// One of a band's properties in GDAL's XML.
+/// Returns one property of a band from the XML in GDAL's metadata tag.
 pub(crate) fn gdal_item(image: &Ifd, band: usize, role: &str) -> Option<String> {
     let document = roxmltree::Document::parse(text(image, GDAL_METADATA)).ok()?;
-    let is_it = |item: &roxmltree::Node| {
+    let matches = |item: &roxmltree::Node| {
         item.attribute("role") == Some(role) && item.attribute("sample") == Some(&band.to_string())
     };
-    Some(document.descendants().find(is_it)?.text()?.trim().to_owned())
+    Some(document.descendants().find(matches)?.text()?.trim().to_owned())
 }
 
 fn no_data(image: &Ifd) -> Outcome<Option<f64>> {
@@ -327,7 +330,7 @@ fn geokeys(image: &Ifd) -> Result<GeoKeyDirectory, String> {
         .ok_or_else(|| "its GeoKeys are damaged".to_owned())
 }
 
-/// From (column, row) of a sample to X,Y.
+/// Returns the transform from a sample's (column, row) to X,Y.
 fn placement(image: &Ifd, keys: &GeoKeyDirectory) -> Option<DAffine2> {
     let raster_type = CrsInfo::from_geokeys(keys).raster_type_enum();
     let corners = match numbers(image, TRANSFORMATION).first_chunk() {
@@ -345,7 +348,8 @@ fn placement(image: &Ifd, keys: &GeoKeyDirectory) -> Option<DAffine2> {
     ))
 }
 
-/// With a vertical CRS, a band's scale and offset are the Z of the tags that place it.
+/// Returns the Z scale and offset in the georeferencing tags. With a vertical CRS, these are the band's scale
+/// and offset.
 fn vertical_scale(image: &Ifd) -> Option<(f64, f64)> {
     let (scale, offset) = match numbers(image, TRANSFORMATION).first_chunk::<16>() {
         Some(matrix) => (matrix[10], matrix[11]),
@@ -358,7 +362,7 @@ fn vertical_scale(image: &Ifd) -> Option<(f64, f64)> {
     (scale != 0.0 && image.samples_per_pixel() == 1).then_some((scale, offset))
 }
 
-/// Whether it is placed by several control points, which no transform here can follow.
+/// Whether the image is georeferenced by several ground control points, which are not supported.
 pub(crate) fn has_control_points(image: &Ifd) -> bool {
     numbers(image, TIEPOINTS).len() > 6 && numbers(image, PIXEL_SCALE).is_empty()
 }

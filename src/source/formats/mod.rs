@@ -1,18 +1,23 @@
-//! One module for each format of file.
+//! Readers for the formats of elevation files. `read` picks one, which turns a file's header into a `Raster`.
+//!
+//! - `geotiff`, `hgt`, `png`, `exr` and `raw` read binary files, and `web_tiles` reads a folder of PNGs.
+//! - `ascii_grid` and `xyz` read text, with the parallel parser in `text`. `xyz` finds its columns with
+//!   `xyz_table`, and its grid with `grid_lines`.
+//! - `sidecar` and `aux_xml` add what the files beside a raster state about it.
 
 mod ascii_grid;
 mod aux_xml;
 mod exr;
 pub(crate) mod geotiff;
+mod grid_lines;
 mod hgt;
-mod lattice;
 mod png;
 mod raw;
 pub(crate) mod sidecar;
-mod table;
 mod text;
 pub(crate) mod web_tiles;
 mod xyz;
+mod xyz_table;
 
 use std::path::Path;
 
@@ -24,7 +29,8 @@ pub(super) enum FileFormat {
     GeoTiff,
     Hgt,
     ZippedHgt,
-    /// An ESRI grid or XYZ. They are told apart by content, since each is saved under the other's names.
+    /// An ESRI ASCII grid or XYZ. They are told apart by content, because each is saved with the other's
+    /// extensions.
     Text,
     Png,
     Exr,
@@ -32,7 +38,7 @@ pub(super) enum FileFormat {
 }
 
 impl FileFormat {
-    pub const SUREST: u8 = 2;
+    pub const MAX_CONFIDENCE: u8 = 2;
 
     pub fn of(path: &Path) -> Option<Self> {
         Some(match extension(path).as_str() {
@@ -47,23 +53,24 @@ impl FileFormat {
         })
     }
 
-    /// How surely a file of this name holds elevation, from 0 to `SUREST`.
-    pub fn sureness(path: &Path) -> u8 {
+    /// Ranks how likely a file with this name is to hold elevation, from 0 to `MAX_CONFIDENCE`.
+    pub fn confidence(path: &Path) -> u8 {
         match Self::of(path) {
-            Some(Self::GeoTiff | Self::Hgt | Self::ZippedHgt) => Self::SUREST,
+            Some(Self::GeoTiff | Self::Hgt | Self::ZippedHgt) => Self::MAX_CONFIDENCE,
             Some(Self::Text) => 1 + u8::from(matches!(extension(path).as_str(), "asc" | "xyz")),
             _ => 0,
         }
     }
 }
 
+/// Returns the extension in lower case.
 pub(crate) fn extension(path: &Path) -> String {
     path.extension().unwrap_or_default().to_string_lossy().to_lowercase()
 }
 
-pub(super) const OWN_OUTPUT: &str = "it is a map, a picture or a table that ridgelight wrote";
+pub(super) const OWN_OUTPUT_NOTICE: &str = "it is a map, a picture or a table that ridgelight wrote";
 
-/// Whether it is one of this program's results, none of which holds heights.
+/// Whether ridgelight wrote the file as a map, a picture or a table. None of those holds heights.
 pub(super) fn is_own_output(path: &Path) -> bool {
     let is_ours = |software: String| software.starts_with("ridgelight ");
     match FileFormat::of(path) {
@@ -77,19 +84,19 @@ pub(super) fn is_own_output(path: &Path) -> bool {
     }
 }
 
-/// Whether both are GeoTIFFs in one folder, with one CRS and size of cell, and lie in different places.
+/// Whether two files are GeoTIFFs in the same folder, with the same CRS and cell size but different origins.
 pub(super) fn are_tiles_of_one_set(one: &Path, other: &Path) -> bool {
-    let place = |path: &Path| {
+    let placement = |path: &Path| {
         let raster = geotiff::read(path, &Import::default()).ok()?;
         Some((raster.to_xy?, raster.georeference.crs.map(|crs| crs.name)))
     };
     one.parent() == other.parent()
-        && place(one).zip(place(other)).is_some_and(|((own, own_crs), (others, crs))| {
+        && placement(one).zip(placement(other)).is_some_and(|((own, own_crs), (others, crs))| {
             own_crs == crs && own.matrix2 == others.matrix2 && own.translation != others.translation
         })
 }
 
-/// A file's rasters: one, or those in an archive.
+/// Reads a file's header. Returns one raster, or several for an archive.
 pub(super) fn read(path: &Path, import: &Import) -> Outcome<Vec<Raster>> {
     if std::fs::metadata(path)?.len() == 0 {
         return Err(Fault::NoTerrain("it is empty".to_owned()));
@@ -101,7 +108,7 @@ pub(super) fn read(path: &Path, import: &Import) -> Outcome<Vec<Raster>> {
         Some(FileFormat::Hgt) => return Ok(vec![hgt::read(path)?]),
         Some(FileFormat::ZippedHgt) => return hgt::read_zip(path),
         Some(FileFormat::GeoTiff) => geotiff::read(path, import)?,
-        Some(FileFormat::Text) if ascii_grid::is_one(path)? => ascii_grid::read(path)?,
+        Some(FileFormat::Text) if ascii_grid::is_ascii_grid(path)? => ascii_grid::read(path)?,
         Some(FileFormat::Text) => xyz::read(path, import.budget()?)?,
         Some(FileFormat::Png) => png::read(path, import.band, import.encoding)?,
         Some(FileFormat::Exr) => exr::read(path, import.band)?,
@@ -112,13 +119,13 @@ pub(super) fn read(path: &Path, import: &Import) -> Outcome<Vec<Raster>> {
         None => return Err("it is not named as a .tif, .asc, .xyz, .csv, .txt, .hgt, .zip, .png, .exr, .r16, .r32 or .raw file".into()),
     };
     sidecar::complete(&mut raster, import.band.unwrap_or(1))?;
-    raster
-        .notices
-        .extend(is_own_output(path).then(|| format!("{OWN_OUTPUT}, and its values are taken as heights")));
+    raster.notices.extend(
+        is_own_output(path).then(|| format!("{OWN_OUTPUT_NOTICE}, and its values are taken as heights")),
+    );
     Ok(vec![raster])
 }
 
-/// The index from 0 of the band to read, of `count` that are not transparency.
+/// Returns the index from 0 of the band to read. `count` is the number of bands, without any alpha band.
 fn band_index(asked: Option<u16>, count: usize) -> Outcome<usize> {
     match asked.map(usize::from) {
         Some(band) if band <= count => Ok(band - 1),

@@ -1,4 +1,4 @@
-//! PNGs: grey heightmaps of 8 or 16 bits, and heights encoded in colour.
+//! Reads PNGs: grey heightmaps of 8 or 16 bits, and heights that are encoded in colour.
 
 use std::fs::File;
 use std::io::BufReader;
@@ -8,14 +8,14 @@ use glam::UVec2;
 use png::{BitDepth, Decoder, Reader, Transformations};
 
 use super::band_index;
-use crate::source::raster::{Fault, Outcome, Raster, Values};
-use crate::source::spool::{Scratch, Spool};
+use crate::source::raster::{Fault, Outcome, Raster, Scratch, ValueReader};
+use crate::source::spool::Spool;
 use crate::source::{Encoding, SampleType};
 
-/// An interlaced PNG cannot be read row by row, so it must fit in this.
-const MOST_INTERLACED_BYTES: usize = 1 << 29;
+/// An interlaced PNG cannot be read row by row, so its decoded size is limited to this.
+const MAX_INTERLACED_BYTES: usize = 1 << 29;
 
-/// It is 0 m in Terrarium, and no data in GSI's tiles.
+/// This colour code is 0 m in Terrarium, and no data in GSI's tiles.
 const SEA_OR_NO_DATA: u32 = 1 << 23;
 
 fn open(path: &Path) -> Outcome<Reader<BufReader<File>>> {
@@ -32,7 +32,7 @@ fn sample_type(reader: &Reader<BufReader<File>>) -> SampleType {
     if reader.output_color_type().1 == BitDepth::Sixteen { SampleType::U16 } else { SampleType::U8 }
 }
 
-/// The colour channels among `channels`. An even number ends in alpha.
+/// Returns how many of `channels` are colour. With an even number of channels, the last is alpha.
 fn colors(channels: usize) -> usize {
     if channels < 3 { 1 } else { 3 }
 }
@@ -64,8 +64,9 @@ pub(super) fn software(path: &Path) -> Option<String> {
         .map(|chunk| chunk.text.clone())
 }
 
-/// The least and the greatest of the 24-bit numbers that its opaque pixels hold. That of `SEA_OR_NO_DATA` is left out.
-pub(super) fn range_of_codes(path: &Path) -> Outcome<Option<[u32; 2]>> {
+/// Returns the minimum and maximum 24-bit colour code of the pixels that are not transparent, ignoring
+/// `SEA_OR_NO_DATA`.
+pub(super) fn code_range(path: &Path) -> Outcome<Option<[u32; 2]>> {
     let mut reader = open(path)?;
     let (channels, mut range) = (reader.output_color_type().0.samples(), None::<[u32; 2]>);
     while let Some(row) = reader.next_row().map_err(damaged)? {
@@ -73,7 +74,7 @@ pub(super) fn range_of_codes(path: &Path) -> Outcome<Option<[u32; 2]>> {
         let codes =
             opaque.filter_map(|pixel| pixel.first_chunk()).map(|&[r, g, b]| u32::from_be_bytes([0, r, g, b]));
         for code in codes.filter(|&code| code != SEA_OR_NO_DATA) {
-            range = Some(range.map_or([code; 2], |[least, most]| [least.min(code), most.max(code)]));
+            range = Some(range.map_or([code; 2], |[min, max]| [min.min(code), max.max(code)]));
         }
     }
     Ok(range)
@@ -84,7 +85,7 @@ fn spool(
     band: Option<usize>,
     encoding: Option<Encoding>,
     scratch: &Scratch,
-) -> Outcome<Box<dyn Values>> {
+) -> Outcome<Box<dyn ValueReader>> {
     let mut reader = open(path)?;
     let (channels, sample_type) = (reader.output_color_type().0.samples(), sample_type(&reader));
     let value_of = |pixel: &[f32]| {
@@ -115,7 +116,7 @@ fn spool(
         Ok(())
     };
     if reader.info().interlaced {
-        let size = reader.output_buffer_size().filter(|&size| size <= MOST_INTERLACED_BYTES);
+        let size = reader.output_buffer_size().filter(|&size| size <= MAX_INTERLACED_BYTES);
         let mut whole =
             vec![0; size.ok_or("it is interlaced and over 512 MiB; save it without interlacing")?];
         let line_size = reader.next_frame(&mut whole).map_err(damaged)?.line_size;

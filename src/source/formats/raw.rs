@@ -1,4 +1,4 @@
-//! Files of nothing but samples, as game tools save them.
+//! Reads raw files, which game tools save as samples with no header.
 
 use std::fs::File;
 use std::io::{Read, Seek, SeekFrom};
@@ -6,17 +6,17 @@ use std::path::Path;
 
 use glam::UVec2;
 
-use crate::source::raster::{Outcome, Raster, Values};
+use crate::source::raster::{Outcome, Raster, ValueReader};
 use crate::source::{Import, SampleType, Window};
 
-pub(super) struct Raw {
+pub(super) struct RawReader {
     pub file: File,
     pub columns: usize,
     pub sample_type: SampleType,
     pub is_big_endian: bool,
 }
 
-impl Values for Raw {
+impl ValueReader for RawReader {
     fn read(&mut self, window: &Window) -> Outcome<Vec<f32>> {
         let size = self.sample_type.bytes();
         let (mut values, mut bytes) =
@@ -43,7 +43,7 @@ pub(super) fn read(path: &Path, import: &Import) -> Outcome<Raster> {
     }
     let (owned, columns) = (path.to_owned(), samples.x as usize);
     let mut raster = Raster::new(path, samples, sample_type, move |_| {
-        Ok(Box::new(Raw { file: File::open(&owned)?, columns, sample_type, is_big_endian }))
+        Ok(Box::new(RawReader { file: File::open(&owned)?, columns, sample_type, is_big_endian }))
     });
     raster.is_heightmap = true;
     if import.raw_type.is_none() && super::extension(path) == "raw" {

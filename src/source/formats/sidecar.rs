@@ -1,4 +1,4 @@
-//! The files beside a raster that say where it lies: a world file, a .prj, and GDAL's own.
+//! Finds and reads a raster's sidecar files: a world file, a .prj, and GDAL's mask and `.aux.xml`.
 
 use std::path::{Path, PathBuf};
 
@@ -8,12 +8,12 @@ use super::{extension, text};
 use crate::geo::Georeference;
 use crate::source::raster::{Outcome, Raster};
 
-/// Those that exist.
+/// Returns the sidecars of `path` that exist.
 pub(crate) fn all(path: &Path) -> impl Iterator<Item = PathBuf> {
-    [world_file(path), beside(path, "prj"), mask(path), aux_xml(path)].into_iter().flatten()
+    [world_file(path), existing_with_extension(path, "prj"), mask(path), aux_xml(path)].into_iter().flatten()
 }
 
-/// GDAL's external mask.
+/// Returns GDAL's external mask, if it exists.
 pub(crate) fn mask(path: &Path) -> Option<PathBuf> {
     Some(path.with_added_extension("msk")).filter(|mask| mask.is_file())
 }
@@ -22,14 +22,15 @@ fn aux_xml(path: &Path) -> Option<PathBuf> {
     Some(path.with_added_extension("aux.xml")).filter(|xml| xml.is_file())
 }
 
-fn beside(path: &Path, extension: &str) -> Option<PathBuf> {
+fn existing_with_extension(path: &Path, extension: &str) -> Option<PathBuf> {
     [extension.to_owned(), extension.to_uppercase()]
         .into_iter()
         .map(|extension| path.with_extension(extension))
         .find(|path| path.is_file())
 }
 
-/// The extensions that a world file may have, in GDAL's order. For `a.tif` they are `tfw`, `tifw` and `wld`.
+/// Returns the extensions that a world file may have, in the order that GDAL tries them. For `a.tif` they are
+/// `tfw`, `tifw` and `wld`.
 pub(in crate::source) fn world_extensions(path: &Path) -> Vec<String> {
     let own = extension(path);
     let Some((first, last)) = own.chars().next().zip(own.chars().last()) else { return Vec::new() };
@@ -38,10 +39,11 @@ pub(in crate::source) fn world_extensions(path: &Path) -> Vec<String> {
 }
 
 fn world_file(path: &Path) -> Option<PathBuf> {
-    world_extensions(path).iter().find_map(|name| beside(path, name))
+    world_extensions(path).iter().find_map(|name| existing_with_extension(path, name))
 }
 
-/// Supplies what the raster's own file does not state.
+/// Applies the sidecars to `raster`. An `.aux.xml` overrides the raster's own file, while a world file and a
+/// .prj only supply what is missing.
 pub(crate) fn complete(raster: &mut Raster, band: u16) -> Outcome<()> {
     if let Some(path) = aux_xml(&raster.path) {
         super::aux_xml::apply(&path, band, raster)?;
@@ -54,8 +56,8 @@ pub(crate) fn complete(raster: &mut Raster, band: u16) -> Outcome<()> {
         };
         raster.to_xy = Some(DAffine2::from_cols(DVec2::new(a, d), DVec2::new(b, e), DVec2::new(x, y)));
     }
-    if let Some(path) =
-        beside(&raster.path, "prj").filter(|_| raster.to_xy.is_some() && !raster.georeference.is_stated())
+    if let Some(path) = existing_with_extension(&raster.path, "prj")
+        .filter(|_| raster.to_xy.is_some() && !raster.georeference.is_stated())
     {
         raster.georeference.replace_with(Georeference::from_text(&text::head(&path)?));
     }

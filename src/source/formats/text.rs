@@ -1,4 +1,4 @@
-//! What the text formats of heights share: a look at each end of a large file, and parsing it on all cores.
+//! Helpers for the text formats: they read the start and the end of a large file, and parse it on all cores.
 
 use std::fs::File;
 use std::io::{self, Read, Seek, SeekFrom};
@@ -12,11 +12,12 @@ use crate::text::open;
 
 const HEAD_BYTES: u64 = 1 << 16;
 const CHUNK_BYTES: u64 = 1 << 20;
-const MOST_CHUNKS_AT_ONCE: usize = 16;
-/// A chunk takes this while the next is read and the last is handed over.
-const BYTES_FOR_CHUNK: usize = 6 << 20;
+const MAX_CHUNKS_AT_ONCE: usize = 16;
+/// The memory that one chunk accounts for, including the next chunk being read and the previous one being
+/// consumed.
+const MEMORY_PER_CHUNK: usize = 6 << 20;
 
-/// The start of a file, which is enough for any header.
+/// Reads the start of a file, which is enough for any header.
 pub(super) fn head_bytes(path: &Path) -> io::Result<Vec<u8>> {
     let mut bytes = Vec::new();
     open(path)?.take(HEAD_BYTES).read_to_end(&mut bytes)?;
@@ -27,23 +28,25 @@ pub(super) fn head(path: &Path) -> io::Result<String> {
     Ok(String::from_utf8_lossy(&head_bytes(path)?).into_owned())
 }
 
-/// A notice if a file ends in the middle of a number, as a broken download may. `parts_values` tells the bytes that end
-/// one value and whatever goes with it.
-pub(super) fn doubt_about_end(path: &Path, parts_values: impl Fn(&u8) -> bool) -> io::Result<Option<String>> {
+/// Returns a notice if a file seems to end in the middle of a number, as a broken download may.
+/// `is_separator` tells which bytes end a record: one value, or one row.
+pub(super) fn truncation_notice(
+    path: &Path,
+    is_separator: impl Fn(&u8) -> bool,
+) -> io::Result<Option<String>> {
     let (mut file, mut tail) = (File::open(path)?, Vec::new());
     file.seek(SeekFrom::Start(file.metadata()?.len().saturating_sub(1024)))?;
     file.read_to_end(&mut tail)?;
     if !tail.last().is_some_and(|byte| byte.is_ascii_digit() || *byte == b'.') {
         return Ok(None);
     }
-    let is_of_number = |byte: &u8| byte.is_ascii_digit() || *byte == b'.';
-    let numbers =
-        tail.rsplit(parts_values).filter_map(|value| value.rsplit(|byte| !is_of_number(byte)).next());
+    let is_numeric = |byte: &u8| byte.is_ascii_digit() || *byte == b'.';
+    let numbers = tail.rsplit(is_separator).filter_map(|value| value.rsplit(|byte| !is_numeric(byte)).next());
     let numbers: Vec<_> = numbers.filter(|number| !number.is_empty()).take(6).collect();
     let decimals =
         |number: &[u8]| number.iter().rposition(|&byte| byte == b'.').map(|point| number.len() - point);
     let [last, earlier @ ..] = &numbers[..] else { return Ok(None) };
-    // Where numbers have as many digits as they need, a short one tells nothing.
+    // A short last number proves nothing unless those before it all have the same number of decimals.
     let is_shorter = |other: &&[u8]| {
         decimals(other) == decimals(earlier[0])
             && decimals(other).map_or(last.len() < other.len(), |count| decimals(last) < Some(count))
@@ -56,7 +59,7 @@ pub(super) fn doubt_about_end(path: &Path, parts_values: impl Fn(&u8) -> bool) -
     }))
 }
 
-/// Each line, with the offset that it starts at. A CRLF gives an empty one too.
+/// Returns each line with its byte offset. A CRLF also yields an empty line.
 pub(super) fn lines(bytes: &[u8]) -> impl Iterator<Item = (usize, &[u8])> + Clone {
     let ends = memchr::memchr2_iter(b'\n', b'\r', bytes).chain([bytes.len()]);
     ends.scan(0, |next, end| {
@@ -65,29 +68,29 @@ pub(super) fn lines(bytes: &[u8]) -> impl Iterator<Item = (usize, &[u8])> + Clon
     })
 }
 
-/// A fault within a chunk: its offset there, and its cause.
-pub(super) type Flaw = (usize, String);
+/// A parse error: its byte offset in the chunk, and its cause.
+pub(super) type ChunkError = (usize, String);
 
-/// Some of a user's text, fit to put in a message.
+/// Quotes up to 40 bytes of a user's text for a message.
 pub(super) fn quoted(text: &[u8]) -> String {
     format!("{:?}", String::from_utf8_lossy(&text[..text.len().min(40)]))
 }
 
-/// Cuts the file from `start` on into chunks that end at one of `breaks`, parses them in parallel,
-/// and hands the results to `take` in order. A flaw is reported with its line.
+/// Splits the file, from offset `start` on, into chunks that end at one of `breaks`. Parses the chunks in
+/// parallel, and passes the results to `take` in order. A parse error is reported with its line number.
 pub(super) fn parse_chunks<T: Send>(
     path: &Path,
     start: usize,
     breaks: &[u8],
     budget: Budget,
-    parse: impl Fn(&[u8]) -> Result<T, Flaw> + Sync,
+    parse: impl Fn(&[u8]) -> Result<T, ChunkError> + Sync,
     mut take: impl FnMut(T) -> Outcome<()>,
 ) -> Outcome<()> {
     let mut reader = open(path)?;
     io::copy(&mut reader.by_ref().take(start as u64), &mut io::sink())?;
     let (mut offset, mut rest) = (start, Vec::new());
-    // No tiles are made while a file is parsed.
-    let at_once = budget.holds(share::TILES_IN_MAKING, BYTES_FOR_CHUNK).min(MOST_CHUNKS_AT_ONCE);
+    // No tiles are built while a file is parsed, so their share of the budget is free.
+    let at_once = budget.holds(share::TILES_IN_MAKING, MEMORY_PER_CHUNK).min(MAX_CHUNKS_AT_ONCE);
     let mut read_chunks = || -> Outcome<Vec<Vec<u8>>> {
         let mut chunks = Vec::new();
         while chunks.len() < at_once {
@@ -107,10 +110,10 @@ pub(super) fn parse_chunks<T: Send>(
         }
         Ok(chunks)
     };
-    let (mut unparsed, mut parsed) = (read_chunks()?, Vec::<(usize, Result<T, Flaw>)>::new());
+    let (mut unparsed, mut parsed) = (read_chunks()?, Vec::<(usize, Result<T, ChunkError>)>::new());
     while !(unparsed.is_empty() && parsed.is_empty()) {
         let (chunks, earlier) = (std::mem::take(&mut unparsed), std::mem::take(&mut parsed));
-        // While the pool parses one batch, this thread hands over the one before and reads the next.
+        // While the pool parses one batch, this thread consumes the previous batch and reads the next.
         unparsed = rayon::in_place_scope(|scope| {
             scope.spawn(|_| parsed = chunks.par_iter().map(|chunk| (chunk.len(), parse(chunk))).collect());
             for (length, result) in earlier {
@@ -126,7 +129,8 @@ pub(super) fn parse_chunks<T: Send>(
     Ok(())
 }
 
-/// Lines are counted only for a message, by reading the file again.
+/// Prefixes `cause` with the number of the line at `offset`. Lines are counted only for an error, by reading
+/// the file again.
 pub(super) fn at_line(path: &Path, offset: usize, cause: &str) -> io::Result<String> {
     let (mut reader, mut buffer) = (open(path)?.take(offset as u64), vec![0; 1 << 16]);
     let mut counts = [0, 0];

@@ -1,4 +1,4 @@
-//! Folders of Web Mercator tiles, named `{z}/{x}/{y}.png`, with heights encoded in colour.
+//! Reads folders of Web Mercator tiles that are named `{z}/{x}/{y}.png`, and encode heights in colour.
 
 use std::path::{Path, PathBuf};
 
@@ -10,20 +10,22 @@ use crate::source::raster::Raster;
 use crate::source::{Encoding, Import};
 use crate::{Error, Result};
 
+/// The width of the Web Mercator map.
 pub(crate) const WORLD_M: f64 = std::f64::consts::TAU * 6_378_137.0;
 
-/// Tiles that are looked at to tell their encoding.
-const MOST_SAMPLED: usize = 16;
-/// West, north, east and south, as shares of the world's map.
+/// About how many tiles are sampled to guess the encoding.
+const MAX_SAMPLED: usize = 16;
+/// Japan's west, north, east and south bounds, as fractions of the Web Mercator map.
 const JAPAN: [f64; 4] = [0.838, 0.355, 0.929, 0.444];
 
-/// gdal2tiles counts rows from the south unless it is told otherwise, and then leaves this file beside the zooms.
+/// Returns the `tilemapresource.xml` beside the zoom folders, if there is one. gdal2tiles writes that file
+/// when it counts rows from the south, as it does by default.
 pub(crate) fn tms_marker(tile: &Path) -> Option<PathBuf> {
     let root = std::path::absolute(tile).ok()?.ancestors().nth(3)?.to_owned();
     Some(root.join("tilemapresource.xml")).filter(|marker| marker.exists())
 }
 
-/// The zoom, and the column and row from the north-west.
+/// Parses a tile's path into its zoom, and its column and row counted from the north-west.
 pub(crate) fn address(path: &Path) -> Option<(u8, UVec2)> {
     let mut names =
         path.iter().rev().map(|name| name.to_str()?.split(['.', '@']).next()?.parse::<u32>().ok());
@@ -33,7 +35,7 @@ pub(crate) fn address(path: &Path) -> Option<(u8, UVec2)> {
     })
 }
 
-/// The tiles of the deepest zoom, or `None` if none of `files` is a tile.
+/// Reads the tiles of the deepest zoom. Returns `None` if none of `files` is a tile.
 pub(crate) fn read(files: &[PathBuf], import: &Import) -> Result<Option<Vec<Raster>>> {
     let mut tiles: Vec<_> = files
         .iter()
@@ -56,9 +58,9 @@ pub(crate) fn read(files: &[PathBuf], import: &Import) -> Result<Option<Vec<Rast
         }
     };
     let span_m = WORLD_M / f64::from(1u32 << deepest);
-    let place = |((_, index), path): ((u8, UVec2), &PathBuf)| {
+    let georeference_tile = |((_, index), path): ((u8, UVec2), &PathBuf)| {
         let raster = png::read(path, None, Some(encoding)).map_err(|fault| fault.of(path))?;
-        // Tiles of 258, 260, 514 or 516 pixels have a border from their neighbours.
+        // Tiles of 258, 260, 514 or 516 pixels have a border that repeats their neighbours.
         let (side, border) =
             (1 << raster.samples.x.ilog2(), (raster.samples.x - (1 << raster.samples.x.ilog2())) / 2);
         if raster.samples != UVec2::splat(side + 2 * border) || border > 2 {
@@ -77,27 +79,27 @@ pub(crate) fn read(files: &[PathBuf], import: &Import) -> Result<Option<Vec<Rast
             ..raster
         })
     };
-    tiles.into_iter().map(place).collect::<Result<_>>().map(Some)
+    tiles.into_iter().map(georeference_tile).collect::<Result<_>>().map(Some)
 }
 
-/// The encoding under which the heights are earthly, and its name.
+/// Returns the encoding that gives plausible heights, and its name.
 fn guess_encoding(tiles: &[((u8, UVec2), &PathBuf)]) -> Result<(Encoding, &'static str)> {
-    let (stride, mut ranges) = (tiles.len().div_ceil(MOST_SAMPLED), Vec::new());
+    let (stride, mut ranges) = (tiles.len().div_ceil(MAX_SAMPLED), Vec::new());
     for (number, (_, path)) in tiles.iter().enumerate() {
         if number % stride == 0 || ranges.is_empty() {
-            ranges.extend(png::range_of_codes(path).map_err(|fault| fault.of(path))?);
+            ranges.extend(png::code_range(path).map_err(|fault| fault.of(path))?);
         }
     }
     let is_in_japan = tiles.iter().all(|&((zoom, index), _)| {
         let [first, end] = [index, index + 1].map(|corner| corner.as_dvec2() / f64::from(1u32 << zoom));
         first.x < JAPAN[2] && first.y < JAPAN[3] && end.x > JAPAN[0] && end.y > JAPAN[1]
     });
-    // As Terrain-RGB, these would be ground far under the sea, or over Mount Fuji.
+    // In Terrain-RGB, codes outside this range would be far under the sea, or higher than Mount Fuji.
     let is_unlike_japan = ranges.iter().flatten().any(|code| !(97_000..140_000).contains(code));
-    match ranges.first().map(|[least, _]| least >> 16) {
+    match ranges.first().map(|[min, _]| min >> 16) {
         Some(0..=5 | 255) if is_in_japan && is_unlike_japan => Ok((Encoding::Gsi, "those of Japan's GSI")),
         Some(0..=2) => Ok((Encoding::TerrainRgb, "Terrain-RGB")),
-        // With nothing but sea or transparency, it makes no difference.
+        // If the tiles hold only sea or transparency, the encoding makes no difference.
         Some(84..=163) | None => Ok((Encoding::Terrarium, "Terrarium")),
         _ => Err(Error::read(
             tiles[0].1,

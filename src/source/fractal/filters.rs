@@ -1,14 +1,14 @@
-//! What is done to the heights afterwards: smoothing, terraces and gullies.
+//! Filters on the fractal's heights: smoothing, terraces and erosion gullies.
 
 use glam::Vec2;
 
-use super::cascade::Cascade;
 use super::noise::Octaves;
+use super::octave_sum::OctaveSum;
 use crate::geo::cell_of;
 use crate::source::field::Field;
 
-/// The widest smoothing, in cells.
-pub(in crate::source) const MOST_RADIUS: f64 = 32.0;
+/// The largest smoothing radius, in cells.
+pub(in crate::source) const MAX_RADIUS: f64 = 32.0;
 
 #[derive(Clone, Copy, Debug, PartialEq)]
 pub(in crate::source) enum Filter {
@@ -17,12 +17,12 @@ pub(in crate::source) enum Filter {
     Erode { scale_m: f64, octaves: f64, strength: f64 },
 }
 
-/// A filter on its way down the levels.
+/// A filter, with the state that it carries from each level to the next finer one.
 pub(super) struct FilterStage {
     filter: Filter,
     cell_m: f64,
     pub octaves: Octaves,
-    gullies: Cascade,
+    gullies: OctaveSum,
 }
 
 impl FilterStage {
@@ -31,23 +31,24 @@ impl FilterStage {
             Filter::Erode { scale_m, octaves, .. } => Octaves::new(seed, scale_m / cell_m, octaves as u32),
             _ => Octaves::new(seed, 0.0, 0),
         };
-        Self { filter, cell_m, octaves, gullies: Cascade::new() }
+        Self { filter, cell_m, octaves, gullies: OctaveSum::new() }
     }
 
     fn cell_m(&self, level: u32) -> f64 {
         self.cell_m * (1u64 << level) as f64
     }
 
-    /// How many samples all round its result on `level` are spoilt for want of neighbours.
+    /// Returns how many samples at each edge of the result on `level` are invalid because they lack
+    /// neighbours.
     pub fn margin(&self, level: u32) -> i64 {
         match self.filter {
             Filter::Smooth { radius_m } => (radius_m / self.cell_m(level)) as i64,
             Filter::Terrace { .. } => 0,
-            Filter::Erode { .. } => self.octaves.on(level).is_some().into(),
+            Filter::Erode { .. } => self.octaves.octave_on(level).is_some().into(),
         }
     }
 
-    /// Levels come in order, from the top down.
+    /// Filters `heights`. Call it for each level in turn, from the coarsest to the finest.
     pub fn apply(&mut self, level: u32, heights: &mut Field) {
         match self.filter {
             Filter::Smooth { radius_m } => smooth(heights, (radius_m / self.cell_m(level)) as f32),
@@ -56,19 +57,19 @@ impl FilterStage {
             Filter::Erode { strength, .. } => {
                 self.gullies.descend(heights.rect);
                 self.gullies.add_to(heights);
-                if let Some(octave) = self.octaves.on(level) {
+                if let Some(octave) = self.octaves.octave_on(level) {
                     self.carve(octave, self.cell_m(level) as f32, strength as f32, heights);
                 }
             }
         }
     }
 
-    /// Cuts parallel gullies straight down each slope. The next octave runs down their walls in
-    /// turn, so they branch as streams do.
+    /// Cuts parallel gullies straight down each slope. The next octave's gullies run down the walls of these,
+    /// so they branch as streams do.
     fn carve(&mut self, octave: u32, cell_m: f32, strength: f32, heights: &mut Field) {
-        // The magnitudes of the cosine and the sine differ by a triangle wave of half their period.
+        // `|cos| - |sin|` is close to a triangle wave of half the period, so the lattice spacing is doubled.
         let mut lattice = self.octaves.lattice(octave, 0, 2.0);
-        // Fine gullies are shallower for their width, or the ground would be all steps.
+        // Fine gullies are shallower in proportion to their width, or the ground would be all steps.
         let strength = strength * (0.3 + (0..octave).fold(0.7, |share, _| share * 0.6));
         let depth_m = strength * 0.25 * self.octaves.period as f32 * cell_m;
         let (columns, last) = (heights.rect.size().x, heights.values.len() - 1);
@@ -77,9 +78,9 @@ impl FilterStage {
                 |step: usize| heights.values[(n + step).min(last)] - heights.values[n.saturating_sub(step)];
             let gradient = Vec2::new(rise(1), rise(columns)) / (2.0 * cell_m);
             let slope = gradient.length().max(1e-9);
-            // Water cuts nothing on the level, and cliffs are no rougher than steep slopes.
-            let bite = slope * slope / (0.08 + slope * slope);
-            (lattice.stripes(point.as_dvec2(), gradient.perp() / slope) * (depth_m * bite)).into()
+            // Level ground gets no gullies, and cliffs are no rougher than steep slopes.
+            let slope_factor = slope * slope / (0.08 + slope * slope);
+            (lattice.stripes(point.as_dvec2(), gradient.perp() / slope) * (depth_m * slope_factor)).into()
         };
         let (valleys, ridges) = heights.rect.points().enumerate().map(wave_at).unzip::<f32, f32, _, _>();
         self.gullies.add_creased(valleys, 1.0, heights);
@@ -87,7 +88,7 @@ impl FilterStage {
     }
 }
 
-/// A tent filter that falls to nothing at `radius` samples.
+/// Applies a tent filter whose weight falls to zero at `radius` samples.
 fn smooth(heights: &mut Field, radius: f32) {
     let reach = radius as usize;
     if reach == 0 {
@@ -106,7 +107,7 @@ fn smooth(heights: &mut Field, radius: f32) {
     }
 }
 
-/// Draws each height toward the nearest multiple of `step_m`.
+/// Pulls each height toward the nearest multiple of `step_m`.
 fn terrace(heights: &mut Field, step_m: f64, strength: f64) {
     for height in &mut heights.values {
         let steps = f64::from(*height) / step_m;

@@ -1,25 +1,28 @@
-//! Mountains without end, from a seed.
+//! Endless fractal mountains, generated from a seed.
 //!
-//! A region is made from the top level down: each level interpolates the one above and adds the one
-//! octave that it can first hold. So a region costs a third more than one octave, on any level, and
-//! each sample depends only on its place. Saved terrain relies on these heights never changing.
+//! A region is built from the coarsest level down. Each level interpolates the level above, and adds the one
+//! octave that it is the first to resolve. So a region on any level costs a third more than one octave does,
+//! and each sample depends only on its position. Saved terrain relies on these heights never changing.
+//!
+//! `noise` makes the octaves, and `octave_sum` carries their sum down the levels. `ridged` uses both for the
+//! base terrain, which `filters` then modifies.
 
-mod cascade;
 mod filters;
 mod noise;
-mod ranges;
+mod octave_sum;
+mod ridged;
 
-pub(super) use filters::{Filter, MOST_RADIUS};
+pub(super) use filters::{Filter, MAX_RADIUS};
 pub(crate) use noise::hash;
 
 use super::{Layout, Region, Source};
 use crate::Result;
 use filters::FilterStage;
-use ranges::Ranges;
+use ridged::RidgedNoise;
 
 const SCALE_M: f64 = 15_000.0;
 
-/// docs/endless.md explains the parameters.
+/// The fractal's parameters, which docs/endless.md explains.
 #[derive(Clone, Debug, PartialEq)]
 pub(super) struct Fractal {
     pub seed: u64,
@@ -34,7 +37,7 @@ pub(super) struct Fractal {
 }
 
 impl Filter {
-    /// The gullies that suit mountains of `scale_m`.
+    /// Returns the default erosion filter for mountains of `scale_m`.
     pub(super) fn erode(scale_m: f64) -> Self {
         Self::Erode { scale_m: scale_m / 4.0, octaves: 12.0, strength: 0.5 }
     }
@@ -63,20 +66,20 @@ impl Source for Fractal {
     }
 
     fn read(&self, region: &Region) -> Result<Vec<f32>> {
-        let mut ranges = Ranges::new(self);
+        let mut base = RidgedNoise::new(self);
         let stage =
             |(number, &filter)| FilterStage::new(filter, hash(self.seed, (number, 0).into()), self.cell_m);
         let mut stages: Vec<_> = (0..).zip(&self.filters).map(stage).collect();
-        let top = stages.iter().map(|stage| stage.octaves.top_level).fold(ranges.octaves.top_level, u32::max);
+        let top = stages.iter().map(|stage| stage.octaves.top_level).fold(base.octaves.top_level, u32::max);
 
         let (mut windows, mut needed) = (Vec::new(), region.rect);
         for level in region.level..=top.max(region.level) {
             let window = needed.grown(stages.iter().map(|stage| stage.margin(level)).sum());
             windows.push((level, window));
-            needed = cascade::support_of(window);
+            needed = octave_sum::support_of(window);
         }
         let heights = windows.into_iter().rev().map(|(level, window)| {
-            let mut heights = ranges.descend(level, window);
+            let mut heights = base.descend(level, window);
             stages.iter_mut().for_each(|stage| stage.apply(level, &mut heights));
             heights
         });

@@ -1,4 +1,4 @@
-//! Writes generated ground as heightmap files, which then win over the generator.
+//! Saves generated terrain as heightmap files, which then override the generator.
 
 use std::collections::BTreeSet;
 use std::fs::{self, File};
@@ -12,21 +12,20 @@ use rayon::prelude::*;
 use super::grid::{TileGrid, Tiling};
 use crate::draft::{Draft, folder_of, remove_abandoned};
 use crate::source::field::Rect;
-use crate::source::terrain_file::{Saved, TerrainFile};
+use crate::source::terrain_file::{SavedTiles, TERRAIN_FILE_NAME, TerrainFile};
 use crate::source::{Region, Source};
 use crate::{Error, Result, lock};
 
-/// The file that makes a folder an endless terrain.
-pub(crate) const TERRAIN_FILE_NAME: &str = "terrain.toml";
-const SAMPLES: UVec2 = UVec2::splat(513);
-/// About 20 GB.
-const MOST_SAVED: f64 = 65_536.0;
+const TILE_SAMPLES: UVec2 = UVec2::splat(513);
+/// The limit on tiles in one save. This many take about 20 GB.
+const MAX_SAVED_TILES: f64 = 65_536.0;
 
-/// Writes the tiles of `source` from `least` to `most` in X and Y that `folder` lacks, and returns their paths.
+/// Saves the tiles of `source` that cover `min` to `max` in X and Y, except those that `folder` already has.
+/// Returns the paths of the new files.
 pub(crate) fn save(
     source: &dyn Source,
     terrain_file: &TerrainFile,
-    (least, most): (DVec2, DVec2),
+    (min, max): (DVec2, DVec2),
     folder: &Path,
     on_progress: &mut (dyn FnMut(f64) + Send),
 ) -> Result<Vec<PathBuf>> {
@@ -39,7 +38,7 @@ pub(crate) fn save(
                 "it describes another terrain, so choose another folder",
             ));
         }
-        None => Saved {
+        None => SavedTiles {
             pattern: folder.join("tile_{x}_{y}.png"),
             height_range: layout.range_m.map(f64::from).into(),
         },
@@ -53,23 +52,23 @@ pub(crate) fn save(
     if !saved.pattern.extension().is_some_and(|extension| extension.eq_ignore_ascii_case("png")) {
         return Err(Error::write(&saved.pattern, "tiles are saved as PNGs"));
     }
-    let tiling = present.as_ref().map_or(Tiling { samples: SAMPLES }, |grid| grid.tiling);
+    let tiling = present.as_ref().map_or(Tiling { samples: TILE_SAMPLES }, |grid| grid.tiling);
 
     let side_m = (tiling.samples & !1).as_dvec2() * terrain_file.fractal.cell_m;
-    let first = (least / side_m).floor();
-    let end = (most / side_m).ceil().max(first + 1.0);
-    if (end - first).element_product() > MOST_SAVED {
+    let first = (min / side_m).floor();
+    let end = (max / side_m).ceil().max(first + 1.0);
+    if (end - first).element_product() > MAX_SAVED_TILES {
         let count = (end - first).element_product();
         return Err(Error::TooLarge(format!(
-            "those bounds hold {count} tiles, past the limit of {MOST_SAVED}"
+            "those bounds hold {count} tiles, past the limit of {MAX_SAVED_TILES}"
         )));
     }
-    let is_lacking =
-        |place: &I64Vec2| present.as_ref().is_none_or(|grid| !grid.files.contains_key(&place.to_array()));
-    let places: Vec<_> =
-        Rect { first: first.as_i64vec2(), end: end.as_i64vec2() }.points().filter(is_lacking).collect();
+    let is_missing =
+        |index: &I64Vec2| present.as_ref().is_none_or(|grid| !grid.files.contains_key(&index.to_array()));
+    let indices: Vec<_> =
+        Rect { first: first.as_i64vec2(), end: end.as_i64vec2() }.points().filter(is_missing).collect();
 
-    let tiles = places.iter().map(|&place| folder_of(&pattern.path_at(place)).to_owned());
+    let tiles = indices.iter().map(|&index| folder_of(&pattern.path_at(index)).to_owned());
     tiles
         .chain([folder.to_owned()])
         .collect::<BTreeSet<_>>()
@@ -81,16 +80,16 @@ pub(crate) fn save(
         write_new(&terrain_file_path, |file| file.write_all(text.as_bytes()))?;
     }
     let progress = Mutex::new((0.0, on_progress));
-    let save_tile = |&place: &I64Vec2| {
-        let heights = source.read(&Region::new(&layout.grid, 0, tiling.rect_of(place)))?;
-        let path = pattern.path_at(place);
+    let save_tile = |&index: &I64Vec2| {
+        let heights = source.read(&Region::new(&layout.grid, 0, tiling.rect_of(index)))?;
+        let path = pattern.path_at(index);
         write_new(&path, |file| write_png(file, &heights, tiling.samples, saved.height_range))?;
         let (done, on_progress) = &mut *lock(&progress);
         *done += 1.0;
-        on_progress(*done / places.len() as f64);
+        on_progress(*done / indices.len() as f64);
         Ok(path)
     };
-    places.par_iter().map(save_tile).collect()
+    indices.par_iter().map(save_tile).collect()
 }
 
 fn write_png(file: impl Write, heights: &[f32], samples: UVec2, (low, high): (f64, f64)) -> io::Result<()> {
@@ -103,7 +102,7 @@ fn write_png(file: impl Write, heights: &[f32], samples: UVec2, (low, high): (f6
     Ok(writer.finish()?)
 }
 
-/// The file appears whole or not at all, and never in the place of another.
+/// Writes a file atomically, and fails if one is already at `path`.
 fn write_new(path: &Path, write: impl FnOnce(&mut BufWriter<&File>) -> io::Result<()>) -> Result<()> {
     fs::create_dir_all(folder_of(path)).map_err(|error| Error::write(path, error))?;
     Draft::new(path)?.written(write)?.publish_as_new(path)

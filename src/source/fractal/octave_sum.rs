@@ -1,17 +1,18 @@
-//! A sum of octaves that is carried from each level down to the next.
+//! A running sum of octaves, which is subdivided from each level to the next finer one.
 
 use std::collections::VecDeque;
 
 use crate::source::field::{Field, Rect};
 
-/// A crease is kept sharp for this many levels, and then rounds off to a hundredth of its octave.
+/// A crease stays sharp for this many levels. It then joins the smooth sum, which rounds it off over about a
+/// hundredth of its octave's wavelength.
 const SHARP_LEVELS: u32 = 4;
 
-/// Interpolation would blunt a ridge, so a creased term is carried as the smooth field that
-/// changes sign along the crease, and its magnitude is taken anew on each level.
-pub(super) struct Cascade {
+/// A sum of smooth terms and creased terms. Interpolation would blunt a ridge, so a creased term is stored as
+/// a smooth field that changes sign along the crease. Its absolute value is taken afresh on each level.
+pub(super) struct OctaveSum {
     smooth: Field,
-    /// Oldest first.
+    /// The oldest comes first.
     creases: VecDeque<Crease>,
 }
 
@@ -22,18 +23,18 @@ struct Crease {
     age: u32,
 }
 
-/// The samples of the next coarser level that those of `rect` are interpolated from.
+/// Returns the samples of the next coarser level that the samples of `rect` are interpolated from.
 pub(super) fn support_of(rect: Rect) -> Rect {
     Rect { first: (rect.first - 2) >> 1, end: (rect.end + 3) >> 1 }
 }
 
-impl Cascade {
-    /// The sum of nothing.
+impl OctaveSum {
+    /// Creates an empty sum.
     pub fn new() -> Self {
         Self { smooth: Field::filled(Rect::square(Default::default(), 0), 0.0), creases: VecDeque::new() }
     }
 
-    /// Moves to `rect` of the next finer level.
+    /// Subdivides the sum onto `rect` of the next finer level.
     pub fn descend(&mut self, rect: Rect) {
         if self.smooth.values.is_empty() {
             self.smooth = Field::filled(rect, 0.0);
@@ -49,14 +50,14 @@ impl Cascade {
         }
     }
 
-    /// Adds a term to the sum, and to `total`.
+    /// Adds a smooth term to the sum, and to `total`.
     pub fn add_smooth(&mut self, values: Vec<f32>, total: &mut Field) {
         let term = Field { rect: self.smooth.rect, values };
         self.smooth.combine(&term, |sum, term| sum + term);
         total.combine(&term, |sum, term| sum + term);
     }
 
-    /// Adds `sign` times the magnitude of each value to the sum, and to `total`.
+    /// Adds `sign` times the absolute value of each of `values` to the sum, and to `total`.
     pub fn add_creased(&mut self, values: Vec<f32>, sign: f32, total: &mut Field) {
         let crease = Crease { signed: Field { rect: self.smooth.rect, values }, sign, age: 0 };
         crease.add_to(total);
@@ -75,7 +76,7 @@ impl Crease {
     }
 }
 
-/// One step of cubic B-spline subdivision. `coarse` holds the support of `rect`.
+/// Does one step of cubic B-spline subdivision. `coarse` must cover `support_of(rect)`.
 fn subdivide(coarse: &Field, rect: Rect) -> Field {
     let on = |before: f32, at: f32, after: f32| 0.75 * at + 0.125 * (before + after);
     let between = |at: f32, after: f32| 0.5 * (at + after);

@@ -1,21 +1,23 @@
-//! Finds the evenly spaced lines that a column of rounded coordinates lies on.
+//! Recovers one axis of a regular grid from a column of rounded coordinates.
 
 use crate::geo::MOST_SIDE;
 
-/// How far off its line a coordinate may be, as a share of the spacing.
+/// How far a coordinate may be from its grid line, as a fraction of the spacing.
 const TOLERANCE: f64 = 0.15;
 
+/// Evenly spaced grid lines along one axis.
 #[derive(Clone, Copy, Debug)]
 pub(super) struct GridLines {
     pub first: f64,
-    /// 0 where there is only one.
+    /// This is 0 if there is only one line.
     pub spacing: f64,
     pub count: u32,
 }
 
 impl GridLines {
-    /// `values` are finite, sorted and not empty. The error is a value that is on no line.
-    pub fn through(values: &[f64]) -> Result<Self, f64> {
+    /// Fits lines to `values`, which must be finite, sorted and not empty. The error is a value that is on no
+    /// line.
+    pub fn fit(values: &[f64]) -> Result<Self, f64> {
         let (first, last) = (values[0], values[values.len() - 1]);
         let noise = 1e-13 * first.abs().max(last.abs());
         let mut gaps: Vec<_> =
@@ -24,15 +26,17 @@ impl GridLines {
         let Some(&typical) = gaps.get(gaps.len() * 3 / 4) else {
             return Ok(Self { first, spacing: 0.0, count: 1 });
         };
-        if let Some(lines) = Self::one_for_each(values) {
+        if let Some(lines) = Self::fit_one_per_value(values) {
             return Ok(lines);
         }
-        // Gaps far below the typical one are one line rounded in two ways. Those far above skip lines.
+        // A gap far below the typical one comes from one line rounded in two ways. A gap far above it skips
+        // lines.
         let real = &gaps[gaps.partition_point(|&gap| gap < 0.02 * typical)..];
         let single = &real[..real.partition_point(|&gap| gap < 1.5 * real[real.len() / 4])];
         let mut spacing = single.iter().sum::<f64>() / single.len() as f64;
 
-        // The spacing sharpens as the lines are counted, so rounding never adds up to a wrong count.
+        // The spacing is refined as the lines are counted, so that rounding errors never add up to a wrong
+        // count.
         let (mut index, mut previous) = (0.0, first);
         let mut numbered = Vec::with_capacity(values.len());
         for &value in values {
@@ -46,32 +50,34 @@ impl GridLines {
         if !(1.0..f64::from(MOST_SIDE)).contains(&index) {
             return Err(last);
         }
-        let lines = Self::fitted(first, &numbered, index as u32 + 1);
-        let miss = |value: f64| ((value - lines.first) / lines.spacing - lines.index_of(value) as f64).abs();
-        match values.iter().copied().max_by(|&a, &b| miss(a).total_cmp(&miss(b))) {
-            Some(worst) if miss(worst) > TOLERANCE || miss(worst).is_nan() => Err(worst),
+        let lines = Self::fit_numbered(first, &numbered, index as u32 + 1);
+        let residual =
+            |value: f64| ((value - lines.first) / lines.spacing - lines.index_of(value) as f64).abs();
+        match values.iter().copied().max_by(|&a, &b| residual(a).total_cmp(&residual(b))) {
+            Some(worst) if residual(worst) > TOLERANCE || residual(worst).is_nan() => Err(worst),
             _ => Ok(lines),
         }
     }
 
-    /// A line for each value, if rounding to their last digit explains how uneven they are. Cells of
-    /// 2.5 m printed as whole metres would otherwise pass for a finer grid with lines missing.
-    fn one_for_each(values: &[f64]) -> Option<Self> {
+    /// Fits one line to each value, if rounding to the last digit explains their uneven spacing. Otherwise,
+    /// cells of 2.5 m that are printed as whole metres would pass for a finer grid with lines missing.
+    fn fit_one_per_value(values: &[f64]) -> Option<Self> {
         let is_last_digit =
             |digit: &f64| values.iter().all(|value| (value / digit - (value / digit).round()).abs() < 1e-4);
         let digit = (0..8).map(|decimals| 0.1f64.powi(decimals)).find(is_last_digit)?;
         let numbered: Vec<_> =
             (0u32..).zip(values).map(|(index, value)| (f64::from(index), value - values[0])).collect();
-        let lines = Self::fitted(values[0], &numbered, values.len() as u32);
-        let least_spacing = digit * if values.len() < 12 { 2.0 } else { 1.2 };
+        let lines = Self::fit_numbered(values[0], &numbered, values.len() as u32);
+        let min_spacing = digit * if values.len() < 12 { 2.0 } else { 1.2 };
         let is_rounded = |&(index, offset): &(f64, f64)| {
             (values[0] + offset - lines.first - index * lines.spacing).abs() <= 0.59 * digit
         };
-        (lines.spacing >= least_spacing && numbered.iter().all(is_rounded)).then_some(lines)
+        (lines.spacing >= min_spacing && numbered.iter().all(is_rounded)).then_some(lines)
     }
 
-    /// By least squares, unless the two ends already give every line exactly.
-    fn fitted(first: f64, numbered: &[(f64, f64)], count: u32) -> Self {
+    /// Fits lines to `numbered`, which holds each value's line index and its offset from `first`. It uses
+    /// least squares, unless the two end values already give every line exactly.
+    fn fit_numbered(first: f64, numbered: &[(f64, f64)], count: u32) -> Self {
         let by_ends = numbered[numbered.len() - 1].1 / f64::from(count - 1);
         if numbered.iter().all(|(index, offset)| (offset - index * by_ends).abs() < 1e-7 * by_ends) {
             return Self { first, spacing: by_ends, count };

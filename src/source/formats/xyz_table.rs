@@ -1,12 +1,13 @@
-//! Rows of X, Y and height in delimited text: which separator, which columns, and where they start.
+//! Parses rows of X, Y and height in delimited text, after detecting the separator, the columns and the first
+//! row of data.
 
-use super::text::{self, Flaw};
+use super::text::{self, ChunkError};
 use crate::geo::PositionColumns;
 use crate::text::{Heading, SEPARATORS, decimal_mark, is_comment, is_rule, number, plain_number};
 use crate::units::unit_m;
 
-/// Rows that may have columns beyond those named.
-const MOST_COLUMNS: usize = 32;
+/// Only this many columns of a row are looked at.
+const MAX_COLUMNS: usize = 32;
 
 #[rustfmt::skip]
 const HEIGHT_NAMES: [&str; 14] = [
@@ -14,32 +15,33 @@ const HEIGHT_NAMES: [&str; 14] = [
 ];
 const DEPTH_NAMES: [&str; 2] = ["depth", "tiefe"];
 
-pub(super) struct Table {
-    /// The offset of the first row of data.
+/// The layout of an XYZ file.
+pub(super) struct XyzTable {
+    /// The byte offset of the first row of data.
     pub start: usize,
     separator: u8,
     /// The columns of X, Y and height.
     columns: [usize; 3],
     /// How many columns a row may fill.
     width: usize,
-    /// It recurs in files that were joined end to end.
+    /// The header line, which recurs in concatenated files.
     header: Vec<u8>,
-    /// Metres in the unit of height, if the header or a row of units under it names one.
+    /// Metres in the unit of height, if the header or a row of units under it names a unit.
     pub height_unit_m: Option<f64>,
-    /// Whether the heights are named as depths, and the first of them is positive.
-    pub counts_downward: bool,
+    /// Whether the header names the values as depths, and the first of them is not negative.
+    pub has_depths: bool,
 }
 
 #[derive(Clone, Copy)]
-pub(super) struct Point {
+pub(super) struct XyzPoint {
     pub x: f64,
     pub y: f64,
     pub value: f32,
 }
 
-type Fields<'a> = [&'a [u8]; MOST_COLUMNS];
+type Fields<'a> = [&'a [u8]; MAX_COLUMNS];
 
-/// Splits a line, and returns how many fields there are up to the last that is not empty.
+/// Splits a line into `fields`, and returns their number without any empty ones at the end.
 #[inline]
 fn split<'a>(line: &'a [u8], separator: u8, fields: &mut Fields<'a>) -> usize {
     let mut filled = 0;
@@ -53,12 +55,13 @@ fn split<'a>(line: &'a [u8], separator: u8, fields: &mut Fields<'a>) -> usize {
 }
 
 fn fields_of(line: &[u8], separator: u8) -> Vec<&[u8]> {
-    let mut fields: Fields = [b""; MOST_COLUMNS];
+    let mut fields: Fields = [b""; MAX_COLUMNS];
     let filled = split(line, separator, &mut fields);
-    fields[..filled.min(MOST_COLUMNS)].to_vec()
+    fields[..filled.min(MAX_COLUMNS)].to_vec()
 }
 
-/// The columns of X, Y and height, if these fields name them. With only three, two names settle it.
+/// Returns the columns of X, Y and height, if `fields` is a header that names them. With only three columns,
+/// the names of X and Y are enough.
 fn named_columns(fields: &[&[u8]]) -> Option<[usize; 3]> {
     let headings: Vec<_> = fields.iter().map(|field| Heading::new(&String::from_utf8_lossy(field))).collect();
     let [x, y] = PositionColumns::find(&headings, false)?.xy;
@@ -70,23 +73,24 @@ fn named_columns(fields: &[&[u8]]) -> Option<[usize; 3]> {
     Some([x, y, z.or((fields.len() == 3).then(|| 3 - x - y))?])
 }
 
-impl Table {
-    /// Passes over titles, comments and a header to the first row that holds a position.
-    pub fn find(head: &[u8]) -> Option<Result<Self, Flaw>> {
+impl XyzTable {
+    /// Detects the layout from the start of a file. It skips titles, comments and a header, up to the first
+    /// row that holds a position.
+    pub fn find(head: &[u8]) -> Option<Result<Self, ChunkError>> {
         let lines: Vec<_> =
             text::lines(head).filter(|(_, line)| line.iter().any(u8::is_ascii_alphanumeric)).collect();
         let mut tries = (1..=lines.len()).flat_map(|count| SEPARATORS.map(|separator| (count, separator)));
         tries.find_map(|(count, separator)| Self::starting_at_last(&lines[..count], separator))
     }
 
-    /// `lines` have their offsets.
-    fn starting_at_last(lines: &[(usize, &[u8])], separator: u8) -> Option<Result<Self, Flaw>> {
+    /// Tries the last of `lines` as the first row of data. Each line comes with its byte offset.
+    fn starting_at_last(lines: &[(usize, &[u8])], separator: u8) -> Option<Result<Self, ChunkError>> {
         let (&(start, line), above) = lines.split_last()?;
         let row = fields_of(line, separator);
-        // A table may be set in from the sheet's edge.
+        // A table saved from a spreadsheet may start with empty columns.
         let indent = row.iter().take_while(|field| field.is_empty()).count();
         let named = above.iter().rev().take(3).find_map(|&(_, line)| {
-            // A mark of comment before the names is no column.
+            // A comment marker before the names is not a column.
             let names: Vec<_> = fields_of(line, separator)
                 .into_iter()
                 .skip_while(|name| matches!(*name, b"#" | b"//" | b"%"))
@@ -108,7 +112,7 @@ impl Table {
             |row: &[&[u8]], axis: usize| number(row.get(columns[axis])?).filter(|number| number.is_finite());
         let position = [number(&row, 0)?, number(&row, 1)?];
 
-        // A row above that is like this one, but for a damaged X or Y, is no title.
+        // If the row above is like this one except for a damaged X or Y, it is damaged data and not a title.
         let is_damaged = |(_, line): &&(usize, &[u8])| {
             let other = fields_of(line, separator);
             let is_near = |axis: usize| {
@@ -119,19 +123,19 @@ impl Table {
         };
         let (start, line) = above.last().filter(is_damaged).copied().unwrap_or((start, line));
         let header = if header == line { Vec::new() } else { header.trim_ascii().to_vec() };
-        let counts_downward = DEPTH_NAMES.contains(&height_name.first_word.as_str())
+        let has_depths = DEPTH_NAMES.contains(&height_name.first_word.as_str())
             && number(&row, 2).is_none_or(|depth| depth >= 0.0);
-        let table = Self { start, separator, columns, width, header, height_unit_m, counts_downward };
+        let table = Self { start, separator, columns, width, header, height_unit_m, has_depths };
         Some(table.parse(line).map(|_| table).map_err(|(_, cause)| (start, cause)))
     }
 
-    /// Whole lines. Empty ones and comments are passed over.
-    pub fn parse(&self, chunk: &[u8]) -> Result<Vec<Point>, Flaw> {
-        let mut fields: Fields = [b""; MOST_COLUMNS];
+    /// Parses a chunk of whole lines, skipping empty lines and comments.
+    pub fn parse(&self, chunk: &[u8]) -> Result<Vec<XyzPoint>, ChunkError> {
+        let mut fields: Fields = [b""; MAX_COLUMNS];
         let mut points = Vec::with_capacity(chunk.len() / 16);
         let mut rest = chunk;
         while !rest.is_empty() {
-            if let Some((point, after)) = self.plain_row(rest) {
+            if let Some((point, after)) = self.parse_plain_row(rest) {
                 points.push(point);
                 rest = after;
                 continue;
@@ -141,37 +145,38 @@ impl Table {
             rest = rest.get(line.len() + 1..).unwrap_or_default();
             let filled = split(line, self.separator, &mut fields);
             let field = |axis: usize| {
-                if self.columns[axis] < filled.min(MOST_COLUMNS) { fields[self.columns[axis]] } else { b"" }
+                if self.columns[axis] < filled.min(MAX_COLUMNS) { fields[self.columns[axis]] } else { b"" }
             };
             match self.point([field(0), field(1), field(2)], filled, line) {
                 Ok(point) => points.push(point),
-                Err(_) if self.is_no_row(line) => {}
+                Err(_) if self.is_skippable(line) => {}
                 Err(cause) => return Err((offset, cause)),
             }
         }
         Ok(points)
     }
 
-    /// Nearly every row is three plain numbers, and needs no splitting first. Gives what follows the row too.
+    /// The fast path for a row of three plain numbers, which nearly every row is. Returns the point and the
+    /// text after the row.
     #[inline]
-    fn plain_row<'a>(&self, text: &'a [u8]) -> Option<(Point, &'a [u8])> {
+    fn parse_plain_row<'a>(&self, text: &'a [u8]) -> Option<(XyzPoint, &'a [u8])> {
         let (first, rest) = plain_number(text)?;
         let (second, rest) = plain_number(rest.strip_prefix(&[self.separator])?)?;
         let (third, rest) = plain_number(rest.strip_prefix(&[self.separator])?)?;
         let ([b'\r', b'\n', rest @ ..] | [b'\n' | b'\r', rest @ ..]) = rest else { return None };
         let number = |axis: usize| [first, second, third].get(self.columns[axis]).copied();
-        Some((Point { x: number(0)?, y: number(1)?, value: number(2)? as f32 }, rest))
+        Some((XyzPoint { x: number(0)?, y: number(1)?, value: number(2)? as f32 }, rest))
             .filter(|_| (first + second + third).is_finite())
     }
 
-    fn point(&self, [x, y, z]: [&[u8]; 3], filled: usize, line: &[u8]) -> Result<Point, String> {
+    fn point(&self, [x, y, z]: [&[u8]; 3], filled: usize, line: &[u8]) -> Result<XyzPoint, String> {
         if filled > self.width {
             return Err(format!(
                 "it has {filled} columns, not {}; for more than three, a header must name x, y and z",
                 self.width
             ));
         }
-        // An empty height is a gap only where its separator shows that it was not cut off.
+        // An empty height means no data only if the separator before it shows that the row was not truncated.
         let is_gap = z.is_empty()
             && self.separator != b' '
             && line.iter().filter(|&&byte| byte == self.separator).count() >= self.columns[2];
@@ -181,8 +186,11 @@ impl Table {
                 _ => format!("{} is not a number", text::quoted(field)),
             })
         };
-        let point =
-            Point { x: number(x)?, y: number(y)?, value: if is_gap { f32::NAN } else { number(z)? as f32 } };
+        let point = XyzPoint {
+            x: number(x)?,
+            y: number(y)?,
+            value: if is_gap { f32::NAN } else { number(z)? as f32 },
+        };
         if !(point.x.is_finite() && point.y.is_finite()) {
             return Err("its X or Y is missing".to_owned());
         }
@@ -194,7 +202,7 @@ impl Table {
     }
 
     #[cold]
-    fn is_no_row(&self, line: &[u8]) -> bool {
+    fn is_skippable(&self, line: &[u8]) -> bool {
         is_rule(line) || is_comment(line) || line.trim_ascii() == self.header
     }
 }

@@ -1,37 +1,37 @@
-//! Time zones as people write them.
+//! Parses time zones as people write them.
 
 use jiff::fmt::temporal::DateTimeParser;
 use jiff::tz::{Offset, TimeZone};
 
-/// From a name such as `Europe/Zurich`, an offset such as `+01:00` or `UTC+1`, or a rule of POSIX's.
+/// Parses a name such as `Europe/Zurich`, an offset such as `+01:00` or `UTC+1`, or a POSIX TZ rule.
 pub(crate) fn time_zone(text: &str) -> Result<TimeZone, String> {
-    let tidy = text.replace(char::is_whitespace, "").replace('−', "-");
-    let (name, offset) = tidy.split_at(tidy.find(['+', '-']).unwrap_or(tidy.len()));
+    let normalized = text.replace(char::is_whitespace, "").replace('−', "-");
+    let (name, offset) = normalized.split_at(normalized.find(['+', '-']).unwrap_or(normalized.len()));
     let remedy = "write a name, as in Europe/Zurich, or an offset, as in UTC+1 or +01:00";
-    match offset_of(offset) {
-        // POSIX would take UTC+2 to be two hours behind.
+    match parse_offset(offset) {
+        // This is handled here because POSIX would take UTC+2 to be two hours behind UTC.
         Some(offset) if ["", "UTC", "GMT", "UT", "Z"].contains(&name.to_uppercase().as_str()) => {
             Ok(TimeZone::fixed(offset))
         }
         Some(_) if name.chars().all(char::is_alphabetic) => {
             Err(format!("the zone {text:?} may be ahead of UTC or behind it: {remedy}"))
         }
-        None if has_no_sign(&tidy) => Err(format!("the zone {text:?} has no sign: {remedy}")),
+        None if has_no_sign(&normalized) => Err(format!("the zone {text:?} has no sign: {remedy}")),
         _ => DateTimeParser::new()
-            .parse_time_zone(&tidy)
+            .parse_time_zone(&normalized)
             .map_err(|_| format!("{text:?} is not a known time zone: {remedy}")),
     }
 }
 
-/// As in `UTC2`, which POSIX would take to be two hours behind.
+/// Whether `zone` is like `UTC2`, which POSIX would take to be two hours behind UTC.
 fn has_no_sign(zone: &str) -> bool {
     let zone = zone.to_uppercase();
     let hours = zone.strip_prefix("UTC").or(zone.strip_prefix("GMT"));
     hours.is_some_and(|hours| hours.trim_start_matches('0').starts_with(|c: char| c.is_ascii_digit()))
 }
 
-/// From `+2`, `-08:07`, `+0530` or `+5.5`.
-fn offset_of(text: &str) -> Option<Offset> {
+/// Parses an offset such as `+2`, `-08:07`, `+0530` or `+5.5`.
+fn parse_offset(text: &str) -> Option<Offset> {
     let (sign, digits) = text.split_at_checked(1)?;
     let (hours, minutes) = match digits.split_once(':') {
         None if (3..=4).contains(&digits.len()) && digits.bytes().all(|byte| byte.is_ascii_digit()) => {

@@ -1,55 +1,56 @@
-//! Settles where a raster lies and what its values mean: from the user, else the file, else an
-//! assumption that is given notice of.
+//! Decides where a raster lies and what its values mean. The user's settings come first, then what the file
+//! states, and last an assumption, which gets a notice.
 
 use std::path::PathBuf;
 
 use glam::{DAffine2, DMat2, DVec2, USizeVec2, UVec2};
 
-use super::raster::{Opener, Raster, Values};
-use super::spool::Scratch;
+use super::raster::{Opener, Raster, Scratch, ValueReader};
 use super::{Import, SampleType, Window, height_or_nan};
-use crate::geo::{Crs, Definition, Georeference, MOST_SIDE, plain_transform};
+use crate::geo::{Crs, Definition, Georeference, MOST_SIDE, corners_of, plain_transform};
 use crate::{Error, Result};
 
-/// Values that mean no data, though the file declares another or none.
+/// Stored values that are taken as no data, even if the file declares another value or none.
 const USUAL_MARKERS: [f32; 4] = [-9999.0, -32767.0, -32768.0, -99999.0];
 /// Stored values that are often used for no data, but that can be heights too.
 const POSSIBLE_MARKERS: [f32; 12] =
     [-9999.99, -9999.9, -9998.0, -9990.0, -8888.0, -999.99, -999.9, -999.0, -888.0, 9999.0, 32767.0, 65535.0];
-/// One of those gets a notice if no other height near it is within this.
+/// One of the `POSSIBLE_MARKERS` gets a notice if no other height in its window is within this distance of
+/// it.
 const MARKER_GAP_M: f64 = 300.0;
-/// How far from zero heights are taken to reach where their type of sample does not say.
-const EARTHLY_M: f64 = 12_000.0;
+/// How far from zero heights are assumed to reach, if their sample type does not bound them.
+const DEFAULT_HEIGHT_BOUND_M: f64 = 12_000.0;
 
-pub(super) struct Piece {
+/// A raster whose placement, CRS, units and no-data value have been decided.
+pub(super) struct Dataset {
     pub path: PathBuf,
     pub samples: UVec2,
     pub to_xy: DAffine2,
-    pub is_placed: bool,
+    pub is_georeferenced: bool,
     pub may_skip_lines: bool,
     pub crs: Option<Crs>,
     pub unread_crs: Option<Definition>,
     pub sample_type: SampleType,
-    /// The only parts that may have data.
+    /// The only windows that may have data.
     pub occupied: Vec<Window>,
     /// Metres in one unit of X and Y, where there is no CRS.
     pub length_unit_m: f64,
-    /// What its heights can be, by its type of sample.
+    /// The lowest and highest height that its sample type allows.
     pub range_m: [f32; 2],
     pub notices: Vec<String>,
-    /// Metres in its unit of height, if the file or the user states one.
+    /// Metres in its unit of height, if the file or the user states a unit.
     pub height_unit_m: Option<f64>,
     no_data: Option<f32>,
-    /// Whether the `POSSIBLE_MARKERS` are still looked for. One notice is enough.
-    doubts_markers: bool,
-    /// Whether the `USUAL_MARKERS` are no data too.
-    seeks_markers: bool,
-    /// A stored value times the first, plus the second, is metres.
+    /// Whether to keep looking for the `POSSIBLE_MARKERS`. The search stops after one notice.
+    checks_possible_markers: bool,
+    /// Whether the `USUAL_MARKERS` count as no data.
+    masks_usual_markers: bool,
+    /// The scale and offset that convert a stored value to metres.
     to_metres: (f64, f64),
     open: Box<Opener>,
 }
 
-impl Piece {
+impl Dataset {
     pub fn new(raster: Raster, import: &Import) -> Result<Self> {
         let Raster { path, samples, mut notices, .. } = raster;
         if samples.min_element() == 0 || samples.max_element() > MOST_SIDE {
@@ -67,8 +68,8 @@ impl Piece {
         let stated = given.as_ref().unwrap_or(&raster.georeference);
         let may_guess = given.is_none() && raster.to_xy.is_some() && import.cell_size.is_none();
         let is_in_degrees = may_guess && is_plainly_degrees(to_xy, samples);
-        let is_of_use = |notice: &&String| import.z_unit.is_none() || !notice.contains("--z-unit");
-        notices.extend(stated.notices.iter().filter(is_of_use).cloned());
+        let is_relevant = |notice: &&String| import.z_unit.is_none() || !notice.contains("--z-unit");
+        notices.extend(stated.notices.iter().filter(is_relevant).cloned());
         let crs = match crs_of(stated, is_in_degrees, &mut notices) {
             Err(why) if given.is_some() => {
                 return Err(Error::Invalid(format!("the CRS given is not understood: {why}")));
@@ -104,44 +105,47 @@ impl Piece {
         }
 
         let stated_m = stated.height_unit_m.or(raster.georeference.height_unit_m);
-        // Depths stay depths in another unit.
+        // Keep the sign, so that depths stay depths when the user gives another unit.
         let unit_m = import.z_unit.map(|unit| unit.metres().copysign(stated_m.unwrap_or(1.0))).or(stated_m);
         if unit_m.is_none() && crs.as_ref().is_some_and(Crs::is_in_feet) {
             notices.push("its CRS is in feet, but its heights state no unit and are taken as metres; --z-unit changes that".to_owned());
         }
-        let (least, most) = raster.sample_type.span();
-        let ranged = import
+        let (min, max) = raster.sample_type.value_range();
+        let range_scale = import
             .height_range
-            .map(|(low, high)| ((high - low) / (most - least), low - least * (high - low) / (most - least)));
-        if raster.is_heightmap && ranged.is_none() && unit_m.is_none() {
+            .map(|(low, high)| ((high - low) / (max - min), low - min * (high - low) / (max - min)));
+        if raster.is_heightmap && range_scale.is_none() && unit_m.is_none() {
             notices.push("its values are taken as metres; --height-range changes that".to_owned());
         }
         let height_unit_m = unit_m;
         let ((scale, offset), unit_m) =
-            (ranged.or(raster.scale).unwrap_or((1.0, 0.0)), unit_m.unwrap_or(1.0));
-        let ends_m = [least, most].map(|value| (value * scale + offset) * unit_m);
+            (range_scale.or(raster.scale).unwrap_or((1.0, 0.0)), unit_m.unwrap_or(1.0));
+        let ends_m = [min, max].map(|value| (value * scale + offset) * unit_m);
         let (low_m, high_m) = (ends_m[0].min(ends_m[1]), ends_m[0].max(ends_m[1]));
         let range_m = match raster.sample_type.bytes() {
-            1 | 2 if most > 1.0 => [low_m, high_m],
-            _ => [low_m.clamp(-1e6, -EARTHLY_M), high_m.clamp(EARTHLY_M, 1e6)],
+            1 | 2 if max > 1.0 => [low_m, high_m],
+            _ => [low_m.clamp(-1e6, -DEFAULT_HEIGHT_BOUND_M), high_m.clamp(DEFAULT_HEIGHT_BOUND_M, 1e6)],
         };
+        // With a height range, every stored value is a height. NaN says that none marks no data.
         let no_data = import.no_data.or(raster.no_data).or(ranged.and(Some(f64::NAN)));
-        // In a file that is scaled and has its own marker, those values may well be heights.
-        let is_plain = import.no_data.is_none() && ranged.is_none() && scale == 1.0;
+        // In a file that is scaled and declares its own marker, the `USUAL_MARKERS` may well be heights.
+        let is_unscaled = import.no_data.is_none() && range_scale.is_none() && scale == 1.0;
         Ok(Self {
-            doubts_markers: import.no_data.is_none() && ranged.is_none() && !raster.is_heightmap,
+            checks_possible_markers: import.no_data.is_none()
+                && range_scale.is_none()
+                && !raster.is_heightmap,
             height_unit_m,
-            seeks_markers: no_data.is_none() || is_plain,
+            masks_usual_markers: no_data.is_none() || is_unscaled,
             unread_crs: stated.crs.clone().filter(|_| crs.is_none()),
             sample_type: raster.sample_type,
             occupied: raster
                 .occupied
                 .unwrap_or_else(|| vec![Window::new(USizeVec2::ZERO, samples.as_usizevec2())]),
             range_m: range_m.map(|metres| metres as f32),
-            // A heightmap uses all its values. The tag is decimal text, so it is rounded as the samples were.
+            // The no-data tag is decimal text, so it is rounded to `f32` as the samples were.
             no_data: no_data.map(|value| value as f32),
             to_metres: (scale * unit_m, offset * unit_m),
-            is_placed: raster.to_xy.is_some(),
+            is_georeferenced: raster.to_xy.is_some(),
             may_skip_lines: raster.may_skip_lines,
             length_unit_m: stated.length_unit_m.unwrap_or(1.0),
             open: raster.open,
@@ -153,11 +157,11 @@ impl Piece {
         })
     }
 
-    pub fn open(&self, scratch: &Scratch) -> Result<Box<dyn Values>> {
+    pub fn open(&self, scratch: &Scratch) -> Result<Box<dyn ValueReader>> {
         (self.open)(scratch).map_err(|fault| fault.of(&self.path))
     }
 
-    /// It reads no more than it must.
+    /// Whether any sample has data. Reading stops at the first that does.
     pub fn has_data(&mut self, scratch: &Scratch) -> Result<bool> {
         let (mut values, whole) =
             (self.open(scratch)?, Window::new(USizeVec2::ZERO, self.samples.as_usizevec2()));
@@ -172,8 +176,9 @@ impl Piece {
         Ok(false)
     }
 
-    /// A notice if only one of it and a neighbour with `other` samples has 8 bits.
-    pub fn doubt_beside(&self, other: SampleType) -> Option<String> {
+    /// Returns a notice if this dataset has 8-bit samples and another tile's type, `other`, is wider, or the
+    /// reverse.
+    pub fn bit_depth_notice(&self, other: SampleType) -> Option<String> {
         let [own, others] = [self.sample_type, other].map(|kind| 8 * kind.bytes());
         (own != others && own.min(others) == 8).then(|| {
             format!(
@@ -182,13 +187,13 @@ impl Piece {
         })
     }
 
-    /// Metres, with NaN for no data.
-    pub fn read(&mut self, values: &mut dyn Values, window: &Window) -> Result<Vec<f32>> {
+    /// Returns the heights in `window` in metres, with NaN for no data.
+    pub fn read(&mut self, values: &mut dyn ValueReader, window: &Window) -> Result<Vec<f32>> {
         let mut heights = values.read(window).map_err(|fault| fault.of(&self.path))?;
         let (no_data, (scale, offset)) = (self.no_data.unwrap_or(f32::NAN), self.to_metres);
         let may_be_marker = |value: f32| (value <= USUAL_MARKERS[0]) & (value != no_data);
-        // Whether there is any is checked first, which vectorises and is nearly always the end of it.
-        if self.seeks_markers && heights.iter().fold(false, |any, &value| any | may_be_marker(value)) {
+        // First test whether there is any marker at all. That test vectorises, and nearly always finds none.
+        if self.masks_usual_markers && heights.iter().fold(false, |any, &value| any | may_be_marker(value)) {
             let is_there = |marker: &f32| *marker != no_data && heights.contains(marker);
             for marker in USUAL_MARKERS.into_iter().filter(is_there).collect::<Vec<_>>() {
                 heights.iter_mut().filter(|value| **value == marker).for_each(|value| *value = f32::NAN);
@@ -200,11 +205,11 @@ impl Piece {
                 }
             }
         }
-        if let Some(marker) = self.lone_marker(&heights) {
+        if let Some(marker) = self.isolated_marker(&heights) {
             self.notices.push(format!(
                 "its value {marker} is far from all others, but is taken as a height; --nodata {marker} changes that"
             ));
-            self.doubts_markers = false;
+            self.checks_possible_markers = false;
         }
         for value in &mut heights {
             *value =
@@ -213,12 +218,14 @@ impl Piece {
         Ok(heights)
     }
 
-    /// One of the `POSSIBLE_MARKERS` that is among the stored `values`, and far from all the others.
-    fn lone_marker(&self, values: &[f32]) -> Option<f32> {
+    /// Returns one of the `POSSIBLE_MARKERS` that is among the stored `values`, and is far from all the
+    /// others.
+    fn isolated_marker(&self, values: &[f32]) -> Option<f32> {
         let no_data = self.no_data.unwrap_or(f32::NAN);
         let is_far_out = |value: f32| ((value <= -888.0) | (value >= 9999.0)) & (value != no_data);
-        // This test vectorises, and is nearly always the end of it.
-        if !self.doubts_markers || !values.iter().fold(false, |any, &value| any | is_far_out(value)) {
+        // This first test vectorises, and nearly always finds nothing.
+        if !self.checks_possible_markers || !values.iter().fold(false, |any, &value| any | is_far_out(value))
+        {
             return None;
         }
         let gap = (MARKER_GAP_M / self.to_metres.0.abs()) as f32;
@@ -232,6 +239,7 @@ impl Piece {
     }
 }
 
+/// Returns the transform from a point to X,Y, given the one that the file states and the user's settings.
 fn placement(
     stated: Option<DAffine2>,
     samples: UVec2,
@@ -278,11 +286,12 @@ fn crs_of(
     }
 }
 
-/// With cells that would be absurdly small in metres, or are a usual number of arc seconds.
+/// Whether a grid is clearly in degrees: it fits on the globe, and its cells are a usual number of arc
+/// seconds or would be absurdly small in metres.
 pub(crate) fn is_plainly_degrees(to_xy: DAffine2, samples: UVec2) -> bool {
     let cell = to_xy.matrix2.y_axis.length();
     let is_any_of = |usual: &[f64]| usual.iter().any(|seconds| (cell * 3600.0 / seconds - 1.0).abs() < 1e-3);
-    // A laboratory's scan has cells as small, but starts from its own origin.
+    // A laboratory scan has equally small cells, but has a corner at the origin.
     let is_local = corners(to_xy, samples).iter().any(|corner| corner.length() <= cell);
     fits_the_globe(to_xy, samples)
         && (is_any_of(&[1.0, 3.0, 15.0, 30.0, 60.0, 120.0, 150.0, 240.0, 300.0, 600.0])
@@ -294,6 +303,5 @@ fn fits_the_globe(to_xy: DAffine2, samples: UVec2) -> bool {
 }
 
 fn corners(to_xy: DAffine2, samples: UVec2) -> [DVec2; 4] {
-    [DVec2::ZERO, DVec2::X, DVec2::Y, DVec2::ONE]
-        .map(|corner| to_xy.transform_point2(corner * (samples - 1).as_dvec2()))
+    corners_of((DVec2::ZERO, (samples - 1).as_dvec2())).map(|corner| to_xy.transform_point2(corner))
 }
