@@ -62,7 +62,7 @@ pub(crate) mod share {
 pub(crate) struct Budget(u64);
 
 impl Budget {
-    pub const USUAL: Self = Self(1 << 30);
+    pub const DEFAULT: Self = Self(1 << 30);
     /// The default with a discrete GPU, where most of the budget is spent in the card's own memory.
     pub const WITH_DISCRETE_GPU: Self = Self(2 << 30);
 
@@ -79,8 +79,8 @@ impl Budget {
     pub fn beside(picture_bytes: u64) -> Self {
         const PROGRAM_BYTES: u64 = 256 << 20;
         match picture_bytes >> 20 {
-            ..64 => Self::USUAL,
-            _ => Self(Self::USUAL.0.saturating_sub(PROGRAM_BYTES + picture_bytes).max(128 << 20)),
+            ..64 => Self::DEFAULT,
+            _ => Self(Self::DEFAULT.0.saturating_sub(PROGRAM_BYTES + picture_bytes).max(128 << 20)),
         }
     }
 
@@ -95,7 +95,7 @@ impl Budget {
     }
 
     /// Returns how many items of `bytes_each` fit in `share` of the budget, and at least 1.
-    pub fn holds(self, share: f64, bytes_each: usize) -> usize {
+    pub fn capacity_for(self, share: f64, bytes_each: usize) -> usize {
         ((self.0 as f64 * share / bytes_each as f64) as u32).max(1) as usize
     }
 }

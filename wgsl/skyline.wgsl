@@ -24,10 +24,10 @@ struct Bearing {
     from_m: f32,
     // The ray starts at the first slope and stops at the second, so horizons outside that range are not told
     // apart.
-    least_slope: f32,
-    most_slope: f32,
+    min_slope: f32,
+    max_slope: f32,
     // See `foliage_gap_slope`.
-    open_under: f32,
+    foliage_gap_slope: f32,
 }
 
 @group(0) @binding(9) var<storage> bearings: array<Bearing>;
@@ -44,10 +44,10 @@ fn skyline(@builtin(workgroup_id) group: vec3u, @builtin(local_invocation_index)
     error_per_m = SKYLINE_ERROR_PER_M;
     horizon_distance_m = select(-1.0, hit.distance_m, is_resuming);
     let bearing = bearings[min(index, frame.last_bearing)];
-    stop_slope = bearing.most_slope;
-    foliage_gap_slope = bearing.open_under;
+    stop_slope = bearing.max_slope;
+    foliage_gap_slope = bearing.foliage_gap_slope;
     let first =
-        spawn_horizon_ray(hit, load_hit_patch(hit.node, hit.pos), bearing.velocity, bearing.least_slope);
+        spawn_horizon_ray(hit, load_hit_patch(hit.node, hit.pos), bearing.velocity, bearing.min_slope);
     let status = trace_horizon(hit, first, bearing.from_m);
     end_pass(status.is_finished, status.is_paused);
     store_f32(VISIBILITY, ray.slope);

@@ -10,7 +10,7 @@ use ridgelight::{Height, Place, Position, Scene, Terrain};
 use super::span_flags::{SpanFlags, ZonedSpan};
 use super::{Usage, time, values};
 
-const MOST_FRAMES: u32 = 100_000;
+const MAX_FRAMES: u32 = 100_000;
 const USUAL_FRAMES: u32 = 72;
 const USUAL_STEP: Duration = Duration::from_secs(600);
 
@@ -45,7 +45,7 @@ pub struct LapseFlags {
     )]
     eye_to: Option<Place>,
     /// How many frames [default: 72, or one for each step]
-    #[arg(long, value_name = "N", requires = "lapse", value_parser = clap::value_parser!(u32).range(1..=i64::from(MOST_FRAMES)))]
+    #[arg(long, value_name = "N", requires = "lapse", value_parser = clap::value_parser!(u32).range(1..=i64::from(MAX_FRAMES)))]
     frames: Option<u32>,
     /// Frames a second in an animated PNG
     #[arg(long, value_name = "N", default_value_t = 24.0, requires = "lapse")]
@@ -98,8 +98,8 @@ impl LapseFlags {
                 let step = self.frames.map_or(self.step.unwrap_or(USUAL_STEP), |frames| length / frames);
                 let count = self.frames.map_or(length.div_duration_f64(step).ceil(), f64::from);
                 let too_many =
-                    format!("that is {count} frames, and the limit is {MOST_FRAMES}: lengthen --step");
-                ensure!(count <= f64::from(MOST_FRAMES), Usage(too_many));
+                    format!("that is {count} frames, and the limit is {MAX_FRAMES}: lengthen --step");
+                ensure!(count <= f64::from(MAX_FRAMES), Usage(too_many));
                 let mut scenes = vec![scene.clone(); count as usize];
                 (0..)
                     .zip(&mut scenes)

@@ -113,7 +113,7 @@ pub fn samples(text: &str) -> Result<u32, String> {
 
 /// All of a file that a flag names. `what` is its kind, as in "a scene".
 pub fn short_text(path: &Path, what: &str) -> Result<String, String> {
-    const MOST_BYTES: u64 = 1 << 20;
+    const MAX_BYTES: u64 = 1 << 20;
     let mut bytes = Vec::new();
     let mut decoder = encoding_rs_io::DecodeReaderBytesBuilder::new();
     std::fs::File::open(path)
@@ -122,11 +122,11 @@ pub fn short_text(path: &Path, what: &str) -> Result<String, String> {
                 .utf8_passthru(true)
                 .strip_bom(true)
                 .build(file)
-                .take(MOST_BYTES + 1)
+                .take(MAX_BYTES + 1)
                 .read_to_end(&mut bytes)
         })
         .map_err(|error| error.to_string())?;
-    if bytes.len() as u64 > MOST_BYTES {
+    if bytes.len() as u64 > MAX_BYTES {
         return Err(format!("it is over 1 MiB, which is the limit for {what}"));
     }
     Ok(String::from_utf8_lossy(&bytes).into_owned())

@@ -57,8 +57,8 @@ impl TerrainCache {
             Some(kept) => (Some(kept.atlas), kept.virtual_texture, Some(kept.node_words)),
             None => (None, None, None),
         };
-        let max_tiles = tree.pager.capacity().min(tree.contents.most_tiles(&device.raw.limits()));
-        let capacities = tree.least_capacity.min(max_tiles)..=max_tiles;
+        let max_tiles = tree.pager.capacity().min(tree.contents.max_tiles(&device.raw.limits()));
+        let capacities = tree.min_capacity.min(max_tiles)..=max_tiles;
         let page_budget = tree.pager.budget().part(share::OVERLAYS * PAGES_SHARE);
         let [wanted_pages, max_pages] = [frame.uniforms.size.element_product(), u32::MAX]
             .map(|pixels| VirtualTexture::capacity_for(device, pixels.into(), page_budget));
@@ -67,7 +67,8 @@ impl TerrainCache {
             .take_if(|atlas| atlas.contents != tree.contents || !capacities.contains(&atlas.capacity()))
             .is_some();
         let is_suitable = |kept: &VirtualTexture| {
-            kept.drape.is_of(frame.overlays.iter()) && (wanted_pages..=max_pages).contains(&kept.capacity())
+            kept.drape.is_made_from(frame.overlays.iter())
+                && (wanted_pages..=max_pages).contains(&kept.capacity())
         };
         if virtual_texture.take_if(|kept| !is_suitable(kept)).is_some() || drops_atlas {
             free()?;
@@ -81,7 +82,7 @@ impl TerrainCache {
         Ok(Self {
             owner: Arc::downgrade(&tree.pager),
             atlas: atlas.map_or_else(
-                || Atlas::new(device, tree.roomy_capacity.clamp(1, max_tiles), tree.contents),
+                || Atlas::new(device, tree.preferred_capacity.clamp(1, max_tiles), tree.contents),
                 Ok,
             )?,
             virtual_texture,

@@ -41,7 +41,7 @@ pub(crate) struct FrameDescriptor {
     /// A preview is traced once, with the tiles and pages that are resident. It requests what it lacks, but
     /// does not wait.
     pub is_preview: bool,
-    pub output: Output,
+    pub output: FrameOutput,
     /// Whether the first sample's distance and visibility are downloaded too.
     pub keeps_layers: bool,
 }
@@ -52,12 +52,12 @@ pub(crate) struct FrameDescriptor {
 pub(crate) struct Hits {
     pub(super) id: u64,
     /// The start of each pixel's ray in row-major order, or `None` if the primary pass finds the hits.
-    pub(super) given: Option<Arc<[Option<Start>]>>,
+    pub(super) given: Option<Arc<[Option<RayStart>]>>,
 }
 
 /// A point on the ground or on a roof.
 #[derive(Clone, Copy)]
-pub(crate) struct Start {
+pub(crate) struct RayStart {
     pub node: u32,
     /// The position in the node's own cells.
     pub at: Vec2,
@@ -67,7 +67,7 @@ pub(crate) struct Start {
 
 /// Where a frame's results go, besides any layers.
 #[derive(Clone)]
-pub(crate) enum Output {
+pub(crate) enum FrameOutput {
     None,
     /// The pixels are downloaded, and so is the shade if `Features::keeps_shade` is set.
     Host,
@@ -93,7 +93,7 @@ impl Hits {
         Self { id: new_id(), given: None }
     }
 
-    pub fn given(starts: Arc<[Option<Start>]>) -> Self {
+    pub fn given(starts: Arc<[Option<RayStart>]>) -> Self {
         Self { id: new_id(), given: Some(starts) }
     }
 }
@@ -125,7 +125,7 @@ impl FrameDescriptor {
             sky_rows: 0,
             inspection: 0,
             is_preview: false,
-            output: Output::None,
+            output: FrameOutput::None,
             keeps_layers: false,
         }
     }
@@ -178,7 +178,7 @@ impl FrameDescriptor {
             (Pass::Adapt, is_adaptive),
             (Pass::Compact, is_adaptive || can_pause),
             (Pass::Layers, self.keeps_layers),
-            (Pass::Sum, matches!(self.output, Output::Sums(_))),
+            (Pass::Sum, matches!(self.output, FrameOutput::Sums(_))),
         ];
         self.stages(can_pause)
             .iter()

@@ -7,7 +7,7 @@ use crate::Result;
 use crate::geo::LATTICE_SIDE;
 use crate::gpu::uniforms::{Bearing, Frame};
 use crate::gpu::{Device, Resource};
-use crate::palette::MOST_STOPS;
+use crate::palette::MAX_STOPS;
 
 pub(super) struct Inputs {
     frame: wgpu::Buffer,
@@ -24,7 +24,7 @@ impl Inputs {
             frame: device.uniform_buffer::<Frame>("frame")?,
             bases: device.uniform_buffer::<LatticeArray>("bases")?,
             suns: device.uniform_buffer::<LatticeArray>("suns")?,
-            stops: device.uniform_buffer::<[[f32; 4]; MOST_STOPS]>("stops")?,
+            stops: device.uniform_buffer::<[[f32; 4]; MAX_STOPS]>("stops")?,
             bearings: device.storage_buffer("bearings", size_of::<Bearing>())?,
         })
     }

@@ -16,11 +16,13 @@ use crate::gpu::inspect::{constant, layout, parse};
 use crate::gpu::uniforms::{Bearing, Frame, Job, STEPS, Sum, WHOLE_STEP};
 use crate::gpu::{HEIGHT_ROWS, MAX_PAGES, PageTableEntry, ROW_WORDS, Storage, TILT_STEPS, shaders};
 use crate::overlay::DRAPE_SIDE;
-use crate::palette::MOST_STOPS;
+use crate::palette::MAX_STOPS;
 use crate::pyramid::{
-    COLUMN_STEP_M, LEAST_OCCLUSION, MOST_AROUND_M, MOST_LEAF_AREA, TILE_CELLS, TILE_SIDE, WALL_REACH,
+    COLUMN_STEP_M, MAX_AROUND_M, MAX_LEAF_AREA, MIN_OCCLUSION, TILE_CELLS, TILE_SIDE, WALL_REACH,
 };
-use crate::residency::{ABSENT, CASTER_CELL_PER_M, ERROR_PER_M, NEAR_CELLS, NO_DATA, NO_SURFACE, Node};
+use crate::residency::{
+    ABSENT, CASTER_CELL_PER_M, NEAR_CELLS, NO_DATA, NO_SURFACE, Node, SHADOW_ERROR_PER_M,
+};
 
 fn all_sources() -> Vec<String> {
     let passes = [shaders::RAYS, shaders::DRAPE, shaders::BOOKKEEPING];
@@ -99,7 +101,7 @@ fn structs_are_laid_out_as_the_shaders_read_them() {
     same!(module, Job: first_row rows jitter sample_index sample_count round stage uses_work_list is_sky
         plane_words iteration_limit slice_index slice_across slice_half slice_share inspection
         fallback_levels);
-    same!(module, Bearing: velocity from_m least_slope most_slope open_under);
+    same!(module, Bearing: velocity from_m min_slope max_slope foliage_gap_slope);
     same!(results, Sum: low high clock);
     same!(module, Node: top_m error_m children camera_children slot level corner max_caster_error_m
         max_caster_height_m object_cell_m max_caster_cell_m ground_node);
@@ -161,16 +163,16 @@ fn constants_are_the_same_on_both_sides() {
         ("WALL_REACH", WALL_REACH.into()),
         ("CASTER_CELL_PER_M", CASTER_CELL_PER_M),
         ("NEAR_CELLS", NEAR_CELLS),
-        ("SHADOW_ERROR_PER_M", (ERROR_PER_M as f32).into()),
+        ("SHADOW_ERROR_PER_M", (SHADOW_ERROR_PER_M as f32).into()),
     ];
     for (name, value) in shared {
         assert_eq!(constant(&module, name), value, "{name}");
     }
     let (shade, drape) = (module_of(shaders::RAYS), module_of(shaders::DRAPE));
-    assert_eq!(constant(&shade, "MAX_STOPS"), MOST_STOPS as f64);
-    assert_eq!(constant(&shade, "MIN_OCCLUSION"), f64::from(LEAST_OCCLUSION));
-    assert_eq!(constant(&shade, "MAX_LEAF_AREA"), f64::from(MOST_LEAF_AREA));
-    assert_eq!(constant(&shade, "MAX_AROUND_M"), f64::from(MOST_AROUND_M));
+    assert_eq!(constant(&shade, "MAX_STOPS"), MAX_STOPS as f64);
+    assert_eq!(constant(&shade, "MIN_OCCLUSION"), f64::from(MIN_OCCLUSION));
+    assert_eq!(constant(&shade, "MAX_LEAF_AREA"), f64::from(MAX_LEAF_AREA));
+    assert_eq!(constant(&shade, "MAX_AROUND_M"), f64::from(MAX_AROUND_M));
     assert_eq!(constant(&drape, "DRAPE_SIDE"), DRAPE_SIDE as f64);
     assert_eq!(constant(&module_of(shaders::BOOKKEEPING), "WHOLE_STEP"), WHOLE_STEP);
     let counts = ["FEW_SAMPLES", "MANY_SAMPLES"].map(|name| constant(&module_of(shaders::BOOKKEEPING), name));

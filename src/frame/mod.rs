@@ -30,7 +30,7 @@ mod workspace;
 mod layout_tests;
 
 pub(crate) use costs::Costs;
-pub(crate) use descriptor::{FrameDescriptor, Hits, Output, Start, stride_for};
+pub(crate) use descriptor::{FrameDescriptor, FrameOutput, Hits, RayStart, stride_for};
 pub(crate) use passes::{Features, Pass};
 pub(crate) use quadtree::Quadtree;
 pub(crate) use run::Run;

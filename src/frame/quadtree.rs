@@ -9,20 +9,20 @@ use glam::{DVec2, I64Vec2};
 use rustc_hash::{FxHashMap, FxHashSet};
 
 use crate::Result;
-use crate::gpu::Contents;
+use crate::gpu::SlotContents;
 use crate::paging::{LoadedTile, Pager};
 use crate::pyramid::{Roots, TileKey};
 use crate::residency::{Node, Selection, View, flatten};
 
 pub(crate) struct Quadtree {
     pub pager: Arc<Pager>,
-    /// An existing atlas is reused if it has room for `least_capacity` tiles, and a new one gets room for
-    /// `roomy_capacity`. The budget limits both.
-    pub least_capacity: usize,
-    pub roomy_capacity: usize,
+    /// An existing atlas is reused if it has room for `min_capacity` tiles, and a new one gets room for
+    /// `preferred_capacity`. The budget limits both.
+    pub min_capacity: usize,
+    pub preferred_capacity: usize,
     /// The tiles of an observer's resident set. If this is `None`, tiles are read as they are needed.
-    pub held: Option<FxHashMap<TileKey, Arc<LoadedTile>>>,
-    pub(super) contents: Contents,
+    pub pinned: Option<FxHashMap<TileKey, Arc<LoadedTile>>>,
+    pub(super) contents: SlotContents,
     pub(super) roots: Roots,
     /// Every slot is `ABSENT` here. The terrain's cache fills in a copy.
     pub(super) nodes: Vec<Node>,
@@ -44,18 +44,18 @@ impl Quadtree {
         let has_columns = pager.pyramid.objects().is_some();
         Self {
             pager: pager.clone(),
-            least_capacity: tiles.len(),
+            min_capacity: tiles.len(),
             // Spare room lets the next view reuse the atlas.
-            roomy_capacity: tiles.len() + tiles.len() / 16 + 4,
-            held: None,
-            contents: Contents {
+            preferred_capacity: tiles.len() + tiles.len() / 16 + 4,
+            pinned: None,
+            contents: SlotContents {
                 has_columns,
                 has_colors: is_shaded && pager.may_have_colors(),
                 has_occlusion: is_shaded,
             },
             roots: view.roots.clone(),
             node_of: keys.iter().copied().zip(0..).filter(|(key, _)| tiles.contains(key)).collect(),
-            visible: selection.seen().map(TileKey::ground).filter(|_| is_shaded).collect(),
+            visible: selection.visible().map(TileKey::ground).filter(|_| is_shaded).collect(),
             eye: view.eye,
             nodes,
             keys,
@@ -84,16 +84,16 @@ impl Quadtree {
     /// Whether loading every tile up front is cheaper than running rounds to find out which ones the rays
     /// reach. That holds for tiles that are in memory or in a file, but not for generated ones.
     pub(super) fn is_cheap_to_load(&self) -> bool {
-        self.held.is_some() || self.pager.pyramid.is_stored()
+        self.pinned.is_some() || self.pager.pyramid.is_stored()
     }
 
     /// The host's current copy of a tile, if it is loaded.
     pub(super) fn loaded(&self, key: TileKey) -> Option<Arc<LoadedTile>> {
-        self.held.as_ref().map_or_else(|| self.pager.get(key), |held| held.get(&key).cloned())
+        self.pinned.as_ref().map_or_else(|| self.pager.get(key), |pinned| pinned.get(&key).cloned())
     }
 
     pub(super) fn load(&self, keys: &[TileKey]) -> Result<Vec<Arc<LoadedTile>>> {
-        match self.held {
+        match self.pinned {
             Some(_) => Ok(keys.iter().filter_map(|&key| self.loaded(key)).collect()),
             None => self.pager.load_all(keys, |key| self.is_visible(key)),
         }

@@ -5,7 +5,7 @@ use std::ops::Range;
 
 use super::feedback::Feedback;
 use super::workspace::{Workspace, WorkspaceLayout};
-use super::{FrameDescriptor, Output, Pass, Tracer};
+use super::{FrameDescriptor, FrameOutput, Pass, Tracer};
 use crate::Result;
 use crate::gpu::uniforms::Job;
 use crate::gpu::{DeviceCommand, Readback};
@@ -112,7 +112,7 @@ impl Strip {
             run(tracer, Pass::Layers, job)?;
         }
         if self.sample == frame.sampling.max_samples() {
-            if matches!(frame.output, Output::Sums(_)) {
+            if matches!(frame.output, FrameOutput::Sums(_)) {
                 run(tracer, Pass::Sum, job)?;
             }
             return self.end(tracer, frame, workspace);
@@ -182,7 +182,7 @@ impl Strip {
     }
 
     fn end(&mut self, tracer: &mut Tracer, frame: &FrameDescriptor, mut workspace: Workspace) -> Result<()> {
-        if let Output::Texture(texture) = &frame.output {
+        if let FrameOutput::Texture(texture) = &frame.output {
             tracer.queue.push(DeviceCommand::CopyToTexture {
                 from: workspace.pixels.clone(),
                 first_pixel: (self.rows.start - self.traced.start) * frame.stride(),
@@ -209,7 +209,7 @@ impl Strip {
     fn download_bytes(&self, frame: &FrameDescriptor) -> [usize; 3] {
         let WorkspaceLayout { pixel_bytes, layer_bytes, shade_bytes, .. } =
             WorkspaceLayout::of(frame, self.can_pause);
-        let is_for_host = usize::from(matches!(frame.output, Output::Host));
+        let is_for_host = usize::from(matches!(frame.output, FrameOutput::Host));
         [is_for_host * pixel_bytes, layer_bytes, is_for_host * shade_bytes]
             .map(|bytes| bytes * self.traced.len() * frame.stride() as usize)
     }

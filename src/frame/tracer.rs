@@ -88,7 +88,7 @@ impl Tracer {
                 outcome => {
                     if has_halved {
                         let budget = pager.budget();
-                        pager.tell(format!(
+                        pager.add_notice(format!(
                             "the graphics device ran out of memory, so the budget is now {budget}"
                         ));
                     }
@@ -231,8 +231,11 @@ impl Tracer {
         // Strips that cannot pause share one workspace. A readback buffer may be twice the size of its
         // download.
         let bytes = if can_pause { strips } else { 1 } * layout.bytes() + 2 * strips * layout.output_bytes();
-        let affordable =
-            if frame.is_preview { usize::MAX } else { frame.tree.pager.budget().holds(share::STRIPS, bytes) };
+        let affordable = if frame.is_preview {
+            usize::MAX
+        } else {
+            frame.tree.pager.budget().capacity_for(share::STRIPS, bytes)
+        };
         self.limits.strip_pixels.min(affordable).min(Workspace::max_pixels(self.device(), layout))
     }
 

@@ -3,7 +3,7 @@
 use std::ops::Range;
 
 use super::feedback::Feedback;
-use super::{FrameDescriptor, Output, Start, stride_for};
+use super::{FrameDescriptor, FrameOutput, RayStart, stride_for};
 use crate::Result;
 use crate::gpu::{Device, ROW_WORDS, Resource, WordArray};
 
@@ -56,7 +56,7 @@ impl WorkspaceLayout {
         let features = frame.features_for(can_pause);
         let planes = match () {
             () if can_pause => plane::PAUSED_RAY + 8,
-            () if features.is_draped || features.has_objects || features.is_of_blocks => plane::STAGE,
+            () if features.is_draped || features.has_objects || features.is_block_world => plane::STAGE,
             () if features.accumulates => plane::FACE,
             () if frame.is_fused(can_pause) => plane::NODE,
             () => plane::FILM,
@@ -123,7 +123,7 @@ impl Workspace {
         (self.capacity * self.layout.bytes()) as u64
     }
 
-    pub fn resource(&self, name: &str, output: &Output) -> Option<Resource> {
+    pub fn resource(&self, name: &str, output: &FrameOutput) -> Option<Resource> {
         let buffer = match (name, output) {
             ("gbuffer", _) => return Some(self.gbuffer.resource()),
             ("work_list_size" | "new_work_list_size", _) => &self.work_list_size,
@@ -131,16 +131,16 @@ impl Workspace {
             ("pixels", _) => &self.pixels,
             ("layers", _) => &self.layers,
             ("shades", _) => &self.shades,
-            ("sums", Output::Sums(sums)) => sums,
+            ("sums", FrameOutput::Sums(sums)) => sums,
             _ => return None,
         };
         Some(Resource::Buffer(buffer.clone()))
     }
 
     /// Writes `starts`, in rows of `width`, into the G-buffer as the primary pass would store their hits.
-    pub fn write_hits(&self, device: &Device, starts: &[Option<Start>], width: u32, has_objects: bool) {
+    pub fn write_hits(&self, device: &Device, starts: &[Option<RayStart>], width: u32, has_objects: bool) {
         let stride = stride_for(width) as usize;
-        let write = |plane: usize, word_of: fn(Start) -> u32, of_none: u32| {
+        let write = |plane: usize, word_of: fn(RayStart) -> u32, of_none: u32| {
             let mut words = Vec::with_capacity(starts.len() / width as usize * stride);
             for row in starts.chunks(width as usize) {
                 words.extend(row.iter().map(|start| start.map_or(of_none, word_of)));

@@ -9,7 +9,7 @@ use super::{Crs, Definition, Position, area_around, corners_of};
 use crate::{Error, Result};
 
 /// The limit on samples along a side, which is enough for 1,000 km at 1 m.
-pub(crate) const MOST_SIDE: u32 = (1 << 20) + 1;
+pub(crate) const MAX_SIDE: u32 = (1 << 20) + 1;
 /// How many cells an endless grid extends each way from its origin. At that distance an `f64` still resolves
 /// a thousandth of a cell.
 const ENDLESS_HALF_EXTENT: f64 = (1u64 << 42) as f64;
@@ -118,13 +118,13 @@ impl Grid {
         let span = block_m / self.central_cell_m();
         let to_xy = self.to_xy * DAffine2::from_scale(span);
         let blocks = if self.is_endless() { DVec2::ONE } else { (self.area().1 / span + 1e-6).floor() };
-        if blocks.min_element() < 1.0 || blocks.max_element() >= f64::from(MOST_SIDE) {
+        if blocks.min_element() < 1.0 || blocks.max_element() >= f64::from(MAX_SIDE) {
             let size_m = (self.area().1 * self.central_cell_m()).round();
             return Err(Error::Invalid(format!(
                 "the terrain is {} x {} m, and from 1 to {} blocks of {block_m} m must fit along a side",
                 size_m.x,
                 size_m.y,
-                MOST_SIDE - 1
+                MAX_SIDE - 1
             )));
         }
         let grid = Self {
@@ -272,7 +272,7 @@ impl Grid {
     }
 
     /// Returns the curvature coefficient: the ground at distance `t` is `bend_per_m * t * t` below level.
-    pub fn bend_per_m(&self) -> f64 {
+    pub fn curvature_per_m(&self) -> f64 {
         self.planet_radius_m
             .or(self.crs.as_ref().map(Crs::planet_radius_m))
             .map_or(0.0, |radius_m| 0.5 / radius_m)
@@ -359,9 +359,9 @@ fn extent_of(samples: UVec2) -> Result<DVec2, String> {
     if samples.min_element() < 2 {
         return Err(format!("a surface needs at least 2 x 2 samples, not {} x {}", samples.x, samples.y));
     }
-    if samples.max_element() > MOST_SIDE {
+    if samples.max_element() > MAX_SIDE {
         return Err(format!(
-            "its {} x {} samples are past the limit of {MOST_SIDE} a side",
+            "its {} x {} samples are past the limit of {MAX_SIDE} a side",
             samples.x, samples.y
         ));
     }

@@ -4,7 +4,7 @@
 use glam::DVec2;
 
 use super::Position;
-use super::degrees::parse_position;
+use super::place::parse_position;
 use crate::text::{Heading, Row, SEPARATORS, cells, is_comment, number};
 use crate::{Error, Result};
 

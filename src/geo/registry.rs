@@ -13,7 +13,7 @@ const WEB_MERCATOR: &str = "+proj=merc +a=6378137 +b=6378137 +nadgrids=@null +un
 
 impl Definition {
     pub fn epsg(code: u32) -> Option<Self> {
-        registry::epsg(code)?.crs
+        epsg(code)?.crs
     }
 }
 

@@ -18,14 +18,14 @@ const STORAGE_VARIABLE: &str = "RIDGELIGHT_STORAGE";
 #[derive(Clone, Debug)]
 pub struct Gpu {
     adapter: Adapter,
-    request: Request,
+    request: DeviceRequest,
     device: Arc<Mutex<Device>>,
     notices: Vec<String>,
 }
 
 /// The settings with which a device is opened.
 #[derive(Clone, Debug)]
-pub(crate) struct Request {
+pub(crate) struct DeviceRequest {
     pub limits: wgpu::Limits,
     pub features: wgpu::Features,
     pub storage: Storage,
@@ -34,12 +34,12 @@ pub(crate) struct Request {
 impl Gpu {
     /// Opens the fastest kind of adapter that will open. With no GPU, that is the software driver.
     pub fn new() -> Result<Self> {
-        Self::open_first(candidates(&instance(), "", |_| true)?, Request::of)
+        Self::open_first(candidates(&instance(), "", |_| true)?, DeviceRequest::of)
     }
 
     /// Opens the first adapter whose [`name`](Self::name) contains `part`, in any letter case.
     pub fn named(part: &str) -> Result<Self> {
-        Self::open_first(candidates(&instance(), part, |_| true)?, Request::of)
+        Self::open_first(candidates(&instance(), part, |_| true)?, DeviceRequest::of)
     }
 
     /// Environment variables that would make the default adapter faster if the process were started with
@@ -66,7 +66,7 @@ impl Gpu {
     ) -> Result<(Self, wgpu::SurfaceConfiguration)> {
         let adapters = candidates(instance, part.unwrap_or(""), |one| one.is_surface_supported(surface))?;
         let gpu = Self::open_first(adapters, |adapter| {
-            let mut request = Request::of(adapter);
+            let mut request = DeviceRequest::of(adapter);
             // Once Mesa's software driver has drawn anything, it takes a pass's first timestamp only at the
             // end of that pass.
             if mesa::is_driver(&adapter.get_info()) {
@@ -85,9 +85,9 @@ impl Gpu {
     }
 
     #[cfg(test)]
-    pub(crate) fn with_request(change: impl Fn(&mut Request)) -> Result<Self> {
+    pub(crate) fn with_request(change: impl Fn(&mut DeviceRequest)) -> Result<Self> {
         Self::open_first(candidates(&instance(), "", |_| true)?, |adapter| {
-            let mut request = Request::of(adapter);
+            let mut request = DeviceRequest::of(adapter);
             change(&mut request);
             request
         })
@@ -121,7 +121,10 @@ impl Gpu {
         Ok(device.clone())
     }
 
-    fn open_first(adapters: Vec<Adapter>, mut request_for: impl FnMut(&Adapter) -> Request) -> Result<Self> {
+    fn open_first(
+        adapters: Vec<Adapter>,
+        mut request_for: impl FnMut(&Adapter) -> DeviceRequest,
+    ) -> Result<Self> {
         let mut failures = Vec::new();
         for adapter in adapters {
             let request = request_for(&adapter);
@@ -138,7 +141,7 @@ impl Gpu {
     }
 }
 
-impl Request {
+impl DeviceRequest {
     fn of(adapter: &Adapter) -> Self {
         let offered = adapter.limits();
         let storage = match std::env::var(STORAGE_VARIABLE).as_deref() {
@@ -155,7 +158,7 @@ impl Request {
             max_buffer_size: offered.max_buffer_size,
             // Any device needs three storage textures. The quadtree and the G-buffer may add two.
             max_storage_textures_per_shader_stage: if storage == Storage::Textures { 5 } else { 3 },
-            ..Self::least_limits()
+            ..Self::min_limits()
         };
         Self {
             // An adapter is not refused for offering less of a limit that is never reached.
@@ -166,7 +169,7 @@ impl Request {
     }
 
     /// The minimum limits that the shaders need. A Raspberry Pi 4 meets them.
-    pub fn least_limits() -> wgpu::Limits {
+    pub fn min_limits() -> wgpu::Limits {
         wgpu::Limits {
             max_texture_dimension_2d: 4096,
             max_storage_buffers_per_shader_stage: 8,
@@ -176,7 +179,7 @@ impl Request {
     }
 }
 
-fn open(adapter: &Adapter, request: &Request) -> Result<Device, String> {
+fn open(adapter: &Adapter, request: &DeviceRequest) -> Result<Device, String> {
     let descriptor = wgpu::DeviceDescriptor {
         required_features: request.features,
         required_limits: request.limits.clone(),
@@ -243,7 +246,7 @@ mod tests {
     fn open_after(mut refusals: u32) -> Result<Gpu> {
         let adapter = candidates(&instance(), "", |_| true)?.remove(0);
         Gpu::open_first(vec![adapter.clone(), adapter], |adapter| {
-            let mut request = Request::of(adapter);
+            let mut request = DeviceRequest::of(adapter);
             if refusals > 0 {
                 (request.limits.max_bind_groups, refusals) = (u32::MAX, refusals - 1);
             }

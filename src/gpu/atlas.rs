@@ -31,20 +31,20 @@ pub(crate) struct Atlas {
     /// The tiles' ambient occlusion, in the same order of slots. Only an atlas for pictures has it.
     occlusion: Option<wgpu::TextureView>,
     slots_per_layer: usize,
-    pub contents: Contents,
+    pub contents: SlotContents,
     /// Records which copy of each tile was uploaded, and whether its occlusion was uploaded with it.
     slots: Slots<(Weak<LoadedTile>, bool)>,
 }
 
 /// What each slot has besides heights.
 #[derive(Clone, Copy, PartialEq)]
-pub(crate) struct Contents {
+pub(crate) struct SlotContents {
     pub has_columns: bool,
     pub has_colors: bool,
     pub has_occlusion: bool,
 }
 
-impl Contents {
+impl SlotContents {
     fn rows(self) -> usize {
         HEIGHT_ROWS + (2 * usize::from(self.has_columns) + usize::from(self.has_colors)) * TILE_SIDE
     }
@@ -60,14 +60,14 @@ impl Contents {
         }
     }
 
-    pub fn most_tiles(self, limits: &wgpu::Limits) -> usize {
+    pub fn max_tiles(self, limits: &wgpu::Limits) -> usize {
         (MAX_ROWS / MAX_LAYERS).min(limits.max_texture_dimension_2d as usize) / self.rows() * MAX_LAYERS
     }
 }
 
 impl Atlas {
-    /// `capacity` must not exceed [`Contents::most_tiles`].
-    pub fn new(device: &Device, capacity: usize, contents: Contents) -> Result<Self> {
+    /// `capacity` must not exceed [`SlotContents::max_tiles`].
+    pub fn new(device: &Device, capacity: usize, contents: SlotContents) -> Result<Self> {
         let (slots_per_layer, size) = (capacity.div_ceil(MAX_LAYERS), contents.size_for(capacity));
         let view =
             device.texture("atlas", size, TextureFormat::R32Uint, TextureUsages::STORAGE_BINDING, 1)?;
@@ -167,15 +167,15 @@ impl Atlas {
 }
 
 /// A slot's rows: the samples, the bounding planes, and then any columns and colours.
-fn pack(LoadedTile { heights, colors, .. }: &LoadedTile, contents: Contents) -> Vec<u32> {
+fn pack(LoadedTile { heights, colors, .. }: &LoadedTile, contents: SlotContents) -> Vec<u32> {
     let mut texels = Vec::with_capacity(contents.rows() * TILE_SIDE);
     texels.extend(
         heights.samples.iter().map(|&height| if height > NO_DATA { height } else { NO_DATA }.to_bits()),
     );
     texels.resize(HEIGHT_ROWS * TILE_SIDE, 0);
     bounding_planes::fill(heights, texels[TILE_SIDE * TILE_SIDE..].as_chunks_mut().0);
-    texels.extend(heights.columns.iter().flat_map(|columns| columns.shapes.iter().chain(&columns.looks)));
-    texels.resize(Contents { has_colors: false, ..contents }.rows() * TILE_SIDE, 0);
+    texels.extend(heights.columns.iter().flat_map(|columns| columns.shapes.iter().chain(&columns.materials)));
+    texels.resize(SlotContents { has_colors: false, ..contents }.rows() * TILE_SIDE, 0);
     texels.extend(colors.iter().map(|color| color.to_bits()));
     texels.resize(contents.rows() * TILE_SIDE, UNPAINTED.to_bits());
     texels

@@ -133,15 +133,17 @@ fn tilted_planes<'a, const CELLS: usize>(
 /// A tile whose bilinear patches lie above the ground and all objects. A plane that bounds a patch's corners
 /// bounds the whole patch, so the planes need only be fitted to this tile's samples.
 fn envelope(tile: &Tile) -> Cow<'_, Tile> {
-    if !tile.is_of_blocks && tile.columns.is_none() {
+    if !tile.is_block_world && tile.columns.is_none() {
         return Cow::Borrowed(tile);
     }
     let mut samples = tile.samples.clone();
     for y in 0..TILE_CELLS {
         for x in 0..TILE_CELLS {
             let (first, ground) = ((y + 1) * TILE_SIDE + x + 1, tile.patch((x, y).into()));
-            let column =
-                tile.columns.as_ref().and_then(|columns| Columns::over(columns.shapes[first], ground));
+            let column = tile
+                .columns
+                .as_ref()
+                .and_then(|columns| Columns::bounding_patch(columns.shapes[first], ground));
             let Patch(corners) =
                 column.map_or(ground, |Patch(top)| Patch(top.map(|top_m| top_m + COLUMN_MARGIN_M)));
             for (step, top_m) in [0, 1, TILE_SIDE, TILE_SIDE + 1].into_iter().zip(corners) {
@@ -253,7 +255,7 @@ mod tests {
     #[test]
     fn no_block_crown_or_roof_is_over_its_plane() {
         let slope = tile(|at, noise| 1000.0 + 2.0 * at.x - at.y + noise);
-        let blocks = Tile { is_of_blocks: true, ..slope.clone() };
+        let blocks = Tile { is_block_world: true, ..slope.clone() };
         let column_at = |cell: I64Vec2| {
             let ground = slope.patch(cell.as_usizevec2());
             let (roof_m, wall) = (ground.0[0].round() + 9.0, Wall { outward: Vec2::X, offset: 0.2 });
@@ -267,7 +269,7 @@ mod tests {
         };
         let cells = Rect::square(I64Vec2::NEG_ONE, TILE_SIDE).points();
         let shapes = cells.map(|at| column_at(at.clamp(I64Vec2::ZERO, I64Vec2::splat(255))).0).collect();
-        let village = Tile { columns: Some(Columns { shapes, looks: Vec::new() }), ..slope.clone() };
+        let village = Tile { columns: Some(Columns { shapes, materials: Vec::new() }), ..slope.clone() };
         for cells in (1..=8).map(|mip| 1 << mip) {
             assert!(over_ground_m(&blocks, cells)[0] >= 0.0, "{cells}");
             assert!(clearances_m(&village, |cell| column_at(cell).1, cells)[0] >= 0.0, "{cells}");

@@ -25,14 +25,14 @@ pub(crate) mod uniforms;
 mod virtual_texture;
 mod word_array;
 
-pub use adapter::Gpu;
 #[cfg(test)]
-pub(crate) use adapter::Request;
+pub(crate) use adapter::DeviceRequest;
+pub use adapter::Gpu;
 #[cfg(feature = "viewer")]
 pub(crate) use adapter::instance;
 #[cfg(test)]
 pub(crate) use atlas::HEIGHT_ROWS;
-pub(crate) use atlas::{Atlas, Contents};
+pub(crate) use atlas::{Atlas, SlotContents};
 #[cfg(test)]
 pub(crate) use bounding_planes::TILT_STEPS;
 pub(crate) use commands::{DeviceCommand, Dispatch, Workgroups};

@@ -43,7 +43,7 @@ pub(crate) struct Queue {
     #[cfg(test)]
     pub drains: usize,
     #[cfg(test)]
-    pub most_dispatches_submitted: usize,
+    pub max_dispatches_submitted: usize,
 }
 
 struct Submission {
@@ -96,7 +96,7 @@ impl Queue {
             #[cfg(test)]
             drains: 0,
             #[cfg(test)]
-            most_dispatches_submitted: 0,
+            max_dispatches_submitted: 0,
             device,
         })
     }
@@ -182,7 +182,7 @@ impl Queue {
         let names: Vec<_> = dispatches(&commands).map(|dispatch| dispatch.name).collect();
         #[cfg(test)]
         {
-            self.most_dispatches_submitted = self.most_dispatches_submitted.max(names.len());
+            self.max_dispatches_submitted = self.max_dispatches_submitted.max(names.len());
         }
         let timestamp_bytes = names.len() * Timestamps::DISPATCH_BYTES;
         let is_timed = self.timestamps.is_some() && !names.is_empty();

@@ -81,16 +81,16 @@ pub(crate) struct Job {
 pub(crate) struct Bearing {
     pub velocity: Vec2,
     pub from_m: f32,
-    pub least_slope: f32,
-    pub most_slope: f32,
-    pub open_under: f32,
+    pub min_slope: f32,
+    pub max_slope: f32,
+    pub foliage_gap_slope: f32,
 }
 
 impl Bearing {
-    /// A ray that finds the top of everything that rises above `least_slope`, and never passes under foliage.
-    pub fn above(velocity: glam::DVec2, least_slope: f64) -> Self {
-        let (least_slope, far) = (least_slope as f32, FAR_M as f32);
-        Self { velocity: velocity.as_vec2(), from_m: 0.0, least_slope, most_slope: far, open_under: far }
+    /// A ray that finds the top of everything that rises above `min_slope`, and never passes under foliage.
+    pub fn above(velocity: glam::DVec2, min_slope: f64) -> Self {
+        let (min_slope, far) = (min_slope as f32, FAR_M as f32);
+        Self { velocity: velocity.as_vec2(), from_m: 0.0, min_slope, max_slope: far, foliage_gap_slope: far }
     }
 }
 
@@ -112,7 +112,7 @@ impl Frame {
     pub fn over(pyramid: &Pyramid, roots: &Roots, exaggeration: f64) -> Self {
         Self {
             exaggeration: exaggeration as f32,
-            bend: (pyramid.grid().bend_per_m() / exaggeration) as f32,
+            bend: (pyramid.grid().curvature_per_m() / exaggeration) as f32,
             extent: (roots.area.1 - roots.area.0).as_ivec2(),
             lowest_m: pyramid.bounds().low_m,
             highest_m: pyramid.bounds().high_m,

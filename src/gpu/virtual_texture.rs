@@ -52,7 +52,7 @@ impl VirtualTexture {
     pub fn capacity_for(device: &Device, pixels: u64, budget: Budget) -> usize {
         let wanted = (64 + 6 * pixels as usize / TILE_CELLS.pow(2)).next_power_of_two();
         wanted
-            .min(budget.holds(1.0, PAGE_BYTES))
+            .min(budget.capacity_for(1.0, PAGE_BYTES))
             .min(device.raw.limits().max_texture_array_layers as usize)
             .clamp(2, MAX_PAGES)
     }

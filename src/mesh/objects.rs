@@ -10,7 +10,7 @@ use super::units::MeshUnits;
 use crate::Result;
 use crate::geo::{Area, area_around, cell_of};
 use crate::scenery::{Building, Objects, Tree};
-use crate::shapes::{Index, Polygon};
+use crate::shapes::{Polygon, SpatialIndex};
 use crate::source::Rect;
 
 /// The memory that one tree needs in all, from its entry in a list to its bytes in a glTF file.
@@ -67,7 +67,7 @@ impl Mesh {
         points: impl Iterator<Item = DVec2>,
     ) -> Vec<Option<Vec3>> {
         let places = points.map(|point| units.position(point, 0.0).truncate().as_dvec2());
-        let places = Index::new(places.collect(), |&place| (place, place));
+        let places = SpatialIndex::new(places.collect(), |&place| (place, place));
         let mut feet = vec![None; places.all.len()];
         for triangle in self.triangles.iter().filter(|_| !places.all.is_empty()) {
             let corners = triangle.map(|index| self.positions[index as usize].as_dvec3());
@@ -76,7 +76,7 @@ impl Mesh {
             for index in Some(area_around([a, b, c]))
                 .filter(|_| twice_area > 0.0)
                 .into_iter()
-                .flat_map(|area| places.places_in(area))
+                .flat_map(|area| places.indices_in(area))
             {
                 let at = places.all[index];
                 let barycentric =

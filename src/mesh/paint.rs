@@ -9,7 +9,7 @@ use rayon::prelude::*;
 use super::{Mesh, Meshing};
 use crate::budget::share;
 use crate::overlay::Drape;
-use crate::palette::{ALBEDO_OF_WHITE, Climate, GroundColors, encoded};
+use crate::palette::{ALBEDO_OF_WHITE, Climate, GroundColors, encode_srgb};
 use crate::pyramid::Pyramid;
 use crate::source::{Field, Rect};
 use crate::{North, Result, Terrain};
@@ -41,7 +41,7 @@ impl MeshPalette {
     pub fn new(terrain: &Terrain, meshing: &Meshing) -> Result<Self> {
         let (pyramid, overlays) =
             (terrain.pager.pyramid.clone(), meshing.land_cover.iter().chain(&meshing.imagery));
-        let climate = Climate::of(pyramid.grid()).overruled(meshing.dryness, meshing.snow_line_m);
+        let climate = Climate::of(pyramid.grid()).with_overrides(meshing.dryness, meshing.snow_line_m);
         let budget = terrain.pager.budget().part(share::MESH_OVERLAYS);
         Ok(Self {
             ground: GroundColors::new(&meshing.colors, climate, pyramid.bare().bounds()),
@@ -118,7 +118,7 @@ impl MeshPainter {
             palette
                 .drape
                 .iter()
-                .try_for_each(|drape| drape.lay(palette.pyramid.grid(), rect, to_point, &mut texels))?;
+                .try_for_each(|drape| drape.composite(palette.pyramid.grid(), rect, to_point, &mut texels))?;
             pixels
                 .as_chunks_mut()
                 .0
@@ -143,10 +143,9 @@ impl MeshPainter {
             };
             let (mut texels, to_centre): (Vec<_>, _) =
                 (chunk.points().map(own).collect(), DAffine2::from_translation(DVec2::splat(0.5)));
-            palette
-                .drape
-                .iter()
-                .try_for_each(|drape| drape.lay(palette.pyramid.grid(), chunk, to_centre, &mut texels))?;
+            palette.drape.iter().try_for_each(|drape| {
+                drape.composite(palette.pyramid.grid(), chunk, to_centre, &mut texels)
+            })?;
             colors.extend(texels.into_iter().map(|texel| to_srgb(texel.truncate())));
         }
         Ok(colors)
@@ -167,7 +166,7 @@ impl MeshPainter {
 }
 
 fn to_srgb(linear: Vec3) -> [u8; 3] {
-    let [red, green, blue, _] = encoded(linear.extend(1.0));
+    let [red, green, blue, _] = encode_srgb(linear.extend(1.0));
     [red, green, blue]
 }
 

@@ -54,7 +54,7 @@ fn base_m(terrain: &Terrain, meshing: &Meshing, scale: f64) -> Option<f64> {
     let is_in_units = scale < 1.0
         && meshing.fit.is_some_and(|length| base * scale < 0.004 * length && base <= 0.1 * length);
     if is_in_units {
-        terrain.pager.tell(format!(
+        terrain.pager.add_notice(format!(
             "a base of {base} m would be only {:.3} units thick, so it is taken as {base} units; --scale keeps it in metres",
             base * scale
         ));
@@ -83,7 +83,7 @@ impl<'a> MeshRegion<'a> {
                 size.x, size.y
             )));
         }
-        terrain.pager.keep_tiles_within(share::MESH_TILES);
+        terrain.pager.limit_pyramid_cache(share::MESH_TILES);
 
         let on_ground =
             grid.basis(samples.centre(), North::True).inverse() * grid.transform().matrix2.inverse();
@@ -145,7 +145,7 @@ impl<'a> MeshRegion<'a> {
             if self.meshing.part.clip.is_some() {
                 read.values
                     .iter_mut()
-                    .zip(self.cutout.holds(part))
+                    .zip(self.cutout.mask(part))
                     .filter(|(_, is_inside)| !is_inside)
                     .for_each(|(height, _)| *height = f32::NAN);
             }
@@ -168,7 +168,7 @@ impl<'a> MeshRegion<'a> {
         };
         // A sample takes 4 bytes, and a block takes 4 more for its colour.
         let samples_kib = rect.grown(APRON).len() / if block_m.is_some() { 128 } else { 256 };
-        let spare_bytes = budget.holds(1.0, 1024).checked_sub(samples_kib).map(|kib| 1024 * kib);
+        let spare_bytes = budget.capacity_for(1.0, 1024).checked_sub(samples_kib).map(|kib| 1024 * kib);
         let Some(spare_bytes) = spare_bytes.filter(|_| size.max_element() <= u16::MAX.into()) else {
             return Err(too_large(format!("{} x {} samples are too many for one mesh", size.x, size.y)));
         };

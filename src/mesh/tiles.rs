@@ -73,7 +73,7 @@ impl Terrain {
         }
         region.find_shared_lowest()?;
         let threads = budget
-            .holds(1.0, (side + 5).pow(2) * (region.vertex_bytes() + 4))
+            .capacity_for(1.0, (side + 5).pow(2) * (region.vertex_bytes() + 4))
             .min(rayon::current_num_threads());
         let totals = Mutex::new((Tiled::default(), 0, on_progress));
         on_threads(threads, tiles.len(), |n| {

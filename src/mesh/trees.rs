@@ -8,7 +8,7 @@ use glam::{Affine3A, Quat, Vec2, Vec3};
 use super::Mesh;
 use super::paint::albedo_to_srgb;
 use super::units::{MeshUnits, y_up};
-use crate::scenery::{BARK, Leaf, Tree};
+use crate::scenery::{BARK, LeafType, Tree};
 use crate::{Error, Result};
 
 const SIDES: u32 = 6;
@@ -18,7 +18,7 @@ const VERTEX_BYTES: usize = 80;
 /// The placement of one tree, in the mesh's units with Z up.
 #[derive(Clone, Copy)]
 pub(super) struct TreeInstance {
-    pub leaf: Leaf,
+    pub leaf: LeafType,
     pub foot: Vec3,
     /// The rotation about the vertical, counter-clockwise seen from above.
     pub rotation_rad: f32,
@@ -30,7 +30,7 @@ impl TreeInstance {
     pub fn of(tree: &Tree, foot: Vec3, units: &MeshUnits) -> Self {
         Self {
             leaf: tree.leaf,
-            rotation_rad: TAU * f32::from(tree.quirks >> 8) / 256.0,
+            rotation_rad: TAU * f32::from(tree.random_bits >> 8) / 256.0,
             width: tree.crown_m * units.per_m as f32,
             height: tree.height_m * units.per_m_up as f32,
             foot,
@@ -48,13 +48,19 @@ pub(super) struct TreeModel {
 }
 
 impl TreeModel {
-    pub fn of(leaf: Leaf) -> Self {
+    pub fn of(leaf: LeafType) -> Self {
         // The radius and height of each ring.
         let rings = match leaf {
-            Leaf::Conifer => {
-                [(0.04, -0.05), (0.03, leaf.bole()), (0.5, leaf.bole()), (0.22, 0.56), (0.32, 0.54)]
+            LeafType::Conifer => [
+                (0.04, -0.05),
+                (0.03, leaf.crown_base_share()),
+                (0.5, leaf.crown_base_share()),
+                (0.22, 0.56),
+                (0.32, 0.54),
+            ],
+            LeafType::Broadleaf => {
+                [(0.035, -0.05), (0.025, leaf.crown_base_share()), (0.4, 0.42), (0.5, 0.64), (0.34, 0.88)]
             }
-            Leaf::Broadleaf => [(0.035, -0.05), (0.025, leaf.bole()), (0.4, 0.42), (0.5, 0.64), (0.34, 0.88)],
         };
         let around = |(radius, height): (f32, f32)| {
             (0..SIDES)
@@ -85,7 +91,7 @@ impl Mesh {
         if self.trees.is_empty() {
             return Ok(Cow::Borrowed(self));
         }
-        let models = Leaf::ALL.map(TreeModel::of);
+        let models = LeafType::ALL.map(TreeModel::of);
         if self.trees.len() * models[0].positions.len() * VERTEX_BYTES > self.spare_bytes {
             return Err(Error::TooLarge(format!(
                 "{} trees are too many as triangles: write a .glb, lower --tile-size or mesh a part, or raise --memory",

@@ -7,8 +7,8 @@ use glam::{DAffine2, DVec2, I64Vec2, Vec4};
 use super::classes::{Class, CoverKind};
 use crate::geo::{Area, Grid, North, area_around, corners_of};
 use crate::palette::Rgba;
-use crate::palette::linear;
-use crate::shapes::{FeatureCollection, Index, Polygon, Tally};
+use crate::palette::decode_srgb;
+use crate::shapes::{FeatureCollection, Polygon, SpatialIndex, Tally};
 use crate::source::Rect;
 use crate::{Error, Legend, Result};
 
@@ -34,7 +34,7 @@ pub(crate) struct CoverShape {
 }
 
 /// All the shapes of an overlay on one grid, in drawing order from the bottom up.
-pub(crate) struct CoverShapes(pub Index<CoverShape>);
+pub(crate) struct CoverShapes(pub SpatialIndex<CoverShape>);
 
 impl Cover {
     pub fn open(path: &Path, legend: Option<&Legend>) -> Result<Self> {
@@ -70,7 +70,7 @@ impl Cover {
     pub fn project(&self, grid: &Grid, color_of: impl Fn(&Class) -> Rgba) -> Result<CoverShapes> {
         let (placer, mut shapes) = (self.features.placer(grid, None), Vec::new());
         for feature in &self.features.all {
-            let (class, color) = (&feature.properties, linear(color_of(&feature.properties)));
+            let (class, color) = (&feature.properties, decode_srgb(color_of(&feature.properties)));
             for polygon in feature.polygons.iter().filter_map(|polygon| placer.polygon(polygon)) {
                 shapes.push(CoverShape { polygon, centre_line: None, kind: class.kind, color });
             }
@@ -94,10 +94,10 @@ impl Cover {
         // A file's order seldom means anything, so draw large polygons first, then rivers, then roads. That
         // puts a clearing on its forest, and a bridge on its river.
         shapes.sort_by_cached_key(|shape| match shape.centre_line {
-            None => (0, !shape.polygon.size().max(0.0).to_bits()),
+            None => (0, !shape.polygon.area().max(0.0).to_bits()),
             Some(_) => (1 + u8::from(shape.kind == CoverKind::Road), 0),
         });
-        Ok(CoverShapes(Index::new(shapes, |shape| shape.polygon.bounds())))
+        Ok(CoverShapes(SpatialIndex::new(shapes, |shape| shape.polygon.bounds())))
     }
 }
 
@@ -122,7 +122,7 @@ impl CoverShapes {
     pub fn topmost(&self, samples: Rect, to_point: DAffine2) -> Vec<Option<u32>> {
         let area = area_around(corners_of(samples.area()).map(|corner| to_point.transform_point2(corner)));
         let (mut indices, from_point) = (vec![None; samples.len()], to_point.inverse());
-        for index in self.0.places_in(area) {
+        for index in self.0.indices_in(area) {
             let polygon = self.0.all[index].polygon.transformed(from_point);
             polygon.fill(samples, |run| indices[run].fill(Some(index as u32)));
         }

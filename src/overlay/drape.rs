@@ -16,7 +16,7 @@ use crate::Result;
 use crate::budget::Budget;
 use crate::geo::Grid;
 use crate::palette::Rgba;
-use crate::palette::encoded;
+use crate::palette::encode_srgb;
 use crate::pyramid::{FINEST_LEVEL, TILE_CELLS, TileKey};
 use crate::source::Rect;
 
@@ -67,8 +67,8 @@ impl DrapeLayer {
                 Resampler { overlay, to_pixel: &to_pixel, rect, texels }.composite(rect)
             }
             Self::Shapes(shapes) => {
-                let is_of_blocks = grid.block_m.is_some() && to_point.matrix2 == DMat2::IDENTITY;
-                shapes.composite(rect, to_point, is_of_blocks, texels);
+                let is_block_world = grid.block_m.is_some() && to_point.matrix2 == DMat2::IDENTITY;
+                shapes.composite(rect, to_point, is_block_world, texels);
                 Ok(())
             }
         }
@@ -93,7 +93,10 @@ impl Drape {
         let layers = overlays.map(fit).collect::<Result<Vec<_>>>()?;
         for (_, layer) in &layers {
             if let DrapeLayer::Raster(raster, _) = layer {
-                raster.mips.cache.set_capacity(budget.holds(1.0 / layers.len() as f64, MIP_TILE_BYTES));
+                raster
+                    .mips
+                    .cache
+                    .set_capacity(budget.capacity_for(1.0 / layers.len() as f64, MIP_TILE_BYTES));
             }
         }
         let finest = |(_, layer): &(_, DrapeLayer)| -layer.texels_per_cell(grid)[0].log2().ceil() as i32;
@@ -108,7 +111,7 @@ impl Drape {
     }
 
     /// Whether this drape was made from exactly these overlays.
-    pub fn is_of<'a>(&self, overlays: impl Iterator<Item = &'a Overlay>) -> bool {
+    pub fn is_made_from<'a>(&self, overlays: impl Iterator<Item = &'a Overlay>) -> bool {
         overlays.eq(self.layers.iter().map(|(overlay, _)| overlay))
     }
 
@@ -118,7 +121,7 @@ impl Drape {
     }
 
     /// Composites all the layers, as [`DrapeLayer::composite`] does one.
-    pub fn lay(&self, grid: &Grid, rect: Rect, to_point: DAffine2, texels: &mut [Vec4]) -> Result<()> {
+    pub fn composite(&self, grid: &Grid, rect: Rect, to_point: DAffine2, texels: &mut [Vec4]) -> Result<()> {
         self.layers.iter().try_for_each(|(_, layer)| layer.composite(grid, rect, to_point, texels))
     }
 
@@ -134,14 +137,14 @@ impl Drape {
 
         let mut texels = vec![Vec4::ZERO; filled.len()];
         let (scale, corner) = (DVec2::splat(key.scale()), if grid.block_m.is_some() { 0.0 } else { -0.5 });
-        self.lay(
+        self.composite(
             grid,
             filled,
             DAffine2::from_scale_angle_translation(scale, 0.0, scale / 2.0 + corner),
             &mut texels,
         )?;
         let mut full = Vec::with_capacity(rect.len());
-        rect.points().for_each(|at| full.push(encoded(texels[filled.index(at.clamp(first, last))])));
+        rect.points().for_each(|at| full.push(encode_srgb(texels[filled.index(at.clamp(first, last))])));
         let halved = halve(&full, DRAPE_SIDE);
         Ok([full, halved])
     }

@@ -10,7 +10,7 @@ use rustc_hash::FxHashMap;
 
 use super::images::{Availability, Colormap, IMAGE_TILE, Image, tile_rect};
 use crate::palette::Rgba;
-use crate::palette::{encoded, linear};
+use crate::palette::{decode_srgb, encode_srgb};
 use crate::pyramid::{TileKey, TileLru};
 use crate::source::Rect;
 use crate::{Error, Result, lock};
@@ -91,7 +91,10 @@ impl Mips {
             let key = TileKey::over(level, part.first);
             let Some(tile) = self.tile(key)? else { continue };
             for (to, from) in rect.rows_of(part).zip(tile_rect(key.index).rows_of(part)) {
-                pixels[to].iter_mut().zip(&tile[from]).for_each(|(pixel, &stored)| *pixel = linear(stored));
+                pixels[to]
+                    .iter_mut()
+                    .zip(&tile[from])
+                    .for_each(|(pixel, &stored)| *pixel = decode_srgb(stored));
             }
         }
         Ok(pixels)
@@ -186,8 +189,8 @@ fn premultiplied(pixel: Rgba) -> Rgba {
         255 => pixel,
         0 => Rgba::default(),
         _ => {
-            let color = linear(pixel);
-            encoded((color * color.w).with_w(color.w))
+            let color = decode_srgb(pixel);
+            encode_srgb((color * color.w).with_w(color.w))
         }
     }
 }
@@ -197,9 +200,9 @@ pub(super) fn halve(pixels: &[Rgba], side: usize) -> Vec<Rgba> {
     let mut halved = Vec::with_capacity(pixels.len() / 4);
     for (upper, lower) in pixels.chunks(2 * side).map(|rows| rows.split_at(side)) {
         let blocks = upper.as_chunks().0.iter().zip(lower.as_chunks().0);
-        halved.extend(
-            blocks.map(|(&[a, b], &[c, d])| encoded(0.25 * (linear(a) + linear(b) + linear(c) + linear(d)))),
-        );
+        halved.extend(blocks.map(|(&[a, b], &[c, d])| {
+            encode_srgb(0.25 * (decode_srgb(a) + decode_srgb(b) + decode_srgb(c) + decode_srgb(d)))
+        }));
     }
     halved
 }

@@ -25,7 +25,7 @@ pub(crate) use drape::{DRAPE_SIDE, Drape};
 pub(crate) use woods::WoodMap;
 
 use crate::geo::Grid;
-use crate::palette::Name;
+use crate::palette::PaletteName;
 use crate::shapes::is_geojson;
 use crate::{Error, Legend, Result};
 use cover::Cover;
@@ -95,7 +95,7 @@ impl Overlay {
         }
     }
 
-    pub(crate) fn legend(&self) -> Option<&Name> {
+    pub(crate) fn legend(&self) -> Option<&PaletteName> {
         self.legend.as_ref().map(|legend| &legend.name)
     }
 
@@ -159,7 +159,7 @@ fn format_classes(classes: &[f32]) -> String {
 }
 
 fn guess_notice(legend: &Legend) -> String {
-    let name = if let Name::BuiltIn(name) = legend.name { name } else { "" };
+    let name = if let PaletteName::BuiltIn(name) = legend.name { name } else { "" };
     format!("it has no palette, so it takes the legend `{name}`; --legend changes that")
 }
 

@@ -11,7 +11,7 @@ use super::mips::Mips;
 use super::{Content, Overlay, RasterOverlay, format_classes, sample_classes};
 use crate::geo::{Area, Grid};
 use crate::palette::Rgba;
-use crate::palette::encoded;
+use crate::palette::encode_srgb;
 use crate::source::Rect;
 use crate::{Error, Legend, Result};
 
@@ -27,7 +27,7 @@ pub(crate) struct WoodMap {
 }
 
 fn color_of(conifer_share: Option<f32>) -> Rgba {
-    conifer_share.map_or_else(Rgba::default, |share| encoded(Vec4::new(share, 0.0, 0.0, 1.0)))
+    conifer_share.map_or_else(Rgba::default, |share| encode_srgb(Vec4::new(share, 0.0, 0.0, 1.0)))
 }
 
 impl WoodMap {

@@ -37,7 +37,7 @@ impl TileCache {
     /// How many resident tiles fit in the budget.
     pub fn capacity(&self) -> usize {
         let share = share::SHOWN_TILES - if self.is_draped { share::OVERLAYS } else { 0.0 };
-        self.budget.holds(share, HOST_BYTES + SLOT_BYTES + self.extra_bytes() * 9 / 4)
+        self.budget.capacity_for(share, HOST_BYTES + SLOT_BYTES + self.extra_bytes() * 9 / 4)
     }
 
     /// Removes and returns the least recently used tiles that are not pinned, until `more` new tiles would

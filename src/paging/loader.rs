@@ -26,18 +26,18 @@ impl Client {
     }
 
     /// How many clients share the terrain, including this one.
-    pub fn peers(&self) -> usize {
+    pub fn client_count(&self) -> usize {
         lock(&self.pager.loader.queue).clients.len()
     }
 
     /// Returns the loads that have finished since the last call.
-    pub fn take_arrivals(&self) -> Vec<(TileKey, LoadResult)> {
+    pub fn take_completed(&self) -> Vec<(TileKey, LoadResult)> {
         std::mem::take(&mut lock(&self.pager.loader.queue).clients.entry(self.id).or_default().completed)
     }
 
     /// Replaces this client's pending requests, queues any move, and starts workers as needed. Each request
     /// is a priority and a tile, and a lower number is more urgent.
-    pub fn wish(&self, mut requests: Vec<(f64, TileKey)>, moved: Option<Move>) -> Result<()> {
+    pub fn request(&self, mut requests: Vec<(f64, TileKey)>, moved: Option<Move>) -> Result<()> {
         requests.sort_by(|a, b| {
             b.0.total_cmp(&a.0).then_with(|| b.1.index.to_array().cmp(&a.1.index.to_array()))
         });

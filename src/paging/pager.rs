@@ -31,7 +31,7 @@ impl Pager {
     pub fn new(pyramid: Arc<Pyramid>) -> Self {
         let cache = TileCache {
             tiles: LruCache::unbounded(),
-            budget: Budget::USUAL,
+            budget: Budget::DEFAULT,
             is_budget_explicit: false,
             may_have_colors: false,
             is_draped: false,
@@ -42,7 +42,7 @@ impl Pager {
     }
 
     /// Creates a pager for another pyramid, with this pager's budget if that was set explicitly.
-    pub fn with_like_budget(&self, pyramid: Arc<Pyramid>) -> Self {
+    pub fn with_same_budget(&self, pyramid: Arc<Pyramid>) -> Self {
         let (pager, cache) = (Self::new(pyramid), lock(&self.cache));
         if cache.is_budget_explicit {
             pager.set_budget(cache.budget);
@@ -73,7 +73,7 @@ impl Pager {
     }
 
     /// Records a notice for the terrain's user, unless the same notice is already recorded.
-    pub fn tell(&self, notice: String) {
+    pub fn add_notice(&self, notice: String) {
         let mut notices = lock(&self.notices);
         if !notices.contains(&notice) {
             notices.push(notice);
@@ -85,7 +85,7 @@ impl Pager {
     }
 
     /// Sizes the cache for the next picture. The `suggested` budget applies unless one was set explicitly.
-    pub fn expect(&self, suggested: Budget, is_draped: bool) {
+    pub fn prepare_for_picture(&self, suggested: Budget, is_draped: bool) {
         let mut cache = lock(&self.cache);
         let before = cache.capacity();
         (cache.budget, cache.is_draped) =
@@ -98,8 +98,8 @@ impl Pager {
 
     /// Limits the pyramid's own cache to `share` of the budget. This is for work that reads each tile once,
     /// and needs the rest of the budget for itself.
-    pub fn keep_tiles_within(&self, share: f64) {
-        self.pyramid.set_capacity(self.budget().holds(share, TILE_BYTES));
+    pub fn limit_pyramid_cache(&self, share: f64) {
+        self.pyramid.set_capacity(self.budget().capacity_for(share, TILE_BYTES));
     }
 
     /// How many tiles may be resident at once.

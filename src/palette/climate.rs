@@ -53,7 +53,7 @@ impl Climate {
     }
 
     /// Replaces the guesses with any values that the user gave.
-    pub fn overruled(self, dryness: Option<f64>, snow_line_m: Option<f64>) -> Self {
+    pub fn with_overrides(self, dryness: Option<f64>, snow_line_m: Option<f64>) -> Self {
         Self {
             dryness: dryness.unwrap_or(self.dryness),
             snow_line_m: snow_line_m.unwrap_or(self.snow_line_m),

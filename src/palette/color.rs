@@ -80,19 +80,19 @@ fn parse_hex(word: &str) -> Option<Rgba> {
     }
 }
 
-pub(crate) fn srgb_of(linear: f32) -> f32 {
+pub(crate) fn linear_to_srgb(linear: f32) -> f32 {
     if linear < 0.003_130_8 { 12.92 * linear } else { 1.055 * linear.powf(1.0 / 2.4) - 0.055 }
 }
 
-pub(crate) fn linear_of(srgb: f32) -> f32 {
+pub(crate) fn srgb_to_linear(srgb: f32) -> f32 {
     if srgb < 0.04045 { srgb / 12.92 } else { ((srgb + 0.055) / 1.055).powf(2.4) }
 }
 
 /// Converts 8-bit sRGB to linear light. Alpha is linear already, and is only scaled.
 #[inline]
-pub(crate) fn linear([red, green, blue, alpha]: Rgba) -> Vec4 {
+pub(crate) fn decode_srgb([red, green, blue, alpha]: Rgba) -> Vec4 {
     static TABLE: LazyLock<[f32; 256]> =
-        LazyLock::new(|| std::array::from_fn(|byte| linear_of(byte as f32 / 255.0)));
+        LazyLock::new(|| std::array::from_fn(|byte| srgb_to_linear(byte as f32 / 255.0)));
     let table = &*TABLE;
     Vec4::new(
         table[usize::from(red)],
@@ -104,10 +104,10 @@ pub(crate) fn linear([red, green, blue, alpha]: Rgba) -> Vec4 {
 
 /// Converts linear light to 8-bit sRGB. It is the inverse of `linear`.
 #[inline]
-pub(crate) fn encoded(color: Vec4) -> Rgba {
+pub(crate) fn encode_srgb(color: Vec4) -> Rgba {
     static TABLE: LazyLock<Vec<u8>> = LazyLock::new(|| {
         (0..=ENCODED_STEPS)
-            .map(|step| (255.0 * srgb_of(step as f32 / ENCODED_STEPS as f32) + 0.5) as u8)
+            .map(|step| (255.0 * linear_to_srgb(step as f32 / ENCODED_STEPS as f32) + 0.5) as u8)
             .collect()
     });
     let (table, steps) = (&TABLE[..], (color.min(Vec4::ONE) * ENCODED_STEPS as f32 + 0.5).as_uvec4());
@@ -120,7 +120,7 @@ mod tests {
 
     #[test]
     fn every_byte_comes_back_from_linear_light() {
-        assert!((0..=255).all(|byte| encoded(linear([byte; 4])) == [byte; 4]));
+        assert!((0..=255).all(|byte| encode_srgb(decode_srgb([byte; 4])) == [byte; 4]));
     }
 
     #[test]

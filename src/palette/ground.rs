@@ -3,7 +3,7 @@
 
 use glam::Vec3;
 
-use super::{Climate, Ramp, linear_of};
+use super::{Climate, Ramp, srgb_to_linear};
 use crate::pyramid::Bounds;
 
 /// The albedo that a white colour stands for. It must match `albedo.wgsl`.
@@ -51,7 +51,7 @@ impl GroundColors {
                 let [[low_m, lower @ ..], [high_m, upper @ ..]] =
                     [above.saturating_sub(1), above.min(stops.len() - 1)].map(|n| stops[n]);
                 let fraction = ((height_m - low_m) / (high_m - low_m).max(1e-9)).clamp(0.0, 1.0);
-                Vec3::from(lower).lerp(upper.into(), fraction).map(linear_of)
+                Vec3::from(lower).lerp(upper.into(), fraction).map(srgb_to_linear)
             }
         }
     }

@@ -6,7 +6,7 @@ use std::sync::Arc;
 
 use super::color::Rgba;
 use super::color_table;
-use super::ramp::Name;
+use super::ramp::PaletteName;
 use crate::{Error, Result};
 
 /// Wood, scrub, grass, crop and snow.
@@ -47,7 +47,7 @@ const BUILT_IN: [(&str, &[(i64, u32)]); 4] =
 #[derive(Clone, Debug, PartialEq)]
 #[doc(alias = "color table", alias = "palette")]
 pub struct Legend {
-    pub(crate) name: Name,
+    pub(crate) name: PaletteName,
     colors: Arc<BTreeMap<i64, Rgba>>,
     /// The colours of classes that are words and not numbers, as GeoJSON classes may be.
     word_colors: Arc<[(String, Rgba)]>,
@@ -70,7 +70,7 @@ impl Legend {
             .chain(numbered)
             .map(|(class, rgb)| (class, (rgb << 8 | 255).to_be_bytes()));
         Some(Self {
-            name: Name::BuiltIn(name),
+            name: PaletteName::BuiltIn(name),
             colors: Arc::new(colors.collect()),
             word_colors: Arc::default(),
         })
@@ -80,7 +80,7 @@ impl Legend {
     /// ArcGIS save them.
     pub fn open(path: impl AsRef<Path>) -> Result<Self> {
         let (path, mut colors) = (path.as_ref(), BTreeMap::new());
-        let (text, name) = (color_table::read_file(path)?, Name::File(path.to_owned()));
+        let (text, name) = (color_table::read_file(path)?, PaletteName::File(path.to_owned()));
         if let Some(word_colors) = color_table::parse_word_rows(&text) {
             return Ok(Self { name, colors: Arc::default(), word_colors: word_colors.into() });
         }
@@ -110,7 +110,7 @@ impl Legend {
         // Many products number their classes from 1, and few but CORINE go past 17. So low numbers alone do
         // not identify CORINE.
         let identifies = |legend: &Self, class: f32| {
-            legend.color(class).is_some() && (legend.name != Name::BuiltIn("corine") || class > 17.0)
+            legend.color(class).is_some() && (legend.name != PaletteName::BuiltIn("corine") || class > 17.0)
         };
         Self::names().filter_map(Self::named).find(|legend| {
             classes.iter().any(|&class| identifies(legend, class)) && legend.uncolored(classes).is_empty()
@@ -118,7 +118,7 @@ impl Legend {
     }
 
     pub(crate) fn is_built_in(&self) -> bool {
-        matches!(self.name, Name::BuiltIn(_))
+        matches!(self.name, PaletteName::BuiltIn(_))
     }
 
     /// Returns those of `classes` that have no colour.
@@ -130,7 +130,7 @@ impl Legend {
 
     /// The fraction of conifers in a class, if the class is wooded and the legend is built in.
     pub(crate) fn conifer_share(&self, class: f32) -> Option<f32> {
-        let Name::BuiltIn(name) = self.name else { return None };
+        let PaletteName::BuiltIn(name) = self.name else { return None };
         match (name, class as i64) {
             ("nlcd", 42) | ("corine", 312 | 24) => Some(1.0),
             ("simple", 1) | ("worldcover", 10) | ("nlcd", 43) | ("corine", 313 | 25) => Some(0.5),
@@ -142,9 +142,9 @@ impl Legend {
     pub(crate) fn is_water(&self, class: f32) -> bool {
         matches!(
             (&self.name, class as i64),
-            (Name::BuiltIn("nlcd"), 11)
-                | (Name::BuiltIn("worldcover"), 80)
-                | (Name::BuiltIn("corine"), 512 | 521 | 523)
+            (PaletteName::BuiltIn("nlcd"), 11)
+                | (PaletteName::BuiltIn("worldcover"), 80)
+                | (PaletteName::BuiltIn("corine"), 512 | 521 | 523)
         )
     }
 

@@ -14,9 +14,11 @@ mod legend;
 mod ramp;
 
 pub(crate) use climate::Climate;
-pub(crate) use color::{Rgba, encoded, linear, linear_of, parse as parse_color, srgb_of};
+pub(crate) use color::{
+    Rgba, decode_srgb, encode_srgb, linear_to_srgb, parse as parse_color, srgb_to_linear,
+};
 pub use ground::Colors;
 pub(crate) use ground::{ALBEDO_OF_WHITE, GroundColors};
 pub use legend::Legend;
 pub use ramp::Ramp;
-pub(crate) use ramp::{MOST_STOPS, Name};
+pub(crate) use ramp::{MAX_STOPS, PaletteName};

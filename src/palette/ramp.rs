@@ -9,7 +9,7 @@ use crate::pyramid::Bounds;
 use crate::{Error, Result};
 
 /// The most stops that a ramp may have. It must match `albedo.wgsl`.
-pub(crate) const MOST_STOPS: usize = 1024;
+pub(crate) const MAX_STOPS: usize = 1024;
 
 const BUILT_IN: [(&str, &str); 5] = [
     (
@@ -30,7 +30,7 @@ const BUILT_IN: [(&str, &str); 5] = [
 #[derive(Clone, Debug, PartialEq)]
 #[doc(alias = "colormap", alias = "hypsometric tint", alias = "color relief")]
 pub struct Ramp {
-    pub(crate) name: Name,
+    pub(crate) name: PaletteName,
     stops: Arc<[Stop]>,
     /// Whether the ramp is discrete: each colour applies, unblended, from the stop below up to its own stop.
     is_stepped: bool,
@@ -38,7 +38,7 @@ pub struct Ramp {
 
 /// What a ramp or a legend is called on the command line.
 #[derive(Clone, Debug, PartialEq)]
-pub(crate) enum Name {
+pub(crate) enum PaletteName {
     BuiltIn(&'static str),
     File(PathBuf),
 }
@@ -61,7 +61,7 @@ impl Ramp {
         let (name, text) = BUILT_IN.into_iter().find(|(own, _)| own.eq_ignore_ascii_case(name))?;
         let viridis = |step| format!("{}% #{:x}\n", 5 * step, colorous::VIRIDIS.eval_rational(step, 21));
         let text = if text.is_empty() { (0..21).map(viridis).collect() } else { text.to_owned() };
-        Self::parse(Name::BuiltIn(name), &text).ok()
+        Self::parse(PaletteName::BuiltIn(name), &text).ok()
     }
 
     /// Reads a ramp in the format of `gdaldem color-relief`, or as a spreadsheet or QGIS saves it. Each line
@@ -69,7 +69,7 @@ impl Ramp {
     /// files are read too.
     pub fn open(path: impl AsRef<Path>) -> Result<Self> {
         let path = path.as_ref();
-        Self::parse(Name::File(path.to_owned()), &color_table::read_file(path)?)
+        Self::parse(PaletteName::File(path.to_owned()), &color_table::read_file(path)?)
             .map_err(|cause| Error::read(path, cause))
     }
 
@@ -83,10 +83,10 @@ impl Ramp {
         })
     }
 
-    fn parse(name: Name, text: &str) -> Result<Self, String> {
+    fn parse(name: PaletteName, text: &str) -> Result<Self, String> {
         let is_stepped = text.contains("INTERPOLATION:DISCRETE");
         let mut rows = cpt::parse_rows(text).unwrap_or_else(|| color_table::parse_rows(text, "a height"))?;
-        let max_stops = MOST_STOPS / (1 + usize::from(is_stepped));
+        let max_stops = MAX_STOPS / (1 + usize::from(is_stepped));
         rows.retain(|row| !row.value.is_nan());
         if let Some(row) = rows.get(max_stops) {
             return Err(format!("line {}: a ramp has at most {max_stops} colours", row.line));

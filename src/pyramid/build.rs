@@ -58,7 +58,9 @@ impl Pyramid {
             layout: source.layout()?,
             store: Store::new(name, medium),
             tiles: TileLru::new(host_tiles(budget)),
-            batch_size: budget.holds(share::TILES_IN_MAKING, WORKING_BYTES_PER_TILE).min(MAX_BATCH_TILES),
+            batch_size: budget
+                .capacity_for(share::TILES_IN_MAKING, WORKING_BYTES_PER_TILE)
+                .min(MAX_BATCH_TILES),
         };
         format::reserve_header(&builder.store.file)?;
         let mut keys =

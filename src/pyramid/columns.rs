@@ -12,20 +12,20 @@ pub(crate) const COLUMN_STEP_M: f32 = 1.0 / 32.0;
 /// The largest offset of a wall from its cell's centre, in cells. A wall this far out cuts nothing off.
 pub(crate) const WALL_REACH: f32 = 0.75;
 /// The largest leaf area that can be stored, as a multiple of the cell's area.
-pub(crate) const MOST_LEAF_AREA: f32 = 4.0;
+pub(crate) const MAX_LEAF_AREA: f32 = 4.0;
 /// The largest mean height of the surrounding objects that can be stored.
-pub(crate) const MOST_AROUND_M: f32 = 64.0;
+pub(crate) const MAX_AROUND_M: f32 = 64.0;
 
 const HEIGHT_BITS: u32 = 0x7fff;
 const IS_SOLID: u32 = 1 << 15;
 const HAS_STEM: u32 = 1 << 31;
 
-/// The packed geometry (`shapes`) and material (`looks`) of each cell's column. Both arrays are laid out like
+/// The packed geometry (`shapes`) and material (`materials`) of each cell's column. Both arrays are laid out like
 /// a tile's samples, and a cell has the index of its first sample. A shape of 0 means no column.
 #[derive(Clone)]
 pub(crate) struct Columns {
     pub shapes: Vec<u32>,
-    pub looks: Vec<u32>,
+    pub materials: Vec<u32>,
 }
 
 /// A vertical plane through a cell. The solid lies where `dot(outward, point - cell centre) < offset`.
@@ -74,13 +74,13 @@ impl Columns {
     /// height of the objects nearby, which hide some of the sky.
     pub fn material(albedo: Vec3, grade: f32, around_m: f32) -> u32 {
         let bits = (albedo.sqrt().extend(grade).min(glam::Vec4::ONE) * 63.0 + 0.5).as_uvec4();
-        let around = ((around_m / MOST_AROUND_M).clamp(0.0, 1.0).sqrt() * 255.0 + 0.5) as u32;
+        let around = ((around_m / MAX_AROUND_M).clamp(0.0, 1.0).sqrt() * 255.0 + 0.5) as u32;
         bits.x | bits.y << 6 | bits.z << 12 | bits.w << 18 | around << 24
     }
 
     /// Returns a patch that bounds a column from above, or `None` if the cell has no column.
     #[inline]
-    pub fn over(shape: u32, ground: Patch) -> Option<Patch> {
+    pub fn bounding_patch(shape: u32, ground: Patch) -> Option<Patch> {
         let top_m = (shape & HEIGHT_BITS) as f32 * COLUMN_STEP_M;
         (shape != 0).then(|| match shape & IS_SOLID {
             // Rays treat the ground under foliage as a straight slope, so the bound allows for the twist.

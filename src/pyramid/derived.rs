@@ -45,7 +45,7 @@ impl Pyramid {
             layout,
             has_holes: base.has_holes,
             backing: Backing::Derived(Box::new(Derived { base, generator, objects })),
-            tiles: TileLru::new(host_tiles(Budget::USUAL) / 2),
+            tiles: TileLru::new(host_tiles(Budget::DEFAULT) / 2),
             occlusion: TileLru::new(1),
         }
     }
@@ -65,10 +65,10 @@ impl Pyramid {
     }
 
     /// The smallest cell size of this pyramid and of those that it is derived from.
-    pub fn least_cell_m(&self) -> f64 {
+    pub fn min_cell_m(&self) -> f64 {
         let own_m = self.grid().central_cell_m().x;
         if let Backing::Derived(derived) = &self.backing {
-            own_m.min(derived.base.least_cell_m())
+            own_m.min(derived.base.min_cell_m())
         } else {
             own_m
         }
@@ -102,7 +102,7 @@ impl Pyramid {
         let Some(samples) = self.samples_under(level, area) else { return Ok(None) };
         let mut parts = Vec::new();
         for part in samples.cut_from(glam::I64Vec2::ZERO, TILE_CELLS) {
-            parts.extend(self.summary(self.tile_with(level, part.first))?);
+            parts.extend(self.summary(self.tile_containing(level, part.first))?);
         }
         let Some(merged) = parts.into_iter().reduce(Summary::union) else { return Ok(None) };
         if level > 0 || samples.size().max_element() > MAX_SCANNED_SIDE {

@@ -38,17 +38,17 @@ use glam::{DVec2, I64Vec2, USizeVec2};
 
 pub(crate) use self::lru::TileLru;
 #[cfg(test)]
-pub(crate) use columns::{COLUMN_STEP_M, MOST_AROUND_M};
-pub(crate) use columns::{Columns, MOST_LEAF_AREA, WALL_REACH, Wall};
+pub(crate) use columns::{COLUMN_STEP_M, MAX_AROUND_M};
+pub(crate) use columns::{Columns, MAX_LEAF_AREA, WALL_REACH, Wall};
 pub(crate) use derived::{ObjectLimits, TileGenerator};
 pub(crate) use file::Medium;
 pub(crate) use format::{MAGIC, VERSION};
 pub(crate) use key::{FINEST_LEVEL, TILE_BYTES, TILE_CELLS, TILE_SIDE, TileKey};
 #[cfg(test)]
-pub(crate) use occlusion::LEAST_OCCLUSION;
+pub(crate) use occlusion::MIN_OCCLUSION;
 pub(crate) use occlusion::OCCLUSION_SIDE;
 pub(crate) use patch::Patch;
-pub(crate) use roots::{MOST_REACH, Roots, USUAL_REACH};
+pub(crate) use roots::{DEFAULT_REACH, MAX_REACH, Roots};
 pub(crate) use summary::{Bounds, Summary};
 pub(crate) use tile::Tile;
 
@@ -82,7 +82,7 @@ enum Backing {
 
 /// Returns how many tiles the host may cache within `budget`.
 pub(crate) fn host_tiles(budget: Budget) -> usize {
-    budget.holds(share::HOST_TILES, TILE_BYTES)
+    budget.capacity_for(share::HOST_TILES, TILE_BYTES)
 }
 
 impl Pyramid {
@@ -91,7 +91,7 @@ impl Pyramid {
     pub fn open(name: &std::path::Path, medium: Box<dyn Medium>) -> Result<Self> {
         let store = Store::new(name, medium);
         let (grid, notices, root_offset) = format::read_header(&store.file)?;
-        Self::stored(grid, notices, store, root_offset, TileLru::new(host_tiles(Budget::USUAL)))
+        Self::stored(grid, notices, store, root_offset, TileLru::new(host_tiles(Budget::DEFAULT)))
     }
 
     fn stored(
@@ -120,7 +120,7 @@ impl Pyramid {
             layout,
             has_holes: false,
             backing,
-            tiles: TileLru::new(host_tiles(Budget::USUAL)),
+            tiles: TileLru::new(host_tiles(Budget::DEFAULT)),
         }
     }
 
@@ -215,7 +215,7 @@ impl Pyramid {
 
     /// The key of the tile that contains a sample of `level`. A sample on the edge between two tiles belongs
     /// to the later tile, except in the grid's last column and row, which have no later tile.
-    pub fn tile_with(&self, level: i32, sample: I64Vec2) -> TileKey {
+    pub fn tile_containing(&self, level: i32, sample: I64Vec2) -> TileKey {
         let cells = (self.grid().area().1 / 2f64.powi(level)).ceil().as_i64vec2();
         TileKey::over(level, sample.min(cells - 1))
     }
@@ -223,7 +223,8 @@ impl Pyramid {
     /// Reads a rectangle of samples of `level`, with NaN where there is no data.
     pub fn read(&self, level: i32, rect: Rect) -> Result<Field> {
         let mut field = Field::filled(rect, f32::NAN);
-        let [first, last] = [rect.first, rect.end - 1].map(|sample| self.tile_with(level, sample).index);
+        let [first, last] =
+            [rect.first, rect.end - 1].map(|sample| self.tile_containing(level, sample).index);
         for index in (Rect { first, end: last + 1 }).points() {
             let tile_rect = Rect::square(index * TILE_CELLS as i64, TILE_CELLS + 1);
             if let Some(shared) = rect.overlap(tile_rect)
@@ -239,7 +240,7 @@ impl Pyramid {
 
     /// Generates a single level-0 patch of endless terrain, which is cheaper than generating its tile.
     /// Returns `None` if the terrain is not endless or the tile is already cached.
-    pub fn lone_patch(&self, cell: I64Vec2) -> Result<Option<Patch>> {
+    pub fn generate_patch(&self, cell: I64Vec2) -> Result<Option<Patch>> {
         match &self.backing {
             Backing::Endless(endless) if self.tiles.get(TileKey::over(0, cell)).is_none() => {
                 endless.patch(cell).map(Some)
@@ -302,7 +303,7 @@ pub(crate) fn find_patch<E>(
     if !point.abs().cmplt(DVec2::splat(1e15)).all() {
         return Ok(None);
     }
-    if let Some(patch) = patch_at(cell_of(point))?.filter(Patch::is_whole) {
+    if let Some(patch) = patch_at(cell_of(point))?.filter(Patch::has_data) {
         return Ok(Some((patch, point - cell_of(point).as_dvec2())));
     }
     let point =
@@ -311,7 +312,7 @@ pub(crate) fn find_patch<E>(
         let cell = cell_of(point) - I64Vec2::from(back);
         let within = point - cell.as_dvec2();
         if within.max_element() <= 1.0
-            && let Some(patch) = patch_at(cell)?.filter(Patch::is_whole)
+            && let Some(patch) = patch_at(cell)?.filter(Patch::has_data)
         {
             return Ok(Some((patch, within)));
         }

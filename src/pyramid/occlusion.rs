@@ -16,7 +16,7 @@ use crate::{North, Result};
 /// Occlusion is stored for a square of this many samples a side: the tile without its apron.
 pub(crate) const OCCLUSION_SIDE: usize = TILE_CELLS + 1;
 /// The occlusion that a byte of 0 encodes. A byte of 255 encodes 1.
-pub(crate) const LEAST_OCCLUSION: f32 = -0.25;
+pub(crate) const MIN_OCCLUSION: f32 = -0.25;
 /// The coarsest level that is searched on endless terrain.
 const ENDLESS_TOP_LEVEL: i32 = 6;
 /// A finite terrain's root has no parent to inherit from, so it also tests the samples this many cells away.
@@ -107,7 +107,7 @@ impl Pyramid {
             let sines = |slopes: Vec4| slopes / (slopes * slopes + 1.0).sqrt();
             let mean =
                 (sines(ring[0].slopes(height_m)) + sines(ring[1].slopes(height_m))).element_sum() / 8.0;
-            bytes.push(((mean - LEAST_OCCLUSION) * (255.0 / (1.0 - LEAST_OCCLUSION)) + 0.5) as u8);
+            bytes.push(((mean - MIN_OCCLUSION) * (255.0 / (1.0 - MIN_OCCLUSION)) + 0.5) as u8);
         })?;
         Ok(bytes)
     }

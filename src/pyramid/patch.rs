@@ -9,7 +9,7 @@ pub(crate) struct Patch(pub [f32; 4]);
 impl Patch {
     /// Whether all four corners have data.
     #[inline]
-    pub fn is_whole(&self) -> bool {
+    pub fn has_data(&self) -> bool {
         !self.0.iter().sum::<f32>().is_nan()
     }
 

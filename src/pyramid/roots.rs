@@ -6,10 +6,10 @@ use super::{TILE_CELLS, TileKey};
 use crate::geo::{Grid, cell_of};
 
 /// The default view distance from near the ground of endless terrain, in cells.
-pub(crate) const USUAL_REACH: f64 = (1 << 15) as f64;
+pub(crate) const DEFAULT_REACH: f64 = (1 << 15) as f64;
 /// The largest view distance, in cells. The limit exists because shaders count the cells across the roots in
 /// an `i32`.
-pub(crate) const MOST_REACH: f64 = (1 << 24) as f64;
+pub(crate) const MAX_REACH: f64 = (1 << 24) as f64;
 
 #[derive(Clone, Debug, PartialEq)]
 pub(crate) struct Roots {
@@ -36,7 +36,7 @@ impl Roots {
     /// Roots that extend twice `reach` in each direction: as far as the camera sees, and as far again for
     /// casters.
     pub(super) fn around(point: DVec2, reach: f64) -> Self {
-        let top_level = TileKey::level_spanning(reach.min(MOST_REACH));
+        let top_level = TileKey::level_spanning(reach.min(MAX_REACH));
         let level = top_level + 2;
         let middle = cell_of(point / ((TILE_CELLS as u64) << level) as f64 + 0.5);
         let keys = [(1, 1), (0, 1), (1, 0), (0, 0)]

@@ -84,7 +84,7 @@ impl Pyramid {
             layout: Layout { range_m: [bounds.low_m, bounds.high_m], ..Layout::of(grid) },
             has_holes: true,
             backing: Backing::Surrounded(Box::new(surrounded)),
-            tiles: TileLru::new(host_tiles(Budget::USUAL)),
+            tiles: TileLru::new(host_tiles(Budget::DEFAULT)),
         };
         Ok((pyramid, offset))
     }
@@ -143,7 +143,7 @@ impl Surrounded {
             if let Some(footprint) = self.footprint_of(key) {
                 let level = self.wider_level(key.level);
                 for part in footprint.cut_from(I64Vec2::ZERO, TILE_CELLS) {
-                    let summary = self.wider.summary(self.wider.tile_with(level, part.first))?;
+                    let summary = self.wider.summary(self.wider.tile_containing(level, part.first))?;
                     parts.extend(
                         summary.map(|summary| Summary { bounds: self.lifted(summary.bounds), ..summary }),
                     );

@@ -14,7 +14,7 @@ fn build(size: USizeVec2, height: impl Fn(usize, usize) -> f32) -> Pyramid {
     Pyramid::build(
         &source,
         None,
-        Budget::USUAL,
+        Budget::DEFAULT,
         "memory".as_ref(),
         Box::new(std::io::Cursor::new(Vec::new())),
         &mut |_| {},
@@ -115,7 +115,7 @@ fn a_full_disk_is_an_error_wherever_it_fills() {
         Pyramid::build(
             &source,
             None,
-            Budget::USUAL,
+            Budget::DEFAULT,
             "full".as_ref(),
             Box::new(Disk { disk, used: 0 }),
             &mut |_| {},

@@ -9,14 +9,14 @@ pub(crate) struct Tile {
     /// `TILE_SIDE` rows of `TILE_SIDE` heights, NaN where there is no data.
     pub samples: Vec<f32>,
     /// Whether this is a tile of the block world, where each patch is flat at the height of its first sample.
-    pub is_of_blocks: bool,
+    pub is_block_world: bool,
     /// The trees and buildings on the tile, if it has any.
     pub columns: Option<Columns>,
 }
 
 impl Tile {
     pub fn new(samples: Vec<f32>) -> Self {
-        Self { samples, is_of_blocks: false, columns: None }
+        Self { samples, is_block_world: false, columns: None }
     }
 
     /// Summarises the tile's own samples, ignoring its descendants. Returns `None` if they have no data.
@@ -53,7 +53,7 @@ impl Tile {
     #[inline]
     pub fn patch(&self, at: USizeVec2) -> Patch {
         let (upper, lower) = (self.row(at.y), self.row(at.y + 1));
-        if self.is_of_blocks {
+        if self.is_block_world {
             return Patch([upper[at.x]; 4]);
         }
         Patch([upper[at.x], upper[at.x + 1], lower[at.x], lower[at.x + 1]])

@@ -92,19 +92,19 @@ impl<'a> ViewContext<'a> {
         let (camera, framing) = (&self.scene.camera, Framing::new(self, look_at)?);
         let target = look_at.unwrap_or_else(|| framing.middle());
         let pitch_deg = camera.pitch_deg.unwrap_or_else(|| framing.pitch_deg());
-        let usual_deg = || if look_at.is_none() { framing.bearing_deg(pitch_deg) } else { 0.0 };
-        let axes = CameraAxes::facing(camera.bearing_deg.unwrap_or_else(usual_deg), pitch_deg);
+        let default_deg = || if look_at.is_none() { framing.bearing_deg(pitch_deg) } else { 0.0 };
+        let axes = CameraAxes::facing(camera.bearing_deg.unwrap_or_else(default_deg), pitch_deg);
         let back = -axes.forward * camera.distance_m.unwrap_or_else(|| framing.distance_m(target, axes));
         let basis = self.basis(target.xy());
         let mut eye = target + (basis * back.xy()).extend(back.z + self.drop_m(back.xy()));
 
         // A camera that was left to us is ours to keep clear of the ground.
-        let least_m = self.ground_m(0, eye.xy())?.map(|ground_m| ground_m + 0.02 * back.length());
-        match least_m
-            .filter(|&least_m| eye.z < least_m && (camera.pitch_deg.is_none() || camera.distance_m.is_none()))
+        let min_m = self.ground_m(0, eye.xy())?.map(|ground_m| ground_m + 0.02 * back.length());
+        match min_m
+            .filter(|&min_m| eye.z < min_m && (camera.pitch_deg.is_none() || camera.distance_m.is_none()))
         {
-            Some(least_m) => {
-                eye.z = least_m;
+            Some(min_m) => {
+                eye.z = min_m;
                 Ok(Pose {
                     eye,
                     basis: self.basis(eye.xy()),
@@ -132,7 +132,7 @@ impl<'a> ViewContext<'a> {
 
     /// How far the ground has curved below level, at `offset_m`.
     pub fn drop_m(self, offset_m: DVec2) -> f64 {
-        self.pyramid.grid().bend_per_m() * offset_m.length_squared()
+        self.pyramid.grid().curvature_per_m() * offset_m.length_squared()
     }
 
     /// From `eye` to `target`, in metres east, north and up.

@@ -7,7 +7,7 @@ use std::path::{Path, PathBuf};
 use os_display::Quotable;
 use toml_writer::ToTomlValue;
 
-use crate::palette::Name;
+use crate::palette::PaletteName;
 use crate::{
     Colors, Encoding, Error, Exposure, Import, Legend, North, Position, Precision, Projection, Ramp, Result,
     Scene, Scenery, Terrain, Unit,
@@ -128,10 +128,10 @@ impl<'a> Command<'a> {
         self.flags.extend(path.map(|path| (flag, Some(self.argument(path).into()))));
     }
 
-    fn named(&mut self, flag: &'static str, name: Option<&Name>) {
+    fn named(&mut self, flag: &'static str, name: Option<&PaletteName>) {
         match name {
-            Some(Name::BuiltIn(name)) => self.flag(flag, Some(name)),
-            Some(Name::File(path)) => self.file(flag, Some(path)),
+            Some(PaletteName::BuiltIn(name)) => self.flag(flag, Some(name)),
+            Some(PaletteName::File(path)) => self.file(flag, Some(path)),
             None => {}
         }
     }

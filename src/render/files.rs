@@ -11,7 +11,7 @@ use image::codecs::jpeg::JpegEncoder;
 use super::picture::Samples;
 use crate::geo::Definition;
 use crate::output::{Pixels, SOFTWARE, write_image_tiff};
-use crate::palette::linear_of;
+use crate::palette::srgb_to_linear;
 use crate::{Layer, Picture};
 
 const JPEG_QUALITY: u8 = 92;
@@ -98,7 +98,7 @@ impl Picture {
             ((self.width() as usize, self.height() as usize), matches!(self.samples, Samples::Linear(_)));
         let pixel = |Vec2(x, y): Vec2<usize>| {
             let kept = self.pixel(y * size.0 + x);
-            let color: Vec4 = if is_linear { kept } else { kept.map(linear_of) };
+            let color: Vec4 = if is_linear { kept } else { kept.map(srgb_to_linear) };
             // In this format, colours are multiplied by their opacity.
             <(f16, f16, f16, f16)>::from((color * kept.w).with_w(kept.w).to_array().map(f16::from_f32))
         };

@@ -2,7 +2,7 @@
 
 use glam::{DAffine2, DVec2, I64Vec2, UVec2};
 
-use super::scene::MOST_SIDE;
+use super::scene::MAX_SIDE;
 use crate::geo::{Grid, north_up};
 use crate::source::Rect;
 use crate::terrain::Stencil;
@@ -36,9 +36,9 @@ impl MapExtent {
                 (size, grid.transform().inverse() * to_xy, CLIP_SAMPLES)
             }
         };
-        if size.max_element() > f64::from(MOST_SIDE) {
+        if size.max_element() > f64::from(MAX_SIDE) {
             return Err(Error::TooLarge(format!(
-                "the map would be {} x {} pixels, and the limit is {MOST_SIDE} a side: give --size, or a part with --bounds",
+                "the map would be {} x {} pixels, and the limit is {MAX_SIDE} a side: give --size, or a part with --bounds",
                 size.x, size.y
             )));
         }
@@ -56,7 +56,7 @@ impl MapExtent {
         let pixels =
             Rect { first: I64Vec2::new(0, rows.start.into()), end: self.size.with_y(rows.end).as_i64vec2() };
         let inside =
-            stencil.holds(Rect { first: pixels.first * fineness as i64, end: pixels.end * fineness as i64 });
+            stencil.mask(Rect { first: pixels.first * fineness as i64, end: pixels.end * fineness as i64 });
         let (width, mut shares) = (self.size.x as usize, vec![0.0; pixels.len()]);
         for (y, line) in inside.chunks(width * fineness).enumerate() {
             for (share, samples) in shares[y / fineness * width..].iter_mut().zip(line.chunks(fineness)) {

@@ -9,7 +9,7 @@ use super::plan::Plan;
 use crate::frame::FrameDescriptor;
 use crate::geo::{cell_of, cell_size_m};
 use crate::pyramid::{Pyramid, TileKey};
-use crate::residency::{ResidentSet, Round, Selection, View};
+use crate::residency::{ResidentSet, Selection, SelectionAttempt, View};
 use crate::{Error, Gpu, LoadedTile, Move, Result, Scene, Terrain};
 
 /// Tiles are sent for where the eye will be after this many more looks, if it goes on as it does.
@@ -64,18 +64,18 @@ impl Observer {
             (self.resident_set.client.pager.pyramid.clone(), self.id(), self.look.as_ref());
         let same = last.filter(|last| last.scene == *scene);
         if same.is_none() {
-            self.resident_set.lift_cutoff();
+            self.resident_set.reset_cutoff();
         }
-        let look = self.resident_set.renew(|round| {
+        let look = self.resident_set.update(|round| {
             let (plan, selection) = select(&pyramid, round, scene)?;
             let step = same
                 .map_or(last.map_or(DVec2::ZERO, |last| plan.view.eye - last.plan.view.eye), |same| {
                     same.step
                 });
             if step != DVec2::ZERO {
-                round.look_ahead();
+                round.begin_prefetch();
                 let ahead = View { eye: plan.view.eye + LOOKS_AHEAD * step, ..plan.view.clone() };
-                Selection::foresee(&pyramid, round, &ahead, &plan.sunward)?;
+                Selection::prefetch(&pyramid, round, &ahead, &plan.shadow_rays)?;
             }
             let moved = movement(&pyramid, id, last.map(|last| &last.plan.view), &plan.view);
             Ok((Look { scene: scene.clone(), plan, selection, step }, moved))
@@ -88,28 +88,28 @@ impl Observer {
         self.look.as_ref().ok_or_else(|| Error::Invalid("the observer has not looked yet".to_owned()))
     }
 
-    /// Of the last look, with the tiles that it had. A new atlas has room for `least_room` tiles, as far as the
+    /// Of the last look, with the tiles that it had. A new atlas has room for `min_room` tiles, as far as the
     /// budget allows.
-    pub(super) fn frame(&self, gpu: &Gpu, least_room: usize) -> Result<FrameDescriptor> {
+    pub(super) fn frame(&self, gpu: &Gpu, min_room: usize) -> Result<FrameDescriptor> {
         let (Look { scene, plan, selection, .. }, client) = (self.last_look()?, &self.resident_set.client);
         let mut tree = plan.quadtree(gpu, &client.pager, scene, selection);
-        tree.held = Some(
+        tree.pinned = Some(
             selection.keys().filter_map(|key| Some((key, self.resident_set.tile(key)?.clone()))).collect(),
         );
-        tree.least_capacity = tree.tiles() * client.peers();
+        tree.min_capacity = tree.tiles() * client.client_count();
         // It grows by doubling, since to grow is to upload everything again.
-        tree.roomy_capacity = least_room.max(2 * tree.least_capacity + 16);
+        tree.preferred_capacity = min_room.max(2 * tree.min_capacity + 16);
         Ok(plan.frame(scene, selection, tree))
     }
 
     /// Whether the last look had all the tiles that it will get, so that looking again changes nothing.
     pub fn is_settled(&self) -> bool {
-        self.awaited() == 0
+        self.pending_count() == 0
     }
 
     /// How many tiles the last look sent for.
-    pub(crate) fn awaited(&self) -> usize {
-        self.resident_set.awaited()
+    pub(crate) fn pending_count(&self) -> usize {
+        self.resident_set.pending_count()
     }
 
     /// Looks again until it [is settled](Self::is_settled), as behind a loading screen.
@@ -127,7 +127,7 @@ impl Observer {
     pub fn tiles(&self) -> impl Iterator<Item = &LoadedTile> {
         self.look
             .iter()
-            .flat_map(|look| look.selection.seen())
+            .flat_map(|look| look.selection.visible())
             .filter_map(|key| self.resident_set.tile(key).map(AsRef::as_ref))
     }
 
@@ -137,7 +137,7 @@ impl Observer {
     }
 }
 
-fn select(pyramid: &Pyramid, round: &Round<'_>, scene: &Scene) -> Result<(Plan, Selection)> {
+fn select(pyramid: &Pyramid, round: &SelectionAttempt<'_>, scene: &Scene) -> Result<(Plan, Selection)> {
     let stage = ViewContext { pyramid, provider: round, scene, floor_level: Some(0) };
     let plan = Plan::new(stage)?;
     let selection = plan.select(stage)?;

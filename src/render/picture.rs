@@ -11,7 +11,7 @@ use super::map_extent::MapExtent;
 use super::plan::Plan;
 use crate::frame::StripOutput;
 use crate::geo::Definition;
-use crate::palette::srgb_of;
+use crate::palette::linear_to_srgb;
 use crate::{Error, Precision, Result, Scene, Terrain};
 
 const LAYERS: [Layer; 3] = [Layer::Depth, Layer::Sun, Layer::Shade];
@@ -121,7 +121,11 @@ impl Picture {
 
     pub(super) fn srgb_pixel(&self, n: usize) -> Vec4 {
         let pixel = self.pixel(n);
-        if matches!(self.samples, Samples::Linear(_)) { pixel.map(srgb_of).with_w(pixel.w) } else { pixel }
+        if matches!(self.samples, Samples::Linear(_)) {
+            pixel.map(linear_to_srgb).with_w(pixel.w)
+        } else {
+            pixel
+        }
     }
 
     pub(super) fn opaque_pixel(&self, n: usize) -> [u8; 3] {

@@ -8,17 +8,17 @@ use super::camera::ViewContext;
 use super::lens::Lens;
 use super::map_extent::MapExtent;
 use crate::budget::Budget;
-use crate::frame::{Air, Features, FrameDescriptor, Hits, Output, Pass, Quadtree, Sampling};
+use crate::frame::{Air, Features, FrameDescriptor, FrameOutput, Hits, Pass, Quadtree, Sampling};
 use crate::geo::{Slice, SunField, cell_size_m, slice};
 use crate::gpu::uniforms::{self, FAR_M, Frame};
 use crate::paging::Pager;
-use crate::palette::{Climate, MOST_STOPS};
-use crate::pyramid::{Bounds, MOST_REACH, USUAL_REACH};
-use crate::residency::{ERROR_PER_M, Scope, Selection, Sunward, View};
+use crate::palette::{Climate, MAX_STOPS};
+use crate::pyramid::{Bounds, DEFAULT_REACH, MAX_REACH};
+use crate::residency::{SHADOW_ERROR_PER_M, Selection, ShadowRays, View, ViewVolume};
 use crate::{Colors, Error, Exposure, Gpu, Layer, Picture, Precision, Projection, Result, Scene};
 
 /// Cells that endless terrain is seen over with no simplifying. Beyond, a view has too many tiles.
-const MOST_EXACT_REACH: f64 = (1 << 17) as f64;
+const MAX_EXACT_REACH: f64 = (1 << 17) as f64;
 
 pub(super) struct Plan {
     pub uniforms: Frame,
@@ -32,7 +32,7 @@ pub(super) struct Plan {
     /// Whether the terrain has any that no water fills.
     pub has_holes: bool,
     pub view: View,
-    pub sunward: Sunward,
+    pub shadow_rays: ShadowRays,
 }
 
 impl Plan {
@@ -48,7 +48,7 @@ impl Plan {
             basis: pose.basis,
             north: scene.north,
             exaggeration: scene.exaggeration,
-            scope: Scope::Frustum(lens.frustum(scene.detail_px)),
+            volume: ViewVolume::Frustum(lens.frustum(scene.detail_px)),
             distance_m: view_distance_m,
             water_m: scene.water_level_m.map(|level_m| level_m as f32),
             roots: pyramid.roots(pose.eye.xy(), shadow_reach_m / cell_size_m(pose.basis).x),
@@ -59,7 +59,7 @@ impl Plan {
         let to_sun = suns.at(view.eye);
         let (Exposure::Auto(stops) | Exposure::Fixed(stops)) = scene.exposure;
         let (climate, (pixel_m, pixel_rad), projection) = (
-            Climate::of(grid).overruled(scene.dryness, scene.snow_line_m),
+            Climate::of(grid).with_overrides(scene.dryness, scene.snow_line_m),
             lens.pixel(),
             scene.camera.projection,
         );
@@ -105,12 +105,12 @@ impl Plan {
             bases: uniforms::bases(grid, scene.north),
             features: features_of(context, &suns),
             suns: uniforms::suns(grid, &suns),
-            sunward: Sunward {
+            shadow_rays: ShadowRays {
                 suns,
                 radius_rad,
                 across: -slices[0].across,
                 reach_m: shadow_reach_m,
-                error_per_m: ERROR_PER_M,
+                error_per_m: SHADOW_ERROR_PER_M,
             },
             slices,
             stops: stops_of(&scene.colors, bounds),
@@ -127,7 +127,7 @@ impl Plan {
         } else {
             Budget::beside(Picture::bytes(scene, self))
         };
-        pager.expect(usual, self.features.is_draped);
+        pager.prepare_for_picture(usual, self.features.is_draped);
         Quadtree::new(pager, selection, &self.view, true)
     }
 
@@ -145,7 +145,7 @@ impl Plan {
             overlays: scene.overlays().cloned().collect(),
             sky_rows: self.sky_rows(scene, selection),
             may_fuse: true,
-            output: Output::Host,
+            output: FrameOutput::Host,
             keeps_layers: scene.layers.iter().any(|&layer| layer != Layer::Shade),
             ..FrameDescriptor::new(Arc::new(tree), self.uniforms, self.features, passes, Hits::traced())
         }
@@ -171,7 +171,7 @@ impl Plan {
     }
 
     pub fn select(&self, context: ViewContext<'_>) -> Result<Selection> {
-        Selection::new(context.pyramid, context.provider, &self.view, &self.sunward)
+        Selection::new(context.pyramid, context.provider, &self.view, &self.shadow_rays)
     }
 }
 
@@ -200,7 +200,7 @@ fn features_of(context @ ViewContext { scene, pyramid, .. }: ViewContext<'_>, su
         basis_varies: pyramid.grid().crs().is_some(),
         sun_varies: suns.varies(),
         has_objects: pyramid.objects().is_some(),
-        is_of_blocks: pyramid.grid().block_m.is_some(),
+        is_block_world: pyramid.grid().block_m.is_some(),
         ..Features::default()
     }
 }
@@ -217,22 +217,22 @@ fn reaches_m(
     let (cell_m, bounds) = (cell_size_m(pose.basis).x, pyramid.bounds());
     let [low_m, high_m] =
         [bounds.low_m, bounds.high_m].map(|height_m| f64::from(height_m) * scene.exaggeration);
-    let usual_m = (16.0 * (high_m - low_m))
+    let default_m = (16.0 * (high_m - low_m))
         .max(8.0 * (pose.eye.z - low_m))
-        .clamp(USUAL_REACH * pyramid.least_cell_m(), MOST_REACH * cell_m);
-    let (most_m, with) = if scene.detail_px > 0.0 {
-        (MOST_REACH * cell_m, "")
+        .clamp(DEFAULT_REACH * pyramid.min_cell_m(), MAX_REACH * cell_m);
+    let (max_m, with) = if scene.detail_px > 0.0 {
+        (MAX_REACH * cell_m, "")
     } else {
-        (MOST_EXACT_REACH * cell_m, " with --detail 0")
+        (MAX_EXACT_REACH * cell_m, " with --detail 0")
     };
     let asked_m = if is_parallel {
         Some(lens.reach_m(context.floor_m() * scene.exaggeration))
     } else {
         scene.view_distance_m
     };
-    match asked_m.unwrap_or(usual_m.min(most_m)) {
-        view_m if view_m <= most_m => Ok((view_m, view_m.max(usual_m))),
-        _ => Err(Error::TooLarge(format!("the view distance on this terrain{with} is {most_m} m at most"))),
+    match asked_m.unwrap_or(default_m.min(max_m)) {
+        view_m if view_m <= max_m => Ok((view_m, view_m.max(default_m))),
+        _ => Err(Error::TooLarge(format!("the view distance on this terrain{with} is {max_m} m at most"))),
     }
 }
 
@@ -240,6 +240,6 @@ fn reaches_m(
 fn stops_of(colors: &Colors, bounds: Bounds) -> Vec<[f32; 4]> {
     let Colors::Ramp(ramp) = colors else { return Vec::new() };
     let mut stops = ramp.opaque_stops(bounds);
-    stops.resize(MOST_STOPS, stops.last().copied().unwrap_or_default());
+    stops.resize(MAX_STOPS, stops.last().copied().unwrap_or_default());
     stops
 }

@@ -1,7 +1,7 @@
 //! Measures where a frame's time goes.
 
 use super::renderer::still;
-use crate::frame::{FrameDescriptor, Hits, Output, Pass, Run, Sampling, Tracer};
+use crate::frame::{FrameDescriptor, FrameOutput, Hits, Pass, Run, Sampling, Tracer};
 use crate::gpu::uniforms::STEPS;
 use crate::{Renderer, Result, Scene, Terrain};
 
@@ -31,7 +31,7 @@ impl Renderer {
             let frame = FrameDescriptor {
                 sampling: Sampling::Uniform(1),
                 may_fuse: false,
-                output: Output::None,
+                output: FrameOutput::None,
                 keeps_layers: false,
                 ..frame
             };

@@ -5,7 +5,7 @@ use glam::UVec2;
 use crate::error::check_range;
 use crate::{Colors, Error, Layer, North, Overlay, Part, Place, Result, Sun};
 
-pub(super) const MOST_SIDE: u32 = 32_768;
+pub(super) const MAX_SIDE: u32 = 32_768;
 
 /// The description of a picture. Start from the default, which frames any terrain, and set fields.
 #[derive(Clone, Debug, PartialEq)]
@@ -192,8 +192,8 @@ impl Scene {
         check_range("the ground albedo", self.sky.ground_albedo, 0.0..=1.0)?;
         check_range("the exposure", stops, -30.0..=30.0)?;
         check_range("the exaggeration", self.exaggeration, 0.001..=1000.0)?;
-        check_range("the picture's width", self.width.max(1), 1..=MOST_SIDE)?;
-        check_range("the picture's height", self.height.max(1), 1..=MOST_SIDE)?;
+        check_range("the picture's width", self.width.max(1), 1..=MAX_SIDE)?;
+        check_range("the picture's height", self.height.max(1), 1..=MAX_SIDE)?;
         check_range("the number of samples", self.samples.max(1), 1..=1024)?;
         check_range("the detail", self.detail_px, 0.0..=1000.0)?;
         check_range("the view distance", self.view_distance_m.unwrap_or(1.0), 0.001..=1e12)?;
@@ -227,7 +227,7 @@ impl Scene {
             (width, 0) => UVec2::new(width, width * usual.y / usual.x),
             both => both.into(),
         };
-        size.clamp(UVec2::ONE, UVec2::splat(MOST_SIDE))
+        size.clamp(UVec2::ONE, UVec2::splat(MAX_SIDE))
     }
 }
 

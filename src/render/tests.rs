@@ -1,9 +1,9 @@
 //! What the public API cannot bring about or see: paused rays, narrow strips, other devices, failures and waits.
 
 use super::renderer::still;
-use super::scene::MOST_SIDE;
+use super::scene::MAX_SIDE;
 use crate::frame::Run;
-use crate::gpu::{Contents, Request, Storage};
+use crate::gpu::{DeviceRequest, SlotContents, Storage};
 use crate::{Error, Gpu, Layer, Picture, Renderer, Scene, Scenery, Sun, Terrain};
 
 fn setup() -> (Gpu, Renderer, Terrain, Scene) {
@@ -20,7 +20,7 @@ fn setup() -> (Gpu, Renderer, Terrain, Scene) {
     (gpu.clone(), Renderer::new(&gpu).unwrap(), Terrain::sample().unwrap(), scene)
 }
 
-fn renderer_with(change: impl Fn(&mut Request)) -> Renderer {
+fn renderer_with(change: impl Fn(&mut DeviceRequest)) -> Renderer {
     Renderer::new(&Gpu::with_request(change).unwrap()).unwrap()
 }
 
@@ -120,7 +120,7 @@ fn pictures_are_the_same_from_either_storage_and_without_timestamps() {
 fn the_largest_atlas_strip_and_width_fit_the_least_limits() {
     let (_, mut usual, terrain, scene) = setup();
     let mut renderer = renderer_with(|request| {
-        (request.limits, request.storage) = (Request::least_limits(), Storage::Buffers)
+        (request.limits, request.storage) = (DeviceRequest::min_limits(), Storage::Buffers)
     });
     let scenery = Scenery { block_m: Some(400.0), ..Scenery::default() };
     let (blocks, scene) = (terrain.with(&scenery).unwrap(), Scene { water_level_m: Some(300.0), ..scene });
@@ -131,21 +131,21 @@ fn the_largest_atlas_strip_and_width_fit_the_least_limits() {
     let blocks = terrain.with(&scenery).unwrap();
     blocks.set_memory(1 << 34).unwrap();
     let wide = Scene {
-        width: MOST_SIDE,
+        width: MAX_SIDE,
         height: 64,
         samples: 1,
         shadow_rays: 1,
         layers: vec![Layer::Shade],
         ..scene
     };
-    assert_eq!(renderer.render(&blocks, &wide).unwrap().width(), MOST_SIDE);
+    assert_eq!(renderer.render(&blocks, &wide).unwrap().width(), MAX_SIDE);
 
     for has_all in [false, true] {
         let (contents, limits) = (
-            Contents { has_columns: has_all, has_colors: has_all, has_occlusion: true },
-            Request::least_limits(),
+            SlotContents { has_columns: has_all, has_colors: has_all, has_occlusion: true },
+            DeviceRequest::min_limits(),
         );
-        let size = contents.size_for(contents.most_tiles(&limits));
+        let size = contents.size_for(contents.max_tiles(&limits));
         assert!(size.height <= limits.max_texture_dimension_2d);
         assert!(size.depth_or_array_layers <= limits.max_texture_array_layers);
     }
@@ -319,7 +319,7 @@ fn samples_of_the_sky_count_toward_the_length_of_a_submission() {
     // The first also submits the kernels to be compiled, and the sky's tables.
     renderer.render(&terrain, &scene).unwrap();
     let queue = &mut renderer.tracer.queue;
-    (queue.submission_time, queue.most_dispatches_submitted) = (std::time::Duration::from_nanos(1), 0);
+    (queue.submission_time, queue.max_dispatches_submitted) = (std::time::Duration::from_nanos(1), 0);
     renderer.render(&terrain, &scene).unwrap();
-    assert_eq!(renderer.tracer.queue.most_dispatches_submitted, 1);
+    assert_eq!(renderer.tracer.queue.max_dispatches_submitted, 1);
 }

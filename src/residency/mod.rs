@@ -25,8 +25,8 @@ pub(crate) use flatten::{ABSENT, NO_DATA, Node, flatten};
 pub(crate) use provider::TileProvider;
 #[cfg(test)]
 pub(crate) use receiver::{CASTER_CELL_PER_M, NEAR_CELLS};
-pub(crate) use receiver::{ERROR_PER_M, Sunward};
-pub(crate) use resident_set::{ResidentSet, Round};
+pub(crate) use receiver::{SHADOW_ERROR_PER_M, ShadowRays};
+pub(crate) use resident_set::{ResidentSet, SelectionAttempt};
 pub(crate) use select::Selection;
 pub(crate) use slots::Slots;
-pub(crate) use view::{Frustum, Scope, View, map_grain_m};
+pub(crate) use view::{Frustum, View, ViewVolume, map_caster_cell_m};

@@ -8,12 +8,12 @@ use crate::geo::{Grid, SunField, area_around, cell_size_m};
 
 /// These three must equal the constants of the level-of-detail rule in `horizon.wgsl` and `shadow.wgsl`.
 pub(crate) const NEAR_CELLS: f64 = 32.0;
-pub(crate) const ERROR_PER_M: f64 = 1.0 / 856.0;
+pub(crate) const SHADOW_ERROR_PER_M: f64 = 1.0 / 856.0;
 pub(crate) const CASTER_CELL_PER_M: f64 = 1.0 / 128.0;
 
 /// A description of all the shadow rays of one frame.
 #[derive(Clone)]
-pub(crate) struct Sunward {
+pub(crate) struct ShadowRays {
     pub suns: SunField,
     pub radius_rad: f64,
     /// The tangent of the largest sideways angle between a ray and the sun's centre.
@@ -57,9 +57,15 @@ fn sun_space_box(tile_box: &TileBox, to_sun_space: DMat2) -> SunSpaceBox {
 }
 
 impl Receiver {
-    pub fn new(tile_box: TileBox, view_test: &ViewTest, grid: &Grid, view: &View, sunward: &Sunward) -> Self {
+    pub fn new(
+        tile_box: TileBox,
+        view_test: &ViewTest,
+        grid: &Grid,
+        view: &View,
+        shadow_rays: &ShadowRays,
+    ) -> Self {
         let (central_basis, to_sun) =
-            (grid.basis(tile_box.centre(), view.north), sunward.suns.at(tile_box.centre()));
+            (grid.basis(tile_box.centre(), view.north), shadow_rays.suns.at(tile_box.centre()));
         let (to_metres, bearing) = (central_basis.inverse(), to_sun.xy().normalize_or(DVec2::Y));
         // The largest difference at a corner is doubled to cover the tile's interior. The margin allows for
         // rounding on the device.
@@ -67,10 +73,10 @@ impl Receiver {
             2.0 * tile_box.corners().map(difference).into_iter().fold(0.0, f64::max) + margin
         };
         let velocity_at =
-            |corner| grid.basis(corner, view.north) * sunward.suns.at(corner).xy().normalize_or(bearing);
+            |corner| grid.basis(corner, view.north) * shadow_rays.suns.at(corner).xy().normalize_or(bearing);
         let deviation = upper_bound(&|corner| (to_metres * velocity_at(corner)).distance(bearing), 1e-4);
-        let drop_rad =
-            sunward.radius_rad + upper_bound(&|corner| sunward.suns.at(corner).distance(to_sun), 1e-6);
+        let drop_rad = shadow_rays.radius_rad
+            + upper_bound(&|corner| shadow_rays.suns.at(corner).distance(to_sun), 1e-6);
         let to_sun_space = DMat2::from_cols(bearing, bearing.perp()).transpose() * to_metres;
         Self {
             tile_box,
@@ -83,10 +89,10 @@ impl Receiver {
             deviation,
             near_field_m: NEAR_CELLS * tile_box.key.scale() * cell_size_m(central_basis).element_sum(),
             slope: (to_sun.z.asin() - drop_rad).max(-1.57).tan() / view.exaggeration,
-            spread_rad: sunward.across.atan2(to_sun.xy().length()) + 2.0 * deviation,
-            reach_m: sunward.reach_m,
-            bend: grid.bend_per_m() / view.exaggeration,
-            error_per_m: sunward.error_per_m / view.exaggeration,
+            spread_rad: shadow_rays.across.atan2(to_sun.xy().length()) + 2.0 * deviation,
+            reach_m: shadow_rays.reach_m,
+            bend: grid.curvature_per_m() / view.exaggeration,
+            error_per_m: shadow_rays.error_per_m / view.exaggeration,
         }
     }
 

@@ -39,7 +39,7 @@ enum TileState {
 }
 
 /// One attempt at a selection. It records each tile that the selection requests, with its urgency.
-pub(crate) struct Round<'a> {
+pub(crate) struct SelectionAttempt<'a> {
     resident_set: &'a ResidentSet,
     requested: RefCell<FxHashMap<TileKey, (f64, TileState)>>,
     urgency_offset: Cell<f64>,
@@ -63,20 +63,23 @@ impl ResidentSet {
     }
 
     /// The number of requested tiles that have not arrived.
-    pub fn awaited(&self) -> usize {
+    pub fn pending_count(&self) -> usize {
         self.tiles.values().filter(|state| matches!(state, TileState::Pending)).count()
     }
 
     /// Removes the cutoff for a new view, which may fit where the last did not. Within one view the cutoff
     /// only falls, so the selection converges.
-    pub fn lift_cutoff(&mut self) {
+    pub fn reset_cutoff(&mut self) {
         self.cutoff = f64::INFINITY;
     }
 
     /// Runs `select`, with a lower cutoff each time, until its tiles fit this observer's share of the cache.
     /// Then keeps those tiles resident, and requests the missing ones.
-    pub fn renew<T>(&mut self, select: impl Fn(&Round<'_>) -> Result<(T, Option<Move>)>) -> Result<T> {
-        for (key, outcome) in self.client.take_arrivals() {
+    pub fn update<T>(
+        &mut self,
+        select: impl Fn(&SelectionAttempt<'_>) -> Result<(T, Option<Move>)>,
+    ) -> Result<T> {
+        for (key, outcome) in self.client.take_completed() {
             let state = outcome.map(|tile| tile.map_or(TileState::Empty, TileState::Loaded)).unwrap_or_else(
                 |error| {
                     // One damaged file may give the same error for many tiles.
@@ -90,10 +93,14 @@ impl ResidentSet {
             );
             self.tiles.insert(key, state);
         }
-        let share = (self.client.pager.capacity() as f64 * PINNED_SHARE) as usize / self.client.peers();
+        let share =
+            (self.client.pager.capacity() as f64 * PINNED_SHARE) as usize / self.client.client_count();
         loop {
-            let round =
-                Round { resident_set: self, requested: RefCell::default(), urgency_offset: Cell::new(0.0) };
+            let round = SelectionAttempt {
+                resident_set: self,
+                requested: RefCell::default(),
+                urgency_offset: Cell::new(0.0),
+            };
             let (selected, moved) = select(&round)?;
             let requested = round.requested.into_inner();
             let mut urgencies: Vec<_> = requested
@@ -109,20 +116,20 @@ impl ResidentSet {
             {
                 Some(&first_excluded) => self.cutoff = first_excluded,
                 None => {
-                    let awaited =
+                    let pending =
                         requested.iter().filter(|(_, (_, state))| matches!(state, TileState::Pending));
-                    let requests = awaited.map(|(&key, &(urgency, _))| (urgency, key)).collect();
+                    let requests = pending.map(|(&key, &(urgency, _))| (urgency, key)).collect();
                     self.tiles = requested.into_iter().map(|(key, (_, state))| (key, state)).collect();
-                    return self.client.wish(requests, moved).map(|()| selected);
+                    return self.client.request(requests, moved).map(|()| selected);
                 }
             }
         }
     }
 }
 
-impl Round<'_> {
+impl SelectionAttempt<'_> {
     /// Makes all further requests less urgent than every tile that is in view.
-    pub fn look_ahead(&self) {
+    pub fn begin_prefetch(&self) {
         self.urgency_offset.set(PREFETCH_URGENCY);
     }
 
@@ -143,7 +150,7 @@ impl Round<'_> {
     }
 }
 
-impl TileProvider for Round<'_> {
+impl TileProvider for SelectionAttempt<'_> {
     fn request_all(&self, keys: &[TileKey], urgency: f64) -> bool {
         let urgency = urgency + self.urgency_offset.get();
         let is_lacking =

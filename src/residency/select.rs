@@ -4,7 +4,7 @@ use glam::DVec2;
 use rustc_hash::FxHashMap;
 
 use super::provider::{NO_FALLBACK_URGENCY, TileProvider};
-use super::receiver::{Receiver, Sunward};
+use super::receiver::{Receiver, ShadowRays};
 use super::view::{TileBox, View};
 use crate::pyramid::{Bounds, Pyramid, Roots, TileKey};
 use crate::{Error, Result};
@@ -42,7 +42,7 @@ struct Selector<'a> {
     pyramid: &'a Pyramid,
     provider: &'a dyn TileProvider,
     view: &'a View,
-    sunward: &'a Sunward,
+    shadow_rays: &'a ShadowRays,
 }
 
 impl Selection {
@@ -50,9 +50,9 @@ impl Selection {
         pyramid: &Pyramid,
         provider: &dyn TileProvider,
         view: &View,
-        sunward: &Sunward,
+        shadow_rays: &ShadowRays,
     ) -> Result<Self> {
-        let mut selector = Selector::select_visible(pyramid, provider, view, sunward)?;
+        let mut selector = Selector::select_visible(pyramid, provider, view, shadow_rays)?;
         let all: Vec<_> = (0..selector.selection.receivers.len()).collect();
         view.roots
             .keys
@@ -62,13 +62,13 @@ impl Selection {
     }
 
     /// Prefetches: makes `provider` request the visible tiles, and keeps no selection.
-    pub fn foresee(
+    pub fn prefetch(
         pyramid: &Pyramid,
         provider: &dyn TileProvider,
         view: &View,
-        sunward: &Sunward,
+        shadow_rays: &ShadowRays,
     ) -> Result<()> {
-        Selector::select_visible(pyramid, provider, view, sunward).map(drop)
+        Selector::select_visible(pyramid, provider, view, shadow_rays).map(drop)
     }
 
     /// The tiles that rays may cross, in no order.
@@ -77,7 +77,7 @@ impl Selection {
     }
 
     /// The tiles at which camera rays may stop.
-    pub fn seen(&self) -> impl Iterator<Item = TileKey> {
+    pub fn visible(&self) -> impl Iterator<Item = TileKey> {
         self.receivers.iter().map(|receiver| receiver.tile_box.key).filter(|key| self.tiles.contains_key(key))
     }
 
@@ -88,7 +88,7 @@ impl Selection {
 
     /// The level of the visible tile at `point`.
     pub fn level_at(&self, point: DVec2) -> Option<i32> {
-        self.seen().find(|key| point.clamp(key.area().0, key.area().1) == point).map(|key| key.level)
+        self.visible().find(|key| point.clamp(key.area().0, key.area().1) == point).map(|key| key.level)
     }
 }
 
@@ -97,11 +97,11 @@ impl<'a> Selector<'a> {
         pyramid: &'a Pyramid,
         provider: &'a dyn TileProvider,
         view: &'a View,
-        sunward: &'a Sunward,
+        shadow_rays: &'a ShadowRays,
     ) -> Result<Self> {
         let selection =
             Selection { roots: view.roots.clone(), tiles: FxHashMap::default(), receivers: Vec::new() };
-        let mut selector = Self { selection, pyramid, provider, view, sunward };
+        let mut selector = Self { selection, pyramid, provider, view, shadow_rays };
         view.roots
             .keys
             .iter()
@@ -153,7 +153,13 @@ impl<'a> Selector<'a> {
         }
         let role = if view_test.is_fine_enough || !self.can_refine(&tile_box) {
             let receivers = &mut self.selection.receivers;
-            receivers.push(Receiver::new(tile_box, &view_test, self.pyramid.grid(), self.view, self.sunward));
+            receivers.push(Receiver::new(
+                tile_box,
+                &view_test,
+                self.pyramid.grid(),
+                self.view,
+                self.shadow_rays,
+            ));
             Role::Receiver(receivers.len() - 1)
         } else {
             tile_box.children().try_for_each(|child| self.add_visible(child, tile_box.is_placeholder))?;
@@ -172,7 +178,7 @@ impl<'a> Selector<'a> {
         let view_test = self.view.test(&tile_box, self.pyramid);
         let receiver = view_test
             .is_visible
-            .then(|| Receiver::new(tile_box, &view_test, self.pyramid.grid(), self.view, self.sunward));
+            .then(|| Receiver::new(tile_box, &view_test, self.pyramid.grid(), self.view, self.shadow_rays));
         self.selection.receivers.extend(receiver);
     }
 

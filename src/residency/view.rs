@@ -15,7 +15,7 @@ const OBJECT_CELL_PX: f64 = 2.0;
 const MIN_DETAIL_PX: f64 = 0.5;
 
 /// The size of objects' cells where they shadow a map's samples: half of the map's cell, and a metre at most.
-pub(crate) fn map_grain_m(grid: &Grid) -> f64 {
+pub(crate) fn map_caster_cell_m(grid: &Grid) -> f64 {
     (0.51 * grid.central_cell_m().max_element()).min(1.01)
 }
 
@@ -28,7 +28,7 @@ pub(crate) struct View {
     pub basis: DMat2,
     pub north: North,
     pub exaggeration: f64,
-    pub scope: Scope,
+    pub volume: ViewVolume,
     /// The view distance.
     pub distance_m: f64,
     /// The water's height, without exaggeration.
@@ -38,7 +38,7 @@ pub(crate) struct View {
 
 /// The region that a view covers.
 #[derive(Clone)]
-pub(crate) enum Scope {
+pub(crate) enum ViewVolume {
     Frustum(Frustum),
     /// A rectangle of points of level 0, for a map.
     Points(Area),
@@ -167,15 +167,15 @@ impl View {
     }
 
     pub(super) fn test(&self, tile_box: &TileBox, pyramid: &Pyramid) -> ViewTest {
-        match self.scope {
-            Scope::Frustum(ref frustum) => self.test_frustum(frustum, tile_box, pyramid),
-            Scope::Points((min, max)) => {
+        match self.volume {
+            ViewVolume::Frustum(ref frustum) => self.test_frustum(frustum, tile_box, pyramid),
+            ViewVolume::Points((min, max)) => {
                 let area = (min.max(tile_box.area.0), max.min(tile_box.area.1));
                 ViewTest {
                     is_visible: area.0.cmple(area.1).all(),
                     is_fine_enough: tile_box.key.level == 0 && !tile_box.is_placeholder,
                     max_error_m: 0.0,
-                    max_caster_cell_m: map_grain_m(pyramid.grid()),
+                    max_caster_cell_m: map_caster_cell_m(pyramid.grid()),
                     area,
                 }
             }
@@ -185,13 +185,13 @@ impl View {
     fn test_frustum(&self, frustum: &Frustum, tile_box: &TileBox, pyramid: &Pyramid) -> ViewTest {
         let (grid, &Frustum { sides, pixel_m, pixel_rad, detail_px, is_parallel }) =
             (pyramid.grid(), frustum);
-        let bend_per_m = if is_parallel { 0.0 } else { grid.bend_per_m() };
+        let curvature_per_m = if is_parallel { 0.0 } else { grid.curvature_per_m() };
         let to_metres = self.basis.inverse();
         let corners = tile_box.corners().map(|corner| to_metres * (corner - self.eye));
         let nearest_m = (to_metres * (self.eye.clamp(tile_box.area.0, tile_box.area.1) - self.eye)).length();
         let farthest_m = corners.iter().map(|corner| corner.length()).fold(0.0, f64::max);
         let over_eye = |height_m: f32, distance_m: f64| {
-            f64::from(height_m) * self.exaggeration - bend_per_m * distance_m.powi(2) - self.eye_height_m
+            f64::from(height_m) * self.exaggeration - curvature_per_m * distance_m.powi(2) - self.eye_height_m
         };
         let top_m = tile_box.bounds.high_m.max(self.water_m.unwrap_or(f32::MIN));
         let (low_m, high_m) = (over_eye(tile_box.bounds.low_m, farthest_m), over_eye(top_m, nearest_m));

@@ -90,7 +90,7 @@ impl TileGenerator for BlockWorld {
             let lakes = self
                 .shapes
                 .iter()
-                .flat_map(|shapes| shapes.0.places_in(key.area()))
+                .flat_map(|shapes| shapes.0.indices_in(key.area()))
                 .filter_map(|shape_index| self.lake_levels_m[shape_index]);
             let Bounds { low_m, high_m } = lakes
                 .map(|level_m| Bounds { low_m: level_m, high_m: level_m })
@@ -142,7 +142,7 @@ impl TileGenerator for BlockWorld {
             self.snapped(levelled_m(index, centre).filter(|_| !own_m.is_nan()).unwrap_or(own_m))
         };
         Ok(Some(Arc::new(Tile {
-            is_of_blocks: true,
+            is_block_world: true,
             ..Tile::new(key.samples().points().enumerate().map(top_m).collect())
         })))
     }

@@ -7,7 +7,7 @@ use glam::{DAffine2, DVec2, Vec3};
 use super::CRS_REMEDY;
 use super::context::{ReadContext, hash_position};
 use crate::geo::cell_of;
-use crate::palette::{linear, parse_color};
+use crate::palette::{decode_srgb, parse_color};
 use crate::parallel::side_by_side;
 use crate::pyramid::{Pyramid, TileKey, interpolate_height};
 use crate::shapes::{FeatureCollection, Polygon, Tags, Tally};
@@ -122,7 +122,7 @@ fn parse_properties(tags: &Tags) -> Result<BuildingProperties, String> {
         && tags.find(&["landuse", "natural", "leisure", "highway", "boundary", "amenity"]).is_some();
     Ok(BuildingProperties {
         height_m,
-        roof_albedo: color.map(|color| 0.5 * linear(color).truncate()),
+        roof_albedo: color.map(|color| 0.5 * decode_srgb(color).truncate()),
         is_building: kind != Some("no") && !is_land,
     })
 }
@@ -190,7 +190,7 @@ pub(super) fn read(path: &Path, context: &mut ReadContext<'_>) -> Result<Vec<Bui
         let corner = feature.polygons[0].rings[0][0];
         let random = hash_position(corner);
         let is_house =
-            height_m < 13.0 && footprint.size() * ground.grid().central_cell_m().element_product() < 500.0;
+            height_m < 13.0 && footprint.area() * ground.grid().central_cell_m().element_product() < 500.0;
         let default_albedo = Vec3::from(if is_house { HOUSE_ROOFS[random as usize % 4] } else { LARGE_ROOF });
         let roof_m = (lowest_m + height_m).max(highest_m + HEADROOM_M.min(height_m));
         rises_m[index] = Some((roof_m - lowest_m - height_m).max(rises_m[index].unwrap_or(0.0)));

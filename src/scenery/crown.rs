@@ -4,7 +4,7 @@ use std::sync::LazyLock;
 
 use glam::{I64Vec2, IVec2, Vec2};
 
-use super::{Leaf, Tree};
+use super::{LeafType, Tree};
 use crate::source::{Rect, hash};
 
 /// Boughs reach up to this many times a crown's mean radius.
@@ -30,7 +30,7 @@ static BOUGH_NOISE: LazyLock<Vec<f32>> = LazyLock::new(|| {
 
 pub(super) struct Crown {
     pub radius_m: f32,
-    leaf: Leaf,
+    leaf: LeafType,
     base_m: f32,
     length_m: f32,
     /// This tree's offset into the noise table.
@@ -40,12 +40,13 @@ pub(super) struct Crown {
 
 impl Crown {
     pub fn of(tree: &Tree) -> Self {
-        let base_m = tree.leaf.bole() * tree.height_m;
+        let base_m = tree.leaf.crown_base_share() * tree.height_m;
         Self {
             radius_m: OVERHANG * tree.crown_m / 2.0,
             leaf: tree.leaf,
             length_m: tree.height_m - base_m,
-            noise_offset: 8.0 * Vec2::new(f32::from(tree.quirks >> 8 & 15), f32::from(tree.quirks >> 12))
+            noise_offset: 8.0
+                * Vec2::new(f32::from(tree.random_bits >> 8 & 15), f32::from(tree.random_bits >> 12))
                 + TABLE_SIDE as f32,
             noise: &BOUGH_NOISE,
             base_m,
@@ -56,7 +57,7 @@ impl Crown {
     /// Returns `None` outside the crown.
     #[inline]
     pub fn span_m(&self, from_stem: Vec2) -> Option<[f32; 2]> {
-        let boughs = if self.leaf == Leaf::Conifer { 3.6 } else { 2.2 };
+        let boughs = if self.leaf == LeafType::Conifer { 3.6 } else { 2.2 };
         let entry: IVec2 =
             (self.noise_offset + from_stem * boughs * BOUGH_SIDE as f32).as_ivec2() & (TABLE_SIDE as i32 - 1);
         let (gap, reach) = (self.noise[(entry.y * TABLE_SIDE as i32 + entry.x) as usize], from_stem.length());
@@ -65,8 +66,8 @@ impl Crown {
             return None;
         }
         let [bottom, top] = match self.leaf {
-            Leaf::Conifer => [0.1 * (1.0 - radial), 1.0 - 0.96 * radial],
-            Leaf::Broadleaf => {
+            LeafType::Conifer => [0.1 * (1.0 - radial), 1.0 - 0.96 * radial],
+            LeafType::Broadleaf => {
                 let dome = (1.0 - radial * radial).sqrt() * (1.0 - 0.3 * gap * (3.0 * reach).min(1.0));
                 [0.4 - 0.4 * dome, 0.42 + 0.58 * dome]
             }

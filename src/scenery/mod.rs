@@ -23,14 +23,14 @@ use std::path::PathBuf;
 pub(crate) use blocks::in_blocks;
 pub(crate) use buildings::Building;
 pub(crate) use objects::Objects;
-pub(crate) use tree::{BARK, Leaf, Tree};
+pub(crate) use tree::{BARK, LeafType, Tree};
 pub(crate) use with_objects::with_objects;
 
 use crate::error::check_range;
-use crate::shapes::crs_named;
+use crate::shapes::parse_crs;
 use crate::{Error, Overlay, Result};
 
-const MOST_STEMS_PER_HA: f64 = 50_000.0;
+const MAX_STEMS_PER_HA: f64 = 50_000.0;
 /// How a file's CRS is stated.
 const CRS_REMEDY: &str = "name it with --objects-crs";
 
@@ -91,10 +91,10 @@ impl Default for Scenery {
 impl Scenery {
     /// Checks all that can be checked with no file and no terrain. Using it does this too.
     pub fn validate(&self) -> Result<()> {
-        check_range("the stems per hectare", self.woods_per_ha.unwrap_or(1.0), 0.01..=MOST_STEMS_PER_HA)?;
-        check_range("the woods' height", self.woods_height_m, 0.1..=tree::MOST_HEIGHT_M)?;
+        check_range("the stems per hectare", self.woods_per_ha.unwrap_or(1.0), 0.01..=MAX_STEMS_PER_HA)?;
+        check_range("the woods' height", self.woods_height_m, 0.1..=tree::MAX_HEIGHT_M)?;
         check_range("a block's size", self.block_m.unwrap_or(1.0), 0.01..=1e5)?;
-        match self.crs.as_ref().filter(|crs| crs_named(crs).is_none()) {
+        match self.crs.as_ref().filter(|crs| parse_crs(crs).is_none()) {
             Some(crs) => {
                 Err(Error::Invalid(format!("{crs:.60?} is not a known CRS: write one as EPSG:32632")))
             }

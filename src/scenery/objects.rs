@@ -10,14 +10,14 @@ use super::{Building, Scenery, Tree, buildings, stands, tree_list};
 use crate::geo::{Area, Grid, widened};
 use crate::overlay::WoodMap;
 use crate::pyramid::Pyramid;
-use crate::shapes::{Index, crs_named};
+use crate::shapes::{SpatialIndex, parse_crs};
 use crate::{Error, Result};
 
 pub(crate) struct Objects {
-    trees: Index<Tree>,
-    stands: Index<Stand>,
+    trees: SpatialIndex<Tree>,
+    stands: SpatialIndex<Stand>,
     woods: Option<Woods>,
-    buildings: Index<Building>,
+    buildings: SpatialIndex<Building>,
     grid: Grid,
     /// The height of the tallest tree, and of the tallest building above the lowest ground under it.
     tallest_m: [f32; 2],
@@ -42,7 +42,7 @@ impl Objects {
     /// Reads the scenery's files. Also returns notices about what had to be assumed or left out.
     pub fn new(scenery: &Scenery, ground: &Pyramid) -> Result<(Self, Vec<String>)> {
         let mut context =
-            ReadContext { ground, crs: scenery.crs.as_deref().and_then(crs_named), notices: Vec::new() };
+            ReadContext { ground, crs: scenery.crs.as_deref().and_then(parse_crs), notices: Vec::new() };
         let (mut trees, mut stands, mut buildings) = (Vec::new(), Vec::new(), Vec::new());
         for path in &scenery.trees {
             trees.extend(tree_list::read(path, &mut context)?);
@@ -67,9 +67,9 @@ impl Objects {
         let building_m =
             buildings.iter().map(|building| building.roof_m - building.lowest_m).fold(0.0, f32::max);
         let objects = Self {
-            trees: Index::new(trees, |tree| (tree.point, tree.point)),
-            stands: Index::new(stands, |stand| stand.polygon.bounds()),
-            buildings: Index::new(buildings, |building| building.footprint.bounds()),
+            trees: SpatialIndex::new(trees, |tree| (tree.point, tree.point)),
+            stands: SpatialIndex::new(stands, |stand| stand.polygon.bounds()),
+            buildings: SpatialIndex::new(buildings, |building| building.footprint.bounds()),
             grid: ground.grid().clone(),
             tallest_m: [tree_m, building_m],
             reach_m: f64::from(OVERHANG * crown_m / 2.0),

@@ -5,7 +5,7 @@ use glam::{DAffine2, DVec2, I64Vec2, Mat2, Vec2, Vec3, Vec4};
 use super::crown::Crown;
 use super::{Building, Tree, walls};
 use crate::geo::{Area, Grid, North, cell_of, cell_size_m};
-use crate::pyramid::{Columns, MOST_LEAF_AREA, Patch, TILE_SIDE, Tile, TileKey, WALL_REACH, Wall};
+use crate::pyramid::{Columns, MAX_LEAF_AREA, Patch, TILE_SIDE, Tile, TileKey, WALL_REACH, Wall};
 use crate::source::{Rect, hash};
 
 /// Objects within this distance of a point hide some of its sky.
@@ -146,12 +146,12 @@ impl ColumnRasterizer {
         building @ &Building { roof_m, roof_albedo: albedo, tone, .. }: &Building,
     ) {
         let (footprint, top_m) = (building.footprint.transformed(self.to_cells), roof_m - building.lowest_m);
-        if footprint.size() < MIN_FOOTPRINT_AREA {
+        if footprint.area() < MIN_FOOTPRINT_AREA {
             let (min_corner, max_corner) = building.footprint.bounds();
             // Seen from the side, a house covers less ground than a tree of its width.
             return self.add_to_canopy(
                 min_corner.midpoint(max_corner),
-                0.6 * footprint.size() as f32,
+                0.6 * footprint.area() as f32,
                 albedo.midpoint(Vec3::splat(0.3)),
                 top_m,
             );
@@ -187,7 +187,7 @@ impl ColumnRasterizer {
                     top_m,
                     albedo: mean.truncate(),
                 };
-                *grade = (canopy.area / MOST_LEAF_AREA).sqrt().max(1.0 / 63.0);
+                *grade = (canopy.area / MAX_LEAF_AREA).sqrt().max(1.0 / 63.0);
             }
         }
         if self.cells.iter().all(|cell| matches!(cell.column, Column::Empty)) {
@@ -201,7 +201,7 @@ impl ColumnRasterizer {
         let snapped =
             |metres: f32| self.block_m.map_or(metres, |block_m| (metres / block_m).round() * block_m);
         let mut columns =
-            Columns { shapes: vec![0; TILE_SIDE * TILE_SIDE], looks: vec![0; TILE_SIDE * TILE_SIDE] };
+            Columns { shapes: vec![0; TILE_SIDE * TILE_SIDE], materials: vec![0; TILE_SIDE * TILE_SIDE] };
         for (own, at) in Rect::square(I64Vec2::ZERO, TILE_SIDE - 1)
             .points()
             .map(|at| (at.y as usize * TILE_SIDE + at.x as usize, at))
@@ -223,11 +223,11 @@ impl ColumnRasterizer {
                 }
                 Column::Solid { roof_m, wall, tone } => {
                     grade = tone;
-                    let steps = if ground.is_of_blocks { [0; 4] } else { [0, 1, TILE_SIDE, TILE_SIDE + 1] };
+                    let steps = if ground.is_block_world { [0; 4] } else { [0, 1, TILE_SIDE, TILE_SIDE + 1] };
                     Columns::solid(snapped(roof_m), Patch(steps.map(|step| ground.samples[own + step])), wall)
                 }
             };
-            columns.looks[own] =
+            columns.materials[own] =
                 Columns::material(albedo, grade, around_m[at.y as usize * TILE_SIDE + at.x as usize]);
         }
         Some(columns)

@@ -4,7 +4,7 @@
 use glam::{DAffine2, DVec2, I64Vec2};
 
 use super::tree::Sizes;
-use super::{Leaf, Tree};
+use super::{LeafType, Tree};
 use crate::Result;
 use crate::geo::{Area, cell_of};
 use crate::overlay::WoodMap;
@@ -59,7 +59,7 @@ fn random_unit(random: u64, byte: u32) -> f32 {
 impl ScatterParams {
     pub fn new(cell_m: DVec2, stems_per_ha: f64, sizes: Sizes, seed: u64) -> Self {
         let spacing_m = (1e4 / stems_per_ha).sqrt();
-        let means = Leaf::ALL.map(|leaf| {
+        let means = LeafType::ALL.map(|leaf| {
             let mean = sizes.tree(DVec2::ZERO, leaf, 0);
             Tree { crown_m: mean.crown_m.min((MAX_CROWN_PER_SPACING * spacing_m) as f32), ..mean }
         });
@@ -101,7 +101,7 @@ impl ScatterParams {
             height_m: mean.height_m * size,
             crown_m: mean.crown_m * size,
             dbh_m: mean.dbh_m * size,
-            quirks: (random >> 48) as u16,
+            random_bits: (random >> 48) as u16,
             ..mean
         };
         (tree, random_unit(random, 5))

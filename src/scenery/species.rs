@@ -1,7 +1,7 @@
 //! Tells conifers from broadleaves by a species' name, in Latin, English and some other languages, or by its
 //! code.
 
-use super::Leaf;
+use super::LeafType;
 use crate::text::{number, spells};
 
 /// Names of conifers. A name of five letters or more also matches at the end of a word, as in `Waldkiefer`.
@@ -27,7 +27,7 @@ const BROADLEAF_CODES: &str = "qu fa be ac fr al po sa ul ti que fag bet ace fra
 const SHORT_CODES: [&str; 2] = ["be ok bi sy bu ei", "ss ns sp lp cp df jl wh gf nf fi ta ki lä dgl"];
 
 /// The leaf type of a species, or `None` if the species is not recognised.
-pub(super) fn leaf_of(species: &str) -> Option<Leaf> {
+pub(super) fn leaf_of(species: &str) -> Option<LeafType> {
     let species = species.trim().to_lowercase().replace(char::REPLACEMENT_CHARACTER, "");
     let code = species.trim_end_matches(|c: char| c.is_ascii_digit());
     let is_coded = |starts: &str| {
@@ -43,7 +43,7 @@ pub(super) fn is_code(species: &str) -> bool {
     by_name(species).is_none()
 }
 
-fn by_name(species: &str) -> Option<Leaf> {
+fn by_name(species: &str) -> Option<LeafType> {
     let is_named = |names: &str| {
         let is_match = |word: &str, name: &str| {
             spells(word, name)
@@ -59,10 +59,10 @@ fn by_name(species: &str) -> Option<Leaf> {
 
 /// The leaf type of the first list that matches. Broadleaves come first, so that "pin oak" and "cedar elm"
 /// are not taken for conifers.
-fn first_match(is_in: impl Fn(&str) -> bool, lists: [&str; 2]) -> Option<Leaf> {
+fn first_match(is_in: impl Fn(&str) -> bool, lists: [&str; 2]) -> Option<LeafType> {
     lists
         .into_iter()
-        .zip([Leaf::Broadleaf, Leaf::Conifer])
+        .zip([LeafType::Broadleaf, LeafType::Conifer])
         .find_map(|(list, leaf)| is_in(list).then_some(leaf))
 }
 
@@ -117,10 +117,10 @@ mod tests {
             "SS",
             "Fi",
         ] {
-            assert_eq!(leaf_of(name), Some(Leaf::Conifer), "{name}");
+            assert_eq!(leaf_of(name), Some(LeafType::Conifer), "{name}");
         }
         for name in ["Fagus sylvatica", "pin oak", "Rotbuche", "QURU", "BE", "silver birch", "broadleaved"] {
-            assert_eq!(leaf_of(name), Some(Leaf::Broadleaf), "{name}");
+            assert_eq!(leaf_of(name), Some(LeafType::Broadleaf), "{name}");
         }
         assert_eq!(["202", "baobab", ""].map(leaf_of), [None; 3]);
     }

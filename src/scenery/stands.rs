@@ -7,7 +7,7 @@ use super::scatter::{ScatterParams, Stand};
 use super::species::{is_code, leaf_of, parse_mix};
 use super::tree::Sizes;
 use super::tree_table::{CROWN_NAMES, DBH_NAMES, HEIGHT_NAMES, SPECIES_NAMES};
-use super::{CRS_REMEDY, Leaf, MOST_STEMS_PER_HA};
+use super::{CRS_REMEDY, LeafType, MAX_STEMS_PER_HA};
 use crate::shapes::{FeatureCollection, Tags, Tally};
 use crate::text::number;
 use crate::{Error, Result};
@@ -61,8 +61,8 @@ fn stems_per_ha(tags: &Tags) -> Result<Option<f64>, String> {
         .map(|stems| stems * factor)
     {
         Some(stems) if stems.is_nan() => Ok(None),
-        Some(stems) if (0.0..=MOST_STEMS_PER_HA).contains(&stems) => Ok(Some(stems)),
-        _ => Err(format!("its stems per hectare must be from 0 to {MOST_STEMS_PER_HA}, not {text:.40?}")),
+        Some(stems) if (0.0..=MAX_STEMS_PER_HA).contains(&stems) => Ok(Some(stems)),
+        _ => Err(format!("its stems per hectare must be from 0 to {MAX_STEMS_PER_HA}, not {text:.40?}")),
     }
 }
 
@@ -93,7 +93,7 @@ fn parse_properties(tags: &Tags) -> Result<StandProperties, String> {
     // Species codes are not accepted here, because other short names, such as `acres`, would pass for them.
     let mut shares: Vec<_> = shares.filter(|(name, _)| !is_code(name)).collect();
     if let [(name, share)] = &shares[..] {
-        let rest = if leaf_of(name) == Some(Leaf::Conifer) { "broadleaf" } else { "conifer" };
+        let rest = if leaf_of(name) == Some(LeafType::Conifer) { "broadleaf" } else { "conifer" };
         shares.push((rest.to_owned(), (if *share <= 1.0 { 1.0 } else { 100.0 } - share).max(0.0)));
     }
     let listed = tags
@@ -141,7 +141,7 @@ pub(super) fn read(path: &Path, seed: u64, context: &mut ReadContext<'_>) -> Res
                 mix.iter()
                     .filter(|(name, _)| leaf_of(name).is_none())
                     .for_each(|(name, _)| unknown.add(name));
-                let conifers = mix.iter().filter(|(name, _)| leaf_of(name) == Some(Leaf::Conifer));
+                let conifers = mix.iter().filter(|(name, _)| leaf_of(name) == Some(LeafType::Conifer));
                 let [conifers, all] =
                     [conifers.map(|part| part.1).sum::<f64>(), mix.iter().map(|part| part.1).sum()];
                 let conifer_share = if all > 0.0 { (conifers / all) as f32 } else { 1.0 };

@@ -2,7 +2,7 @@
 
 use glam::{DVec2, Vec3};
 
-pub(super) const MOST_HEIGHT_M: f64 = 150.0;
+pub(super) const MAX_HEIGHT_M: f64 = 150.0;
 pub(super) const MAX_CROWN_M: f64 = 100.0;
 pub(super) const MAX_DBH_M: f64 = 15.0;
 /// The height of a tree with no measured size at all.
@@ -12,7 +12,7 @@ const BREAST_HEIGHT_M: f32 = 1.3;
 pub(crate) const BARK: Vec3 = Vec3::new(0.085, 0.062, 0.045);
 
 #[derive(Clone, Copy, Debug, PartialEq)]
-pub(crate) enum Leaf {
+pub(crate) enum LeafType {
     Conifer,
     Broadleaf,
 }
@@ -25,9 +25,9 @@ pub(crate) struct Tree {
     pub crown_m: f32,
     /// The stem's diameter at breast height.
     pub dbh_m: f32,
-    pub leaf: Leaf,
+    pub leaf: LeafType,
     /// Random bits that vary the tree's colour and boughs.
-    pub quirks: u16,
+    pub random_bits: u16,
 }
 
 /// The sizes of a tree that were measured.
@@ -46,7 +46,7 @@ struct Allometry {
     crown_factor: f32,
 }
 
-impl Leaf {
+impl LeafType {
     pub const ALL: [Self; 2] = [Self::Conifer, Self::Broadleaf];
 
     fn allometry(self) -> Allometry {
@@ -57,7 +57,7 @@ impl Leaf {
     }
 
     /// The fraction of a tree's height that is bare stem under its crown.
-    pub fn bole(self) -> f32 {
+    pub fn crown_base_share(self) -> f32 {
         match self {
             Self::Conifer => 0.18,
             Self::Broadleaf => 0.3,
@@ -79,7 +79,7 @@ impl Sizes {
 
     pub fn checked(self) -> Result<Self, String> {
         let limits = [
-            ("height", self.height_m, MOST_HEIGHT_M, "is it an elevation, or not in metres?"),
+            ("height", self.height_m, MAX_HEIGHT_M, "is it an elevation, or not in metres?"),
             ("crown width", self.crown_m, MAX_CROWN_M, "is it not in metres?"),
             ("DBH", self.dbh_m, MAX_DBH_M, "is it not in centimetres?"),
         ];
@@ -94,7 +94,7 @@ impl Sizes {
     }
 
     /// Makes a tree, estimating each missing size from those that were measured.
-    pub fn tree(self, point: DVec2, leaf: Leaf, quirks: u16) -> Tree {
+    pub fn tree(self, point: DVec2, leaf: LeafType, random_bits: u16) -> Tree {
         let Allometry { height_factor, height_exponent, crown_factor } = leaf.allometry();
         let [height_m, crown_m, dbh_m] =
             [self.height_m, self.crown_m, self.dbh_m].map(|size_m| size_m.map(|size_m| size_m as f32));
@@ -107,16 +107,16 @@ impl Sizes {
             .or(crown_m.map(|crown_m| ((crown_m - 1.2) / crown_factor).max(1.0)))
             .unwrap_or_else(|| dbh_at(DEFAULT_HEIGHT_M));
         let height_m = height_m.unwrap_or_else(|| {
-            (BREAST_HEIGHT_M + height_factor * dbh_cm.powf(height_exponent)).min(MOST_HEIGHT_M as f32)
+            (BREAST_HEIGHT_M + height_factor * dbh_cm.powf(height_exponent)).min(MAX_HEIGHT_M as f32)
         });
         let crown_m = crown_m.unwrap_or((1.2 + crown_factor * dbh_cm).min(height_m).min(MAX_CROWN_M as f32));
-        Tree { point, height_m, crown_m, dbh_m: dbh_cm / 100.0, leaf, quirks }
+        Tree { point, height_m, crown_m, dbh_m: dbh_cm / 100.0, leaf, random_bits }
     }
 }
 
 impl Tree {
     pub fn albedo(&self) -> Vec3 {
-        let [light, yellow] = [0, 4].map(|shift| f32::from(self.quirks >> shift & 15) / 15.0 - 0.5);
+        let [light, yellow] = [0, 4].map(|shift| f32::from(self.random_bits >> shift & 15) / 15.0 - 0.5);
         self.leaf.albedo() * (1.0 + 0.45 * light) * (Vec3::ONE + Vec3::new(0.5, 0.1, -0.2) * yellow)
     }
 }
@@ -127,7 +127,8 @@ mod tests {
 
     #[test]
     fn any_one_size_gives_the_same_tree() {
-        for (leaf, height_m, crown_m) in [(Leaf::Conifer, 23.29, 5.7), (Leaf::Broadleaf, 19.42, 9.0)] {
+        for (leaf, height_m, crown_m) in [(LeafType::Conifer, 23.29, 5.7), (LeafType::Broadleaf, 19.42, 9.0)]
+        {
             let none = Sizes::default();
             let each = [
                 Sizes { dbh_m: Some(0.3), ..none },

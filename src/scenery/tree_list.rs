@@ -8,8 +8,8 @@ use super::context::{ReadContext, hash_position};
 use super::species::leaf_of;
 use super::tree::Sizes;
 use super::tree_table::{CROWN_NAMES, DBH_NAMES, HEIGHT_NAMES, SPECIES_NAMES, TreeRecord, TreeTable};
-use super::{CRS_REMEDY, Leaf, Tree};
-use crate::shapes::{FeatureCollection, Placer, Tags, Tally, crs_named, is_geojson};
+use super::{CRS_REMEDY, LeafType, Tree};
+use crate::shapes::{FeatureCollection, Placer, Tags, Tally, is_geojson, parse_crs};
 use crate::text::read_text;
 use crate::{Error, Result};
 
@@ -23,7 +23,7 @@ struct TreeList {
     trees: Vec<Tree>,
     /// Each tree's row or feature number.
     numbers: Vec<u32>,
-    leaves: FxHashMap<String, Option<Leaf>>,
+    leaves: FxHashMap<String, Option<LeafType>>,
     unplaced: Tally,
     sizeless: Tally,
     estimated: Tally,
@@ -44,10 +44,10 @@ impl TreeList {
         };
         let leaf = species.iter().find_map(&mut known).unwrap_or_else(|| {
             species.first().into_iter().for_each(|name| self.unknown.add(name));
-            if species.is_empty() { Leaf::Conifer } else { Leaf::Broadleaf }
+            if species.is_empty() { LeafType::Conifer } else { LeafType::Broadleaf }
         });
-        let quirks = hash_position(xy) as u16;
-        self.trees.push(sizes.tree(xy, leaf, quirks));
+        let random_bits = hash_position(xy) as u16;
+        self.trees.push(sizes.tree(xy, leaf, random_bits));
         self.numbers.push(number as u32);
     }
 }
@@ -91,7 +91,7 @@ pub(super) fn read(path: &Path, context: &mut ReadContext<'_>) -> Result<Vec<Tre
             TreeTable::find(&text, grid.crs().is_some()).map_err(|cause| Error::read(path, cause))?;
         table.read(&text, |record| list.add(record)).map_err(|cause| Error::read(path, cause))?;
         let crs = if table.position.is_in_degrees && grid.crs().is_some() {
-            crs_named("4326")
+            parse_crs("4326")
         } else {
             context.crs.clone()
         };

@@ -10,7 +10,7 @@ use serde::Deserialize;
 use serde_json::Value;
 use serde_json::value::RawValue;
 
-use super::{Placer, Polygon, Tags, crs_named};
+use super::{Placer, Polygon, Tags, parse_crs};
 use crate::geo::{Crs, Grid};
 use crate::text::read_text;
 use crate::{Error, Result};
@@ -72,7 +72,7 @@ impl<T: Send> FeatureCollection<T> {
             if let Some(name) = top_level.crs["properties"]["name"].as_str() {
                 let unknown =
                     || Error::read(path, format!("its CRS, {name:.60}, is not known: save it in WGS 84"));
-                crs = Some(crs_named(name).ok_or_else(unknown)?);
+                crs = Some(parse_crs(name).ok_or_else(unknown)?);
             }
         }
         let feature = |(index, text): (usize, &RawValue)| {

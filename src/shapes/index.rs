@@ -4,12 +4,12 @@ use static_aabb2d_index::{Control, StaticAABB2DIndex, StaticAABB2DIndexBuilder};
 
 use crate::geo::Area;
 
-pub(crate) struct Index<T> {
+pub(crate) struct SpatialIndex<T> {
     pub all: Vec<T>,
     tree: StaticAABB2DIndex<f64>,
 }
 
-impl<T> Index<T> {
+impl<T> SpatialIndex<T> {
     /// Indexes `all` by the bounding boxes that `area_of` returns, which must be finite.
     pub fn new(all: Vec<T>, area_of: impl Fn(&T) -> Area) -> Self {
         let mut builder = StaticAABB2DIndexBuilder::new(all.len());
@@ -20,7 +20,7 @@ impl<T> Index<T> {
     }
 
     /// The indices in `all` of the items whose bounding boxes touch `area`, in ascending order.
-    pub fn places_in(&self, (min_corner, max_corner): Area) -> Vec<usize> {
+    pub fn indices_in(&self, (min_corner, max_corner): Area) -> Vec<usize> {
         let mut indices = self.tree.query(min_corner.x, min_corner.y, max_corner.x, max_corner.y);
         indices.sort_unstable();
         indices
@@ -28,7 +28,7 @@ impl<T> Index<T> {
 
     /// The items whose bounding boxes touch `area`, in their original order.
     pub fn within(&self, area: Area) -> impl Iterator<Item = &T> {
-        self.places_in(area).into_iter().map(|index| &self.all[index])
+        self.indices_in(area).into_iter().map(|index| &self.all[index])
     }
 
     /// Whether any item whose bounding box touches `area` satisfies `is_wanted`.

@@ -12,8 +12,8 @@ mod tags;
 mod tally;
 
 pub(crate) use geojson::{FeatureCollection, is_geojson};
-pub(crate) use index::Index;
-pub(crate) use placer::{Placer, crs_named};
+pub(crate) use index::SpatialIndex;
+pub(crate) use placer::{Placer, parse_crs};
 pub(crate) use polygon::Polygon;
 pub(crate) use tags::Tags;
 pub(crate) use tally::Tally;

@@ -9,7 +9,7 @@ use crate::geo::{Area, Crs, Georeference, Grid, area_around};
 use crate::{Error, Position};
 
 /// Parses a CRS from a name such as `EPSG:32632` or `urn:ogc:def:crs:EPSG::32632`, a PROJ string or WKT.
-pub(crate) fn crs_named(name: &str) -> Option<Crs> {
+pub(crate) fn parse_crs(name: &str) -> Option<Crs> {
     Georeference::from_text(name).understood().ok()?
 }
 

@@ -53,7 +53,7 @@ impl Polygon {
     }
 
     /// The area, less that of the holes.
-    pub fn size(&self) -> f64 {
+    pub fn area(&self) -> f64 {
         let mut sizes = self.rings.iter().map(|ring| Self::signed_area(ring).abs());
         sizes.next().unwrap_or_default() - sizes.sum::<f64>()
     }

@@ -7,11 +7,11 @@ use glam::{DAffine2, DMat2, DVec2, USizeVec2, UVec2};
 
 use super::raster::{Opener, Raster, Scratch, ValueReader};
 use super::{Import, SampleType, Window, height_or_nan};
-use crate::geo::{Crs, Definition, Georeference, MOST_SIDE, corners_of, plain_transform};
+use crate::geo::{Crs, Definition, Georeference, MAX_SIDE, corners_of, plain_transform};
 use crate::{Error, Result};
 
 /// Stored values that are taken as no data, even if the file declares another value or none.
-const USUAL_MARKERS: [f32; 4] = [-9999.0, -32767.0, -32768.0, -99999.0];
+const COMMON_MARKERS: [f32; 4] = [-9999.0, -32767.0, -32768.0, -99999.0];
 /// Stored values that are often used for no data, but that can be heights too.
 const POSSIBLE_MARKERS: [f32; 12] =
     [-9999.99, -9999.9, -9998.0, -9990.0, -8888.0, -999.99, -999.9, -999.0, -888.0, 9999.0, 32767.0, 65535.0];
@@ -43,8 +43,8 @@ pub(super) struct Dataset {
     no_data: Option<f32>,
     /// Whether to keep looking for the `POSSIBLE_MARKERS`. The search stops after one notice.
     checks_possible_markers: bool,
-    /// Whether the `USUAL_MARKERS` count as no data.
-    masks_usual_markers: bool,
+    /// Whether the `COMMON_MARKERS` count as no data.
+    masks_common_markers: bool,
     /// The scale and offset that convert a stored value to metres.
     to_metres: (f64, f64),
     open: Box<Opener>,
@@ -53,11 +53,11 @@ pub(super) struct Dataset {
 impl Dataset {
     pub fn new(raster: Raster, import: &Import) -> Result<Self> {
         let Raster { path, samples, mut notices, .. } = raster;
-        if samples.min_element() == 0 || samples.max_element() > MOST_SIDE {
+        if samples.min_element() == 0 || samples.max_element() > MAX_SIDE {
             let UVec2 { x, y } = samples;
             return Err(Error::read(
                 &path,
-                format!("it claims {x} x {y} samples, and the limit is {MOST_SIDE} a side"),
+                format!("it claims {x} x {y} samples, and the limit is {MAX_SIDE} a side"),
             ));
         }
         let to_xy = placement(raster.to_xy, samples, import, &mut notices);
@@ -127,15 +127,15 @@ impl Dataset {
             _ => [low_m.clamp(-1e6, -DEFAULT_HEIGHT_BOUND_M), high_m.clamp(DEFAULT_HEIGHT_BOUND_M, 1e6)],
         };
         // With a height range, every stored value is a height. NaN says that none marks no data.
-        let no_data = import.no_data.or(raster.no_data).or(ranged.and(Some(f64::NAN)));
-        // In a file that is scaled and declares its own marker, the `USUAL_MARKERS` may well be heights.
+        let no_data = import.no_data.or(raster.no_data).or(range_scale.and(Some(f64::NAN)));
+        // In a file that is scaled and declares its own marker, the `COMMON_MARKERS` may well be heights.
         let is_unscaled = import.no_data.is_none() && range_scale.is_none() && scale == 1.0;
         Ok(Self {
             checks_possible_markers: import.no_data.is_none()
                 && range_scale.is_none()
                 && !raster.is_heightmap,
             height_unit_m,
-            masks_usual_markers: no_data.is_none() || is_unscaled,
+            masks_common_markers: no_data.is_none() || is_unscaled,
             unread_crs: stated.crs.clone().filter(|_| crs.is_none()),
             sample_type: raster.sample_type,
             occupied: raster
@@ -191,11 +191,11 @@ impl Dataset {
     pub fn read(&mut self, values: &mut dyn ValueReader, window: &Window) -> Result<Vec<f32>> {
         let mut heights = values.read(window).map_err(|fault| fault.of(&self.path))?;
         let (no_data, (scale, offset)) = (self.no_data.unwrap_or(f32::NAN), self.to_metres);
-        let may_be_marker = |value: f32| (value <= USUAL_MARKERS[0]) & (value != no_data);
+        let may_be_marker = |value: f32| (value <= COMMON_MARKERS[0]) & (value != no_data);
         // First test whether there is any marker at all. That test vectorises, and nearly always finds none.
-        if self.masks_usual_markers && heights.iter().fold(false, |any, &value| any | may_be_marker(value)) {
+        if self.masks_common_markers && heights.iter().fold(false, |any, &value| any | may_be_marker(value)) {
             let is_there = |marker: &f32| *marker != no_data && heights.contains(marker);
-            for marker in USUAL_MARKERS.into_iter().filter(is_there).collect::<Vec<_>>() {
+            for marker in COMMON_MARKERS.into_iter().filter(is_there).collect::<Vec<_>>() {
                 heights.iter_mut().filter(|value| **value == marker).for_each(|value| *value = f32::NAN);
                 let notice = format!(
                     "{marker} is taken as no data, though the file does not say so; --nodata changes that"

@@ -115,7 +115,7 @@ impl Import {
     }
 
     pub(crate) fn budget(&self) -> Result<Budget> {
-        self.memory.map_or(Ok(Budget::USUAL), Budget::new)
+        self.memory.map_or(Ok(Budget::DEFAULT), Budget::new)
     }
 
     /// Returns a copy with only the settings that can change a height.

@@ -122,7 +122,7 @@ pub(crate) fn read_checked(source: &dyn Source, layout: &Layout, level: i32, rec
 /// Returns a notice if a terrain's lowest or highest height is probably a no-data marker, or in the wrong
 /// unit.
 pub(crate) fn doubt_about(extremes_m: [f32; 2], grid: &Grid) -> Option<String> {
-    let is_on_earth = (grid.bend_per_m() * 2.0 * 6_371_000.0 - 1.0).abs() < 0.01;
+    let is_on_earth = (grid.curvature_per_m() * 2.0 * 6_371_000.0 - 1.0).abs() < 0.01;
     let is_doubtful = |metres: &f32| {
         [-32768.0, -999.0, 9999.0, 32767.0].contains(metres)
             || (is_on_earth && !(-11_100.0..9000.0).contains(metres))

@@ -11,7 +11,7 @@ use super::reader::HeightReader;
 use super::resample::{self, BilinearSum, transformed_bounds, window_within};
 use super::{Import, Window};
 use crate::budget::share;
-use crate::geo::{Crs, Grid, MOST_SIDE};
+use crate::geo::{Crs, Grid, MAX_SIDE};
 use crate::{Error, Result};
 
 /// The limit on files that are open at once. It is well under the usual limit for a process.
@@ -81,9 +81,9 @@ impl Mosaic {
             .fold((DVec2::MAX, DVec2::MIN), |all, one| (all.0.min(one.0), all.1.max(one.1)));
         let origin = (min - ON_GRID_TOLERANCE).ceil();
         let samples = (max + ON_GRID_TOLERANCE).floor() - origin + 1.0;
-        if samples.max_element() > f64::from(MOST_SIDE) {
+        if samples.max_element() > f64::from(MAX_SIDE) {
             let cause = format!(
-                "with the other files it spans {} x {} of its samples, past the limit of {MOST_SIDE} a side",
+                "with the other files it spans {} x {} of its samples, past the limit of {MAX_SIDE} a side",
                 samples.x, samples.y
             );
             return Err(Error::read(&first.path, cause));
@@ -141,7 +141,7 @@ impl Mosaic {
         if !self.open.contains(&index) {
             self.open.put(index, dataset.open(&self.scratch)?);
             let mut bytes: usize = self.open.iter().map(|(_, values)| values.cached_bytes()).sum();
-            let max_kib = self.scratch.budget.holds(share::OPEN_FILES, 1024);
+            let max_kib = self.scratch.budget.capacity_for(share::OPEN_FILES, 1024);
             while self.open.len() > 1 && (bytes / 1024 > max_kib || self.open.len() > MAX_OPEN_FILES) {
                 bytes -= self.open.pop_lru().map_or(0, |(_, values)| values.cached_bytes());
             }

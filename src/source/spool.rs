@@ -38,8 +38,10 @@ pub(super) struct Spool {
 
 impl Spool {
     pub fn new(scratch: &Scratch) -> Self {
-        let max_buffered =
-            scratch.budget.holds(share::SPOOL, size_of::<SpoolEntry>()).min(MAX_BUFFERED_WHILE_WRITING);
+        let max_buffered = scratch
+            .budget
+            .capacity_for(share::SPOOL, size_of::<SpoolEntry>())
+            .min(MAX_BUFFERED_WHILE_WRITING);
         Self {
             folder: scratch.folder.clone(),
             file: None,
@@ -148,7 +150,7 @@ mod tests {
     #[test]
     fn values_come_back_from_the_file_and_from_memory_alike() {
         let folder = tempfile::tempdir().unwrap();
-        let mut spool = Spool::new(&Scratch { folder: folder.path().to_owned(), budget: Budget::USUAL });
+        let mut spool = Spool::new(&Scratch { folder: folder.path().to_owned(), budget: Budget::DEFAULT });
         for n in (0..600 * 50).map(|n| n * 7919 % (600 * 50)) {
             spool.put(n % 600, n / 600, n as f32).unwrap();
             spool.spill_if_over(7000).unwrap();

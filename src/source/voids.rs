@@ -59,7 +59,7 @@ impl<R: HeightReader> VoidFiller<R> {
     pub fn new(source: R, scratch: &Scratch, on_progress: &mut dyn FnMut(f64)) -> Result<Self> {
         let (size, occupied) = (source.grid().samples().as_usizevec2(), source.occupied());
         // Reading a window takes about twice the memory of the window itself.
-        let batch_rows = scratch.budget.holds(share::VOID_SEARCH, 2 * size.x * size_of::<f32>());
+        let batch_rows = scratch.budget.capacity_for(share::VOID_SEARCH, 2 * size.x * size_of::<f32>());
         let batch_rows = batch_rows.clamp(ROWS_ABOVE, MAX_BATCH_ROWS);
         let spans = runs_of_blocks(&occupied, USizeVec2::new(1, batch_rows));
         let mut filled = Self {

@@ -38,15 +38,15 @@ fn slope_for_sky_share(share: f32) -> f32 {
 /// between the two cases varies with the azimuth, so that the mean over all azimuths is right.
 pub(super) fn zone_bearing(whole: Bearing, azimuth_deg: f64, zone: usize) -> Bearing {
     let threshold = (0.5 + azimuth_deg * std::f64::consts::GOLDEN_RATIO / 5.0).fract() as f32;
-    let [least_slope, open_under, most_slope] = [0.0, threshold, 1.0]
+    let [min_slope, foliage_gap_slope, max_slope] = [0.0, threshold, 1.0]
         .map(|within| slope_for_sky_share((zone as f32 + within) / ELEVATION_ZONES as f32));
-    Bearing { least_slope, most_slope, open_under, ..whole }
+    Bearing { min_slope, max_slope, foliage_gap_slope, ..whole }
 }
 
 /// Returns the share of the sky that the horizon `traced` in one zone hides, beyond what the horizon of the
 /// `bare` ground hides.
 pub(super) fn hidden_in_zone(zone: &Bearing, bare: f32, traced: f32) -> f32 {
-    (sky_share_below(traced.min(zone.most_slope)) - sky_share_below(bare.max(zone.least_slope))).max(0.0)
+    (sky_share_below(traced.min(zone.max_slope)) - sky_share_below(bare.max(zone.min_slope))).max(0.0)
 }
 
 /// Returns the slope of a horizon that hides `hidden` more of the sky than `slope` does.

@@ -7,8 +7,8 @@ use glam::{DVec2, I64Vec2};
 use crate::geo::{Grid, North, cell_size_m};
 use crate::gpu::uniforms::FAR_M;
 use crate::paging::Pager;
-use crate::pyramid::{Pyramid, Roots, TILE_CELLS, USUAL_REACH};
-use crate::residency::map_grain_m;
+use crate::pyramid::{DEFAULT_REACH, Pyramid, Roots, TILE_CELLS};
+use crate::residency::map_caster_cell_m;
 use crate::scenery::{Objects, with_objects};
 use crate::source::Rect;
 use crate::{Error, Result, Site};
@@ -84,7 +84,7 @@ impl Ground {
     }
 
     pub fn roots(&self, around: DVec2) -> Roots {
-        self.pyramid().roots(around, USUAL_REACH)
+        self.pyramid().roots(around, DEFAULT_REACH)
     }
 
     /// Returns the side of the largest chunk whose object tiles stay resident from one sun to the next, with
@@ -92,21 +92,22 @@ impl Ground {
     pub fn max_chunk_side(&self) -> usize {
         let (cells, grid) = ((self.pager.capacity().min(512) / 4).isqrt() * TILE_CELLS, self.grid());
         let object_cell_ratio =
-            2f64.powf((map_grain_m(grid) / grid.central_cell_m().max_element()).log2().floor());
+            2f64.powf((map_caster_cell_m(grid) / grid.central_cell_m().max_element()).log2().floor());
         if self.objects.is_some() { (cells as f64 * object_cell_ratio) as usize } else { usize::MAX }
     }
 
     /// Returns the greatest distance over which shadows are cast.
     pub fn reach_m(&self) -> f64 {
         let cell_m = cell_size_m(self.grid().basis(DVec2::ZERO, North::True)).x;
-        if self.grid().is_endless() { USUAL_REACH * cell_m } else { FAR_M }
+        if self.grid().is_endless() { DEFAULT_REACH * cell_m } else { FAR_M }
     }
 
     /// Returns the slope of the horizon beyond the data, seen from `height_m`. Matches `bare_horizon` in
     /// `frame.wgsl`.
     pub fn bare_horizon(&self, height_m: f64) -> f64 {
-        -2.0 * (self.grid().bend_per_m() * (height_m - f64::from(self.pyramid().bounds().low_m)).max(0.0))
-            .sqrt()
+        -2.0 * (self.grid().curvature_per_m()
+            * (height_m - f64::from(self.pyramid().bounds().low_m)).max(0.0))
+        .sqrt()
     }
 
     /// Returns a lower bound on the slope of the horizon from `above_m` over any sample.

@@ -81,7 +81,8 @@ impl MapJob<'_> {
             }
             MapWork::SkyView(_) => (share::HORIZONS, scratch_bytes),
         };
-        let side = self.ground.pager.budget().holds(share, bytes).isqrt().min(self.ground.max_chunk_side());
+        let side =
+            self.ground.pager.budget().capacity_for(share, bytes).isqrt().min(self.ground.max_chunk_side());
         1 << side.clamp(32, BLOCK_SIDE).ilog2()
     }
 
@@ -98,7 +99,7 @@ impl MapJob<'_> {
         let mut done = 0;
         on_map_progress(0.0);
         for chunk in all.cut_from(all.first, side) {
-            let mut mask = self.cutout.holds(chunk);
+            let mut mask = self.cutout.mask(chunk);
             if mask.contains(&true) {
                 let heights = self.site.terrain.pyramid().read(0, chunk)?;
                 mask.iter_mut().zip(heights.values).for_each(|(mask, height)| *mask &= !height.is_nan());
@@ -200,8 +201,11 @@ impl MapJob<'_> {
         }
 
         // The totals of each period are held three times: twice here, and once as output tiles.
-        let batch_len =
-            self.ground.pager.budget().holds(share::MAP_BANDS, 3 * side * side * size_of::<[f32; 3]>());
+        let batch_len = self
+            .ground
+            .pager
+            .budget()
+            .capacity_for(share::MAP_BANDS, 3 * side * side * size_of::<[f32; 3]>());
         let mut done = 0;
         for tile in chunk.samples.cut_from(chunk.samples.first, side) {
             let squares_of = |piece| {

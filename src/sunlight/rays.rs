@@ -8,19 +8,20 @@ use glam::{DVec2, I64Vec2, UVec2, Vec2};
 use super::ground::Ground;
 use super::schedule::{Step, system_time};
 use crate::frame::{
-    Features, FrameDescriptor, Hits, Output, Pass, Quadtree, Sequence, Start, StripOutput, Tracer, stride_for,
+    Features, FrameDescriptor, FrameOutput, Hits, Pass, Quadtree, RayStart, Sequence, StripOutput, Tracer,
+    stride_for,
 };
 use crate::geo::{Area, SunField, corners_of, slice};
 use crate::gpu::Gpu;
 use crate::gpu::uniforms::{self, Bearing, FAR_M, Frame, Sum, WHOLE_STEP};
 use crate::pyramid::{TILE_CELLS, TileKey};
-use crate::residency::{ERROR_PER_M, Scope, Selection, Sunward, View};
+use crate::residency::{SHADOW_ERROR_PER_M, Selection, ShadowRays, View, ViewVolume};
 use crate::source::{Field, Rect};
 use crate::{Result, Site, Sun};
 
 /// The memory of one ray outside the strip's buffers: its origin, and either its results for two frames or
 /// its sum.
-pub(super) const RAY_BYTES: usize = size_of::<Option<Start>>() + 3 * size_of::<Sum>();
+pub(super) const RAY_BYTES: usize = size_of::<Option<RayStart>>() + 3 * size_of::<Sum>();
 /// Must equal the constant of the same name in `skyline.wgsl`.
 const SKYLINE_ERROR_PER_M: f64 = 1.0 / 2048.0;
 /// The most tiles to request room for. Rays meet few of a large quadtree's tiles, so more slots would only
@@ -57,7 +58,7 @@ type RayResults = Vec<[f32; 2]>;
 impl<'a> MapTracer<'a> {
     pub fn new(site: &'a Site, ground: &'a Ground) -> Result<Self> {
         let gpu = site.gpu.clone().map_or_else(Gpu::new, Ok)?;
-        gpu.notices().for_each(|notice| site.terrain.pager.tell(notice));
+        gpu.notices().for_each(|notice| site.terrain.pager.add_notice(notice));
         let scene = MapScene { site, ground, bases: uniforms::bases(ground.grid(), site.north) };
         Ok(Self { scene, tracer: Tracer::new(&gpu)? })
     }
@@ -116,7 +117,7 @@ impl<'a> MapTracer<'a> {
                 let (mut frame, step) = (scene.shadow_frame(&rays, &suns[risen[n]])?, &steps[risen[n]]);
                 (frame.uniforms.step_clock, frame.uniforms.step_weight) =
                     (step.clock.into(), (step.hours() / longest) as f32);
-                Ok((FrameDescriptor { output: Output::Sums(sums.clone()), ..frame }, ()))
+                Ok((FrameDescriptor { output: FrameOutput::Sums(sums.clone()), ..frame }, ()))
             };
             for n in 0..risen.len() {
                 sequence.finish(tracer, n, describe, &|(), _| {}, &mut |share| {
@@ -146,7 +147,7 @@ impl<'a> MapTracer<'a> {
         let to_metres = scene.ground.grid().basis(samples.centre(), scene.site.north).inverse();
         let describe = |n: usize| {
             let (min_slope, toward) =
-                (directions[n].least_slope.into(), to_metres * directions[n].velocity.as_dvec2());
+                (directions[n].min_slope.into(), to_metres * directions[n].velocity.as_dvec2());
             let mut frame = scene.frame(
                 &rays,
                 scene.horizon_search_sun(toward.x.atan2(toward.y).to_degrees(), min_slope, 0.02)?,
@@ -207,7 +208,7 @@ impl MapScene<'_> {
 
     fn rays_from_samples(&self, samples: Rect, mask: &[bool]) -> Result<RayBatch> {
         let (last_tile, roofs) =
-            (self.ground.pyramid().tile_with(0, samples.end - 1).index, self.ground.roofs(samples)?);
+            (self.ground.pyramid().tile_containing(0, samples.end - 1).index, self.ground.roofs(samples)?);
         let origin = |(n, sample): (usize, I64Vec2)| {
             let index = TileKey::over(0, sample).index.min(last_tile);
             let at = (sample - index * TILE_CELLS as i64).as_vec2();
@@ -235,36 +236,36 @@ impl MapScene<'_> {
             basis: grid.basis(grid.centre(), north),
             north,
             exaggeration: 1.0,
-            scope: Scope::Points(area),
+            volume: ViewVolume::Points(area),
             distance_m: 0.0,
             water_m: None,
             roots: self.ground.roots(eye),
         };
         // The nodes that hold the origins are the same under any sun, so any direction will do here.
         let tree = self.quadtree(&view, &self.horizon_search_sun(0.0, FAR_M, 0.0)?)?;
-        let start = |(tile, at, roof_m): RayOrigin| Some(Start { node: tree.node_of(tile)?, at, roof_m });
+        let start = |(tile, at, roof_m): RayOrigin| Some(RayStart { node: tree.node_of(tile)?, at, roof_m });
         Ok(RayBatch { size, view, hits: Hits::given(origins.map(|origin| origin.and_then(start)).collect()) })
     }
 
-    fn quadtree(&self, view: &View, sunward: &Sunward) -> Result<Quadtree> {
-        let selection = Selection::new(self.ground.pyramid(), self.ground.pyramid(), view, sunward)?;
+    fn quadtree(&self, view: &View, shadow_rays: &ShadowRays) -> Result<Quadtree> {
+        let selection = Selection::new(self.ground.pyramid(), self.ground.pyramid(), view, shadow_rays)?;
         let mut tree = Quadtree::new(&self.ground.pager, &selection, view, false);
-        [tree.least_capacity, tree.roomy_capacity] =
+        [tree.min_capacity, tree.preferred_capacity] =
             [1, 2].map(|times| (times * tree.tiles()).min(MAX_RESIDENT_TILES));
         Ok(tree)
     }
 
-    fn frame(&self, rays: &RayBatch, sunward: Sunward, pass: Pass) -> Result<FrameDescriptor> {
+    fn frame(&self, rays: &RayBatch, shadow_rays: ShadowRays, pass: Pass) -> Result<FrameDescriptor> {
         let uniforms = Frame {
             size: rays.size,
-            to_sun: sunward.suns.central.as_vec3(),
-            shadow_reach_m: sunward.reach_m as f32,
+            to_sun: shadow_rays.suns.central.as_vec3(),
+            shadow_reach_m: shadow_rays.reach_m as f32,
             above_m: self.site.above_m as f32,
             ..Frame::over(self.ground.pyramid(), &rays.view.roots, 1.0)
         };
         let has_objects = self.ground.objects.is_some();
         let features = Features { has_objects, basis_varies: true, sun_varies: true, ..Features::default() };
-        let tree = Arc::new(self.quadtree(&rays.view, &sunward)?);
+        let tree = Arc::new(self.quadtree(&rays.view, &shadow_rays)?);
         Ok(FrameDescriptor::new(tree, uniforms, features, vec![pass], rays.hits.clone()))
     }
 
@@ -273,17 +274,27 @@ impl MapScene<'_> {
         let (field, slices) =
             (SunField::new(sun, ground.grid(), site.north)?, slice(radius_rad, site.shadow_rays));
         let (suns, across) = (uniforms::suns(ground.grid(), &field), -slices[0].across);
-        let sunward =
-            Sunward { suns: field, radius_rad, across, reach_m: ground.reach_m(), error_per_m: ERROR_PER_M };
-        Ok(FrameDescriptor { slices, suns, bases: bases.clone(), ..self.frame(rays, sunward, Pass::Shadow)? })
+        let shadow_rays = ShadowRays {
+            suns: field,
+            radius_rad,
+            across,
+            reach_m: ground.reach_m(),
+            error_per_m: SHADOW_ERROR_PER_M,
+        };
+        Ok(FrameDescriptor {
+            slices,
+            suns,
+            bases: bases.clone(),
+            ..self.frame(rays, shadow_rays, Pass::Shadow)?
+        })
     }
 
     /// Returns a stand-in sun that selects tiles for the skyline pass. It is as low as the lowest horizon
     /// sought, and as wide as the spread of the bearings.
-    fn horizon_search_sun(&self, azimuth_deg: f64, slope: f64, across: f64) -> Result<Sunward> {
+    fn horizon_search_sun(&self, azimuth_deg: f64, slope: f64, across: f64) -> Result<ShadowRays> {
         let sun = Sun::new(azimuth_deg, slope.atan().to_degrees());
         let suns = SunField::new(&sun, self.ground.grid(), self.site.north)?;
-        Ok(Sunward {
+        Ok(ShadowRays {
             suns,
             radius_rad: 0.0,
             across,
@@ -319,7 +330,7 @@ impl MapScene<'_> {
     /// surround, the ground has its own pager, whose notices the user would otherwise never see.
     fn retrying<T>(&self, tracer: &mut Tracer, work: impl FnMut(&mut Tracer) -> Result<T>) -> Result<T> {
         let done = tracer.retrying(&self.ground.pager, work);
-        self.ground.pager.notices().into_iter().for_each(|notice| self.site.terrain.pager.tell(notice));
+        self.ground.pager.notices().into_iter().for_each(|notice| self.site.terrain.pager.add_notice(notice));
         done
     }
 }

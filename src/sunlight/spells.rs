@@ -208,12 +208,12 @@ impl<'a> SunTracker<'a> {
         let basis = ground.grid().basis(cell.as_dvec2() + within, North::True);
         let lowest_deg = ground.lowest_horizon(self.horizon.above_m).atan().to_degrees() - self.radius_deg;
         let ray_to = |sun: &SunObservation| {
-            let [least_slope, most_slope] = [-self.radius_deg.max(1e-4), self.radius_deg]
+            let [min_slope, max_slope] = [-self.radius_deg.max(1e-4), self.radius_deg]
                 .map(|up_deg| (sun.elevation_deg + up_deg).min(89.99).to_radians().tan() as f32);
             Bearing {
-                least_slope,
-                most_slope,
-                open_under: most_slope,
+                min_slope,
+                max_slope,
+                foliage_gap_slope: max_slope,
                 ..Bearing::above(basis * bearing(sun.azimuth_deg), 0.0)
             }
         };
@@ -223,7 +223,7 @@ impl<'a> SunTracker<'a> {
         for batch in shaded.chunks_mut(MAX_RAYS_AT_ONCE) {
             let horizons = tracer.skyline((cell, within), batch.iter().map(|sun| ray_to(sun)))?;
             for (sun, [slope, _]) in batch.iter_mut().zip(horizons) {
-                sun.is_lit = slope < ray_to(sun).most_slope.into();
+                sun.is_lit = slope < ray_to(sun).max_slope.into();
             }
         }
         Ok(observations)

@@ -92,7 +92,7 @@ impl Terrain {
             ));
         }
         Arc::make_mut(&mut terrain.origin).scenery = Some(scenery.clone());
-        Ok(Self { pager: Arc::new(self.pager.with_like_budget(pyramid)), ..terrain })
+        Ok(Self { pager: Arc::new(self.pager.with_same_budget(pyramid)), ..terrain })
     }
 
     /// What had to be assumed, a line each, for showing to the files' owner. Endless terrain adds

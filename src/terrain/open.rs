@@ -163,7 +163,7 @@ fn build_source(
     medium: impl Medium + 'static,
     on_progress: &mut dyn FnMut(f64),
 ) -> Result<Pyramid> {
-    Pyramid::build(source, None, Budget::USUAL, name, Box::new(medium), on_progress)?
+    Pyramid::build(source, None, Budget::DEFAULT, name, Box::new(medium), on_progress)?
         .ok_or_else(|| Error::Invalid(NO_DATA.to_owned()))
 }
 

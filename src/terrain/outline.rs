@@ -68,7 +68,7 @@ impl Stencil {
     }
 
     /// Whether each sample is inside.
-    pub fn holds(&self, samples: Rect) -> Vec<bool> {
+    pub fn mask(&self, samples: Rect) -> Vec<bool> {
         let mut inside = vec![false; samples.len()];
         self.0.iter().for_each(|polygon| polygon.fill(samples, |run| inside[run].fill(true)));
         inside

@@ -3,7 +3,7 @@
 use glam::{DAffine2, DVec2, I64Vec2};
 
 use super::outline::{Outline, Stencil};
-use crate::geo::{Grid, MOST_SIDE, area_around};
+use crate::geo::{Grid, MAX_SIDE, area_around};
 use crate::source::Rect;
 use crate::{Error, Position, Result};
 
@@ -61,9 +61,9 @@ impl Part {
         let samples = parts.into_iter().try_fold(all, Rect::overlap);
         let samples = samples
             .ok_or_else(|| Error::Invalid("the window, bounds and clip share no sample".to_owned()))?;
-        if samples.size().max_element() > MOST_SIDE as usize {
+        if samples.size().max_element() > MAX_SIDE as usize {
             return Err(Error::TooLarge(format!(
-                "the terrain is endless: give a --window or --bounds of at most {MOST_SIDE} samples a side"
+                "the terrain is endless: give a --window or --bounds of at most {MAX_SIDE} samples a side"
             )));
         }
         Ok(Cutout { samples, is_trimmed, stencil })
@@ -77,8 +77,8 @@ impl Cutout {
     }
 
     /// Whether each of `samples` is within any clip.
-    pub fn holds(&self, samples: Rect) -> Vec<bool> {
-        self.stencil.as_ref().map_or_else(|| vec![true; samples.len()], |stencil| stencil.holds(samples))
+    pub fn mask(&self, samples: Rect) -> Vec<bool> {
+        self.stencil.as_ref().map_or_else(|| vec![true; samples.len()], |stencil| stencil.mask(samples))
     }
 }
 

@@ -4,7 +4,7 @@ use glam::{BVec2, DVec2, DVec3, Vec3Swizzles};
 
 use super::Surface;
 use crate::geo::North;
-use crate::pyramid::{Patch, TILE_CELLS, TileKey, USUAL_REACH};
+use crate::pyramid::{DEFAULT_REACH, Patch, TILE_CELLS, TileKey};
 use crate::{Error, Position, Result};
 
 /// Where a ray meets the ground.
@@ -80,13 +80,13 @@ impl Surface {
             velocity,
             height_m,
             slope: direction.z,
-            bend: grid.bend_per_m() * direction.xy().length_squared(),
-            end: if grid.is_endless() { (USUAL_REACH / velocity.length()).min(1e15) } else { 1e15 },
+            bend: grid.curvature_per_m() * direction.xy().length_squared(),
+            end: if grid.is_endless() { (DEFAULT_REACH / velocity.length()).min(1e15) } else { 1e15 },
         };
         if grid.is_endless() && !grid.has_point(origin) {
             return Ok(None);
         }
-        let roots = self.pyramid.roots(origin, USUAL_REACH);
+        let roots = self.pyramid.roots(origin, DEFAULT_REACH);
         self.cast_over_nearest(&roots.keys, roots.top_level, &ray)
     }
 

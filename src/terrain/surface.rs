@@ -10,9 +10,9 @@ use crate::pyramid::{Patch, Pyramid, Tile, TileKey, find_patch, within_tile};
 use crate::{Position, Result};
 
 /// Tiles along a side of the area that one `Surface` keeps at hand, where the budget allows.
-const MOST_SIDE: i64 = 16;
+const MAX_SIDE: i64 = 16;
 /// Endless terrain makes this many patches of a tile one by one before it makes the tile, which costs as much.
-const MOST_LONE_PATCHES: u32 = 64;
+const MAX_LONE_PATCHES: u32 = 64;
 
 /// Answers questions about a terrain's ground. It keeps the tiles around its latest answers at
 /// hand, so that asking again nearby takes no lock. A question fails only if a tile cannot be read,
@@ -37,8 +37,8 @@ pub struct Surface {
 }
 
 impl Surface {
-    pub(super) fn new(pyramid: Arc<Pyramid>, most_tiles: usize) -> Self {
-        let side = MOST_SIDE.min(1 << (most_tiles.max(4).ilog2() / 2));
+    pub(super) fn new(pyramid: Arc<Pyramid>, max_tiles: usize) -> Self {
+        let side = MAX_SIDE.min(1 << (max_tiles.max(4).ilog2() / 2));
         let count = (side * side) as usize;
         Self {
             pyramid,
@@ -107,7 +107,7 @@ impl Surface {
     fn confirm(&mut self, patch: Patch, cell: I64Vec2, point: DVec2) -> Result<Option<(Patch, DVec2)>> {
         let within = point - cell.as_dvec2();
         // A point that is not a number has a cell too.
-        if patch.is_whole() && !within.is_nan() {
+        if patch.has_data() && !within.is_nan() {
             return Ok(Some((patch, within)));
         }
         self.search_under(point)
@@ -123,8 +123,8 @@ impl Surface {
             let slot = self.slot_of(index);
             let (missed, count) = self.misses[slot];
             self.misses[slot] = (index, if missed == index { count.saturating_add(1) } else { 1 });
-            if self.misses[slot].1 <= MOST_LONE_PATCHES
-                && let Some(patch) = self.pyramid.lone_patch(cell)?
+            if self.misses[slot].1 <= MAX_LONE_PATCHES
+                && let Some(patch) = self.pyramid.generate_patch(cell)?
             {
                 return Ok(Some(patch));
             }

@@ -19,7 +19,7 @@ use crate::gpu::is_out_of_memory;
 use crate::{Error, Result};
 
 /// A device that fails this often, with no finished picture between, is given up.
-const MOST_LOSSES: u32 = 3;
+const MAX_LOSSES: u32 = 3;
 
 struct App {
     page: Page,
@@ -133,7 +133,7 @@ impl App {
             match if self.is_hidden || is_minimised { Ok(Some(Duration::MAX)) } else { self.frame(window) } {
                 Ok(Some(wait)) => wait,
                 Err(error) if is_out_of_memory(&error) && self.halve_budget() => Duration::ZERO,
-                Err(Error::Device(cause)) if self.losses < MOST_LOSSES => {
+                Err(Error::Device(cause)) if self.losses < MAX_LOSSES => {
                     (self.screen, self.losses) = (None, self.losses + 1);
                     self.page.state.message =
                         Some(Message::Done(format!("The graphics device was reset: {cause}")));

@@ -4,7 +4,7 @@ use egui::{ComboBox, DragValue, Ui};
 
 use super::panel::{entered_path, slider};
 use super::state::{AppState, OverlayFile};
-use crate::palette::{Climate, Name};
+use crate::palette::{Climate, PaletteName};
 use crate::{Colors, Exposure, Legend, Ramp, Scene};
 
 pub(super) fn light(ui: &mut Ui, scene: &mut Scene) {
@@ -45,9 +45,9 @@ impl Looks {
             });
         }
         let [low_m, high_m] = [pyramid.bounds().low_m, pyramid.bounds().high_m].map(f64::from);
-        let usual_m =
+        let default_m =
             if (low_m..high_m).contains(&0.0) { 0.0 } else { (low_m + 0.15 * (high_m - low_m)).round() };
-        optional(ui, "Water", &mut scene.water_level_m, usual_m, |metres| {
+        optional(ui, "Water", &mut scene.water_level_m, default_m, |metres| {
             DragValue::new(metres).range(-1e6..=1e6).speed((high_m - low_m) / 500.0).suffix(" m")
         });
 
@@ -83,7 +83,7 @@ fn colors(ui: &mut Ui, colors: &mut Colors) {
     let name_of = |colors: &Colors| match colors {
         Colors::Natural => "natural",
         Colors::Plain => "plain",
-        Colors::Ramp(Ramp { name: Name::BuiltIn(name), .. }) => name,
+        Colors::Ramp(Ramp { name: PaletteName::BuiltIn(name), .. }) => name,
         Colors::Ramp(_) => "your ramp",
     };
     ComboBox::from_label("Colours").selected_text(name_of(colors)).show_ui(ui, |ui| {

@@ -186,7 +186,7 @@ impl Page {
             overlay::compass(ui.painter(), picture, site.rig.bearing_deg);
             let spot = cursor.and_then(|cursor| easel.live.glance(lens.direction(&site.rig, cursor)).ok()?);
             told = spot.map(|spot| overlay::readout(site, spot));
-            doing = match (site.observer.awaited(), easel.live.progress()) {
+            doing = match (site.observer.pending_count(), easel.live.progress()) {
                 (0, None) => String::new(),
                 (0, Some(share)) => format!("refining {:.0}%", 100.0 * share),
                 (tiles, _) => format!("loading {tiles} tiles"),

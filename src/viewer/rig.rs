@@ -9,11 +9,11 @@ use crate::render::{CameraAxes, STANDING_EYE_M, ViewContext};
 use crate::{Camera, Height, North, Place, Position, Result, Scene, Surface, Terrain};
 
 /// The terrain's sizes that the eye may go from a finite one.
-const MOST_SIZES_AWAY: f64 = 200.0;
+const MAX_SIZES_AWAY: f64 = 200.0;
 /// Cells that the eye may rise over endless terrain.
-const MOST_CELLS_UP: f64 = 1e6;
+const MAX_CELLS_UP: f64 = 1e6;
 /// A move is checked against the ground once in each cell, but no more often than this.
-const MOST_CHECKS: f64 = 16.0;
+const MAX_CHECKS: f64 = 16.0;
 const WALKING_M_PER_S: f64 = 3.0;
 
 pub(super) struct Rig {
@@ -189,7 +189,7 @@ impl Rig {
         }
         let (way, clearance_m) = (goal - self.eye, self.clearance_m());
         let is_over_all = goal.z.min(self.eye.z) > self.terrain_m(true) + clearance_m;
-        let checks = if is_over_all { 1.0 } else { way.xy().length().ceil().clamp(1.0, MOST_CHECKS) };
+        let checks = if is_over_all { 1.0 } else { way.xy().length().ceil().clamp(1.0, MAX_CHECKS) };
         for _ in 0..checks as u32 {
             let next = self.eye + way / checks;
             self.eye = match self.ground_m(next.xy()) {
@@ -204,14 +204,14 @@ impl Rig {
         let (grid, up_m) = (self.grid(), point.z - self.terrain_m(true));
         if grid.is_endless() {
             return grid.has_point(point.xy())
-                && (up_m < MOST_CELLS_UP * self.cell_m() || point.z <= self.eye.z);
+                && (up_m < MAX_CELLS_UP * self.cell_m() || point.z <= self.eye.z);
         }
         let away = |point: DVec3| {
             (point.xy() - grid.centre())
                 .extend((point.z - self.terrain_m(true)).max(0.0) / self.cell_m())
                 .length()
         };
-        away(point) <= away(self.eye).max(MOST_SIZES_AWAY * grid.area().1.length())
+        away(point) <= away(self.eye).max(MAX_SIZES_AWAY * grid.area().1.length())
     }
 
     /// A tile that cannot be read counts as a hole. The observer tells of it.
@@ -239,7 +239,7 @@ impl Rig {
     }
 
     fn drop_m(&self, offset_m: DVec2) -> f64 {
-        self.grid().bend_per_m() * offset_m.length_squared()
+        self.grid().curvature_per_m() * offset_m.length_squared()
     }
 
     fn basis(&self, point: DVec2) -> DMat2 {

@@ -61,14 +61,14 @@ impl Screen {
             style.interaction.selectable_labels = false;
             style.visuals.panel_fill = egui::Color32::TRANSPARENT;
         });
-        let most_side = device.raw.limits().max_texture_dimension_2d as usize;
+        let max_side = device.raw.limits().max_texture_dimension_2d as usize;
         let input = egui_winit::State::new(
             context,
             ViewportId::ROOT,
             &window,
             Some(window.scale_factor() as f32),
             None,
-            Some(most_side),
+            Some(max_side),
         );
         let painter = Painter::new(&device, config.format);
         Ok(Self {
@@ -133,8 +133,8 @@ impl Screen {
         left: u32,
     ) -> Result<bool> {
         let (size, Device { raw: device, queue, .. }) = (self.window.inner_size(), &self.device);
-        let most_side = device.limits().max_texture_dimension_2d;
-        let size_in_pixels = [size.width, size.height].map(|side| side.clamp(1, most_side));
+        let max_side = device.limits().max_texture_dimension_2d;
+        let size_in_pixels = [size.width, size.height].map(|side| side.clamp(1, max_side));
         if !self.is_configured || [self.config.width, self.config.height] != size_in_pixels {
             [self.config.width, self.config.height] = size_in_pixels;
             self.surface.configure(device, &self.config);

@@ -9,7 +9,7 @@ use ridgelight::{Mesh, Meshing, Terrain};
 
 use crate::support::field::{Field, mountains};
 use crate::support::fixture::{Fixture, GEOGRAPHIC_CRS, MODEL};
-use crate::support::{LEAST_MEMORY, seeded};
+use crate::support::{MIN_MEMORY, seeded};
 
 pub fn within(error_m: f64) -> Meshing {
     let mut meshing = Meshing::default();
@@ -225,7 +225,7 @@ fn what_cannot_be_meshed_is_refused_with_the_cause() {
     assert!(refusal(&holed, |meshing| meshing.max_vertices = Some(10)).contains("rims of its holes"));
     assert!(refusal(&holed, |meshing| meshing.max_error_m = Some(f64::NAN)).contains("largest error"));
     assert!(refusal(&endless, |_| {}).contains("--window"));
-    endless.set_memory(LEAST_MEMORY).unwrap();
+    endless.set_memory(MIN_MEMORY).unwrap();
     assert!(
         refusal(&endless, |meshing| meshing.part.window = Some([0, 0, 90_000, 90_000]))
             .contains("--tile-size")

@@ -7,7 +7,7 @@ use ridgelight::{Mesh, MeshFormat, Terrain};
 
 use crate::mesh_files::{floats, glb_of, view_of};
 use crate::meshes::{corners, tiles_of, within};
-use crate::support::LEAST_MEMORY;
+use crate::support::MIN_MEMORY;
 use crate::support::field::{Field, mountains};
 use crate::support::scenery::{Files, blocks, courtyard, incline, mixed_stand};
 
@@ -104,7 +104,7 @@ fn too_many_trees_are_refused() {
     let facts = serde_json::json!({ "stems_per_ha": 3000 });
     let thicket = Files::stands([crate::support::scenery::rectangle([0.0, 0.0, 600.0, 600.0], facts)])
         .on(&incline(21, 30.0, 0.0));
-    [&terrain, &thicket].into_iter().for_each(|terrain| terrain.set_memory(LEAST_MEMORY).unwrap());
+    [&terrain, &thicket].into_iter().for_each(|terrain| terrain.set_memory(MIN_MEMORY).unwrap());
     assert!(terrain.mesh(&within(1.0)).is_ok());
     assert!(thicket.mesh(&within(1.0)).unwrap_err().to_string().contains("--tile-size"));
 }

@@ -10,7 +10,7 @@ use crate::support::folder::Folder;
 use crate::support::scenery::{Files, collection, courtyard, homestead, incline, mixed_stand, rectangle};
 use crate::support::sunlight::{day, hours, map, shadow, site};
 use crate::support::{
-    LEAST_MEMORY, Pixel, SUN_RADIUS_DEG, Shot, assert_identical, disc_above, exact_scene, mean, render,
+    MIN_MEMORY, Pixel, SUN_RADIUS_DEG, Shot, assert_identical, disc_above, exact_scene, mean, render,
 };
 
 fn from_above(terrain: &Terrain, over: DVec2, fov_deg: f64, sun: Sun) -> Vec<Pixel> {
@@ -124,7 +124,7 @@ fn a_forest_is_the_same_under_any_budget_and_differs_with_its_seed() {
     scene.detail_px = 1.0;
     let [roomy, tight, other] = [Scenery::default(), Scenery::default(), seeded]
         .map(|scenery| mixed_stand().try_on(&ground, scenery).unwrap());
-    tight.set_memory(LEAST_MEMORY).unwrap();
+    tight.set_memory(MIN_MEMORY).unwrap();
     let [roomy, tight, other] = [roomy, tight, other].map(|terrain| render(&terrain, &scene));
     assert_identical(&roomy, &tight);
     assert!(tight.stats().tiles_loaded > roomy.stats().tiles_loaded);

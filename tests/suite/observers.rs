@@ -10,7 +10,7 @@ use ridgelight::{
 
 use crate::support::field::{Field, mountains};
 use crate::support::journal::{Heard, Journal};
-use crate::support::{LEAST_MEMORY, assert_identical, draw, exact_scene, render, try_render};
+use crate::support::{MIN_MEMORY, assert_identical, draw, exact_scene, render, try_render};
 
 type LevelAndFirst = (u32, [i64; 2]);
 
@@ -166,7 +166,7 @@ fn listeners_hear_when_the_paged_region_moves() {
 #[test]
 fn over_a_long_flight_the_loaded_tiles_stay_within_the_budget() {
     let (terrain, journal) = (Terrain::from_source(Hills::default()).unwrap(), Journal::default());
-    terrain.set_memory(2 * LEAST_MEMORY).unwrap();
+    terrain.set_memory(2 * MIN_MEMORY).unwrap();
     terrain.add_listener(journal.clone());
     let mut observer = Observer::new(&terrain);
     for step in 0..12 {
@@ -183,7 +183,7 @@ fn over_a_long_flight_the_loaded_tiles_stay_within_the_budget() {
         most = most.max(now);
     }
     // A tile that may be painted takes 1.2 MB on the host and the device together.
-    assert!(most * 1_200_000 < 2 * LEAST_MEMORY && all > 3 * most, "{most} at once, of {all}");
+    assert!(most * 1_200_000 < 2 * MIN_MEMORY && all > 3 * most, "{most} at once, of {all}");
 }
 
 #[test]

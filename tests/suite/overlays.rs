@@ -10,7 +10,7 @@ use crate::support::folder::Folder;
 use crate::support::looks::{
     BLUE, GREEN, GREY, RED, assert_color, image_of, is_like, map_scene, pixel, plain,
 };
-use crate::support::{LEAST_MEMORY, Shot, assert_identical, draw, exact_scene, mean, render, try_render};
+use crate::support::{MIN_MEMORY, Shot, assert_identical, draw, exact_scene, mean, render, try_render};
 
 const DEGREES: [(u16, u16); 2] = [(MODEL, 2), (GEOGRAPHIC_CRS, 4326)];
 
@@ -281,7 +281,7 @@ fn a_draped_picture_is_the_same_under_any_budget_and_from_an_observer() {
     let mut scene = shot.aim(&exact_scene(640, 360));
     scene.imagery = with_imagery(&folder, "a.png").imagery;
     let (roomy, tight) = (field.terrain(), field.terrain());
-    tight.set_memory(LEAST_MEMORY).unwrap();
+    tight.set_memory(MIN_MEMORY).unwrap();
     let still = render(&roomy, &scene);
     assert_identical(&still, &render(&tight, &scene));
     let mut observer = Observer::new(&roomy);

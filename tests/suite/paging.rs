@@ -7,7 +7,7 @@ use ridgelight::{Listener, LoadedTile, Scene, Sun, Terrain, TileId};
 
 use crate::support::field::{Field, mountains};
 use crate::support::journal::{Heard, Journal};
-use crate::support::{LEAST_MEMORY, Shot, assert_identical, exact_scene, render};
+use crate::support::{MIN_MEMORY, Shot, assert_identical, exact_scene, render};
 
 #[test]
 fn a_picture_is_the_same_under_a_tiny_and_a_large_budget() {
@@ -19,7 +19,7 @@ fn a_picture_is_the_same_under_a_tiny_and_a_large_budget() {
         (scene.sun, scene.detail_px) = (Sun::new(60.0, 2.0), detail_px);
         (scene.samples, scene.shadow_rays) = (samples, shadow_rays);
         let (roomy, cramped) = (field.terrain(), field.terrain());
-        cramped.set_memory(LEAST_MEMORY).unwrap();
+        cramped.set_memory(MIN_MEMORY).unwrap();
         let (whole, paged) = (render(&roomy, &scene), render(&cramped, &scene));
         assert!(paged.stats().tiles > 17, "all {} tiles fit in the tiny budget", paged.stats().tiles);
         assert_identical(&paged, &whole);
@@ -31,7 +31,7 @@ fn an_endless_picture_is_the_same_whatever_the_budget_and_whatever_came_before()
     let mut scene = exact_scene(96, 54);
     (scene.camera.eye, scene.detail_px) = ("-300,200,+400".parse().ok(), 1.0);
     let (fresh, used) = (Terrain::open("fractal:3").unwrap(), Terrain::open("fractal:3").unwrap());
-    used.set_memory(LEAST_MEMORY).unwrap();
+    used.set_memory(MIN_MEMORY).unwrap();
     let mut other = scene.clone();
     other.camera.bearing_deg = Some(20.0);
     render(&used, &other);
@@ -40,7 +40,7 @@ fn an_endless_picture_is_the_same_whatever_the_budget_and_whatever_came_before()
 
 #[test]
 fn a_budget_that_is_too_small_says_what_the_least_is() {
-    let message = Terrain::sample().unwrap().set_memory(LEAST_MEMORY - 1).unwrap_err().to_string();
+    let message = Terrain::sample().unwrap().set_memory(MIN_MEMORY - 1).unwrap_err().to_string();
     assert!(message.contains("the least is 16.0 MiB"), "{message}");
 }
 
@@ -60,7 +60,7 @@ fn over_tile(column: i64) -> Scene {
 #[test]
 fn the_tile_longest_unused_is_evicted_first() {
     let (terrain, journal) = (strip(), Journal::default());
-    terrain.set_memory(3 * LEAST_MEMORY).unwrap();
+    terrain.set_memory(3 * MIN_MEMORY).unwrap();
     terrain.add_listener(journal.clone());
     // The odd ones between them come too, as casters.
     for column in [0, 4, 2, 6, 0, 4].into_iter().chain((8..32).step_by(2)) {
@@ -92,7 +92,7 @@ fn only_what_a_view_needs_is_read_and_only_once() {
 #[test]
 fn listeners_hear_in_the_order_added_and_every_load_ends_in_an_eviction() {
     let (terrain, journal) = (strip(), Journal::default());
-    terrain.set_memory(LEAST_MEMORY).unwrap();
+    terrain.set_memory(MIN_MEMORY).unwrap();
     "abc".chars().for_each(|name| terrain.add_listener(journal.named(name)));
     (0..12).for_each(|column| drop(render(&terrain, &over_tile(column))));
     drop(terrain);

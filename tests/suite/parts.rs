@@ -5,7 +5,7 @@ use std::fs::File;
 use ridgelight::{Measure, Outline, Part, Site, Sun, Terrain};
 use tiff::encoder::colortype::Gray32Float;
 
-use crate::support::LEAST_MEMORY;
+use crate::support::MIN_MEMORY;
 use crate::support::field::{Field, mountains};
 use crate::support::fixture::{Fixture, MODEL, PROJECTED_CRS, RASTER_TYPE};
 use crate::support::folder::{Folder, assert_height};
@@ -30,7 +30,7 @@ fn a_map_is_the_same_in_any_window_and_under_any_budget() {
     let terrain = Fixture { columns: 1300, ..Fixture::square(280, 20.0, (6e5, 5e6), &UTM) }.open(&heights);
     let site = site(&terrain);
     let wholes = measures().map(|measure| map(&site, &measure));
-    for (bytes, part) in [(1 << 30, [1001, 249, 47, 13]), (LEAST_MEMORY, [755, 3, 545, 277])] {
+    for (bytes, part) in [(1 << 30, [1001, 249, 47, 13]), (MIN_MEMORY, [755, 3, 545, 277])] {
         terrain.set_memory(bytes).unwrap();
         for (measure, whole) in measures().iter().zip(&wholes) {
             let (_, worst) = gaps(&bands(&site, measure, &window(part))[0], &cut(whole, 1300, part));

@@ -5,7 +5,7 @@ use std::time::Duration;
 use glam::DVec2;
 use ridgelight::{Measure, Position, Span, Terrain};
 
-use crate::support::LEAST_MEMORY;
+use crate::support::MIN_MEMORY;
 use crate::support::field::{Field, mountains};
 use crate::support::sunlight::{bands, day, site, time, window};
 
@@ -15,7 +15,7 @@ fn a_horizon_is_the_references_all_round_and_under_any_budget() {
     let terrain = field.terrain();
     // The second is a sample, whose diagonals run through corners.
     for at in [DVec2::new(1234.5, 2987.6), DVec2::new(2048.0, 1324.0)] {
-        let [small, large] = [LEAST_MEMORY, 1 << 30].map(|bytes| {
+        let [small, large] = [MIN_MEMORY, 1 << 30].map(|bytes| {
             terrain.set_memory(bytes).unwrap();
             site(&terrain).horizon(Position::Xy(at.x, at.y), 24).unwrap()
         });

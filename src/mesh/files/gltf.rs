@@ -10,8 +10,8 @@ use crate::mesh::trees::{TreeInstance, TreeModel};
 use crate::mesh::units::y_up;
 use crate::mesh::{Mesh, bounding_box, normal_of};
 use crate::output::SOFTWARE;
-use crate::palette::linear;
-use crate::scenery::Leaf;
+use crate::palette::decode_srgb;
+use crate::scenery::LeafType;
 use crate::{Error, Result};
 
 /// glTF's enumerations, which have OpenGL's values.
@@ -92,7 +92,7 @@ impl GltfBuffer {
     ) -> Value {
         let corners = || triangles.iter().map(|triangle| triangle.map(|index| positions[index as usize]));
         let in_shorts = |[red, green, blue]: [u8; 3]| {
-            linear([red, green, blue, 255])
+            decode_srgb([red, green, blue, 255])
                 .to_array()
                 .map(|share| ((65_535.0 * share + 0.5) as u16).to_le_bytes())
         };
@@ -122,7 +122,7 @@ impl GltfBuffer {
     }
 
     /// Adds a tree model and its instances. Returns the primitive, and the instancing extension for its node.
-    fn instanced_trees(&mut self, leaf: Leaf, trees: &[&TreeInstance]) -> (Value, Value) {
+    fn instanced_trees(&mut self, leaf: LeafType, trees: &[&TreeInstance]) -> (Value, Value) {
         let mut model = TreeModel::of(leaf);
         model.positions.iter_mut().filter(|_| self.is_y_up).for_each(|at| *at = y_up(*at));
         let attributes = json!({
@@ -173,7 +173,7 @@ pub(super) fn write(mesh: &Mesh, name: &str, writer: &mut dyn Write) -> Result<(
         parts.into_iter().enumerate().map(with_material).unzip();
     let mut meshes = vec![json!({ "name": name, "primitives": primitives })];
     let mut nodes = vec![json!({ "name": name, "mesh": 0, "extras": extras })];
-    for (leaf, name) in Leaf::ALL.into_iter().zip(["conifers", "broadleaves"]) {
+    for (leaf, name) in LeafType::ALL.into_iter().zip(["conifers", "broadleaves"]) {
         let trees: Vec<_> = mesh.trees.iter().filter(|tree| tree.leaf == leaf).collect();
         if !trees.is_empty() {
             let (primitive, extensions) = buffer.instanced_trees(leaf, &trees);

@@ -4,7 +4,7 @@ use std::collections::BTreeMap;
 use std::io::{self, Write};
 
 use crate::mesh::Mesh;
-use crate::palette::linear;
+use crate::palette::decode_srgb;
 use crate::{Error, Result};
 
 /// Replaces the characters that OBJ cannot hold in a name, since it has no quoting. A changed name gets a
@@ -68,7 +68,7 @@ pub(super) fn write(mesh: &Mesh, name: &str, writer: &mut dyn Write) -> Result<(
 pub(super) fn companions(mesh: &Mesh, name: &str) -> Result<Vec<(String, Vec<u8>)>> {
     let (mut files, name) = (Vec::new(), sanitize_name(name));
     let definition = |color @ [red, green, blue]: [u8; 3]| {
-        let diffuse = linear([red, green, blue, 255]);
+        let diffuse = decode_srgb([red, green, blue, 255]);
         format!(
             "newmtl {}\nKd {:.4} {:.4} {:.4}\nKs 0 0 0\n",
             material_name(color),

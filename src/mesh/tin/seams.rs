@@ -22,8 +22,8 @@ pub(in crate::mesh) fn pin_seams(
             .filter(|&n| n == 0 || n + 1 == side.len() || given.contains(&side[n].0))
             .collect();
         // The boundaries of holes are pinned, so a stretch with any missing sample lies wholly in a hole.
-        let is_whole = |&(from, to): &(usize, usize)| (from..=to).all(|n| !side[n].1.is_nan());
-        let mut stretches: Vec<_> = ends.windows(2).map(|pair| (pair[0], pair[1])).filter(is_whole).collect();
+        let has_data = |&(from, to): &(usize, usize)| (from..=to).all(|n| !side[n].1.is_nan());
+        let mut stretches: Vec<_> = ends.windows(2).map(|pair| (pair[0], pair[1])).filter(has_data).collect();
         while let Some((from, to)) = stretches.pop() {
             let ((start, start_m), (end, end_m)) = (point(from), point(to));
             let deviation_m = |(place, height_m): (f64, f64)| {

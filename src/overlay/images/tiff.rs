@@ -9,13 +9,13 @@ use super::{
     Availability, Bands, Colormap, Image, ImageSource, PixelSink, Rgba, stretch_notice, temp_file_error,
     tile_rect, white_point,
 };
-use crate::source::formats::geotiff::{self, EXTRA_SAMPLES, MASK, MOST_BLOCK_BYTES, SUBFILE_TYPE, cause};
+use crate::source::formats::geotiff::{self, EXTRA_SAMPLES, MASK, MAX_BLOCK_BYTES, SUBFILE_TYPE, cause};
 use crate::source::formats::sidecar;
 use crate::source::raster::Outcome;
 use crate::source::{Rect, SampleType};
 
 /// An overview is used only if the next finer level has more pixels than this. Smaller levels are downsampled
-/// here instead, because overviews are seldom averaged in linear light.
+/// here instead, because overviews are seldom averaged in decode_srgb light.
 const MAX_DOWNSAMPLED_PIXELS: i64 = 1 << 26;
 const CACHE_BYTES: usize = 4 << 20;
 /// TIFF's photometric interpretations.
@@ -62,12 +62,12 @@ fn open_file(path: &Path) -> Outcome<TiffFile> {
     let layout = first.raster_layout().map_err(cause)?;
     let block_bytes = (geotiff::blocks(first).2.as_usizevec2().element_product())
         .saturating_mul(layout.samples_per_pixel * layout.bytes_per_sample);
-    if block_bytes > MOST_BLOCK_BYTES {
+    if block_bytes > MAX_BLOCK_BYTES {
         return Err("one of its strips is past the limit of 2 GiB; save it tiled".into());
     }
     let options = OpenOptions {
         block_cache_bytes: CACHE_BYTES.max(2 * block_bytes),
-        decode_output_bytes: MOST_BLOCK_BYTES,
+        decode_output_bytes: MAX_BLOCK_BYTES,
         ..Default::default()
     };
     TiffFile::open_with_options(path, options).map_err(cause)

@@ -8,7 +8,7 @@ use glam::UVec2;
 const STEPS_TO_HALVE_SIDE: f64 = 16.0;
 const FEWEST_PIXELS: f64 = 2048.0;
 /// More than any window has.
-const MOST_PIXELS: f64 = 1e8;
+const MAX_PIXELS: f64 = 1e8;
 
 pub(super) struct Governor {
     /// For a preview's passes.
@@ -27,7 +27,7 @@ impl Governor {
         let fitting = f64::from(size.element_product()) * self.allowance.div_duration_f64(took);
         // One stall or one lucky frame moves it only a little.
         self.affordable *= (fitting / self.affordable).clamp(0.25, 2.0).powf(0.4);
-        self.affordable = self.affordable.clamp(FEWEST_PIXELS, MOST_PIXELS);
+        self.affordable = self.affordable.clamp(FEWEST_PIXELS, MAX_PIXELS);
     }
 
     /// It steps back up only with room to spare, or the picture would flicker between two sizes.

@@ -13,7 +13,7 @@ use std::time::{Duration, Instant};
 
 use glam::{DVec3, UVec2};
 
-use crate::frame::{FrameDescriptor, Hits, Output, Run, Sampling, Tracer};
+use crate::frame::{FrameDescriptor, FrameOutput, Hits, Run, Sampling, Tracer};
 use crate::gpu::Device;
 use crate::pyramid::{TILE_CELLS, TileKey};
 use crate::residency::View;
@@ -171,7 +171,7 @@ impl Live {
         observer.look(&Scene { width: size.x, height: size.y, ..scene.clone() })?;
         let frame = self.frame_of(observer, inspection, self.preview.view.texture().clone())?;
         let look = observer.last_look()?;
-        let nodes = look.selection.seen().map(|key| (frame.tree.node_of(key), key)).collect();
+        let nodes = look.selection.visible().map(|key| (frame.tree.node_of(key), key)).collect();
         let key = HitsKey { outlook, size, eye_height_m: look.plan.view.eye_height_m, nodes };
         let kept = self.hits.take().filter(|(kept, _)| *kept == key && inspection != Inspection::Steps);
         // Hits are stored only once a preview could have used them.
@@ -228,7 +228,7 @@ impl Live {
         target: wgpu::Texture,
     ) -> Result<FrameDescriptor> {
         let mut frame = observer.frame(&self.tracer.gpu, all_tiles(observer))?;
-        (frame.output, frame.keeps_layers) = (Output::Texture(target), false);
+        (frame.output, frame.keeps_layers) = (FrameOutput::Texture(target), false);
         (frame.inspection, frame.features.is_inspecting) =
             (inspection as u32, inspection != Inspection::Picture);
         (self.latest, self.probed) = (Some((frame.clone(), observer.last_look()?.plan.view.clone())), None);

@@ -3,7 +3,7 @@
 use glam::{DVec3, UVec2, Vec3Swizzles};
 
 use crate::Result;
-use crate::frame::{FrameDescriptor, Hits, Output, Pass, Run, Sampling, Tracer};
+use crate::frame::{FrameDescriptor, FrameOutput, Hits, Pass, Run, Sampling, Tracer};
 use crate::residency::View;
 
 /// What a ray from the eye meets.
@@ -36,7 +36,7 @@ impl Probe {
             sky_rows: 0,
             inspection: 0,
             is_preview: true,
-            output: Output::None,
+            output: FrameOutput::None,
             keeps_layers: true,
             ..frame.clone()
         };
@@ -53,8 +53,8 @@ impl Probe {
             .finish(tracer, &mut |strip| strip.layers().for_each(|row| [distance_m, visibility] = row[0]))?;
 
         let (Self { view, run, .. }, way) = (&self, self.direction * f64::from(distance_m));
-        let bend_per_m = run.frame.tree.pager.pyramid.grid().bend_per_m();
-        let height_m = view.eye_height_m + way.z + bend_per_m * way.xy().length_squared();
+        let curvature_per_m = run.frame.tree.pager.pyramid.grid().curvature_per_m();
+        let height_m = view.eye_height_m + way.z + curvature_per_m * way.xy().length_squared();
         // The picture hides the foot of the terrain's sides.
         let floor_m = f64::from(run.frame.uniforms.floor_m) * view.exaggeration - 1e-4 * way.length();
         let point = (view.eye + view.basis * way.xy()).extend(height_m);

@@ -6,7 +6,7 @@ use std::path::Path;
 use glam::{DVec2, UVec2};
 
 use super::text::{self, ChunkError};
-use crate::geo::{MOST_SIDE, north_up};
+use crate::geo::{MAX_SIDE, north_up};
 use crate::source::SampleType;
 use crate::source::raster::{Outcome, Raster, Scratch, ValueReader};
 use crate::source::spool::Spool;
@@ -78,10 +78,10 @@ pub(super) fn read(path: &Path) -> Outcome<Raster> {
         found.ok_or_else(|| format!("its header has no {}", keywords[0]))
     };
     let size = DVec2::new(get(&["ncols"])?, get(&["nrows"])?);
-    if !(size.cmpge(DVec2::ONE) & size.cmple(DVec2::splat(MOST_SIDE.into())) & size.cmpeq(size.round())).all()
+    if !(size.cmpge(DVec2::ONE) & size.cmple(DVec2::splat(MAX_SIDE.into())) & size.cmpeq(size.round())).all()
     {
         return Err(format!(
-            "its header claims {} x {} samples, and each must be from 1 to {MOST_SIDE}",
+            "its header claims {} x {} samples, and each must be from 1 to {MAX_SIDE}",
             size.x, size.y
         )
         .into());

@@ -30,7 +30,7 @@ const GDAL_METADATA: u16 = 42112;
 const GDAL_NO_DATA: u16 = 42113;
 
 /// A strip or tile is decoded whole, so it may be no larger than this.
-pub(crate) const MOST_BLOCK_BYTES: usize = 1 << 31;
+pub(crate) const MAX_BLOCK_BYTES: usize = 1 << 31;
 
 /// One band of one image in a file.
 struct TiffBand {
@@ -194,19 +194,21 @@ impl TiffBand {
         let size = size.as_usizevec2();
         let block_bytes =
             size.element_product().saturating_mul(layout.samples_per_pixel * layout.bytes_per_sample);
-        if block_bytes > MOST_BLOCK_BYTES {
+        if block_bytes > MAX_BLOCK_BYTES {
             return Err("one of its strips is past the limit of 2 GiB; save it tiled".into());
         }
         // Successive windows overlap by a few rows, so the cache holds up to three rows of blocks.
         let (across, down) = (layout.width.div_ceil(size.x), layout.height.div_ceil(size.y));
         let row_bytes = block_bytes.saturating_mul(across);
         let min_bytes = block_bytes.saturating_mul(down.min(2));
-        let block_cache_bytes =
-            row_bytes.saturating_mul(down.min(3)).min(budget.holds(share::OPEN_FILES, 1)).max(min_bytes);
+        let block_cache_bytes = row_bytes
+            .saturating_mul(down.min(3))
+            .min(budget.capacity_for(share::OPEN_FILES, 1))
+            .max(min_bytes);
         let options = OpenOptions {
             block_cache_bytes,
             block_cache_slots: 4096,
-            decode_output_bytes: MOST_BLOCK_BYTES,
+            decode_output_bytes: MAX_BLOCK_BYTES,
             ..Default::default()
         };
 

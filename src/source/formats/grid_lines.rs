@@ -1,6 +1,6 @@
 //! Recovers one axis of a regular grid from a column of rounded coordinates.
 
-use crate::geo::MOST_SIDE;
+use crate::geo::MAX_SIDE;
 
 /// How far a coordinate may be from its grid line, as a fraction of the spacing.
 const TOLERANCE: f64 = 0.15;
@@ -47,7 +47,7 @@ impl GridLines {
                 spacing = (value - first) / index;
             }
         }
-        if !(1.0..f64::from(MOST_SIDE)).contains(&index) {
+        if !(1.0..f64::from(MAX_SIDE)).contains(&index) {
             return Err(last);
         }
         let lines = Self::fit_numbered(first, &numbered, index as u32 + 1);

@@ -90,7 +90,7 @@ pub(super) fn parse_chunks<T: Send>(
     io::copy(&mut reader.by_ref().take(start as u64), &mut io::sink())?;
     let (mut offset, mut rest) = (start, Vec::new());
     // No tiles are built while a file is parsed, so their share of the budget is free.
-    let at_once = budget.holds(share::TILES_IN_MAKING, MEMORY_PER_CHUNK).min(MAX_CHUNKS_AT_ONCE);
+    let at_once = budget.capacity_for(share::TILES_IN_MAKING, MEMORY_PER_CHUNK).min(MAX_CHUNKS_AT_ONCE);
     let mut read_chunks = || -> Outcome<Vec<Vec<u8>>> {
         let mut chunks = Vec::new();
         while chunks.len() < at_once {

@@ -10,7 +10,7 @@ use super::grid_lines::GridLines;
 use super::text;
 use super::xyz_table::XyzTable;
 use crate::budget::Budget;
-use crate::geo::{Georeference, MOST_SIDE, north_up};
+use crate::geo::{Georeference, MAX_SIDE, north_up};
 use crate::source::SampleType;
 use crate::source::raster::{Fault, Outcome, Raster, Scratch, ValueReader};
 use crate::source::spool::Spool;
@@ -80,9 +80,9 @@ fn find_grid(path: &Path, table: &XyzTable, budget: Budget) -> Outcome<[GridLine
         count += more;
         seen[0].extend(xs);
         seen[1].extend(ys);
-        if seen.iter().any(|values| values.len() > MOST_SIDE as usize) {
+        if seen.iter().any(|values| values.len() > MAX_SIDE as usize) {
             return Err(format!(
-                "its points are a cloud, or a grid past the limit of {MOST_SIDE} a side; {GRIDDING_HINT}"
+                "its points are a cloud, or a grid past the limit of {MAX_SIDE} a side; {GRIDDING_HINT}"
             )
             .into());
         }

@@ -28,7 +28,7 @@ pub(super) struct SweepFrame {
 
 impl SweepFrame {
     /// `velocity` is the direction of the lines, in cells per metre.
-    pub fn new(origin: I64Vec2, velocity: DVec2, bend_per_m: f64) -> Self {
+    pub fn new(origin: I64Vec2, velocity: DVec2, curvature_per_m: f64) -> Self {
         let (speed, sign) = (velocity.abs(), velocity.signum().as_i64vec2());
         let (u_axis, v_axis) =
             if speed.x >= speed.y { (I64Vec2::X, I64Vec2::Y) } else { (I64Vec2::Y, I64Vec2::X) };
@@ -41,7 +41,7 @@ impl SweepFrame {
             v_axis,
             v_per_u,
             step_m,
-            curvature_m: bend_per_m * step_m * step_m,
+            curvature_m: curvature_per_m * step_m * step_m,
         }
     }
 

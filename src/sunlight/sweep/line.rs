@@ -10,7 +10,7 @@ use super::{NEAR_COLUMNS, Sweep};
 use crate::Result;
 use crate::geo::cell_size_m;
 use crate::pyramid::{TILE_CELLS, TILE_SIDE, Tile, TileKey};
-use crate::residency::ERROR_PER_M;
+use crate::residency::SHADOW_ERROR_PER_M;
 use crate::source::Rect;
 
 const CELLS: i64 = TILE_CELLS as i64;
@@ -77,7 +77,9 @@ impl<'a> LineProfiles<'a> {
                 // A coarse tile fills in holes, so its outline may be off by one of its cells.
                 let outline_m =
                     f64::from(summary.has_holes) * cell_size_m(sweep.basis).max_element() * key.scale();
-                if key.level == 0 || f64::from(summary.error_m).max(outline_m) < distance_m * ERROR_PER_M {
+                if key.level == 0
+                    || f64::from(summary.error_m).max(outline_m) < distance_m * SHADOW_ERROR_PER_M
+                {
                     self.casters.push(CasterTile {
                         key,
                         samples,

@@ -127,7 +127,7 @@ impl<'a> Sweep<'a> {
         let frame = SweepFrame::new(
             self.block.first,
             self.basis * bearing(azimuth_deg),
-            self.ground.grid().bend_per_m(),
+            self.ground.grid().curvature_per_m(),
         );
         let mut near = vec![min_slope as f32; self.samples.len()];
         near::raise_horizons(self, &frame, &mut near);

@@ -26,7 +26,7 @@ struct Tap {
 pub(super) fn raise_horizons(sweep: &Sweep<'_>, frame: &SweepFrame, slopes: &mut [f32]) {
     let (taps, heights, width) =
         (taps(frame, sweep.above_m.into(), sweep.has_dangling_edges), &sweep.heights, sweep.samples.size().x);
-    let (bend, low_m) = (sweep.ground.grid().bend_per_m() as f32, sweep.ground.pyramid().bounds().low_m);
+    let (bend, low_m) = (sweep.ground.grid().curvature_per_m() as f32, sweep.ground.pyramid().bounds().low_m);
     for (y, slopes) in (sweep.samples.first.y..).zip(slopes.chunks_mut(width)) {
         let row = |offset: I64Vec2| {
             &heights.values[heights.rect.index(sweep.samples.first.with_y(y) + offset)..][..width]

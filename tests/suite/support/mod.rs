@@ -16,7 +16,7 @@ use glam::DVec3;
 use ridgelight::{Gpu, Height, Layer, Observer, Picture, Place, Position, Renderer, Scene, Terrain};
 
 pub const SUN_RADIUS_DEG: f64 = 0.533 / 2.0;
-pub const LEAST_MEMORY: u64 = 16 << 20;
+pub const MIN_MEMORY: u64 = 16 << 20;
 
 /// With no adapter this panics, so the tests fail rather than pass unrun.
 static GPU: LazyLock<Gpu> = LazyLock::new(|| Gpu::new().unwrap());
