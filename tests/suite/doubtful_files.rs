@@ -186,7 +186,11 @@ fn a_source_that_is_rewritten_during_a_build_fails_it() {
     let (folder, tall) = (Folder::new(), Fixture { columns: 2, ..Fixture::default() });
     let (source, output) = (folder.join("a.tif"), folder.join("a.pyramid"));
     tall.write::<Gray8>(&source, &[1; 1200]);
-    let rewrite = |done| (done > 0.0).then(|| tall.write::<Gray8>(&source, &[2; 1202])).unwrap_or_default();
+    let rewrite = |done| {
+        if done > 0.0 {
+            tall.write::<Gray8>(&source, &[2; 1202]);
+        }
+    };
     let error = Terrain::build(&[&source], &Import::default(), &output, rewrite).unwrap_err().to_string();
     assert!(error.contains("a.tif: it changed while it was read") && !output.exists(), "{error}");
 }
