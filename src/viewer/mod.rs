@@ -11,6 +11,7 @@ mod page;
 mod painter;
 mod panel;
 mod rig;
+mod saving;
 mod screen;
 mod state;
 mod task;
