@@ -1,8 +1,8 @@
-// Draws the viewer's triangles: the picture, and the panels over it. Colours are sRGB with premultiplied
-// alpha.
+// Draws the viewer's window from textured triangles: first the picture, and then the user interface over it.
+// Colours are sRGB with premultiplied alpha.
 //
 // Needs: nothing.
-// Gives: the entry points place_vertex, tinted, plain.
+// Gives: the entry points vertex_main, fragment_ui, fragment_picture.
 
 @group(0) @binding(0) var image: texture_2d<f32>;
 @group(0) @binding(1) var image_sampler: sampler;
@@ -13,18 +13,18 @@ struct Vertex {
     @location(1) tint: vec4f,
 }
 
-// `position` runs from 0 to 1 across and down the window.
+// `position` runs from (0, 0) at the window's top left corner to (1, 1) at its bottom right.
 @vertex
-fn place_vertex(@location(0) position: vec2f, @location(1) uv: vec2f, @location(2) tint: vec4f) -> Vertex {
+fn vertex_main(@location(0) position: vec2f, @location(1) uv: vec2f, @location(2) tint: vec4f) -> Vertex {
     return Vertex(vec4(2.0 * position.x - 1.0, 1.0 - 2.0 * position.y, 0.0, 1.0), uv, tint);
 }
 
 @fragment
-fn tinted(vertex: Vertex) -> @location(0) vec4f {
+fn fragment_ui(vertex: Vertex) -> @location(0) vec4f {
     return vertex.tint * textureSample(image, image_sampler, vertex.uv);
 }
 
 @fragment
-fn plain(vertex: Vertex) -> @location(0) vec4f {
+fn fragment_picture(vertex: Vertex) -> @location(0) vec4f {
     return textureSample(image, image_sampler, vertex.uv);
 }

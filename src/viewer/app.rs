@@ -93,7 +93,7 @@ impl App {
         if orders.contains(&Order::ResetDevice) {
             self.losses = 0;
             screen.device.raw.destroy();
-            screen.live.forget();
+            screen.live.reset();
             return Ok(Some(Duration::ZERO));
         }
         let Some(site) = &self.page.state.site else {

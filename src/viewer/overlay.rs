@@ -11,10 +11,10 @@ use super::rig::rounded;
 use super::state::{AppState, Message, OpenTerrain};
 use crate::Position;
 use crate::geo::cell_size_m;
-use crate::render::live::Spot;
+use crate::render::live::PickHit;
 
 /// Of the ground under the cursor.
-pub(super) fn readout(site: &mut OpenTerrain, spot: Spot) -> String {
+pub(super) fn readout(site: &mut OpenTerrain, spot: PickHit) -> String {
     let (grid, point) = (site.terrain.pyramid().grid(), spot.point.xy());
     let (xy, cell_m) = (grid.xy(point), cell_size_m(grid.basis(point, Default::default())).x);
     let grain = (cell_m / 4.0).min(1.0) / cell_m * grid.transform().matrix2.x_axis.length();

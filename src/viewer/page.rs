@@ -11,7 +11,7 @@ use super::overlay;
 use super::panel::Panel;
 use super::state::{AppState, Message};
 use super::tour::Tour;
-use crate::render::live::Live;
+use crate::render::live::LiveRenderer;
 use crate::{Error, Result};
 
 const PANEL_POINTS: f32 = 264.0;
@@ -24,7 +24,7 @@ const HINT: &str = "Drag to orbit, scroll to zoom, W A S D to fly, [ and ] to mo
 
 /// What a page draws with.
 pub(super) struct Easel<'a> {
-    pub live: &'a mut Live,
+    pub live: &'a mut LiveRenderer,
     /// The window's pixel that the picture is to start at.
     pub left: &'a mut u32,
     pub adapter: &'a str,
@@ -55,7 +55,7 @@ impl Page {
             (input.events.clone(), input.raw.dropped_files.clone(), f64::from(input.stable_dt.min(0.1)))
         });
         if self.state.harvest()? {
-            easel.live.forget();
+            easel.live.reset();
         }
         if !dropped.is_empty() {
             self.state.open(dropped.iter().map(|file| file.path().to_owned()).collect());
@@ -89,7 +89,7 @@ impl Page {
             outcome => self.state.tell(outcome),
         };
         self.paint(ui, &mut easel, lens, cursor);
-        let awaits_readout = cursor.is_some() && easel.live.is_probing();
+        let awaits_readout = cursor.is_some() && easel.live.is_picking();
         if let Some(wait) = awaits_readout
             .then_some(Duration::ZERO)
             .or(self.wait_for_next(easel.live))
@@ -114,10 +114,10 @@ impl Page {
         }
     }
 
-    fn steer(&mut self, live: &mut Live, input: &Input<'_>) {
+    fn steer(&mut self, live: &mut LiveRenderer, input: &Input<'_>) {
         let AppState { site: Some(site), scene, .. } = &mut self.state else { return };
         // A device that has failed is heard of from the picture.
-        let mut pick = |direction: DVec3| Some(live.probe(direction).ok()??.point);
+        let mut pick = |direction: DVec3| Some(live.pick(direction).ok()??.point);
         match &mut self.tour {
             Some(tour) => tour.steer(&mut site.rig, &mut scene.sun, &mut pick),
             None => self.controls.steer(&mut site.rig, input, &mut pick),
@@ -158,7 +158,7 @@ impl Page {
             (Order::Walk, Some(site)) if site.rig.is_walking => site.rig.is_walking = false,
             (Order::Walk, Some(site)) => {
                 let direction = lens.direction(&site.rig, cursor.unwrap_or(lens.rect.center()));
-                let spot = easel.live.probe(direction).ok().flatten().map(|spot| spot.point);
+                let spot = easel.live.pick(direction).ok().flatten().map(|spot| spot.point);
                 if !spot.into_iter().chain([site.rig.eye]).any(|point| site.rig.walk_at(point.xy())) {
                     state.message = Some(Message::Failed("Point at the ground, and press G.".to_owned()));
                 }
@@ -168,9 +168,9 @@ impl Page {
     }
 
     fn catch_up(&mut self, Easel { live, time_slice, .. }: &mut Easel<'_>) -> Result<()> {
-        let AppState { site: Some(site), scene, inspection, .. } = &mut self.state else { return Ok(()) };
-        if !live.shows(scene, *inspection) || self.tour.is_some() {
-            let drafted = live.preview(&mut site.observer, scene, *inspection);
+        let AppState { site: Some(site), scene, debug_view, .. } = &mut self.state else { return Ok(()) };
+        if !live.is_showing(scene, *debug_view) || self.tour.is_some() {
+            let drafted = live.preview(&mut site.observer, scene, *debug_view);
             self.changed = Instant::now();
             drafted
         } else if self.changed.elapsed() >= REST {
@@ -184,7 +184,8 @@ impl Page {
         let (picture, mut told, mut doing) = (lens.rect, None, String::new());
         if let Some(site) = &mut self.state.site {
             overlay::compass(ui.painter(), picture, site.rig.bearing_deg);
-            let spot = cursor.and_then(|cursor| easel.live.glance(lens.direction(&site.rig, cursor)).ok()?);
+            let spot =
+                cursor.and_then(|cursor| easel.live.poll_pick(lens.direction(&site.rig, cursor)).ok()?);
             told = spot.map(|spot| overlay::readout(site, spot));
             doing = match (site.observer.pending_count(), easel.live.progress()) {
                 (0, None) => String::new(),
@@ -209,7 +210,7 @@ impl Page {
         }
     }
 
-    fn wait_for_next(&self, live: &Live) -> Option<Duration> {
+    fn wait_for_next(&self, live: &LiveRenderer) -> Option<Duration> {
         let state = &self.state;
         let is_moving = self.controls.is_travelling()
             || state.is_playing

@@ -8,7 +8,7 @@ use wgpu::util::{BufferInitDescriptor, DeviceExt};
 use wgpu::{BindingResource, BufferUsages, FilterMode};
 
 use crate::gpu::{Device, shaders};
-use crate::render::live::Live;
+use crate::render::live::LiveRenderer;
 
 pub(super) struct Painter {
     device: wgpu::Device,
@@ -71,8 +71,8 @@ impl Painter {
         };
         Self {
             device: device.clone(),
-            opaque: pipeline("plain", None),
-            blended: pipeline("tinted", Some(wgpu::BlendState::PREMULTIPLIED_ALPHA_BLENDING)),
+            opaque: pipeline("fragment_picture", None),
+            blended: pipeline("fragment_ui", Some(wgpu::BlendState::PREMULTIPLIED_ALPHA_BLENDING)),
             linear: sampler(FilterMode::Linear),
             nearest: sampler(FilterMode::Nearest),
             egui: egui_wgpu::Renderer::new(device, format, Default::default()),
@@ -84,7 +84,7 @@ impl Painter {
         &self,
         pass: &mut wgpu::RenderPass<'_>,
         target: UVec2,
-        (live, left): (&Live, u32),
+        (live, left): (&LiveRenderer, u32),
         (shapes, pixels_per_point): (Vec<ClippedPrimitive>, f32),
     ) {
         let panels = shapes.into_iter().filter_map(|shape| self.draw_of(shape, pixels_per_point));
@@ -133,8 +133,8 @@ impl Painter {
     }
 
     /// The draft, which is stretched, and the full picture.
-    fn draws_of_picture(&self, live: &Live, left: u32) -> Vec<Draw<'_>> {
-        let Some((size, layers)) = live.layers() else { return Vec::new() };
+    fn draws_of_picture(&self, live: &LiveRenderer, left: u32) -> Vec<Draw<'_>> {
+        let Some((size, layers)) = live.regions() else { return Vec::new() };
         let over = |rows: std::ops::Range<u32>| {
             Rect::from_min_max(
                 pos2(left as f32, rows.start as f32),

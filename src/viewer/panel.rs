@@ -10,16 +10,16 @@ use super::controls::Order;
 use super::dial::Dial;
 use super::looks::{self, Looks};
 use super::state::{AppState, typed_path};
-use crate::render::live::{Inspection, Timings};
+use crate::render::live::{DebugView, PreviewTimings};
 
 const MONTHS: [&str; 12] =
     ["Jan", "Feb", "Mar", "Apr", "May", "Jun", "Jul", "Aug", "Sep", "Oct", "Nov", "Dec"];
-const INSPECTIONS: [(Inspection, &str); 5] = [
-    (Inspection::Picture, "Picture"),
-    (Inspection::Levels, "Tile level"),
-    (Inspection::Outlines, "Tile outlines"),
-    (Inspection::Steps, "Steps for each ray"),
-    (Inspection::Visibility, "Sun visibility"),
+const DEBUG_VIEWS: [(DebugView, &str); 5] = [
+    (DebugView::Off, "Picture"),
+    (DebugView::Levels, "Tile level"),
+    (DebugView::Outlines, "Tile outlines"),
+    (DebugView::Steps, "Steps for each ray"),
+    (DebugView::Visibility, "Sun visibility"),
 ];
 
 #[derive(Default)]
@@ -33,7 +33,7 @@ impl Panel {
         &mut self,
         ui: &mut Ui,
         state: &mut AppState,
-        timings: &Timings,
+        timings: &PreviewTimings,
         adapter: &str,
         orders: &mut Vec<Order>,
     ) {
@@ -49,7 +49,7 @@ impl Panel {
         section(ui, "Snow, water and overlays", false, &mut |ui| self.looks.show(ui, state));
         section(ui, "Terrain", true, &mut |ui| self.terrain(ui, state, orders));
         section(ui, "Picture", true, &mut |ui| picture(ui, state, orders));
-        section(ui, "Debug", false, &mut |ui| debug(ui, &mut state.inspection, timings, adapter));
+        section(ui, "Debug", false, &mut |ui| debug(ui, &mut state.debug_view, timings, adapter));
     }
 
     fn terrain(&mut self, ui: &mut Ui, state: &mut AppState, orders: &mut Vec<Order>) {
@@ -211,21 +211,23 @@ fn picture(ui: &mut Ui, state: &mut AppState, orders: &mut Vec<Order>) {
     });
 }
 
-fn debug(ui: &mut Ui, inspection: &mut Inspection, timings: &Timings, adapter: &str) {
-    INSPECTIONS.into_iter().for_each(|(value, name)| drop(ui.radio_value(inspection, value, name)));
-    match inspection {
-        Inspection::Levels | Inspection::Outlines => {
+fn debug(ui: &mut Ui, debug_view: &mut DebugView, timings: &PreviewTimings, adapter: &str) {
+    DEBUG_VIEWS.into_iter().for_each(|(value, name)| drop(ui.radio_value(debug_view, value, name)));
+    match debug_view {
+        DebugView::Levels | DebugView::Outlines => {
             drop(ui.weak("From level 0: red, yellow, green, cyan, blue, magenta."))
         }
-        Inspection::Steps => {
+        DebugView::Steps => {
             drop(ui.weak("Primary and shadow together: black 4, red 25, yellow 160, white 1,024."))
         }
-        Inspection::Picture | Inspection::Visibility => {}
+        DebugView::Off | DebugView::Visibility => {}
     }
-    let Timings { size, tiles, choosing, uploading, ref passes } = *timings;
+    let PreviewTimings { size, tiles, selection_time, upload_time, ref passes } = *timings;
     ui.label(format!("The last preview: {} × {}, {tiles} tiles", size.x, size.y));
     Grid::new("timings").show(ui, |ui| {
-        for (name, took) in [("choosing tiles", choosing), ("uploading", uploading)].iter().chain(passes) {
+        for (name, took) in
+            [("choosing tiles", selection_time), ("uploading", upload_time)].iter().chain(passes)
+        {
             ui.label(*name);
             ui.monospace(format!("{:5.1} ms", 1e3 * took.as_secs_f64()));
             ui.end_row();

@@ -11,7 +11,7 @@ use winit::window::Window;
 use super::page::Easel;
 use super::painter::Painter;
 use crate::gpu::Device;
-use crate::render::live::Live;
+use crate::render::live::LiveRenderer;
 use crate::{Error, Gpu, Result};
 
 /// With the software driver, the rest of a frame takes over half as long again.
@@ -31,7 +31,7 @@ pub(super) struct Screen {
     is_configured: bool,
     pub gpu: Gpu,
     pub device: Device,
-    pub live: Live,
+    pub live: LiveRenderer,
     time_slice: Duration,
     input: egui_winit::State,
     painter: Painter,
@@ -48,9 +48,9 @@ impl Screen {
         let paced = Duration::from_secs_f64(
             REFRESH_SHARE * 1e3 / f64::from(millihertz.unwrap_or(60_000).clamp(30_000, 120_000)),
         );
-        let (allowance, time_slice) =
+        let (target_time, time_slice) =
             if gpu.is_software() { (SOFTWARE_PREVIEW, SOFTWARE_TIME_SLICE) } else { (paced, paced) };
-        let live = Live::new(&gpu, allowance, time_slice)?;
+        let live = LiveRenderer::new(&gpu, target_time, time_slice)?;
         let device = live.device().clone();
 
         let context = egui::Context::default();

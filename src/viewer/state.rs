@@ -8,7 +8,7 @@ use super::clock::Clock;
 use super::rig::{Rig, rounded};
 use super::task::Task;
 use crate::overlay::Drape;
-use crate::render::live::Inspection;
+use crate::render::live::DebugView;
 use crate::{
     Cache, Camera, Import, Legend, Observer, Overlay, Projection, Result, Scene, Scenery, Sun, Terrain,
 };
@@ -39,7 +39,7 @@ pub(super) enum Message {
 pub(super) struct AppState {
     /// Its camera follows the rig, and its size the window.
     pub scene: Scene,
-    pub inspection: Inspection,
+    pub debug_view: DebugView,
     pub site: Option<OpenTerrain>,
     /// Where the terrain has a place on the earth.
     pub clock: Option<Clock>,
@@ -68,7 +68,7 @@ impl AppState {
         let mut state = Self {
             follows_clock: scene.sun.time.is_some(),
             scene: scene.clone(),
-            inspection: Inspection::Picture,
+            debug_view: DebugView::Off,
             site: None,
             clock: None,
             is_playing: false,

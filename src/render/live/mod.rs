@@ -1,8 +1,15 @@
-//! A picture that keeps up with a changing scene: a quick *preview* of each change, and then, a few
-//! strips at a time, the very pixels of a still.
+//! Progressive rendering for the viewer. Each change to the scene is drawn at once as a low-resolution
+//! preview. While nothing changes, the picture is refined a few strips at a time, until it has exactly the
+//! pixels that a [`Renderer`](crate::Renderer) gives.
+//!
+//! - [`LiveRenderer`] schedules the previews and the refinement, and keeps each in a render `target`.
+//! - `resolution` chooses the size of the previews.
+//! - `picking` finds the ground under the cursor.
+//! - `debug` has the debug views and the timings that the viewer's panel shows.
 
-mod governor;
-mod probe;
+mod debug;
+mod picking;
+mod resolution;
 mod target;
 #[cfg(test)]
 mod tests;
@@ -16,109 +23,88 @@ use glam::{DVec3, UVec2};
 use crate::frame::{FrameDescriptor, FrameOutput, Hits, Run, Sampling, Tracer};
 use crate::gpu::Device;
 use crate::pyramid::{TILE_CELLS, TileKey};
-use crate::residency::View;
 use crate::{Gpu, Observer, Result, Scene};
-use governor::Governor;
-use probe::Probe;
-pub(crate) use probe::Spot;
+pub(crate) use debug::{DebugView, PreviewTimings};
+pub(crate) use picking::PickHit;
+use picking::Picker;
+use resolution::DynamicResolution;
 use target::RenderTarget;
 
-/// With more, the picture would lag behind the hand.
-const PREVIEWS_IN_FLIGHT: usize = 2;
+/// More previews in flight would make the picture lag behind the input.
+const MAX_PREVIEWS_IN_FLIGHT: usize = 2;
 
-/// A texture, and the rows of the picture that it covers.
-type Shown<'a> = (&'a wgpu::TextureView, Range<u32>);
+/// A texture, and the rows of the picture that are taken from it.
+type TextureRegion<'a> = (&'a wgpu::TextureView, Range<u32>);
 
-/// What is shown. The numbers are those of `frame.wgsl`.
-#[derive(Clone, Copy, Debug, Default, PartialEq)]
-pub(crate) enum Inspection {
-    #[default]
-    Picture = 0,
-    Levels = 1,
-    Outlines = 2,
-    Steps = 3,
-    Visibility = 4,
-}
-
-/// What a preview took.
-#[derive(Clone, Default)]
-pub(crate) struct Timings {
-    pub size: UVec2,
-    pub tiles: usize,
-    pub choosing: Duration,
-    pub uploading: Duration,
-    /// On the device. A pass that it did without is left out.
-    pub passes: Vec<(&'static str, Duration)>,
-}
-
-pub(crate) struct Live {
+/// Keeps a picture on the device up to date with a changing scene.
+pub(crate) struct LiveRenderer {
     tracer: Tracer,
-    governor: Governor,
-    subject: Option<(Scene, Inspection)>,
+    resolution: DynamicResolution,
+    /// What the latest preview was asked to show.
+    shown: Option<(Scene, DebugView)>,
     preview: RenderTarget,
-    /// The latest preview's.
+    /// The latest preview's primary hits. The next preview reuses them if its key is the same.
     hits: Option<(HitsKey, Hits)>,
-    previews: VecDeque<Preview>,
+    /// The previews in flight, oldest first.
+    previews: VecDeque<PendingPreview>,
+    /// The picture at full resolution.
     full: RenderTarget,
+    /// `None` when there is nothing left to refine.
     refinement: Option<Refinement>,
-    /// Of `full`, from the top.
-    rows_shown: u32,
-    /// The latest frame, for probes to trace.
-    latest: Option<(FrameDescriptor, View)>,
-    probe: Option<Probe>,
-    /// The direction that was last probed in the latest frame.
-    probed: Option<DVec3>,
-    spot: Option<Spot>,
-    /// Of the latest preview that the device has finished.
-    pub timings: Timings,
+    /// How many rows at the top of `full` are ready to show.
+    refined_rows: u32,
+    picker: Picker,
+    /// The timings of the latest preview that the device has finished.
+    pub timings: PreviewTimings,
 }
 
-/// All that a preview's hits depend on.
+/// Everything that a preview's primary hits depend on.
 #[derive(PartialEq)]
 struct HitsKey {
-    outlook: Scene,
+    unlit_scene: Scene,
     size: UVec2,
     eye_height_m: f64,
     nodes: Vec<(Option<u32>, TileKey)>,
 }
 
-/// One that is in flight.
-struct Preview {
+/// A preview that was submitted to the device and has not been collected yet.
+struct PendingPreview {
     run: Run,
-    choosing: Duration,
+    selection_time: Duration,
     has_new_hits: bool,
 }
 
-/// One run down the full picture.
+/// The state of refinement, which traces the full picture at least twice. It takes one sample per pixel until
+/// all tiles have loaded, and then makes a final run with every sample.
 #[derive(Default)]
 struct Refinement {
+    /// `None` between runs.
     run: Option<Run>,
-    /// Whether it has every sample and every tile. Those before it have one sample.
     is_final: bool,
 }
 
-impl Live {
-    /// `allowance` is for the passes of a preview, and `time_slice` for what one frame of the window does of refining.
-    pub fn new(gpu: &Gpu, allowance: Duration, time_slice: Duration) -> Result<Self> {
+impl LiveRenderer {
+    /// A preview aims to take `target_time`. Refinement may take `time_slice` in each redraw of the window.
+    pub fn new(gpu: &Gpu, target_time: Duration, time_slice: Duration) -> Result<Self> {
         let mut tracer = Tracer::new(gpu)?;
-        // The submissions in flight hold up the next preview.
-        tracer.queue.submission_time = (time_slice / 3).max(allowance);
-        // To wait costs nothing where the processor does the work.
+        // Submissions are kept short, because those in flight delay the next preview.
+        tracer.queue.submission_time = (time_slice / 3).max(target_time);
+        // Timing a dispatch means waiting for it, which costs nothing if the CPU does the work anyway.
         tracer.queue.times_each_dispatch = gpu.is_software() && !tracer.queue.has_timestamps();
         Ok(Self {
-            governor: Governor::new(allowance, if gpu.is_software() { 1 << 15 } else { 1 << 20 }),
-            subject: None,
+            resolution: DynamicResolution::new(
+                target_time,
+                if gpu.is_software() { 1 << 15 } else { 1 << 20 },
+            ),
+            shown: None,
             preview: RenderTarget::new(tracer.device(), UVec2::ONE)?,
             hits: None,
             previews: VecDeque::new(),
             full: RenderTarget::new(tracer.device(), UVec2::ONE)?,
             refinement: None,
-            rows_shown: 0,
-            latest: None,
-            probe: None,
-            probed: None,
-            spot: None,
-            timings: Timings::default(),
+            refined_rows: 0,
+            picker: Picker::default(),
+            timings: PreviewTimings::default(),
             tracer,
         })
     }
@@ -127,58 +113,63 @@ impl Live {
         self.tracer.device()
     }
 
-    /// For when the terrain is another.
-    pub fn forget(&mut self) {
-        (self.subject, self.hits, self.refinement, self.rows_shown) = (None, None, None, 0);
-        (self.latest, self.probe, self.probed, self.spot) = (None, None, None, None);
+    /// Discards the picture and all work in flight, as is needed when the terrain is replaced.
+    pub fn reset(&mut self) {
+        (self.shown, self.hits, self.refinement, self.refined_rows) = (None, None, None, 0);
+        self.picker = Picker::default();
         self.previews.clear();
     }
 
-    pub fn shows(&self, scene: &Scene, inspection: Inspection) -> bool {
-        self.subject.as_ref().is_some_and(|subject| (&subject.0, subject.1) == (scene, inspection))
+    pub fn is_showing(&self, scene: &Scene, debug_view: DebugView) -> bool {
+        self.shown.as_ref().is_some_and(|shown| (&shown.0, shown.1) == (scene, debug_view))
     }
 
     pub fn preview_size(&self) -> UVec2 {
         self.preview.size
     }
 
-    /// The picture's size, and then the preview and the full picture.
-    pub fn layers(&self) -> Option<(UVec2, [Shown<'_>; 2])> {
-        let (Scene { width, height, .. }, _) = *self.subject.as_ref()?;
-        let layers = [(&self.preview.view, self.rows_shown..height), (&self.full.view, 0..self.rows_shown)];
-        Some((UVec2::new(width, height), layers))
+    /// Returns the picture's size and its two regions: the preview's rows, and the refined rows above them.
+    pub fn regions(&self) -> Option<(UVec2, [TextureRegion<'_>; 2])> {
+        let (Scene { width, height, .. }, _) = *self.shown.as_ref()?;
+        let regions =
+            [(&self.preview.view, self.refined_rows..height), (&self.full.view, 0..self.refined_rows)];
+        Some((UVec2::new(width, height), regions))
     }
 
-    /// How far it has come toward the still, or `None` when it is there.
+    /// The progress of the final run of refinement from 0 to 1, or `None` if there is nothing left to refine.
     pub fn progress(&self) -> Option<f32> {
         let Refinement { run, is_final } = self.refinement.as_ref()?;
         Some(run.as_ref().filter(|_| *is_final).map_or(0.0, |run| run.progress() as f32))
     }
 
-    /// Submits `scene` at whatever resolution there is time for, and does not wait for it.
-    pub fn preview(&mut self, observer: &mut Observer, scene: &Scene, inspection: Inspection) -> Result<()> {
-        // One that fails is not tried again.
-        (self.subject, self.refinement, self.rows_shown) = (Some((scene.clone(), inspection)), None, 0);
-        self.collect_previews(PREVIEWS_IN_FLIGHT - 1)?;
-        // To change the size is to lose the hits, so while only the light changes it takes a bad frame.
-        let outlook = outlook_of(scene);
-        if !self.is_bearable() || self.hits.as_ref().is_none_or(|(key, _)| key.outlook != outlook) {
-            let size = self.governor.size_for(UVec2::new(scene.width, scene.height));
+    /// Submits a preview of `scene`, at a resolution that fits the target time. It does not wait for the result.
+    pub fn preview(&mut self, observer: &mut Observer, scene: &Scene, debug_view: DebugView) -> Result<()> {
+        // The scene is recorded first, so that a preview that fails is not retried in every redraw.
+        (self.shown, self.refinement, self.refined_rows) = (Some((scene.clone(), debug_view)), None, 0);
+        self.collect_previews(MAX_PREVIEWS_IN_FLIGHT - 1)?;
+        // Resizing discards the hits. So while only the lighting changes, the size stays unless a preview
+        // was far too slow.
+        let unlit_scene = without_lighting(scene);
+        if !self.is_fast_enough() || self.hits.as_ref().is_none_or(|(key, _)| key.unlit_scene != unlit_scene)
+        {
+            let size = self.resolution.size_for(UVec2::new(scene.width, scene.height));
             self.preview.resize(self.tracer.device(), size)?;
         }
 
         let (started, size) = (Instant::now(), self.preview.size);
         observer.look(&Scene { width: size.x, height: size.y, ..scene.clone() })?;
-        let frame = self.frame_of(observer, inspection, self.preview.view.texture().clone())?;
+        let frame = self.describe_frame(observer, debug_view, self.preview.view.texture().clone())?;
         let look = observer.last_look()?;
         let nodes = look.selection.visible().map(|key| (frame.tree.node_of(key), key)).collect();
-        let key = HitsKey { outlook, size, eye_height_m: look.plan.view.eye_height_m, nodes };
-        let kept = self.hits.take().filter(|(kept, _)| *kept == key && inspection != Inspection::Steps);
-        // Hits are stored only once a preview could have used them.
-        let has_new_hits = kept.is_none();
-        let hits = self.hits.insert(kept.unwrap_or((key, Hits::traced()))).1.clone();
+        let key = HitsKey { unlit_scene, size, eye_height_m: look.plan.view.eye_height_m, nodes };
+        let reused =
+            self.hits.take().filter(|(last_key, _)| *last_key == key && debug_view != DebugView::Steps);
+        // New hits are traced by the fused kernel, which is faster but does not store them. They are stored
+        // by the first preview that has the same key as the one before.
+        let has_new_hits = reused.is_none();
+        let hits = self.hits.insert(reused.unwrap_or((key, Hits::traced()))).1.clone();
 
-        let choosing = started.elapsed();
+        let selection_time = started.elapsed();
         let mut run = Run::new(FrameDescriptor {
             hits,
             may_fuse: has_new_hits,
@@ -189,71 +180,77 @@ impl Live {
         while !run.is_recorded() {
             run.advance(&mut self.tracer, &mut |_| {})?;
         }
-        self.previews.push_back(Preview { run, choosing, has_new_hits });
+        self.previews.push_back(PendingPreview { run, selection_time, has_new_hits });
         self.refinement = Some(Refinement::default());
         Ok(())
     }
 
-    fn is_bearable(&self) -> bool {
-        self.timings.passes.iter().map(|&(_, took)| took).sum::<Duration>() < 2 * self.governor.allowance
+    /// Whether the last preview's passes took less than twice the target time.
+    fn is_fast_enough(&self) -> bool {
+        self.timings.passes.iter().map(|&(_, time)| time).sum::<Duration>() < 2 * self.resolution.target_time
     }
 
-    /// Takes in the previews that are done, and waits until at most `most` are left.
-    fn collect_previews(&mut self, most: usize) -> Result<()> {
+    /// Collects the previews that have finished, and waits until at most `max_pending` are left in flight.
+    fn collect_previews(&mut self, max_pending: usize) -> Result<()> {
         self.tracer.queue.poll()?;
         while let Some(mut preview) = self.previews.pop_front() {
-            if self.previews.len() < most && !preview.run.can_collect() {
+            if self.previews.len() < max_pending && !preview.run.can_collect() {
                 self.previews.push_front(preview);
                 break;
             }
             preview.run.finish(&mut self.tracer, &mut |_| {})?;
-            let Preview { run: Run { frame, costs, .. }, choosing, has_new_hits } = preview;
-            let (size, uploading) = (frame.uniforms.size, costs.loading);
-            self.timings =
-                Timings { size, tiles: costs.tiles, choosing, uploading, passes: costs.device.times() };
-            if has_new_hits || !self.is_bearable() {
-                // Fewer pixels do little for the time that tiles take, so it counts only up to a point.
-                let on_tiles = (choosing + uploading).min(self.governor.allowance * 2 / 5);
-                self.governor.hear(size, on_tiles + costs.device.total());
+            let PendingPreview { run: Run { frame, costs, .. }, selection_time, has_new_hits } = preview;
+            let (size, upload_time) = (frame.uniforms.size, costs.loading);
+            self.timings = PreviewTimings {
+                size,
+                tiles: costs.tiles,
+                selection_time,
+                upload_time,
+                passes: costs.device.times(),
+            };
+            if has_new_hits || !self.is_fast_enough() {
+                // The time spent on tiles is capped, because a lower resolution hardly reduces it.
+                let tile_time = (selection_time + upload_time).min(self.resolution.target_time * 2 / 5);
+                self.resolution.record(size, tile_time + costs.device.total());
             }
         }
         Ok(())
     }
 
-    /// The frame of the observer's last look, which becomes the latest.
-    fn frame_of(
+    /// Describes a frame that draws the observer's last look into `target`. Picking uses that frame from now on.
+    fn describe_frame(
         &mut self,
         observer: &Observer,
-        inspection: Inspection,
+        debug_view: DebugView,
         target: wgpu::Texture,
     ) -> Result<FrameDescriptor> {
-        let mut frame = observer.frame(&self.tracer.gpu, all_tiles(observer))?;
+        let mut frame = observer.frame(&self.tracer.gpu, tile_count(observer))?;
         (frame.output, frame.keeps_layers) = (FrameOutput::Texture(target), false);
-        (frame.inspection, frame.features.is_inspecting) =
-            (inspection as u32, inspection != Inspection::Picture);
-        (self.latest, self.probed) = (Some((frame.clone(), observer.last_look()?.plan.view.clone())), None);
+        (frame.inspection, frame.features.is_inspecting) = (debug_view as u32, debug_view != DebugView::Off);
+        self.picker.set_frame(frame.clone(), observer.last_look()?.plan.view.clone());
         Ok(frame)
     }
 
-    /// Goes on toward the still of the last preview, by one step and then until `deadline`.
+    /// Refines the picture of the last preview's scene. It takes at least one step, and stops at `deadline`.
     pub fn refine(&mut self, observer: &mut Observer, deadline: Instant) -> Result<()> {
-        let Some((Refinement { run, mut is_final }, (scene, inspection))) =
-            self.refinement.take().zip(self.subject.clone())
+        let Some((Refinement { run, mut is_final }, (scene, debug_view))) =
+            self.refinement.take().zip(self.shown.clone())
         else {
             return Ok(());
         };
-        self.collect_previews(PREVIEWS_IN_FLIGHT)?;
-        // Tiles that arrive meanwhile are for the next run, but taking them in sends for more.
+        self.collect_previews(MAX_PREVIEWS_IN_FLIGHT)?;
+        // A run cannot use tiles that arrive after it starts. But looking again requests the next tiles, which
+        // keeps the loaders busy.
         if run.is_none() || !observer.is_settled() {
             observer.look(&scene)?;
         }
         let mut run = match run {
             Some(run) => run,
             None => {
-                is_final = self.rows_shown > 0 && observer.is_settled();
+                is_final = self.refined_rows > 0 && observer.is_settled();
                 self.full.resize(self.tracer.device(), UVec2::new(scene.width, scene.height))?;
-                let frame = self.frame_of(observer, inspection, self.full.view.texture().clone())?;
-                let has_all_samples = is_final && inspection == Inspection::Picture;
+                let frame = self.describe_frame(observer, debug_view, self.full.view.texture().clone())?;
+                let has_all_samples = is_final && debug_view == DebugView::Off;
                 Run::new(FrameDescriptor {
                     sampling: if has_all_samples { frame.sampling } else { Sampling::Uniform(1) },
                     ..frame
@@ -271,58 +268,38 @@ impl Live {
             }
         }
         self.tracer.queue.flush()?;
-        self.rows_shown = self.rows_shown.max(run.finished_rows());
-        let is_over = is_final && run.is_finished();
+        self.refined_rows = self.refined_rows.max(run.finished_rows());
+        let is_done = is_final && run.is_finished();
         self.refinement =
-            (!is_over).then(|| Refinement { run: Some(run).filter(|run| !run.is_finished()), is_final });
+            (!is_done).then(|| Refinement { run: Some(run).filter(|run| !run.is_finished()), is_final });
         Ok(())
     }
 
-    /// What was last found along a unit vector in (east, north, up) that is in view. It never waits, so the answer
-    /// is for an earlier direction or picture while it `is_probing`.
-    pub fn glance(&mut self, direction: DVec3) -> Result<Option<Spot>> {
-        self.tracer.queue.poll()?;
-        if let Some(probe) = self.probe.take_if(|probe| probe.run.can_collect()) {
-            self.spot = probe.finish(&mut self.tracer)?;
-        }
-        if self.probe.is_none() && self.probed != Some(direction) {
-            self.start_probe(direction)?;
-        }
-        Ok(self.spot)
+    /// Returns the latest result of picking, and starts a ray along `direction` if needed. It never blocks, so
+    /// while [`is_picking`](Self::is_picking) is true the result is for an earlier direction or frame.
+    pub fn poll_pick(&mut self, direction: DVec3) -> Result<Option<PickHit>> {
+        self.picker.poll(&mut self.tracer, direction)
     }
 
-    pub fn is_probing(&self) -> bool {
-        self.probe.is_some()
+    pub fn is_picking(&self) -> bool {
+        self.picker.is_pending()
     }
 
-    /// What lies along `direction` in the latest picture. It waits, unless a glance has found that already.
-    pub fn probe(&mut self, direction: DVec3) -> Result<Option<Spot>> {
-        if self.probed != Some(direction) {
-            self.start_probe(direction)?;
-        }
-        if let Some(probe) = self.probe.take() {
-            self.spot = probe.finish(&mut self.tracer)?;
-        }
-        Ok(self.spot)
-    }
-
-    fn start_probe(&mut self, direction: DVec3) -> Result<()> {
-        if let Some((frame, view)) = &self.latest {
-            (self.probe, self.probed) =
-                (Some(Probe::start(&mut self.tracer, frame, view, direction)?), Some(direction));
-        }
-        Ok(())
+    /// Returns the ground along `direction` in the latest frame. It blocks unless that is already known.
+    pub fn pick(&mut self, direction: DVec3) -> Result<Option<PickHit>> {
+        self.picker.pick(&mut self.tracer, direction)
     }
 }
 
-/// The scene, less what only changes the light.
-fn outlook_of(scene: &Scene) -> Scene {
+/// Resets the settings that affect only shading, so that scenes with the same primary hits compare equal.
+fn without_lighting(scene: &Scene) -> Scene {
     let Scene { sun, sky, colors, snow_line_m, dryness, exposure, .. } = Scene::default();
     Scene { sun, sky, colors, snow_line_m, dryness, exposure, ..scene.clone() }
 }
 
-/// The atlas is made for them all at the start, since to grow it would stall a frame.
-fn all_tiles(observer: &Observer) -> usize {
+/// An upper bound on the terrain's number of tiles. The atlas is sized for it from the start, as far as the
+/// budget allows, because growing the atlas would stall a frame.
+fn tile_count(observer: &Observer) -> usize {
     let grid = observer.terrain.pyramid().grid();
     let on_level = |level: u32| (grid.samples().as_usizevec2() / (TILE_CELLS << level) + 1).element_product();
     if grid.is_endless() { usize::MAX } else { (0..16).map(on_level).sum() }

@@ -1,4 +1,4 @@
-//! A picture that stays on the device.
+//! The textures that previews and refined pictures are drawn into. They are never read back to the host.
 
 use glam::UVec2;
 
@@ -17,7 +17,7 @@ impl RenderTarget {
         Ok(Self { size, view: device.texture("render target", extent, format, usage, 1)? })
     }
 
-    /// Its pixels are lost unless it has this size already.
+    /// Replaces the texture with an empty one, unless it already has this size.
     pub fn resize(&mut self, device: &Device, size: UVec2) -> Result<()> {
         if size != self.size {
             *self = Self::new(device, size)?;

@@ -1,0 +1,113 @@
+//! Picking: finds the ground under the cursor by tracing a single ray through the latest frame's quadtree.
+
+use glam::{DVec3, UVec2, Vec3Swizzles};
+
+use crate::Result;
+use crate::frame::{FrameDescriptor, FrameOutput, Hits, Pass, Run, Sampling, Tracer};
+use crate::residency::View;
+
+/// The point where a pick ray hits the terrain.
+#[derive(Clone, Copy, Debug)]
+pub(crate) struct PickHit {
+    /// The column, the row, and the height in exaggerated metres.
+    pub point: DVec3,
+    /// The sun's visibility at the point.
+    pub visibility: f64,
+}
+
+/// Traces one pick ray at a time, and caches the last result. Directions are unit vectors in (east, north, up),
+/// and must be in view, since the frame has no tiles for anything else.
+#[derive(Default)]
+pub(super) struct Picker {
+    frame: Option<(FrameDescriptor, View)>,
+    pending: Option<PickRay>,
+    /// The direction of the last ray that was started in `frame`.
+    last_direction: Option<DVec3>,
+    last_hit: Option<PickHit>,
+}
+
+impl Picker {
+    /// Sets the frame that later rays are traced through, and its view.
+    pub fn set_frame(&mut self, frame: FrameDescriptor, view: View) {
+        (self.frame, self.last_direction) = (Some((frame, view)), None);
+    }
+
+    pub fn is_pending(&self) -> bool {
+        self.pending.is_some()
+    }
+
+    /// Returns the last result without blocking, and starts a new ray if that result is out of date.
+    pub fn poll(&mut self, tracer: &mut Tracer, direction: DVec3) -> Result<Option<PickHit>> {
+        tracer.queue.poll()?;
+        if let Some(ray) = self.pending.take_if(|ray| ray.run.can_collect()) {
+            self.last_hit = ray.finish(tracer)?;
+        }
+        if self.pending.is_none() && self.last_direction != Some(direction) {
+            self.start(tracer, direction)?;
+        }
+        Ok(self.last_hit)
+    }
+
+    /// Returns the result for `direction`, and blocks if it is not known yet.
+    pub fn pick(&mut self, tracer: &mut Tracer, direction: DVec3) -> Result<Option<PickHit>> {
+        if self.last_direction != Some(direction) {
+            self.start(tracer, direction)?;
+        }
+        if let Some(ray) = self.pending.take() {
+            self.last_hit = ray.finish(tracer)?;
+        }
+        Ok(self.last_hit)
+    }
+
+    fn start(&mut self, tracer: &mut Tracer, direction: DVec3) -> Result<()> {
+        if let Some((frame, view)) = &self.frame {
+            self.pending = Some(PickRay::start(tracer, frame, view, direction)?);
+            self.last_direction = Some(direction);
+        }
+        Ok(())
+    }
+}
+
+/// A pick ray in flight. It is traced as a frame of one pixel.
+struct PickRay {
+    direction: DVec3,
+    run: Run,
+    view: View,
+}
+
+impl PickRay {
+    /// Submits a ray from the eye of `view`, which must be the view of `frame`.
+    fn start(tracer: &mut Tracer, frame: &FrameDescriptor, view: &View, direction: DVec3) -> Result<Self> {
+        let mut ray = FrameDescriptor {
+            passes: vec![Pass::Primary, Pass::Shadow],
+            hits: Hits::traced(),
+            sampling: Sampling::Uniform(1),
+            sky_rows: 0,
+            inspection: 0,
+            is_preview: true,
+            output: FrameOutput::None,
+            keeps_layers: true,
+            ..frame.clone()
+        };
+        (ray.uniforms.forward, ray.uniforms.size) = (direction.as_vec3(), UVec2::ONE);
+        let mut run = Run::new(ray);
+        while run.record(tracer)? {}
+        Ok(Self { direction, run, view: view.clone() })
+    }
+
+    /// Reads the result back, and blocks if the device has not finished.
+    fn finish(mut self, tracer: &mut Tracer) -> Result<Option<PickHit>> {
+        let [mut distance_m, mut visibility] = [-1.0, 0.0];
+        self.run
+            .finish(tracer, &mut |strip| strip.layers().for_each(|row| [distance_m, visibility] = row[0]))?;
+
+        let (Self { view, run, .. }, offset_m) = (&self, self.direction * f64::from(distance_m));
+        let curvature_per_m = run.frame.tree.pager.pyramid.grid().curvature_per_m();
+        let height_m = view.eye_height_m + offset_m.z + curvature_per_m * offset_m.xy().length_squared();
+        // The picture does not show the terrain's sides below the floor, so a hit there counts as a miss.
+        let floor_m = f64::from(run.frame.uniforms.floor_m) * view.exaggeration - 1e-4 * offset_m.length();
+        let point = (view.eye + view.basis * offset_m.xy()).extend(height_m);
+        Ok((distance_m >= 0.0 && height_m >= floor_m)
+            .then_some(PickHit { point, visibility: visibility.into() }))
+    }
+}
