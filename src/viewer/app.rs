@@ -1,4 +1,4 @@
-//! The window's life: opening, events, sleeping between frames, a lost device, and closing.
+//! The event loop. It opens the window, sleeps between redraws, and recovers from a lost device.
 
 use std::sync::Arc;
 use std::time::{Duration, Instant};
@@ -9,47 +9,51 @@ use winit::event::{StartCause, WindowEvent};
 use winit::event_loop::{ActiveEventLoop, ControlFlow, EventLoop};
 use winit::window::{Window, WindowId};
 
-use super::controls::Order;
-use super::page::Page;
-use super::screen::Screen;
+use super::fly_through::FlyThrough;
+use super::graphics::Graphics;
+use super::gui::Gui;
+use super::shortcuts::UiAction;
 use super::state::{AppState, Message};
-use super::tour::Tour;
 use super::{FrameTime, Viewer};
 use crate::gpu::is_out_of_memory;
 use crate::{Error, Result};
 
-/// A device that fails this often, with no finished picture between, is given up.
-const MAX_LOSSES: u32 = 3;
+/// The viewer recreates a lost device this many times in a row before it gives up. A fully refined picture resets
+/// the count.
+const MAX_DEVICE_LOSSES: u32 = 3;
 
 struct App {
-    page: Page,
+    gui: Gui,
     adapter: Option<String>,
-    screen: Option<Screen>,
+    /// `None` before the first redraw and after a device loss. The next redraw creates it.
+    graphics: Option<Graphics>,
     window: Option<Arc<Window>>,
     title: String,
     is_hidden: bool,
-    losses: u32,
+    device_losses: u32,
     outcome: Result<()>,
 }
 
-pub(super) fn run(viewer: Viewer, tour: Option<Tour>) -> Result<Vec<FrameTime>> {
+/// Runs the viewer until its window closes. Returns the frame times of the fly-through, if there is one.
+pub(super) fn run(viewer: Viewer, fly_through: Option<FlyThrough>) -> Result<Vec<FrameTime>> {
     viewer.scene.validate()?;
     let events = event_loop()?;
     let mut app = App {
         adapter: viewer.adapter.clone(),
-        page: Page::new(AppState::new(viewer), tour),
-        screen: None,
+        gui: Gui::new(AppState::new(viewer), fly_through),
+        graphics: None,
         window: None,
         title: "ridgelight".to_owned(),
         is_hidden: false,
-        losses: 0,
+        device_losses: 0,
         outcome: Ok(()),
     };
-    let ran = events.run_app(&mut app).map_err(|error| Error::Window(format!("the display failed: {error}")));
-    // A picture that is being saved is finished, whatever became of the window.
-    let saved: Vec<_> = app.page.state.saving.drain(..).map(|task| task.wait().map(drop)).collect();
-    [app.outcome, ran].into_iter().chain(saved).collect::<Result<()>>()?;
-    Ok(app.page.tour.map_or_else(Vec::new, |tour| tour.frames))
+    let loop_result =
+        events.run_app(&mut app).map_err(|error| Error::Window(format!("the display failed: {error}")));
+    // Pictures that are still being saved are finished, even if the window failed.
+    let saved: Vec<_> = app.gui.state.save_jobs.drain(..).map(|job| job.join().map(drop)).collect();
+    [app.outcome, loop_result].into_iter().chain(saved).collect::<Result<()>>()?;
+    Ok(app.gui.fly_through.map_or_else(Vec::new, |fly_through| fly_through.frames))
 }
 
 fn event_loop() -> Result<EventLoop<()>> {
@@ -57,7 +61,7 @@ fn event_loop() -> Result<EventLoop<()>> {
         Ok(Ok(events)) => return Ok(events),
         Ok(Err(winit::error::EventLoopError::RecreationAttempt)) => "this program has had its window",
         Ok(Err(_)) => "there is no display",
-        // winit panics where it finds no library for the keyboard.
+        // winit panics off the main thread, and if it cannot find the keyboard library.
         Err(_) => "this is not the main thread, or a library is missing (Debian: libxkbcommon-x11-0)",
     };
     Err(Error::Window(format!(
@@ -67,7 +71,7 @@ fn event_loop() -> Result<EventLoop<()>> {
 
 impl App {
     fn open_window(&mut self, events: &ActiveEventLoop) -> Result<()> {
-        let scene = &self.page.state.scene;
+        let scene = &self.gui.state.scene;
         let attributes = Window::default_attributes()
             .with_title(&self.title)
             .with_inner_size(LogicalSize::new(scene.width, scene.height));
@@ -78,72 +82,84 @@ impl App {
         Ok(())
     }
 
-    /// Returns when the next frame is due, or `None` to quit.
-    fn frame(&mut self, window: &Arc<Window>) -> Result<Option<Duration>> {
-        let screen = match &mut self.screen {
-            Some(screen) => screen,
+    /// Draws the window once. Returns the delay until the next redraw, or `None` to quit.
+    fn draw_frame(&mut self, window: &Arc<Window>) -> Result<Option<Duration>> {
+        let graphics = match &mut self.graphics {
+            Some(graphics) => graphics,
             empty => {
-                let screen = empty.insert(Screen::new(window.clone(), self.adapter.as_deref())?);
-                screen.gpu.notices().for_each(|notice| self.page.state.message = Some(Message::Done(notice)));
-                screen
+                let graphics = empty.insert(Graphics::new(window.clone(), self.adapter.as_deref())?);
+                graphics
+                    .gpu
+                    .notices()
+                    .for_each(|notice| self.gui.state.message = Some(Message::Info(notice)));
+                graphics
             }
         };
-        let (orders, wait) = screen.frame(|ui, easel| self.page.show(ui, easel))?;
-        let orders = orders.unwrap_or_default();
-        if orders.contains(&Order::ResetDevice) {
-            self.losses = 0;
-            screen.device.raw.destroy();
-            screen.live.reset();
+        let (actions, wait) = graphics.draw_frame(|ui, draw| self.gui.show(ui, draw))?;
+        let actions = actions.unwrap_or_default();
+        if actions.contains(&UiAction::ResetDevice) {
+            self.device_losses = 0;
+            graphics.device.raw.destroy();
+            graphics.live.reset();
             return Ok(Some(Duration::ZERO));
         }
-        let Some(site) = &self.page.state.site else {
-            return Ok((!orders.contains(&Order::Quit)).then_some(wait));
+        let Some(loaded) = &self.gui.state.loaded else {
+            return Ok((!actions.contains(&UiAction::Quit)).then_some(wait));
         };
-        let title = format!("{} - ridgelight", site.name.replace(char::is_control, " "));
+        let title = format!("{} - ridgelight", loaded.name.replace(char::is_control, " "));
         if title != self.title {
             window.set_title(&title);
             self.title = title;
         }
-        if screen.live.progress().is_none() {
-            self.losses = 0;
+        if graphics.live.progress().is_none() {
+            self.device_losses = 0;
         }
-        self.page.tour.iter_mut().for_each(|tour| tour.count(screen.live.preview_size()));
-        Ok((!orders.contains(&Order::Quit) && !self.page.tour.as_ref().is_some_and(Tour::is_over))
-            .then_some(wait))
+        self.gui
+            .fly_through
+            .iter_mut()
+            .for_each(|fly_through| fly_through.record_frame(graphics.live.preview_size()));
+        Ok((!actions.contains(&UiAction::Quit)
+            && !self.gui.fly_through.as_ref().is_some_and(FlyThrough::is_finished))
+        .then_some(wait))
     }
 
-    /// Starts anew with less on the device. Returns false if there can be no less.
+    /// Halves the memory budget, and drops the device so that it is recreated. Returns false if the budget cannot
+    /// shrink any further.
     fn halve_budget(&mut self) -> bool {
-        let Some(site) = self.page.state.site.as_ref().filter(|site| site.terrain.pager.halve_budget())
+        let Some(loaded) =
+            self.gui.state.loaded.as_ref().filter(|loaded| loaded.terrain.pager.halve_budget())
         else {
             return false;
         };
-        let told = format!(
+        let text = format!(
             "The graphics device ran out of memory, so the budget is now {}",
-            site.terrain.pager.budget()
+            loaded.terrain.pager.budget()
         );
-        (self.screen, self.page.state.message) = (None, Some(Message::Done(told)));
+        (self.graphics, self.gui.state.message) = (None, Some(Message::Info(text)));
         true
     }
 
     fn redraw(&mut self, events: &ActiveEventLoop, window: &Arc<Window>) {
         let is_minimised = window.is_minimized() == Some(true)
             || window.inner_size().width.min(window.inner_size().height) == 0;
-        let wait =
-            match if self.is_hidden || is_minimised { Ok(Some(Duration::MAX)) } else { self.frame(window) } {
-                Ok(Some(wait)) => wait,
-                Err(error) if is_out_of_memory(&error) && self.halve_budget() => Duration::ZERO,
-                Err(Error::Device(cause)) if self.losses < MAX_LOSSES => {
-                    (self.screen, self.losses) = (None, self.losses + 1);
-                    self.page.state.message =
-                        Some(Message::Done(format!("The graphics device was reset: {cause}")));
-                    Duration::ZERO
-                }
-                ending => {
-                    self.outcome = ending.map(drop);
-                    return events.exit();
-                }
-            };
+        let wait = match if self.is_hidden || is_minimised {
+            Ok(Some(Duration::MAX))
+        } else {
+            self.draw_frame(window)
+        } {
+            Ok(Some(wait)) => wait,
+            Err(error) if is_out_of_memory(&error) && self.halve_budget() => Duration::ZERO,
+            Err(Error::Device(cause)) if self.device_losses < MAX_DEVICE_LOSSES => {
+                (self.graphics, self.device_losses) = (None, self.device_losses + 1);
+                self.gui.state.message =
+                    Some(Message::Info(format!("The graphics device was reset: {cause}")));
+                Duration::ZERO
+            }
+            result => {
+                self.outcome = result.map(drop);
+                return events.exit();
+            }
+        };
         events.set_control_flow(
             Instant::now().checked_add(wait).map_or(ControlFlow::Wait, ControlFlow::WaitUntil),
         );
@@ -172,13 +188,13 @@ impl ApplicationHandler for App {
             WindowEvent::Occluded(is_hidden) => self.is_hidden = is_hidden,
             _ => {}
         }
-        if self.screen.as_mut().is_none_or(|screen| screen.hear(&event)) {
+        if self.graphics.as_mut().is_none_or(|graphics| graphics.handle_event(&event)) {
             window.request_redraw();
         }
     }
 
-    /// They go while the display is still connected.
+    /// Drops the surface and the window while the connection to the display is still open.
     fn exiting(&mut self, _: &ActiveEventLoop) {
-        (self.screen, self.window) = (None, None);
+        (self.graphics, self.window) = (None, None);
     }
 }

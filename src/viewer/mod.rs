@@ -1,30 +1,46 @@
-//! The window. Input moves a *rig* and the sun, the *state* makes a scene of them, and a live
-//! picture follows that scene. Only `app` and `screen` know that there is a window.
+//! The interactive viewer: a window in which the user moves the camera and the sun over a terrain.
+//!
+//! In each redraw, input changes the application state, the state updates its [`Scene`], and a
+//! [`LiveRenderer`](crate::render::live::LiveRenderer) draws that scene.
+//!
+//! - `app` runs the event loop. `graphics` owns everything on the device, and its `compositor` draws the
+//!   picture and the user interface. Only `app` and `graphics` know about the window, so the rest can be tested
+//!   without one.
+//! - `gui` handles one redraw. It lays out the side `panel`, the `hud`, and the `viewport` that shows the
+//!   picture.
+//! - `shortcuts` turns keys into actions. The `controller`, or a scripted `fly_through`, moves the `camera`.
+//! - `state` holds the user's settings, including the `clock` that drives the sun. `loading` and `saving` read
+//!   and write files, mostly as `background` jobs.
 
 mod app;
+mod background;
+mod camera;
 mod clock;
-mod controls;
-mod dial;
-mod looks;
-mod overlay;
-mod page;
-mod painter;
+mod compositor;
+mod controller;
+mod fly_through;
+mod graphics;
+mod gui;
+mod hud;
+mod loading;
 mod panel;
-mod rig;
+mod paths;
+mod rounding;
 mod saving;
-mod screen;
+mod shortcuts;
 mod state;
-mod task;
 #[cfg(test)]
 mod tests;
-mod tour;
+mod viewport;
 
 use std::path::PathBuf;
 use std::time::Duration;
 
 use crate::{Cache, Import, Result, Scene, Scenery, Terrain};
 
-/// An interactive window on a terrain. Start from the default, which shows the built-in sample, and set fields.
+/// An interactive window that shows a terrain.
+///
+/// Start from the default, which shows the built-in sample, and set the fields that you need.
 ///
 /// ```no_run
 /// let mut viewer = ridgelight::Viewer::default();
@@ -35,31 +51,31 @@ use crate::{Cache, Import, Result, Scene, Scenery, Terrain};
 #[derive(Clone, Debug)]
 #[non_exhaustive]
 pub struct Viewer {
-    /// What [`Cache::open`] is given, behind a progress bar.
+    /// The terrain's files, as for [`Cache::open`]. The window shows a progress bar while they open.
     pub inputs: Vec<PathBuf>,
-    /// How to read them. Its memory holds for every terrain that is opened.
+    /// How to read `inputs`. Its memory budget also applies to every terrain that the user opens later.
     pub import: Import,
-    /// Where imports are kept.
+    /// The cache that stores imported terrains.
     pub cache: Cache,
-    /// One that is open already, in the place of `inputs`.
+    /// A terrain that is already open. If it is set, it is shown instead of `inputs`.
     pub terrain: Option<Terrain>,
-    /// What is put on the first terrain. One that is opened later is bare.
+    /// The objects to place on the first terrain. A terrain that the user opens later has none.
     pub scenery: Scenery,
-    /// What is shown first. Its size is that of the window, before any scaling for the display.
+    /// The initial scene. Its width and height give the window's size in logical pixels.
     pub scene: Scene,
-    /// The clock's minutes ahead of UTC. With `None`, it is the whole hours nearest to solar time.
+    /// The UTC offset of the viewer's clock, in minutes. `None` picks the whole hour nearest to local solar time.
     pub utc_offset_minutes: Option<i32>,
-    /// As for [`Gpu::named`](crate::Gpu::named).
+    /// The name of the graphics adapter to use, as for [`Gpu::named`](crate::Gpu::named).
     pub adapter: Option<String>,
 }
 
-/// One frame of a [fly-through](Viewer::fly_through).
+/// The timing of one frame of a [fly-through](Viewer::fly_through).
 #[derive(Clone, Copy, Debug)]
 #[non_exhaustive]
 pub struct FrameTime {
-    /// Since the frame before.
+    /// The time since the previous frame.
     pub seconds: f64,
-    /// The width and height that it was traced at.
+    /// The width and height in pixels at which the frame was traced.
     pub size: [u32; 2],
 }
 
@@ -79,14 +95,19 @@ impl Default for Viewer {
 }
 
 impl Viewer {
-    /// Returns when the window is closed, or if the first terrain does not open. A program can run one
-    /// viewer, on its main thread. A command that the user copies is also printed to standard output.
+    /// Opens the window, and returns when the user closes it. It fails if the first terrain does not open.
+    ///
+    /// A program can run only one viewer, and must do so on its main thread. When the user copies the command
+    /// for a view, it is also printed to standard output.
     pub fn run(self) -> Result<()> {
         app::run(self, None).map(drop)
     }
 
-    /// Runs as [`run`](Self::run) does, but flies a scripted course for `duration`, and times each frame.
+    /// Benchmarks the viewer: follows a scripted camera path for `duration`, and returns the time of each frame.
+    ///
+    /// In all other ways it behaves as [`run`](Self::run) does.
+    #[doc(alias = "benchmark")]
     pub fn fly_through(self, duration: Duration) -> Result<Vec<FrameTime>> {
-        app::run(self, Some(tour::Tour::new(duration)))
+        app::run(self, Some(fly_through::FlyThrough::new(duration)))
     }
 }

@@ -3,49 +3,52 @@
 use std::io::Write;
 use std::path::{Path, PathBuf};
 
-use super::state::{AppState, Message, typed_path};
-use super::task::Task;
+use super::background::BackgroundJob;
+use super::paths::parse_path;
+use super::state::{AppState, Message};
 use crate::render::Command;
 use crate::{Draft, Error, Gpu, Outputs, Renderer, Result, Scene};
 
 impl AppState {
-    /// It works from any folder.
+    /// The command that renders this view. Its input paths are absolute, so it works from any folder.
     pub fn command(&self) -> Option<String> {
-        let mut command = Command::new(&self.site.as_ref()?.terrain, &self.scene, &Command::whole_path);
+        let mut command = Command::new(&self.loaded.as_ref()?.terrain, &self.scene, &Command::whole_path);
         command.flag("--memory", self.memory);
-        command.flag("-o", Some(vacant(&self.png_path()).display()));
+        command.flag("-o", Some(unused_path(&self.png_path()).display()));
         Some(command.line())
     }
 
-    /// On a device of its own, so that the window's is not kept waiting.
+    /// Renders and saves a picture in the background. It uses a second device, so that the window's stays free.
     pub fn save(&mut self, adapter: String) {
-        let Some(terrain) = self.site.as_ref().map(|site| site.terrain.clone()) else { return };
+        let Some(terrain) = self.loaded.as_ref().map(|loaded| loaded.terrain.clone()) else { return };
         let ([width, height], path) = (self.picture_size, self.png_path());
         let scene = Scene { width, height, ..self.scene.clone() };
         self.message = None;
-        self.saving.push(Task::start(format!("Saving {}", path.display()), move |on_progress| {
-            let draft = draft_beside(&path)?;
+        self.save_jobs.push(BackgroundJob::spawn(format!("Saving {}", path.display()), move |on_progress| {
+            let draft = create_draft(&path)?;
             let picture =
                 Renderer::new(&Gpu::named(&adapter)?)?.render_with_progress(&terrain, &scene, on_progress)?;
             publish(draft.written(|file| picture.write_png(file))?, &path)
         }));
     }
 
+    /// Saves the scene as a `.toml` file, named after the picture.
     pub fn save_scene(&mut self) {
-        let (Some(site), path) = (&self.site, self.png_path().with_extension("toml")) else { return };
+        let (Some(loaded), path) = (&self.loaded, self.png_path().with_extension("toml")) else { return };
         let [width, height] = self.picture_size;
         let (scene, folder) = (Scene { width, height, ..self.scene.clone() }, path.with_file_name(""));
-        let saved = scene.check_saving(&site.terrain, &folder).and_then(|()| {
-            let text = scene.to_toml(&site.terrain, &folder);
-            publish(draft_beside(&path)?.written(|file| file.write_all(text.as_bytes()))?, &path)
+        let saved = scene.check_saving(&loaded.terrain, &folder).and_then(|()| {
+            let text = scene.to_toml(&loaded.terrain, &folder);
+            publish(create_draft(&path)?.written(|file| file.write_all(text.as_bytes()))?, &path)
         });
-        if let Some(path) = self.tell(saved) {
-            self.message = Some(Message::Done(format!("Saved {}", path.display())));
+        if let Some(path) = self.report(saved) {
+            self.message = Some(Message::Info(format!("Saved {}", path.display())));
         }
     }
 
+    /// The path from the panel, completed with a file name or a `.png` extension if it lacks one.
     fn png_path(&self) -> PathBuf {
-        let path = typed_path(&self.picture_path);
+        let path = parse_path(&self.picture_path);
         match path.extension() {
             Some(extension) if extension.eq_ignore_ascii_case("png") => path,
             _ if path.is_dir() || path.file_name().is_none() => path.join("ridgelight.png"),
@@ -54,8 +57,9 @@ impl AppState {
     }
 }
 
-/// `path`, or else the first of `name-2.png`, `name-3.png` and so on that is free.
-fn vacant(path: &Path) -> PathBuf {
+/// Returns `path` if nothing exists there, and otherwise the first free one of `name-2.png`, `name-3.png` and so
+/// on.
+fn unused_path(path: &Path) -> PathBuf {
     let [stem, extension] =
         [path.file_stem(), path.extension()].map(|part| part.unwrap_or_default().display());
     let numbered = |n: u64| path.with_file_name(format!("{stem}-{n}.{extension}"));
@@ -65,12 +69,12 @@ fn vacant(path: &Path) -> PathBuf {
         .unwrap_or_default()
 }
 
-fn draft_beside(path: &Path) -> Result<Draft> {
-    Outputs::default().claim(vacant(path))?.empty_draft()
+fn create_draft(path: &Path) -> Result<Draft> {
+    Outputs::default().claim(unused_path(path))?.empty_draft()
 }
 
-/// The name that was free at the start may have been taken since.
+/// Gives the draft its final name. The name is chosen again, since another file may have taken it meanwhile.
 fn publish(draft: Draft, path: &Path) -> Result<PathBuf> {
-    let path = std::path::absolute(vacant(path)).map_err(|error| Error::write(path, error))?;
+    let path = std::path::absolute(unused_path(path)).map_err(|error| Error::write(path, error))?;
     draft.publish_as_new(&path).map(|()| path)
 }

@@ -1,59 +1,50 @@
-//! All that the user has set, and the work that is going on for them.
+//! The application state: the user's settings, the loaded terrain, and the background jobs in progress.
 
-use std::path::{Path, PathBuf};
+use std::path::PathBuf;
 use std::time::SystemTime;
 
 use super::Viewer;
+use super::background::BackgroundJob;
 use super::clock::Clock;
-use super::rig::{Rig, rounded};
-use super::task::Task;
-use crate::overlay::Drape;
+use super::loading::{LoadedTerrain, OverlayFile, load_overlay, load_terrain};
+use super::rounding::round_to;
 use crate::render::live::DebugView;
-use crate::{
-    Cache, Camera, Import, Legend, Observer, Overlay, Projection, Result, Scene, Scenery, Sun, Terrain,
-};
+use crate::{Cache, Camera, Import, Overlay, Projection, Result, Scene, Scenery, Sun};
 
-/// Of the clock, in each second of playing. The night goes by faster.
-const PLAYED_S: f64 = 1800.0;
+/// How many seconds the clock advances in each second of playback.
+const PLAYBACK_SPEED: f64 = 1800.0;
+/// While the sun is below this elevation, playback runs ten times as fast.
 const NIGHT_DEG: f64 = -8.0;
 
-/// An open terrain.
-pub(super) struct OpenTerrain {
-    pub name: String,
-    pub terrain: Terrain,
-    pub observer: Observer,
-    pub rig: Rig,
-}
-
-/// An overlay to open.
-pub(super) enum OverlayFile {
-    Imagery(PathBuf),
-    LandCover(PathBuf, Option<Legend>),
-}
-
+/// A message that is shown over the picture until the user closes it.
 pub(super) enum Message {
-    Done(String),
-    Failed(String),
+    Info(String),
+    Error(String),
 }
 
 pub(super) struct AppState {
-    /// Its camera follows the rig, and its size the window.
+    /// The scene to draw. Each redraw overwrites its camera from the `FreeCamera`, and its size from the viewport.
     pub scene: Scene,
     pub debug_view: DebugView,
-    pub site: Option<OpenTerrain>,
-    /// Where the terrain has a place on the earth.
+    /// `None` until the first terrain has loaded.
+    pub loaded: Option<LoadedTerrain>,
+    /// `None` if the terrain's place on the earth is unknown.
     pub clock: Option<Clock>,
+    /// Whether the clock sets the sun's position.
     pub follows_clock: bool,
     pub is_playing: bool,
-    pub opening: Option<Task<OpenTerrain>>,
-    /// With whether it is imagery.
-    pub overlaying: Option<Task<(Overlay, bool)>>,
-    pub saving: Vec<Task<PathBuf>>,
+    pub terrain_job: Option<BackgroundJob<LoadedTerrain>>,
+    /// The job's result also says whether the overlay is imagery.
+    pub overlay_job: Option<BackgroundJob<(Overlay, bool)>>,
+    pub save_jobs: Vec<BackgroundJob<PathBuf>>,
     pub message: Option<Message>,
+    /// The path and the size for saved pictures, as entered in the panel.
     pub picture_path: String,
     pub picture_size: [u32; 2],
     cache: Cache,
+    /// The memory budget in bytes, if the user gave one.
     pub memory: Option<u64>,
+    /// The UTC offset that the user gave. It applies only to the first terrain.
     offset_minutes: Option<i32>,
 }
 
@@ -61,7 +52,7 @@ impl AppState {
     pub fn new(
         Viewer { inputs, import, cache, terrain, scenery, scene, utc_offset_minutes, .. }: Viewer,
     ) -> Self {
-        // The window is a perspective picture of 8 bits.
+        // The window always shows a whole, opaque, 8-bit perspective picture, whatever the scene asks for.
         let Scene { precision, part, is_transparent, layers, .. } = Scene::default();
         let camera = Camera { projection: Projection::Perspective, ..scene.camera };
         let scene = Scene { camera, precision, part, is_transparent, layers, ..scene };
@@ -69,117 +60,77 @@ impl AppState {
             follows_clock: scene.sun.time.is_some(),
             scene: scene.clone(),
             debug_view: DebugView::Off,
-            site: None,
+            loaded: None,
             clock: None,
             is_playing: false,
-            opening: None,
-            overlaying: None,
-            saving: Vec::new(),
+            terrain_job: None,
+            overlay_job: None,
+            save_jobs: Vec::new(),
             message: None,
             picture_path: "ridgelight.png".to_owned(),
             picture_size: [1920, 1080],
-            cache,
+            cache: cache.clone(),
             memory: import.memory,
             offset_minutes: utc_offset_minutes,
         };
-        state.start_opening(terrain, inputs, import, scenery, scene);
+        state.terrain_job = Some(load_terrain(cache, terrain, inputs, import, scenery, scene));
         state
     }
 
-    /// The present terrain stays until this one is ready.
+    /// Starts loading another terrain. The current one is shown until the new one is ready.
     pub fn open(&mut self, inputs: Vec<PathBuf>) {
         let camera = Camera { fov_deg: self.scene.camera.fov_deg, ..Camera::default() };
-        let scene = Scene { camera, sun: Scene::default().sun, ..placeless(&self.scene) };
-        self.start_opening(
-            None,
-            inputs,
-            Import { memory: self.memory, ..Import::default() },
-            Scenery::default(),
-            scene,
-        );
-    }
-
-    fn start_opening(
-        &mut self,
-        terrain: Option<Terrain>,
-        inputs: Vec<PathBuf>,
-        import: Import,
-        scenery: Scenery,
-        scene: Scene,
-    ) {
-        let cache = self.cache.clone();
-        let name = match &inputs[..] {
-            [] => if terrain.is_some() { "terrain" } else { "the sample" }.to_owned(),
-            [input] => input.file_name().unwrap_or(input.as_os_str()).display().to_string(),
-            all => format!("{} files", all.len()),
-        };
+        let scene = Scene { camera, sun: Scene::default().sun, ..without_terrain_settings(&self.scene) };
+        let import = Import { memory: self.memory, ..Import::default() };
         self.message = None;
-        self.opening = Some(Task::start(format!("Opening {name}"), move |on_progress| {
-            let terrain = match terrain {
-                Some(terrain) => terrain,
-                None if inputs.is_empty() => Terrain::sample()?.opened_from(&[], &import)?,
-                None => cache.open(&inputs, &import, on_progress)?,
-            }
-            .with(&scenery)?;
-            terrain.sun_angles_deg(&scene.sun)?;
-            scene.overlays().try_for_each(|overlay| fit(overlay, &terrain))?;
-            Ok(OpenTerrain {
-                name,
-                observer: Observer::new(&terrain),
-                rig: Rig::new(&terrain, &scene)?,
-                terrain,
-            })
-        }));
+        self.terrain_job =
+            Some(load_terrain(self.cache.clone(), None, inputs, import, Scenery::default(), scene));
     }
 
-    /// The picture stays as it is until the overlay is ready.
-    pub fn open_overlay(&mut self, wanted: OverlayFile) {
-        let Some(terrain) = self.site.as_ref().map(|site| site.terrain.clone()) else { return };
-        let (OverlayFile::Imagery(path) | OverlayFile::LandCover(path, _)) = &wanted;
+    /// Starts loading an overlay. The picture does not change until the overlay is ready.
+    pub fn open_overlay(&mut self, file: OverlayFile) {
+        let Some(terrain) = self.loaded.as_ref().map(|loaded| loaded.terrain.clone()) else { return };
         self.message = None;
-        self.overlaying = Some(Task::start(format!("Opening {}", path.display()), move |_| {
-            let overlay = match &wanted {
-                OverlayFile::Imagery(path) => Overlay::imagery(path)?,
-                OverlayFile::LandCover(path, legend) => Overlay::land_cover(path, legend.as_ref())?,
-            };
-            fit(&overlay, &terrain).map(|()| (overlay, matches!(wanted, OverlayFile::Imagery(_))))
-        }));
+        self.overlay_job = Some(load_overlay(file, terrain));
     }
 
-    /// Takes in finished work, and returns whether the terrain is a new one. It fails if the first does not open.
-    pub fn harvest(&mut self) -> Result<bool> {
-        let finished: Vec<_> = self.saving.extract_if(.., |task| task.is_finished()).collect();
-        for saved in finished.into_iter().map(Task::wait) {
+    /// Applies the results of finished jobs, and returns whether the terrain was replaced. Errors become messages,
+    /// except that failing to load the first terrain is fatal.
+    pub fn poll_jobs(&mut self) -> Result<bool> {
+        let finished: Vec<_> = self.save_jobs.extract_if(.., |job| job.is_finished()).collect();
+        for saved in finished.into_iter().map(BackgroundJob::join) {
             self.message = self
-                .tell(saved)
-                .map(|path| Message::Done(format!("Saved {}", path.display())))
+                .report(saved)
+                .map(|path| Message::Info(format!("Saved {}", path.display())))
                 .or(self.message.take());
         }
-        if let Some(error) = self.site.as_mut().and_then(|site| site.observer.take_errors().pop()) {
-            self.tell::<()>(Err(error));
+        if let Some(error) = self.loaded.as_mut().and_then(|loaded| loaded.observer.take_errors().pop()) {
+            self.report::<()>(Err(error));
         }
-        if let Some(opened) = self.overlaying.take_if(|task| task.is_finished()).map(Task::wait)
-            && let Some((overlay, is_imagery)) = self.tell(opened)
+        if let Some(opened) = self.overlay_job.take_if(|job| job.is_finished()).map(BackgroundJob::join)
+            && let Some((overlay, is_imagery)) = self.report(opened)
         {
-            self.message = overlay.notices().next().map(Message::Done);
+            self.message = overlay.notices().next().map(Message::Info);
             *(if is_imagery { &mut self.scene.imagery } else { &mut self.scene.land_cover }) = Some(overlay);
         }
-        match self.opening.take_if(|task| task.is_finished()).map(Task::wait) {
-            Some(Err(error)) if self.site.is_none() => Err(error),
-            Some(opened) => Ok(self.tell(opened).map(|site| self.move_to(site)).is_some()),
+        match self.terrain_job.take_if(|job| job.is_finished()).map(BackgroundJob::join) {
+            Some(Err(error)) if self.loaded.is_none() => Err(error),
+            Some(opened) => Ok(self.report(opened).map(|loaded| self.switch_terrain(loaded)).is_some()),
             None => Ok(false),
         }
     }
 
-    /// Shows an error.
-    pub fn tell<T>(&mut self, outcome: Result<T>) -> Option<T> {
-        outcome.map_err(|error| self.message = Some(Message::Failed(error.to_string()))).ok()
+    /// Returns the value, or shows the error as a message and returns `None`.
+    pub fn report<T>(&mut self, outcome: Result<T>) -> Option<T> {
+        outcome.map_err(|error| self.message = Some(Message::Error(error.to_string()))).ok()
     }
 
-    fn move_to(&mut self, site: OpenTerrain) {
-        let grid = site.terrain.pyramid().grid();
-        if self.site.is_some() {
-            (self.scene, self.offset_minutes, self.overlaying) = (placeless(&self.scene), None, None);
+    /// Makes `loaded` the current terrain, and sets the clock to its time zone.
+    fn switch_terrain(&mut self, loaded: LoadedTerrain) {
+        let grid = loaded.terrain.pyramid().grid();
+        if self.loaded.is_some() {
+            (self.scene, self.offset_minutes, self.overlay_job) =
+                (without_terrain_settings(&self.scene), None, None);
             self.scene.sun.location_deg = None;
         }
         let solar_offset =
@@ -192,47 +143,50 @@ impl AppState {
             .map(|place| self.offset_minutes.unwrap_or(solar_offset(place.x)));
         self.clock = offset.map(|offset_minutes| match (self.clock, self.scene.sun.time) {
             (Some(clock), _) => Clock { offset_minutes, ..clock },
-            (None, Some(time)) => Clock::showing(time, offset_minutes),
+            (None, Some(time)) => Clock::from_time(time, offset_minutes),
             (None, None) => {
-                Clock { seconds: 15.0 * 3600.0, ..Clock::showing(SystemTime::now(), offset_minutes) }
+                Clock { seconds: 15.0 * 3600.0, ..Clock::from_time(SystemTime::now(), offset_minutes) }
             }
         });
         self.follows_clock &= self.clock.is_some();
-        self.site = Some(site);
+        self.loaded = Some(loaded);
         self.update(0.0);
     }
 
-    /// Brings the scene up to date with the rig and the clock, `seconds` after the last time.
+    /// Advances playback by `seconds`, and copies the clock and the camera into the scene.
     pub fn update(&mut self, seconds: f64) {
         self.is_playing &= self.follows_clock;
-        let speed = if self.scene.sun.elevation_deg < NIGHT_DEG { 10.0 * PLAYED_S } else { PLAYED_S };
-        self.clock.iter_mut().filter(|_| self.is_playing).for_each(|clock| clock.wind(speed * seconds));
+        let speed =
+            if self.scene.sun.elevation_deg < NIGHT_DEG { 10.0 * PLAYBACK_SPEED } else { PLAYBACK_SPEED };
+        self.clock.iter_mut().filter(|_| self.is_playing).for_each(|clock| clock.advance(speed * seconds));
         self.scene.sun.time = self.clock.filter(|_| self.follows_clock).map(Clock::time);
-        // They are kept up, so that the sun stays where it is when it leaves the clock.
+        // The angles are updated too, so that the sun does not jump when it stops following the clock.
         if let Some(angles) = self.scene.sun.time.and_then(|time| self.sun_angles_deg(time)) {
             [self.scene.sun.azimuth_deg, self.scene.sun.elevation_deg] =
-                angles.map(|angle| rounded(angle, 0.01));
+                angles.map(|angle| round_to(angle, 0.01));
         }
-        if let Some(OpenTerrain { rig, .. }) = &mut self.site {
-            rig.exaggerate(self.scene.exaggeration);
-            self.scene.camera = rig.camera(self.scene.camera.fov_deg);
+        if let Some(LoadedTerrain { camera, .. }) = &mut self.loaded {
+            camera.set_exaggeration(self.scene.exaggeration);
+            self.scene.camera = camera.to_scene_camera(self.scene.camera.fov_deg);
         }
     }
 
-    /// At the terrain's centre.
+    /// The sun's azimuth and elevation at `time`, seen from the terrain's centre.
     pub fn sun_angles_deg(&self, time: SystemTime) -> Option<[f64; 2]> {
         let sun = Sun { time: Some(time), ..self.scene.sun };
-        sun.central_angles_deg(self.site.as_ref()?.terrain.pyramid().grid(), self.scene.north).ok()
+        sun.central_angles_deg(self.loaded.as_ref()?.terrain.pyramid().grid(), self.scene.north).ok()
     }
 
-    pub fn nudge_sun(&mut self, round: i8, up: i8) {
+    /// Moves the sun in steps of 5° of azimuth and 1° of elevation. If the sun follows the clock, the steps are
+    /// 10 minutes and one week instead.
+    pub fn nudge_sun(&mut self, across: i8, up: i8) {
         let sun = &mut self.scene.sun;
         if let Some(clock) = self.clock.as_mut().filter(|_| self.follows_clock) {
-            clock.wind(600.0 * f64::from(round));
+            clock.advance(600.0 * f64::from(across));
             clock.add_days(7 * i32::from(up));
         } else {
-            sun.azimuth_deg = rounded((sun.azimuth_deg + 5.0 * f64::from(round)).rem_euclid(360.0), 1e-6);
-            sun.elevation_deg = rounded((sun.elevation_deg + f64::from(up)).clamp(-90.0, 90.0), 1e-6);
+            sun.azimuth_deg = round_to((sun.azimuth_deg + 5.0 * f64::from(across)).rem_euclid(360.0), 1e-6);
+            sun.elevation_deg = round_to((sun.elevation_deg + f64::from(up)).clamp(-90.0, 90.0), 1e-6);
         }
     }
 
@@ -241,23 +195,9 @@ impl AppState {
     }
 }
 
-/// Without what suits one terrain alone.
-fn placeless(scene: &Scene) -> Scene {
+/// Resets the settings that make sense for only one terrain, such as its overlays and its water level.
+fn without_terrain_settings(scene: &Scene) -> Scene {
     let Scene { view_distance_m, snow_line_m, dryness, land_cover, imagery, water_level_m, .. } =
         Scene::default();
     Scene { view_distance_m, snow_line_m, dryness, land_cover, imagery, water_level_m, ..scene.clone() }
-}
-
-/// Finds out whether an overlay meets the terrain, and leaves nothing slow for a frame to do.
-fn fit(overlay: &Overlay, terrain: &Terrain) -> Result<()> {
-    Drape::check(overlay, terrain.pyramid().grid()).and_then(|()| overlay.prepare())
-}
-
-/// A path as it is typed or pasted: in quotes perhaps, or from `~`.
-pub(super) fn typed_path(text: &str) -> PathBuf {
-    let path = Path::new(text.trim().trim_matches(['"', '\'']));
-    path.strip_prefix("~")
-        .ok()
-        .zip(std::env::home_dir())
-        .map_or(path.to_owned(), |(rest, home)| home.join(rest))
 }

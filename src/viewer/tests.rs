@@ -1,29 +1,37 @@
-//! The camera, the controls and the state, with no window.
+//! Tests of the camera, the input handling and the application state. They need no window.
 
 use egui::{Event, Key, Modifiers, PointerButton, Pos2, Rect, pos2};
 use glam::{DVec2, DVec3, Vec3Swizzles};
 
-use super::clock::Clock;
-use super::controls::{Controls, Input, Lens, Order, order_of};
-use super::rig::Rig;
+use super::Viewer;
+use super::camera::FreeCamera;
+use super::clock::{Clock, parse_minutes};
+use super::controller::{CameraController, FrameInput};
+use super::loading::OverlayFile;
+use super::shortcuts::{UiAction, action_for};
 use super::state::{AppState, Message};
-use super::{Viewer, dial, panel};
+use super::viewport::Viewport;
 use crate::{Cache, Position, Scene, Terrain};
 
-const LENS: Lens = Lens { rect: Rect::from_min_max(pos2(100.0, 0.0), pos2(900.0, 600.0)), fov_deg: 30.0 };
+const VIEWPORT: Viewport =
+    Viewport { rect: Rect::from_min_max(pos2(100.0, 0.0), pos2(900.0, 600.0)), fov_deg: 30.0 };
 
-/// Someone at the controls. Points are picked on the processor.
-struct Pilot {
+/// A camera and its controller, driven by synthetic events. Picking runs on the CPU, so no device is needed.
+struct Harness {
     terrain: Terrain,
-    rig: Rig,
-    controls: Controls,
+    camera: FreeCamera,
+    controller: CameraController,
 }
 
-impl Pilot {
+impl Harness {
     fn new(terrain: Terrain, eye: &str, pitch_deg: f64) -> Self {
         let mut scene = Scene::default();
         (scene.camera.eye, scene.camera.pitch_deg) = (eye.parse().ok(), Some(pitch_deg));
-        Self { rig: Rig::new(&terrain, &scene).unwrap(), terrain, controls: Controls::default() }
+        Self {
+            camera: FreeCamera::new(&terrain, &scene).unwrap(),
+            terrain,
+            controller: CameraController::default(),
+        }
     }
 
     fn over_the_sample() -> Self {
@@ -31,7 +39,7 @@ impl Pilot {
     }
 
     /// A plain of 10 m cells at 100 m, with a wall of 300 m across it at Y = 1000.
-    fn before_a_wall(eye: &str) -> Self {
+    fn facing_a_wall(eye: &str) -> Self {
         let heights: Vec<_> =
             (0..201 * 201).map(|n| if (99..=101).contains(&(n / 201)) { 300.0 } else { 100.0 }).collect();
         Self::new(Terrain::from_heights(&heights, 201, 10.0).unwrap(), eye, 0.0)
@@ -43,22 +51,29 @@ impl Pilot {
         Some(grid.point(hit.position).unwrap().extend(hit.height_m))
     }
 
-    fn under(&self, cursor: Pos2) -> DVec3 {
-        Self::pick(&self.terrain, self.rig.eye, LENS.direction(&self.rig, cursor)).unwrap()
+    fn ground_under(&self, cursor: Pos2) -> DVec3 {
+        Self::pick(&self.terrain, self.camera.eye, VIEWPORT.direction(&self.camera, cursor)).unwrap()
     }
 
-    /// One frame of a tenth of a second.
-    fn feed(&mut self, events: &[Event]) {
-        let (eye, is_picture) = (self.rig.eye, &|at| LENS.rect.contains(at));
-        let input =
-            Input { events, lens: LENS, is_picture, is_typing: false, is_hurrying: false, seconds: 0.1 };
-        self.controls
-            .steer(&mut self.rig, &input, &mut |direction| Self::pick(&self.terrain, eye, direction));
+    /// Sends `events` in one redraw that lasts a tenth of a second.
+    fn send(&mut self, events: &[Event]) {
+        let (eye, is_picture) = (self.camera.eye, &|at| VIEWPORT.rect.contains(at));
+        let input = FrameInput {
+            events,
+            viewport: VIEWPORT,
+            is_picture,
+            is_typing: false,
+            is_boosted: false,
+            seconds: 0.1,
+        };
+        self.controller.move_camera(&mut self.camera, &input, &mut |direction| {
+            Self::pick(&self.terrain, eye, direction)
+        });
     }
 
     fn drag(&mut self, button: PointerButton, from: Pos2, to: Pos2) {
         let click = |pos, pressed| Event::PointerButton { pos, button, pressed, modifiers: Modifiers::NONE };
-        self.feed(&[
+        self.send(&[
             click(from, true),
             Event::PointerMoved(from.lerp(to, 0.5)),
             Event::PointerMoved(to),
@@ -66,14 +81,15 @@ impl Pilot {
         ]);
     }
 
-    /// Pixels between `point` and `cursor`.
-    fn miss(&self, point: DVec3, cursor: Pos2) -> f64 {
-        self.rig.sight(point).angle_between(LENS.direction(&self.rig, cursor)).to_degrees() * 600.0
-            / LENS.fov_deg
+    /// The distance in pixels between `cursor` and where `point` appears.
+    fn error_px(&self, point: DVec3, cursor: Pos2) -> f64 {
+        self.camera.offset_to(point).angle_between(VIEWPORT.direction(&self.camera, cursor)).to_degrees()
+            * 600.0
+            / VIEWPORT.fov_deg
     }
 
     fn xyz(&self) -> DVec3 {
-        self.terrain.pyramid().grid().xy(self.rig.eye.xy()).extend(self.rig.eye.z)
+        self.terrain.pyramid().grid().xy(self.camera.eye.xy()).extend(self.camera.eye.z)
     }
 }
 
@@ -81,145 +97,143 @@ fn key(key: Key, pressed: bool, modifiers: Modifiers) -> Event {
     Event::Key { key, physical_key: None, pressed, repeat: false, modifiers }
 }
 
-fn hold(held: Key) -> Event {
-    key(held, true, Modifiers::NONE)
+fn press(pressed_key: Key) -> Event {
+    key(pressed_key, true, Modifiers::NONE)
 }
 
 #[test]
 fn orbiting_zooming_and_panning_keep_the_ground_under_the_cursor() {
-    let (mut pilot, from, to) = (Pilot::over_the_sample(), pos2(300.0, 400.0), pos2(420.0, 440.0));
-    let (pivot, before) = (pilot.under(from), pilot.rig.eye);
-    let distance_m = pilot.rig.sight(pivot).length();
-    pilot.drag(PointerButton::Primary, from, to);
-    assert!((pilot.rig.bearing_deg - 30.0).abs() < 1e-3 && (pilot.rig.pitch_deg + 35.0).abs() < 1e-3);
-    assert!(pilot.miss(pivot, from) < 0.1 && pilot.rig.eye.distance(before) > 10.0);
-
-    pilot.feed(&[Event::PointerMoved(from), Event::Zoom(2.0)]);
+    let (mut harness, from, to) = (Harness::over_the_sample(), pos2(300.0, 400.0), pos2(420.0, 440.0));
+    let (pivot, before) = (harness.ground_under(from), harness.camera.eye);
+    let distance_m = harness.camera.offset_to(pivot).length();
+    harness.drag(PointerButton::Primary, from, to);
     assert!(
-        pilot.miss(pivot, from) < 0.1 && (pilot.rig.sight(pivot).length() / distance_m - 0.5).abs() < 1e-3
+        (harness.camera.bearing_deg - 30.0).abs() < 1e-3 && (harness.camera.pitch_deg + 35.0).abs() < 1e-3
+    );
+    assert!(harness.error_px(pivot, from) < 0.1 && harness.camera.eye.distance(before) > 10.0);
+
+    harness.send(&[Event::PointerMoved(from), Event::Zoom(2.0)]);
+    assert!(
+        harness.error_px(pivot, from) < 0.1
+            && (harness.camera.offset_to(pivot).length() / distance_m - 0.5).abs() < 1e-3
     );
 
-    let height_m = pilot.rig.eye.z;
-    pilot.drag(PointerButton::Secondary, from, to);
-    assert!(pilot.miss(pivot, to) < 0.1 && (pilot.rig.eye.z - height_m).abs() < 1.0);
+    let height_m = harness.camera.eye.z;
+    harness.drag(PointerButton::Secondary, from, to);
+    assert!(harness.error_px(pivot, to) < 0.1 && (harness.camera.eye.z - height_m).abs() < 1.0);
 
-    let before = pilot.rig.eye;
-    pilot.drag(PointerButton::Primary, pos2(50.0, 300.0), to);
-    assert_eq!(pilot.rig.eye, before, "a drag that starts on the panel moved the camera");
+    let before = harness.camera.eye;
+    harness.drag(PointerButton::Primary, pos2(50.0, 300.0), to);
+    assert_eq!(harness.camera.eye, before, "a drag that starts on the panel moved the camera");
 }
 
 #[test]
-fn no_input_takes_the_eye_underground_or_makes_a_scene_that_is_refused() {
-    for mut pilot in [Pilot::over_the_sample(), Pilot::before_a_wall("1000,900,+5")] {
+fn random_input_never_puts_the_eye_underground_or_makes_an_invalid_scene() {
+    for mut harness in [Harness::over_the_sample(), Harness::facing_a_wall("1000,900,+5")] {
         for step in 0..400 {
             let random = |part: i64| crate::source::hash(5, (step, part).into());
             let cursor = |part| pos2(100.0 + (random(part) % 800) as f32, (random(part + 1) % 600) as f32);
             match random(0) % 5 {
-                0 => pilot.drag(PointerButton::Primary, cursor(1), cursor(3)),
-                1 => pilot.drag(PointerButton::Secondary, cursor(1), cursor(3)),
-                2 => pilot.feed(&[
+                0 => harness.drag(PointerButton::Primary, cursor(1), cursor(3)),
+                1 => harness.drag(PointerButton::Secondary, cursor(1), cursor(3)),
+                2 => harness.send(&[
                     Event::PointerMoved(cursor(1)),
                     Event::Zoom([1e3, 8.0, 0.5][random(3) as usize % 3]),
                 ]),
-                3 => pilot.feed(&[key(
+                3 => harness.send(&[key(
                     [Key::W, Key::Q, Key::D][random(1) as usize % 3],
                     random(2) % 2 == 0,
                     Modifiers::NONE,
                 )]),
-                _ if step % 10 == 0 => pilot.rig.frame(&Scene::default()).unwrap(),
+                _ if step % 10 == 0 => harness.camera.frame_all(&Scene::default()).unwrap(),
                 _ => {}
             }
-            let scene = Scene { camera: pilot.rig.camera(30.0), ..Scene::default() };
-            let eye = scene.validate().and_then(|()| Rig::new(&pilot.terrain, &scene)).unwrap().eye;
-            assert!(eye.distance(pilot.rig.eye) < 2e-3, "step {step}");
+            let scene = Scene { camera: harness.camera.to_scene_camera(30.0), ..Scene::default() };
+            let eye = scene.validate().and_then(|()| FreeCamera::new(&harness.terrain, &scene)).unwrap().eye;
+            assert!(eye.distance(harness.camera.eye) < 2e-3, "step {step}");
         }
     }
 }
 
 #[test]
-fn flying_goes_as_fast_as_it_is_high_and_over_a_wall_and_not_through_it() {
+fn flying_speed_is_proportional_to_altitude_and_a_wall_lifts_the_camera() {
     for altitude_m in [20.0, 2000.0] {
-        let mut pilot = Pilot::before_a_wall(&format!("1000,100,+{altitude_m}"));
-        pilot.feed(&[hold(Key::W), key(Key::W, false, Modifiers::NONE)]);
-        pilot.feed(&[]);
+        let mut harness = Harness::facing_a_wall(&format!("1000,100,+{altitude_m}"));
+        harness.send(&[press(Key::W), key(Key::W, false, Modifiers::NONE)]);
+        harness.send(&[]);
         assert!(
-            pilot.xyz().abs_diff_eq(DVec3::new(1000.0, 100.0 + 0.1 * altitude_m, 100.0 + altitude_m), 1e-6)
+            harness.xyz().abs_diff_eq(DVec3::new(1000.0, 100.0 + 0.1 * altitude_m, 100.0 + altitude_m), 1e-6)
         );
     }
-    let mut pilot = Pilot::before_a_wall("1000,950,+100");
-    pilot.rig.travel(DVec3::Y);
-    assert!(pilot.xyz().abs_diff_eq(DVec3::new(1000.0, 1050.0, 301.7), 1e-6), "{}", pilot.xyz());
+    let mut harness = Harness::facing_a_wall("1000,950,+100");
+    harness.camera.translate(DVec3::Y);
+    assert!(harness.xyz().abs_diff_eq(DVec3::new(1000.0, 1050.0, 301.7), 1e-6), "{}", harness.xyz());
 }
 
 #[test]
 fn walking_keeps_to_eye_height_and_stops_where_the_ground_ends() {
-    let mut pilot = Pilot::before_a_wall("1000,970,+500");
-    assert!(!pilot.rig.walk_at(DVec2::splat(-1.0)) && pilot.rig.walk_at(pilot.rig.eye.xy()));
-    pilot.feed(&[hold(Key::W), hold(Key::E)]);
+    let mut harness = Harness::facing_a_wall("1000,970,+500");
+    assert!(!harness.camera.walk_at(DVec2::splat(-1.0)) && harness.camera.walk_at(harness.camera.eye.xy()));
+    harness.send(&[press(Key::W), press(Key::E)]);
     for _ in 0..6000 {
-        pilot.feed(&[]);
-        let (ground_m, _) = pilot.rig.survey(pilot.rig.eye.xy()).unwrap();
-        assert!((pilot.rig.eye.z - ground_m - 1.7).abs() < 1e-9);
+        harness.send(&[]);
+        let (ground_m, _) = harness.camera.height_and_slope(harness.camera.eye.xy()).unwrap();
+        assert!((harness.camera.eye.z - ground_m - 1.7).abs() < 1e-9);
     }
-    assert!((1999.0..=2000.0).contains(&pilot.xyz().y), "{}", pilot.xyz());
+    assert!((1999.0..=2000.0).contains(&harness.xyz().y), "{}", harness.xyz());
 }
 
 #[test]
 fn framing_shows_all_four_corners() {
-    let mut pilot = Pilot::before_a_wall("1000,970");
-    pilot.rig.turn(40.0, 0.0);
-    pilot.rig.frame(&Scene { width: 800, height: 600, ..Scene::default() }).unwrap();
-    let (axes, reach) = (pilot.rig.axes(), 15f64.to_radians().tan() * DVec2::new(800.0 / 600.0, 1.0));
+    let mut harness = Harness::facing_a_wall("1000,970");
+    harness.camera.turn(40.0, 0.0);
+    harness.camera.frame_all(&Scene { width: 800, height: 600, ..Scene::default() }).unwrap();
+    let (axes, half_extent) =
+        (harness.camera.axes(), 15f64.to_radians().tan() * DVec2::new(800.0 / 600.0, 1.0));
     let outermost = [(0.0, 0.0), (200.0, 0.0), (0.0, 200.0), (200.0, 200.0)].map(|(column, row)| {
-        let sight = pilot.rig.sight(DVec3::new(column, row, 100.0));
-        (DVec2::new(sight.dot(axes.right), sight.dot(axes.up)) / sight.dot(axes.forward) / reach)
+        let offset_m = harness.camera.offset_to(DVec3::new(column, row, 100.0));
+        (DVec2::new(offset_m.dot(axes.right), offset_m.dot(axes.up))
+            / offset_m.dot(axes.forward)
+            / half_extent)
             .abs()
             .max_element()
     });
     assert!(
-        (0.8..1.0).contains(&outermost.into_iter().fold(0.0, f64::max)) && !pilot.rig.is_walking,
+        (0.8..1.0).contains(&outermost.into_iter().fold(0.0, f64::max)) && !harness.camera.is_walking,
         "{outermost:?}"
     );
 }
 
 #[test]
-fn keys_that_are_typed_or_are_commands_do_not_move_anything() {
-    assert_eq!(order_of(&hold(Key::CloseBracket), false), Some(Order::NudgeSun(1, 0)));
-    assert_eq!(order_of(&hold(Key::CloseBracket), true), None);
-    assert_eq!(order_of(&key(Key::Q, true, Modifiers::CTRL), true), Some(Order::Quit));
-    let mut pilot = Pilot::over_the_sample();
-    let before = pilot.rig.eye;
-    pilot.feed(&[key(Key::S, true, Modifiers::CTRL | Modifiers::COMMAND)]);
-    assert!(pilot.rig.eye == before && !pilot.controls.is_travelling());
-    pilot.feed(&[hold(Key::W), Event::WindowFocused(false)]);
-    assert!(!pilot.controls.is_travelling());
+fn typing_and_shortcuts_do_not_move_the_camera_or_the_sun() {
+    assert_eq!(action_for(&press(Key::CloseBracket), false), Some(UiAction::NudgeSun(1, 0)));
+    assert_eq!(action_for(&press(Key::CloseBracket), true), None);
+    assert_eq!(action_for(&key(Key::Q, true, Modifiers::CTRL), true), Some(UiAction::Quit));
+    let mut harness = Harness::over_the_sample();
+    let before = harness.camera.eye;
+    harness.send(&[key(Key::S, true, Modifiers::CTRL | Modifiers::COMMAND)]);
+    assert!(harness.camera.eye == before && !harness.controller.is_moving());
+    harness.send(&[press(Key::W), Event::WindowFocused(false)]);
+    assert!(!harness.controller.is_moving());
 }
 
 #[test]
-fn the_dial_gives_back_the_angles_that_it_shows() {
-    for angles in [[0.0, 0.0], [255.0, 6.0], [90.5, -11.0], [180.0, 89.0]] {
-        assert_eq!(dial::angles_at(dial::place_of(angles)), angles);
-    }
-    assert!(dial::place_of([90.0, 0.0]).x > 0.5 && dial::place_of([0.0, 0.0]).y < -0.5);
-}
-
-#[test]
-fn the_clock_shows_local_time_and_keeps_to_real_dates() {
+fn the_clock_shows_local_time_and_clamps_invalid_dates() {
     let time = "1969-01-31T23:30:00-03:30".parse::<jiff::Timestamp>().unwrap().try_into().unwrap();
-    let mut clock = Clock::showing(time, -210);
+    let mut clock = Clock::from_time(time, -210);
     assert_eq!((clock.date.day(), clock.seconds, clock.time()), (31, 23.5 * 3600.0, time));
     clock.set_date(2028, 2, 31);
-    clock.wind(3600.0);
+    clock.advance(3600.0);
     assert_eq!((clock.date.day(), clock.seconds), (29, 1800.0));
     assert_eq!(
-        ["9", "9:30", "0930", "-3:30", "9:75"].map(panel::minutes_in),
+        ["9", "9:30", "0930", "-3:30", "9:75"].map(parse_minutes),
         [Some(540.0), Some(570.0), Some(570.0), Some(-210.0), None]
     );
 }
 
-fn finish_work(state: &mut AppState) {
-    while state.opening.is_some() || state.overlaying.is_some() || !state.saving.is_empty() {
-        state.harvest().unwrap();
+fn finish_jobs(state: &mut AppState) {
+    while state.terrain_job.is_some() || state.overlay_job.is_some() || !state.save_jobs.is_empty() {
+        state.poll_jobs().unwrap();
         std::thread::sleep(std::time::Duration::from_millis(2));
     }
 }
@@ -227,26 +241,26 @@ fn finish_work(state: &mut AppState) {
 fn state_in(folder: &tempfile::TempDir) -> AppState {
     let mut state =
         AppState::new(Viewer { cache: Cache::new(folder.path().join("cache")), ..Viewer::default() });
-    finish_work(&mut state);
+    finish_jobs(&mut state);
     state
 }
 
 #[test]
-fn an_overlay_joins_the_scene_and_its_file_only_if_it_meets_the_terrain() {
+fn an_overlay_is_added_and_saved_only_if_it_overlaps_the_terrain() {
     let folder = tempfile::tempdir().unwrap();
     let (mut state, path) = (state_in(&folder), folder.path().join("a.png"));
     image::RgbImage::new(4, 4).save(&path).unwrap();
     std::fs::write(path.with_extension("pgw"), "1 0 0 -1 5000 5000").unwrap();
-    state.open_overlay(super::state::OverlayFile::Imagery(path.clone()));
-    finish_work(&mut state);
+    state.open_overlay(OverlayFile::Imagery(path.clone()));
+    finish_jobs(&mut state);
     assert!(
-        matches!(&state.message, Some(Message::Failed(text)) if text.contains("misses"))
+        matches!(&state.message, Some(Message::Error(text)) if text.contains("misses"))
             && state.scene.imagery.is_none()
     );
 
     std::fs::remove_file(path.with_extension("pgw")).unwrap();
-    state.open_overlay(super::state::OverlayFile::Imagery(path));
-    finish_work(&mut state);
+    state.open_overlay(OverlayFile::Imagery(path));
+    finish_jobs(&mut state);
     state.picture_path = folder.path().join("view.png").display().to_string();
     state.save_scene();
     assert!(
@@ -261,13 +275,13 @@ fn a_bad_file_shows_its_error_and_the_terrain_stays() {
     state.toggle_playing();
     std::fs::write(&path, "ncols 2").unwrap();
     state.open(vec![path.clone()]);
-    finish_work(&mut state);
-    assert!(matches!(&state.message, Some(Message::Failed(text)) if text.contains("it's $(bad).asc")));
-    assert!(state.site.as_ref().unwrap().name == "the sample" && state.is_playing);
+    finish_jobs(&mut state);
+    assert!(matches!(&state.message, Some(Message::Error(text)) if text.contains("it's $(bad).asc")));
+    assert!(state.loaded.as_ref().unwrap().name == "the sample" && state.is_playing);
 
     std::fs::write(&path, "ncols 2\nnrows 2\nxllcorner 0\nyllcorner 0\ncellsize 5\n1 2\n3 4\n").unwrap();
     state.open(vec![path.clone()]);
-    finish_work(&mut state);
+    finish_jobs(&mut state);
     assert!(state.message.is_none() && state.scene.sun.time.is_none() && !state.is_playing);
     if cfg!(unix) {
         let script = format!("ridgelight() {{ printf %s \"$2\"; }}; {}", state.command().unwrap());
@@ -277,7 +291,7 @@ fn a_bad_file_shows_its_error_and_the_terrain_stays() {
 }
 
 #[test]
-fn playing_moves_the_sun_west_and_it_stays_when_it_leaves_the_clock() {
+fn playback_moves_the_sun_west_and_turning_off_the_clock_leaves_it_there() {
     let folder = tempfile::tempdir().unwrap();
     let mut state = state_in(&folder);
     assert_eq!(state.clock.unwrap().offset_minutes, -6 * 60);
@@ -301,7 +315,7 @@ fn saving_never_replaces_a_file() {
     (state.picture_path, state.picture_size) =
         (format!(" \"{}\" ", folder.path().join("view").display()), [40, 30]);
     state.save(String::new());
-    finish_work(&mut state);
+    finish_jobs(&mut state);
     assert_eq!(std::fs::read(folder.path().join("view.png")).unwrap(), b"mine");
     assert_eq!(image::image_dimensions(folder.path().join("view-2.png")).unwrap(), (40, 30));
 }

@@ -1,4 +1,4 @@
-//! All that lives on the window's device. When that is lost, this is dropped and made anew.
+//! Owns the window's surface and everything on its device. If the device is lost, all of this is recreated.
 
 use std::sync::Arc;
 use std::time::Duration;
@@ -8,22 +8,23 @@ use wgpu::CurrentSurfaceTexture as Acquired;
 use winit::event::WindowEvent;
 use winit::window::Window;
 
-use super::page::Easel;
-use super::painter::Painter;
+use super::compositor::Compositor;
+use super::gui::DrawContext;
 use crate::gpu::Device;
 use crate::render::live::LiveRenderer;
 use crate::{Error, Gpu, Result};
 
-/// With the software driver, the rest of a frame takes over half as long again.
-const SOFTWARE_PREVIEW: Duration = Duration::from_millis(19);
+/// The target time of a preview on the software driver. The rest of a redraw adds more than half as much again.
+const SOFTWARE_PREVIEW_TIME: Duration = Duration::from_millis(19);
+/// How long each redraw may spend on refinement on the software driver.
 const SOFTWARE_TIME_SLICE: Duration = Duration::from_millis(70);
-/// Of the display's refresh, for a GPU's passes.
+/// On a GPU, a preview or a slice of refinement may take this share of the display's refresh interval.
 const REFRESH_SHARE: f64 = 0.7;
 
-/// The panels are not filled, since to clear to their colour costs far less.
+/// The window is cleared to this colour and the panels are transparent, which is far cheaper than filling them.
 const PANEL_COLOR: wgpu::Color = wgpu::Color { r: 0.106, g: 0.106, b: 0.106, a: 1.0 };
 
-pub(super) struct Screen {
+pub(super) struct Graphics {
     window: Arc<Window>,
     instance: wgpu::Instance,
     surface: wgpu::Surface<'static>,
@@ -34,27 +35,30 @@ pub(super) struct Screen {
     pub live: LiveRenderer,
     time_slice: Duration,
     input: egui_winit::State,
-    painter: Painter,
+    compositor: Compositor,
 }
 
-impl Screen {
+impl Graphics {
     pub fn new(window: Arc<Window>, adapter: Option<&str>) -> Result<Self> {
         let instance = crate::gpu::instance();
-        let surface = surface_of(&instance, &window)?;
+        let surface = create_surface(&instance, &window)?;
         let (gpu, mut config) = Gpu::for_surface(&instance, &surface, adapter)?;
         config.present_mode = wgpu::PresentMode::AutoVsync;
 
         let millihertz = window.current_monitor().and_then(|monitor| monitor.refresh_rate_millihertz());
-        let paced = Duration::from_secs_f64(
+        let gpu_time = Duration::from_secs_f64(
             REFRESH_SHARE * 1e3 / f64::from(millihertz.unwrap_or(60_000).clamp(30_000, 120_000)),
         );
-        let (target_time, time_slice) =
-            if gpu.is_software() { (SOFTWARE_PREVIEW, SOFTWARE_TIME_SLICE) } else { (paced, paced) };
+        let (target_time, time_slice) = if gpu.is_software() {
+            (SOFTWARE_PREVIEW_TIME, SOFTWARE_TIME_SLICE)
+        } else {
+            (gpu_time, gpu_time)
+        };
         let live = LiveRenderer::new(&gpu, target_time, time_slice)?;
         let device = live.device().clone();
 
         let context = egui::Context::default();
-        // A second pass would trace the picture twice.
+        // A second layout pass by egui would trace the picture twice.
         context.options_mut(|options| options.max_passes = std::num::NonZeroUsize::MIN);
         context.set_theme(egui::Theme::Dark);
         context.all_styles_mut(|style| {
@@ -70,7 +74,7 @@ impl Screen {
             None,
             Some(max_side),
         );
-        let painter = Painter::new(&device, config.format);
+        let compositor = Compositor::new(&device, config.format);
         Ok(Self {
             window,
             instance,
@@ -82,55 +86,56 @@ impl Screen {
             live,
             time_slice,
             input,
-            painter,
+            compositor,
         })
     }
 
-    /// Returns whether the event calls for a frame.
-    pub fn hear(&mut self, event: &WindowEvent) -> bool {
+    /// Passes an event to egui, and returns whether it needs a redraw.
+    pub fn handle_event(&mut self, event: &WindowEvent) -> bool {
         self.input.on_window_event(&self.window, event).repaint
     }
 
-    /// Draws what `lay_out` does, and returns its result and when the next frame is due.
-    pub fn frame<T>(
+    /// Runs `lay_out` and presents what it drew. Returns its result, and the delay until the next redraw.
+    pub fn draw_frame<T>(
         &mut self,
-        mut lay_out: impl FnMut(&mut egui::Ui, Easel<'_>) -> Result<T>,
+        mut lay_out: impl FnMut(&mut egui::Ui, DrawContext<'_>) -> Result<T>,
     ) -> Result<(Option<T>, Duration)> {
         let (context, adapter, mut outcome) = (self.input.egui_ctx().clone(), self.gpu.name(), None);
-        let mut left = 0;
+        let mut picture_left = 0;
         let mut output = context.run_ui(self.input.take_egui_input(&self.window), |ui| {
-            let easel = Easel {
+            let draw = DrawContext {
                 live: &mut self.live,
-                left: &mut left,
+                picture_left: &mut picture_left,
                 adapter: &adapter,
                 time_slice: self.time_slice,
             };
-            outcome = Some(lay_out(ui, easel));
+            outcome = Some(lay_out(ui, draw));
         });
         self.input.handle_platform_output(&self.window, output.platform_output);
         let Device { raw: device, queue, .. } = &self.device;
         for (id, deltas) in output.textures_delta.set.drain() {
-            deltas.iter().for_each(|delta| self.painter.egui.update_texture(device, queue, id, delta));
+            deltas.iter().for_each(|delta| self.compositor.egui.update_texture(device, queue, id, delta));
         }
-        let shown = self.present(
+        let presented = self.present(
             context.tessellate(output.shapes, output.pixels_per_point),
             output.pixels_per_point,
-            left,
+            picture_left,
         );
-        output.textures_delta.free.drain().for_each(|id| self.painter.egui.free_texture(&id));
+        output.textures_delta.free.drain().for_each(|id| self.compositor.egui.free_texture(&id));
         let wait = output
             .viewport_output
             .get(&ViewportId::ROOT)
             .map_or(Duration::MAX, |viewport| viewport.repaint_delay);
-        Ok((outcome.transpose()?, if shown? { wait } else { wait.min(Duration::from_millis(50)) }))
+        Ok((outcome.transpose()?, if presented? { wait } else { wait.min(Duration::from_millis(50)) }))
     }
 
-    /// Returns false if it is worth trying again soon.
+    /// Draws the picture and `shapes` to the surface. Returns false if the surface was not ready, so that the
+    /// caller retries soon.
     fn present(
         &mut self,
         shapes: Vec<egui::ClippedPrimitive>,
         pixels_per_point: f32,
-        left: u32,
+        picture_left: u32,
     ) -> Result<bool> {
         let (size, Device { raw: device, queue, .. }) = (self.window.inner_size(), &self.device);
         let max_side = device.limits().max_texture_dimension_2d;
@@ -148,7 +153,7 @@ impl Screen {
             Acquired::Occluded => return Ok(true),
             Acquired::Timeout | Acquired::Outdated => return Ok(false),
             Acquired::Lost => {
-                return surface_of(&self.instance, &self.window)
+                return create_surface(&self.instance, &self.window)
                     .map(|surface| self.surface = surface)
                     .map(|()| false);
             }
@@ -162,7 +167,12 @@ impl Screen {
         let pass =
             wgpu::RenderPassDescriptor { color_attachments: &[Some(attachment)], ..Default::default() };
         let mut pass = encoder.begin_render_pass(&pass);
-        self.painter.draw(&mut pass, size_in_pixels.into(), (&self.live, left), (shapes, pixels_per_point));
+        self.compositor.draw(
+            &mut pass,
+            size_in_pixels.into(),
+            (&self.live, picture_left),
+            (shapes, pixels_per_point),
+        );
         drop(pass);
         queue.submit([encoder.finish()]);
         self.window.pre_present_notify();
@@ -171,7 +181,7 @@ impl Screen {
     }
 }
 
-fn surface_of(instance: &wgpu::Instance, window: &Arc<Window>) -> Result<wgpu::Surface<'static>> {
+fn create_surface(instance: &wgpu::Instance, window: &Arc<Window>) -> Result<wgpu::Surface<'static>> {
     instance
         .create_surface(window.clone())
         .map_err(|error| Error::Window(format!("the window cannot be drawn on: {error}")))

@@ -1,5 +1,7 @@
-//! Draws the live picture, and egui's meshes over it. egui's own shader has branches that the software driver always
-//! runs, and so takes several times as long there.
+//! Composites the window: draws the picture, and then egui's meshes over it.
+//!
+//! It replaces egui's own shader, which is several times slower on the software driver, because that driver runs
+//! both sides of every branch.
 
 use egui::epaint::{ClippedPrimitive, Mesh, Primitive, Vertex};
 use egui::{Color32, Rect, pos2};
@@ -10,27 +12,27 @@ use wgpu::{BindingResource, BufferUsages, FilterMode};
 use crate::gpu::{Device, shaders};
 use crate::render::live::LiveRenderer;
 
-pub(super) struct Painter {
+pub(super) struct Compositor {
     device: wgpu::Device,
     opaque: wgpu::RenderPipeline,
     blended: wgpu::RenderPipeline,
     linear: wgpu::Sampler,
     nearest: wgpu::Sampler,
-    /// Only for the textures that it keeps.
+    /// This only manages egui's textures. It never draws.
     pub egui: egui_wgpu::Renderer,
 }
 
 /// Triangles that share a texture.
-struct Draw<'a> {
+struct DrawCall<'a> {
     pipeline: &'a wgpu::RenderPipeline,
     texture: wgpu::TextureView,
     sampler: &'a wgpu::Sampler,
-    /// These two are in pixels.
+    /// The scissor rectangle. It is in pixels, as are the vertices of `mesh`.
     clip: Rect,
     mesh: Mesh,
 }
 
-impl Painter {
+impl Compositor {
     pub fn new(Device { raw: device, .. }: &Device, format: wgpu::TextureFormat) -> Self {
         let (label, source) = (Some("window"), wgpu::ShaderSource::Wgsl(shaders::WINDOW.into()));
         let module = &device.create_shader_module(wgpu::ShaderModuleDescriptor { label, source });
@@ -79,26 +81,27 @@ impl Painter {
         }
     }
 
-    /// The picture starts at the pixel `left`. All is cut off at the end of the `target`.
+    /// Draws the picture, with its left edge at the pixel column `picture_left`, and then `shapes`. Everything is
+    /// clipped to the size `target`.
     pub fn draw(
         &self,
         pass: &mut wgpu::RenderPass<'_>,
         target: UVec2,
-        (live, left): (&LiveRenderer, u32),
+        (live, picture_left): (&LiveRenderer, u32),
         (shapes, pixels_per_point): (Vec<ClippedPrimitive>, f32),
     ) {
-        let panels = shapes.into_iter().filter_map(|shape| self.draw_of(shape, pixels_per_point));
-        let draws = Vec::from_iter(self.draws_of_picture(live, left).into_iter().chain(panels));
-        let (mut all, window) = (Mesh::default(), egui::vec2(target.x as f32, target.y as f32));
-        for Draw { mesh, .. } in &draws {
-            all.indices.extend(mesh.indices.iter().map(|index| index + all.vertices.len() as u32));
-            all.vertices.extend(
+        let ui_draws = shapes.into_iter().filter_map(|shape| self.ui_draw(shape, pixels_per_point));
+        let draws = Vec::from_iter(self.picture_draws(live, picture_left).into_iter().chain(ui_draws));
+        let (mut merged, window) = (Mesh::default(), egui::vec2(target.x as f32, target.y as f32));
+        for DrawCall { mesh, .. } in &draws {
+            merged.indices.extend(mesh.indices.iter().map(|index| index + merged.vertices.len() as u32));
+            merged.vertices.extend(
                 mesh.vertices
                     .iter()
-                    .map(|&one| Vertex { pos: (one.pos.to_vec2() / window).to_pos2(), ..one }),
+                    .map(|&vertex| Vertex { pos: (vertex.pos.to_vec2() / window).to_pos2(), ..vertex }),
             );
         }
-        if all.is_empty() {
+        if merged.is_empty() {
             return;
         }
         let buffer = |contents, usage| {
@@ -106,16 +109,16 @@ impl Painter {
         };
         pass.set_vertex_buffer(
             0,
-            buffer(bytemuck::cast_slice(&all.vertices), BufferUsages::VERTEX).slice(..),
+            buffer(bytemuck::cast_slice(&merged.vertices), BufferUsages::VERTEX).slice(..),
         );
-        let indices = buffer(bytemuck::cast_slice(&all.indices), BufferUsages::INDEX);
+        let indices = buffer(bytemuck::cast_slice(&merged.indices), BufferUsages::INDEX);
         pass.set_index_buffer(indices.slice(..), wgpu::IndexFormat::Uint32);
 
         let mut first = 0;
-        for Draw { pipeline, texture, sampler, clip, mesh } in draws {
-            let [least, most] = [clip.min, clip.max]
+        for DrawCall { pipeline, texture, sampler, clip, mesh } in draws {
+            let [min, max] = [clip.min, clip.max]
                 .map(|at| UVec2::new(at.x.round() as u32, at.y.round() as u32).min(target));
-            let (size, count) = (most.saturating_sub(least), mesh.indices.len() as u32);
+            let (size, count) = (max.saturating_sub(min), mesh.indices.len() as u32);
             let resources =
                 [(0, BindingResource::TextureView(&texture)), (1, BindingResource::Sampler(sampler))];
             let entries = &resources.map(|(binding, resource)| wgpu::BindGroupEntry { binding, resource });
@@ -126,46 +129,47 @@ impl Painter {
                 &self.device.create_bind_group(&wgpu::BindGroupDescriptor { label: None, layout, entries }),
                 &[],
             );
-            pass.set_scissor_rect(least.x, least.y, size.x, size.y);
+            pass.set_scissor_rect(min.x, min.y, size.x, size.y);
             pass.draw_indexed(first..first + count, 0, 0..1);
             first += count;
         }
     }
 
-    /// The draft, which is stretched, and the full picture.
-    fn draws_of_picture(&self, live: &LiveRenderer, left: u32) -> Vec<Draw<'_>> {
-        let Some((size, layers)) = live.regions() else { return Vec::new() };
-        let over = |rows: std::ops::Range<u32>| {
+    /// Returns the draw calls for the preview, which is upscaled, and for the refined rows, which are copied
+    /// pixel for pixel.
+    fn picture_draws(&self, live: &LiveRenderer, picture_left: u32) -> Vec<DrawCall<'_>> {
+        let Some((size, regions)) = live.regions() else { return Vec::new() };
+        let rect_of = |rows: std::ops::Range<u32>| {
             Rect::from_min_max(
-                pos2(left as f32, rows.start as f32),
-                pos2((left + size.x) as f32, rows.end as f32),
+                pos2(picture_left as f32, rows.start as f32),
+                pos2((picture_left + size.x) as f32, rows.end as f32),
             )
         };
         let mut mesh = Mesh::default();
         mesh.add_rect_with_uv(
-            over(0..size.y),
+            rect_of(0..size.y),
             Rect::from_min_max(pos2(0.0, 0.0), pos2(1.0, 1.0)),
             Color32::WHITE,
         );
-        let shown =
-            layers.into_iter().zip([&self.linear, &self.nearest]).filter(|((_, rows), _)| !rows.is_empty());
-        let draw = |((texture, rows), sampler): ((&wgpu::TextureView, _), _)| Draw {
+        let visible =
+            regions.into_iter().zip([&self.linear, &self.nearest]).filter(|((_, rows), _)| !rows.is_empty());
+        let draw = |((texture, rows), sampler): ((&wgpu::TextureView, _), _)| DrawCall {
             pipeline: &self.opaque,
             texture: texture.clone(),
             sampler,
-            clip: over(rows),
+            clip: rect_of(rows),
             mesh: mesh.clone(),
         };
-        shown.map(draw).collect()
+        visible.map(draw).collect()
     }
 
-    fn draw_of(&self, shape: ClippedPrimitive, pixels_per_point: f32) -> Option<Draw<'_>> {
+    fn ui_draw(&self, shape: ClippedPrimitive, pixels_per_point: f32) -> Option<DrawCall<'_>> {
         let Primitive::Mesh(mut mesh) = shape.primitive else { return None };
         mesh.vertices
             .iter_mut()
             .for_each(|vertex| vertex.pos = (vertex.pos.to_vec2() * pixels_per_point).to_pos2());
         let texture = self.egui.texture(&mesh.texture_id)?.texture.as_ref()?.create_view(&Default::default());
-        Some(Draw {
+        Some(DrawCall {
             pipeline: &self.blended,
             texture,
             sampler: &self.linear,
