@@ -18,8 +18,8 @@ use super::{FrameTime, Viewer};
 use crate::gpu::is_out_of_memory;
 use crate::{Error, Result};
 
-/// The viewer recreates a lost device this many times in a row before it gives up. A fully refined picture resets
-/// the count.
+/// The viewer recreates a lost device this many times in a row before it gives up. A fully refined picture
+/// resets the count.
 const MAX_DEVICE_LOSSES: u32 = 3;
 
 struct App {
@@ -123,8 +123,8 @@ impl App {
         .then_some(wait))
     }
 
-    /// Halves the memory budget, and drops the device so that it is recreated. Returns false if the budget cannot
-    /// shrink any further.
+    /// Halves the memory budget, and drops the device so that it is recreated. Returns false if the budget
+    /// cannot shrink any further.
     fn halve_budget(&mut self) -> bool {
         let Some(loaded) =
             self.gui.state.loaded.as_ref().filter(|loaded| loaded.terrain.pager.halve_budget())

@@ -1,7 +1,7 @@
 //! The viewer's camera, which orbits, pans, zooms, flies and walks, and never passes through the ground.
 //!
-//! A *point* here is a column, a row, and a height in exaggerated metres. An *offset* is a vector from the eye, in
-//! metres east, north and up.
+//! A *point* here is a column, a row, and a height in exaggerated metres. An *offset* is a vector from the
+//! eye, in metres east, north and up.
 
 use glam::{DMat2, DVec2, DVec3, Vec3Swizzles};
 
@@ -51,8 +51,8 @@ impl FreeCamera {
         Ok(camera)
     }
 
-    /// Converts the pose for use in a scene. The window draws the rounded values too, so that the copied command
-    /// is short and still gives exactly the same pixels.
+    /// Converts the pose for use in a scene. The window draws the rounded values too, so that the copied
+    /// command is short and still gives exactly the same pixels.
     pub fn to_scene_camera(&self, fov_deg: f64) -> Camera {
         let (xy, cell_m) = (self.grid().xy(self.eye.xy()), self.cell_m());
         let precision_m = (1e-4 * cell_m).min(1e-3);
@@ -82,8 +82,8 @@ impl FreeCamera {
         }
     }
 
-    /// Returns the point to orbit, pan or zoom about. That is `hit`, if the ray along `direction` hit the ground.
-    /// Otherwise it is the point on that ray at the last focus distance.
+    /// Returns the point to orbit, pan or zoom about. That is `hit`, if the ray along `direction` hit the
+    /// ground. Otherwise it is the point on that ray at the last focus distance.
     pub fn focus_point(&mut self, direction: DVec3, hit: Option<DVec3>) -> DVec3 {
         let point = hit.unwrap_or_else(|| self.point_at(direction * self.focus_m));
         self.focus_m = self.offset_to(point).length().max(self.clearance_m());
@@ -124,8 +124,8 @@ impl FreeCamera {
         self.move_to(self.eye_for(target, offset_m * factor));
     }
 
-    /// Flies or walks. `motion` gives the seconds of movement to the right, forward and up. The flying speed is
-    /// proportional to the altitude.
+    /// Flies or walks. `motion` gives the seconds of movement to the right, forward and up. The flying speed
+    /// is proportional to the altitude.
     pub fn translate(&mut self, motion: DVec3) {
         let CameraAxes { forward, right, .. } = self.axes();
         let step = if self.is_walking {
@@ -168,7 +168,8 @@ impl FreeCamera {
         (self.eye.z - self.floor_m(self.eye.xy())).max(self.clearance_m())
     }
 
-    /// Returns the ground's unexaggerated height in metres and its slope in degrees, if there is data at `point`.
+    /// Returns the ground's unexaggerated height in metres and its slope in degrees, if there is data at
+    /// `point`.
     pub fn height_and_slope(&mut self, point: DVec2) -> Option<(f64, f64)> {
         let xy = self.grid().xy(point);
         let [_, _, up] = self.surface.normal(Position::Xy(xy.x, xy.y)).ok()??;
@@ -188,8 +189,8 @@ impl FreeCamera {
                 .extend(offset_m.z + self.curvature_drop_m(offset_m.xy()))
     }
 
-    /// Returns the eye from which `point` is at `offset_m`. The result depends on the basis at the new eye, so it
-    /// is found by two fixed-point iterations.
+    /// Returns the eye from which `point` is at `offset_m`. The result depends on the basis at the new eye,
+    /// so it is found by two fixed-point iterations.
     fn eye_for(&self, point: DVec3, offset_m: DVec3) -> DVec3 {
         let from = |near: DVec2| point.xy() - self.basis(near) * offset_m.xy();
         from(from(self.eye.xy())).extend(point.z - offset_m.z - self.curvature_drop_m(offset_m.xy()))
@@ -230,8 +231,8 @@ impl FreeCamera {
         distance_cells(point) <= distance_cells(self.eye).max(MAX_DISTANCE_DIAGONALS * grid.area().1.length())
     }
 
-    /// The ground's exaggerated height. A tile that cannot be read counts as a hole, and the observer reports the
-    /// error.
+    /// The ground's exaggerated height. A tile that cannot be read counts as a hole, and the observer reports
+    /// the error.
     fn ground_m(&mut self, point: DVec2) -> Option<f64> {
         let xy = self.grid().xy(point);
         Some(self.surface.height_m(Position::Xy(xy.x, xy.y)).ok()?? * self.exaggeration)
@@ -249,8 +250,8 @@ impl FreeCamera {
         f64::from(self.terrain.pyramid().bounds().high_m) * self.exaggeration
     }
 
-    /// The eye's least height above the ground. It is a person's eye height, or less on a terrain with tiny cells,
-    /// such as a scanned model.
+    /// The eye's least height above the ground. It is a person's eye height, or less on a terrain with tiny
+    /// cells, such as a scanned model.
     fn clearance_m(&self) -> f64 {
         STANDING_EYE_M.min(20.0 * self.cell_m())
     }

@@ -45,7 +45,8 @@ impl Clock {
         self.set_date(later.year(), later.month(), later.day());
     }
 
-    /// Sets the date, and clamps each part to its valid range. So 31 February becomes the last day of February.
+    /// Sets the date, and clamps each part to its valid range. So 31 February becomes the last day of
+    /// February.
     pub fn set_date(&mut self, year: i16, month: i8, day: i8) {
         let first = date(year.clamp(*YEARS.start(), *YEARS.end()), month.clamp(1, 12), 1);
         self.date = date(first.year(), first.month(), day.clamp(1, first.days_in_month()));

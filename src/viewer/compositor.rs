@@ -1,7 +1,7 @@
 //! Composites the window: draws the picture, and then egui's meshes over it.
 //!
-//! It replaces egui's own shader, which is several times slower on the software driver, because that driver runs
-//! both sides of every branch.
+//! It replaces egui's own shader, which is several times slower on the software driver, because that driver
+//! runs both sides of every branch.
 
 use egui::epaint::{ClippedPrimitive, Mesh, Primitive, Vertex};
 use egui::{Color32, Rect, pos2};
@@ -81,8 +81,8 @@ impl Compositor {
         }
     }
 
-    /// Draws the picture, with its left edge at the pixel column `picture_left`, and then `shapes`. Everything is
-    /// clipped to the size `target`.
+    /// Draws the picture, with its left edge at the pixel column `picture_left`, and then `shapes`.
+    /// Everything is clipped to the size `target`.
     pub fn draw(
         &self,
         pass: &mut wgpu::RenderPass<'_>,

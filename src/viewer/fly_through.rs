@@ -25,8 +25,8 @@ impl FlyThrough {
         self.elapsed >= self.duration
     }
 
-    /// Moves the camera and the sun by one frame. Each step is scaled by the last frame's time, so the path is the
-    /// same for any duration and frame rate. `pick` returns the ground along a direction from the eye.
+    /// Moves the camera and the sun by one frame. Each step is scaled by the last frame's time, so the path
+    /// is the same for any duration and frame rate. `pick` returns the ground along a direction from the eye.
     pub fn move_camera(
         &mut self,
         camera: &mut FreeCamera,

@@ -14,14 +14,16 @@ use crate::gpu::Device;
 use crate::render::live::LiveRenderer;
 use crate::{Error, Gpu, Result};
 
-/// The target time of a preview on the software driver. The rest of a redraw adds more than half as much again.
+/// The target time of a preview on the software driver. The rest of a redraw adds more than half as much
+/// again.
 const SOFTWARE_PREVIEW_TIME: Duration = Duration::from_millis(19);
 /// How long each redraw may spend on refinement on the software driver.
 const SOFTWARE_TIME_SLICE: Duration = Duration::from_millis(70);
 /// On a GPU, a preview or a slice of refinement may take this share of the display's refresh interval.
 const REFRESH_SHARE: f64 = 0.7;
 
-/// The window is cleared to this colour and the panels are transparent, which is far cheaper than filling them.
+/// The window is cleared to this colour and the panels are transparent, which is far cheaper than filling
+/// them.
 const PANEL_COLOR: wgpu::Color = wgpu::Color { r: 0.106, g: 0.106, b: 0.106, a: 1.0 };
 
 pub(super) struct Graphics {

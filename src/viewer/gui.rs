@@ -18,7 +18,8 @@ use crate::{Error, Result};
 
 const PANEL_POINTS: f32 = 264.0;
 const STATUS_BAR_POINTS: f32 = 24.0;
-/// Refinement starts this long after the last change, so that it does not start in the short pauses of a drag.
+/// Refinement starts this long after the last change, so that it does not start in the short pauses of a
+/// drag.
 const REFINE_DELAY: Duration = Duration::from_millis(150);
 /// How often the window redraws to check on background jobs.
 const JOB_POLL_INTERVAL: Duration = Duration::from_millis(100);
@@ -59,8 +60,8 @@ impl Gui {
         }
     }
 
-    /// Handles one redraw, and returns the actions that the event loop must handle. It requests another redraw
-    /// only while something is unfinished, so that an idle viewer sleeps.
+    /// Handles one redraw, and returns the actions that the event loop must handle. It requests another
+    /// redraw only while something is unfinished, so that an idle viewer sleeps.
     pub fn show(&mut self, ui: &mut Ui, mut draw: DrawContext<'_>) -> Result<Vec<UiAction>> {
         let (context, is_typing) = (ui.ctx().clone(), ui.ctx().text_edit_focused());
         let (events, dropped, seconds) = context.input(|input| {

@@ -22,8 +22,8 @@ pub(super) enum OverlayFile {
     LandCover(PathBuf, Option<Legend>),
 }
 
-/// Starts loading `terrain` if there is one, otherwise `inputs`, and otherwise the built-in sample. The job fails
-/// if the sun, the overlays or the camera of `scene` do not suit the terrain.
+/// Starts loading `terrain` if there is one, otherwise `inputs`, and otherwise the built-in sample. The job
+/// fails if the sun, the overlays or the camera of `scene` do not suit the terrain.
 pub(super) fn load_terrain(
     cache: Cache,
     terrain: Option<Terrain>,

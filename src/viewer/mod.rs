@@ -4,13 +4,13 @@
 //! [`LiveRenderer`](crate::render::live::LiveRenderer) draws that scene.
 //!
 //! - `app` runs the event loop. `graphics` owns everything on the device, and its `compositor` draws the
-//!   picture and the user interface. Only `app` and `graphics` know about the window, so the rest can be tested
-//!   without one.
+//!   picture and the user interface. Only `app` and `graphics` know about the window, so the rest can be
+//!   tested without one.
 //! - `gui` handles one redraw. It lays out the side `panel`, the `hud`, and the `viewport` that shows the
 //!   picture.
 //! - `shortcuts` turns keys into actions. The `controller`, or a scripted `fly_through`, moves the `camera`.
-//! - `state` holds the user's settings, including the `clock` that drives the sun. `loading` and `saving` read
-//!   and write files, mostly as `background` jobs.
+//! - `state` holds the user's settings, including the `clock` that drives the sun. `loading` and `saving`
+//!   read and write files, mostly as `background` jobs.
 
 mod app;
 mod background;
@@ -63,7 +63,8 @@ pub struct Viewer {
     pub scenery: Scenery,
     /// The initial scene. Its width and height give the window's size in logical pixels.
     pub scene: Scene,
-    /// The UTC offset of the viewer's clock, in minutes. `None` picks the whole hour nearest to local solar time.
+    /// The UTC offset of the viewer's clock, in minutes. `None` picks the whole hour nearest to local solar
+    /// time.
     pub utc_offset_minutes: Option<i32>,
     /// The name of the graphics adapter to use, as for [`Gpu::named`](crate::Gpu::named).
     pub adapter: Option<String>,
@@ -103,7 +104,8 @@ impl Viewer {
         app::run(self, None).map(drop)
     }
 
-    /// Benchmarks the viewer: follows a scripted camera path for `duration`, and returns the time of each frame.
+    /// Benchmarks the viewer: follows a scripted camera path for `duration`, and returns the time of each
+    /// frame.
     ///
     /// In all other ways it behaves as [`run`](Self::run) does.
     #[doc(alias = "benchmark")]

@@ -1,4 +1,5 @@
-//! Rounds values to a few decimal places, so that they are short in the user interface and in copied commands.
+//! Rounds values to a few decimal places, so that they are short in the user interface and in copied
+//! commands.
 
 /// Rounds to the fewest decimal places that resolve `precision`. For example, 0.01 and 0.03 both give two.
 pub(super) fn round_to(value: f64, precision: f64) -> f64 {

@@ -18,7 +18,8 @@ impl AppState {
         Some(command.line())
     }
 
-    /// Renders and saves a picture in the background. It uses a second device, so that the window's stays free.
+    /// Renders and saves a picture in the background. It uses a second device, so that the window's stays
+    /// free.
     pub fn save(&mut self, adapter: String) {
         let Some(terrain) = self.loaded.as_ref().map(|loaded| loaded.terrain.clone()) else { return };
         let ([width, height], path) = (self.picture_size, self.png_path());
@@ -57,8 +58,8 @@ impl AppState {
     }
 }
 
-/// Returns `path` if nothing exists there, and otherwise the first free one of `name-2.png`, `name-3.png` and so
-/// on.
+/// Returns `path` if nothing exists there, and otherwise the first free one of `name-2.png`, `name-3.png` and
+/// so on.
 fn unused_path(path: &Path) -> PathBuf {
     let [stem, extension] =
         [path.file_stem(), path.extension()].map(|part| part.unwrap_or_default().display());

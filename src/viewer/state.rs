@@ -23,7 +23,8 @@ pub(super) enum Message {
 }
 
 pub(super) struct AppState {
-    /// The scene to draw. Each redraw overwrites its camera from the `FreeCamera`, and its size from the viewport.
+    /// The scene to draw. Each redraw overwrites its camera from the `FreeCamera`, and its size from the
+    /// viewport.
     pub scene: Scene,
     pub debug_view: DebugView,
     /// `None` until the first terrain has loaded.
@@ -94,8 +95,8 @@ impl AppState {
         self.overlay_job = Some(load_overlay(file, terrain));
     }
 
-    /// Applies the results of finished jobs, and returns whether the terrain was replaced. Errors become messages,
-    /// except that failing to load the first terrain is fatal.
+    /// Applies the results of finished jobs, and returns whether the terrain was replaced. Errors become
+    /// messages, except that failing to load the first terrain is fatal.
     pub fn poll_jobs(&mut self) -> Result<bool> {
         let finished: Vec<_> = self.save_jobs.extract_if(.., |job| job.is_finished()).collect();
         for saved in finished.into_iter().map(BackgroundJob::join) {
@@ -177,8 +178,8 @@ impl AppState {
         sun.central_angles_deg(self.loaded.as_ref()?.terrain.pyramid().grid(), self.scene.north).ok()
     }
 
-    /// Moves the sun in steps of 5° of azimuth and 1° of elevation. If the sun follows the clock, the steps are
-    /// 10 minutes and one week instead.
+    /// Moves the sun in steps of 5° of azimuth and 1° of elevation. If the sun follows the clock, the steps
+    /// are 10 minutes and one week instead.
     pub fn nudge_sun(&mut self, across: i8, up: i8) {
         let sun = &mut self.scene.sun;
         if let Some(clock) = self.clock.as_mut().filter(|_| self.follows_clock) {

@@ -103,8 +103,8 @@ impl VirtualDesktop {
         })
     }
 
-    /// Copies the view's command, runs it, and waits until the window shows exactly the same pixels. Returns the
-    /// rendered picture.
+    /// Copies the view's command, runs it, and waits until the window shows exactly the same pixels. Returns
+    /// the rendered picture.
     fn assert_command_matches_window(&self, viewer: &mut Process, scale: u32) -> RgbImage {
         self.run("xdotool key ctrl+c");
         let command = viewer.read_line();

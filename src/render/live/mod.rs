@@ -142,7 +142,8 @@ impl LiveRenderer {
         Some(run.as_ref().filter(|_| *is_final).map_or(0.0, |run| run.progress() as f32))
     }
 
-    /// Submits a preview of `scene`, at a resolution that fits the target time. It does not wait for the result.
+    /// Submits a preview of `scene`, at a resolution that fits the target time. It does not wait for the
+    /// result.
     pub fn preview(&mut self, observer: &mut Observer, scene: &Scene, debug_view: DebugView) -> Result<()> {
         // The scene is recorded first, so that a preview that fails is not retried in every redraw.
         (self.shown, self.refinement, self.refined_rows) = (Some((scene.clone(), debug_view)), None, 0);
@@ -217,7 +218,8 @@ impl LiveRenderer {
         Ok(())
     }
 
-    /// Describes a frame that draws the observer's last look into `target`. Picking uses that frame from now on.
+    /// Describes a frame that draws the observer's last look into `target`. Picking uses that frame from now
+    /// on.
     fn describe_frame(
         &mut self,
         observer: &Observer,
@@ -239,8 +241,8 @@ impl LiveRenderer {
             return Ok(());
         };
         self.collect_previews(MAX_PREVIEWS_IN_FLIGHT)?;
-        // A run cannot use tiles that arrive after it starts. But looking again requests the next tiles, which
-        // keeps the loaders busy.
+        // A run cannot use tiles that arrive after it starts. But looking again requests the next tiles,
+        // which keeps the loaders busy.
         if run.is_none() || !observer.is_settled() {
             observer.look(&scene)?;
         }
@@ -275,8 +277,8 @@ impl LiveRenderer {
         Ok(())
     }
 
-    /// Returns the latest result of picking, and starts a ray along `direction` if needed. It never blocks, so
-    /// while [`is_picking`](Self::is_picking) is true the result is for an earlier direction or frame.
+    /// Returns the latest result of picking, and starts a ray along `direction` if needed. It never blocks,
+    /// so while [`is_picking`](Self::is_picking) is true the result is for an earlier direction or frame.
     pub fn poll_pick(&mut self, direction: DVec3) -> Result<Option<PickHit>> {
         self.picker.poll(&mut self.tracer, direction)
     }

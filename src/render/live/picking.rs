@@ -15,8 +15,8 @@ pub(crate) struct PickHit {
     pub visibility: f64,
 }
 
-/// Traces one pick ray at a time, and caches the last result. Directions are unit vectors in (east, north, up),
-/// and must be in view, since the frame has no tiles for anything else.
+/// Traces one pick ray at a time, and caches the last result. Directions are unit vectors in (east, north,
+/// up), and must be in view, since the frame has no tiles for anything else.
 #[derive(Default)]
 pub(super) struct Picker {
     frame: Option<(FrameDescriptor, View)>,

@@ -1,4 +1,4 @@
-//! Chooses a preview's resolution from how long the last ones elapsed.
+//! Dynamic resolution scaling: chooses the size of each preview from how long the previous ones took.
 
 use std::time::Duration;
 

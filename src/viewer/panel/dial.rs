@@ -1,5 +1,5 @@
-//! A sun path diagram on which the user drags the sun. Its projection is stereographic, which gives the most room
-//! to a low sun.
+//! A sun path diagram on which the user drags the sun. Its projection is stereographic, which gives the most
+//! room to a low sun.
 
 use egui::{Align2, Color32, FontId, Pos2, Sense, Shape, Stroke, Ui, Vec2};
 

@@ -1,4 +1,5 @@
-//! The side panel. This file lays out its sections, and has the two short ones, for the terrain and for saving.
+//! The side panel. This file lays out its sections, and has the two short ones, for the terrain and for
+//! saving.
 
 mod appearance;
 mod debug;
