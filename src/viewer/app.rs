@@ -83,7 +83,7 @@ impl App {
     }
 
     /// Draws the window once. Returns the delay until the next redraw, or `None` to quit.
-    fn draw_frame(&mut self, window: &Arc<Window>) -> Result<Option<Duration>> {
+    fn draw_window(&mut self, window: &Arc<Window>) -> Result<Option<Duration>> {
         let graphics = match &mut self.graphics {
             Some(graphics) => graphics,
             empty => {
@@ -95,7 +95,7 @@ impl App {
                 graphics
             }
         };
-        let (actions, wait) = graphics.draw_frame(|ui, draw| self.gui.show(ui, draw))?;
+        let (actions, wait) = graphics.draw_window(|ui, draw| self.gui.show(ui, draw))?;
         let actions = actions.unwrap_or_default();
         if actions.contains(&UiAction::ResetDevice) {
             self.device_losses = 0;
@@ -145,7 +145,7 @@ impl App {
         let wait = match if self.is_hidden || is_minimised {
             Ok(Some(Duration::MAX))
         } else {
-            self.draw_frame(window)
+            self.draw_window(window)
         } {
             Ok(Some(wait)) => wait,
             Err(error) if is_out_of_memory(&error) && self.halve_budget() => Duration::ZERO,

@@ -18,7 +18,7 @@ const NOTCH_POINTS: f32 = 40.0;
 const BOOST_FACTOR: f64 = 5.0;
 
 /// The input since the previous redraw.
-pub(super) struct FrameInput<'a> {
+pub(super) struct UserInput<'a> {
     pub events: &'a [Event],
     pub viewport: Viewport,
     /// Whether a position in the window is on the picture, and not covered by the user interface.
@@ -57,7 +57,7 @@ impl CameraController {
     pub fn move_camera(
         &mut self,
         camera: &mut FreeCamera,
-        input: &FrameInput<'_>,
+        input: &UserInput<'_>,
         pick: &mut dyn FnMut(DVec3) -> Option<DVec3>,
     ) {
         let (viewport, mut pressed_keys, mut target) = (input.viewport, Vec::new(), None);
@@ -108,7 +108,7 @@ impl CameraController {
         let (motion, turn) = keys
             .into_iter()
             .filter_map(motion_of)
-            .fold(Default::default(), |sum: (DVec3, DVec2), key| (sum.0 + key.0, sum.1 + key.1));
+            .fold(Default::default(), |sum: (DVec3, DVec2), next| (sum.0 + next.0, sum.1 + next.1));
         let turn_deg = turn * input.seconds * 1.5 * viewport.fov_deg;
         camera.turn(turn_deg.x, turn_deg.y);
         if let Some(motion) = motion.try_normalize() {

@@ -98,7 +98,7 @@ impl Graphics {
     }
 
     /// Runs `lay_out` and presents what it drew. Returns its result, and the delay until the next redraw.
-    pub fn draw_frame<T>(
+    pub fn draw_window<T>(
         &mut self,
         mut lay_out: impl FnMut(&mut egui::Ui, DrawContext<'_>) -> Result<T>,
     ) -> Result<(Option<T>, Duration)> {

@@ -6,7 +6,7 @@ use std::time::{Duration, Instant};
 use egui::{Align, Layout, Pos2, Rect, ScrollArea, Ui};
 use glam::{DVec3, Vec3Swizzles};
 
-use super::controller::{CameraController, FrameInput};
+use super::controller::{CameraController, UserInput};
 use super::fly_through::FlyThrough;
 use super::hud;
 use super::panel::SidePanel;
@@ -90,14 +90,7 @@ impl Gui {
         let is_boosted = context.input(|input| input.modifiers.shift);
         self.move_camera(
             draw.live,
-            &FrameInput {
-                events: &events,
-                viewport,
-                is_picture: &is_picture,
-                is_typing,
-                is_boosted,
-                seconds,
-            },
+            &UserInput { events: &events, viewport, is_picture: &is_picture, is_typing, is_boosted, seconds },
         );
         self.state.update(seconds);
         let cursor = self.controller.cursor.filter(|&cursor| is_picture(cursor));
@@ -134,7 +127,7 @@ impl Gui {
         }
     }
 
-    fn move_camera(&mut self, live: &mut LiveRenderer, input: &FrameInput<'_>) {
+    fn move_camera(&mut self, live: &mut LiveRenderer, input: &UserInput<'_>) {
         let AppState { loaded: Some(loaded), scene, .. } = &mut self.state else { return };
         // Errors are ignored here, because rendering the picture reports a failed device.
         let mut pick = |direction: DVec3| Some(live.pick(direction).ok()??.point);

@@ -6,7 +6,7 @@ use glam::{DVec2, DVec3, Vec3Swizzles};
 use super::Viewer;
 use super::camera::FreeCamera;
 use super::clock::{Clock, parse_minutes};
-use super::controller::{CameraController, FrameInput};
+use super::controller::{CameraController, UserInput};
 use super::loading::OverlayFile;
 use super::shortcuts::{UiAction, action_for};
 use super::state::{AppState, Message};
@@ -58,7 +58,7 @@ impl Harness {
     /// Sends `events` in one redraw that lasts a tenth of a second.
     fn send(&mut self, events: &[Event]) {
         let (eye, is_picture) = (self.camera.eye, &|at| VIEWPORT.rect.contains(at));
-        let input = FrameInput {
+        let input = UserInput {
             events,
             viewport: VIEWPORT,
             is_picture,
