@@ -1,11 +1,11 @@
 // Adaptive sampling: after the first sample, decides how many samples each pixel gets. One sample is enough
 // where the colour is constant or changes linearly, so contrast is measured by second differences.
 //
-// Needs:
-//   dispatch.wgsl: job, pixel, pixel_index, assign_pixel
-//   frame.wgsl: frame
-//   gbuffer.wgsl: FIRST_COLOR, SAMPLE_COUNT, load_at, store
-// Gives: the entry point adapt.
+// #import dispatch: pixel_index, assign_pixel
+// #import frame: frame
+// #import gbuffer: FIRST_COLOR, SAMPLE_COUNT, load_at, store
+// #import job: job, pixel
+// #export adapt
 
 // The sample counts that `sampling.rs` has patterns for, and the contrast above which a pixel gets each.
 const FEW_SAMPLES = 5u;

@@ -2,11 +2,10 @@
 // coefficients are those of Hillaire, "A Scalable and Production Ready Sky and Atmosphere Rendering
 // Technique", 2020. Lengths are in kilometres, and colours are linear sRGB.
 //
-// Needs:
-//   light.wgsl or sky.wgsl: sky_luts
-// Gives: Daylight, PI, PLANET_RADIUS_KM, ATMOSPHERE_HEIGHT_KM, SOLAR_IRRADIANCE, RAYLEIGH_PER_KM,
-//   RAYLEIGH_HEIGHT_KM, AEROSOL_PER_KM, AEROSOL_HEIGHT_KM, air, Lut, TRANSMITTANCE_LUT, MULTI_SCATTERING_LUT,
-//   SKY_VIEW_LUT, medium_at, luminance, to_rgb9e5, sample_lut, sin_horizon, sun_irradiance, sky_radiance.
+// #export Daylight, PI, PLANET_RADIUS_KM, ATMOSPHERE_HEIGHT_KM, SOLAR_IRRADIANCE, RAYLEIGH_PER_KM
+// #export RAYLEIGH_HEIGHT_KM, AEROSOL_PER_KM, AEROSOL_HEIGHT_KM, air, Lut, TRANSMITTANCE_LUT
+// #export MULTI_SCATTERING_LUT, SKY_VIEW_LUT, medium_at, luminance, to_rgb9e5, LutFootprint, lut_footprint
+// #export filter_lut, sin_horizon, transmittance_footprint, sky_view_footprint
 
 struct Air {
     // A factor on the density of aerosols.
@@ -45,8 +44,8 @@ const OZONE_PER_KM = vec3(1.0e-3, 1.881e-3, 0.085e-3);
 
 @group(0) @binding(10) var<uniform> air: Air;
 
-// The LUTs are stacked vertically in the texture `sky_luts`, which the including shader declares. Texels are
-// RGB9E5. They are filtered in the shader, because a software driver's sampler is slower.
+// The LUTs are stacked vertically in one texture of RGB9E5 texels. They are filtered in the shader, because a
+// software driver's sampler is slower.
 struct Lut {
     first_row: i32,
     size: vec2i,
@@ -90,16 +89,25 @@ fn to_rgb9e5(color: vec3f) -> u32 {
     return mantissas.r | (mantissas.g << 9u) | (mantissas.b << 18u) | (u32(exponent) << 27u);
 }
 
-// Filters a LUT bilinearly. The coordinates 0 and 1 are the centres of its outermost texels.
-fn sample_lut(lut: Lut, uv: vec2f) -> vec3f {
+// The 2 x 2 texels that one lookup filters, and the lookup's position between them. The caller loads the
+// texels, because a texture that is being filled has another type than one that is only read.
+struct LutFootprint {
+    first: vec2i,
+    fraction: vec2f,
+}
+
+// The coordinates 0 and 1 are the centres of a LUT's outermost texels.
+fn lut_footprint(lut: Lut, uv: vec2f) -> LutFootprint {
     let texel = saturate(uv) * (0.999999 * vec2f(lut.size - 1));
-    let first = vec2i(texel) + vec2(0, lut.first_row);
-    let far = fract(texel);
+    return LutFootprint(vec2i(texel) + vec2(0, lut.first_row), fract(texel));
+}
+
+// Filters a footprint's `texels` bilinearly. They are in row-major order.
+fn filter_lut(footprint: LutFootprint, texels: vec4u) -> vec3f {
+    let far = footprint.fraction;
     let near = 1.0 - far;
-    return from_rgb9e5(textureLoad(sky_luts, first).r, near.x * near.y)
-        + from_rgb9e5(textureLoad(sky_luts, first + vec2(1, 0)).r, far.x * near.y)
-        + from_rgb9e5(textureLoad(sky_luts, first + vec2(0, 1)).r, near.x * far.y)
-        + from_rgb9e5(textureLoad(sky_luts, first + 1).r, far.x * far.y);
+    return from_rgb9e5(texels.x, near.x * near.y) + from_rgb9e5(texels.y, far.x * near.y)
+        + from_rgb9e5(texels.z, near.x * far.y) + from_rgb9e5(texels.w, far.x * far.y);
 }
 
 // The sine of the elevation of the planet's horizon, as seen from an altitude.
@@ -107,16 +115,16 @@ fn sin_horizon(altitude_km: f32) -> f32 {
     return -sqrt(altitude_km * (2.0 * PLANET_RADIUS_KM + altitude_km)) / (PLANET_RADIUS_KM + altitude_km);
 }
 
-// The sun's irradiance after extinction by the atmosphere. A sun below the horizon counts as on the horizon.
-fn sun_irradiance(altitude_km: f32, sin_elevation: f32) -> vec3f {
+// A sun below the horizon counts as on the horizon.
+fn transmittance_footprint(altitude_km: f32, sin_elevation: f32) -> LutFootprint {
     let horizon = sin_horizon(altitude_km);
     let uv = vec2((sin_elevation - horizon) / (1.0 - horizon), altitude_km / ATMOSPHERE_HEIGHT_KM);
-    return sample_lut(TRANSMITTANCE_LUT, sqrt(saturate(uv)));
+    return lut_footprint(TRANSMITTANCE_LUT, sqrt(saturate(uv)));
 }
 
-// The sky's radiance in a direction, whose azimuth is measured from the sun's. Below the horizontal, this is
-// the colour that haze fades things to.
-fn sky_radiance(cos_azimuth: f32, sin_elevation: f32) -> vec3f {
+// The azimuth is measured from the sun's.
+fn sky_view_footprint(cos_azimuth: f32, sin_elevation: f32) -> LutFootprint {
     let across = sqrt(saturate(0.5 - 0.5 * cos_azimuth));
-    return sample_lut(SKY_VIEW_LUT, vec2(across, 0.5 + 0.5 * sign(sin_elevation) * sqrt(abs(sin_elevation))));
+    let up = 0.5 + 0.5 * sign(sin_elevation) * sqrt(abs(sin_elevation));
+    return lut_footprint(SKY_VIEW_LUT, vec2(across, up));
 }

@@ -1,12 +1,11 @@
 // The albedo of the ground. From the bottom up, its layers are the terrain's own colour, the drape, and the
 // colours that tile listeners painted.
 //
-// Needs:
-//   atlas.wgsl: from_srgb
-//   frame.wgsl: IS_DRAPED, IS_OF_BLOCKS, frame
-//   gbuffer.wgsl: DRAPE_COLOR, load
-//   surface.wgsl: Surface
-// Gives: COLORS, PLAIN, GREY, SIDE_ALBEDO, WHITE_ALBEDO, albedo_of, backdrop_albedo.
+// #import atlas: from_srgb
+// #import frame: IS_DRAPED, IS_OF_BLOCKS, frame
+// #import gbuffer: DRAPE_COLOR, load
+// #import surface: Surface
+// #export COLORS, PLAIN, GREY, SIDE_ALBEDO, WHITE_ALBEDO, albedo_of, backdrop_albedo
 
 // The source of the terrain's own colour: one of the three constants below.
 override COLORS = 0u;

@@ -5,11 +5,10 @@
 // - its columns, if the terrain has objects;
 // - its painted colours, if there are any.
 //
-// Needs:
-//   frame.wgsl: HAS_OBJECTS, IS_OF_BLOCKS
-// Gives: TILE_CELLS, TILE_SIDE, HEIGHT_ROWS, TOP_MIP, TILT_STEPS, atlas_bits, height_at, corners_from,
-//   patch_at, PlaneQuantization, plane_quantization, bounding_plane_at, unpainted_rows, paint_at, from_srgb,
-//   has_data, all_have_data.
+// #import frame: HAS_OBJECTS, IS_OF_BLOCKS
+// #export TILE_CELLS, TILE_SIDE, HEIGHT_ROWS, TOP_MIP, TILT_STEPS, atlas_bits, height_at, corners_from
+// #export patch_at, PlaneQuantization, plane_quantization, bounding_plane_at, unpainted_rows, paint_at
+// #export from_srgb, has_data, all_have_data
 
 const TILE_CELLS: i32 = 256;
 // Samples along a tile's side, including an apron of one sample all round.

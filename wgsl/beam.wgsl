@@ -7,18 +7,18 @@
 // rectangle. So it is enough to trace four rays along those corners, each as low as the beam's lowest ray,
 // provided that they test only squares that wide.
 //
-// Needs:
-//   atlas.wgsl: TILE_CELLS, TOP_MIP, plane_quantization
-//   camera.wgsl: CameraRay
-//   dispatch.wgsl: job_buffer, job, pixel, z_order, pixel_index, is_in_strip
-//   frame.wgsl: frame_uniform, frame
-//   gbuffer.wgsl: BEAM, load_at, store_at
-//   patch.wgsl: FAR
-//   quadtree.wgsl: tile_size, cell_size
-//   ray.wgsl: ray, init_ray, time_above_plane, crossings, t_range_over_grid
-//   traversal.wgsl: Segment, TileCursor, ENTRY_MIP, root_node, first_axis_crossed, find_segment,
-//     to_tile_space, cell_at, remaining_sign, square_crossing
-// Gives: the entry point beams; beam_start.
+// #import atlas: TILE_CELLS, TOP_MIP, plane_quantization
+// #import camera: CameraRay
+// #import dispatch: z_order, pixel_index, is_in_strip
+// #import frame: frame_uniform, frame
+// #import gbuffer: BEAM, load_at, store_at
+// #import job: job_buffer, job, pixel
+// #import patch: FAR
+// #import quadtree: tile_size, cell_size
+// #import ray: ray, init_ray, time_above_plane, crossings, t_range_over_grid
+// #import traversal: Segment, TileCursor, ENTRY_MIP, root_node, first_axis_crossed, find_segment
+// #import traversal: to_tile_space, cell_at, remaining_sign, square_crossing
+// #export beams, beam_start
 
 // Half of a beam's side in pixels, with a margin for rounding.
 const BEAM_RADIUS = 4.1;

@@ -1,16 +1,15 @@
 // Shading for the block world, in which the terrain is made of cubes.
 //
-// Needs:
-//   atlas.wgsl: height_at, corners_from, paint_at
-//   camera.wgsl: pixel_width_m
-//   column.wgsl: nearest_edge_normal
-//   frame.wgsl: frame
-//   gbuffer.wgsl: Hit, SIDE, UNDERSIDE
-//   hit_patch.wgsl: HitPatch
-//   objects.wgsl: random_vec3
-//   quadtree.wgsl: cell_size
-//   surface.wgsl: Surface, IS_PAINTED, ambient_factor_at
-// Gives: block_surface_at, block_normal, block_tint.
+// #import atlas: height_at, corners_from, paint_at
+// #import camera: pixel_width_m
+// #import column: nearest_edge_normal
+// #import frame: frame
+// #import gbuffer: Hit, SIDE, UNDERSIDE
+// #import hit_patch: HitPatch
+// #import objects: random_vec3
+// #import quadtree: cell_size
+// #import surface: Surface, IS_PAINTED, ambient_factor_at
+// #export block_surface_at, block_normal, block_tint
 
 fn block_surface_at(hit: Hit, hit_patch: HitPatch) -> Surface {
     let pos = hit.pos;

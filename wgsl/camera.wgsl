@@ -1,11 +1,10 @@
 // Generates the camera ray for one sample of a pixel.
 //
-// Needs:
-//   dispatch.wgsl: job, pixel
-//   frame.wgsl: frame
-//   patch.wgsl: FAR, first_root
-// Gives: PROJECTION, PINHOLE, PARALLEL, MAP, CameraRay, camera_ray, height_along, distance_down_to,
-//   pixel_width_m.
+// #import frame: frame
+// #import job: job, pixel
+// #import patch: FAR, first_root
+// #export PROJECTION, PINHOLE, PARALLEL, MAP, CameraRay, camera_ray, height_along, distance_down_to
+// #export pixel_width_m
 
 // One of the four constants below.
 override PROJECTION = 0u;

@@ -2,10 +2,9 @@
 // heights above the patch, or a solid with a level roof, which a straight wall may cut. `columns.rs` packs
 // them.
 //
-// Needs:
-//   atlas.wgsl: HEIGHT_ROWS, atlas_bits
-//   patch.wgsl: patch_profile
-// Gives: Column, column_at, ColumnProfile, column_profile, nearest_edge_normal.
+// #import atlas: HEIGHT_ROWS, atlas_bits
+// #import patch: patch_profile
+// #export Column, column_at, ColumnProfile, column_profile, nearest_edge_normal
 
 const COLUMN_STEP_M: f32 = 1.0 / 32.0;
 const WALL_REACH: f32 = 0.75;

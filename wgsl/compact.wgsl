@@ -2,11 +2,11 @@
 // 0, those are the pixels that take the job's sample. In later rounds, they are the pixels that have not
 // reached the job's stage.
 //
-// Needs:
-//   dispatch.wgsl: job_buffer, job, z_order, pixel_index, is_in_strip
-//   frame.wgsl: frame_uniform, frame
-//   gbuffer.wgsl: SAMPLE_COUNT, WORK_LIST, STAGE, load_at, store_at
-// Gives: the entry point compact.
+// #import dispatch: z_order, pixel_index, is_in_strip
+// #import frame: frame_uniform, frame
+// #import gbuffer: SAMPLE_COUNT, WORK_LIST, STAGE, load_at, store_at
+// #import job: job_buffer, job
+// #export compact
 
 // The fields of `work_list_size` in `dispatch.wgsl`, for writing. The host clears them first.
 struct WorkListSize {

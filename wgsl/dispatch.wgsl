@@ -4,61 +4,15 @@
 // if it lacks a tile or its ray runs out of iterations. The host then loads what was requested, and runs
 // another *round* of all the stages over the unfinished pixels.
 //
-// Needs:
-//   feedback.wgsl: feedback
-//   frame.wgsl: IS_INSPECTING, STEPS, frame_uniform, frame
-//   gbuffer.wgsl: WORK_LIST, STAGE, load_at, load, store
-// Gives: CAN_PAUSE, ACCUMULATES, job_buffer, job, pixel, index, is_resuming, z_order, pixel_index,
-//   is_in_strip, assign_pixel, begin_pass, end_pass, counts_steps.
+// #import feedback: feedback
+// #import frame: frame_uniform, frame
+// #import gbuffer: WORK_LIST, STAGE, load_at, load, store
+// #import job: CAN_PAUSE, ACCUMULATES, job_buffer, job, pixel, index
+// #export is_resuming, z_order, pixel_index, is_in_strip, assign_pixel, begin_pass, end_pass
 
-// The parameters of one dispatch. Every value that a branch or a loop depends on belongs here, in a storage
-// buffer. Mesa 22 recompiles a shader at every dispatch to inline the uniforms in its conditions, and never
-// frees those variants.
-struct Job {
-    // The strip's rows in the frame.
-    first_row: u32,
-    rows: u32,
-    // The sample's position within its pixel.
-    jitter: vec2f,
-    sample_index: u32,
-    // The number of samples per pixel that texture filtering assumes.
-    sample_count: u32,
-    round: u32,
-    stage: u32,
-    // Whether the dispatch covers the pixels of the work list, rather than the whole strip.
-    uses_work_list: u32,
-    // Whether the strip is known to show only sky, and so has no hit records.
-    is_sky: u32,
-    // The length of each plane of the G-buffer.
-    plane_words: u32,
-    // A ray pauses after about this many iterations of its loops.
-    iteration_limit: u32,
-    slice_index: u32,
-    // The vertical slice of the sun's disc to trace: its sideways offset and half its height, both as
-    // tangents of angles, and its share of the disc's area.
-    slice_across: f32,
-    slice_half: f32,
-    slice_share: f32,
-    // The debug view to show, if IS_INSPECTING.
-    inspection: u32,
-    // Previews may fall back this many levels while a page of the drape loads.
-    fallback_levels: u32,
-}
-
-// If this is false, stages are not tracked and all tiles must be resident. A ray that cannot finish then only
-// sets `feedback.is_unfinished`.
-override CAN_PAUSE = true;
-// Whether a pixel may have more than one sample.
-override ACCUMULATES = true;
-
-@group(0) @binding(1) var<storage> job_buffer: Job;
 // The arguments of an indirect dispatch over the work list, and then the list's length.
 @group(0) @binding(6) var<storage> work_list_size: vec4u;
 
-var<private> job: Job;
-// This invocation's pixel: its coordinates in the strip, and its index in the G-buffer and the outputs.
-var<private> pixel: vec2u;
-var<private> index: u32;
 // Whether this pixel's ray paused in an earlier round.
 var<private> is_resuming: bool;
 
@@ -108,9 +62,4 @@ fn begin_pass(group: vec3u, lane: u32) -> bool {
 fn end_pass(is_finished: bool, is_paused: bool) {
     if CAN_PAUSE { store(STAGE, 2u * (job.stage + u32(is_finished)) + u32(is_paused)); }
     if !is_finished { atomicStore(&feedback.is_unfinished, 1u); }
-}
-
-// Whether the G-buffer's visibility holds the number of traversal steps instead, for the debug view.
-fn counts_steps() -> bool {
-    return IS_INSPECTING && job.inspection == STEPS;
 }

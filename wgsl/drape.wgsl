@@ -4,16 +4,16 @@
 // The drape is a virtual texture. It has too many pages for a dense page table, so the table is a hash table
 // of the resident pages. A hit requests any page that it lacks, so only visible pages are ever made.
 //
-// Needs:
-//   atlas.wgsl: TILE_CELLS
-//   camera.wgsl: pixel_width_m
-//   dispatch.wgsl: job, begin_pass, end_pass
-//   feedback.wgsl: PAGE_REQUESTS, MAX_PAGES, feedback
-//   frame.wgsl: IS_OF_BLOCKS, frame
-//   gbuffer.wgsl: CLOSING_RATE, DRAPE_COLOR, UNFINISHED, store, load_f32, load_hit
-//   quadtree.wgsl: ABSENT, tile_size, cell_size
-//   the storage module: node_at
-// Gives: the entry point drape.
+// #import atlas: TILE_CELLS
+// #import camera: pixel_width_m
+// #import dispatch: begin_pass, end_pass
+// #import feedback: PAGE_REQUESTS, MAX_PAGES, feedback
+// #import frame: IS_OF_BLOCKS, frame
+// #import gbuffer: CLOSING_RATE, DRAPE_COLOR, UNFINISHED, store, load_f32, load_hit
+// #import job: job
+// #import quadtree: ABSENT, tile_size, cell_size
+// #import storage: node_at
+// #export drape
 
 // Texels along a page's side, including its border.
 const DRAPE_SIDE: f32 = 260.0;

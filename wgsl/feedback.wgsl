@@ -1,10 +1,9 @@
 // The feedback buffer, through which the passes over a strip report to the host. The host reads it while
 // later work runs.
 //
-// Needs:
-//   dispatch.wgsl: CAN_PAUSE
-//   quadtree.wgsl: ABSENT
-// Gives: PAGE_REQUESTS, MAX_PAGES, feedback, request_tile.
+// #import job: CAN_PAUSE
+// #import quadtree: ABSENT
+// #export PAGE_REQUESTS, MAX_PAGES, feedback, request_tile
 
 const PAGE_REQUESTS = 1024u;
 const MAX_PAGES = 2048u;

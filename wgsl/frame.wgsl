@@ -2,9 +2,8 @@
 //
 // Heights on the device are never exaggerated. Vertical exaggeration divides the slopes of rays instead.
 //
-// Needs: nothing.
-// Gives: HAS_WATER, IS_DRAPED, HAS_OBJECTS, IS_OF_BLOCKS, IS_CUT_OUT, IS_INSPECTING, STEPS, frame_uniform,
-//   frame, bare_horizon.
+// #export HAS_WATER, IS_DRAPED, HAS_OBJECTS, IS_OF_BLOCKS, IS_CUT_OUT, IS_INSPECTING, LEVELS, OUTLINES, STEPS
+// #export SUN_VISIBILITY, frame_uniform, frame, bare_horizon
 
 struct Frame {
     // The camera's axes in (east, north, up). `right` and `down` are one pixel long, which is in metres for a

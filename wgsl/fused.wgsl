@@ -1,18 +1,17 @@
 // The primary, shadow and shade passes in one kernel, for a sample that needs neither to pause nor to fill
 // the G-buffer. Each tile is then still in the processor's cache when the next step reads it.
 //
-// Needs:
-//   beam.wgsl: beam_start
-//   camera.wgsl: PROJECTION, PINHOLE, camera_ray
-//   dispatch.wgsl: assign_pixel, end_pass
-//   gbuffer.wgsl: UNFINISHED, miss, is_miss
-//   hit_patch.wgsl: HitPatch, load_hit_patch
-//   light.wgsl: load_light_uniforms
-//   primary.wgsl: trace_camera_ray
-//   shade.wgsl: add_sample
-//   shadow.wgsl: trace_to_sun, sun_visibility
-//   traversal.wgsl: TileCursor, ENTRY_MIP
-// Gives: the entry points fused, background.
+// #import beam: beam_start
+// #import camera: PROJECTION, PINHOLE, camera_ray
+// #import daylight: load_light_uniforms
+// #import dispatch: assign_pixel, end_pass
+// #import gbuffer: UNFINISHED, miss, is_miss
+// #import hit_patch: HitPatch, load_hit_patch
+// #import primary: trace_camera_ray
+// #import shade: add_sample
+// #import shadow: trace_to_sun, sun_visibility
+// #import traversal: TileCursor, ENTRY_MIP
+// #export fused, background
 
 @compute @workgroup_size(64)
 fn fused(@builtin(workgroup_id) group: vec3u, @builtin(local_invocation_index) lane: u32) {

@@ -2,13 +2,12 @@
 // an array with one word per pixel. A frame allocates planes only up to the last that it uses, so the rarely
 // used ones come last.
 //
-// Needs:
-//   dispatch.wgsl: job, index
-//   frame.wgsl: HAS_WATER, HAS_OBJECTS, IS_OF_BLOCKS
-//   the storage module: gbuffer_word, set_gbuffer_word
-// Gives: DISTANCE_M, BEAM, VISIBILITY, FILM, FIRST_COLOR, SAMPLE_COUNT, WORK_LIST, CLOSING_RATE, DRAPE_COLOR,
-//   STAGE, PAUSED_RAY, Hit, SKY, UNFINISHED, GROUND, TOP, SIDE, UNDERSIDE, load_at, store_at, load, store,
-//   load_f32, store_f32, load_pair, store_pair, miss, load_hit, store_hit, is_water_hit, is_miss.
+// #import frame: HAS_WATER, HAS_OBJECTS, IS_OF_BLOCKS
+// #import job: job, index
+// #import storage: gbuffer_word, set_gbuffer_word
+// #export DISTANCE_M, BEAM, VISIBILITY, FILM, FIRST_COLOR, SAMPLE_COUNT, WORK_LIST, CLOSING_RATE, DRAPE_COLOR
+// #export STAGE, PAUSED_RAY, Hit, SKY, UNFINISHED, GROUND, TOP, SIDE, UNDERSIDE, load_at, store_at, load
+// #export store, load_f32, store_f32, load_pair, store_pair, miss, load_hit, store_hit, is_water_hit, is_miss
 
 // The index of each field's plane. `Hit` explains the fields of the hit record.
 const DISTANCE_M = 0u;

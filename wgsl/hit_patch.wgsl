@@ -1,12 +1,11 @@
 // The data about the patch under a hit that both shadow rays and shading need.
 //
-// Needs:
-//   atlas.wgsl: patch_at
-//   gbuffer.wgsl: UNFINISHED
-//   lattice.wgsl: basis_at, sun_at
-//   quadtree.wgsl: cell_size
-//   the storage module: node_at
-// Gives: HitPatch, load_hit_patch.
+// #import atlas: patch_at
+// #import gbuffer: UNFINISHED
+// #import lattice: basis_at, sun_at
+// #import quadtree: cell_size
+// #import storage: node_at
+// #export HitPatch, load_hit_patch
 
 struct HitPatch {
     // The slot, level and first sample of the patch's node.

@@ -1,15 +1,14 @@
 // The debug views. Colours are sRGB.
 //
-// Needs:
-//   air.wgsl: luminance
-//   atlas.wgsl: TILE_CELLS
-//   camera.wgsl: pixel_width_m
-//   dispatch.wgsl: job
-//   frame.wgsl: STEPS, frame
-//   gbuffer.wgsl: Hit, UNFINISHED
-//   quadtree.wgsl: cell_size
-//   the storage module: node_at
-// Gives: debug_color.
+// #import air: luminance
+// #import atlas: TILE_CELLS
+// #import camera: pixel_width_m
+// #import frame: LEVELS, OUTLINES, STEPS, SUN_VISIBILITY, frame
+// #import gbuffer: Hit, UNFINISHED
+// #import job: job
+// #import quadtree: cell_size
+// #import storage: node_at
+// #export debug_color
 
 fn debug_color(color: vec3f, hit: Hit) -> vec3f {
     if job.inspection == STEPS { return heat_map(log2(max(hit.visibility, 4.0) / 4.0) / 8.0); }

@@ -1,9 +1,8 @@
 // The basis and the direction to the sun vary slowly over the grid. The host computes both on a coarse
 // lattice, and this module interpolates them.
 //
-// Needs:
-//   frame.wgsl: frame
-// Gives: basis_at, sun_at.
+// #import frame: frame
+// #export basis_at, sun_at
 
 const LATTICE_SIDE: i32 = 33;
 

@@ -1,46 +1,19 @@
 // Lighting: the linear radiance that reaches the eye along one camera ray.
 //
-// Needs:
-//   air.wgsl: Daylight, PI, RAYLEIGH_PER_KM, RAYLEIGH_HEIGHT_KM, AEROSOL_PER_KM, AEROSOL_HEIGHT_KM, air,
-//     luminance, sun_irradiance, sky_radiance
-//   albedo.wgsl: SIDE_ALBEDO, albedo_of, backdrop_albedo
-//   blocks.wgsl: block_surface_at, block_normal, block_tint
-//   camera.wgsl: PROJECTION, PARALLEL, MAP, CameraRay, height_along, distance_down_to, pixel_width_m
-//   frame.wgsl: HAS_WATER, HAS_OBJECTS, IS_OF_BLOCKS, IS_CUT_OUT, frame, bare_horizon
-//   gbuffer.wgsl: Hit, UNFINISHED, SIDE, is_water_hit, is_miss
-//   hit_patch.wgsl: HitPatch
-//   objects.wgsl: object_shading
-//   patch.wgsl: FAR
-//   surface.wgsl: Surface, surface_at, normal_of
-//   water.wgsl: MAP_WATER_ALBEDO, water_albedo, with_reflection
-// Gives: sky_luts, daylight, load_light_uniforms, ShadingPoint, radiance_along, sky_irradiance.
-
-@group(0) @binding(12) var sky_luts: texture_storage_2d<r32uint, read>;
-@group(0) @binding(16) var<uniform> daylight_uniform: Daylight;
-var<private> daylight: Daylight;
-var<private> haze: f32;
-
-// Makes private copies of the uniforms, for the same reason as `frame`.
-fn load_light_uniforms() {
-    daylight = daylight_uniform;
-    haze = air.haze;
-}
-
-// All that lighting needs to know about one point of a surface.
-struct ShadingPoint {
-    height_m: f32,
-    albedo: vec3f,
-    normal: vec3f,
-    // The cosine of the sun's angle from the normal.
-    n_dot_l: f32,
-    // The share of the sun's disc that is visible.
-    visibility: f32,
-    // A factor on the sky's light, for ambient occlusion.
-    ambient_factor: f32,
-    // A factor on the haze's transmittance. It is below 1 only for the backdrop, which fades toward the
-    // horizon.
-    opacity: f32,
-}
+// #import air: PI, RAYLEIGH_PER_KM, RAYLEIGH_HEIGHT_KM, AEROSOL_PER_KM, AEROSOL_HEIGHT_KM, luminance
+// #import albedo: SIDE_ALBEDO, albedo_of, backdrop_albedo
+// #import blocks: block_surface_at, block_normal, block_tint
+// #import camera: PROJECTION, PARALLEL, MAP, CameraRay, height_along, distance_down_to, pixel_width_m
+// #import daylight: haze, sun_irradiance, sky_radiance, sky_irradiance
+// #import frame: HAS_WATER, HAS_OBJECTS, IS_OF_BLOCKS, IS_CUT_OUT, frame, bare_horizon
+// #import gbuffer: Hit, UNFINISHED, SIDE, is_water_hit, is_miss
+// #import hit_patch: HitPatch
+// #import objects: object_shading
+// #import patch: FAR
+// #import shading_point: ShadingPoint
+// #import surface: Surface, surface_at, normal_of
+// #import water: MAP_WATER_ALBEDO, water_albedo, with_reflection
+// #export radiance_along
 
 struct LightSample {
     // Premultiplied by the coverage, which is below 1 only if IS_CUT_OUT.
@@ -201,16 +174,6 @@ fn irradiance_on(shading: ShadingPoint, sun: vec3f) -> vec3f {
     // A sun that has partly risen over a slope lights it, even while the centre of its disc is hidden.
     return sun * shading.visibility * max(shading.n_dot_l, 0.4 * frame.sun_radius)
         + shading.ambient_factor * sky_irradiance(shading.normal);
-}
-
-// The irradiance on an unoccluded slope, from the sky and from the light that the surrounding land reflects.
-fn sky_irradiance(normal: vec3f) -> vec3f {
-    let toward_sun = dot(normal.xy, frame.sun_bearing);
-    // Parallel projections have no haze to brighten their shadows, which would otherwise look black.
-    let fill = select(1.15, 2.0, PROJECTION >= PARALLEL);
-    return fill * max(
-        daylight.ambient + daylight.toward_sun * toward_sun + daylight.toward_zenith * normal.z, vec3(0.0),
-    );
 }
 
 // The transmittance of the air along a straight path between two heights.

@@ -1,17 +1,16 @@
 // Shading for trees and buildings, and the ambient occlusion that they cause on the ground.
 //
-// Needs:
-//   air.wgsl: luminance
-//   albedo.wgsl: COLORS, PLAIN, GREY
-//   atlas.wgsl: TILE_SIDE, HEIGHT_ROWS, atlas_bits
-//   column.wgsl: Column, column_at
-//   frame.wgsl: IS_OF_BLOCKS
-//   gbuffer.wgsl: Hit, GROUND, SIDE
-//   lattice.wgsl: basis_at
-//   light.wgsl: ShadingPoint
-//   quadtree.wgsl: cell_size, grid_point
-//   the storage module: node_at
-// Gives: random_vec3, object_shading.
+// #import air: luminance
+// #import albedo: COLORS, PLAIN, GREY
+// #import atlas: TILE_SIDE, HEIGHT_ROWS, atlas_bits
+// #import column: Column, column_at
+// #import frame: IS_OF_BLOCKS
+// #import gbuffer: Hit, GROUND, SIDE
+// #import lattice: basis_at
+// #import quadtree: cell_size
+// #import shading_point: ShadingPoint
+// #import storage: node_at
+// #export random_vec3, object_shading
 
 const MAX_LEAF_AREA: f32 = 4.0;
 const MAX_AROUND_M: f32 = 64.0;
@@ -138,4 +137,9 @@ fn canopy_shading(
     shading.n_dot_l = mix(lit, ground.n_dot_l * gap_probability.y, ground_share);
     shading.ambient_factor *= mix(0.55, 1.0, exp(-leaf_area));
     return shading;
+}
+
+// Converts a position in a node's own cells to a point of the grid.
+fn grid_point(node: u32, pos: vec2f) -> vec2f {
+    return vec2f(node_at(node).corner) + pos * cell_size(node_at(node).level);
 }

@@ -1,8 +1,7 @@
 // Intersects a ray with one bilinear patch. Along a straight line the patch's height is a parabola, so both
 // the first hit and the steepest line of sight have closed forms.
 //
-// Needs: nothing.
-// Gives: FAR, min_t, max_t, PatchProfile, patch_profile, first_root, max_sight_slope.
+// #export FAR, min_t, max_t, PatchProfile, patch_profile, first_root, max_sight_slope
 
 // Stands for infinity, but can be squared without overflow.
 const FAR = 1e15;

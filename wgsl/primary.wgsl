@@ -1,31 +1,25 @@
 // The primary pass: finds where each camera ray hits the terrain. Here t is the distance in metres from the
 // eye.
 //
-// Needs:
-//   atlas.wgsl: TILE_CELLS
-//   camera.wgsl: PROJECTION, MAP, CameraRay, camera_ray, height_along, distance_down_to
-//   column.wgsl: ColumnProfile
-//   dispatch.wgsl: CAN_PAUSE, is_resuming, begin_pass, end_pass, counts_steps
-//   feedback.wgsl: request_tile
-//   frame.wgsl: HAS_WATER, IS_DRAPED, HAS_OBJECTS, IS_OF_BLOCKS, IS_CUT_OUT, frame
-//   gbuffer.wgsl: DISTANCE_M, VISIBILITY, CLOSING_RATE, Hit, SKY, UNFINISHED, GROUND, TOP, SIDE, UNDERSIDE,
-//     load_f32, store_f32, miss, store_hit
-//   patch.wgsl: FAR, PatchProfile, first_root
-//   ray.wgsl: ray, init_ray, time_above_plane, t_range_over_grid
-//   the storage module: node_at
-//   traversal.wgsl: NodeRef, TraversalResult, PAUSED, STOPPED_AT_PATCH, REACHED_END, ENTRY_MIP,
-//     traversal_steps, missing_node, root_node, traverse, to_tile_space
-// Gives: the entry point primary; trace_camera_ray, intersect_patch.
+// #import atlas: TILE_CELLS
+// #import camera: PROJECTION, MAP, CameraRay, camera_ray, height_along, distance_down_to
+// #import closest_hit: closest_hit, closing_rate, entry_depth_m
+// #import dispatch: is_resuming, begin_pass, end_pass
+// #import feedback: request_tile
+// #import frame: HAS_WATER, IS_DRAPED, IS_OF_BLOCKS, IS_CUT_OUT, frame
+// #import gbuffer: DISTANCE_M, VISIBILITY, CLOSING_RATE, Hit, SKY, UNFINISHED, SIDE, load_f32, store_f32
+// #import gbuffer: miss, store_hit
+// #import job: CAN_PAUSE, counts_steps
+// #import patch: FAR
+// #import ray: ray, init_ray, time_above_plane, t_range_over_grid
+// #import storage: node_at
+// #import traversal: NodeRef, TraversalResult, PAUSED, STOPPED_AT_PATCH, REACHED_END, ENTRY_MIP
+// #import traversal: traversal_steps, missing_node, root_node, traverse, to_tile_space
+// #export primary, trace_camera_ray
 
 // Hit positions are rounded to this fraction of a cell, so that they stay exact when they are mirrored or
 // measured from a neighbouring tile.
 const HIT_QUANTUM = 1.0 / 16384.0;
-
-var<private> closest_hit: Hit;
-// How fast the ray approached the ground at its hit.
-var<private> closing_rate: f32;
-// How far below the surface the ray entered the last patch that it tested.
-var<private> entry_depth_m: f32;
 
 @compute @workgroup_size(64)
 fn primary(@builtin(workgroup_id) group: vec3u, @builtin(local_invocation_index) lane: u32) {
@@ -134,22 +128,6 @@ fn intersect_water(camera: CameraRay, grid_t_range: vec2f) {
     }
 }
 
-// Returns whether the ray hits a patch or its column, between t = `entry` and `entry + length`. The terrain
-// is solid, so a ray that enters a patch below its surface hits at the entry. That also closes the cracks
-// between levels.
-fn intersect_patch(profile: PatchProfile, column: ColumnProfile, entry: f32, length: f32) -> bool {
-    let depth_m = profile.base_m - ray.height_m + profile.rise_m - entry * (ray.slope + entry * ray.bend);
-    let slope = profile.slope - ray.slope - 2.0 * entry * ray.bend;
-    var s = first_root(depth_m, slope, profile.quadratic - ray.bend);
-    if HAS_OBJECTS {
-        s = intersect_column(column, profile, profile.rise_m - depth_m, profile.slope - slope, s);
-    }
-    if IS_DRAPED { closing_rate = slope + 2.0 * s * (profile.quadratic - ray.bend); }
-    if IS_OF_BLOCKS { entry_depth_m = depth_m; }
-    closest_hit.distance_m = entry + s;
-    return s <= length;
-}
-
 // Fills in the node and the position of `closest_hit`, which is on the patch over the mirrored `cell`.
 fn finalize_hit(node: NodeRef, cell: vec2i) {
     let tile_ray = to_tile_space(node);
@@ -166,32 +144,4 @@ fn finalize_hit(node: NodeRef, cell: vec2i) {
     }
     closest_hit.node = node.index;
     closest_hit.pos = select(pos, f32(TILE_CELLS) - pos, ray.mirrored);
-}
-
-// Returns the s at which the ray hits the column, or `ground_s` if it does not hit it before the ground. At
-// the cell's entry, the ray is `rise_m` above the profile's base and has this `slope`.
-fn intersect_column(
-    column: ColumnProfile,
-    ground: PatchProfile,
-    rise_m: f32,
-    slope: f32,
-    ground_s: f32,
-) -> f32 {
-    let relative_slope = slope - column.slope;
-    let entry_height_m = rise_m + relative_slope * column.s_range.x;
-    let hit_height_m = clamp(entry_height_m, column.height_range_m.x, column.height_range_m.y);
-    let s = column.s_range.x + min(abs(hit_height_m - entry_height_m) / max(abs(relative_slope), 1e-20), FAR);
-    let is_hit =
-        (hit_height_m - entry_height_m) * relative_slope >= 0.0 && s <= column.s_range.y && s < ground_s;
-    closest_hit.face = select(
-        GROUND,
-        select(select(SIDE, UNDERSIDE, hit_height_m > entry_height_m), TOP, hit_height_m < entry_height_m),
-        is_hit,
-    );
-    closest_hit.above_patch_m = select(
-        0.0,
-        max(hit_height_m - ground.rise_m + s * (column.slope - ground.slope - s * ground.quadratic), 0.0),
-        is_hit,
-    );
-    return select(ground_s, s, is_hit);
 }

@@ -1,8 +1,6 @@
 // The tiles selected for one view and one sun, as a quadtree flattened into an array. Node 0 is the root.
 //
-// Needs:
-//   the storage module: node_at
-// Gives: Node, LEAF, ABSENT, NO_SURFACE, tile_size, cell_size, grid_point.
+// #export Node, LEAF, ABSENT, NO_SURFACE, tile_size, cell_size
 
 struct Node {
     // An upper bound on the heights of this tile and all its descendants. It is NO_DATA if no ray needs the
@@ -49,9 +47,4 @@ fn tile_size(level: i32) -> i32 {
 // The side of a cell of `level`, in cells of level 0. This is 2^level.
 fn cell_size(level: i32) -> f32 {
     return bitcast<f32>((level + 127) << 23u);
-}
-
-// Converts a position in a node's own cells to a point of the grid.
-fn grid_point(node: u32, pos: vec2f) -> vec2f {
-    return vec2f(node_at(node).corner) + pos * cell_size(node_at(node).level);
 }

@@ -7,9 +7,8 @@
 //
 // The ray is parameterized by t. A `t_range` holds the first t in x and the last in y.
 //
-// Needs:
-//   patch.wgsl: FAR
-// Gives: ray, init_ray, ray_height, ray_slope, time_above_plane, crossings, t_range_over_grid.
+// #import patch: FAR
+// #export ray, init_ray, ray_height, ray_slope, time_above_plane, crossings, t_range_over_grid
 
 struct Ray {
     // If false, this is a horizon ray.

@@ -1,11 +1,11 @@
 // Copies results out of the G-buffer, once all stages of a sample are done.
 //
-// Needs:
-//   dispatch.wgsl: job, pixel, index, pixel_index, assign_pixel
-//   feedback.wgsl: feedback
-//   frame.wgsl: frame
-//   gbuffer.wgsl: VISIBILITY, load_f32, miss, load_hit, is_water_hit, is_miss
-// Gives: the entry points keep_layers, add_to_sums.
+// #import dispatch: pixel_index, assign_pixel
+// #import feedback: feedback
+// #import frame: frame
+// #import gbuffer: VISIBILITY, load_f32, miss, load_hit, is_water_hit, is_miss
+// #import job: job, pixel, index
+// #export keep_layers, add_to_sums
 
 // For each pixel, the distance to its hit, which is negative for a miss, and the sun's visibility.
 @group(0) @binding(17) var<storage, read_write> layers: array<vec2f>;

@@ -1,19 +1,20 @@
 // The shade pass: adds one sample's radiance to its pixel, and writes the tone-mapped mean of the samples so
 // far.
 //
-// Needs:
-//   camera.wgsl: CameraRay, camera_ray
-//   dispatch.wgsl: CAN_PAUSE, ACCUMULATES, job, pixel, index, begin_pass, end_pass
-//   feedback.wgsl: request_tile
-//   frame.wgsl: HAS_OBJECTS, IS_INSPECTING
-//   gbuffer.wgsl: FILM, FIRST_COLOR, Hit, UNFINISHED, store, load_pair, store_pair, load_hit
-//   hit_patch.wgsl: HitPatch, load_hit_patch
-//   inspect.wgsl: debug_color
-//   light.wgsl: load_light_uniforms, radiance_along
-//   quadtree.wgsl: ABSENT
-//   the storage module: node_at
-//   tone_map.wgsl: apply_exposure, to_display, to_srgb, to_bytes, dither
-// Gives: the entry point shade; add_sample.
+// #import camera: CameraRay, camera_ray
+// #import daylight: load_light_uniforms
+// #import dispatch: begin_pass, end_pass
+// #import feedback: request_tile
+// #import frame: HAS_OBJECTS, IS_INSPECTING
+// #import gbuffer: FILM, FIRST_COLOR, Hit, UNFINISHED, store, load_pair, store_pair, load_hit
+// #import hit_patch: HitPatch, load_hit_patch
+// #import inspect: debug_color
+// #import job: CAN_PAUSE, ACCUMULATES, job, pixel, index
+// #import light: radiance_along
+// #import quadtree: ABSENT
+// #import storage: node_at
+// #import tone_map: apply_exposure, to_display, to_srgb, to_bytes, dither
+// #export shade, add_sample
 
 // Whether to write `shades`.
 override KEEPS_SHADE = false;

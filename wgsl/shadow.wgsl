@@ -2,18 +2,18 @@
 // map. A horizon ray aims at the sun's lower edge, and is raised until it has found the horizon or passed the
 // sun's upper edge.
 //
-// Needs:
-//   camera.wgsl: CameraRay, camera_ray, pixel_width_m
-//   dispatch.wgsl: job, begin_pass, end_pass, counts_steps
-//   frame.wgsl: frame
-//   gbuffer.wgsl: VISIBILITY, Hit, store_f32, load_hit, is_water_hit, is_miss
-//   hit_patch.wgsl: HitPatch, load_hit_patch
-//   horizon.wgsl: PassStatus, stop_slope, foliage_gap_slope, error_per_m, trace_horizon, spawn_horizon_ray,
-//     spawn_horizon_ray_on_water
-//   lattice.wgsl: basis_at, sun_at
-//   ray.wgsl: ray, t_range_over_grid
-//   traversal.wgsl: NodeRef, traversal_steps
-// Gives: the entry point shadow; trace_to_sun, sun_visibility.
+// #import camera: CameraRay, camera_ray, pixel_width_m
+// #import dispatch: begin_pass, end_pass
+// #import frame: frame
+// #import gbuffer: VISIBILITY, Hit, store_f32, load_hit, is_water_hit, is_miss
+// #import hit_patch: HitPatch, load_hit_patch
+// #import horizon: PassStatus, trace_horizon, spawn_horizon_ray, spawn_horizon_ray_on_water
+// #import horizon_ray: stop_slope, foliage_gap_slope, error_per_m
+// #import job: job, counts_steps
+// #import lattice: basis_at, sun_at
+// #import ray: ray, t_range_over_grid
+// #import traversal: NodeRef, traversal_steps
+// #export shadow, trace_to_sun, sun_visibility
 
 // The error that a shadow ray accepts per metre of distance. It is an eighth of the real sun's angular width.
 const SHADOW_ERROR_PER_M: f32 = 1.0 / 856.0;

@@ -1,11 +1,11 @@
 // Fills the atmosphere's LUTs, and then `daylight`. Each of the four kernels reads the results of those
 // before it. The first two depend only on the air, and the last two also on the sun's elevation.
 //
-// Needs:
-//   air.wgsl: Daylight, PI, PLANET_RADIUS_KM, ATMOSPHERE_HEIGHT_KM, SOLAR_IRRADIANCE, air, Lut,
-//     TRANSMITTANCE_LUT, MULTI_SCATTERING_LUT, SKY_VIEW_LUT, medium_at, luminance, to_rgb9e5, sample_lut,
-//     sin_horizon, sun_irradiance, sky_radiance
-// Gives: the entry points fill_transmittance, fill_multi_scattering, fill_sky_view, integrate_daylight.
+// #import air: Daylight, PI, PLANET_RADIUS_KM, ATMOSPHERE_HEIGHT_KM, SOLAR_IRRADIANCE, air, Lut
+// #import air: TRANSMITTANCE_LUT, MULTI_SCATTERING_LUT, SKY_VIEW_LUT, medium_at, luminance, to_rgb9e5
+// #import air: LutFootprint, lut_footprint, filter_lut, sin_horizon, transmittance_footprint
+// #import air: sky_view_footprint
+// #export fill_transmittance, fill_multi_scattering, fill_sky_view, integrate_daylight
 
 @group(0) @binding(12) var sky_luts: texture_storage_2d<r32uint, read_write>;
 @group(0) @binding(16) var<storage, read_write> daylight: Daylight;
@@ -17,6 +17,16 @@ const SIN_DUSK = -0.35;
 
 fn lut_uv(lut: Lut, texel: vec3u) -> vec2f {
     return vec2f(texel.xy) / vec2f(lut.size - 1);
+}
+
+fn sample_lut(footprint: LutFootprint) -> vec3f {
+    let texels = vec4(
+        textureLoad(sky_luts, footprint.first).r,
+        textureLoad(sky_luts, footprint.first + vec2(1, 0)).r,
+        textureLoad(sky_luts, footprint.first + vec2(0, 1)).r,
+        textureLoad(sky_luts, footprint.first + 1).r,
+    );
+    return filter_lut(footprint, texels);
 }
 
 fn store_lut(lut: Lut, texel: vec3u, color: vec3f) {
@@ -58,7 +68,7 @@ fn march_step(ray: SkyRay, index: u32, count: u32) -> MarchStep {
 }
 
 fn shadowed_sun_irradiance(altitude_km: f32, sin_elevation: f32) -> vec3f {
-    return sun_irradiance(altitude_km, sin_elevation)
+    return sample_lut(transmittance_footprint(altitude_km, sin_elevation))
         * smoothstep(-0.005, 0.005, sin_elevation - sin_horizon(altitude_km));
 }
 
@@ -111,8 +121,8 @@ fn fill_multi_scattering(@builtin(global_invocation_id) texel: vec3u) {
             transmittance *= step_transmittance;
         }
         if ray.hits_ground {
-            second_order +=
-                transmittance * sun_irradiance(0.0, sin_sun) * max(sin_sun, 0.0) * air.ground_albedo / PI;
+            let sun = sample_lut(transmittance_footprint(0.0, sin_sun));
+            second_order += transmittance * sun * max(sin_sun, 0.0) * air.ground_albedo / PI;
         }
     }
     store_lut(MULTI_SCATTERING_LUT, texel, second_order / (48.0 - transfer));
@@ -121,7 +131,8 @@ fn fill_multi_scattering(@builtin(global_invocation_id) texel: vec3u) {
 fn multi_scattered_radiance(altitude_km: f32, sin_sun: f32) -> vec3f {
     let from_sunset = sign(sin_sun) * sqrt(abs(sin_sun));
     let across = (from_sunset + sqrt(-SIN_DUSK)) / (1.0 + sqrt(-SIN_DUSK));
-    return sample_lut(MULTI_SCATTERING_LUT, vec2(across, sqrt(altitude_km / ATMOSPHERE_HEIGHT_KM)));
+    let uv = vec2(across, sqrt(altitude_km / ATMOSPHERE_HEIGHT_KM));
+    return sample_lut(lut_footprint(MULTI_SCATTERING_LUT, uv));
 }
 
 fn henyey_greenstein(cos_angle: f32, g: f32) -> f32 {
@@ -176,7 +187,8 @@ fn integrate_daylight() {
     var horizontal_irradiance = vec3(0.0);
     for (var direction_index = 0u; direction_index < DIRECTIONS; direction_index++) {
         let direction = fibonacci_sphere(direction_index, 2u * DIRECTIONS);
-        let radiance = sky_radiance(normalize(direction.xy).x, direction.z) / f32(DIRECTIONS);
+        let footprint = sky_view_footprint(normalize(direction.xy).x, direction.z);
+        let radiance = sample_lut(footprint) / f32(DIRECTIONS);
         mean += radiance;
         toward_sun += radiance * direction.x;
         horizontal_irradiance += radiance * direction.z * 2.0 * PI;

@@ -3,15 +3,15 @@
 // The horizon's slope replaces the visibility in the G-buffer, and its distance replaces the hit's. The
 // distance is negative if nothing rises above `bare_horizon`.
 //
-// Needs:
-//   dispatch.wgsl: index, is_resuming, begin_pass, end_pass
-//   frame.wgsl: frame
-//   gbuffer.wgsl: DISTANCE_M, VISIBILITY, store_f32, load_hit, is_miss
-//   hit_patch.wgsl: load_hit_patch
-//   horizon.wgsl: stop_slope, foliage_gap_slope, error_per_m, horizon_distance_m, trace_horizon,
-//     spawn_horizon_ray
-//   ray.wgsl: ray
-// Gives: the entry point skyline.
+// #import dispatch: is_resuming, begin_pass, end_pass
+// #import frame: frame
+// #import gbuffer: DISTANCE_M, VISIBILITY, store_f32, load_hit, is_miss
+// #import hit_patch: load_hit_patch
+// #import horizon: trace_horizon, spawn_horizon_ray
+// #import horizon_ray: stop_slope, foliage_gap_slope, error_per_m, horizon_distance_m
+// #import job: index
+// #import ray: ray
+// #export skyline
 
 // The error that a skyline ray accepts per metre of distance. It subtends 0.028 degrees.
 const SKYLINE_ERROR_PER_M: f32 = 1.0 / 2048.0;

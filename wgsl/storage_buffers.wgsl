@@ -1,9 +1,8 @@
-// Stores the quadtree and the G-buffer in storage buffers. Every driver but Mesa's software one uses this
-// module.
+// The `storage` interface, which holds the quadtree and the G-buffer, on storage buffers. Every driver but
+// Mesa's software one uses this module.
 //
-// Needs:
-//   quadtree.wgsl: Node
-// Gives: node_at, gbuffer_word, set_gbuffer_word.
+// #import quadtree: Node
+// #export node_at, gbuffer_word, set_gbuffer_word
 
 @group(0) @binding(2) var<storage> nodes: array<Node>;
 @group(0) @binding(3) var<storage, read_write> gbuffer: array<u32>;

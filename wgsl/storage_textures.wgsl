@@ -1,10 +1,9 @@
-// Replaces `storage_buffers.wgsl` on Mesa's software driver. That driver reads a storage buffer one lane at a
-// time, with a stall for each, but reads a texture in one instruction. So the same words are laid out along
-// the rows of textures.
+// The `storage` interface on textures, for Mesa's software driver. That driver reads a storage buffer one
+// lane at a time, with a stall for each, but reads a texture in one instruction. So the words of
+// `storage_buffers.wgsl` are laid out along the rows of textures.
 //
-// Needs:
-//   quadtree.wgsl: Node
-// Gives: node_at, gbuffer_word, set_gbuffer_word.
+// #import quadtree: Node
+// #export node_at, gbuffer_word, set_gbuffer_word
 
 const ROW_WORDS = 4096u;
 const NODE_WORDS = 16u;

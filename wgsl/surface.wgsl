@@ -1,13 +1,12 @@
 // The shading geometry of the ground at a hit: its gradients, its ambient occlusion and its painted colour.
 //
-// Needs:
-//   atlas.wgsl: TILE_CELLS, TILE_SIDE, corners_from, unpainted_rows, paint_at, has_data, all_have_data
-//   frame.wgsl: HAS_OBJECTS, frame
-//   gbuffer.wgsl: Hit
-//   hit_patch.wgsl: HitPatch, load_hit_patch
-//   quadtree.wgsl: cell_size
-//   the storage module: node_at
-// Gives: Surface, IS_PAINTED, ambient_factor_at, surface_at, normal_of.
+// #import atlas: TILE_CELLS, TILE_SIDE, corners_from, unpainted_rows, paint_at, has_data, all_have_data
+// #import frame: HAS_OBJECTS, frame
+// #import gbuffer: Hit
+// #import hit_patch: HitPatch, load_hit_patch
+// #import quadtree: cell_size
+// #import storage: node_at
+// #export Surface, IS_PAINTED, ambient_factor_at, surface_at, normal_of
 
 struct Surface {
     height_m: f32,

@@ -1,12 +1,11 @@
 // Converts radiance to a picture's colours: exposure, tone mapping, sRGB encoding and dither.
 //
-// Needs:
-//   air.wgsl: PI, SOLAR_IRRADIANCE, air, luminance, sun_irradiance
-//   albedo.wgsl: WHITE_ALBEDO
-//   camera.wgsl: PROJECTION, MAP
-//   frame.wgsl: frame
-//   light.wgsl: daylight, sky_irradiance
-// Gives: apply_exposure, to_display, to_srgb, to_bytes, dither.
+// #import air: PI, SOLAR_IRRADIANCE, air, luminance
+// #import albedo: WHITE_ALBEDO
+// #import camera: PROJECTION, MAP
+// #import daylight: daylight, sun_irradiance, sky_irradiance
+// #import frame: frame
+// #export apply_exposure, to_display, to_srgb, to_bytes, dither
 
 fn apply_exposure(radiance: vec3f) -> vec3f {
     let is_fixed = frame.exposure_is_fixed != 0u;

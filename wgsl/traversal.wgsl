@@ -6,9 +6,9 @@
 //    after a square that the ray clears, and to a finer mip otherwise. At mip 0, `step_patch` tests the patch
 //    itself.
 //
-// A camera ray stops at its first hit, by the rules of `primary.wgsl`. A horizon ray is raised over each
-// patch, by those of `horizon.wgsl`. Each caller passes the ray's kind as a constant, so the compiler keeps
-// only one set of rules.
+// A camera ray stops at its first hit, by the rules of `closest_hit.wgsl`. A horizon ray is raised over each
+// patch, by those of `horizon_ray.wgsl`. Each caller passes the ray's kind as a constant, so the compiler
+// keeps only one set of rules.
 //
 // A compiler may round the same expression differently in two places. So the ray's progress is kept in
 // integer columns and rows, and never depends on two values of t being equal. The integers also bound every
@@ -20,21 +20,20 @@
 // The driver also runs both sides of every branch, and every loop's whole body at least once, whichever lanes
 // are active. So the hot loops have a single exit, at the end.
 //
-// Needs:
-//   atlas.wgsl: TILE_CELLS, TOP_MIP, TILT_STEPS, patch_at, PlaneQuantization, plane_quantization,
-//     bounding_plane_at, all_have_data
-//   column.wgsl: column_at, ColumnProfile, column_profile
-//   dispatch.wgsl: CAN_PAUSE, job
-//   frame.wgsl: HAS_OBJECTS, IS_INSPECTING, frame
-//   horizon.wgsl: caster_children, begin_horizon_segment, raise_over_patch
-//   patch.wgsl: FAR, min_t, max_t, patch_profile
-//   primary.wgsl: intersect_patch
-//   quadtree.wgsl: LEAF, ABSENT, tile_size, cell_size
-//   ray.wgsl: ray, ray_height, ray_slope, time_above_plane, crossings
-//   the storage module: node_at
-// Gives: NodeRef, Segment, TileCursor, TraversalResult, PAUSED, STOPPED_AT_PATCH, REACHED_END, ENTRY_MIP,
-//   traversal_steps, missing_node, node_ref, root_node, traverse, first_axis_crossed, find_segment,
-//   to_tile_space, cell_at, remaining_sign, square_crossing.
+// #import atlas: TILE_CELLS, TOP_MIP, TILT_STEPS, patch_at, PlaneQuantization, plane_quantization
+// #import atlas: bounding_plane_at, all_have_data
+// #import closest_hit: intersect_patch
+// #import column: column_at, ColumnProfile, column_profile
+// #import frame: HAS_OBJECTS, IS_INSPECTING, frame
+// #import horizon_ray: caster_children, begin_horizon_segment, raise_over_patch
+// #import job: CAN_PAUSE, job
+// #import patch: FAR, min_t, max_t, patch_profile
+// #import quadtree: LEAF, ABSENT, tile_size, cell_size
+// #import ray: ray, ray_height, ray_slope, time_above_plane, crossings
+// #import storage: node_at
+// #export NodeRef, Segment, TileCursor, TraversalResult, PAUSED, STOPPED_AT_PATCH, REACHED_END, ENTRY_MIP
+// #export traversal_steps, missing_node, node_ref, root_node, traverse, first_axis_crossed, find_segment
+// #export to_tile_space, cell_at, remaining_sign, square_crossing
 
 // A node of the quadtree, with its level and position.
 struct NodeRef {
@@ -128,7 +127,10 @@ fn traverse(t_range: vec2f, first: NodeRef, first_mip: i32) -> TraversalResult {
         var stop = segment.exit;
         result = TraversalResult(REACHED_END, segment.node, TileCursor(t, vec2(0), 0));
         if needs_tile && !must_wait {
-            if !ray.is_camera_ray { stop = min_t(stop, begin_horizon_segment(segment)); }
+            if !ray.is_camera_ray {
+                let node = segment.node;
+                stop = min_t(stop, begin_horizon_segment(node.index, node.level, segment.entry));
+            }
             result = traverse_tile(segment, stop, mip);
         }
         mip = ENTRY_MIP;
@@ -197,7 +199,7 @@ fn find_segment(subtree: NodeRef, t: f32, reached: vec2i) -> Segment {
 // `may_enter` is false.
 fn child_or_self(node: NodeRef, t: f32, reached: vec2i, may_enter: bool) -> NodeRef {
     var children = node_at(node.index).camera_children;
-    if !ray.is_camera_ray { children = caster_children(node, t); }
+    if !ray.is_camera_ray { children = caster_children(node.index, node.level, t); }
     children = select(LEAF, children, may_enter & (node.level > FINEST_LEVEL));
     let enters = min(children, 1u);
     let half = tile_size(node.level - 1);

@@ -1,11 +1,11 @@
 // Shades still water under a light breeze: its own colour, and the reflections of the sky and the sun in its
 // ripples.
 //
-// Needs:
-//   air.wgsl: PI, sky_radiance
-//   camera.wgsl: PROJECTION, PARALLEL
-//   frame.wgsl: frame
-// Gives: MAP_WATER_ALBEDO, water_albedo, with_reflection.
+// #import air: PI
+// #import camera: PROJECTION, PARALLEL
+// #import daylight: sky_radiance
+// #import frame: frame
+// #export MAP_WATER_ALBEDO, water_albedo, with_reflection
 
 const WATER_ALBEDO = vec3(0.018, 0.056, 0.08);
 // From above, water reflects almost nothing. Parallel projections use this brighter colour so that it looks

@@ -17,7 +17,7 @@ type Variant = (Pass, Constants);
 #[derive(Default)]
 pub(super) struct Kernels {
     /// The shader modules, keyed by `Pass::modules`.
-    shaders: FxHashMap<&'static str, Shader>,
+    shaders: FxHashMap<&'static [&'static str], Shader>,
     compiled: FxHashMap<Variant, Kernel>,
     bind_groups: FxHashMap<(Variant, Vec<Resource>), wgpu::BindGroup>,
     /// Changes each shader's source before it is compiled.

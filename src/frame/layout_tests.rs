@@ -25,13 +25,13 @@ use crate::residency::{
 };
 
 fn all_sources() -> Vec<String> {
-    let passes = [shaders::RAYS, shaders::DRAPE, shaders::BOOKKEEPING];
+    let passes = [shaders::RAYS, shaders::DRAPE, shaders::BOOKKEEPING, shaders::SKY];
     let assembled = [Storage::Buffers, Storage::Textures]
         .map(|storage| passes.map(|pass| shaders::assemble(pass, storage)));
-    assembled.into_iter().flatten().chain([shaders::SKY, shaders::WINDOW].map(str::to_owned)).collect()
+    assembled.into_iter().flatten().chain([shaders::WINDOW.to_owned()]).collect()
 }
 
-fn module_of(pass: &str) -> naga::Module {
+fn module_of(pass: &[&str]) -> naga::Module {
     parse(&shaders::assemble(pass, Storage::Textures))
 }
 
@@ -68,19 +68,6 @@ fn every_entry_point_translates_to_spir_v_msl_and_hlsl() {
                 hlsl::Writer::new(String::new(), &options, &pipeline).write(&module, &info, None).unwrap();
             assert!(matches!(made.entry_point_names[..], [Ok(_)]), "{:?}", made.entry_point_names);
         }
-    }
-}
-
-#[test]
-fn every_module_is_part_of_a_shader() {
-    for entry in std::fs::read_dir(concat!(env!("CARGO_MANIFEST_DIR"), "/wgsl")).unwrap() {
-        let path = entry.unwrap().path();
-        let module = std::fs::read_to_string(&path).unwrap();
-        assert!(
-            all_sources().iter().any(|source| source.contains(&module)),
-            "{} is in no shader",
-            path.display()
-        );
     }
 }
 
@@ -181,9 +168,9 @@ fn constants_are_the_same_on_both_sides() {
 
 #[test]
 fn the_sky_s_tables_lie_where_the_host_makes_room_for_them() {
-    let mut first_row = 0;
+    let (sky, mut first_row) = (shaders::assemble(shaders::SKY, Storage::Buffers), 0);
     for size in TABLE_SIZES {
-        assert!(shaders::SKY.contains(&format!("Lut({first_row}, vec2({}, {}))", size.x, size.y)), "{size}");
+        assert!(sky.contains(&format!("Lut({first_row}, vec2({}, {}))", size.x, size.y)), "{size}");
         first_row += size.y;
     }
 }

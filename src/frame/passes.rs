@@ -65,8 +65,8 @@ impl Pass {
         }
     }
 
-    /// The WGSL source that contains the pass, before `shaders::assemble`.
-    pub(super) fn modules(self) -> &'static str {
+    /// The entry modules of the shader that contains the pass.
+    pub(super) fn modules(self) -> &'static [&'static str] {
         match self {
             Self::Drape => shaders::DRAPE,
             Self::Adapt | Self::Compact | Self::Layers | Self::Sum => shaders::BOOKKEEPING,

@@ -43,7 +43,7 @@ pub(super) struct SkyTables {
 impl SkyTables {
     pub fn new(queue: &mut Queue) -> Result<Self> {
         let device = &queue.device.clone();
-        let shader = Shader::new(device, shaders::SKY)?;
+        let shader = Shader::new(device, &shaders::assemble(shaders::SKY, device.storage))?;
         let (width, height) = (TABLE_SIZES[0].x, TABLE_SIZES.iter().map(|size| size.y).sum());
         let size = wgpu::Extent3d { width, height, depth_or_array_layers: 1 };
         let mut sky = Self {

@@ -11,7 +11,7 @@ use crate::{Error, Result, lock};
 
 const OUT_OF_MEMORY: &str = "it ran out of memory";
 
-/// Whether the shaders include `storage_buffers.wgsl` or `storage_textures.wgsl`.
+/// Whether `storage_buffers.wgsl` or `storage_textures.wgsl` implements the shaders' `storage` interface.
 #[derive(Clone, Copy, Debug, PartialEq)]
 pub(crate) enum Storage {
     Buffers,

@@ -9,7 +9,7 @@ use super::Device;
 use super::uniforms::Job;
 use crate::{Error, Result};
 
-/// The variable in `dispatch.wgsl` that differs from one dispatch to the next, by a dynamic offset.
+/// The variable in `job.wgsl` that differs from one dispatch to the next, by a dynamic offset.
 const JOB: &str = "job_buffer";
 
 #[derive(Clone, PartialEq, Eq, Hash)]

@@ -6,7 +6,7 @@ use glam::{DMat2, DVec2, Vec3Swizzles};
 use super::view::{TileBox, View, ViewTest};
 use crate::geo::{Grid, SunField, area_around, cell_size_m};
 
-/// These three must equal the constants of the level-of-detail rule in `horizon.wgsl` and `shadow.wgsl`.
+/// These three must equal the constants of the level-of-detail rule in `horizon_ray.wgsl` and `shadow.wgsl`.
 pub(crate) const NEAR_CELLS: f64 = 32.0;
 pub(crate) const SHADOW_ERROR_PER_M: f64 = 1.0 / 856.0;
 pub(crate) const CASTER_CELL_PER_M: f64 = 1.0 / 128.0;

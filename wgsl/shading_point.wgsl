@@ -1,0 +1,19 @@
+// The record that the shading of ground, objects and water fills in, and that lighting reads.
+//
+// #export ShadingPoint
+
+// All that lighting needs to know about one point of a surface.
+struct ShadingPoint {
+    height_m: f32,
+    albedo: vec3f,
+    normal: vec3f,
+    // The cosine of the sun's angle from the normal.
+    n_dot_l: f32,
+    // The share of the sun's disc that is visible.
+    visibility: f32,
+    // A factor on the sky's light, for ambient occlusion.
+    ambient_factor: f32,
+    // A factor on the haze's transmittance. It is below 1 only for the backdrop, which fades toward the
+    // horizon.
+    opacity: f32,
+}
