@@ -1,10 +1,10 @@
 // Converts radiance to a picture's colours: exposure, tone mapping, sRGB encoding and dither.
 //
 // #import air: PI, SOLAR_IRRADIANCE, air, luminance
-// #import albedo: WHITE_ALBEDO
 // #import camera: PROJECTION, MAP
 // #import daylight: daylight, sun_irradiance, sky_irradiance
 // #import frame: frame
+// #import ground_color: WHITE_ALBEDO
 // #export apply_exposure, to_display, to_srgb, to_bytes, dither
 
 fn apply_exposure(radiance: vec3f) -> vec3f {

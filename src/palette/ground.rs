@@ -1,14 +1,16 @@
-//! The ground's own colours, evaluated on the CPU. This mirrors `albedo.wgsl`, and a test checks that they
-//! agree.
+//! The ground's own colours, evaluated on the CPU. Natural colours are defined in `ground_color.wgsl`, which
+//! is valid Rust too, so that pictures and meshes share one definition.
+#![allow(clippy::needless_return, reason = "WGSL needs `return`")]
 
-use glam::Vec3;
+use glam::{Vec3, vec3};
 
 use super::{Climate, Ramp, srgb_to_linear};
 use crate::pyramid::Bounds;
 
-/// The albedo that a white colour stands for. It must match `albedo.wgsl`.
-pub(crate) const ALBEDO_OF_WHITE: f32 = 0.62;
-const PLAIN_ALBEDO: f32 = 0.3;
+include!("../../wgsl/ground_color.wgsl");
+
+/// The albedo that a white colour stands for.
+pub(crate) const ALBEDO_OF_WHITE: f32 = WHITE_ALBEDO;
 
 /// How the ground is coloured.
 #[derive(Clone, Debug, Default, PartialEq)]
@@ -43,8 +45,9 @@ impl GroundColors {
     pub fn at(&self, height_m: f32, steepness: f32) -> Vec3 {
         match self {
             Self::Plain => Vec3::splat(PLAIN_ALBEDO / ALBEDO_OF_WHITE),
-            Self::Natural(climate, bounds) => {
-                natural_albedo(climate, *bounds, height_m, steepness) / ALBEDO_OF_WHITE
+            Self::Natural(climate, Bounds { low_m, high_m }) => {
+                let (snow_line_m, dryness) = (climate.snow_line_m as f32, climate.dryness as f32);
+                natural_albedo(height_m, steepness, *low_m, *high_m, snow_line_m, dryness) / ALBEDO_OF_WHITE
             }
             Self::Stops(stops) => {
                 let above = stops.partition_point(|stop| stop[0] <= height_m);
@@ -57,31 +60,20 @@ impl GroundColors {
     }
 }
 
+// The built-ins of WGSL that `ground_color.wgsl` uses.
+
+#[expect(non_camel_case_types)]
+type vec3f = Vec3;
+
+fn max(a: f32, b: f32) -> f32 {
+    a.max(b)
+}
+
+fn mix(from: Vec3, to: Vec3, share: f32) -> Vec3 {
+    from.lerp(to, share)
+}
+
 fn smoothstep(from: f32, to: f32, value: f32) -> f32 {
     let fraction = ((value - from) / (to - from)).clamp(0.0, 1.0);
     fraction * fraction * (3.0 - 2.0 * fraction)
-}
-
-fn natural_albedo(
-    climate: &Climate,
-    Bounds { low_m, high_m }: Bounds,
-    height_m: f32,
-    steepness: f32,
-) -> Vec3 {
-    let above_snow_m = height_m - climate.snow_line_m as f32;
-    let within_relief = (height_m - low_m) / (high_m - low_m).max(200.0);
-    let dryness = climate.dryness as f32 * (1.0 - 0.45 * smoothstep(900.0, 2200.0, height_m - low_m));
-    let by_dryness = |moist: [f32; 3], dry: [f32; 3]| Vec3::from(moist).lerp(dry.into(), dryness);
-    let rockiness =
-        smoothstep(0.75, 1.15, steepness + 0.25 * dryness + smoothstep(-925.0, 275.0, above_snow_m));
-    let snow =
-        smoothstep(-75.0, 75.0, above_snow_m - 700.0 * steepness) * (1.0 - smoothstep(0.85, 1.2, steepness));
-    by_dryness([0.17, 0.20, 0.075], [0.42, 0.315, 0.19])
-        .lerp(
-            by_dryness([0.06, 0.105, 0.045], [0.27, 0.19, 0.115]),
-            smoothstep(0.03, 0.45, steepness + 0.5 * within_relief),
-        )
-        .lerp(by_dryness([0.17, 0.175, 0.075], [0.25, 0.2, 0.13]), smoothstep(-675.0, -325.0, above_snow_m))
-        .lerp(by_dryness([0.165, 0.155, 0.14], [0.26, 0.15, 0.095]), rockiness)
-        .lerp(Vec3::new(0.76, 0.76, 0.77), snow)
 }
