@@ -10,7 +10,7 @@ const MIN_BYTES: u64 = 16 << 20;
 /// The fraction of a budget that each consumer may take. A test checks that the shares of each job add up to
 /// at most 1, and docs/memory.md lists them.
 pub(crate) mod share {
-    /// Height tiles on the host, in any job that has no atlas.
+    /// The cache of tiles on the host.
     pub const HOST_TILES: f64 = 0.35;
 
     /// Import: the tiles that are being built.
@@ -23,9 +23,9 @@ pub(crate) mod share {
     /// Import: the rows that are being searched for voids.
     pub const VOID_SEARCH: f64 = 0.05;
 
-    /// Picture: the tiles that are shown, each on the host and in the atlas.
-    pub const SHOWN_TILES: f64 = 0.7;
-    /// Picture: overlays. This share is taken out of `SHOWN_TILES`.
+    /// Picture: the copies of the resident tiles on the device.
+    pub const ATLAS: f64 = 0.42;
+    /// Picture: overlays. This share is taken out of `HOST_TILES` and `ATLAS`.
     pub const OVERLAYS: f64 = 0.25;
     /// Picture: the working and download buffers of the strips in flight.
     pub const STRIPS: f64 = 0.125;
@@ -48,7 +48,9 @@ pub(crate) mod share {
     fn no_job_takes_more_than_its_budget() {
         for shares in [
             &[HOST_TILES, TILES_IN_MAKING, OPEN_FILES, SPOOL, SPOOL, VOID_SEARCH][..],
-            &[SHOWN_TILES, STRIPS, RAYS, MAP_BANDS],
+            &[HOST_TILES, ATLAS, STRIPS],
+            // A traced map's atlas has no ambient occlusion, which leaves a fifth of its share unused.
+            &[HOST_TILES, 0.8 * ATLAS, STRIPS, RAYS, MAP_BANDS],
             &[HOST_TILES, HORIZONS, MAP_BANDS],
             &[MESH_TILES, MESH_WORK, MESH_OVERLAYS],
         ] {
@@ -92,6 +94,11 @@ impl Budget {
     /// Returns `share` of the budget, as a budget of its own.
     pub fn part(self, share: f64) -> Self {
         Self((self.0 as f64 * share) as u64)
+    }
+
+    /// Returns `share` of the budget, in bytes.
+    pub fn bytes_for(self, share: f64) -> usize {
+        (self.0 as f64 * share) as usize
     }
 
     /// Returns how many items of `bytes_each` fit in `share` of the budget, and at least 1.

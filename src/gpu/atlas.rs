@@ -12,8 +12,8 @@ use wgpu::{TextureFormat, TextureUsages};
 use super::bounding_planes::{self, PLANE_ROWS};
 use super::{Device, Resource};
 use crate::Result;
-use crate::paging::{LoadedTile, UNPAINTED};
-use crate::pyramid::{OCCLUSION_SIDE, TILE_SIDE, TileKey};
+use crate::paging::LoadedTile;
+use crate::pyramid::{OCCLUSION_SIDE, TILE_SIDE, TileKey, UNPAINTED};
 use crate::residency::{NO_DATA, Slots};
 
 /// The rows of a slot that hold heights and bounding planes. Any columns follow them, and then any colours.

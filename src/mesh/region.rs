@@ -83,7 +83,7 @@ impl<'a> MeshRegion<'a> {
                 size.x, size.y
             )));
         }
-        terrain.pager.limit_pyramid_cache(share::MESH_TILES);
+        terrain.pager.limit_cache(share::MESH_TILES);
 
         let on_ground =
             grid.basis(samples.centre(), North::True).inverse() * grid.transform().matrix2.inverse();

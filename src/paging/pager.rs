@@ -2,12 +2,10 @@
 
 use std::sync::{Arc, Mutex};
 
-use lru::LruCache;
-
-use super::cache::TileCache;
+use super::limits::Limits;
 use super::queue::SharedQueue;
 use super::{Listener, LoadResult, LoadedTile, Move};
-use crate::budget::Budget;
+use crate::budget::{Budget, share};
 use crate::parallel::side_by_side;
 use crate::pyramid::{Pyramid, TILE_BYTES, TileKey};
 use crate::{Result, lock};
@@ -19,18 +17,18 @@ pub(crate) struct Pager {
     pub pyramid: Arc<Pyramid>,
     /// The observers' requests, which the worker threads serve.
     pub(super) loader: SharedQueue,
-    /// Locked whenever `cache` gains or loses a tile, so that listeners see the changes in order. Always lock
-    /// this before `cache`.
+    /// Locked whenever a tile becomes resident or is evicted, so that listeners see the changes in order.
+    /// Always lock this before `limits`.
     listeners: Mutex<Listeners>,
     /// Only ever locked briefly, so that an observer's lookups do not stall.
-    cache: Mutex<TileCache>,
+    limits: Mutex<Limits>,
     notices: Mutex<Vec<String>>,
 }
 
 impl Pager {
+    /// No other pager may use the pyramid's cache.
     pub fn new(pyramid: Arc<Pyramid>) -> Self {
-        let cache = TileCache {
-            tiles: LruCache::unbounded(),
+        let limits = Limits {
             budget: Budget::DEFAULT,
             is_budget_explicit: false,
             may_have_colors: false,
@@ -38,14 +36,14 @@ impl Pager {
             has_columns: pyramid.objects().is_some(),
         };
         let (loader, listeners, notices) = Default::default();
-        Self { pyramid, loader, listeners, cache: Mutex::new(cache), notices }
+        Self { pyramid, loader, listeners, limits: Mutex::new(limits), notices }
     }
 
     /// Creates a pager for another pyramid, with this pager's budget if that was set explicitly.
     pub fn with_same_budget(&self, pyramid: Arc<Pyramid>) -> Self {
-        let (pager, cache) = (Self::new(pyramid), lock(&self.cache));
-        if cache.is_budget_explicit {
-            pager.set_budget(cache.budget);
+        let (pager, limits) = (Self::new(pyramid), *lock(&self.limits));
+        if limits.is_budget_explicit {
+            pager.set_budget(limits.budget);
         }
         pager
     }
@@ -56,13 +54,13 @@ impl Pager {
     }
 
     pub fn budget(&self) -> Budget {
-        lock(&self.cache).budget
+        lock(&self.limits).budget
     }
 
     pub fn set_budget(&self, budget: Budget) {
-        let (mut listeners, mut cache) = (lock(&self.listeners), lock(&self.cache));
-        (cache.budget, cache.is_budget_explicit) = (budget, true);
-        drop(cache);
+        let (mut listeners, mut limits) = (lock(&self.listeners), lock(&self.limits));
+        (limits.budget, limits.is_budget_explicit) = (budget, true);
+        drop(limits);
         self.make_room(&mut listeners, 0);
     }
 
@@ -86,29 +84,35 @@ impl Pager {
 
     /// Sizes the cache for the next picture. The `suggested` budget applies unless one was set explicitly.
     pub fn prepare_for_picture(&self, suggested: Budget, is_draped: bool) {
-        let mut cache = lock(&self.cache);
-        let before = cache.capacity();
-        (cache.budget, cache.is_draped) =
-            (if cache.is_budget_explicit { cache.budget } else { suggested }, is_draped);
-        if cache.capacity() < before {
-            drop(cache);
+        let mut limits = lock(&self.limits);
+        let before = limits.capacity();
+        (limits.budget, limits.is_draped) =
+            (if limits.is_budget_explicit { limits.budget } else { suggested }, is_draped);
+        if limits.capacity() < before {
+            drop(limits);
             self.make_room(&mut lock(&self.listeners), 0);
         }
     }
 
-    /// Limits the pyramid's own cache to `share` of the budget. This is for work that reads each tile once,
-    /// and needs the rest of the budget for itself.
-    pub fn limit_pyramid_cache(&self, share: f64) {
-        self.pyramid.set_capacity(self.budget().capacity_for(share, TILE_BYTES));
+    /// Leaves the cache only `share` of the budget besides its resident tiles, until the next tile is loaded.
+    /// This is for work that reads each tile once, and needs the rest of the budget for itself.
+    pub fn limit_cache(&self, share: f64) {
+        let tiles = &self.pyramid.tiles;
+        tiles.set_limit(tiles.resident_bytes() + self.budget().bytes_for(share));
+    }
+
+    /// How many tiles one `Surface` may hold on to.
+    pub fn surface_capacity(&self) -> usize {
+        self.budget().capacity_for(share::HOST_TILES / 4.0, TILE_BYTES)
     }
 
     /// How many tiles may be resident at once.
     pub fn capacity(&self) -> usize {
-        lock(&self.cache).capacity()
+        lock(&self.limits).capacity()
     }
 
     pub fn may_have_colors(&self) -> bool {
-        lock(&self.cache).may_have_colors
+        lock(&self.limits).may_have_colors
     }
 
     /// Adds a listener. All tiles are evicted first, so that the listener sees the load of every resident
@@ -116,13 +120,13 @@ impl Pager {
     pub fn add_listener(&self, listener: Box<dyn Listener>) {
         let mut listeners = lock(&self.listeners);
         self.evict_all(&mut listeners);
-        lock(&self.cache).may_have_colors = true;
+        lock(&self.limits).may_have_colors = true;
         listeners.push(listener);
     }
 
     /// Returns a tile if it is resident, and marks it as recently used.
     pub fn get(&self, key: TileKey) -> Option<Arc<LoadedTile>> {
-        lock(&self.cache).tiles.get(&key).cloned()
+        self.pyramid.tiles.resident(key)
     }
 
     /// Makes a tile resident for an observer. Also computes the tile's ambient occlusion, so that the render
@@ -159,7 +163,7 @@ impl Pager {
         Ok(tile)
     }
 
-    /// Makes room for a tile, passes it to the listeners, and adds it to the cache.
+    /// Makes room for a tile, passes it to the listeners, and makes it resident.
     fn insert(&self, mut tile: LoadedTile) -> Arc<LoadedTile> {
         let mut listeners = lock(&self.listeners);
         // Another thread may have loaded the same tile in the meantime.
@@ -169,7 +173,7 @@ impl Pager {
         self.make_room(&mut listeners, 1);
         listeners.iter_mut().for_each(|listener| listener.on_load(&mut tile));
         let tile = Arc::new(tile);
-        lock(&self.cache).tiles.put(tile.key, tile.clone());
+        self.pyramid.tiles.make_resident(tile.clone());
         tile
     }
 
@@ -177,21 +181,21 @@ impl Pager {
         lock(&self.listeners).iter_mut().for_each(|listener| listener.on_move(moved));
     }
 
-    /// Evicts tiles until `more` new ones would fit, and then resizes the pyramid's own caches to match.
+    /// Applies the limits, and evicts resident tiles until `more` new ones would fit.
     fn make_room(&self, listeners: &mut Listeners, more: usize) {
-        let evicted = lock(&self.cache).evict_for(more);
-        evicted.iter().for_each(|tile| listeners.iter_mut().for_each(|listener| listener.on_evict(tile)));
-        self.pyramid.set_occlusion_capacity(2 * self.capacity());
-        let query_capacity = lock(&self.cache).query_capacity();
-        self.pyramid.set_capacity(query_capacity);
+        let limits = *lock(&self.limits);
+        notify_evicted(listeners, self.pyramid.tiles.release_down_to(limits.capacity().saturating_sub(more)));
+        self.pyramid.tiles.set_limit(limits.host_bytes());
+        self.pyramid.set_occlusion_capacity(2 * limits.capacity());
     }
 
     fn evict_all(&self, listeners: &mut Listeners) {
-        let evicted = std::mem::replace(&mut lock(&self.cache).tiles, LruCache::unbounded());
-        evicted
-            .into_iter()
-            .for_each(|(_, tile)| listeners.iter_mut().for_each(|listener| listener.on_evict(&tile)));
+        notify_evicted(listeners, self.pyramid.tiles.release_all());
     }
+}
+
+fn notify_evicted(listeners: &mut Listeners, tiles: Vec<Arc<LoadedTile>>) {
+    tiles.iter().for_each(|tile| listeners.iter_mut().for_each(|listener| listener.on_evict(tile)));
 }
 
 impl Drop for Pager {

@@ -2,17 +2,15 @@
 
 use std::collections::BTreeSet;
 use std::path::Path;
-use std::sync::Arc;
 
 use glam::{I64Vec2, USizeVec2};
 use rayon::prelude::*;
 
 use super::downsample::{WINDOW_SIDE, child_error_m, downsample};
 use super::file::Medium;
-use super::lru::TileLru;
 use super::roots::root_of;
 use super::store::Store;
-use super::{Pyramid, TILE_CELLS, TILE_SIDE, Tile, TileKey, format, host_tiles};
+use super::{Pyramid, TILE_CELLS, TILE_SIDE, Tile, TileCache, TileKey, format};
 use crate::Result;
 use crate::budget::{Budget, share};
 use crate::geo::Grid;
@@ -57,7 +55,7 @@ impl Pyramid {
         let builder = PyramidBuilder {
             layout: source.layout()?,
             store: Store::new(name, medium),
-            tiles: TileLru::new(host_tiles(budget)),
+            tiles: TileCache::new(budget),
             batch_size: budget
                 .capacity_for(share::TILES_IN_MAKING, WORKING_BYTES_PER_TILE)
                 .min(MAX_BATCH_TILES),
@@ -95,7 +93,7 @@ impl Pyramid {
 struct PyramidBuilder {
     layout: Layout,
     store: Store,
-    tiles: TileLru<Arc<Tile>>,
+    tiles: TileCache,
     batch_size: usize,
 }
 

@@ -2,9 +2,8 @@
 
 use std::sync::Arc;
 
-use super::{Backing, Bounds, Pyramid, Summary, TILE_CELLS, Tile, TileKey, TileLru, host_tiles};
+use super::{Backing, Bounds, Pyramid, Summary, TILE_CELLS, Tile, TileKey, TileLru};
 use crate::Result;
-use crate::budget::Budget;
 use crate::geo::{Area, cell_of};
 use crate::source::{Layout, Rect};
 
@@ -34,7 +33,8 @@ pub(crate) struct ObjectLimits {
 }
 
 impl Pyramid {
-    /// Creates a pyramid derived from `base`. If `objects` is given, `layout` must be the base's layout.
+    /// Creates a pyramid derived from `base`, which shares the base's cache. If `objects` is given, `layout`
+    /// must be the base's layout.
     pub fn derived(
         base: Arc<Self>,
         layout: Layout,
@@ -44,8 +44,8 @@ impl Pyramid {
         Self {
             layout,
             has_holes: base.has_holes,
-            backing: Backing::Derived(Box::new(Derived { base, generator, objects })),
-            tiles: TileLru::new(host_tiles(Budget::DEFAULT) / 2),
+            tiles: base.tiles.share(),
+            backing: Arc::new(Backing::Derived(Box::new(Derived { base, generator, objects }))),
             occlusion: TileLru::new(1),
         }
     }
@@ -55,19 +55,19 @@ impl Pyramid {
     }
 
     pub fn objects(&self) -> Option<ObjectLimits> {
-        if let Backing::Derived(derived) = &self.backing { derived.objects } else { None }
+        if let Backing::Derived(derived) = &*self.backing { derived.objects } else { None }
     }
 
     /// The pyramid of the bare ground, or `None` if this pyramid has no objects.
     pub fn under_objects(&self) -> Option<&Arc<Self>> {
-        let Backing::Derived(derived) = &self.backing else { return None };
+        let Backing::Derived(derived) = &*self.backing else { return None };
         derived.objects.map(|_| &derived.base)
     }
 
     /// The smallest cell size of this pyramid and of those that it is derived from.
     pub fn min_cell_m(&self) -> f64 {
         let own_m = self.grid().central_cell_m().x;
-        if let Backing::Derived(derived) = &self.backing {
+        if let Backing::Derived(derived) = &*self.backing {
             own_m.min(derived.base.min_cell_m())
         } else {
             own_m

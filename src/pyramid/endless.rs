@@ -6,7 +6,7 @@ use glam::{DVec2, I64Vec2, USizeVec2};
 
 use super::downsample::child_error_m;
 use super::lru::TileLru;
-use super::{Bounds, Patch, Summary, TILE_CELLS, Tile, TileKey};
+use super::{Bounds, Patch, Summary, TILE_CELLS, Tile, TileCache, TileKey};
 use crate::Result;
 use crate::source::{Departure, Layout, Rect, Region, Source, hash, read_checked};
 
@@ -19,8 +19,6 @@ const SITE_COUNT: i64 = 48;
 const SITE_CELLS: usize = 8;
 /// The largest error measured is multiplied by this factor, to allow for the places that were not measured.
 const SAFETY_FACTOR: f32 = 1.25;
-
-type EndlessTiles = TileLru<Arc<Tile>>;
 
 pub(super) struct Endless {
     pub source: Arc<dyn Source>,
@@ -48,7 +46,7 @@ impl Endless {
         self.source.departure(&Region::new(&self.layout.grid, level as u32, rect))
     }
 
-    pub fn tile(&self, key: TileKey, tiles: &EndlessTiles) -> Result<Arc<Tile>> {
+    pub fn tile(&self, key: TileKey, tiles: &TileCache) -> Result<Arc<Tile>> {
         tiles.get_or_try_insert(key, || Ok(Arc::new(Tile::new(self.read(key.level, key.samples())?))))
     }
 
@@ -57,7 +55,7 @@ impl Endless {
         Ok(Patch(std::array::from_fn(|corner| corners[corner])))
     }
 
-    pub fn summary(&self, key: TileKey, tiles: &EndlessTiles) -> Result<Summary> {
+    pub fn summary(&self, key: TileKey, tiles: &TileCache) -> Result<Summary> {
         self.summaries
             .get_or_try_insert(key, || self.estimate(key)?.map_or_else(|| self.scan(key, tiles), Ok))
     }
@@ -94,7 +92,7 @@ impl Endless {
     }
 
     /// Computes an exact summary from the tile and its descendants, as the build of a stored pyramid does.
-    fn scan(&self, key: TileKey, tiles: &EndlessTiles) -> Result<Summary> {
+    fn scan(&self, key: TileKey, tiles: &TileCache) -> Result<Summary> {
         let tile = self.tile(key, tiles)?;
         let mut summary =
             tile.summarise(USizeVec2::splat(TILE_CELLS + 1)).expect("endless ground has no holes");

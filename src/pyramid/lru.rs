@@ -1,4 +1,5 @@
-//! A least-recently-used cache keyed by tile, which threads can share.
+//! A least-recently-used map keyed by tile, which threads can share. It remembers what is slow to find about
+//! a tile, such as its summary. The heights themselves are in `cache`.
 
 use std::num::NonZeroUsize;
 use std::sync::Mutex;

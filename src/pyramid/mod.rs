@@ -4,15 +4,17 @@
 //! geometric error), which is enough to choose a level of detail without reading samples.
 //!
 //! - The data: `key` addresses a tile, `tile` holds its samples, `patch` is the surface over one cell,
-//!   `columns` holds the objects on the cells, and `summary` bounds them all.
+//!   `columns` holds the objects on the cells, and `summary` bounds them all. `loaded` is a tile with what a
+//!   picture adds to it.
 //! - Stored pyramids: `build` cuts a source into tiles and `downsample` makes each coarser level. `store`
 //!   finds tiles in a `file`, whose layout is in `format` and whose compression is in `codec`.
 //! - Pyramids that make tiles on demand: `endless` reads a procedural source, `surround` joins two terrains,
 //!   and `derived` lets `scenery` transform another pyramid.
-//! - For all of them: `roots` says where a quadtree starts, `occlusion` computes ambient occlusion, and `lru`
-//!   caches tiles and what is known about them.
+//! - For all of them: `roots` says where a quadtree starts, `occlusion` computes ambient occlusion, `cache`
+//!   keeps a terrain's tiles within its budget, and `lru` remembers what is known about them.
 
 mod build;
+mod cache;
 mod codec;
 mod columns;
 mod derived;
@@ -21,6 +23,7 @@ mod endless;
 mod file;
 mod format;
 mod key;
+mod loaded;
 mod lru;
 mod occlusion;
 mod patch;
@@ -37,6 +40,7 @@ use std::sync::Arc;
 use glam::{DVec2, I64Vec2, USizeVec2};
 
 pub(crate) use self::lru::TileLru;
+pub(crate) use cache::TileCache;
 #[cfg(test)]
 pub(crate) use columns::{COLUMN_STEP_M, MAX_AROUND_M};
 pub(crate) use columns::{Columns, MAX_LEAF_AREA, WALL_REACH, Wall};
@@ -44,6 +48,8 @@ pub(crate) use derived::{ObjectLimits, TileGenerator};
 pub(crate) use file::Medium;
 pub(crate) use format::{MAGIC, VERSION};
 pub(crate) use key::{FINEST_LEVEL, TILE_BYTES, TILE_CELLS, TILE_SIDE, TileKey};
+pub(crate) use loaded::UNPAINTED;
+pub use loaded::{LoadedTile, TileId};
 #[cfg(test)]
 pub(crate) use occlusion::MIN_OCCLUSION;
 pub(crate) use occlusion::OCCLUSION_SIDE;
@@ -53,7 +59,7 @@ pub(crate) use summary::{Bounds, Summary};
 pub(crate) use tile::Tile;
 
 use crate::Result;
-use crate::budget::{Budget, share};
+use crate::budget::Budget;
 use crate::geo::{Grid, cell_of};
 use crate::source::{Field, Layout, Rect, Source};
 use derived::Derived;
@@ -67,8 +73,8 @@ use surround::Surrounded;
 pub(crate) struct Pyramid {
     layout: Layout,
     has_holes: bool,
-    backing: Backing,
-    tiles: TileLru<Arc<Tile>>,
+    backing: Arc<Backing>,
+    pub tiles: TileCache,
     occlusion: TileLru<Arc<[u8]>>,
 }
 
@@ -80,18 +86,13 @@ enum Backing {
     Derived(Box<Derived>),
 }
 
-/// Returns how many tiles the host may cache within `budget`.
-pub(crate) fn host_tiles(budget: Budget) -> usize {
-    budget.capacity_for(share::HOST_TILES, TILE_BYTES)
-}
-
 impl Pyramid {
     /// Opens a pyramid file. Only the header is read, whatever the file's size. Messages call the file
     /// `name`.
     pub fn open(name: &std::path::Path, medium: Box<dyn Medium>) -> Result<Self> {
         let store = Store::new(name, medium);
         let (grid, notices, root_offset) = format::read_header(&store.file)?;
-        Self::stored(grid, notices, store, root_offset, TileLru::new(host_tiles(Budget::DEFAULT)))
+        Self::stored(grid, notices, store, root_offset, TileCache::new(Budget::DEFAULT))
     }
 
     fn stored(
@@ -99,7 +100,7 @@ impl Pyramid {
         notices: Vec<String>,
         mut store: Store,
         root_offset: u64,
-        tiles: TileLru<Arc<Tile>>,
+        tiles: TileCache,
     ) -> Result<Self> {
         let Summary { bounds, has_holes, .. } = store.set_root(roots::root_of(&grid), root_offset)?;
         let layout = Layout { range_m: [bounds.low_m, bounds.high_m], home: grid.area(), grid };
@@ -107,20 +108,32 @@ impl Pyramid {
             occlusion: TileLru::new(1),
             layout,
             has_holes,
-            backing: Backing::Stored { store: Box::new(store), notices },
+            backing: Arc::new(Backing::Stored { store: Box::new(store), notices }),
             tiles,
         })
     }
 
     /// Creates the pyramid of an endless source. `layout` must be the source's own.
     pub fn endless(source: Arc<dyn Source>, layout: Layout) -> Self {
-        let backing = Backing::Endless(Box::new(Endless::new(source, layout.clone())));
+        let backing = Arc::new(Backing::Endless(Box::new(Endless::new(source, layout.clone()))));
         Self {
             occlusion: TileLru::new(1),
             layout,
             has_holes: false,
             backing,
-            tiles: TileLru::new(host_tiles(Budget::DEFAULT)),
+            tiles: TileCache::new(Budget::DEFAULT),
+        }
+    }
+
+    /// The same pyramid with a cache of its own, for a terrain that has a budget of its own. It takes over the
+    /// tiles that are cached so far.
+    pub fn with_own_cache(&self) -> Self {
+        Self {
+            layout: self.layout.clone(),
+            has_holes: self.has_holes,
+            backing: self.backing.clone(),
+            tiles: self.tiles.split_off(),
+            occlusion: TileLru::new(1),
         }
     }
 
@@ -140,7 +153,7 @@ impl Pyramid {
 
     /// Notices for the user about what was assumed when the sources were read.
     pub fn notices(&self) -> Vec<String> {
-        match &self.backing {
+        match &*self.backing {
             Backing::Stored { notices, .. } => notices.clone(),
             Backing::Endless(endless) => endless.source.notices(),
             Backing::Surrounded(_) => Vec::new(),
@@ -150,7 +163,7 @@ impl Pyramid {
 
     /// The source of an endless pyramid, or `None` for any other kind.
     pub fn source(&self) -> Option<&dyn Source> {
-        match &self.backing {
+        match &*self.backing {
             Backing::Endless(endless) => Some(&*endless.source),
             _ => None,
         }
@@ -169,28 +182,16 @@ impl Pyramid {
 
     /// Whether tiles are read from a file, which is faster than generating them.
     pub fn is_stored(&self) -> bool {
-        matches!(self.backing, Backing::Stored { .. })
+        matches!(*self.backing, Backing::Stored { .. })
     }
 
     pub fn has_holes(&self) -> bool {
         self.has_holes
     }
 
-    /// Sets how many tiles are cached, in this pyramid and in any that it is derived from together.
-    pub fn set_capacity(&self, tiles: usize) {
-        match &self.backing {
-            Backing::Derived(derived) if derived.objects.is_some() => derived.base.set_capacity(tiles),
-            Backing::Derived(derived) => {
-                derived.base.set_capacity(tiles / 2);
-                self.tiles.set_capacity(tiles / 2);
-            }
-            _ => self.tiles.set_capacity(tiles),
-        }
-    }
-
     /// Returns a tile's summary, usually without reading its samples, or `None` if the tile has no data.
     pub fn summary(&self, key: TileKey) -> Result<Option<Summary>> {
-        match &self.backing {
+        match &*self.backing {
             Backing::Stored { store, .. } => Ok(store.record(key)?.map(|record| record.summary)),
             Backing::Endless(endless) => endless.summary(key, &self.tiles).map(Some),
             Backing::Surrounded(surrounded) => surrounded.summary(key),
@@ -200,11 +201,11 @@ impl Pyramid {
 
     /// Returns a tile, or `None` if it has no data.
     pub fn tile(&self, key: TileKey) -> Result<Option<Arc<Tile>>> {
-        match &self.backing {
+        match &*self.backing {
             Backing::Stored { store, .. } => store.tile(key, &self.tiles),
             Backing::Endless(endless) => endless.tile(key, &self.tiles).map(Some),
             Backing::Surrounded(surrounded) => surrounded.tile(key, &self.tiles),
-            // Only the pager reads tiles with objects, and the pager has its own cache.
+            // Only the pager reads tiles with objects, so they are worth caching only while they are resident.
             Backing::Derived(derived) if derived.objects.is_some() => derived.generator.tile(key),
             Backing::Derived(derived) => match self.tiles.get(key) {
                 None => Ok(derived.generator.tile(key)?.inspect(|tile| self.tiles.put(key, tile.clone()))),
@@ -241,7 +242,7 @@ impl Pyramid {
     /// Generates a single level-0 patch of endless terrain, which is cheaper than generating its tile.
     /// Returns `None` if the terrain is not endless or the tile is already cached.
     pub fn generate_patch(&self, cell: I64Vec2) -> Result<Option<Patch>> {
-        match &self.backing {
+        match &*self.backing {
             Backing::Endless(endless) if self.tiles.get(TileKey::over(0, cell)).is_none() => {
                 endless.patch(cell).map(Some)
             }
@@ -255,8 +256,9 @@ impl Pyramid {
     }
 
     /// Registers `action` to run when the file turns out to be damaged. Its result is appended to the error.
+    /// Call this before `with_own_cache`.
     pub fn on_damage(&mut self, action: impl Fn() -> String + Send + Sync + 'static) {
-        if let Backing::Stored { store, .. } = &mut self.backing {
+        if let Some(Backing::Stored { store, .. }) = Arc::get_mut(&mut self.backing) {
             store.file.on_damage = Some(Box::new(action));
         }
     }

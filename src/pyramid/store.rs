@@ -6,7 +6,7 @@ use std::sync::Arc;
 use super::file::{Medium, PyramidFile};
 use super::format::{EncodedTile, TileRecord};
 use super::lru::TileLru;
-use super::{Summary, Tile, TileKey};
+use super::{Summary, Tile, TileCache, TileKey};
 use crate::Result;
 
 /// How many tile records of a finished file are cached. They take 5 MB.
@@ -49,13 +49,13 @@ impl Store {
         }
     }
 
-    pub fn tile(&self, key: TileKey, tiles: &TileLru<Arc<Tile>>) -> Result<Option<Arc<Tile>>> {
+    pub fn tile(&self, key: TileKey, tiles: &TileCache) -> Result<Option<Arc<Tile>>> {
         self.record(key)?
             .map(|record| tiles.get_or_try_insert(key, || record.read_tile(&self.file).map(Arc::new)))
             .transpose()
     }
 
-    pub fn append(&self, encoded: EncodedTile, tiles: &TileLru<Arc<Tile>>) -> Result<()> {
+    pub fn append(&self, encoded: EncodedTile, tiles: &TileCache) -> Result<()> {
         self.records.put(encoded.key, encoded.record_at(self.file.write_at(None, &encoded.bytes)?));
         tiles.put(encoded.key, Arc::new(encoded.tile));
         Ok(())

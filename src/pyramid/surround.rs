@@ -9,7 +9,7 @@ use glam::{DVec2, I64Vec2};
 
 use super::lru::TileLru;
 use super::{
-    Backing, Bounds, Pyramid, Summary, TILE_CELLS, TILE_SIDE, Tile, TileKey, host_tiles, interpolate_height,
+    Backing, Bounds, Pyramid, Summary, TILE_CELLS, TILE_SIDE, Tile, TileCache, TileKey, interpolate_height,
 };
 use crate::budget::Budget;
 use crate::geo::{Grid, Lattice, North, cell_of, cell_size_m};
@@ -83,8 +83,8 @@ impl Pyramid {
             occlusion: TileLru::new(1),
             layout: Layout { range_m: [bounds.low_m, bounds.high_m], ..Layout::of(grid) },
             has_holes: true,
-            backing: Backing::Surrounded(Box::new(surrounded)),
-            tiles: TileLru::new(host_tiles(Budget::DEFAULT)),
+            backing: Arc::new(Backing::Surrounded(Box::new(surrounded))),
+            tiles: TileCache::new(Budget::DEFAULT),
         };
         Ok((pyramid, offset))
     }
@@ -161,7 +161,7 @@ impl Surrounded {
         })
     }
 
-    pub fn tile(&self, key: TileKey, tiles: &TileLru<Arc<Tile>>) -> Result<Option<Arc<Tile>>> {
+    pub fn tile(&self, key: TileKey, tiles: &TileCache) -> Result<Option<Arc<Tile>>> {
         self.summary(key)?.map(|_| tiles.get_or_try_insert(key, || self.make_tile(key))).transpose()
     }
 

@@ -8,7 +8,7 @@ use super::*;
 use crate::Error;
 use crate::source::Memory;
 
-fn build(size: USizeVec2, height: impl Fn(usize, usize) -> f32) -> Pyramid {
+pub(super) fn build(size: USizeVec2, height: impl Fn(usize, usize) -> f32) -> Pyramid {
     let heights: Vec<_> = (0..size.element_product()).map(|n| height(n % size.x, n / size.x)).collect();
     let source = Memory::new(&heights, size.x as u32, 10.0).unwrap();
     Pyramid::build(

@@ -19,6 +19,11 @@ impl Tile {
         Self { samples, is_block_world: false, columns: None }
     }
 
+    /// The memory that the tile takes.
+    pub(super) fn bytes(&self) -> usize {
+        size_of_val(&self.samples[..]) + if self.columns.is_some() { Columns::BYTES } else { 0 }
+    }
+
     /// Summarises the tile's own samples, ignoring its descendants. Returns `None` if they have no data.
     /// `covered` is how many of the tile's columns and rows of samples lie within the grid.
     pub(super) fn summarise(&self, covered: USizeVec2) -> Option<Summary> {

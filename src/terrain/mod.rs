@@ -27,7 +27,7 @@ pub use surface::Surface;
 use crate::budget::Budget;
 use crate::geo::PositionList;
 use crate::paging::Pager;
-use crate::pyramid::{Pyramid, host_tiles};
+use crate::pyramid::Pyramid;
 use crate::scenery::{Objects, in_blocks, with_objects};
 use crate::source::{self, TerrainFile};
 use crate::text::Rows;
@@ -78,7 +78,7 @@ impl Terrain {
         if self.origin.scenery.is_some() {
             return Err(Error::Invalid("the terrain has scenery already: give it all at once".to_owned()));
         }
-        let (mut terrain, mut pyramid) = (self.clone(), self.pager.pyramid.clone());
+        let (mut terrain, mut pyramid) = (self.clone(), Arc::new(self.pyramid().with_own_cache()));
         if let Some(block_m) = scenery.block_m {
             pyramid = Arc::new(in_blocks(pyramid, block_m, scenery.land_cover.as_ref())?);
         }
@@ -108,7 +108,7 @@ impl Terrain {
 
     /// For asking heights, normals and rays with no GPU. Keep one for each thread.
     pub fn surface(&self) -> Surface {
-        Surface::new(self.pager.ground(), host_tiles(self.pager.budget()) / 4)
+        Surface::new(self.pager.ground(), self.pager.surface_capacity())
     }
 
     /// Reads positions on it, one for each row of `text`: as a [`Position`] parses, or from the columns that a header

@@ -6,14 +6,11 @@ use std::sync::{Arc, OnceLock};
 
 use glam::{DVec2, USizeVec2};
 
+use super::{OCCLUSION_SIDE, Pyramid, Summary, TILE_CELLS, TILE_SIDE, Tile, TileKey};
 use crate::Result;
-use crate::pyramid::{Pyramid, Summary, TILE_CELLS, TILE_SIDE, Tile, TileKey};
 
 /// Marks a sample that has no painted colour. Other values are 24-bit sRGB colours, stored as whole numbers.
 pub(crate) const UNPAINTED: f32 = -1.0;
-
-/// The outcome of loading a tile. It is `Ok(None)` if the tile has no data.
-pub(crate) type LoadResult = Result<Option<Arc<LoadedTile>>>;
 
 /// The address of a tile in a terrain's pyramid. Four tiles cover the ground of one tile on the next level
 /// up.
@@ -51,7 +48,7 @@ pub struct LoadedTile {
 
 impl LoadedTile {
     /// Reads a tile from the pyramid. Returns `None` if the tile has no data.
-    pub(super) fn read(pyramid: &Arc<Pyramid>, key: TileKey) -> Result<Option<Self>> {
+    pub(crate) fn read(pyramid: &Arc<Pyramid>, key: TileKey) -> Result<Option<Self>> {
         let (colors, occlusion, data) = Default::default();
         let parts = pyramid.summary(key)?.zip(pyramid.tile(key)?);
         Ok(parts.map(|(summary, heights)| Self {
@@ -66,12 +63,17 @@ impl LoadedTile {
     }
 
     /// Computes the tile's ambient occlusion if it is missing, which may read the tile's ancestors.
-    pub(super) fn compute_occlusion(&self) -> Result<()> {
+    pub(crate) fn compute_occlusion(&self) -> Result<()> {
         if !self.has_occlusion() {
             let found = self.pyramid.occlusion(self.key, &self.heights)?;
             self.occlusion.get_or_init(|| found);
         }
         Ok(())
+    }
+
+    /// The memory that the tile takes, including occlusion that may be computed later.
+    pub(super) fn bytes(&self) -> usize {
+        self.heights.bytes() + size_of_val(&self.colors[..]) + OCCLUSION_SIDE * OCCLUSION_SIDE
     }
 
     /// Whether the tile has all the occlusion that it needs. Negative levels need none: they use level 0's.

@@ -1,0 +1,64 @@
+//! How much of a terrain's budget its tiles get: bytes on the host, and slots in the atlas.
+
+use crate::budget::{Budget, share};
+use crate::pyramid::{Columns, TILE_BYTES};
+
+/// The device memory of one resident tile: its heights, their bounding planes and its ambient occlusion.
+const SLOT_BYTES: usize = TILE_BYTES * 15 / 8;
+
+/// The budget, and the settings that decide how many tiles fit in it.
+#[derive(Clone, Copy)]
+pub(super) struct Limits {
+    pub budget: Budget,
+    /// Whether the budget was set explicitly. If not, each picture sets a default.
+    pub is_budget_explicit: bool,
+    /// Whether there is a listener, which may paint tiles.
+    pub may_have_colors: bool,
+    /// Whether the picture has overlays, which take part of the tiles' shares of the budget.
+    pub is_draped: bool,
+    /// Whether tiles may have trees or buildings.
+    pub has_columns: bool,
+}
+
+impl Limits {
+    /// The budget to which the shares of tiles apply. Overlays take from the host and the atlas in proportion.
+    fn tile_budget(self) -> Budget {
+        let taken = if self.is_draped { share::OVERLAYS } else { 0.0 };
+        self.budget.part(1.0 - taken / (share::HOST_TILES + share::ATLAS))
+    }
+
+    /// The limit of the cache on the host.
+    pub fn host_bytes(self) -> usize {
+        self.tile_budget().bytes_for(share::HOST_TILES)
+    }
+
+    /// The bytes that painted colours and columns add to a tile.
+    fn extra_bytes(self) -> usize {
+        usize::from(self.may_have_colors) * TILE_BYTES + usize::from(self.has_columns) * Columns::BYTES
+    }
+
+    /// How many tiles may be resident, which is as many as the atlas has room for. Colours and columns count
+    /// for a third more than their size, which leaves room on the host for the tiles that generators read.
+    pub fn capacity(self) -> usize {
+        self.tile_budget().capacity_for(share::ATLAS, SLOT_BYTES + self.extra_bytes() * 4 / 3)
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+    use crate::pyramid::OCCLUSION_SIDE;
+
+    #[test]
+    fn resident_tiles_leave_a_tenth_of_the_host_s_cache_for_other_tiles() {
+        for budget in [Budget::new(16 << 20).unwrap(), Budget::DEFAULT] {
+            for bits in 0..8 {
+                let [may_have_colors, is_draped, has_columns] = [1, 2, 4].map(|bit| bits & bit != 0);
+                let limits =
+                    Limits { budget, is_budget_explicit: true, may_have_colors, is_draped, has_columns };
+                let tile_bytes = TILE_BYTES + OCCLUSION_SIDE * OCCLUSION_SIDE + limits.extra_bytes();
+                assert!(limits.capacity() * tile_bytes <= limits.host_bytes() / 10 * 9, "{budget}, {bits:b}");
+            }
+        }
+    }
+}
