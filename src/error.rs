@@ -43,6 +43,9 @@ pub enum Error {
     /// There is no display, or no window could be opened on it.
     #[error("{0}")]
     Window(String),
+    /// The call was stopped through its [`Monitor`](crate::Monitor).
+    #[error("the work was cancelled")]
+    Cancelled,
 }
 
 /// A result whose error is this crate's [`Error`].

@@ -25,6 +25,8 @@
 // In the order that heights flow through them. Each uses only those before it.
 mod error;
 
+mod monitor;
+
 mod budget;
 
 mod parallel;
@@ -75,6 +77,7 @@ pub use error::{Error, Result};
 pub use geo::{Height, North, Place, Position, Sun};
 pub use gpu::Gpu;
 pub use mesh::{Mesh, MeshFormat, Meshing, Tiled};
+pub use monitor::Monitor;
 pub use overlay::Overlay;
 pub use paging::{Listener, LoadedTile, Move, TileId};
 pub use palette::{Colors, Legend, Ramp};

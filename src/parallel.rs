@@ -6,26 +6,27 @@
 use std::sync::Mutex;
 use std::sync::atomic::{AtomicUsize, Ordering};
 
-use crate::{Result, lock};
+use crate::{Monitor, Result, lock};
 
 /// Runs `job` for each index in `0..count` on up to `threads` threads, starting the jobs in order. After a
-/// failure no more jobs are started, and the error with the lowest index is returned.
+/// failure no more jobs are started, and the error with the lowest index is returned. The threads share
+/// the caller's monitor, and check it before each job.
 pub(crate) fn on_threads(
     threads: usize,
     count: usize,
     job: impl Fn(usize) -> Result<()> + Sync,
 ) -> Result<()> {
-    let (next, failures) = (AtomicUsize::new(0), Mutex::new(Vec::new()));
+    let (next, failures, monitor) = (AtomicUsize::new(0), Mutex::new(Vec::new()), Monitor::current());
     let work = || {
         while let Some(n) = Some(next.fetch_add(1, Ordering::Relaxed)).filter(|&n| n < count) {
-            if let Err(error) = job(n) {
+            if let Err(error) = monitor.check().and_then(|()| job(n)) {
                 next.store(count, Ordering::Relaxed);
                 lock(&failures).push((n, error));
             }
         }
     };
     std::thread::scope(|scope| {
-        (1..threads.min(count)).for_each(|_| drop(scope.spawn(work)));
+        (1..threads.min(count)).for_each(|_| drop(scope.spawn(|| monitor.enter(work))));
         work();
     });
     lock(&failures).drain(..).min_by_key(|(n, _)| *n).map_or(Ok(()), |(_, error)| Err(error))

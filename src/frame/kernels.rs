@@ -1,5 +1,7 @@
-//! Caches the passes' kernels and their bind groups. Each kernel is compiled for just the features that its
-//! frame uses.
+//! The kernels that one tracer has taken from its device, and their bind groups. Each kernel is compiled for
+//! just the features that its frame uses.
+
+use std::sync::Arc;
 
 use rustc_hash::FxHashMap;
 
@@ -17,8 +19,8 @@ type Variant = (Pass, Constants);
 #[derive(Default)]
 pub(super) struct Kernels {
     /// The shader modules, keyed by `Pass::modules`.
-    shaders: FxHashMap<&'static [&'static str], Shader>,
-    compiled: FxHashMap<Variant, Kernel>,
+    shaders: FxHashMap<&'static [&'static str], Arc<Shader>>,
+    compiled: FxHashMap<Variant, Arc<Kernel>>,
     bind_groups: FxHashMap<(Variant, Vec<Resource>), wgpu::BindGroup>,
     /// Changes each shader's source before it is compiled.
     #[cfg(test)]
@@ -32,7 +34,7 @@ impl Kernels {
             let source = shaders::assemble(pass.modules(), device.storage);
             #[cfg(test)]
             let source = self.edit.unwrap_or(std::convert::identity)(source);
-            self.shaders.insert(pass.modules(), Shader::new(device, &source)?);
+            self.shaders.insert(pass.modules(), device.shader(source)?);
         }
         Ok(())
     }
@@ -50,7 +52,7 @@ impl Kernels {
             let constants = Vec::from_iter(
                 features.constants(pass).into_iter().map(|(name, value)| (name, value.into())),
             );
-            Kernel::new(device, &self.shaders[pass.modules()], pass.name(), &constants)
+            device.kernel(&self.shaders[pass.modules()], pass.name(), &constants)
         })?;
         self.compiled.extend(passes.iter().map(|&pass| (pass, features.constants(pass))).zip(kernels));
         Ok(passes)

@@ -1,6 +1,7 @@
 //! Runs frames one after another, and starts each before the results of the previous one have arrived.
 
 use super::{Costs, FrameDescriptor, Run, StripOutput, Tracer};
+use crate::monitor::Progress;
 use crate::{Error, Result};
 
 /// Given a frame's number, returns its descriptor and an empty container for its results.
@@ -26,7 +27,7 @@ impl<T> Sequence<T> {
         number: usize,
         describe: Describe<'_, T>,
         take: &dyn Fn(&mut T, StripOutput<'_>),
-        on_progress: &mut dyn FnMut(f64),
+        on_progress: Progress<'_>,
     ) -> Result<(T, Costs)> {
         let (mut run, mut results) = match self.ahead.take() {
             Some((begun, run, results)) if begun == number => (run, results),
@@ -43,8 +44,10 @@ impl<T> Sequence<T> {
                     begun => begun.ok(),
                 };
             }
-            run.advance(tracer, &mut |strip| take(&mut results, strip))?;
-            on_progress(run.progress());
+            run.advance(tracer, &mut |strip| take(&mut results, strip))
+                .and_then(|()| on_progress(run.progress()))
+                // The strips that are abandoned have not been checked for unfinished rays.
+                .inspect_err(|_| tracer.forget_hits())?;
         }
         self.ahead = ahead;
         Ok((results, run.costs))

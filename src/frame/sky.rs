@@ -4,7 +4,7 @@ use glam::UVec2;
 use wgpu::BufferUsages;
 
 use crate::Result;
-use crate::gpu::{DeviceCommand, Dispatch, Kernel, Queue, Resource, Shader, Workgroups, shaders};
+use crate::gpu::{DeviceCommand, Dispatch, Queue, Resource, Workgroups, shaders};
 use crate::parallel::side_by_side;
 
 /// The size of `Daylight` in `air.wgsl`, which only the device reads and writes.
@@ -43,7 +43,7 @@ pub(super) struct SkyTables {
 impl SkyTables {
     pub fn new(queue: &mut Queue) -> Result<Self> {
         let device = &queue.device.clone();
-        let shader = Shader::new(device, &shaders::assemble(shaders::SKY, device.storage))?;
+        let shader = device.shader(shaders::assemble(shaders::SKY, device.storage))?;
         let (width, height) = (TABLE_SIZES[0].x, TABLE_SIZES.iter().map(|size| size.y).sum());
         let size = wgpu::Extent3d { width, height, depth_or_array_layers: 1 };
         let mut sky = Self {
@@ -63,9 +63,8 @@ impl SkyTables {
             kernels: Vec::new(),
             filled_for: None,
         };
-        for (step, kernel) in side_by_side(&STEPS, |(entry, _)| Kernel::new(device, &shader, entry, &[]))?
-            .into_iter()
-            .enumerate()
+        for (step, kernel) in
+            side_by_side(&STEPS, |(entry, _)| device.kernel(&shader, entry, &[]))?.into_iter().enumerate()
         {
             let resources = kernel.resources(|name| sky.resource(name))?;
             sky.kernels.push((kernel.pipeline.clone(), kernel.bind(device, &resources)));

@@ -1,6 +1,8 @@
 //! Chooses an adapter, and opens a device on it.
 
+use std::collections::BTreeMap;
 use std::ffi::OsString;
+use std::fmt;
 use std::sync::{Arc, Mutex};
 
 use wgpu::{Adapter, AdapterInfo, DeviceType};
@@ -13,9 +15,13 @@ use crate::{Error, Result, lock};
 /// Set to `buffers` or `textures` to test one driver with the storage that is meant for another.
 const STORAGE_VARIABLE: &str = "RIDGELIGHT_STORAGE";
 
-/// A graphics device. Clones share it. If the device is lost, the next picture or map opens it again.
+/// The devices that `Gpu::named` has opened, by the name in lower case that was asked for.
+static OPENED: Mutex<BTreeMap<String, Gpu>> = Mutex::new(BTreeMap::new());
+
+/// A graphics device, with the kernels that have been compiled for it. Clones share both. If the device is
+/// lost, the next picture or map opens it again.
 #[doc(alias("device", "adapter"))]
-#[derive(Clone, Debug)]
+#[derive(Clone)]
 pub struct Gpu {
     adapter: Adapter,
     request: DeviceRequest,
@@ -33,13 +39,26 @@ pub(crate) struct DeviceRequest {
 
 impl Gpu {
     /// Opens the fastest kind of adapter that will open. With no GPU, that is the software driver.
+    ///
+    /// The device stays open until the process ends, and later calls share it.
     pub fn new() -> Result<Self> {
-        Self::open_first(candidates(&instance(), "", |_| true)?, DeviceRequest::of)
+        Self::named("")
     }
 
-    /// Opens the first adapter whose [`name`](Self::name) contains `part`, in any letter case.
+    /// Opens the first adapter whose [`name`](Self::name) contains `part`, in any letter case. Later calls
+    /// with the same `part` share the device.
     pub fn named(part: &str) -> Result<Self> {
-        Self::open_first(candidates(&instance(), part, |_| true)?, DeviceRequest::of)
+        let open = || Self::open_first(candidates(&instance(), part, |_| true)?, DeviceRequest::of);
+        // Unit tests destroy their devices and limit their memory, so they must not share one.
+        if cfg!(test) {
+            return open();
+        }
+        let (mut opened, key) = (lock(&OPENED), part.to_lowercase());
+        // If the adapter has gone, another may take its place.
+        match opened.get(&key).filter(|gpu| gpu.device().is_ok()) {
+            Some(gpu) => Ok(gpu.clone()),
+            None => open().inspect(|gpu| drop(opened.insert(key, gpu.clone()))),
+        }
     }
 
     /// Environment variables that would make the default adapter faster if the process were started with
@@ -138,6 +157,15 @@ impl Gpu {
             }
         }
         Err(Error::Device(failures.join("; ")))
+    }
+}
+
+impl fmt::Debug for Gpu {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        f.debug_struct("Gpu")
+            .field("name", &self.name())
+            .field("compilations", &lock(&self.device).kernel_cache.compilations())
+            .finish_non_exhaustive()
     }
 }
 

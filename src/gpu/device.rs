@@ -7,6 +7,7 @@ use std::thread::{self, ThreadId};
 use rustc_hash::FxHashMap;
 use wgpu::{BufferUsages, TextureUsages};
 
+use super::kernel_cache::KernelCache;
 use crate::{Error, Result, lock};
 
 const OUT_OF_MEMORY: &str = "it ran out of memory";
@@ -23,6 +24,7 @@ pub(crate) struct Device {
     pub raw: wgpu::Device,
     pub queue: wgpu::Queue,
     pub storage: Storage,
+    pub(super) kernel_cache: Arc<KernelCache>,
     failures: Arc<Failures>,
 }
 
@@ -64,7 +66,7 @@ impl Device {
                 false => format!("it was lost ({reason:?}) {detail}").trim_end().to_owned(),
             });
         });
-        Self { raw, queue, storage, failures }
+        Self { raw, queue, storage, kernel_cache: Arc::default(), failures }
     }
 
     /// Reports a loss, or this thread's first error since the last call.

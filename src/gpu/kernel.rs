@@ -28,13 +28,13 @@ pub(crate) struct Kernel {
 
 /// A shader module, with one or more entry points.
 pub(crate) struct Shader {
-    module: wgpu::ShaderModule,
+    pub(super) module: wgpu::ShaderModule,
     /// For each entry point, the name and the layout of each resource that it uses.
     bindings: FxHashMap<String, Vec<(String, wgpu::BindGroupLayoutEntry)>>,
 }
 
 impl Shader {
-    pub fn new(device: &Device, source: &str) -> Result<Self> {
+    pub(super) fn new(device: &Device, source: &str) -> Result<Self> {
         // wgpu's own bound on each loop must stay enabled. Without that second exit, Mesa 22 gives lanes that
         // left a loop early the values of later iterations.
         let descriptor =
@@ -47,7 +47,12 @@ impl Shader {
 
 impl Kernel {
     /// Compiles the entry point `entry`. `constants` are the values of the shader's `override`s.
-    pub fn new(device: &Device, shader: &Shader, entry: &str, constants: &[(&str, f64)]) -> Result<Self> {
+    pub(super) fn new(
+        device: &Device,
+        shader: &Shader,
+        entry: &str,
+        constants: &[(&str, f64)],
+    ) -> Result<Self> {
         let (names, entries): (Vec<_>, Vec<_>) =
             shader.bindings.get(entry).into_iter().flatten().cloned().unzip();
         let (raw, label) = (&device.raw, Some(entry));

@@ -2,6 +2,7 @@
 //!
 //! - `adapter` chooses an adapter, with `mesa` for the software driver, and `device` wraps the open device.
 //! - `shaders` assembles the WGSL modules, and `kernel` compiles and binds their entry points.
+//!   `kernel_cache` keeps them for as long as the device is open.
 //! - `commands` describes work as plain data. `queue` submits it, in batches whose time `timing` predicts.
 //! - `atlas` holds the resident tiles, each with its mipmap from `bounding_planes`. `virtual_texture` holds
 //!   the resident pages of the drape.
@@ -17,6 +18,7 @@ mod device;
 #[cfg(test)]
 pub(crate) mod inspect;
 mod kernel;
+mod kernel_cache;
 mod mesa;
 mod queue;
 pub(crate) mod shaders;

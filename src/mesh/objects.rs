@@ -9,6 +9,7 @@ use super::trees::TreeInstance;
 use super::units::MeshUnits;
 use crate::Result;
 use crate::geo::{Area, area_around, cell_of};
+use crate::monitor::checkpoint;
 use crate::scenery::{Building, Objects, Tree};
 use crate::shapes::{Polygon, SpatialIndex};
 use crate::source::Rect;
@@ -41,6 +42,7 @@ impl Mesh {
         let mut trees = Vec::<Tree>::new();
         let cells = Rect { first: cell_of(area.0), end: area.1.ceil().as_i64vec2() };
         for part in cells.cut_from(cells.first, TREE_CHUNK_SIDE).filter(|_| objects.has_trees()) {
+            checkpoint()?;
             let part = (part.first.as_dvec2(), part.end.as_dvec2().min(area.1));
             objects.trees_in(part, 0.0, &mut |tree, _| trees.push(tree))?;
             if trees.len() * TREE_BYTES > spare_bytes {
@@ -54,6 +56,7 @@ impl Mesh {
         );
         let feet = self.project_onto_surface(units, buildings.iter().copied().map(centre));
         for (building, _) in buildings.into_iter().zip(feet).filter(|(_, foot)| foot.is_some()) {
+            checkpoint()?;
             self.add_building(building, units);
         }
         Ok(true)

@@ -8,6 +8,7 @@ use rayon::prelude::*;
 
 use super::{Mesh, Meshing};
 use crate::budget::share;
+use crate::monitor::checkpoint;
 use crate::overlay::Drape;
 use crate::palette::{ALBEDO_OF_WHITE, Climate, GroundColors, encode_srgb};
 use crate::pyramid::Pyramid;
@@ -109,6 +110,7 @@ impl MeshPainter {
         let step = cells / size;
         let to_point = DAffine2::from_scale_angle_translation(step, 0.0, self.rect.area().0 + step / 2.0);
         for (chunk, pixels) in (0..).zip(texture.chunks_mut(3 * CHUNK_ROWS as usize * size.x as usize)) {
+            checkpoint()?;
             let end = size.as_i64vec2().min(I64Vec2::new(i64::MAX, (chunk + 1) * CHUNK_ROWS));
             let rect = Rect { first: I64Vec2::new(0, chunk * CHUNK_ROWS), end };
             let mut texels: Vec<_> = rect
@@ -134,6 +136,7 @@ impl MeshPainter {
         let (Self { field, palette, .. }, blocks) = (self, self.rect.cells());
         let mut colors = Vec::with_capacity(blocks.len());
         for row in (blocks.first.y..blocks.end.y).step_by(CHUNK_ROWS as usize) {
+            checkpoint()?;
             let chunk = Rect {
                 first: blocks.first.with_y(row),
                 end: blocks.end.with_y(blocks.end.y.min(row + CHUNK_ROWS)),

@@ -12,6 +12,7 @@ use super::tin::{HeightWindow, Tin, TinOptions, VERTEX_BYTES};
 use super::units::{MeshUnits, y_up};
 use super::{Mesh, Meshing};
 use crate::budget::{Budget, share};
+use crate::monitor::{begin_call, checkpoint};
 use crate::source::{Field, Rect};
 use crate::terrain::Cutout;
 use crate::{Error, North, Result, Terrain};
@@ -41,6 +42,7 @@ impl Terrain {
     /// Makes a single mesh, which must fit in the terrain's memory budget. It needs no GPU.
     #[doc(alias = "triangulate")]
     pub fn mesh(&self, meshing: &Meshing) -> Result<Mesh> {
+        begin_call()?;
         let region = MeshRegion::new(self, meshing)?;
         let mesh = region.mesh(region.cutout.samples, false, self.pager.budget().part(share::MESH_WORK))?;
         mesh.ok_or_else(|| Error::Invalid("that part of the terrain has no data".to_owned()))
@@ -141,6 +143,7 @@ impl<'a> MeshRegion<'a> {
         for part in
             rect.overlap(self.cutout.samples).iter().flat_map(|shared| shared.cut_from(I64Vec2::ZERO, 1024))
         {
+            checkpoint()?;
             let mut read = self.terrain.pyramid().bare().read(0, part)?;
             if self.meshing.part.clip.is_some() {
                 read.values
@@ -245,7 +248,7 @@ impl<'a> MeshRegion<'a> {
             max_vertices: max_vertices.min(capacity),
             pins,
         };
-        let tin = Tin::of_grid(heights, options, has_seams);
+        let tin = Tin::of_grid(heights, options, has_seams)?;
         match tin.vertices.len() {
             _ if tin.hit_vertex_limit && capacity < max_vertices => Ok(None),
             needed if needed > max_vertices => Err(Error::Invalid(format!(

@@ -8,6 +8,7 @@ use super::region::MeshRegion;
 use super::{Mesh, Meshing};
 use crate::budget::share;
 use crate::error::check_range;
+use crate::monitor::reporter;
 use crate::parallel::on_threads;
 use crate::source::Rect;
 use crate::{Error, Result, Terrain, lock};
@@ -51,6 +52,7 @@ impl Terrain {
         take: impl Fn([u32; 2], Mesh) -> Result<()> + Sync,
         on_progress: impl FnMut(f64) + Send,
     ) -> Result<Tiled> {
+        let on_progress = reporter(on_progress);
         check_range("a tile's size", side, 2..=16_384)?;
         if meshing.max_vertices.is_some() {
             return Err(Error::Invalid(
@@ -87,8 +89,7 @@ impl Terrain {
             }
             let (_, done, on_progress) = &mut *lock(&totals);
             *done += 1;
-            on_progress(f64::from(*done) / tiles.len() as f64);
-            Ok(())
+            on_progress(f64::from(*done) / tiles.len() as f64)
         })?;
         let tiled = lock(&totals).0.clone();
         if tiled.tiles == 0 {

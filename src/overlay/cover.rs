@@ -6,6 +6,7 @@ use glam::{DAffine2, DVec2, I64Vec2, Vec4};
 
 use super::classes::{Class, CoverKind};
 use crate::geo::{Area, Grid, North, area_around, corners_of};
+use crate::monitor::checkpoint;
 use crate::palette::Rgba;
 use crate::palette::decode_srgb;
 use crate::shapes::{FeatureCollection, Polygon, SpatialIndex, Tally};
@@ -70,6 +71,7 @@ impl Cover {
     pub fn project(&self, grid: &Grid, color_of: impl Fn(&Class) -> Rgba) -> Result<CoverShapes> {
         let (placer, mut shapes) = (self.features.placer(grid, None), Vec::new());
         for feature in &self.features.all {
+            checkpoint()?;
             let (class, color) = (&feature.properties, decode_srgb(color_of(&feature.properties)));
             for polygon in feature.polygons.iter().filter_map(|polygon| placer.polygon(polygon)) {
                 shapes.push(CoverShape { polygon, centre_line: None, kind: class.kind, color });

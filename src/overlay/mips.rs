@@ -9,6 +9,7 @@ use glam::{I64Vec2, Vec4};
 use rustc_hash::FxHashMap;
 
 use super::images::{Availability, Colormap, IMAGE_TILE, Image, tile_rect};
+use crate::monitor::{checkpoint, unless_cancelled};
 use crate::palette::Rgba;
 use crate::palette::{decode_srgb, encode_srgb};
 use crate::pyramid::{TileKey, TileLru};
@@ -147,7 +148,8 @@ impl Mips {
     /// Decodes a tile, and calls `visit` with it and with any tiles that were decoded along with it. Where
     /// the image ends within a tile, the last pixels are repeated, so that downsampling does not fade them.
     fn read(&self, key: TileKey, mut visit: impl FnMut(TileKey, MipTile) -> io::Result<()>) -> Result<()> {
-        self.image.read(key.level, key.index, &self.colormap, &mut |rect, pixels| {
+        unless_cancelled(self.image.read(key.level, key.index, &self.colormap, &mut |rect, pixels| {
+            checkpoint().map_err(io::Error::other)?;
             rect.cut_from(I64Vec2::ZERO, IMAGE_TILE).try_for_each(|part| {
                 let mut tile = Vec::with_capacity(IMAGE_TILE * IMAGE_TILE);
                 for (y, row) in rect.rows_of(part).enumerate() {
@@ -159,7 +161,7 @@ impl Mips {
                 }
                 visit(TileKey::over(key.level, part.first), tile.into())
             })
-        })
+        }))
     }
 
     /// Makes a tile by downsampling its four children.

@@ -27,9 +27,9 @@ pub(crate) use woods::WoodMap;
 use crate::geo::Grid;
 use crate::palette::PaletteName;
 use crate::shapes::is_geojson;
-use crate::{Error, Legend, Result};
+use crate::{Error, Layout, Legend, Result};
 use cover::Cover;
-use images::{Bands, Colormap, Image};
+use images::{Bands, Colormap, Image, Pixels};
 use mips::Mips;
 
 /// Imagery or land cover to drape over a terrain, in any extent, CRS and resolution. An image is read on
@@ -58,10 +58,7 @@ impl Overlay {
     /// Opens a photograph or a map: a GeoTIFF, an image with a world file, a folder of `{z}/{x}/{y}` tiles,
     /// or a plain image, which is stretched over the terrain.
     pub fn imagery(path: impl AsRef<Path>) -> Result<Self> {
-        let image = Image::open(path.as_ref())?;
-        let colormap = image.bands.own_colormap();
-        let raster = RasterOverlay { mips: Mips::new(image, colormap), has_classes: false };
-        Ok(Self { content: Content::Raster(Arc::new(raster)), legend: None })
+        Image::open(path.as_ref()).map(Self::of_imagery)
     }
 
     /// Opens land cover: a raster of classes, in any form that [`imagery`](Self::imagery) takes, or GeoJSON
@@ -69,14 +66,63 @@ impl Overlay {
     /// built-in legend that has all its classes.
     pub fn land_cover(path: impl AsRef<Path>, legend: Option<&Legend>) -> Result<Self> {
         let path = path.as_ref();
-        let content = if is_geojson(path) {
-            Content::Shapes(Arc::new(Cover::open(path, legend)?))
-        } else {
-            let mut image = Image::open(path)?;
-            let colormap = choose_colormap(&mut image, legend)?;
-            Content::Raster(Arc::new(RasterOverlay { mips: Mips::new(image, colormap), has_classes: true }))
-        };
-        Ok(Self { content, legend: legend.cloned() })
+        if is_geojson(path) {
+            let content = Content::Shapes(Arc::new(Cover::open(path, legend)?));
+            return Ok(Self { content, legend: legend.cloned() });
+        }
+        Self::of_land_cover(Image::open(path)?, legend)
+    }
+
+    /// Makes imagery from three bytes of sRGB for each pixel, in rows of `columns` from the north-west. The
+    /// bytes are copied.
+    ///
+    /// With no `layout`, the image is stretched over the terrain. Otherwise each pixel is centred on a sample
+    /// of the layout, which must have the image's size. A layout with no CRS is taken to be in the terrain's.
+    ///
+    /// An overlay from an array has no file, so it is left out when a scene is recorded.
+    ///
+    /// ```
+    /// use ridgelight::{Overlay, Scene};
+    ///
+    /// let (west, east) = ([200, 40, 40], [40, 40, 200]);
+    /// let mut scene = Scene::default();
+    /// scene.imagery = Some(Overlay::from_rgb([west, east].as_flattened(), 2, None)?);
+    /// # Ok::<(), ridgelight::Error>(())
+    /// ```
+    pub fn from_rgb(bytes: &[u8], columns: u32, layout: Option<&Layout>) -> Result<Self> {
+        let colors = whole_pixels(bytes)?.iter().map(|&[red, green, blue]| [red, green, blue, 255]);
+        Image::in_memory(Pixels::Colors(colors.collect()), columns, layout).map(Self::of_imagery)
+    }
+
+    /// Like [`from_rgb`](Self::from_rgb), with a fourth byte for each pixel's alpha, which is not
+    /// premultiplied.
+    pub fn from_rgba(bytes: &[u8], columns: u32, layout: Option<&Layout>) -> Result<Self> {
+        Image::in_memory(Pixels::Colors(whole_pixels(bytes)?.to_vec()), columns, layout).map(Self::of_imagery)
+    }
+
+    /// Makes land cover from a class number for each pixel, ordered and placed as for
+    /// [`from_rgb`](Self::from_rgb). The ground shows where a class is NaN or has no colour in `legend`.
+    /// Classes are kept as `f32`, which is exact up to 16,777,216.
+    pub fn from_classes(
+        classes: &[impl Copy + Into<f64>],
+        columns: u32,
+        legend: &Legend,
+        layout: Option<&Layout>,
+    ) -> Result<Self> {
+        let classes = Pixels::Classes(classes.iter().map(|&class| class.into() as f32).collect());
+        Self::of_land_cover(Image::in_memory(classes, columns, layout)?, Some(legend))
+    }
+
+    fn of_imagery(image: Image) -> Self {
+        let colormap = image.bands.own_colormap();
+        let raster = RasterOverlay { mips: Mips::new(image, colormap), has_classes: false };
+        Self { content: Content::Raster(Arc::new(raster)), legend: None }
+    }
+
+    fn of_land_cover(mut image: Image, legend: Option<&Legend>) -> Result<Self> {
+        let colormap = choose_colormap(&mut image, legend)?;
+        let raster = RasterOverlay { mips: Mips::new(image, colormap), has_classes: true };
+        Ok(Self { content: Content::Raster(Arc::new(raster)), legend: legend.cloned() })
     }
 
     /// Notices about what had to be assumed, one line each.
@@ -88,6 +134,7 @@ impl Overlay {
         notices.iter().map(|notice| format!("{}: {notice}", self.path().display()))
     }
 
+    /// The overlay's name in messages. Use `file` for a path that can be opened.
     pub(crate) fn path(&self) -> &Path {
         match &self.content {
             Content::Raster(raster) => &raster.mips.image.path,
@@ -95,8 +142,17 @@ impl Overlay {
         }
     }
 
+    /// The file or folder that the overlay was read from, or `None` if it came from an array.
+    pub(crate) fn file(&self) -> Option<&Path> {
+        match &self.content {
+            Content::Raster(raster) if raster.mips.image.is_in_memory => None,
+            _ => Some(self.path()),
+        }
+    }
+
+    /// The legend to record along with `file`.
     pub(crate) fn legend(&self) -> Option<&PaletteName> {
-        self.legend.as_ref().map(|legend| &legend.name)
+        self.file().and(self.legend.as_ref()).map(|legend| &legend.name)
     }
 
     /// Projects a vector overlay's shapes onto a grid. Returns `None` for a raster overlay.
@@ -110,6 +166,14 @@ impl Overlay {
     #[cfg(feature = "viewer")]
     pub(crate) fn prepare(&self) -> Result<()> {
         if let Content::Raster(raster) = &self.content { raster.mips.prepare() } else { Ok(()) }
+    }
+}
+
+/// Splits `bytes` into pixels of `N` channels, and fails if any are left over.
+fn whole_pixels<const N: usize>(bytes: &[u8]) -> Result<&[[u8; N]]> {
+    match bytes.as_chunks() {
+        (pixels, []) => Ok(pixels),
+        _ => Err(Error::Invalid(format!("{} bytes do not make whole pixels of {N}", bytes.len()))),
     }
 }
 

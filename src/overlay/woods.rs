@@ -6,7 +6,7 @@ use glam::{DAffine2, DVec2, I64Vec2, Vec4};
 
 use super::classes::{Class, CoverKind};
 use super::drape::DrapeLayer;
-use super::images::{Bands, Image};
+use super::images::Bands;
 use super::mips::Mips;
 use super::{Content, Overlay, RasterOverlay, format_classes, sample_classes};
 use crate::geo::{Area, Grid};
@@ -54,8 +54,8 @@ impl WoodMap {
                 }
                 DrapeLayer::Shapes(cover.project(grid, |class| color_of(share(class)))?)
             }
-            Content::Raster(_) => {
-                let image = Image::open(path)?;
+            Content::Raster(raster) => {
+                let image = raster.mips.image.clone();
                 if matches!(image.bands, Bands::Colors) {
                     return Err(Error::read(
                         path,

@@ -14,6 +14,7 @@ use super::{Pyramid, TILE_CELLS, TILE_SIDE, Tile, TileCache, TileKey, format};
 use crate::Result;
 use crate::budget::{Budget, share};
 use crate::geo::Grid;
+use crate::monitor::{Progress, checkpoint};
 use crate::source::{Layout, Rect, Source, Window, doubt_about, read_checked, runs_of_blocks};
 
 const CELLS: i64 = TILE_CELLS as i64;
@@ -50,7 +51,7 @@ impl Pyramid {
         budget: Budget,
         name: &Path,
         medium: Box<dyn Medium>,
-        on_progress: &mut dyn FnMut(f64),
+        on_progress: Progress<'_>,
     ) -> Result<Option<Self>> {
         let builder = PyramidBuilder {
             layout: source.layout()?,
@@ -77,7 +78,7 @@ impl Pyramid {
                 done += batch.len() as f64;
                 on_progress(
                     LEVEL_ZERO_PROGRESS + (1.0 - LEVEL_ZERO_PROGRESS) * (done / expected_parents).min(1.0),
-                );
+                )?;
             }
         }
 
@@ -109,7 +110,7 @@ impl PyramidBuilder {
         &self,
         source: &dyn Source,
         occupied: Option<Vec<Window>>,
-        on_progress: &mut dyn FnMut(f64),
+        on_progress: Progress<'_>,
     ) -> Result<Vec<TileKey>> {
         let (count, samples) = (tile_count(&self.layout.grid, 0), self.layout.grid.samples().as_i64vec2());
         let occupied = occupied.unwrap_or_else(|| vec![Window::new(USizeVec2::ZERO, samples.as_usizevec2())]);
@@ -126,6 +127,7 @@ impl PyramidBuilder {
                     .map(move |left| [left, (left + self.batch_size).min(end), y])
             });
             for [left, right, y] in batches.map(|batch| batch.map(|index| index as i64)) {
+                checkpoint()?;
                 let origin = (I64Vec2::new(left, y) * CELLS - 1).max(I64Vec2::ZERO);
                 let rect = Rect { first: origin, end: (I64Vec2::new(right, y + 1) * CELLS + 2).min(samples) };
                 let heights = read_checked(source, &self.layout, 0, rect)?;
@@ -148,7 +150,7 @@ impl PyramidBuilder {
                     self.store.append(encoded, &self.tiles)?;
                 }
             }
-            on_progress(f64::from(done) / rows.len() as f64);
+            on_progress(f64::from(done) / rows.len() as f64)?;
         }
         Ok(keys)
     }

@@ -239,9 +239,9 @@ impl<'a> Command<'a> {
         }
         self.flag("--snow-line", scene.snow_line_m);
         self.flag("--dryness", scene.dryness);
-        self.file("--land-cover", scene.land_cover.as_ref().map(|cover| cover.path()));
+        self.file("--land-cover", scene.land_cover.as_ref().and_then(|cover| cover.file()));
         self.named("--legend", scene.land_cover.as_ref().and_then(|cover| cover.legend()));
-        self.file("--imagery", scene.imagery.as_ref().map(|imagery| imagery.path()));
+        self.file("--imagery", scene.imagery.as_ref().and_then(|imagery| imagery.file()));
         self.flag("--water-level", scene.water_level_m);
         self.switch("--transparent", scene.is_transparent);
         self.unless_usual("--exaggeration", scene.exaggeration, 1.0);

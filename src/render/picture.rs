@@ -11,7 +11,7 @@ use super::map_extent::MapExtent;
 use super::plan::Plan;
 use crate::frame::StripOutput;
 use crate::geo::Definition;
-use crate::palette::linear_to_srgb;
+use crate::palette::{linear_to_srgb, srgb_to_linear};
 use crate::{Error, Precision, Result, Scene, Terrain};
 
 const LAYERS: [Layer; 3] = [Layer::Depth, Layer::Sun, Layer::Shade];
@@ -93,6 +93,17 @@ impl Picture {
         (0..self.len()).flat_map(|n| self.srgb_pixel(n).to_array().map(byte_of)).collect()
     }
 
+    /// Returns four floats for each pixel: red, green and blue in linear light with sRGB's primaries, and an
+    /// alpha that is not premultiplied. What the colours mean depends on the scene's [`Precision`]:
+    ///
+    /// - With `Linear`, they are the scene's light after exposure. They are not tone-mapped, so they may
+    ///   exceed 1, and they have the precision of 16-bit floats.
+    /// - With `Eight` or `Sixteen`, they are the tone-mapped picture from 0 to 1, with sRGB's transfer
+    ///   function removed. They keep its rounding and any dither.
+    pub fn to_linear_rgba(&self) -> Vec<f32> {
+        (0..self.len()).flat_map(|n| self.linear_pixel(n).to_array()).collect()
+    }
+
     /// A value for each pixel, if the scene asked for this layer.
     pub fn layer(&self, layer: Layer) -> Option<&[f32]> {
         self.layers.iter().find(|(kept, _)| *kept == layer).map(|(_, values)| &values[..])
@@ -125,6 +136,15 @@ impl Picture {
             pixel.map(linear_to_srgb).with_w(pixel.w)
         } else {
             pixel
+        }
+    }
+
+    fn linear_pixel(&self, n: usize) -> Vec4 {
+        let pixel = self.pixel(n);
+        if matches!(self.samples, Samples::Linear(_)) {
+            pixel
+        } else {
+            pixel.map(srgb_to_linear).with_w(pixel.w)
         }
     }
 

@@ -7,7 +7,8 @@ use super::camera::ViewContext;
 use super::lens::Lens;
 use super::plan::Plan;
 use crate::frame::{Costs, Describe, FrameDescriptor, Sequence, Tracer};
-use crate::{Error, Gpu, Observer, Picture, Result, Scene, Stats, Terrain};
+use crate::monitor::{Progress, reporter};
+use crate::{Error, Gpu, Monitor, Observer, Picture, Result, Scene, Stats, Terrain};
 
 /// Renders scenes on one device. A second picture of a terrain reuses the first one's tiles.
 pub struct Renderer {
@@ -33,10 +34,10 @@ impl Renderer {
         &mut self,
         terrain: &Terrain,
         scene: &Scene,
-        mut on_progress: impl FnMut(f64),
+        on_progress: impl FnMut(f64),
     ) -> Result<Picture> {
         let describe = &mut |tracer: &Tracer, _| still(tracer, terrain, scene);
-        self.finish(terrain, &mut Sequence::new(1), 0, describe, &mut on_progress)
+        self.finish(terrain, &mut Sequence::new(1), 0, describe, &mut reporter(on_progress))
     }
 
     /// Renders each of `scenes` in turn, as for a time-lapse. The device is at work on the next picture while
@@ -61,26 +62,33 @@ impl Renderer {
         &mut self,
         terrain: &Terrain,
         scenes: &[Scene],
-        mut on_progress: impl FnMut(f64),
+        on_progress: impl FnMut(f64),
     ) -> impl Iterator<Item = Result<Picture>> {
-        let mut sequence = Sequence::new(scenes.len());
-        let check = |(frame, scene): (usize, &Scene)| {
-            let refusal = scene
+        let (mut sequence, mut on_progress) = (Sequence::new(scenes.len()), reporter(on_progress));
+        let setup_error = |(frame, scene): (usize, &Scene)| {
+            let error = scene
                 .validate()
                 .and_then(|()| Lens::new(ViewContext::still(terrain.pyramid(), scene)))
                 .err()?;
-            Some(if let Error::Invalid(cause) = refusal {
+            Some(if let Error::Invalid(cause) = error {
                 Error::Invalid(format!("frame {frame}: {cause}"))
             } else {
-                refusal
+                error
             })
         };
-        let refusal = (1..).zip(scenes).filter(|_| scenes.len() > 1).find_map(check);
-        let count = if refusal.is_some() { 0 } else { scenes.len() };
-        refusal.map(Err).into_iter().chain((0..count).map(move |number| {
+        let first_error = (1..).zip(scenes).filter(|_| scenes.len() > 1).find_map(setup_error);
+        let count = if first_error.is_some() { 0 } else { scenes.len() };
+        // The caller may consume the iterator outside the watch in which it was made.
+        let (monitor, mut was_cancelled) = (Monitor::current(), false);
+        first_error.map(Err).into_iter().chain((0..count).map_while(move |number| {
+            if was_cancelled {
+                return None;
+            }
             let describe = &mut |tracer: &Tracer, number: usize| still(tracer, terrain, &scenes[number]);
             let on_share = &mut |share| on_progress((number as f64 + share) / scenes.len() as f64);
-            self.finish(terrain, &mut sequence, number, describe, on_share)
+            let picture = monitor.enter(|| self.finish(terrain, &mut sequence, number, describe, on_share));
+            was_cancelled = matches!(picture, Err(Error::Cancelled));
+            Some(picture)
         }))
     }
 
@@ -91,7 +99,7 @@ impl Renderer {
         let describe = &mut |tracer: &Tracer, _| {
             Ok((observer.frame(&tracer.gpu, 0)?, Picture::blank(terrain, &look.scene, &look.plan)?))
         };
-        self.finish(terrain, &mut Sequence::new(1), 0, describe, &mut |_| {})
+        self.finish(terrain, &mut Sequence::new(1), 0, describe, &mut reporter(|_| {}))
     }
 
     fn finish(
@@ -100,7 +108,7 @@ impl Renderer {
         sequence: &mut Sequence<Picture>,
         number: usize,
         describe: Describe<'_, Picture>,
-        on_progress: &mut dyn FnMut(f64),
+        on_progress: Progress<'_>,
     ) -> Result<Picture> {
         let started = Instant::now();
         let (mut picture, Costs { loading, tiles, tiles_loaded, device }) =

@@ -5,6 +5,7 @@ use std::sync::Arc;
 use glam::{DAffine2, DVec2};
 
 use crate::geo::{Area, Grid, widened};
+use crate::monitor::checkpoint;
 use crate::overlay::{CoverKind, CoverShape, CoverShapes};
 use crate::pyramid::{Bounds, Pyramid, Summary, Tile, TileGenerator, TileKey, TileLru, interpolate_height};
 use crate::source::Layout;
@@ -33,6 +34,7 @@ pub(crate) fn in_blocks(ground: Arc<Pyramid>, block_m: f64, cover: Option<&Overl
     let (grid, cells_per_block) = ground.grid().of_blocks(block_m)?;
     let shapes = cover.map_or(Ok(None), |cover| cover.shapes_on(&grid))?;
     let lake_m = |shape: &CoverShape| {
+        checkpoint()?;
         if shape.kind == CoverKind::Lake { shore_height_m(&ground, shape, cells_per_block) } else { Ok(None) }
     };
     let lake_levels_m = shapes.iter().flat_map(|shapes| &shapes.0.all).map(lake_m).collect::<Result<_>>()?;

@@ -7,6 +7,7 @@ use glam::{DAffine2, DVec2, Vec3};
 use super::CRS_REMEDY;
 use super::context::{ReadContext, hash_position};
 use crate::geo::cell_of;
+use crate::monitor::checkpoint;
 use crate::palette::{decode_srgb, parse_color};
 use crate::parallel::side_by_side;
 use crate::pyramid::{Pyramid, TileKey, interpolate_height};
@@ -168,6 +169,7 @@ pub(super) fn read(path: &Path, context: &mut ReadContext<'_>) -> Result<Vec<Bui
     let placer = features.placer(ground.grid(), context.crs.as_ref());
     let mut footprints = Vec::new();
     for (index, feature) in features.all.iter().enumerate() {
+        checkpoint()?;
         let placed = feature.polygons.iter().filter_map(|polygon| placer.polygon(polygon));
         footprints.extend(
             placed

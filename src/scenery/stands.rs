@@ -8,6 +8,7 @@ use super::species::{is_code, leaf_of, parse_mix};
 use super::tree::Sizes;
 use super::tree_table::{CROWN_NAMES, DBH_NAMES, HEIGHT_NAMES, SPECIES_NAMES};
 use super::{CRS_REMEDY, LeafType, MAX_STEMS_PER_HA};
+use crate::monitor::checkpoint;
 use crate::shapes::{FeatureCollection, Tags, Tally};
 use crate::text::number;
 use crate::{Error, Result};
@@ -125,6 +126,7 @@ pub(super) fn read(path: &Path, seed: u64, context: &mut ReadContext<'_>) -> Res
     let [mut outside, mut shapeless, mut uncounted, mut sizeless, mut unknown]: [Tally; 5] =
         Default::default();
     for feature in &features.all {
+        checkpoint()?;
         let StandProperties { stems_per_ha, mix, sizes, .. } = &feature.properties;
         let polygons = feature.polygons.iter().filter_map(|polygon| placer.polygon(polygon));
         let polygons: Vec<_> = polygons.filter(|polygon| placer.touches(polygon.bounds())).collect();

@@ -9,6 +9,7 @@ use super::species::leaf_of;
 use super::tree::Sizes;
 use super::tree_table::{CROWN_NAMES, DBH_NAMES, HEIGHT_NAMES, SPECIES_NAMES, TreeRecord, TreeTable};
 use super::{CRS_REMEDY, LeafType, Tree};
+use crate::monitor::{checkpoint, unless_cancelled};
 use crate::shapes::{FeatureCollection, Placer, Tags, Tally, is_geojson, parse_crs};
 use crate::text::read_text;
 use crate::{Error, Result};
@@ -69,6 +70,7 @@ pub(super) fn read(path: &Path, context: &mut ReadContext<'_>) -> Result<Vec<Tre
     let (placer, named_by) = if is_geojson(path) {
         let features = FeatureCollection::read(path, parse_properties)?;
         for feature in &features.all {
+            checkpoint()?;
             let (sizes, species) = &feature.properties;
             let places =
                 feature.points.iter().copied().map(Some).chain(feature.points.is_empty().then_some(None));
@@ -89,7 +91,9 @@ pub(super) fn read(path: &Path, context: &mut ReadContext<'_>) -> Result<Vec<Tre
         }
         let mut table =
             TreeTable::find(&text, grid.crs().is_some()).map_err(|cause| Error::read(path, cause))?;
-        table.read(&text, |record| list.add(record)).map_err(|cause| Error::read(path, cause))?;
+        unless_cancelled(
+            table.read(&text, |record| list.add(record)).map_err(|cause| Error::read(path, cause)),
+        )?;
         let crs = if table.position.is_in_degrees && grid.crs().is_some() {
             parse_crs("4326")
         } else {
@@ -113,6 +117,7 @@ pub(super) fn read(path: &Path, context: &mut ReadContext<'_>) -> Result<Vec<Tre
 
     let (mut placed, mut outside) = (Vec::with_capacity(trees.len()), Tally::default());
     for (tree, number) in trees.into_iter().zip(numbers) {
+        checkpoint()?;
         match placer.point(tree.point).filter(|&point| grid.has_point(point)) {
             Some(point) => placed.push(Tree { point, ..tree }),
             None => outside.add(number),

@@ -5,6 +5,7 @@ use glam::DVec2;
 use super::tree::Sizes;
 use crate::Position;
 use crate::geo::PositionColumns;
+use crate::monitor::checkpoint;
 use crate::text::{Heading, Row, Rows, SEPARATORS, cells, is_comment, length_m, number};
 use crate::units::unit_m;
 
@@ -134,6 +135,7 @@ impl TreeTable {
     /// Calls `visit` with each tree. Rows are numbered by their lines, as in a spreadsheet.
     pub fn read(&mut self, text: &str, mut visit: impl FnMut(TreeRecord<'_>)) -> Result<(), String> {
         for row in Rows::new(text.as_bytes()) {
+            checkpoint().map_err(|error| error.to_string())?;
             let Row { number, text } = row.map_err(|error| error.to_string())?;
             let cells = cells(&text, self.separator);
             if number > self.header_line && !self.should_skip(&text, &cells) {

@@ -13,7 +13,7 @@ use serde_json::value::RawValue;
 use super::{Placer, Polygon, Tags, parse_crs};
 use crate::geo::{Crs, Grid};
 use crate::text::read_text;
-use crate::{Error, Result};
+use crate::{Error, Monitor, Result};
 
 /// The largest file that is read. It holds some ten million vertices.
 const MAX_FILE_MIB: u64 = 512;
@@ -64,8 +64,9 @@ impl<T: Send> FeatureCollection<T> {
                 Error::read(path, "it is not GeoJSON; ogr2ogr converts shapefiles and GeoPackages to that")
             }
         };
-        let (mut texts, mut crs) = (Vec::new(), None);
+        let (mut texts, mut crs, monitor) = (Vec::new(), None, Monitor::current());
         for raw in serde_json::Deserializer::from_str(&text).into_iter::<&RawValue>() {
+            monitor.check()?;
             let raw = raw.map_err(damaged)?;
             let top_level: TopLevelObject<'_> = serde_json::from_str(raw.get()).map_err(damaged)?;
             texts.extend(top_level.features.unwrap_or_else(|| vec![raw]));
@@ -76,6 +77,7 @@ impl<T: Send> FeatureCollection<T> {
             }
         }
         let feature = |(index, text): (usize, &RawValue)| {
+            monitor.check()?;
             Feature::parse(index + 1, text.get(), &parse_properties)
                 .map_err(|cause| Error::read(path, format!("feature {}: {cause}", index + 1)))
         };

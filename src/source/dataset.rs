@@ -8,6 +8,7 @@ use glam::{DAffine2, DMat2, DVec2, USizeVec2, UVec2};
 use super::raster::{Opener, Raster, Scratch, ValueReader};
 use super::{Import, SampleType, Window, height_or_nan};
 use crate::geo::{Crs, Definition, Georeference, MAX_SIDE, corners_of, plain_transform};
+use crate::monitor::checkpoint;
 use crate::{Error, Result};
 
 /// Stored values that are taken as no data, even if the file declares another value or none.
@@ -189,6 +190,7 @@ impl Dataset {
 
     /// Returns the heights in `window` in metres, with NaN for no data.
     pub fn read(&mut self, values: &mut dyn ValueReader, window: &Window) -> Result<Vec<f32>> {
+        checkpoint()?;
         let mut heights = values.read(window).map_err(|fault| fault.of(&self.path))?;
         let (no_data, (scale, offset)) = (self.no_data.unwrap_or(f32::NAN), self.to_metres);
         let may_be_marker = |value: f32| (value <= COMMON_MARKERS[0]) & (value != no_data);

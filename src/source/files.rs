@@ -11,6 +11,7 @@ use super::raster::Scratch;
 use super::reader::HeightReader;
 use super::voids::VoidFiller;
 use super::{Import, Layout, Region, Source, Window, files_read, fingerprint, inputs};
+use crate::monitor::Progress;
 use crate::{Error, Result, lock};
 
 pub(crate) struct Files {
@@ -26,7 +27,7 @@ impl Files {
         inputs: &[PathBuf],
         import: &Import,
         scratch: &Path,
-        on_progress: &mut dyn FnMut(f64),
+        on_progress: Progress<'_>,
     ) -> Result<Self> {
         import.validate()?;
         let scratch = Scratch { folder: scratch.to_owned(), budget: import.budget()? };

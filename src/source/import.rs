@@ -5,6 +5,7 @@ use num_traits::AsPrimitive;
 
 use crate::budget::Budget;
 use crate::error::check_range;
+use crate::geo::Georeference;
 use crate::units::{FOOT_M, SURVEY_FOOT_M, unit_m};
 use crate::{Error, Result};
 
@@ -128,14 +129,14 @@ impl Import {
         self.of_heights() == Self::default()
     }
 
-    pub(super) fn stated_crs(&self) -> Option<crate::geo::Georeference> {
-        let text = self.crs.as_deref()?;
-        Some(if text.eq_ignore_ascii_case("none") {
-            Default::default()
-        } else {
-            crate::geo::Georeference::from_text(text)
-        })
+    pub(super) fn stated_crs(&self) -> Option<Georeference> {
+        self.crs.as_deref().map(parse_stated_crs)
     }
+}
+
+/// Parses a CRS as [`Import::crs`] spells it.
+pub(super) fn parse_stated_crs(text: &str) -> Georeference {
+    if text.eq_ignore_ascii_case("none") { Georeference::default() } else { Georeference::from_text(text) }
 }
 
 impl Unit {

@@ -10,6 +10,7 @@ use super::dataset::Dataset;
 use super::formats::{self, FileFormat, sidecar, web_tiles};
 use super::raster::{Fault, Raster};
 use super::{Import, SampleType};
+use crate::monitor::checkpoint;
 use crate::{Error, Result};
 
 /// How many of the files that are left out of a folder get a notice by name.
@@ -19,6 +20,7 @@ const MAX_NAMED_IN_NOTICES: usize = 3;
 pub(super) fn datasets(inputs: &[PathBuf], import: &Import) -> Result<Vec<Dataset>> {
     let mut rasters = Vec::new();
     for input in inputs {
+        checkpoint()?;
         rasters.extend(if input.is_dir() {
             read_folder(input, import)?
         } else {
@@ -133,6 +135,7 @@ fn read_folder(folder: &Path, import: &Import) -> Result<Vec<Raster>> {
     for confidence in (0..=FileFormat::MAX_CONFIDENCE).rev() {
         let has_better = !rasters.is_empty();
         for file in files.iter().filter(|file| FileFormat::confidence(file) == confidence) {
+            checkpoint()?;
             let read = if has_better || is_auxiliary(file.strip_prefix(folder).unwrap_or(file)) {
                 Err(Fault::NoTerrain(
                     "its name is not that of elevation; name it as an input to read it".to_owned(),

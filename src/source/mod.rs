@@ -46,7 +46,7 @@ pub(crate) use files::Files;
 pub(crate) use fractal::hash;
 pub use import::{Encoding, Import, SampleType, Unit};
 pub(crate) use inputs::{files_read, fingerprint};
-pub(crate) use memory::Memory;
+pub(crate) use memory::{MemorySource, whole_rows};
 pub use outputs::{Output, OutputFolder, Outputs};
 pub use region::{Departure, Layout, Region};
 pub(crate) use terrain_file::TerrainFile;

@@ -11,7 +11,7 @@ use super::reader::HeightReader;
 use super::resample::{self, BilinearSum, transformed_bounds, window_within};
 use super::{Import, Window};
 use crate::budget::share;
-use crate::geo::{Crs, Grid, MAX_SIDE};
+use crate::geo::{Crs, Grid, MAX_SIDE, area_around};
 use crate::{Error, Result};
 
 /// The limit on files that are open at once. It is well under the usual limit for a process.
@@ -75,10 +75,7 @@ impl Mosaic {
                 (dataset.samples - 1).as_dvec2(),
             )
         };
-        let (min, max) = datasets
-            .iter()
-            .map(on_first)
-            .fold((DVec2::MAX, DVec2::MIN), |all, one| (all.0.min(one.0), all.1.max(one.1)));
+        let (min, max) = area_around(datasets.iter().map(on_first).flat_map(|(min, max)| [min, max]));
         let origin = (min - ON_GRID_TOLERANCE).ceil();
         let samples = (max + ON_GRID_TOLERANCE).floor() - origin + 1.0;
         if samples.max_element() > f64::from(MAX_SIDE) {

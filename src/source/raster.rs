@@ -9,6 +9,7 @@ use super::{SampleType, Window};
 use crate::Error;
 use crate::budget::Budget;
 use crate::geo::Georeference;
+use crate::monitor::checkpoint;
 
 /// One grid of values, as its file describes it.
 pub(crate) struct Raster {
@@ -61,6 +62,7 @@ pub(crate) enum Fault {
     NoTerrain(String),
     /// Temporary storage in this folder failed. The input file is not at fault.
     Scratch(PathBuf, io::Error),
+    Cancelled,
 }
 
 pub(crate) type Outcome<T> = Result<T, Fault>;
@@ -72,10 +74,16 @@ impl<E: std::fmt::Display> From<E> for Fault {
 }
 
 impl Fault {
+    /// Fails if this thread's monitor is cancelled.
+    pub fn checkpoint() -> Outcome<()> {
+        checkpoint().map_err(|_| Self::Cancelled)
+    }
+
     pub fn of(self, path: &Path) -> Error {
         match self {
             Self::Unreadable(cause) | Self::NoTerrain(cause) => Error::read(path, cause),
             Self::Scratch(folder, error) => Error::write(&folder, error),
+            Self::Cancelled => Error::Cancelled,
         }
     }
 }

@@ -17,6 +17,7 @@ const BLOCK_ROWS: usize = 16;
 const MAX_BUFFERED_WHILE_WRITING: usize = 8 << 20;
 /// The most values held in memory afterwards, when a mosaic may keep many spools. One web tile fits.
 const MAX_BUFFERED_WHEN_FINISHED: usize = 1 << 16;
+const VALUES_PER_CHECKPOINT: usize = 1 << 14;
 
 /// A sample's index in its block as a `u16`, and then its value as an `f32`.
 type SpoolEntry = [u8; 6];
@@ -63,6 +64,10 @@ impl Spool {
             .buffered
             .push([a, b, c, d, e, f]);
         self.buffered += 1;
+        // A format that is decoded whole spends its time here, long before any progress is reported.
+        if self.buffered.is_multiple_of(VALUES_PER_CHECKPOINT) {
+            Fault::checkpoint()?;
+        }
         self.spill_if_over(self.max_buffered)
     }
 

@@ -16,6 +16,7 @@ use super::{Window, runs_of_blocks};
 use crate::Result;
 use crate::budget::share;
 use crate::geo::Grid;
+use crate::monitor::{Progress, checkpoint};
 
 /// A void is filled only if its bounding rectangle has at most this many samples: 4,096 x 4,096.
 const MAX_VOID_SAMPLES: usize = 1 << 24;
@@ -56,7 +57,7 @@ struct OpenVoids {
 }
 
 impl<R: HeightReader> VoidFiller<R> {
-    pub fn new(source: R, scratch: &Scratch, on_progress: &mut dyn FnMut(f64)) -> Result<Self> {
+    pub fn new(source: R, scratch: &Scratch, on_progress: Progress<'_>) -> Result<Self> {
         let (size, occupied) = (source.grid().samples().as_usizevec2(), source.occupied());
         // Reading a window takes about twice the memory of the window itself.
         let batch_rows = scratch.budget.capacity_for(share::VOID_SEARCH, 2 * size.x * size_of::<f32>());
@@ -81,7 +82,7 @@ impl<R: HeightReader> VoidFiller<R> {
                 let ended = open.advance(row, gaps_in(row, size.x, &loaded));
                 ended.into_iter().try_for_each(|void| filled.fill(void, &loaded))?;
             }
-            on_progress(rows.end as f64 / size.y as f64);
+            on_progress(rows.end as f64 / size.y as f64)?;
         }
         open.advance(size.y, Vec::new()).into_iter().try_for_each(|void| filled.fill(void, &[]))?;
         Ok(filled)
@@ -116,7 +117,7 @@ impl<R: HeightReader> VoidFiller<R> {
                 None => self.read_source(&window)?,
             };
         let mut is_unvisited: Vec<_> = heights.iter().map(|height| height.is_nan()).collect();
-        solve_laplace(&mut heights, width);
+        solve_laplace(&mut heights, width)?;
 
         // Other voids may reach into the window, so flood fill from the seed to store only this void's
         // samples.
@@ -205,12 +206,12 @@ impl Void {
 
 /// Replaces each NaN by solving Laplace's equation. The solution at half the resolution is the first guess,
 /// and Gauss-Seidel sweeps then set each unknown to the mean of its neighbours.
-fn solve_laplace(heights: &mut [f32], columns: usize) {
+fn solve_laplace(heights: &mut [f32], columns: usize) -> Result<()> {
     const SWEEPS: usize = 60;
     let rows = heights.len() / columns;
     let open: Vec<_> = (0..heights.len() as u32).filter(|&index| heights[index as usize].is_nan()).collect();
     if open.is_empty() || heights.len() == 1 {
-        return;
+        return Ok(());
     }
     let mean = |samples: [Option<f32>; 4]| {
         let known = samples.into_iter().flatten().filter(|height| !height.is_nan());
@@ -223,18 +224,22 @@ fn solve_laplace(heights: &mut [f32], columns: usize) {
         mean([(0, 0), (1, 0), (0, 1), (1, 1)].map(|(x, y)| at(heights, n % half * 2 + x, n / half * 2 + y)))
     };
     let mut coarse: Vec<_> = (0..half * rows.div_ceil(2)).map(block).collect();
-    solve_laplace(&mut coarse, half);
+    solve_laplace(&mut coarse, half)?;
 
     for index in open.iter().map(|&index| index as usize) {
         heights[index] = coarse[index / columns / 2 * half + index % columns / 2];
     }
-    for index in open.iter().map(|&index| index as usize).cycle().take(SWEEPS * open.len()) {
-        let (x, y) = (index % columns, index / columns);
-        heights[index] = mean(
-            [(x.wrapping_sub(1), y), (x + 1, y), (x, y.wrapping_sub(1)), (x, y + 1)]
-                .map(|(x, y)| at(heights, x, y)),
-        );
+    for _ in 0..SWEEPS {
+        checkpoint()?;
+        for index in open.iter().map(|&index| index as usize) {
+            let (x, y) = (index % columns, index / columns);
+            heights[index] = mean(
+                [(x.wrapping_sub(1), y), (x + 1, y), (x, y.wrapping_sub(1)), (x, y + 1)]
+                    .map(|(x, y)| at(heights, x, y)),
+            );
+        }
     }
+    Ok(())
 }
 
 impl<R: HeightReader> HeightReader for VoidFiller<R> {

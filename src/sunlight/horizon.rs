@@ -8,6 +8,7 @@ use super::rays::MapTracer;
 use crate::error::check_range;
 use crate::geo::bearing;
 use crate::gpu::uniforms::{Bearing, FAR_M};
+use crate::monitor::begin_call;
 use crate::pyramid::{TileKey, find_patch, within_tile};
 use crate::{Error, North, Position, Result, Site};
 
@@ -32,6 +33,7 @@ pub struct Horizon {
 impl Site {
     /// Computes the horizon from `above_m` over the ground at `position`, at up to 36,000 azimuths.
     pub fn horizon(&self, position: Position, azimuths: u32) -> Result<Horizon> {
+        begin_call()?;
         self.validate()?;
         check_range("the number of azimuths", azimuths, 1..=36_000)?;
         let (pyramid, grid) = (self.terrain.pyramid(), self.terrain.pyramid().grid());

@@ -10,10 +10,11 @@ use super::schedule::Period;
 use super::sky_view::sky_view;
 use super::sweep::{BLOCK_SIDE, Sweep};
 use crate::budget::share;
+use crate::monitor::Progress;
 use crate::output::Sink;
 use crate::source::{Field, Rect};
 use crate::terrain::Cutout;
-use crate::{Result, Site, Sun};
+use crate::{Monitor, Result, Site, Sun};
 
 const TILE_SIDE: usize = 256;
 /// The largest side of a traced chunk. It gives enough rays to saturate any device, and a larger chunk would
@@ -49,7 +50,7 @@ struct Chunk<'a> {
     /// Whether each sample has data and is not clipped.
     mask: Vec<bool>,
     deliver: BandSink<'a>,
-    on_progress: &'a mut dyn FnMut(f64),
+    on_progress: Progress<'a>,
 }
 
 impl Chunk<'_> {
@@ -90,14 +91,14 @@ impl MapJob<'_> {
         self.chunk_side().min(TILE_SIDE)
     }
 
-    pub fn run(&self, sink: Sink<'_>, on_map_progress: &mut dyn FnMut(f64)) -> Result<()> {
+    pub fn run(&self, sink: Sink<'_>, on_map_progress: Progress<'_>) -> Result<()> {
         let (all, offset, tile_side) = (self.cutout.samples, self.ground.offset, self.tile_side());
         let is_traced = matches!(self.work, MapWork::Shadows(_) | MapWork::TracedHours { .. })
             || self.ground.objects.is_some();
         let mut tracer = is_traced.then(|| MapTracer::new(self.site, self.ground)).transpose()?;
         let side = self.chunk_side().min(if is_traced { MAX_TRACED_SIDE } else { BLOCK_SIDE });
         let mut done = 0;
-        on_map_progress(0.0);
+        on_map_progress(0.0)?;
         for chunk in all.cut_from(all.first, side) {
             let mut mask = self.cutout.mask(chunk);
             if mask.contains(&true) {
@@ -138,7 +139,7 @@ impl MapJob<'_> {
                 let Chunk { samples, mask, deliver, on_progress } = chunk;
                 tracer.visibility(samples, &mask, suns, &mut |band, visibility| {
                     deliver(&mask, vec![(band, visibility)])
-                        .map(|()| on_progress((band + 1) as f64 / suns.len() as f64))
+                        .and_then(|()| on_progress((band + 1) as f64 / suns.len() as f64))
                 })
             }
             (MapWork::TracedHours { periods, has_times }, Some(tracer)) => {
@@ -163,7 +164,7 @@ impl MapJob<'_> {
         for (index, period) in periods.iter().enumerate() {
             let on_progress = &mut |share| (chunk.on_progress)((index as f64 + share) / periods.len() as f64);
             let totals = tracer.hours(rect, &chunk.mask, &period.steps, on_progress)?;
-            on_progress(1.0);
+            on_progress(1.0)?;
             let values = |kind: usize| totals.iter().map(|of_sample| of_sample[kind]).collect();
             chunk.deliver(
                 (0..bands_per_period)
@@ -206,7 +207,7 @@ impl MapJob<'_> {
             .pager
             .budget()
             .capacity_for(share::MAP_BANDS, 3 * side * side * size_of::<[f32; 3]>());
-        let mut done = 0;
+        let (mut done, monitor) = (0, Monitor::current());
         for tile in chunk.samples.cut_from(chunk.samples.first, side) {
             let squares_of = |piece| {
                 Some(
@@ -223,8 +224,10 @@ impl MapJob<'_> {
             for (index, paths) in sun_paths.chunks(batch_len).enumerate() {
                 let totals: Vec<_> = squares
                     .par_iter()
-                    .map(|(piece, square)| piece.sun_totals(*square, paths, has_times))
-                    .collect();
+                    .map(|(piece, square)| {
+                        monitor.check().map(|()| piece.sun_totals(*square, paths, has_times))
+                    })
+                    .collect::<Result<_>>()?;
                 let band = |band: usize| {
                     let mut field = Field::filled(tile, 0.0);
                     for ((_, (rect, _)), totals) in squares.iter().zip(&totals) {
@@ -238,7 +241,9 @@ impl MapJob<'_> {
                 chunk.deliver((0..bands_per_period * paths.len()).map(band))?;
             }
             done += tile.len();
-            (chunk.on_progress)(sweep_share + (1.0 - sweep_share) * done as f64 / chunk.samples.len() as f64);
+            (chunk.on_progress)(
+                sweep_share + (1.0 - sweep_share) * done as f64 / chunk.samples.len() as f64,
+            )?;
         }
         Ok(())
     }

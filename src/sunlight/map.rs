@@ -3,11 +3,15 @@
 use std::fmt;
 use std::io::{Seek, Write};
 
+use glam::{DAffine2, DVec2};
+
 use super::ground::Ground;
 use super::job::MapJob;
 use super::notices::{data_extent_notice, surround_step_notice};
 use super::overview::Overview;
 use super::plan::{MAX_BANDS, MapPlan};
+use crate::geo::Definition;
+use crate::monitor::{Progress, begin_call, reporter};
 use crate::output::{OutputRaster, Sink, write_geotiff, write_grey_png};
 use crate::terrain::Cutout;
 use crate::{Error, Measure, Part, Result, Site};
@@ -32,6 +36,7 @@ impl Site {
     /// Plans a map of `part`. The whole terrain casts shadows onto the part, so neighbouring parts join
     /// without a seam.
     pub fn map(&self, measure: &Measure, part: &Part) -> Result<Map> {
+        begin_call()?;
         self.validate()?;
         if self.min_distance_m > 0.0 {
             return Err(Error::Invalid(
@@ -66,6 +71,28 @@ impl Map {
         [samples.first.x, samples.first.y, samples.end.x - samples.first.x, samples.end.y - samples.first.y]
     }
 
+    /// Returns where the map lies, as a GDAL geotransform: `[x, x per column, x per row, y, y per column,
+    /// y per row]`. As in the map's GeoTIFF, each sample is at the centre of a pixel, and `x` and `y` are
+    /// the outer corner of the first pixel.
+    pub fn geotransform(&self) -> [f64; 6] {
+        let corner = self.cutout.samples.first.as_dvec2() - DVec2::splat(0.5);
+        let to_xy = self.site.terrain.pyramid().grid().transform() * DAffine2::from_translation(corner);
+        let [per_column, per_row, first] = to_xy.to_cols_array_2d();
+        [first[0], per_column[0], per_row[0], first[1], per_column[1], per_row[1]]
+    }
+
+    /// Returns the CRS of the [geotransform](Self::geotransform), as text that GDAL and
+    /// [`Layout::with_crs`](crate::Layout::with_crs) read. It is `None` if the terrain has none.
+    pub fn crs(&self) -> Option<String> {
+        self.site
+            .terrain
+            .pyramid()
+            .grid()
+            .stated_crs()
+            .map(Definition::to_text)
+            .filter(|text| !text.is_empty())
+    }
+
     /// Returns the name of each band, such as its time.
     pub fn bands(&self) -> impl ExactSizeIterator<Item = &str> {
         self.plan.bands.iter().map(|band| &*band.name)
@@ -77,7 +104,9 @@ impl Map {
     }
 
     /// Computes each band's values in row-major order. They are all held in memory, regardless of the budget.
-    pub fn values(&self, mut on_progress: impl FnMut(f64)) -> Result<Vec<Vec<f32>>> {
+    /// [`window`](Self::window) gives their columns and rows, and [`geotransform`](Self::geotransform) their
+    /// place.
+    pub fn values(&self, on_progress: impl FnMut(f64)) -> Result<Vec<Vec<f32>>> {
         let samples = self.cutout.samples;
         let blank = self.bands().map(|_| bytemuck::try_zeroed_vec(samples.len())).collect::<Result<_, _>>();
         let mut bands: Vec<Vec<f32>> =
@@ -90,31 +119,27 @@ impl Map {
                 }
                 Ok(())
             },
-            &mut on_progress,
+            &mut reporter(on_progress),
         )?;
         Ok(bands)
     }
 
     /// Writes a tiled, compressed float32 GeoTIFF in the terrain's CRS. It is a BigTIFF if it might be too
     /// large for a classic TIFF.
-    pub fn write_geotiff(
-        &self,
-        writer: impl Write + Seek,
-        mut on_progress: impl FnMut(f64),
-    ) -> Result<Overview> {
-        write_geotiff(&self.raster(), writer, |sink| self.compute_into(sink, &mut on_progress))
+    pub fn write_geotiff(&self, writer: impl Write + Seek, on_progress: impl FnMut(f64)) -> Result<Overview> {
+        write_geotiff(&self.raster(), writer, |sink| self.compute_into(sink, &mut reporter(on_progress)))
     }
 
     /// Writes a one-band map as a linear 16-bit grey PNG. White is 1, or the span's length for sun hours.
     /// Samples with no data are black.
-    pub fn write_png(&self, writer: impl Write, mut on_progress: impl FnMut(f64)) -> Result<Overview> {
+    pub fn write_png(&self, writer: impl Write, on_progress: impl FnMut(f64)) -> Result<Overview> {
         if let bands @ 2.. = self.bands().len() {
             return Err(Error::Invalid(format!(
                 "a PNG holds one band, and this map has {bands}: write a .tif"
             )));
         }
         write_grey_png(&self.raster(), self.plan.max_value, writer, |sink| {
-            self.compute_into(sink, &mut on_progress)
+            self.compute_into(sink, &mut reporter(on_progress))
         })
     }
 
@@ -133,7 +158,7 @@ impl Map {
     }
 
     /// Computes the map into `sink`, and builds its overview along the way.
-    fn compute_into(&self, sink: Sink<'_>, on_progress: &mut dyn FnMut(f64)) -> Result<Overview> {
+    fn compute_into(&self, sink: Sink<'_>, on_progress: Progress<'_>) -> Result<Overview> {
         let mut overview = Overview::new(&self.raster(), self.plan.legend.clone());
         self.job().run(
             &mut |tiles| {

@@ -14,6 +14,7 @@ use crate::frame::{
 use crate::geo::{Area, SunField, corners_of, slice};
 use crate::gpu::Gpu;
 use crate::gpu::uniforms::{self, Bearing, FAR_M, Frame, Sum, WHOLE_STEP};
+use crate::monitor::{Progress, checkpoint};
 use crate::pyramid::{TILE_CELLS, TileKey};
 use crate::residency::{SHADOW_ERROR_PER_M, Selection, ShadowRays, View, ViewVolume};
 use crate::source::{Field, Rect};
@@ -96,7 +97,7 @@ impl<'a> MapTracer<'a> {
         samples: Rect,
         mask: &[bool],
         steps: &[Step],
-        on_progress: &mut dyn FnMut(f64),
+        on_progress: Progress<'_>,
     ) -> Result<Vec<[f32; 3]>> {
         let Self { scene, tracer } = self;
         let sun_in = |step: &Step| Ok(Sun { time: Some(system_time(step.middle())?), ..scene.site.sun });
@@ -197,6 +198,7 @@ impl MapScene<'_> {
         let lowest_rad = ground.lowest_horizon(site.above_m).atan() - site.sun_radius_rad();
         let wants_any = mask.contains(&true);
         for (number, sun) in suns.iter().enumerate() {
+            checkpoint()?;
             let field = SunField::new(sun, ground.grid(), site.north)?;
             let central = field.at(samples.centre());
             let deviations = corners_of(samples.area()).map(|at| field.at(at).distance(central));
@@ -322,7 +324,7 @@ impl MapScene<'_> {
             }
         };
         self.retrying(tracer, |tracer| {
-            Ok(sequence.finish(tracer, number, describe, &on_result, &mut |_| {})?.0)
+            Ok(sequence.finish(tracer, number, describe, &on_result, &mut |_| checkpoint())?.0)
         })
     }
 

@@ -37,7 +37,7 @@ pub struct Site {
     pub above_m: f64,
     /// A point's horizon ignores ground nearer than this. Maps require it to be 0.
     pub min_distance_m: f64,
-    /// The GPU that traces rays. If `None`, the fastest adapter is opened when rays are needed.
+    /// The GPU that traces rays. If `None`, that of [`Gpu::new`] is used when rays are needed.
     pub gpu: Option<Gpu>,
 }
 

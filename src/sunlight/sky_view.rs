@@ -5,6 +5,7 @@ use glam::I64Vec2;
 use super::rays::MapTracer;
 use super::sweep::Sweep;
 use crate::geo::bearing;
+use crate::monitor::Progress;
 use crate::source::{Field, Rect};
 use crate::{North, Result};
 
@@ -17,7 +18,7 @@ pub(super) fn sky_view(
     mut tracer: Option<&mut MapTracer<'_>>,
     azimuths: u32,
     north: North,
-    on_progress: &mut dyn FnMut(f64),
+    on_progress: Progress<'_>,
 ) -> Result<Field> {
     let squares = sweep.samples.cut_from(I64Vec2::ZERO, SQUARE_SIDE).map(|square| {
         let whole = Rect::square(square.first & !(SQUARE_SIDE as i64 - 1), SQUARE_SIDE);
@@ -43,7 +44,7 @@ pub(super) fn sky_view(
             sum.values.iter_mut().zip(values).for_each(|(sum, value)| *sum += value);
         }
         done += batch.len();
-        on_progress(done as f64 / f64::from(azimuths));
+        on_progress(done as f64 / f64::from(azimuths))?;
     }
     sum.values.iter_mut().for_each(|sum| *sum /= azimuths as f32);
     Ok(sum)

@@ -10,6 +10,7 @@ use super::rays::MapTracer;
 use super::schedule::{Schedule, system_time, unix_s};
 use crate::geo::{Track, angles_deg, bearing, local_axes, refracted, slice};
 use crate::gpu::uniforms::Bearing;
+use crate::monitor::reporter;
 use crate::{Error, Horizon, North, Per, Position, Result, Site, Span};
 
 /// One azimuth every 0.05°, which the sun crosses in about ten seconds.
@@ -59,15 +60,19 @@ impl Site {
         while let Some(&start) = days.last().filter(|&&start| start < schedule.to) {
             days.push(schedule.next_start(start, Per::Day)?);
         }
+        let (day_count, mut on_progress) = ((days.len() - 1) as f64, reporter(|_| {}));
         if ground.has_trees() {
             let mut tracer = MapTracer::new(self, &ground)?;
             for first in (0..days.len() - 1).step_by(DAYS_TRACED_AT_ONCE) {
                 let batch = &days[first..(first + DAYS_TRACED_AT_ONCE + 1).min(days.len())];
                 tracker.trace_spells(batch, &ground, &mut tracer, &mut spells)?;
+                on_progress((first + batch.len() - 1) as f64 / day_count)?;
             }
         } else {
-            days.array_windows()
-                .try_for_each(|&[start, end]| tracker.find_spells(start, end, &mut spells))?;
+            for (done, &[start, end]) in (1..).zip(days.array_windows()) {
+                tracker.find_spells(start, end, &mut spells)?;
+                on_progress(f64::from(done) / day_count)?;
+            }
         }
         Ok((spells, horizon))
     }

@@ -12,6 +12,7 @@ use xxhash_rust::xxh3::Xxh3;
 
 use super::Terrain;
 use super::open::{build_at, build_files, given_pyramid, open_pyramid, paths};
+use crate::monitor::{begin_call, reporter};
 use crate::pyramid::VERSION;
 use crate::source::{EndlessInput, files_read, fingerprint};
 use crate::{Error, Import, Result, draft};
@@ -62,6 +63,7 @@ impl Cache {
         import: &Import,
         mut on_progress: impl FnMut(f64),
     ) -> Result<Terrain> {
+        begin_call()?;
         let inputs = paths(inputs);
         if inputs.is_empty()
             || EndlessInput::among(&inputs)?.is_some()
@@ -74,7 +76,7 @@ impl Cache {
         let opened = open_pyramid(&path).or_else(|_| {
             fs::create_dir_all(&self.folder).map_err(|error| Error::write(&self.folder, error))?;
             build_at(&path, &[], |folder, file| {
-                build_files(&inputs, import, folder, &path, file, &mut on_progress)
+                build_files(&inputs, import, folder, &path, file, &mut reporter(&mut on_progress))
             })
         });
         match opened {

@@ -26,6 +26,7 @@ pub use surface::Surface;
 
 use crate::budget::Budget;
 use crate::geo::PositionList;
+use crate::monitor::{begin_call, reporter};
 use crate::paging::Pager;
 use crate::pyramid::Pyramid;
 use crate::scenery::{Objects, in_blocks, with_objects};
@@ -71,6 +72,7 @@ impl Terrain {
     /// This terrain with trees and buildings on it, or in blocks. Pictures, sunlight and meshes of it have
     /// them, and a [`Surface`] of it is still the ground's. It starts with this one's budget, and no listeners.
     pub fn with(&self, scenery: &Scenery) -> Result<Self> {
+        begin_call()?;
         scenery.validate()?;
         if scenery.block_m.is_none() && !scenery.has_objects() {
             return Ok(self.clone());
@@ -163,7 +165,7 @@ impl Terrain {
         &self,
         bounds: [f64; 4],
         folder: impl AsRef<Path>,
-        mut on_progress: impl FnMut(f64) + Send,
+        on_progress: impl FnMut(f64) + Send,
     ) -> Result<Vec<PathBuf>> {
         let Some((source, terrain_file)) = self.pyramid().source().zip(self.terrain_file.as_ref()) else {
             return Err(Error::Invalid("only fractal:SEED and .toml terrain has tiles to save".to_owned()));
@@ -177,7 +179,7 @@ impl Terrain {
         if least.cmpgt(most).any() {
             return Err(Error::Invalid("bounds are west, south, east and north, in that order".to_owned()));
         }
-        source::save(source, terrain_file, (least, most), folder.as_ref(), &mut on_progress)
+        source::save(source, terrain_file, (least, most), folder.as_ref(), &mut reporter(on_progress))
     }
 }
 

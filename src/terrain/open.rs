@@ -7,9 +7,10 @@ use std::sync::Arc;
 
 use super::{Origin, Terrain};
 use crate::budget::Budget;
+use crate::monitor::{Progress, reporter};
 use crate::pyramid::{MAGIC, Medium, Pyramid};
-use crate::source::{EndlessInput, Files, Memory};
-use crate::{Draft, Error, Import, Outputs, Result, Source};
+use crate::source::{EndlessInput, Files, MemorySource, whole_rows};
+use crate::{Draft, Error, Import, Layout, Outputs, Result, Source};
 
 const NO_DATA: &str = "every sample is no-data";
 const ENDLESS: &str = "it is endless, so no pyramid holds it; it is read as it is looked at";
@@ -26,9 +27,9 @@ impl Terrain {
     pub fn import(
         inputs: &[impl AsRef<Path>],
         import: &Import,
-        mut on_progress: impl FnMut(f64),
+        on_progress: impl FnMut(f64),
     ) -> Result<Self> {
-        let inputs = paths(inputs);
+        let (inputs, mut on_progress) = (paths(inputs), reporter(on_progress));
         if let Some(input) = EndlessInput::among(&inputs)? {
             let (source, terrain_file) = input.open(import)?;
             let layout = source.layout()?;
@@ -38,7 +39,7 @@ impl Terrain {
         if let Some(path) = given_pyramid(&inputs, import)? {
             return Self::new(open_pyramid(path)?).opened_from(&inputs, import);
         }
-        let (folder, file) = temporary()?;
+        let (folder, file) = temporary_file()?;
         Self::new(build_files(&inputs, import, &folder, &folder, file, &mut on_progress)?)
             .opened_from(&inputs, import)
     }
@@ -48,9 +49,9 @@ impl Terrain {
         inputs: &[impl AsRef<Path>],
         import: &Import,
         output: impl AsRef<Path>,
-        mut on_progress: impl FnMut(f64),
+        on_progress: impl FnMut(f64),
     ) -> Result<Self> {
-        let (inputs, output) = (paths(inputs), output.as_ref());
+        let (inputs, output, mut on_progress) = (paths(inputs), output.as_ref(), reporter(on_progress));
         if let Some(input) = EndlessInput::among(&inputs)? {
             return Err(Error::read(input.path, ENDLESS));
         }
@@ -68,34 +69,66 @@ impl Terrain {
         Pyramid::open(Path::new("the built-in sample"), Box::new(Cursor::new(bytes))).map(Self::new)
     }
 
-    /// Flat-earth terrain from rows of `columns` heights, `cell_m` apart, with NaN for no data.
-    /// The first row is the northern one, and the south-west sample is at 0,0.
+    /// Makes terrain with no CRS from rows of `columns` heights that are `cell_m` apart, with NaN for no
+    /// data. The first row is the northern one, and the south-west sample is at 0,0.
     pub fn from_heights(heights_m: &[f32], columns: u32, cell_m: f64) -> Result<Self> {
-        let source = Memory::new(heights_m, columns, cell_m)?;
-        build_source(&source, Path::new("memory"), Cursor::new(Vec::new()), &mut |_| {}).map(Self::new)
+        let rows = whole_rows(heights_m.len(), columns, "heights")?;
+        Self::from_heights_with_layout(heights_m, &Layout::finite(columns, rows, cell_m)?)
     }
 
-    /// Terrain from a source of your own. A finite one is read now, into a temporary pyramid.
+    /// Makes terrain from one height for each sample of a finite `layout`, which may have a CRS. The heights
+    /// are in row-major order from the north-west, with NaN for no data. They are copied into a pyramid in
+    /// memory.
+    ///
+    /// ```
+    /// use ridgelight::{Layout, Terrain};
+    ///
+    /// let layout = Layout::finite(3, 2, 30.0)?.with_origin([400e3, 5_100e3])?.with_crs("EPSG:32632")?;
+    /// let terrain = Terrain::from_heights_with_layout(&[900.0; 6], &layout)?;
+    /// assert_eq!(terrain.info().bounds, [400e3, 5_100e3, 400_060.0, 5_100_030.0]);
+    /// # Ok::<(), ridgelight::Error>(())
+    /// ```
+    pub fn from_heights_with_layout(heights_m: &[f32], layout: &Layout) -> Result<Self> {
+        let (source, medium) = (MemorySource::new(heights_m, layout)?, Cursor::new(Vec::new()));
+        build_source(&source, Budget::DEFAULT, Path::new("memory"), medium, &mut reporter(|_| {}))
+            .map(Self::new)
+    }
+
+    /// Makes terrain from a source of your own. A finite source is read now, into a temporary pyramid.
     pub fn from_source(source: impl Source + 'static) -> Result<Self> {
-        let layout = source.layout()?;
+        Self::of_source(source, Budget::DEFAULT)
+    }
+
+    /// Like [`from_source`](Self::from_source), with a memory budget in bytes. It bounds the build, and then
+    /// stays the terrain's budget, as if by [`set_memory`](Self::set_memory).
+    pub fn from_source_with_memory(source: impl Source + 'static, bytes: u64) -> Result<Self> {
+        let budget = Budget::new(bytes)?;
+        Self::of_source(source, budget).inspect(|terrain| terrain.pager.set_budget(budget))
+    }
+
+    fn of_source(source: impl Source + 'static, build_budget: Budget) -> Result<Self> {
+        let (mut on_progress, layout) = (reporter(|_| {}), source.layout()?);
         if layout.grid.is_endless() {
             return Ok(Self::new(Pyramid::endless(Arc::new(source), layout)));
         }
-        let (folder, file) = temporary()?;
-        build_source(&source, &folder, file, &mut |_| {}).map(Self::new)
+        let (folder, file) = temporary_file()?;
+        build_source(&source, build_budget, &folder, file, &mut on_progress).map(Self::new)
     }
 
     /// As [`build`](Self::build), from a finite source of your own.
     pub fn build_from(
         source: &dyn Source,
         output: impl AsRef<Path>,
-        mut on_progress: impl FnMut(f64),
+        on_progress: impl FnMut(f64),
     ) -> Result<Self> {
         if source.layout()?.grid.is_endless() {
             return Err(Error::Invalid(format!("the source cannot be built: {ENDLESS}")));
         }
         let output = output.as_ref();
-        build_at(output, &[], |_, file| build_source(source, output, file, &mut on_progress)).map(Self::new)
+        build_at(output, &[], |_, file| {
+            build_source(source, Budget::DEFAULT, output, file, &mut reporter(on_progress))
+        })
+        .map(Self::new)
     }
 
     pub(crate) fn opened_from(mut self, inputs: &[PathBuf], import: &Import) -> Result<Self> {
@@ -151,7 +184,7 @@ pub(super) fn open_pyramid(path: &Path) -> Result<Pyramid> {
 }
 
 /// A file that goes when it is closed, and its folder.
-fn temporary() -> Result<(PathBuf, File)> {
+fn temporary_file() -> Result<(PathBuf, File)> {
     let folder = std::env::temp_dir();
     let file = tempfile::tempfile_in(&folder).map_err(|error| Error::write(&folder, error))?;
     Ok((folder, file))
@@ -159,11 +192,12 @@ fn temporary() -> Result<(PathBuf, File)> {
 
 fn build_source(
     source: &dyn Source,
+    budget: Budget,
     name: &Path,
     medium: impl Medium + 'static,
-    on_progress: &mut dyn FnMut(f64),
+    on_progress: Progress<'_>,
 ) -> Result<Pyramid> {
-    Pyramid::build(source, None, Budget::DEFAULT, name, Box::new(medium), on_progress)?
+    Pyramid::build(source, None, budget, name, Box::new(medium), on_progress)?
         .ok_or_else(|| Error::Invalid(NO_DATA.to_owned()))
 }
 
@@ -173,9 +207,9 @@ pub(super) fn build_files(
     scratch: &Path,
     name: &Path,
     file: File,
-    on_progress: &mut dyn FnMut(f64),
+    on_progress: Progress<'_>,
 ) -> Result<Pyramid> {
-    on_progress(0.0);
+    on_progress(0.0)?;
     let voids_share = if import.fill_voids { 0.5 } else { 0.0 };
     let files = Files::open(inputs, import, scratch, &mut |done| on_progress(voids_share * done))?;
     let on_progress = &mut |done| on_progress(voids_share + (1.0 - voids_share) * done);

@@ -10,6 +10,7 @@ use std::io::{self, Write};
 use image::codecs::jpeg::JpegEncoder;
 
 use super::Mesh;
+use crate::monitor::{begin_call, checkpoint, unless_cancelled};
 use crate::output::SOFTWARE;
 use crate::{Error, Result};
 
@@ -32,13 +33,15 @@ pub enum MeshFormat {
 impl Mesh {
     /// Writes the mesh in `format`. `name` is the file's name without its extension, by which an OBJ refers
     /// to its companion files.
-    pub fn write(&self, format: MeshFormat, name: &str, mut writer: impl Write) -> Result<()> {
-        match format {
+    pub fn write(&self, format: MeshFormat, name: &str, writer: impl Write) -> Result<()> {
+        begin_call()?;
+        let mut writer = Cancellable(writer);
+        unless_cancelled(match format {
             MeshFormat::Glb => gltf::write(self, name, &mut writer),
             MeshFormat::Obj => obj::write(&*self.with_trees_as_triangles()?, name, &mut writer),
             MeshFormat::Ply => ply::write(&*self.with_trees_as_triangles()?, &mut writer),
             MeshFormat::Stl => self.with_trees_as_triangles()?.write_stl(&mut writer).map_err(Error::Output),
-        }
+        })
     }
 
     /// Returns the names and contents of the files that belong beside the mesh's file. Only OBJ has any: its
@@ -89,6 +92,20 @@ impl Mesh {
             )?;
             writer.write_all(&[0; 2])
         })
+    }
+}
+
+/// A writer that fails once this thread's monitor is cancelled.
+struct Cancellable<W>(W);
+
+impl<W: Write> Write for Cancellable<W> {
+    fn write(&mut self, bytes: &[u8]) -> io::Result<usize> {
+        checkpoint().map_err(io::Error::other)?;
+        self.0.write(bytes)
+    }
+
+    fn flush(&mut self) -> io::Result<()> {
+        self.0.flush()
     }
 }
 

@@ -17,6 +17,7 @@ use serde_json::json;
 use super::tiles::MAX_TILES;
 use super::tin::{ScatteredSamples, Tin, TinOptions, pin_seams};
 use super::{Meshing, Tiled};
+use crate::monitor::reporter;
 use crate::parallel::on_threads;
 use crate::source::Rect;
 use crate::{Error, Result, Terrain, lock};
@@ -33,6 +34,9 @@ impl Terrain {
     ///
     /// It uses two settings of `meshing`. The part chooses the tiles, and the largest error holds at every
     /// sample on the deepest level.
+    ///
+    /// A call that fails or is cancelled leaves the tiles that it finished, and writes no `layer.json`.
+    /// [`Outputs::claim_folder`](crate::Outputs::claim_folder) makes the whole folder atomic.
     #[doc(alias = "cesium")]
     pub fn write_quantized_mesh(
         &self,
@@ -40,6 +44,7 @@ impl Terrain {
         folder: impl AsRef<Path>,
         on_progress: impl FnMut(f64) + Send,
     ) -> Result<Tiled> {
+        let on_progress = reporter(on_progress);
         meshing.validate()?;
         if meshing.part.clip.is_some() {
             return Err(Error::Invalid(
@@ -91,8 +96,7 @@ impl Terrain {
                 tin.triangles.len(),
                 if level == deepest { (tin.error_m + step_m / 2.0).into() } else { 0.0 },
             );
-            on_progress(tiled.tiles as f64 / count as f64);
-            Ok(())
+            on_progress(tiled.tiles as f64 / count as f64)
         })?;
         write_file(&folder.join("layer.json"), format!("{:#}\n", layer_json(&available)).as_bytes())?;
         Ok(lock(&totals).0.clone())
@@ -156,7 +160,7 @@ fn build_tile(
         &scatter,
         last,
         TinOptions { error_m: limit_m, max_vertices: usize::MAX, allows_ties: true, pins },
-    );
+    )?;
     tin.error_m = tin.error_m.max(seam_error_m) + merged_m;
     let bytes = quantized::encode(tile_id, &tin, &scatter, &values, step_m);
     Ok((tin, bytes))

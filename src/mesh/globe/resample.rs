@@ -6,7 +6,7 @@ use glam::{DVec2, I64Vec2, U16Vec2};
 use rustc_hash::FxHashSet;
 
 use super::tiling::{GlobeTileId, LATTICE_CELLS, LATTICE_SIDE, MAX_COORD, RADIUS_M, span_deg};
-use crate::geo::cell_size_m;
+use crate::geo::{area_around, cell_size_m};
 use crate::pyramid::Pyramid;
 use crate::source::Rect;
 use crate::{Error, North, Position, Result};
@@ -62,8 +62,7 @@ fn lon_lat_bounds(pyramid: &Pyramid, (first, last): (DVec2, DVec2)) -> Result<(D
     let middle = crs.to_wgs84(grid.xy(first.midpoint(last))).unwrap_or_default();
     let places =
         points.filter_map(|point| crs.to_wgs84(grid.xy(point))).map(|place| wrap_near(place, middle.x));
-    let (mut min_deg, mut max_deg) =
-        places.fold((middle, middle), |(min_deg, max_deg), place| (min_deg.min(place), max_deg.max(place)));
+    let (mut min_deg, mut max_deg) = area_around(places.chain([middle]));
     for pole in [-90.0, 90.0] {
         if !crs.is_geographic()
             && grid.point(Position::LonLat(0.0, pole)).is_ok_and(|point| point.clamp(first, last) == point)

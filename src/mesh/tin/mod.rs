@@ -16,6 +16,8 @@ mod tests;
 use glam::U16Vec2;
 use rustc_hash::FxHashMap;
 
+use crate::Result;
+use crate::monitor::checkpoint;
 use crate::source::hash;
 use delaunay::{Delaunay, Triangle, Vertex};
 use queue::BucketQueue;
@@ -92,7 +94,7 @@ fn priority(triangle: &Triangle, tie_mask: u32) -> u32 {
 impl Tin {
     /// Triangulates a grid. With `has_seams`, the border's vertices depend only on the border's samples, so
     /// that neighbouring tiles agree on them.
-    pub fn of_grid(heights: HeightWindow<'_>, mut options: TinOptions, has_seams: bool) -> Self {
+    pub fn of_grid(heights: HeightWindow<'_>, mut options: TinOptions, has_seams: bool) -> Result<Self> {
         let rows = heights.values.chunks(heights.stride).take(usize::from(heights.last.y) + 1);
         let samples = rows.flat_map(|row| &row[..=usize::from(heights.last.x)]);
         let (largest_m, has_holes) = samples.fold((0.0, false), |(largest, has_holes), height| {
@@ -110,8 +112,8 @@ impl Tin {
             corners_of(heights.last).into_iter().filter(|&corner| heights.at(corner).is_nan()).count();
         options.max_vertices = options.max_vertices.saturating_add(void_corners);
         let tin =
-            Self::new(&GridSamples { heights, margin: has_seams.into(), has_holes }, heights.last, options);
-        Self { error_m: tin.error_m.max(seam_error_m), ..tin }
+            Self::new(&GridSamples { heights, margin: has_seams.into(), has_holes }, heights.last, options)?;
+        Ok(Self { error_m: tin.error_m.max(seam_error_m), ..tin })
     }
 
     /// Triangulates the rectangle from 0,0 to `last`.
@@ -119,7 +121,7 @@ impl Tin {
         samples: &impl TinSamples,
         last: Vertex,
         TinOptions { error_m, max_vertices, allows_ties, mut pins }: TinOptions,
-    ) -> Self {
+    ) -> Result<Self> {
         pins.retain(|pin| !corners_of(last).contains(pin));
         // Biased randomized insertion order: rounds that double in size. In row order, each insertion would
         // undo most of the triangles before it.
@@ -128,15 +130,18 @@ impl Tin {
         });
         pins.dedup();
         let mut mesh = Delaunay::new(last);
-        pins.iter().for_each(|&pin| mesh.insert(pin, mesh.locate(pin, mesh.new_triangles[0])));
+        for &pin in &pins {
+            checkpoint()?;
+            mesh.insert(pin, mesh.locate(pin, mesh.new_triangles[0]));
+        }
 
         let tie_mask = if allows_ties { TIE_MASK } else { 0 };
         let mut builder = TinBuilder { samples, mesh, limit_m: error_m, tie_mask, queue: BucketQueue::new() };
-        let (added, hit_vertex_limit) = builder.refine(max_vertices.saturating_sub(4 + pins.len()));
+        let (added, hit_vertex_limit) = builder.refine(max_vertices.saturating_sub(4 + pins.len()))?;
         if !hit_vertex_limit {
-            builder.decimate(added);
+            builder.decimate(added)?;
         }
-        builder.finish(hit_vertex_limit)
+        Ok(builder.finish(hit_vertex_limit))
     }
 }
 
@@ -158,19 +163,20 @@ impl<S: TinSamples> TinBuilder<'_, S> {
     }
 
     /// Inserts up to `max_added` vertices. Returns them, and whether the error called for more.
-    fn refine(&mut self, max_added: usize) -> (Vec<Vertex>, bool) {
+    fn refine(&mut self, max_added: usize) -> Result<(Vec<Vertex>, bool)> {
         (0..self.mesh.triangles.len() as u32).for_each(|index| self.update_error(index));
         let mut added = Vec::new();
         loop {
+            checkpoint()?;
             let Self { mesh, queue, limit_m, tie_mask, .. } = self;
             let is_current = |entry: &u64| {
                 let triangle = &mesh.triangles[*entry as u32 as usize];
                 (triangle.error_m > *limit_m) & (priority(triangle, *tie_mask) == (entry >> 32) as u32)
             };
-            let Some(entry) = queue.pop(is_current) else { return (added, false) };
+            let Some(entry) = queue.pop(is_current) else { return Ok((added, false)) };
             let triangle = mesh.triangles[entry as u32 as usize];
             if added.len() == max_added {
-                return (added, true);
+                return Ok((added, true));
             }
             self.mesh.insert(triangle.worst, entry as u32);
             added.push(triangle.worst);
@@ -179,14 +185,16 @@ impl<S: TinSamples> TinBuilder<'_, S> {
     }
 
     /// Removes each of `vertices` whose removal keeps the error within the limit.
-    fn decimate(&mut self, mut vertices: Vec<Vertex>) {
+    fn decimate(&mut self, mut vertices: Vec<Vertex>) -> Result<()> {
         let Self { samples, ref mut mesh, limit_m, .. } = *self;
         let accept =
             |corners| Some(samples.worst_sample(corners, limit_m).1).filter(|&error_m| error_m <= limit_m);
         vertices.sort_by_cached_key(|&vertex| morton_code(vertex));
         for vertex in vertices {
+            checkpoint()?;
             mesh.remove(vertex, mesh.locate(vertex, mesh.new_triangles[0]), accept);
         }
+        Ok(())
     }
 
     fn finish(self, hit_vertex_limit: bool) -> Tin {

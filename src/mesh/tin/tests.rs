@@ -16,7 +16,7 @@ proptest! {
     ) {
         let values: Vec<_> = (0..u64::from(columns * rows)).map(|n| (hash(seed, (n as i64, 0).into()) % levels) as f32).collect();
         let heights = HeightWindow { values: &values, stride: columns.into(), last: Vertex::new(columns - 1, rows - 1) };
-        let tin = Tin::of_grid(heights, TinOptions { allows_ties: seed.is_multiple_of(2), error_m: error_m.into(), max_vertices: usize::MAX, pins: Vec::new() }, has_seams);
+        let tin = Tin::of_grid(heights, TinOptions { allows_ties: seed.is_multiple_of(2), error_m: error_m.into(), max_vertices: usize::MAX, pins: Vec::new() }, has_seams).unwrap();
         let mut area = 0;
         for corners @ [a, b, c] in tin.triangles.iter().map(|triangle| triangle.map(|n| tin.vertices[n as usize])) {
             prop_assert!(orient2d(a, b, c) > 0 && !tin.vertices.iter().any(|&vertex| is_in_circle(corners, vertex)));

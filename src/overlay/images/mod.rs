@@ -1,14 +1,16 @@
 //! Decodes the images of overlays: photographs, maps and rasters of classes.
 //!
-//! `Image` hides the format behind `ImageSource`, which `tiff`, `plain` (PNG, JPEG and WebP) and `web` (a
-//! folder of tiles) implement. Pixel (x, y) spans from (x, y) to (x + 1, y + 1), and a pixel of level `k`
-//! covers 2^k full-size pixels each way.
+//! `Image` hides the format behind `ImageSource`, which `tiff`, `plain` (PNG, JPEG and WebP), `web` (a
+//! folder of tiles) and `memory` (an array) implement. Pixel (x, y) spans from (x, y) to (x + 1, y + 1), and
+//! a pixel of level `k` covers 2^k full-size pixels each way.
 
+mod memory;
 mod plain;
 mod tiff;
 mod web;
 
 use std::path::{Path, PathBuf};
+use std::sync::Arc;
 
 use glam::{DAffine2, DVec2, I64Vec2};
 
@@ -19,6 +21,7 @@ use crate::source::Rect;
 use crate::source::formats::{extension, geotiff, sidecar};
 use crate::source::is_plainly_degrees;
 use crate::source::raster::{Fault, Outcome, Raster};
+pub(super) use memory::Pixels;
 
 /// The side, in pixels, of the tiles in which an image is read.
 pub(crate) const IMAGE_TILE: usize = 256;
@@ -30,8 +33,12 @@ pub(crate) type Colormap = Box<dyn Fn(f32) -> Rgba + Send + Sync>;
 /// ends.
 pub(crate) type PixelSink<'a> = &'a mut dyn FnMut(Rect, &[Rgba]) -> std::io::Result<()>;
 
+/// Clones share the open file or the array.
+#[derive(Clone)]
 pub(crate) struct Image {
+    /// The file or folder. For an image in memory, it is only a name for messages.
     pub path: PathBuf,
+    pub is_in_memory: bool,
     /// The bounding rectangle of the image's pixels.
     pub area: Rect,
     /// Maps pixel coordinates to X and Y. If it is `None`, the image is stretched over the terrain.
@@ -39,9 +46,10 @@ pub(crate) struct Image {
     pub crs: Option<Crs>,
     pub bands: Bands,
     pub notices: Vec<String>,
-    reader: Box<dyn ImageSource>,
+    reader: Arc<dyn ImageSource>,
 }
 
+#[derive(Clone)]
 pub(crate) enum Bands {
     Colors,
     /// One band, of indices into this palette.
@@ -123,7 +131,7 @@ impl Image {
         if header.to_xy.is_some_and(|to_xy| !to_xy.is_finite() || !to_xy.inverse().is_finite()) {
             return Err("its pixel size is zero, or its position is not a number".into());
         }
-        let reader = reader(&header);
+        let reader = reader(&header).into();
         let Raster { path, to_xy, georeference, mut notices, .. } = header;
         let not_understood = |why: &dyn std::fmt::Display| {
             Fault::from(format!(
@@ -153,6 +161,7 @@ impl Image {
             to_xy: to_xy.map(|to_xy| to_xy * DAffine2::from_translation(DVec2::splat(-0.5))),
             crs: definition.map(Crs::new).transpose().map_err(|error| not_understood(&error))?,
             path,
+            is_in_memory: false,
             bands,
             notices,
             reader,

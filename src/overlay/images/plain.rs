@@ -217,6 +217,7 @@ impl ImageSource for PlainImage {
     fn sample(&self) -> Outcome<Vec<f32>> {
         let (step, mut sampled, mut y) = ((self.size / 256 + 1).as_usizevec2(), Vec::new(), 0);
         self.for_each_row(|row| {
+            Fault::checkpoint()?;
             let pixels = row.iter().step_by(step.x).filter(|pixel| y % step.y == 0 && self.has_data(pixel));
             sampled.extend(pixels.flat_map(|(color, _)| color.map(f32::from)));
             y += 1;

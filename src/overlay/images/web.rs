@@ -2,6 +2,7 @@
 //! place uses the zoom that suits the view, or else the nearest zoom that exists there.
 
 use std::path::{Path, PathBuf};
+use std::sync::Arc;
 
 use glam::{DVec2, I64Vec2, UVec2};
 use rustc_hash::{FxHashMap, FxHashSet};
@@ -67,7 +68,8 @@ pub(super) fn open(folder: &Path) -> Outcome<Image> {
         crs: Definition::epsg(3857).map(Crs::new).transpose()?,
         bands: Bands::Colors,
         notices: Vec::new(),
-        reader: Box::new(WebTileFolder { files, parents, side }),
+        is_in_memory: false,
+        reader: Arc::new(WebTileFolder { files, parents, side }),
     })
 }
 

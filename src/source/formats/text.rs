@@ -7,7 +7,7 @@ use std::path::Path;
 use rayon::prelude::*;
 
 use crate::budget::{Budget, share};
-use crate::source::raster::Outcome;
+use crate::source::raster::{Fault, Outcome};
 use crate::text::open;
 
 const HEAD_BYTES: u64 = 1 << 16;
@@ -112,6 +112,7 @@ pub(super) fn parse_chunks<T: Send>(
     };
     let (mut unparsed, mut parsed) = (read_chunks()?, Vec::<(usize, Result<T, ChunkError>)>::new());
     while !(unparsed.is_empty() && parsed.is_empty()) {
+        Fault::checkpoint()?;
         let (chunks, earlier) = (std::mem::take(&mut unparsed), std::mem::take(&mut parsed));
         // While the pool parses one batch, this thread consumes the previous batch and reads the next.
         unparsed = rayon::in_place_scope(|scope| {

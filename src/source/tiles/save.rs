@@ -11,6 +11,7 @@ use rayon::prelude::*;
 
 use super::grid::{TileGrid, Tiling};
 use crate::draft::{Draft, folder_of, remove_abandoned};
+use crate::monitor::checkpoint;
 use crate::source::field::Rect;
 use crate::source::terrain_file::{SavedTiles, TERRAIN_FILE_NAME, TerrainFile};
 use crate::source::{Region, Source};
@@ -27,7 +28,7 @@ pub(crate) fn save(
     terrain_file: &TerrainFile,
     (min, max): (DVec2, DVec2),
     folder: &Path,
-    on_progress: &mut (dyn FnMut(f64) + Send),
+    on_progress: &mut (dyn FnMut(f64) -> Result<()> + Send),
 ) -> Result<Vec<PathBuf>> {
     let (layout, terrain_file_path) = (source.layout()?, folder.join(TERRAIN_FILE_NAME));
     let saved = match terrain_file_path.exists().then(|| TerrainFile::read(&terrain_file_path)).transpose()? {
@@ -74,6 +75,7 @@ pub(crate) fn save(
         .collect::<BTreeSet<_>>()
         .iter()
         .for_each(|folder| remove_abandoned(folder));
+    checkpoint()?;
     if !terrain_file_path.exists() {
         let text =
             TerrainFile { fractal: terrain_file.fractal.clone(), saved: Some(saved.clone()) }.to_toml();
@@ -86,7 +88,7 @@ pub(crate) fn save(
         write_new(&path, |file| write_png(file, &heights, tiling.samples, saved.height_range))?;
         let (done, on_progress) = &mut *lock(&progress);
         *done += 1.0;
-        on_progress(*done / indices.len() as f64);
+        on_progress(*done / indices.len() as f64)?;
         Ok(path)
     };
     indices.par_iter().map(save_tile).collect()

@@ -15,6 +15,7 @@ use super::rays::MapTracer;
 use super::schedule::{Period, unix_s};
 use super::sweep::Sweep;
 use crate::geo::{Grid, Track, cell_size_m, corners_of, local_axes, refracted};
+use crate::monitor::{Progress, checkpoint};
 use crate::source::Rect;
 use crate::{North, Result, Site};
 use azimuths::AzimuthSet;
@@ -43,6 +44,7 @@ struct SunPosition {
 
 impl SunPath {
     pub fn new(period: &Period, place_deg: DVec2) -> Result<Self> {
+        checkpoint()?;
         let step_hours = period.steps[0].hours();
         let positions = period.steps.par_iter().with_min_len(1024).map_init(
             || Track::new(place_deg),
@@ -130,7 +132,7 @@ impl<'a> HorizonMap<'a> {
         mut tracer: Option<&mut MapTracer<'_>>,
         samples: Rect,
         (sun_paths, place_deg): (&[SunPath], DVec2),
-        on_progress: &mut dyn FnMut(f64),
+        on_progress: Progress<'_>,
     ) -> Result<Self> {
         let sweep = Sweep::new(ground, samples, site.above_m, North::True)?;
         let (lowest, radius_rad) = (ground.lowest_swept_horizon(site.above_m), site.sun_radius_rad());
@@ -153,7 +155,7 @@ impl<'a> HorizonMap<'a> {
         let (directions, mut sines) = (Vec::from_iter(directions), Vec::new());
         for batch in directions.chunks(16 * rayon::current_num_threads()) {
             sines.extend(sweep.map_horizons(batch, tracer.as_deref_mut(), sines_of)?);
-            on_progress(sines.len() as f64 / directions.len() as f64);
+            on_progress(sines.len() as f64 / directions.len() as f64)?;
         }
         Ok(Self { samples, block_axes, azimuths, sines })
     }

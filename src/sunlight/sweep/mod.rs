@@ -22,7 +22,7 @@ use super::rays::MapTracer;
 use crate::geo::bearing;
 use crate::gpu::uniforms::Bearing;
 use crate::source::{Field, Rect};
-use crate::{North, Result};
+use crate::{Monitor, North, Result};
 use frame::{FIXED_ONE, SweepFrame};
 use hull::Hull;
 use line::LineProfiles;
@@ -83,7 +83,9 @@ impl<'a> Sweep<'a> {
         convert: impl Fn(f64, Vec<f32>) -> T + Sync,
     ) -> Result<Vec<T>> {
         let Some(tracer) = tracer else {
+            let monitor = Monitor::current();
             let swept = |&(azimuth_deg, min_slope): &(f64, f64)| {
+                monitor.check()?;
                 Ok(convert(azimuth_deg, self.slopes(azimuth_deg, min_slope)?))
             };
             return directions.par_iter().with_max_len(1).map(swept).collect();

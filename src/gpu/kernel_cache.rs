@@ -1,0 +1,62 @@
+//! Keeps a device's shaders and kernels, so that every renderer and map on it shares one compilation of each.
+
+use std::fmt;
+use std::sync::atomic::{AtomicUsize, Ordering};
+use std::sync::{Arc, Mutex};
+
+use rustc_hash::FxHashMap;
+
+use super::{Device, Kernel, Shader};
+use crate::{Result, lock};
+
+/// A shader, an entry point, and the name and bits of each constant.
+type KernelKey = (wgpu::ShaderModule, String, Vec<(String, u64)>);
+
+/// Nothing is evicted, because the shaders have a limited number of variants. No lock is held during a
+/// compilation, so that kernels compile in parallel.
+#[derive(Default)]
+pub(super) struct KernelCache {
+    /// The shaders, keyed by their source.
+    shaders: Mutex<FxHashMap<String, Arc<Shader>>>,
+    kernels: Mutex<FxHashMap<KernelKey, Arc<Kernel>>>,
+    compilations: AtomicUsize,
+}
+
+impl KernelCache {
+    /// Returns how many shaders and kernels have been compiled.
+    pub fn compilations(&self) -> usize {
+        self.compilations.load(Ordering::Relaxed)
+    }
+}
+
+impl fmt::Debug for KernelCache {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        f.debug_struct("KernelCache").finish_non_exhaustive()
+    }
+}
+
+impl Device {
+    /// Returns the shader with this source, and compiles it if it is new.
+    pub fn shader(&self, source: String) -> Result<Arc<Shader>> {
+        let cache = &self.kernel_cache;
+        if let Some(shader) = lock(&cache.shaders).get(&source) {
+            return Ok(shader.clone());
+        }
+        cache.compilations.fetch_add(1, Ordering::Relaxed);
+        let shader = Arc::new(Shader::new(self, &source)?);
+        Ok(lock(&cache.shaders).entry(source).or_insert(shader).clone())
+    }
+
+    /// Returns the kernel for the entry point `entry`, and compiles it if it is new. `constants` are the
+    /// values of the shader's `override`s.
+    pub fn kernel(&self, shader: &Shader, entry: &str, constants: &[(&str, f64)]) -> Result<Arc<Kernel>> {
+        let values = constants.iter().map(|&(name, value)| (name.to_owned(), value.to_bits()));
+        let (cache, key) = (&self.kernel_cache, (shader.module.clone(), entry.to_owned(), values.collect()));
+        if let Some(kernel) = lock(&cache.kernels).get(&key) {
+            return Ok(kernel.clone());
+        }
+        cache.compilations.fetch_add(1, Ordering::Relaxed);
+        let kernel = Arc::new(Kernel::new(self, shader, entry, constants)?);
+        Ok(lock(&cache.kernels).entry(key).or_insert(kernel).clone())
+    }
+}
