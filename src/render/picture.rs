@@ -28,40 +28,42 @@ pub enum Layer {
     Shade,
 }
 
-/// What a picture took to make.
+/// The time and the tiles that a picture took to render.
 #[derive(Clone, Debug, Default)]
 #[non_exhaustive]
 pub struct Stats {
-    /// Wall time from a new sun and camera to readable pixels, less `load_seconds`.
+    /// The wall time from a new sun and camera to readable pixels, excluding `load_seconds`.
     pub frame_seconds: f64,
-    /// Wall time for loading tiles onto the device, clearing their atlas and compiling shaders.
+    /// The wall time spent on loading tiles onto the device, clearing their atlas and compiling shaders.
     pub load_seconds: f64,
     /// The passes' time on the device, if it has timestamp queries. Some of it may fall within `load_seconds`.
     pub device_seconds: Option<f64>,
-    /// Tiles in the quadtree.
+    /// The number of tiles in the quadtree.
     pub tiles: usize,
-    /// Tiles put on the device for this picture. Under a small budget, one may count several times.
+    /// The number of tiles uploaded for this picture. Under a small budget, a tile may count several times.
     pub tiles_loaded: usize,
 }
 
-/// A rendered picture. Its pixels are in reading order.
+/// A rendered picture. Its pixels are in row-major order, from the top left.
 #[derive(Clone)]
 pub struct Picture {
     width: u32,
     height: u32,
-    /// 3, or 4 with an opacity, which colours are not multiplied by.
+    /// 3 for RGB, or 4 for RGBA. Alpha is not premultiplied.
     pub(super) channels: usize,
     pub(super) samples: Samples,
-    /// Where `samples` are not this already.
+    /// The pixels as 8-bit RGB. They are converted on first use, unless `samples` is in that form already.
     rgb: OnceLock<Vec<u8>>,
     layers: Vec<(Layer, Vec<f32>)>,
-    /// Of a map: from its pixels, counted from the first one's corner, to X,Y.
+    /// For a map, the transform from pixel coordinates to X,Y, and the CRS. The first pixel's outer corner is
+    /// at 0,0.
     pub(super) place: Option<(DAffine2, Option<Definition>)>,
     map: Option<Arc<MapExtent>>,
     pub(super) command: String,
     pub(super) stats: Stats,
 }
 
+/// The interleaved channels of all pixels, in the scene's `Precision`.
 #[derive(Clone)]
 pub(super) enum Samples {
     Eight(Vec<u8>),
@@ -70,27 +72,29 @@ pub(super) enum Samples {
 }
 
 impl Picture {
-    /// Pixels across.
+    /// Returns the width in pixels.
     pub fn width(&self) -> u32 {
         self.width
     }
 
-    /// Pixels down.
+    /// Returns the height in pixels.
     pub fn height(&self) -> u32 {
         self.height
     }
 
-    /// Three bytes of sRGB for each pixel. What is transparent lies over white.
+    /// Returns three bytes of sRGB for each pixel. Transparent pixels are composited over white.
     pub fn rgb(&self) -> &[u8] {
         match &self.samples {
             Samples::Eight(bytes) if self.channels == 3 => bytes,
-            _ => self.rgb.get_or_init(|| (0..self.len()).flat_map(|n| self.opaque_pixel(n)).collect()),
+            _ => {
+                self.rgb.get_or_init(|| (0..self.pixel_count()).flat_map(|n| self.opaque_pixel(n)).collect())
+            }
         }
     }
 
-    /// Four bytes for each pixel: sRGB, and an opacity that it is not multiplied by.
+    /// Returns four bytes for each pixel: sRGB, and an alpha that is not premultiplied.
     pub fn to_rgba(&self) -> Vec<u8> {
-        (0..self.len()).flat_map(|n| self.srgb_pixel(n).to_array().map(byte_of)).collect()
+        (0..self.pixel_count()).flat_map(|n| self.srgb_pixel(n).to_array().map(to_byte)).collect()
     }
 
     /// Returns four floats for each pixel: red, green and blue in linear light with sRGB's primaries, and an
@@ -101,24 +105,24 @@ impl Picture {
     /// - With `Eight` or `Sixteen`, they are the tone-mapped picture from 0 to 1, with sRGB's transfer
     ///   function removed. They keep its rounding and any dither.
     pub fn to_linear_rgba(&self) -> Vec<f32> {
-        (0..self.len()).flat_map(|n| self.linear_pixel(n).to_array()).collect()
+        (0..self.pixel_count()).flat_map(|n| self.linear_pixel(n).to_array()).collect()
     }
 
-    /// A value for each pixel, if the scene asked for this layer.
+    /// Returns a layer's value for each pixel, or `None` if the scene did not ask for that layer.
     pub fn layer(&self, layer: Layer) -> Option<&[f32]> {
         self.layers.iter().find(|(kept, _)| *kept == layer).map(|(_, values)| &values[..])
     }
 
-    /// What it took to make.
+    /// Returns the time and the tiles that the picture took to render.
     pub fn stats(&self) -> &Stats {
         &self.stats
     }
 
-    fn len(&self) -> usize {
+    fn pixel_count(&self) -> usize {
         self.width as usize * self.height as usize
     }
 
-    /// As it is kept: linear or sRGB.
+    /// Returns pixel `n` as RGBA in its stored encoding, which is linear or sRGB.
     pub(super) fn pixel(&self, n: usize) -> Vec4 {
         let channel = |at: usize| match &self.samples {
             Samples::Eight(values) => f32::from(values[at]) / 255.0,
@@ -148,8 +152,9 @@ impl Picture {
         }
     }
 
+    /// Returns pixel `n` as 8-bit sRGB, composited over white.
     pub(super) fn opaque_pixel(&self, n: usize) -> [u8; 3] {
-        over_white(self.srgb_pixel(n)).truncate().to_array().map(byte_of)
+        over_white(self.srgb_pixel(n)).truncate().to_array().map(to_byte)
     }
 
     fn channels_for(scene: &Scene, plan: &Plan) -> usize {
@@ -160,21 +165,22 @@ impl Picture {
         }
     }
 
-    /// What it will take in memory.
+    /// Returns the memory that the picture of `scene` will take.
     pub(super) fn bytes(scene: &Scene, plan: &Plan) -> u64 {
         let colors =
             Self::channels_for(scene, plan) * if scene.precision == Precision::Eight { 1 } else { 2 };
         plan.uniforms.size.element_product() as u64 * (colors + 4 * scene.layers.len()) as u64
     }
 
+    /// Allocates the picture of `scene`, for `take_strip` to fill.
     pub(super) fn blank(terrain: &Terrain, scene: &Scene, plan: &Plan) -> Result<Self> {
         let ([width, height], channels) = (plan.uniforms.size.to_array(), Self::channels_for(scene, plan));
         let (count, grid) = (width as usize * height as usize, terrain.pyramid().grid());
-        let no_room =
+        let out_of_memory =
             |()| Error::TooLarge(format!("there is not enough memory for a picture of {width} x {height}"));
         let mut layers = Vec::new();
         for layer in LAYERS.into_iter().filter(|layer| scene.layers.contains(layer)) {
-            layers.push((layer, bytemuck::try_zeroed_vec(count).map_err(no_room)?));
+            layers.push((layer, bytemuck::try_zeroed_vec(count).map_err(out_of_memory)?));
         }
         let samples = match scene.precision {
             Precision::Eight => bytemuck::try_zeroed_vec(channels * count).map(Samples::Eight),
@@ -185,7 +191,7 @@ impl Picture {
             width,
             height,
             channels,
-            samples: samples.map_err(no_room)?,
+            samples: samples.map_err(out_of_memory)?,
             rgb: OnceLock::new(),
             layers,
             place: plan.map.as_ref().map(|map| (grid.transform() * map.to_point, grid.stated_crs().cloned())),
@@ -195,16 +201,17 @@ impl Picture {
         })
     }
 
+    /// Copies a finished strip's colours and layers into the picture, and applies any clip.
     pub(super) fn take_strip(&mut self, strip: StripOutput<'_>) {
         let first_row = strip.rows.start;
         if matches!(self.samples, Samples::Eight(_)) {
-            self.set_colors(first_row, strip.pixels());
+            self.copy_rgba8_rows(first_row, strip.pixels());
         } else {
-            (self.first_of(first_row)..)
+            (self.row_start(first_row)..)
                 .zip(strip.pixels::<f32>().flatten())
-                .for_each(|(n, &pixel)| self.put(n, pixel.into()));
+                .for_each(|(n, &pixel)| self.set_pixel(n, pixel.into()));
         }
-        let first = self.first_of(first_row);
+        let first = self.row_start(first_row);
         for (layer, values) in &mut self.layers {
             let rows: Vec<_> =
                 if *layer == Layer::Shade { strip.shades().collect() } else { strip.layers().collect() };
@@ -222,18 +229,19 @@ impl Picture {
         }
     }
 
-    fn put(&mut self, n: usize, pixel: Vec4) {
+    fn set_pixel(&mut self, n: usize, pixel: Vec4) {
         let pixel = if self.channels == 3 { over_white(pixel) } else { pixel };
         for (at, value) in (n * self.channels..).zip(&pixel.to_array()[..self.channels]) {
             match &mut self.samples {
-                Samples::Eight(values) => values[at] = byte_of(*value),
+                Samples::Eight(values) => values[at] = to_byte(*value),
                 Samples::Sixteen(values) => values[at] = (65_535.0 * value + 0.5) as u16,
                 Samples::Linear(values) => values[at] = f16::from_f32(value.min(f16::MAX.to_f32())),
             }
         }
     }
 
-    fn set_colors<'a>(&mut self, first_row: u32, rows: impl Iterator<Item = &'a [[u8; 4]]>) {
+    /// Copies rows of 8-bit RGBA. If the picture has no alpha, they are composited over white.
+    fn copy_rgba8_rows<'a>(&mut self, first_row: u32, rows: impl Iterator<Item = &'a [[u8; 4]]>) {
         let Samples::Eight(bytes) = &mut self.samples else { return };
         for (own, row) in
             bytes.chunks_mut(self.channels * self.width as usize).skip(first_row as usize).zip(rows)
@@ -242,36 +250,36 @@ impl Picture {
                 own.copy_from_slice(&row.as_flattened()[..own.len()]);
                 continue;
             }
-            // A row is mostly opaque, and its copy then has no branch.
+            // Most rows are fully opaque, and can be copied without a branch.
             let is_opaque = row.iter().fold(255, |all, pixel| all & pixel[3]) == 255;
             let pixels = own.as_chunks_mut().0.iter_mut().zip(row);
             if is_opaque {
                 pixels.for_each(|(rgb, &[red, green, blue, _])| *rgb = [red, green, blue]);
                 continue;
             }
-            for (rgb, &[red, green, blue, opacity]) in pixels {
+            for (rgb, &[red, green, blue, alpha]) in pixels {
                 *rgb = [red, green, blue]
-                    .map(|byte| 255 - (u32::from(255 - byte) * u32::from(opacity) / 255) as u8);
+                    .map(|byte| 255 - (u32::from(255 - byte) * u32::from(alpha) / 255) as u8);
             }
         }
     }
 
-    /// Keeps a share of each pixel.
+    /// Multiplies each pixel's alpha by its `coverage`. Layers become NaN where less than half is covered.
     fn clip(&mut self, first_row: u32, coverage: &[f32]) {
-        for (n, &share) in (self.first_of(first_row)..).zip(coverage).filter(|(_, share)| **share < 1.0) {
+        for (n, &share) in (self.row_start(first_row)..).zip(coverage).filter(|(_, share)| **share < 1.0) {
             let pixel = self.pixel(n);
-            self.put(n, if share > 0.0 { pixel.with_w(pixel.w * share) } else { Vec4::ZERO });
+            self.set_pixel(n, if share > 0.0 { pixel.with_w(pixel.w * share) } else { Vec4::ZERO });
             self.layers.iter_mut().filter(|_| share < 0.5).for_each(|(_, values)| values[n] = f32::NAN);
         }
     }
 
-    fn first_of(&self, row: u32) -> usize {
+    fn row_start(&self, row: u32) -> usize {
         row as usize * self.width as usize
     }
 }
 
-fn byte_of(share: f32) -> u8 {
-    (255.0 * share + 0.5) as u8
+fn to_byte(value: f32) -> u8 {
+    (255.0 * value + 0.5) as u8
 }
 
 fn over_white(pixel: Vec4) -> Vec4 {

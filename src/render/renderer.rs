@@ -1,4 +1,4 @@
-//! Makes pictures, keeping shaders, sky and tiles on the device from one to the next.
+//! The public renderer. It keeps the sky's tables and the resident tiles on the device between pictures.
 
 use std::fmt;
 use std::time::Instant;
@@ -16,20 +16,20 @@ pub struct Renderer {
 }
 
 impl Renderer {
-    /// Prepares `gpu` for rendering.
+    /// Creates a renderer on `gpu`. Kernels that have been compiled for that device are reused.
     pub fn new(gpu: &Gpu) -> Result<Self> {
         let mut tracer = Tracer::new(gpu)?;
         tracer.prepare_for_pictures()?;
         Ok(Self { tracer })
     }
 
-    /// Renders `scene` on `terrain`, and waits for every tile that it needs. The picture is the
-    /// same whatever the terrain's budget of memory.
+    /// Renders `scene` on `terrain`, and waits for every tile that it needs. The picture does not depend on
+    /// the terrain's memory budget.
     pub fn render(&mut self, terrain: &Terrain, scene: &Scene) -> Result<Picture> {
         self.render_with_progress(terrain, scene, |_| {})
     }
 
-    /// Renders as [`render`](Self::render) does, and tells `on_progress` the share done, from 0 to 1.
+    /// Like [`render`](Self::render), and calls `on_progress` with the share done, from 0 to 1.
     pub fn render_with_progress(
         &mut self,
         terrain: &Terrain,
@@ -37,12 +37,15 @@ impl Renderer {
         on_progress: impl FnMut(f64),
     ) -> Result<Picture> {
         let describe = &mut |tracer: &Tracer, _| still(tracer, terrain, scene);
-        self.finish(terrain, &mut Sequence::new(1), 0, describe, &mut reporter(on_progress))
+        self.render_frame(terrain, &mut Sequence::new(1), 0, describe, &mut reporter(on_progress))
     }
 
-    /// Renders each of `scenes` in turn, as for a time-lapse. The device is at work on the next picture while
-    /// you use one. `on_progress` hears the share of them all that is done. If any of them cannot be set up, as
-    /// when its eye is underground, that error comes before the first picture and is all that comes.
+    /// Renders each of `scenes` in turn, as for a time-lapse. The device works on the next picture while you
+    /// use the current one. `on_progress` receives the share of the whole sequence that is done.
+    ///
+    /// All scenes are checked first. If one is invalid, such as by having its eye underground, its error is
+    /// the only item. The [`Monitor`] that watches this call watches the whole sequence, which ends after an
+    /// [`Error::Cancelled`].
     ///
     /// ```
     /// use ridgelight::{Gpu, Renderer, Scene, Sun, Terrain};
@@ -86,23 +89,25 @@ impl Renderer {
             }
             let describe = &mut |tracer: &Tracer, number: usize| still(tracer, terrain, &scenes[number]);
             let on_share = &mut |share| on_progress((number as f64 + share) / scenes.len() as f64);
-            let picture = monitor.enter(|| self.finish(terrain, &mut sequence, number, describe, on_share));
+            let picture =
+                monitor.enter(|| self.render_frame(terrain, &mut sequence, number, describe, on_share));
             was_cancelled = matches!(picture, Err(Error::Cancelled));
             Some(picture)
         }))
     }
 
-    /// Draws what `observer` last looked at, from the heights that it had then. It waits for none of
-    /// those, but does make what it lacks of the scene's overlays.
+    /// Renders the last view of `observer`, from the tiles that were loaded at that time. It does not wait
+    /// for more heights, but it does generate any missing pages of the scene's overlays.
     pub fn draw(&mut self, observer: &Observer) -> Result<Picture> {
         let (look, terrain) = (observer.last_look()?, &observer.terrain);
         let describe = &mut |tracer: &Tracer, _| {
             Ok((observer.frame(&tracer.gpu, 0)?, Picture::blank(terrain, &look.scene, &look.plan)?))
         };
-        self.finish(terrain, &mut Sequence::new(1), 0, describe, &mut reporter(|_| {}))
+        self.render_frame(terrain, &mut Sequence::new(1), 0, describe, &mut reporter(|_| {}))
     }
 
-    fn finish(
+    /// Runs frame `number` of `sequence` to its end, and adds the statistics to its picture.
+    fn render_frame(
         &mut self,
         terrain: &Terrain,
         sequence: &mut Sequence<Picture>,
@@ -126,11 +131,11 @@ impl Renderer {
     }
 }
 
-/// The frame of a picture that waits for its tiles, and the picture to fill.
+/// Plans a still picture, which waits for all its tiles. Returns its frame, and the blank picture to fill.
 pub(super) fn still(tracer: &Tracer, terrain: &Terrain, scene: &Scene) -> Result<(FrameDescriptor, Picture)> {
-    let stage = ViewContext::still(terrain.pyramid(), scene);
-    let plan = Plan::new(stage)?;
-    let selection = plan.select(stage)?;
+    let context = ViewContext::still(terrain.pyramid(), scene);
+    let plan = Plan::new(context)?;
+    let selection = plan.select(context)?;
     let tree = plan.quadtree(&tracer.gpu, &terrain.pager, scene, &selection);
     Ok((plan.frame(scene, &selection, tree), Picture::blank(terrain, scene, &plan)?))
 }

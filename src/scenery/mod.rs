@@ -1,7 +1,9 @@
-//! What stands on a terrain, and the block world. Each is a pyramid that is made from the terrain's.
+//! Trees, buildings and the block world. Each is a pyramid that is derived from the terrain's.
 //!
-//! Files become *objects* on the grid. A tile's objects are drawn on a *canvas* of its cells, which
-//! gives the tile its columns. Levels below 0 keep them sharp on a coarse terrain.
+//! `tree_list`, `stands` and `buildings` read files into `objects` on the grid, and `scatter` places the
+//! trees of stands and woods. `rasterizer` draws a tile's objects into columns, one for each cell, and
+//! `with_objects` serves those tiles. Its levels below 0 keep objects sharp on a coarse terrain. `blocks`
+//! makes the block world.
 
 mod blocks;
 mod buildings;
@@ -31,11 +33,11 @@ use crate::shapes::parse_crs;
 use crate::{Error, Overlay, Result};
 
 const MAX_STEMS_PER_HA: f64 = 50_000.0;
-/// How a file's CRS is stated.
+/// The advice in the error for a file whose objects all miss the terrain.
 const CRS_REMEDY: &str = "name it with --objects-crs";
 
-/// Trees, buildings and blocks, for [`Terrain::with`](crate::Terrain::with). Start from the default,
-/// which has none, and set fields.
+/// The trees, buildings and blocks for [`Terrain::with`](crate::Terrain::with). Start from the default, which
+/// has none, and set fields.
 ///
 /// ```
 /// use ridgelight::{Scenery, Terrain};
@@ -49,25 +51,28 @@ const CRS_REMEDY: &str = "name it with --objects-crs";
 #[derive(Clone, Debug, PartialEq)]
 #[non_exhaustive]
 pub struct Scenery {
-    /// Tables or GeoJSON of single trees: a position, and any of height, species, crown width and DBH.
+    /// Tables or GeoJSON files of single trees. Each tree has a position, and optionally a height, a species,
+    /// a crown width and a diameter at breast height (DBH).
     pub trees: Vec<PathBuf>,
-    /// GeoJSON polygons with stems per hectare, and any of species mix, mean height and mean DBH.
+    /// GeoJSON files of forest stands. Each polygon has a number of stems per hectare, and optionally a
+    /// species mix, a mean height and a mean DBH.
     pub stands: Vec<PathBuf>,
-    /// GeoJSON footprints with a height or a number of levels.
+    /// GeoJSON files of building footprints, each with a height or a number of levels.
     pub buildings: Vec<PathBuf>,
-    /// The CRS of those of these files that name none.
+    /// The CRS of any of these files that does not name its own.
     pub crs: Option<String>,
-    /// It has the woods, and a block world's roads and water. A [`Scene`](crate::Scene)'s gives colours.
+    /// The land cover that says where woods grow, and where a block world has level roads and water. It
+    /// colours nothing: a [`Scene`](crate::Scene)'s land cover does that.
     pub land_cover: Option<Overlay>,
-    /// Scatters this many stems on each wooded hectare of the land cover.
+    /// The number of stems to scatter on each wooded hectare of the land cover.
     pub woods_per_ha: Option<f64>,
-    /// The mean height of those.
+    /// The mean height of the trees that are scattered on the land cover.
     pub woods_height_m: f64,
-    /// The classes that are wooded. With none, their names or a built-in legend tell.
+    /// The land cover's wooded classes. If this is empty, the classes' names or a built-in legend decide.
     pub wooded_classes: Vec<i64>,
-    /// Another seed scatters other trees.
+    /// The random seed for scattering trees.
     pub seed: u64,
-    /// Turns the terrain into cubes of this side.
+    /// If this is set, the terrain is turned into cubes with sides of this length.
     pub block_m: Option<f64>,
 }
 
@@ -89,7 +94,8 @@ impl Default for Scenery {
 }
 
 impl Scenery {
-    /// Checks all that can be checked with no file and no terrain. Using it does this too.
+    /// Checks every setting that can be checked without a file or a terrain.
+    /// [`Terrain::with`](crate::Terrain::with) also does this.
     pub fn validate(&self) -> Result<()> {
         check_range("the stems per hectare", self.woods_per_ha.unwrap_or(1.0), 0.01..=MAX_STEMS_PER_HA)?;
         check_range("the woods' height", self.woods_height_m, 0.1..=tree::MAX_HEIGHT_M)?;

@@ -1,7 +1,8 @@
 //! A folder of pyramids that were built on first use.
 //!
-//! A file's name is a hash of the inputs' paths and the import settings, and then one of the inputs'
-//! sizes and times and of the importer's code. Files only ever appear whole, by renaming, so processes need no lock to share it.
+//! A file's name has two hashes. The *identity* covers the inputs' paths and the import settings. The *state*
+//! covers the inputs' sizes and times, and the importer's code. Files are written atomically, so processes
+//! can share the folder without a lock.
 
 use std::fs::{self, File};
 use std::hash::{Hash, Hasher};
@@ -11,7 +12,7 @@ use std::time::SystemTime;
 use xxhash_rust::xxh3::Xxh3;
 
 use super::Terrain;
-use super::open::{build_at, build_files, given_pyramid, open_pyramid, paths};
+use super::open::{build_atomically, build_files, open_pyramid, owned_paths, pyramid_among};
 use crate::monitor::{begin_call, reporter};
 use crate::pyramid::VERSION;
 use crate::source::{EndlessInput, files_read, fingerprint};
@@ -21,9 +22,10 @@ use crate::{Error, Import, Result, draft};
 #[derive(Clone, Debug)]
 #[non_exhaustive]
 pub struct Cache {
-    /// Where the pyramids are. Other files there are left alone.
+    /// The folder that holds the pyramids. Other files in it are left alone.
     pub folder: PathBuf,
-    /// Past this, the pyramids longest unused are removed. The one just opened always stays.
+    /// The limit on their total size. Above it, the least recently used pyramids are removed, but never the
+    /// one that was just opened.
     pub limit_bytes: u64,
 }
 
@@ -31,32 +33,33 @@ pub struct Cache {
 #[derive(Clone, Debug)]
 #[non_exhaustive]
 pub struct Cached {
-    /// The file.
+    /// The pyramid's file.
     pub path: PathBuf,
-    /// Its size.
+    /// The file's size.
     pub bytes: u64,
     /// When it was last opened.
     pub used: SystemTime,
 }
 
 impl Cache {
-    /// A cache of up to 20 GiB in `folder`, which is made when it is needed.
+    /// Creates a cache of up to 20 GiB in `folder`. The folder is created when it is first needed.
     pub fn new(folder: impl Into<PathBuf>) -> Self {
         Self { folder: folder.into(), limit_bytes: 20 << 30 }
     }
 
-    /// The command's own cache: in `RIDGELIGHT_CACHE`, or else in the user's cache folder.
+    /// Returns the cache that the `ridgelight` command uses. It is in the folder that `RIDGELIGHT_CACHE`
+    /// names, or else in the user's cache folder.
     pub fn of_user() -> Self {
         let named =
             std::env::var_os("RIDGELIGHT_CACHE").filter(|folder| !folder.is_empty()).map(PathBuf::from);
-        let usual = || {
+        let default_folder = || {
             directories::BaseDirs::new().map_or_else(std::env::temp_dir, |dirs| dirs.cache_dir().to_owned())
         };
-        Self::new(named.unwrap_or_else(|| usual().join("ridgelight")))
+        Self::new(named.unwrap_or_else(|| default_folder().join("ridgelight")))
     }
 
-    /// As [`Terrain::import`], but from the cache unless the files or `import` have changed. If the
-    /// cache cannot be written, the terrain still opens, with a notice.
+    /// Like [`Terrain::import`], but reuses the cached pyramid unless the files or `import` have changed. If
+    /// the cache cannot be written, the terrain still opens, with a notice.
     pub fn open(
         &self,
         inputs: &[impl AsRef<Path>],
@@ -64,24 +67,24 @@ impl Cache {
         mut on_progress: impl FnMut(f64),
     ) -> Result<Terrain> {
         begin_call()?;
-        let inputs = paths(inputs);
+        let inputs = owned_paths(inputs);
         if inputs.is_empty()
             || EndlessInput::among(&inputs)?.is_some()
-            || given_pyramid(&inputs, import)?.is_some()
+            || pyramid_among(&inputs, import)?.is_some()
         {
             return Terrain::import(&inputs, import, on_progress);
         }
-        let (identity, state) = key(&inputs, import)?;
+        let (identity, state) = cache_key(&inputs, import)?;
         let path = self.folder.join(format!("{identity}-{state:016x}.pyramid"));
         let opened = open_pyramid(&path).or_else(|_| {
             fs::create_dir_all(&self.folder).map_err(|error| Error::write(&self.folder, error))?;
-            build_at(&path, &[], |folder, file| {
+            build_atomically(&path, &[], |folder, file| {
                 build_files(&inputs, import, folder, &path, file, &mut reporter(&mut on_progress))
             })
         });
         match opened {
             Ok(mut pyramid) => {
-                // A cache that is read-only still serves, and cannot be tidied.
+                // Failures are ignored, because a read-only cache can still be used.
                 let _ = File::options()
                     .append(true)
                     .open(&path)
@@ -103,16 +106,16 @@ impl Cache {
         }
     }
 
-    /// Its pyramids, the most lately used first.
+    /// Lists the cached pyramids, the most recently used first.
     pub fn list(&self) -> Result<Vec<Cached>> {
         let entries = match fs::read_dir(&self.folder) {
             Err(error) if error.kind() == std::io::ErrorKind::NotFound => return Ok(Vec::new()),
             entries => entries.map_err(|error| Error::read(&self.folder, error))?,
         };
-        // One that another process has just removed is passed over.
+        // A file that another process has just removed is skipped.
         let describe = |entry: fs::DirEntry| {
             let metadata =
-                entry.metadata().ok().filter(|_| entry.file_name().to_str().is_some_and(is_ours))?;
+                entry.metadata().ok().filter(|_| entry.file_name().to_str().is_some_and(is_cache_file))?;
             Some(Cached { path: entry.path(), bytes: metadata.len(), used: metadata.modified().ok()? })
         };
         let mut all: Vec<_> = entries.flatten().filter_map(describe).collect();
@@ -120,7 +123,7 @@ impl Cache {
         Ok(all)
     }
 
-    /// Removes its pyramids, and returns them.
+    /// Removes all cached pyramids, and returns them.
     pub fn clear(&self) -> Result<Vec<Cached>> {
         draft::remove_abandoned(&self.folder);
         let all = self.list()?;
@@ -131,7 +134,8 @@ impl Cache {
         Ok(all)
     }
 
-    /// Removes earlier states of the same inputs, and then whatever is past the limit.
+    /// Removes the outdated pyramids of `identity`, and the least recently used pyramids that exceed the
+    /// limit. `kept` is never removed.
     fn trim(&self, kept: &Path, identity: &str) -> Result<()> {
         let (kept, others): (Vec<_>, Vec<_>) =
             self.list()?.into_iter().partition(|cached| cached.path == kept);
@@ -150,24 +154,25 @@ impl Cache {
     }
 }
 
-/// Whether a name ends in the two hashes.
-fn is_ours(name: &str) -> bool {
+/// Whether a file's name ends in the two hashes, which shows that a cache wrote it.
+fn is_cache_file(name: &str) -> bool {
     let is_hash = |part: &&str| part.len() == 16 && part.bytes().all(|byte| byte.is_ascii_hexdigit());
     name.strip_suffix(".pyramid").is_some_and(|stem| stem.rsplit('-').take(2).filter(is_hash).count() == 2)
 }
 
-/// What is imported and how, as a name that a person can place, and the state that the files are in.
-fn key(inputs: &[PathBuf], import: &Import) -> Result<(String, u64)> {
-    let real = |path: &PathBuf| path.canonicalize().map_err(|error| Error::read(path, error));
+/// Returns the identity and the state of an import. The identity starts with the first input's name, so that
+/// a person can recognise the file.
+fn cache_key(inputs: &[PathBuf], import: &Import) -> Result<(String, u64)> {
+    let canonical = |path: &PathBuf| path.canonicalize().map_err(|error| Error::read(path, error));
     let (mut identity, mut state) = (Xxh3::new(), Xxh3::new());
-    let reals = inputs.iter().map(real).collect::<Result<Vec<_>>>()?;
-    (&reals, format!("{:?}", import.of_heights())).hash(&mut identity);
-    // Another build may read the same file better.
+    let canonical_paths = inputs.iter().map(canonical).collect::<Result<Vec<_>>>()?;
+    (&canonical_paths, format!("{:?}", import.of_heights())).hash(&mut identity);
+    // Another version of the importer may read the same file differently.
     (VERSION, env!("CARGO_PKG_VERSION"), env!("RIDGELIGHT_IMPORTER")).hash(&mut state);
     for path in files_read(inputs)? {
         fingerprint(&path)?.hash(&mut state);
     }
-    let name = reals[0]
+    let name = canonical_paths[0]
         .file_name()
         .unwrap_or_default()
         .to_string_lossy()

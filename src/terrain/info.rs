@@ -1,4 +1,4 @@
-//! What a terrain is and where.
+//! The public description of a terrain's size, heights and location.
 
 use glam::DVec2;
 
@@ -9,29 +9,30 @@ use crate::pyramid::Pyramid;
 #[derive(Clone, Debug, PartialEq)]
 #[non_exhaustive]
 pub struct Info {
-    /// Whether it has no end. It then has 0 columns, rows and levels, and its lowest and highest are limits.
+    /// Whether the terrain is endless. If so, `columns`, `rows` and `levels` are 0, and `lowest_m` and
+    /// `highest_m` are only bounds.
     pub is_endless: bool,
-    /// Samples along a row.
+    /// The number of samples along a row.
     pub columns: u32,
-    /// Samples along a column.
+    /// The number of samples along a column.
     pub rows: u32,
-    /// The lowest sample.
+    /// The height of the lowest sample.
     pub lowest_m: f64,
-    /// The highest sample.
+    /// The height of the highest sample.
     pub highest_m: f64,
     /// Whether any sample has no data.
     pub has_holes: bool,
     /// The CRS's EPSG code, as in `EPSG:32632`, or else its name or definition.
     pub crs: Option<String>,
-    /// On the ground at the centre: along a row, and along a column.
+    /// The ground size of the central cell, along a row and along a column.
     pub cell_size_m: [f64; 2],
-    /// The least X and Y of the samples, and then the greatest.
+    /// The bounding box of the samples: the minimum X and Y, and then the maximum X and Y.
     pub bounds: [f64; 4],
     /// The centre's longitude and latitude in WGS 84.
     pub centre_deg: Option<[f64; 2]>,
-    /// How far +Y is clockwise from true north, at the centre.
+    /// The grid convergence at the centre: the angle clockwise from true north to +Y.
     pub grid_north_deg: f64,
-    /// Levels in the pyramid.
+    /// The number of levels in the pyramid.
     pub levels: u32,
 }
 

@@ -1,4 +1,8 @@
-//! The public face of a pyramid: opening, building and caching one, and asking it about the ground.
+//! `Terrain`, the public handle to a pyramid and its pager.
+//!
+//! `open` makes one from files, a source or a slice, and `cache` keeps imported pyramids for the next run.
+//! `info` describes one. `surface` and `ray` query its ground on the CPU. `part` selects some of its samples,
+//! which an `outline` may clip.
 
 mod cache;
 mod info;
@@ -38,15 +42,16 @@ use crate::{Error, Import, Listener, North, Position, Result, Scenery, Sun};
 #[derive(Clone)]
 pub struct Terrain {
     pub(crate) pager: Arc<Pager>,
-    /// What generates it, if anything does.
+    /// The settings of the fractal, if the terrain is generated.
     terrain_file: Option<TerrainFile>,
-    /// About this opening, where the pyramid's own are about its sources.
+    /// Notices from opening this terrain. Those about its source files are stored in the pyramid.
     notices: Vec<String>,
     pub(crate) origin: Arc<Origin>,
     pub(crate) objects: Option<Arc<Objects>>,
 }
 
-/// What a terrain was opened from. The sample, and terrain of a program's own making, have no inputs.
+/// What a terrain was opened from, so that a scene can be recorded with it. `inputs` is empty for the sample,
+/// and for terrain from a slice or a program's own source.
 #[derive(Clone, Default)]
 pub(crate) struct Origin {
     pub inputs: Vec<PathBuf>,
@@ -69,8 +74,9 @@ impl Terrain {
         &self.pager.pyramid
     }
 
-    /// This terrain with trees and buildings on it, or in blocks. Pictures, sunlight and meshes of it have
-    /// them, and a [`Surface`] of it is still the ground's. It starts with this one's budget, and no listeners.
+    /// Returns this terrain with trees and buildings on it, or turned into blocks. Pictures, sunlight and
+    /// meshes include the objects, but a [`Surface`] does not. The result starts with this terrain's budget,
+    /// and has no listeners.
     pub fn with(&self, scenery: &Scenery) -> Result<Self> {
         begin_call()?;
         scenery.validate()?;
@@ -97,24 +103,25 @@ impl Terrain {
         Ok(Self { pager: Arc::new(self.pager.with_same_budget(pyramid)), ..terrain })
     }
 
-    /// What had to be assumed, a line each, for showing to the files' owner. Endless terrain adds
-    /// to the end as it is read, and so does a device that has no room for the budget.
+    /// Returns the assumptions that were made, a line each, for showing to the user. More are added at the
+    /// end as endless terrain is read, or if a device has too little memory for the budget.
     pub fn notices(&self) -> impl Iterator<Item = String> {
         self.notices.iter().cloned().chain(self.pyramid().notices()).chain(self.pager.notices())
     }
 
-    /// What the terrain is and where.
+    /// Returns the terrain's size, heights and location.
     pub fn info(&self) -> Info {
         Info::of(self.pyramid())
     }
 
-    /// For asking heights, normals and rays with no GPU. Keep one for each thread.
+    /// Returns a handle that finds heights, normals and ray hits on the CPU. Keep one for each thread.
     pub fn surface(&self) -> Surface {
         Surface::new(self.pager.ground(), self.pager.surface_capacity())
     }
 
-    /// Reads positions on it, one for each row of `text`: as a [`Position`] parses, or from the columns that a header
-    /// names, such as `x` and `y` or `lat` and `lon`. Each comes as soon as its row has, and an error names the line.
+    /// Reads one position from each row of `text`. A row is parsed as a [`Position`], unless a header names
+    /// the columns, such as `x` and `y` or `lat` and `lon`. Each position is yielded as soon as its row has
+    /// arrived, and an error names the line.
     ///
     /// ```
     /// use ridgelight::{Position, Terrain};
@@ -135,32 +142,39 @@ impl Terrain {
         })
     }
 
-    /// If `position` is outside the terrain, a line that gives its extent and what may have been meant.
+    /// If `position` is outside the terrain, returns a message that gives the terrain's extent and suggests
+    /// what may have been meant.
     pub fn explain_outside(&self, position: Position) -> Option<String> {
         self.pyramid().grid().explain_outside(position)
     }
 
-    /// The azimuth and elevation of `sun` at the terrain's centre. For one at a time, the azimuth is from true north.
+    /// Returns the azimuth and elevation of `sun` at the terrain's centre. If the sun is given by a time, the
+    /// azimuth is from true north.
     pub fn sun_angles_deg(&self, sun: &Sun) -> Result<[f64; 2]> {
         sun.validate()?;
         sun.central_angles_deg(self.pyramid().grid(), North::True)
     }
 
-    /// Bounds the bytes that its tiles and a renderer's working buffers take, on the host and the
-    /// device together. The least is 16 MiB. Left alone, it is 1 GiB, or 2 GiB with a discrete GPU.
+    /// Sets the memory budget: the bytes that the terrain's tiles and a renderer's working buffers may take,
+    /// on the host and the device together. The minimum is 16 MiB. The default is 1 GiB, or 2 GiB with a
+    /// discrete GPU.
     pub fn set_memory(&self, bytes: u64) -> Result<()> {
         Budget::new(bytes).map(|budget| self.pager.set_budget(budget))
     }
 
-    /// Listeners are called in the order added. Tiles that were shown before are loaded anew, so
-    /// that this one hears of them too.
+    /// Adds a listener for the loading and eviction of tiles. Listeners are called in the order in which they
+    /// were added. Tiles that are already loaded are loaded again, so that the new listener is told of them
+    /// too.
     pub fn add_listener(&self, listener: impl Listener + 'static) {
         self.pager.add_listener(Box::new(listener));
     }
 
-    /// Writes generated ground within `bounds` (west, south, east, north) into `folder` as 16-bit
-    /// PNGs, and returns their paths. Files that are there stay as they are. The folder then opens
-    /// as this terrain, with its tiles winning over the generator.
+    /// Writes the generated ground within `bounds` (west, south, east, north) into `folder` as 16-bit PNGs,
+    /// and returns their paths. The folder then opens as this terrain, with its tiles overriding the
+    /// generator.
+    ///
+    /// Existing files are left as they are. A cancelled call keeps the tiles that it finished, so calling
+    /// again resumes it.
     pub fn save_tiles(
         &self,
         bounds: [f64; 4],
@@ -170,16 +184,15 @@ impl Terrain {
         let Some((source, terrain_file)) = self.pyramid().source().zip(self.terrain_file.as_ref()) else {
             return Err(Error::Invalid("only fractal:SEED and .toml terrain has tiles to save".to_owned()));
         };
-        let (least, most) = (DVec2::new(bounds[0], bounds[1]), DVec2::new(bounds[2], bounds[3]));
-        if let Some(outside) =
-            [least, most].iter().find_map(|xy| self.explain_outside(Position::Xy(xy.x, xy.y)))
+        let (min, max) = (DVec2::new(bounds[0], bounds[1]), DVec2::new(bounds[2], bounds[3]));
+        if let Some(outside) = [min, max].iter().find_map(|xy| self.explain_outside(Position::Xy(xy.x, xy.y)))
         {
             return Err(Error::Invalid(outside));
         }
-        if least.cmpgt(most).any() {
+        if min.cmpgt(max).any() {
             return Err(Error::Invalid("bounds are west, south, east and north, in that order".to_owned()));
         }
-        source::save(source, terrain_file, (least, most), folder.as_ref(), &mut reporter(on_progress))
+        source::save(source, terrain_file, (min, max), folder.as_ref(), &mut reporter(on_progress))
     }
 }
 

@@ -1,4 +1,4 @@
-//! The ways to come by a terrain: from files, from a pyramid, or from a program's own heights.
+//! The constructors of `Terrain`: from elevation files, a pyramid file, a slice or a program's own source.
 
 use std::fs::File;
 use std::io::{Cursor, Read};
@@ -16,27 +16,29 @@ const NO_DATA: &str = "every sample is no-data";
 const ENDLESS: &str = "it is endless, so no pyramid holds it; it is read as it is looked at";
 
 impl Terrain {
-    /// Opens a pyramid or an endless terrain, or imports an elevation file or a folder of them as it
-    /// describes itself. Endless terrain is `fractal:SEED`, a .toml file, or files named as in `tile_{x}_{y}.png`.
+    /// Opens a pyramid or an endless terrain, or imports an elevation file or a folder of them with the
+    /// default settings. Endless terrain is `fractal:SEED`, a .toml file, or files named as in
+    /// `tile_{x}_{y}.png`.
     pub fn open(path: impl AsRef<Path>) -> Result<Self> {
         Self::import(&[path], &Import::default(), |_| {})
     }
 
-    /// As [`open`](Self::open), but for any number of files and folders, which make one terrain in a temporary
-    /// pyramid. A [`Cache`](crate::Cache) keeps it for next time instead. `on_progress` hears the share done, from 0 to 1.
+    /// Like [`open`](Self::open), for any number of files and folders. They are joined into one terrain in a
+    /// temporary pyramid; use a [`Cache`](crate::Cache) to keep it for the next run. `on_progress` receives
+    /// the share done, from 0 to 1.
     pub fn import(
         inputs: &[impl AsRef<Path>],
         import: &Import,
         on_progress: impl FnMut(f64),
     ) -> Result<Self> {
-        let (inputs, mut on_progress) = (paths(inputs), reporter(on_progress));
+        let (inputs, mut on_progress) = (owned_paths(inputs), reporter(on_progress));
         if let Some(input) = EndlessInput::among(&inputs)? {
             let (source, terrain_file) = input.open(import)?;
             let layout = source.layout()?;
             return Self { terrain_file, ..Self::new(Pyramid::endless(source, layout)) }
                 .opened_from(&inputs, import);
         }
-        if let Some(path) = given_pyramid(&inputs, import)? {
+        if let Some(path) = pyramid_among(&inputs, import)? {
             return Self::new(open_pyramid(path)?).opened_from(&inputs, import);
         }
         let (folder, file) = temporary_file()?;
@@ -44,26 +46,26 @@ impl Terrain {
             .opened_from(&inputs, import)
     }
 
-    /// Imports files and folders into a pyramid at `output`, which appears whole or not at all.
+    /// Imports files and folders into a pyramid file at `output`, which is written atomically.
     pub fn build(
         inputs: &[impl AsRef<Path>],
         import: &Import,
         output: impl AsRef<Path>,
         on_progress: impl FnMut(f64),
     ) -> Result<Self> {
-        let (inputs, output, mut on_progress) = (paths(inputs), output.as_ref(), reporter(on_progress));
+        let (inputs, output, mut on_progress) = (owned_paths(inputs), output.as_ref(), reporter(on_progress));
         if let Some(input) = EndlessInput::among(&inputs)? {
             return Err(Error::read(input.path, ENDLESS));
         }
-        if let Some(path) = given_pyramid(&inputs, import)? {
+        if let Some(path) = pyramid_among(&inputs, import)? {
             return Err(Error::read(path, "it is a pyramid already, and can be copied as it is"));
         }
         let build =
             |folder: &Path, file| build_files(&inputs, import, folder, output, file, &mut on_progress);
-        Self::new(build_at(output, &inputs, build)?).opened_from(&inputs, import)
+        Self::new(build_atomically(output, &inputs, build)?).opened_from(&inputs, import)
     }
 
-    /// The built-in sample: 30 km of ridges around Jacksboro, Tennessee.
+    /// Opens the built-in sample: 30 km of ridges around Jacksboro, Tennessee.
     pub fn sample() -> Result<Self> {
         let bytes = include_bytes!("../../pyramids/jacksboro.pyramid").to_vec();
         Pyramid::open(Path::new("the built-in sample"), Box::new(Cursor::new(bytes))).map(Self::new)
@@ -115,7 +117,7 @@ impl Terrain {
         build_source(&source, build_budget, &folder, file, &mut on_progress).map(Self::new)
     }
 
-    /// As [`build`](Self::build), from a finite source of your own.
+    /// Like [`build`](Self::build), for a finite source of your own.
     pub fn build_from(
         source: &dyn Source,
         output: impl AsRef<Path>,
@@ -125,12 +127,14 @@ impl Terrain {
             return Err(Error::Invalid(format!("the source cannot be built: {ENDLESS}")));
         }
         let output = output.as_ref();
-        build_at(output, &[], |_, file| {
+        build_atomically(output, &[], |_, file| {
             build_source(source, Budget::DEFAULT, output, file, &mut reporter(on_progress))
         })
         .map(Self::new)
     }
 
+    /// Records what the terrain was opened from, and applies the settings that are not stored in a pyramid:
+    /// the planet's radius and the memory budget.
     pub(crate) fn opened_from(mut self, inputs: &[PathBuf], import: &Import) -> Result<Self> {
         if let Some(radius_m) = import.planet_radius_m {
             import.validate()?;
@@ -153,17 +157,19 @@ impl Terrain {
     }
 }
 
-pub(super) fn paths(inputs: &[impl AsRef<Path>]) -> Vec<PathBuf> {
+pub(super) fn owned_paths(inputs: &[impl AsRef<Path>]) -> Vec<PathBuf> {
     inputs.iter().map(|input| input.as_ref().to_owned()).collect()
 }
 
-/// The input, if it is a pyramid by its name or by its first bytes.
-pub(super) fn given_pyramid<'a>(inputs: &'a [PathBuf], import: &Import) -> Result<Option<&'a Path>> {
+/// Returns the input's path if it is a pyramid file, judging by its extension or its first bytes. Fails if a
+/// pyramid comes with other inputs, or with settings that would change its heights.
+pub(super) fn pyramid_among<'a>(inputs: &'a [PathBuf], import: &Import) -> Result<Option<&'a Path>> {
     let is_pyramid = |path: &&PathBuf| {
         let mut magic = [0; MAGIC.len()];
-        let is_named_so = path.extension().is_some_and(|extension| extension.eq_ignore_ascii_case("pyramid"));
+        let has_extension =
+            path.extension().is_some_and(|extension| extension.eq_ignore_ascii_case("pyramid"));
         path.is_file()
-            && (is_named_so
+            && (has_extension
                 || (File::open(path).and_then(|mut file| file.read_exact(&mut magic)).is_ok()
                     && magic == MAGIC))
     };
@@ -183,13 +189,14 @@ pub(super) fn open_pyramid(path: &Path) -> Result<Pyramid> {
     Pyramid::open(path, Box::new(File::open(path).map_err(|error| Error::read(path, error))?))
 }
 
-/// A file that goes when it is closed, and its folder.
+/// Returns the temporary folder, and a file in it that is deleted when it is closed.
 fn temporary_file() -> Result<(PathBuf, File)> {
     let folder = std::env::temp_dir();
     let file = tempfile::tempfile_in(&folder).map_err(|error| Error::write(&folder, error))?;
     Ok((folder, file))
 }
 
+/// Builds the pyramid of a finite source into `medium`, which messages call `name`.
 fn build_source(
     source: &dyn Source,
     budget: Budget,
@@ -201,6 +208,8 @@ fn build_source(
         .ok_or_else(|| Error::Invalid(NO_DATA.to_owned()))
 }
 
+/// Builds the pyramid of elevation files into `file`, which messages call `name`. Temporary files go in the
+/// folder `scratch`.
 pub(super) fn build_files(
     inputs: &[PathBuf],
     import: &Import,
@@ -219,8 +228,9 @@ pub(super) fn build_files(
     built?.ok_or_else(|| Error::read(&inputs[0], NO_DATA))
 }
 
-/// `build` takes the output's folder, and the file to write.
-pub(super) fn build_at(
+/// Writes a pyramid to `output` atomically, unless that would replace one of `inputs`. `build` is given the
+/// output's folder and the draft file to fill.
+pub(super) fn build_atomically(
     output: &Path,
     inputs: &[PathBuf],
     build: impl FnOnce(&Path, File) -> Result<Pyramid>,

@@ -1,4 +1,4 @@
-//! Polygons from a GeoJSON file, and which samples of a grid they hold.
+//! Clip polygons from a GeoJSON file, and the mask of the samples inside them.
 
 use std::path::Path;
 use std::sync::Arc;
@@ -10,13 +10,14 @@ use crate::shapes::{FeatureCollection, Polygon};
 use crate::source::Rect;
 use crate::{Error, Result};
 
-/// An area, as the union of some polygons.
+/// An area to clip to, which is the union of some polygons.
 #[derive(Clone, Debug)]
 pub struct Outline(Arc<FeatureCollection<()>>);
 
 impl Outline {
-    /// Reads the polygons of a GeoJSON file. They are in WGS 84, unless the file names a CRS as QGIS
-    /// does. Numbers that cannot be degrees, and any on terrain with no CRS, are the terrain's X and Y.
+    /// Reads the polygons of a GeoJSON file. They are in WGS 84, unless the file names a CRS as QGIS does.
+    /// Coordinates are taken as the terrain's X and Y if they cannot be degrees, or if the terrain has no
+    /// CRS.
     pub fn open(path: impl AsRef<Path>) -> Result<Self> {
         let features = FeatureCollection::read(path.as_ref(), |_| Ok(()))?;
         if features.all.iter().all(|feature| feature.polygons.is_empty()) {
@@ -32,7 +33,7 @@ impl Outline {
         &self.0.path
     }
 
-    pub(super) fn on(&self, grid: &Grid) -> Result<Stencil> {
+    pub(super) fn project(&self, grid: &Grid) -> Result<Stencil> {
         let (placer, mut polygons) = (self.0.placer(grid, None), Vec::new());
         for feature in &self.0.all {
             let unplaced = || {
@@ -55,7 +56,7 @@ impl PartialEq for Outline {
     }
 }
 
-/// Polygons between points of a grid.
+/// An outline's polygons, projected to a grid's columns and rows.
 pub(crate) struct Stencil(Vec<Polygon>);
 
 impl Stencil {
@@ -63,11 +64,12 @@ impl Stencil {
         Self(self.0.iter().map(|polygon| polygon.transformed(transform)).collect())
     }
 
+    /// Returns the bounding rectangle of the polygons.
     pub fn area(&self) -> Area {
         area_around(self.0.iter().flat_map(|polygon| &polygon.rings).flatten().copied())
     }
 
-    /// Whether each sample is inside.
+    /// Returns whether each of `samples` is inside a polygon, in row-major order.
     pub fn mask(&self, samples: Rect) -> Vec<bool> {
         let mut inside = vec![false; samples.len()];
         self.0.iter().for_each(|polygon| polygon.fill(samples, |run| inside[run].fill(true)));

@@ -1,4 +1,4 @@
-//! A part of a terrain, and the samples that it comes to.
+//! A part of a terrain as the user describes it, and the samples that it selects.
 
 use glam::{DAffine2, DVec2, I64Vec2};
 
@@ -7,19 +7,21 @@ use crate::geo::{Grid, MAX_SIDE, area_around};
 use crate::source::Rect;
 use crate::{Error, Position, Result};
 
-/// The samples that meet all that is set here. The default is the whole terrain.
+/// A part of a terrain: the samples that satisfy every field that is set. The default is the whole terrain.
 #[derive(Clone, Debug, Default, PartialEq)]
 #[non_exhaustive]
 pub struct Part {
-    /// The first column and row, from 0, and how many of each.
+    /// The first column and row, counted from 0, and then the number of columns and rows.
     pub window: Option<[i64; 4]>,
-    /// West, south, east and north, in the terrain's CRS.
+    /// The west, south, east and north bounds, in the terrain's CRS.
     pub bounds: Option<[f64; 4]>,
-    /// Samples outside it have no data.
+    /// An outline, outside which samples are treated as having no data.
     pub clip: Option<Outline>,
 }
 
+/// A `Part` that has been resolved on a grid.
 pub(crate) struct Cutout {
+    /// The bounding rectangle of the selected samples.
     pub samples: Rect,
     /// Whether the window ran past the terrain's edge.
     pub is_trimmed: bool,
@@ -27,38 +29,40 @@ pub(crate) struct Cutout {
 }
 
 impl Part {
+    /// Resolves the part on `grid`. Fails if it selects no sample.
     pub(crate) fn of(&self, grid: &Grid) -> Result<Cutout> {
-        let all = samples_between(grid.area());
+        let all = samples_within(grid.area());
         let outside = |what: &str| {
-            let ([west, south, east, north], size) = (grid.bounds_within(grid.area()).map(tidy), all.size());
+            let ([west, south, east, north], size) =
+                (grid.bounds_within(grid.area()).map(rounded), all.size());
             Error::Invalid(format!(
                 "{what} no sample of the terrain, whose {} columns and {} rows span {west},{south},{east},{north}",
                 size.x, size.y
             ))
         };
-        let (mut parts, mut is_trimmed) = (Vec::new(), false);
+        let (mut rects, mut is_trimmed) = (Vec::new(), false);
         if let Some([column, row, columns, rows]) = self.window {
             let first = I64Vec2::new(column, row);
             let window = Rect { first, end: first.saturating_add(I64Vec2::new(columns, rows)) };
-            parts.push(window.overlap(all).ok_or_else(|| outside("the window is outside: it has"))?);
-            is_trimmed = parts[0] != window;
+            rects.push(window.overlap(all).ok_or_else(|| outside("the window is outside: it has"))?);
+            is_trimmed = rects[0] != window;
         }
         if let Some([west, south, east, north]) = self.bounds {
             let corner = |(x, y)| grid.point(Position::Xy(x, y)).ok().filter(|point| point.is_finite());
             let corners = [(west, south), (west, north), (east, south), (east, north)].map(corner);
             let corners = corners.into_iter().flatten().filter(|_| west <= east && south <= north);
-            parts.push(
-                samples_between(area_around(corners))
+            rects.push(
+                samples_within(area_around(corners))
                     .overlap(all)
                     .ok_or_else(|| outside("the bounds are outside: they hold"))?,
             );
         }
-        let stencil = self.clip.as_ref().map(|clip| clip.on(grid)).transpose()?;
+        let stencil = self.clip.as_ref().map(|clip| clip.project(grid)).transpose()?;
         if let Some(stencil) = &stencil {
-            let samples = samples_between(stencil.area()).overlap(all);
-            parts.push(samples.ok_or_else(|| outside("the clip is outside: it holds"))?);
+            let samples = samples_within(stencil.area()).overlap(all);
+            rects.push(samples.ok_or_else(|| outside("the clip is outside: it holds"))?);
         }
-        let samples = parts.into_iter().try_fold(all, Rect::overlap);
+        let samples = rects.into_iter().try_fold(all, Rect::overlap);
         let samples = samples
             .ok_or_else(|| Error::Invalid("the window, bounds and clip share no sample".to_owned()))?;
         if samples.size().max_element() > MAX_SIDE as usize {
@@ -71,23 +75,23 @@ impl Part {
 }
 
 impl Cutout {
-    /// Any clip, with its points moved by `transform`.
+    /// Returns the clip polygons, if there are any, after applying `transform`.
     pub fn stencil(&self, transform: DAffine2) -> Option<Stencil> {
         self.stencil.as_ref().map(|stencil| stencil.transformed(transform))
     }
 
-    /// Whether each of `samples` is within any clip.
+    /// Returns whether each of `samples` is inside the clip. With no clip, all are.
     pub fn mask(&self, samples: Rect) -> Vec<bool> {
         self.stencil.as_ref().map_or_else(|| vec![true; samples.len()], |stencil| stencil.mask(samples))
     }
 }
 
-/// Rounding must not lose those on the very edge.
-fn samples_between((least, most): (DVec2, DVec2)) -> Rect {
-    Rect { first: (least - 1e-6).ceil().as_i64vec2(), end: (most + 1e-6 + 1.0).floor().as_i64vec2() }
+/// Returns the samples within an area. The tolerance keeps those exactly on its edge, despite rounding.
+fn samples_within((min, max): (DVec2, DVec2)) -> Rect {
+    Rect { first: (min - 1e-6).ceil().as_i64vec2(), end: (max + 1e-6 + 1.0).floor().as_i64vec2() }
 }
 
-/// Five decimals are a metre in degrees.
-fn tidy(number: f64) -> f64 {
+/// Rounds a coordinate for a message. Five decimals of a degree are about a metre.
+fn rounded(number: f64) -> f64 {
     (number * 1e5).round() / 1e5
 }

@@ -1,4 +1,4 @@
-//! Casts one ray on the processor, in f64, by the rules that primary rays follow at level 0.
+//! Casts one ray on the CPU in `f64`, against the same surface that primary rays hit on level 0.
 
 use glam::{BVec2, DVec2, DVec3, Vec3Swizzles};
 
@@ -11,61 +11,65 @@ use crate::{Error, Position, Result};
 #[derive(Clone, Copy, Debug, PartialEq)]
 #[non_exhaustive]
 pub struct Hit {
-    /// From the ray's start.
+    /// The distance from the ray's origin.
     pub distance_m: f64,
-    /// As X and Y in the terrain's CRS.
+    /// The position of the hit, as X and Y in the terrain's CRS.
     pub position: Position,
-    /// The ray's height there. It is the ground's, unless the ray came in from the side below it.
+    /// The ray's height at the hit. It equals the ground's, unless the ray entered below the ground at an
+    /// edge.
     pub height_m: f64,
-    /// That of the ground there, as [`Surface::normal`] gives it.
+    /// The ground's normal at the hit, as [`Surface::normal`] returns it.
     pub normal: [f64; 3],
 }
 
-/// At t metres it is over `origin + velocity * t`, at `height_m + slope * t + bend * t * t`.
+/// A ray in grid space. After `t` metres it is over the point `origin + velocity * t`, at the height
+/// `height_m + slope * t + curvature * t * t`. The last term stands for the planet curving away.
 struct Ray {
     origin: DVec2,
     velocity: DVec2,
     height_m: f64,
     slope: f64,
-    bend: f64,
-    /// The t at which it ends.
+    curvature: f64,
+    /// The `t` at which the ray ends.
     end: f64,
 }
 
 impl Ray {
     fn height_at(&self, t: f64) -> f64 {
-        self.height_m + t * (self.slope + t * self.bend)
+        self.height_m + t * (self.slope + t * self.curvature)
     }
 
-    /// The stretch of t from 0 on that is over a rectangle.
-    fn span_over(&self, first: DVec2, last: DVec2) -> Option<(f64, f64)> {
-        let is_still = self.velocity.cmpeq(DVec2::ZERO);
+    /// Returns the interval of `t` in which the ray is over a rectangle, by the slab test.
+    fn interval_over(&self, first: DVec2, last: DVec2) -> Option<(f64, f64)> {
+        let is_parallel = self.velocity.cmpeq(DVec2::ZERO);
         let is_between = self.origin.cmpge(first) & self.origin.cmple(last);
         let (a, b) = ((first - self.origin) / self.velocity, (last - self.origin) / self.velocity);
-        let entry = DVec2::select(is_still, DVec2::ZERO, a.min(b)).max_element().max(0.0);
-        let exit = DVec2::select(is_still, DVec2::INFINITY, a.max(b)).min_element().min(self.end);
-        (entry <= exit && (!is_still | is_between).all()).then_some((entry, exit))
+        let entry = DVec2::select(is_parallel, DVec2::ZERO, a.min(b)).max_element().max(0.0);
+        let exit = DVec2::select(is_parallel, DVec2::INFINITY, a.max(b)).min_element().min(self.end);
+        (entry <= exit && (!is_parallel | is_between).all()).then_some((entry, exit))
     }
 
-    /// The t at which it is first on or under a patch that it is over from `entry` to `exit`.
-    fn meet(&self, patch: Patch, corner: DVec2, entry: f64, exit: f64) -> Option<f64> {
+    /// Returns the first `t` from `entry` to `exit` at which the ray is on or under a bilinear patch.
+    /// `corner` is the patch's first sample.
+    fn intersect(&self, patch: Patch, corner: DVec2, entry: f64, exit: f64) -> Option<f64> {
         let within = self.origin + self.velocity * entry - corner;
         let gap = self.height_at(entry) - patch.height_m(within);
-        let closing = patch.gradient(within).dot(self.velocity) - self.slope - 2.0 * self.bend * entry;
-        let speeding = patch.twist() * self.velocity.element_product() - self.bend;
-        let further = if gap <= 0.0 {
+        // The ray hits where `quadratic * s * s + linear * s = gap`, with `s` measured from `entry`.
+        let linear = patch.gradient(within).dot(self.velocity) - self.slope - 2.0 * self.curvature * entry;
+        let quadratic = patch.twist() * self.velocity.element_product() - self.curvature;
+        let root = if gap <= 0.0 {
             0.0
         } else {
-            2.0 * gap / (closing + (closing * closing + 4.0 * speeding * gap).sqrt())
+            2.0 * gap / (linear + (linear * linear + 4.0 * quadratic * gap).sqrt())
         };
-        (0.0..=exit - entry).contains(&further).then_some(entry + further)
+        (0.0..=exit - entry).contains(&root).then_some(entry + root)
     }
 }
 
 impl Surface {
-    /// The first ground on a ray from `height_m` over `from`, along `direction` in (east, north, up).
-    /// The earth curves away under it. A ray that starts underground hits at once. On endless terrain
-    /// it is followed over 32,768 cells.
+    /// Returns the first hit of a ray that starts at `height_m` over `from`, with a `direction` in (east,
+    /// north, up). The planet's curvature is included. A ray that starts underground hits at once. On endless
+    /// terrain, the ray ends after 32,768 cells.
     pub fn cast(&mut self, from: Position, height_m: f64, direction: [f64; 3]) -> Result<Option<Hit>> {
         let grid = self.pyramid.grid();
         let origin = grid.point(from)?;
@@ -80,28 +84,31 @@ impl Surface {
             velocity,
             height_m,
             slope: direction.z,
-            bend: grid.curvature_per_m() * direction.xy().length_squared(),
+            curvature: grid.curvature_per_m() * direction.xy().length_squared(),
             end: if grid.is_endless() { (DEFAULT_REACH / velocity.length()).min(1e15) } else { 1e15 },
         };
         if grid.is_endless() && !grid.has_point(origin) {
             return Ok(None);
         }
         let roots = self.pyramid.roots(origin, DEFAULT_REACH);
-        self.cast_over_nearest(&roots.keys, roots.top_level, &ray)
+        self.cast_over_nodes(&roots.keys, roots.top_level, &ray)
     }
 
-    fn cast_over_nearest(&mut self, keys: &[TileKey], top_level: i32, ray: &Ray) -> Result<Option<Hit>> {
-        let mut spans: Vec<_> =
-            keys.iter().filter_map(|&key| Some((ray.span_over(key.area().0, key.area().1)?, key))).collect();
-        spans.sort_by(|(a, _), (b, _)| a.0.total_cmp(&b.0));
-        for ((entry, exit), key) in spans {
-            let lowest_m = ray.height_at((-ray.slope / (2.0 * ray.bend).max(1e-300)).clamp(entry, exit));
-            let may_meet = key.level > top_level
+    /// Descends the quadtree from `keys`, nearest first, and skips the nodes that the ray passes above.
+    fn cast_over_nodes(&mut self, keys: &[TileKey], top_level: i32, ray: &Ray) -> Result<Option<Hit>> {
+        let mut intervals: Vec<_> = keys
+            .iter()
+            .filter_map(|&key| Some((ray.interval_over(key.area().0, key.area().1)?, key)))
+            .collect();
+        intervals.sort_by(|(a, _), (b, _)| a.0.total_cmp(&b.0));
+        for ((entry, exit), key) in intervals {
+            let lowest_m = ray.height_at((-ray.slope / (2.0 * ray.curvature).max(1e-300)).clamp(entry, exit));
+            let may_hit = key.level > top_level
                 || self.pyramid.summary(key)?.is_some_and(|summary| lowest_m <= summary.bounds.high_m.into());
             let hit = match key.level {
-                _ if !may_meet => None,
+                _ if !may_hit => None,
                 0 => self.cast_over_tile(key, ray, entry, exit)?,
-                _ => self.cast_over_nearest(&key.children(), top_level, ray)?,
+                _ => self.cast_over_nodes(&key.children(), top_level, ray)?,
             };
             if hit.is_some() {
                 return Ok(hit);
@@ -110,23 +117,24 @@ impl Surface {
         Ok(None)
     }
 
+    /// Steps through the cells of a level-0 tile, from `t` to `exit`.
     fn cast_over_tile(&mut self, key: TileKey, ray: &Ray, mut t: f64, exit: f64) -> Result<Option<Hit>> {
         let first = key.area().0;
         let last = (self.pyramid.grid().area().1 - first).min(DVec2::splat(TILE_CELLS as f64)) - 1.0;
         let Some(tile) = self.tile(key.index)? else { return Ok(None) };
         // A ray from beside the grid may enter this tile's square before it reaches the grid.
-        t = match ray.span_over(first, first + last + 1.0) {
+        t = match ray.interval_over(first, first + last + 1.0) {
             Some((entry, _)) => t.max(entry),
             None => return Ok(None),
         };
-        let ahead = DVec2::select(ray.velocity.cmpgt(DVec2::ZERO), DVec2::ONE, DVec2::ZERO);
+        let far_side = DVec2::select(ray.velocity.cmpgt(DVec2::ZERO), DVec2::ONE, DVec2::ZERO);
         let mut cell = (ray.origin + ray.velocity * t - first).floor().clamp(DVec2::ZERO, last);
         while (cell.cmpge(DVec2::ZERO) & cell.cmple(last)).all() {
-            let crossings = (first + cell + ahead - ray.origin) / ray.velocity;
+            let crossings = (first + cell + far_side - ray.origin) / ray.velocity;
             let exits = DVec2::select(ray.velocity.cmpeq(DVec2::ZERO), DVec2::INFINITY, crossings);
-            let (leaves, patch) =
+            let (cell_exit, patch) =
                 (exits.min_element().clamp(t, exit.max(t)), tile.patch(cell.as_usizevec2()));
-            if let Some(distance_m) = ray.meet(patch, first + cell, t, leaves) {
+            if let Some(distance_m) = ray.intersect(patch, first + cell, t, cell_exit) {
                 let point = ray.origin + ray.velocity * distance_m;
                 let (xy, normal) = (
                     self.pyramid.grid().xy(point),
@@ -139,15 +147,15 @@ impl Surface {
                     normal: normal.into(),
                 }));
             }
-            if leaves >= exit {
+            if cell_exit >= exit {
                 break;
             }
             cell += DVec2::select(
                 BVec2::new(exits.x <= exits.y, exits.y <= exits.x),
-                2.0 * ahead - 1.0,
+                2.0 * far_side - 1.0,
                 DVec2::ZERO,
             );
-            t = leaves;
+            t = cell_exit;
         }
         Ok(None)
     }

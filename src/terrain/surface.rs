@@ -1,4 +1,4 @@
-//! Heights and normals of the very surface that is rendered, on the processor.
+//! Finds heights and normals on the CPU, on the same surface that is rendered.
 
 use std::fmt;
 use std::sync::Arc;
@@ -9,14 +9,14 @@ use crate::geo::{North, cell_of};
 use crate::pyramid::{Patch, Pyramid, Tile, TileKey, find_patch, within_tile};
 use crate::{Position, Result};
 
-/// Tiles along a side of the area that one `Surface` keeps at hand, where the budget allows.
+/// A `Surface` caches a square of at most this many tiles a side, if the budget allows.
 const MAX_SIDE: i64 = 16;
-/// Endless terrain makes this many patches of a tile one by one before it makes the tile, which costs as much.
-const MAX_LONE_PATCHES: u32 = 64;
+/// Endless terrain generates up to this many single patches of a tile before it generates the whole tile,
+/// which costs about as much.
+const MAX_SINGLE_PATCHES: u32 = 64;
 
-/// Answers questions about a terrain's ground. It keeps the tiles around its latest answers at
-/// hand, so that asking again nearby takes no lock. A question fails only if a tile cannot be read,
-/// or a longitude and latitude cannot be placed.
+/// Queries a terrain's ground. It caches the tiles of its latest queries, so that a nearby query takes no
+/// lock. A query fails only if a tile cannot be read, or if a longitude and latitude cannot be projected.
 ///
 /// ```
 /// use ridgelight::{Position, Terrain};
@@ -29,9 +29,9 @@ const MAX_LONE_PATCHES: u32 = 64;
 /// ```
 pub struct Surface {
     pub(super) pyramid: Arc<Pyramid>,
-    /// By the low bits of a level-0 tile's index.
-    at_hand: Vec<(I64Vec2, Option<Arc<Tile>>)>,
-    /// Likewise, the tile last asked about that is not at hand, and how often.
+    /// A direct-mapped cache of level-0 tiles with their indices. The low bits of an index choose its slot.
+    cached: Vec<(I64Vec2, Option<Arc<Tile>>)>,
+    /// For each slot, the last tile that missed the cache, and how many times in a row it did.
     misses: Vec<(I64Vec2, u32)>,
     side: i64,
 }
@@ -42,20 +42,21 @@ impl Surface {
         let count = (side * side) as usize;
         Self {
             pyramid,
-            at_hand: vec![(I64Vec2::MIN, None); count],
+            cached: vec![(I64Vec2::MIN, None); count],
             misses: vec![(I64Vec2::MIN, 0); count],
             side,
         }
     }
 
-    /// The ground's height, or `None` outside the terrain and in a hole.
+    /// Returns the ground's height, or `None` outside the terrain or in a hole.
     #[inline]
     pub fn height_m(&mut self, position: Position) -> Result<Option<f64>> {
         let point = self.pyramid.grid().point(position)?;
         Ok(self.patch_under(point)?.map(|(patch, within)| patch.height_m(within)))
     }
 
-    /// The same for many positions. Where they are scattered it is faster, since their waits for memory overlap.
+    /// Returns the heights of many positions. For scattered positions it is faster than
+    /// [`height_m`](Self::height_m), because their memory reads overlap.
     pub fn heights_m(&mut self, positions: &[Position]) -> Result<Vec<Option<f64>>> {
         const BATCH: usize = 64;
         let mut heights = Vec::with_capacity(positions.len());
@@ -64,16 +65,18 @@ impl Surface {
             for (point, &position) in points.iter_mut().zip(batch) {
                 *point = self.pyramid.grid().point(position)?;
             }
-            let patches = points.map(cell_of).map(|cell| (self.patch_at_hand(cell), cell));
+            let patches = points.map(cell_of).map(|cell| (self.cached_patch(cell), cell));
             for ((patch, cell), point) in patches.into_iter().zip(points).take(batch.len()) {
-                heights.push(self.confirm(patch, cell, point)?.map(|(patch, within)| patch.height_m(within)));
+                heights.push(
+                    self.accept_or_search(patch, cell, point)?.map(|(patch, within)| patch.height_m(within)),
+                );
             }
         }
         Ok(heights)
     }
 
-    /// The ground's unit normal in (east, north, up), with true north. It is that of the surface
-    /// itself, and so is not smoothed as shading is.
+    /// Returns the ground's unit normal in (east, north, up), with true north. It is the geometric normal,
+    /// and is not smoothed as the shading normal is.
     pub fn normal(&mut self, position: Position) -> Result<Option<[f64; 3]>> {
         let point = self.pyramid.grid().point(position)?;
         Ok(self
@@ -81,7 +84,7 @@ impl Surface {
             .map(|(patch, within)| self.normal_of(patch.gradient(within), point).to_array()))
     }
 
-    /// `gradient` is in metres for each column and row.
+    /// Converts a `gradient` in metres per column and per row to the normal at `point`.
     pub(super) fn normal_of(&self, gradient: DVec2, point: DVec2) -> DVec3 {
         (self.pyramid.grid().basis(point, North::True).transpose() * -gradient).extend(1.0).normalize()
     }
@@ -89,24 +92,30 @@ impl Surface {
     #[inline(always)]
     fn patch_under(&mut self, point: DVec2) -> Result<Option<(Patch, DVec2)>> {
         let cell = cell_of(point);
-        self.confirm(self.patch_at_hand(cell), cell, point)
+        self.accept_or_search(self.cached_patch(cell), cell, point)
     }
 
-    /// It has holes for corners if its tile is not at hand.
+    /// Returns the patch of `cell`. Its corners are NaN if its tile is not cached.
     #[inline(always)]
-    fn patch_at_hand(&self, cell: I64Vec2) -> Patch {
+    fn cached_patch(&self, cell: I64Vec2) -> Patch {
         let index = TileKey::over(0, cell).index;
-        match &self.at_hand[self.slot_of(index)] {
-            (held, Some(tile)) if *held == index => tile.patch(within_tile(cell)),
+        match &self.cached[self.slot_of(index)] {
+            (cached_index, Some(tile)) if *cached_index == index => tile.patch(within_tile(cell)),
             _ => Patch([f32::NAN; 4]),
         }
     }
 
-    /// Nearly every point is inside a whole patch that was at hand.
+    /// Returns the cached `patch` and the position of `point` within it, which is the usual case. If the
+    /// patch is not cached or has a hole, it falls back on a search.
     #[inline(always)]
-    fn confirm(&mut self, patch: Patch, cell: I64Vec2, point: DVec2) -> Result<Option<(Patch, DVec2)>> {
+    fn accept_or_search(
+        &mut self,
+        patch: Patch,
+        cell: I64Vec2,
+        point: DVec2,
+    ) -> Result<Option<(Patch, DVec2)>> {
         let within = point - cell.as_dvec2();
-        // A point that is not a number has a cell too.
+        // `cell_of` returns a cell even for NaN, so the point must be checked too.
         if patch.has_data() && !within.is_nan() {
             return Ok(Some((patch, within)));
         }
@@ -123,7 +132,7 @@ impl Surface {
             let slot = self.slot_of(index);
             let (missed, count) = self.misses[slot];
             self.misses[slot] = (index, if missed == index { count.saturating_add(1) } else { 1 });
-            if self.misses[slot].1 <= MAX_LONE_PATCHES
+            if self.misses[slot].1 <= MAX_SINGLE_PATCHES
                 && let Some(patch) = self.pyramid.generate_patch(cell)?
             {
                 return Ok(Some(patch));
@@ -135,10 +144,10 @@ impl Surface {
     #[inline]
     pub(super) fn tile(&mut self, index: I64Vec2) -> Result<Option<&Tile>> {
         let slot = self.slot_of(index);
-        if self.at_hand[slot].0 != index {
-            self.at_hand[slot] = (index, self.pyramid.tile(TileKey { level: 0, index })?);
+        if self.cached[slot].0 != index {
+            self.cached[slot] = (index, self.pyramid.tile(TileKey { level: 0, index })?);
         }
-        Ok(self.at_hand[slot].1.as_deref())
+        Ok(self.cached[slot].1.as_deref())
     }
 
     #[inline]
