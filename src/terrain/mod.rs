@@ -30,7 +30,7 @@ pub use surface::Surface;
 
 use crate::budget::Budget;
 use crate::geo::PositionList;
-use crate::monitor::{begin_call, reporter};
+use crate::monitor::{begin_call, checkpoint, reporter};
 use crate::paging::Pager;
 use crate::pyramid::Pyramid;
 use crate::scenery::{Objects, in_blocks, with_objects};
@@ -99,6 +99,7 @@ impl Terrain {
                 I64Vec2::ZERO,
             ));
         }
+        checkpoint()?;
         Arc::make_mut(&mut terrain.origin).scenery = Some(scenery.clone());
         Ok(Self { pager: Arc::new(self.pager.with_same_budget(pyramid)), ..terrain })
     }

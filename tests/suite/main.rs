@@ -1,6 +1,7 @@
 //! Tests through the public API and the command, which run the real shaders. They are one program so
 //! that they share a device and are linked once.
 
+mod arrays;
 mod blocks;
 mod cache;
 mod cameras;
@@ -22,6 +23,7 @@ mod light;
 mod maps;
 mod mesh_files;
 mod meshes;
+mod monitors;
 mod mosaics;
 mod object_files;
 mod object_meshes;
@@ -38,6 +40,7 @@ mod properties;
 mod pyramids;
 mod queries;
 mod real_sun;
+mod reuse;
 mod sampling;
 mod scene_files;
 mod skylines;

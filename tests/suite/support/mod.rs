@@ -21,7 +21,7 @@ pub const MIN_MEMORY: u64 = 16 << 20;
 /// With no adapter this panics, so the tests fail rather than pass unrun.
 static GPU: LazyLock<Gpu> = LazyLock::new(|| Gpu::new().unwrap());
 
-fn renderer() -> MutexGuard<'static, Renderer> {
+pub fn renderer() -> MutexGuard<'static, Renderer> {
     static RENDERER: LazyLock<Mutex<Renderer>> = LazyLock::new(|| Mutex::new(Renderer::new(&GPU).unwrap()));
     RENDERER.lock().unwrap_or_else(PoisonError::into_inner)
 }
