@@ -6,18 +6,19 @@ use proptest::test_runner::RngSeed;
 
 use super::*;
 use crate::Error;
-use crate::source::Memory;
+use crate::source::MemorySource;
 
 pub(super) fn build(size: USizeVec2, height: impl Fn(usize, usize) -> f32) -> Pyramid {
     let heights: Vec<_> = (0..size.element_product()).map(|n| height(n % size.x, n / size.x)).collect();
-    let source = Memory::new(&heights, size.x as u32, 10.0).unwrap();
+    let layout = Layout::finite(size.x as u32, size.y as u32, 10.0).unwrap();
+    let source = MemorySource::new(&heights, &layout).unwrap();
     Pyramid::build(
         &source,
         None,
         Budget::DEFAULT,
         "memory".as_ref(),
         Box::new(std::io::Cursor::new(Vec::new())),
-        &mut |_| {},
+        &mut |_| Ok(()),
     )
     .unwrap()
     .unwrap()
@@ -111,14 +112,15 @@ fn the_codec_keeps_every_bit() {
 fn a_full_disk_is_an_error_wherever_it_fills() {
     let build = |room: usize| {
         let disk = std::io::Cursor::new(vec![0; room].into_boxed_slice());
-        let source = Memory::new(&[1.0; 600], 300, 1.0).unwrap();
+        let layout = Layout::finite(300, 2, 1.0).unwrap();
+        let source = MemorySource::new(&[1.0; 600], &layout).unwrap();
         Pyramid::build(
             &source,
             None,
             Budget::DEFAULT,
             "full".as_ref(),
             Box::new(Disk { disk, used: 0 }),
-            &mut |_| {},
+            &mut |_| Ok(()),
         )
     };
     let needed = (0..).step_by(16).find(|&room| !matches!(build(room), Err(Error::Write { .. }))).unwrap();

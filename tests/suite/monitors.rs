@@ -22,6 +22,7 @@ use crate::support::scenery::{Files, rectangle};
 use crate::support::sunlight::{day, hours, measures, site, window};
 use crate::support::{MIN_MEMORY, assert_identical, exact_scene, render, renderer};
 
+type Call<'a> = &'a dyn Fn(&Terrain) -> Result<()>;
 type OnProgress<'a> = &'a mut (dyn FnMut(f64) + Send);
 
 #[track_caller]
@@ -146,7 +147,7 @@ fn calls_with_no_callback_stop_midway_and_then_work() {
         [10.0, 900.0, 9000.0].map(|x| rectangle([x, 10.0, x + 9.0, 20.0], json!({ "height": 9 }))),
     );
     let point = Position::Xy(5.0, 5.0);
-    let calls: [&dyn Fn(&Terrain) -> Result<()>; 4] = [
+    let calls: [Call<'_>; 4] = [
         &|terrain| terrain.mesh(&meshing).map(drop),
         &|terrain| house.try_on(terrain, Default::default()).map(drop),
         &|terrain| site(terrain).horizon(point, 8).map(drop),
