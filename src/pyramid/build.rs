@@ -82,6 +82,9 @@ impl Pyramid {
             }
         }
 
+        // The number of parents was only an estimate, and a pyramid of one tile has none.
+        on_progress(1.0)?;
+
         let (PyramidBuilder { layout: Layout { grid, .. }, store, tiles, .. }, mut notices) =
             (builder, source.notices());
         let Some(record) = store.record(root)? else { return Ok(None) };
