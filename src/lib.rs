@@ -22,7 +22,7 @@
 #![forbid(unsafe_code)]
 #![warn(missing_docs)]
 
-// In the order that heights flow through them. Each uses only those before it.
+// The modules are in the order of the data flow. Each imports only from those before it.
 mod error;
 
 mod monitor;
@@ -83,7 +83,7 @@ pub use paging::{Listener, LoadedTile, Move, TileId};
 pub use palette::{Colors, Legend, Ramp};
 pub use render::{
     Animation, Camera, Exposure, Format, Layer, Observer, PassCost, Picture, Precision, Projection, Renderer,
-    Scene, Sky, Stats,
+    Scene, Settings, Sky, Stats,
 };
 pub use scenery::Scenery;
 pub use source::{
@@ -94,7 +94,7 @@ pub use terrain::{Cache, Cached, Hit, Info, Outline, Part, Surface, Terrain};
 #[cfg(feature = "viewer")]
 pub use viewer::{FrameTime, Viewer};
 
-/// Each holder leaves its data whole, so a panic elsewhere is no reason to refuse it.
+/// Locks a mutex, and ignores poisoning: no code here leaves its data half changed when it panics.
 fn lock<T>(mutex: &std::sync::Mutex<T>) -> std::sync::MutexGuard<'_, T> {
     mutex.lock().unwrap_or_else(std::sync::PoisonError::into_inner)
 }

@@ -5,36 +5,27 @@ use std::path::PathBuf;
 
 use anyhow::Result;
 use clap::Args;
-use ridgelight::{Gpu, Outputs, PassCost, Renderer, Scene, Terrain};
+use ridgelight::{Outputs, PassCost, Renderer, Scene, Settings, Terrain};
 use serde_json::{Value, json};
 
-use super::output::{claim_text, put_text};
-use super::terrain_flags::TerrainFlags;
-use super::{Usage, progress, tell, values};
+use super::output::{claim_text, write_text};
+use super::{flags, note, terrain, with_progress};
 
-/// Each frames the terrain from a pitch of its own.
+/// The name of each view, and its camera's pitch in degrees.
 const VIEWS: [(&str, f64); 3] = [("low", -6.0), ("oblique", -18.0), ("steep", -60.0)];
 
 #[derive(Args)]
 #[command(allow_negative_numbers = true, args_override_self = true)]
+#[command(arg(flags::terrain().default_value("fractal:7").help("Any terrain that `render` takes")))]
+#[command(args(flags::pick(["size", "adapter"])), args(flags::reading()))]
+#[command(mut_arg("size", |size| size.default_value("1920x1080").help("In pixels")))]
 pub struct BenchmarkArgs {
-    /// Any terrain that `render` takes
-    #[arg(default_value = "fractal:7")]
-    terrain: Vec<PathBuf>,
-    /// In pixels
-    #[arg(long, value_name = "WxH", value_parser = values::picture_size, default_value = "1920x1080")]
-    size: (u32, u32),
     /// Each time is the best of this many
     #[arg(long, value_name = "N", value_parser = clap::value_parser!(u32).range(1..=1000), default_value_t = 3)]
     runs: u32,
     /// Also write the figures as JSON
     #[arg(short, long, value_name = "F.json")]
     output: Option<PathBuf>,
-    /// Use the adapter with this in its name [default: the fastest kind]
-    #[arg(long, value_name = "NAME")]
-    adapter: Option<String>,
-    #[command(flatten)]
-    flags: TerrainFlags,
 }
 
 struct Measured {
@@ -45,31 +36,29 @@ struct Measured {
 }
 
 impl BenchmarkArgs {
-    pub fn run(self) -> Result<()> {
-        let mut scene = Scene::default();
-        ((scene.width, scene.height), scene.samples) = (self.size, 1);
-        scene.validate().map_err(Usage::from)?;
-        let mut outputs = Outputs::new(self.terrain.iter().chain(&self.flags.crs_file()));
+    pub fn run(self, settings: &Settings) -> Result<()> {
+        let mut scene = settings.scene()?;
+        scene.samples = 1;
+        let mut outputs = Outputs::new(settings.files());
         let output = self.output.as_ref().map(|path| claim_text(path, &mut outputs));
-        let (output, terrain) = (output.transpose()?, self.flags.open(&self.terrain)?);
-        let gpu = self.adapter.as_deref().map_or_else(Gpu::new, Gpu::named)?;
-        gpu.notices().for_each(|notice| tell("note", notice));
-        let (mut renderer, mut show, mut views) = (Renderer::new(&gpu)?, progress("measuring"), Vec::new());
-        for (view, pitch_deg) in VIEWS {
+        let (output, terrain, gpu) = (output.transpose()?, terrain::open(settings)?, settings.gpu()?);
+        gpu.notices().for_each(note);
+        let mut renderer = Renderer::new(&gpu)?;
+        let measure = |(view, pitch_deg)| {
             scene.camera.pitch_deg = Some(pitch_deg);
-            views.push(Measured::of(view, &mut renderer, &terrain, &scene, self.runs)?);
-            show(views.len() as f64 / VIEWS.len() as f64);
-        }
-        drop(show);
+            Measured::of(view, &mut renderer, &terrain, &scene, self.runs)
+        };
+        let views =
+            with_progress("measuring", || VIEWS.into_iter().map(measure).collect::<Result<Vec<_>>>())?;
 
         let mut out = std::io::stdout().lock();
-        writeln!(out, "{}; {} x {}; best of {}\n", gpu.name(), self.size.0, self.size.1, self.runs)?;
+        writeln!(out, "{}; {} x {}; best of {}\n", gpu.name(), scene.width, scene.height, self.runs)?;
         writeln!(out, "view     pass            ms   Mrays/s  steps/ray  tiles  device MiB")?;
         views.iter().try_for_each(|view| view.print(&mut out))?;
         let Some(output) = output else { return Ok(()) };
         let views = Vec::from_iter(views.iter().map(Measured::json));
-        let json = json!({ "adapter": gpu.name(), "size": self.size, "runs": self.runs, "views": views });
-        put_text(&format!("{json:#}\n"), Some(&output))
+        let json = json!({ "adapter": gpu.name(), "size": [scene.width, scene.height], "runs": self.runs, "views": views });
+        write_text(&format!("{json:#}\n"), Some(&output))
     }
 }
 
@@ -117,8 +106,12 @@ impl Measured {
             }
             writeln!(out)?;
         }
-        let (pace, mib) = (self.rays() as f64 / frame_seconds / 1e6, self.device_bytes() >> 20);
-        writeln!(out, "{view:<8} frame    {:>9.2} {pace:>9.1} {tiles:>17} {mib:>11}", 1e3 * frame_seconds)
+        let (mrays_per_second, mib) = (self.rays() as f64 / frame_seconds / 1e6, self.device_bytes() >> 20);
+        writeln!(
+            out,
+            "{view:<8} frame    {:>9.2} {mrays_per_second:>9.1} {tiles:>17} {mib:>11}",
+            1e3 * frame_seconds
+        )
     }
 
     fn json(&self) -> Value {

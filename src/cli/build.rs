@@ -4,35 +4,32 @@ use std::path::PathBuf;
 
 use anyhow::{Result, ensure};
 use clap::Args;
-use ridgelight::Terrain;
+use ridgelight::{Settings, Terrain};
 
 use super::output::has_extension;
-use super::terrain_flags::TerrainFlags;
-use super::{Usage, progress, tell};
+use super::{Usage, flags, note, with_progress};
 
 #[derive(Args)]
 #[command(allow_negative_numbers = true, args_override_self = true)]
+#[command(arg(flags::required_terrain().value_name("INPUT").help("Elevation files and folders of them, which make one terrain")))]
+#[command(args(flags::reading()))]
 pub struct BuildArgs {
-    /// Elevation files and folders of them, which make one terrain
-    #[arg(required = true)]
-    input: Vec<PathBuf>,
     /// The pyramid to write
     #[arg(short, long, value_name = "OUT.pyramid")]
     output: PathBuf,
-    #[command(flatten)]
-    flags: TerrainFlags,
 }
 
 impl BuildArgs {
-    pub fn run(self) -> Result<()> {
-        let import = self.flags.import()?;
+    pub fn run(self, settings: &Settings) -> Result<()> {
+        let import = settings.import()?;
         // Otherwise `-o *.tif` would replace the first of a mosaic's files.
         ensure!(
             has_extension(&self.output, &["pyramid"]),
             Usage(format!("{} must end in .pyramid", self.output.display()))
         );
-        let terrain = Terrain::build(&self.input, &import, &self.output, progress("building"))?;
-        terrain.notices().for_each(|notice| tell("note", notice));
+        let terrain =
+            with_progress("building", || Terrain::build(settings.inputs(), &import, &self.output, |_| {}))?;
+        terrain.notices().for_each(note);
         Ok(())
     }
 }

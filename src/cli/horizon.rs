@@ -4,24 +4,21 @@ use std::path::PathBuf;
 
 use anyhow::Result;
 use clap::{Args, ValueEnum};
-use ridgelight::{Draft, Position};
+use ridgelight::{Draft, Position, Settings};
 
-use super::output::{claim_as, claim_text, has_extension, put_text};
-use super::scene_flags::NorthFlag;
-use super::site_flags::{SiteFlags, tell_notices};
-use super::values;
+use super::output::{claim_as, claim_text, has_extension, write_text};
+use super::site_flags::{SiteFlags, print_notices};
+use super::{flags, with_progress};
 
 #[derive(Args)]
 #[command(allow_negative_numbers = true, args_override_self = true)]
+#[command(args(flags::pick(["north", "location"])))]
 pub struct HorizonArgs {
     #[command(flatten)]
     point: PointFlags,
     /// How many directions, evenly from north
     #[arg(long, value_name = "N", default_value_t = 360, value_parser = clap::value_parser!(u32).range(1..=36_000))]
     azimuths: u32,
-    /// What azimuths count from: the pole, or +Y
-    #[arg(long, value_enum, ignore_case = true, default_value = "true")]
-    north: NorthFlag,
     /// Azimuth, elevation and distance, or the elevations alone, as PVGIS takes them
     #[arg(long, value_enum, ignore_case = true, default_value = "csv")]
     format: HorizonFormatFlag,
@@ -31,9 +28,6 @@ pub struct HorizonArgs {
     /// Also write a chart, with the sun's paths at the solstices and the equinox
     #[arg(long, value_name = "F.png")]
     chart: Option<PathBuf>,
-    /// Where a terrain with no CRS is, for the sun's paths, as in 46.85N,121.76W
-    #[arg(long, value_name = "POSITION", value_parser = values::location, allow_hyphen_values = true)]
-    location: Option<[f64; 2]>,
     #[command(flatten)]
     site: SiteFlags,
 }
@@ -55,10 +49,10 @@ enum HorizonFormatFlag {
 }
 
 impl HorizonArgs {
-    pub fn run(self) -> Result<()> {
+    pub fn run(self, settings: &Settings) -> Result<()> {
         let (picture, table): (Vec<_>, Vec<_>) =
             self.output.iter().partition(|path| has_extension(path, &["png"]));
-        let mut outputs = self.site.outputs();
+        let mut outputs = self.site.outputs(settings);
         let table = table.first().map(|path| claim_text(path, &mut outputs)).transpose()?;
         let charts = picture
             .iter()
@@ -66,16 +60,13 @@ impl HorizonArgs {
             .chain(&self.chart)
             .map(|path| claim_as(path, "a chart", &["png"], &mut outputs));
         let charts = charts.collect::<Result<Vec<_>>>()?;
-        let site = self.site.open(|site| {
-            (site.north, site.min_distance_m) = (self.north.into(), self.point.min_distance);
-            site.sun.location_deg = self.location;
-        })?;
-        let horizon = site.horizon(self.point.at, self.azimuths)?;
-        tell_notices(&site, horizon.notices());
+        let site = self.site.open(settings, &settings.scene()?, self.point.min_distance)?;
+        let horizon = with_progress("finding the horizon", || site.horizon(self.point.at, self.azimuths))?;
+        print_notices(&site, horizon.notices());
 
         let drafts = charts.iter().map(|chart| chart.draft(|file| horizon.write_chart(file)));
         Draft::publish(drafts.collect::<Result<Vec<_>, _>>()?)?;
-        if picture.is_empty() { put_text(&self.table(&horizon), table.as_ref()) } else { Ok(()) }
+        if picture.is_empty() { write_text(&self.table(&horizon), table.as_ref()) } else { Ok(()) }
     }
 
     fn table(&self, horizon: &ridgelight::Horizon) -> String {
@@ -87,7 +78,7 @@ impl HorizonArgs {
                 let distance = distance.map_or("nan".to_owned(), |metres| format!("{metres:.1}"));
                 format!("{},{:.3},{distance}\n", rounded(azimuth), rounded(elevation))
             }
-            // Its horizons run from level up.
+            // PVGIS takes no elevations below level.
             HorizonFormatFlag::Pvgis => format!("{:.2}\n", rounded(elevation.max(0.0))),
         });
         let header =

@@ -1,30 +1,25 @@
 //! `ridgelight info`
 
 use std::io::Write;
-use std::path::PathBuf;
 
 use anyhow::Result;
 use clap::Args;
-use ridgelight::Position;
+use ridgelight::{Position, Settings};
 
-use super::one_line;
-use super::terrain_flags::TerrainFlags;
+use super::{flags, one_line, terrain};
 
 #[derive(Args)]
 #[command(allow_negative_numbers = true, args_override_self = true)]
+#[command(arg(flags::terrain()), args(flags::reading()))]
 pub struct InfoArgs {
-    /// Elevation files, folders of them, a pyramid, or an endless terrain [default: the built-in sample]
-    terrain: Vec<PathBuf>,
     /// Print JSON
     #[arg(long)]
     json: bool,
-    #[command(flatten)]
-    flags: TerrainFlags,
 }
 
 impl InfoArgs {
-    pub fn run(self) -> Result<()> {
-        let terrain = self.flags.open(&self.terrain)?;
+    pub fn run(self, settings: &Settings) -> Result<()> {
+        let terrain = terrain::open(settings)?;
         let (info, mut out) = (terrain.info(), std::io::stdout().lock());
         if self.json {
             let json = serde_json::json!({

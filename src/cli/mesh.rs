@@ -6,14 +6,12 @@ use std::path::{Path, PathBuf};
 
 use anyhow::{Result, ensure};
 use clap::{Args, ValueEnum};
-use ridgelight::{Draft, Error, MeshFormat, Meshing, Output, Outputs, Scene, Terrain, Tiled};
+use ridgelight::{
+    Colors, Draft, Error, MeshFormat, Meshing, Output, Outputs, Scene, Settings, Terrain, Tiled,
+};
 
-use super::look_flags::ColorFlags;
 use super::output::{check_name, has_extension};
-use super::part_flags::PartFlags;
-use super::scenery_flags::SceneryFlags;
-use super::terrain_flags::TerrainFlags;
-use super::{Usage, progress, tell, while_busy};
+use super::{Usage, flags, note, terrain, with_progress};
 
 const FORMATS: [(MeshFormatFlag, MeshFormat, &str); 4] = [
     (MeshFormatFlag::Glb, MeshFormat::Glb, "glb"),
@@ -24,10 +22,10 @@ const FORMATS: [(MeshFormatFlag, MeshFormat, &str); 4] = [
 
 #[derive(Args)]
 #[command(allow_negative_numbers = true, args_override_self = true)]
+#[command(arg(flags::required_terrain()), args(flags::pick(["window", "bounds", "clip"])))]
+#[command(args(flags::group("Shape", flags::pick(["exaggeration"]))), args(flags::group("Colours", flags::colors())))]
+#[command(args(flags::objects()), args(flags::reading()))]
 pub struct MeshArgs {
-    /// Elevation files, folders of them, a pyramid, or an endless terrain
-    #[arg(required = true)]
-    terrain: Vec<PathBuf>,
     /// The mesh to write: .glb, .obj, .ply or .stl. For tiles, a new or empty folder
     #[arg(short, long, value_name = "OUT.glb")]
     output: PathBuf,
@@ -44,15 +42,7 @@ pub struct MeshArgs {
     #[arg(long, value_name = "CELLS", value_parser = clap::value_parser!(u32).range(2..=16_384))]
     tile_size: Option<u32>,
     #[command(flatten)]
-    part: PartFlags,
-    #[command(flatten)]
     shape: ShapeFlags,
-    #[command(flatten, next_help_heading = "Colours")]
-    colors: ColorFlags,
-    #[command(flatten)]
-    objects: SceneryFlags,
-    #[command(flatten)]
-    flags: TerrainFlags,
 }
 
 #[derive(Args)]
@@ -64,9 +54,6 @@ struct ShapeFlags {
     /// Flat facets of one colour each, and no texture
     #[arg(long)]
     low_poly: bool,
-    /// Multiply all heights
-    #[arg(long, value_name = "FACTOR", default_value_t = 1.0)]
-    exaggeration: f64,
     /// The mesh's units in a metre: 100 for centimetres, or 0.02 for a print at 1:50,000 in millimetres
     #[arg(long, value_name = "FACTOR", default_value_t = 1.0)]
     scale: f64,
@@ -95,8 +82,9 @@ enum MeshFormatFlag {
 }
 
 impl MeshArgs {
-    pub fn run(self) -> Result<()> {
-        let mut meshing = self.meshing()?;
+    pub fn run(self, settings: &Settings) -> Result<()> {
+        let scene = settings.scene()?;
+        let meshing = self.meshing(&scene)?;
         let is_for_globe = self.format == Some(MeshFormatFlag::QuantizedMesh);
         let is_folder = is_for_globe || self.tile_size.is_some();
         let named = FORMATS.into_iter().find(|(.., extension)| has_extension(&self.output, &[extension]));
@@ -111,17 +99,8 @@ impl MeshArgs {
             named.is_none() || named == chosen,
             Usage(format!("--format is not that of the name {name}"))
         );
-        let ShapeFlags { base, low_poly, exaggeration, scale, fit, from_zero, y_up, .. } = self.shape;
-        let is_scaled = scale != 1.0 || fit.is_some();
-        let is_shaped = base.is_some() || low_poly || exaggeration != 1.0 || is_scaled || from_zero || y_up;
-        let is_plain = !is_shaped
-            && self.max_vertices.is_none()
-            && self.tile_size.is_none()
-            && self.colors.are_usual()
-            && self.objects.files().next().is_none()
-            && self.shape.texture_size == Meshing::default().texture_side;
         ensure!(
-            !is_for_globe || is_plain,
+            !is_for_globe || self.has_only_heights(settings, &scene),
             Usage(
                 "a quantized-mesh tile set holds real heights alone, so it takes only --max-error and a part"
                     .to_owned()
@@ -129,18 +108,17 @@ impl MeshArgs {
         );
 
         let (_, format, extension) = chosen.unwrap_or(FORMATS[0]);
-        let inputs =
-            self.terrain.iter().chain(self.colors.files()).chain(&self.part.clip).chain(self.objects.files());
-        let mut outputs = Outputs::new(inputs.chain(&self.flags.crs_file()));
+        let mut outputs = Outputs::new(settings.files());
         if !is_folder {
             named.map_or_else(|| check_name(&self.output, "a mesh"), |_| Ok(()))?;
             let output = outputs.claim(&self.output)?;
-            let terrain = self.open(&mut meshing)?;
-            let (told, mesh) = (terrain.notices().count(), while_busy("meshing", || terrain.mesh(&meshing))?);
-            terrain.notices().skip(told).for_each(|notice| tell("note", notice));
+            let terrain = open_terrain(settings, &scene)?;
+            let (printed, mesh) =
+                (terrain.notices().count(), with_progress("meshing", || terrain.mesh(&meshing))?);
+            terrain.notices().skip(printed).for_each(note);
             self.write(&mesh, format, &output, &mut outputs)?;
-            if is_scaled {
-                tell("note", extent_of(&mesh));
+            if self.shape.is_scaled() {
+                note(extent_of(&mesh));
             }
             return report(
                 "",
@@ -151,55 +129,52 @@ impl MeshArgs {
             );
         }
         let folder = outputs.claim_folder(&self.output)?;
-        let terrain = self.open(&mut meshing)?;
-        let told = terrain.notices().count();
-        let Tiled { tiles, vertices, triangles, trees, error_m, .. } =
-            folder.fill(|folder| match self.tile_size {
+        let terrain = open_terrain(settings, &scene)?;
+        let printed = terrain.notices().count();
+        let Tiled { tiles, vertices, triangles, trees, error_m, .. } = folder.fill(|folder| {
+            with_progress("meshing", || match self.tile_size {
                 Some(side) => {
                     let take = |[x, y]: [u32; 2], mesh| {
                         write_tile(&mesh, format, &folder.join(format!("{x}_{y}.{extension}")))
                     };
-                    terrain.mesh_tiles(&meshing, side, take, progress("meshing"))
+                    terrain.mesh_tiles(&meshing, side, take, |_| {})
                 }
-                None => terrain.write_quantized_mesh(&meshing, folder, progress("meshing")),
-            })?;
-        terrain.notices().skip(told).for_each(|notice| tell("note", notice));
+                None => terrain.write_quantized_mesh(&meshing, folder, |_| {}),
+            })
+        })?;
+        terrain.notices().skip(printed).for_each(note);
         if is_for_globe && self.max_error.is_some_and(|asked_m| error_m > asked_m + 1e-3) {
-            tell("note", "the format rounds heights and places too coarsely for the error that was asked");
+            note("the format rounds heights and places too coarsely for the error that was asked");
         }
         report(&format!("{tiles} tiles, "), vertices, triangles, trees, error_m)
     }
 
-    /// All that needs no file.
-    fn meshing(&self) -> Result<Meshing, Usage> {
-        let (mut meshing, shape) = (Meshing::default(), &self.shape);
-        (meshing.max_error_m, meshing.max_vertices, meshing.base_m) =
-            (self.max_error, self.max_vertices, shape.base);
-        (meshing.exaggeration, meshing.scale, meshing.texture_side) =
-            (shape.exaggeration, shape.scale, shape.texture_size);
-        (meshing.starts_at_zero, meshing.is_y_up, meshing.is_low_poly) =
-            (shape.from_zero, shape.y_up, shape.low_poly);
-        (meshing.fit, meshing.snow_line_m, meshing.dryness) =
-            (shape.fit, self.colors.snow_line, self.colors.dryness);
-        Ok(meshing.validate().map(|()| meshing)?)
+    /// Whether no flag shapes, colours or adds to the mesh.
+    fn has_only_heights(&self, settings: &Settings, scene: &Scene) -> bool {
+        let ShapeFlags { base, low_poly, from_zero, y_up, texture_size, .. } = self.shape;
+        let is_shaped = base.is_some() || low_poly || from_zero || y_up || self.shape.is_scaled();
+        let additions =
+            ["snow-line", "dryness", "land-cover", "imagery", "blocks", "trees", "stands", "buildings"];
+        !is_shaped
+            && scene.exaggeration == 1.0
+            && scene.colors == Colors::Natural
+            && !additions.iter().any(|key| settings.has(key))
+            && self.max_vertices.is_none()
+            && self.tile_size.is_none()
+            && texture_size == Meshing::default().texture_side
     }
 
-    fn open(&self, meshing: &mut Meshing) -> Result<Terrain> {
-        let mut scene = Scene::default();
-        self.colors.open_files(&mut scene)?;
-        (meshing.colors, meshing.land_cover, meshing.imagery) =
-            (scene.colors, scene.land_cover, scene.imagery);
-        meshing.part = self.part.part()?;
-        let scenery = self.objects.scenery(self.colors.blocks, meshing.land_cover.as_ref())?;
-        let terrain = self.flags.open_with(&self.terrain, &scenery)?;
-        let of_overlays =
-            meshing.land_cover.iter().chain(&meshing.imagery).flat_map(|overlay| overlay.notices());
-        terrain
-            .notices()
-            .chain(self.flags.explain_holes(&terrain))
-            .chain(of_overlays)
-            .for_each(|notice| tell("note", notice));
-        Ok(terrain)
+    fn meshing(&self, scene: &Scene) -> Result<Meshing, Usage> {
+        let (mut meshing, shape, scene) = (Meshing::default(), &self.shape, scene.clone());
+        (meshing.max_error_m, meshing.max_vertices) = (self.max_error, self.max_vertices);
+        (meshing.base_m, meshing.scale, meshing.fit) = (shape.base, shape.scale, shape.fit);
+        (meshing.starts_at_zero, meshing.is_y_up) = (shape.from_zero, shape.y_up);
+        (meshing.is_low_poly, meshing.texture_side) = (shape.low_poly, shape.texture_size);
+        (meshing.part, meshing.exaggeration) = (scene.part, scene.exaggeration);
+        (meshing.colors, meshing.snow_line_m, meshing.dryness) =
+            (scene.colors, scene.snow_line_m, scene.dryness);
+        (meshing.land_cover, meshing.imagery) = (scene.land_cover, scene.imagery);
+        Ok(meshing.validate().map(|()| meshing)?)
     }
 
     fn write(
@@ -220,6 +195,19 @@ impl MeshArgs {
         }
         Ok(Draft::publish(drafts)?)
     }
+}
+
+impl ShapeFlags {
+    fn is_scaled(&self) -> bool {
+        self.scale != 1.0 || self.fit.is_some()
+    }
+}
+
+fn open_terrain(settings: &Settings, scene: &Scene) -> Result<Terrain> {
+    let terrain = terrain::open_with_scenery(settings, scene)?;
+    let of_overlays = scene.land_cover.iter().chain(&scene.imagery).flat_map(|overlay| overlay.notices());
+    terrain.notices().chain(terrain::explain_holes(settings, &terrain)).chain(of_overlays).for_each(note);
+    Ok(terrain)
 }
 
 fn name_of(path: &Path) -> String {

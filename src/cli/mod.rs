@@ -3,31 +3,24 @@
 mod benchmark;
 mod build;
 mod cache;
+mod flags;
 mod height;
 mod help;
 mod horizon;
 mod info;
-mod lapse_flags;
-mod look_flags;
 mod maps;
 mod mesh;
 mod output;
-mod part_flags;
 mod picture_files;
 mod progress;
 mod render;
 mod repeats;
 mod save;
 mod scene_file;
-mod scene_flags;
-mod scenery_flags;
 mod site_flags;
-mod span_flags;
 mod stats;
 mod sun_times;
-mod terrain_flags;
-mod time;
-mod values;
+mod terrain;
 #[cfg(feature = "viewer")]
 mod view;
 
@@ -37,8 +30,8 @@ use std::io::{self, Write};
 use std::process::ExitCode;
 
 use clap::error::ErrorKind;
-use clap::{FromArgMatches, Parser, Subcommand};
-use progress::{progress, while_busy};
+use clap::{ArgMatches, FromArgMatches, Parser, Subcommand};
+use progress::with_progress;
 
 /// Real sunlight on real terrain, fast
 #[derive(Parser)]
@@ -87,7 +80,7 @@ enum Command {
     },
 }
 
-/// Flags that are wrong whatever the terrain. They end in status 2, as those that do not parse do.
+/// A usage error: flags that are wrong whatever the terrain. The exit status is 2, as for flags that do not parse.
 #[derive(Debug, thiserror::Error)]
 #[error("{0}")]
 struct Usage(String);
@@ -98,35 +91,16 @@ impl From<ridgelight::Error> for Usage {
     }
 }
 
-fn obey() -> anyhow::Result<()> {
-    let typed: Vec<_> = std::env::args_os().map(shield_negative_pair).collect();
-    repeats::check(&typed)?;
-    let arguments = scene_file::expanded(typed)?;
-    match help::command().try_get_matches_from(arguments).and_then(|matches| Cli::from_arg_matches(&matches))
-    {
-        Ok(Cli { command }) => match command {
-            Command::Render(render) => render.run(),
-            #[cfg(feature = "viewer")]
-            Command::View(view) => view.run(),
-            Command::Shadow(shadow) => shadow.run(),
-            Command::SunHours(hours) => hours.run(),
-            Command::SkyView(sky_view) => sky_view.run(),
-            Command::Horizon(horizon) => horizon.run(),
-            Command::SunTimes(times) => times.run(),
-            Command::Mesh(mesh) => mesh.run(),
-            Command::Build(build) => build.run(),
-            Command::Info(info) => info.run(),
-            Command::Height(height) => height.run(),
-            Command::Save(save) => save.run(),
-            Command::Cache(cache) => cache.run(),
-            Command::Benchmark(benchmark) => benchmark.run(),
-            Command::Completions { shell } => {
-                // The generator would panic on a closed pipe.
-                let mut script = Vec::new();
-                clap_complete::generate(shell, &mut help::command(), "ridgelight", &mut script);
-                Ok(io::stdout().write_all(&script)?)
-            }
-        },
+/// Makes a usage error of an invalid value, and leaves other errors, such as a missing file, as they are.
+fn usage(error: ridgelight::Error) -> anyhow::Error {
+    if matches!(error, ridgelight::Error::Invalid(_)) { Usage::from(error).into() } else { error.into() }
+}
+
+fn parse_and_run() -> anyhow::Result<()> {
+    let arguments: Vec<_> = std::env::args_os().map(shield_negative_pair).collect();
+    repeats::check(&arguments)?;
+    match help::command().try_get_matches_from(arguments) {
+        Ok(matches) => run_command(&matches),
         // A bad value needs no page of usage under it.
         Err(error) if error.kind() == ErrorKind::ValueValidation => {
             let text = error.to_string();
@@ -137,10 +111,39 @@ fn obey() -> anyhow::Result<()> {
     }
 }
 
+fn run_command(matches: &ArgMatches) -> anyhow::Result<()> {
+    let flags = flags::read(matches.subcommand().map_or(matches, |(_, matches)| matches))?;
+    // `render` and `view` validate later, once they have merged the flags with a scene file.
+    let validated = || flags.validate().map(|()| &flags).map_err(usage);
+    match Cli::from_arg_matches(matches)?.command {
+        Command::Render(render) => render.run(&flags),
+        #[cfg(feature = "viewer")]
+        Command::View(view) => view.run(&flags),
+        Command::Shadow(shadow) => shadow.run(validated()?),
+        Command::SunHours(hours) => hours.run(validated()?),
+        Command::SkyView(sky_view) => sky_view.run(validated()?),
+        Command::Horizon(horizon) => horizon.run(validated()?),
+        Command::SunTimes(times) => times.run(validated()?),
+        Command::Mesh(mesh) => mesh.run(validated()?),
+        Command::Build(build) => build.run(validated()?),
+        Command::Info(info) => info.run(validated()?),
+        Command::Height(height) => height.run(validated()?),
+        Command::Save(save) => save.run(validated()?),
+        Command::Cache(cache) => cache.run(),
+        Command::Benchmark(benchmark) => benchmark.run(validated()?),
+        Command::Completions { shell } => {
+            // The generator would panic on a closed pipe.
+            let mut script = Vec::new();
+            clap_complete::generate(shell, &mut help::command(), "ridgelight", &mut script);
+            Ok(io::stdout().write_all(&script)?)
+        }
+    }
+}
+
 pub fn run() -> ExitCode {
-    match obey() {
+    match parse_and_run() {
         Ok(()) => ExitCode::SUCCESS,
-        // Whoever reads the output has had enough.
+        // The program that reads the output, such as `head`, has closed it.
         Err(error)
             if error
                 .downcast_ref()
@@ -149,7 +152,7 @@ pub fn run() -> ExitCode {
             ExitCode::SUCCESS
         }
         Err(error) => {
-            tell("error", format_args!("{error:#}"));
+            print_labelled("error", format_args!("{error:#}"));
             ExitCode::from(if error.is::<Usage>() { 2 } else { 1 })
         }
     }
@@ -170,7 +173,11 @@ fn one_line(message: impl Display) -> String {
     message.to_string().replace(char::is_control, "\u{fffd}")
 }
 
-fn tell(kind: &str, message: impl Display) {
-    // With standard error closed, there is nobody to tell.
-    let _ = writeln!(io::stderr(), "{kind}: {}", one_line(message));
+fn note(message: impl Display) {
+    print_labelled("note", message);
+}
+
+fn print_labelled(label: &str, message: impl Display) {
+    // If standard error is closed, there is nowhere to report that.
+    let _ = progress::with_bars_hidden(|| writeln!(io::stderr(), "{label}: {}", one_line(message)));
 }

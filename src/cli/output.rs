@@ -8,8 +8,9 @@ use ridgelight::{Draft, Output, Outputs};
 
 use super::Usage;
 
-/// These say that a file is of one format, so writing another there is a slip that could cost the file.
-const TELLING: [&str; 45] = [
+/// Extensions that name a format. Writing another format under one is probably a mistake, and could destroy a
+/// file.
+const FORMAT_EXTENSIONS: [&str; 45] = [
     "tif", "tiff", "gtif", "gtiff", "geotiff", "cog", "png", "jpg", "jpeg", "webp", "exr", "hgt", "zip",
     "asc", "xyz", "grd", "r16", "r32", "raw", "pyramid", "prj", "geojson", "toml", "glb", "obj", "ply",
     "stl", "nc", "las", "laz", "vrt", "wld", "tfw", "pgw", "jgw", "wkt", "cpt", "msk", "ovr", "shp", "dbf",
@@ -23,12 +24,12 @@ pub fn claim_as(path: &Path, what: &str, extensions: &[&str], outputs: &mut Outp
     Ok(outputs.claim(path)?)
 }
 
-/// For a file whose name is free, as long as it is not that of another format. `what` is its own.
+/// Accepts any name that is not that of another format. `what` describes the file, as in "a mesh".
 pub fn check_name(path: &Path, what: &str) -> Result<(), Usage> {
     let wrong =
         || Usage(format!("{} would be {what}, and its name is that of another format", path.display()));
-    let is_gdal_s = path.to_string_lossy().to_lowercase().ends_with(".aux.xml");
-    if is_gdal_s || has_extension(path, &TELLING) { Err(wrong()) } else { Ok(()) }
+    let is_gdal_sidecar = path.to_string_lossy().to_lowercase().ends_with(".aux.xml");
+    if is_gdal_sidecar || has_extension(path, &FORMAT_EXTENSIONS) { Err(wrong()) } else { Ok(()) }
 }
 
 pub fn claim_text(path: &Path, outputs: &mut Outputs) -> Result<Output> {
@@ -37,7 +38,7 @@ pub fn claim_text(path: &Path, outputs: &mut Outputs) -> Result<Output> {
 }
 
 /// Writes a table to its file, or else to standard output.
-pub fn put_text(text: &str, output: Option<&Output>) -> Result<()> {
+pub fn write_text(text: &str, output: Option<&Output>) -> Result<()> {
     match output {
         Some(output) => Ok(Draft::publish([output.draft(|file| file.write_all(text.as_bytes()))?])?),
         None => Ok(io::stdout().write_all(text.as_bytes())?),

@@ -27,6 +27,17 @@ const EXTENSIONS: [(FormatFlag, &[&str]); 4] = [
     (FormatFlag::Exr, &["exr"]),
 ];
 
+pub fn parse_layer(text: &str) -> Result<(Layer, PathBuf), &'static str> {
+    let named = |(name, path): (&str, &str)| match name.to_lowercase().as_str() {
+        _ if !has_extension(path.as_ref(), &["tif", "tiff"]) => None,
+        "depth" => Some((Layer::Depth, path.into())),
+        "sun" => Some((Layer::Sun, path.into())),
+        "shade" => Some((Layer::Shade, path.into())),
+        _ => None,
+    };
+    text.split_once('=').and_then(named).ok_or("write depth=FILE.tif, sun=FILE.tif or shade=FILE.tif")
+}
+
 pub fn format_of(path: &Path, flag: Option<FormatFlag>) -> Result<Format, Usage> {
     let named = EXTENSIONS
         .into_iter()

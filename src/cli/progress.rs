@@ -1,69 +1,63 @@
-//! Shows how far long work is, and the time left.
+//! Shows the progress of long work: as a bar on a terminal, and as an occasional line in a log.
 
-use std::sync::mpsc::{self, RecvTimeoutError};
-use std::time::{Duration, Instant};
+use std::sync::LazyLock;
+use std::sync::mpsc::{self, Receiver, RecvTimeoutError};
+use std::time::Duration;
 
-use indicatif::{HumanDuration, ProgressBar, ProgressFinish, ProgressStyle};
+use indicatif::{HumanDuration, MultiProgress, ProgressBar, ProgressFinish, ProgressStyle};
+use ridgelight::Monitor;
 
-use super::tell;
+use super::print_labelled;
 
 const STEPS: u64 = 100_000;
-/// A log gets its first line after this long, and each next one a half later, up to the longest wait.
+const POLL_INTERVAL: Duration = Duration::from_millis(200);
+/// A log gets its first line after this long. Later lines come further apart, up to `LONGEST_WAIT`.
 const FIRST_WAIT: Duration = Duration::from_secs(10);
 const LONGEST_WAIT: Duration = Duration::from_secs(600);
 
-/// Takes the share done. From the first call on it draws a bar on a terminal, and now and then writes a line elsewhere.
-pub fn progress(doing: &'static str) -> impl FnMut(f64) {
-    let start = move || {
-        let style = ProgressStyle::with_template("{spinner} {msg} {wide_bar} {percent:>3}%, {eta} left")
-            .expect("the template is valid");
-        let bar = ProgressBar::new(STEPS)
-            .with_style(style)
-            .with_message(doing)
-            .with_finish(ProgressFinish::AndClear);
-        bar.enable_steady_tick(Duration::from_millis(200));
-        (bar, Instant::now())
-    };
-    let (mut shown, mut next_line) = (None, FIRST_WAIT);
-    move |share| {
-        let (bar, started) = shown.get_or_insert_with(start);
-        bar.set_position((share * STEPS as f64) as u64);
-        let spent = started.elapsed();
-        if bar.is_hidden() && spent >= next_line && (1e-9..1.0).contains(&share) {
-            let left = HumanDuration(spent.mul_f64(1.0 / share - 1.0));
-            tell(doing, format_args!("{:.0}%, about {left} left", (100.0 * share).floor()));
-            next_line = line_after(spent);
+static BARS: LazyLock<MultiProgress> = LazyLock::new(MultiProgress::new);
+
+/// Runs `work`, and shows the progress of the library calls that it makes. `doing` labels it, as in "importing".
+pub fn with_progress<T>(doing: &'static str, work: impl FnOnce() -> T) -> T {
+    let (monitor, (running, ended)) = (&Monitor::new(), mpsc::channel());
+    std::thread::scope(|scope| {
+        scope.spawn(move || show_until(&ended, doing, monitor));
+        // This sender is dropped when the work returns or panics, which ends the display.
+        let _running = running;
+        monitor.watch(work)
+    })
+}
+
+/// Runs `print` with any progress bar cleared, so that the two do not mix.
+pub fn with_bars_hidden<T>(print: impl FnOnce() -> T) -> T {
+    BARS.suspend(print)
+}
+
+fn show_until(ended: &Receiver<()>, doing: &'static str, monitor: &Monitor) {
+    let style = |template| ProgressStyle::with_template(template).expect("the template is valid");
+    let bar = BARS.add(ProgressBar::new(STEPS).with_message(doing).with_finish(ProgressFinish::AndClear));
+    let mut next_line = FIRST_WAIT;
+    while ended.recv_timeout(POLL_INTERVAL) == Err(RecvTimeoutError::Timeout) {
+        let (share, spent) = (monitor.share_done().filter(|&share| share > 1e-9), bar.elapsed());
+        bar.set_style(style(match share {
+            Some(_) => "{spinner} {msg} {wide_bar} {percent:>3}%, {eta} left",
+            None => "{spinner} {msg}, {elapsed}",
+        }));
+        bar.set_position((share.unwrap_or(0.0) * STEPS as f64) as u64);
+        bar.tick();
+        if bar.is_hidden() && spent >= next_line {
+            print_labelled(doing, log_line(share, spent));
+            next_line = spent + (spent / 2).clamp(FIRST_WAIT, LONGEST_WAIT);
         }
     }
 }
 
-/// For work that cannot tell how far it is. After a second it shows the time spent, where `progress` would show the time left.
-pub fn while_busy<T>(doing: &'static str, work: impl FnOnce() -> T) -> T {
-    let (running, ended) = mpsc::channel::<()>();
-    let show = move || {
-        let style =
-            ProgressStyle::with_template("{spinner} {msg}, {elapsed}").expect("the template is valid");
-        let spinner = ProgressBar::new_spinner()
-            .with_style(style)
-            .with_message(doing)
-            .with_finish(ProgressFinish::AndClear);
-        let mut next_line = FIRST_WAIT;
-        while ended.recv_timeout(Duration::from_secs(1)) == Err(RecvTimeoutError::Timeout) {
-            spinner.tick();
-            let spent = spinner.elapsed();
-            if spinner.is_hidden() && spent >= next_line {
-                tell(doing, format_args!("{} so far", HumanDuration(spent)));
-                next_line = line_after(spent);
-            }
+fn log_line(share: Option<f64>, spent: Duration) -> String {
+    match share.filter(|&share| share < 1.0) {
+        Some(share) => {
+            let left = HumanDuration(spent.mul_f64(1.0 / share - 1.0));
+            format!("{:.0}%, about {left} left", (100.0 * share).floor())
         }
-    };
-    std::thread::scope(|scope| {
-        scope.spawn(show);
-        let _running = running;
-        work()
-    })
-}
-
-fn line_after(spent: Duration) -> Duration {
-    spent + (spent / 2).clamp(FIRST_WAIT, LONGEST_WAIT)
+        None => format!("{} so far", HumanDuration(spent)),
+    }
 }

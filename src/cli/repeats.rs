@@ -4,12 +4,12 @@ use std::ffi::OsString;
 
 use clap::{Arg, ArgAction, CommandFactory};
 
-use super::{Cli, Usage, tell};
+use super::{Cli, Usage, note};
 
-/// Whoever repeats one of these means to use both, where a repeated setting is meant to be overridden.
+/// A user who repeats one of these means to use both values. Other flags are repeated to override them.
 const DATA: [&str; 5] = ["at", "imagery", "land-cover", "clip", "surround"];
 
-/// Refuses those of `DATA`, and gives notice of others.
+/// Refuses a repeated flag of `DATA`, and prints a notice for any other.
 pub fn check(arguments: &[OsString]) -> Result<(), Usage> {
     let is_single = |flag: &Arg| flag.get_long().is_some() && matches!(flag.get_action(), ArgAction::Set);
     let appending = |flag: Arg| if is_single(&flag) { flag.action(ArgAction::Append) } else { flag };
@@ -30,10 +30,7 @@ pub fn check(arguments: &[OsString]) -> Result<(), Usage> {
                 return Err(Usage(format!("--{long} takes one value, and got both {first:?} and {last:?}")));
             }
             [.., last] if values.iter().any(|value| *value != last) => {
-                tell(
-                    "note",
-                    format_args!("--{long} is given more than once, and only the last, {last:?}, is used"),
-                );
+                note(format_args!("--{long} is given more than once, and only the last, {last:?}, is used"));
             }
             _ => {}
         }

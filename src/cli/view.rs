@@ -1,53 +1,38 @@
 //! `ridgelight view`
 
 use std::io::Write;
-use std::path::PathBuf;
 use std::time::Duration;
 
 use anyhow::Result;
 use clap::Args;
-use ridgelight::{FrameTime, Viewer};
+use ridgelight::{FrameTime, Settings, Viewer};
 
-use super::cache;
-use super::scene_flags::SceneFlags;
-use super::terrain_flags::TerrainFlags;
+use super::scene_file::SceneFileFlags;
+use super::{cache, flags, note, usage};
 
 #[derive(Args)]
 #[command(allow_negative_numbers = true, args_override_self = true)]
+#[command(args([flags::terrain(), flags::adapter()]), args(flags::scene()), args(flags::reading()))]
 #[command(mut_arg("size", |size| size.help("Of the window [default: 1280x720]")), after_help = "In the window, H shows the keys.")]
 pub struct ViewArgs {
-    /// Elevation files, folders of them, a pyramid, fractal:SEED, a .toml file, or tile_{x}_{y}.png
-    /// [default: the built-in sample]
-    terrain: Vec<PathBuf>,
-    /// Start from a saved scene; flags override it
-    #[arg(long = "scene", value_name = "F.toml")]
-    scene_file: Option<PathBuf>,
-    /// Use the adapter with this in its name, such as nvidia, integrated or software [default: the fastest kind]
-    #[arg(long, value_name = "NAME")]
-    adapter: Option<String>,
-    /// Fly a scripted course for this long, and print percentiles of the frame time as JSON
+    #[command(flatten)]
+    scene_file: SceneFileFlags,
+    /// Fly a scripted path for this long, and print percentiles of the frame time as JSON
     #[arg(long, value_name = "SECONDS", value_parser = clap::value_parser!(u64).range(1..=86_400))]
     fly_through: Option<u64>,
-    #[command(flatten)]
-    scene: SceneFlags,
-    #[command(flatten)]
-    flags: TerrainFlags,
 }
 
 impl ViewArgs {
-    pub fn run(self) -> Result<()> {
-        let mut viewer = Viewer::default();
-        viewer.scene = self.scene.applied_to(viewer.scene)?;
-        self.scene.look.colors.open_files(&mut viewer.scene)?;
-        viewer.scenery = self.scene.scenery(&viewer.scene)?;
-        // A side that was left out follows from the other.
-        let (width, height) = (viewer.scene.width, viewer.scene.height);
-        viewer.scene.width = if width > 0 { width } else { height * 16 / 9 };
-        viewer.scene.height = if height > 0 { height } else { (width * 9).div_ceil(16) };
-        viewer.utc_offset_minutes = self.scene.time()?.map(|time| time.offset().seconds() / 60);
-        viewer.import = self.flags.import_for(&self.terrain)?;
+    pub fn run(self, flags: &Settings) -> Result<()> {
+        let settings = self.scene_file.overridden_by(flags)?;
+        let picture_flags = [flags::projections(), flags::time_lapse(), vec![flags::bits()]].concat();
+        let unused: Vec<_> =
+            settings.keys().filter(|key| picture_flags.iter().any(|flag| flag.get_id() == key)).collect();
+        if !unused.is_empty() {
+            note(format_args!("left out of the scene, as only `render` uses them: {}", unused.join(", ")));
+        }
+        let mut viewer = Viewer::from_settings(&settings).map_err(usage)?;
         viewer.cache = cache::of_user()?;
-        (viewer.inputs, viewer.adapter) = (self.terrain, self.adapter);
         let Some(seconds) = self.fly_through else { return Ok(viewer.run()?) };
         let frames = viewer.fly_through(Duration::from_secs(seconds))?;
         Ok(writeln!(std::io::stdout(), "{:#}", report(frames))?)

@@ -10,8 +10,8 @@
 //! - `grid` places a raster in a CRS, and interpolates its basis on a `lattice`. `area` has rectangles of
 //!   points.
 //! - `place` and `positions` parse the positions that users give, singly and in tables.
-//! - `sun` finds the sun at one time, and `track` at many. `slices` divides the sun's disc among shadow rays,
-//!   and `time_zone` parses time zones.
+//! - `sun` finds the sun at one time, and `track` at many. `slices` divides the sun's disc among shadow rays.
+//! - `time`, `time_span` and `time_zone` parse times as people type them.
 
 mod area;
 mod crs;
@@ -30,6 +30,8 @@ mod proj_string;
 mod registry;
 mod slices;
 mod sun;
+mod time;
+mod time_span;
 mod time_zone;
 mod track;
 
@@ -47,5 +49,7 @@ pub(crate) use positions::{PositionColumns, PositionList};
 pub(crate) use slices::{Slice, slice};
 pub use sun::Sun;
 pub(crate) use sun::{SunField, angles_deg, bearing, direction};
+pub(crate) use time::{parse_date, parse_time, system_time};
+pub(crate) use time_span::ZonedSpan;
 pub(crate) use time_zone::time_zone;
 pub(crate) use track::{Track, local_axes, refracted};

@@ -1,6 +1,6 @@
 //! Parses time zones as people write them.
 
-use jiff::fmt::temporal::DateTimeParser;
+use jiff::fmt::temporal::{DateTimeParser, DateTimePrinter};
 use jiff::tz::{Offset, TimeZone};
 
 /// Parses a name such as `Europe/Zurich`, an offset such as `+01:00` or `UTC+1`, or a POSIX TZ rule.
@@ -21,6 +21,11 @@ pub(crate) fn time_zone(text: &str) -> Result<TimeZone, String> {
             .parse_time_zone(&normalized)
             .map_err(|_| format!("{text:?} is not a known time zone: {remedy}")),
     }
+}
+
+/// Spells a zone as other libraries expect it. Many of them would read `UTC+2` as `-02:00`.
+pub(super) fn zone_name(zone: &TimeZone) -> Result<String, String> {
+    DateTimePrinter::new().time_zone_to_string(zone).map_err(|error| error.to_string())
 }
 
 /// Whether `zone` is like `UTC2`, which POSIX would take to be two hours behind UTC.

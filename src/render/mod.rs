@@ -1,7 +1,11 @@
-//! Pictures: a scene is checked and resolved into a plan, which describes a frame.
+//! Turns a scene into a picture.
+//!
+//! - `settings` holds a scene as data, and resolves it into a `scene`.
+//! - `plan` checks the scene against a terrain, places the camera, and describes a frame for the device.
+//! - `renderer` runs that frame and collects a `picture`, which `files` encodes. `live` does the same for the
+//!   viewer.
 
 mod camera;
-mod command;
 mod files;
 mod framing;
 mod lens;
@@ -14,6 +18,7 @@ mod plan;
 mod profile;
 mod renderer;
 mod scene;
+mod settings;
 mod turntable;
 
 #[cfg(test)]
@@ -25,8 +30,7 @@ pub use picture::{Layer, Picture, Stats};
 pub use profile::PassCost;
 pub use renderer::Renderer;
 pub use scene::{Camera, Exposure, Precision, Projection, Scene, Sky};
+pub use settings::Settings;
+
 #[cfg(feature = "viewer")]
-pub(crate) use {
-    camera::{CameraAxes, STANDING_EYE_M, ViewContext},
-    command::Command,
-};
+pub(crate) use camera::{CameraAxes, STANDING_EYE_M, ViewContext};

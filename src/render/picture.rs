@@ -6,9 +6,9 @@ use std::sync::{Arc, OnceLock};
 use glam::{DAffine2, Vec4};
 use half::f16;
 
-use super::command::Command;
 use super::map_extent::MapExtent;
 use super::plan::Plan;
+use super::settings::Settings;
 use crate::frame::StripOutput;
 use crate::geo::Definition;
 use crate::palette::{linear_to_srgb, srgb_to_linear};
@@ -196,7 +196,7 @@ impl Picture {
             layers,
             place: plan.map.as_ref().map(|map| (grid.transform() * map.to_point, grid.stated_crs().cloned())),
             map: plan.map.clone(),
-            command: Command::for_picture(terrain, scene).line(),
+            command: Settings::of(scene, terrain).command_for_picture(),
             stats: Stats::default(),
         })
     }

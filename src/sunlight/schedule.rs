@@ -3,12 +3,11 @@
 use std::time::SystemTime;
 
 use jiff::civil::Time;
-use jiff::fmt::temporal::DateTimePrinter;
 use jiff::tz::TimeZone;
 use jiff::{SignedDuration, Timestamp};
 
 use crate::geo::time_zone;
-use crate::{Error, Per, Result, Span, Sun};
+use crate::{Error, Per, Result, Settings, Span, Sun, Terrain};
 
 /// Enough for two years in steps of one minute, or twenty years in steps of ten minutes.
 pub(super) const MAX_STEPS: usize = (1 << 20) + (1 << 16);
@@ -62,16 +61,16 @@ impl Span {
     pub fn validate(&self) -> Result<()> {
         Schedule::new(self).map(drop)
     }
+}
 
-    /// Returns a [time zone](Self::timezone) in the spelling that other libraries expect. Many of them would
-    /// read `UTC+2` as `-02:00`.
-    ///
-    /// ```
-    /// assert_eq!(ridgelight::Span::standard_timezone("UTC+2")?, "+02:00");
-    /// # Ok::<(), ridgelight::Error>(())
-    /// ```
-    pub fn standard_timezone(text: &str) -> Result<String> {
-        DateTimePrinter::new().time_zone_to_string(&time_zone(text).map_err(invalid)?).map_err(invalid)
+impl Settings {
+    /// Returns the span that the keys `from`, `to`, `step` and `timezone` give, if `from` is set. With no zone,
+    /// dates are in the mean solar time of `terrain`.
+    pub fn span(&self, terrain: &Terrain) -> Result<Option<Span>> {
+        Ok(self.zoned_span_on(terrain)?.map(|zoned| {
+            let span = Span::new(zoned.from, zoned.to);
+            Span { step: self.step.unwrap_or(span.step), timezone: zoned.zone_name, ..span }
+        }))
     }
 }
 

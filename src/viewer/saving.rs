@@ -6,16 +6,14 @@ use std::path::{Path, PathBuf};
 use super::background::BackgroundJob;
 use super::paths::parse_path;
 use super::state::{AppState, Message};
-use crate::render::Command;
-use crate::{Draft, Error, Gpu, Outputs, Renderer, Result, Scene};
+use crate::{Draft, Error, Gpu, Outputs, Renderer, Result, Scene, Settings};
 
 impl AppState {
     /// The command that renders this view. Its input paths are absolute, so it works from any folder.
     pub fn command(&self) -> Option<String> {
-        let mut command = Command::new(&self.loaded.as_ref()?.terrain, &self.scene, &Command::whole_path);
-        command.flag("--memory", self.memory);
-        command.flag("-o", Some(unused_path(&self.png_path()).display()));
-        Some(command.line())
+        let mut settings = Settings::of(&self.scene, &self.loaded.as_ref()?.terrain);
+        settings.memory = self.memory;
+        Some(settings.command_for_shell(&unused_path(&self.png_path())))
     }
 
     /// Renders and saves a picture in the background. It uses a second device, so that the window's stays
@@ -38,8 +36,7 @@ impl AppState {
         let (Some(loaded), path) = (&self.loaded, self.png_path().with_extension("toml")) else { return };
         let [width, height] = self.picture_size;
         let (scene, folder) = (Scene { width, height, ..self.scene.clone() }, path.with_file_name(""));
-        let saved = scene.check_saving(&loaded.terrain, &folder).and_then(|()| {
-            let text = scene.to_toml(&loaded.terrain, &folder);
+        let saved = Settings::of(&scene, &loaded.terrain).to_toml(folder).and_then(|text| {
             publish(create_draft(&path)?.written(|file| file.write_all(text.as_bytes()))?, &path)
         });
         if let Some(path) = self.report(saved) {

@@ -134,7 +134,7 @@ fn a_mistake_in_the_toml_file_is_named_by_its_key_and_line() {
         ("seed = -1", 1, "seed must be"),
         ("scale = nan", 1, "scale must be"),
         ("scale = 1,5", 1, "scale = 1,5"),
-        ("warp = 0\nWarp = 1", 1, "warp is given twice"),
+        ("warp = 0\nWarp = 1", 2, "warp is given twice"),
         ("version = 2", 1, "upgrade"),
         ("[[filter]]\nkind = 'smooth'\n[[filter]]\nkind = 'melt'", 4, "kind must be"),
         ("[[filter]]\nkind = 'smooth'\nstep = 3", 3, "step is not a key here"),

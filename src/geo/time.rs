@@ -1,28 +1,25 @@
-//! Times as people type them.
+//! Parses dates and times as people type them.
 
-use std::time::{Duration, SystemTime};
+use std::time::SystemTime;
 
 use jiff::ZonedDateTime;
 use jiff::civil::Date;
-use jiff::fmt::temporal::{DateTimeParser, Pieces};
+use jiff::fmt::temporal::Pieces;
 use jiff::tz::TimeZone;
-use ridgelight::Span;
 
-use super::Usage;
+use super::time_zone::{time_zone, zone_name};
+use crate::{Error, Result};
 
 const EXAMPLE: &str = "2026-12-21T15:30-08:00";
 
-pub fn zone(text: &str) -> anyhow::Result<TimeZone> {
-    Ok(DateTimeParser::new().parse_time_zone(Span::standard_timezone(text)?)?)
-}
-
-/// A time's own offset wins over `zone`.
-pub fn moment(text: &str, zone: Option<&TimeZone>) -> Result<ZonedDateTime, Usage> {
-    let (tidy, refuse) = (tidied(text), |cause: String| Usage(format!("the time {text:?} {cause}")));
-    let pieces = Pieces::parse(&tidy)
+/// Parses a date with a time of day. `zone` is used only if the text has no offset or zone of its own.
+pub(crate) fn parse_time(text: &str, zone: Option<&TimeZone>) -> Result<ZonedDateTime> {
+    let (standard, refuse) =
+        (normalized(text), |cause: String| Error::Invalid(format!("the time {text:?} {cause}")));
+    let pieces = Pieces::parse(&standard)
         .ok()
         .and_then(|pieces| Some((pieces.date().to_datetime(pieces.time()?), pieces)));
-    let without_zone = tidy.trim_end_matches(char::is_alphabetic);
+    let without_zone = standard.trim_end_matches(char::is_alphabetic);
     let cause = match Pieces::parse(without_zone).is_ok_and(|pieces| pieces.time().is_some()) {
         true => format!(
             "has a zone that may mean several: write its offset, as in {EXAMPLE}, or a name, as in Europe/Zurich"
@@ -44,25 +41,19 @@ pub fn moment(text: &str, zone: Option<&TimeZone>) -> Result<ZonedDateTime, Usag
     })
 }
 
-/// A date with no time of day.
-pub fn date(text: &str) -> Option<Date> {
-    tidied(text).strip_suffix('T')?.parse().ok()
+/// Parses a date that has no time of day.
+pub(crate) fn parse_date(text: &str) -> Option<Date> {
+    normalized(text).strip_suffix('T')?.parse().ok()
 }
 
-pub fn system_time(time: &ZonedDateTime) -> Result<SystemTime, Usage> {
-    time.timestamp().try_into().map_err(|error| Usage(format!("this system cannot hold that time: {error}")))
+pub(crate) fn system_time(time: &ZonedDateTime) -> Result<SystemTime> {
+    time.timestamp()
+        .try_into()
+        .map_err(|error| Error::Invalid(format!("this system cannot hold that time: {error}")))
 }
 
-pub fn step(text: &str) -> Result<Duration, &'static str> {
-    let days_of_24_hours = jiff::SpanRelativeTo::days_are_24_hours();
-    let span = text.trim().to_lowercase().parse::<jiff::Span>().ok();
-    let step = span.and_then(|span| Duration::try_from(span.to_duration(days_of_24_hours).ok()?).ok());
-    step.filter(|step| step.as_secs() > 0)
-        .ok_or("write a second or more, with its unit, as in 30s, 10m, 1h or 1d")
-}
-
-/// From `2026/12/21 3:30 pm UTC+1` to `2026-12-21T15:30+01:00`.
-fn tidied(text: &str) -> String {
+/// Rewrites a time as RFC 9557 has it: `2026/12/21 3:30 pm UTC+1` becomes `2026-12-21T15:30+01:00`.
+fn normalized(text: &str) -> String {
     let (date, rest) = text.trim().split_once(['T', 't', ' ']).unwrap_or((text.trim(), ""));
     let rest = rest.replace(' ', "").replace('−', "-");
     let (clock, rest) =
@@ -75,7 +66,7 @@ fn tidied(text: &str) -> String {
         }
         _ => (hour.to_owned(), rest),
     };
-    let zone = match Span::standard_timezone(zone) {
+    let zone = match time_zone(zone).and_then(|zone| zone_name(&zone)) {
         Ok(offset) if offset.starts_with(['+', '-']) => offset,
         Ok(name) if name == "UTC" || name.contains('/') || name == "GMT" => format!("[{name}]"),
         _ => zone.to_owned(),
@@ -89,9 +80,9 @@ fn tidied(text: &str) -> String {
 mod tests {
     use super::*;
 
-    fn utc(text: &str, zone_name: Option<&str>) -> Result<String, String> {
-        let found = moment(text, zone_name.map(|name| zone(name).unwrap()).as_ref());
-        found.map(|zoned| zoned.timestamp().to_string()).map_err(|error| error.0)
+    fn utc(text: &str, zone: Option<&str>) -> Result<String, String> {
+        let found = parse_time(text, zone.map(|name| time_zone(name).unwrap()).as_ref());
+        found.map(|zoned| zoned.timestamp().to_string()).map_err(|error| error.to_string())
     }
 
     #[test]
@@ -121,9 +112,9 @@ mod tests {
 
     #[test]
     fn a_zone_whose_sign_could_go_either_way_is_refused() {
-        assert!(zone("CET+1").unwrap_err().to_string().contains("ahead of UTC or behind"));
+        assert!(time_zone("CET+1").unwrap_err().contains("ahead of UTC or behind"));
         for text in ["UTC2", "gmt 02:00"] {
-            assert!(zone(text).unwrap_err().to_string().contains("no sign"), "{text}");
+            assert!(time_zone(text).unwrap_err().contains("no sign"), "{text}");
         }
     }
 

@@ -1,0 +1,120 @@
+//! Records the settings that would give a scene and its terrain again.
+
+use std::path::Path;
+
+use super::table::Settings;
+use super::value::{NameOrFile, Samples, Size};
+use crate::render::scene::{Exposure, Precision, Projection, Scene};
+use crate::{Colors, Import, Overlay, Position, Scenery, Terrain};
+
+impl Settings {
+    /// Returns the settings that give `scene` on `terrain`. Values that are the default stay unset.
+    ///
+    /// Settings can only name files, so a terrain or an overlay that was made in memory is left out.
+    pub fn of(scene: &Scene, terrain: &Terrain) -> Self {
+        let mut settings = Self { terrain: Some(terrain.origin.inputs.clone()), ..Self::default() };
+        settings.record_import(&terrain.origin.import);
+        settings.record_sun_and_sky(scene);
+        settings.record_camera(scene);
+        settings.record_quality(scene);
+        settings.record_look(scene);
+        terrain.origin.scenery.iter().for_each(|scenery| settings.record_scenery(scenery));
+        settings
+    }
+
+    fn record_import(&mut self, import: &Import) {
+        self.crs = import.crs.clone().map(NameOrFile::Name);
+        self.z_unit = import.z_unit;
+        self.no_data = import.no_data;
+        self.cell_size = import.cell_size;
+        self.height_range = import.height_range.map(Into::into);
+        self.band = import.band;
+        self.encoding = import.encoding;
+        self.raw_size = import.raw_size.map(|(columns, rows)| Size(columns, rows));
+        self.raw_type = import.raw_type;
+        self.big_endian = unless(import.big_endian, false);
+        self.south_first = unless(import.south_first, false);
+        self.fill_value = import.fill_value;
+        self.fill_voids = unless(import.fill_voids, false);
+        self.planet_radius_m = import.planet_radius_m;
+    }
+
+    fn record_sun_and_sky(&mut self, scene: &Scene) {
+        let (Scene { sun, sky, .. }, default) = (scene, Scene::default());
+        let time = sun.time.and_then(|time| jiff::Timestamp::try_from(time).ok());
+        self.sun = time.is_none().then_some([sun.azimuth_deg, sun.elevation_deg]);
+        self.time = time.map(|time| time.to_string());
+        self.location = time.and(sun.location_deg).map(|[lon, lat]| Position::LonLat(lon, lat));
+        self.north = unless(scene.north, default.north);
+        self.sun_diameter_deg = unless(sun.diameter_deg, default.sun.diameter_deg);
+        self.haze = unless(sky.haze, default.sky.haze);
+        self.ground_albedo = unless(sky.ground_albedo, default.sky.ground_albedo);
+    }
+
+    fn record_camera(&mut self, scene: &Scene) {
+        let Scene { camera, part, .. } = scene;
+        self.orthographic = unless(camera.projection == Projection::Orthographic, false);
+        self.panorama = unless(camera.projection == Projection::Panorama, false);
+        self.top = unless(camera.projection.is_map(), false);
+        if !camera.projection.is_map() {
+            self.eye = camera.eye;
+            self.look_at = camera.look_at;
+            self.bearing_deg = camera.bearing_deg;
+            self.pitch_deg = camera.pitch_deg;
+            self.distance_m = camera.distance_m;
+            self.fov_deg = unless(camera.fov_deg, Scene::default().camera.fov_deg);
+            self.view_distance_m = scene.view_distance_m;
+        }
+        self.window = part.window;
+        self.bounds = part.bounds;
+        self.clip = part.clip.as_ref().map(|clip| clip.path().to_owned());
+    }
+
+    fn record_quality(&mut self, scene: &Scene) {
+        let default = Scene::default();
+        let uses_size = scene.camera.projection != Projection::Grid;
+        self.size = unless(Size(scene.width, scene.height), Size(0, 0)).filter(|_| uses_size);
+        self.bits = Some(scene.precision).filter(|&precision| precision == Precision::Sixteen);
+        self.samples = unless(scene.samples, default.samples).map(Samples);
+        self.shadow_rays = unless(scene.shadow_rays, default.shadow_rays);
+        self.detail_px = unless(scene.detail_px, default.detail_px);
+    }
+
+    fn record_look(&mut self, scene: &Scene) {
+        let (Exposure::Auto(stops) | Exposure::Fixed(stops)) = scene.exposure;
+        let file_of =
+            |overlay: &Option<Overlay>| overlay.as_ref().and_then(Overlay::file).map(Path::to_owned);
+        self.colors = match &scene.colors {
+            Colors::Natural => None,
+            Colors::Plain => Some(NameOrFile::Name("plain".to_owned())),
+            Colors::Ramp(ramp) => Some((&ramp.name).into()),
+        };
+        self.snow_line_m = scene.snow_line_m;
+        self.dryness = scene.dryness;
+        self.land_cover = file_of(&scene.land_cover);
+        self.legend = scene.land_cover.as_ref().and_then(Overlay::legend).map(Into::into);
+        self.imagery = file_of(&scene.imagery);
+        self.water_level_m = scene.water_level_m;
+        self.transparent = unless(scene.is_transparent, false);
+        self.exaggeration = unless(scene.exaggeration, Scene::default().exaggeration);
+        self.exposure_stops = unless(stops, 0.0);
+        self.fixed_exposure = unless(matches!(scene.exposure, Exposure::Fixed(_)), false);
+    }
+
+    fn record_scenery(&mut self, scenery: &Scenery) {
+        let default = Scenery::default();
+        self.trees = unless(scenery.trees.clone(), default.trees);
+        self.stands = unless(scenery.stands.clone(), default.stands);
+        self.buildings = unless(scenery.buildings.clone(), default.buildings);
+        self.objects_crs.clone_from(&scenery.crs);
+        self.woods_per_ha = scenery.woods_per_ha;
+        self.woods_height_m = unless(scenery.woods_height_m, default.woods_height_m);
+        self.wooded_classes = unless(scenery.wooded_classes.clone(), default.wooded_classes);
+        self.seed = unless(scenery.seed, default.seed);
+        self.block_m = scenery.block_m;
+    }
+}
+
+fn unless<T: PartialEq>(value: T, default: T) -> Option<T> {
+    (value != default).then_some(value)
+}

@@ -1,0 +1,218 @@
+//! Resolves settings into the library's own types. A key that is not set leaves that type's default.
+
+use std::path::PathBuf;
+use std::time::SystemTime;
+
+use jiff::ZonedDateTime;
+use jiff::tz::TimeZone;
+
+use super::table::{KEYS, Settings};
+use super::value::{NameOrFile, Samples, Size, Written};
+use crate::geo::{ZonedSpan, parse_time, system_time, time_zone};
+use crate::render::scene::{Camera, Exposure, Projection, Scene, Sky};
+use crate::text::read_text;
+use crate::{
+    Cache, Colors, Error, Gpu, Import, Legend, Outline, Overlay, Position, Ramp, Result, Scenery, Sun,
+    Terrain,
+};
+
+impl Settings {
+    /// The terrain's files. With none, the terrain is the built-in sample.
+    pub fn inputs(&self) -> &[PathBuf] {
+        self.terrain.as_deref().unwrap_or_default()
+    }
+
+    /// Every file and folder that the settings name, which [`Outputs`](crate::Outputs) should protect.
+    pub fn files(&self) -> Vec<PathBuf> {
+        let files_of = |key: &&str| match self.written(key) {
+            Some(Written::Files(files)) => files,
+            _ => Vec::new(),
+        };
+        KEYS.iter().flat_map(files_of).collect()
+    }
+
+    /// How to read the terrain's files. A CRS that is given as a file is read now.
+    pub fn import(&self) -> Result<Import> {
+        let mut import = self.import_without_files();
+        if let Some(NameOrFile::File(path)) = &self.crs {
+            import.crs = Some(read_text(path, 1, "a CRS")?);
+        }
+        Ok(import)
+    }
+
+    pub(super) fn import_without_files(&self) -> Import {
+        Import {
+            crs: if let Some(NameOrFile::Name(crs)) = &self.crs { Some(crs.clone()) } else { None },
+            z_unit: self.z_unit,
+            no_data: self.no_data,
+            cell_size: self.cell_size,
+            height_range: self.height_range.map(Into::into),
+            band: self.band,
+            encoding: self.encoding,
+            raw_size: self.raw_size.map(|Size(columns, rows)| (columns, rows)),
+            raw_type: self.raw_type,
+            big_endian: self.has("big-endian"),
+            south_first: self.has("south-first"),
+            fill_value: self.fill_value,
+            fill_voids: self.has("fill-voids"),
+            planet_radius_m: self.planet_radius_m,
+            memory: self.memory,
+        }
+    }
+
+    /// Opens the terrain through `cache`. It is bare: add the [`scenery`](Self::scenery) with
+    /// [`Terrain::with`].
+    pub fn open_terrain(&self, cache: &Cache) -> Result<Terrain> {
+        if self.has("terrain") {
+            return cache.open(self.inputs(), &self.import()?, |_| {});
+        }
+        let sample = Terrain::sample()?;
+        self.memory.map(|bytes| sample.set_memory(bytes)).transpose()?;
+        Ok(sample)
+    }
+
+    /// Opens the graphics adapter that `adapter` names, or else the fastest kind.
+    pub fn gpu(&self) -> Result<Gpu> {
+        self.adapter.as_deref().map_or_else(Gpu::new, Gpu::named)
+    }
+
+    /// Makes the scene, and opens its colour file, overlays and clip.
+    pub fn scene(&self) -> Result<Scene> {
+        let mut scene = self.scene_without_files();
+        scene.sun.time = self.system_time()?;
+        (scene.part.window, scene.part.bounds) = (self.window, self.bounds);
+        scene.part.clip = self.clip.as_ref().map(Outline::open).transpose()?;
+        scene.colors = match &self.colors {
+            Some(NameOrFile::File(path)) => Colors::Ramp(Ramp::open(path)?),
+            Some(NameOrFile::Name(name)) if name == "plain" => Colors::Plain,
+            Some(NameOrFile::Name(name)) => Ramp::named(name).map_or(Colors::Natural, Colors::Ramp),
+            None => Colors::default(),
+        };
+        let legend = match &self.legend {
+            Some(NameOrFile::File(path)) => Some(Legend::open(path)?),
+            Some(NameOrFile::Name(name)) => Legend::named(name),
+            None => None,
+        };
+        scene.land_cover =
+            self.land_cover.as_ref().map(|path| Overlay::land_cover(path, legend.as_ref())).transpose()?;
+        scene.imagery = self.imagery.as_ref().map(Overlay::imagery).transpose()?;
+        Ok(scene)
+    }
+
+    /// The scene, less its time, its part and all that comes from a file.
+    pub(super) fn scene_without_files(&self) -> Scene {
+        let default = Scene::default();
+        // Relief reads correctly on a map when it is lit from the upper left.
+        let mut sun = if self.has("top") { Sun::new(315.0, 35.0) } else { default.sun };
+        [sun.azimuth_deg, sun.elevation_deg] = self.sun.unwrap_or([sun.azimuth_deg, sun.elevation_deg]);
+        sun.diameter_deg = self.sun_diameter_deg.unwrap_or(sun.diameter_deg);
+        sun.location_deg = self.location_deg();
+        let exposure = if self.has("fixed-exposure") { Exposure::Fixed } else { Exposure::Auto };
+        let Size(width, height) = self.size.unwrap_or(Size(0, 0));
+        Scene {
+            camera: self.camera(),
+            sun,
+            sky: Sky {
+                haze: self.haze.unwrap_or(default.sky.haze),
+                ground_albedo: self.ground_albedo.unwrap_or(default.sky.ground_albedo),
+            },
+            north: self.north.unwrap_or(default.north),
+            snow_line_m: self.snow_line_m,
+            dryness: self.dryness,
+            water_level_m: self.water_level_m,
+            is_transparent: self.has("transparent"),
+            exposure: exposure(self.exposure_stops.unwrap_or(0.0)),
+            exaggeration: self.exaggeration.unwrap_or(default.exaggeration),
+            width,
+            height,
+            precision: self.bits.unwrap_or(default.precision),
+            samples: self.samples.map_or(default.samples, |Samples(count)| count),
+            detail_px: self.detail_px.unwrap_or(default.detail_px),
+            view_distance_m: self.view_distance_m,
+            shadow_rays: self.shadow_rays.unwrap_or(default.shadow_rays),
+            ..default
+        }
+    }
+
+    fn camera(&self) -> Camera {
+        let projection = match (self.top, self.orthographic, self.panorama) {
+            (Some(true), ..) => Projection::Top,
+            (_, Some(true), _) => Projection::Orthographic,
+            (.., Some(true)) => Projection::Panorama,
+            _ => Projection::Perspective,
+        };
+        Camera {
+            projection,
+            eye: self.eye,
+            look_at: self.look_at,
+            bearing_deg: self.bearing_deg,
+            pitch_deg: self.pitch_deg,
+            distance_m: self.distance_m,
+            fov_deg: self.fov_deg.unwrap_or(Camera::default().fov_deg),
+        }
+    }
+
+    /// The trees, buildings and blocks. They share the land cover that `scene` has already opened.
+    pub fn scenery(&self, scene: &Scene) -> Scenery {
+        let default = Scenery::default();
+        Scenery {
+            trees: self.trees.clone().unwrap_or_default(),
+            stands: self.stands.clone().unwrap_or_default(),
+            buildings: self.buildings.clone().unwrap_or_default(),
+            crs: self.objects_crs.clone(),
+            land_cover: scene.land_cover.clone(),
+            woods_per_ha: self.woods_per_ha,
+            woods_height_m: self.woods_height_m.unwrap_or(default.woods_height_m),
+            wooded_classes: self.wooded_classes.clone().unwrap_or_default(),
+            seed: self.seed.unwrap_or(default.seed),
+            block_m: self.block_m,
+        }
+    }
+
+    /// Notices about what the times come to on `terrain`: where the sun is, and any zone that was assumed.
+    pub fn notices(&self, terrain: &Terrain) -> Result<Vec<String>> {
+        let mut notices = Vec::new();
+        if let Some(span) = self.zoned_span_on(terrain)?.filter(|span| span.is_solar_time) {
+            notices.push(format!(
+                "days and times are in mean solar time, UTC{}; --timezone changes that",
+                span.zone_name
+            ));
+        }
+        if let Some(time) = self.system_time()? {
+            let sun = Sun { location_deg: self.location_deg(), ..Sun::at(time) };
+            let [azimuth, elevation] = terrain.sun_angles_deg(&sun)?;
+            let place = self.location.map_or("the terrain's centre".to_owned(), |place| place.to_string());
+            let night = if elevation < 0.0 { ", which is below the horizon" } else { "" };
+            notices.push(format!(
+                "the sun at {place} is at azimuth {azimuth:.2} and elevation {elevation:.2}{night}"
+            ));
+        }
+        Ok(notices)
+    }
+
+    fn location_deg(&self) -> Option<[f64; 2]> {
+        self.location.map(|(Position::LonLat(lon, lat) | Position::Xy(lon, lat))| [lon, lat])
+    }
+
+    fn zone(&self) -> Result<Option<TimeZone>> {
+        self.timezone.as_deref().map(time_zone).transpose().map_err(Error::Invalid)
+    }
+
+    pub(crate) fn zoned_time(&self) -> Result<Option<ZonedDateTime>> {
+        self.time.as_ref().map(|text| parse_time(text, self.zone()?.as_ref())).transpose()
+    }
+
+    pub(super) fn system_time(&self) -> Result<Option<SystemTime>> {
+        self.zoned_time()?.as_ref().map(system_time).transpose()
+    }
+
+    pub(super) fn zoned_span(&self, longitude_deg: f64) -> Result<Option<ZonedSpan>> {
+        let parse = |from| ZonedSpan::parse(from, self.to.as_deref(), self.zone()?, longitude_deg);
+        self.from.as_deref().map(parse).transpose()
+    }
+
+    pub(crate) fn zoned_span_on(&self, terrain: &Terrain) -> Result<Option<ZonedSpan>> {
+        let place = self.location_deg().or(terrain.info().centre_deg);
+        self.zoned_span(place.map_or(0.0, |[longitude, _]| longitude))
+    }
+}
