@@ -1,4 +1,4 @@
-//! Pictures as files.
+//! Encodes pictures as image files and animations, and makes the sidecar files that georeference a map.
 
 use std::fmt;
 use std::io::{self, Seek, Write};
@@ -16,27 +16,29 @@ use crate::{Layer, Picture};
 
 const JPEG_QUALITY: u8 = 92;
 
-/// A kind of file that a picture can be written as.
+/// An image file format for a picture.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 #[non_exhaustive]
 pub enum Format {
-    /// 8 or 16 bits, as the picture has. Its `Comment` is the command that renders it, with files by their names alone.
+    /// PNG, with 8 bits for an 8-bit picture and 16 otherwise. Its `Comment` holds the command that renders
+    /// the picture, which names files without their folders.
     Png,
-    /// 8 bits, over white.
+    /// JPEG, with 8 bits. Transparent pixels are composited over white.
     Jpeg,
-    /// Samples as the picture has them. A map is a GeoTIFF.
+    /// TIFF, at the picture's own precision. A map is written as a GeoTIFF.
     Tiff,
-    /// 16-bit floats of linear light. Only [`Precision::Linear`](crate::Precision::Linear) keeps what is brighter than white.
+    /// OpenEXR, with linear light in 16-bit floats. Only [`Precision::Linear`](crate::Precision::Linear)
+    /// keeps values that are brighter than white.
     Exr,
 }
 
 impl Picture {
-    /// Writes its colours.
+    /// Writes the picture's colours in `format`.
     pub fn write(&self, format: Format, writer: impl Write + Seek) -> io::Result<()> {
         match format {
             Format::Png => self.write_png(writer),
             Format::Jpeg => JpegEncoder::new_with_quality(writer, JPEG_QUALITY)
-                .encode_image(&Opaque(self))
+                .encode_image(&OpaqueView(self))
                 .map_err(|error| match error {
                     image::ImageError::IoError(error) => error,
                     other => io::Error::other(other),
@@ -50,7 +52,7 @@ impl Picture {
         }
     }
 
-    /// Writes its colours as [`Format::Png`], to a writer that need not seek.
+    /// Writes the picture's colours as [`Format::Png`], to a writer that need not seek.
     pub fn write_png(&self, writer: impl Write) -> io::Result<()> {
         let mut writer = self.png_encoder(writer)?.write_header()?;
         let mut rows = writer.stream_writer_with_size(1 << 18)?;
@@ -59,32 +61,34 @@ impl Picture {
         Ok(writer.finish()?)
     }
 
-    /// Writes a layer that the scene asked for as a float32 TIFF, which for a map is a GeoTIFF.
+    /// Writes a layer as a float32 TIFF, or as a GeoTIFF for a map. The scene must have asked for the layer.
     pub fn write_layer(&self, layer: Layer, writer: impl Write + Seek) -> io::Result<()> {
         let values =
             self.layer(layer).ok_or_else(|| io::Error::other(format!("the scene has no {layer:?} layer")))?;
         self.write_tiff(Pixels::Float(values), writer)
     }
 
-    /// For a map, the text of the world file that places a PNG or a JPEG of it.
+    /// The text of the world file that georeferences a PNG or a JPEG of this map. It is `None` if the picture
+    /// is not a map.
     pub fn world_file(&self) -> Option<String> {
         let (to_xy, _) = self.place.as_ref()?;
         let (steps, first) = (to_xy.matrix2.to_cols_array(), to_xy.transform_point2([0.5; 2].into()));
         Some(steps.iter().chain(first.as_ref()).map(|number| format!("{}\n", number + 0.0)).collect())
     }
 
-    /// For a map, the text of the `.aux.xml` in which GDAL and QGIS look for the CRS of a PNG or a JPEG.
+    /// The text of the `.aux.xml` file from which GDAL and QGIS read the CRS of a PNG or a JPEG of this map.
+    /// It is `None` if the picture is not a map.
     pub fn crs_file(&self) -> Option<String> {
-        // With none it is still written, or one from an earlier map would be taken for this one's.
+        // A map with no CRS gets an empty file, which replaces any that an earlier map left behind.
         let Some(text) =
             self.place.as_ref()?.1.as_ref().map(Definition::to_text).filter(|text| !text.is_empty())
         else {
             return Some("<PAMDataset/>\n".to_owned());
         };
-        // XML 1.0 has no place for the last two.
-        let is_no_text = |c: char| c.is_control() || "\u{fffe}\u{ffff}".contains(c);
+        // XML 1.0 forbids U+FFFE and U+FFFF, and most control characters.
+        let is_forbidden = |c: char| c.is_control() || "\u{fffe}\u{ffff}".contains(c);
         let text =
-            text.replace('&', "&amp;").replace('<', "&lt;").replace('>', "&gt;").replace(is_no_text, " ");
+            text.replace('&', "&amp;").replace('<', "&lt;").replace('>', "&gt;").replace(is_forbidden, " ");
         Some(format!("<PAMDataset>\n  <SRS>{text}</SRS>\n</PAMDataset>\n"))
     }
 
@@ -97,10 +101,10 @@ impl Picture {
         let (size, is_linear) =
             ((self.width() as usize, self.height() as usize), matches!(self.samples, Samples::Linear(_)));
         let pixel = |Vec2(x, y): Vec2<usize>| {
-            let kept = self.pixel(y * size.0 + x);
-            let color: Vec4 = if is_linear { kept } else { kept.map(srgb_to_linear) };
-            // In this format, colours are multiplied by their opacity.
-            <(f16, f16, f16, f16)>::from((color * kept.w).with_w(kept.w).to_array().map(f16::from_f32))
+            let stored = self.pixel(y * size.0 + x);
+            let color: Vec4 = if is_linear { stored } else { stored.map(srgb_to_linear) };
+            // OpenEXR uses premultiplied alpha.
+            <(f16, f16, f16, f16)>::from((color * stored.w).with_w(stored.w).to_array().map(f16::from_f32))
         };
         let mut image = exr::image::Image::from_encoded_channels(
             size,
@@ -143,10 +147,10 @@ impl Picture {
     }
 }
 
-/// So that a JPEG is written with no copy of the picture.
-struct Opaque<'a>(&'a Picture);
+/// A view of a picture composited over white, which lets the JPEG encoder work without a copy.
+struct OpaqueView<'a>(&'a Picture);
 
-impl image::GenericImageView for Opaque<'_> {
+impl image::GenericImageView for OpaqueView<'_> {
     type Pixel = image::Rgb<u8>;
 
     fn dimensions(&self) -> (u32, u32) {
@@ -158,13 +162,15 @@ impl image::GenericImageView for Opaque<'_> {
     }
 }
 
-/// An animated PNG that loops, written a picture at a time.
+/// A writer for a looping animated PNG (APNG), which takes one picture at a time.
+#[doc(alias = "APNG")]
 pub struct Animation<W: Write> {
     writer: png::Writer<W>,
 }
 
 impl<W: Write> Animation<W> {
-    /// Writes the first of `frames` pictures, which must all be of one size and kind.
+    /// Starts an animation of `frames` pictures, and writes the first. All must have the same size, precision
+    /// and channels.
     pub fn new(writer: W, first: &Picture, frames: u32, frames_per_second: f64) -> io::Result<Self> {
         let mut encoder = first.png_encoder(writer)?;
         encoder.set_animated(frames, 0)?;
@@ -174,14 +180,14 @@ impl<W: Write> Animation<W> {
         animation.add(first).map(|()| animation)
     }
 
-    /// Writes the next.
+    /// Writes the next picture.
     pub fn add(&mut self, picture: &Picture) -> io::Result<()> {
         let mut bytes = Vec::new();
         picture.write_png_rows(&mut bytes)?;
         Ok(self.writer.write_image_data(&bytes)?)
     }
 
-    /// It fails if pictures are missing.
+    /// Completes the file. It fails if fewer pictures were written than were announced.
     pub fn finish(self) -> io::Result<()> {
         Ok(self.writer.finish()?)
     }

@@ -1,4 +1,5 @@
-//! Chooses what a scene leaves open about its camera, so that any terrain is well framed.
+//! Automatic framing: chooses the camera's target, pitch, bearing and distance where the scene does not give
+//! them. It works on a coarse lattice of points on the terrain.
 
 use glam::{DVec2, DVec3, UVec2, Vec3Swizzles};
 
@@ -6,24 +7,25 @@ use super::camera::{CameraAxes, STANDING_EYE_M, ViewContext};
 use crate::Result;
 use crate::pyramid::TileKey;
 
-/// Points along a side of the lattice that stands in for the terrain.
-const LATTICE: u32 = 65;
-/// The picture's bottom edge is checked for ground in this many parts.
-const STRIPS: usize = 8;
-/// From beside a terrain wider than this, most of it would be lost in haze or behind the horizon.
+/// The number of points along a side of the lattice.
+const LATTICE_SIDE: u32 = 65;
+/// The picture's bottom edge is divided into this many bins, and each is checked for ground.
+const EDGE_BINS: usize = 8;
+/// A wider terrain is viewed from above. From the side, the haze and the horizon would hide most of it.
 const WIDEST_LANDSCAPE_M: f64 = 400e3;
 
 pub(super) struct Framing<'a> {
     context: ViewContext<'a>,
+    /// The size of the framed area, in cells.
     extent: DVec2,
-    /// Points of the surface as (column, row, exaggerated metres). Never empty.
+    /// The lattice's points that have data, as (column, row, exaggerated metres). It is never empty.
     ground: Vec<DVec3>,
-    /// Whether each is next to the end of the data.
+    /// For each point of `ground`, whether it is at the edge of the data.
     is_rim: Vec<bool>,
 }
 
 impl<'a> Framing<'a> {
-    /// Of endless terrain it frames a part: that around `target`, if there is one.
+    /// Samples the terrain. On endless terrain it samples an area around `target`, or else the home area.
     pub fn new(context: ViewContext<'a>, target: Option<DVec3>) -> Result<Self> {
         let (first, last) = context.pyramid.home();
         let extent = last - first;
@@ -31,16 +33,17 @@ impl<'a> Framing<'a> {
             .filter(|_| context.pyramid.grid().is_endless())
             .map_or(first, |target| target.xy() - extent / 2.0);
         let level = (TileKey::level_spanning(extent.max_element()) - 1).max(0);
-        let lattice = (0..LATTICE * LATTICE).map(|n| UVec2::new(n % LATTICE, n / LATTICE));
-        let point = |at: UVec2| first + at.as_dvec2() / f64::from(LATTICE - 1) * extent;
+        let lattice =
+            (0..LATTICE_SIDE * LATTICE_SIDE).map(|n| UVec2::new(n % LATTICE_SIDE, n / LATTICE_SIDE));
+        let point = |at: UVec2| first + at.as_dvec2() / f64::from(LATTICE_SIDE - 1) * extent;
         let mut heights =
             lattice.clone().map(|at| context.ground_m(level, point(at))).collect::<Result<Vec<_>>>()?;
         if heights.iter().flatten().count() < 4 {
-            // The data is specks that the lattice misses, so frame the whole grid.
+            // The data is so sparse that the lattice misses it, so frame the whole grid.
             heights.fill(Some(f64::from(context.pyramid.bounds().high_m) * context.scene.exaggeration));
         }
         let height = |x: u32, y: u32| {
-            heights.get((y * LATTICE + x) as usize).copied().flatten().filter(|_| x < LATTICE)
+            heights.get((y * LATTICE_SIDE + x) as usize).copied().flatten().filter(|_| x < LATTICE_SIDE)
         };
         let is_rim = |UVec2 { x, y }| {
             x == 0
@@ -54,25 +57,26 @@ impl<'a> Framing<'a> {
         Ok(Self { context, extent, ground, is_rim })
     }
 
-    /// The middle of the data, drawn a little toward its high ground.
-    pub fn middle(&self) -> DVec3 {
+    /// The centroid of the data, raised a quarter of the way to its highest point.
+    pub fn default_target(&self) -> DVec3 {
         let mean = self.ground.iter().sum::<DVec3>() / self.ground.len() as f64;
         mean.with_z(mean.z + 0.25 * (self.bounds().1.z - mean.z))
     }
 
-    /// Low enough to show the sky. Mountains are seen from nearly level, plains from higher up, and
-    /// whole countries from above.
+    /// The default pitch, which is shallow enough to show the sky. Mountains are seen almost horizontally and
+    /// plains from higher up. A very wide terrain is seen from straight above.
     pub fn pitch_deg(&self) -> f64 {
-        let (least, most) = self.bounds();
-        let size_m = (self.context.basis(self.middle().xy()).inverse() * (most - least).xy()).length();
+        let (min, max) = self.bounds();
+        let size_m = (self.context.basis(self.default_target().xy()).inverse() * (max - min).xy()).length();
         if size_m > WIDEST_LANDSCAPE_M {
             return -90.0;
         }
-        let ruggedness = ((most.z - least.z) / size_m / 0.1).min(1.0);
+        let ruggedness = ((max.z - min.z) / size_m / 0.1).min(1.0);
         -self.context.scene.camera.fov_deg.min(60.0) * (0.36 - 0.16 * ruggedness)
     }
 
-    /// Northward, unless the ground falls that way more steeply than the sight does, and so would be hidden behind its own side.
+    /// The default bearing, which is north. It is south if the ground falls northward more steeply than the
+    /// camera looks down, because the terrain's own side would then hide its surface.
     pub fn bearing_deg(&self, pitch_deg: f64) -> f64 {
         let mean = self.ground.iter().sum::<DVec3>() / self.ground.len() as f64;
         let to_metres = self.context.basis(mean.xy()).inverse();
@@ -84,76 +88,80 @@ impl<'a> Framing<'a> {
         if pitch_deg < 0.0 && rise < run * pitch_deg.to_radians().tan() { 180.0 } else { 0.0 }
     }
 
-    /// With the horizon in the picture it is a landscape, whose ground reaches the bottom edge and
-    /// whose summits stay under the top. Otherwise it is a map, and all the terrain fits.
+    /// The default distance from `target`. If the horizon is in the picture, the ground reaches the bottom
+    /// edge and the summits stay below the top edge. Otherwise the whole terrain fits in the picture.
     pub fn distance_m(&self, target: DVec3, axes: CameraAxes) -> f64 {
         let scene = self.context.scene;
         let half_fov = (scene.camera.fov_deg / 2.0).to_radians();
-        let reach = scene.size().as_dvec2() / f64::from(scene.size().y) * half_fov.tan();
+        let half_tangents = scene.size().as_dvec2() / f64::from(scene.size().y) * half_fov.tan();
         let to_metres = self.context.basis(target.xy()).inverse();
-        // Each point's metres ahead of the target, and how far ahead of the eye it meets a side and the top.
-        let seen_at = |point: DVec3| {
-            let level = to_metres * (point - target).xy();
-            let offset = level.extend(point.z - target.z - self.context.drop_m(level));
-            (offset.dot(axes.forward), DVec2::new(offset.dot(axes.right), offset.dot(axes.up)) / reach)
+        // Returns a point's depth beyond the target, and the signed depths from the eye at which the point
+        // would lie on the picture's right edge and on its top edge.
+        let project = |point: DVec3| {
+            let horizontal_m = to_metres * (point - target).xy();
+            let offset = horizontal_m.extend(point.z - target.z - self.context.drop_m(horizontal_m));
+            (
+                offset.dot(axes.forward),
+                DVec2::new(offset.dot(axes.right), offset.dot(axes.up)) / half_tangents,
+            )
         };
-        let seen = self.ground.iter().copied().map(seen_at);
+        let projected = self.ground.iter().copied().map(project);
         let floor_m = self.context.floor_m() * scene.exaggeration;
-        let feet =
-            self.ground.iter().filter(|_| scene.is_transparent).map(|point| seen_at(point.with_z(floor_m)));
+        let base =
+            self.ground.iter().filter(|_| scene.is_transparent).map(|point| project(point.with_z(floor_m)));
 
-        // The data may reach a step of the lattice farther out.
-        let step_m = (to_metres * self.extent).length() / f64::from(LATTICE - 1);
-        let fitting_m = step_m / reach.min_element()
-            + seen
+        // The data may extend one lattice step beyond its outermost points.
+        let step_m = (to_metres * self.extent).length() / f64::from(LATTICE_SIDE - 1);
+        let fitting_m = step_m / half_tangents.min_element()
+            + projected
                 .clone()
-                .chain(feet)
+                .chain(base)
                 .map(|(ahead, depths)| depths.abs().max_element() - ahead)
                 .fold(0.0, f64::max);
         if !(-half_fov.sin()..0.0).contains(&axes.forward.z) {
             return fitting_m;
         }
-        // For each strip, the farthest eye from which the near rim is still under the bottom edge.
-        let mut hidden_m = [f64::NAN; STRIPS];
-        let near_rim = seen
+        // For each bin, the greatest distance at which the terrain's near edge is still below the picture.
+        let mut rim_hidden_m = [f64::NAN; EDGE_BINS];
+        let near_rim = projected
             .clone()
             .zip(&self.is_rim)
             .filter(|((ahead, depths), is_rim)| **is_rim && *ahead < 0.0 && depths.x.abs() < -depths.y);
         for ((ahead, depths), _) in near_rim {
-            let strip = (((0.5 - 0.5 * depths.x / depths.y) * STRIPS as f64) as usize).min(STRIPS - 1);
-            hidden_m[strip] = hidden_m[strip].min(-depths.y - ahead);
+            let bin = (((0.5 - 0.5 * depths.x / depths.y) * EDGE_BINS as f64) as usize).min(EDGE_BINS - 1);
+            rim_hidden_m[bin] = rim_hidden_m[bin].min(-depths.y - ahead);
         }
-        let filled_m = hidden_m.into_iter().fold(fitting_m, f64::min);
-        let touching_m = hidden_m.into_iter().fold(filled_m, f64::max);
-        let under_top_m = seen
+        let filled_m = rim_hidden_m.into_iter().fold(fitting_m, f64::min);
+        let touching_m = rim_hidden_m.into_iter().fold(filled_m, f64::max);
+        let under_top_m = projected
             .map(|(ahead, depths)| if depths.y > 0.0 { 1.25 * depths.y - ahead } else { 0.0 })
             .fold(0.0, f64::max);
-        // A narrow terrain cannot fill the edge without the eye coming too close.
+        // A narrow terrain would fill the whole bottom edge only from too close, so the distance is limited.
         (0.98 * filled_m).max(0.7 * touching_m).max(under_top_m)
     }
 
-    /// The least and the most metres to the right of `target` and above it, in parallel sights.
-    pub fn outline_m(&self, target: DVec3, axes: CameraAxes, floor_m: f64) -> (DVec2, DVec2) {
+    /// The terrain's bounding box in an orthographic view, in metres to the right of `target` and above it.
+    pub fn projected_bounds_m(&self, target: DVec3, axes: CameraAxes, floor_m: f64) -> (DVec2, DVec2) {
         let to_metres = self.context.basis(target.xy()).inverse();
-        let feet = self.ground.iter().map(|point| point.with_z(floor_m));
-        let seen = self.ground.iter().copied().chain(feet).map(|point| {
+        let base = self.ground.iter().map(|point| point.with_z(floor_m));
+        let projected = self.ground.iter().copied().chain(base).map(|point| {
             let offset = (to_metres * (point - target).xy()).extend(point.z - target.z);
             DVec2::new(offset.dot(axes.right), offset.dot(axes.up))
         });
-        crate::geo::area_around(seen)
+        crate::geo::area_around(projected)
     }
 
-    /// Over the highest ground, by enough to see down its flanks.
-    pub fn lookout(&self) -> Result<DVec3> {
-        let (least, most) = self.bounds();
-        let top = self.ground.iter().copied().find(|point| point.z == most.z).unwrap_or(most);
+    /// The default eye of a panorama: far enough above the highest point to see down its slopes.
+    pub fn panorama_eye(&self) -> Result<DVec3> {
+        let (min, max) = self.bounds();
+        let top = self.ground.iter().copied().find(|point| point.z == max.z).unwrap_or(max);
         let ground_m = self.context.ground_m(0, top.xy())?.map_or(top.z, |ground_m| ground_m.max(top.z));
-        Ok(top.with_z(ground_m + (0.15 * (most.z - least.z)).max(STANDING_EYE_M)))
+        Ok(top.with_z(ground_m + (0.15 * (max.z - min.z)).max(STANDING_EYE_M)))
     }
 
     fn bounds(&self) -> (DVec3, DVec3) {
         self.ground
             .iter()
-            .fold((DVec3::MAX, DVec3::MIN), |(least, most), &point| (least.min(point), most.max(point)))
+            .fold((DVec3::MAX, DVec3::MIN), |(min, max), &point| (min.min(point), max.max(point)))
     }
 }

@@ -8,14 +8,15 @@
 mod camera;
 mod files;
 mod framing;
-mod lens;
 #[cfg(feature = "viewer")]
 pub(crate) mod live;
 mod map_extent;
 mod observer;
 mod picture;
+mod placement;
 mod plan;
 mod profile;
+mod ray_generator;
 mod renderer;
 mod scene;
 mod settings;
@@ -26,10 +27,10 @@ mod tests;
 
 pub use files::{Animation, Format};
 pub use observer::Observer;
-pub use picture::{Layer, Picture, Stats};
+pub use picture::{Picture, Stats};
 pub use profile::PassCost;
 pub use renderer::Renderer;
-pub use scene::{Camera, Exposure, Precision, Projection, Scene, Sky};
+pub use scene::{Camera, Exposure, Layer, Precision, Projection, Scene, Sky};
 pub use settings::Settings;
 
 #[cfg(feature = "viewer")]

@@ -1,4 +1,4 @@
-//! A moving eye that never waits for a tile.
+//! Streams tiles for a moving camera, which never waits for them.
 
 use std::fmt;
 
@@ -10,13 +10,15 @@ use crate::frame::FrameDescriptor;
 use crate::geo::{cell_of, cell_size_m};
 use crate::pyramid::{Pyramid, TileKey};
 use crate::residency::{ResidentSet, Selection, SelectionAttempt, View};
-use crate::{Error, Gpu, LoadedTile, Move, Result, Scene, Terrain};
+use crate::{Error, Gpu, LoadedTile, Move, Picture, Result, Scene, Terrain};
 
-/// Tiles are sent for where the eye will be after this many more looks, if it goes on as it does.
-const LOOKS_AHEAD: f64 = 20.0;
+/// Tiles are prefetched for where the eye will be after this many more looks at its present velocity.
+const PREFETCH_LOOKS: f64 = 20.0;
 
-/// An interactive view of a terrain. Each [`look`](Self::look) makes do with the finest tiles that
-/// are loaded, and has other threads load the rest. A terrain's observers share its tiles and its budget.
+/// A moving camera for which terrain is streamed in the background.
+///
+/// Each [`look`](Self::look) selects the finest tiles that are loaded, and has other threads load the missing
+/// ones. All the observers of a terrain share its tiles and its memory budget.
 ///
 /// ```
 /// use ridgelight::{Gpu, Observer, Renderer, Scene, Terrain};
@@ -31,54 +33,57 @@ const LOOKS_AHEAD: f64 = 20.0;
 /// }
 /// # Ok::<(), ridgelight::Error>(())
 /// ```
+#[doc(alias = "streaming")]
 pub struct Observer {
     pub(super) terrain: Terrain,
     resident_set: ResidentSet,
     look: Option<Look>,
 }
 
-/// The outcome of one look.
+/// The result of one call of `Observer::look`.
 pub(super) struct Look {
     pub scene: Scene,
     pub plan: Plan,
     pub selection: Selection,
-    /// How far the eye has come since the scene before.
-    step: DVec2,
+    /// How far the eye moved at the last change of scene, in cells.
+    velocity: DVec2,
 }
 
 impl Observer {
-    /// It keeps the terrain open for as long as it lives.
+    /// Creates an observer, which keeps the terrain open for as long as it lives.
     pub fn new(terrain: &Terrain) -> Self {
         Self { terrain: terrain.clone(), resident_set: ResidentSet::new(terrain.pager.clone()), look: None }
     }
 
-    /// Tells it from the terrain's other observers.
+    /// A number that distinguishes this observer from the terrain's others.
     pub fn id(&self) -> u64 {
         self.resident_set.client.id
     }
 
-    /// Takes in the tiles that have arrived, and sends for those that `scene` lacks. It needs no GPU.
-    /// It fails only for a wrong scene, and lifts an eye that is underground.
+    /// Updates the view: collects the tiles that have loaded, and requests those that `scene` still needs.
+    ///
+    /// It needs no GPU, and fails only if the scene is invalid. An eye that is underground is lifted.
+    #[doc(alias = "update")]
     pub fn look(&mut self, scene: &Scene) -> Result<()> {
         let (pyramid, id, last) =
             (self.resident_set.client.pager.pyramid.clone(), self.id(), self.look.as_ref());
-        let same = last.filter(|last| last.scene == *scene);
-        if same.is_none() {
+        let unchanged = last.filter(|last| last.scene == *scene);
+        if unchanged.is_none() {
             self.resident_set.reset_cutoff();
         }
-        let look = self.resident_set.update(|round| {
-            let (plan, selection) = select(&pyramid, round, scene)?;
-            let step = same
-                .map_or(last.map_or(DVec2::ZERO, |last| plan.view.eye - last.plan.view.eye), |same| {
-                    same.step
+        let look = self.resident_set.update(|attempt| {
+            let (plan, selection) = select(&pyramid, attempt, scene)?;
+            let velocity = unchanged
+                .map_or(last.map_or(DVec2::ZERO, |last| plan.view.eye - last.plan.view.eye), |unchanged| {
+                    unchanged.velocity
                 });
-            if step != DVec2::ZERO {
-                round.begin_prefetch();
-                let ahead = View { eye: plan.view.eye + LOOKS_AHEAD * step, ..plan.view.clone() };
-                Selection::prefetch(&pyramid, round, &ahead, &plan.shadow_rays)?;
+            if velocity != DVec2::ZERO {
+                attempt.begin_prefetch();
+                let ahead = View { eye: plan.view.eye + PREFETCH_LOOKS * velocity, ..plan.view.clone() };
+                Selection::prefetch(&pyramid, attempt, &ahead, &plan.shadow_rays)?;
             }
             let moved = movement(&pyramid, id, last.map(|last| &last.plan.view), &plan.view);
-            Ok((Look { scene: scene.clone(), plan, selection, step }, moved))
+            Ok((Look { scene: scene.clone(), plan, selection, velocity }, moved))
         })?;
         self.look = Some(look);
         Ok(())
@@ -88,31 +93,32 @@ impl Observer {
         self.look.as_ref().ok_or_else(|| Error::Invalid("the observer has not looked yet".to_owned()))
     }
 
-    /// Of the last look, with the tiles that it had. A new atlas has room for `min_room` tiles, as far as the
-    /// budget allows.
-    pub(super) fn frame(&self, gpu: &Gpu, min_room: usize) -> Result<FrameDescriptor> {
+    /// Describes the frame of the last look, with the tiles that it selected. A new atlas gets at least
+    /// `min_capacity` slots, as far as the budget allows.
+    pub(super) fn frame(&self, gpu: &Gpu, min_capacity: usize) -> Result<FrameDescriptor> {
         let (Look { scene, plan, selection, .. }, client) = (self.last_look()?, &self.resident_set.client);
-        let mut tree = plan.quadtree(gpu, &client.pager, scene, selection);
+        let mut tree = plan.quadtree(gpu, &client.pager, Picture::bytes(scene, plan), selection);
         tree.pinned = Some(
             selection.keys().filter_map(|key| Some((key, self.resident_set.tile(key)?.clone()))).collect(),
         );
         tree.min_capacity = tree.tiles() * client.client_count();
-        // It grows by doubling, since to grow is to upload everything again.
-        tree.preferred_capacity = min_room.max(2 * tree.min_capacity + 16);
+        // The atlas grows by doubling, because each growth uploads every tile again.
+        tree.preferred_capacity = min_capacity.max(2 * tree.min_capacity + 16);
         Ok(plan.frame(scene, selection, tree))
     }
 
-    /// Whether the last look had all the tiles that it will get, so that looking again changes nothing.
+    /// Whether streaming has finished, so that looking again at the same scene would change nothing.
     pub fn is_settled(&self) -> bool {
         self.pending_count() == 0
     }
 
-    /// How many tiles the last look sent for.
+    /// How many tiles the last look requested.
     pub(crate) fn pending_count(&self) -> usize {
         self.resident_set.pending_count()
     }
 
-    /// Looks again until it [is settled](Self::is_settled), as behind a loading screen.
+    /// Blocks, and repeats the last look until the observer [is settled](Self::is_settled). This suits a
+    /// loading screen.
     pub fn wait(&mut self) -> Result<()> {
         loop {
             self.resident_set.client.wait();
@@ -131,27 +137,29 @@ impl Observer {
             .filter_map(|key| self.resident_set.tile(key).map(AsRef::as_ref))
     }
 
-    /// Why tiles could not be read, since this was last called. Coarser tiles stand in for them.
+    /// Returns the errors from reading tiles since the last call. Coarser tiles are drawn in place of those.
     pub fn take_errors(&mut self) -> Vec<Error> {
         std::mem::take(&mut self.resident_set.errors)
     }
 }
 
-fn select(pyramid: &Pyramid, round: &SelectionAttempt<'_>, scene: &Scene) -> Result<(Plan, Selection)> {
-    let stage = ViewContext { pyramid, provider: round, scene, floor_level: Some(0) };
-    let plan = Plan::new(stage)?;
-    let selection = plan.select(stage)?;
-    // A coarse tile that stands in may be higher than the ground, and so bury the eye.
+/// Plans the scene, and selects its tiles from those that are loaded.
+fn select(pyramid: &Pyramid, attempt: &SelectionAttempt<'_>, scene: &Scene) -> Result<(Plan, Selection)> {
+    let context = ViewContext { pyramid, provider: attempt, scene, floor_level: Some(0) };
+    let plan = Plan::new(context)?;
+    let selection = plan.select(context)?;
+    // A coarse fallback tile may be higher than the true ground. If it covers the eye, lift the eye.
     let floor_level = selection.level_at(plan.view.eye);
-    match stage.ground_m(floor_level.unwrap_or(0), plan.view.eye)? {
+    match context.ground_m(floor_level.unwrap_or(0), plan.view.eye)? {
         Some(floor_m) if floor_m >= plan.view.eye_height_m => {
-            let lifted = Plan::new(ViewContext { floor_level, ..stage })?;
-            lifted.select(stage).map(|selection| (lifted, selection))
+            let lifted = Plan::new(ViewContext { floor_level, ..context })?;
+            lifted.select(context).map(|selection| (lifted, selection))
         }
         _ => Ok((plan, selection)),
     }
 }
 
+/// The event for listeners, if the eye has moved over another tile of level 0.
 fn movement(pyramid: &Pyramid, observer: u64, last: Option<&View>, view: &View) -> Option<Move> {
     let under = |view: &View| TileKey::over(0, cell_of(view.eye));
     let (from, to, reach) = (last.map(under), under(view), view.distance_m / cell_size_m(view.basis));

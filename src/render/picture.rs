@@ -12,21 +12,9 @@ use super::settings::Settings;
 use crate::frame::StripOutput;
 use crate::geo::Definition;
 use crate::palette::{linear_to_srgb, srgb_to_linear};
-use crate::{Error, Precision, Result, Scene, Terrain};
+use crate::{Error, Layer, Precision, Result, Scene, Terrain};
 
 const LAYERS: [Layer; 3] = [Layer::Depth, Layer::Sun, Layer::Shade];
-
-/// Data about what each pixel shows. It is NaN where that is not the terrain or water.
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
-#[non_exhaustive]
-pub enum Layer {
-    /// Metres from the eye, along the ray through the pixel's centre.
-    Depth,
-    /// The visible share of the sun's disc, from 0 to 1, for that same ray.
-    Sun,
-    /// The light of sun and sky, with no colours: 1 is that on an open slope that faces the sun squarely.
-    Shade,
-}
 
 /// The time and the tiles that a picture took to render.
 #[derive(Clone, Debug, Default)]

@@ -1,12 +1,12 @@
-//! Turns a scene into plain data for the device, and for the choice of tiles.
+//! Resolves a scene into a `Plan`: the plain data from which tiles are selected and a frame is described.
 
 use std::sync::Arc;
 
 use glam::{DVec2, Vec3, Vec3Swizzles};
 
 use super::camera::ViewContext;
-use super::lens::Lens;
 use super::map_extent::MapExtent;
+use super::ray_generator::RayGenerator;
 use crate::budget::Budget;
 use crate::frame::{Air, Features, FrameDescriptor, FrameOutput, Hits, Pass, Quadtree, Sampling};
 use crate::geo::{Slice, SunField, cell_size_m, slice};
@@ -15,21 +15,27 @@ use crate::paging::Pager;
 use crate::palette::{Climate, MAX_STOPS};
 use crate::pyramid::{Bounds, DEFAULT_REACH, MAX_REACH};
 use crate::residency::{SHADOW_ERROR_PER_M, Selection, ShadowRays, View, ViewVolume};
-use crate::{Colors, Error, Exposure, Gpu, Layer, Picture, Precision, Projection, Result, Scene};
+use crate::{Colors, Error, Exposure, Gpu, Layer, Precision, Projection, Result, Scene};
 
-/// Cells that endless terrain is seen over with no simplifying. Beyond, a view has too many tiles.
+/// The largest view distance on endless terrain with a detail of 0, in cells. A longer view would need too
+/// many tiles.
 const MAX_EXACT_REACH: f64 = (1 << 17) as f64;
 
+/// A checked scene on one terrain, in the form that the shaders and the tile selection need.
 pub(super) struct Plan {
     pub uniforms: Frame,
     air: Air,
+    /// The grid's basis at each point of a lattice over the terrain.
     bases: Vec<[f32; 4]>,
+    /// The direction of the sun at each point of that lattice.
     suns: Vec<[f32; 4]>,
+    /// The vertical slices of the sun's disc, one for each shadow ray.
     slices: Vec<Slice>,
+    /// The colour ramp, if there is one.
     stops: Vec<[f32; 4]>,
     features: Features,
     pub map: Option<Arc<MapExtent>>,
-    /// Whether the terrain has any that no water fills.
+    /// Whether the terrain has holes, and no water to fill them.
     pub has_holes: bool,
     pub view: View,
     pub shadow_rays: ShadowRays,
@@ -39,16 +45,16 @@ impl Plan {
     pub fn new(context: ViewContext<'_>) -> Result<Self> {
         let ViewContext { pyramid, scene, .. } = context;
         scene.validate()?;
-        let lens = Lens::new(context)?;
-        let (view_distance_m, shadow_reach_m) = reaches_m(context, &lens)?;
-        let (grid, bounds, pose) = (pyramid.grid(), pyramid.bounds(), &lens.pose);
+        let camera_rays = RayGenerator::new(context)?;
+        let (view_distance_m, shadow_reach_m) = max_distances_m(context, &camera_rays)?;
+        let (grid, bounds, pose) = (pyramid.grid(), pyramid.bounds(), &camera_rays.pose);
         let view = View {
             eye: pose.eye.xy(),
             eye_height_m: pose.eye.z,
             basis: pose.basis,
             north: scene.north,
             exaggeration: scene.exaggeration,
-            volume: ViewVolume::Frustum(lens.frustum(scene.detail_px)),
+            volume: ViewVolume::Frustum(camera_rays.frustum(scene.detail_px)),
             distance_m: view_distance_m,
             water_m: scene.water_level_m.map(|level_m| level_m as f32),
             roots: pyramid.roots(pose.eye.xy(), shadow_reach_m / cell_size_m(pose.basis).x),
@@ -60,21 +66,22 @@ impl Plan {
         let (Exposure::Auto(stops) | Exposure::Fixed(stops)) = scene.exposure;
         let (climate, (pixel_m, pixel_rad), projection) = (
             Climate::of(grid).with_overrides(scene.dryness, scene.snow_line_m),
-            lens.pixel(),
+            camera_rays.pixel_width(),
             scene.camera.projection,
         );
-        // A panorama turns about the vertical, whatever its pitch.
-        let level = pose.axes.right.xy().perp().extend(0.0);
+        // A panorama rotates about the vertical axis, whatever its pitch.
+        let horizontal = pose.axes.right.xy().perp().extend(0.0);
 
         let frame = Frame {
-            forward: if projection == Projection::Panorama { level } else { pose.axes.forward }.as_vec3(),
-            right: lens.steps[0].as_vec3(),
+            forward: if projection == Projection::Panorama { horizontal } else { pose.axes.forward }
+                .as_vec3(),
+            right: camera_rays.steps[0].as_vec3(),
             eye_height_m: (pose.eye.z / scene.exaggeration) as f32,
-            down: lens.steps[1].as_vec3(),
+            down: camera_rays.steps[1].as_vec3(),
             eye_basis: pose.basis.as_mat2().to_cols_array(),
             eye_anchor: (view.eye.floor() - view.roots.area.0).as_ivec2(),
             eye_offset: view.eye.rem_euclid(DVec2::ONE).as_vec2(),
-            size: lens.size,
+            size: camera_rays.size,
             to_sun: to_sun.as_vec3(),
             sun_radius: radius_rad as f32,
             sun_bearing: to_sun.xy().normalize_or(DVec2::Y).as_vec2(),
@@ -84,7 +91,7 @@ impl Plan {
             exposure_is_fixed: matches!(scene.exposure, Exposure::Fixed(_)).into(),
             view_distance_m: if projection.is_parallel() { FAR_M } else { view_distance_m } as f32,
             shadow_reach_m: shadow_reach_m as f32,
-            pixel_basis: lens.pixel_basis().as_mat2().to_cols_array(),
+            pixel_basis: camera_rays.pixel_basis().as_mat2().to_cols_array(),
             pixel_m: pixel_m as f32,
             pixel_rad: pixel_rad as f32,
             cells_per_m: cell_size_m(pose.basis).min_element().recip() as f32,
@@ -115,23 +122,27 @@ impl Plan {
             slices,
             stops: stops_of(&scene.colors, bounds),
             has_holes: pyramid.has_holes() && scene.water_level_m.is_none(),
-            map: lens.map.map(Arc::new),
+            map: camera_rays.map.map(Arc::new),
             view,
         })
     }
 
-    /// Also makes `pager` ready for the picture.
-    pub fn quadtree(&self, gpu: &Gpu, pager: &Arc<Pager>, scene: &Scene, selection: &Selection) -> Quadtree {
-        let usual = if gpu.is_discrete() {
-            Budget::WITH_DISCRETE_GPU
-        } else {
-            Budget::beside(Picture::bytes(scene, self))
-        };
-        pager.prepare_for_picture(usual, self.features.is_draped);
+    /// Flattens the selection into a quadtree. Also sets the pager's default budget, which leaves room for a
+    /// picture of `picture_bytes`.
+    pub fn quadtree(
+        &self,
+        gpu: &Gpu,
+        pager: &Arc<Pager>,
+        picture_bytes: u64,
+        selection: &Selection,
+    ) -> Quadtree {
+        let default_budget =
+            if gpu.is_discrete() { Budget::WITH_DISCRETE_GPU } else { Budget::beside(picture_bytes) };
+        pager.prepare_for_picture(default_budget, self.features.is_draped);
         Quadtree::new(pager, selection, &self.view, true)
     }
 
-    /// Its pixels and layers are downloaded.
+    /// Describes a frame whose pixels and layers are read back to the host.
     pub fn frame(&self, scene: &Scene, selection: &Selection, tree: Quadtree) -> FrameDescriptor {
         let mut passes = vec![Pass::Primary, Pass::Drape, Pass::Shadow, Pass::Shade];
         passes.retain(|&pass| pass != Pass::Drape || self.features.is_draped);
@@ -151,25 +162,28 @@ impl Plan {
         }
     }
 
-    /// How many rows at the top show no ground, where that is simple to tell.
+    /// How many rows at the top are certain to show no ground. It is 0 with water, and in any projection but
+    /// perspective.
     fn sky_rows(&self, scene: &Scene, selection: &Selection) -> u32 {
         if scene.camera.projection != Projection::Perspective || scene.water_level_m.is_some() {
             return 0;
         }
         let (Frame { forward, right, down, size, .. }, slope) =
             (self.uniforms, selection.skyline_slope(&self.view));
-        // Unless it has passed the nadir, a row is lowest at the middle or at the ends of one of its edges.
+        // Unless a row is past the nadir, its lowest ray is in the middle or at an end of its upper or lower
+        // edge.
         let clears = |rows_down: f32| {
             let middle = forward + down * (rows_down - size.y as f32 / 2.0);
             let is_over = |ray: Vec3| f64::from(ray.z / ray.xy().length()) > slope + 1e-5;
             let is_short_of_nadir = middle.z > 0.0 || middle.xy().dot(right.xy().perp()) > 0.0;
             is_short_of_nadir && is_over(middle) && is_over(middle + right * size.x as f32 / 2.0)
         };
-        // One more row each way covers the rounding.
+        // A margin of one row each way allows for rounding.
         let is_sky = |&row: &u32| clears(row as f32 - 1.0) && clears(row as f32 + 2.0);
         (0..size.y).take_while(is_sky).count() as u32
     }
 
+    /// Selects the tiles that the camera rays and the shadow rays need.
     pub fn select(&self, context: ViewContext<'_>) -> Result<Selection> {
         Selection::new(context.pyramid, context.provider, &self.view, &self.shadow_rays)
     }
@@ -205,12 +219,12 @@ fn features_of(context @ ViewContext { scene, pyramid, .. }: ViewContext<'_>, su
     }
 }
 
-/// How far the eye sees, and how far shadows are cast. A short view does not shorten them.
-fn reaches_m(
+/// Returns the view distance and the reach of shadow rays. A short view distance does not shorten shadows.
+fn max_distances_m(
     context @ ViewContext { pyramid, scene, .. }: ViewContext<'_>,
-    lens: &Lens,
+    camera_rays: &RayGenerator,
 ) -> Result<(f64, f64)> {
-    let (pose, is_parallel) = (&lens.pose, scene.camera.projection.is_parallel());
+    let (pose, is_parallel) = (&camera_rays.pose, scene.camera.projection.is_parallel());
     if !pyramid.grid().is_endless() {
         return Ok((scene.view_distance_m.filter(|_| !is_parallel).unwrap_or(FAR_M), FAR_M));
     }
@@ -225,18 +239,18 @@ fn reaches_m(
     } else {
         (MAX_EXACT_REACH * cell_m, " with --detail 0")
     };
-    let asked_m = if is_parallel {
-        Some(lens.reach_m(context.floor_m() * scene.exaggeration))
+    let requested_m = if is_parallel {
+        Some(camera_rays.reach_m(context.floor_m() * scene.exaggeration))
     } else {
         scene.view_distance_m
     };
-    match asked_m.unwrap_or(default_m.min(max_m)) {
+    match requested_m.unwrap_or(default_m.min(max_m)) {
         view_m if view_m <= max_m => Ok((view_m, view_m.max(default_m))),
         _ => Err(Error::TooLarge(format!("the view distance on this terrain{with} is {max_m} m at most"))),
     }
 }
 
-/// `stops` in `albedo.wgsl`.
+/// The ramp's stops, padded as `stops` in `albedo.wgsl` expects. It is empty if the colours are not a ramp.
 fn stops_of(colors: &Colors, bounds: Bounds) -> Vec<[f32; 4]> {
     let Colors::Ramp(ramp) = colors else { return Vec::new() };
     let mut stops = ramp.opaque_stops(bounds);

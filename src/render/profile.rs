@@ -1,25 +1,25 @@
-//! Measures where a frame's time goes.
+//! Profiles a frame: measures the time, the rays and the traversal steps of each pass.
 
 use super::renderer::still;
 use crate::frame::{FrameDescriptor, FrameOutput, Hits, Pass, Run, Sampling, Tracer};
 use crate::gpu::uniforms::STEPS;
 use crate::{Renderer, Result, Scene, Terrain};
 
-/// What one pass takes for one sample of each pixel.
+/// The cost of one pass, for one sample of each pixel.
 #[derive(Clone, Debug)]
 #[non_exhaustive]
 pub struct PassCost {
-    /// Such as `primary` or `shadow`. Passes may come and go from release to release.
+    /// The pass's name, such as `primary` or `shadow`. The set of passes may change between releases.
     pub name: &'static str,
-    /// Its time on the device, by timestamp queries. Where there are none, it is the wall time from each of its
-    /// submissions to the end of that.
+    /// The pass's time on the device, from timestamp queries. A device without them gives the wall time from
+    /// the start to the end of each submission.
     pub seconds: f64,
-    /// The rays that it traced, if it traces any.
+    /// The number of rays that the pass traced, which may be 0.
     pub rays: u64,
-    /// Their steps in all: one for each node that is tested on the way down the quadtree, one for each square that
-    /// is tested in a tile, and two for each patch.
+    /// The total traversal steps of those rays. Testing a quadtree node or a square within a tile counts as
+    /// one step, and testing a patch as two.
     pub steps: u64,
-    /// The tiles and the working buffers on the device, which the passes share.
+    /// The device memory of the tiles and the working buffers, which all passes share.
     pub device_bytes: u64,
 }
 
@@ -42,18 +42,18 @@ impl Renderer {
             finished?;
 
             let (times, device_bytes) = (run.costs.device.times(), tracer.device_bytes());
-            let [_, primary_steps] = count(tracer, &frame, vec![Pass::Primary])?;
-            let [hits, steps] = count(tracer, &frame, vec![Pass::Primary, Pass::Shadow])?;
+            let [_, primary_steps] = count_steps(tracer, &frame, vec![Pass::Primary])?;
+            let [hits, steps] = count_steps(tracer, &frame, vec![Pass::Primary, Pass::Shadow])?;
             let cost_of = |pass: &Pass| {
                 let (rays, steps) = match pass {
                     Pass::Primary => (frame.uniforms.size.element_product().into(), primary_steps),
                     Pass::Shadow => (hits * frame.slices.len() as u64, steps.saturating_sub(primary_steps)),
                     _ => (0, 0),
                 };
-                let took = times.iter().filter(|(name, _)| {
+                let durations = times.iter().filter(|(name, _)| {
                     *name == pass.name() || (*pass == Pass::Shade && *name == Pass::Background.name())
                 });
-                let seconds = took.map(|(_, took)| took.as_secs_f64()).sum();
+                let seconds = durations.map(|(_, duration)| duration.as_secs_f64()).sum();
                 PassCost { name: pass.name(), seconds, rays, steps, device_bytes }
             };
             Ok(frame.passes.iter().map(cost_of).collect())
@@ -61,8 +61,8 @@ impl Renderer {
     }
 }
 
-/// The pixels that hit anything, and the steps of all rays of `passes`.
-fn count(tracer: &mut Tracer, frame: &FrameDescriptor, passes: Vec<Pass>) -> Result<[u64; 2]> {
+/// Runs `passes`, and returns the number of pixels that hit anything and the total traversal steps.
+fn count_steps(tracer: &mut Tracer, frame: &FrameDescriptor, passes: Vec<Pass>) -> Result<[u64; 2]> {
     let mut counting = FrameDescriptor {
         passes,
         hits: Hits::traced(),
@@ -73,8 +73,8 @@ fn count(tracer: &mut Tracer, frame: &FrameDescriptor, passes: Vec<Pass>) -> Res
     counting.features.is_inspecting = true;
     let (mut hits, mut steps) = (0, 0);
     Run::new(counting).finish(tracer, &mut |strip| {
-        for &[distance_m, own_steps] in strip.layers().flatten() {
-            (hits, steps) = (hits + u64::from(distance_m >= 0.0), steps + own_steps as u64);
+        for &[distance_m, pixel_steps] in strip.layers().flatten() {
+            (hits, steps) = (hits + u64::from(distance_m >= 0.0), steps + pixel_steps as u64);
         }
     })?;
     Ok([hits, steps])

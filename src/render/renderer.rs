@@ -4,8 +4,8 @@ use std::fmt;
 use std::time::Instant;
 
 use super::camera::ViewContext;
-use super::lens::Lens;
 use super::plan::Plan;
+use super::ray_generator::RayGenerator;
 use crate::frame::{Costs, Describe, FrameDescriptor, Sequence, Tracer};
 use crate::monitor::{Progress, reporter};
 use crate::{Error, Gpu, Monitor, Observer, Picture, Result, Scene, Stats, Terrain};
@@ -71,7 +71,7 @@ impl Renderer {
         let setup_error = |(frame, scene): (usize, &Scene)| {
             let error = scene
                 .validate()
-                .and_then(|()| Lens::new(ViewContext::still(terrain.pyramid(), scene)))
+                .and_then(|()| RayGenerator::new(ViewContext::still(terrain.pyramid(), scene)))
                 .err()?;
             Some(if let Error::Invalid(cause) = error {
                 Error::Invalid(format!("frame {frame}: {cause}"))
@@ -136,7 +136,7 @@ pub(super) fn still(tracer: &Tracer, terrain: &Terrain, scene: &Scene) -> Result
     let context = ViewContext::still(terrain.pyramid(), scene);
     let plan = Plan::new(context)?;
     let selection = plan.select(context)?;
-    let tree = plan.quadtree(&tracer.gpu, &terrain.pager, scene, &selection);
+    let tree = plan.quadtree(&tracer.gpu, &terrain.pager, Picture::bytes(scene, &plan), &selection);
     Ok((plan.frame(scene, &selection, tree), Picture::blank(terrain, scene, &plan)?))
 }
 

@@ -1,109 +1,125 @@
-//! Everything about a picture but its terrain.
+//! The scene description: the camera, the light, the appearance and the quality of a picture. It does not
+//! include the terrain.
 
 use glam::UVec2;
 
 use crate::error::check_range;
-use crate::{Colors, Error, Layer, North, Overlay, Part, Place, Result, Sun};
+use crate::{Colors, Error, North, Overlay, Part, Place, Result, Sun};
 
+/// The largest width or height of a picture, in pixels.
 pub(super) const MAX_SIDE: u32 = 32_768;
 
-/// The description of a picture. Start from the default, which frames any terrain, and set fields.
+/// The description of a picture, apart from its terrain.
+///
+/// Start from the default, which frames any terrain, and set the fields that you need.
 #[derive(Clone, Debug, PartialEq)]
 #[non_exhaustive]
 pub struct Scene {
-    /// Where it is seen from.
+    /// The camera.
     pub camera: Camera,
-    /// What lights it.
+    /// The sun's position and size.
     pub sun: Sun,
-    /// The air.
+    /// The atmosphere.
     pub sky: Sky,
-    /// What the sun's azimuth and the camera's bearing count from.
+    /// The north from which the sun's azimuth and the camera's bearing are measured.
     pub north: North,
     /// How the ground is coloured.
     pub colors: Colors,
-    /// For natural colours: where snow lies on level ground. With `None`, it suits the place.
+    /// For natural colours: the height above which snow lies on level ground. `None` estimates it from the
+    /// terrain's location.
     pub snow_line_m: Option<f64>,
-    /// For natural colours: from 0, where forest grows, to 1 in a desert. With `None`, it suits the place.
+    /// For natural colours: the aridity, from 0 for forest to 1 for desert. `None` estimates it from the
+    /// terrain's location.
     pub dryness: Option<f64>,
-    /// It goes over the ground's own colours.
+    /// Land cover, which is draped over the ground's own colours.
     pub land_cover: Option<Overlay>,
-    /// It goes over the land cover.
+    /// Imagery, which is draped over the land cover.
     pub imagery: Option<Overlay>,
-    /// Water stands at this height wherever the ground is lower, or is missing.
+    /// The height of a water surface, which covers all lower ground and fills any holes.
     pub water_level_m: Option<f64>,
-    /// Whether all but the terrain is left transparent.
+    /// Whether the background is transparent, so that only the terrain shows.
     pub is_transparent: bool,
-    /// How bright the picture is.
+    /// The exposure, which sets how bright the picture is.
     pub exposure: Exposure,
-    /// A factor on all heights, from 0.001 to 1,000. Shadows follow it.
+    /// The vertical exaggeration, from 0.001 to 1,000. Shadows follow the exaggerated terrain.
     pub exaggeration: f64,
-    /// Pixels across, up to 32,768. With 0, it follows from the height and the projection.
+    /// The width in pixels, up to 32,768. With 0, it is derived from the height and the projection.
     pub width: u32,
-    /// Pixels down, likewise. With both 0, the picture has its projection's usual size.
+    /// The height in pixels, up to 32,768. With 0, it is derived from the width. If both are 0, the picture
+    /// has its projection's default size.
     pub height: u32,
-    /// How finely its colours are kept.
+    /// The bit depth and the encoding of the picture's colours.
     pub precision: Precision,
-    /// What a map shows. All the terrain still casts.
+    /// The part of the terrain that a map shows. The rest still casts shadows.
     pub part: Part,
-    /// Rays for each pixel, up to 1,024. The first goes through its centre. With 0, which is the default, a pixel gets
-    /// more than one only where the picture has detail.
+    /// The samples per pixel, up to 1,024. The first is at the pixel's centre. The default of 0 is adaptive
+    /// sampling, which takes more than one only where the picture has detail.
+    #[doc(alias = "spp")]
     pub samples: u32,
-    /// Terrain smaller on screen than this many pixels may be simplified. With 0, none is.
+    /// The screen-space error in pixels that the level of detail may have. With 0, the terrain is never
+    /// simplified.
+    #[doc(alias = "screen-space error", alias = "LOD")]
     pub detail_px: f64,
-    /// How far the eye sees. Haze hides the end. With `None` it sees all of a finite terrain, and
-    /// on an endless one as far as suits its cells, its relief and the eye's height.
+    /// The view distance, at which the terrain fades into haze. With `None`, all of a finite terrain is
+    /// visible. On endless terrain, `None` chooses a distance from the cell size, the relief and the eye's
+    /// height.
     pub view_distance_m: Option<f64>,
-    /// Rays for each shadow, up to 64. One finds the horizon under the sun's centre; more find it
-    /// under as many vertical slices of the disc.
+    /// The shadow rays per sample, up to 64. A single ray finds the horizon under the sun's centre. With
+    /// more, each finds the horizon under one vertical slice of the sun's disc.
     pub shadow_rays: u32,
-    /// The data to keep beside the colours.
+    /// The layers to output beside the colours.
     pub layers: Vec<Layer>,
 }
 
-/// A camera with Z up. What is left as `None` is chosen to frame the terrain.
+/// A camera with Z up. Any field that is `None` is chosen automatically to frame the terrain.
 ///
-/// With no `eye`, it stands `distance_m` from `look_at`, facing `bearing_deg` and `pitch_deg`. With
-/// an `eye`, it faces `look_at`, or else those two angles, or else the terrain's middle.
+/// With no `eye`, the camera is `distance_m` from `look_at`, and faces along `bearing_deg` and `pitch_deg`.
+/// With an `eye`, it faces `look_at` if that is set, or else along those two angles, or else the terrain's
+/// centre.
 #[derive(Clone, Debug, PartialEq)]
 #[non_exhaustive]
 pub struct Camera {
-    /// How it sees.
+    /// The projection.
     pub projection: Projection,
-    /// Where it stands.
+    /// The camera's position.
     pub eye: Option<Place>,
-    /// What is in the middle of the picture.
+    /// The target, which appears at the centre of the picture.
     pub look_at: Option<Place>,
-    /// The way it faces, clockwise from north.
+    /// The heading, clockwise from north.
+    #[doc(alias = "heading", alias = "yaw")]
     pub bearing_deg: Option<f64>,
-    /// The way it faces, up from level: -90 is straight down.
+    /// The angle above the horizontal. -90 is straight down.
     pub pitch_deg: Option<f64>,
-    /// How far it stands from `look_at`.
+    /// The distance from `look_at`.
     pub distance_m: Option<f64>,
-    /// The vertical field of view, from 0.1 to 170.
+    /// The vertical field of view, from 0.1 to 170 degrees.
     pub fov_deg: f64,
 }
 
-/// How a camera's rays spread.
+/// A camera's projection.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
 #[non_exhaustive]
 pub enum Projection {
-    /// Through a pinhole.
+    /// A pinhole camera.
     #[default]
     Perspective,
-    /// In parallel, with no sky or haze. At `look_at` it takes in as much as a perspective camera would.
+    /// Parallel rays, with no sky or haze. The picture covers what a perspective camera would see at the
+    /// distance of `look_at`.
     Orthographic,
-    /// All round the eye, with `bearing_deg` and `pitch_deg` in the middle, and as many degrees to a pixel each way.
+    /// An equirectangular panorama of 360 degrees, centred on `bearing_deg` and `pitch_deg`.
+    #[doc(alias = "equirectangular")]
     Panorama,
-    /// A map: straight down with +Y up, in pixels that are square on the ground. It fits within the
-    /// scene's size, and with none has a pixel for each cell. The rest of the camera is not used.
+    /// A map, seen from straight above with +Y up. Its pixels are square on the ground. It fits within the
+    /// scene's size, or has one pixel for each cell if that size is 0. The camera's other fields are ignored.
     Top,
-    /// A map on the terrain's own grid, whatever the scene's size.
+    /// A map with one pixel for each sample of the terrain's own grid. The scene's size is ignored.
     Grid,
 }
 
-/// How finely a picture's colours are kept.
+/// The bit depth and the encoding of a picture's colours.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
 #[non_exhaustive]
+#[doc(alias = "bit depth")]
 pub enum Precision {
     /// 8 bits of sRGB, dithered.
     #[default]
@@ -114,24 +130,41 @@ pub enum Precision {
     Linear,
 }
 
-/// The air, which gives the sky, the sun and the distance their colours.
+/// The atmosphere, which colours the sky, the sunlight and distant terrain.
 #[derive(Clone, Copy, Debug, PartialEq)]
 #[non_exhaustive]
+#[doc(alias = "atmosphere")]
 pub struct Sky {
-    /// Dust and droplets, up to 50: 0 is pure air, 1 a clear day and 5 a hazy one.
+    /// The amount of aerosols, up to 50. Pure air has 0, a clear day 1 and a hazy day 5.
+    #[doc(alias = "turbidity")]
     pub haze: f64,
-    /// The share of light that the land around reflects back into the air and onto slopes.
+    /// The fraction of light that the surrounding land reflects into the air and onto slopes.
     pub ground_albedo: f64,
 }
 
-/// How bright the picture is. One stop doubles the light.
+/// A picture's exposure. One stop doubles the light.
 #[derive(Clone, Copy, Debug, PartialEq)]
 #[non_exhaustive]
 pub enum Exposure {
-    /// This many stops over what suits the sun and the sky.
+    /// Automatic exposure for the sun and the sky, plus a compensation of this many stops.
     Auto(f64),
-    /// This many stops over what suits noon, whatever the sun.
+    /// A fixed exposure that suits noon, plus a compensation of this many stops.
     Fixed(f64),
+}
+
+/// An auxiliary output (AOV): a number for each pixel, kept beside the colours. It is NaN where the pixel
+/// shows neither terrain nor water.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[non_exhaustive]
+#[doc(alias = "AOV", alias = "render pass")]
+pub enum Layer {
+    /// The distance from the eye in metres, along the ray through the pixel's centre.
+    Depth,
+    /// The sun's visibility where that ray hits: the fraction of its disc that can be seen, from 0 to 1.
+    Sun,
+    /// The light from the sun and the sky, without the ground's colours. An open slope that faces the sun has 1.
+    #[doc(alias = "hillshade")]
+    Shade,
 }
 
 impl Default for Scene {
@@ -184,7 +217,7 @@ impl Default for Sky {
 }
 
 impl Scene {
-    /// Checks all that can be checked with no terrain. Rendering does this too.
+    /// Checks everything that does not depend on the terrain. Rendering also does this.
     pub fn validate(&self) -> Result<()> {
         let (Exposure::Auto(stops) | Exposure::Fixed(stops)) = self.exposure;
         self.sun.validate()?;
@@ -209,22 +242,22 @@ impl Scene {
         self.camera.validate()
     }
 
-    /// From the bottom up.
+    /// The overlays, from the bottom one to the top one.
     pub(crate) fn overlays(&self) -> impl Iterator<Item = &Overlay> + Clone {
         self.land_cover.iter().chain(&self.imagery)
     }
 
-    /// Of any picture but a map.
+    /// The size in pixels, with defaults filled in. A map takes its size from `MapExtent` instead.
     pub(super) fn size(&self) -> UVec2 {
-        let usual = UVec2::from(if self.camera.projection == Projection::Panorama {
+        let default = UVec2::from(if self.camera.projection == Projection::Panorama {
             (4096, 2048)
         } else {
             (1920, 1080)
         });
         let size = match (self.width, self.height) {
-            (0, 0) => usual,
-            (0, height) => UVec2::new(height * usual.x / usual.y, height),
-            (width, 0) => UVec2::new(width, width * usual.y / usual.x),
+            (0, 0) => default,
+            (0, height) => UVec2::new(height * default.x / default.y, height),
+            (width, 0) => UVec2::new(width, width * default.y / default.x),
             both => both.into(),
         };
         size.clamp(UVec2::ONE, UVec2::splat(MAX_SIDE))

@@ -1,4 +1,5 @@
-//! What the public API cannot bring about or see: paused rays, narrow strips, other devices, failures and waits.
+//! Tests of what the public API cannot cause or observe: paused rays, narrow strips, other device limits,
+//! device failures and idle time.
 
 use super::renderer::still;
 use super::scene::MAX_SIDE;
@@ -37,16 +38,17 @@ fn assert_alike(a: &Picture, b: &Picture) {
 #[test]
 fn paused_rays_are_resumed_or_else_reported() {
     let (_, mut renderer, terrain, scene) = setup();
-    let in_one_go = renderer.render(&terrain, &scene).unwrap();
+    let unpaused = renderer.render(&terrain, &scene).unwrap();
     renderer.tracer.limits.iterations = 20;
-    assert_alike(&renderer.render(&terrain, &scene).unwrap(), &in_one_go);
+    assert_alike(&renderer.render(&terrain, &scene).unwrap(), &unpaused);
 
     renderer.tracer.limits.idle_rounds = 2;
     let error = renderer.render(&terrain, &scene).unwrap_err();
     assert!(matches!(&error, Error::Device(cause) if cause.contains("did not finish")), "{error}");
 }
 
-/// Moves each time that the walk computes by up to 16 units in the last place, and by another amount at each call.
+/// Edits a shader so that each ray parameter in the traversal is off by up to 16 units in the last place. The
+/// error differs at each call.
 fn perturbed(source: String) -> String {
     if !source.contains("fn crossings(") {
         return source;
@@ -64,33 +66,33 @@ fn perturbed(source: String) -> String {
 }
 
 #[test]
-fn rays_make_progress_though_each_time_is_rounded_differently() {
+fn rays_make_progress_even_if_each_ray_parameter_is_rounded_differently() {
     let (gpu, mut exact, terrain, scene) = setup();
-    let mut rough = Renderer::new(&gpu).unwrap();
-    rough.tracer.edit_shaders(perturbed);
-    // A ray that went round in circles would fail the picture.
-    rough.tracer.limits.idle_rounds = 1;
+    let mut inexact = Renderer::new(&gpu).unwrap();
+    inexact.tracer.edit_shaders(perturbed);
+    // With this limit, a ray that stops advancing fails the picture.
+    inexact.tracer.limits.idle_rounds = 1;
     let terrain = terrain.with(&Scenery { block_m: Some(20.0), ..Scenery::default() }).unwrap();
     let scene =
         Scene { width: 320, height: 180, samples: 1, shadow_rays: 1, sun: Sun::new(225.0, 3.0), ..scene };
     for terrain in [terrain, Terrain::sample().unwrap()] {
-        let [a, b] = [&mut exact, &mut rough].map(|renderer| renderer.render(&terrain, &scene).unwrap());
-        let share_apart = |layer, tolerance: f32| {
+        let [a, b] = [&mut exact, &mut inexact].map(|renderer| renderer.render(&terrain, &scene).unwrap());
+        let fraction_differing = |layer, tolerance: f32| {
             let pairs = a.layer(layer).unwrap().iter().zip(b.layer(layer).unwrap());
             pairs.filter(|(a, b)| (*a - *b).abs() > tolerance || a.is_nan() != b.is_nan()).count() as f64
                 / (320.0 * 180.0)
         };
-        assert!(share_apart(Layer::Depth, 0.0) > 0.01, "nothing was perturbed");
-        let apart = [share_apart(Layer::Depth, 1.0), share_apart(Layer::Sun, 0.02)];
-        assert!(apart.iter().all(|&share| share < 0.002), "{apart:?}");
+        assert!(fraction_differing(Layer::Depth, 0.0) > 0.01, "nothing was perturbed");
+        let differing = [fraction_differing(Layer::Depth, 1.0), fraction_differing(Layer::Sun, 0.02)];
+        assert!(differing.iter().all(|&fraction| fraction < 0.002), "{differing:?}");
 
-        let [a, b] = [&mut exact, &mut rough].map(|renderer| renderer.profile(&terrain, &scene).unwrap());
+        let [a, b] = [&mut exact, &mut inexact].map(|renderer| renderer.profile(&terrain, &scene).unwrap());
         assert!(a.iter().zip(&b).all(|(a, b)| b.steps <= a.steps + a.steps / 20), "{a:?} and {b:?}");
     }
 }
 
 #[test]
-fn strips_that_take_turns_for_generated_tiles_change_no_pixel() {
+fn strips_that_alternate_while_tiles_are_generated_change_no_pixel() {
     let (_, mut renderer, terrain, scene) = setup();
     let scene = Scene { width: 320, height: 180, shadow_rays: 1, ..scene };
     let blocks = || terrain.with(&Scenery { block_m: Some(30.0), ..Scenery::default() }).unwrap();
@@ -107,26 +109,26 @@ fn pictures_are_the_same_from_either_storage_and_without_timestamps() {
     let mut in_textures = renderer_with(|request| {
         (request.storage, request.limits.max_storage_textures_per_shader_stage) = (Storage::Textures, 5)
     });
-    let mut plain = renderer_with(|request| {
+    let mut in_buffers = renderer_with(|request| {
         (request.storage, request.features) = (Storage::Buffers, wgpu::Features::empty())
     });
-    let picture = plain.render(&terrain, &scene).unwrap();
+    let picture = in_buffers.render(&terrain, &scene).unwrap();
     assert_alike(&in_textures.render(&terrain, &scene).unwrap(), &picture);
     assert_eq!(picture.stats.device_seconds, None);
-    assert!(plain.profile(&terrain, &scene).unwrap().iter().all(|pass| pass.seconds > 0.0));
+    assert!(in_buffers.profile(&terrain, &scene).unwrap().iter().all(|pass| pass.seconds > 0.0));
 }
 
 #[test]
-fn the_largest_atlas_strip_and_width_fit_the_least_limits() {
-    let (_, mut usual, terrain, scene) = setup();
+fn the_largest_atlas_strip_and_width_fit_the_minimum_device_limits() {
+    let (_, mut default, terrain, scene) = setup();
     let mut renderer = renderer_with(|request| {
         (request.limits, request.storage) = (DeviceRequest::min_limits(), Storage::Buffers)
     });
     let scenery = Scenery { block_m: Some(400.0), ..Scenery::default() };
     let (blocks, scene) = (terrain.with(&scenery).unwrap(), Scene { water_level_m: Some(300.0), ..scene });
-    assert_alike(&renderer.render(&blocks, &scene).unwrap(), &usual.render(&blocks, &scene).unwrap());
+    assert_alike(&renderer.render(&blocks, &scene).unwrap(), &default.render(&blocks, &scene).unwrap());
 
-    // However long a strip takes.
+    // Keep the time limit from narrowing the strips.
     renderer.tracer.queue.submission_time = std::time::Duration::from_secs(60);
     let blocks = terrain.with(&scenery).unwrap();
     blocks.set_memory(1 << 34).unwrap();
@@ -164,9 +166,9 @@ fn a_profile_counts_each_ray_and_fewer_steps_under_a_higher_sun() {
 }
 
 #[test]
-fn strips_do_not_show() {
+fn the_strip_size_changes_no_pixel() {
     let (_, mut renderer, terrain, scene) = setup();
-    // Single rows of sky skip passes, which a strip that has ground too cannot.
+    // A strip of only sky skips passes, so the picture must have some rows of sky to test that.
     assert!(still(&renderer.tracer, &terrain, &scene).unwrap().0.sky_rows > 2);
     for samples in [0, 2] {
         let scene = Scene { samples, ..scene.clone() };
@@ -179,9 +181,10 @@ fn strips_do_not_show() {
 }
 
 #[test]
-fn rays_that_start_from_beams_give_the_very_pixels_of_those_that_do_not() {
+fn beam_tracing_changes_no_pixel() {
     let (_, mut renderer, terrain, scene) = setup();
-    // From afar, from the ground, straight down, and from so far off that a beam is wider than the terrain.
+    // The views are from a distance, from the ground, straight down, and from so high that a beam is wider
+    // than the terrain.
     let cameras = [
         (None, -15.0, 30.0),
         (Some("-84.25,36.5"), 2.0, 100.0),
@@ -200,11 +203,11 @@ fn rays_that_start_from_beams_give_the_very_pixels_of_those_that_do_not() {
         };
         (scene.camera.eye, scene.camera.bearing_deg) = (eye.map(|eye| eye.parse().unwrap()), Some(35.0));
         (scene.camera.pitch_deg, scene.camera.fov_deg) = (Some(pitch_deg), fov_deg);
-        // A layer needs the G-buffer, and so the passes that have no beams.
-        let apart =
+        // A layer needs the G-buffer, so this picture uses the separate passes, which trace no beams.
+        let unfused =
             renderer.render(&terrain, &Scene { layers: vec![Layer::Depth], ..scene.clone() }).unwrap();
         assert!(
-            apart.layer(Layer::Depth).unwrap().iter().any(|depth| !depth.is_nan()),
+            unfused.layer(Layer::Depth).unwrap().iter().any(|depth| !depth.is_nan()),
             "{eye:?} sees nothing"
         );
 
@@ -213,7 +216,7 @@ fn rays_that_start_from_beams_give_the_very_pixels_of_those_that_do_not() {
         run.finish(&mut renderer.tracer, &mut |strip| fused.take_strip(strip)).unwrap();
         let has_beams = run.costs.device.times().iter().any(|pass| pass.0 == "beams");
         assert!(has_beams || !renderer.tracer.queue.has_timestamps());
-        assert!(fused.rgb() == apart.rgb(), "{eye:?}");
+        assert!(fused.rgb() == unfused.rgb(), "{eye:?}");
     }
 }
 
@@ -223,25 +226,25 @@ fn a_still_and_a_time_lapse_leave_the_device_idle_only_at_their_end() {
     let scenes = Vec::from_iter(
         (0..6).map(|n| Scene { sun: Sun::new(200.0 + 10.0 * f64::from(n), 6.0), ..scene.clone() }),
     );
-    let alone = Vec::from_iter(scenes.iter().map(|scene| renderer.render(&terrain, scene).unwrap()));
+    let stills = Vec::from_iter(scenes.iter().map(|scene| renderer.render(&terrain, scene).unwrap()));
     (renderer.tracer.limits.strip_pixels, renderer.tracer.queue.drains) = (128 * 10, 0);
     renderer.render(&terrain, &scene).unwrap();
     assert!(renderer.tracer.queue.drains <= 1);
 
     renderer.tracer.queue.drains = 0;
-    let together: Vec<_> = renderer.render_each(&terrain, &scenes, |_| {}).map(Result::unwrap).collect();
+    let time_lapse: Vec<_> = renderer.render_each(&terrain, &scenes, |_| {}).map(Result::unwrap).collect();
     assert!(renderer.tracer.queue.drains <= 1);
-    assert!(together.iter().map(Picture::rgb).eq(alone.iter().map(Picture::rgb)));
+    assert!(time_lapse.iter().map(Picture::rgb).eq(stills.iter().map(Picture::rgb)));
 
-    // A frame whose rays do not finish goes back to them after the next frame has begun.
+    // Paused rays now have to be resumed after the next frame has started.
     renderer.tracer.limits.iterations = 20;
-    for (picture, alone) in renderer.render_each(&terrain, &scenes[..3], |_| {}).zip(&alone) {
-        assert_alike(&picture.unwrap(), alone);
+    for (picture, stills) in renderer.render_each(&terrain, &scenes[..3], |_| {}).zip(&stills) {
+        assert_alike(&picture.unwrap(), stills);
     }
 }
 
 #[test]
-fn a_wrong_scene_fails_before_the_first_picture() {
+fn an_invalid_scene_fails_before_the_first_picture() {
     let (_, mut renderer, terrain, scene) = setup();
     let scenes = [scene.clone(), Scene { samples: 5000, ..scene.clone() }, scene];
     let outcomes =
@@ -253,12 +256,12 @@ fn a_wrong_scene_fails_before_the_first_picture() {
 fn a_slower_device_gets_narrower_strips() {
     let (_, mut renderer, terrain, scene) = setup();
     let scene = Scene { width: 512, height: 256, samples: 1, ..scene };
-    let [roomy, short] = [3600.0, 1e-9].map(|seconds| {
+    let [unconstrained, constrained] = [3600.0, 1e-9].map(|seconds| {
         renderer.tracer.queue.submission_time = std::time::Duration::from_secs_f64(seconds);
         let (mut run, mut strips) = (Run::new(still(&renderer.tracer, &terrain, &scene).unwrap().0), 0);
         run.finish(&mut renderer.tracer, &mut |_| strips += 1).map(|()| strips).unwrap()
     });
-    assert!(roomy <= 2 && short >= 8, "{roomy} and {short}");
+    assert!(unconstrained <= 2 && constrained >= 8, "{roomy} and {short}");
 }
 
 #[test]
@@ -275,7 +278,7 @@ fn a_lost_device_fails_one_picture_and_is_then_opened_again() {
 }
 
 #[test]
-fn one_error_does_not_spoil_the_device() {
+fn the_device_is_usable_after_a_failed_allocation() {
     let (gpu, mut renderer, terrain, scene) = setup();
     let refused = gpu.device().unwrap().storage_buffer("too large", usize::MAX / 2);
     assert!(matches!(refused, Err(Error::Device(_))));
@@ -288,9 +291,9 @@ fn a_device_with_little_memory_gives_the_same_picture_and_a_notice() {
     let blocks = || terrain.with(&Scenery { block_m: Some(20.0), ..Scenery::default() }).unwrap();
     let (scene, short_of_memory) =
         (Scene { width: 400, height: 200, samples: 1, shadow_rays: 1, ..scene }, blocks());
-    let roomy = renderer.render(&blocks(), &scene).unwrap();
+    let unconstrained = renderer.render(&blocks(), &scene).unwrap();
     gpu.device().unwrap().limit_textures_to(8 << 20);
-    assert_alike(&renderer.render(&short_of_memory, &scene).unwrap(), &roomy);
+    assert_alike(&renderer.render(&short_of_memory, &scene).unwrap(), &unconstrained);
     let notice = short_of_memory.notices().last().unwrap_or_default();
     assert!(notice.contains("ran out of memory") && notice.contains("MiB"), "{notice}");
 
@@ -301,7 +304,7 @@ fn a_device_with_little_memory_gives_the_same_picture_and_a_notice() {
 }
 
 #[test]
-fn a_dropped_terrain_gives_up_its_atlas() {
+fn dropping_a_terrain_frees_its_atlas() {
     let (_, mut renderer, terrain, scene) = setup();
     let other = Terrain::sample().unwrap();
     [&terrain, &other].iter().for_each(|terrain| drop(renderer.render(terrain, &scene).unwrap()));
@@ -316,7 +319,7 @@ fn samples_of_the_sky_count_toward_the_length_of_a_submission() {
     let (_, mut renderer, terrain, mut scene) = setup();
     (scene.samples, scene.camera.pitch_deg, scene.layers) = (40, Some(60.0), Vec::new());
     scene.camera.eye = Some("36.59N,84.25W,+3000".parse().unwrap());
-    // The first also submits the kernels to be compiled, and the sky's tables.
+    // The first picture also compiles the kernels and computes the sky's tables, so it is not measured.
     renderer.render(&terrain, &scene).unwrap();
     let queue = &mut renderer.tracer.queue;
     (queue.submission_time, queue.max_dispatches_submitted) = (std::time::Duration::from_nanos(1), 0);

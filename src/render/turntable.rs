@@ -1,19 +1,20 @@
-//! Cameras that go once round a terrain.
+//! The cameras of a turntable animation, which orbits a terrain once.
 
 use glam::Vec3Swizzles;
 
 use super::camera::{CameraAxes, ViewContext};
 use super::framing::Framing;
-use super::lens::block_angles_deg;
+use super::ray_generator::orthographic_angles_deg;
 use crate::geo::angles_deg;
 use crate::{Camera, Error, Height, Place, Position, Projection, Result, Scene, Terrain};
 
-/// Bearings from which the terrain is made to fit.
-const TRIALS: u32 = 72;
+/// The default distance makes the terrain fit from this many evenly spaced bearings.
+const FITTED_BEARINGS: u32 = 72;
 
 impl Scene {
     /// The cameras of a turn in `frames` steps, starting from this scene's. They share one target, pitch
     /// and distance, and where the scene leaves those open, all the terrain stays in view.
+    #[doc(alias = "orbit")]
     pub fn turntable(&self, terrain: &Terrain, frames: u32) -> Result<Vec<Camera>> {
         self.validate()?;
         let (context, camera) = (ViewContext::still(terrain.pyramid(), self), &self.camera);
@@ -25,30 +26,32 @@ impl Scene {
         let look_at =
             camera.look_at.map(|place| context.locate(place, "the place to look at", 0.0)).transpose()?;
         let framing = Framing::new(context, look_at)?;
-        let target = look_at.unwrap_or_else(|| framing.middle());
-        let sight =
-            camera.eye.map(|_| context.pose().map(|pose| context.sight(pose.eye, target))).transpose()?;
-        // With the horizon out of the picture, all is made to fit.
-        let down_deg = -(camera.fov_deg / 2.0 + 12.0).min(89.0);
-        let given = if is_parallel {
-            block_angles_deg(camera)
+        let target = look_at.unwrap_or_else(|| framing.default_target());
+        let to_target =
+            camera.eye.map(|_| context.pose().map(|pose| context.offset_m(pose.eye, target))).transpose()?;
+        // This pitch puts the horizon above the picture, so that the framing fits the whole terrain.
+        let default_pitch_deg = -(camera.fov_deg / 2.0 + 12.0).min(89.0);
+        let requested_deg = if is_parallel {
+            orthographic_angles_deg(camera)
         } else {
-            [camera.bearing_deg.unwrap_or(0.0), camera.pitch_deg.unwrap_or(down_deg)]
+            [camera.bearing_deg.unwrap_or(0.0), camera.pitch_deg.unwrap_or(default_pitch_deg)]
         };
-        let [bearing_deg, pitch_deg] = sight.map_or(given, |sight| angles_deg(sight.normalize()));
+        let [bearing_deg, pitch_deg] =
+            to_target.map_or(requested_deg, |to_target| angles_deg(to_target.normalize()));
 
-        let fitting_m = |trial| {
-            let axes = CameraAxes::facing(360.0 * f64::from(trial) / f64::from(TRIALS), pitch_deg);
+        let fitting_m = |index| {
+            let axes = CameraAxes::facing(360.0 * f64::from(index) / f64::from(FITTED_BEARINGS), pitch_deg);
             if is_parallel {
                 context.half_height_m(&framing, target, axes) / (camera.fov_deg / 2.0).to_radians().tan()
             } else {
                 framing.distance_m(target, axes)
             }
         };
-        let distance_m = sight.map(|sight| sight.length()).or(camera.distance_m);
-        let distance_m = distance_m.unwrap_or_else(|| (0..TRIALS).map(fitting_m).fold(0.0, f64::max));
+        let distance_m = to_target.map(|to_target| to_target.length()).or(camera.distance_m);
+        let distance_m =
+            distance_m.unwrap_or_else(|| (0..FITTED_BEARINGS).map(fitting_m).fold(0.0, f64::max));
         let xy = terrain.pyramid().grid().xy(target.xy());
-        let turned = |frame| Camera {
+        let camera_of = |frame| Camera {
             eye: None,
             look_at: Some(Place::new(
                 Position::Xy(xy.x, xy.y),
@@ -59,6 +62,6 @@ impl Scene {
             distance_m: Some(distance_m),
             ..*camera
         };
-        Ok((0..frames).map(turned).collect())
+        Ok((0..frames).map(camera_of).collect())
     }
 }

@@ -1,4 +1,5 @@
-//! Where each pixel's ray starts and where it goes, in every projection.
+//! Camera ray generation: describes the origin and the direction of each pixel's ray, in every projection.
+//! `camera.wgsl` generates the rays from this description.
 
 use glam::{DAffine2, DMat2, DVec3, DVec4, UVec2, Vec3Swizzles};
 
@@ -8,55 +9,35 @@ use super::map_extent::MapExtent;
 use crate::residency::Frustum;
 use crate::{Camera, Error, Projection, Result};
 
-/// How much wider than the terrain an orthographic picture is.
+/// The ratio of an orthographic picture's size to that of the terrain in it.
 const MARGIN: f64 = 1.08;
-/// Under a terrain that is cut out, as a share of its diagonal.
-const PLINTH: f64 = 0.02;
 
-pub(super) struct Lens {
+/// The camera rays of one picture.
+pub(super) struct RayGenerator {
     pub size: UVec2,
-    /// Where sights are parallel, its eye is the start of the middle one.
+    /// In a parallel projection, the eye is the origin of the central ray.
     pub pose: Pose,
-    /// One pixel to the right, and one down: in metres where sights are parallel, and else in radians.
+    /// The change in a ray from one pixel to the next, rightward and then downward. It is in metres in a
+    /// parallel projection, and otherwise in radians.
     pub steps: [DVec3; 2],
     pub map: Option<MapExtent>,
     projection: Projection,
 }
 
 impl ViewContext<'_> {
-    pub(super) fn is_cut_out(self) -> bool {
-        self.scene.is_transparent || self.scene.camera.projection.is_parallel()
-    }
-
-    /// Where the terrain's sides end, in its own heights.
-    pub(super) fn floor_m(self) -> f64 {
-        let (grid, (first, last)) = (self.pyramid.grid(), self.pyramid.home());
-        let lowest_m =
-            f64::from(self.pyramid.bounds().low_m).min(self.scene.water_level_m.unwrap_or(f64::MAX));
-        let diagonal_m = (self.basis(grid.centre()).inverse() * (last - first)).length();
-        lowest_m - if self.is_cut_out() { PLINTH * diagonal_m / self.scene.exaggeration } else { 0.0 }
-    }
-
-    /// Over all that there is to see, in exaggerated metres.
-    fn ceiling_m(self) -> f64 {
-        let highest_m =
-            f64::from(self.pyramid.bounds().high_m).max(self.scene.water_level_m.unwrap_or(f64::MIN));
-        (highest_m + 1.0) * self.scene.exaggeration
-    }
-
-    /// Half the height of an orthographic picture that has all the terrain around `target`.
+    /// Half the height of an orthographic picture that is centred on `target` and contains the whole terrain.
     pub(super) fn half_height_m(self, framing: &Framing<'_>, target: DVec3, axes: CameraAxes) -> f64 {
         let (size, floor_m) = (self.scene.size().as_dvec2(), self.floor_m() * self.scene.exaggeration);
-        let (least, most) = framing.outline_m(target, axes, floor_m);
-        MARGIN * (least.abs().max(most.abs()) * size.y / size).max_element()
+        let (min, max) = framing.projected_bounds_m(target, axes, floor_m);
+        MARGIN * (min.abs().max(max.abs()) * size.y / size).max_element()
     }
 }
 
-impl Lens {
+impl RayGenerator {
     pub fn new(context: ViewContext<'_>) -> Result<Self> {
         let (camera, size) = (&context.scene.camera, context.scene.size());
-        let (pose, pixel) = match camera.projection {
-            Projection::Top | Projection::Grid => return Self::of_map(context),
+        let (pose, pixel_width) = match camera.projection {
+            Projection::Top | Projection::Grid => return Self::for_map(context),
             Projection::Perspective => {
                 (context.pose()?, 2.0 * (camera.fov_deg / 2.0).to_radians().tan() / f64::from(size.y))
             }
@@ -66,11 +47,11 @@ impl Lens {
                 (pose, 2.0 * half_height_m / f64::from(size.y))
             }
         };
-        let steps = [pose.axes.right * pixel, -pose.axes.up * pixel];
+        let steps = [pose.axes.right * pixel_width, -pose.axes.up * pixel_width];
         Ok(Self { size, pose, steps, map: None, projection: camera.projection })
     }
 
-    fn of_map(context: ViewContext<'_>) -> Result<Self> {
+    fn for_map(context: ViewContext<'_>) -> Result<Self> {
         let map = MapExtent::new(context.pyramid.grid(), context.scene)?;
         let (size, DAffine2 { matrix2: cells, .. }) = (map.size, map.to_point);
         let middle = map.to_point.transform_point2(size.as_dvec2() / 2.0);
@@ -83,18 +64,19 @@ impl Lens {
         Ok(Self { size, pose, steps, map: Some(map), projection: context.scene.camera.projection })
     }
 
-    /// A pixel's width: so many metres, plus this angle.
-    pub fn pixel(&self) -> (f64, f64) {
+    /// A pixel's footprint, as a width in metres and an angle in radians. One of the two is zero.
+    pub fn pixel_width(&self) -> (f64, f64) {
         let width = self.steps[0].length().min(self.steps[1].length());
         if self.projection.is_parallel() { (width, 0.0) } else { (0.0, width) }
     }
 
-    /// The cells from one pixel's start to the next's.
+    /// Converts an offset in pixels to the offset between their rays' origins, in cells.
     pub fn pixel_basis(&self) -> DMat2 {
         self.pose.basis * DMat2::from_cols(self.steps[0].xy(), self.steps[1].xy())
     }
 
-    /// How far from the eye parallel sights may still be over `floor_m`, on the level.
+    /// In a parallel projection, the greatest horizontal distance from the eye at which a ray is above
+    /// `floor_m`.
     pub fn reach_m(&self, floor_m: f64) -> f64 {
         let ([right, down], Pose { eye, axes, .. }) = (self.steps, &self.pose);
         let corner = (right * f64::from(self.size.x) - down * f64::from(self.size.y)) / 2.0;
@@ -102,9 +84,10 @@ impl Lens {
             + (eye.z + corner.z - floor_m) * axes.forward.xy().length() / (-axes.forward.z).max(1e-9)
     }
 
+    /// The view frustum, for selecting tiles.
     pub fn frustum(&self, detail_px: f64) -> Frustum {
         let ([right, down], forward) = (self.steps, self.pose.axes.forward);
-        // A pixel wider all round, for rays that round outward.
+        // A margin of one pixel allows for rounding in the rays.
         let half = self.size.as_dvec2() / 2.0 + 1.0;
         let sides =
             [(right, down, half.x), (-right, down, half.x), (down, right, half.y), (-down, right, half.y)];
@@ -116,7 +99,7 @@ impl Lens {
                 normal.extend(pixels * normal.dot(step))
             }
         };
-        let (pixel_m, pixel_rad) = self.pixel();
+        let (pixel_m, pixel_rad) = self.pixel_width();
         Frustum {
             sides: sides.map(plane),
             pixel_m,
@@ -127,46 +110,47 @@ impl Lens {
     }
 }
 
-/// Left to itself, an orthographic camera faces a block's corner from above. Straight down, north is up.
-pub(super) fn block_angles_deg(camera: &Camera) -> [f64; 2] {
+/// The bearing and the pitch of an orthographic camera. By default it looks down at a corner of the terrain.
+/// If it looks straight down, north is up by default.
+pub(super) fn orthographic_angles_deg(camera: &Camera) -> [f64; 2] {
     let pitch_deg = camera.pitch_deg.unwrap_or(-30.0);
     [camera.bearing_deg.unwrap_or(if pitch_deg == -90.0 { 0.0 } else { 30.0 }), pitch_deg]
 }
 
-/// With half the picture's height in metres.
+/// Returns the pose of an orthographic camera, and half the picture's height in metres.
 fn orthographic(context: ViewContext<'_>) -> Result<(Pose, f64)> {
     let (camera, grid) = (&context.scene.camera, context.pyramid.grid());
     let look_at =
         camera.look_at.map(|place| context.locate(place, "the place to look at", 0.0)).transpose()?;
     let framing = Framing::new(context, look_at)?;
-    let (mut target, spread) =
-        (look_at.unwrap_or_else(|| framing.middle()), (camera.fov_deg / 2.0).to_radians().tan());
+    let (mut target, half_tangent) =
+        (look_at.unwrap_or_else(|| framing.default_target()), (camera.fov_deg / 2.0).to_radians().tan());
     let basis = context.basis(target.xy());
     let moved = |point: DVec3, by_m: DVec3| point + (basis * by_m.xy()).extend(by_m.z);
     let (axes, half_height_m) = if camera.eye.is_some() {
         let Pose { eye, axes, .. } = context.pose()?;
-        let distance_m = context.sight(eye, target).length();
+        let distance_m = context.offset_m(eye, target).length();
         target = look_at.unwrap_or(moved(eye, axes.forward * distance_m));
-        (axes, distance_m * spread)
+        (axes, distance_m * half_tangent)
     } else {
-        let [bearing_deg, pitch_deg] = block_angles_deg(camera);
+        let [bearing_deg, pitch_deg] = orthographic_angles_deg(camera);
         let axes = CameraAxes::facing(bearing_deg, pitch_deg);
         if look_at.is_none() {
-            let (least, most) =
-                framing.outline_m(target, axes, context.floor_m() * context.scene.exaggeration);
-            let middle = least.midpoint(most);
+            let (min, max) =
+                framing.projected_bounds_m(target, axes, context.floor_m() * context.scene.exaggeration);
+            let middle = min.midpoint(max);
             target = moved(target, axes.right * middle.x + axes.up * middle.y);
         }
         (
             axes,
             camera.distance_m.map_or_else(
                 || context.half_height_m(&framing, target, axes),
-                |distance_m| distance_m * spread,
+                |distance_m| distance_m * half_tangent,
             ),
         )
     };
 
-    // The rays start over all the terrain, or else beside all of it.
+    // Move the rays' origins back until they are all above the terrain, or all outside it.
     let over_m = (context.ceiling_m() - target.z + half_height_m * axes.up.z) / -axes.forward.z;
     let corners = [grid.area().0, grid.area().1].map(|corner| (corner - target.xy()).abs());
     let farthest = corners[0].max(corners[1]);
