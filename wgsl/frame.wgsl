@@ -2,8 +2,8 @@
 //
 // Heights on the device are never exaggerated. Vertical exaggeration divides the slopes of rays instead.
 //
-// #export HAS_WATER, IS_DRAPED, HAS_OBJECTS, IS_OF_BLOCKS, IS_CUT_OUT, IS_INSPECTING, LEVELS, OUTLINES, STEPS
-// #export SUN_VISIBILITY, frame_uniform, frame, bare_horizon
+// #export HAS_WATER, IS_DRAPED, HAS_OBJECTS, IS_OF_BLOCKS, IS_CUT_OUT, HAS_DEBUG_VIEW, LEVELS, OUTLINES
+// #export STEPS, SUN_VISIBILITY, frame_uniform, frame, bare_horizon
 
 struct Frame {
     // The camera's axes in (east, north, up). `right` and `down` are one pixel long, which is in metres for a
@@ -81,8 +81,8 @@ override IS_OF_BLOCKS = false;
 // Whether the terrain stands alone, with no sky and nothing around it.
 override IS_CUT_OUT = false;
 
-// Whether debug views are compiled in. The constants below are the values of `job.inspection`.
-override IS_INSPECTING = false;
+// Whether debug views are compiled in. The constants below are the values of `job.debug_view`.
+override HAS_DEBUG_VIEW = false;
 const LEVELS = 1u;
 const OUTLINES = 2u;
 const STEPS = 3u;

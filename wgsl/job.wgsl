@@ -1,6 +1,6 @@
 // The work of one dispatch, and the pixel of one invocation.
 //
-// #import frame: IS_INSPECTING, STEPS
+// #import frame: HAS_DEBUG_VIEW, STEPS
 // #export CAN_PAUSE, ACCUMULATES, job_buffer, job, pixel, index, counts_steps
 
 // The parameters of one dispatch. Every value that a branch or a loop depends on belongs here, in a storage
@@ -31,8 +31,8 @@ struct Job {
     slice_across: f32,
     slice_half: f32,
     slice_share: f32,
-    // The debug view to show, if IS_INSPECTING.
-    inspection: u32,
+    // The debug view to show, if HAS_DEBUG_VIEW.
+    debug_view: u32,
     // Previews may fall back this many levels while a page of the drape loads.
     fallback_levels: u32,
 }
@@ -52,5 +52,5 @@ var<private> index: u32;
 
 // Whether the G-buffer's visibility holds the number of traversal steps instead, for the debug view.
 fn counts_steps() -> bool {
-    return IS_INSPECTING && job.inspection == STEPS;
+    return HAS_DEBUG_VIEW && job.debug_view == STEPS;
 }

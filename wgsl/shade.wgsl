@@ -3,12 +3,12 @@
 //
 // #import camera: CameraRay, camera_ray
 // #import daylight: load_light_uniforms
+// #import debug_view: debug_color
 // #import dispatch: begin_pass, end_pass
 // #import feedback: request_tile
-// #import frame: HAS_OBJECTS, IS_INSPECTING
+// #import frame: HAS_OBJECTS, HAS_DEBUG_VIEW
 // #import gbuffer: FILM, FIRST_COLOR, Hit, UNFINISHED, store, load_pair, store_pair, load_hit
 // #import hit_patch: HitPatch, load_hit_patch
-// #import inspect: debug_color
 // #import job: CAN_PAUSE, ACCUMULATES, job, pixel, index
 // #import light: radiance_along
 // #import quadtree: ABSENT
@@ -54,7 +54,7 @@ fn add_sample(camera: CameraRay, hit: Hit, hit_patch: HitPatch) {
     let linear = apply_exposure(sum.rgb / max(sum.a, 1e-9));
     let opacity = sum.a / f32(job.sample_index + 1u);
     var color = to_srgb(to_display(linear));
-    if IS_INSPECTING { color = debug_color(color, hit); }
+    if HAS_DEBUG_VIEW { color = debug_color(color, hit); }
     if ACCUMULATES && job.sample_index == 0u { store(FIRST_COLOR, to_bytes(vec4(color * opacity, opacity))); }
     if PRECISION == 0u {
         pixels[index] = to_bytes(vec4(color + dither(pixel + vec2(0u, job.first_row)) / 255.0, opacity));

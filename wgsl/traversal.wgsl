@@ -24,7 +24,7 @@
 // #import atlas: bounding_plane_at, all_have_data
 // #import closest_hit: intersect_patch
 // #import column: column_at, ColumnProfile, column_profile
-// #import frame: HAS_OBJECTS, IS_INSPECTING, frame
+// #import frame: HAS_OBJECTS, HAS_DEBUG_VIEW, frame
 // #import horizon_ray: caster_children, begin_horizon_segment, raise_over_patch
 // #import job: CAN_PAUSE, job
 // #import patch: FAR, min_t, max_t, patch_profile
@@ -89,7 +89,7 @@ const ENTRY_MIP = TOP_MIP - 2;
 const ESTIMATED_ITERATIONS = 8u;
 
 var<private> iterations: u32;
-// Counted only if IS_INSPECTING: one step for each node or square that is tested, and two for each patch.
+// Counted only if HAS_DEBUG_VIEW: one step for each node or square that is tested, and two for each patch.
 var<private> traversal_steps: u32;
 // The node whose tile was not resident when the traversal paused, or ABSENT.
 var<private> missing_node = ABSENT;
@@ -159,7 +159,7 @@ fn first_axis_crossed(times: vec2f) -> vec2<bool> {
 }
 
 fn count_steps(count: u32) {
-    if IS_INSPECTING { traversal_steps += count; }
+    if HAS_DEBUG_VIEW { traversal_steps += count; }
 }
 
 // Descends from `subtree` to the node under the ray at t. It stops at the first node that the ray clears, or

@@ -36,8 +36,8 @@ pub(crate) struct FrameDescriptor {
     pub overlays: Vec<Overlay>,
     /// How many rows at the top are known to show no ground.
     pub sky_rows: u32,
-    /// The debug view to show, if the kernels are compiled with `is_inspecting`.
-    pub inspection: u32,
+    /// The debug view to show, if the kernels are compiled with `has_debug_view`.
+    pub debug_view: u32,
     /// A preview is traced once, with the tiles and pages that are resident. It requests what it lacks, but
     /// does not wait.
     pub is_preview: bool,
@@ -123,7 +123,7 @@ impl FrameDescriptor {
             air: None,
             overlays: Vec::new(),
             sky_rows: 0,
-            inspection: 0,
+            debug_view: 0,
             is_preview: false,
             output: FrameOutput::None,
             keeps_layers: false,
@@ -157,7 +157,7 @@ impl FrameDescriptor {
 
     pub(super) fn is_fused(&self, can_pause: bool) -> bool {
         let needs_gbuffer =
-            can_pause || self.keeps_layers || self.features.is_inspecting || self.slices.len() > 1;
+            can_pause || self.keeps_layers || self.features.has_debug_view || self.slices.len() > 1;
         self.may_fuse && !needs_gbuffer && self.passes == [Pass::Primary, Pass::Shadow, Pass::Shade]
     }
 

@@ -12,7 +12,7 @@ use super::sampling::{FEW_SAMPLES, MANY_SAMPLES};
 use super::sky::{Air, DAYLIGHT_BYTES, TABLE_SIZES};
 use super::workspace::{SKY, TOP, plane};
 use crate::geo::LATTICE_SIDE;
-use crate::gpu::inspect::{constant, layout, parse};
+use crate::gpu::reflection::{constant, layout, parse};
 use crate::gpu::uniforms::{Bearing, Frame, Job, STEPS, Sum, WHOLE_STEP};
 use crate::gpu::{HEIGHT_ROWS, MAX_PAGES, PageTableEntry, ROW_WORDS, Storage, TILT_STEPS, shaders};
 use crate::overlay::DRAPE_SIDE;
@@ -86,7 +86,7 @@ fn structs_are_laid_out_as_the_shaders_read_them() {
         exposure_is_fixed view_distance_m shadow_reach_m above_m pixel_basis pixel_m pixel_rad cells_per_m
         pitch floor_m water_m drape_levels top_m block_m stride last_bearing step_clock step_weight);
     same!(module, Job: first_row rows jitter sample_index sample_count round stage uses_work_list is_sky
-        plane_words iteration_limit slice_index slice_across slice_half slice_share inspection
+        plane_words iteration_limit slice_index slice_across slice_half slice_share debug_view
         fallback_levels);
     same!(module, Bearing: velocity from_m min_slope max_slope foliage_gap_slope);
     same!(results, Sum: low high clock);

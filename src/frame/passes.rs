@@ -37,7 +37,7 @@ pub(crate) struct Features {
     pub is_draped: bool,
     pub is_cut_out: bool,
     pub keeps_shade: bool,
-    pub is_inspecting: bool,
+    pub has_debug_view: bool,
     /// `FrameDescriptor::features_for` derives these three from the rest of the frame.
     pub can_pause: bool,
     pub accumulates: bool,
@@ -104,7 +104,7 @@ impl Features {
             (matches!(pass, Pass::Shade | Pass::Background) || is_fused, pass == Pass::Skyline);
         let traces_or_shades = is_primary || is_shadow || is_shade;
         let all = [
-            ("IS_INSPECTING", self.is_inspecting.into(), traces_or_shades),
+            ("HAS_DEBUG_VIEW", self.has_debug_view.into(), traces_or_shades),
             ("HAS_WATER", self.has_water.into(), traces_or_shades || pass == Pass::Layers),
             ("PROJECTION", self.projection, is_primary || is_shade || (is_shadow && self.has_water)),
             ("IS_DRAPED", self.is_draped.into(), is_primary || is_shade),

@@ -157,7 +157,7 @@ impl Strip {
             is_sky: self.is_sky(frame).into(),
             plane_words: workspace.capacity as u32,
             iteration_limit: tracer.limits.iterations,
-            inspection: frame.inspection,
+            debug_view: frame.debug_view,
             fallback_levels: if frame.is_preview { PREVIEW_FALLBACK_LEVELS } else { 0 },
             ..Job::default()
         }

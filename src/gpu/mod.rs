@@ -8,19 +8,19 @@
 //!   the resident pages of the drape.
 //! - `uniforms` has the structs that the host shares with the shaders, and `word_array` stores the quadtree
 //!   and the G-buffer.
-//! - `inspect` lets tests read structs and constants out of a shader.
+//! - `reflection` lets tests read structs and constants out of a shader.
 
 mod adapter;
 mod atlas;
 mod bounding_planes;
 mod commands;
 mod device;
-#[cfg(test)]
-pub(crate) mod inspect;
 mod kernel;
 mod kernel_cache;
 mod mesa;
 mod queue;
+#[cfg(test)]
+pub(crate) mod reflection;
 pub(crate) mod shaders;
 mod timing;
 pub(crate) mod uniforms;

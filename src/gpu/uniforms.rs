@@ -72,7 +72,7 @@ pub(crate) struct Job {
     pub slice_across: f32,
     pub slice_half: f32,
     pub slice_share: f32,
-    pub inspection: u32,
+    pub debug_view: u32,
     pub fallback_levels: u32,
 }
 
@@ -104,7 +104,7 @@ pub(crate) struct Sum {
 
 /// The amount that a time step of weight 1 adds to a `Sum` in full sun.
 pub(crate) const WHOLE_STEP: f64 = (1 << 24) as f64;
-/// The value of `Job::inspection` for which the visibility holds the number of traversal steps.
+/// The value of `Job::debug_view` for which the visibility holds the number of traversal steps.
 pub(crate) const STEPS: u32 = 3;
 
 impl Frame {

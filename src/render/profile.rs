@@ -66,11 +66,11 @@ fn count_steps(tracer: &mut Tracer, frame: &FrameDescriptor, passes: Vec<Pass>) 
     let mut counting = FrameDescriptor {
         passes,
         hits: Hits::traced(),
-        inspection: STEPS,
+        debug_view: STEPS,
         keeps_layers: true,
         ..frame.clone()
     };
-    counting.features.is_inspecting = true;
+    counting.features.has_debug_view = true;
     let (mut hits, mut steps) = (0, 0);
     Run::new(counting).finish(tracer, &mut |strip| {
         for &[distance_m, pixel_steps] in strip.layers().flatten() {

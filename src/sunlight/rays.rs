@@ -340,7 +340,7 @@ impl MapScene<'_> {
 #[cfg(test)]
 mod tests {
     use super::*;
-    use crate::gpu::inspect::{constant, parse};
+    use crate::gpu::reflection::{constant, parse};
     use crate::gpu::{Storage, shaders};
 
     #[test]

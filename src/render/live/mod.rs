@@ -228,7 +228,7 @@ impl LiveRenderer {
     ) -> Result<FrameDescriptor> {
         let mut frame = observer.frame(&self.tracer.gpu, tile_count(observer))?;
         (frame.output, frame.keeps_layers) = (FrameOutput::Texture(target), false);
-        (frame.inspection, frame.features.is_inspecting) = (debug_view as u32, debug_view != DebugView::Off);
+        (frame.debug_view, frame.features.has_debug_view) = (debug_view as u32, debug_view != DebugView::Off);
         self.picker.set_frame(frame.clone(), observer.last_look()?.plan.view.clone());
         Ok(frame)
     }

@@ -83,7 +83,7 @@ impl PickRay {
             hits: Hits::traced(),
             sampling: Sampling::Uniform(1),
             sky_rows: 0,
-            inspection: 0,
+            debug_view: 0,
             is_preview: true,
             output: FrameOutput::None,
             keeps_layers: true,

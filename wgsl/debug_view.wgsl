@@ -11,10 +11,10 @@
 // #export debug_color
 
 fn debug_color(color: vec3f, hit: Hit) -> vec3f {
-    if job.inspection == STEPS { return heat_map(log2(max(hit.visibility, 4.0) / 4.0) / 8.0); }
+    if job.debug_view == STEPS { return heat_map(log2(max(hit.visibility, 4.0) / 4.0) / 8.0); }
     if hit.node >= UNFINISHED { return color; }
     let level = node_at(hit.node).level;
-    switch job.inspection {
+    switch job.debug_view {
         case LEVELS: { return level_color(level) * (0.35 + 0.9 * luminance(color)); }
         case OUTLINES: {
             let inward = min(hit.pos, f32(TILE_CELLS) - hit.pos) * cell_size(level);

@@ -1,4 +1,4 @@
-//! Reads structs and constants out of a shader, for tests to compare with the host's.
+//! Shader reflection for tests: reads a shader's structs and constants, to compare them with the host's.
 
 use naga::{Expression, Literal, Module, TypeInner};
 
