@@ -12,8 +12,10 @@ use crate::{Camera, Error, Height, Place, Position, Projection, Result, Scene, T
 const FITTED_BEARINGS: u32 = 72;
 
 impl Scene {
-    /// The cameras of a turn in `frames` steps, starting from this scene's. They share one target, pitch
-    /// and distance, and where the scene leaves those open, all the terrain stays in view.
+    /// Returns the cameras of one full orbit in `frames` steps, starting from this scene's camera.
+    ///
+    /// They all have the same target, pitch and distance. If the scene does not give those, they are chosen
+    /// to keep the whole terrain in view.
     #[doc(alias = "orbit")]
     pub fn turntable(&self, terrain: &Terrain, frames: u32) -> Result<Vec<Camera>> {
         self.validate()?;

@@ -1,4 +1,4 @@
-//! The event loop. It opens the window, sleeps between redraws, and recovers from a lost device.
+//! The event loop, which `Viewer::run` starts. It opens the window, sleeps between redraws, and recovers from a lost device.
 
 use std::sync::Arc;
 use std::time::{Duration, Instant};
@@ -34,8 +34,27 @@ struct App {
     outcome: Result<()>,
 }
 
+impl Viewer {
+    /// Opens the window, and returns when the user closes it. It fails if the first terrain does not open.
+    ///
+    /// A program can run only one viewer, and must do so on its main thread. When the user copies the command
+    /// for a view, it is also printed to standard output.
+    pub fn run(self) -> Result<()> {
+        run_event_loop(self, None).map(drop)
+    }
+
+    /// Benchmarks the viewer: follows a scripted camera path for `duration`, and returns the time of each
+    /// frame.
+    ///
+    /// In all other ways it behaves as [`run`](Self::run) does.
+    #[doc(alias = "benchmark")]
+    pub fn fly_through(self, duration: Duration) -> Result<Vec<FrameTime>> {
+        run_event_loop(self, Some(FlyThrough::new(duration)))
+    }
+}
+
 /// Runs the viewer until its window closes. Returns the frame times of the fly-through, if there is one.
-pub(super) fn run(viewer: Viewer, fly_through: Option<FlyThrough>) -> Result<Vec<FrameTime>> {
+fn run_event_loop(viewer: Viewer, fly_through: Option<FlyThrough>) -> Result<Vec<FrameTime>> {
     viewer.scene.validate()?;
     let events = event_loop()?;
     let mut app = App {

@@ -19,6 +19,7 @@ mod clock;
 mod compositor;
 mod controller;
 mod fly_through;
+mod from_settings;
 mod graphics;
 mod gui;
 mod hud;
@@ -34,29 +35,8 @@ mod tests;
 mod viewport;
 
 use std::path::PathBuf;
-use std::time::Duration;
 
-use crate::{Cache, Import, Result, Scene, Scenery, Settings, Terrain};
-
-/// The settings that apply only to `ridgelight render`.
-const PICTURE_KEYS: [&str; 16] = [
-    "top",
-    "window",
-    "bounds",
-    "clip",
-    "orthographic",
-    "panorama",
-    "transparent",
-    "bits",
-    "from",
-    "to",
-    "step",
-    "sun-to",
-    "turntable",
-    "eye-to",
-    "frames",
-    "fps",
-];
+use crate::{Cache, Import, Scene, Scenery, Terrain};
 
 /// An interactive window that shows a terrain.
 ///
@@ -112,50 +92,5 @@ impl Default for Viewer {
             utc_offset_minutes: None,
             adapter: None,
         }
-    }
-}
-
-impl Viewer {
-    /// Returns a viewer that starts from `settings`, whose `size` is then the window's.
-    ///
-    /// The viewer has only a perspective camera, so it leaves out the keys for maps, other projections,
-    /// picture files and time-lapses.
-    pub fn from_settings(settings: &Settings) -> Result<Self> {
-        let (mut settings, default) = (settings.clone(), Self::default());
-        PICTURE_KEYS.iter().try_for_each(|key| settings.unset(key))?;
-        settings.validate()?;
-        let mut scene = settings.scene()?;
-        (scene.width, scene.height) = match (scene.width, scene.height) {
-            (0, 0) => (default.scene.width, default.scene.height),
-            (0, height) => (height * 16 / 9, height),
-            (width, 0) => (width, (width * 9).div_ceil(16)),
-            size => size,
-        };
-        Ok(Self {
-            inputs: settings.inputs().to_vec(),
-            import: settings.import()?,
-            scenery: settings.scenery(&scene),
-            scene,
-            utc_offset_minutes: settings.zoned_time()?.map(|time| time.offset().seconds() / 60),
-            adapter: settings.adapter,
-            ..default
-        })
-    }
-
-    /// Opens the window, and returns when the user closes it. It fails if the first terrain does not open.
-    ///
-    /// A program can run only one viewer, and must do so on its main thread. When the user copies the command
-    /// for a view, it is also printed to standard output.
-    pub fn run(self) -> Result<()> {
-        app::run(self, None).map(drop)
-    }
-
-    /// Benchmarks the viewer: follows a scripted camera path for `duration`, and returns the time of each
-    /// frame.
-    ///
-    /// In all other ways it behaves as [`run`](Self::run) does.
-    #[doc(alias = "benchmark")]
-    pub fn fly_through(self, duration: Duration) -> Result<Vec<FrameTime>> {
-        app::run(self, Some(fly_through::FlyThrough::new(duration)))
     }
 }
