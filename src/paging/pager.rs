@@ -6,6 +6,7 @@ use super::limits::Limits;
 use super::queue::SharedQueue;
 use super::{Listener, LoadResult, LoadedTile, Move};
 use crate::budget::{Budget, share};
+use crate::geo::Grid;
 use crate::parallel::side_by_side;
 use crate::pyramid::{Pyramid, TILE_BYTES, TileKey};
 use crate::{Result, lock};
@@ -15,6 +16,8 @@ type Listeners = Vec<Box<dyn Listener>>;
 /// Manages the resident tiles of one terrain, for all its pictures and observers.
 pub(crate) struct Pager {
     pub pyramid: Arc<Pyramid>,
+    /// A copy of the pyramid's grid, which the resident tiles share.
+    grid: Arc<Grid>,
     /// The observers' requests, which the worker threads serve.
     pub(super) loader: SharedQueue,
     /// Locked whenever a tile becomes resident or is evicted, so that listeners see the changes in order.
@@ -36,7 +39,8 @@ impl Pager {
             has_columns: pyramid.objects().is_some(),
         };
         let (loader, listeners, notices) = Default::default();
-        Self { pyramid, loader, listeners, limits: Mutex::new(limits), notices }
+        let grid = Arc::new(pyramid.grid().clone());
+        Self { pyramid, grid, loader, listeners, limits: Mutex::new(limits), notices }
     }
 
     /// Creates a pager for another pyramid, with this pager's budget if that was set explicitly.
@@ -133,7 +137,7 @@ impl Pager {
     /// thread never blocks on it.
     pub(super) fn load(&self, key: TileKey) -> LoadResult {
         match self.get(key) {
-            Some(resident) => resident.compute_occlusion().map(|()| Some(resident)),
+            Some(resident) => self.compute_occlusion(&resident).map(|()| Some(resident)),
             None => Ok(self.read(key, true)?.map(|tile| self.insert(tile))),
         }
     }
@@ -147,7 +151,7 @@ impl Pager {
     ) -> Result<Vec<Arc<LoadedTile>>> {
         let resident: Vec<_> = keys.iter().map(|&key| (key, self.get(key))).collect();
         let read = side_by_side(&resident, |&(key, ref resident)| match resident {
-            Some(tile) if is_visible(key) => tile.compute_occlusion().map(|()| None),
+            Some(tile) if is_visible(key) => self.compute_occlusion(tile).map(|()| None),
             Some(_) => Ok(None),
             None => self.read(key, is_visible(key)),
         })?;
@@ -157,10 +161,20 @@ impl Pager {
             .collect())
     }
 
+    /// Reads a tile from the pyramid. Returns `None` if the tile has no data.
     fn read(&self, key: TileKey, is_visible: bool) -> Result<Option<LoadedTile>> {
-        let tile = LoadedTile::read(&self.pyramid, key)?;
-        tile.iter().filter(|_| is_visible).try_for_each(LoadedTile::compute_occlusion)?;
+        let parts = self.pyramid.summary(key)?.zip(self.pyramid.tile(key)?);
+        let tile = parts.map(|(summary, heights)| LoadedTile::new(key, summary, heights, self.grid.clone()));
+        tile.iter().filter(|_| is_visible).try_for_each(|tile| self.compute_occlusion(tile))?;
         Ok(tile)
+    }
+
+    /// Computes a tile's ambient occlusion if it is missing, which may read the tile's ancestors.
+    fn compute_occlusion(&self, tile: &LoadedTile) -> Result<()> {
+        if !tile.has_occlusion() {
+            tile.set_occlusion(self.pyramid.occlusion(tile.key, &tile.heights)?);
+        }
+        Ok(())
     }
 
     /// Makes room for a tile, passes it to the listeners, and makes it resident.

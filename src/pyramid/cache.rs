@@ -153,8 +153,7 @@ impl TileCache {
         lock(&self.shared).residents().map(|tile| tile.bytes()).sum()
     }
 
-    /// The tile must not be resident already. It refers to its pyramid, so neither is freed until the tile is
-    /// released.
+    /// The tile must not be resident already.
     pub fn make_resident(&self, tile: Arc<LoadedTile>) {
         let mut shared = lock(&self.shared);
         shared.resident_count += 1;
@@ -213,7 +212,9 @@ mod tests {
     }
 
     fn load(pyramid: &Arc<Pyramid>, column: i64) -> Arc<LoadedTile> {
-        let tile = Arc::new(LoadedTile::read(pyramid, key(column)).unwrap().unwrap());
+        let (summary, heights) = (pyramid.summary(key(column)), pyramid.tile(key(column)));
+        let (summary, heights) = (summary.unwrap().unwrap(), heights.unwrap().unwrap());
+        let tile = Arc::new(LoadedTile::new(key(column), summary, heights, pyramid.grid().clone().into()));
         pyramid.tiles.make_resident(tile.clone());
         tile
     }

@@ -10,6 +10,8 @@ pub(crate) const TILE_CELLS: usize = 256;
 /// shading normals agree across the edge.
 pub(crate) const TILE_SIDE: usize = TILE_CELLS + 3;
 pub(crate) const TILE_BYTES: usize = TILE_SIDE * TILE_SIDE * size_of::<f32>();
+/// Ambient occlusion is stored for a square of this many samples a side: the tile without its apron.
+pub(crate) const OCCLUSION_SIDE: usize = TILE_CELLS + 1;
 
 /// The finest level. A tile on it covers one level-0 cell, and shaders count tile positions in whole cells.
 pub(crate) const FINEST_LEVEL: i32 = -8;

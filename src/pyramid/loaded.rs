@@ -6,8 +6,8 @@ use std::sync::{Arc, OnceLock};
 
 use glam::{DVec2, USizeVec2};
 
-use super::{OCCLUSION_SIDE, Pyramid, Summary, TILE_CELLS, TILE_SIDE, Tile, TileKey};
-use crate::Result;
+use super::{OCCLUSION_SIDE, Summary, TILE_CELLS, TILE_SIDE, Tile, TileKey};
+use crate::geo::Grid;
 
 /// Marks a sample that has no painted colour. Other values are 24-bit sRGB colours, stored as whole numbers.
 pub(crate) const UNPAINTED: f32 = -1.0;
@@ -43,32 +43,19 @@ pub struct LoadedTile {
     /// The ambient occlusion, which is computed on demand because only pictures need it.
     occlusion: OnceLock<Arc<[u8]>>,
     data: Vec<Box<dyn Any + Send + Sync>>,
-    pyramid: Arc<Pyramid>,
+    grid: Arc<Grid>,
 }
 
 impl LoadedTile {
-    /// Reads a tile from the pyramid. Returns `None` if the tile has no data.
-    pub(crate) fn read(pyramid: &Arc<Pyramid>, key: TileKey) -> Result<Option<Self>> {
+    /// Wraps a tile of the pyramid whose grid is `grid`. It starts with no colours, occlusion or data.
+    pub(crate) fn new(key: TileKey, summary: Summary, heights: Arc<Tile>, grid: Arc<Grid>) -> Self {
         let (colors, occlusion, data) = Default::default();
-        let parts = pyramid.summary(key)?.zip(pyramid.tile(key)?);
-        Ok(parts.map(|(summary, heights)| Self {
-            key,
-            summary,
-            heights,
-            colors,
-            occlusion,
-            data,
-            pyramid: pyramid.clone(),
-        }))
+        Self { key, summary, heights, colors, occlusion, data, grid }
     }
 
-    /// Computes the tile's ambient occlusion if it is missing, which may read the tile's ancestors.
-    pub(crate) fn compute_occlusion(&self) -> Result<()> {
-        if !self.has_occlusion() {
-            let found = self.pyramid.occlusion(self.key, &self.heights)?;
-            self.occlusion.get_or_init(|| found);
-        }
-        Ok(())
+    /// Stores the tile's ambient occlusion, unless another thread has done so first.
+    pub(crate) fn set_occlusion(&self, occlusion: Arc<[u8]>) {
+        self.occlusion.get_or_init(|| occlusion);
     }
 
     /// The memory that the tile takes, including occlusion that may be computed later.
@@ -92,7 +79,7 @@ impl LoadedTile {
 
     /// The tile's bounding box: minimum X, minimum Y, maximum X and maximum Y.
     pub fn bounds(&self) -> [f64; 4] {
-        self.pyramid.grid().bounds_within(self.key.area())
+        self.grid.bounds_within(self.key.area())
     }
 
     /// The number of cells along a side. Samples are numbered from 0 to this number inclusive, and the last
@@ -105,7 +92,7 @@ impl LoadedTile {
     pub fn sample(&self, column: usize, row: usize) -> Option<[f64; 3]> {
         let at = Some(USizeVec2::new(column, row)).filter(|at| at.max_element() <= TILE_CELLS)?;
         let height_m = Some(self.heights.row(at.y)[at.x]).filter(|height_m| !height_m.is_nan())?;
-        let xy: DVec2 = self.pyramid.grid().xy(self.key.area().0 + at.as_dvec2() * self.key.scale());
+        let xy: DVec2 = self.grid.xy(self.key.area().0 + at.as_dvec2() * self.key.scale());
         Some([xy.x, xy.y, height_m.into()])
     }
 

@@ -47,12 +47,11 @@ pub(crate) use columns::{Columns, MAX_LEAF_AREA, WALL_REACH, Wall};
 pub(crate) use derived::{ObjectLimits, TileGenerator};
 pub(crate) use file::Medium;
 pub(crate) use format::{MAGIC, VERSION};
-pub(crate) use key::{FINEST_LEVEL, TILE_BYTES, TILE_CELLS, TILE_SIDE, TileKey};
+pub(crate) use key::{FINEST_LEVEL, OCCLUSION_SIDE, TILE_BYTES, TILE_CELLS, TILE_SIDE, TileKey};
 pub(crate) use loaded::UNPAINTED;
 pub use loaded::{LoadedTile, TileId};
 #[cfg(test)]
 pub(crate) use occlusion::MIN_OCCLUSION;
-pub(crate) use occlusion::OCCLUSION_SIDE;
 pub(crate) use patch::Patch;
 pub(crate) use roots::{DEFAULT_REACH, MAX_REACH, Roots};
 pub(crate) use summary::{Bounds, Summary};

@@ -9,12 +9,10 @@ use std::sync::Arc;
 
 use glam::{I64Vec2, Vec4};
 
-use super::{Pyramid, TILE_CELLS, TILE_SIDE, Tile, TileKey};
+use super::{OCCLUSION_SIDE, Pyramid, TILE_CELLS, TILE_SIDE, Tile, TileKey};
 use crate::source::Rect;
 use crate::{North, Result};
 
-/// Occlusion is stored for a square of this many samples a side: the tile without its apron.
-pub(crate) const OCCLUSION_SIDE: usize = TILE_CELLS + 1;
 /// The occlusion that a byte of 0 encodes. A byte of 255 encodes 1.
 pub(crate) const MIN_OCCLUSION: f32 = -0.25;
 /// The coarsest level that is searched on endless terrain.
