@@ -16,7 +16,7 @@ use support::{Survey, run, scatter};
 
 const ORIGIN: (f64, f64) = (400_000.0, 5_600_000.0);
 
-/// To the centimetre.
+/// Writes the survey as text, with heights rounded to the centimetre.
 fn write_survey(path: &Path, side: u64) -> Result<()> {
     let (survey, mut file) = (Survey::new(side), BufWriter::new(File::create(path)?));
     for (row, column) in (0..side).flat_map(|row| (0..side).map(move |column| (row, column))) {
@@ -46,7 +46,7 @@ fn time_queries(terrain: &Terrain, what: &str, offset: impl Fn(u64) -> (f64, f64
     let mut surface = terrain.surface();
     let millions_a_second = |started: Instant| positions.len() as f64 / started.elapsed().as_secs_f64() / 1e6;
     ensure!(surface.heights_m(&positions)?.iter().all(Option::is_some), "a query missed the terrain");
-    // That made the tiles resident.
+    // The tiles are now cached, so this times the queries alone.
     let started = Instant::now();
     positions
         .iter()

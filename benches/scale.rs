@@ -46,7 +46,7 @@ fn maps() -> Result<()> {
     Ok(())
 }
 
-/// With the default budget.
+/// Measures meshing under the default budget.
 fn meshes() -> Result<()> {
     let folder = tempfile::tempdir()?;
     Terrain::build_from(&Survey::new(10_000), folder.path().join("survey.pyramid"), |_| {})?;

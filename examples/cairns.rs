@@ -41,7 +41,7 @@ fn main() -> ridgelight::Result<()> {
     for north in [0.0, 1000.0, 2000.0] {
         scene.camera.eye = Some(Place::new(Position::Xy(0.0, north), Height::AboveGround(80.0)));
         observer.look(&scene)?;
-        // A game would draw now, with what there is.
+        // A game would draw now, with the tiles that are loaded.
         observer.wait()?;
         println!("from 0,{north}:");
         for Cairn([x, y, height_m]) in observer.tiles().filter_map(LoadedTile::data) {

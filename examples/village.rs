@@ -9,7 +9,7 @@ use std::path::PathBuf;
 use glam::DVec2;
 use serde_json::{Value, json};
 
-/// Its middle, and the degrees in a metre east and north there.
+/// The village's centre, and the degrees per metre east and north there.
 const MIDDLE: DVec2 = DVec2::new(-84.216, 36.6005);
 const DEG_PER_M: DVec2 = DVec2::new(1.0 / 89_560.0, 1.0 / 110_970.0);
 
@@ -17,7 +17,7 @@ fn degrees(metres: DVec2) -> [f64; 2] {
     (MIDDLE + metres * DEG_PER_M).into()
 }
 
-/// From 0 to 1.
+/// A pseudorandom number from 0 to 1.
 fn random(state: &mut u64) -> f64 {
     *state = state.wrapping_mul(6_364_136_223_846_793_005).wrapping_add(1_442_695_040_888_963_407);
     (*state >> 11) as f64 / (1u64 << 53) as f64
@@ -63,8 +63,8 @@ fn main() -> std::io::Result<()> {
         cover.push(polygon(json!({ "class": "farmland", "color": color }), &[field]));
     }
 
-    type Course = fn(f64) -> DVec2;
-    let streets: [(&str, Course); 2] = [
+    type Centerline = fn(f64) -> DVec2;
+    let streets: [(&str, Centerline); 2] = [
         ("secondary", |m| DVec2::new(m, 0.25 * m + 22.0 * (m / 85.0).sin())),
         ("residential", |m| DVec2::new(-0.2 * m + 16.0 * (m / 60.0).sin(), m)),
     ];

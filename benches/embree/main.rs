@@ -23,7 +23,7 @@ const SUN_RADIUS_DEG: f32 = 0.533 / 2.0;
 const RUNS: usize = 3;
 /// Embree's shadow rays start this far over their hits, or they would meet their own quads.
 const BIAS_M: f32 = 0.05;
-/// Each has an eye and what it looks at.
+/// Each view's name, eye and target.
 const VIEWS: [(&str, [f32; 3], [f32; 3]); 3] = [
     ("oblique", [10e3, 10e3, 8000.0], [40e3, 42e3, 0.0]),
     ("low", [62e3, 48e3, 2000.0], [72e3, 60e3, 400.0]),
@@ -36,7 +36,7 @@ fn heights_m() -> Result<Vec<f32>> {
     let (info, mut surface) = (sample.info(), sample.surface());
     let ([west, south, east, north], columns, rows) =
         (info.bounds, info.columns as usize, info.rows as usize);
-    // The share of the way across, kept just inside the edges.
+    // The fractional position across the sample, kept just inside its edges.
     let mirrored = |n: usize, count: usize| {
         let folded = (n % (2 * (count - 1))).abs_diff(count - 1);
         (1.0 - folded as f64 / (count - 1) as f64).clamp(1e-6, 1.0 - 1e-6)
@@ -110,7 +110,7 @@ fn main() -> Result<()> {
         let (mut scene, mut best) = (scene(eye, target), [f64::MAX; 3]);
         let mut peer_visibility = 0.0;
         for _ in 0..RUNS {
-            // A new sun each time, so that the sky is made again.
+            // The sun moves each time, so that the sky's tables are recomputed.
             scene.sun.elevation_deg += 1e-4;
             let own = renderer.render(&terrain, &scene)?.stats().frame_seconds;
             let [soft, hard] = [16, 1].map(|rays| peer_frame(&quads, eye.into(), target.into(), rays));

@@ -10,7 +10,7 @@ pub const PACKET: usize = 16;
 type Handle = *mut c_void;
 type Lanes<T> = [T; PACKET];
 
-/// These are from Embree's headers.
+/// Constants from Embree's headers.
 const GEOMETRY_QUAD: u32 = 1;
 const BUFFER_INDEX: u32 = 0;
 const BUFFER_VERTEX: u32 = 1;
@@ -65,7 +65,7 @@ unsafe extern "C" {
     fn rtcOccluded16(valid: *const Valid, scene: Handle, context: *mut Context, packet: *mut Packet);
 }
 
-/// It lasts as long as the process.
+/// An Embree scene, which is never freed.
 pub struct Quads(Handle);
 
 // SAFETY: Embree lets any number of threads trace a committed scene.

@@ -7,7 +7,7 @@ use std::time::Instant;
 use anyhow::{Context, Result, ensure};
 use ridgelight::{Layout, Region, Source};
 
-/// A cheap hash, as a share from 0 to 1.
+/// A cheap hash, scaled to the range from 0 to 1.
 pub fn scatter(n: u64) -> f64 {
     let mixed = n.wrapping_mul(0x9e37_79b9_7f4a_7c15);
     ((mixed ^ mixed >> 32).wrapping_mul(0xd6e8_feb8_6659_fd93) >> 11) as f64 / (1u64 << 53) as f64
@@ -43,7 +43,7 @@ impl Source for Survey {
     }
 }
 
-/// Seconds, and the peak of memory in MiB.
+/// Runs a program, and returns its time in seconds and its peak memory in MiB.
 pub fn run(folder: &Path, program: &str, arguments: &str) -> Result<(f64, f64)> {
     let mut command = Command::new("time");
     command.current_dir(folder).args(["--format=%M", "--output=peak", program]).args(arguments.split(' '));

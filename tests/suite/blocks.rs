@@ -10,7 +10,7 @@ use crate::support::scenery::{blocks, collection, feature, incline, rectangle};
 use crate::support::{Pixel, Shot, exact_scene};
 
 #[test]
-fn every_hit_is_on_a_cube_finer_or_coarser_than_the_cells_with_or_without_an_end() {
+fn every_hit_is_on_a_cube_of_any_size_on_finite_and_endless_terrain() {
     let finite = Field::new(41, 41, 30.0, mountains(2)).terrain();
     for (ground, block_m) in [(&finite, 6.0), (&finite, 75.0), (&Terrain::open("fractal:7").unwrap(), 3.5)] {
         let (mut surface, [mut tops, mut sides]) = (ground.surface(), [0, 0]);
@@ -30,7 +30,7 @@ fn every_hit_is_on_a_cube_finer_or_coarser_than_the_cells_with_or_without_an_end
             let (Some(before_m), Some(after_m)) = (top_m(before.truncate()), top_m(after.truncate())) else {
                 panic!("{at}")
             };
-            // One that only clips an edge has left the block again.
+            // A ray that only clips an edge has already left the block again.
             let is_on_edge = (at / block_m - (at / block_m).round())
                 .abs()
                 .cmplt(DVec3::splat(0.06 / block_m))

@@ -1,4 +1,4 @@
-//! The cache: used when it is right, rebuilt when it is not, and never in the way.
+//! The cache of imported terrains: reuse, rebuilding, eviction and failures.
 
 use std::fs::{self, File};
 use std::time::{Duration, SystemTime};
@@ -44,7 +44,7 @@ fn a_change_to_a_file_a_sidecar_a_folder_or_a_flag_rebuilds() {
 }
 
 #[test]
-fn the_limit_removes_the_longest_unused_and_only_its_own() {
+fn the_limit_evicts_the_least_recently_used_entries_and_no_other_files() {
     let (folder, import) = (Folder::new(), Import::default());
     let mut cache = Cache::new(folder.join("cache"));
     folder.write("cache/mine.pyramid", "a user's own");
@@ -72,7 +72,7 @@ fn a_killed_builds_draft_is_removed_and_a_live_ones_is_not() {
 }
 
 #[test]
-fn a_cache_that_cannot_be_written_is_done_without() {
+fn a_terrain_opens_even_if_the_cache_cannot_be_written() {
     let folder = Folder::new();
     level(&folder, "a.asc", 5);
     let terrain = Cache::new(folder.join("a.asc").join("cache"))
@@ -83,7 +83,7 @@ fn a_cache_that_cannot_be_written_is_done_without() {
 }
 
 #[test]
-fn a_damaged_entry_is_never_believed_and_heals() {
+fn a_damaged_entry_is_detected_and_rebuilt() {
     let (folder, import) = (Folder::new(), Import::default());
     let cache = Cache::new(folder.join("cache"));
     level(&folder, "a.asc", 5);
@@ -97,7 +97,7 @@ fn a_damaged_entry_is_never_believed_and_heals() {
     damage(20);
     assert_eq!(open(&cache, &folder, "a.asc", &import), (5.0, true));
 
-    // In a tile's samples, which opening does not read.
+    // This damages a tile's samples, which are not read when the terrain opens.
     damage(140);
     let asked = cache
         .open(&[folder.join("a.asc")], &import, |_| {})

@@ -104,7 +104,7 @@ fn the_sea_ends_at_the_curved_horizon() {
 }
 
 #[test]
-fn a_summit_keeps_the_sun_below_level() {
+fn a_summit_is_lit_by_a_sun_below_the_horizontal() {
     let terrain = sea(4000.0);
     let mut scene = from_above(500e3 - 0.5, 5000e3 + 0.1, 4100.0, 0.1).aim(&exact_scene(1, 1));
     let dip_deg = (2.0 * 3997.6 / EARTH_RADIUS_M).sqrt().atan().to_degrees();

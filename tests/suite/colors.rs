@@ -14,7 +14,7 @@ fn ramp(text: impl AsRef<[u8]>) -> Result<Ramp, String> {
     Ramp::open(folder.write("ramp.txt", text).join("ramp.txt")).map_err(|error| error.to_string())
 }
 
-/// Of a gentle slope whose column `x` is `x` m high.
+/// Renders a map of a gentle slope whose column `x` is `x` m high.
 fn mapped(ramp: Ramp) -> ridgelight::Picture {
     let mut scene = map_scene();
     scene.colors = Colors::Ramp(ramp);

@@ -46,7 +46,7 @@ fn the_sky_view_under_a_crown_is_the_share_of_the_sky_from_which_the_sun_reaches
     site.sun.diameter_deg = 0.0;
     let mut lit = 0.0;
     for n in 0..RINGS * 12 {
-        // Evenly by what each direction weighs on level ground.
+        // The directions are cosine-weighted, as the light on level ground is.
         let elevation_deg = ((f64::from(n) + 0.5) / f64::from(RINGS * 12)).sqrt().asin().to_degrees();
         (site.sun.azimuth_deg, site.sun.elevation_deg) = (f64::from(n) * 137.5 % 360.0, elevation_deg);
         lit += at_the_stem(&site, &Measure::Shadow) / f64::from(RINGS * 12);

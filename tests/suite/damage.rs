@@ -19,7 +19,7 @@ use crate::support::{seeded, try_render};
 
 const GRID: &str = "ncols 3\nnrows 2\nxllcorner 500000\nyllcorner 5000000\ncellsize 10\nNODATA_value -9999\n1 2.5 3\n4 5 -9999\n";
 const PRJ: &str = r#"PROJCS["UTM",GEOGCS["WGS",DATUM["D",SPHEROID["S",6378137.0,298.257]],PRIMEM["G",0.0],UNIT["Degree",0.01745329]],PROJECTION["Transverse_Mercator"],PARAMETER["False_Easting",500000.0],PARAMETER["Central_Meridian",9.0],UNIT["Meter",1.0]],VERTCS["V",UNIT["Foot",0.3048]]"#;
-/// What parsers trip over.
+/// Tokens that often break parsers.
 const WORDS: [&str; 16] = [
     "-",
     "1e308",
@@ -39,7 +39,7 @@ const WORDS: [&str; 16] = [
     "\u{feff}",
 ];
 
-/// The file to damage, the file to open, and the sound contents of the first.
+/// The file to damage, the file to open, and the undamaged contents of the first.
 fn specimens(folder: &Folder) -> Vec<(&'static str, &'static str, Vec<u8>)> {
     let keys = [(MODEL, 1), (GEOGRAPHIC_CRS, 4326), (PROJECTED_CRS, 32767), (3075, 1)];
     let fixture = Fixture {
@@ -64,7 +64,7 @@ fn specimens(folder: &Folder) -> Vec<(&'static str, &'static str, Vec<u8>)> {
     ]
 }
 
-/// Where, how many bytes go, and what comes in their place.
+/// An edit's offset, the number of bytes that it removes, and the bytes that it inserts.
 type Edit = (Index, usize, Vec<u8>);
 
 fn edits() -> impl Strategy<Value = Vec<Edit>> {
@@ -86,7 +86,8 @@ fn damaged(sound: &[u8], edits: Vec<Edit>) -> Vec<u8> {
     bytes
 }
 
-/// Each specimen is a file's name and its sound contents. `read` must take those, and name the file when it refuses damage.
+/// Each specimen is a file's name and valid contents. `read` must accept those, and its errors must name the
+/// file.
 fn assert_survives(cases: u32, specimens: &[(&str, Vec<u8>)], read: impl Fn(&Path) -> Result<(), String>) {
     let folder = Folder::new();
     for (name, sound) in specimens {

@@ -89,7 +89,7 @@ fn web_tile(codes: [u32; 2]) -> Vec<u8> {
 }
 
 #[test]
-fn tiles_of_japan_are_told_from_terrain_rgb() {
+fn gsi_tiles_are_distinguished_from_terrain_rgb() {
     for (codes, expected) in [
         ([20_000, 80_000], [200.0, 800.0]),
         ([1 << 23, 377_600], [3776.0; 2]),

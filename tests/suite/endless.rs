@@ -15,7 +15,7 @@ fn described(text: &str) -> Result<Terrain> {
     Folder::new().write("world.toml", text).open("world.toml")
 }
 
-/// Saved tiles are only seamless with the very generator that they came from.
+/// Saved tiles are seamless only with exactly the generator that made them.
 #[test]
 fn a_seeds_heights_never_change() {
     let places = [(0.0, 0.0), (-12_346.0, 7890.0), (1e10, -1e10)];
@@ -42,10 +42,10 @@ fn rays_land_on_the_ground_that_queries_give_near_the_origin_and_far_from_it() {
     }
 }
 
-/// The same every 256 m.
-struct Egg;
+/// An endless source that repeats every 256 m.
+struct EggCrate;
 
-impl Source for Egg {
+impl Source for EggCrate {
     fn layout(&self) -> Result<Layout> {
         Layout::endless(1.0, -20.0, 20.0)
     }
@@ -58,7 +58,7 @@ impl Source for Egg {
 
 #[test]
 fn there_is_no_jitter_ten_million_kilometres_out() {
-    let (terrain, mut scene) = (Terrain::from_source(Egg).unwrap(), exact_scene(64, 36));
+    let (terrain, mut scene) = (Terrain::from_source(EggCrate).unwrap(), exact_scene(64, 36));
     scene.detail_px = 1.0;
     let from = |far_m: f64| {
         let eye = DVec3::new(far_m + 0.375, -far_m - 0.125, 25.0);
@@ -69,7 +69,7 @@ fn there_is_no_jitter_ten_million_kilometres_out() {
 
 #[test]
 fn the_view_ends_at_its_distance_and_haze_hides_the_edge() {
-    let (terrain, mut scene) = (Terrain::from_source(Egg).unwrap(), exact_scene(64, 64));
+    let (terrain, mut scene) = (Terrain::from_source(EggCrate).unwrap(), exact_scene(64, 64));
     (scene.view_distance_m, scene.detail_px) = (Some(1500.0), 1.0);
     let shot = Shot { eye: DVec3::new(0.0, 0.0, 300.0), bearing_deg: 0.0, pitch_deg: -12.0, fov_deg: 10.0 };
     let picture = render(&terrain, &shot.aim(&scene));
@@ -158,7 +158,7 @@ impl Source for Faulty {
 }
 
 #[test]
-fn a_source_that_breaks_its_promise_is_told_how() {
+fn a_source_that_breaks_its_contract_gets_an_error_with_the_cause() {
     for (source, cause) in [
         (Faulty(|_| vec![1.0]), "gave 1 heights"),
         (Faulty(|count| vec![11.0; count]), "promised 0 to 10 m"),

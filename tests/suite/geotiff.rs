@@ -191,7 +191,7 @@ fn grid_north_is_plus_y_and_true_north_is_not() {
 }
 
 #[test]
-fn what_is_no_terrain_is_refused_by_name_and_cause() {
+fn a_file_that_is_not_terrain_is_refused_with_its_name_and_the_cause() {
     let square = Fixture::square(3, 10.0, (5e5, 5e6), UTM);
     let refusals = [
         (square.open_as::<RGB8>(&[7; 27]), "3 bands"),

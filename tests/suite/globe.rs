@@ -12,10 +12,10 @@ use crate::support::fixture::{Fixture, GEOGRAPHIC_CRS, MODEL, PROJECTED_CRS};
 use crate::support::folder::Folder;
 
 struct Tile {
-    /// u, v and metres.
+    /// Each vertex's u, v and height in metres.
     vertices: Vec<DVec3>,
     triangles: Vec<[usize; 3]>,
-    /// West, south, east and north.
+    /// The vertices on the west, south, east and north edges.
     edges: [Vec<usize>; 4],
 }
 

@@ -1,4 +1,4 @@
-//! An import's work follows its data, and its memory keeps to the budget.
+//! An import's work is proportional to its data, and its memory stays within the budget.
 
 use std::fs::File;
 
@@ -10,7 +10,7 @@ use tiff::tags::Tag;
 use crate::support::fixture::Fixture;
 use crate::support::folder::{Folder, assert_height, has_notice, height};
 
-/// An import tells its progress once for each row of tiles that it reads, and less often for those above.
+/// An import reports progress once for each row of tiles that it reads, and less often for coarser levels.
 fn import_counting(folder: &Folder, name: &str, import: &Import) -> (Terrain, usize) {
     let mut steps = 0;
     (Terrain::import(&[folder.join(name)], import, |_| steps += 1).unwrap(), steps)
@@ -94,7 +94,7 @@ fn a_far_coarser_file_is_refused_as_part_of_a_mosaic() {
     assert!(refusal.contains("b.tif") && refusal.contains("--surround"), "{refusal}");
 }
 
-/// The most resident memory of the command, as last seen before it ended.
+/// The command's peak resident memory, as last sampled before it ended.
 #[cfg(target_os = "linux")]
 fn peak_mib(folder: &Folder, arguments: &str) -> u64 {
     let (mut child, mut peak_kib) =

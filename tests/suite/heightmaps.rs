@@ -152,7 +152,7 @@ fn web_tiles_join_at_their_deepest_zoom() {
 }
 
 #[test]
-fn the_encoding_is_told_from_opaque_pixels() {
+fn the_encoding_is_detected_from_opaque_pixels() {
     let pixels = [[0; 4].repeat(256 * 100), [131, 232, 0, 255].repeat(256 * 156)].concat();
     let info = Folder::new()
         .write("3/1/1.png", png_of(256, ColorType::Rgba, BitDepth::Eight, &pixels))

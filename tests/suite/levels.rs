@@ -1,4 +1,4 @@
-//! Coarser levels: they save tiles, and must not show.
+//! Levels of detail: coarser levels need fewer tiles, and must not change the picture visibly.
 
 use glam::{DVec2, DVec3, Vec3Swizzles};
 use ridgelight::Sun;
@@ -34,7 +34,7 @@ fn default_detail_stays_within_a_pixel_and_keeps_the_shadows() {
 }
 
 #[test]
-fn steps_between_levels_neither_leak_nor_cast() {
+fn seams_between_levels_neither_leak_rays_nor_cast_shadows() {
     // Furrows that run toward the sun are all lit, and coarser levels flatten them by different amounts.
     let furrows = |at: DVec2| 40.0 * (at.y / 23.0).sin() + 25.0 * (at.y / 7.0).sin();
     let terrain = Field::new(2049, 2049, 10.0, furrows).terrain();
@@ -96,7 +96,7 @@ fn coarse_levels_keep_the_outline_and_the_holes() {
 }
 
 #[test]
-fn tiles_that_neither_show_nor_cast_are_left_out() {
+fn tiles_that_are_neither_visible_nor_casters_are_culled() {
     let terrain = Field::new(2049, 2049, 10.0, mountains(3)).terrain();
     let shot = Shot {
         eye: DVec3::new(11_500.0, 11_500.0, 3000.0),

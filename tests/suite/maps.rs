@@ -34,7 +34,7 @@ fn shadows_are_the_references_along_rows_and_columns_and_through_corners() {
 
 #[test]
 fn the_outermost_rows_and_columns_are_shaded_too() {
-    // The last samples end a tile in one, and are in the first tile in the other.
+    // With one size the last samples are on a tile's far edge. With the other they are inside the first tile.
     for side in [513, 100] {
         let middle = f64::from(side / 2);
         let cross =
@@ -174,7 +174,7 @@ fn a_surround_in_another_crs_casts_from_outside_and_from_holes() {
 }
 
 #[test]
-fn a_step_at_the_join_with_a_surround_is_told_and_can_be_fitted() {
+fn a_step_at_the_join_with_a_surround_gets_a_notice_and_can_be_fitted() {
     let level = |cell, height_m| {
         Fixture::square(41, cell, (5e5, 5e6), &[(MODEL, 1), (PROJECTED_CRS, 32632)])
             .open(&[height_m; 41 * 41])

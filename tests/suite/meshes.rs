@@ -23,7 +23,7 @@ pub fn corners(mesh: &Mesh) -> impl Iterator<Item = [DVec3; 3]> {
         .map(|triangle| triangle.map(|index| Vec3::from(mesh.positions()[index as usize]).as_dvec3()))
 }
 
-/// With cells of 1 m, and perhaps a round hole and a scatter of single ones.
+/// Rough ground with cells of 1 m. With `has_holes`, it has a round hole and scattered missing samples.
 fn rough(columns: u32, rows: u32, seed: u32, has_holes: bool) -> Field {
     Field::new(columns, rows, 1.0, |at| {
         let is_void = at.distance(DVec2::new(f64::from(seed % 30), 9.0)) < 4.5
@@ -32,7 +32,7 @@ fn rough(columns: u32, rows: u32, seed: u32, has_holes: bool) -> Field {
     })
 }
 
-/// The largest error at any sample, once it is sure that the meshes cover the whole patches and no more.
+/// Checks that the meshes cover exactly the patches with data, and returns the largest error at any sample.
 fn checked_error_m<'a>(field: &Field, meshes: impl Iterator<Item = &'a Mesh>) -> f64 {
     let (columns, rows) = (field.samples.x as usize, field.samples.y as usize);
     let height_m = |x: usize, y: usize| f64::from(field.heights[(rows - 1 - y) * columns + x]);
@@ -128,7 +128,7 @@ proptest! {
         (meshing.base_m, meshing.starts_at_zero) = (Some(7.0), true);
         let solid = terrain.mesh(&meshing).unwrap();
         let volume: f64 = corners(&solid).map(|[a, b, c]| a.dot(b.cross(c)) / 6.0).sum();
-        // Parting two patches takes a sliver off one.
+        // Separating two patches that touch at a corner cuts a sliver off one.
         let tolerance = if has_holes { 1e-3 } else { 1e-9 };
         prop_assert!(open_edges([&solid].into_iter()).is_empty() && (volume / expected - 1.0).abs() < tolerance);
         prop_assert_eq!(solid.positions().iter().map(|at| at[2]).fold(f32::MAX, f32::min), 0.0);
@@ -166,7 +166,7 @@ fn a_plane_is_two_triangles_even_with_no_error_allowed() {
 }
 
 #[test]
-fn a_number_of_vertices_is_met_and_the_error_then_is_told() {
+fn a_vertex_limit_is_met_and_the_resulting_error_is_reported() {
     let (field, mut meshing) = (rough(80, 70, 4, false), Meshing::default());
     let errors_m = [4, 50, 900].map(|vertices| {
         meshing.max_vertices = Some(vertices);

@@ -13,7 +13,7 @@ fn level() -> Terrain {
     incline(21, 30.0, 0.0)
 }
 
-/// Its middle is at 9°E, 45.153477°N.
+/// A terrain in UTM whose centre is at 9°E, 45.153477°N.
 fn in_utm() -> Terrain {
     Fixture::square(21, 30.0, (500_000.0, 5_000_000.0), &[(MODEL, 1), (PROJECTED_CRS, 32632)])
         .open(&[100.0; 441])
@@ -74,7 +74,7 @@ fn a_table_that_is_not_in_utf_8_keeps_its_heights_and_species() {
 }
 
 #[test]
-fn a_roof_that_the_ground_raises_is_told_of() {
+fn a_roof_that_the_ground_raises_gets_a_notice() {
     for (height_m, is_raised) in [(9, true), (21, false)] {
         let building =
             Files::buildings([rectangle([100.0, 100.0, 140.0, 110.0], json!({ "height": height_m }))]);

@@ -11,7 +11,7 @@ use crate::support::MIN_MEMORY;
 use crate::support::field::{Field, mountains};
 use crate::support::scenery::{Files, blocks, courtyard, incline, mixed_stand};
 
-/// Once it is sure that each edge is run along as often one way as the other.
+/// Also checks that the mesh is closed: each edge is used equally often in both directions.
 #[track_caller]
 fn closed_volume(triangles: impl Iterator<Item = [DVec3; 3]>) -> f64 {
     let (mut edges, mut volume) = (HashMap::<_, i32>::new(), 0.0);
@@ -27,7 +27,7 @@ fn closed_volume(triangles: impl Iterator<Item = [DVec3; 3]>) -> f64 {
     volume
 }
 
-/// Of conifers, and of broadleaves. Y is up.
+/// An attribute of the conifers' instances, and of the broadleaves'. Y is up.
 fn instances(mesh: &Mesh, attribute: &str) -> [Vec<Vec3>; 2] {
     let glb = glb_of(mesh);
     ["conifers", "broadleaves"].map(|name| {
@@ -63,7 +63,7 @@ fn a_stand_s_trees_are_instances_that_do_not_depend_on_tiling() {
 }
 
 #[test]
-fn trees_stand_on_the_triangles_and_not_on_the_ground_that_those_stand_for() {
+fn trees_stand_on_the_mesh_and_not_on_the_original_ground() {
     let bump = Field::new(21, 21, 30.0, |at| if at == DVec2::splat(300.0) { 140.0 } else { 100.0 }).terrain();
     let terrain = Files::trees("x,y,height,crown\n300,300,20,6\n600,0,20,6").on(&bump);
     for (error_m, foot_m) in [(0.0, 140.0), (50.0, 100.0)] {

@@ -52,7 +52,7 @@ fn walls_and_yards_are_where_they_were_drawn_on_a_coarse_terrain() {
 }
 
 #[test]
-fn no_sight_passes_under_a_building_on_a_slope() {
+fn no_camera_ray_passes_under_a_building_on_a_slope() {
     let building =
         Files::buildings([rectangle([280.0, 300.0, 320.0, 310.0], json!({ "building:levels": "9" }))]);
     let shot =

@@ -1,4 +1,4 @@
-//! Interactive callers, which never wait.
+//! Observers: moving cameras that never wait for tiles.
 
 use std::collections::BTreeSet;
 use std::path::Path;
@@ -8,13 +8,13 @@ use ridgelight::{
     Error, Layer, Layout, LoadedTile, Observer, Region, Result, Scene, Source, Terrain, TileId,
 };
 
+use crate::support::event_log::{Event, EventLog};
 use crate::support::field::{Field, mountains};
-use crate::support::journal::{Heard, Journal};
 use crate::support::{MIN_MEMORY, assert_identical, draw, exact_scene, render, try_render};
 
 type LevelAndFirst = (u32, [i64; 2]);
 
-/// Endless hills, whose tiles under level 3 can be held up or spoilt.
+/// Endless hills. Reads of tiles below level 3 can be made to block or to fail.
 #[derive(Clone, Default)]
 struct Hills {
     gate: Arc<RwLock<()>>,
@@ -111,78 +111,78 @@ fn observers_share_one_cache() {
 
 #[test]
 fn nearer_tiles_are_loaded_first() {
-    let (terrain, journal) = (Field::new(4097, 257, 10.0, mountains(1)).terrain(), Journal::default());
-    terrain.add_listener(journal.clone());
+    let (terrain, log) = (Field::new(4097, 257, 10.0, mountains(1)).terrain(), EventLog::default());
+    terrain.add_listener(log.clone());
     let mut scene = exact_scene(32, 18);
     (scene.camera.eye, scene.camera.bearing_deg) = ("100,1280,900".parse().ok(), Some(90.0));
     settle(&mut Observer::new(&terrain), &scene);
-    let column = |(_, heard)| match heard {
-        Heard::Load(TileId { level: 0, column, .. }) => Some(column as usize),
+    let column = |(_, event)| match event {
+        Event::Load(TileId { level: 0, column, .. }) => Some(column as usize),
         _ => None,
     };
-    let columns: Vec<_> = journal.take().into_iter().filter_map(column).collect();
+    let columns: Vec<_> = log.take().into_iter().filter_map(column).collect();
     assert_eq!(columns.len(), 16);
-    // Workers run side by side, so only the halves are sure to be in order.
+    // Workers run in parallel, so only the two halves are certain to be in order.
     let turns_of_near: usize = (0..16).filter(|&turn| columns[turn] < 8).sum();
     assert!(columns[0] == 0 && turns_of_near < 60, "{columns:?}");
 }
 
 #[test]
-fn tiles_ahead_of_a_moving_eye_are_fetched_before_they_are_in_view() {
+fn tiles_ahead_of_a_moving_eye_are_prefetched() {
     let farthest_north = |looks: &[f64]| {
-        let (terrain, journal) = (Terrain::from_source(Hills::default()).unwrap(), Journal::default());
-        terrain.add_listener(journal.clone());
+        let (terrain, log) = (Terrain::from_source(Hills::default()).unwrap(), EventLog::default());
+        terrain.add_listener(log.clone());
         let mut observer = Observer::new(&terrain);
         looks.iter().for_each(|&y| settle(&mut observer, &scene_from(100.0, y)));
-        let row = |(_, heard)| match heard {
-            Heard::Load(TileId { level: 0, row, .. }) => Some(row),
+        let row = |(_, event)| match event {
+            Event::Load(TileId { level: 0, row, .. }) => Some(row),
             _ => None,
         };
-        journal.take().into_iter().filter_map(row).min().unwrap()
+        log.take().into_iter().filter_map(row).min().unwrap()
     };
     assert!(farthest_north(&[0.0, 100.0]) < farthest_north(&[100.0]) - 4);
 }
 
 #[test]
-fn listeners_hear_when_the_paged_region_moves() {
-    let (terrain, journal) = (Terrain::from_source(Hills::default()).unwrap(), Journal::default());
-    terrain.add_listener(journal.clone());
+fn listeners_are_called_when_the_paged_region_moves() {
+    let (terrain, log) = (Terrain::from_source(Hills::default()).unwrap(), EventLog::default());
+    terrain.add_listener(log.clone());
     let mut observer = Observer::new(&terrain);
     for x in [10.0, 20.0, -10.0] {
         let mut scene = scene_from(x, -10.0);
         scene.view_distance_m = Some(1000.0);
         settle(&mut observer, &scene);
     }
-    let moved = |(_, heard)| match heard {
-        Heard::Move(moved) => Some((moved.from.map(|tile| tile.column), moved.to.column, moved.region)),
+    let moved = |(_, event)| match event {
+        Event::Move(moved) => Some((moved.from.map(|tile| tile.column), moved.to.column, moved.region)),
         _ => None,
     };
     assert_eq!(
-        journal.take().into_iter().filter_map(moved).collect::<Vec<_>>(),
+        log.take().into_iter().filter_map(moved).collect::<Vec<_>>(),
         [(None, 0, [-1000.0, -1256.0, 1256.0, 1000.0]), (Some(0), -1, [-1256.0, -1256.0, 1000.0, 1000.0])]
     );
 }
 
 #[test]
 fn over_a_long_flight_the_loaded_tiles_stay_within_the_budget() {
-    let (terrain, journal) = (Terrain::from_source(Hills::default()).unwrap(), Journal::default());
+    let (terrain, log) = (Terrain::from_source(Hills::default()).unwrap(), EventLog::default());
     terrain.set_memory(2 * MIN_MEMORY).unwrap();
-    terrain.add_listener(journal.clone());
+    terrain.add_listener(log.clone());
     let mut observer = Observer::new(&terrain);
     for step in 0..12 {
         settle(&mut observer, &scene_from(100.0, 100.0 + 40_000.0 * f64::from(step)));
         assert!(sees_only_ground(&observer), "at step {step}");
     }
     let (mut now, mut most, mut all) = (0, 0, 0);
-    for (_, heard) in journal.take() {
-        match heard {
-            Heard::Load(_) => (now, all) = (now + 1, all + 1),
-            Heard::Evict(_) => now -= 1,
-            Heard::Move(_) => {}
+    for (_, event) in log.take() {
+        match event {
+            Event::Load(_) => (now, all) = (now + 1, all + 1),
+            Event::Evict(_) => now -= 1,
+            Event::Move(_) => {}
         }
         most = most.max(now);
     }
-    // A tile that may be painted takes 1.2 MB on the host and the device together.
+    // The budget counts over 1.2 MB for a tile that may be painted, on the host and the device together.
     assert!(most * 1_200_000 < 2 * MIN_MEMORY && all > 3 * most, "{most} at once, of {all}");
 }
 

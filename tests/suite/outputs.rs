@@ -1,4 +1,4 @@
-//! No run loses a file or leaves one behind, and what it writes keeps to its format.
+//! Output files: no run loses a file or leaves a stray one, and each output follows its format.
 
 use std::fs;
 use std::io::Write;
@@ -10,7 +10,7 @@ use crate::support::fixture::{Fixture, MODEL, PROJECTED_CRS};
 use crate::support::folder::Folder;
 use crate::support::program::{Run, ridgelight, run};
 
-/// With `tiles/west.tif` and `tiles/east.tif`, which are level at 100 m.
+/// A folder with `tiles/west.tif` and `tiles/east.tif`, which are level at 100 m.
 fn folder() -> Folder {
     let folder = Folder::new();
     for (name, x) in [("tiles/west.tif", 5e5), ("tiles/east.tif", 5e5 + 90.0)] {

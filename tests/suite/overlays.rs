@@ -34,7 +34,7 @@ fn assert_quadrants(picture: &Picture) {
     }
 }
 
-/// 6 km across in UTM, around the place where its central meridian, 9° east, meets the equator.
+/// A terrain 6 km across in UTM, centred where the central meridian, 9° east, meets the equator.
 fn in_utm() -> Terrain {
     Fixture::square(60, 100.0, (500_000.0, 0.0), &[(MODEL, 1), (PROJECTED_CRS, 32632)]).open(&[50.0; 3600])
 }
@@ -111,7 +111,7 @@ fn the_ground_shows_where_an_overlay_ends_or_has_no_data_and_imagery_lies_over_l
 }
 
 #[test]
-fn dim_deep_imagery_is_stretched_and_what_gdal_says_of_bands_and_no_data_is_heeded() {
+fn dim_16_bit_imagery_is_stretched_and_gdal_s_bands_and_no_data_apply() {
     let folder = Folder::new();
     let dim: Vec<u16> = (0..64 * 64)
         .flat_map(|n| if n % 64 < 32 { [255; 3] } else { RED })
@@ -159,7 +159,7 @@ fn imagery_finer_than_the_terrain_keeps_its_detail_and_averages_in_linear_light(
 }
 
 #[test]
-fn a_fine_pattern_seen_at_a_graze_does_not_shimmer() {
+fn a_fine_pattern_does_not_alias_at_a_grazing_angle() {
     let folder = Folder::new();
     image_of(2048, 2048, |x, y| Some([if (x / 2 + y / 2) % 2 == 0 { 0 } else { 255 }; 3]))
         .save(folder.join("a.png"))

@@ -1,12 +1,12 @@
-//! The budget of memory, the cache of tiles, and those who listen to it.
+//! The memory budget, the cache of tiles, and listeners.
 
 use std::collections::BTreeSet;
 
 use glam::DVec3;
 use ridgelight::{Listener, LoadedTile, Scene, Sun, Terrain, TileId};
 
+use crate::support::event_log::{Event, EventLog};
 use crate::support::field::{Field, mountains};
-use crate::support::journal::{Heard, Journal};
 use crate::support::{MIN_MEMORY, Shot, assert_identical, exact_scene, render};
 
 #[test]
@@ -39,7 +39,7 @@ fn an_endless_picture_is_the_same_whatever_the_budget_and_whatever_came_before()
 }
 
 #[test]
-fn a_budget_that_is_too_small_says_what_the_least_is() {
+fn a_budget_that_is_too_small_is_refused_with_the_minimum() {
     let message = Terrain::sample().unwrap().set_memory(MIN_MEMORY - 1).unwrap_err().to_string();
     assert!(message.contains("the least is 16.0 MiB"), "{message}");
 }
@@ -58,54 +58,54 @@ fn over_tile(column: i64) -> Scene {
 }
 
 #[test]
-fn the_tile_longest_unused_is_evicted_first() {
-    let (terrain, journal) = (strip(), Journal::default());
+fn the_least_recently_used_tile_is_evicted_first() {
+    let (terrain, log) = (strip(), EventLog::default());
     terrain.set_memory(3 * MIN_MEMORY).unwrap();
-    terrain.add_listener(journal.clone());
-    // The odd ones between them come too, as casters.
+    terrain.add_listener(log.clone());
+    // The odd-numbered tiles between them are loaded too, as casters.
     for column in [0, 4, 2, 6, 0, 4].into_iter().chain((8..32).step_by(2)) {
         render(&terrain, &over_tile(column));
     }
-    let evicted = |(_, heard)| match heard {
-        Heard::Evict(TileId { level: 0, column, .. }) if column % 2 == 0 => Some(column),
+    let evicted = |(_, event)| match event {
+        Event::Evict(TileId { level: 0, column, .. }) if column % 2 == 0 => Some(column),
         _ => None,
     };
-    let evicted: Vec<_> = journal.take().into_iter().filter_map(evicted).collect();
+    let evicted: Vec<_> = log.take().into_iter().filter_map(evicted).collect();
     assert_eq!(evicted[..6], [2, 6, 0, 4, 8, 10]);
 }
 
 #[test]
 fn only_what_a_view_needs_is_read_and_only_once() {
-    let (terrain, journal) = (strip(), Journal::default());
-    terrain.add_listener(journal.clone());
+    let (terrain, log) = (strip(), EventLog::default());
+    terrain.add_listener(log.clone());
     render(&terrain, &over_tile(21));
     let touches_it = |tile: &TileId| (20 >> tile.level..=22 >> tile.level).contains(&tile.column);
-    let book = journal.take();
-    assert!(!book.is_empty());
-    for (_, heard) in book {
-        assert!(matches!(&heard, Heard::Load(tile) if touches_it(tile)), "{heard:?}");
+    let events = log.take();
+    assert!(!events.is_empty());
+    for (_, event) in events {
+        assert!(matches!(&event, Event::Load(tile) if touches_it(tile)), "{heard:?}");
     }
     assert_eq!(render(&terrain, &over_tile(21)).stats().tiles_loaded, 0);
-    assert_eq!(journal.take(), []);
+    assert_eq!(log.take(), []);
 }
 
 #[test]
-fn listeners_hear_in_the_order_added_and_every_load_ends_in_an_eviction() {
-    let (terrain, journal) = (strip(), Journal::default());
+fn listeners_are_called_in_the_order_added_and_every_load_ends_in_an_eviction() {
+    let (terrain, log) = (strip(), EventLog::default());
     terrain.set_memory(MIN_MEMORY).unwrap();
-    "abc".chars().for_each(|name| terrain.add_listener(journal.named(name)));
+    "abc".chars().for_each(|name| terrain.add_listener(log.named(name)));
     (0..12).for_each(|column| drop(render(&terrain, &over_tile(column))));
     drop(terrain);
 
-    let (book, mut loaded) = (journal.take(), BTreeSet::new());
-    assert!(book.len() >= 3 * 2 * 12);
-    for calls in book.chunks(3) {
-        let heard = &calls[0].1;
-        assert_eq!(calls, ['a', 'b', 'c'].map(|name| (name, heard.clone())));
-        match heard {
-            Heard::Load(tile) => assert!(loaded.insert(*tile), "{tile:?} came twice"),
-            Heard::Evict(tile) => assert!(loaded.remove(tile), "{tile:?} never came"),
-            Heard::Move(_) => panic!("a still has no observer"),
+    let (events, mut loaded) = (log.take(), BTreeSet::new());
+    assert!(events.len() >= 3 * 2 * 12);
+    for calls in events.chunks(3) {
+        let event = &calls[0].1;
+        assert_eq!(calls, ['a', 'b', 'c'].map(|name| (name, event.clone())));
+        match event {
+            Event::Load(tile) => assert!(loaded.insert(*tile), "{tile:?} came twice"),
+            Event::Evict(tile) => assert!(loaded.remove(tile), "{tile:?} never came"),
+            Event::Move(_) => panic!("a still has no observer"),
         }
     }
     assert_eq!(loaded, BTreeSet::new());

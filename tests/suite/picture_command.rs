@@ -115,7 +115,7 @@ fn a_time_lapse_s_frames_are_the_stills_and_its_exposure_is_steady() {
 }
 
 #[test]
-fn a_sweep_ends_on_its_last_sun_unless_it_is_a_loop() {
+fn a_time_lapse_ends_on_its_last_sun_unless_it_is_a_loop() {
     let folder = Folder::new();
     rendered(&folder, "--size 32x18 --sun 90,10 --sun-to 270,30 --frames 3 -o open%d.png");
     rendered(&folder, "--size 32x18 --sun 90,30 --sun-to 450,30 --frames 2 -o loop{n}.png");

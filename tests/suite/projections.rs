@@ -88,7 +88,7 @@ fn a_map_of_a_south_up_grid_is_north_up() {
 }
 
 #[test]
-fn a_map_is_cut_by_bounds_or_a_clip_while_all_the_terrain_casts() {
+fn a_map_is_cut_by_bounds_or_a_clip_while_all_the_terrain_casts_shadows() {
     let terrain = Field::new(101, 101, 10.0, |at| if at.x < 100.0 { 200.0 } else { 0.0 }).terrain();
     let mut scene = map_scene();
     (scene.camera.projection, scene.width, scene.height) = (Projection::Top, 50, 0);

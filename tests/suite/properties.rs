@@ -44,7 +44,7 @@ prop_compose! {
 }
 
 impl Case {
-    fn stage(&self) -> (Field, Shot) {
+    fn build(&self) -> (Field, Shot) {
         let land = mountains(self.seed);
         let is_hole = |at: DVec2| self.has_holes && (at.x / 170.0).sin() * (at.y / 110.0).sin() > 0.8;
         let field = Field::new(self.samples.0, self.samples.1, 10.0, |at| {
@@ -64,7 +64,7 @@ impl Case {
 fn hits_and_shadows_equal_the_reference() {
     let [hits, soft, wrong] = std::array::from_fn(|_| std::cell::Cell::new(0));
     proptest!(seeded(96), |(case in cases())| {
-        let (field, shot) = case.stage();
+        let (field, shot) = case.build();
         let mut scene = exact_scene(21, 15);
         scene.sun = case.sun;
         let wrong_before = wrong.get();

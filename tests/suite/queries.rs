@@ -78,7 +78,7 @@ fn a_normal_is_in_true_east_and_north() {
 }
 
 #[test]
-fn questions_that_make_no_sense_get_no_height_or_an_error() {
+fn invalid_queries_get_no_height_or_an_error() {
     let mut surface = Terrain::sample().unwrap().surface();
     for x in [-84.2, f64::NAN, f64::INFINITY, 1e300, -1e300] {
         assert_eq!(surface.height_m(Position::Xy(x, 36.6)).unwrap().is_some(), x == -84.2);

@@ -1,4 +1,4 @@
-//! The default's adaptive sampling, beside given counts of samples.
+//! Adaptive sampling, compared with fixed sample counts.
 
 use ridgelight::{Picture, Scene, Sun, Terrain};
 
@@ -25,6 +25,6 @@ fn the_default_is_as_clean_as_eight_samples_and_leaves_most_pixels_with_one() {
         mean(picture.rgb().chunks(3).zip(one.rgb().chunks(3)).map(|(a, b)| f64::from(u8::from(a != b))))
     };
     let shares = [&adaptive, &eight].map(resampled);
-    // Most of the picture is even, and the ground is so rough that little of it is left alone. A given count spares none.
+    // Most of the picture is smooth and keeps one sample. A fixed count takes more samples everywhere.
     assert!(shares[0] < 0.33 && shares[1] > shares[0] + 0.05, "{shares:?}");
 }

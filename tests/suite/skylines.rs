@@ -13,7 +13,7 @@ use crate::support::sunlight::{bands, day, site, time, window};
 fn a_horizon_is_the_references_all_round_and_under_any_budget() {
     let field = Field::new(1400, 1100, 4.0, mountains(8));
     let terrain = field.terrain();
-    // The second is a sample, whose diagonals run through corners.
+    // The second point is on a sample, so its diagonal rays pass through the corners of cells.
     for at in [DVec2::new(1234.5, 2987.6), DVec2::new(2048.0, 1324.0)] {
         let [small, large] = [MIN_MEMORY, 1 << 30].map(|bytes| {
             terrain.set_memory(bytes).unwrap();
@@ -65,7 +65,7 @@ fn a_point_with_no_ground_is_refused() {
 }
 
 #[test]
-fn a_tower_in_the_south_parts_the_day_where_shadow_rays_say() {
+fn a_tower_in_the_south_splits_the_day_at_the_times_that_shadow_rays_give() {
     let tower =
         Field::new(201, 201, 1.0, |at| 200.0 * f64::from(at.y == 20.0 && (at.x - 100.0).abs() <= 10.0));
     let mut site = site(&tower.terrain());

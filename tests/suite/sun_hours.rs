@@ -78,7 +78,7 @@ fn a_shorter_last_step_counts_for_its_length_and_each_for_its_middle() {
 fn horizons_give_the_hours_that_rays_do() {
     let heights = Field::new(120, 120, 30.0, mountains(2)).heights;
     let mut season = Span::new(time("2026-01-01T00:00Z"), time("2026-04-01T00:00Z"));
-    // Each falls at another time of day, so that there are more suns than directions.
+    // Each step falls at a different time of day, so that there are more suns than azimuths.
     season.step = Duration::from_secs(10_456);
     for (keys, cell, centre, span) in [
         ([(MODEL, 1), (PROJECTED_CRS, 32632)], 30.0, (7e5, 5e6), day("2026-12-21")),

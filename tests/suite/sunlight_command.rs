@@ -10,7 +10,7 @@ use crate::support::fixture::{Fixture, GEOGRAPHIC_CRS, MODEL};
 use crate::support::folder::{Folder, height};
 use crate::support::program::{Run, ridgelight, run};
 
-/// With `zurich.tif`: a plain of 41 x 41 samples, with a wall of 500 m along its northern edge.
+/// A folder with `zurich.tif`: a plain of 41 x 41 samples, with a wall of 500 m along its northern edge.
 fn folder() -> Folder {
     let (folder, heights) = (Folder::new(), (0..41 * 41).map(|n| if n < 41 { 500.0 } else { 0.0 }));
     Fixture::square(41, 1e-3, (8.54, 47.37), &[(MODEL, 2), (GEOGRAPHIC_CRS, 4326)])
@@ -134,7 +134,7 @@ fn a_mistake_is_one_line_and_writes_nothing() {
 }
 
 #[test]
-fn a_long_run_tells_the_time_left_and_leaves_nothing_when_it_is_stopped() {
+fn a_long_run_reports_the_time_left_and_leaves_nothing_when_it_is_stopped() {
     let folder = Folder::new();
     let mut command = ridgelight(
         &folder.join("."),

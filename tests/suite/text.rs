@@ -132,7 +132,7 @@ fn gaps_in_a_table_are_holes_whether_rows_or_values_are_missing() {
 }
 
 #[test]
-fn thousands_marks_are_read_where_they_are_plain() {
+fn thousands_separators_are_read_where_they_are_unambiguous() {
     for (thousands, point) in [(",", "."), (".", ","), ("'", "."), ("\u{a0}", ",")] {
         let row = |n: u32| {
             format!("500_00{}:5;5_200_00{}:5;1_200:25\n", n % 2, n / 2)
@@ -192,7 +192,7 @@ const IN_DEGREES: &str =
     "ncols 3\nnrows 2\nxllcenter 7\nyllcenter 46\ncellsize 0.001\n10 10 -9999\n10 10 10\n";
 
 #[test]
-fn assumptions_are_told_and_flags_change_them() {
+fn assumptions_get_notices_and_flags_change_them() {
     let folder = Folder::new();
     let assumed = folder.write("a.asc", IN_DEGREES).open("a.asc").unwrap();
     assert!(has_notice(&assumed, "EPSG:4326; --crs") && has_notice(&assumed, "-9999 is taken as no data"));
@@ -238,7 +238,7 @@ fn coarsely_rounded_coordinates_still_give_the_true_grid() {
 }
 
 #[test]
-fn gdal_s_aux_xml_overrides_the_file_and_an_unlikely_height_is_told() {
+fn gdal_s_aux_xml_overrides_the_file_and_an_unlikely_height_gets_a_notice() {
     let xml = r#"<PAMDataset><SRS>EPSG:32632</SRS><GeoTransform> 5e5, 10, 0, 5e6, 0, -10</GeoTransform>
         <PAMRasterBand band="1"><NoDataValue>-9999</NoDataValue><Scale>2000</Scale><Offset>1</Offset></PAMRasterBand></PAMDataset>"#;
     let terrain = Folder::new().write("a.asc", IN_DEGREES).write("a.asc.aux.xml", xml).open("a.asc").unwrap();

@@ -44,7 +44,7 @@ fn a_sea_that_is_stored_at_the_water_s_level_is_as_blue_as_a_deep_one_to_the_map
 }
 
 #[test]
-fn water_mirrors_more_of_the_sky_at_a_graze_and_reaches_past_the_terrain() {
+fn water_reflects_more_sky_at_a_grazing_angle_and_extends_past_the_terrain() {
     let (terrain, mut scene) = (coast(-50.0).terrain(), exact_scene(9, 90));
     (scene.sun, scene.water_level_m) = (Sun::new(180.0, 40.0), Some(0.0));
     let shot =

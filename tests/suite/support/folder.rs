@@ -12,7 +12,7 @@ impl Folder {
         Self(tempfile::tempdir().unwrap())
     }
 
-    /// The folders above it are made.
+    /// The path of a file in this folder. Any missing parent folders are created.
     pub fn join(&self, name: &str) -> PathBuf {
         let path = self.0.path().join(name);
         std::fs::create_dir_all(path.parent().unwrap()).unwrap();
@@ -42,7 +42,7 @@ impl Folder {
     }
 }
 
-/// NaN where there is none.
+/// The terrain's height at X,Y, or NaN where it has no data.
 pub fn height(terrain: &Terrain, x: f64, y: f64) -> f64 {
     terrain.surface().height_m(Position::Xy(x, y)).unwrap().unwrap_or(f64::NAN)
 }

@@ -8,7 +8,7 @@ use super::field::Field;
 pub const RED: [u8; 3] = [200, 20, 20];
 pub const GREEN: [u8; 3] = [20, 200, 20];
 pub const BLUE: [u8; 3] = [20, 20, 200];
-/// What plain ground comes to on such a map.
+/// The colour of plain ground on such a map.
 pub const GREY: [u8; 3] = [184, 184, 184];
 
 /// A pixel for each sample, under a sun that leaves level ground its own colour.
@@ -19,7 +19,7 @@ pub fn map_scene() -> Scene {
     scene
 }
 
-/// With cells of 10 m.
+/// Level ground with cells of 10 m.
 pub fn plain(side: u32) -> Terrain {
     Field::new(side, side, 10.0, |_| 100.0).terrain()
 }
@@ -28,7 +28,7 @@ pub fn pixel(picture: &Picture, x: u32, y: u32) -> [u8; 3] {
     picture.rgb().as_chunks().0[(y * picture.width() + x) as usize]
 }
 
-/// A map keeps a little of the sun's own colour, and rounds off what is near white.
+/// Compares colours loosely, since a map is slightly tinted by the sun and compresses values near white.
 pub fn is_like(found: [u8; 3], expected: [u8; 3]) -> bool {
     found.iter().zip(expected).all(|(found, expected)| found.abs_diff(expected) <= 6)
 }
@@ -42,7 +42,7 @@ pub fn assert_color(picture: &Picture, x: u32, y: u32, expected: [u8; 3]) {
     );
 }
 
-/// `None` is transparent.
+/// Makes an image, which is transparent where `color` returns `None`.
 pub fn image_of(width: u32, height: u32, color: impl Fn(u32, u32) -> Option<[u8; 3]>) -> RgbaImage {
     RgbaImage::from_fn(width, height, |x, y| {
         Rgba(color(x, y).map_or([0; 4], |[red, green, blue]| [red, green, blue, 255]))

@@ -1,9 +1,9 @@
 //! What the tests share: a renderer, generated terrain, and a slow, plain reference.
 
+pub mod event_log;
 pub mod field;
 pub mod fixture;
 pub mod folder;
-pub mod journal;
 pub mod looks;
 pub mod program;
 pub mod reference;
@@ -34,7 +34,7 @@ pub fn draw(observer: &Observer) -> Picture {
     renderer().draw(observer).unwrap()
 }
 
-/// To the bit, in the colours and in both layers.
+/// Asserts that two pictures are bit-identical, in their colours and in both layers.
 #[track_caller]
 pub fn assert_identical(a: &Picture, b: &Picture) {
     for layer in [Layer::Depth, Layer::Sun] {
@@ -75,7 +75,7 @@ pub struct Shot {
     pub fov_deg: f64,
 }
 
-/// What one pixel's centre saw.
+/// The results of the ray through one pixel's centre.
 #[derive(Clone, Copy, Debug)]
 pub struct Pixel {
     pub direction: DVec3,
@@ -122,7 +122,7 @@ pub fn disc_above(cut: f64) -> f64 {
     (angle - angle.sin()) / std::f64::consts::TAU
 }
 
-/// `cases` seeded cases, which leave no files behind.
+/// A proptest configuration with a fixed seed, which writes no regression files.
 pub fn seeded(cases: u32) -> proptest::test_runner::Config {
     let rng_seed = proptest::test_runner::RngSeed::Fixed(2);
     proptest::test_runner::Config {

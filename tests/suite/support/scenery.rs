@@ -7,7 +7,7 @@ use serde_json::{Value, json};
 use super::field::Field;
 use super::folder::Folder;
 
-/// West, south, east and north.
+/// The GeoJSON ring of a rectangle.
 pub fn ring([west, south, east, north]: [f64; 4]) -> Value {
     json!([[west, south], [east, south], [east, north], [west, north], [west, south]])
 }
@@ -73,7 +73,7 @@ pub fn blocks(block_m: f64) -> Scenery {
     scenery
 }
 
-/// At 100 m in its west, rising by `slope` toward the east.
+/// A plane that is 100 m high at its west edge, and rises by `slope` toward the east.
 pub fn incline(side: u32, cell_m: f64, slope: f64) -> Terrain {
     Field::new(side, side, cell_m, |at: DVec2| 100.0 + slope * at.x).terrain()
 }

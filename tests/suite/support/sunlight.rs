@@ -1,4 +1,4 @@
-//! Sites, spans and maps in a line each.
+//! Shorthands for making sites, spans and maps.
 
 use std::time::SystemTime;
 
@@ -6,7 +6,7 @@ use ridgelight::{Hours, Measure, Method, Part, Site, Span, Sun, Terrain};
 
 pub const ALPS: [f64; 2] = [8.0, 46.0];
 
-/// Terrain with no CRS is in the Alps.
+/// A site on `terrain`. One with no CRS is placed in the Alps.
 pub fn site(terrain: &Terrain) -> Site {
     let mut site = Site::new(terrain);
     site.gpu = Some(super::GPU.clone());
@@ -18,7 +18,7 @@ pub fn time(text: &str) -> SystemTime {
     text.parse::<jiff::Timestamp>().unwrap().try_into().unwrap()
 }
 
-/// In UTC.
+/// The span of one day, in UTC.
 pub fn day(date: &str) -> Span {
     let from = time(&format!("{date}T00:00Z"));
     Span::new(from, from + std::time::Duration::from_secs(86_400))
@@ -40,7 +40,7 @@ pub fn bands(site: &Site, measure: &Measure, part: &Part) -> Vec<Vec<f32>> {
     site.map(measure, part).unwrap().values(|_| {}).unwrap()
 }
 
-/// The first band, of all the terrain.
+/// Computes a map of the whole terrain, and returns its first band.
 pub fn map(site: &Site, measure: &Measure) -> Vec<f32> {
     bands(site, measure, &Part::default()).remove(0)
 }
@@ -58,7 +58,7 @@ pub fn measures() -> [Measure; 3] {
     [Measure::Shadow, Measure::SunHours(hours(span, Method::Horizons)), Measure::SkyView(10)]
 }
 
-/// The mean and the greatest. They must lack data in the same places.
+/// The mean and the largest difference between two maps. They must lack data in the same places.
 #[track_caller]
 pub fn gaps(a: &[f32], b: &[f32]) -> (f64, f64) {
     assert!(
