@@ -16,7 +16,7 @@ use support::{Survey, run, scatter};
 
 const ORIGIN: (f64, f64) = (400_000.0, 5_600_000.0);
 
-/// Writes the survey as text, with heights rounded to the centimetre.
+/// Writes the survey as text, with heights in whole centimetres.
 fn write_survey(path: &Path, side: u64) -> Result<()> {
     let (survey, mut file) = (Survey::new(side), BufWriter::new(File::create(path)?));
     for (row, column) in (0..side).flat_map(|row| (0..side).map(move |column| (row, column))) {

@@ -2,35 +2,13 @@
 
 use std::sync::Arc;
 
-use super::{Backing, Bounds, Pyramid, Summary, TILE_CELLS, Tile, TileKey, TileLru};
+use super::{Backing, Bounds, Derived, ObjectLimits, Pyramid, Summary, TILE_CELLS, TileGenerator, TileLru};
 use crate::Result;
 use crate::geo::{Area, cell_of};
 use crate::source::{Layout, Rect};
 
 /// An area of up to this many samples a side gets exact bounds, by a scan of its samples.
 const MAX_SCANNED_SIDE: usize = 80;
-
-/// Computes the tiles of a derived pyramid. Both methods return `None` for a tile with no data.
-pub(crate) trait TileGenerator: Send + Sync {
-    fn summary(&self, key: TileKey) -> Result<Option<Summary>>;
-
-    /// Called for tiles that have a summary.
-    fn tile(&self, key: TileKey) -> Result<Option<Arc<Tile>>>;
-}
-
-pub(super) struct Derived {
-    pub base: Arc<Pyramid>,
-    pub generator: Box<dyn TileGenerator>,
-    /// Set if this pyramid has its base's ground unchanged, with objects standing on it.
-    pub objects: Option<ObjectLimits>,
-}
-
-/// Bounds on a pyramid's objects: the finest level that shows them, and their greatest height.
-#[derive(Clone, Copy)]
-pub(crate) struct ObjectLimits {
-    pub finest_level: i32,
-    pub tallest_m: f32,
-}
 
 impl Pyramid {
     /// Creates a pyramid derived from `base`, which shares the base's cache. If `objects` is given, `layout`

@@ -44,7 +44,6 @@ pub(crate) use cache::TileCache;
 #[cfg(test)]
 pub(crate) use columns::{COLUMN_STEP_M, MAX_AROUND_M};
 pub(crate) use columns::{Columns, MAX_LEAF_AREA, WALL_REACH, Wall};
-pub(crate) use derived::{ObjectLimits, TileGenerator};
 pub(crate) use file::Medium;
 pub(crate) use format::{MAGIC, VERSION};
 pub(crate) use key::{FINEST_LEVEL, OCCLUSION_SIDE, TILE_BYTES, TILE_CELLS, TILE_SIDE, TileKey};
@@ -61,10 +60,8 @@ use crate::Result;
 use crate::budget::Budget;
 use crate::geo::{Grid, cell_of};
 use crate::source::{Field, Layout, Rect, Source};
-use derived::Derived;
 use endless::Endless;
 use store::Store;
-use surround::Surrounded;
 
 /// A quadtree of tiles, which are read or generated on demand.
 ///
@@ -81,8 +78,31 @@ pub(crate) struct Pyramid {
 enum Backing {
     Stored { store: Box<Store>, notices: Vec<String> },
     Endless(Box<Endless>),
-    Surrounded(Box<Surrounded>),
+    Surrounded(Box<dyn TileGenerator>),
     Derived(Box<Derived>),
+}
+
+/// Computes the tiles of a derived or a joint pyramid. Both methods return `None` for a tile with no data.
+pub(crate) trait TileGenerator: Send + Sync {
+    fn summary(&self, key: TileKey) -> Result<Option<Summary>>;
+
+    /// Called for tiles that have a summary.
+    fn tile(&self, key: TileKey) -> Result<Option<Arc<Tile>>>;
+}
+
+/// A pyramid that is computed from another, its base.
+struct Derived {
+    base: Arc<Pyramid>,
+    generator: Box<dyn TileGenerator>,
+    /// Set if this pyramid has its base's ground unchanged, with objects standing on it.
+    objects: Option<ObjectLimits>,
+}
+
+/// Bounds on a pyramid's objects: the finest level that shows them, and their greatest height.
+#[derive(Clone, Copy)]
+pub(crate) struct ObjectLimits {
+    pub finest_level: i32,
+    pub tallest_m: f32,
 }
 
 impl Pyramid {
@@ -203,13 +223,18 @@ impl Pyramid {
         match &*self.backing {
             Backing::Stored { store, .. } => store.tile(key, &self.tiles),
             Backing::Endless(endless) => endless.tile(key, &self.tiles).map(Some),
-            Backing::Surrounded(surrounded) => surrounded.tile(key, &self.tiles),
+            Backing::Surrounded(surrounded) => self.cached_tile(key, &**surrounded),
             // Only the pager reads tiles with objects, so they are worth caching only while they are resident.
             Backing::Derived(derived) if derived.objects.is_some() => derived.generator.tile(key),
-            Backing::Derived(derived) => match self.tiles.get(key) {
-                None => Ok(derived.generator.tile(key)?.inspect(|tile| self.tiles.put(key, tile.clone()))),
-                cached => Ok(cached),
-            },
+            Backing::Derived(derived) => self.cached_tile(key, &*derived.generator),
+        }
+    }
+
+    /// Returns a tile from the cache, or else generates it and caches it.
+    fn cached_tile(&self, key: TileKey, generator: &dyn TileGenerator) -> Result<Option<Arc<Tile>>> {
+        match self.tiles.get(key) {
+            None => Ok(generator.tile(key)?.inspect(|tile| self.tiles.put(key, tile.clone()))),
+            cached => Ok(cached),
         }
     }
 

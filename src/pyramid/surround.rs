@@ -9,7 +9,8 @@ use glam::{DVec2, I64Vec2};
 
 use super::lru::TileLru;
 use super::{
-    Backing, Bounds, Pyramid, Summary, TILE_CELLS, TILE_SIDE, Tile, TileCache, TileKey, interpolate_height,
+    Backing, Bounds, Pyramid, Summary, TILE_CELLS, TILE_SIDE, Tile, TileCache, TileGenerator, TileKey,
+    interpolate_height,
 };
 use crate::budget::Budget;
 use crate::geo::{Grid, Lattice, North, cell_of, cell_size_m};
@@ -23,7 +24,7 @@ const MAX_CACHED_SUMMARIES: usize = 1 << 15;
 /// An error so large that the tile is always refined into its children.
 const ALWAYS_REFINE_ERROR_M: f32 = 1e20;
 
-pub(super) struct Surrounded {
+struct Surrounded {
     main: Arc<Pyramid>,
     wider: Arc<Pyramid>,
     /// The offset that is added to the wider terrain's heights.
@@ -127,7 +128,32 @@ impl Surrounded {
         touches.then(|| TileKey { index: key.index - (self.offset >> key.level) / TILE_CELLS as i64, ..key })
     }
 
-    pub fn summary(&self, key: TileKey) -> Result<Option<Summary>> {
+    fn make_tile(&self, key: TileKey) -> Result<Arc<Tile>> {
+        let mut samples = match self.main_key(key).filter(|_| key.level <= self.main.top_level()) {
+            None => vec![f32::NAN; TILE_SIDE * TILE_SIDE],
+            Some(own) => match self.main.tile(own)? {
+                Some(tile) if !tile.samples.iter().any(|height| height.is_nan()) => return Ok(tile),
+                Some(tile) => tile.samples.clone(),
+                None => self.main.read(key.level, own.samples())?.values,
+            },
+        };
+        if let Some(footprint) = self.footprint_of(key) {
+            let level = self.wider_level(key.level);
+            let (heights, scale, shrink) =
+                (self.wider.read(level, footprint)?, key.scale(), 0.5f64.powi(level));
+            for (sample, height) in
+                key.samples().points().zip(&mut samples).filter(|(_, height)| height.is_nan())
+            {
+                *height = self.lift_m
+                    + interpolate_height(&heights, self.to_wider.at(sample.as_dvec2() * scale) * shrink);
+            }
+        }
+        Ok(Arc::new(Tile::new(samples)))
+    }
+}
+
+impl TileGenerator for Surrounded {
+    fn summary(&self, key: TileKey) -> Result<Option<Summary>> {
         self.summaries.get_or_try_insert(key, || {
             let mut parts = Vec::new();
             if let Some(own) = self.main_key(key) {
@@ -161,30 +187,7 @@ impl Surrounded {
         })
     }
 
-    pub fn tile(&self, key: TileKey, tiles: &TileCache) -> Result<Option<Arc<Tile>>> {
-        self.summary(key)?.map(|_| tiles.get_or_try_insert(key, || self.make_tile(key))).transpose()
-    }
-
-    fn make_tile(&self, key: TileKey) -> Result<Arc<Tile>> {
-        let mut samples = match self.main_key(key).filter(|_| key.level <= self.main.top_level()) {
-            None => vec![f32::NAN; TILE_SIDE * TILE_SIDE],
-            Some(own) => match self.main.tile(own)? {
-                Some(tile) if !tile.samples.iter().any(|height| height.is_nan()) => return Ok(tile),
-                Some(tile) => tile.samples.clone(),
-                None => self.main.read(key.level, own.samples())?.values,
-            },
-        };
-        if let Some(footprint) = self.footprint_of(key) {
-            let level = self.wider_level(key.level);
-            let (heights, scale, shrink) =
-                (self.wider.read(level, footprint)?, key.scale(), 0.5f64.powi(level));
-            for (sample, height) in
-                key.samples().points().zip(&mut samples).filter(|(_, height)| height.is_nan())
-            {
-                *height = self.lift_m
-                    + interpolate_height(&heights, self.to_wider.at(sample.as_dvec2() * scale) * shrink);
-            }
-        }
-        Ok(Arc::new(Tile::new(samples)))
+    fn tile(&self, key: TileKey) -> Result<Option<Arc<Tile>>> {
+        self.summary(key)?.map(|_| self.make_tile(key)).transpose()
     }
 }
