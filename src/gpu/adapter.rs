@@ -97,10 +97,10 @@ impl Gpu {
         let formats = surface.get_capabilities(&gpu.adapter).formats;
         let is_plain =
             |format: &_| matches!(format, wgpu::TextureFormat::Bgra8Unorm | wgpu::TextureFormat::Rgba8Unorm);
-        let usual = surface.get_default_config(&gpu.adapter, 1, 1);
-        let usual = usual.ok_or_else(|| Error::Device("it cannot draw on this window".to_owned()))?;
-        let format = formats.into_iter().find(is_plain).unwrap_or(usual.format);
-        Ok((gpu, wgpu::SurfaceConfiguration { format, ..usual }))
+        let default = surface.get_default_config(&gpu.adapter, 1, 1);
+        let default = default.ok_or_else(|| Error::Device("it cannot draw on this window".to_owned()))?;
+        let format = formats.into_iter().find(is_plain).unwrap_or(default.format);
+        Ok((gpu, wgpu::SurfaceConfiguration { format, ..default }))
     }
 
     #[cfg(test)]
