@@ -238,8 +238,8 @@ fn a_still_and_a_time_lapse_leave_the_device_idle_only_at_their_end() {
 
     // Paused rays now have to be resumed after the next frame has started.
     renderer.tracer.limits.iterations = 20;
-    for (picture, stills) in renderer.render_each(&terrain, &scenes[..3], |_| {}).zip(&stills) {
-        assert_alike(&picture.unwrap(), stills);
+    for (picture, expected) in renderer.render_each(&terrain, &scenes[..3], |_| {}).zip(&stills) {
+        assert_alike(&picture.unwrap(), expected);
     }
 }
 
@@ -261,7 +261,7 @@ fn a_slower_device_gets_narrower_strips() {
         let (mut run, mut strips) = (Run::new(still(&renderer.tracer, &terrain, &scene).unwrap().0), 0);
         run.finish(&mut renderer.tracer, &mut |_| strips += 1).map(|()| strips).unwrap()
     });
-    assert!(unconstrained <= 2 && constrained >= 8, "{roomy} and {short}");
+    assert!(unconstrained <= 2 && constrained >= 8, "{unconstrained} and {constrained}");
 }
 
 #[test]
