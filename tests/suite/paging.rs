@@ -83,7 +83,7 @@ fn only_what_a_view_needs_is_read_and_only_once() {
     let events = log.take();
     assert!(!events.is_empty());
     for (_, event) in events {
-        assert!(matches!(&event, Event::Load(tile) if touches_it(tile)), "{heard:?}");
+        assert!(matches!(&event, Event::Load(tile) if touches_it(tile)), "{event:?}");
     }
     assert_eq!(render(&terrain, &over_tile(21)).stats().tiles_loaded, 0);
     assert_eq!(log.take(), []);
