@@ -3,6 +3,7 @@
 mod benchmark;
 mod build;
 mod cache;
+mod commands;
 mod flags;
 mod height;
 mod help;
@@ -10,6 +11,7 @@ mod horizon;
 mod info;
 mod maps;
 mod mesh;
+mod messages;
 mod output;
 mod picture_files;
 mod progress;
@@ -21,80 +23,20 @@ mod site_flags;
 mod stats;
 mod sun_times;
 mod terrain;
+mod usage;
 #[cfg(feature = "viewer")]
 mod view;
 
 use std::ffi::OsString;
-use std::fmt::Display;
 use std::io::{self, Write};
 use std::process::ExitCode;
 
 use clap::error::ErrorKind;
-use clap::{ArgMatches, FromArgMatches, Parser, Subcommand};
+use clap::{ArgMatches, FromArgMatches};
+use commands::{Cli, Command};
+use messages::{note, one_line, print_labelled};
 use progress::with_progress;
-
-/// Real sunlight on real terrain, fast
-#[derive(Parser)]
-#[command(version, max_term_width = 100)]
-struct Cli {
-    #[command(subcommand)]
-    command: Command,
-}
-
-#[derive(Subcommand)]
-enum Command {
-    /// Render a picture of a terrain
-    Render(Box<render::RenderArgs>),
-    /// Explore a terrain and its sunlight in a window
-    #[cfg(feature = "viewer")]
-    View(Box<view::ViewArgs>),
-    /// Map how much of the sun each sample sees, at one time or several
-    Shadow(Box<maps::ShadowArgs>),
-    /// Map the hours of direct sun over a day, a season or a year
-    SunHours(Box<maps::SunHoursArgs>),
-    /// Map how much of the sky each sample sees
-    SkyView(Box<maps::SkyViewArgs>),
-    /// Give the horizon all round a point
-    Horizon(Box<horizon::HorizonArgs>),
-    /// Tell when a point is lit, day by day
-    SunTimes(Box<sun_times::SunTimesArgs>),
-    /// Export a light mesh with a guaranteed error, or tiles of them
-    Mesh(Box<mesh::MeshArgs>),
-    /// Import elevation files into one pyramid, which needs them no more
-    Build(build::BuildArgs),
-    /// Tell what a terrain is and where, and what was assumed
-    Info(info::InfoArgs),
-    /// Print the ground's height at points, in metres
-    Height(height::HeightArgs),
-    /// Save a part of a generated terrain as heightmap files, which can be edited
-    Save(save::SaveArgs),
-    /// List or clear the pyramids that were built on first use
-    Cache(cache::CacheArgs),
-    /// Measure each pass of a frame on this machine
-    Benchmark(benchmark::BenchmarkArgs),
-    /// Print the script that completes commands and flags in a shell
-    #[command(after_help = "In bash, add to ~/.bashrc: source <(ridgelight completions bash)")]
-    Completions {
-        #[arg(ignore_case = true)]
-        shell: clap_complete::Shell,
-    },
-}
-
-/// A usage error: flags that are wrong whatever the terrain. The exit status is 2, as for flags that do not parse.
-#[derive(Debug, thiserror::Error)]
-#[error("{0}")]
-struct Usage(String);
-
-impl From<ridgelight::Error> for Usage {
-    fn from(error: ridgelight::Error) -> Self {
-        Self(error.to_string())
-    }
-}
-
-/// Makes a usage error of an invalid value, and leaves other errors, such as a missing file, as they are.
-fn usage(error: ridgelight::Error) -> anyhow::Error {
-    if matches!(error, ridgelight::Error::Invalid(_)) { Usage::from(error).into() } else { error.into() }
-}
+use usage::{Usage, usage_if_invalid};
 
 fn parse_and_run() -> anyhow::Result<()> {
     let arguments: Vec<_> = std::env::args_os().map(shield_negative_pair).collect();
@@ -114,7 +56,7 @@ fn parse_and_run() -> anyhow::Result<()> {
 fn run_command(matches: &ArgMatches) -> anyhow::Result<()> {
     let flags = flags::read(matches.subcommand().map_or(matches, |(_, matches)| matches))?;
     // `render` and `view` validate later, once they have merged the flags with a scene file.
-    let validated = || flags.validate().map(|()| &flags).map_err(usage);
+    let validated = || flags.validate().map(|()| &flags).map_err(usage_if_invalid);
     match Cli::from_arg_matches(matches)?.command {
         Command::Render(render) => render.run(&flags),
         #[cfg(feature = "viewer")]
@@ -166,18 +108,4 @@ fn shield_negative_pair(argument: OsString) -> OsString {
         }
         _ => argument,
     }
-}
-
-/// A file's name or contents must not be able to add lines or steer the terminal.
-fn one_line(message: impl Display) -> String {
-    message.to_string().replace(char::is_control, "\u{fffd}")
-}
-
-fn note(message: impl Display) {
-    print_labelled("note", message);
-}
-
-fn print_labelled(label: &str, message: impl Display) {
-    // If standard error is closed, there is nowhere to report that.
-    let _ = progress::with_bars_hidden(|| writeln!(io::stderr(), "{label}: {}", one_line(message)));
 }

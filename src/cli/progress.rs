@@ -1,21 +1,18 @@
 //! Shows the progress of long work: as a bar on a terminal, and as an occasional line in a log.
 
-use std::sync::LazyLock;
 use std::sync::mpsc::{self, Receiver, RecvTimeoutError};
 use std::time::Duration;
 
-use indicatif::{HumanDuration, MultiProgress, ProgressBar, ProgressFinish, ProgressStyle};
+use indicatif::{HumanDuration, ProgressBar, ProgressFinish, ProgressStyle};
 use ridgelight::Monitor;
 
-use super::print_labelled;
+use super::messages::{BARS, print_labelled};
 
 const STEPS: u64 = 100_000;
 const POLL_INTERVAL: Duration = Duration::from_millis(200);
 /// A log gets its first line after this long. Later lines come further apart, up to `LONGEST_WAIT`.
 const FIRST_WAIT: Duration = Duration::from_secs(10);
 const LONGEST_WAIT: Duration = Duration::from_secs(600);
-
-static BARS: LazyLock<MultiProgress> = LazyLock::new(MultiProgress::new);
 
 /// Runs `work`, and shows the progress of the library calls that it makes. `doing` labels it, as in "importing".
 pub fn with_progress<T>(doing: &'static str, work: impl FnOnce() -> T) -> T {
@@ -26,11 +23,6 @@ pub fn with_progress<T>(doing: &'static str, work: impl FnOnce() -> T) -> T {
         let _running = running;
         monitor.watch(work)
     })
-}
-
-/// Runs `print` with any progress bar cleared, so that the two do not mix.
-pub fn with_bars_hidden<T>(print: impl FnOnce() -> T) -> T {
-    BARS.suspend(print)
 }
 
 fn show_until(ended: &Receiver<()>, doing: &'static str, monitor: &Monitor) {

@@ -15,7 +15,7 @@ use super::output::{claim_as, claim_text};
 use super::picture_files::{FormatFlag, PictureFiles, format_of, numbered, parse_layer};
 use super::scene_file::SceneFileFlags;
 use super::stats::Totals;
-use super::{Usage, flags, note, terrain, usage, with_progress};
+use super::{Usage, flags, note, terrain, usage_if_invalid, with_progress};
 
 #[derive(Args)]
 #[command(allow_negative_numbers = true, args_override_self = true)]
@@ -45,7 +45,7 @@ pub struct RenderArgs {
 impl RenderArgs {
     pub fn run(self, flags: &Settings) -> Result<()> {
         let (started, settings) = (Instant::now(), self.scene_file.overridden_by(flags)?);
-        settings.validate().map_err(usage)?;
+        settings.validate().map_err(usage_if_invalid)?;
         let (format, is_time_lapse) = (format_of(&self.output, self.format)?, settings.is_time_lapse());
         let is_animated = is_time_lapse && numbered(&self.output, 0).is_none();
         let needs_numbers = "a time-lapse is one animated PNG, or else each of its files needs a number, as in frame_####.jpg";
@@ -74,7 +74,7 @@ impl RenderArgs {
             || settings.gpu().and_then(|gpu| Ok((Renderer::new(&gpu)?, gpu))),
         );
         let (terrain, (mut renderer, gpu)) = (terrain?, device?);
-        let scenes = settings.frames(&scene, &terrain).map_err(usage)?;
+        let scenes = settings.frames(&scene, &terrain).map_err(usage_if_invalid)?;
         let mut notices = notices(&settings, &scene, &terrain, &gpu)?;
         // Every frame's files are claimed now, so that a refusal comes before any file is replaced.
         let later_files =

@@ -8,7 +8,7 @@ use clap::Args;
 use ridgelight::{FrameTime, Settings, Viewer};
 
 use super::scene_file::SceneFileFlags;
-use super::{cache, flags, note, usage};
+use super::{cache, flags, note, usage_if_invalid};
 
 #[derive(Args)]
 #[command(allow_negative_numbers = true, args_override_self = true)]
@@ -31,7 +31,7 @@ impl ViewArgs {
         if !unused.is_empty() {
             note(format_args!("left out of the scene, as only `render` uses them: {}", unused.join(", ")));
         }
-        let mut viewer = Viewer::from_settings(&settings).map_err(usage)?;
+        let mut viewer = Viewer::from_settings(&settings).map_err(usage_if_invalid)?;
         viewer.cache = cache::of_user()?;
         let Some(seconds) = self.fly_through else { return Ok(viewer.run()?) };
         let frames = viewer.fly_through(Duration::from_secs(seconds))?;

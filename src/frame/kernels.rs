@@ -75,7 +75,7 @@ impl Kernels {
         let entry = self.bind_groups.entry((variant, kernel.resources(find)?));
         Ok((
             kernel.pipeline.clone(),
-            entry.or_insert_with_key(|(_, resources)| kernel.bind(device, resources)).clone(),
+            entry.or_insert_with_key(|(_, resources)| kernel.bind(&device.raw, resources)).clone(),
         ))
     }
 

@@ -67,7 +67,7 @@ impl SkyTables {
             side_by_side(&STEPS, |(entry, _)| device.kernel(&shader, entry, &[]))?.into_iter().enumerate()
         {
             let resources = kernel.resources(|name| sky.resource(name))?;
-            sky.kernels.push((kernel.pipeline.clone(), kernel.bind(device, &resources)));
+            sky.kernels.push((kernel.pipeline.clone(), kernel.bind(&device.raw, &resources)));
             // Some drivers compile a shader at its first use.
             queue.push(sky.dispatch(step, Dispatch::UNTIMED, UVec2::ONE))?;
         }

@@ -35,7 +35,7 @@ mod time_span;
 mod time_zone;
 mod track;
 
-pub(crate) use area::{Area, area_around, corners_of, widened};
+pub(crate) use area::{Area, area_around, box_around, corners_of, widened};
 pub(crate) use crs::Crs;
 pub(crate) use definition::Definition;
 pub(crate) use geokeys::has_vertical_crs;

@@ -5,7 +5,6 @@ use wgpu::naga::valid::{Capabilities, ValidationFlags, Validator};
 use wgpu::naga::{self, AddressSpace, ImageClass, StorageAccess, TypeInner};
 use wgpu::{BindingResource, BindingType, BufferBindingType};
 
-use super::Device;
 use super::uniforms::Job;
 use crate::{Error, Result};
 
@@ -34,42 +33,40 @@ pub(crate) struct Shader {
 }
 
 impl Shader {
-    pub(super) fn new(device: &Device, source: &str) -> Result<Self> {
+    pub(super) fn new(device: &wgpu::Device, source: &str) -> Result<Self> {
         // wgpu's own bound on each loop must stay enabled. Without that second exit, Mesa 22 gives lanes that
         // left a loop early the values of later iterations.
         let descriptor =
             wgpu::ShaderModuleDescriptor { label: None, source: wgpu::ShaderSource::Wgsl(source.into()) };
-        let shader =
-            Self { bindings: bindings_of(source)?, module: device.raw.create_shader_module(descriptor) };
-        device.check().map(|()| shader)
+        Ok(Self { bindings: bindings_of(source)?, module: device.create_shader_module(descriptor) })
     }
 }
 
 impl Kernel {
     /// Compiles the entry point `entry`. `constants` are the values of the shader's `override`s.
     pub(super) fn new(
-        device: &Device,
+        device: &wgpu::Device,
         shader: &Shader,
         entry: &str,
         constants: &[(&str, f64)],
-    ) -> Result<Self> {
+    ) -> Self {
         let (names, entries): (Vec<_>, Vec<_>) =
             shader.bindings.get(entry).into_iter().flatten().cloned().unzip();
-        let (raw, label) = (&device.raw, Some(entry));
+        let label = Some(entry);
         let layout =
-            raw.create_bind_group_layout(&wgpu::BindGroupLayoutDescriptor { label, entries: &entries });
+            device.create_bind_group_layout(&wgpu::BindGroupLayoutDescriptor { label, entries: &entries });
         let layouts =
             wgpu::PipelineLayoutDescriptor { bind_group_layouts: &[Some(&layout)], ..Default::default() };
-        let pipeline = raw.create_compute_pipeline(&wgpu::ComputePipelineDescriptor {
+        let pipeline = device.create_compute_pipeline(&wgpu::ComputePipelineDescriptor {
             label,
-            layout: Some(&raw.create_pipeline_layout(&layouts)),
+            layout: Some(&device.create_pipeline_layout(&layouts)),
             module: &shader.module,
             entry_point: Some(entry),
             compilation_options: wgpu::PipelineCompilationOptions { constants, ..Default::default() },
             cache: None,
         });
         let bindings = names.into_iter().zip(entries.iter().map(|entry| entry.binding)).collect();
-        device.check().map(|()| Self { pipeline, layout, bindings })
+        Self { pipeline, layout, bindings }
     }
 
     /// Looks up each resource that the kernel uses by its name, with `find`.
@@ -79,7 +76,7 @@ impl Kernel {
     }
 
     /// Creates a bind group from the result of [`Self::resources`].
-    pub fn bind(&self, device: &Device, resources: &[Resource]) -> wgpu::BindGroup {
+    pub fn bind(&self, device: &wgpu::Device, resources: &[Resource]) -> wgpu::BindGroup {
         let mut entries = Vec::new();
         for ((name, binding), resource) in self.bindings.iter().zip(resources) {
             let resource = match resource {
@@ -93,7 +90,7 @@ impl Kernel {
             entries.push(wgpu::BindGroupEntry { binding: *binding, resource });
         }
         let descriptor = wgpu::BindGroupDescriptor { label: None, layout: &self.layout, entries: &entries };
-        device.raw.create_bind_group(&descriptor)
+        device.create_bind_group(&descriptor)
     }
 }
 

@@ -6,7 +6,7 @@ use std::sync::{Arc, Mutex};
 
 use rustc_hash::FxHashMap;
 
-use super::{Device, Kernel, Shader};
+use super::kernel::{Kernel, Shader};
 use crate::{Result, lock};
 
 /// A shader, an entry point, and the name and bits of each constant.
@@ -23,6 +23,38 @@ pub(super) struct KernelCache {
 }
 
 impl KernelCache {
+    /// Returns the shader with this source. If it is new, `compile` makes it.
+    pub fn shader(
+        &self,
+        source: String,
+        compile: impl FnOnce(&str) -> Result<Shader>,
+    ) -> Result<Arc<Shader>> {
+        if let Some(shader) = lock(&self.shaders).get(&source) {
+            return Ok(shader.clone());
+        }
+        self.compilations.fetch_add(1, Ordering::Relaxed);
+        let shader = Arc::new(compile(&source)?);
+        Ok(lock(&self.shaders).entry(source).or_insert(shader).clone())
+    }
+
+    /// Returns the kernel of a shader's entry point with these constants. If it is new, `compile` makes it.
+    pub fn kernel(
+        &self,
+        shader: &Shader,
+        entry: &str,
+        constants: &[(&str, f64)],
+        compile: impl FnOnce() -> Result<Kernel>,
+    ) -> Result<Arc<Kernel>> {
+        let values = constants.iter().map(|&(name, value)| (name.to_owned(), value.to_bits()));
+        let key = (shader.module.clone(), entry.to_owned(), values.collect());
+        if let Some(kernel) = lock(&self.kernels).get(&key) {
+            return Ok(kernel.clone());
+        }
+        self.compilations.fetch_add(1, Ordering::Relaxed);
+        let kernel = Arc::new(compile()?);
+        Ok(lock(&self.kernels).entry(key).or_insert(kernel).clone())
+    }
+
     /// Returns how many shaders and kernels have been compiled.
     pub fn compilations(&self) -> usize {
         self.compilations.load(Ordering::Relaxed)
@@ -32,31 +64,5 @@ impl KernelCache {
 impl fmt::Debug for KernelCache {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         f.debug_struct("KernelCache").finish_non_exhaustive()
-    }
-}
-
-impl Device {
-    /// Returns the shader with this source, and compiles it if it is new.
-    pub fn shader(&self, source: String) -> Result<Arc<Shader>> {
-        let cache = &self.kernel_cache;
-        if let Some(shader) = lock(&cache.shaders).get(&source) {
-            return Ok(shader.clone());
-        }
-        cache.compilations.fetch_add(1, Ordering::Relaxed);
-        let shader = Arc::new(Shader::new(self, &source)?);
-        Ok(lock(&cache.shaders).entry(source).or_insert(shader).clone())
-    }
-
-    /// Returns the kernel for the entry point `entry`, and compiles it if it is new. `constants` are the
-    /// values of the shader's `override`s.
-    pub fn kernel(&self, shader: &Shader, entry: &str, constants: &[(&str, f64)]) -> Result<Arc<Kernel>> {
-        let values = constants.iter().map(|&(name, value)| (name.to_owned(), value.to_bits()));
-        let (cache, key) = (&self.kernel_cache, (shader.module.clone(), entry.to_owned(), values.collect()));
-        if let Some(kernel) = lock(&cache.kernels).get(&key) {
-            return Ok(kernel.clone());
-        }
-        cache.compilations.fetch_add(1, Ordering::Relaxed);
-        let kernel = Arc::new(Kernel::new(self, shader, entry, constants)?);
-        Ok(lock(&cache.kernels).entry(key).or_insert(kernel).clone())
     }
 }

@@ -5,10 +5,12 @@
 //! - `tin` triangulates heights, `ground` makes the mesh's surface from the result, and `solid` closes it.
 //! - `blocks` meshes block terrain. `objects` adds buildings and places trees, whose models are in `trees`.
 //!   Blocks and buildings are made of the flat faces of `faces`.
-//! - `paint` colours a mesh, and `files` writes it.
+//! - `paint` and `colors` colour a mesh, and `files` writes it. `tree_triangles` serves the formats that have
+//!   no instancing.
 //! - `globe` writes quantized-mesh tile sets for CesiumJS. It uses `tin` directly, and makes no `Mesh`.
 
 mod blocks;
+mod colors;
 mod faces;
 mod files;
 mod globe;
@@ -20,6 +22,7 @@ mod region;
 mod solid;
 mod tiles;
 mod tin;
+mod tree_triangles;
 mod trees;
 mod units;
 
@@ -120,7 +123,8 @@ impl Mesh {
 
 /// Returns the minimum and maximum corners of the box around `points`.
 fn bounding_box(points: &[Vec3]) -> (Vec3, Vec3) {
-    points.iter().fold((Vec3::MAX, Vec3::MIN), |(min, max), &at| (min.min(at), max.max(at)))
+    let (min, max) = crate::geo::box_around(points.iter().map(|point| point.as_dvec3()));
+    (min.as_vec3(), max.as_vec3())
 }
 
 fn normal_of(corners: [Vec3; 3]) -> Option<Vec3> {

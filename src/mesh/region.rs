@@ -14,7 +14,7 @@ use super::{Mesh, Meshing};
 use crate::budget::{Budget, share};
 use crate::monitor::{begin_call, checkpoint};
 use crate::source::{Field, Rect};
-use crate::terrain::Cutout;
+use crate::terrain::Crop;
 use crate::{Error, North, Result, Terrain};
 
 /// A CRS's stated unit is used as it is if its true length on the ground differs by no more than this share.
@@ -24,7 +24,7 @@ const UNIT_TOLERANCE: f64 = 0.01;
 pub(super) struct MeshRegion<'a> {
     pub terrain: &'a Terrain,
     pub meshing: &'a Meshing,
-    pub cutout: Cutout,
+    pub crop: Crop,
     palette: Arc<MeshPalette>,
     /// The mesh's units per metre.
     scale: f64,
@@ -44,7 +44,7 @@ impl Terrain {
     pub fn mesh(&self, meshing: &Meshing) -> Result<Mesh> {
         begin_call()?;
         let region = MeshRegion::new(self, meshing)?;
-        let mesh = region.mesh(region.cutout.samples, false, self.pager.budget().part(share::MESH_WORK))?;
+        let mesh = region.mesh(region.crop.samples, false, self.pager.budget().part(share::MESH_WORK))?;
         mesh.ok_or_else(|| Error::Invalid("that part of the terrain has no data".to_owned()))
     }
 }
@@ -77,8 +77,8 @@ impl<'a> MeshRegion<'a> {
                 .window
                 .map(|[x, y, columns, rows]| [x, y, columns.saturating_add(1), rows.saturating_add(1)]);
         }
-        let cutout = part.of(grid)?;
-        let (samples, size) = (cutout.samples, cutout.samples.size());
+        let crop = part.of(grid)?;
+        let (samples, size) = (crop.samples, crop.samples.size());
         if size.min_element() < 2 {
             return Err(Error::Invalid(format!(
                 "a mesh needs at least 2 x 2 samples, not {} x {}",
@@ -112,7 +112,7 @@ impl<'a> MeshRegion<'a> {
             shared_lowest_m: None,
             terrain,
             meshing,
-            cutout,
+            crop,
         })
     }
 
@@ -122,7 +122,7 @@ impl<'a> MeshRegion<'a> {
         if self.meshing.base_m.is_some() || self.meshing.starts_at_zero {
             let lower = |lowest_m, part| Ok(self.read(part)?.values.into_iter().fold(lowest_m, f32::min));
             self.shared_lowest_m =
-                Some(self.cutout.samples.cut_from(I64Vec2::ZERO, 1024).try_fold(f32::MAX, lower)?);
+                Some(self.crop.samples.cut_from(I64Vec2::ZERO, 1024).try_fold(f32::MAX, lower)?);
         }
         Ok(())
     }
@@ -141,14 +141,14 @@ impl<'a> MeshRegion<'a> {
     fn read(&self, rect: Rect) -> Result<Field> {
         let mut field = Field::filled(rect, f32::NAN);
         for part in
-            rect.overlap(self.cutout.samples).iter().flat_map(|shared| shared.cut_from(I64Vec2::ZERO, 1024))
+            rect.overlap(self.crop.samples).iter().flat_map(|shared| shared.cut_from(I64Vec2::ZERO, 1024))
         {
             checkpoint()?;
             let mut read = self.terrain.pyramid().bare().read(0, part)?;
             if self.meshing.part.clip.is_some() {
                 read.values
                     .iter_mut()
-                    .zip(self.cutout.mask(part))
+                    .zip(self.crop.mask(part))
                     .filter(|(_, is_inside)| !is_inside)
                     .for_each(|(height, _)| *height = f32::NAN);
             }
@@ -181,7 +181,7 @@ impl<'a> MeshRegion<'a> {
         let (mut mesh, units);
         if let Some(block_m) = block_m {
             let ([own, all], has_base) =
-                ([rect, self.cutout.samples].map(Rect::cells), self.meshing.base_m.is_some());
+                ([rect, self.crop.samples].map(Rect::cells), self.meshing.base_m.is_some());
             let (occluders, capacity) = (if has_base { own } else { all }, spare_bytes / FACE_BYTES);
             let blocks = BlockFaces {
                 own,
@@ -209,7 +209,7 @@ impl<'a> MeshRegion<'a> {
         }
         mesh.spare_bytes = spare_bytes.saturating_sub(mesh.triangles.len() * VERTEX_BYTES / 2);
         // Objects exactly on the region's far edges belong to this mesh, since there is no next tile.
-        let beyond = DVec2::select(rect.end.cmpeq(self.cutout.samples.end), DVec2::splat(1e-6), DVec2::ZERO);
+        let beyond = DVec2::select(rect.end.cmpeq(self.crop.samples.end), DVec2::splat(1e-6), DVec2::ZERO);
         if let Some(objects) = &self.terrain.objects
             && !mesh.add_objects(objects, (rect.area().0, rect.area().1 + beyond), &units)?
         {
@@ -231,7 +231,7 @@ impl<'a> MeshRegion<'a> {
         capacity: usize,
     ) -> Result<Option<Tin>> {
         let (pins, max_vertices) = (
-            hole_boundary_samples(field, rect, self.cutout.samples),
+            hole_boundary_samples(field, rect, self.crop.samples),
             self.meshing.max_vertices.unwrap_or(usize::MAX),
         );
         if pins.len() > capacity {

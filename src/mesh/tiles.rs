@@ -62,7 +62,7 @@ impl Terrain {
         }
         let (mut region, budget) =
             (MeshRegion::new(self, meshing)?, self.pager.budget().part(share::MESH_WORK));
-        let (samples, side) = (region.cutout.samples, side as usize);
+        let (samples, side) = (region.crop.samples, side as usize);
         let tiles = Rect {
             first: I64Vec2::ZERO,
             end: (samples.size() - 1).map(|cells| cells.div_ceil(side)).as_i64vec2(),

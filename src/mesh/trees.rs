@@ -1,19 +1,14 @@
 //! The trees of a mesh, as instances of one conifer model and one broadleaf model.
 
-use std::borrow::Cow;
 use std::f32::consts::TAU;
 
-use glam::{Affine3A, Quat, Vec2, Vec3};
+use glam::{Vec2, Vec3};
 
-use super::Mesh;
 use super::paint::albedo_to_srgb;
-use super::units::{MeshUnits, y_up};
+use super::units::MeshUnits;
 use crate::scenery::{BARK, LeafType, Tree};
-use crate::{Error, Result};
 
 const SIDES: u32 = 6;
-/// The memory of one vertex of a model and its two triangles.
-const VERTEX_BYTES: usize = 80;
 
 /// The placement of one tree, in the mesh's units with Z up.
 #[derive(Clone, Copy)]
@@ -82,38 +77,5 @@ impl TreeModel {
         let mut colors = vec![albedo_to_srgb(BARK); 3 * SIDES as usize];
         colors.resize(triangles.len(), albedo_to_srgb(leaf.albedo()));
         Self { positions, triangles, colors }
-    }
-}
-
-impl Mesh {
-    /// Returns the mesh with its trees expanded into triangles, for formats that have no instancing.
-    pub(super) fn with_trees_as_triangles(&self) -> Result<Cow<'_, Self>> {
-        if self.trees.is_empty() {
-            return Ok(Cow::Borrowed(self));
-        }
-        let models = LeafType::ALL.map(TreeModel::of);
-        if self.trees.len() * models[0].positions.len() * VERTEX_BYTES > self.spare_bytes {
-            return Err(Error::TooLarge(format!(
-                "{} trees are too many as triangles: write a .glb, lower --tile-size or mesh a part, or raise --memory",
-                self.trees.len()
-            )));
-        }
-        let mut mesh = self.clone();
-        let upright = |vector| if self.is_y_up { y_up(vector) } else { vector };
-        for TreeInstance { leaf, foot, rotation_rad, width, height } in std::mem::take(&mut mesh.trees) {
-            let (model, first) = (&models[leaf as usize], mesh.positions.len() as u32);
-            let rotation = Quat::from_rotation_z(rotation_rad);
-            let transform =
-                Affine3A::from_scale_rotation_translation(Vec3::new(width, width, height), rotation, foot);
-            mesh.positions.extend(model.positions.iter().map(|&at| upright(transform.transform_point3(at))));
-            mesh.normals.extend(
-                model.positions.iter().map(|&at| upright(rotation * (at - 0.4 * Vec3::Z).normalize())),
-            );
-            mesh.triangles
-                .extend(model.triangles.iter().map(|triangle| triangle.map(|corner| first + corner)));
-            mesh.face_colors.extend(&model.colors);
-        }
-        mesh.uvs.resize(mesh.positions.len(), Vec2::ZERO);
-        Ok(Cow::Owned(mesh))
     }
 }

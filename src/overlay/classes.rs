@@ -1,8 +1,7 @@
 //! Classifies a land-cover feature by its class property or by OpenStreetMap's tags.
 
 use crate::Legend;
-use crate::palette::Rgba;
-use crate::palette::parse_color;
+use crate::palette::{PaletteName, Rgba, parse_color};
 use crate::shapes::Tags;
 use crate::text::{Heading, number};
 
@@ -132,4 +131,10 @@ impl Class {
             self.kind = legend.conifer_share(class).map(CoverKind::Wood).or(water).unwrap_or(CoverKind::Land);
         }
     }
+}
+
+/// The notice for a file whose legend had to be guessed.
+pub(super) fn guess_notice(legend: &Legend) -> String {
+    let name = if let PaletteName::BuiltIn(name) = legend.name { name } else { "" };
+    format!("it has no palette, so it takes the legend `{name}`; --legend changes that")
 }

@@ -4,7 +4,7 @@ use std::path::Path;
 
 use glam::{DAffine2, DVec2, I64Vec2, Vec4};
 
-use super::classes::{Class, CoverKind};
+use super::classes::{Class, CoverKind, guess_notice};
 use crate::geo::{Area, Grid, North, area_around, corners_of};
 use crate::monitor::checkpoint;
 use crate::palette::Rgba;
@@ -45,7 +45,7 @@ impl Cover {
         });
         let numbers: Vec<_> = features.all.iter().filter_map(|feature| feature.properties.number).collect();
         let guessed = Legend::guess_for(&numbers).filter(|_| legend.is_none());
-        notices.extend(guessed.iter().map(super::guess_notice));
+        notices.extend(guessed.iter().map(guess_notice));
         let mut unknown = Tally::default();
         for feature in &mut features.all {
             let class = &mut feature.properties;

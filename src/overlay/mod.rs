@@ -28,8 +28,9 @@ use crate::geo::Grid;
 use crate::palette::PaletteName;
 use crate::shapes::is_geojson;
 use crate::{Error, Layout, Legend, Result};
+use classes::guess_notice;
 use cover::Cover;
-use images::{Bands, Colormap, Image, Pixels};
+use images::{Bands, Colormap, Image, ImageArray};
 use mips::Mips;
 
 /// Imagery or land cover to drape over a terrain, in any extent, CRS and resolution. An image is read on
@@ -91,13 +92,14 @@ impl Overlay {
     /// ```
     pub fn from_rgb(bytes: &[u8], columns: u32, layout: Option<&Layout>) -> Result<Self> {
         let colors = whole_pixels(bytes)?.iter().map(|&[red, green, blue]| [red, green, blue, 255]);
-        Image::in_memory(Pixels::Colors(colors.collect()), columns, layout).map(Self::of_imagery)
+        Image::in_memory(ImageArray::Colors(colors.collect()), columns, layout).map(Self::of_imagery)
     }
 
     /// Like [`from_rgb`](Self::from_rgb), with a fourth byte for each pixel's alpha, which is not
     /// premultiplied.
     pub fn from_rgba(bytes: &[u8], columns: u32, layout: Option<&Layout>) -> Result<Self> {
-        Image::in_memory(Pixels::Colors(whole_pixels(bytes)?.to_vec()), columns, layout).map(Self::of_imagery)
+        Image::in_memory(ImageArray::Colors(whole_pixels(bytes)?.to_vec()), columns, layout)
+            .map(Self::of_imagery)
     }
 
     /// Makes land cover from a class number for each pixel, ordered and placed as for
@@ -109,7 +111,7 @@ impl Overlay {
         legend: &Legend,
         layout: Option<&Layout>,
     ) -> Result<Self> {
-        let classes = Pixels::Classes(classes.iter().map(|&class| class.into() as f32).collect());
+        let classes = ImageArray::Classes(classes.iter().map(|&class| class.into() as f32).collect());
         Self::of_land_cover(Image::in_memory(classes, columns, layout)?, Some(legend))
     }
 
@@ -220,11 +222,6 @@ fn sample_classes(image: &Image) -> Result<Vec<f32>> {
 fn format_classes(classes: &[f32]) -> String {
     let first: Vec<_> = classes.iter().take(12).map(f32::to_string).collect();
     first.join(", ") + if classes.len() > first.len() { " and more" } else { "" }
-}
-
-fn guess_notice(legend: &Legend) -> String {
-    let name = if let PaletteName::BuiltIn(name) = legend.name { name } else { "" };
-    format!("it has no palette, so it takes the legend `{name}`; --legend changes that")
 }
 
 /// Two overlays are equal if one is a clone of the other.

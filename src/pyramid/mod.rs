@@ -224,8 +224,10 @@ impl Pyramid {
             Backing::Stored { store, .. } => store.tile(key, &self.tiles),
             Backing::Endless(endless) => endless.tile(key, &self.tiles).map(Some),
             Backing::Surrounded(surrounded) => self.cached_tile(key, &**surrounded),
-            // Only the pager reads tiles with objects, so they are worth caching only while they are resident.
-            Backing::Derived(derived) if derived.objects.is_some() => derived.generator.tile(key),
+            // Only the pager reads tiles with objects, and it puts them in the cache itself.
+            Backing::Derived(derived) if derived.objects.is_some() => {
+                self.tiles.get(key).map_or_else(|| derived.generator.tile(key), |tile| Ok(Some(tile)))
+            }
             Backing::Derived(derived) => self.cached_tile(key, &*derived.generator),
         }
     }

@@ -5,6 +5,7 @@ use glam::{DVec2, DVec3, UVec2, Vec3Swizzles};
 
 use super::camera::{CameraAxes, STANDING_EYE_M, ViewContext};
 use crate::Result;
+use crate::geo::box_around;
 use crate::pyramid::TileKey;
 
 /// The number of points along a side of the lattice.
@@ -160,8 +161,6 @@ impl<'a> Framing<'a> {
     }
 
     fn bounds(&self) -> (DVec3, DVec3) {
-        self.ground
-            .iter()
-            .fold((DVec3::MAX, DVec3::MIN), |(min, max), &point| (min.min(point), max.max(point)))
+        box_around(self.ground.iter().copied())
     }
 }

@@ -5,7 +5,7 @@ use glam::{DAffine2, DVec2, I64Vec2, UVec2};
 use super::scene::MAX_SIDE;
 use crate::geo::{Grid, north_up};
 use crate::source::Rect;
-use crate::terrain::Stencil;
+use crate::terrain::GridOutline;
 use crate::{Error, North, Projection, Result, Scene};
 
 /// Cells count as square if their sides differ by less than this fraction. A map with no given size then has
@@ -20,18 +20,16 @@ pub(super) struct MapExtent {
     pub to_point: DAffine2,
     /// Whether some pixels may lie outside the grid or the clip.
     pub has_margins: bool,
-    /// The clip's stencil, and its number of samples along each side of a pixel.
-    clip: Option<(Stencil, usize)>,
+    /// The clip's outline, and its number of samples along each side of a pixel.
+    clip: Option<(GridOutline, usize)>,
 }
 
 impl MapExtent {
     pub fn new(grid: &Grid, scene: &Scene) -> Result<Self> {
-        let cutout = scene.part.of(grid)?;
-        let (first, last) = cutout.samples.area();
+        let crop = scene.part.of(grid)?;
+        let (first, last) = crop.samples.area();
         let (size, to_point, supersampling) = match scene.camera.projection {
-            Projection::Grid => {
-                (cutout.samples.size().as_dvec2(), DAffine2::from_translation(first - 0.5), 1)
-            }
+            Projection::Grid => (crop.samples.size().as_dvec2(), DAffine2::from_translation(first - 0.5), 1),
             _ => {
                 let (size, to_xy) = fit_map(grid, scene, (first - 0.5, last + 0.5));
                 (size, grid.transform().inverse() * to_xy, CLIP_SAMPLES)
@@ -46,17 +44,17 @@ impl MapExtent {
         let to_lattice = DAffine2::from_translation(DVec2::splat(-0.5))
             * DAffine2::from_scale(DVec2::splat(supersampling as f64))
             * to_point.inverse();
-        let clip = cutout.stencil(to_lattice).map(|stencil| (stencil, supersampling));
+        let clip = crop.outline(to_lattice).map(|outline| (outline, supersampling));
         let is_rotated = to_point.matrix2.x_axis.abs().min_element() > 1e-9;
         Ok(Self { size: size.as_uvec2(), to_point, has_margins: is_rotated || clip.is_some(), clip })
     }
 
     /// The fraction of each pixel in `rows` that is inside the clip, or `None` if there is no clip.
     pub fn coverage(&self, rows: &std::ops::Range<u32>) -> Option<Vec<f32>> {
-        let &(ref stencil, supersampling) = self.clip.as_ref()?;
+        let &(ref outline, supersampling) = self.clip.as_ref()?;
         let pixels =
             Rect { first: I64Vec2::new(0, rows.start.into()), end: self.size.with_y(rows.end).as_i64vec2() };
-        let inside = stencil.mask(Rect {
+        let inside = outline.mask(Rect {
             first: pixels.first * supersampling as i64,
             end: pixels.end * supersampling as i64,
         });

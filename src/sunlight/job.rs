@@ -13,7 +13,7 @@ use crate::budget::share;
 use crate::monitor::Progress;
 use crate::output::Sink;
 use crate::source::{Field, Rect};
-use crate::terrain::Cutout;
+use crate::terrain::Crop;
 use crate::{Monitor, Result, Site, Sun};
 
 const TILE_SIDE: usize = 256;
@@ -35,7 +35,7 @@ pub(super) enum MapWork {
 pub(super) struct MapJob<'a> {
     pub site: &'a Site,
     pub ground: &'a Ground,
-    pub cutout: &'a Cutout,
+    pub crop: &'a Crop,
     pub work: &'a MapWork,
 }
 
@@ -92,7 +92,7 @@ impl MapJob<'_> {
     }
 
     pub fn run(&self, sink: Sink<'_>, on_map_progress: Progress<'_>) -> Result<()> {
-        let (all, offset, tile_side) = (self.cutout.samples, self.ground.offset, self.tile_side());
+        let (all, offset, tile_side) = (self.crop.samples, self.ground.offset, self.tile_side());
         let is_traced = matches!(self.work, MapWork::Shadows(_) | MapWork::TracedHours { .. })
             || self.ground.objects.is_some();
         let mut tracer = is_traced.then(|| MapTracer::new(self.site, self.ground)).transpose()?;
@@ -100,7 +100,7 @@ impl MapJob<'_> {
         let mut done = 0;
         on_map_progress(0.0)?;
         for chunk in all.cut_from(all.first, side) {
-            let mut mask = self.cutout.mask(chunk);
+            let mut mask = self.crop.mask(chunk);
             if mask.contains(&true) {
                 let heights = self.site.terrain.pyramid().read(0, chunk)?;
                 mask.iter_mut().zip(heights.values).for_each(|(mask, height)| *mask &= !height.is_nan());

@@ -13,7 +13,7 @@ use super::plan::{MAX_BANDS, MapPlan};
 use crate::geo::Definition;
 use crate::monitor::{Progress, begin_call, reporter};
 use crate::output::{OutputRaster, Sink, write_geotiff, write_grey_png};
-use crate::terrain::Cutout;
+use crate::terrain::Crop;
 use crate::{Error, Measure, Part, Result, Site};
 
 /// The limit on values in all bands together, which is 4 TiB before compression.
@@ -28,7 +28,7 @@ const MAX_VALUES: u128 = 1 << 40;
 pub struct Map {
     site: Site,
     ground: Ground,
-    cutout: Cutout,
+    crop: Crop,
     plan: MapPlan,
 }
 
@@ -43,10 +43,10 @@ impl Site {
                 "a least distance is for the horizon of one point, not for maps".to_owned(),
             ));
         }
-        let cutout = part.of(self.terrain.pyramid().grid())?;
+        let crop = part.of(self.terrain.pyramid().grid())?;
         let mut plan = self.plan(measure)?;
-        let (bands, size) = (plan.bands.len(), cutout.samples.size());
-        if bands > MAX_BANDS || bands as u128 * cutout.samples.len() as u128 > MAX_VALUES {
+        let (bands, size) = (plan.bands.len(), crop.samples.size());
+        if bands > MAX_BANDS || bands as u128 * crop.samples.len() as u128 > MAX_VALUES {
             return Err(Error::TooLarge(format!(
                 "{bands} bands of {} x {} are past the limit of {MAX_BANDS} bands and {MAX_VALUES} values",
                 size.x, size.y
@@ -56,18 +56,18 @@ impl Site {
             "the window runs past the terrain's edge, so the map has {} x {} samples",
             size.x, size.y
         );
-        plan.notices.extend(cutout.is_trimmed.then_some(trimmed));
-        plan.notices.extend(data_extent_notice(self, cutout.samples.centre(), "the map's centre"));
+        plan.notices.extend(crop.is_trimmed.then_some(trimmed));
+        plan.notices.extend(data_extent_notice(self, crop.samples.centre(), "the map's centre"));
         let ground = Ground::of(self)?;
         plan.notices.extend(surround_step_notice(self)?);
-        Ok(Map { site: self.clone(), ground, cutout, plan })
+        Ok(Map { site: self.clone(), ground, crop, plan })
     }
 }
 
 impl Map {
     /// Returns the map's first column and row on the terrain, followed by its width and height in samples.
     pub fn window(&self) -> [i64; 4] {
-        let samples = self.cutout.samples;
+        let samples = self.crop.samples;
         [samples.first.x, samples.first.y, samples.end.x - samples.first.x, samples.end.y - samples.first.y]
     }
 
@@ -75,7 +75,7 @@ impl Map {
     /// y per row]`. As in the map's GeoTIFF, each sample is at the centre of a pixel, and `x` and `y` are
     /// the outer corner of the first pixel.
     pub fn geotransform(&self) -> [f64; 6] {
-        let corner = self.cutout.samples.first.as_dvec2() - DVec2::splat(0.5);
+        let corner = self.crop.samples.first.as_dvec2() - DVec2::splat(0.5);
         let to_xy = self.site.terrain.pyramid().grid().transform() * DAffine2::from_translation(corner);
         let [per_column, per_row, first] = to_xy.to_cols_array_2d();
         [first[0], per_column[0], per_row[0], first[1], per_column[1], per_row[1]]
@@ -107,7 +107,7 @@ impl Map {
     /// [`window`](Self::window) gives their columns and rows, and [`geotransform`](Self::geotransform) their
     /// place.
     pub fn values(&self, on_progress: impl FnMut(f64)) -> Result<Vec<Vec<f32>>> {
-        let samples = self.cutout.samples;
+        let samples = self.crop.samples;
         let blank = self.bands().map(|_| bytemuck::try_zeroed_vec(samples.len())).collect::<Result<_, _>>();
         let mut bands: Vec<Vec<f32>> =
             blank.map_err(|()| Error::TooLarge("the map does not fit in memory".to_owned()))?;
@@ -144,14 +144,14 @@ impl Map {
     }
 
     fn job(&self) -> MapJob<'_> {
-        MapJob { site: &self.site, ground: &self.ground, cutout: &self.cutout, work: &self.plan.work }
+        MapJob { site: &self.site, ground: &self.ground, crop: &self.crop, work: &self.plan.work }
     }
 
     fn raster(&self) -> OutputRaster<'_> {
         let grid = self.site.terrain.pyramid().grid();
         OutputRaster {
             grid,
-            samples: self.cutout.samples,
+            samples: self.crop.samples,
             tile_side: self.job().tile_side(),
             bands: &self.plan.bands,
         }

@@ -21,9 +21,9 @@ use glam::{DVec2, I64Vec2};
 
 pub use cache::{Cache, Cached};
 pub use info::Info;
+pub(crate) use outline::GridOutline;
 pub use outline::Outline;
-pub(crate) use outline::Stencil;
-pub(crate) use part::Cutout;
+pub(crate) use part::Crop;
 pub use part::Part;
 pub use ray::Hit;
 pub use surface::Surface;
@@ -46,14 +46,14 @@ pub struct Terrain {
     terrain_file: Option<TerrainFile>,
     /// Notices from opening this terrain. Those about its source files are stored in the pyramid.
     notices: Vec<String>,
-    pub(crate) origin: Arc<Origin>,
+    pub(crate) provenance: Arc<Provenance>,
     pub(crate) objects: Option<Arc<Objects>>,
 }
 
 /// What a terrain was opened from, so that a scene can be recorded with it. `inputs` is empty for the sample,
 /// and for terrain from a slice or a program's own source.
 #[derive(Clone, Default)]
-pub(crate) struct Origin {
+pub(crate) struct Provenance {
     pub inputs: Vec<PathBuf>,
     pub import: Import,
     pub scenery: Option<Scenery>,
@@ -65,7 +65,7 @@ impl Terrain {
             pager: Arc::new(Pager::new(Arc::new(pyramid))),
             terrain_file: None,
             notices: Vec::new(),
-            origin: Arc::default(),
+            provenance: Arc::default(),
             objects: None,
         }
     }
@@ -83,7 +83,7 @@ impl Terrain {
         if scenery.block_m.is_none() && !scenery.has_objects() {
             return Ok(self.clone());
         }
-        if self.origin.scenery.is_some() {
+        if self.provenance.scenery.is_some() {
             return Err(Error::Invalid("the terrain has scenery already: give it all at once".to_owned()));
         }
         let (mut terrain, mut pyramid) = (self.clone(), Arc::new(self.pyramid().with_own_cache()));
@@ -100,7 +100,7 @@ impl Terrain {
             ));
         }
         checkpoint()?;
-        Arc::make_mut(&mut terrain.origin).scenery = Some(scenery.clone());
+        Arc::make_mut(&mut terrain.provenance).scenery = Some(scenery.clone());
         Ok(Self { pager: Arc::new(self.pager.with_same_budget(pyramid)), ..terrain })
     }
 

@@ -5,7 +5,7 @@ use std::io::{Cursor, Read};
 use std::path::{Path, PathBuf};
 use std::sync::Arc;
 
-use super::{Origin, Terrain};
+use super::{Provenance, Terrain};
 use crate::budget::Budget;
 use crate::monitor::{Progress, reporter};
 use crate::pyramid::{MAGIC, Medium, Pyramid};
@@ -151,7 +151,11 @@ impl Terrain {
         }
         import.memory.map(|bytes| self.set_memory(bytes)).transpose()?;
         Ok(Self {
-            origin: Arc::new(Origin { inputs: inputs.to_vec(), import: import.clone(), scenery: None }),
+            provenance: Arc::new(Provenance {
+                inputs: inputs.to_vec(),
+                import: import.clone(),
+                scenery: None,
+            }),
             ..self
         })
     }

@@ -33,7 +33,7 @@ impl Outline {
         &self.0.path
     }
 
-    pub(super) fn project(&self, grid: &Grid) -> Result<Stencil> {
+    pub(super) fn project(&self, grid: &Grid) -> Result<GridOutline> {
         let (placer, mut polygons) = (self.0.placer(grid, None), Vec::new());
         for feature in &self.0.all {
             let unplaced = || {
@@ -46,7 +46,7 @@ impl Outline {
                 polygons.push(placer.polygon(polygon).ok_or_else(unplaced)?);
             }
         }
-        Ok(Stencil(polygons))
+        Ok(GridOutline(polygons))
     }
 }
 
@@ -57,9 +57,9 @@ impl PartialEq for Outline {
 }
 
 /// An outline's polygons, projected to a grid's columns and rows.
-pub(crate) struct Stencil(Vec<Polygon>);
+pub(crate) struct GridOutline(Vec<Polygon>);
 
-impl Stencil {
+impl GridOutline {
     pub fn transformed(&self, transform: DAffine2) -> Self {
         Self(self.0.iter().map(|polygon| polygon.transformed(transform)).collect())
     }

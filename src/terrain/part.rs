@@ -2,7 +2,7 @@
 
 use glam::{DAffine2, DVec2, I64Vec2};
 
-use super::outline::{Outline, Stencil};
+use super::outline::{GridOutline, Outline};
 use crate::geo::{Grid, MAX_SIDE, area_around};
 use crate::source::Rect;
 use crate::{Error, Position, Result};
@@ -20,17 +20,17 @@ pub struct Part {
 }
 
 /// A `Part` that has been resolved on a grid.
-pub(crate) struct Cutout {
+pub(crate) struct Crop {
     /// The bounding rectangle of the selected samples.
     pub samples: Rect,
     /// Whether the window ran past the terrain's edge.
     pub is_trimmed: bool,
-    stencil: Option<Stencil>,
+    outline: Option<GridOutline>,
 }
 
 impl Part {
     /// Resolves the part on `grid`. Fails if it selects no sample.
-    pub(crate) fn of(&self, grid: &Grid) -> Result<Cutout> {
+    pub(crate) fn of(&self, grid: &Grid) -> Result<Crop> {
         let all = samples_within(grid.area());
         let outside = |what: &str| {
             let ([west, south, east, north], size) =
@@ -57,9 +57,9 @@ impl Part {
                     .ok_or_else(|| outside("the bounds are outside: they hold"))?,
             );
         }
-        let stencil = self.clip.as_ref().map(|clip| clip.project(grid)).transpose()?;
-        if let Some(stencil) = &stencil {
-            let samples = samples_within(stencil.area()).overlap(all);
+        let outline = self.clip.as_ref().map(|clip| clip.project(grid)).transpose()?;
+        if let Some(outline) = &outline {
+            let samples = samples_within(outline.area()).overlap(all);
             rects.push(samples.ok_or_else(|| outside("the clip is outside: it holds"))?);
         }
         let samples = rects.into_iter().try_fold(all, Rect::overlap);
@@ -70,19 +70,19 @@ impl Part {
                 "the terrain is endless: give a --window or --bounds of at most {MAX_SIDE} samples a side"
             )));
         }
-        Ok(Cutout { samples, is_trimmed, stencil })
+        Ok(Crop { samples, is_trimmed, outline })
     }
 }
 
-impl Cutout {
+impl Crop {
     /// Returns the clip polygons, if there are any, after applying `transform`.
-    pub fn stencil(&self, transform: DAffine2) -> Option<Stencil> {
-        self.stencil.as_ref().map(|stencil| stencil.transformed(transform))
+    pub fn outline(&self, transform: DAffine2) -> Option<GridOutline> {
+        self.outline.as_ref().map(|outline| outline.transformed(transform))
     }
 
     /// Returns whether each of `samples` is inside the clip. With no clip, all are.
     pub fn mask(&self, samples: Rect) -> Vec<bool> {
-        self.stencil.as_ref().map_or_else(|| vec![true; samples.len()], |stencil| stencil.mask(samples))
+        self.outline.as_ref().map_or_else(|| vec![true; samples.len()], |outline| outline.mask(samples))
     }
 }
 

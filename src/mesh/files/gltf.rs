@@ -5,7 +5,6 @@ use std::io::Write;
 use glam::{Quat, Vec3};
 use serde_json::{Value, json};
 
-use super::little_endian;
 use crate::mesh::trees::{TreeInstance, TreeModel};
 use crate::mesh::units::y_up;
 use crate::mesh::{Mesh, bounding_box, normal_of};
@@ -200,4 +199,8 @@ pub(super) fn write(mesh: &Mesh, name: &str, writer: &mut dyn Write) -> Result<(
     let pieces: [&[u8]; 9] =
         [b"glTF", &version, &length, &text_length, b"JSON", &text, &binary_length, b"BIN\0", &buffer.bytes];
     pieces.into_iter().try_for_each(|piece| writer.write_all(piece)).map_err(Error::Output)
+}
+
+pub(super) fn little_endian(numbers: &[f32]) -> Vec<[u8; 4]> {
+    numbers.iter().map(|number| number.to_le_bytes()).collect()
 }

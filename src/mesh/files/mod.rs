@@ -1,5 +1,4 @@
-//! Writes meshes as files. `gltf`, `obj` and `ply` each write one format. STL and the shared helpers are
-//! here.
+//! Writes meshes as files. `gltf`, `obj` and `ply` each write one format. STL is written here.
 
 mod gltf;
 mod obj;
@@ -13,6 +12,7 @@ use super::Mesh;
 use crate::monitor::{begin_call, checkpoint, unless_cancelled};
 use crate::output::SOFTWARE;
 use crate::{Error, Result};
+use gltf::little_endian;
 
 const TEXTURE_QUALITY: u8 = 90;
 
@@ -107,8 +107,4 @@ impl<W: Write> Write for Cancellable<W> {
     fn flush(&mut self) -> io::Result<()> {
         self.0.flush()
     }
-}
-
-fn little_endian(numbers: &[f32]) -> Vec<[u8; 4]> {
-    numbers.iter().map(|number| number.to_le_bytes()).collect()
 }

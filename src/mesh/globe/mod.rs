@@ -51,7 +51,7 @@ impl Terrain {
                 "a globe can have no holes, so it takes no clip: give --bounds".to_owned(),
             ));
         }
-        if self.origin.scenery.is_some() {
+        if self.provenance.scenery.is_some() {
             return Err(Error::Invalid(
                 "a quantized-mesh tile set holds the ground alone, with no scenery".to_owned(),
             ));

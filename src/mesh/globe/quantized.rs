@@ -3,6 +3,7 @@
 use glam::{DVec2, DVec3, I64Vec2, U16Vec2, Vec3Swizzles};
 
 use super::tiling::{GlobeTileId, LATTICE_CELLS, LATTICE_SIDE, MAX_COORD, RADIUS_M};
+use crate::geo::box_around;
 use crate::mesh::tin::{ScatteredSamples, Tin};
 
 /// The semi-axes of the WGS 84 ellipsoid.
@@ -38,8 +39,7 @@ pub(super) fn encode(
     // The tile's own step divides the common step, so every height is stored exactly.
     let own_step_m = f64::from(height_step_for((high_m - low_m) as f32).min(step_m));
     let positions: Vec<_> = vertices().map(position).collect();
-    let (min, max) =
-        positions.iter().fold((DVec3::MAX, DVec3::MIN), |(min, max), &at| (min.min(at), max.max(at)));
+    let (min, max) = box_around(positions.iter().copied());
     let centre = min.midpoint(max);
 
     let mut bytes = Vec::new();

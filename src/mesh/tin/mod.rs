@@ -7,6 +7,7 @@
 
 mod delaunay;
 mod queue;
+mod samples;
 mod scan;
 mod scatter;
 mod seams;
@@ -21,6 +22,7 @@ use crate::monitor::checkpoint;
 use crate::source::hash;
 use delaunay::{Delaunay, Triangle, Vertex};
 use queue::BucketQueue;
+pub(super) use samples::TinSamples;
 use scan::GridSamples;
 pub(super) use scan::HeightWindow;
 pub(super) use scatter::ScatteredSamples;
@@ -52,15 +54,6 @@ pub(super) struct Tin {
     pub error_m: f32,
     /// Whether refinement stopped at `max_vertices`.
     pub hit_vertex_limit: bool,
-}
-
-/// The samples that a TIN is fitted to.
-pub(super) trait TinSamples {
-    /// Returns the sample with the largest vertical error in a triangle, and that error. The search may stop
-    /// at any sample whose error exceeds `stop_above_m`.
-    fn worst_sample(&self, corners: [Vertex; 3], stop_above_m: f32) -> (Vertex, f32);
-
-    fn is_in_hole(&self, corners: [Vertex; 3]) -> bool;
 }
 
 struct TinBuilder<'a, S> {

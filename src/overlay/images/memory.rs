@@ -5,9 +5,10 @@ use std::sync::Arc;
 use glam::{DAffine2, DVec2, I64Vec2, UVec2};
 
 use super::{
-    Availability, Bands, Colormap, Image, ImageSource, MAX_SIDE, PixelSink, Rgba, temp_file_error, tile_rect,
+    Availability, Bands, Colormap, Image, ImageSource, MAX_SIDE, PixelSink, temp_file_error, tile_rect,
 };
 use crate::error::check_range;
+use crate::palette::Rgba;
 use crate::source::raster::Outcome;
 use crate::source::{Rect, whole_rows};
 use crate::{Error, Layout, Result};
@@ -18,7 +19,7 @@ const NAME: &str = "the overlay in memory";
 const SAMPLE_SIDE: usize = 256;
 
 /// The pixels of an image, in row-major order.
-pub(crate) enum Pixels {
+pub(crate) enum ImageArray {
     Colors(Vec<Rgba>),
     /// Class numbers, with NaN for no data.
     Classes(Vec<f32>),
@@ -26,16 +27,16 @@ pub(crate) enum Pixels {
 
 struct MemoryImage {
     area: Rect,
-    pixels: Pixels,
+    pixels: ImageArray,
 }
 
 impl Image {
     /// Makes an image of `pixels`, in rows of `columns`. Each pixel is centred on a sample of `layout`. With
     /// no layout, the image is stretched over the terrain.
-    pub fn in_memory(pixels: Pixels, columns: u32, layout: Option<&Layout>) -> Result<Self> {
+    pub fn in_memory(pixels: ImageArray, columns: u32, layout: Option<&Layout>) -> Result<Self> {
         let (count, bands) = match &pixels {
-            Pixels::Colors(colors) => (colors.len(), Bands::Colors),
-            Pixels::Classes(classes) => (classes.len(), Bands::Grey(255.0)),
+            ImageArray::Colors(colors) => (colors.len(), Bands::Colors),
+            ImageArray::Classes(classes) => (classes.len(), Bands::Grey(255.0)),
         };
         let size = UVec2::new(columns, whole_rows(count, columns, "pixels")?);
         check_range("the number of columns", size.x, 1..=MAX_SIDE)?;
@@ -70,15 +71,15 @@ impl ImageSource for MemoryImage {
     fn read(&self, _: i32, index: I64Vec2, colormap: &Colormap, sink: PixelSink<'_>) -> Outcome<()> {
         let Some(rect) = tile_rect(index).overlap(self.area) else { return Ok(()) };
         let color_at = |n: usize| match &self.pixels {
-            Pixels::Colors(colors) => colors[n],
-            Pixels::Classes(classes) if classes[n].is_nan() => Rgba::default(),
-            Pixels::Classes(classes) => colormap(classes[n]),
+            ImageArray::Colors(colors) => colors[n],
+            ImageArray::Classes(classes) if classes[n].is_nan() => Rgba::default(),
+            ImageArray::Classes(classes) => colormap(classes[n]),
         };
         sink(rect, &Vec::from_iter(self.area.rows_of(rect).flatten().map(color_at))).map_err(temp_file_error)
     }
 
     fn sample(&self) -> Outcome<Vec<f32>> {
-        let Pixels::Classes(classes) = &self.pixels else { return Ok(Vec::new()) };
+        let ImageArray::Classes(classes) = &self.pixels else { return Ok(Vec::new()) };
         let (size, step) = (self.area.size(), self.area.size() / SAMPLE_SIDE + 1);
         let sampled = classes.chunks(size.x).step_by(step.y).flat_map(|row| row.iter().step_by(step.x));
         Ok(sampled.copied().filter(|class| !class.is_nan()).collect())

@@ -10,9 +10,10 @@ use png::{BitDepth, ColorType, Transformations};
 
 use super::tiff::Mask;
 use super::{
-    Availability, Bands, Colormap, IMAGE_TILE, Image, ImageSource, PixelSink, Rgba, stretch_notice,
+    Availability, Bands, Colormap, IMAGE_TILE, Image, ImageSource, PixelSink, stretch_notice,
     temp_file_error, white_point,
 };
+use crate::palette::Rgba;
 use crate::source::raster::{Fault, Outcome, Raster};
 use crate::source::{Rect, SampleType};
 

@@ -6,9 +6,10 @@ use glam::{I64Vec2, UVec2};
 use tiff_reader::{Ifd, OpenOptions, TiffError, TiffFile};
 
 use super::{
-    Availability, Bands, Colormap, Image, ImageSource, PixelSink, Rgba, stretch_notice, temp_file_error,
-    tile_rect, white_point,
+    Availability, Bands, Colormap, Image, ImageSource, PixelSink, stretch_notice, temp_file_error, tile_rect,
+    white_point,
 };
+use crate::palette::Rgba;
 use crate::source::formats::geotiff::{self, EXTRA_SAMPLES, MASK, MAX_BLOCK_BYTES, SUBFILE_TYPE, cause};
 use crate::source::formats::sidecar;
 use crate::source::raster::Outcome;

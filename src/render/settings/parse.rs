@@ -6,7 +6,7 @@ use std::path::{Path, PathBuf};
 use std::str::FromStr;
 use std::time::Duration;
 
-use super::value::{Choice, NameOrFile, Samples, Size, color_names};
+use super::value::{Choice, NameOrFile, SampleCount, Size, color_names};
 use crate::geo::time_zone;
 use crate::{Legend, Position};
 
@@ -158,12 +158,12 @@ pub(super) fn picture_size(input: &Input<'_>) -> Parsed<Size> {
     )
 }
 
-pub(super) fn samples(input: &Input<'_>) -> Parsed<Samples> {
+pub(super) fn samples(input: &Input<'_>) -> Parsed<SampleCount> {
     if input.text.trim().eq_ignore_ascii_case("auto") {
-        return Ok(Samples(0));
+        return Ok(SampleCount(0));
     }
     let count = input.text.trim().parse().ok().filter(|&count| count > 0);
-    or_advise(count.map(Samples), "write auto, or from 1 to 1024 samples")
+    or_advise(count.map(SampleCount), "write auto, or from 1 to 1024 samples")
 }
 
 pub(super) fn height_range(input: &Input<'_>) -> Parsed<[f64; 2]> {

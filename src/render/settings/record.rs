@@ -3,7 +3,7 @@
 use std::path::Path;
 
 use super::table::Settings;
-use super::value::{NameOrFile, Samples, Size};
+use super::value::{NameOrFile, SampleCount, Size};
 use crate::render::scene::{Exposure, Precision, Projection, Scene};
 use crate::{Colors, Import, Overlay, Position, Scenery, Terrain};
 
@@ -12,13 +12,13 @@ impl Settings {
     ///
     /// Settings can only name files, so a terrain or an overlay that was made in memory is left out.
     pub fn of(scene: &Scene, terrain: &Terrain) -> Self {
-        let mut settings = Self { terrain: Some(terrain.origin.inputs.clone()), ..Self::default() };
-        settings.record_import(&terrain.origin.import);
+        let mut settings = Self { terrain: Some(terrain.provenance.inputs.clone()), ..Self::default() };
+        settings.record_import(&terrain.provenance.import);
         settings.record_sun_and_sky(scene);
         settings.record_camera(scene);
         settings.record_quality(scene);
         settings.record_look(scene);
-        terrain.origin.scenery.iter().for_each(|scenery| settings.record_scenery(scenery));
+        terrain.provenance.scenery.iter().for_each(|scenery| settings.record_scenery(scenery));
         settings
     }
 
@@ -75,7 +75,7 @@ impl Settings {
         let uses_size = scene.camera.projection != Projection::Grid;
         self.size = unless(Size(scene.width, scene.height), Size(0, 0)).filter(|_| uses_size);
         self.bits = Some(scene.precision).filter(|&precision| precision == Precision::Sixteen);
-        self.samples = unless(scene.samples, default.samples).map(Samples);
+        self.samples = unless(scene.samples, default.samples).map(SampleCount);
         self.shadow_rays = unless(scene.shadow_rays, default.shadow_rays);
         self.detail_px = unless(scene.detail_px, default.detail_px);
     }

@@ -7,7 +7,7 @@ use jiff::ZonedDateTime;
 use jiff::tz::TimeZone;
 
 use super::table::{KEYS, Settings};
-use super::value::{NameOrFile, Samples, Size, Written};
+use super::value::{NameOrFile, SampleCount, Size, Written};
 use crate::geo::{ZonedSpan, parse_time, system_time, time_zone};
 use crate::render::scene::{Camera, Exposure, Projection, Scene, Sky};
 use crate::text::read_text;
@@ -126,7 +126,7 @@ impl Settings {
             width,
             height,
             precision: self.bits.unwrap_or(default.precision),
-            samples: self.samples.map_or(default.samples, |Samples(count)| count),
+            samples: self.samples.map_or(default.samples, |SampleCount(count)| count),
             detail_px: self.detail_px.unwrap_or(default.detail_px),
             view_distance_m: self.view_distance_m,
             shadow_rays: self.shadow_rays.unwrap_or(default.shadow_rays),

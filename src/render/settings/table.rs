@@ -4,7 +4,7 @@ use std::path::PathBuf;
 use std::time::Duration;
 
 use super::parse::{self, Input};
-use super::value::{NameOrFile, Samples, Size, Value, Written};
+use super::value::{NameOrFile, SampleCount, Size, Writable, Written};
 use crate::{Encoding, North, Place, Position, Precision, SampleType, Unit};
 
 macro_rules! settings {
@@ -119,7 +119,7 @@ settings! {
 
         "size" size: Size = parse::picture_size,
         "bits" bits: Precision = parse::choice,
-        "samples" samples: Samples = parse::samples,
+        "samples" samples: SampleCount = parse::samples,
         "shadow-rays" shadow_rays: u32 = parse::count,
         "detail" detail_px: f64 = parse::number,
 

@@ -15,7 +15,7 @@ pub(super) enum Written {
     Files(Vec<PathBuf>),
 }
 
-pub(super) trait Value {
+pub(super) trait Writable {
     /// Returns `None` for a value that says nothing: a switch that is off, or an empty list.
     fn written(&self) -> Option<Written>;
 }
@@ -39,7 +39,7 @@ pub(crate) struct Size(pub u32, pub u32);
 
 /// Samples for each pixel. 0 stands for `auto`.
 #[derive(Clone, Copy, Debug, PartialEq)]
-pub(crate) struct Samples(pub u32);
+pub(crate) struct SampleCount(pub u32);
 
 pub(super) fn color_names() -> impl Iterator<Item = &'static str> {
     ["natural", "plain"].into_iter().chain(Ramp::names())
@@ -118,7 +118,7 @@ fn list(items: &[impl ToString]) -> Option<Written> {
 
 macro_rules! written_by_display {
     ($($type:ty),*) => {
-        $(impl Value for $type {
+        $(impl Writable for $type {
             fn written(&self) -> Option<Written> {
                 text(self)
             }
@@ -128,43 +128,43 @@ macro_rules! written_by_display {
 
 written_by_display!(f64, u16, u32, u64, String, Place, Position);
 
-impl<T: Choice> Value for T {
+impl<T: Choice> Writable for T {
     fn written(&self) -> Option<Written> {
         text(T::NAMES.iter().find(|(_, value)| value == self)?.0)
     }
 }
 
-impl Value for bool {
+impl Writable for bool {
     fn written(&self) -> Option<Written> {
         self.then_some(Written::Switch)
     }
 }
 
-impl<T: Display, const N: usize> Value for [T; N] {
+impl<T: Display, const N: usize> Writable for [T; N] {
     fn written(&self) -> Option<Written> {
         list(self)
     }
 }
 
-impl Value for Vec<i64> {
+impl Writable for Vec<i64> {
     fn written(&self) -> Option<Written> {
         list(self)
     }
 }
 
-impl Value for PathBuf {
+impl Writable for PathBuf {
     fn written(&self) -> Option<Written> {
         Some(Written::Files(vec![self.clone()]))
     }
 }
 
-impl Value for Vec<PathBuf> {
+impl Writable for Vec<PathBuf> {
     fn written(&self) -> Option<Written> {
         (!self.is_empty()).then(|| Written::Files(self.clone()))
     }
 }
 
-impl Value for NameOrFile {
+impl Writable for NameOrFile {
     fn written(&self) -> Option<Written> {
         match self {
             Self::Name(name) => name.written(),
@@ -173,7 +173,7 @@ impl Value for NameOrFile {
     }
 }
 
-impl Value for Size {
+impl Writable for Size {
     fn written(&self) -> Option<Written> {
         let [width, height] =
             [self.0, self.1].map(|side| if side > 0 { side.to_string() } else { String::new() });
@@ -181,13 +181,13 @@ impl Value for Size {
     }
 }
 
-impl Value for Samples {
+impl Writable for SampleCount {
     fn written(&self) -> Option<Written> {
         if self.0 == 0 { text("auto") } else { text(self.0) }
     }
 }
 
-impl Value for Duration {
+impl Writable for Duration {
     fn written(&self) -> Option<Written> {
         text(format_args!("{:#}", jiff::SignedDuration::try_from(*self).ok()?))
     }

@@ -1,4 +1,4 @@
-//! Readers for the formats of elevation files. `read` picks one, which turns a file's header into a `Raster`.
+//! Readers for the formats of elevation files. `read` picks one by `file_format`, and it turns a file's header into a `Raster`.
 //!
 //! - `geotiff`, `hgt`, `png`, `exr` and `raw` read binary files, and `web_tiles` reads a folder of PNGs.
 //! - `ascii_grid` and `xyz` read text, with the parallel parser in `text`. `xyz` finds its columns with
@@ -7,7 +7,9 @@
 
 mod ascii_grid;
 mod aux_xml;
+mod band;
 mod exr;
+mod file_format;
 pub(crate) mod geotiff;
 mod grid_lines;
 mod hgt;
@@ -23,50 +25,9 @@ use std::path::Path;
 
 use super::Import;
 use super::raster::{Fault, Outcome, Raster};
-
-#[derive(Clone, Copy, PartialEq)]
-pub(super) enum FileFormat {
-    GeoTiff,
-    Hgt,
-    ZippedHgt,
-    /// An ESRI ASCII grid or XYZ. They are told apart by content, because each is saved with the other's
-    /// extensions.
-    Text,
-    Png,
-    Exr,
-    Raw,
-}
-
-impl FileFormat {
-    pub const MAX_CONFIDENCE: u8 = 2;
-
-    pub fn of(path: &Path) -> Option<Self> {
-        Some(match extension(path).as_str() {
-            "tif" | "tiff" | "gtif" | "gtiff" | "geotiff" | "cog" => Self::GeoTiff,
-            "hgt" => Self::Hgt,
-            "zip" => Self::ZippedHgt,
-            "asc" | "xyz" | "csv" | "tsv" | "txt" | "dat" | "grd" => Self::Text,
-            "png" => Self::Png,
-            "exr" => Self::Exr,
-            "r16" | "r32" | "raw" => Self::Raw,
-            _ => return None,
-        })
-    }
-
-    /// Ranks how likely a file with this name is to hold elevation, from 0 to `MAX_CONFIDENCE`.
-    pub fn confidence(path: &Path) -> u8 {
-        match Self::of(path) {
-            Some(Self::GeoTiff | Self::Hgt | Self::ZippedHgt) => Self::MAX_CONFIDENCE,
-            Some(Self::Text) => 1 + u8::from(matches!(extension(path).as_str(), "asc" | "xyz")),
-            _ => 0,
-        }
-    }
-}
-
-/// Returns the extension in lower case.
-pub(crate) fn extension(path: &Path) -> String {
-    path.extension().unwrap_or_default().to_string_lossy().to_lowercase()
-}
+use band::band_index;
+pub(super) use file_format::FileFormat;
+pub(crate) use file_format::extension;
 
 pub(super) const OWN_OUTPUT_NOTICE: &str = "it is a map, a picture or a table that ridgelight wrote";
 
@@ -123,16 +84,4 @@ pub(super) fn read(path: &Path, import: &Import) -> Outcome<Vec<Raster>> {
         is_own_output(path).then(|| format!("{OWN_OUTPUT_NOTICE}, and its values are taken as heights")),
     );
     Ok(vec![raster])
-}
-
-/// Returns the index from 0 of the band to read. `count` is the number of bands, without any alpha band.
-fn band_index(asked: Option<u16>, count: usize) -> Outcome<usize> {
-    match asked.map(usize::from) {
-        Some(band) if band <= count => Ok(band - 1),
-        Some(band) => Err(format!("it has no band {band}, only {count}").into()),
-        None if count == 1 => Ok(0),
-        None => Err(Fault::NoTerrain(format!(
-            "it has {count} bands, as a photograph does; if one holds heights, name it with --band"
-        ))),
-    }
 }

@@ -10,6 +10,7 @@
 
 mod frame;
 mod hull;
+mod input;
 mod line;
 mod near;
 
@@ -21,30 +22,17 @@ use super::ground::Ground;
 use super::rays::MapTracer;
 use crate::geo::bearing;
 use crate::gpu::uniforms::Bearing;
-use crate::source::{Field, Rect};
+use crate::source::Rect;
 use crate::{Monitor, North, Result};
 use frame::{FIXED_ONE, SweepFrame};
 use hull::Hull;
+use input::NEAR_COLUMNS;
+pub(super) use input::Sweep;
 use line::LineProfiles;
 
 /// The side of a block: a square that is fixed on the grid. Lines and the levels of far ground are chosen for
 /// each block, so a sample's horizon does not depend on which other samples are mapped.
 pub(super) const BLOCK_SIDE: usize = 1024;
-/// Ground within this many columns of a sample is near ground.
-const NEAR_COLUMNS: i64 = 20;
-
-/// A rectangle of samples within one block, ready to sweep. Slopes and azimuths use the block's basis.
-pub(super) struct Sweep<'a> {
-    ground: &'a Ground,
-    pub samples: Rect,
-    pub block: Rect,
-    pub basis: DMat2,
-    above_m: f32,
-    /// The heights of the samples and of their near ground.
-    heights: Field,
-    lowest_m: f32,
-    has_dangling_edges: bool,
-}
 
 impl<'a> Sweep<'a> {
     pub fn new(ground: &'a Ground, samples: Rect, above_m: f64, north: North) -> Result<Self> {

@@ -61,8 +61,8 @@ impl SurfaceSection {
         let imagery = path_field(ui, &mut self.imagery, "Imagery's path").map(OverlayFile::Imagery);
         let land_cover = path_field(ui, &mut self.land_cover, "Land cover's path");
         let legend = path_field(ui, &mut self.legend, "Its legend's name or path, if it needs one");
-        let land_cover =
-            land_cover.or(legend.and(state.scene.land_cover.as_ref().map(|cover| cover.path().to_owned())));
+        let land_cover = land_cover
+            .or(legend.and(state.scene.land_cover.as_ref().and_then(|cover| Some(cover.file()?.to_owned()))));
         let legend = Some(self.legend.trim()).filter(|text| !text.is_empty());
         let legend = || {
             legend
