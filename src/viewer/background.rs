@@ -1,34 +1,38 @@
 //! Runs slow work on a background thread, so that the window stays responsive and can show its progress.
 
-use std::sync::{Arc, Mutex};
 use std::thread::JoinHandle;
 
-use crate::{Error, Result, lock};
+use crate::{Error, Monitor, Result};
 
+/// Dropping a job cancels it, so a terrain that the user has replaced stops importing.
 pub(super) struct BackgroundJob<T> {
     /// The text on the job's progress bar.
     pub label: String,
-    progress: Arc<Mutex<f64>>,
+    monitor: CancelOnDrop,
     thread: JoinHandle<Result<T>>,
 }
 
+struct CancelOnDrop(Monitor);
+
+impl Drop for CancelOnDrop {
+    fn drop(&mut self) {
+        self.0.cancel();
+    }
+}
+
 impl<T: Send + 'static> BackgroundJob<T> {
-    /// Starts `work` on a new thread, and passes it a callback for reporting progress from 0 to 1.
-    pub fn spawn(
-        label: String,
-        work: impl FnOnce(&mut dyn FnMut(f64)) -> Result<T> + Send + 'static,
-    ) -> Self {
-        let progress = Arc::new(Mutex::new(0.0));
-        let shared = progress.clone();
+    /// Starts `work` on a new thread.
+    pub fn spawn(label: String, work: impl FnOnce() -> Result<T> + Send + 'static) -> Self {
+        let monitor = Monitor::new();
         Self {
             label,
-            progress,
-            thread: std::thread::spawn(move || work(&mut |progress| *lock(&shared) = progress)),
+            monitor: CancelOnDrop(monitor.clone()),
+            thread: std::thread::spawn(move || monitor.watch(work)),
         }
     }
 
     pub fn progress(&self) -> f32 {
-        *lock(&self.progress) as f32
+        self.monitor.0.share_done().unwrap_or(0.0) as f32
     }
 
     pub fn is_finished(&self) -> bool {

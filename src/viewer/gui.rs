@@ -242,8 +242,7 @@ impl Gui {
         let is_moving = self.controller.is_moving()
             || state.is_playing
             || (self.fly_through.is_some() && state.loaded.is_some());
-        let has_jobs =
-            state.terrain_job.is_some() || state.overlay_job.is_some() || !state.save_jobs.is_empty();
+        let has_jobs = state.jobs().next().is_some();
         let refining = live.progress().map(|_| REFINE_DELAY.saturating_sub(self.last_change.elapsed()));
         [is_moving.then_some(Duration::ZERO), refining, has_jobs.then_some(JOB_POLL_INTERVAL)]
             .into_iter()

@@ -70,11 +70,7 @@ pub(super) fn help(context: &Context, picture: Rect) {
 
 /// Shows the progress of background jobs, and the last message until the user closes it.
 pub(super) fn notifications(context: &Context, picture: Rect, state: &mut AppState) {
-    let terrain_job = state.terrain_job.iter().map(|job| (&job.label, job.progress()));
-    let jobs: Vec<_> = terrain_job
-        .chain(state.overlay_job.iter().map(|job| (&job.label, job.progress())))
-        .chain(state.save_jobs.iter().map(|job| (&job.label, job.progress())))
-        .collect();
+    let jobs: Vec<_> = state.jobs().map(|(label, progress)| (label.clone(), progress)).collect();
     let is_hovering = context.input(|input| !input.raw.hovered_files.is_empty());
     if jobs.is_empty() && state.message.is_none() && !is_hovering {
         return;

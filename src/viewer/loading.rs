@@ -37,11 +37,11 @@ pub(super) fn load_terrain(
         [input] => input.file_name().unwrap_or(input.as_os_str()).display().to_string(),
         all => format!("{} files", all.len()),
     };
-    BackgroundJob::spawn(format!("Opening {name}"), move |on_progress| {
+    BackgroundJob::spawn(format!("Opening {name}"), move || {
         let terrain = match terrain {
             Some(terrain) => terrain,
             None if inputs.is_empty() => Terrain::sample()?.opened_from(&[], &import)?,
-            None => cache.open(&inputs, &import, on_progress)?,
+            None => cache.open(&inputs, &import, |_| {})?,
         }
         .with(&scenery)?;
         terrain.sun_angles_deg(&scene.sun)?;
@@ -55,15 +55,15 @@ pub(super) fn load_terrain(
     })
 }
 
-/// Starts loading an overlay for `terrain`. The job's result also says whether the overlay is imagery.
-pub(super) fn load_overlay(file: OverlayFile, terrain: Terrain) -> BackgroundJob<(Overlay, bool)> {
+/// Starts loading an overlay for `terrain`.
+pub(super) fn load_overlay(file: OverlayFile, terrain: Terrain) -> BackgroundJob<Overlay> {
     let (OverlayFile::Imagery(path) | OverlayFile::LandCover(path, _)) = &file;
-    BackgroundJob::spawn(format!("Opening {}", path.display()), move |_| {
+    BackgroundJob::spawn(format!("Opening {}", path.display()), move || {
         let overlay = match &file {
             OverlayFile::Imagery(path) => Overlay::imagery(path)?,
             OverlayFile::LandCover(path, legend) => Overlay::land_cover(path, legend.as_ref())?,
         };
-        prepare_overlay(&overlay, &terrain).map(|()| (overlay, matches!(file, OverlayFile::Imagery(_))))
+        prepare_overlay(&overlay, &terrain).map(|()| overlay)
     })
 }
 

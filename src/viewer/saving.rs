@@ -23,10 +23,9 @@ impl AppState {
         let ([width, height], path) = (self.picture_size, self.png_path());
         let scene = Scene { width, height, ..self.scene.clone() };
         self.message = None;
-        self.save_jobs.push(BackgroundJob::spawn(format!("Saving {}", path.display()), move |on_progress| {
+        self.save_jobs.push(BackgroundJob::spawn(format!("Saving {}", path.display()), move || {
             let draft = create_draft(&path)?;
-            let picture =
-                Renderer::new(&Gpu::named(&adapter)?)?.render_with_progress(&terrain, &scene, on_progress)?;
+            let picture = Renderer::new(&Gpu::named(&adapter)?)?.render(&terrain, &scene)?;
             publish(draft.written(|file| picture.write_png(file))?, &path)
         }));
     }

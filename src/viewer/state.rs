@@ -35,8 +35,10 @@ pub(super) struct AppState {
     pub follows_clock: bool,
     pub is_playing: bool,
     pub terrain_job: Option<BackgroundJob<LoadedTerrain>>,
-    /// The job's result also says whether the overlay is imagery.
-    pub overlay_job: Option<BackgroundJob<(Overlay, bool)>>,
+    /// Whether the user has asked for another terrain than the one that the viewer started with.
+    has_opened_another: bool,
+    imagery_job: Option<BackgroundJob<Overlay>>,
+    land_cover_job: Option<BackgroundJob<Overlay>>,
     pub save_jobs: Vec<BackgroundJob<PathBuf>>,
     pub message: Option<Message>,
     /// The path and the size for saved pictures, as entered in the panel.
@@ -65,7 +67,9 @@ impl AppState {
             clock: None,
             is_playing: false,
             terrain_job: None,
-            overlay_job: None,
+            has_opened_another: false,
+            imagery_job: None,
+            land_cover_job: None,
             save_jobs: Vec::new(),
             message: None,
             picture_path: "ridgelight.png".to_owned(),
@@ -83,7 +87,7 @@ impl AppState {
         let camera = Camera { fov_deg: self.scene.camera.fov_deg, ..Camera::default() };
         let scene = Scene { camera, sun: Scene::default().sun, ..without_terrain_settings(&self.scene) };
         let import = Import { memory: self.memory, ..Import::default() };
-        self.message = None;
+        (self.message, self.has_opened_another) = (None, true);
         self.terrain_job =
             Some(load_terrain(self.cache.clone(), None, inputs, import, Scenery::default(), scene));
     }
@@ -92,7 +96,19 @@ impl AppState {
     pub fn open_overlay(&mut self, file: OverlayFile) {
         let Some(terrain) = self.loaded.as_ref().map(|loaded| loaded.terrain.clone()) else { return };
         self.message = None;
-        self.overlay_job = Some(load_overlay(file, terrain));
+        let job = match file {
+            OverlayFile::Imagery(_) => &mut self.imagery_job,
+            OverlayFile::LandCover(..) => &mut self.land_cover_job,
+        };
+        *job = Some(load_overlay(file, terrain));
+    }
+
+    /// The label and the progress of each job that is running.
+    pub fn jobs(&self) -> impl Iterator<Item = (&String, f32)> {
+        let overlay_jobs = self.imagery_job.iter().chain(&self.land_cover_job);
+        (self.terrain_job.iter().map(|job| (&job.label, job.progress())))
+            .chain(overlay_jobs.map(|job| (&job.label, job.progress())))
+            .chain(self.save_jobs.iter().map(|job| (&job.label, job.progress())))
     }
 
     /// Applies the results of finished jobs, and returns whether the terrain was replaced. Errors become
@@ -108,17 +124,24 @@ impl AppState {
         if let Some(error) = self.loaded.as_mut().and_then(|loaded| loaded.observer.take_errors().pop()) {
             self.report::<()>(Err(error));
         }
-        if let Some(opened) = self.overlay_job.take_if(|job| job.is_finished()).map(BackgroundJob::join)
-            && let Some((overlay, is_imagery)) = self.report(opened)
-        {
-            self.message = overlay.notices().next().map(Message::Info);
-            *(if is_imagery { &mut self.scene.imagery } else { &mut self.scene.land_cover }) = Some(overlay);
+        if let Some(job) = self.imagery_job.take_if(|job| job.is_finished()) {
+            self.scene.imagery = self.join_overlay(job).or(self.scene.imagery.take());
+        }
+        if let Some(job) = self.land_cover_job.take_if(|job| job.is_finished()) {
+            self.scene.land_cover = self.join_overlay(job).or(self.scene.land_cover.take());
         }
         match self.terrain_job.take_if(|job| job.is_finished()).map(BackgroundJob::join) {
-            Some(Err(error)) if self.loaded.is_none() => Err(error),
+            Some(Err(error)) if !self.has_opened_another => Err(error),
             Some(opened) => Ok(self.report(opened).map(|loaded| self.switch_terrain(loaded)).is_some()),
             None => Ok(false),
         }
+    }
+
+    /// Waits for an overlay, and shows its first notice or its error.
+    fn join_overlay(&mut self, job: BackgroundJob<Overlay>) -> Option<Overlay> {
+        let overlay = self.report(job.join())?;
+        self.message = overlay.notices().next().map(Message::Info).or(self.message.take());
+        Some(overlay)
     }
 
     /// Returns the value, or shows the error as a message and returns `None`.
@@ -129,9 +152,9 @@ impl AppState {
     /// Makes `loaded` the current terrain, and sets the clock to its time zone.
     fn switch_terrain(&mut self, loaded: LoadedTerrain) {
         let grid = loaded.terrain.pyramid().grid();
-        if self.loaded.is_some() {
-            (self.scene, self.offset_minutes, self.overlay_job) =
-                (without_terrain_settings(&self.scene), None, None);
+        if self.has_opened_another {
+            (self.scene, self.offset_minutes) = (without_terrain_settings(&self.scene), None);
+            (self.imagery_job, self.land_cover_job) = (None, None);
             self.scene.sun.location_deg = None;
         }
         let solar_offset =

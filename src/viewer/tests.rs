@@ -232,7 +232,7 @@ fn the_clock_shows_local_time_and_clamps_invalid_dates() {
 }
 
 fn finish_jobs(state: &mut AppState) {
-    while state.terrain_job.is_some() || state.overlay_job.is_some() || !state.save_jobs.is_empty() {
+    while state.jobs().next().is_some() {
         state.poll_jobs().unwrap();
         std::thread::sleep(std::time::Duration::from_millis(2));
     }
@@ -266,6 +266,33 @@ fn an_overlay_is_added_and_saved_only_if_it_overlaps_the_terrain() {
     assert!(
         std::fs::read_to_string(folder.path().join("view.toml")).unwrap().contains("imagery = \"a.png\"\n")
     );
+}
+
+#[test]
+fn imagery_and_land_cover_that_are_opened_together_both_arrive() {
+    let folder = tempfile::tempdir().unwrap();
+    let (mut state, path) = (state_in(&folder), folder.path().join("a.png"));
+    image::RgbImage::new(4, 4).save(&path).unwrap();
+    state.open_overlay(OverlayFile::Imagery(path.clone()));
+    state.open_overlay(OverlayFile::LandCover(path, None));
+    finish_jobs(&mut state);
+    assert!(state.scene.imagery.is_some() && state.scene.land_cover.is_some());
+}
+
+#[test]
+fn a_file_that_is_dropped_before_the_first_terrain_has_loaded_is_not_taken_for_it() {
+    let folder = tempfile::tempdir().unwrap();
+    let (mut viewer, path) = (Viewer::default(), folder.path().join("a.asc"));
+    (viewer.cache, viewer.scene.water_level_m) = (Cache::new(folder.path().join("cache")), Some(500.0));
+    let mut state = AppState::new(viewer);
+    state.open(vec![path.clone()]);
+    finish_jobs(&mut state);
+    assert!(matches!(state.message, Some(Message::Error(_))));
+
+    std::fs::write(&path, "ncols 2\nnrows 2\nxllcorner 0\nyllcorner 0\ncellsize 5\n1 2\n3 4\n").unwrap();
+    state.open(vec![path]);
+    finish_jobs(&mut state);
+    assert!(state.loaded.is_some() && state.scene.water_level_m.is_none());
 }
 
 #[test]
