@@ -23,7 +23,7 @@ pub(crate) mod share {
     /// Import: the rows that are being searched for voids.
     pub const VOID_SEARCH: f64 = 0.05;
 
-    /// Picture: the copies of the resident tiles on the device.
+    /// Picture: the copies of the loaded tiles on the device.
     pub const ATLAS: f64 = 0.42;
     /// Picture: overlays. This share is taken out of `HOST_TILES` and `ATLAS`.
     pub const OVERLAYS: f64 = 0.25;

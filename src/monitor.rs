@@ -4,6 +4,7 @@
 //! job on them must be given the monitor from [`Monitor::current`], and must not call [`checkpoint`].
 
 use std::cell::RefCell;
+use std::io::{self, Seek, SeekFrom, Write};
 use std::sync::Arc;
 use std::sync::atomic::{AtomicBool, AtomicU64, Ordering};
 
@@ -139,4 +140,24 @@ pub(crate) fn checkpoint() -> Result<()> {
 /// whose error had to pass through code with another error type.
 pub(crate) fn unless_cancelled<T>(outcome: Result<T>) -> Result<T> {
     outcome.or_else(|error| checkpoint().and(Err(error)))
+}
+
+/// A writer that fails once this thread's monitor is cancelled.
+pub(crate) struct Cancellable<W>(pub W);
+
+impl<W: Write> Write for Cancellable<W> {
+    fn write(&mut self, bytes: &[u8]) -> io::Result<usize> {
+        checkpoint().map_err(io::Error::other)?;
+        self.0.write(bytes)
+    }
+
+    fn flush(&mut self) -> io::Result<()> {
+        self.0.flush()
+    }
+}
+
+impl<W: Seek> Seek for Cancellable<W> {
+    fn seek(&mut self, to: SeekFrom) -> io::Result<u64> {
+        self.0.seek(to)
+    }
 }

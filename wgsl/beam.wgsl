@@ -25,7 +25,7 @@ const BEAM_RADIUS = 4.1;
 // A beam stops after crossing this many nodes.
 const MAX_BEAM_SEGMENTS = 64u;
 // The low bits of a beam's depth hold the mip at which it stopped.
-const MIP_BITS = 15u;
+const MIP_MASK = 15u;
 
 var<workgroup> corner_depths: array<u32, 64>;
 
@@ -37,7 +37,7 @@ fn beams(@builtin(workgroup_id) group: vec3u, @builtin(local_invocation_index) l
     let beam = 4u * group.yx + z_order(lane / 4u);
     let cursor = trace_beam_corner(beam, 2.0 * vec2f(z_order(lane % 4u)) - 1.0);
     corner_depths[lane] =
-        (bitcast<u32>(max(0.9999 * cursor.t, 0.0)) & 0x7fffffffu & ~MIP_BITS) | u32(cursor.mip);
+        (bitcast<u32>(max(0.9999 * cursor.t, 0.0)) & 0x7fffffffu & ~MIP_MASK) | u32(cursor.mip);
     workgroupBarrier();
     if lane % 4u == 0u && is_in_strip(8u * beam) {
         let nearest = min(
@@ -52,7 +52,7 @@ fn beams(@builtin(workgroup_id) group: vec3u, @builtin(local_invocation_index) l
 fn beam_start(camera: CameraRay) -> TileCursor {
     let bits = load_at(pixel_index(pixel / 8u), BEAM);
     return TileCursor(
-        bitcast<f32>(bits & ~MIP_BITS) / dot(camera.direction, frame.forward), vec2(0), i32(bits & MIP_BITS),
+        bitcast<f32>(bits & ~MIP_MASK) / dot(camera.direction, frame.forward), vec2(0), i32(bits & MIP_MASK),
     );
 }
 

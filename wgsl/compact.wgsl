@@ -1,6 +1,6 @@
 // Stream compaction: lists the pixels that have work left, so that later dispatches skip the others. In round
-// 0, those are the pixels that take the job's sample. In later rounds, they are the pixels that have not
-// reached the job's stage.
+// 0, those are the pixels that take the job's sample. In later rounds, they are the pixels with stages
+// left to do, and `job.stage` holds the number of stages.
 //
 // #import dispatch: z_order, pixel_index, is_in_strip
 // #import frame: frame_uniform, frame

@@ -17,7 +17,7 @@ struct PageRequest {
 struct Feedback {
     // Nonzero if any pixel did not finish its stage.
     @size(16) is_unfinished: atomic<u32>,
-    // The missing pages of the drape, indexed by their hash.
+    // The missing pages (tiles of the overlays' virtual texture, the drape), indexed by their hash.
     page_requests: array<PageRequest, PAGE_REQUESTS>,
     // For each slot of the drape, whether a hit read it.
     pages_used: array<u32, MAX_PAGES>,

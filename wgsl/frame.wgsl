@@ -15,7 +15,7 @@ struct Frame {
     down: vec3f,
     // The earth's curvature: at distance t, the ground has dropped by bend * t * t.
     bend: f32,
-    // The basis at the eye, as its two columns.
+    // The *basis* at the eye, as its two columns: the matrix that converts metres east and north to cells.
     eye_basis: vec4f,
     // The eye's point on the grid, as a whole and a fractional part. Points are measured from the root's
     // first sample.
@@ -43,7 +43,7 @@ struct Frame {
     view_distance_m: f32,
     shadow_reach_m: f32,
     // The height above the surface at which shadow rays start.
-    above_m: f32,
+    origin_lift_m: f32,
     // For a parallel projection, the step in cells from one pixel's ray to the next: across, and then down.
     pixel_basis: vec4f,
     // A pixel at distance t is pixel_m + pixel_rad * t wide.
@@ -55,7 +55,7 @@ struct Frame {
     // The height at which the terrain's sides end.
     floor_m: f32,
     water_m: f32,
-    // The drape's finest and coarsest levels.
+    // The finest and coarsest levels of the *drape*, which is the imagery and land cover as a virtual texture.
     drape_levels: vec2i,
     // The greatest height of the ground and all objects on it.
     top_m: f32,
@@ -65,8 +65,8 @@ struct Frame {
     stride: u32,
     // The index of the last of `bearings`. Pixels with a higher index use that bearing too.
     last_bearing: u32,
-    // For a sum over time: the clock at the start and at the end of this time step, and the step's weight
-    // from 0 to 1.
+    // For a sum over time: the start and the end of this time step in hours from midnight, and the step's
+    // weight from 0 to 1.
     step_clock: vec2f,
     @size(8) step_weight: f32,
 }

@@ -1,6 +1,6 @@
-// The G-buffer, in which the passes over a strip leave their results for each other. Each field is a *plane*,
-// an array with one word per pixel. A frame allocates planes only up to the last that it uses, so the rarely
-// used ones come last.
+// The G-buffer, in which the passes over a strip leave their results for each other. Each field is one or more
+// *channels*, which are arrays with one word per pixel. A frame allocates channels only up to the last that it
+// uses, so the rarely used ones come last.
 //
 // #import frame: HAS_WATER, HAS_OBJECTS, IS_OF_BLOCKS
 // #import job: job, index
@@ -9,15 +9,15 @@
 // #export STAGE, PAUSED_RAY, Hit, SKY, UNFINISHED, GROUND, TOP, SIDE, UNDERSIDE, load_at, store_at, load
 // #export store, load_f32, store_f32, load_pair, store_pair, miss, load_hit, store_hit, is_water_hit, is_miss
 
-// The index of each field's plane. `Hit` explains the fields of the hit record.
+// The index of each field's channel. `Hit` explains the fields of the hit record.
 const DISTANCE_M = 0u;
-// The fused pass stores no hits, so this plane holds one word per beam instead.
+// The fused pass stores no hits, so this channel holds one word per beam instead.
 const BEAM = DISTANCE_M;
 const NODE = 1u;
-// Two planes.
+// Two channels.
 const POSITION = 2u;
 const VISIBILITY = 4u;
-// Four planes: the sum of the samples' radiance and of their coverage.
+// Four channels: the sum of the samples' radiance and of their coverage.
 const FILM = 5u;
 // For adaptive sampling: the colour of the pixel's first sample, and its total number of samples.
 const FIRST_COLOR = 9u;
@@ -31,7 +31,7 @@ const CLOSING_RATE = 14u;
 const DRAPE_COLOR = 15u;
 // Twice the stage that the pixel waits for, plus 1 if its ray paused within that stage.
 const STAGE = 16u;
-// Eight planes: the state that `save_paused_ray` stores.
+// Eight channels: the state that `save_paused_ray` stores.
 const PAUSED_RAY = 17u;
 
 // The hit record of one sample.
@@ -60,11 +60,11 @@ const SIDE = 2u;
 const UNDERSIDE = 3u;
 
 fn load_at(element: u32, field: u32) -> u32 {
-    return gbuffer_word(field * job.plane_words + element);
+    return gbuffer_word(field * job.channel_words + element);
 }
 
 fn store_at(element: u32, field: u32, bits: u32) {
-    set_gbuffer_word(field * job.plane_words + element, bits);
+    set_gbuffer_word(field * job.channel_words + element, bits);
 }
 
 // The functions below access this invocation's own pixel.

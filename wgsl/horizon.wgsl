@@ -1,8 +1,8 @@
 // Finds the horizon in one direction with a single *horizon ray*. The shadow and skyline passes both use it.
 //
-// The ray starts on the surface itself, with no bias, at the lowest slope of interest. Whenever a patch would
-// block it, its slope is raised to just clear that patch, so its final slope is the horizon. Here t is the
-// horizontal distance in metres from the ray's origin.
+// The ray starts on the surface, at the lowest slope of interest. On bare ground it needs no bias. Whenever a
+// patch would block it, its slope is raised to just clear that patch, so its final slope is the horizon. Here
+// t is the horizontal distance in metres from the ray's origin.
 //
 // #import atlas: TILE_CELLS
 // #import column: nearest_edge_normal
@@ -73,7 +73,7 @@ fn spawn_horizon_ray(hit: Hit, hit_patch: HitPatch, aimed_velocity: vec2f, min_s
     let node = hit.node;
     let ground = patch_profile(hit_patch.corners, fract(hit.pos), vec2(0.0));
     let is_on_column = HAS_OBJECTS && hit.face != GROUND && hit.above_patch_m >= 0.0;
-    let origin_offset_m = frame.above_m + hit.above_patch_m + select(0.0, CLEARANCE_M, is_on_column);
+    let origin_offset_m = frame.origin_lift_m + hit.above_patch_m + select(0.0, CLEARANCE_M, is_on_column);
     let rise_m = ground.rise_m + origin_offset_m;
     let height_m = ground.base_m + rise_m;
     // A ray from a block's side starts just outside the block.

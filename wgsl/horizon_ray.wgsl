@@ -10,7 +10,8 @@
 // #export NEAR_CELLS, Receiver, LodSeam, receiver, seam, starts_on_water, stop_slope, foliage_gap_slope
 // #export error_per_m, horizon_distance_m, caster_children, begin_horizon_segment, raise_over_patch
 
-// Within this many cells of the receiver's level, a ray uses no tile coarser than that level.
+// The radius of a ray's *near field*, in cells of the tile that it starts on. Within it, the ray uses no tile
+// that is coarser than that one.
 const NEAR_CELLS: f32 = 32.0;
 // The largest cell of objects that a ray accepts, per metre of distance. Such a cell is about as wide as the
 // sun, which is fine enough because coarse objects keep their heights.
@@ -49,7 +50,7 @@ struct LodSeam {
     // Where the ray entered the tile.
     t: f32,
     // The largest step there that counts as a crack, not a cliff.
-    step_m: f32,
+    max_crack_m: f32,
 }
 
 var<private> receiver: Receiver;
@@ -99,22 +100,22 @@ fn begin_horizon_segment(node_index: u32, level: i32, t: f32) -> f32 {
 // The ray crosses the patch from t = `entry` to `entry + length`.
 fn raise_over_patch(profile: PatchProfile, column: ColumnProfile, entry: f32, length: f32) -> bool {
     // The patch's height above the ray's origin where the ray enters it, less the earth's curvature.
-    var above_m =
+    var patch_height_m =
         (profile.base_m - receiver.base_m) + (profile.rise_m - receiver.rise_m) - ray.bend * entry * entry;
-    above_m = select(
-        above_m,
-        select(-receiver.origin_offset_m, min(above_m, 0.0), IS_OF_BLOCKS || (HAS_WATER && starts_on_water)),
+    patch_height_m = select(
+        patch_height_m,
+        select(-receiver.origin_offset_m, min(patch_height_m, 0.0), IS_OF_BLOCKS || (HAS_WATER && starts_on_water)),
         entry == 0.0,
     );
     // A crack between levels is not a cliff, so the whole ray is lifted over it and keeps its slope.
-    let step_m = select(0.0, clamp(above_m - ray.slope * entry, 0.0, seam.step_m), entry <= seam.t);
-    lift_ray(step_m);
+    let crack_m = select(0.0, clamp(patch_height_m - ray.slope * entry, 0.0, seam.max_crack_m), entry <= seam.t);
+    lift_ray(crack_m);
 
     let slope = profile.slope - 2.0 * ray.bend * entry;
-    var sight_line = max_sight_slope(above_m - step_m, slope, profile.quadratic - ray.bend, entry, length);
+    var sight_line = max_sight_slope(patch_height_m - crack_m, slope, profile.quadratic - ray.bend, entry, length);
     if SEEKS_OBJECTS { sight_line.y = -FAR; }
     if HAS_OBJECTS {
-        let over_column = column_sight_slope(column, above_m - step_m - profile.rise_m, entry);
+        let over_column = column_sight_slope(column, patch_height_m - crack_m - profile.rise_m, entry);
         sight_line = select(sight_line, over_column, over_column.x > sight_line.x);
     }
     horizon_distance_m = select(horizon_distance_m, entry + sight_line.y, sight_line.x > ray.slope);

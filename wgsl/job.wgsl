@@ -21,8 +21,8 @@ struct Job {
     uses_work_list: u32,
     // Whether the strip is known to show only sky, and so has no hit records.
     is_sky: u32,
-    // The length of each plane of the G-buffer.
-    plane_words: u32,
+    // The length of each channel of the G-buffer.
+    channel_words: u32,
     // A ray pauses after about this many iterations of its loops.
     iteration_limit: u32,
     slice_index: u32,

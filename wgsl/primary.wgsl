@@ -36,7 +36,7 @@ fn primary(@builtin(workgroup_id) group: vec3u, @builtin(local_invocation_index)
 }
 
 // Returns the ray's first hit. The caller knows that there is none before `from_m`. `first_mip` is as for
-// `traverse`.
+// `traverse`. In a top view, `from_m` is instead the number of the attempt to resume: see `intersect_map`.
 fn trace_camera_ray(camera: CameraRay, from_m: f32, first_mip: i32) -> Hit {
     var result: TraversalResult;
     if PROJECTION == MAP {
@@ -88,8 +88,8 @@ fn intersect_terrain(camera: CameraRay, offset: vec2f, from_m: f32, first_mip: i
     return result;
 }
 
-// On a map, the whole cell around a sample with data must show ground. So a ray that falls into a hole tries
-// again on each of the four patches around its nearest sample. The result's t is the number of the last
+// In a top view, the whole cell around a sample with data must show ground. So a ray that falls into a hole
+// tries again on each of the four patches around its nearest sample. The result's t is the number of the last
 // attempt, from which a paused ray resumes.
 fn intersect_map(camera: CameraRay, first_attempt: u32) -> TraversalResult {
     var result: TraversalResult;

@@ -13,7 +13,7 @@ struct Node {
     children: u32,
     // As `children`, but LEAF if this node is fine enough for camera rays.
     camera_children: u32,
-    // The tile's slot in the atlas, or ABSENT if the tile is not resident.
+    // The address of the tile's slot in the atlas, or ABSENT if the tile is not resident there.
     slot: u32,
     level: i32,
     // The tile's first sample, in cells of level 0.

@@ -1,4 +1,10 @@
-// Traverses the terrain along `ray`, from front to back. Three loops are nested:
+// Traverses the terrain along `ray`, from front to back.
+//
+// The terrain is a quadtree of *tiles*, and a tile's *level* gives the size of its cells. The surface over one
+// cell is a bilinear *patch*. Within a tile, *mip* m has a bounding plane over each *square* of 2^m by 2^m
+// patches. A tree or a building on a cell is the prism that `column.wgsl` calls a `Column`.
+//
+// Three loops are nested:
 // 1. `traverse` splits the ray into segments, one for each quadtree node that it passes over. It finds each
 //    by a stackless descent from the root, `find_segment`.
 // 2. `traverse_tile` follows one segment through its tile, alternating between squares and patches.
@@ -13,7 +19,7 @@
 // A compiler may round the same expression differently in two places. So the ray's progress is kept in
 // integer columns and rows, and never depends on two values of t being equal. The integers also bound every
 // loop, whatever the floats hold: each iteration advances by a column or a row, or descends by a level or a
-// mip.
+// mip. The one exception is a single stop where a horizon ray leaves its near field.
 //
 // Mesa's software driver silently leaves every loop once an invocation has run 65,535 iterations. So t
 // advances only over ground that has been tested, and a final status is set only where a loop really ends.
@@ -74,7 +80,8 @@ struct TraversalResult {
 }
 
 // The ray lacks a tile or ran out of iterations. It pauses between segments, so resuming from the cursor's t
-// gives exactly the result that it would have had without the pause.
+// gives exactly the result that it would have had without the pause. Only if the driver cuts a loop short does
+// it pause within a tile.
 const PAUSED = 0u;
 // A camera ray hit a patch, or a horizon ray reached its `stop_slope`.
 const STOPPED_AT_PATCH = 1u;
@@ -366,8 +373,8 @@ fn step_square(
     let last = square.last;
     let is_clear =
         (square.clearance_m > max(square.closing_rate * (square.exit - cursor.t), 0.0)) | square.is_hole;
-    // A camera ray keeps approaching the ground, so it goes up a mip only when it enters a new square of that
-    // mip.
+    // A camera ray keeps approaching the ground, so it goes up a mip only when it also leaves the parent
+    // square.
     let up = select(1, (select(last.y, last.x, square.crossed.x) >> u32(cursor.mip)) & 1, ray.is_camera_ray);
     let mip = select(min(max(cursor.mip - 2, 1), cursor.mip - 1), cursor.mip + up, is_clear);
     if ray.is_camera_ray {

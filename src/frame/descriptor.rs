@@ -38,8 +38,8 @@ pub(crate) struct FrameDescriptor {
     pub sky_rows: u32,
     /// The debug view to show, if the kernels are compiled with `has_debug_view`.
     pub debug_view: u32,
-    /// A preview is traced once, with the tiles and pages that are resident. It requests what it lacks, but
-    /// does not wait.
+    /// A preview is traced once, so all its tiles must fit in the atlas. It requests the pages that it lacks,
+    /// but does not wait for them.
     pub is_preview: bool,
     pub output: FrameOutput,
     /// Whether the first sample's distance and visibility are downloaded too.
@@ -151,7 +151,7 @@ impl FrameDescriptor {
     }
 
     /// The passes that are dispatched for each sample, after any fusing.
-    pub(super) fn stages(&self, can_pause: bool) -> &[Pass] {
+    pub(super) fn sample_passes(&self, can_pause: bool) -> &[Pass] {
         if self.is_fused(can_pause) { &[Pass::Fused] } else { &self.passes }
     }
 
@@ -180,7 +180,7 @@ impl FrameDescriptor {
             (Pass::Layers, self.keeps_layers),
             (Pass::Sum, matches!(self.output, FrameOutput::Sums(_))),
         ];
-        self.stages(can_pause)
+        self.sample_passes(can_pause)
             .iter()
             .copied()
             .chain(more.into_iter().filter_map(|(pass, is_used)| is_used.then_some(pass)))

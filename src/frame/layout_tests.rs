@@ -10,7 +10,7 @@ use naga::valid::{Capabilities, ValidationFlags, Validator};
 use super::feedback::{FeedbackHeader, PAGE_REQUESTS};
 use super::sampling::{FEW_SAMPLES, MANY_SAMPLES};
 use super::sky::{Air, DAYLIGHT_BYTES, TABLE_SIZES};
-use super::workspace::{SKY, TOP, plane};
+use super::workspace::{SKY, TOP, channel};
 use crate::geo::LATTICE_SIDE;
 use crate::gpu::reflection::{constant, layout, parse};
 use crate::gpu::uniforms::{Bearing, Frame, Job, STEPS, Sum, WHOLE_STEP};
@@ -83,10 +83,10 @@ fn structs_are_laid_out_as_the_shaders_read_them() {
     }
     same!(module, Frame: forward exaggeration right eye_height_m down bend eye_basis eye_anchor eye_offset
         size extent to_sun sun_radius sun_bearing lowest_m highest_m root_level dryness snow_line_m exposure
-        exposure_is_fixed view_distance_m shadow_reach_m above_m pixel_basis pixel_m pixel_rad cells_per_m
+        exposure_is_fixed view_distance_m shadow_reach_m origin_lift_m pixel_basis pixel_m pixel_rad cells_per_m
         pitch floor_m water_m drape_levels top_m block_m stride last_bearing step_clock step_weight);
     same!(module, Job: first_row rows jitter sample_index sample_count round stage uses_work_list is_sky
-        plane_words iteration_limit slice_index slice_across slice_half slice_share debug_view
+        channel_words iteration_limit slice_index slice_across slice_half slice_share debug_view
         fallback_levels);
     same!(module, Bearing: velocity from_m min_slope max_slope foliage_gap_slope);
     same!(results, Sum: low high clock);
@@ -132,15 +132,15 @@ fn constants_are_the_same_on_both_sides() {
         ("SKY", SKY.into()),
         ("STEPS", STEPS.into()),
         ("ROW_WORDS", ROW_WORDS as f64),
-        ("DISTANCE_M", plane::DISTANCE_M as f64),
-        ("NODE", plane::NODE as f64),
-        ("POSITION", plane::POSITION as f64),
-        ("VISIBILITY", plane::VISIBILITY as f64),
-        ("FILM", plane::FILM as f64),
-        ("FACE", plane::FACE as f64),
-        ("ABOVE_PATCH_M", plane::ABOVE_PATCH_M as f64),
-        ("STAGE", plane::STAGE as f64),
-        ("PAUSED_RAY", plane::PAUSED_RAY as f64),
+        ("DISTANCE_M", channel::DISTANCE_M as f64),
+        ("NODE", channel::NODE as f64),
+        ("POSITION", channel::POSITION as f64),
+        ("VISIBILITY", channel::VISIBILITY as f64),
+        ("FILM", channel::FILM as f64),
+        ("FACE", channel::FACE as f64),
+        ("ABOVE_PATCH_M", channel::ABOVE_PATCH_M as f64),
+        ("STAGE", channel::STAGE as f64),
+        ("PAUSED_RAY", channel::PAUSED_RAY as f64),
         ("PAGE_REQUESTS", PAGE_REQUESTS as f64),
         ("MAX_PAGES", MAX_PAGES as f64),
         ("NODE_WORDS", (size_of::<Node>() / 4) as f64),

@@ -79,7 +79,7 @@ impl Pass {
     }
 
     /// The pass's cost per pixel, relative to that of other passes.
-    pub(super) fn load(self) -> u32 {
+    pub(super) fn workload(self) -> u32 {
         if self == Self::Fused { 3 } else { self.is_stage().into() }
     }
 }

@@ -20,7 +20,7 @@ pub(crate) struct Quadtree {
     /// `preferred_capacity`. The budget limits both.
     pub min_capacity: usize,
     pub preferred_capacity: usize,
-    /// The tiles of an observer's resident set. If this is `None`, tiles are read as they are needed.
+    /// The tiles of an observer's pinned set. If this is `None`, tiles are read as they are needed.
     pub pinned: Option<FxHashMap<TileKey, Arc<LoadedTile>>>,
     pub(super) contents: SlotContents,
     pub(super) roots: Roots,

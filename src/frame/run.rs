@@ -1,10 +1,11 @@
 //! Schedules the strips of one frame. A [`Run`] records commands a few strips ahead, and reads each strip's
 //! feedback and results later.
 //!
-//! If all tiles are resident, a strip uses kernels that cannot pause. They are faster, and the host need not
-//! wait between samples. If a ray still does not finish, the strip is traced again.
+//! A strip normally uses kernels that cannot pause. They are faster, and the host need not wait between
+//! samples. If a ray does not finish in them, the strip is traced again with kernels that can pause.
 //!
-//! Otherwise each round needs the feedback of the round before. Two strips then alternate, so that the device
+//! Those kernels are also used if tiles are missing from the atlas or the frame has overlays, except in a
+//! preview. Each round then needs the feedback of the round before. Two strips alternate, so that the device
 //! works on one while the host loads tiles for the other.
 
 use std::collections::VecDeque;
@@ -153,7 +154,7 @@ impl Run {
         }
         let max_pixels = tracer.max_strip_pixels(frame, can_pause, STRIPS_IN_FLIGHT);
         let pixels_per_submission =
-            (tracer.queue.load_per_submission() as usize / frame.passes.len()).max(MIN_STRIP_PIXELS);
+            (tracer.queue.workload_per_submission() as usize / frame.passes.len()).max(MIN_STRIP_PIXELS);
         let pixels = if frame.is_preview { max_pixels } else { pixels_per_submission.min(max_pixels) };
 
         let Range { start, end } = self.pending.pop().unwrap_or_default();

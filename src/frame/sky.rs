@@ -103,7 +103,7 @@ impl SkyTables {
             bind_group,
             job: None,
             workgroups: Workgroups::over(size),
-            load: 0,
+            workload: 0,
             is_typical: false,
         })
     }

@@ -53,7 +53,7 @@ impl<'a> StripOutput<'a> {
         self.rows_of(self.layers)
     }
 
-    /// For each pixel, the sum of its samples' shade, and the number of samples in that sum.
+    /// For each pixel, the sum of its samples' values of `Layer::Shade`, and the number of samples in that sum.
     pub fn shades(&self) -> impl Iterator<Item = &'a [[f32; 2]]> + use<'a> {
         self.rows_of(self.shades)
     }
@@ -155,7 +155,7 @@ impl Strip {
             sample_count: frame.sampling.for_filtering(),
             round: self.round,
             is_sky: self.is_sky(frame).into(),
-            plane_words: workspace.capacity as u32,
+            channel_words: workspace.capacity as u32,
             iteration_limit: tracer.limits.iterations,
             debug_view: frame.debug_view,
             fallback_levels: if frame.is_preview { PREVIEW_FALLBACK_LEVELS } else { 0 },
@@ -169,7 +169,7 @@ impl Strip {
             return Vec::from_iter(frame.is_shaded().then_some((Pass::Background, job)));
         }
         let mut stages = Vec::new();
-        for &pass in frame.stages(self.can_pause) {
+        for &pass in frame.sample_passes(self.can_pause) {
             match pass {
                 Pass::Primary if self.has_hits => {}
                 Pass::Shadow | Pass::Fused => {

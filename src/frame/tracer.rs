@@ -302,10 +302,18 @@ impl Tracer {
             // `dispatch.wgsl` says why columns come first.
             _ => Workgroups::over(size.yx()),
         };
-        let load = pass.load() * size.element_product();
+        let workload = pass.workload() * size.element_product();
         // Sky is far cheaper than ground, and a work list's length is not known here.
         let is_typical = pass != Pass::Background && job.uses_work_list == 0;
-        Ok(Dispatch { name: pass.name(), pipeline, bind_group, job: Some(job), workgroups, load, is_typical })
+        Ok(Dispatch {
+            name: pass.name(),
+            pipeline,
+            bind_group,
+            job: Some(job),
+            workgroups,
+            workload,
+            is_typical,
+        })
     }
 
     #[cfg(test)]

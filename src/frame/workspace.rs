@@ -7,8 +7,8 @@ use super::{FrameDescriptor, FrameOutput, RayStart, stride_for};
 use crate::Result;
 use crate::gpu::{Device, ROW_WORDS, Resource, WordArray};
 
-/// The indices of the G-buffer's planes, which `gbuffer.wgsl` documents.
-pub(super) mod plane {
+/// The indices of the G-buffer's channels, which `gbuffer.wgsl` documents.
+pub(super) mod channel {
     pub const DISTANCE_M: usize = 0;
     pub const NODE: usize = 1;
     pub const POSITION: usize = 2;
@@ -31,7 +31,7 @@ const MIN_BUFFER_BYTES: usize = 16;
 /// The storage that a workspace needs for each pixel.
 #[derive(Clone, Copy)]
 pub(super) struct WorkspaceLayout {
-    pub planes: usize,
+    pub channels: usize,
     pub pixel_bytes: usize,
     pub layer_bytes: usize,
     pub shade_bytes: usize,
@@ -39,7 +39,7 @@ pub(super) struct WorkspaceLayout {
 
 pub(super) struct Workspace {
     layout: WorkspaceLayout,
-    /// The number of pixels that fit, which is also the length of each plane.
+    /// The number of pixels that fit, which is also the length of each channel.
     pub capacity: usize,
     gbuffer: WordArray,
     pub work_list_size: wgpu::Buffer,
@@ -54,16 +54,16 @@ pub(super) struct Workspace {
 impl WorkspaceLayout {
     pub fn of(frame: &FrameDescriptor, can_pause: bool) -> Self {
         let features = frame.features_for(can_pause);
-        let planes = match () {
-            () if can_pause => plane::PAUSED_RAY + 8,
-            () if features.is_draped || features.has_objects || features.is_block_world => plane::STAGE,
-            () if features.accumulates => plane::FACE,
-            () if frame.is_fused(can_pause) => plane::NODE,
-            () => plane::FILM,
+        let channels = match () {
+            () if can_pause => channel::PAUSED_RAY + 8,
+            () if features.is_draped || features.has_objects || features.is_block_world => channel::STAGE,
+            () if features.accumulates => channel::FACE,
+            () if frame.is_fused(can_pause) => channel::NODE,
+            () => channel::FILM,
         };
         let color_bytes = if features.is_deep() { size_of::<[f32; 4]>() } else { size_of::<[u8; 4]>() };
         Self {
-            planes,
+            channels,
             pixel_bytes: usize::from(frame.is_shaded()) * color_bytes,
             layer_bytes: usize::from(frame.keeps_layers) * PAIR_BYTES,
             shade_bytes: usize::from(features.keeps_shade) * PAIR_BYTES,
@@ -75,11 +75,11 @@ impl WorkspaceLayout {
     }
 
     pub fn bytes(self) -> usize {
-        4 * self.planes + self.output_bytes()
+        4 * self.channels + self.output_bytes()
     }
 
     fn can_hold(self, other: Self) -> bool {
-        let parts = |one: Self| [one.planes, one.pixel_bytes, one.layer_bytes, one.shade_bytes];
+        let parts = |one: Self| [one.channels, one.pixel_bytes, one.layer_bytes, one.shade_bytes];
         parts(self).into_iter().zip(parts(other)).all(|(own, needed)| own >= needed)
     }
 }
@@ -87,7 +87,7 @@ impl WorkspaceLayout {
 impl Workspace {
     /// The most pixels that the device can bind.
     pub fn max_pixels(device: &Device, layout: WorkspaceLayout) -> usize {
-        WordArray::max_len(device) / layout.planes / ROW_WORDS * ROW_WORDS
+        WordArray::max_len(device) / layout.channels / ROW_WORDS * ROW_WORDS
     }
 
     pub fn new(
@@ -103,7 +103,7 @@ impl Workspace {
         Ok(Self {
             layout,
             capacity,
-            gbuffer: WordArray::new(device, "G-buffer", layout.planes * capacity)?,
+            gbuffer: WordArray::new(device, "G-buffer", layout.channels * capacity)?,
             work_list_size: device.buffer("work list size", size_of::<[u32; 4]>(), arguments)?,
             feedback: device
                 .storage_buffer("feedback", Feedback::bytes_for(&frame.tree).next_power_of_two())?,
@@ -140,22 +140,22 @@ impl Workspace {
     /// Writes `starts`, in rows of `width`, into the G-buffer as the primary pass would store their hits.
     pub fn write_hits(&self, device: &Device, starts: &[Option<RayStart>], width: u32, has_objects: bool) {
         let stride = stride_for(width) as usize;
-        let write = |plane: usize, word_of: fn(RayStart) -> u32, of_none: u32| {
+        let write = |channel: usize, word_of: fn(RayStart) -> u32, of_none: u32| {
             let mut words = Vec::with_capacity(starts.len() / width as usize * stride);
             for row in starts.chunks(width as usize) {
                 words.extend(row.iter().map(|start| start.map_or(of_none, word_of)));
                 words.resize(words.len().next_multiple_of(stride), of_none);
             }
-            self.gbuffer.write(device, plane * self.capacity, &words);
+            self.gbuffer.write(device, channel * self.capacity, &words);
         };
-        write(plane::DISTANCE_M, |_| 0, 0);
-        write(plane::NODE, |start| start.node, SKY);
-        write(plane::POSITION, |start| start.at.x.to_bits(), 0);
-        write(plane::POSITION + 1, |start| start.at.y.to_bits(), 0);
-        write(plane::VISIBILITY, |_| 0, 0);
+        write(channel::DISTANCE_M, |_| 0, 0);
+        write(channel::NODE, |start| start.node, SKY);
+        write(channel::POSITION, |start| start.at.x.to_bits(), 0);
+        write(channel::POSITION + 1, |start| start.at.y.to_bits(), 0);
+        write(channel::VISIBILITY, |_| 0, 0);
         if has_objects {
-            write(plane::FACE, |start| start.roof_m.map_or(0, |_| TOP), 0);
-            write(plane::ABOVE_PATCH_M, |start| start.roof_m.unwrap_or(0.0).to_bits(), 0);
+            write(channel::FACE, |start| start.roof_m.map_or(0, |_| TOP), 0);
+            write(channel::ABOVE_PATCH_M, |start| start.roof_m.unwrap_or(0.0).to_bits(), 0);
         }
     }
 }

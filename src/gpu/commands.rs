@@ -40,8 +40,8 @@ pub(crate) struct Dispatch {
     pub workgroups: Workgroups,
     /// An estimate of its work: the most pixels that it may trace or shade. It is 0 for work that is
     /// negligible beside that.
-    pub load: u32,
-    /// Whether its time is typical for its load, so that the cost model may learn from it.
+    pub workload: u32,
+    /// Whether its time is typical for its workload, so that the cost model may learn from it.
     pub is_typical: bool,
 }
 

@@ -53,8 +53,8 @@ struct Submission {
     ended: Arc<OnceLock<Instant>>,
     stopwatch: Stopwatch,
     names: Vec<&'static str>,
-    /// The total load of its typical dispatches.
-    load: u64,
+    /// The total workload of its typical dispatches.
+    workload: u64,
     timestamps: Option<Readback>,
 }
 
@@ -109,9 +109,9 @@ impl Queue {
         self.timestamps.is_some()
     }
 
-    /// The load that fills one submission.
-    pub fn load_per_submission(&self) -> u64 {
-        self.cost.load_for(self.submission_time)
+    /// The workload that fills one submission.
+    pub fn workload_per_submission(&self) -> u64 {
+        self.cost.workload_for(self.submission_time)
     }
 
     /// Later commands are timed on `stopwatch`.
@@ -125,8 +125,8 @@ impl Queue {
             self.recorded.push(command);
             return Ok(());
         };
-        let load: u64 = dispatches(&self.recorded).map(|dispatch| u64::from(dispatch.load)).sum();
-        let is_full = load > 0 && load + u64::from(next.load) > self.load_per_submission();
+        let workload: u64 = dispatches(&self.recorded).map(|dispatch| u64::from(dispatch.workload)).sum();
+        let is_full = workload > 0 && workload + u64::from(next.workload) > self.workload_per_submission();
         if is_full || dispatches(&self.recorded).count() == MAX_DISPATCHES {
             self.flush()?;
         }
@@ -207,7 +207,7 @@ impl Queue {
             ended,
             stopwatch: self.stopwatch.clone(),
             names,
-            load: typical.map(|dispatch| u64::from(dispatch.load)).sum(),
+            workload: typical.map(|dispatch| u64::from(dispatch.workload)).sum(),
             timestamps: times.map(|buffer| Readback::new(buffer, timestamp_bytes as u64)),
         });
         self.poll()?;
@@ -253,7 +253,7 @@ impl Queue {
 
     /// Records the time of a finished submission, and updates the cost model.
     fn retire(&mut self, submission: Submission, was_awaited: bool) -> Result<()> {
-        let Submission { started, ended, stopwatch, names, load, timestamps, .. } = submission;
+        let Submission { started, ended, stopwatch, names, workload, timestamps, .. } = submission;
         let ended = ended.get().copied().unwrap_or(started);
         let mut elapsed =
             ended.saturating_duration_since(started.max(std::mem::replace(&mut self.last_end, ended)));
@@ -264,11 +264,11 @@ impl Queue {
             elapsed = durations.iter().sum();
         } else if let Some(&first) = names.first() {
             if !was_awaited && !self.times_each_dispatch && elapsed < 2 * self.submission_time {
-                elapsed = elapsed.min(self.cost.time_for(load).mul_f64(UNOBSERVED_SHARE));
+                elapsed = elapsed.min(self.cost.time_for(workload).mul_f64(UNOBSERVED_SHARE));
             }
             stopwatch.add(if self.times_each_dispatch { first } else { "all passes" }, elapsed);
         }
-        self.cost.learn(load, elapsed);
+        self.cost.learn(workload, elapsed);
         Ok(())
     }
 

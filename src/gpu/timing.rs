@@ -7,8 +7,8 @@ use std::time::Duration;
 use super::{Device, Dispatch};
 use crate::{Result, lock};
 
-/// The time of a smaller load is mostly overhead, and says nothing about the time per pixel.
-const MIN_MEASURED_LOAD: u64 = 1 << 14;
+/// The time of a smaller workload is mostly overhead, and says nothing about the time per pixel.
+const MIN_MEASURED_WORKLOAD: u64 = 1 << 14;
 /// Until something is measured, the device is assumed to be as slow as a CPU with two cores.
 const INITIAL_SECONDS_PER_PIXEL: f64 = 2e-7;
 /// One measurement may lower the estimate by this factor at most. Sky is much cheaper than the ground below
@@ -39,7 +39,7 @@ impl Stopwatch {
     }
 }
 
-/// Predicts a dispatch's time from its load.
+/// Predicts a dispatch's time from its workload.
 pub(super) struct CostModel {
     seconds_per_pixel: f64,
 }
@@ -47,18 +47,18 @@ pub(super) struct CostModel {
 impl CostModel {
     pub const UNMEASURED: Self = Self { seconds_per_pixel: INITIAL_SECONDS_PER_PIXEL };
 
-    pub fn time_for(&self, load: u64) -> Duration {
-        Duration::from_secs_f64(load as f64 * self.seconds_per_pixel)
+    pub fn time_for(&self, workload: u64) -> Duration {
+        Duration::from_secs_f64(workload as f64 * self.seconds_per_pixel)
     }
 
-    pub fn load_for(&self, time: Duration) -> u64 {
+    pub fn workload_for(&self, time: Duration) -> u64 {
         (time.as_secs_f64() / self.seconds_per_pixel) as u64
     }
 
-    pub fn learn(&mut self, load: u64, elapsed: Duration) {
-        if load >= MIN_MEASURED_LOAD {
+    pub fn learn(&mut self, workload: u64, elapsed: Duration) {
+        if workload >= MIN_MEASURED_WORKLOAD {
             let min = (self.seconds_per_pixel / MAX_SPEEDUP).max(1e-12);
-            self.seconds_per_pixel = (elapsed.as_secs_f64() / load as f64).max(min);
+            self.seconds_per_pixel = (elapsed.as_secs_f64() / workload as f64).max(min);
         }
     }
 }
@@ -108,12 +108,12 @@ mod tests {
 
     #[test]
     fn the_cost_follows_a_slow_submission_at_once_and_a_quick_one_by_steps() {
-        let (mut cost, load, second) = (CostModel::UNMEASURED, 1 << 20, Duration::from_secs(1));
-        cost.learn(load, second);
-        assert_eq!(cost.load_for(second), load);
+        let (mut cost, workload, second) = (CostModel::UNMEASURED, 1 << 20, Duration::from_secs(1));
+        cost.learn(workload, second);
+        assert_eq!(cost.workload_for(second), workload);
         cost.learn(64, second);
-        assert_eq!(cost.time_for(load), second, "a tiny dispatch tells nothing");
-        cost.learn(load, Duration::ZERO);
-        assert_eq!(cost.load_for(second), 4 * load);
+        assert_eq!(cost.time_for(workload), second, "a tiny dispatch tells nothing");
+        cost.learn(workload, Duration::ZERO);
+        assert_eq!(cost.workload_for(second), 4 * workload);
     }
 }

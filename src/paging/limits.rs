@@ -3,7 +3,7 @@
 use crate::budget::{Budget, share};
 use crate::pyramid::{Columns, TILE_BYTES};
 
-/// The device memory of one resident tile: its heights, their bounding planes and its ambient occlusion.
+/// The device memory of one loaded tile: its heights, their bounding planes and its ambient occlusion.
 const SLOT_BYTES: usize = TILE_BYTES * 15 / 8;
 
 /// The budget, and the settings that decide how many tiles fit in it.
@@ -37,8 +37,8 @@ impl Limits {
         usize::from(self.may_have_colors) * TILE_BYTES + usize::from(self.has_columns) * Columns::BYTES
     }
 
-    /// How many tiles may be resident, which is as many as the atlas has room for. Colours and columns count
-    /// for a third more than their size, which leaves room on the host for the tiles that generators read.
+    /// How many tiles may be loaded, which is as many as the atlas's share of the budget pays for. Colours and
+    /// columns count for a third more than their size, which leaves room on the host for the tiles that generators read.
     pub fn capacity(self) -> usize {
         self.tile_budget().capacity_for(share::ATLAS, SLOT_BYTES + self.extra_bytes() * 4 / 3)
     }
@@ -50,7 +50,7 @@ mod tests {
     use crate::pyramid::OCCLUSION_SIDE;
 
     #[test]
-    fn resident_tiles_leave_a_tenth_of_the_host_s_cache_for_other_tiles() {
+    fn loaded_tiles_leave_a_tenth_of_the_host_s_cache_for_other_tiles() {
         for budget in [Budget::new(16 << 20).unwrap(), Budget::DEFAULT] {
             for bits in 0..8 {
                 let [may_have_colors, is_draped, has_columns] = [1, 2, 4].map(|bit| bits & bit != 0);

@@ -36,7 +36,7 @@ impl Client {
     }
 
     /// Replaces this client's pending requests, queues any move, and starts workers as needed. Each request
-    /// is a priority and a tile, and a lower number is more urgent.
+    /// is a load order and a tile, and a lower number is more urgent.
     pub fn request(&self, mut requests: Vec<(f64, TileKey)>, moved: Option<Move>) -> Result<()> {
         requests.sort_by(|a, b| {
             b.0.total_cmp(&a.0).then_with(|| b.1.index.to_array().cmp(&a.1.index.to_array()))
@@ -86,7 +86,7 @@ impl Drop for Client {
 
 /// The body of a worker thread: runs jobs until none is left.
 fn run_worker(pager: &Pager) {
-    // Without a GPU, rendering needs these same cores, so workers run at a lower priority. On Linux `nice`
+    // Without a GPU, rendering needs these same cores, so workers run at a lower load order. On Linux `nice`
     // affects only the calling thread, and a failure is harmless.
     #[cfg(target_os = "linux")]
     let _ = rustix::process::nice(5);

@@ -13,14 +13,14 @@ use crate::{Result, lock};
 
 type Listeners = Vec<Box<dyn Listener>>;
 
-/// Manages the resident tiles of one terrain, for all its pictures and observers.
+/// Manages the loaded tiles of one terrain, for all its pictures and observers.
 pub(crate) struct Pager {
     pub pyramid: Arc<Pyramid>,
-    /// A copy of the pyramid's grid, which the resident tiles share.
+    /// A copy of the pyramid's grid, which the loaded tiles share.
     grid: Arc<Grid>,
     /// The observers' requests, which the worker threads serve.
     pub(super) loader: SharedQueue,
-    /// Locked whenever a tile becomes resident or is evicted, so that listeners see the changes in order.
+    /// Locked whenever a tile is loaded or is evicted, so that listeners see the changes in order.
     /// Always lock this before `limits`.
     listeners: Mutex<Listeners>,
     /// Only ever locked briefly, so that an observer's lookups do not stall.
@@ -98,11 +98,11 @@ impl Pager {
         }
     }
 
-    /// Leaves the cache only `share` of the budget besides its resident tiles, until the next tile is loaded.
+    /// Limits the cached tiles that are not loaded to `share` of the budget, until the next tile is loaded.
     /// This is for work that reads each tile once, and needs the rest of the budget for itself.
     pub fn limit_cache(&self, share: f64) {
         let tiles = &self.pyramid.tiles;
-        tiles.set_limit(tiles.resident_bytes() + self.budget().bytes_for(share));
+        tiles.set_limit(tiles.loaded_bytes() + self.budget().bytes_for(share));
     }
 
     /// How many tiles one `Surface` may hold on to.
@@ -110,7 +110,7 @@ impl Pager {
         self.budget().capacity_for(share::HOST_TILES / 4.0, TILE_BYTES)
     }
 
-    /// How many tiles may be resident at once.
+    /// How many tiles may be loaded at once.
     pub fn capacity(&self) -> usize {
         lock(&self.limits).capacity()
     }
@@ -119,7 +119,7 @@ impl Pager {
         lock(&self.limits).may_have_colors
     }
 
-    /// Adds a listener. All tiles are evicted first, so that the listener sees the load of every resident
+    /// Adds a listener. All tiles are evicted first, so that the listener sees the load of every
     /// tile.
     pub fn add_listener(&self, listener: Box<dyn Listener>) {
         let mut listeners = lock(&self.listeners);
@@ -128,37 +128,35 @@ impl Pager {
         listeners.push(listener);
     }
 
-    /// Returns a tile if it is resident, and marks it as recently used.
+    /// Returns a tile if it is loaded, and marks it as recently used.
     pub fn get(&self, key: TileKey) -> Option<Arc<LoadedTile>> {
-        self.pyramid.tiles.resident(key)
+        self.pyramid.tiles.loaded(key)
     }
 
-    /// Makes a tile resident for an observer. Also computes the tile's ambient occlusion, so that the render
+    /// Loads a tile for an observer. Also computes the tile's ambient occlusion, so that the render
     /// thread never blocks on it.
     pub(super) fn load(&self, key: TileKey) -> LoadResult {
         match self.get(key) {
-            Some(resident) => self.compute_occlusion(&resident).map(|()| Some(resident)),
+            Some(loaded) => self.compute_occlusion(&loaded).map(|()| Some(loaded)),
             None => Ok(self.read(key, true)?.map(|tile| self.insert(tile))),
         }
     }
 
-    /// Makes tiles resident, and returns those that have data. They are read in parallel, and inserted in the
+    /// Loads tiles, and returns those that have data. They are read in parallel, and inserted in the
     /// order given. Ambient occlusion is computed only for visible tiles, since mere casters need none.
     pub fn load_all(
         &self,
         keys: &[TileKey],
         is_visible: impl Fn(TileKey) -> bool + Sync,
     ) -> Result<Vec<Arc<LoadedTile>>> {
-        let resident: Vec<_> = keys.iter().map(|&key| (key, self.get(key))).collect();
-        let read = side_by_side(&resident, |&(key, ref resident)| match resident {
+        let loaded: Vec<_> = keys.iter().map(|&key| (key, self.get(key))).collect();
+        let read = side_by_side(&loaded, |&(key, ref loaded)| match loaded {
             Some(tile) if is_visible(key) => self.compute_occlusion(tile).map(|()| None),
             Some(_) => Ok(None),
             None => self.read(key, is_visible(key)),
         })?;
-        let pairs = resident.into_iter().zip(read);
-        Ok(pairs
-            .filter_map(|((_, resident), read)| resident.or(read.map(|tile| self.insert(tile))))
-            .collect())
+        let pairs = loaded.into_iter().zip(read);
+        Ok(pairs.filter_map(|((_, loaded), read)| loaded.or(read.map(|tile| self.insert(tile)))).collect())
     }
 
     /// Reads a tile from the pyramid. Returns `None` if the tile has no data.
@@ -177,17 +175,17 @@ impl Pager {
         Ok(())
     }
 
-    /// Makes room for a tile, passes it to the listeners, and makes it resident.
+    /// Makes room for a tile, passes it to the listeners, and inserts it in the cache.
     fn insert(&self, mut tile: LoadedTile) -> Arc<LoadedTile> {
         let mut listeners = lock(&self.listeners);
         // Another thread may have loaded the same tile in the meantime.
-        if let Some(resident) = self.get(tile.key) {
-            return resident;
+        if let Some(loaded) = self.get(tile.key) {
+            return loaded;
         }
         self.make_room(&mut listeners, 1);
         listeners.iter_mut().for_each(|listener| listener.on_load(&mut tile));
         let tile = Arc::new(tile);
-        self.pyramid.tiles.make_resident(tile.clone());
+        self.pyramid.tiles.insert_loaded(tile.clone());
         tile
     }
 
@@ -195,7 +193,7 @@ impl Pager {
         lock(&self.listeners).iter_mut().for_each(|listener| listener.on_move(moved));
     }
 
-    /// Applies the limits, and evicts resident tiles until `more` new ones would fit.
+    /// Applies the limits, and evicts loaded tiles until `more` new ones would fit.
     fn make_room(&self, listeners: &mut Listeners, more: usize) {
         let limits = *lock(&self.limits);
         notify_evicted(listeners, self.pyramid.tiles.release_down_to(limits.capacity().saturating_sub(more)));

@@ -1,4 +1,4 @@
-//! The priority queue between a terrain's observers, which are its *clients*, and the worker threads.
+//! The load order queue between a terrain's observers, which are its *clients*, and the worker threads.
 
 use std::collections::BTreeMap;
 use std::sync::{Condvar, Mutex};
@@ -28,7 +28,7 @@ pub(super) struct LoadQueue {
 /// One client's pending jobs and finished loads.
 #[derive(Default)]
 pub(super) struct ClientState {
-    /// The tiles requested, each with its priority. A lower number is more urgent, and the most urgent is
+    /// The tiles requested, each with its load order. A lower number is more urgent, and the most urgent is
     /// last.
     pub requests: Vec<(f64, TileKey)>,
     /// A move that the listeners have not been told of yet.

@@ -1,9 +1,9 @@
 //! The one cache of a terrain's tiles on the host. It has a limit in bytes, and evicts the least recently
 //! used tile first.
 //!
-//! Queries, generators and pictures all find their tiles here. A tile that the pager has loaded for a picture
-//! is *resident*. It counts against the same limit, but only the pager may evict it, because the atlas relies
-//! on it and listeners must be told.
+//! Queries, generators and pictures all find their tiles here. A tile that the pager has prepared for pictures
+//! is *loaded*. It counts against the same limit, but only the pager may evict it, because that invalidates
+//! its copy in the atlas and listeners must be told.
 
 use std::sync::{Arc, Mutex};
 
@@ -27,32 +27,32 @@ struct Shared {
     entries: LruCache<(PyramidId, TileKey), Entry, FxBuildHasher>,
     bytes: usize,
     max_bytes: usize,
-    resident_count: usize,
+    loaded_count: usize,
     last_pyramid: PyramidId,
 }
 
 enum Entry {
     Heights(Arc<Tile>),
-    /// A resident tile whose `Arc` is also held elsewhere is *pinned*.
-    Resident(Arc<LoadedTile>),
+    /// A loaded tile whose `Arc` is also held elsewhere is *pinned*.
+    Loaded(Arc<LoadedTile>),
 }
 
 impl Entry {
     fn heights(&self) -> Arc<Tile> {
         match self {
             Self::Heights(heights) => heights.clone(),
-            Self::Resident(tile) => tile.heights.clone(),
+            Self::Loaded(tile) => tile.heights.clone(),
         }
     }
 
-    fn resident(&self) -> Option<&Arc<LoadedTile>> {
-        if let Self::Resident(tile) = self { Some(tile) } else { None }
+    fn loaded(&self) -> Option<&Arc<LoadedTile>> {
+        if let Self::Loaded(tile) = self { Some(tile) } else { None }
     }
 
     fn bytes(&self) -> usize {
         match self {
             Self::Heights(heights) => heights.bytes(),
-            Self::Resident(tile) => tile.bytes(),
+            Self::Loaded(tile) => tile.bytes(),
         }
     }
 }
@@ -64,21 +64,21 @@ impl Shared {
         self.trim();
     }
 
-    /// Evicts tiles that are not resident until the cache is within its limit. The latest tile always stays,
+    /// Evicts tiles that are not loaded until the cache is within its limit. The latest tile always stays,
     /// so that a query of one tile reads it once.
     fn trim(&mut self) {
         while self.bytes > self.max_bytes
             && let Some((&key, entry)) =
-                self.entries.iter().skip(1).rfind(|(_, entry)| entry.resident().is_none())
+                self.entries.iter().skip(1).rfind(|(_, entry)| entry.loaded().is_none())
         {
             self.bytes -= entry.bytes();
             self.entries.pop(&key);
         }
     }
 
-    /// The resident tiles, from the least recently used.
-    fn residents(&self) -> impl Iterator<Item = &Arc<LoadedTile>> {
-        self.entries.iter().rev().filter_map(|(_, entry)| entry.resident())
+    /// The loaded tiles, from the least recently used.
+    fn loaded_tiles(&self) -> impl Iterator<Item = &Arc<LoadedTile>> {
+        self.entries.iter().rev().filter_map(|(_, entry)| entry.loaded())
     }
 }
 
@@ -89,7 +89,7 @@ impl TileCache {
 
     fn with_limit(max_bytes: usize) -> Self {
         let entries = LruCache::unbounded_with_hasher(FxBuildHasher);
-        let shared = Shared { entries, bytes: 0, max_bytes, resident_count: 0, last_pyramid: 0 };
+        let shared = Shared { entries, bytes: 0, max_bytes, loaded_count: 0, last_pyramid: 0 };
         Self { shared: Arc::new(Mutex::new(shared)), pyramid: 0 }
     }
 
@@ -100,14 +100,14 @@ impl TileCache {
         Self { shared: self.shared.clone(), pyramid: shared.last_pyramid }
     }
 
-    /// A new cache with the same limit, which takes over this pyramid's tiles. Those that are resident also
+    /// A new cache with the same limit, which takes over this pyramid's tiles. Those that are loaded also
     /// stay here.
     pub(super) fn split_off(&self) -> Self {
         let mut shared = lock(&self.shared);
         let new = Self::with_limit(shared.max_bytes);
         let own = shared.entries.iter().rev().filter(|((pyramid, _), _)| *pyramid == self.pyramid);
         for (key, heights) in Vec::from_iter(own.map(|(&key, entry)| (key, entry.heights()))) {
-            if shared.entries.peek(&key).and_then(Entry::resident).is_none() {
+            if shared.entries.peek(&key).and_then(Entry::loaded).is_none() {
                 shared.entries.pop(&key);
                 shared.bytes -= heights.bytes();
             }
@@ -122,14 +122,14 @@ impl TileCache {
         shared.trim();
     }
 
-    /// Returns a tile's heights, whether or not it is resident.
+    /// Returns a tile's heights, whether or not it is loaded.
     pub(super) fn get(&self, key: TileKey) -> Option<Arc<Tile>> {
         lock(&self.shared).entries.get(&(self.pyramid, key)).map(Entry::heights)
     }
 
     pub(super) fn put(&self, key: TileKey, heights: Arc<Tile>) {
         let mut shared = lock(&self.shared);
-        // Another thread may have read the same tile, and made it resident.
+        // Another thread may have read the same tile, and loaded it.
         if !shared.entries.contains(&(self.pyramid, key)) {
             shared.insert((self.pyramid, key), Entry::Heights(heights));
         }
@@ -144,41 +144,41 @@ impl TileCache {
         self.get(key).map_or_else(|| make().inspect(|made| self.put(key, made.clone())), Ok)
     }
 
-    /// Returns a tile if it is resident, and marks it as recently used.
-    pub fn resident(&self, key: TileKey) -> Option<Arc<LoadedTile>> {
-        lock(&self.shared).entries.get(&(self.pyramid, key))?.resident().cloned()
+    /// Returns a tile if it is loaded, and marks it as recently used.
+    pub fn loaded(&self, key: TileKey) -> Option<Arc<LoadedTile>> {
+        lock(&self.shared).entries.get(&(self.pyramid, key))?.loaded().cloned()
     }
 
-    pub fn resident_bytes(&self) -> usize {
-        lock(&self.shared).residents().map(|tile| tile.bytes()).sum()
+    pub fn loaded_bytes(&self) -> usize {
+        lock(&self.shared).loaded_tiles().map(|tile| tile.bytes()).sum()
     }
 
-    /// The tile must not be resident already.
-    pub fn make_resident(&self, tile: Arc<LoadedTile>) {
+    /// The tile must not be loaded already.
+    pub fn insert_loaded(&self, tile: Arc<LoadedTile>) {
         let mut shared = lock(&self.shared);
-        shared.resident_count += 1;
-        shared.insert((self.pyramid, tile.key), Entry::Resident(tile));
+        shared.loaded_count += 1;
+        shared.insert((self.pyramid, tile.key), Entry::Loaded(tile));
     }
 
-    /// Releases the least recently used resident tiles that are not pinned, until only `count` are resident.
+    /// Releases the least recently used loaded tiles that are not pinned, until only `count` are loaded.
     pub fn release_down_to(&self, count: usize) -> Vec<Arc<LoadedTile>> {
         self.release(|shared| {
-            let unpinned = shared.residents().filter(|tile| Arc::strong_count(tile) == 1);
-            unpinned.take(shared.resident_count.saturating_sub(count)).cloned().collect()
+            let unpinned = shared.loaded_tiles().filter(|tile| Arc::strong_count(tile) == 1);
+            unpinned.take(shared.loaded_count.saturating_sub(count)).cloned().collect()
         })
     }
 
-    /// Releases every resident tile, even if it is pinned.
+    /// Releases every loaded tile, even if it is pinned.
     pub fn release_all(&self) -> Vec<Arc<LoadedTile>> {
-        self.release(|shared| shared.residents().cloned().collect())
+        self.release(|shared| shared.loaded_tiles().cloned().collect())
     }
 
-    /// Ends the residency of the tiles that `choose` picks, and returns them. Their heights stay cached until
+    /// Unloads the tiles that `choose` picks, and returns them. Their heights stay cached until
     /// the room is needed.
     fn release(&self, choose: impl FnOnce(&Shared) -> Vec<Arc<LoadedTile>>) -> Vec<Arc<LoadedTile>> {
         let mut shared = lock(&self.shared);
         let released = choose(&shared);
-        shared.resident_count -= released.len();
+        shared.loaded_count -= released.len();
         for tile in &released {
             if let Some(entry) = shared.entries.peek_mut(&(self.pyramid, tile.key)) {
                 *entry = Entry::Heights(tile.heights.clone());
@@ -215,7 +215,7 @@ mod tests {
         let (summary, heights) = (pyramid.summary(key(column)), pyramid.tile(key(column)));
         let (summary, heights) = (summary.unwrap().unwrap(), heights.unwrap().unwrap());
         let tile = Arc::new(LoadedTile::new(key(column), summary, heights, pyramid.grid().clone().into()));
-        pyramid.tiles.make_resident(tile.clone());
+        pyramid.tiles.insert_loaded(tile.clone());
         tile
     }
 
@@ -223,17 +223,17 @@ mod tests {
     fn columns(cache: &TileCache) -> Vec<i64> {
         let shared = lock(&cache.shared);
         assert_eq!(shared.bytes, shared.entries.iter().map(|(_, entry)| entry.bytes()).sum::<usize>());
-        assert_eq!(shared.resident_count, shared.residents().count());
+        assert_eq!(shared.loaded_count, shared.loaded_tiles().count());
         shared.entries.iter().rev().map(|((_, key), _)| key.index.x).collect()
     }
 
     #[test]
-    fn resident_tiles_take_room_from_queries_and_also_serve_them() {
+    fn loaded_tiles_take_room_from_queries_and_also_serve_them() {
         let pyramid = row();
         query(&pyramid, [0, 1, 2, 3, 0, 4]);
         assert_eq!(columns(&pyramid.tiles), [2, 3, 0, 4]);
 
-        // With its occlusion, a resident tile takes more than one tile's room.
+        // With its occlusion, a loaded tile takes more than one tile's room.
         let heights = load(&pyramid, 0).heights.clone();
         query(&pyramid, 1..8);
         assert_eq!(columns(&pyramid.tiles), [0, 6, 7]);
@@ -248,7 +248,7 @@ mod tests {
         let released = pyramid.tiles.release_down_to(2);
         assert_eq!(Vec::from_iter(released.iter().map(|tile| tile.key.index.x)), [1]);
         assert_eq!(columns(&pyramid.tiles), [0, 1, 2]);
-        assert!(pyramid.tiles.resident(key(1)).is_none());
+        assert!(pyramid.tiles.loaded(key(1)).is_none());
         assert_eq!(pyramid.tiles.release_all().len(), 2);
     }
 

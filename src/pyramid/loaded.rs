@@ -1,4 +1,4 @@
-//! A resident tile: its heights, and the colours, occlusion and user data that are kept with them.
+//! A loaded tile: its heights, and the colours, occlusion and user data that are kept with them.
 
 use std::any::Any;
 use std::fmt;

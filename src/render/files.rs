@@ -10,6 +10,7 @@ use image::codecs::jpeg::JpegEncoder;
 
 use super::picture::Samples;
 use crate::geo::Definition;
+use crate::monitor::Cancellable;
 use crate::output::{Pixels, SOFTWARE, write_image_tiff};
 use crate::palette::srgb_to_linear;
 use crate::{Layer, Picture};
@@ -33,11 +34,12 @@ pub enum Format {
 }
 
 impl Picture {
-    /// Writes the picture's colours in `format`.
+    /// Writes the picture's colours in `format`. If a [`Monitor`](crate::Monitor) cancels it, it returns an I/O
+    /// error.
     pub fn write(&self, format: Format, writer: impl Write + Seek) -> io::Result<()> {
         match format {
             Format::Png => self.write_png(writer),
-            Format::Jpeg => JpegEncoder::new_with_quality(writer, JPEG_QUALITY)
+            Format::Jpeg => JpegEncoder::new_with_quality(Cancellable(writer), JPEG_QUALITY)
                 .encode_image(&OpaqueView(self))
                 .map_err(|error| match error {
                     image::ImageError::IoError(error) => error,
@@ -48,13 +50,13 @@ impl Picture {
                 Samples::Sixteen(values) => self.write_tiff(Pixels::Sixteen(values), writer),
                 Samples::Linear(values) => self.write_tiff(Pixels::Half(values), writer),
             },
-            Format::Exr => self.write_exr(writer),
+            Format::Exr => self.write_exr(Cancellable(writer)),
         }
     }
 
     /// Writes the picture's colours as [`Format::Png`], to a writer that need not seek.
     pub fn write_png(&self, writer: impl Write) -> io::Result<()> {
-        let mut writer = self.png_encoder(writer)?.write_header()?;
+        let mut writer = self.png_encoder(Cancellable(writer))?.write_header()?;
         let mut rows = writer.stream_writer_with_size(1 << 18)?;
         self.write_png_rows(&mut rows)?;
         rows.finish()?;
@@ -94,7 +96,7 @@ impl Picture {
 
     fn write_tiff(&self, pixels: Pixels<'_>, writer: impl Write + Seek) -> io::Result<()> {
         let place = self.place.as_ref().map(|(to_xy, crs)| (*to_xy, crs.as_ref()));
-        write_image_tiff(UVec2::new(self.width(), self.height()), pixels, place, writer)
+        write_image_tiff(UVec2::new(self.width(), self.height()), pixels, place, Cancellable(writer))
     }
 
     fn write_exr(&self, writer: impl Write + Seek) -> io::Result<()> {

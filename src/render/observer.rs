@@ -9,7 +9,7 @@ use super::plan::Plan;
 use crate::frame::FrameDescriptor;
 use crate::geo::{cell_of, cell_size_m};
 use crate::pyramid::{Pyramid, TileKey};
-use crate::residency::{ResidentSet, Selection, SelectionAttempt, View};
+use crate::residency::{PinnedSet, Selection, SelectionAttempt, View};
 use crate::{Error, Gpu, LoadedTile, Move, Picture, Result, Scene, Terrain};
 
 /// Tiles are prefetched for where the eye will be after this many more looks at its present velocity.
@@ -36,7 +36,7 @@ const PREFETCH_LOOKS: f64 = 20.0;
 #[doc(alias = "streaming")]
 pub struct Observer {
     pub(super) terrain: Terrain,
-    resident_set: ResidentSet,
+    pinned_set: PinnedSet,
     look: Option<Look>,
 }
 
@@ -52,12 +52,12 @@ pub(super) struct Look {
 impl Observer {
     /// Creates an observer, which keeps the terrain open for as long as it lives.
     pub fn new(terrain: &Terrain) -> Self {
-        Self { terrain: terrain.clone(), resident_set: ResidentSet::new(terrain.pager.clone()), look: None }
+        Self { terrain: terrain.clone(), pinned_set: PinnedSet::new(terrain.pager.clone()), look: None }
     }
 
     /// A number that distinguishes this observer from the terrain's others.
     pub fn id(&self) -> u64 {
-        self.resident_set.client.id
+        self.pinned_set.client.id
     }
 
     /// Updates the view: collects the tiles that have loaded, and requests those that `scene` still needs.
@@ -66,12 +66,12 @@ impl Observer {
     #[doc(alias = "update")]
     pub fn look(&mut self, scene: &Scene) -> Result<()> {
         let (pyramid, id, last) =
-            (self.resident_set.client.pager.pyramid.clone(), self.id(), self.look.as_ref());
+            (self.pinned_set.client.pager.pyramid.clone(), self.id(), self.look.as_ref());
         let unchanged = last.filter(|last| last.scene == *scene);
         if unchanged.is_none() {
-            self.resident_set.reset_cutoff();
+            self.pinned_set.reset_cutoff();
         }
-        let look = self.resident_set.update(|attempt| {
+        let look = self.pinned_set.update(|attempt| {
             let (plan, selection) = select(&pyramid, attempt, scene)?;
             let velocity = unchanged
                 .map_or(last.map_or(DVec2::ZERO, |last| plan.view.eye - last.plan.view.eye), |unchanged| {
@@ -96,10 +96,10 @@ impl Observer {
     /// Describes the frame of the last look, with the tiles that it selected. A new atlas gets at least
     /// `min_capacity` slots, as far as the budget allows.
     pub(super) fn frame(&self, gpu: &Gpu, min_capacity: usize) -> Result<FrameDescriptor> {
-        let (Look { scene, plan, selection, .. }, client) = (self.last_look()?, &self.resident_set.client);
+        let (Look { scene, plan, selection, .. }, client) = (self.last_look()?, &self.pinned_set.client);
         let mut tree = plan.quadtree(gpu, &client.pager, Picture::bytes(scene, plan), selection);
         tree.pinned = Some(
-            selection.keys().filter_map(|key| Some((key, self.resident_set.tile(key)?.clone()))).collect(),
+            selection.keys().filter_map(|key| Some((key, self.pinned_set.tile(key)?.clone()))).collect(),
         );
         tree.min_capacity = tree.tiles() * client.client_count();
         // The atlas grows by doubling, because each growth uploads every tile again.
@@ -114,14 +114,14 @@ impl Observer {
 
     /// How many tiles the last look requested.
     pub(crate) fn pending_count(&self) -> usize {
-        self.resident_set.pending_count()
+        self.pinned_set.pending_count()
     }
 
     /// Blocks, and repeats the last look until the observer [is settled](Self::is_settled). This suits a
     /// loading screen.
     pub fn wait(&mut self) -> Result<()> {
         loop {
-            self.resident_set.client.wait();
+            self.pinned_set.client.wait();
             match self.look.as_ref().filter(|_| !self.is_settled()) {
                 Some(look) => self.look(&look.scene.clone())?,
                 None => return Ok(()),
@@ -134,12 +134,12 @@ impl Observer {
         self.look
             .iter()
             .flat_map(|look| look.selection.visible())
-            .filter_map(|key| self.resident_set.tile(key).map(AsRef::as_ref))
+            .filter_map(|key| self.pinned_set.tile(key).map(AsRef::as_ref))
     }
 
     /// Returns the errors from reading tiles since the last call. Coarser tiles are drawn in place of those.
     pub fn take_errors(&mut self) -> Vec<Error> {
-        std::mem::take(&mut self.resident_set.errors)
+        std::mem::take(&mut self.pinned_set.errors)
     }
 }
 

@@ -150,6 +150,8 @@ fn the_largest_atlas_strip_and_width_fit_the_minimum_device_limits() {
         let size = contents.size_for(contents.max_tiles(&limits));
         assert!(size.height <= limits.max_texture_dimension_2d);
         assert!(size.depth_or_array_layers <= limits.max_texture_array_layers);
+        let painted = SlotContents { has_colors: true, ..contents };
+        assert!(crate::residency::max_pinned(has_all) <= painted.max_tiles(&limits));
     }
 }
 

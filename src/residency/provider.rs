@@ -6,18 +6,18 @@ use glam::DVec2;
 use crate::Result;
 use crate::pyramid::{Pyramid, Summary, TileKey};
 
-/// Added to the urgency of a tile that no parent can stand in for. A lower urgency loads sooner, and that of
+/// Added to the load order of a tile that no parent can stand in for. A lower load order loads sooner, and that of
 /// ordinary tiles starts at about 0.
-pub(super) const NO_FALLBACK_URGENCY: f64 = -2e3;
-/// The urgency of the tiles whose heights are needed to place the camera.
-pub(super) const CAMERA_GROUND_URGENCY: f64 = -1e3;
-/// Added to the urgency of tiles that are only expected to come into view.
-pub(super) const PREFETCH_URGENCY: f64 = 1e4;
+pub(super) const NO_FALLBACK_LOAD_ORDER: f64 = -2e3;
+/// The load order of the tiles whose heights are needed to place the camera.
+pub(super) const CAMERA_GROUND_LOAD_ORDER: f64 = -1e3;
+/// Added to the load order of tiles that are only expected to come into view.
+pub(super) const PREFETCH_LOAD_ORDER: f64 = 1e4;
 
 pub(crate) trait TileProvider {
-    /// Returns whether all of `keys` are available now. Missing tiles are requested, and a lower `urgency`
+    /// Returns whether all of `keys` are available now. Missing tiles are requested, and a lower `load_order`
     /// loads sooner.
-    fn request_all(&self, keys: &[TileKey], urgency: f64) -> bool;
+    fn request_all(&self, keys: &[TileKey], load_order: f64) -> bool;
 
     /// Whether a tile is available now. This does not request it.
     fn has(&self, key: TileKey) -> bool;

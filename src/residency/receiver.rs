@@ -25,7 +25,7 @@ pub(crate) struct ShadowRays {
 }
 
 /// A tile at which camera rays may stop, and from which shadow rays may therefore start.
-pub(super) struct Receiver {
+pub(super) struct ReceiverTile {
     pub tile_box: TileBox,
     /// The error that its shadow rays accept in a tile at any distance.
     pub max_caster_error_m: f64,
@@ -56,7 +56,7 @@ fn sun_space_box(tile_box: &TileBox, to_sun_space: DMat2) -> SunSpaceBox {
     area_around(tile_box.corners().map(|corner| to_sun_space * corner))
 }
 
-impl Receiver {
+impl ReceiverTile {
     pub fn new(
         tile_box: TileBox,
         view_test: &ViewTest,

@@ -3,8 +3,8 @@
 use glam::DVec2;
 use rustc_hash::FxHashMap;
 
-use super::provider::{NO_FALLBACK_URGENCY, TileProvider};
-use super::receiver::{Receiver, ShadowRays};
+use super::provider::{NO_FALLBACK_LOAD_ORDER, TileProvider};
+use super::receiver::{ReceiverTile, ShadowRays};
 use super::view::{TileBox, View};
 use crate::pyramid::{Bounds, Pyramid, Roots, TileKey};
 use crate::{Error, Result};
@@ -16,7 +16,7 @@ const MAX_TILES: usize = 1 << 18;
 pub(crate) struct Selection {
     pub(super) roots: Roots,
     pub(super) tiles: FxHashMap<TileKey, SelectedTile>,
-    pub(super) receivers: Vec<Receiver>,
+    pub(super) receivers: Vec<ReceiverTile>,
 }
 
 pub(super) struct SelectedTile {
@@ -123,7 +123,7 @@ impl<'a> Selector<'a> {
             return Ok(Some(estimate));
         }
         if has_no_fallback
-            && !self.provider.request_all(&[key], NO_FALLBACK_URGENCY + self.view.urgency(&estimate))
+            && !self.provider.request_all(&[key], NO_FALLBACK_LOAD_ORDER + self.view.load_order(&estimate))
         {
             // When the view distance grows, the former top tiles serve until the new ones come.
             let has_children =
@@ -135,7 +135,7 @@ impl<'a> Selector<'a> {
 
     fn can_refine(&self, tile_box: &TileBox) -> bool {
         tile_box.is_placeholder
-            || self.provider.request_all(&tile_box.key.children(), self.view.urgency(tile_box))
+            || self.provider.request_all(&tile_box.key.children(), self.view.load_order(tile_box))
     }
 
     fn add_visible(&mut self, estimate: TileBox, has_no_fallback: bool) -> Result<()> {
@@ -153,7 +153,7 @@ impl<'a> Selector<'a> {
         }
         let role = if view_test.is_fine_enough || !self.can_refine(&tile_box) {
             let receivers = &mut self.selection.receivers;
-            receivers.push(Receiver::new(
+            receivers.push(ReceiverTile::new(
                 tile_box,
                 &view_test,
                 self.pyramid.grid(),
@@ -176,9 +176,9 @@ impl<'a> Selector<'a> {
         let Some(water_m) = self.view.water_m else { return };
         let tile_box = TileBox { bounds: Bounds { low_m: water_m, high_m: water_m }, ..estimate };
         let view_test = self.view.test(&tile_box, self.pyramid);
-        let receiver = view_test
-            .is_visible
-            .then(|| Receiver::new(tile_box, &view_test, self.pyramid.grid(), self.view, self.shadow_rays));
+        let receiver = view_test.is_visible.then(|| {
+            ReceiverTile::new(tile_box, &view_test, self.pyramid.grid(), self.view, self.shadow_rays)
+        });
         self.selection.receivers.extend(receiver);
     }
 

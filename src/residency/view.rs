@@ -142,7 +142,7 @@ impl View {
 
     /// The loading priority of a tile's children, from about 0 up, where lower is sooner. A child's value is
     /// never lower than its parent's.
-    pub(super) fn urgency(&self, tile_box: &TileBox) -> f64 {
+    pub(super) fn load_order(&self, tile_box: &TileBox) -> f64 {
         let horizontal_m =
             (self.basis.inverse() * (self.eye.clamp(tile_box.area.0, tile_box.area.1) - self.eye)).length();
         let above_m = (self.eye_height_m - f64::from(tile_box.bounds.high_m) * self.exaggeration).max(0.0);

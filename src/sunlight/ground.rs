@@ -87,7 +87,7 @@ impl Ground {
         self.pyramid().roots(around, DEFAULT_REACH)
     }
 
-    /// Returns the side of the largest chunk whose object tiles stay resident from one sun to the next, with
+    /// Returns the side of the largest chunk whose object tiles stay loaded from one sun to the next, with
     /// room for the tiles that shade it.
     pub fn max_chunk_side(&self) -> usize {
         let (cells, grid) = ((self.pager.capacity().min(512) / 4).isqrt() * TILE_CELLS, self.grid());

@@ -262,7 +262,7 @@ impl MapScene<'_> {
             size: rays.size,
             to_sun: shadow_rays.suns.central.as_vec3(),
             shadow_reach_m: shadow_rays.reach_m as f32,
-            above_m: self.site.above_m as f32,
+            origin_lift_m: self.site.above_m as f32,
             ..Frame::over(self.ground.pyramid(), &rays.view.roots, 1.0)
         };
         let has_objects = self.ground.objects.is_some();

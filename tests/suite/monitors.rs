@@ -8,8 +8,8 @@ use std::sync::Arc;
 use std::sync::atomic::{AtomicBool, AtomicUsize, Ordering};
 
 use ridgelight::{
-    Cache, Error, Import, Layout, Measure, MeshFormat, Meshing, Method, Monitor, Overlay, Part, Position,
-    Region, Result, Source, Terrain,
+    Cache, Error, Format, Import, Layout, Measure, MeshFormat, Meshing, Method, Monitor, Overlay, Part,
+    Position, Region, Result, Source, Terrain,
 };
 use serde_json::json;
 use tiff::encoder::colortype::Gray32Float;
@@ -242,5 +242,17 @@ impl std::io::Write for CancellingWriter<'_> {
 
     fn flush(&mut self) -> std::io::Result<()> {
         Ok(())
+    }
+}
+
+#[test]
+fn writing_a_picture_is_cancelled_in_every_format() {
+    let mut scene = ridgelight::Scene::default();
+    (scene.width, scene.height) = (16, 9);
+    let (picture, monitor) = (render(&Terrain::sample().unwrap(), &scene), Monitor::new());
+    monitor.cancel();
+    for format in [Format::Png, Format::Jpeg, Format::Tiff, Format::Exr] {
+        let write = || picture.write(format, Cursor::new(Vec::new()));
+        assert!(write().is_ok() && monitor.watch(write).is_err(), "{format:?}");
     }
 }

@@ -9,7 +9,7 @@ use std::io::{self, Write};
 use image::codecs::jpeg::JpegEncoder;
 
 use super::Mesh;
-use crate::monitor::{begin_call, checkpoint, unless_cancelled};
+use crate::monitor::{Cancellable, begin_call, unless_cancelled};
 use crate::output::SOFTWARE;
 use crate::{Error, Result};
 use gltf::little_endian;
@@ -92,19 +92,5 @@ impl Mesh {
             )?;
             writer.write_all(&[0; 2])
         })
-    }
-}
-
-/// A writer that fails once this thread's monitor is cancelled.
-struct Cancellable<W>(W);
-
-impl<W: Write> Write for Cancellable<W> {
-    fn write(&mut self, bytes: &[u8]) -> io::Result<usize> {
-        checkpoint().map_err(io::Error::other)?;
-        self.0.write(bytes)
-    }
-
-    fn flush(&mut self) -> io::Result<()> {
-        self.0.flush()
     }
 }

@@ -7,7 +7,7 @@ use std::sync::Arc;
 use glam::DVec2;
 use rustc_hash::FxHashMap;
 
-use super::provider::{CAMERA_GROUND_URGENCY, PREFETCH_URGENCY, TileProvider};
+use super::provider::{CAMERA_GROUND_LOAD_ORDER, PREFETCH_LOAD_ORDER, TileProvider};
 use crate::paging::{Client, LoadedTile, Move, Pager};
 use crate::pyramid::{Summary, TileKey, surface_m};
 use crate::{Error, Result};
@@ -15,16 +15,21 @@ use crate::{Error, Result};
 /// The share of the cache that observers may keep from eviction. The rest is for tiles that are being loaded
 /// or dropped.
 const PINNED_SHARE: f64 = 0.85;
-/// The capacity of the largest atlas.
-const MAX_PINNED: usize = 2048;
+
 /// If the caller has not taken this many errors, further ones are dropped.
 const MAX_ERRORS: usize = 256;
 
-pub(crate) struct ResidentSet {
+/// The most tiles that an observer pins, whatever the budget. A preview cannot wait for tiles, so all of them
+/// must fit in the atlas of any device. Its slots are taller if tiles have columns.
+pub(crate) fn max_pinned(has_columns: bool) -> usize {
+    if has_columns { 768 } else { 1536 }
+}
+
+pub(crate) struct PinnedSet {
     pub client: Client,
     pub errors: Vec<Error>,
     tiles: FxHashMap<TileKey, TileState>,
-    /// Only tiles with a lower urgency than this are used.
+    /// Only tiles with a lower load order than this are used.
     cutoff: f64,
 }
 
@@ -33,19 +38,19 @@ enum TileState {
     Loaded(Arc<LoadedTile>),
     /// The pyramid has no such tile.
     Empty,
-    /// Loading failed. It is retried only after a selection that does not need the tile.
+    /// Loading failed. It is not retried while each selection in turn still wants the tile.
     Failed,
     Pending,
 }
 
-/// One attempt at a selection. It records each tile that the selection requests, with its urgency.
+/// One attempt at a selection. It records each tile that the selection requests, with its load order.
 pub(crate) struct SelectionAttempt<'a> {
-    resident_set: &'a ResidentSet,
+    pinned_set: &'a PinnedSet,
     requested: RefCell<FxHashMap<TileKey, (f64, TileState)>>,
-    urgency_offset: Cell<f64>,
+    load_order_offset: Cell<f64>,
 }
 
-impl ResidentSet {
+impl PinnedSet {
     pub fn new(pager: Arc<Pager>) -> Self {
         Self {
             client: Client::new(pager),
@@ -74,7 +79,7 @@ impl ResidentSet {
     }
 
     /// Runs `select`, with a lower cutoff each time, until its tiles fit this observer's share of the cache.
-    /// Then keeps those tiles resident, and requests the missing ones.
+    /// Then keeps those tiles loaded, and requests the missing ones.
     pub fn update<T>(
         &mut self,
         select: impl Fn(&SelectionAttempt<'_>) -> Result<(T, Option<Move>)>,
@@ -96,29 +101,29 @@ impl ResidentSet {
         let share =
             (self.client.pager.capacity() as f64 * PINNED_SHARE) as usize / self.client.client_count();
         loop {
-            let round = SelectionAttempt {
-                resident_set: self,
+            let attempt = SelectionAttempt {
+                pinned_set: self,
                 requested: RefCell::default(),
-                urgency_offset: Cell::new(0.0),
+                load_order_offset: Cell::new(0.0),
             };
-            let (selected, moved) = select(&round)?;
-            let requested = round.requested.into_inner();
-            let mut urgencies: Vec<_> = requested
+            let (selected, moved) = select(&attempt)?;
+            let requested = attempt.requested.into_inner();
+            let mut load_orders: Vec<_> = requested
                 .values()
                 .filter(|(_, state)| !matches!(state, TileState::Empty))
-                .map(|(urgency, _)| *urgency)
+                .map(|(load_order, _)| *load_order)
                 .collect();
-            urgencies.sort_by(f64::total_cmp);
-            match urgencies
+            load_orders.sort_by(f64::total_cmp);
+            match load_orders
                 .iter()
-                .skip(share.clamp(2, MAX_PINNED))
-                .find(|&&urgency| urgency > CAMERA_GROUND_URGENCY)
+                .skip(share.clamp(2, max_pinned(self.client.pager.pyramid.objects().is_some())))
+                .find(|&&load_order| load_order > CAMERA_GROUND_LOAD_ORDER)
             {
                 Some(&first_excluded) => self.cutoff = first_excluded,
                 None => {
                     let pending =
                         requested.iter().filter(|(_, (_, state))| matches!(state, TileState::Pending));
-                    let requests = pending.map(|(&key, &(urgency, _))| (urgency, key)).collect();
+                    let requests = pending.map(|(&key, &(load_order, _))| (load_order, key)).collect();
                     self.tiles = requested.into_iter().map(|(key, (_, state))| (key, state)).collect();
                     return self.client.request(requests, moved).map(|()| selected);
                 }
@@ -130,36 +135,37 @@ impl ResidentSet {
 impl SelectionAttempt<'_> {
     /// Makes all further requests less urgent than every tile that is in view.
     pub fn begin_prefetch(&self) {
-        self.urgency_offset.set(PREFETCH_URGENCY);
+        self.load_order_offset.set(PREFETCH_LOAD_ORDER);
     }
 
-    fn request(&self, key: TileKey, urgency: f64) -> TileState {
-        let look_up = || match self.resident_set.tiles.get(&key) {
+    fn request(&self, key: TileKey, load_order: f64) -> TileState {
+        let look_up = || match self.pinned_set.tiles.get(&key) {
             Some(settled @ (TileState::Empty | TileState::Failed)) => settled.clone(),
             // A still picture or a map may have loaded the tile only as a shadow caster, without its
             // occlusion.
             _ => {
-                let loaded = self.resident_set.client.pager.get(key).filter(|tile| tile.has_occlusion());
+                let loaded = self.pinned_set.client.pager.get(key).filter(|tile| tile.has_occlusion());
                 loaded.map_or(TileState::Pending, TileState::Loaded)
             }
         };
         let mut requested = self.requested.borrow_mut();
-        let (min_urgency, state) = requested.entry(key).or_insert_with(|| (urgency, look_up()));
-        *min_urgency = min_urgency.min(urgency);
+        let (min_load_order, state) = requested.entry(key).or_insert_with(|| (load_order, look_up()));
+        *min_load_order = min_load_order.min(load_order);
         state.clone()
     }
 }
 
 impl TileProvider for SelectionAttempt<'_> {
-    fn request_all(&self, keys: &[TileKey], urgency: f64) -> bool {
-        let urgency = urgency + self.urgency_offset.get();
-        let is_lacking =
-            |key: &&TileKey| matches!(self.request(**key, urgency), TileState::Pending | TileState::Failed);
-        urgency < self.resident_set.cutoff && keys.iter().filter(is_lacking).count() == 0
+    fn request_all(&self, keys: &[TileKey], load_order: f64) -> bool {
+        let load_order = load_order + self.load_order_offset.get();
+        let is_lacking = |key: &&TileKey| {
+            matches!(self.request(**key, load_order), TileState::Pending | TileState::Failed)
+        };
+        load_order < self.pinned_set.cutoff && keys.iter().filter(is_lacking).count() == 0
     }
 
     fn has(&self, key: TileKey) -> bool {
-        self.resident_set.tile(key).is_some()
+        self.pinned_set.tile(key).is_some()
     }
 
     fn summary(&self, key: TileKey) -> Result<Option<Summary>> {
@@ -170,12 +176,12 @@ impl TileProvider for SelectionAttempt<'_> {
     }
 
     fn height_m(&self, level: i32, point: DVec2) -> Result<Option<f64>> {
-        let (pyramid, mut is_known) = (&self.resident_set.client.pager.pyramid, true);
+        let (pyramid, mut is_known) = (&self.pinned_set.client.pager.pyramid, true);
         if !pyramid.grid().has_point(point) {
             return Ok(None);
         }
         let Ok::<_, Infallible>(height_m) =
-            surface_m(level, point, |key| match self.request(key, CAMERA_GROUND_URGENCY) {
+            surface_m(level, point, |key| match self.request(key, CAMERA_GROUND_LOAD_ORDER) {
                 TileState::Loaded(tile) => Ok(Some(tile.heights.clone())),
                 state => {
                     is_known &= matches!(state, TileState::Empty);
@@ -185,10 +191,10 @@ impl TileProvider for SelectionAttempt<'_> {
         if is_known || height_m.is_some() {
             return Ok(height_m);
         }
-        let resident_heights =
-            |key| Ok::<_, Infallible>(self.resident_set.tile(key).map(|tile| tile.heights.clone()));
+        let loaded_heights =
+            |key| Ok::<_, Infallible>(self.pinned_set.tile(key).map(|tile| tile.heights.clone()));
         let coarser_m =
-            (level + 1..32).find_map(|level| surface_m(level, point, resident_heights).ok().flatten());
+            (level + 1..32).find_map(|level| surface_m(level, point, loaded_heights).ok().flatten());
         Ok(coarser_m.or(Some(pyramid.bounds().high_m.into())))
     }
 }
