@@ -10,7 +10,9 @@ use tiff::encoder::{DirectoryEncoder, TiffEncoder, TiffKind};
 use tiff::tags::{CompressionMethod, PlanarConfiguration, SampleFormat, Tag};
 use tiff::{TiffError, TiffResult};
 
-use super::tiff_common::{MAX_CLASSIC_TIFF_BYTES, io_error, write_block, write_geo_tags, write_text};
+use super::tiff_common::{
+    MAX_CLASSIC_TIFF_BYTES, WriteSeek, io_error, write_block, write_geo_tags, write_text,
+};
 use super::{OutputRaster, SOFTWARE, Sink};
 use crate::source::{Field, Rect};
 use crate::{Error, Result};
@@ -20,7 +22,7 @@ const GDAL_METADATA: Tag = Tag::Unknown(42112);
 /// Writes a GeoTIFF. `fill` must pass every tile of every band to the sink, and its result is returned.
 pub(crate) fn write_geotiff<T>(
     raster: &OutputRaster<'_>,
-    writer: impl Write + Seek,
+    writer: &mut dyn WriteSeek,
     fill: impl FnOnce(Sink<'_>) -> Result<T>,
 ) -> Result<T> {
     if tile_count(raster) * raster.tile_side.pow(2) * size_of::<f32>() < MAX_CLASSIC_TIFF_BYTES {

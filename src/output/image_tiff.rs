@@ -12,7 +12,9 @@ use tiff::encoder::{TiffEncoder, TiffKind};
 use tiff::tags::{CompressionMethod, PhotometricInterpretation, SampleFormat, Tag};
 
 use super::SOFTWARE;
-use super::tiff_common::{MAX_CLASSIC_TIFF_BYTES, io_error, write_block, write_geo_tags, write_text};
+use super::tiff_common::{
+    MAX_CLASSIC_TIFF_BYTES, WriteSeek, io_error, write_block, write_geo_tags, write_text,
+};
 use crate::geo::Definition;
 
 const STRIP_BYTES: usize = 1 << 18;
@@ -50,7 +52,7 @@ pub(crate) fn write_image_tiff(
     size: UVec2,
     pixels: Pixels<'_>,
     georeference: TiffGeoreference<'_>,
-    writer: impl Write + Seek,
+    writer: &mut dyn WriteSeek,
 ) -> io::Result<()> {
     let written = if pixels.bytes().0.len() < MAX_CLASSIC_TIFF_BYTES {
         TiffEncoder::new(writer).and_then(|encoder| write_as(encoder, size, pixels, georeference))

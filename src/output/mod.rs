@@ -14,6 +14,7 @@ pub(crate) use canvas::{Align, Canvas, INK};
 pub(crate) use geotiff::write_geotiff;
 pub(crate) use grey_png::write_grey_png;
 pub(crate) use image_tiff::{Pixels, write_image_tiff};
+pub(crate) use tiff_common::WriteSeek;
 
 use crate::Result;
 use crate::geo::Grid;

@@ -69,3 +69,8 @@ pub(super) fn write_geo_tags<K: TiffKind>(
     }
     Ok(())
 }
+
+/// Encoders take their writer as this trait object. They are large, and are then compiled only once.
+pub(crate) trait WriteSeek: Write + Seek {}
+
+impl<W: Write + Seek> WriteSeek for W {}

@@ -11,7 +11,7 @@ use image::codecs::jpeg::JpegEncoder;
 use super::picture::Samples;
 use crate::geo::Definition;
 use crate::monitor::Cancellable;
-use crate::output::{Pixels, SOFTWARE, write_image_tiff};
+use crate::output::{Pixels, SOFTWARE, WriteSeek, write_image_tiff};
 use crate::palette::srgb_to_linear;
 use crate::{Layer, Picture};
 
@@ -37,37 +37,19 @@ impl Picture {
     /// Writes the picture's colours in `format`. If a [`Monitor`](crate::Monitor) cancels it, it returns an I/O
     /// error.
     pub fn write(&self, format: Format, writer: impl Write + Seek) -> io::Result<()> {
-        match format {
-            Format::Png => self.write_png(writer),
-            Format::Jpeg => JpegEncoder::new_with_quality(Cancellable(writer), JPEG_QUALITY)
-                .encode_image(&OpaqueView(self))
-                .map_err(|error| match error {
-                    image::ImageError::IoError(error) => error,
-                    other => io::Error::other(other),
-                }),
-            Format::Tiff => match &self.samples {
-                Samples::Eight(values) => self.write_tiff(Pixels::Eight(values), writer),
-                Samples::Sixteen(values) => self.write_tiff(Pixels::Sixteen(values), writer),
-                Samples::Linear(values) => self.write_tiff(Pixels::Half(values), writer),
-            },
-            Format::Exr => self.write_exr(Cancellable(writer)),
-        }
+        self.encode(format, &mut Cancellable(writer))
     }
 
     /// Writes the picture's colours as [`Format::Png`], to a writer that need not seek.
     pub fn write_png(&self, writer: impl Write) -> io::Result<()> {
-        let mut writer = self.png_encoder(Cancellable(writer))?.write_header()?;
-        let mut rows = writer.stream_writer_with_size(1 << 18)?;
-        self.write_png_rows(&mut rows)?;
-        rows.finish()?;
-        Ok(writer.finish()?)
+        self.encode_png(&mut Cancellable(writer))
     }
 
     /// Writes a layer as a float32 TIFF, or as a GeoTIFF for a map. The scene must have asked for the layer.
     pub fn write_layer(&self, layer: Layer, writer: impl Write + Seek) -> io::Result<()> {
         let values =
             self.layer(layer).ok_or_else(|| io::Error::other(format!("the scene has no {layer:?} layer")))?;
-        self.write_tiff(Pixels::Float(values), writer)
+        self.encode_tiff(Pixels::Float(values), &mut Cancellable(writer))
     }
 
     /// The text of the world file that georeferences a PNG or a JPEG of this map. It is `None` if the picture
@@ -94,12 +76,43 @@ impl Picture {
         Some(format!("<PAMDataset>\n  <SRS>{text}</SRS>\n</PAMDataset>\n"))
     }
 
-    fn write_tiff(&self, pixels: Pixels<'_>, writer: impl Write + Seek) -> io::Result<()> {
-        let place = self.place.as_ref().map(|(to_xy, crs)| (*to_xy, crs.as_ref()));
-        write_image_tiff(UVec2::new(self.width(), self.height()), pixels, place, Cancellable(writer))
+    fn encode(&self, format: Format, writer: &mut dyn WriteSeek) -> io::Result<()> {
+        match format {
+            Format::Png => self.encode_png(writer),
+            Format::Jpeg => self.encode_jpeg(writer),
+            Format::Tiff => match &self.samples {
+                Samples::Eight(values) => self.encode_tiff(Pixels::Eight(values), writer),
+                Samples::Sixteen(values) => self.encode_tiff(Pixels::Sixteen(values), writer),
+                Samples::Linear(values) => self.encode_tiff(Pixels::Half(values), writer),
+            },
+            Format::Exr => self.encode_exr(writer),
+        }
     }
 
-    fn write_exr(&self, writer: impl Write + Seek) -> io::Result<()> {
+    fn encode_png(&self, writer: &mut dyn Write) -> io::Result<()> {
+        let mut writer = self.png_encoder(writer)?.write_header()?;
+        let mut rows = writer.stream_writer_with_size(1 << 18)?;
+        self.write_png_rows(&mut rows)?;
+        rows.finish()?;
+        Ok(writer.finish()?)
+    }
+
+    fn encode_jpeg(&self, writer: &mut dyn Write) -> io::Result<()> {
+        // The encoder writes one byte at a time.
+        let mut writer = io::BufWriter::new(writer);
+        match JpegEncoder::new_with_quality(&mut writer, JPEG_QUALITY).encode_image(&OpaqueView(self)) {
+            Ok(()) => writer.flush(),
+            Err(image::ImageError::IoError(error)) => Err(error),
+            Err(other) => Err(io::Error::other(other)),
+        }
+    }
+
+    fn encode_tiff(&self, pixels: Pixels<'_>, writer: &mut dyn WriteSeek) -> io::Result<()> {
+        let place = self.place.as_ref().map(|(to_xy, crs)| (*to_xy, crs.as_ref()));
+        write_image_tiff(UVec2::new(self.width(), self.height()), pixels, place, writer)
+    }
+
+    fn encode_exr(&self, writer: &mut dyn WriteSeek) -> io::Result<()> {
         let (size, is_linear) =
             ((self.width() as usize, self.height() as usize), matches!(self.samples, Samples::Linear(_)));
         let pixel = |Vec2(x, y): Vec2<usize>| {

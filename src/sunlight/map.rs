@@ -126,8 +126,12 @@ impl Map {
 
     /// Writes a tiled, compressed float32 GeoTIFF in the terrain's CRS. It is a BigTIFF if it might be too
     /// large for a classic TIFF.
-    pub fn write_geotiff(&self, writer: impl Write + Seek, on_progress: impl FnMut(f64)) -> Result<Overview> {
-        write_geotiff(&self.raster(), writer, |sink| self.compute_into(sink, &mut reporter(on_progress)))
+    pub fn write_geotiff(
+        &self,
+        mut writer: impl Write + Seek,
+        on_progress: impl FnMut(f64),
+    ) -> Result<Overview> {
+        write_geotiff(&self.raster(), &mut writer, |sink| self.compute_into(sink, &mut reporter(on_progress)))
     }
 
     /// Writes a one-band map as a linear 16-bit grey PNG. White is 1, or the span's length for sun hours.
