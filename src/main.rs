@@ -14,8 +14,8 @@ fn main() -> std::process::ExitCode {
     cli::run()
 }
 
-/// Restarts the program if the graphics driver would be faster with other environment variables. A driver reads
-/// them as it loads, and until it has loaded we cannot tell which driver it is.
+/// Restarts the program if the graphics driver would be faster with other environment variables. A driver
+/// reads them as it loads, and until it has loaded we cannot tell which driver it is.
 #[cfg(target_os = "linux")]
 fn restart_if_faster() {
     use std::os::unix::process::CommandExt;

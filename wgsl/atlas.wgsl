@@ -27,8 +27,8 @@ const NO_DATA: f32 = -1e30;
 // one.
 @group(0) @binding(4) var atlas: texture_storage_2d_array<r32uint, read>;
 
-// The shaders know a slot by its address, which has its texture layer in the high 16 bits and its first row in
-// the low 16.
+// The shaders know a slot by its address, which has its texture layer in the high 16 bits and its first row
+// in the low 16.
 fn atlas_bits(slot: u32, pos: vec2i) -> u32 {
     return textureLoad(atlas, pos + vec2(0, i32(slot & 0xffffu)), slot >> 16u).r;
 }

@@ -55,7 +55,8 @@ struct Frame {
     // The height at which the terrain's sides end.
     floor_m: f32,
     water_m: f32,
-    // The finest and coarsest levels of the *drape*, which is the imagery and land cover as a virtual texture.
+    // The finest and coarsest levels of the *drape*, which is the imagery and land cover as a virtual
+    // texture.
     drape_levels: vec2i,
     // The greatest height of the ground and all objects on it.
     top_m: f32,

@@ -1,6 +1,6 @@
-// The G-buffer, in which the passes over a strip leave their results for each other. Each field is one or more
-// *channels*, which are arrays with one word per pixel. A frame allocates channels only up to the last that it
-// uses, so the rarely used ones come last.
+// The G-buffer, in which the passes over a strip leave their results for each other. Each field is one or
+// more *channels*, which are arrays with one word per pixel. A frame allocates channels only up to the last
+// that it uses, so the rarely used ones come last.
 //
 // #import frame: HAS_WATER, HAS_OBJECTS, IS_OF_BLOCKS
 // #import job: job, index

@@ -1,6 +1,6 @@
-// The shadow pass: finds the share of the sun's disc that is visible from each hit, or from each height sample
-// of a sunlight map. A horizon ray aims at the sun's lower edge, and is raised until it has found the horizon
-// or passed the sun's upper edge.
+// The shadow pass: finds the share of the sun's disc that is visible from each hit, or from each height
+// sample of a sunlight map. A horizon ray aims at the sun's lower edge, and is raised until it has found the
+// horizon or passed the sun's upper edge.
 //
 // #import camera: CameraRay, camera_ray, pixel_width_m
 // #import dispatch: begin_pass, end_pass

@@ -1,8 +1,8 @@
 // Traverses the terrain along `ray`, from front to back.
 //
-// The terrain is a quadtree of *tiles*, and a tile's *level* gives the size of its cells. The surface over one
-// cell is a bilinear *patch*. Within a tile, *mip* m has a bounding plane over each *square* of 2^m by 2^m
-// patches. A tree or a building on a cell is the prism that `column.wgsl` calls a `Column`.
+// The terrain is a quadtree of *tiles*, and a tile's *level* gives the size of its cells. The surface over
+// one cell is a bilinear *patch*. Within a tile, *mip* m has a bounding plane over each *square* of 2^m by
+// 2^m patches. A tree or a building on a cell is the prism that `column.wgsl` calls a `Column`.
 //
 // Three loops are nested:
 // 1. `traverse` splits the ray into segments, one for each quadtree node that it passes over. It finds each
@@ -80,8 +80,8 @@ struct TraversalResult {
 }
 
 // The ray lacks a tile or ran out of iterations. It pauses between segments, so resuming from the cursor's t
-// gives exactly the result that it would have had without the pause. Only if the driver cuts a loop short does
-// it pause within a tile.
+// gives exactly the result that it would have had without the pause. Only if the driver cuts a loop short
+// does it pause within a tile.
 const PAUSED = 0u;
 // A camera ray hit a patch, or a horizon ray reached its `stop_slope`.
 const STOPPED_AT_PATCH = 1u;

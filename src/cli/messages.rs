@@ -18,7 +18,8 @@ pub fn print_labelled(label: &str, message: impl Display) {
     let _ = BARS.suspend(|| writeln!(io::stderr(), "{label}: {}", one_line(message)));
 }
 
-/// Replaces control characters, because a file's name or contents must not be able to add lines or steer the terminal.
+/// Replaces control characters, because a file's name or contents must not be able to add lines or steer the
+/// terminal.
 pub fn one_line(message: impl Display) -> String {
     message.to_string().replace(char::is_control, "\u{fffd}")
 }

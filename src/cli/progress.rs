@@ -14,7 +14,8 @@ const POLL_INTERVAL: Duration = Duration::from_millis(200);
 const FIRST_WAIT: Duration = Duration::from_secs(10);
 const LONGEST_WAIT: Duration = Duration::from_secs(600);
 
-/// Runs `work`, and shows the progress of the library calls that it makes. `doing` labels it, as in "importing".
+/// Runs `work`, and shows the progress of the library calls that it makes. `doing` labels it, as in
+/// "importing".
 pub fn with_progress<T>(doing: &'static str, work: impl FnOnce() -> T) -> T {
     let (monitor, (running, ended)) = (&Monitor::new(), mpsc::channel());
     std::thread::scope(|scope| {

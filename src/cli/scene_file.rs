@@ -32,7 +32,7 @@ impl SceneFileFlags {
         let dropped = settings.override_with(flags);
         if !dropped.is_empty() {
             note(format_args!(
-                "left out of the scene, as they do not go with the rest: {}",
+                "these keys of the scene conflict with other settings, and are left out: {}",
                 dropped.join(", ")
             ));
         }

@@ -1,6 +1,7 @@
 //! Tells errors in the flags from other errors.
 
-/// A usage error: flags that are wrong whatever the terrain. The exit status is 2, as for flags that do not parse.
+/// A usage error: flags that are wrong whatever the terrain. The exit status is 2, as for flags that do not
+/// parse.
 #[derive(Debug, thiserror::Error)]
 #[error("{0}")]
 pub struct Usage(pub String);

@@ -29,7 +29,10 @@ impl ViewArgs {
         let unused: Vec<_> =
             settings.keys().filter(|key| picture_flags.iter().any(|flag| flag.get_id() == key)).collect();
         if !unused.is_empty() {
-            note(format_args!("left out of the scene, as only `render` uses them: {}", unused.join(", ")));
+            note(format_args!(
+                "these keys of the scene are only for `render`, and are left out: {}",
+                unused.join(", ")
+            ));
         }
         let mut viewer = Viewer::from_settings(&settings).map_err(usage_if_invalid)?;
         viewer.cache = cache::of_user()?;

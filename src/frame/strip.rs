@@ -53,7 +53,8 @@ impl<'a> StripOutput<'a> {
         self.rows_of(self.layers)
     }
 
-    /// For each pixel, the sum of its samples' values of `Layer::Shade`, and the number of samples in that sum.
+    /// For each pixel, the sum of its samples' values of `Layer::Shade`, and the number of samples in that
+    /// sum.
     pub fn shades(&self) -> impl Iterator<Item = &'a [[f32; 2]]> + use<'a> {
         self.rows_of(self.shades)
     }

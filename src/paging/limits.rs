@@ -21,7 +21,8 @@ pub(super) struct Limits {
 }
 
 impl Limits {
-    /// The budget to which the shares of tiles apply. Overlays take from the host and the atlas in proportion.
+    /// The budget to which the shares of tiles apply. Overlays take from the host and the atlas in
+    /// proportion.
     fn tile_budget(self) -> Budget {
         let taken = if self.is_draped { share::OVERLAYS } else { 0.0 };
         self.budget.part(1.0 - taken / (share::HOST_TILES + share::ATLAS))
@@ -37,8 +38,9 @@ impl Limits {
         usize::from(self.may_have_colors) * TILE_BYTES + usize::from(self.has_columns) * Columns::BYTES
     }
 
-    /// How many tiles may be loaded, which is as many as the atlas's share of the budget pays for. Colours and
-    /// columns count for a third more than their size, which leaves room on the host for the tiles that generators read.
+    /// How many tiles may be loaded, which is as many as the atlas's share of the budget pays for. Colours
+    /// and columns count for a third more than their size, which leaves room on the host for the tiles that
+    /// generators read.
     pub fn capacity(self) -> usize {
         self.tile_budget().capacity_for(share::ATLAS, SLOT_BYTES + self.extra_bytes() * 4 / 3)
     }

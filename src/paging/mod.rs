@@ -1,8 +1,9 @@
 //! Demand paging: keeps in memory the tiles that pictures need, within the terrain's budget.
 //!
-//! Each terrain has one `Pager`, which all its pictures and observers share. It *loads* tiles into the terrain's
-//! `TileCache`, which then keeps them until the pager evicts them. A tile is *pinned* while anything else holds
-//! an `Arc` of it, and a pinned tile is not evicted to make room. Tiles are loaded in two ways:
+//! Each terrain has one `Pager`, which all its pictures and observers share. It *loads* tiles into the
+//! terrain's `TileCache`, which then keeps them until the pager evicts them. A tile is *pinned* while
+//! anything else holds an `Arc` of it, and a pinned tile is not evicted to make room. Tiles are loaded in two
+//! ways:
 //!
 //! - A still or a map calls `Pager::load_all`, which blocks until the tiles are loaded.
 //! - An observer must never block. Its `Client` puts prioritised requests in the `queue`, the worker threads

@@ -1,9 +1,9 @@
 //! The one cache of a terrain's tiles on the host. It has a limit in bytes, and evicts the least recently
 //! used tile first.
 //!
-//! Queries, generators and pictures all find their tiles here. A tile that the pager has prepared for pictures
-//! is *loaded*. It counts against the same limit, but only the pager may evict it, because that invalidates
-//! its copy in the atlas and listeners must be told.
+//! Queries, generators and pictures all find their tiles here. A tile that the pager has prepared for
+//! pictures is *loaded*. It counts against the same limit, but only the pager may evict it, because that
+//! invalidates its copy in the atlas and listeners must be told.
 
 use std::sync::{Arc, Mutex};
 

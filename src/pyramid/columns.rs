@@ -20,8 +20,8 @@ const HEIGHT_BITS: u32 = 0x7fff;
 const IS_SOLID: u32 = 1 << 15;
 const HAS_STEM: u32 = 1 << 31;
 
-/// The packed geometry (`shapes`) and material (`materials`) of each cell's column. Both arrays are laid out like
-/// a tile's samples, and a cell has the index of its first sample. A shape of 0 means no column.
+/// The packed geometry (`shapes`) and material (`materials`) of each cell's column. Both arrays are laid out
+/// like a tile's samples, and a cell has the index of its first sample. A shape of 0 means no column.
 #[derive(Clone)]
 pub(crate) struct Columns {
     pub shapes: Vec<u32>,

@@ -144,8 +144,8 @@ impl Pyramid {
         }
     }
 
-    /// The same pyramid with a cache of its own, for a terrain that has a budget of its own. It takes over the
-    /// tiles that are cached so far.
+    /// The same pyramid with a cache of its own, for a terrain that has a budget of its own. It takes over
+    /// the tiles that are cached so far.
     pub fn with_own_cache(&self) -> Self {
         Self {
             layout: self.layout.clone(),

@@ -34,8 +34,8 @@ pub enum Format {
 }
 
 impl Picture {
-    /// Writes the picture's colours in `format`. If a [`Monitor`](crate::Monitor) cancels it, it returns an I/O
-    /// error.
+    /// Writes the picture's colours in `format`. If a [`Monitor`](crate::Monitor) cancels it, it returns an
+    /// I/O error.
     pub fn write(&self, format: Format, writer: impl Write + Seek) -> io::Result<()> {
         self.encode(format, &mut Cancellable(writer))
     }

@@ -24,7 +24,8 @@ pub struct Stats {
     pub frame_seconds: f64,
     /// The wall time spent on loading tiles onto the device, clearing their atlas and compiling shaders.
     pub load_seconds: f64,
-    /// The passes' time on the device, if it has timestamp queries. Some of it may fall within `load_seconds`.
+    /// The passes' time on the device, if it has timestamp queries. Some of it may fall within
+    /// `load_seconds`.
     pub device_seconds: Option<f64>,
     /// The number of tiles in the quadtree.
     pub tiles: usize,

@@ -162,7 +162,8 @@ pub enum Layer {
     Depth,
     /// The sun's visibility where that ray hits: the fraction of its disc that can be seen, from 0 to 1.
     Sun,
-    /// The light from the sun and the sky, without the ground's colours. An open slope that faces the sun has 1.
+    /// The light from the sun and the sky, without the ground's colours. An open slope that faces the sun has
+    /// 1.
     #[doc(alias = "hillshade")]
     Shade,
 }

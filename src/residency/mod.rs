@@ -1,8 +1,8 @@
 //! Decides which tiles a picture or a map needs, and which slots they have on the device. It uses no wgpu
 //! types.
 //!
-//! The selection fixes the level of detail of camera rays. Each horizon ray chooses its own level in the shaders,
-//! by distance, so the selection also includes every tile that such a ray can choose.
+//! The selection fixes the level of detail of camera rays. Each horizon ray chooses its own level in the
+//! shaders, by distance, so the selection also includes every tile that such a ray can choose.
 //!
 //! - `view` tests a tile against the camera, and `receiver` tests it as a caster of shadows on a visible
 //!   tile.

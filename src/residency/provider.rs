@@ -6,8 +6,8 @@ use glam::DVec2;
 use crate::Result;
 use crate::pyramid::{Pyramid, Summary, TileKey};
 
-/// Added to the load order of a tile that no parent can stand in for. A lower load order loads sooner, and that of
-/// ordinary tiles starts at about 0.
+/// Added to the load order of a tile that no parent can stand in for. A lower load order loads sooner, and
+/// that of ordinary tiles starts at about 0.
 pub(super) const NO_FALLBACK_LOAD_ORDER: f64 = -2e3;
 /// The load order of the tiles whose heights are needed to place the camera.
 pub(super) const CAMERA_GROUND_LOAD_ORDER: f64 = -1e3;

@@ -12,7 +12,8 @@ use crate::{Error, Result};
 const HOME_SIDE: f64 = 8192.0;
 
 /// The size and place of a grid of samples, such as a [`Source`](crate::Source)'s. Columns run toward +X,
-/// which is east, and rows toward -Y, which is south. Without a CRS, the ground is flat and X and Y are metres.
+/// which is east, and rows toward -Y, which is south. Without a CRS, the ground is flat and X and Y are
+/// metres.
 ///
 /// Each step must leave a valid layout, so give the CRS last:
 ///

@@ -64,8 +64,8 @@ impl Span {
 }
 
 impl Settings {
-    /// Returns the span that the keys `from`, `to`, `step` and `timezone` give, if `from` is set. With no zone,
-    /// dates are in the mean solar time of `terrain`.
+    /// Returns the span that the keys `from`, `to`, `step` and `timezone` give, if `from` is set. With no
+    /// zone, dates are in the mean solar time of `terrain`.
     pub fn span(&self, terrain: &Terrain) -> Result<Option<Span>> {
         Ok(self.zoned_span_on(terrain)?.map(|zoned| {
             let span = Span::new(zoned.from, zoned.to);

@@ -1,4 +1,5 @@
-//! The event loop, which `Viewer::run` starts. It opens the window, sleeps between redraws, and recovers from a lost device.
+//! The event loop, which `Viewer::run` starts. It opens the window, sleeps between redraws, and recovers from
+//! a lost device.
 
 use std::sync::Arc;
 use std::time::{Duration, Instant};

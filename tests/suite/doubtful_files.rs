@@ -1,4 +1,5 @@
-//! Files whose heights are easy to misread: each gives the right ones, a notice, or a refusal that names the cause.
+//! Files whose heights are easy to misread: each gives the right ones, a notice, or a refusal that names the
+//! cause.
 
 use png::{BitDepth, ColorType};
 use ridgelight::{Import, Terrain, Unit};

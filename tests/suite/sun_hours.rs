@@ -27,7 +27,8 @@ fn light(site: &Site, span: Span, method: Method) -> Vec<f32> {
 
 #[test]
 fn a_plain_has_the_almanacs_day_in_its_own_clock_time() {
-    // In Zurich the sun's upper edge is up from 05:29 to 21:26 on this day. Its centre takes 2 minutes more at each end.
+    // In Zurich the sun's upper edge is up from 05:29 to 21:26 on this day. Its centre takes 2 minutes more
+    // at each end.
     let mut span = Span::new(time("2026-06-21T00:00+02:00"), time("2026-06-22T00:00+02:00"));
     (span.step, span.timezone) = (Duration::from_secs(120), "Europe/Zurich".to_owned());
     for method in METHODS {

@@ -32,8 +32,8 @@ impl Settings {
         })
     }
 
-    /// Returns the text of a scene file that is to be saved in `folder`. Files within that folder get relative
-    /// paths, so that the folder can be moved.
+    /// Returns the text of a scene file that is to be saved in `folder`. Files within that folder get
+    /// relative paths, so that the folder can be moved.
     ///
     /// It fails if a file's name is not Unicode, which TOML cannot spell.
     pub fn to_toml(&self, folder: impl AsRef<Path>) -> Result<String> {
@@ -120,7 +120,8 @@ fn from_toml(text: &str, folder: &Path) -> Result<Settings, toml::de::Error> {
     toml::Deserializer::from(table).deserialize_map(SceneReader { folder })
 }
 
-/// Turns numbers into strings, since a sign can matter: a height of `+30` is above the ground, and `30` is not.
+/// Turns numbers into strings, since a sign can matter: a height of `+30` is above the ground, and `30` is
+/// not.
 fn keep_numbers_as_typed(value: &mut DeValue<'_>) {
     match value {
         DeValue::Integer(number) if number.radix() == 10 => {

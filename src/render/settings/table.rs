@@ -54,7 +54,8 @@ macro_rules! settings {
 }
 
 settings! {
-    /// A scene and its terrain as data: what a scene file holds, and what the flags of `ridgelight render` say.
+    /// A scene and its terrain as data: what a scene file holds, and what the flags of `ridgelight render`
+    /// say.
     ///
     /// The keys are those long flags, and `terrain`. Each value is written as on the command line, and is
     /// checked as it is set. A key that is not set has its default.
@@ -171,7 +172,8 @@ impl Settings {
     }
 }
 
-/// Returns the table's spelling of a key. Letter case, underscores and a flag's leading hyphens do not matter.
+/// Returns the table's spelling of a key. Letter case, underscores and a flag's leading hyphens do not
+/// matter.
 pub(super) fn find_key(typed: &str) -> Option<&'static str> {
     let name = normalized(typed);
     let name = match name.as_str() {

@@ -1,4 +1,5 @@
-//! Readers for the formats of elevation files. `read` picks one by `file_format`, and it turns a file's header into a `Raster`.
+//! Readers for the formats of elevation files. `read` picks one by `file_format`, and it turns a file's
+//! header into a `Raster`.
 //!
 //! - `geotiff`, `hgt`, `png`, `exr` and `raw` read binary files, and `web_tiles` reads a folder of PNGs.
 //! - `ascii_grid` and `xyz` read text, with the parallel parser in `text`. `xyz` finds its columns with
