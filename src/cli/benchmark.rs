@@ -5,7 +5,7 @@ use std::path::PathBuf;
 
 use anyhow::Result;
 use clap::Args;
-use ridgelight::{Outputs, PassCost, Renderer, Scene, Settings, Terrain};
+use ridgelight::{Monitor, Outputs, PassCost, Renderer, Scene, Settings, Terrain};
 use serde_json::{Value, json};
 
 use super::output::{claim_text, write_text};
@@ -46,7 +46,8 @@ impl BenchmarkArgs {
         let mut renderer = Renderer::new(&gpu)?;
         let measure = |(view, pitch_deg)| {
             scene.camera.pitch_deg = Some(pitch_deg);
-            Measured::of(view, &mut renderer, &terrain, &scene, self.runs)
+            // One picture's progress says nothing about the whole benchmark's, so it is not shown.
+            Monitor::new().watch(|| Measured::of(view, &mut renderer, &terrain, &scene, self.runs))
         };
         let views =
             with_progress("measuring", || VIEWS.into_iter().map(measure).collect::<Result<Vec<_>>>())?;

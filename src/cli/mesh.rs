@@ -7,7 +7,7 @@ use std::path::{Path, PathBuf};
 use anyhow::{Result, ensure};
 use clap::{Args, ValueEnum};
 use ridgelight::{
-    Colors, Draft, Error, MeshFormat, Meshing, Output, Outputs, Scene, Settings, Terrain, Tiled,
+    Colors, Draft, Error, MeshFormat, Meshing, Monitor, Output, Outputs, Scene, Settings, Terrain, Tiled,
 };
 
 use super::output::{check_name, has_extension};
@@ -216,7 +216,8 @@ fn name_of(path: &Path) -> String {
 
 fn write_tile(mesh: &ridgelight::Mesh, format: MeshFormat, path: &Path) -> ridgelight::Result<()> {
     let (mut file, name) = (BufWriter::new(File::create(path).map_err(Error::Output)?), name_of(path));
-    mesh.write(format, &name, &mut file)?;
+    // Writing one tile must not reset the progress of them all.
+    Monitor::new().watch(|| mesh.write(format, &name, &mut file))?;
     file.flush().map_err(Error::Output)?;
     let companions = mesh.companions(format, &name)?;
     companions
