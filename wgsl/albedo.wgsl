@@ -1,4 +1,4 @@
-// The albedo of the ground. From the bottom up, its layers are the terrain's own colour, the drape, and the
+// The albedo of the ground. The terrain's own colour lies under the drape, and the drape under any
 // colours that tile listeners painted.
 //
 // #import atlas: from_srgb

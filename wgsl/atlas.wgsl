@@ -1,8 +1,8 @@
 // Reads tiles from the atlas, the texture that holds the resident ones. Each tile has a slot, and slots are
-// stacked in the texture's layers. From the top, the rows of a slot hold:
+// stacked in the texture's array layers. From the top, the rows of a slot hold:
 // - the tile's height samples;
 // - its mipmap of bounding planes, with the mips side by side;
-// - its columns, if the terrain has objects;
+// - its prisms, if the terrain has objects;
 // - its painted colours, if there are any.
 //
 // #import frame: HAS_OBJECTS, IS_OF_BLOCKS
@@ -27,7 +27,7 @@ const NO_DATA: f32 = -1e30;
 // one.
 @group(0) @binding(4) var atlas: texture_storage_2d_array<r32uint, read>;
 
-// The shaders know a slot by its address, which has its texture layer in the high 16 bits and its first row
+// The shaders know a slot by its address, which has its array layer in the high 16 bits and its first row
 // in the low 16.
 fn atlas_bits(slot: u32, pos: vec2i) -> u32 {
     return textureLoad(atlas, pos + vec2(0, i32(slot & 0xffffu)), slot >> 16u).r;

@@ -2,7 +2,7 @@
 //
 // #import atlas: height_at, corners_from, paint_at
 // #import camera: pixel_width_m
-// #import column: nearest_edge_normal
+// #import prism: nearest_edge_normal
 // #import frame: frame
 // #import gbuffer: Hit, SIDE, UNDERSIDE
 // #import hit_patch: HitPatch

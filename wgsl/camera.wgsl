@@ -3,7 +3,7 @@
 // #import frame: frame
 // #import job: job, pixel
 // #import patch: FAR, first_root
-// #export PROJECTION, PINHOLE, PARALLEL, MAP, CameraRay, camera_ray, height_along, distance_down_to
+// #export PROJECTION, PINHOLE, PARALLEL, TOP_VIEW, CameraRay, camera_ray, height_along, distance_down_to
 // #export pixel_width_m
 
 // One of the four constants below.
@@ -12,7 +12,7 @@ const PINHOLE = 0u;
 const PANORAMA = 1u;
 const PARALLEL = 2u;
 // A parallel projection that looks straight down.
-const MAP = 3u;
+const TOP_VIEW = 3u;
 
 struct CameraRay {
     // A unit vector in (east, north, up).
@@ -41,8 +41,8 @@ fn camera_ray() -> CameraRay {
         camera.offset += frame.pixel_basis.xy * from_centre.x + frame.pixel_basis.zw * from_centre.y;
         camera.height_m += frame.down.z * from_centre.y / frame.exaggeration;
     }
-    if PROJECTION == MAP {
-        // A map extends to the outer edges of the outermost cells, but the surface ends at their centres.
+    if PROJECTION == TOP_VIEW {
+        // A top view extends half a cell past the outermost samples, where the surface ends.
         // Rays in that margin are moved onto the surface.
         let inside = clamp(camera.offset, vec2f(-frame.eye_anchor), vec2f(frame.extent - frame.eye_anchor));
         camera.offset = select(camera.offset, inside, abs(inside - camera.offset) < vec2(0.51));

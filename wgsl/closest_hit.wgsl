@@ -1,6 +1,6 @@
-// The rule by which a camera ray meets one patch and its column, and the hit that it records.
+// The rule by which a camera ray meets one patch and its prism, and the hit that it records.
 //
-// #import column: ColumnProfile
+// #import prism: PrismProfile
 // #import frame: IS_DRAPED, HAS_OBJECTS, IS_OF_BLOCKS
 // #import gbuffer: Hit, GROUND, TOP, SIDE, UNDERSIDE
 // #import patch: FAR, PatchProfile, first_root
@@ -13,15 +13,15 @@ var<private> closing_rate: f32;
 // How far below the surface the ray entered the last patch that it tested.
 var<private> entry_depth_m: f32;
 
-// Returns whether the ray hits a patch or its column, between t = `entry` and `entry + length`. The terrain
+// Returns whether the ray hits a patch or its prism, between t = `entry` and `entry + length`. The terrain
 // is solid, so a ray that enters a patch below its surface hits at the entry. That also closes the cracks
 // between levels.
-fn intersect_patch(profile: PatchProfile, column: ColumnProfile, entry: f32, length: f32) -> bool {
+fn intersect_patch(profile: PatchProfile, prism: PrismProfile, entry: f32, length: f32) -> bool {
     let depth_m = profile.base_m - ray.height_m + profile.rise_m - entry * (ray.slope + entry * ray.bend);
     let slope = profile.slope - ray.slope - 2.0 * entry * ray.bend;
     var s = first_root(depth_m, slope, profile.quadratic - ray.bend);
     if HAS_OBJECTS {
-        s = intersect_column(column, profile, profile.rise_m - depth_m, profile.slope - slope, s);
+        s = intersect_prism(prism, profile, profile.rise_m - depth_m, profile.slope - slope, s);
     }
     if IS_DRAPED { closing_rate = slope + 2.0 * s * (profile.quadratic - ray.bend); }
     if IS_OF_BLOCKS { entry_depth_m = depth_m; }
@@ -29,21 +29,21 @@ fn intersect_patch(profile: PatchProfile, column: ColumnProfile, entry: f32, len
     return s <= length;
 }
 
-// Returns the s at which the ray hits the column, or `ground_s` if it does not hit it before the ground. At
+// Returns the s at which the ray hits the prism, or `ground_s` if it does not hit it before the ground. At
 // the cell's entry, the ray is `rise_m` above the profile's base and has this `slope`.
-fn intersect_column(
-    column: ColumnProfile,
+fn intersect_prism(
+    prism: PrismProfile,
     ground: PatchProfile,
     rise_m: f32,
     slope: f32,
     ground_s: f32,
 ) -> f32 {
-    let relative_slope = slope - column.slope;
-    let entry_height_m = rise_m + relative_slope * column.s_range.x;
-    let hit_height_m = clamp(entry_height_m, column.height_range_m.x, column.height_range_m.y);
-    let s = column.s_range.x + min(abs(hit_height_m - entry_height_m) / max(abs(relative_slope), 1e-20), FAR);
+    let relative_slope = slope - prism.slope;
+    let entry_height_m = rise_m + relative_slope * prism.s_range.x;
+    let hit_height_m = clamp(entry_height_m, prism.height_range_m.x, prism.height_range_m.y);
+    let s = prism.s_range.x + min(abs(hit_height_m - entry_height_m) / max(abs(relative_slope), 1e-20), FAR);
     let is_hit =
-        (hit_height_m - entry_height_m) * relative_slope >= 0.0 && s <= column.s_range.y && s < ground_s;
+        (hit_height_m - entry_height_m) * relative_slope >= 0.0 && s <= prism.s_range.y && s < ground_s;
     closest_hit.face = select(
         GROUND,
         select(select(SIDE, UNDERSIDE, hit_height_m > entry_height_m), TOP, hit_height_m < entry_height_m),
@@ -51,7 +51,7 @@ fn intersect_column(
     );
     closest_hit.above_patch_m = select(
         0.0,
-        max(hit_height_m - ground.rise_m + s * (column.slope - ground.slope - s * ground.quadratic), 0.0),
+        max(hit_height_m - ground.rise_m + s * (prism.slope - ground.slope - s * ground.quadratic), 0.0),
         is_hit,
     );
     return select(ground_s, s, is_hit);

@@ -11,8 +11,8 @@
 // The fields of `work_list_size` in `dispatch.wgsl`, for writing. The host clears them first.
 struct WorkListSize {
     groups: atomic<u32>,
-    rows: u32,
-    layers: u32,
+    groups_y: u32,
+    groups_z: u32,
     pixels: atomic<u32>,
 }
 
@@ -34,8 +34,8 @@ fn compact(@builtin(global_invocation_id) invocation: vec3u) {
         has_work |= u32(needs_work & is_in_strip(corner + z_order(lane))) << lane;
     }
     if all(invocation.xy == vec2(0u)) {
-        new_work_list_size.rows = 1u;
-        new_work_list_size.layers = 1u;
+        new_work_list_size.groups_y = 1u;
+        new_work_list_size.groups_z = 1u;
     }
     if has_work == 0u { return; }
 

@@ -75,7 +75,7 @@ struct Frame {
 // Each feature is a pipeline constant, so that a kernel contains only the code that its frame needs.
 override HAS_WATER = false;
 override IS_DRAPED = false;
-// Whether cells may have columns, and levels may be negative.
+// Whether cells may have prisms, and levels may be negative.
 override HAS_OBJECTS = false;
 // Whether the terrain is made of blocks. Each patch is then level, at the height of its first sample.
 override IS_OF_BLOCKS = false;

@@ -54,7 +54,7 @@ const UNFINISHED = 0xfffffffeu;
 
 // The values of `Hit.face`.
 const GROUND = 0u;
-// The faces of a column. A block has sides too, which are below its patch.
+// The faces of a prism. A block has sides too, which are below its patch.
 const TOP = 1u;
 const SIDE = 2u;
 const UNDERSIDE = 3u;

@@ -5,7 +5,7 @@
 // t is the horizontal distance in metres from the ray's origin.
 //
 // #import atlas: TILE_CELLS
-// #import column: nearest_edge_normal
+// #import prism: nearest_edge_normal
 // #import dispatch: is_resuming
 // #import feedback: request_tile
 // #import frame: HAS_OBJECTS, IS_OF_BLOCKS, frame, bare_horizon
@@ -20,7 +20,7 @@
 // #import traversal: NodeRef, PAUSED, ENTRY_MIP, missing_node, node_ref, root_node, traverse
 // #export PassStatus, trace_horizon, spawn_horizon_ray, spawn_horizon_ray_on_water
 
-// A ray that starts on a column starts this far above it, because the heights of roofs are rounded.
+// A ray that starts on a prism starts this far above it, because the heights of roofs are rounded.
 const CLEARANCE_M = 0.02;
 
 // The arguments for `end_pass`.
@@ -72,8 +72,8 @@ fn restore_paused_ray() -> vec2f {
 fn spawn_horizon_ray(hit: Hit, hit_patch: HitPatch, aimed_velocity: vec2f, min_slope: f32) -> NodeRef {
     let node = hit.node;
     let ground = patch_profile(hit_patch.corners, fract(hit.pos), vec2(0.0));
-    let is_on_column = HAS_OBJECTS && hit.face != GROUND && hit.above_patch_m >= 0.0;
-    let origin_offset_m = frame.origin_lift_m + hit.above_patch_m + select(0.0, CLEARANCE_M, is_on_column);
+    let is_on_prism = HAS_OBJECTS && hit.face != GROUND && hit.above_patch_m >= 0.0;
+    let origin_offset_m = frame.origin_lift_m + hit.above_patch_m + select(0.0, CLEARANCE_M, is_on_prism);
     let rise_m = ground.rise_m + origin_offset_m;
     let height_m = ground.base_m + rise_m;
     // A ray from a block's side starts just outside the block.
@@ -107,12 +107,12 @@ fn spawn_horizon_ray(hit: Hit, hit_patch: HitPatch, aimed_velocity: vec2f, min_s
     var starts_over_node = !IS_OF_BLOCKS || all(pos == clamp(pos, vec2(0.0), vec2(f32(TILE_CELLS))));
     if HAS_OBJECTS {
         receiver.max_caster_cell_m = node_at(node).max_caster_cell_m;
-        // A map's sample lies on level 0, but the objects around it are on finer levels.
+        // A sunlight map's receiver lies on level 0, but the objects around it are on finer levels.
         let is_too_coarse = node_at(node).object_cell_m > receiver.max_caster_cell_m;
-        receiver.column_bias_m = select(
+        receiver.prism_bias_m = select(
             0.0,
             select(cell_m, 0.5 * receiver.max_caster_cell_m, is_too_coarse),
-            is_on_column && !IS_OF_BLOCKS,
+            is_on_prism && !IS_OF_BLOCKS,
         );
         starts_over_node &= !is_too_coarse;
     }

@@ -1,7 +1,7 @@
 // The state of a horizon ray, and the rules by which it chooses tiles and is raised over patches. Here t is
 // the horizontal distance in metres from the ray's origin.
 //
-// #import column: ColumnProfile
+// #import prism: PrismProfile
 // #import frame: HAS_WATER, HAS_OBJECTS, IS_OF_BLOCKS, frame
 // #import patch: FAR, PatchProfile, max_sight_slope
 // #import quadtree: LEAF, NO_SURFACE
@@ -36,9 +36,9 @@ struct Receiver {
     max_caster_error_m: f32,
     max_caster_cell_m: f32,
     max_caster_height_m: f32,
-    // A ray that starts on a column ignores columns nearer than this. Columns approximate a slope by steps,
+    // A ray that starts on a prism ignores prisms nearer than this. Prisms approximate a slope by steps,
     // which would otherwise shadow each other.
-    column_bias_m: f32,
+    prism_bias_m: f32,
 }
 
 // The ray's entry into its latest tile. Neighbouring tiles of different levels do not meet exactly, and the
@@ -96,41 +96,42 @@ fn begin_horizon_segment(node_index: u32, level: i32, t: f32) -> f32 {
     return select(FAR, receiver.near_field_m, t < receiver.near_field_m);
 }
 
-// Raises the ray's slope until it clears a patch and its column. Returns whether it has reached `stop_slope`.
+// Raises the ray's slope until it clears a patch and its prism. Returns whether it has reached `stop_slope`.
 // The ray crosses the patch from t = `entry` to `entry + length`.
-fn raise_over_patch(profile: PatchProfile, column: ColumnProfile, entry: f32, length: f32) -> bool {
+fn raise_over_patch(profile: PatchProfile, prism: PrismProfile, entry: f32, length: f32) -> bool {
     // The patch's height above the ray's origin where the ray enters it, less the earth's curvature.
     var patch_height_m =
         (profile.base_m - receiver.base_m) + (profile.rise_m - receiver.rise_m) - ray.bend * entry * entry;
-    patch_height_m = select(
-        patch_height_m,
-        select(-receiver.origin_offset_m, min(patch_height_m, 0.0), IS_OF_BLOCKS || (HAS_WATER && starts_on_water)),
-        entry == 0.0,
-    );
+    // The first patch's height is known exactly, unless the ray starts on water or beside a block.
+    let starts_off_patch = IS_OF_BLOCKS || (HAS_WATER && starts_on_water);
+    let first_height_m = select(-receiver.origin_offset_m, min(patch_height_m, 0.0), starts_off_patch);
+    patch_height_m = select(patch_height_m, first_height_m, entry == 0.0);
     // A crack between levels is not a cliff, so the whole ray is lifted over it and keeps its slope.
-    let crack_m = select(0.0, clamp(patch_height_m - ray.slope * entry, 0.0, seam.max_crack_m), entry <= seam.t);
+    let crack_m =
+        select(0.0, clamp(patch_height_m - ray.slope * entry, 0.0, seam.max_crack_m), entry <= seam.t);
     lift_ray(crack_m);
 
     let slope = profile.slope - 2.0 * ray.bend * entry;
-    var sight_line = max_sight_slope(patch_height_m - crack_m, slope, profile.quadratic - ray.bend, entry, length);
+    var sight_line =
+        max_sight_slope(patch_height_m - crack_m, slope, profile.quadratic - ray.bend, entry, length);
     if SEEKS_OBJECTS { sight_line.y = -FAR; }
     if HAS_OBJECTS {
-        let over_column = column_sight_slope(column, patch_height_m - crack_m - profile.rise_m, entry);
-        sight_line = select(sight_line, over_column, over_column.x > sight_line.x);
+        let over_prism = prism_sight_slope(prism, patch_height_m - crack_m - profile.rise_m, entry);
+        sight_line = select(sight_line, over_prism, over_prism.x > sight_line.x);
     }
     horizon_distance_m = select(horizon_distance_m, entry + sight_line.y, sight_line.x > ray.slope);
     ray.slope = max(ray.slope, sight_line.x);
     return ray.slope >= stop_slope;
 }
 
-// As `max_sight_slope`, for a column whose profile's base is `base_m` above the ray's origin. Foliage that
+// As `max_sight_slope`, for a prism whose profile's base is `base_m` above the ray's origin. Foliage that
 // the ray does not pass under is treated as reaching down to the ground.
-fn column_sight_slope(column: ColumnProfile, base_m: f32, entry: f32) -> vec2f {
-    let s = vec2(max(column.s_range.x, receiver.column_bias_m - entry), column.s_range.y);
-    let bases_m = base_m + column.slope * s;
+fn prism_sight_slope(prism: PrismProfile, base_m: f32, entry: f32) -> vec2f {
+    let s = vec2(max(prism.s_range.x, receiver.prism_bias_m - entry), prism.s_range.y);
+    let bases_m = base_m + prism.slope * s;
     let inverse_distance = 1.0 / max(entry + s, vec2(1e-4));
-    let tops = (bases_m + column.height_range_m.y) * inverse_distance;
-    let bottoms = (bases_m + column.height_range_m.x) * inverse_distance;
+    let tops = (bases_m + prism.height_range_m.y) * inverse_distance;
+    let bottoms = (bases_m + prism.height_range_m.x) * inverse_distance;
     let hides = s.x < s.y && min(bottoms.x, bottoms.y) < foliage_gap_slope;
     return vec2(select(-FAR, max(tops.x, tops.y), hides), select(s.y, s.x, tops.x > tops.y));
 }

@@ -3,7 +3,7 @@
 // #import air: PI, RAYLEIGH_PER_KM, RAYLEIGH_HEIGHT_KM, AEROSOL_PER_KM, AEROSOL_HEIGHT_KM, luminance
 // #import albedo: SIDE_ALBEDO, albedo_of, backdrop_albedo
 // #import blocks: block_surface_at, block_normal, block_tint
-// #import camera: PROJECTION, PARALLEL, MAP, CameraRay, height_along, distance_down_to, pixel_width_m
+// #import camera: PROJECTION, PARALLEL, TOP_VIEW, CameraRay, height_along, distance_down_to, pixel_width_m
 // #import daylight: haze, sun_irradiance, sky_radiance, sky_irradiance
 // #import frame: HAS_WATER, HAS_OBJECTS, IS_OF_BLOCKS, IS_CUT_OUT, frame, bare_horizon
 // #import gbuffer: Hit, UNFINISHED, SIDE, is_water_hit, is_miss
@@ -12,7 +12,7 @@
 // #import patch: FAR
 // #import shading_point: ShadingPoint
 // #import surface: Surface, surface_at, normal_of
-// #import water: MAP_WATER_ALBEDO, water_albedo, with_reflection
+// #import water: BRIGHT_WATER_ALBEDO, water_albedo, with_reflection
 // #export radiance_along
 
 struct LightSample {
@@ -54,10 +54,10 @@ fn radiance_along(camera: CameraRay, hit: Hit, hit_patch: HitPatch) -> LightSamp
         // Exactly level ground under water is the DEM's own water surface, so it does not count as a bottom.
         // Nor does a side of the terrain.
         let is_bottom =
-            IS_OF_BLOCKS || (any(surface.gradient != vec2(0.0)) && (!surface.is_on_rim || PROJECTION == MAP));
+            IS_OF_BLOCKS || (any(surface.gradient != vec2(0.0)) && (!surface.is_on_rim || PROJECTION == TOP_VIEW));
         depth_m = select(FAR, frame.water_m - surface.height_m, is_bottom);
         // A ray that arrives well below the surface at the terrain's rim has hit a vertical side.
-        let is_side = surface.is_on_rim && surface.height_m - height_m > 0.5 * pixel_m && PROJECTION != MAP;
+        let is_side = surface.is_on_rim && surface.height_m - height_m > 0.5 * pixel_m && PROJECTION != TOP_VIEW;
         if !is_side && (!IS_OF_BLOCKS || hit.face != SIDE || hit_m < distance_m) {
             shading = ground_shading(surface, hit, hit_patch, direction, height_m);
             sin_sun_elevation = surface.to_sun.z;
@@ -67,13 +67,13 @@ fn radiance_along(camera: CameraRay, hit: Hit, hit_patch: HitPatch) -> LightSamp
             distance_m = hit_m;
         }
     }
-    let is_water_side = IS_CUT_OUT && frame.water_m - height_m > 0.5 * pixel_m && PROJECTION != MAP;
+    let is_water_side = IS_CUT_OUT && frame.water_m - height_m > 0.5 * pixel_m && PROJECTION != TOP_VIEW;
     if is_water_hit(hit) {
         let albedo = water_albedo(shading.albedo, depth_m, pixel_m);
         shading = ShadingPoint(
             frame.water_m, albedo, vec3(0.0, 0.0, 1.0), sin_sun_elevation, hit.visibility, 1.0, 1.0,
         );
-        if is_water_side { shading = side_shading(-direction.xy, height_m, 0.6 * MAP_WATER_ALBEDO); }
+        if is_water_side { shading = side_shading(-direction.xy, height_m, 0.6 * BRIGHT_WATER_ALBEDO); }
         distance_m = hit_m;
     }
 

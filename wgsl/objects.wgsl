@@ -3,7 +3,7 @@
 // #import air: luminance
 // #import albedo: COLORS, PLAIN, GREY
 // #import atlas: TILE_SIDE, HEIGHT_ROWS, atlas_bits
-// #import column: Column, column_at
+// #import prism: Prism, prism_at
 // #import frame: IS_OF_BLOCKS
 // #import gbuffer: Hit, GROUND, SIDE
 // #import lattice: basis_at
@@ -20,7 +20,7 @@ const WHITEWASH = vec3(0.56, 0.55, 0.52);
 // A crown's area as seen from the side, divided by its area from above.
 const SLENDERNESS = 2.0;
 
-struct ColumnMaterial {
+struct PrismMaterial {
     albedo: vec3f,
     // For a solid, the tone of its walls. For merged foliage, the square root of its leaf area as a share of
     // MAX_LEAF_AREA. For other foliage, 0.
@@ -29,11 +29,11 @@ struct ColumnMaterial {
     mean_height_around_m: f32,
 }
 
-fn material_at(slot: u32, cell: vec2i) -> ColumnMaterial {
+fn material_at(slot: u32, cell: vec2i) -> PrismMaterial {
     let bits = atlas_bits(slot, cell + vec2(1, 1 + HEIGHT_ROWS + TILE_SIDE));
     let shares = vec4f((vec4(bits) >> vec4(0u, 6u, 12u, 18u)) & vec4(63u)) / 63.0;
     let around = f32(bits >> 24u) / 255.0;
-    return ColumnMaterial(shares.rgb * shares.rgb, shares.a, around * around * MAX_AROUND_M);
+    return PrismMaterial(shares.rgb * shares.rgb, shares.a, around * around * MAX_AROUND_M);
 }
 
 // Three pseudorandom numbers from 0 to 1.
@@ -54,14 +54,14 @@ fn object_shading(ground: ShadingPoint, hit: Hit, direction: vec3f, to_sun: vec3
         1.0 + max(material.mean_height_around_m - max(hit.above_patch_m, 0.0), 0.0) / 9.0;
     if hit.face == GROUND || hit.above_patch_m < 0.0 { return shading; }
 
-    let column = column_at(slot, cell);
+    let prism = prism_at(slot, cell);
     let basis = basis_at(grid_point(hit.node, hit.pos)) * (1.0 / cell_size(node_at(hit.node).level));
-    let is_stem = !column.is_solid && hit.above_patch_m < column.bottom_m - 0.05;
+    let is_stem = !prism.is_solid && hit.above_patch_m < prism.bottom_m - 0.05;
     shading.height_m += hit.above_patch_m;
     shading.albedo = select(material.albedo, BARK, is_stem);
-    if column.is_solid {
+    if prism.is_solid {
         shading.normal =
-            select(vec3(0.0, 0.0, 1.0), vec3(normalize(column.outward * basis), 0.0), hit.face == SIDE);
+            select(vec3(0.0, 0.0, 1.0), vec3(normalize(prism.outward * basis), 0.0), hit.face == SIDE);
         if hit.face == SIDE { shading.albedo = mix(OCHRE, WHITEWASH, sqrt(material.parameter)); }
         shading.n_dot_l = dot(shading.normal, to_sun);
     } else if material.parameter > 0.0 {
@@ -72,7 +72,7 @@ fn object_shading(ground: ShadingPoint, hit: Hit, direction: vec3f, to_sun: vec3
         shading.normal = -direction;
         shading.n_dot_l = 0.35 - 0.3 * dot(direction.xy, to_sun.xy);
     } else if !IS_OF_BLOCKS {
-        shading = crown_shading(shading, hit, column, hit.above_patch_m, basis, to_sun);
+        shading = crown_shading(shading, hit, prism, hit.above_patch_m, basis, to_sun);
     }
     if COLORS == PLAIN { shading.albedo = GREY; }
     return shading;
@@ -82,7 +82,7 @@ fn object_shading(ground: ShadingPoint, hit: Hit, direction: vec3f, to_sun: vec3
 fn crown_shading(
     foliage: ShadingPoint,
     hit: Hit,
-    column: Column,
+    prism: Prism,
     above_patch_m: f32,
     basis: mat2x2f,
     to_sun: vec3f,
@@ -90,15 +90,15 @@ fn crown_shading(
     let slot = node_at(hit.node).slot;
     let cell = vec2i(hit.pos);
     let tops_m = vec4(
-        column_at(slot, cell - vec2(1, 0)).top_m,
-        column_at(slot, cell + vec2(1, 0)).top_m,
-        column_at(slot, cell - vec2(0, 1)).top_m,
-        column_at(slot, cell + vec2(0, 1)).top_m,
+        prism_at(slot, cell - vec2(1, 0)).top_m,
+        prism_at(slot, cell + vec2(1, 0)).top_m,
+        prism_at(slot, cell - vec2(0, 1)).top_m,
+        prism_at(slot, cell + vec2(0, 1)).top_m,
     );
-    let beside_m = max(tops_m, vec4(column.bottom_m));
+    let beside_m = max(tops_m, vec4(prism.bottom_m));
     let gradient = 0.5 * (beside_m.yw - beside_m.xz) * basis;
-    let is_underside = above_patch_m < mix(column.bottom_m, column.top_m, 0.25)
-        && column.top_m - above_patch_m > length(gradient / basis[0].x);
+    let is_underside = above_patch_m < mix(prism.bottom_m, prism.top_m, 0.25)
+        && prism.top_m - above_patch_m > length(gradient / basis[0].x);
 
     let cluster_m = max(0.25, 1.0 / length(basis[0]));
     let per_cell = 1.0 / (length(basis[0]) * cluster_m);

@@ -2,7 +2,7 @@
 // eye.
 //
 // #import atlas: TILE_CELLS
-// #import camera: PROJECTION, MAP, CameraRay, camera_ray, height_along, distance_down_to
+// #import camera: PROJECTION, TOP_VIEW, CameraRay, camera_ray, height_along, distance_down_to
 // #import closest_hit: closest_hit, closing_rate, entry_depth_m
 // #import dispatch: is_resuming, begin_pass, end_pass
 // #import feedback: request_tile
@@ -36,11 +36,12 @@ fn primary(@builtin(workgroup_id) group: vec3u, @builtin(local_invocation_index)
 }
 
 // Returns the ray's first hit. The caller knows that there is none before `from_m`. `first_mip` is as for
-// `traverse`. In a top view, `from_m` is instead the number of the attempt to resume: see `intersect_map`.
+// `traverse`. In a top view, `from_m` is instead the number of the attempt to resume, as
+// `intersect_top_view` explains.
 fn trace_camera_ray(camera: CameraRay, from_m: f32, first_mip: i32) -> Hit {
     var result: TraversalResult;
-    if PROJECTION == MAP {
-        result = intersect_map(camera, u32(from_m));
+    if PROJECTION == TOP_VIEW {
+        result = intersect_top_view(camera, u32(from_m));
     } else {
         result = intersect_terrain(camera, camera.offset, from_m, first_mip);
     }
@@ -91,7 +92,7 @@ fn intersect_terrain(camera: CameraRay, offset: vec2f, from_m: f32, first_mip: i
 // In a top view, the whole cell around a sample with data must show ground. So a ray that falls into a hole
 // tries again on each of the four patches around its nearest sample. The result's t is the number of the last
 // attempt, from which a paused ray resumes.
-fn intersect_map(camera: CameraRay, first_attempt: u32) -> TraversalResult {
+fn intersect_top_view(camera: CameraRay, first_attempt: u32) -> TraversalResult {
     var result: TraversalResult;
     result.status = REACHED_END;
     for (var attempt = first_attempt; attempt < 5u && result.status == REACHED_END; attempt++) {

@@ -21,7 +21,7 @@ fn keep_layers(@builtin(workgroup_id) group: vec3u, @builtin(local_invocation_in
     );
 }
 
-// The sunlight accumulated on one sample of a map. It starts as zeros.
+// The sunlight accumulated on one height sample of a sunlight map. It starts as zeros.
 struct Sum {
     // The low and high words of a 64-bit integer. An integer sum does not depend on the order of the time
     // steps.

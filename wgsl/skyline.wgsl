@@ -1,4 +1,5 @@
-// The skyline pass: finds the horizon all round one point, or in one direction from each sample of a map.
+// The skyline pass: finds the horizon all round one point, or in one direction from each height sample
+// of a sunlight map.
 //
 // The horizon's slope replaces the visibility in the G-buffer, and its distance replaces the hit's. The
 // distance is negative if nothing rises above `bare_horizon`.

@@ -1,7 +1,7 @@
 // Converts radiance to a picture's colours: exposure, tone mapping, sRGB encoding and dither.
 //
 // #import air: PI, SOLAR_IRRADIANCE, air, luminance
-// #import camera: PROJECTION, MAP
+// #import camera: PROJECTION, TOP_VIEW
 // #import daylight: daylight, sun_irradiance, sky_irradiance
 // #import frame: frame
 // #import ground_color: WHITE_ALBEDO
@@ -9,9 +9,9 @@
 
 fn apply_exposure(radiance: vec3f) -> vec3f {
     let is_fixed = frame.exposure_is_fixed != 0u;
-    if PROJECTION == MAP {
+    if PROJECTION == TOP_VIEW {
         return radiance * frame.exposure * PI / WHITE_ALBEDO
-            / select(map_white(), vec3(SOLAR_IRRADIANCE), is_fixed);
+            / select(top_view_white(), vec3(SOLAR_IRRADIANCE), is_fixed);
     }
     // An exposure of 1 suits noon: ground with a middle-grey albedo comes out a little brighter than middle
     // grey.
@@ -21,7 +21,7 @@ fn apply_exposure(radiance: vec3f) -> vec3f {
 
 // The white point of a map: the irradiance under which its colours appear as they were given. It is a little
 // more than level ground gets in the sun. Some of the sun's tint is left in the map, and twilight stays dim.
-fn map_white() -> vec3f {
+fn top_view_white() -> vec3f {
     let sun = sun_irradiance(air.altitude_km, air.sin_sun_elevation)
         * smoothstep(-0.03, 0.0, air.sin_sun_elevation);
     let light =
@@ -34,7 +34,7 @@ fn map_white() -> vec3f {
 fn to_display(exposed: vec3f) -> vec3f {
     // A map keeps all but its brightest colours as they are.
     const KNEE = 0.6;
-    if PROJECTION == MAP {
+    if PROJECTION == TOP_VIEW {
         return min(
             max(exposed, vec3(0.0)),
             1.0 - (1.0 - KNEE) * exp(min((KNEE - exposed) / (1.0 - KNEE), vec3(0.0))),

@@ -2,7 +2,7 @@
 //
 // The terrain is a quadtree of *tiles*, and a tile's *level* gives the size of its cells. The surface over
 // one cell is a bilinear *patch*. Within a tile, *mip* m has a bounding plane over each *square* of 2^m by
-// 2^m patches. A tree or a building on a cell is the prism that `column.wgsl` calls a `Column`.
+// 2^m patches. The part of a tree or a building that stands on one cell is a *prism*.
 //
 // Three loops are nested:
 // 1. `traverse` splits the ray into segments, one for each quadtree node that it passes over. It finds each
@@ -29,7 +29,7 @@
 // #import atlas: TILE_CELLS, TOP_MIP, TILT_STEPS, patch_at, PlaneQuantization, plane_quantization
 // #import atlas: bounding_plane_at, all_have_data
 // #import closest_hit: intersect_patch
-// #import column: column_at, ColumnProfile, column_profile
+// #import prism: prism_at, PrismProfile, prism_profile
 // #import frame: HAS_OBJECTS, HAS_DEBUG_VIEW, frame
 // #import horizon_ray: caster_children, begin_horizon_segment, raise_over_patch
 // #import job: CAN_PAUSE, job
@@ -410,19 +410,19 @@ fn step_patch(slot: u32, tile_ray: TileRay, cursor: TileCursor, exit: f32) -> Ti
     }
     let corners = patch_at(slot, unmirrored(cursor.cell), ray.mirrored);
     let pos = tile_ray.origin - vec2f(cursor.cell) + tile_ray.velocity * entry;
-    var column: ColumnProfile;
+    var prism: PrismProfile;
     if HAS_OBJECTS {
-        column = column_profile(
-            column_at(slot, unmirrored(cursor.cell)), corners, pos, tile_ray.velocity, ray.mirrored, length,
+        prism = prism_profile(
+            prism_at(slot, unmirrored(cursor.cell)), corners, pos, tile_ray.velocity, ray.mirrored, length,
         );
     }
     var is_stopped = false;
     if all_have_data(corners) {
         let profile = patch_profile(corners, pos, tile_ray.velocity);
         if ray.is_camera_ray {
-            is_stopped = intersect_patch(profile, column, entry, length);
+            is_stopped = intersect_patch(profile, prism, entry, length);
         } else {
-            is_stopped = raise_over_patch(profile, column, entry, length);
+            is_stopped = raise_over_patch(profile, prism, entry, length);
         }
     }
     // A ray that leaves exactly through a corner crosses both the column and the row.

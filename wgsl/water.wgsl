@@ -5,18 +5,18 @@
 // #import camera: PROJECTION, PARALLEL
 // #import daylight: sky_radiance
 // #import frame: frame
-// #export MAP_WATER_ALBEDO, water_albedo, with_reflection
+// #export BRIGHT_WATER_ALBEDO, water_albedo, with_reflection
 
 const WATER_ALBEDO = vec3(0.018, 0.056, 0.08);
 // From above, water reflects almost nothing. Parallel projections use this brighter colour so that it looks
 // like water.
-const MAP_WATER_ALBEDO = vec3(0.09, 0.2, 0.31);
+const BRIGHT_WATER_ALBEDO = vec3(0.09, 0.2, 0.31);
 // The mean square slope of the ripples, as Cox and Munk (1954) measured it in a wind of 3 m/s.
 const RIPPLE_VARIANCE = 0.018;
 
 // The bottom shows through shallow water. From far away, it shows to a greater depth.
 fn water_albedo(bottom: vec3f, depth_m: f32, pixel_m: f32) -> vec3f {
-    let deep = select(WATER_ALBEDO, MAP_WATER_ALBEDO, PROJECTION >= PARALLEL);
+    let deep = select(WATER_ALBEDO, BRIGHT_WATER_ALBEDO, PROJECTION >= PARALLEL);
     let transmittance = exp(-vec3(3.0, 1.2, 1.0) * max(depth_m, 0.0) / max(4.0, 0.3 * pixel_m));
     return mix(deep, 0.7 * bottom, 0.6 * transmittance);
 }

@@ -23,11 +23,13 @@ impl SceneFileFlags {
     pub fn overridden_by(&self, flags: &Settings) -> Result<Settings> {
         let Some(path) = &self.scene_file else { return Ok(flags.clone()) };
         let mut settings = Settings::open(path)?;
-        let saved_keys: Vec<_> = settings.keys().collect();
-        self.unset.iter().try_for_each(|key| settings.unset(key)).map_err(Usage::from)?;
-        let unset: Vec<_> = saved_keys.into_iter().filter(|key| !settings.has(key)).collect();
-        if unset.len() > self.unset.len() {
-            note(format_args!("--unset leaves out the scene's {}", unset.join(", ")));
+        for key in &self.unset {
+            let before: Vec<_> = settings.keys().collect();
+            settings.unset(key).map_err(Usage::from)?;
+            let unset: Vec<_> = before.into_iter().filter(|key| !settings.has(key)).collect();
+            if unset.len() > 1 {
+                note(format_args!("--unset leaves out the scene's {}", unset.join(", ")));
+            }
         }
         let dropped = settings.override_with(flags);
         if !dropped.is_empty() {

@@ -25,9 +25,7 @@ pub struct ViewArgs {
 impl ViewArgs {
     pub fn run(self, flags: &Settings) -> Result<()> {
         let settings = self.scene_file.overridden_by(flags)?;
-        let picture_flags = [flags::projections(), flags::time_lapse(), vec![flags::bits()]].concat();
-        let unused: Vec<_> =
-            settings.keys().filter(|key| picture_flags.iter().any(|flag| flag.get_id() == key)).collect();
+        let unused = Viewer::ignored_keys(&settings);
         if !unused.is_empty() {
             note(format_args!(
                 "these keys of the scene are only for `render`, and are left out: {}",

@@ -10,7 +10,7 @@ use crate::Overlay;
 use crate::geo::Slice;
 use crate::gpu::uniforms::{Bearing, Frame};
 
-/// One view of a terrain under one sun: a picture, or a part of a map.
+/// One view of a terrain under one sun: a picture, or a part of a sunlight map.
 #[derive(Clone)]
 pub(crate) struct FrameDescriptor {
     pub tree: Arc<Quadtree>,
@@ -32,7 +32,7 @@ pub(crate) struct FrameDescriptor {
     pub bearings: Vec<Bearing>,
     /// The atmosphere, if the frame is shaded.
     pub air: Option<Air>,
-    /// The overlays, from the bottom layer up.
+    /// The overlays, from the bottom one up.
     pub overlays: Vec<Overlay>,
     /// How many rows at the top are known to show no ground.
     pub sky_rows: u32,

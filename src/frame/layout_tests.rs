@@ -18,7 +18,7 @@ use crate::gpu::{HEIGHT_ROWS, MAX_PAGES, PageTableEntry, ROW_WORDS, Storage, TIL
 use crate::overlay::DRAPE_SIDE;
 use crate::palette::MAX_STOPS;
 use crate::pyramid::{
-    COLUMN_STEP_M, MAX_AROUND_M, MAX_LEAF_AREA, MIN_OCCLUSION, TILE_CELLS, TILE_SIDE, WALL_REACH,
+    MAX_AROUND_M, MAX_LEAF_AREA, MIN_OCCLUSION, PRISM_STEP_M, TILE_CELLS, TILE_SIDE, WALL_REACH,
 };
 use crate::residency::{
     ABSENT, CASTER_CELL_PER_M, NEAR_CELLS, NO_DATA, NO_SURFACE, Node, SHADOW_ERROR_PER_M,
@@ -146,7 +146,7 @@ fn constants_are_the_same_on_both_sides() {
         ("NODE_WORDS", (size_of::<Node>() / 4) as f64),
         ("TILT_STEPS", TILT_STEPS.into()),
         ("TOP", TOP.into()),
-        ("COLUMN_STEP_M", COLUMN_STEP_M.into()),
+        ("PRISM_STEP_M", PRISM_STEP_M.into()),
         ("WALL_REACH", WALL_REACH.into()),
         ("CASTER_CELL_PER_M", CASTER_CELL_PER_M),
         ("NEAR_CELLS", NEAR_CELLS),

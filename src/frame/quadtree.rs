@@ -41,7 +41,7 @@ impl Quadtree {
     pub fn new(pager: &Arc<Pager>, selection: &Selection, view: &View, is_shaded: bool) -> Self {
         let (nodes, keys) = flatten(selection);
         let tiles: FxHashSet<_> = selection.keys().collect();
-        let has_columns = pager.pyramid.objects().is_some();
+        let has_prisms = pager.pyramid.objects().is_some();
         Self {
             pager: pager.clone(),
             min_capacity: tiles.len(),
@@ -49,7 +49,7 @@ impl Quadtree {
             preferred_capacity: tiles.len() + tiles.len() / 16 + 4,
             pinned: None,
             contents: SlotContents {
-                has_columns,
+                has_prisms,
                 has_colors: is_shaded && pager.may_have_colors(),
                 has_occlusion: is_shaded,
             },

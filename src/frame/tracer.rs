@@ -35,7 +35,7 @@ pub(crate) struct Tracer {
     pub limits: DispatchLimits,
     kernels: Kernels,
     inputs: Inputs,
-    /// Created for the first picture, since maps do not need the sky.
+    /// Created for the first picture, since sunlight maps do not need the sky.
     sky: Option<SkyTables>,
     /// One cache for each terrain, with the bound frame's last. A dropped terrain's cache is freed at the
     /// next frame.

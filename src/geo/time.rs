@@ -2,10 +2,10 @@
 
 use std::time::SystemTime;
 
-use jiff::ZonedDateTime;
 use jiff::civil::Date;
 use jiff::fmt::temporal::Pieces;
 use jiff::tz::TimeZone;
+use jiff::{Timestamp, ZonedDateTime};
 
 use super::time_zone::{time_zone, zone_name};
 use crate::{Error, Result};
@@ -46,10 +46,8 @@ pub(crate) fn parse_date(text: &str) -> Option<Date> {
     normalized(text).strip_suffix('T')?.parse().ok()
 }
 
-pub(crate) fn system_time(time: &ZonedDateTime) -> Result<SystemTime> {
-    time.timestamp()
-        .try_into()
-        .map_err(|error| Error::Invalid(format!("this system cannot hold that time: {error}")))
+pub(crate) fn system_time(time: Timestamp) -> Result<SystemTime> {
+    time.try_into().map_err(|error| Error::Invalid(format!("this system cannot hold that time: {error}")))
 }
 
 /// Rewrites a time as RFC 9557 has it: `2026/12/21 3:30 pm UTC+1` becomes `2026-12-21T15:30+01:00`.

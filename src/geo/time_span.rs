@@ -40,7 +40,7 @@ impl ZonedSpan {
             let fault = if from == to { "is empty" } else { "runs backward" };
             return Err(Error::Invalid(format!("the span from {from} to {to} {fault}")));
         }
-        let (from, to) = (system_time(&start)?, system_time(&end)?);
+        let (from, to) = (system_time(start.timestamp())?, system_time(end.timestamp())?);
         [from, to].into_iter().try_for_each(|time| Sun::at(time).validate())?;
         let zone_name = zone_name(&zone).map_err(Error::Invalid)?;
         Ok(Self { from, to, zone_name, is_solar_time: stated.is_none() })

@@ -45,7 +45,8 @@ impl Track {
 
     /// Returns the direction at the start of `hour`, with the daily rotation removed.
     fn without_rotation(&self, hour: f64) -> Result<DVec3> {
-        let to_sun = Ephemeris::new(system_time(hour * HOUR_S)?)?.direction_with(None, self.place_deg)?;
+        let to_sun =
+            Ephemeris::new(from_unix_seconds(hour * HOUR_S)?)?.direction_with(None, self.place_deg)?;
         Ok(daily_rotation(hour * HOUR_S) * (local_axes(self.place_deg).transpose() * to_sun))
     }
 }
@@ -54,7 +55,7 @@ fn daily_rotation(seconds: f64) -> DMat3 {
     DMat3::from_rotation_z((seconds / 86_400.0).fract() * TAU)
 }
 
-fn system_time(unix_s: f64) -> Result<SystemTime> {
+fn from_unix_seconds(unix_s: f64) -> Result<SystemTime> {
     let from_epoch = Duration::from_secs_f64(unix_s.abs());
     let time =
         if unix_s < 0.0 { UNIX_EPOCH.checked_sub(from_epoch) } else { UNIX_EPOCH.checked_add(from_epoch) };
@@ -95,8 +96,10 @@ mod tests {
             let far = DVec2::new(f64::from(step * 37 % 360), f64::from(step * 11 % 181 - 90));
             for (place, tolerance_deg) in [(centre, 2e-4), (far, 5e-3)] {
                 let found = refracted(local_axes(place) * track.at(unix_s).unwrap());
-                let expected =
-                    Ephemeris::new(system_time(unix_s).unwrap()).unwrap().apparent_direction(place).unwrap();
+                let expected = Ephemeris::new(from_unix_seconds(unix_s).unwrap())
+                    .unwrap()
+                    .apparent_direction(place)
+                    .unwrap();
                 assert!(
                     found.distance(expected).to_degrees() < tolerance_deg,
                     "{found} and {expected} at {place}"

@@ -16,15 +16,15 @@ use crate::paging::LoadedTile;
 use crate::pyramid::{OCCLUSION_SIDE, TILE_SIDE, TileKey, UNPAINTED};
 use crate::residency::{NO_DATA, Slots};
 
-/// The rows of a slot that hold heights and bounding planes. Any columns follow them, and then any colours.
+/// The rows of a slot that hold heights and bounding planes. Any prisms follow them, and then any colours.
 pub(crate) const HEIGHT_ROWS: usize = TILE_SIDE + PLANE_ROWS;
 /// The words in one row of a tile's occlusion. Each word covers three cells.
 const OCCLUSION_WORDS: usize = (OCCLUSION_SIDE - 1).div_ceil(3);
-/// The rows of all layers together. They take 1.7 GB, within the 2 GiB that Mesa's software driver allows a
-/// texture.
+/// The rows of all array layers together. They take 1.7 GB, within the 2 GiB that Mesa's software driver
+/// allows a texture.
 const MAX_ROWS: usize = 4096 * HEIGHT_ROWS;
-/// Every device supports at least this many layers.
-const MAX_LAYERS: usize = 256;
+/// Every device supports at least this many array layers.
+const MAX_ARRAY_LAYERS: usize = 256;
 
 pub(crate) struct Atlas {
     view: wgpu::TextureView,
@@ -39,36 +39,37 @@ pub(crate) struct Atlas {
 /// What each slot has besides heights.
 #[derive(Clone, Copy, PartialEq)]
 pub(crate) struct SlotContents {
-    pub has_columns: bool,
+    pub has_prisms: bool,
     pub has_colors: bool,
     pub has_occlusion: bool,
 }
 
 impl SlotContents {
     fn rows(self) -> usize {
-        HEIGHT_ROWS + (2 * usize::from(self.has_columns) + usize::from(self.has_colors)) * TILE_SIDE
+        HEIGHT_ROWS + (2 * usize::from(self.has_prisms) + usize::from(self.has_colors)) * TILE_SIDE
     }
 
     /// The size of the atlas's texture for `capacity` tiles.
     pub fn size_for(self, capacity: usize) -> wgpu::Extent3d {
-        let slots_per_layer = capacity.div_ceil(MAX_LAYERS);
+        let slots_per_layer = capacity.div_ceil(MAX_ARRAY_LAYERS);
         wgpu::Extent3d {
             width: TILE_SIDE as u32,
             height: (slots_per_layer * self.rows()) as u32,
-            // A texture with one layer would not be an array.
+            // A texture with one array layer would not be an array.
             depth_or_array_layers: capacity.div_ceil(slots_per_layer).max(2) as u32,
         }
     }
 
     pub fn max_tiles(self, limits: &wgpu::Limits) -> usize {
-        (MAX_ROWS / MAX_LAYERS).min(limits.max_texture_dimension_2d as usize) / self.rows() * MAX_LAYERS
+        (MAX_ROWS / MAX_ARRAY_LAYERS).min(limits.max_texture_dimension_2d as usize) / self.rows()
+            * MAX_ARRAY_LAYERS
     }
 }
 
 impl Atlas {
     /// `capacity` must not exceed [`SlotContents::max_tiles`].
     pub fn new(device: &Device, capacity: usize, contents: SlotContents) -> Result<Self> {
-        let (slots_per_layer, size) = (capacity.div_ceil(MAX_LAYERS), contents.size_for(capacity));
+        let (slots_per_layer, size) = (capacity.div_ceil(MAX_ARRAY_LAYERS), contents.size_for(capacity));
         let view =
             device.texture("atlas", size, TextureFormat::R32Uint, TextureUsages::STORAGE_BINDING, 1)?;
         let occlusion_size = wgpu::Extent3d {
@@ -166,7 +167,7 @@ impl Atlas {
     }
 }
 
-/// A slot's rows: the samples, the bounding planes, and then any columns and colours.
+/// A slot's rows: the samples, the bounding planes, and then any prisms and colours.
 fn pack(LoadedTile { heights, colors, .. }: &LoadedTile, contents: SlotContents) -> Vec<u32> {
     let mut texels = Vec::with_capacity(contents.rows() * TILE_SIDE);
     texels.extend(
@@ -174,7 +175,7 @@ fn pack(LoadedTile { heights, colors, .. }: &LoadedTile, contents: SlotContents)
     );
     texels.resize(HEIGHT_ROWS * TILE_SIDE, 0);
     bounding_planes::fill(heights, texels[TILE_SIDE * TILE_SIDE..].as_chunks_mut().0);
-    texels.extend(heights.columns.iter().flat_map(|columns| columns.shapes.iter().chain(&columns.materials)));
+    texels.extend(heights.prisms.iter().flat_map(|prisms| prisms.shapes.iter().chain(&prisms.materials)));
     texels.resize(SlotContents { has_colors: false, ..contents }.rows() * TILE_SIDE, 0);
     texels.extend(colors.iter().map(|color| color.to_bits()));
     texels.resize(contents.rows() * TILE_SIDE, UNPAINTED.to_bits());

@@ -5,15 +5,15 @@
 
 use std::borrow::Cow;
 
-use crate::pyramid::{Columns, Patch, TILE_CELLS, TILE_SIDE, Tile};
+use crate::pyramid::{Patch, Prisms, TILE_CELLS, TILE_SIDE, Tile};
 
 pub(super) const PLANE_ROWS: usize = TILE_CELLS / 2;
 /// The unit of a plane's tilt, in height steps per cell.
 pub(crate) const TILT_STEPS: f32 = 32.0;
 /// The steps from a tile's lowest height to its highest. This leaves room to round up within 16 bits.
 const HEIGHT_STEPS: f32 = 65_000.0;
-/// Planes lie this far above a column, so that a ray reaches a roof from above and not at its exact height.
-const COLUMN_MARGIN_M: f32 = 0.04;
+/// Planes lie this far above a prism, so that a ray reaches a roof from above and not at its exact height.
+const PRISM_MARGIN_M: f32 = 0.04;
 const NO_HEIGHT: f32 = f32::NEG_INFINITY;
 
 /// The mips lie side by side. The mip that is `side` squares wide starts at column `side`.
@@ -133,19 +133,17 @@ fn tilted_planes<'a, const CELLS: usize>(
 /// A tile whose bilinear patches lie above the ground and all objects. A plane that bounds a patch's corners
 /// bounds the whole patch, so the planes need only be fitted to this tile's samples.
 fn envelope(tile: &Tile) -> Cow<'_, Tile> {
-    if !tile.is_block_world && tile.columns.is_none() {
+    if !tile.is_block_world && tile.prisms.is_none() {
         return Cow::Borrowed(tile);
     }
     let mut samples = tile.samples.clone();
     for y in 0..TILE_CELLS {
         for x in 0..TILE_CELLS {
             let (first, ground) = ((y + 1) * TILE_SIDE + x + 1, tile.patch((x, y).into()));
-            let column = tile
-                .columns
-                .as_ref()
-                .and_then(|columns| Columns::bounding_patch(columns.shapes[first], ground));
+            let prism =
+                tile.prisms.as_ref().and_then(|prisms| Prisms::bounding_patch(prisms.shapes[first], ground));
             let Patch(corners) =
-                column.map_or(ground, |Patch(top)| Patch(top.map(|top_m| top_m + COLUMN_MARGIN_M)));
+                prism.map_or(ground, |Patch(top)| Patch(top.map(|top_m| top_m + PRISM_MARGIN_M)));
             for (step, top_m) in [0, 1, TILE_SIDE, TILE_SIDE + 1].into_iter().zip(corners) {
                 samples[first + step] = samples[first + step].max(top_m);
             }
@@ -154,7 +152,7 @@ fn envelope(tile: &Tile) -> Cow<'_, Tile> {
     Cow::Owned(Tile::new(samples))
 }
 
-/// The greatest height in each square of each mip, including its columns.
+/// The greatest height in each square of each mip, including its prisms.
 fn maximum_mipmap(tile: &Tile) -> Vec<[f32; TILE_SIDE]> {
     let (mut mips, mut side) = (vec![[NO_HEIGHT; TILE_SIDE]; PLANE_ROWS], TILE_CELLS / 2);
     // A square of 2 x 2 patches has 3 x 3 samples.
@@ -166,12 +164,12 @@ fn maximum_mipmap(tile: &Tile) -> Vec<[f32; TILE_SIDE]> {
             *top = fast_max(fast_max(three[0], three[1]), three[2]);
         }
     }
-    let rows = tile.columns.iter().flat_map(|columns| columns.shapes.chunks(TILE_SIDE).skip(1));
+    let rows = tile.prisms.iter().flat_map(|prisms| prisms.shapes.chunks(TILE_SIDE).skip(1));
     for (y, shapes) in rows.take(TILE_CELLS).enumerate() {
         for (x, &shape) in shapes[1..=TILE_CELLS].iter().enumerate() {
-            if let Some(top_m) = Columns::top_m(shape, || tile.patch((x, y).into())) {
+            if let Some(top_m) = Prisms::top_m(shape, || tile.patch((x, y).into())) {
                 let top = &mut mips[y / 2][side + x / 2];
-                *top = fast_max(*top, top_m + COLUMN_MARGIN_M);
+                *top = fast_max(*top, top_m + PRISM_MARGIN_M);
             }
         }
     }
@@ -256,23 +254,23 @@ mod tests {
     fn no_block_crown_or_roof_is_over_its_plane() {
         let slope = tile(|at, noise| 1000.0 + 2.0 * at.x - at.y + noise);
         let blocks = Tile { is_block_world: true, ..slope.clone() };
-        let column_at = |cell: I64Vec2| {
+        let prism_at = |cell: I64Vec2| {
             let ground = slope.patch(cell.as_usizevec2());
             let (roof_m, wall) = (ground.0[0].round() + 9.0, Wall { outward: Vec2::X, offset: 0.2 });
             match noise(cell + 999) {
                 ..0.05 => {
-                    (Columns::foliage(20.0, 5.0, false), Patch(ground.0.map(|ground_m| ground_m + 20.0)))
+                    (Prisms::foliage(20.0, 5.0, false), Patch(ground.0.map(|ground_m| ground_m + 20.0)))
                 }
-                ..0.1 => (Columns::solid(roof_m, ground, wall), Patch([roof_m; 4])),
+                ..0.1 => (Prisms::solid(roof_m, ground, wall), Patch([roof_m; 4])),
                 _ => (0, ground),
             }
         };
         let cells = Rect::square(I64Vec2::NEG_ONE, TILE_SIDE).points();
-        let shapes = cells.map(|at| column_at(at.clamp(I64Vec2::ZERO, I64Vec2::splat(255))).0).collect();
-        let village = Tile { columns: Some(Columns { shapes, materials: Vec::new() }), ..slope.clone() };
+        let shapes = cells.map(|at| prism_at(at.clamp(I64Vec2::ZERO, I64Vec2::splat(255))).0).collect();
+        let village = Tile { prisms: Some(Prisms { shapes, materials: Vec::new() }), ..slope.clone() };
         for cells in (1..=8).map(|mip| 1 << mip) {
             assert!(over_ground_m(&blocks, cells)[0] >= 0.0, "{cells}");
-            assert!(clearances_m(&village, |cell| column_at(cell).1, cells)[0] >= 0.0, "{cells}");
+            assert!(clearances_m(&village, |cell| prism_at(cell).1, cells)[0] >= 0.0, "{cells}");
         }
         // The planes are still tilted: a horizontal one would be up to 116 m above the lowest corner.
         assert!(over_ground_m(&village, 32)[1] < 116.0 / 2.0);

@@ -32,18 +32,18 @@ pub(crate) type DrapeTile = [Vec<Rgba>; 2];
 const SHAPES_TEXEL_M: [f64; 2] = [0.1, 0.5];
 
 pub(crate) struct Drape {
-    /// The layers, from the bottom up.
-    layers: Vec<(Overlay, DrapeLayer)>,
+    /// The overlays, from the bottom up.
+    overlays: Vec<(Overlay, MappedOverlay)>,
     pub finest_level: i32,
 }
 
 /// An overlay that has been mapped onto one grid.
-pub(super) enum DrapeLayer {
+pub(super) enum MappedOverlay {
     Raster(Arc<RasterOverlay>, Box<ImageMapping>),
     Shapes(CoverShapes),
 }
 
-impl DrapeLayer {
+impl MappedOverlay {
     /// Maps an overlay onto a grid. Fails if they do not overlap.
     pub fn new(overlay: &Overlay, grid: &Grid) -> Result<Self> {
         match &overlay.content {
@@ -58,7 +58,7 @@ impl DrapeLayer {
         ImageMapping::new(&raster.mips.image, grid).map(|mapping| Self::Raster(raster, Box::new(mapping)))
     }
 
-    /// Composites this layer over the `texels` of `rect`, which are in linear light. `to_point` maps a texel
+    /// Composites this overlay over the `texels` of `rect`, which are in linear light. `to_point` maps a texel
     /// to its point on the grid.
     pub fn composite(&self, grid: &Grid, rect: Rect, to_point: DAffine2, texels: &mut [Vec4]) -> Result<()> {
         match self {
@@ -74,7 +74,7 @@ impl DrapeLayer {
         }
     }
 
-    /// How many texels along a cell preserve this layer's detail: in a picture, and in a mesh's texture.
+    /// How many texels along a cell preserve this overlay's detail: in a picture, and in a mesh's texture.
     fn texels_per_cell(&self, grid: &Grid) -> [f64; 2] {
         match self {
             // Texels are finer than pixels, so that the GPU's bilinear filter blurs neither pixels nor class
@@ -89,40 +89,40 @@ impl DrapeLayer {
 impl Drape {
     /// Maps overlays onto a grid. `budget` is shared among the caches of their image tiles.
     pub fn new<'a>(overlays: impl Iterator<Item = &'a Overlay>, grid: &Grid, budget: Budget) -> Result<Self> {
-        let fit = |overlay: &Overlay| Ok((overlay.clone(), DrapeLayer::new(overlay, grid)?));
-        let layers = overlays.map(fit).collect::<Result<Vec<_>>>()?;
-        for (_, layer) in &layers {
-            if let DrapeLayer::Raster(raster, _) = layer {
+        let fit = |overlay: &Overlay| Ok((overlay.clone(), MappedOverlay::new(overlay, grid)?));
+        let overlays = overlays.map(fit).collect::<Result<Vec<_>>>()?;
+        for (_, mapped) in &overlays {
+            if let MappedOverlay::Raster(raster, _) = mapped {
                 raster
                     .mips
                     .cache
-                    .set_capacity(budget.capacity_for(1.0 / layers.len() as f64, MIP_TILE_BYTES));
+                    .set_capacity(budget.capacity_for(1.0 / overlays.len() as f64, MIP_TILE_BYTES));
             }
         }
-        let finest = |(_, layer): &(_, DrapeLayer)| -layer.texels_per_cell(grid)[0].log2().ceil() as i32;
-        let finest_level = layers.iter().map(finest).min().unwrap_or(0).clamp(FINEST_LEVEL, 2);
-        Ok(Self { layers, finest_level: if grid.block_m.is_some() { 0 } else { finest_level } })
+        let finest = |(_, mapped): &(_, MappedOverlay)| -mapped.texels_per_cell(grid)[0].log2().ceil() as i32;
+        let finest_level = overlays.iter().map(finest).min().unwrap_or(0).clamp(FINEST_LEVEL, 2);
+        Ok(Self { overlays, finest_level: if grid.block_m.is_some() { 0 } else { finest_level } })
     }
 
     /// Checks that the overlay overlaps the grid, with the same error as `new`.
     #[cfg(feature = "viewer")]
     pub fn check(overlay: &Overlay, grid: &Grid) -> Result<()> {
-        DrapeLayer::new(overlay, grid).map(drop)
+        MappedOverlay::new(overlay, grid).map(drop)
     }
 
     /// Whether this drape was made from exactly these overlays.
     pub fn is_made_from<'a>(&self, overlays: impl Iterator<Item = &'a Overlay>) -> bool {
-        overlays.eq(self.layers.iter().map(|(overlay, _)| overlay))
+        overlays.eq(self.overlays.iter().map(|(overlay, _)| overlay))
     }
 
-    /// How many texels along a cell a mesh's texture needs to preserve the detail of every layer.
+    /// How many texels along a cell a mesh's texture needs to preserve the detail of every overlay.
     pub fn pixels_per_cell(&self, grid: &Grid) -> f64 {
-        self.layers.iter().map(|(_, layer)| layer.texels_per_cell(grid)[1]).fold(0.0, f64::max)
+        self.overlays.iter().map(|(_, mapped)| mapped.texels_per_cell(grid)[1]).fold(0.0, f64::max)
     }
 
-    /// Composites all the layers, as [`DrapeLayer::composite`] does one.
+    /// Composites all the overlays, as [`MappedOverlay::composite`] does one.
     pub fn composite(&self, grid: &Grid, rect: Rect, to_point: DAffine2, texels: &mut [Vec4]) -> Result<()> {
-        self.layers.iter().try_for_each(|(_, layer)| layer.composite(grid, rect, to_point, texels))
+        self.overlays.iter().try_for_each(|(_, mapped)| mapped.composite(grid, rect, to_point, texels))
     }
 
     pub fn tile(&self, grid: &Grid, key: TileKey) -> Result<DrapeTile> {

@@ -5,7 +5,7 @@ use std::sync::Arc;
 use glam::{DAffine2, DVec2, I64Vec2, Vec4};
 
 use super::classes::{Class, CoverKind};
-use super::drape::DrapeLayer;
+use super::drape::MappedOverlay;
 use super::images::Bands;
 use super::mips::Mips;
 use super::{Content, Overlay, RasterOverlay, format_classes, sample_classes};
@@ -22,7 +22,7 @@ const SEARCH_PIXELS: f64 = 4.0;
 
 /// A land cover, recoloured so that alpha is the wooded fraction and red is the fraction under conifers.
 pub(crate) struct WoodMap {
-    layer: DrapeLayer,
+    mapped: MappedOverlay,
     grid: Grid,
 }
 
@@ -39,7 +39,7 @@ impl WoodMap {
             true => class.filter(|&class| classes.contains(&(class as i64))).map(|_| known.unwrap_or(0.5)),
             false => known,
         };
-        let layer = match &cover.content {
+        let mapped = match &cover.content {
             Content::Shapes(cover) => {
                 let share = |class: &Class| {
                     share_of(
@@ -52,7 +52,7 @@ impl WoodMap {
                         "none of its shapes is wooded: give them the class forest, or give --wooded-classes";
                     return Err(Error::read(path, cause));
                 }
-                DrapeLayer::Shapes(cover.project(grid, |class| color_of(share(class)))?)
+                MappedOverlay::Shapes(cover.project(grid, |class| color_of(share(class)))?)
             }
             Content::Raster(raster) => {
                 let image = raster.mips.image.clone();
@@ -78,19 +78,19 @@ impl WoodMap {
                         legend.as_ref().and_then(|legend| legend.conifer_share(class)),
                     ))
                 };
-                DrapeLayer::of_raster(
+                MappedOverlay::of_raster(
                     Arc::new(RasterOverlay { mips: Mips::new(image, Box::new(colormap)), has_classes: true }),
                     grid,
                 )?
             }
         };
-        Ok(Self { layer, grid: grid.clone() })
+        Ok(Self { mapped, grid: grid.clone() })
     }
 
     /// Whether the edges are exact, as vector edges are. A partly wooded cell then has a road or a shore in
     /// it.
     pub fn is_exact(&self) -> bool {
-        matches!(self.layer, DrapeLayer::Shapes(_))
+        matches!(self.mapped, MappedOverlay::Shapes(_))
     }
 
     /// For each of `cells`, on a lattice of spacing `step`: the wooded fraction, and the fraction of those
@@ -102,21 +102,21 @@ impl WoodMap {
     fn shares_from(&self, origin: DVec2, cells: Rect, step: DVec2) -> Result<Vec<[f32; 2]>> {
         let mut texels = vec![Vec4::ZERO; cells.len()];
         let to_point = DAffine2::from_scale_angle_translation(step, 0.0, origin + step / 2.0);
-        self.layer.composite(&self.grid, cells, to_point, &mut texels)?;
+        self.mapped.composite(&self.grid, cells, to_point, &mut texels)?;
         Ok(texels.into_iter().map(|texel| [texel.w, texel.x / texel.w.max(1e-9)]).collect())
     }
 
     /// A conservative test for woods in `area`. It may return true for a large area that has none.
     pub fn has_woods_in(&self, area @ (min_corner, max_corner): Area) -> Result<bool> {
         let step = (max_corner - min_corner) / SEARCH_SIDE as f64;
-        Ok(match &self.layer {
-            DrapeLayer::Shapes(shapes) => shapes.has_color_in(area),
-            DrapeLayer::Raster(_, mapping)
+        Ok(match &self.mapped {
+            MappedOverlay::Shapes(shapes) => shapes.has_color_in(area),
+            MappedOverlay::Raster(_, mapping)
                 if step.max_element() * mapping.pixels_per_cell > SEARCH_PIXELS =>
             {
                 true
             }
-            DrapeLayer::Raster(..) => {
+            MappedOverlay::Raster(..) => {
                 let cells = Rect::square(I64Vec2::ZERO, SEARCH_SIDE).grown(1);
                 self.shares_from(min_corner, cells, step)?.iter().any(|&[wooded, _]| wooded > 0.0)
             }

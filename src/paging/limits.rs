@@ -1,7 +1,7 @@
 //! How much of a terrain's budget its tiles get: bytes on the host, and slots in the atlas.
 
 use crate::budget::{Budget, share};
-use crate::pyramid::{Columns, TILE_BYTES};
+use crate::pyramid::{Prisms, TILE_BYTES};
 
 /// The device memory of one loaded tile: its heights, their bounding planes and its ambient occlusion.
 const SLOT_BYTES: usize = TILE_BYTES * 15 / 8;
@@ -17,7 +17,7 @@ pub(super) struct Limits {
     /// Whether the picture has overlays, which take part of the tiles' shares of the budget.
     pub is_draped: bool,
     /// Whether tiles may have trees or buildings.
-    pub has_columns: bool,
+    pub has_prisms: bool,
 }
 
 impl Limits {
@@ -33,13 +33,13 @@ impl Limits {
         self.tile_budget().bytes_for(share::HOST_TILES)
     }
 
-    /// The bytes that painted colours and columns add to a tile.
+    /// The bytes that painted colours and prisms add to a tile.
     fn extra_bytes(self) -> usize {
-        usize::from(self.may_have_colors) * TILE_BYTES + usize::from(self.has_columns) * Columns::BYTES
+        usize::from(self.may_have_colors) * TILE_BYTES + usize::from(self.has_prisms) * Prisms::BYTES
     }
 
     /// How many tiles may be loaded, which is as many as the atlas's share of the budget pays for. Colours
-    /// and columns count for a third more than their size, which leaves room on the host for the tiles that
+    /// and prisms count for a third more than their size, which leaves room on the host for the tiles that
     /// generators read.
     pub fn capacity(self) -> usize {
         self.tile_budget().capacity_for(share::ATLAS, SLOT_BYTES + self.extra_bytes() * 4 / 3)
@@ -55,9 +55,9 @@ mod tests {
     fn loaded_tiles_leave_a_tenth_of_the_host_s_cache_for_other_tiles() {
         for budget in [Budget::new(16 << 20).unwrap(), Budget::DEFAULT] {
             for bits in 0..8 {
-                let [may_have_colors, is_draped, has_columns] = [1, 2, 4].map(|bit| bits & bit != 0);
+                let [may_have_colors, is_draped, has_prisms] = [1, 2, 4].map(|bit| bits & bit != 0);
                 let limits =
-                    Limits { budget, is_budget_explicit: true, may_have_colors, is_draped, has_columns };
+                    Limits { budget, is_budget_explicit: true, may_have_colors, is_draped, has_prisms };
                 let tile_bytes = TILE_BYTES + OCCLUSION_SIDE * OCCLUSION_SIDE + limits.extra_bytes();
                 assert!(limits.capacity() * tile_bytes <= limits.host_bytes() / 10 * 9, "{budget}, {bits:b}");
             }

@@ -36,7 +36,7 @@ impl Pager {
             is_budget_explicit: false,
             may_have_colors: false,
             is_draped: false,
-            has_columns: pyramid.objects().is_some(),
+            has_prisms: pyramid.objects().is_some(),
         };
         let (loader, listeners, notices) = Default::default();
         let grid = Arc::new(pyramid.grid().clone());

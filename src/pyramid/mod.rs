@@ -4,7 +4,7 @@
 //! geometric error), which is enough to choose a level of detail without reading samples.
 //!
 //! - The data: `key` addresses a tile, `tile` holds its samples, `patch` is the surface over one cell,
-//!   `columns` holds the objects on the cells, and `summary` bounds them all. `loaded` is a tile with what a
+//!   `prisms` holds the objects on the cells, and `summary` bounds them all. `loaded` is a tile with what a
 //!   picture adds to it.
 //! - Stored pyramids: `build` cuts a source into tiles and `downsample` makes each coarser level. `store`
 //!   finds tiles in a `file`, whose layout is in `format` and whose compression is in `codec`.
@@ -16,7 +16,6 @@
 mod build;
 mod cache;
 mod codec;
-mod columns;
 mod derived;
 mod downsample;
 mod endless;
@@ -27,6 +26,7 @@ mod loaded;
 mod lru;
 mod occlusion;
 mod patch;
+mod prisms;
 mod roots;
 mod store;
 mod summary;
@@ -41,9 +41,6 @@ use glam::{DVec2, I64Vec2, USizeVec2};
 
 pub(crate) use self::lru::TileLru;
 pub(crate) use cache::TileCache;
-#[cfg(test)]
-pub(crate) use columns::{COLUMN_STEP_M, MAX_AROUND_M};
-pub(crate) use columns::{Columns, MAX_LEAF_AREA, WALL_REACH, Wall};
 pub(crate) use file::Medium;
 pub(crate) use format::{MAGIC, VERSION};
 pub(crate) use key::{FINEST_LEVEL, OCCLUSION_SIDE, TILE_BYTES, TILE_CELLS, TILE_SIDE, TileKey};
@@ -52,6 +49,9 @@ pub use loaded::{LoadedTile, TileId};
 #[cfg(test)]
 pub(crate) use occlusion::MIN_OCCLUSION;
 pub(crate) use patch::Patch;
+#[cfg(test)]
+pub(crate) use prisms::{MAX_AROUND_M, PRISM_STEP_M};
+pub(crate) use prisms::{MAX_LEAF_AREA, Prisms, WALL_REACH, Wall};
 pub(crate) use roots::{DEFAULT_REACH, MAX_REACH, Roots};
 pub(crate) use summary::{Bounds, Summary};
 pub(crate) use tile::Tile;

@@ -2,7 +2,7 @@
 
 use glam::USizeVec2;
 
-use super::{Bounds, Columns, Patch, Summary, TILE_CELLS, TILE_SIDE};
+use super::{Bounds, Patch, Prisms, Summary, TILE_CELLS, TILE_SIDE};
 
 #[derive(Clone)]
 pub(crate) struct Tile {
@@ -11,17 +11,17 @@ pub(crate) struct Tile {
     /// Whether this is a tile of the block world, where each patch is flat at the height of its first sample.
     pub is_block_world: bool,
     /// The trees and buildings on the tile, if it has any.
-    pub columns: Option<Columns>,
+    pub prisms: Option<Prisms>,
 }
 
 impl Tile {
     pub fn new(samples: Vec<f32>) -> Self {
-        Self { samples, is_block_world: false, columns: None }
+        Self { samples, is_block_world: false, prisms: None }
     }
 
     /// The memory that the tile takes.
     pub(super) fn bytes(&self) -> usize {
-        size_of_val(&self.samples[..]) + if self.columns.is_some() { Columns::BYTES } else { 0 }
+        size_of_val(&self.samples[..]) + if self.prisms.is_some() { Prisms::BYTES } else { 0 }
     }
 
     /// Summarises the tile's own samples, ignoring its descendants. Returns `None` if they have no data.

@@ -20,9 +20,9 @@ const PINNED_SHARE: f64 = 0.85;
 const MAX_ERRORS: usize = 256;
 
 /// The most tiles that an observer pins, whatever the budget. A preview cannot wait for tiles, so all of them
-/// must fit in the atlas of any device. Its slots are taller if tiles have columns.
-pub(crate) fn max_pinned(has_columns: bool) -> usize {
-    if has_columns { 768 } else { 1536 }
+/// must fit in the atlas of any device. Its slots are taller if tiles have prisms.
+pub(crate) fn max_pinned(has_prisms: bool) -> usize {
+    if has_prisms { 768 } else { 1536 }
 }
 
 pub(crate) struct PinnedSet {

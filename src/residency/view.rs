@@ -40,7 +40,7 @@ pub(crate) struct View {
 #[derive(Clone)]
 pub(crate) enum ViewVolume {
     Frustum(Frustum),
-    /// A rectangle of points of level 0, for a map.
+    /// A rectangle of points of level 0, for a sunlight map.
     Points(Area),
 }
 

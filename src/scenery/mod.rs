@@ -1,7 +1,7 @@
 //! Trees, buildings and the block world. Each is a pyramid that is derived from the terrain's.
 //!
 //! `tree_list`, `stands` and `buildings` read files into `objects` on the grid, and `scatter` places the
-//! trees of stands and woods. `rasterizer` draws a tile's objects into columns, one for each cell, and
+//! trees of stands and woods. `rasterizer` draws a tile's objects into prisms, one for each cell, and
 //! `with_objects` serves those tiles. Its levels below 0 keep objects sharp on a coarse terrain. `blocks`
 //! makes the block world.
 

@@ -1,11 +1,11 @@
-//! Rasterises trees and buildings from above into the columns of one tile.
+//! Rasterises trees and buildings from above into the prisms of one tile.
 
 use glam::{DAffine2, DVec2, I64Vec2, Mat2, Vec2, Vec3, Vec4};
 
 use super::crown::Crown;
 use super::{Building, Tree, walls};
 use crate::geo::{Area, Grid, North, cell_of, cell_size_m};
-use crate::pyramid::{Columns, MAX_LEAF_AREA, Patch, TILE_SIDE, Tile, TileKey, WALL_REACH, Wall};
+use crate::pyramid::{MAX_LEAF_AREA, Patch, Prisms, TILE_SIDE, Tile, TileKey, WALL_REACH, Wall};
 use crate::source::{Rect, hash};
 
 /// Objects within this distance of a point hide some of its sky.
@@ -20,7 +20,7 @@ const MIN_FOOTPRINT_AREA: f64 = 1.5;
 const CANOPY_HEIGHT_FRACTION: f32 = 0.7;
 
 #[derive(Clone, Copy, Default)]
-enum Column {
+enum Prism {
     #[default]
     Empty,
     Foliage {
@@ -36,8 +36,8 @@ enum Column {
 
 #[derive(Clone, Copy, Default)]
 struct Cell {
-    column: Column,
-    /// The column's height above the ground.
+    prism: Prism,
+    /// The prism's height above the ground.
     top_m: f32,
     albedo: Vec3,
 }
@@ -51,7 +51,7 @@ struct Canopy {
     sums: Vec4,
 }
 
-pub(super) struct ColumnRasterizer {
+pub(super) struct PrismRasterizer {
     /// The tile's cells and a margin, counted on the tile's level.
     rect: Rect,
     margin: usize,
@@ -64,7 +64,7 @@ pub(super) struct ColumnRasterizer {
     canopies: Vec<Canopy>,
 }
 
-impl ColumnRasterizer {
+impl PrismRasterizer {
     /// `origin` is where the objects' own grid starts on `grid`.
     pub fn new(grid: &Grid, key: TileKey, origin: DVec2) -> Self {
         let basis = grid.basis(key.area().0.midpoint(key.area().1), North::True) / key.scale();
@@ -130,10 +130,10 @@ impl ColumnRasterizer {
             let mut has_stem =
                 shows_stem && (at == stem_cell || from_stem.length_squared() < stem_radius * stem_radius);
             let cell = &mut self.cells[self.rect.index(at)];
-            if let Column::Foliage { bottom_m: lower_m, has_stem: had_stem } = cell.column {
+            if let Prism::Foliage { bottom_m: lower_m, has_stem: had_stem } = cell.prism {
                 (bottom_m, has_stem) = (bottom_m.min(lower_m), has_stem || had_stem);
             }
-            cell.column = Column::Foliage { bottom_m, has_stem };
+            cell.prism = Prism::Foliage { bottom_m, has_stem };
             if top_m > cell.top_m {
                 (cell.top_m, cell.albedo) = (top_m, albedo);
             }
@@ -158,10 +158,10 @@ impl ColumnRasterizer {
         }
         walls::rasterize(&footprint, self.rect, |index, wall, is_inside| {
             let (cell, uncut) = (&mut self.cells[index], |wall| Wall { offset: WALL_REACH, ..wall });
-            let wall = match &mut cell.column {
+            let wall = match &mut cell.prism {
                 _ if self.block_m.is_some() => is_inside.then(|| uncut(wall)),
                 // Where this building meets a lower one, cutting the cell would leave a slit between them.
-                Column::Solid { wall: lower, .. }
+                Prism::Solid { wall: lower, .. }
                     if lower.offset >= WALL_REACH || lower.outward.dot(wall.outward) < 0.7 =>
                 {
                     *lower = uncut(*lower);
@@ -170,27 +170,27 @@ impl ColumnRasterizer {
                 _ => Some(wall),
             };
             if let Some(wall) = wall {
-                *cell = Cell { column: Column::Solid { roof_m, wall, tone }, top_m, albedo };
+                *cell = Cell { prism: Prism::Solid { roof_m, wall, tone }, top_m, albedo };
             }
         });
     }
 
-    /// Packs the cells into columns. Returns `None` if nothing is on the tile or near it.
-    pub fn into_columns(mut self, ground: &Tile) -> Option<Columns> {
+    /// Packs the cells into prisms. Returns `None` if nothing is on the tile or near it.
+    pub fn into_prisms(mut self, ground: &Tile) -> Option<Prisms> {
         let mut grades = vec![0.0; self.canopies.len()];
         for ((cell, canopy), grade) in self.cells.iter_mut().zip(&self.canopies).zip(&mut grades) {
-            if canopy.area > 0.0 && matches!(cell.column, Column::Empty) {
+            if canopy.area > 0.0 && matches!(cell.prism, Prism::Empty) {
                 let mean = canopy.sums / canopy.area;
                 let top_m = (mean.w * canopy.area.min(1.0)).max(0.05);
                 *cell = Cell {
-                    column: Column::Foliage { bottom_m: 0.0, has_stem: false },
+                    prism: Prism::Foliage { bottom_m: 0.0, has_stem: false },
                     top_m,
                     albedo: mean.truncate(),
                 };
                 *grade = (canopy.area / MAX_LEAF_AREA).sqrt().max(1.0 / 63.0);
             }
         }
-        if self.cells.iter().all(|cell| matches!(cell.column, Column::Empty)) {
+        if self.cells.iter().all(|cell| matches!(cell.prism, Prism::Empty)) {
             return None;
         }
         let around_m = tent_blur(
@@ -200,37 +200,37 @@ impl ColumnRasterizer {
         );
         let snapped =
             |metres: f32| self.block_m.map_or(metres, |block_m| (metres / block_m).round() * block_m);
-        let mut columns =
-            Columns { shapes: vec![0; TILE_SIDE * TILE_SIDE], materials: vec![0; TILE_SIDE * TILE_SIDE] };
+        let mut prisms =
+            Prisms { shapes: vec![0; TILE_SIDE * TILE_SIDE], materials: vec![0; TILE_SIDE * TILE_SIDE] };
         for (own, at) in Rect::square(I64Vec2::ZERO, TILE_SIDE - 1)
             .points()
             .map(|at| (at.y as usize * TILE_SIDE + at.x as usize, at))
         {
             let index = self.rect.index(self.rect.first + self.margin as i64 + at);
-            let (Cell { column, top_m, albedo }, mut grade) =
+            let (Cell { prism, top_m, albedo }, mut grade) =
                 (self.cells[index], grades.get(index).copied().unwrap_or(0.0));
-            columns.shapes[own] = match column {
-                Column::Empty => 0,
-                Column::Foliage { bottom_m, has_stem } => {
+            prisms.shapes[own] = match prism {
+                Prism::Empty => 0,
+                Prism::Foliage { bottom_m, has_stem } => {
                     // In the block world a crown is at least one block thick. A merged canopy that is lower
                     // than a block keeps a sliver of height, so that its colour shows.
                     let top_m = if grade > 0.0 { snapped(top_m).max(0.05) } else { snapped(top_m) };
-                    Columns::foliage(
+                    Prisms::foliage(
                         top_m,
                         snapped(bottom_m).min(top_m - self.block_m.unwrap_or(0.0)),
                         has_stem,
                     )
                 }
-                Column::Solid { roof_m, wall, tone } => {
+                Prism::Solid { roof_m, wall, tone } => {
                     grade = tone;
                     let steps = if ground.is_block_world { [0; 4] } else { [0, 1, TILE_SIDE, TILE_SIDE + 1] };
-                    Columns::solid(snapped(roof_m), Patch(steps.map(|step| ground.samples[own + step])), wall)
+                    Prisms::solid(snapped(roof_m), Patch(steps.map(|step| ground.samples[own + step])), wall)
                 }
             };
-            columns.materials[own] =
-                Columns::material(albedo, grade, around_m[at.y as usize * TILE_SIDE + at.x as usize]);
+            prisms.materials[own] =
+                Prisms::material(albedo, grade, around_m[at.y as usize * TILE_SIDE + at.x as usize]);
         }
-        Some(columns)
+        Some(prisms)
     }
 }
 

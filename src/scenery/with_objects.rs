@@ -5,7 +5,7 @@ use std::sync::Arc;
 use glam::{DVec2, I64Vec2};
 
 use super::Objects;
-use super::rasterizer::{ColumnRasterizer, OCCLUSION_RADIUS_M};
+use super::rasterizer::{OCCLUSION_RADIUS_M, PrismRasterizer};
 use crate::Result;
 use crate::geo::widened;
 use crate::pyramid::{
@@ -42,7 +42,7 @@ pub(crate) fn with_objects(ground: Arc<Pyramid>, objects: Arc<Objects>, origin: 
     Pyramid::derived(ground.clone(), ground.layout().clone(), Box::new(generator), Some(limits))
 }
 
-/// How much higher than its object a column may be, because of rounding.
+/// How much higher than its object a prism may be, because of rounding.
 fn rounding_m(ground: &Pyramid) -> f32 {
     0.1 + ground.grid().block_m.unwrap_or(0.0) as f32
 }
@@ -92,15 +92,15 @@ impl TileGenerator for WithObjects {
         if !summary.has_objects {
             return Ok(Some(ground));
         }
-        let mut rasterizer = ColumnRasterizer::new(self.ground.grid(), key, self.origin);
+        let mut rasterizer = PrismRasterizer::new(self.ground.grid(), key, self.origin);
         let area = rasterizer.area();
         self.objects.trees_in(self.objects.with_overhang(area), key.scale(), &mut |tree, count| {
             rasterizer.draw_tree(&tree, count)
         })?;
         self.objects.buildings_in(area).for_each(|building| rasterizer.draw_building(building));
-        Ok(Some(match rasterizer.into_columns(&ground) {
+        Ok(Some(match rasterizer.into_prisms(&ground) {
             None => ground,
-            columns => Arc::new(Tile { columns, ..Arc::unwrap_or_clone(ground) }),
+            prisms => Arc::new(Tile { prisms, ..Arc::unwrap_or_clone(ground) }),
         }))
     }
 }

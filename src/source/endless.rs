@@ -99,11 +99,19 @@ fn kind_of(path: &Path) -> Option<EndlessKind> {
     if path.extension().is_some_and(|extension| extension.eq_ignore_ascii_case("toml")) {
         return Some(EndlessKind::TerrainFile(path.to_owned()));
     }
-    match path.to_str().and_then(|text| text.split_at_checked(FRACTAL_PREFIX.len())) {
+    match fractal_seed(path) {
         _ if path.exists() => None,
-        Some((head, seed)) if head.eq_ignore_ascii_case(FRACTAL_PREFIX) => {
-            Some(EndlessKind::Seed(seed.to_owned()))
-        }
-        _ => TilePattern::new(path).map(EndlessKind::Numbered),
+        Some(seed) => Some(EndlessKind::Seed(seed.to_owned())),
+        None => TilePattern::new(path).map(EndlessKind::Numbered),
     }
+}
+
+/// Whether `path` has the form `fractal:SEED`.
+pub(crate) fn is_fractal(path: &Path) -> bool {
+    fractal_seed(path).is_some()
+}
+
+fn fractal_seed(path: &Path) -> Option<&str> {
+    let (head, seed) = path.to_str()?.split_at_checked(FRACTAL_PREFIX.len())?;
+    head.eq_ignore_ascii_case(FRACTAL_PREFIX).then_some(seed)
 }

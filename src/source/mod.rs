@@ -40,7 +40,7 @@ mod voids;
 mod window;
 
 pub(crate) use dataset::is_plainly_degrees;
-pub(crate) use endless::EndlessInput;
+pub(crate) use endless::{EndlessInput, is_fractal};
 pub(crate) use field::{Field, Rect};
 pub(crate) use files::Files;
 pub(crate) use fractal::hash;

@@ -6,8 +6,9 @@ use super::crowns::{MAX_EXACT_STEPS, merge_by_sky_cell};
 use super::hours::SunPath;
 use super::job::MapWork;
 use super::overview::ChartLegend;
-use super::schedule::{Schedule, system_time};
+use super::schedule::Schedule;
 use crate::error::check_range;
+use crate::geo::system_time;
 use crate::output::RasterBand;
 use crate::{Error, Hours, Measure, Method, Per, Result, Site, Span, Sun};
 

@@ -6,12 +6,12 @@ use std::sync::Arc;
 use glam::{DVec2, I64Vec2, UVec2, Vec2};
 
 use super::ground::Ground;
-use super::schedule::{Step, system_time};
+use super::schedule::Step;
 use crate::frame::{
     Features, FrameDescriptor, FrameOutput, Hits, Pass, Quadtree, RayStart, Sequence, StripOutput, Tracer,
     stride_for,
 };
-use crate::geo::{Area, SunField, corners_of, slice};
+use crate::geo::{Area, SunField, corners_of, slice, system_time};
 use crate::gpu::Gpu;
 use crate::gpu::uniforms::{self, Bearing, FAR_M, Frame, Sum, WHOLE_STEP};
 use crate::monitor::{Progress, checkpoint};

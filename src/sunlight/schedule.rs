@@ -1,7 +1,5 @@
 //! Divides a span of time into periods, and each period into steps.
 
-use std::time::SystemTime;
-
 use jiff::civil::Time;
 use jiff::tz::TimeZone;
 use jiff::{SignedDuration, Timestamp};
@@ -46,10 +44,6 @@ impl Step {
 
 pub(super) fn unix_s(time: Timestamp) -> f64 {
     time.as_duration().as_secs_f64()
-}
-
-pub(super) fn system_time(time: Timestamp) -> Result<SystemTime> {
-    time.try_into().map_err(invalid)
 }
 
 fn invalid(cause: impl ToString) -> Error {

@@ -7,8 +7,8 @@ use jiff::{SignedDuration, Timestamp};
 
 use super::ground::Ground;
 use super::rays::MapTracer;
-use super::schedule::{Schedule, system_time, unix_s};
-use crate::geo::{Track, angles_deg, bearing, local_axes, refracted, slice};
+use super::schedule::{Schedule, unix_s};
+use crate::geo::{Track, angles_deg, bearing, local_axes, refracted, slice, system_time};
 use crate::gpu::uniforms::Bearing;
 use crate::monitor::reporter;
 use crate::{Error, Horizon, North, Per, Position, Result, Site, Span};

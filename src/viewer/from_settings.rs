@@ -26,8 +26,7 @@ const PICTURE_KEYS: [&str; 16] = [
 impl Viewer {
     /// Returns a viewer that starts from `settings`, whose `size` is then the window's.
     ///
-    /// The viewer has only a perspective camera, so it leaves out the keys for maps, other projections,
-    /// picture files and time-lapses.
+    /// It leaves out the [`ignored_keys`](Self::ignored_keys).
     pub fn from_settings(settings: &Settings) -> Result<Self> {
         let (mut settings, default) = (settings.clone(), Self::default());
         PICTURE_KEYS.iter().try_for_each(|key| settings.unset(key))?;
@@ -48,5 +47,11 @@ impl Viewer {
             adapter: settings.adapter,
             ..default
         })
+    }
+
+    /// Returns the keys of `settings` that the viewer has no use for. It has only a perspective camera, so
+    /// they are those for maps, other projections, picture files and time-lapses.
+    pub fn ignored_keys(settings: &Settings) -> Vec<&'static str> {
+        settings.keys().filter(|key| PICTURE_KEYS.contains(key)).collect()
     }
 }

@@ -34,9 +34,9 @@ macro_rules! embed {
 
 /// The name and the source of every module.
 const MODULES: &[(&str, &str)] = embed!(
-    adapt air albedo atlas beam blocks camera closest_hit column compact daylight debug_view dispatch drape
+    adapt air albedo atlas beam blocks camera closest_hit compact daylight debug_view dispatch drape
     feedback frame fused gbuffer ground_color hit_patch horizon horizon_ray job lattice light objects patch
-    primary quadtree ray results shade shading_point shadow sky skyline storage_buffers storage_textures
+    primary prism quadtree ray results shade shading_point shadow sky skyline storage_buffers storage_textures
     surface tone_map traversal water
 );
 

@@ -4,9 +4,9 @@ use std::path::{Path, PathBuf};
 
 use os_display::Quotable;
 
-use super::parse::is_fractal;
 use super::table::Settings;
 use super::value::{Written, unambiguous};
+use crate::source::is_fractal;
 
 impl Settings {
     /// The command that a picture carries. Pictures get published, so it names no folders.

@@ -8,6 +8,7 @@ use std::time::Duration;
 
 use super::value::{Choice, NameOrFile, SampleCount, Size, color_names};
 use crate::geo::time_zone;
+use crate::source::is_fractal;
 use crate::{Legend, Position};
 
 type Parsed<T> = Result<T, String>;
@@ -78,10 +79,6 @@ pub(super) fn file(input: &Input<'_>) -> Parsed<PathBuf> {
 
 pub(super) fn files(input: &Input<'_>) -> Parsed<Vec<PathBuf>> {
     input.words.chunks(1).map(|word| file(&Input::new(word, input.folder))).collect()
-}
-
-pub(super) fn is_fractal(path: &Path) -> bool {
-    path.to_string_lossy().to_lowercase().starts_with("fractal:")
 }
 
 pub(super) fn terrain(input: &Input<'_>) -> Parsed<Vec<PathBuf>> {

@@ -203,7 +203,7 @@ impl Settings {
     }
 
     pub(super) fn system_time(&self) -> Result<Option<SystemTime>> {
-        self.zoned_time()?.as_ref().map(system_time).transpose()
+        self.zoned_time()?.map(|time| system_time(time.timestamp())).transpose()
     }
 
     pub(super) fn zoned_span(&self, longitude_deg: f64) -> Result<Option<ZonedSpan>> {

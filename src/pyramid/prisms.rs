@@ -1,14 +1,14 @@
-//! The trees and buildings on a tile's cells, packed into bits as `column.wgsl` reads them.
+//! The trees and buildings on a tile's cells, packed into bits as `prism.wgsl` reads them.
 //!
-//! A *column* is either foliage between two heights above the ground, or a solid up to a level roof. A
+//! A *prism* is either foliage between two heights above the ground, or a solid up to a level roof. A
 //! straight wall may cut through a solid's cell, so that a building's outline is exact at any level.
 
 use glam::{Vec2, Vec3};
 
 use super::{Patch, TILE_SIDE};
 
-/// The unit in which column heights are stored. This constant and the next three must match the shaders'.
-pub(crate) const COLUMN_STEP_M: f32 = 1.0 / 32.0;
+/// The unit in which prism heights are stored. This constant and the next three must match the shaders'.
+pub(crate) const PRISM_STEP_M: f32 = 1.0 / 32.0;
 /// The largest offset of a wall from its cell's centre, in cells. A wall this far out cuts nothing off.
 pub(crate) const WALL_REACH: f32 = 0.75;
 /// The largest leaf area that can be stored, as a multiple of the cell's area.
@@ -20,10 +20,10 @@ const HEIGHT_BITS: u32 = 0x7fff;
 const IS_SOLID: u32 = 1 << 15;
 const HAS_STEM: u32 = 1 << 31;
 
-/// The packed geometry (`shapes`) and material (`materials`) of each cell's column. Both arrays are laid out
-/// like a tile's samples, and a cell has the index of its first sample. A shape of 0 means no column.
+/// The packed geometry (`shapes`) and material (`materials`) of each cell's prism. Both arrays are laid out
+/// like a tile's samples, and a cell has the index of its first sample. A shape of 0 means no prism.
 #[derive(Clone)]
-pub(crate) struct Columns {
+pub(crate) struct Prisms {
     pub shapes: Vec<u32>,
     pub materials: Vec<u32>,
 }
@@ -35,18 +35,18 @@ pub(crate) struct Wall {
     pub offset: f32,
 }
 
-/// Quantises a height to a whole number of `COLUMN_STEP_M`.
+/// Quantises a height to a whole number of `PRISM_STEP_M`.
 fn quantise(metres: f32) -> u32 {
-    ((metres / COLUMN_STEP_M + 0.5) as u32).min(HEIGHT_BITS)
+    ((metres / PRISM_STEP_M + 0.5) as u32).min(HEIGHT_BITS)
 }
 
 /// The height that a solid is measured from: the lowest corner of its patch. It is rounded down to a whole
 /// step, so that all the cells of one roof agree exactly.
 fn base_m(ground: Patch) -> f32 {
-    (ground.0.into_iter().fold(f32::MAX, f32::min) / COLUMN_STEP_M).floor() * COLUMN_STEP_M
+    (ground.0.into_iter().fold(f32::MAX, f32::min) / PRISM_STEP_M).floor() * PRISM_STEP_M
 }
 
-impl Columns {
+impl Prisms {
     pub const BYTES: usize = 2 * TILE_SIDE * TILE_SIDE * size_of::<u32>();
 
     /// Packs the shape of foliage. Heights are above the ground.
@@ -57,7 +57,7 @@ impl Columns {
 
     /// Packs the shape of a solid. `roof_m` is an elevation.
     pub fn solid(roof_m: f32, ground: Patch, Wall { outward, offset }: Wall) -> u32 {
-        let top = quantise((roof_m / COLUMN_STEP_M).round() * COLUMN_STEP_M - base_m(ground));
+        let top = quantise((roof_m / PRISM_STEP_M).round() * PRISM_STEP_M - base_m(ground));
         // The wall's normal is stored as a diamond angle: a position along the square |x| + |y| = 1.
         let inverse_norm = outward.abs().element_sum().recip();
         let angle =
@@ -69,7 +69,7 @@ impl Columns {
         if top == 0 { 0 } else { top | IS_SOLID | angle << 16 | offset << 25 }
     }
 
-    /// Packs a column's material. For a solid, `grade` is the tone of its walls. For foliage that is too fine
+    /// Packs a prism's material. For a solid, `grade` is the tone of its walls. For foliage that is too fine
     /// for its cell, `grade` is the square root of the leaf area over its maximum. `around_m` is the mean
     /// height of the objects nearby, which hide some of the sky.
     pub fn material(albedo: Vec3, grade: f32, around_m: f32) -> u32 {
@@ -78,10 +78,10 @@ impl Columns {
         bits.x | bits.y << 6 | bits.z << 12 | bits.w << 18 | around << 24
     }
 
-    /// Returns a patch that bounds a column from above, or `None` if the cell has no column.
+    /// Returns a patch that bounds a prism from above, or `None` if the cell has no prism.
     #[inline]
     pub fn bounding_patch(shape: u32, ground: Patch) -> Option<Patch> {
-        let top_m = (shape & HEIGHT_BITS) as f32 * COLUMN_STEP_M;
+        let top_m = (shape & HEIGHT_BITS) as f32 * PRISM_STEP_M;
         (shape != 0).then(|| match shape & IS_SOLID {
             // Rays treat the ground under foliage as a straight slope, so the bound allows for the twist.
             0 => Patch(ground.0.map(|ground_m| ground_m + top_m + ground.twist().abs() as f32)),
@@ -89,11 +89,11 @@ impl Columns {
         })
     }
 
-    /// The elevation of a column's highest point, or `None` if the cell has no column.
+    /// The elevation of a prism's highest point, or `None` if the cell has no prism.
     #[inline]
     pub fn top_m(shape: u32, ground: impl FnOnce() -> Patch) -> Option<f32> {
         let highest_m = |ground: Patch| ground.0.into_iter().fold(f32::MIN, f32::max);
         let from_m = if shape & IS_SOLID != 0 { base_m } else { highest_m };
-        (shape != 0).then(|| from_m(ground()) + (shape & HEIGHT_BITS) as f32 * COLUMN_STEP_M)
+        (shape != 0).then(|| from_m(ground()) + (shape & HEIGHT_BITS) as f32 * PRISM_STEP_M)
     }
 }
