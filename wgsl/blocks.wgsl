@@ -2,11 +2,11 @@
 //
 // #import atlas: height_at, corners_from, paint_at
 // #import camera: pixel_width_m
-// #import prism: nearest_edge_normal
 // #import frame: frame
 // #import gbuffer: Hit, SIDE, UNDERSIDE
 // #import hit_patch: HitPatch
 // #import objects: random_vec3
+// #import prism: nearest_edge_normal
 // #import quadtree: cell_size
 // #import surface: Surface, IS_PAINTED, ambient_factor_at
 // #export block_surface_at, block_normal, block_tint

@@ -1,9 +1,9 @@
 // The rule by which a camera ray meets one patch and its prism, and the hit that it records.
 //
-// #import prism: PrismProfile
 // #import frame: IS_DRAPED, HAS_OBJECTS, IS_OF_BLOCKS
 // #import gbuffer: Hit, GROUND, TOP, SIDE, UNDERSIDE
 // #import patch: FAR, PatchProfile, first_root
+// #import prism: PrismProfile
 // #import ray: ray
 // #export closest_hit, closing_rate, entry_depth_m, intersect_patch
 

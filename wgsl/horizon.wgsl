@@ -5,7 +5,6 @@
 // t is the horizontal distance in metres from the ray's origin.
 //
 // #import atlas: TILE_CELLS
-// #import prism: nearest_edge_normal
 // #import dispatch: is_resuming
 // #import feedback: request_tile
 // #import frame: HAS_OBJECTS, IS_OF_BLOCKS, frame, bare_horizon
@@ -14,6 +13,7 @@
 // #import horizon_ray: NEAR_CELLS, Receiver, LodSeam, receiver, seam, starts_on_water, stop_slope
 // #import job: CAN_PAUSE
 // #import patch: patch_profile, first_root
+// #import prism: nearest_edge_normal
 // #import quadtree: ABSENT, cell_size
 // #import ray: ray, init_ray, t_range_over_grid
 // #import storage: node_at

@@ -1,9 +1,9 @@
 // The state of a horizon ray, and the rules by which it chooses tiles and is raised over patches. Here t is
 // the horizontal distance in metres from the ray's origin.
 //
-// #import prism: PrismProfile
 // #import frame: HAS_WATER, HAS_OBJECTS, IS_OF_BLOCKS, frame
 // #import patch: FAR, PatchProfile, max_sight_slope
+// #import prism: PrismProfile
 // #import quadtree: LEAF, NO_SURFACE
 // #import ray: ray
 // #import storage: node_at

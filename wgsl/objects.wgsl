@@ -3,10 +3,10 @@
 // #import air: luminance
 // #import albedo: COLORS, PLAIN, GREY
 // #import atlas: TILE_SIDE, HEIGHT_ROWS, atlas_bits
-// #import prism: Prism, prism_at
 // #import frame: IS_OF_BLOCKS
 // #import gbuffer: Hit, GROUND, SIDE
 // #import lattice: basis_at
+// #import prism: Prism, prism_at
 // #import quadtree: cell_size
 // #import shading_point: ShadingPoint
 // #import storage: node_at

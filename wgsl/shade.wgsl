@@ -16,8 +16,8 @@
 // #import tone_map: apply_exposure, to_display, to_srgb, to_bytes, dither
 // #export shade, add_sample
 
-// Whether to write `shades`.
-override KEEPS_SHADE = false;
+// Whether to write `light_sums`.
+override KEEPS_LIGHT = false;
 // The format of `pixels`: 0 for four bytes of sRGB, DEEP for four floats of sRGB, and LINEAR for four floats
 // that are exposed but not tone-mapped.
 override PRECISION = 0u;
@@ -26,7 +26,7 @@ const LINEAR = 2u;
 
 @group(0) @binding(18) var<storage, read_write> pixels: array<u32>;
 // For each pixel, the sum of `LightSample.shade`, and the number of samples in that sum.
-@group(0) @binding(19) var<storage, read_write> shades: array<vec2f>;
+@group(0) @binding(19) var<storage, read_write> light_sums: array<vec2f>;
 
 @compute @workgroup_size(64)
 fn shade(@builtin(workgroup_id) group: vec3u, @builtin(local_invocation_index) lane: u32) {
@@ -40,9 +40,9 @@ fn shade(@builtin(workgroup_id) group: vec3u, @builtin(local_invocation_index) l
 
 fn add_sample(camera: CameraRay, hit: Hit, hit_patch: HitPatch) {
     let light = radiance_along(camera, hit, hit_patch);
-    if KEEPS_SHADE {
-        let so_far = select(shades[index], vec2(0.0), job.sample_index == 0u);
-        shades[index] = so_far + select(vec2(light.shade, 1.0), vec2(0.0), light.shade < 0.0);
+    if KEEPS_LIGHT {
+        let so_far = select(light_sums[index], vec2(0.0), job.sample_index == 0u);
+        light_sums[index] = so_far + select(vec2(light.shade, 1.0), vec2(0.0), light.shade < 0.0);
     }
     var sum = vec4(light.radiance, light.coverage);
     if ACCUMULATES {

@@ -12,14 +12,15 @@
 //    after a square that the ray clears, and to a finer mip otherwise. At mip 0, `step_patch` tests the patch
 //    itself.
 //
-// A camera ray stops at its first hit, by the rules of `closest_hit.wgsl`. A horizon ray is raised over each
-// patch, by those of `horizon_ray.wgsl`. Each caller passes the ray's kind as a constant, so the compiler
-// keeps only one set of rules.
+// A camera ray stops at its first hit, by the rules of `closest_hit.wgsl`. A horizon ray's slope is increased
+// until it clears each patch, by those of `horizon_ray.wgsl`. Each caller passes the ray's kind as a
+// constant, so the compiler keeps only one set of rules.
 //
 // A compiler may round the same expression differently in two places. So the ray's progress is kept in
 // integer columns and rows, and never depends on two values of t being equal. The integers also bound every
 // loop, whatever the floats hold: each iteration advances by a column or a row, or descends by a level or a
-// mip. The one exception is a single stop where a horizon ray leaves its near field.
+// mip. The one exception is that a horizon ray's segment is split once, at the end of its near field, to
+// choose the level again.
 //
 // Mesa's software driver silently leaves every loop once an invocation has run 65,535 iterations. So t
 // advances only over ground that has been tested, and a final status is set only where a loop really ends.
@@ -29,11 +30,11 @@
 // #import atlas: TILE_CELLS, TOP_MIP, TILT_STEPS, patch_at, PlaneQuantization, plane_quantization
 // #import atlas: bounding_plane_at, all_have_data
 // #import closest_hit: intersect_patch
-// #import prism: prism_at, PrismProfile, prism_profile
 // #import frame: HAS_OBJECTS, HAS_DEBUG_VIEW, frame
 // #import horizon_ray: caster_children, begin_horizon_segment, raise_over_patch
 // #import job: CAN_PAUSE, job
 // #import patch: FAR, min_t, max_t, patch_profile
+// #import prism: prism_at, PrismProfile, prism_profile
 // #import quadtree: LEAF, ABSENT, tile_size, cell_size
 // #import ray: ray, ray_height, ray_slope, time_above_plane, crossings
 // #import storage: node_at

@@ -146,7 +146,7 @@ impl TerrainCache {
         if self.is_complete() || !self.will_preload(tree) {
             return Ok(Uploaded::default());
         }
-        self.load_tiles(queue, tree, tree.node_of.keys().copied().collect())
+        self.make_resident(queue, tree, tree.node_of.keys().copied().collect())
     }
 
     /// Loads the pages that `frame` requested. It need not be the bound frame.
@@ -163,7 +163,7 @@ impl TerrainCache {
     }
 
     /// Makes tiles of the bound frame resident, the nearest first and as many as the atlas holds.
-    pub fn load_tiles(
+    pub fn make_resident(
         &mut self,
         queue: &mut Queue,
         tree: &Quadtree,

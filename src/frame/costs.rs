@@ -11,7 +11,7 @@ pub(crate) struct Costs {
     pub loading: Duration,
     /// The number of tiles in the quadtree.
     pub tiles: usize,
-    pub tiles_loaded: usize,
+    pub tiles_uploaded: usize,
     /// The device's time for each pass.
     pub device: Stopwatch,
 }

@@ -25,7 +25,8 @@ pub(crate) struct FrameDescriptor {
     pub sampling: Sampling,
     /// The slices of the sun's disc. The shadow pass runs once for each.
     pub slices: Vec<Slice>,
-    /// The contents of the shaders' arrays of these four names. An array that no pass reads may be empty.
+    /// The lattices of bases and of directions to the sun, the colour ramp's stops, and the directions of
+    /// skyline rays. An array that no pass reads may be empty.
     pub bases: Vec<[f32; 4]>,
     pub suns: Vec<[f32; 4]>,
     pub stops: Vec<[f32; 4]>,
@@ -38,8 +39,8 @@ pub(crate) struct FrameDescriptor {
     pub sky_rows: u32,
     /// The debug view to show, if the kernels are compiled with `has_debug_view`.
     pub debug_view: u32,
-    /// A preview is traced once, so all its tiles must fit in the atlas. It requests the pages that it lacks,
-    /// but does not wait for them.
+    /// A preview never pauses or retraces a ray, so all its tiles must be resident. It requests the pages that
+    /// it lacks, but does not wait for them.
     pub is_preview: bool,
     pub output: FrameOutput,
     /// Whether the first sample's distance and visibility are downloaded too.
@@ -69,7 +70,7 @@ pub(crate) struct RayStart {
 #[derive(Clone)]
 pub(crate) enum FrameOutput {
     None,
-    /// The pixels are downloaded, and so is the shade if `Features::keeps_shade` is set.
+    /// The pixels are downloaded, and so are the sums for the light layers if `Features::keeps_light` is set.
     Host,
     #[cfg_attr(not(feature = "viewer"), expect(dead_code))]
     Texture(wgpu::Texture),

@@ -36,7 +36,7 @@ pub(crate) struct Features {
     pub is_block_world: bool,
     pub is_draped: bool,
     pub is_cut_out: bool,
-    pub keeps_shade: bool,
+    pub keeps_light: bool,
     pub has_debug_view: bool,
     /// `FrameDescriptor::features_for` derives these three from the rest of the frame.
     pub can_pause: bool,
@@ -119,7 +119,7 @@ impl Features {
             ("IS_PAINTED", self.is_painted.into(), is_shade),
             ("COLORS", self.colors, is_shade),
             ("PRECISION", self.precision, is_shade),
-            ("KEEPS_SHADE", self.keeps_shade.into(), is_shade),
+            ("KEEPS_LIGHT", self.keeps_light.into(), is_shade),
         ];
         all.into_iter().filter(|&(.., matters)| matters).map(|(name, value, _)| (name, value)).collect()
     }

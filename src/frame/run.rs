@@ -50,7 +50,7 @@ pub(crate) struct Run {
 struct RoundCounts {
     /// The rounds that left rays unfinished but requested nothing.
     idle: u32,
-    tiles_loaded: usize,
+    tiles_uploaded: usize,
 }
 
 impl Run {
@@ -216,18 +216,18 @@ impl Run {
         feedback: Feedback,
     ) -> Result<()> {
         tracer.bind(self.id, &self.frame, &mut self.costs)?;
-        let (is_unfinished, loaded_before) = (feedback.is_unfinished, self.costs.tiles_loaded);
+        let (is_unfinished, loaded_before) = (feedback.is_unfinished, self.costs.tiles_uploaded);
         rounds.idle += u32::from(is_unfinished && !feedback.has_requests());
         if rounds.idle >= tracer.limits.idle_rounds {
             let (first, last) = (strip.rows.start, strip.rows.end - 1);
             return Err(Error::Device(format!("some rays in rows {first} to {last} did not finish")));
         }
         self.is_thrashing |= tracer.load_requested(&self.frame, feedback, &mut self.costs)?;
-        rounds.tiles_loaded += self.costs.tiles_loaded - loaded_before;
+        rounds.tiles_uploaded += self.costs.tiles_uploaded - loaded_before;
 
         // If the strip's tiles do not fit in the atlas, every sample would load them all again. A strip of
         // fewer rows needs fewer tiles.
-        let overflows_atlas = rounds.tiles_loaded > tracer.cache().capacity();
+        let overflows_atlas = rounds.tiles_uploaded > tracer.cache().capacity();
         if overflows_atlas
             && strip.sample + 2 < self.frame.sampling.max_samples()
             && strip.rows.len() as u32 > MIN_ROWS

@@ -39,7 +39,7 @@ pub(crate) struct StripOutput<'a> {
     stride: usize,
     pixels: &'a [u8],
     layers: &'a [u8],
-    shades: &'a [u8],
+    light_sums: &'a [u8],
 }
 
 impl<'a> StripOutput<'a> {
@@ -55,8 +55,8 @@ impl<'a> StripOutput<'a> {
 
     /// For each pixel, the sum of its samples' values of `Layer::Shade`, and the number of samples in that
     /// sum.
-    pub fn shades(&self) -> impl Iterator<Item = &'a [[f32; 2]]> + use<'a> {
-        self.rows_of(self.shades)
+    pub fn light_sums(&self) -> impl Iterator<Item = &'a [[f32; 2]]> + use<'a> {
+        self.rows_of(self.light_sums)
     }
 
     fn rows_of<T: bytemuck::Pod>(&self, bytes: &'a [u8]) -> impl Iterator<Item = &'a [T]> + use<'a, T> {
@@ -192,10 +192,10 @@ impl Strip {
                 rows: self.rows.clone(),
             })?;
         }
-        let Workspace { pixels, layers, shades, feedback, .. } = &workspace;
-        let [pixel_bytes, layer_bytes, shade_bytes] = self.download_bytes(frame);
+        let Workspace { pixels, layers, light_sums, feedback, .. } = &workspace;
+        let [pixel_bytes, layer_bytes, light_bytes] = self.download_bytes(frame);
         let feedback = (feedback, Feedback::bytes_for(&frame.tree));
-        let parts = [feedback, (pixels, pixel_bytes), (layers, layer_bytes), (shades, shade_bytes)];
+        let parts = [feedback, (pixels, pixel_bytes), (layers, layer_bytes), (light_sums, light_bytes)];
         self.awaited = Some(tracer.queue.download(&parts)?);
         // With several samples, the stored hits come from different positions in their pixels, and cannot be
         // reused.
@@ -208,21 +208,21 @@ impl Strip {
 
     /// The bytes to download for the strip's pixels, its layers and its shade.
     fn download_bytes(&self, frame: &FrameDescriptor) -> [usize; 3] {
-        let WorkspaceLayout { pixel_bytes, layer_bytes, shade_bytes, .. } =
+        let WorkspaceLayout { pixel_bytes, layer_bytes, light_bytes, .. } =
             WorkspaceLayout::of(frame, self.can_pause);
         let is_for_host = usize::from(matches!(frame.output, FrameOutput::Host));
-        [is_for_host * pixel_bytes, layer_bytes, is_for_host * shade_bytes]
+        [is_for_host * pixel_bytes, layer_bytes, is_for_host * light_bytes]
             .map(|bytes| bytes * self.traced.len() * frame.stride() as usize)
     }
 
     /// Splits the strip's final download into its outputs. `bytes` is the part that follows the feedback.
     pub fn output<'a>(&self, frame: &FrameDescriptor, mut bytes: &'a [u8]) -> StripOutput<'a> {
-        let [pixels, layers, shades] = self.download_bytes(frame).map(|len| {
+        let [pixels, layers, light_sums] = self.download_bytes(frame).map(|len| {
             let (part, row_bytes) = (&bytes[..len], len / self.traced.len());
             bytes = &bytes[len..];
             &part[(self.rows.start - self.traced.start) as usize * row_bytes..][..self.rows.len() * row_bytes]
         });
         let (width, stride) = (frame.uniforms.size.x as usize, frame.stride() as usize);
-        StripOutput { rows: self.rows.clone(), width, stride, pixels, layers, shades }
+        StripOutput { rows: self.rows.clone(), width, stride, pixels, layers, light_sums }
     }
 }

@@ -41,7 +41,7 @@ pub(crate) struct Tracer {
     /// next frame.
     caches: Vec<TerrainCache>,
     spare_workspaces: Vec<Workspace>,
-    /// The id of the run whose frame is in the input buffers and the nodes.
+    /// The id of the run whose uniforms and quadtree nodes are on the device.
     bound: Option<u64>,
     /// Whether the device has reported a failure, after which none of this state can be trusted.
     has_failed: bool,
@@ -145,10 +145,10 @@ impl Tracer {
         frame.air.map_or(Ok(()), |_| self.prepare_for_pictures())?;
         let has_compiled = self.compile(frame, can_pause)?;
         let cache = self.caches.last_mut().expect("it was just chosen");
-        costs.tiles_loaded += cache.preload(&mut self.queue, frame)?.tiles;
+        costs.tiles_uploaded += cache.preload(&mut self.queue, frame)?.tiles;
         if has_compiled {
-            // Some drivers compile a shader at its first use. That time must not count as the frame's, or
-            // teach the cost model.
+            // Some drivers compile a shader at its first use. Waiting here keeps that time out of the frame's,
+            // and out of the estimate that sizes submissions.
             self.queue.finish()?;
         }
         costs.loading += started.elapsed();
@@ -219,8 +219,8 @@ impl Tracer {
         // Stay unbound if loading fails, because the nodes may then not match the atlas.
         let bound = self.bound.take();
         cache.load_pages(&mut self.queue, frame, &feedback)?;
-        let uploaded = cache.load_tiles(&mut self.queue, &frame.tree, feedback.tiles)?;
-        (self.bound, costs.tiles_loaded) = (bound, costs.tiles_loaded + uploaded.tiles);
+        let uploaded = cache.make_resident(&mut self.queue, &frame.tree, feedback.tiles)?;
+        (self.bound, costs.tiles_uploaded) = (bound, costs.tiles_uploaded + uploaded.tiles);
         costs.loading += started.elapsed();
         Ok(uploaded.has_evicted)
     }

@@ -34,7 +34,7 @@ pub(super) struct WorkspaceLayout {
     pub channels: usize,
     pub pixel_bytes: usize,
     pub layer_bytes: usize,
-    pub shade_bytes: usize,
+    pub light_bytes: usize,
 }
 
 pub(super) struct Workspace {
@@ -46,7 +46,7 @@ pub(super) struct Workspace {
     pub feedback: wgpu::Buffer,
     pub pixels: wgpu::Buffer,
     pub layers: wgpu::Buffer,
-    pub shades: wgpu::Buffer,
+    pub light_sums: wgpu::Buffer,
     /// The id and the rows of the hits that the G-buffer holds.
     pub hits: Option<(u64, Range<u32>)>,
 }
@@ -66,12 +66,12 @@ impl WorkspaceLayout {
             channels,
             pixel_bytes: usize::from(frame.is_shaded()) * color_bytes,
             layer_bytes: usize::from(frame.keeps_layers) * PAIR_BYTES,
-            shade_bytes: usize::from(features.keeps_shade) * PAIR_BYTES,
+            light_bytes: usize::from(features.keeps_light) * PAIR_BYTES,
         }
     }
 
     pub fn output_bytes(self) -> usize {
-        self.pixel_bytes + self.layer_bytes + self.shade_bytes
+        self.pixel_bytes + self.layer_bytes + self.light_bytes
     }
 
     pub fn bytes(self) -> usize {
@@ -79,7 +79,7 @@ impl WorkspaceLayout {
     }
 
     fn can_hold(self, other: Self) -> bool {
-        let parts = |one: Self| [one.channels, one.pixel_bytes, one.layer_bytes, one.shade_bytes];
+        let parts = |one: Self| [one.channels, one.pixel_bytes, one.layer_bytes, one.light_bytes];
         parts(self).into_iter().zip(parts(other)).all(|(own, needed)| own >= needed)
     }
 }
@@ -109,7 +109,7 @@ impl Workspace {
                 .storage_buffer("feedback", Feedback::bytes_for(&frame.tree).next_power_of_two())?,
             pixels: output("pixels", layout.pixel_bytes)?,
             layers: output("layers", layout.layer_bytes)?,
-            shades: output("shades", layout.shade_bytes)?,
+            light_sums: output("light_sums", layout.light_bytes)?,
             hits: None,
         })
     }
@@ -130,7 +130,7 @@ impl Workspace {
             ("feedback", _) => &self.feedback,
             ("pixels", _) => &self.pixels,
             ("layers", _) => &self.layers,
-            ("shades", _) => &self.shades,
+            ("light_sums", _) => &self.light_sums,
             ("sums", FrameOutput::Sums(sums)) => sums,
             _ => return None,
         };

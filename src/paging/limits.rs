@@ -21,8 +21,7 @@ pub(super) struct Limits {
 }
 
 impl Limits {
-    /// The budget to which the shares of tiles apply. Overlays take from the host and the atlas in
-    /// proportion.
+    /// The budget, scaled down so that overlays reduce the host's cache and the atlas by the same fraction.
     fn tile_budget(self) -> Budget {
         let taken = if self.is_draped { share::OVERLAYS } else { 0.0 };
         self.budget.part(1.0 - taken / (share::HOST_TILES + share::ATLAS))

@@ -1,8 +1,8 @@
-//! Callbacks that tell a program when tiles are loaded and evicted, and when an observer moves.
+//! Callbacks that tell a program when tiles are loaded and unloaded, and when an observer moves.
 
 use super::{LoadedTile, TileId};
 
-/// Receives paging events: a terrain's tiles being loaded and evicted as pictures and
+/// Receives paging events: a terrain's tiles being loaded and unloaded as pictures and
 /// [`Observer`](crate::Observer)s need them.
 ///
 /// Calls come one at a time, from any thread, and each tile's `on_load` is followed by one `on_evict`. A
@@ -13,7 +13,8 @@ pub trait Listener: Send {
     /// Called when a tile has been read, before it is drawn. The listener may paint the tile or attach data.
     fn on_load(&mut self, _tile: &mut LoadedTile) {}
 
-    /// Called when a tile leaves memory, to make room or because the terrain is dropped.
+    /// Called when a tile is unloaded, to make room or because the terrain is dropped. Its heights may stay
+    /// cached.
     fn on_evict(&mut self, _tile: &LoadedTile) {}
 
     /// Called when an observer's eye has moved over another tile of level 0, which moves the region that it

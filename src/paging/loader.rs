@@ -86,8 +86,8 @@ impl Drop for Client {
 
 /// The body of a worker thread: runs jobs until none is left.
 fn run_worker(pager: &Pager) {
-    // Without a GPU, rendering needs these same cores, so workers run at a lower load order. On Linux `nice`
-    // affects only the calling thread, and a failure is harmless.
+    // Without a GPU, rendering needs these same cores, so workers get a lower scheduling priority. On Linux
+    // `nice` affects only the calling thread, and a failure is harmless.
     #[cfg(target_os = "linux")]
     let _ = rustix::process::nice(5);
     let mut queue = lock(&pager.loader.queue);

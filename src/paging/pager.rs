@@ -1,4 +1,4 @@
-//! The pager: loads tiles into a terrain's cache, evicts others to make room, and notifies the listeners.
+//! The pager: loads tiles into a terrain's cache, unloads others to make room, and notifies the listeners.
 
 use std::sync::{Arc, Mutex};
 
@@ -20,7 +20,7 @@ pub(crate) struct Pager {
     grid: Arc<Grid>,
     /// The observers' requests, which the worker threads serve.
     pub(super) loader: SharedQueue,
-    /// Locked whenever a tile is loaded or is evicted, so that listeners see the changes in order.
+    /// Locked whenever a tile is loaded or is unloaded, so that listeners see the changes in order.
     /// Always lock this before `limits`.
     listeners: Mutex<Listeners>,
     /// Only ever locked briefly, so that an observer's lookups do not stall.
@@ -119,11 +119,11 @@ impl Pager {
         lock(&self.limits).may_have_colors
     }
 
-    /// Adds a listener. All tiles are evicted first, so that the listener sees the load of every
+    /// Adds a listener. All tiles are unloaded first, so that the listener sees the load of every
     /// tile.
     pub fn add_listener(&self, listener: Box<dyn Listener>) {
         let mut listeners = lock(&self.listeners);
-        self.evict_all(&mut listeners);
+        self.unload_all(&mut listeners);
         lock(&self.limits).may_have_colors = true;
         listeners.push(listener);
     }
@@ -193,25 +193,25 @@ impl Pager {
         lock(&self.listeners).iter_mut().for_each(|listener| listener.on_move(moved));
     }
 
-    /// Applies the limits, and evicts loaded tiles until `more` new ones would fit.
+    /// Applies the limits, and unloads loaded tiles until `more` new ones would fit.
     fn make_room(&self, listeners: &mut Listeners, more: usize) {
         let limits = *lock(&self.limits);
-        notify_evicted(listeners, self.pyramid.tiles.release_down_to(limits.capacity().saturating_sub(more)));
+        notify_unloaded(listeners, self.pyramid.tiles.unload_down_to(limits.capacity().saturating_sub(more)));
         self.pyramid.tiles.set_limit(limits.host_bytes());
         self.pyramid.set_occlusion_capacity(2 * limits.capacity());
     }
 
-    fn evict_all(&self, listeners: &mut Listeners) {
-        notify_evicted(listeners, self.pyramid.tiles.release_all());
+    fn unload_all(&self, listeners: &mut Listeners) {
+        notify_unloaded(listeners, self.pyramid.tiles.unload_all());
     }
 }
 
-fn notify_evicted(listeners: &mut Listeners, tiles: Vec<Arc<LoadedTile>>) {
+fn notify_unloaded(listeners: &mut Listeners, tiles: Vec<Arc<LoadedTile>>) {
     tiles.iter().for_each(|tile| listeners.iter_mut().for_each(|listener| listener.on_evict(tile)));
 }
 
 impl Drop for Pager {
     fn drop(&mut self) {
-        self.evict_all(&mut lock(&self.listeners));
+        self.unload_all(&mut lock(&self.listeners));
     }
 }

@@ -1,4 +1,4 @@
-//! The load order queue between a terrain's observers, which are its *clients*, and the worker threads.
+//! The priority queue between a terrain's observers, which are its *clients*, and the worker threads.
 
 use std::collections::BTreeMap;
 use std::sync::{Condvar, Mutex};

@@ -2,7 +2,7 @@
 //! used tile first.
 //!
 //! Queries, generators and pictures all find their tiles here. A tile that the pager has prepared for
-//! pictures is *loaded*. It counts against the same limit, but only the pager may evict it, because that
+//! pictures is *loaded*. It counts against the same limit, but only the pager may unload it, because that
 //! invalidates its copy in the atlas and listeners must be told.
 
 use std::sync::{Arc, Mutex};
@@ -160,33 +160,33 @@ impl TileCache {
         shared.insert((self.pyramid, tile.key), Entry::Loaded(tile));
     }
 
-    /// Releases the least recently used loaded tiles that are not pinned, until only `count` are loaded.
-    pub fn release_down_to(&self, count: usize) -> Vec<Arc<LoadedTile>> {
-        self.release(|shared| {
+    /// Unloads the least recently used loaded tiles that are not pinned, until only `count` are loaded.
+    pub fn unload_down_to(&self, count: usize) -> Vec<Arc<LoadedTile>> {
+        self.unload(|shared| {
             let unpinned = shared.loaded_tiles().filter(|tile| Arc::strong_count(tile) == 1);
             unpinned.take(shared.loaded_count.saturating_sub(count)).cloned().collect()
         })
     }
 
-    /// Releases every loaded tile, even if it is pinned.
-    pub fn release_all(&self) -> Vec<Arc<LoadedTile>> {
-        self.release(|shared| shared.loaded_tiles().cloned().collect())
+    /// Unloads every loaded tile, even if it is pinned.
+    pub fn unload_all(&self) -> Vec<Arc<LoadedTile>> {
+        self.unload(|shared| shared.loaded_tiles().cloned().collect())
     }
 
     /// Unloads the tiles that `choose` picks, and returns them. Their heights stay cached until
     /// the room is needed.
-    fn release(&self, choose: impl FnOnce(&Shared) -> Vec<Arc<LoadedTile>>) -> Vec<Arc<LoadedTile>> {
+    fn unload(&self, choose: impl FnOnce(&Shared) -> Vec<Arc<LoadedTile>>) -> Vec<Arc<LoadedTile>> {
         let mut shared = lock(&self.shared);
-        let released = choose(&shared);
-        shared.loaded_count -= released.len();
-        for tile in &released {
+        let unloaded = choose(&shared);
+        shared.loaded_count -= unloaded.len();
+        for tile in &unloaded {
             if let Some(entry) = shared.entries.peek_mut(&(self.pyramid, tile.key)) {
                 *entry = Entry::Heights(tile.heights.clone());
                 shared.bytes -= tile.bytes() - tile.heights.bytes();
             }
         }
         shared.trim();
-        released
+        unloaded
     }
 }
 
@@ -241,15 +241,15 @@ mod tests {
     }
 
     #[test]
-    fn the_oldest_unpinned_tiles_are_released_and_their_heights_stay() {
+    fn the_oldest_unpinned_tiles_are_unloaded_and_their_heights_stay() {
         let pyramid = row();
         let _pinned = load(&pyramid, 0);
         (1..3).for_each(|column| drop(load(&pyramid, column)));
-        let released = pyramid.tiles.release_down_to(2);
-        assert_eq!(Vec::from_iter(released.iter().map(|tile| tile.key.index.x)), [1]);
+        let unloaded = pyramid.tiles.unload_down_to(2);
+        assert_eq!(Vec::from_iter(unloaded.iter().map(|tile| tile.key.index.x)), [1]);
         assert_eq!(columns(&pyramid.tiles), [0, 1, 2]);
         assert!(pyramid.tiles.loaded(key(1)).is_none());
-        assert_eq!(pyramid.tiles.release_all().len(), 2);
+        assert_eq!(pyramid.tiles.unload_all().len(), 2);
     }
 
     #[test]

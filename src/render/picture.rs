@@ -203,7 +203,7 @@ impl Picture {
         let first = self.row_start(first_row);
         for (layer, values) in &mut self.layers {
             let rows: Vec<_> =
-                if *layer == Layer::Shade { strip.shades().collect() } else { strip.layers().collect() };
+                if *layer == Layer::Shade { strip.light_sums().collect() } else { strip.layers().collect() };
             for (value, &pair) in values[first..].iter_mut().zip(rows.into_iter().flatten()) {
                 *value = match (&layer, pair) {
                     (Layer::Shade, [sum, count]) => sum / count,

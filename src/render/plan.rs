@@ -210,7 +210,7 @@ fn features_of(context @ ViewContext { scene, pyramid, .. }: ViewContext<'_>, su
         has_water: scene.water_level_m.is_some(),
         is_draped: scene.overlays().next().is_some(),
         is_cut_out: context.is_cut_out(),
-        keeps_shade: scene.layers.contains(&Layer::Shade),
+        keeps_light: scene.layers.contains(&Layer::Shade),
         basis_varies: pyramid.grid().crs().is_some(),
         sun_varies: suns.varies(),
         has_objects: pyramid.objects().is_some(),

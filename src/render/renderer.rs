@@ -116,7 +116,7 @@ impl Renderer {
         on_progress: Progress<'_>,
     ) -> Result<Picture> {
         let started = Instant::now();
-        let (mut picture, Costs { loading, tiles, tiles_loaded, device }) =
+        let (mut picture, Costs { loading, tiles, tiles_uploaded, device }) =
             self.tracer.retrying(&terrain.pager, |tracer| {
                 sequence.finish(tracer, number, describe, &Picture::take_strip, on_progress)
             })?;
@@ -125,7 +125,7 @@ impl Renderer {
             load_seconds: loading.as_secs_f64(),
             device_seconds: self.tracer.queue.has_timestamps().then(|| device.total().as_secs_f64()),
             tiles,
-            tiles_loaded,
+            tiles_loaded: tiles_uploaded,
         };
         Ok(picture)
     }

@@ -1,4 +1,4 @@
-//! The tiles that one observer keeps from eviction, and those that it has requested.
+//! The tiles that one observer keeps loaded, and those that it has requested.
 
 use std::cell::{Cell, RefCell};
 use std::convert::Infallible;
@@ -12,7 +12,7 @@ use crate::paging::{Client, LoadedTile, Move, Pager};
 use crate::pyramid::{Summary, TileKey, surface_m};
 use crate::{Error, Result};
 
-/// The share of the cache that observers may keep from eviction. The rest is for tiles that are being loaded
+/// The share of the cache that observers may keep loaded. The rest is for tiles that are being loaded
 /// or dropped.
 const PINNED_SHARE: f64 = 0.85;
 
@@ -38,7 +38,7 @@ enum TileState {
     Loaded(Arc<LoadedTile>),
     /// The pyramid has no such tile.
     Empty,
-    /// Loading failed. It is not retried while each selection in turn still wants the tile.
+    /// Loading failed. It is retried only after one selection drops the tile and a later one requests it.
     Failed,
     Pending,
 }

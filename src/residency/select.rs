@@ -125,7 +125,8 @@ impl<'a> Selector<'a> {
         if has_no_fallback
             && !self.provider.request_all(&[key], NO_FALLBACK_LOAD_ORDER + self.view.load_order(&estimate))
         {
-            // When the view distance grows, the former top tiles serve until the new ones come.
+            // When the view distance grows, the top level becomes coarser. Until its tile has loaded, a
+            // placeholder leads to the loaded children.
             let has_children =
                 key.level == top_level && key.children().into_iter().any(|child| self.provider.has(child));
             return Ok(has_children.then_some(estimate));

@@ -34,10 +34,10 @@ macro_rules! embed {
 
 /// The name and the source of every module.
 const MODULES: &[(&str, &str)] = embed!(
-    adapt air albedo atlas beam blocks camera closest_hit compact daylight debug_view dispatch drape
-    feedback frame fused gbuffer ground_color hit_patch horizon horizon_ray job lattice light objects patch
-    primary prism quadtree ray results shade shading_point shadow sky skyline storage_buffers storage_textures
-    surface tone_map traversal water
+    adapt air albedo atlas beam blocks camera closest_hit compact daylight debug_view dispatch drape feedback
+    frame fused gbuffer ground_color hit_patch horizon horizon_ray job lattice light objects patch primary
+    prism quadtree ray results shade shading_point shadow sky skyline storage_buffers storage_textures surface
+    tone_map traversal water
 );
 
 /// The whole source of the shader that has these entry modules.
