@@ -29,6 +29,8 @@ pub(crate) mod share {
     pub const OVERLAYS: f64 = 0.25;
     /// Picture: the working and download buffers of the strips in flight.
     pub const STRIPS: f64 = 0.125;
+    /// Picture: the bricks in which ambient light is traced. Any more is taken out of `HOST_TILES` and `ATLAS`.
+    pub const BRICKS: f64 = 0.04;
 
     /// Map: the rays of a traced map.
     pub const RAYS: f64 = 0.07;
@@ -48,7 +50,7 @@ pub(crate) mod share {
     fn no_job_takes_more_than_its_budget() {
         for shares in [
             &[HOST_TILES, TILES_IN_MAKING, OPEN_FILES, SPOOL, SPOOL, VOID_SEARCH][..],
-            &[HOST_TILES, ATLAS, STRIPS],
+            &[HOST_TILES, ATLAS, STRIPS, BRICKS],
             // A traced map's atlas has no ambient occlusion, which leaves a fifth of its share unused.
             &[HOST_TILES, 0.8 * ATLAS, STRIPS, RAYS, MAP_BANDS],
             &[HOST_TILES, HORIZONS, MAP_BANDS],

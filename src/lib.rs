@@ -82,8 +82,8 @@ pub use overlay::Overlay;
 pub use paging::{Listener, LoadedTile, Move, TileId};
 pub use palette::{Colors, Legend, Ramp};
 pub use render::{
-    Animation, Camera, Exposure, Format, Layer, Observer, PassCost, Picture, Precision, Projection, Renderer,
-    Scene, Settings, Sky, Stats,
+    Animation, Camera, Exposure, Format, Layer, Light, Observer, PassCost, Picture, Precision, Projection,
+    Renderer, Scene, Settings, Sky, Stats,
 };
 pub use scenery::Scenery;
 pub use source::{

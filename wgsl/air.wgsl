@@ -2,19 +2,25 @@
 // coefficients are those of Hillaire, "A Scalable and Production Ready Sky and Atmosphere Rendering
 // Technique", 2020. Lengths are in kilometres, and colours are linear sRGB.
 //
-// #export Daylight, PI, PLANET_RADIUS_KM, ATMOSPHERE_HEIGHT_KM, SOLAR_IRRADIANCE, RAYLEIGH_PER_KM
+// #export Daylight, PI, UP, PLANET_RADIUS_KM, ATMOSPHERE_HEIGHT_KM, SOLAR_IRRADIANCE, RAYLEIGH_PER_KM
 // #export RAYLEIGH_HEIGHT_KM, AEROSOL_PER_KM, AEROSOL_HEIGHT_KM, air, Lut, TRANSMITTANCE_LUT
-// #export MULTI_SCATTERING_LUT, SKY_VIEW_LUT, medium_at, luminance, to_rgb9e5, LutFootprint, lut_footprint
-// #export filter_lut, sin_horizon, transmittance_footprint, sky_view_footprint
+// #export MULTI_SCATTERING_LUT, SKY_VIEW_LUT, medium_at, altitude_km_of, luminance, LutFootprint
+// #export lut_footprint, sin_horizon, transmittance_footprint, sky_view_footprint
 
+// The studio is a planet with no air, whose sky glows evenly.
 struct Air {
-    // A factor on the density of aerosols.
+    // The share of light that aerosols scatter and do not absorb.
+    aerosol_albedo: vec3f,
+    // Factors on the density of aerosols, and on that of the gases.
     haze: f32,
+    density: f32,
+    // The irradiance that the sky's own glow gives to level ground, as a share of the sun's.
+    glow: f32,
     ground_albedo: f32,
     sin_sun_elevation: f32,
     // The altitude from which the sky is computed. It is fixed, so that the sky does not change with the
     // camera.
-    altitude_km: f32,
+    @size(16) altitude_km: f32,
 }
 
 // The sky's irradiance as first-order spherical harmonics, and the exposure that suits the light.
@@ -28,6 +34,7 @@ struct Daylight {
 }
 
 const PI = 3.14159265;
+const UP = vec3(0.0, 0.0, 1.0);
 const PLANET_RADIUS_KM = 6371.0;
 const ATMOSPHERE_HEIGHT_KM = 100.0;
 // The irradiance above the atmosphere. It is large, so that twilight stays within the range of the LUTs.
@@ -38,7 +45,6 @@ const RAYLEIGH_HEIGHT_KM = 8.0;
 // At a haze of 1 this gives an optical depth of 0.055 in green, which is a clear day.
 const AEROSOL_PER_KM = vec3(18e-3, 22e-3, 28e-3);
 const AEROSOL_HEIGHT_KM = 2.5;
-const AEROSOL_ALBEDO = 0.92;
 // Red is raised from the paper's 680 nm toward the 610 nm of sRGB's primary, or dusk would be magenta.
 const OZONE_PER_KM = vec3(1.0e-3, 1.881e-3, 0.085e-3);
 
@@ -64,29 +70,21 @@ struct Medium {
 }
 
 fn medium_at(altitude_km: f32) -> Medium {
-    let rayleigh = RAYLEIGH_PER_KM * exp(-altitude_km / RAYLEIGH_HEIGHT_KM);
+    let rayleigh = air.density * RAYLEIGH_PER_KM * exp(-altitude_km / RAYLEIGH_HEIGHT_KM);
     let aerosol = air.haze * AEROSOL_PER_KM * exp(-altitude_km / AEROSOL_HEIGHT_KM);
-    let ozone = OZONE_PER_KM * max(1.0 - abs(altitude_km - 25.0) / 15.0, 0.0);
-    return Medium(rayleigh, AEROSOL_ALBEDO * aerosol, rayleigh + aerosol + ozone);
+    let ozone = air.density * OZONE_PER_KM * max(1.0 - abs(altitude_km - 25.0) / 15.0, 0.0);
+    // The extinction is never 0, so that callers can divide by it.
+    return Medium(rayleigh, air.aerosol_albedo * aerosol, rayleigh + aerosol + ozone + 1e-12);
+}
+
+// Heights outside this range are a sea floor or a game's own units, so they are clamped to altitudes found on
+// land.
+fn altitude_km_of(height_m: f32) -> f32 {
+    return clamp(0.001 * height_m, 0.0, 9.0);
 }
 
 fn luminance(color: vec3f) -> f32 {
     return dot(color, vec3(0.2126, 0.7152, 0.0722));
-}
-
-// Decodes three 9-bit mantissas with a shared exponent, whose bias is 24, and multiplies them by `weight`.
-fn from_rgb9e5(bits: u32, weight: f32) -> vec3f {
-    let scale = bitcast<f32>(((bits >> 27u) + (127u - 24u)) << 23u);
-    return vec3f(vec3i((vec3(bits) >> vec3(0u, 9u, 18u)) & vec3(511u))) * (weight * scale);
-}
-
-fn to_rgb9e5(color: vec3f) -> u32 {
-    let clamped = clamp(color, vec3(0.0), vec3(65000.0));
-    // Leave room for the largest channel to round up.
-    let peak = max(max(clamped.r, clamped.g), max(clamped.b, 1e-9)) * (512.0 / 511.0);
-    let exponent = max(i32(bitcast<u32>(peak) >> 23u) - (127 - 16), 0);
-    let mantissas = vec3u(clamped * bitcast<f32>((127 + 24 - exponent) << 23u) + 0.5);
-    return mantissas.r | (mantissas.g << 9u) | (mantissas.b << 18u) | (u32(exponent) << 27u);
 }
 
 // The 2 x 2 texels that one lookup filters, and the lookup's position between them. The caller loads the
@@ -100,14 +98,6 @@ struct LutFootprint {
 fn lut_footprint(lut: Lut, uv: vec2f) -> LutFootprint {
     let texel = saturate(uv) * (0.999999 * vec2f(lut.size - 1));
     return LutFootprint(vec2i(texel) + vec2(0, lut.first_row), fract(texel));
-}
-
-// Filters a footprint's `texels` bilinearly. They are in row-major order.
-fn filter_lut(footprint: LutFootprint, texels: vec4u) -> vec3f {
-    let far = footprint.fraction;
-    let near = 1.0 - far;
-    return from_rgb9e5(texels.x, near.x * near.y) + from_rgb9e5(texels.y, far.x * near.y)
-        + from_rgb9e5(texels.z, near.x * far.y) + from_rgb9e5(texels.w, far.x * far.y);
 }
 
 // The sine of the elevation of the planet's horizon, as seen from an altitude.

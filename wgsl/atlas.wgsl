@@ -6,9 +6,9 @@
 // - its painted colours, if there are any.
 //
 // #import frame: HAS_OBJECTS, IS_OF_BLOCKS
-// #export TILE_CELLS, TILE_SIDE, HEIGHT_ROWS, TOP_MIP, TILT_STEPS, atlas_bits, height_at, corners_from
-// #export patch_at, PlaneQuantization, plane_quantization, bounding_plane_at, unpainted_rows, paint_at
-// #export from_srgb, has_data, all_have_data
+// #export TILE_CELLS, TILE_SIDE, HEIGHT_ROWS, TOP_MIP, TILT_STEPS, IS_PAINTED, atlas_bits, height_at
+// #export corners_from, patch_at, PlaneQuantization, plane_quantization, bounding_plane_at, ambient_row
+// #export paint_at, from_srgb, has_data, all_have_data
 
 const TILE_CELLS: i32 = 256;
 // Samples along a tile's side, including an apron of one sample all round.
@@ -22,6 +22,9 @@ const TOP_MIP = 8;
 const TILT_STEPS: f32 = 32.0;
 // The height of a sample with no data. It is finite, because WGSL may assume that there are no NaNs.
 const NO_DATA: f32 = -1e30;
+
+// Whether the atlas has painted colours.
+override IS_PAINTED = false;
 
 // This is a storage texture, because reading a sampled texture involves its mip levels even if it has only
 // one.
@@ -87,6 +90,12 @@ fn bounding_plane_at(slot: u32, cell: vec2i, mip: u32) -> BoundingPlane {
 // The number of rows in a slot that come before its painted colours.
 fn unpainted_rows() -> i32 {
     return HEIGHT_ROWS + select(0, 2 * TILE_SIDE, HAS_OBJECTS);
+}
+
+// The first row of a slot in the `ambient` texture, whose slots are in the same order but have fewer rows.
+fn ambient_row(slot: u32) -> i32 {
+    let slot_rows = f32(unpainted_rows() + select(0, TILE_SIDE, IS_PAINTED));
+    return i32(f32(i32(slot & 0xffffu)) * (1.0 / slot_rows) + 0.5) * (TILE_CELLS + 1);
 }
 
 // A sample's painted colour as linear RGB with an alpha of 1, or zeros if the sample was not painted.

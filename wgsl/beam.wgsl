@@ -20,8 +20,6 @@
 // #import traversal: to_tile_space, cell_at, remaining_sign, square_crossing
 // #export beams, beam_start
 
-// Half of a beam's side in pixels, with a margin for rounding.
-const BEAM_RADIUS = 4.1;
 // A beam stops after crossing this many nodes.
 const MAX_BEAM_SEGMENTS = 64u;
 // The low bits of a beam's depth hold the mip at which it stopped.
@@ -61,10 +59,12 @@ fn beam_start(camera: CameraRay) -> TileCursor {
 fn trace_beam_corner(beam: vec2u, side: vec2f) -> TileCursor {
     let from_centre = vec2f(8u * beam + vec2(4u, 4u + job.first_row)) - 0.5 * vec2f(frame.size);
     let middle = frame.forward + frame.right * from_centre.x + frame.down * from_centre.y;
+    // Half of the beam's side in pixels, with a margin for rounding.
+    let radius = 3.6 + job.max_jitter;
     let basis = mat2x2(frame.eye_basis.xy, frame.eye_basis.zw);
-    let spread = BEAM_RADIUS * (abs(basis * frame.right.xy) + abs(basis * frame.down.xy));
-    let slope = (middle.z - BEAM_RADIUS * (abs(frame.right.z) + abs(frame.down.z))) / frame.exaggeration;
-    let min_horizontal = max(length(middle.xy) - 2.0 * BEAM_RADIUS * frame.pixel_rad, 0.0);
+    let spread = radius * (abs(basis * frame.right.xy) + abs(basis * frame.down.xy));
+    let slope = (middle.z - radius * (abs(frame.right.z) + abs(frame.down.z))) / frame.exaggeration;
+    let min_horizontal = max(length(middle.xy) - 2.0 * radius * frame.pixel_rad, 0.0);
     let velocity = basis * middle.xy + side * spread;
     init_ray(
         true,

@@ -1,14 +1,15 @@
 // Shading for the block world, in which the terrain is made of cubes.
 //
-// #import atlas: height_at, corners_from, paint_at
+// #import ambient: ON_GROUND, occlusion_factor_at, traced_factor_at
+// #import atlas: IS_PAINTED, height_at, corners_from, paint_at
 // #import camera: pixel_width_m
-// #import frame: frame
+// #import frame: HAS_TRACED_AMBIENT, frame
 // #import gbuffer: Hit, SIDE, UNDERSIDE
 // #import hit_patch: HitPatch
 // #import objects: random_vec3
 // #import prism: nearest_edge_normal
 // #import quadtree: cell_size
-// #import surface: Surface, IS_PAINTED, ambient_factor_at
+// #import surface: Surface
 // #export block_surface_at, block_normal, block_tint
 
 fn block_surface_at(hit: Hit, hit_patch: HitPatch) -> Surface {
@@ -39,7 +40,12 @@ fn block_surface_at(hit: Hit, hit_patch: HitPatch) -> Surface {
         top_m + select(0.0, ceil(hit.above_patch_m / frame.block_m) * frame.block_m, is_buried);
     // A buried block gets the slope of a cliff, so that natural colours show it as rock.
     surface.gradient.x = select(0.0, 2.0, is_buried);
-    surface.ambient_factor = local_ambient * ambient_factor_at(slot, floor(pos));
+    surface.ambient_factor = vec3(local_ambient * occlusion_factor_at(slot, floor(pos)));
+    if HAS_TRACED_AMBIENT {
+        // A side has the light of the block in front of it.
+        let in_front = select(vec2(0.0), nearest_edge_normal(pos), hit.face == SIDE);
+        surface.ambient_factor = local_ambient * traced_factor_at(hit.node, floor(pos) + in_front, ON_GROUND);
+    }
     if IS_PAINTED { surface.paint = paint_at(slot, cell); }
     surface.to_sun = hit_patch.to_sun;
     surface.is_buried = is_buried;

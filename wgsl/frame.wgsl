@@ -2,8 +2,9 @@
 //
 // Heights on the device are never exaggerated. Vertical exaggeration divides the slopes of rays instead.
 //
-// #export HAS_WATER, IS_DRAPED, HAS_OBJECTS, IS_OF_BLOCKS, IS_CUT_OUT, HAS_DEBUG_VIEW, LEVELS, OUTLINES
-// #export STEPS, SUN_VISIBILITY, frame_uniform, frame, bare_horizon
+// #export HAS_WATER, IS_DRAPED, HAS_OBJECTS, IS_OF_BLOCKS, IS_CUT_OUT, IS_STUDIO, IS_RELIEF, HAS_WIDE_SUN
+// #export HAS_TRACED_AMBIENT, HAS_AIR_SHADOWS, HAS_DEBUG_VIEW, LEVELS, OUTLINES, STEPS, SUN_VISIBILITY
+// #export frame_uniform, frame, bare_horizon
 
 struct Frame {
     // The camera's axes in (east, north, up). `right` and `down` are one pixel long, which is in metres for a
@@ -69,7 +70,26 @@ struct Frame {
     // For a sum over time: the start and the end of this time step in hours from midnight, and the step's
     // weight from 0 to 1.
     step_clock: vec2f,
-    @size(8) step_weight: f32,
+    step_weight: f32,
+    // Natural colours show a sea bed below this height.
+    sea_level_m: f32,
+    // If HAS_WIDE_SUN: the sun's irradiance on open, level ground, as a share of that on a face turned to it.
+    level_sun_share: f32,
+    // The standard deviation of the angle by which ripples turn a reflected ray.
+    ripple_rad: f32,
+    // The rest is for `air_shadows.wgsl`. The shadow map's first texel in cells from `eye_anchor`, its last
+    // texel, and its texels per cell.
+    shadow_map_origin: vec2f,
+    shadow_map_last: vec2f,
+    // The last column and row of the froxels.
+    last_froxel: vec2f,
+    shadow_map_scale: f32,
+    // The height for which the shadow map has its largest value. It has 0 for `lowest_m`.
+    shadow_map_top_m: f32,
+    // No shadow in the air is farther from the eye than this.
+    air_shadow_reach_m: f32,
+    // The share of the haze's light that a shadow removes.
+    air_shadow_strength: f32,
 }
 
 // Each feature is a pipeline constant, so that a kernel contains only the code that its frame needs.
@@ -81,6 +101,15 @@ override HAS_OBJECTS = false;
 override IS_OF_BLOCKS = false;
 // Whether the terrain stands alone, with no sky and nothing around it.
 override IS_CUT_OUT = false;
+// Whether the light is the studio's: a white sun and an even white sky, with no air.
+override IS_STUDIO = false;
+// Whether the picture shows only the light, in grey, with open and level ground as white.
+override IS_RELIEF = false;
+// Whether the sun is so wide that the direction of its light depends on which part of it is visible.
+override HAS_WIDE_SUN = false;
+// Whether ambient light comes from `radiosity.wgsl`, and not from the tiles' ambient occlusion.
+override HAS_TRACED_AMBIENT = false;
+override HAS_AIR_SHADOWS = false;
 
 // Whether debug views are compiled in. The constants below are the values of `job.debug_view`.
 override HAS_DEBUG_VIEW = false;

@@ -3,7 +3,7 @@
 // `src/palette/ground.rs` compiles this same file as Rust, so that meshes need no GPU. Keep to what is valid
 // in both languages: typed constants, `let`, `return`, arithmetic, and the built-ins that it provides.
 //
-// #export PLAIN_ALBEDO, WHITE_ALBEDO, natural_albedo
+// #export PLAIN_ALBEDO, WHITE_ALBEDO, natural_albedo, with_sea_bed
 
 const PLAIN_ALBEDO: f32 = 0.3;
 // Maps and photographs show the ground brighter than it is. This factor converts their colours to albedos.
@@ -41,4 +41,11 @@ fn natural_albedo(
 
     let vegetation = mix(mix(fields, forest, forest_share), meadow, meadow_share);
     return mix(mix(vegetation, rock, rock_share), snow, snow_share);
+}
+
+// Covers `land` that is `depth_m` below the sea: with sand near the shore, and with a grey-blue ooze farther
+// down.
+fn with_sea_bed(land: vec3f, depth_m: f32) -> vec3f {
+    let bed = mix(vec3(0.34, 0.3, 0.21), vec3(0.11, 0.15, 0.19), smoothstep(-200.0, 900.0, depth_m));
+    return mix(land, bed, smoothstep(0.0, 1.0, depth_m));
 }

@@ -1,15 +1,16 @@
 // Shading for trees and buildings, and the ambient occlusion that they cause on the ground.
 //
 // #import air: luminance
-// #import albedo: COLORS, PLAIN, GREY
+// #import ambient: ON_GROUND, ON_TOP, traced_factor_at
 // #import atlas: TILE_SIDE, HEIGHT_ROWS, atlas_bits
-// #import frame: IS_OF_BLOCKS
-// #import gbuffer: Hit, GROUND, SIDE
+// #import frame: IS_OF_BLOCKS, HAS_TRACED_AMBIENT
+// #import gbuffer: Hit, GROUND, TOP, SIDE
 // #import lattice: basis_at
 // #import prism: Prism, prism_at
 // #import quadtree: cell_size
 // #import shading_point: ShadingPoint
 // #import storage: node_at
+// #import terrain_color: COLORS, PLAIN, from_daylight_albedo, plain_albedo
 // #export random_vec3, object_shading
 
 const MAX_LEAF_AREA: f32 = 4.0;
@@ -50,19 +51,25 @@ fn object_shading(ground: ShadingPoint, hit: Hit, direction: vec3f, to_sun: vec3
     let cell = vec2i(hit.pos);
     let material = material_at(slot, cell);
     var shading = ground;
-    shading.ambient_factor /=
-        1.0 + max(material.mean_height_around_m - max(hit.above_patch_m, 0.0), 0.0) / 9.0;
+    if !HAS_TRACED_AMBIENT {
+        shading.ambient_factor /=
+            1.0 + max(material.mean_height_around_m - max(hit.above_patch_m, 0.0), 0.0) / 9.0;
+    }
     if hit.face == GROUND || hit.above_patch_m < 0.0 { return shading; }
 
     let prism = prism_at(slot, cell);
     let basis = basis_at(grid_point(hit.node, hit.pos)) * (1.0 / cell_size(node_at(hit.node).level));
     let is_stem = !prism.is_solid && hit.above_patch_m < prism.bottom_m - 0.05;
     shading.height_m += hit.above_patch_m;
-    shading.albedo = select(material.albedo, BARK, is_stem);
+    shading.terminator_factor = 1.0;
+    if HAS_TRACED_AMBIENT { shading.ambient_factor = traced_factor_on(prism, hit); }
+    shading.albedo = from_daylight_albedo(select(material.albedo, BARK, is_stem));
     if prism.is_solid {
         shading.normal =
             select(vec3(0.0, 0.0, 1.0), vec3(normalize(prism.outward * basis), 0.0), hit.face == SIDE);
-        if hit.face == SIDE { shading.albedo = mix(OCHRE, WHITEWASH, sqrt(material.parameter)); }
+        if hit.face == SIDE {
+            shading.albedo = from_daylight_albedo(mix(OCHRE, WHITEWASH, sqrt(material.parameter)));
+        }
         shading.n_dot_l = dot(shading.normal, to_sun);
     } else if material.parameter > 0.0 {
         shading = canopy_shading(
@@ -74,8 +81,19 @@ fn object_shading(ground: ShadingPoint, hit: Hit, direction: vec3f, to_sun: vec3
     } else if !IS_OF_BLOCKS {
         shading = crown_shading(shading, hit, prism, hit.above_patch_m, basis, to_sun);
     }
-    if COLORS == PLAIN { shading.albedo = GREY; }
+    if COLORS == PLAIN { shading.albedo = plain_albedo(); }
     return shading;
+}
+
+// The traced ambient light on a prism, between that of the probes at its foot and on its top. A wall takes
+// them from a little in front of it and behind it.
+fn traced_factor_on(prism: Prism, hit: Hit) -> vec3f {
+    let spacing = cell_size(i32(node_at(hit.node).probe_shift & 7u));
+    let outward = select(vec2(0.0), normalize(prism.outward), prism.is_solid && hit.face == SIDE);
+    let foot = traced_factor_at(hit.node, hit.pos + 1.5 * spacing * outward, ON_GROUND);
+    let top = traced_factor_at(hit.node, hit.pos - 1.5 * spacing * outward, ON_TOP);
+    let share = select(saturate(hit.above_patch_m / prism.top_m), 1.0, hit.face == TOP);
+    return mix(foot, top, mix(0.25, 1.0, share));
 }
 
 // A crown's normal follows the gradient of its top. Each cluster of leaves adds a random tilt and brightness.

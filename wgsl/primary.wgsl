@@ -8,8 +8,8 @@
 // #import feedback: request_tile
 // #import frame: HAS_WATER, IS_DRAPED, IS_OF_BLOCKS, IS_CUT_OUT, frame
 // #import gbuffer: DISTANCE_M, VISIBILITY, CLOSING_RATE, Hit, SKY, UNFINISHED, SIDE, load_f32, store_f32
-// #import gbuffer: miss, store_hit
-// #import job: CAN_PAUSE, counts_steps
+// #import gbuffer: miss, load_hit, store_hit, is_water_hit
+// #import job: CAN_PAUSE, is_reflection, counts_steps
 // #import patch: FAR
 // #import ray: ray, init_ray, time_above_plane, t_range_over_grid
 // #import storage: node_at
@@ -26,13 +26,22 @@ fn primary(@builtin(workgroup_id) group: vec3u, @builtin(local_invocation_index)
     if !begin_pass(group, lane) { return; }
     var paused_at = 0.0;
     if CAN_PAUSE && is_resuming { paused_at = load_f32(DISTANCE_M); }
-    let hit = trace_camera_ray(camera_ray(), paused_at, ENTRY_MIP);
+    var camera = camera_ray();
+    let has_no_ray = is_reflection() && !is_resuming && !is_reflecting(load_hit(), camera);
+    if has_no_ray { camera.start_m = FAR; }
+    var hit = trace_camera_ray(camera, max(paused_at, camera.start_m), ENTRY_MIP);
+    if has_no_ray { hit = miss(); }
     store_hit(hit);
     if IS_DRAPED { store_f32(CLOSING_RATE, closing_rate * frame.exaggeration); }
     if counts_steps() {
         store_f32(VISIBILITY, f32(traversal_steps) + select(0.0, load_f32(VISIBILITY), is_resuming));
     }
     end_pass(hit.node != UNFINISHED, hit.node == UNFINISHED);
+}
+
+// Whether the camera ray's `hit` is on the water's surface, where its reflection starts, and not on its side.
+fn is_reflecting(hit: Hit, reflected: CameraRay) -> bool {
+    return is_water_hit(hit) && -hit.distance_m <= 1.0001 * reflected.start_m;
 }
 
 // Returns the ray's first hit. The caller knows that there is none before `from_m`. `first_mip` is as for
@@ -51,7 +60,9 @@ fn trace_camera_ray(camera: CameraRay, from_m: f32, first_mip: i32) -> Hit {
     }
     let is_paused = result.status == PAUSED;
     if is_paused { request_tile(missing_node); }
-    if HAS_WATER && !is_paused { intersect_water(camera, t_range_over_grid(frame.extent)); }
+    if HAS_WATER && !is_paused && !is_reflection() {
+        intersect_water(camera, t_range_over_grid(frame.extent));
+    }
     if IS_CUT_OUT && !is_paused && height_along(camera, abs(closest_hit.distance_m)) < frame.floor_m {
         closest_hit = miss();
     }
@@ -72,7 +83,7 @@ fn intersect_terrain(camera: CameraRay, offset: vec2f, from_m: f32, first_mip: i
         camera.bend,
     );
     let t_range = t_range_over_grid(frame.extent);
-    ray.grid_entry_t = t_range.x;
+    ray.grid_entry_t = max(t_range.x, camera.start_m);
     let clearance_m = ray.height_m - node_at(0u).top_m;
     let below_top = vec2(
         time_above_plane(clearance_m, -ray.slope),

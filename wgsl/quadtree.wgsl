@@ -31,7 +31,9 @@ struct Node {
     max_caster_cell_m: f32,
     // The node whose ground this node shows: the node itself or, at a negative level, its ancestor of level
     // 0.
-    @size(16) ground_node: u32,
+    ground_node: u32,
+    // If the tile's ambient light has been traced, its probes are 2^probe_shift cells apart. Otherwise ABSENT.
+    @size(12) probe_shift: u32,
 }
 
 const LEAF = 0u;

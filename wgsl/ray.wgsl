@@ -25,7 +25,7 @@ struct Ray {
     height_m: f32,
     slope: f32,
     bend: f32,
-    // For a camera ray, the t at which it enters the terrain's outline.
+    // For a camera ray, the t at which it enters the terrain's outline, or starts within it.
     grid_entry_t: f32,
 }
 

@@ -6,14 +6,14 @@
 // #import debug_view: debug_color
 // #import dispatch: begin_pass, end_pass
 // #import feedback: request_tile
-// #import frame: HAS_OBJECTS, HAS_DEBUG_VIEW
-// #import gbuffer: FILM, FIRST_COLOR, Hit, UNFINISHED, store, load_pair, store_pair, load_hit
+// #import frame: HAS_OBJECTS, HAS_TRACED_AMBIENT, HAS_DEBUG_VIEW
+// #import gbuffer: FILM, FIRST_COLOR, Hit, UNFINISHED, store, load_pair, store_pair, load_hit, is_miss
 // #import hit_patch: HitPatch, load_hit_patch
-// #import job: CAN_PAUSE, ACCUMULATES, job, pixel, index
+// #import job: CAN_PAUSE, ACCUMULATES, job, index, is_reflection, pixel_noise
 // #import light: radiance_along
 // #import quadtree: ABSENT
 // #import storage: node_at
-// #import tone_map: apply_exposure, to_display, to_srgb, to_bytes, dither
+// #import tone_map: apply_exposure, to_display, to_srgb, to_bytes
 // #export shade, add_sample
 
 // Whether to write `light_sums`.
@@ -25,8 +25,9 @@ const DEEP = 1u;
 const LINEAR = 2u;
 
 @group(0) @binding(18) var<storage, read_write> pixels: array<u32>;
-// For each pixel, the sum of `LightSample.shade`, and the number of samples in that sum.
-@group(0) @binding(19) var<storage, read_write> light_sums: array<vec2f>;
+// For each pixel, the weighted sums of `LightSample.irradiances` over its hits, the sum of their weights, and
+// an unused word.
+@group(0) @binding(19) var<storage, read_write> light_sums: array<vec4f>;
 
 @compute @workgroup_size(64)
 fn shade(@builtin(workgroup_id) group: vec3u, @builtin(local_invocation_index) lane: u32) {
@@ -40,13 +41,16 @@ fn shade(@builtin(workgroup_id) group: vec3u, @builtin(local_invocation_index) l
 
 fn add_sample(camera: CameraRay, hit: Hit, hit_patch: HitPatch) {
     let light = radiance_along(camera, hit, hit_patch);
-    if KEEPS_LIGHT {
-        let so_far = select(light_sums[index], vec2(0.0), job.sample_index == 0u);
-        light_sums[index] = so_far + select(vec2(light.shade, 1.0), vec2(0.0), light.shade < 0.0);
+    if KEEPS_LIGHT && !is_reflection() {
+        let so_far = select(light_sums[index], vec4(0.0), job.sample_index == 0u);
+        let weighted = job.box_weight * vec4(light.irradiances, 1.0, 0.0);
+        light_sums[index] = so_far + select(weighted, vec4(0.0), is_miss(hit));
     }
     var sum = vec4(light.radiance, light.coverage);
+    // A pixel with nothing to reflect has a miss at distance 0.
+    if is_reflection() { sum = vec4(select(vec3(0.0), light.radiance, hit.distance_m > 0.0), 0.0); }
     if ACCUMULATES {
-        if job.sample_index > 0u { sum += vec4(load_pair(FILM), load_pair(FILM + 2u)); }
+        if job.sample_index > 0u || is_reflection() { sum += vec4(load_pair(FILM), load_pair(FILM + 2u)); }
         store_pair(FILM, sum.xy);
         store_pair(FILM + 2u, sum.zw);
     }
@@ -57,18 +61,20 @@ fn add_sample(camera: CameraRay, hit: Hit, hit_patch: HitPatch) {
     if HAS_DEBUG_VIEW { color = debug_color(color, hit); }
     if ACCUMULATES && job.sample_index == 0u { store(FIRST_COLOR, to_bytes(vec4(color * opacity, opacity))); }
     if PRECISION == 0u {
-        pixels[index] = to_bytes(vec4(color + dither(pixel + vec2(0u, job.first_row)) / 255.0, opacity));
+        // Dither hides banding in the sky.
+        pixels[index] = to_bytes(vec4(color + pixel_noise() / 255.0, opacity));
     } else {
         let bits = bitcast<vec4u>(vec4(select(color, linear, PRECISION == LINEAR), opacity));
         for (var channel = 0u; channel < 4u; channel++) { pixels[4u * index + channel] = bits[channel]; }
     }
 }
 
-// Returns whether the tiles of a node and of its ground node are both resident. If not, it requests both, so
-// that the host does not evict one to make room for the other.
+// Returns whether the tiles of a node and of its ground node are both resident, with any traced light. If
+// not, it requests both, so that the host does not evict one to make room for the other.
 fn require_shading_tiles(node: u32) -> bool {
     let ground_node = select(node, node_at(node).ground_node, HAS_OBJECTS);
-    if node_at(node).slot != ABSENT && node_at(ground_node).slot != ABSENT { return true; }
+    let has_light = !HAS_TRACED_AMBIENT || node_at(node).probe_shift != ABSENT;
+    if node_at(node).slot != ABSENT && node_at(ground_node).slot != ABSENT && has_light { return true; }
     request_tile(node);
     if HAS_OBJECTS { request_tile(ground_node); }
     return false;

@@ -11,8 +11,10 @@ struct ShadingPoint {
     n_dot_l: f32,
     // The share of the sun's disc that is visible.
     visibility: f32,
-    // A factor on the sky's light, for ambient occlusion.
-    ambient_factor: f32,
+    // A factor on the sun's light that smooths the shadow terminator. The layers leave it out.
+    terminator_factor: f32,
+    // A factor on the ambient light of an open slope.
+    ambient_factor: vec3f,
     // A factor on the haze's transmittance. It is below 1 only for the backdrop, which fades toward the
     // horizon.
     opacity: f32,

@@ -4,15 +4,16 @@
 //
 // #import camera: CameraRay, camera_ray, pixel_width_m
 // #import dispatch: begin_pass, end_pass
-// #import frame: frame
+// #import frame: HAS_WIDE_SUN, frame
 // #import gbuffer: VISIBILITY, Hit, store_f32, load_hit, is_water_hit, is_miss
 // #import hit_patch: HitPatch, load_hit_patch
 // #import horizon: PassStatus, trace_horizon, spawn_horizon_ray, spawn_horizon_ray_on_water
 // #import horizon_ray: stop_slope, foliage_gap_slope, error_per_m
-// #import job: job, counts_steps
+// #import job: ACCUMULATES, job, pixel, counts_steps
 // #import lattice: basis_at, sun_at
 // #import ray: ray, t_range_over_grid
 // #import traversal: NodeRef, traversal_steps
+// #import wide_sun: WideSlice, wide_slice, wide_share_above
 // #export shadow, trace_to_sun, sun_visibility
 
 // The error that a shadow ray accepts per metre of distance. It is an eighth of the real sun's angular width.
@@ -33,6 +34,8 @@ struct SunSlice {
 }
 
 var<private> slice: SunSlice;
+// The same slice, if it is a wide one.
+var<private> wide: WideSlice;
 
 @compute @workgroup_size(64)
 fn shadow(@builtin(workgroup_id) group: vec3u, @builtin(local_invocation_index) lane: u32) {
@@ -77,13 +80,24 @@ fn sun_visibility() -> f32 {
     return job.slice_share * share_above(ray.slope);
 }
 
+fn is_slice_wide() -> bool {
+    return HAS_WIDE_SUN && job.slice_is_wide != 0u;
+}
+
 fn sun_slice(to_sun: vec3f) -> SunSlice {
+    if is_slice_wide() {
+        wide = wide_slice(to_sun, frame.sun_radius, job.slice_across);
+        let slopes = vec2(wide.low.y, wide.high.y) / max(vec2(wide.low.x, wide.high.x), vec2(1e-4));
+        return SunSlice(wide.bearing, slopes.x / frame.exaggeration, slopes.y / frame.exaggeration, vec2(0.0));
+    }
     let horizontal = max(length(to_sun.xy), 1e-5);
     let ahead = select(vec2(0.0, 1.0), to_sun.xy / horizontal, horizontal > 1e-5);
     let ends = vec2(-max(job.slice_half, POINT_RADIUS), job.slice_half);
     let slopes =
         (to_sun.z + horizontal * ends) / (max(horizontal - to_sun.z * ends, vec2(5e-6)) * frame.exaggeration);
-    let bearing = normalize(horizontal * ahead + job.slice_across * vec2(ahead.y, -ahead.x));
+    let is_mirrored = ACCUMULATES && ((pixel.x ^ (pixel.y + job.first_row)) & job.slice_alternates) != 0u;
+    let across = select(job.slice_across, -job.slice_across, is_mirrored);
+    let bearing = normalize(horizontal * ahead + across * vec2(ahead.y, -ahead.x));
     return SunSlice(
         bearing, min(slopes.x, slopes.y - 2e-7 * abs(slopes.y)), slopes.y, vec2(horizontal, to_sun.z),
     );
@@ -93,6 +107,7 @@ fn sun_slice(to_sun: vec3f) -> SunSlice {
 fn share_above(horizon: f32) -> f32 {
     if horizon >= slice.high { return 0.0; }
     if horizon <= slice.low { return 1.0; }
+    if is_slice_wide() { return wide_share_above(wide, horizon * frame.exaggeration); }
     // Use the tangent of the angle from the sun's centre, because atan is too imprecise on some devices.
     let slope = horizon * frame.exaggeration;
     let tangent = (slope * slice.middle.x - slice.middle.y) / (slice.middle.x + slope * slice.middle.y);

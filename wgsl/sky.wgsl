@@ -2,9 +2,9 @@
 // before it. The first two depend only on the air, and the last two also on the sun's elevation.
 //
 // #import air: Daylight, PI, PLANET_RADIUS_KM, ATMOSPHERE_HEIGHT_KM, SOLAR_IRRADIANCE, air, Lut
-// #import air: TRANSMITTANCE_LUT, MULTI_SCATTERING_LUT, SKY_VIEW_LUT, medium_at, luminance, to_rgb9e5
-// #import air: LutFootprint, lut_footprint, filter_lut, sin_horizon, transmittance_footprint
-// #import air: sky_view_footprint
+// #import air: TRANSMITTANCE_LUT, MULTI_SCATTERING_LUT, SKY_VIEW_LUT, medium_at, luminance, LutFootprint
+// #import air: lut_footprint, sin_horizon, transmittance_footprint, sky_view_footprint
+// #import rgb9e5: to_rgb9e5, filter_rgb9e5
 // #export fill_transmittance, fill_multi_scattering, fill_sky_view, integrate_daylight
 
 @group(0) @binding(12) var sky_luts: texture_storage_2d<r32uint, read_write>;
@@ -26,7 +26,7 @@ fn sample_lut(footprint: LutFootprint) -> vec3f {
         textureLoad(sky_luts, footprint.first + vec2(0, 1)).r,
         textureLoad(sky_luts, footprint.first + 1).r,
     );
-    return filter_lut(footprint, texels);
+    return filter_rgb9e5(texels, footprint.fraction);
 }
 
 fn store_lut(lut: Lut, texel: vec3u, color: vec3f) {
@@ -159,7 +159,7 @@ fn fill_sky_view(@builtin(global_invocation_id) texel: vec3u) {
     let ground_air_in_sun = 0.25 * smoothstep(-0.02, 0.06, to_sun.z) + 0.75 * smoothstep(0.1, 0.7, to_sun.z);
     let in_sun =
         mix(1.0, ground_air_in_sun, smoothstep(0.0, mix(0.06, 0.14, smoothstep(-0.05, 0.05, to_sun.z)), -z));
-    var radiance = NIGHT_RADIANCE;
+    var radiance = air.density * NIGHT_RADIANCE + air.glow * SOLAR_IRRADIANCE / PI;
     var transmittance = vec3(1.0);
     for (var i = 0u; i < 24u; i++) {
         let segment = march_step(ray, i, 24u);

@@ -35,6 +35,7 @@ fn node_at(node: u32) -> Node {
         bitcast<f32>(node_word(first, 10u)),
         bitcast<f32>(node_word(first, 11u)),
         node_word(first, 12u),
+        node_word(first, 13u),
     );
 }
 

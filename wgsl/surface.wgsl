@@ -1,12 +1,13 @@
-// The shading geometry of the ground at a hit: its gradients, its ambient occlusion and its painted colour.
+// The shading geometry of the ground at a hit: its gradients, its ambient light and its painted colour.
 //
-// #import atlas: TILE_CELLS, TILE_SIDE, corners_from, unpainted_rows, paint_at, has_data, all_have_data
-// #import frame: HAS_OBJECTS, frame
+// #import ambient: ON_GROUND, occlusion_factor_at, traced_factor_at
+// #import atlas: IS_PAINTED, corners_from, paint_at, has_data, all_have_data
+// #import frame: HAS_OBJECTS, HAS_TRACED_AMBIENT, frame
 // #import gbuffer: Hit
 // #import hit_patch: HitPatch, load_hit_patch
 // #import quadtree: cell_size
 // #import storage: node_at
-// #export Surface, IS_PAINTED, ambient_factor_at, surface_at, normal_of
+// #export Surface, surface_at, max_slope_toward, normal_of
 
 struct Surface {
     height_m: f32,
@@ -14,13 +15,18 @@ struct Surface {
     // normal, and the second is the patch's own.
     gradient: vec2f,
     patch_gradient: vec2f,
+    // The least and the greatest rise per cell of the patches around the hit, first along a row and then along
+    // a column. Unlike the patch's own gradient, they change continuously.
+    rise_bounds: vec4f,
+    // Converts metres east and north to the cells of the patch.
+    basis: mat2x2f,
     // Whether the patch borders a hole or the terrain's edge, and so may show a side.
     is_on_rim: bool,
     // The outward direction, on the terrain's edge. It is zero beside a hole, whose sides are too ragged to
     // shade.
     outward: vec2f,
     // The sky's light here, as a share of that on an unoccluded slope.
-    ambient_factor: f32,
+    ambient_factor: vec3f,
     // The colour that tile listeners painted, with premultiplied alpha.
     paint: vec4f,
     to_sun: vec3f,
@@ -28,57 +34,39 @@ struct Surface {
     is_buried: bool,
 }
 
-// Whether the atlas has painted colours.
-override IS_PAINTED = false;
-
-// The mean sine of each sample's horizon, one byte each, with tiles in the same order as in the atlas. A word
-// holds four consecutive samples of a row. Its last sample is repeated as the first of the next word, so that
-// one word covers both sides of a cell.
-@group(0) @binding(23) var occlusion: texture_storage_2d_array<r32uint, read>;
-const MIN_OCCLUSION: f32 = -0.25;
-
-fn ambient_factor_at(slot: u32, pos: vec2f) -> f32 {
-    let slot_rows = f32(unpainted_rows() + select(0, TILE_SIDE, IS_PAINTED));
-    let first_row = i32(f32(i32(slot & 0xffffu)) * (1.0 / slot_rows) + 0.5) * (TILE_CELLS + 1);
-    let cell = vec2i(pos);
-    // This divides by three, for numbers this small.
-    let word = (cell.x * 171) >> 9u;
-    let texel = vec2(word, first_row + cell.y);
-    let words = vec2(
-        textureLoad(occlusion, texel, slot >> 16u).r,
-        textureLoad(occlusion, texel + vec2(0, 1), slot >> 16u).r,
-    );
-    let bytes = vec2i(words >> vec2(u32(8 * (cell.x - 3 * word))));
-    let rows = mix(vec2f(bytes & vec2(255)), vec2f((bytes >> vec2(8u)) & vec2(255)), fract(pos.x));
-    let stored = mix(rows.x, rows.y, fract(pos.y)) * (1.0 / 255.0);
-    let sine = mix(MIN_OCCLUSION, 1.0, stored);
-    let exaggerated = sine * frame.exaggeration
-        * inverseSqrt(1.0 + sine * sine * (frame.exaggeration * frame.exaggeration - 1.0));
-    // The terrain that hides the sky is lit too, and reflects some light back.
-    return clamp(1.0 - exaggerated * (1.7 - 0.85 * exaggerated), 0.15, 1.25);
-}
-
-// The slope per cell of the Catmull-Rom spline through four samples in a `line`, at `fraction` of the way
-// between the middle two. Next to a sample with no data, it uses a one-sided difference.
-fn catmull_rom_slope(line: vec4f, fraction: f32) -> f32 {
+// The slope per cell through four samples in a `line`, at `fraction` of the way between the middle two. With a
+// `sharpness` of 1 it is that of the Catmull-Rom spline, and with 0 it interpolates the central differences.
+// Next to a sample with no data, it uses a one-sided difference.
+fn smoothed_slope(line: vec4f, fraction: f32, sharpness: f32) -> f32 {
     let rise = line.z - line.y;
     let at_ends = select(vec2(rise), 0.5 * (line.zw - line.xy), vec2(has_data(line.x), has_data(line.w)));
     return mix(at_ends.x, at_ends.y, fraction)
-        + 6.0 * fraction * (1.0 - fraction) * (rise - 0.5 * (at_ends.x + at_ends.y));
+        + sharpness * 6.0 * fraction * (1.0 - fraction) * (rise - 0.5 * (at_ends.x + at_ends.y));
 }
 
-fn surface_at(hit: Hit, hit_patch: HitPatch) -> Surface {
-    if !HAS_OBJECTS { return patch_surface_at(hit_patch, hit.pos); }
+// The least and the greatest slope per cell on either side of a sample, interpolated between the middle two
+// samples of a `line`.
+fn slope_bounds(line: vec4f, fraction: f32) -> vec2f {
+    let rise = line.z - line.y;
+    let beside = select(vec2(rise), line.yw - line.xz, vec2(has_data(line.x), has_data(line.w)));
+    let least = min(beside, vec2(rise));
+    let greatest = max(beside, vec2(rise));
+    return vec2(mix(least.x, least.y, fraction), mix(greatest.x, greatest.y, fraction));
+}
+
+// `sharpness` is as for `smoothed_slope`.
+fn surface_at(hit: Hit, hit_patch: HitPatch, sharpness: f32) -> Surface {
+    if !HAS_OBJECTS { return patch_surface_at(hit, hit_patch, hit.pos, sharpness); }
     // Tiles of negative levels have the patches of level 0, but lack the surrounding samples that smooth
     // normals need.
     let ground_node = node_at(hit.node).ground_node;
     let in_ground_node =
         vec2f(hit_patch.corner - node_at(ground_node).corner) + hit.pos * cell_size(hit_patch.level);
     let pos = min(in_ground_node / cell_size(node_at(ground_node).level), vec2(255.9999));
-    return patch_surface_at(load_hit_patch(ground_node, pos), pos);
+    return patch_surface_at(hit, load_hit_patch(ground_node, pos), pos, sharpness);
 }
 
-fn patch_surface_at(hit_patch: HitPatch, pos: vec2f) -> Surface {
+fn patch_surface_at(hit: Hit, hit_patch: HitPatch, pos: vec2f, sharpness: f32) -> Surface {
     let slot = hit_patch.slot;
     let cell = vec2i(pos);
     let corners = hit_patch.corners;
@@ -90,9 +78,14 @@ fn patch_surface_at(hit_patch: HitPatch, pos: vec2f) -> Surface {
     let right = vec4(beyond.y, corners.yw, beyond.w);
 
     let fraction = fract(pos);
-    let smoothed = vec2(
-        mix(catmull_rom_slope(upper, fraction.x), catmull_rom_slope(lower, fraction.x), fraction.y),
-        mix(catmull_rom_slope(left, fraction.y), catmull_rom_slope(right, fraction.y), fraction.x),
+    let smoothed = mix(
+        vec2(smoothed_slope(upper, fraction.x, sharpness), smoothed_slope(left, fraction.y, sharpness)),
+        vec2(smoothed_slope(lower, fraction.x, sharpness), smoothed_slope(right, fraction.y, sharpness)),
+        fraction.yx,
+    );
+    let rise_bounds = vec4(
+        mix(slope_bounds(upper, fraction.x), slope_bounds(lower, fraction.x), fraction.y),
+        mix(slope_bounds(left, fraction.y), slope_bounds(right, fraction.y), fraction.x),
     );
     let sides = mix(upper.yz, lower.yz, fraction.y);
     let ends = mix(left.yz, right.yz, fraction.x);
@@ -112,17 +105,29 @@ fn patch_surface_at(hit_patch: HitPatch, pos: vec2f) -> Surface {
     let inside = half - abs(point - half);
     let outward =
         select(vec2(0.0), sign(point - half), (inside <= inside.yx) & (inside < 0.01 * scale + 1e-6 * half));
+    var ambient_factor = vec3(occlusion_factor_at(slot, pos));
+    if HAS_TRACED_AMBIENT { ambient_factor = traced_factor_at(hit.node, hit.pos, ON_GROUND); }
     return Surface(
         mix(sides.x, sides.y, fraction.x),
         smoothed * basis,
         vec2(sides.y - sides.x, ends.y - ends.x) * basis,
+        rise_bounds,
+        basis,
         !all_have_data(min(beside, beyond)),
         outward * basis,
-        ambient_factor_at(slot, pos),
+        ambient_factor,
         paint,
         hit_patch.to_sun,
         false,
     );
+}
+
+// An upper bound on the slope toward `bearing` of the patch under the hit, which has no jump at the patch's
+// edges.
+fn max_slope_toward(surface: Surface, bearing: vec2f) -> f32 {
+    let velocity = surface.basis * bearing;
+    let rises = select(surface.rise_bounds.xz, surface.rise_bounds.yw, velocity > vec2(0.0));
+    return dot(rises, velocity) * frame.exaggeration;
 }
 
 fn normal_of(gradient: vec2f) -> vec3f {

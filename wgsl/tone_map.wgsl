@@ -1,17 +1,25 @@
 // Converts radiance to a picture's colours: exposure, tone mapping, sRGB encoding and dither.
 //
-// #import air: PI, SOLAR_IRRADIANCE, air, luminance
+// #import air: PI, UP, SOLAR_IRRADIANCE, air, luminance
 // #import camera: PROJECTION, TOP_VIEW
 // #import daylight: daylight, sun_irradiance, sky_irradiance
-// #import frame: frame
-// #import ground_color: WHITE_ALBEDO
-// #export apply_exposure, to_display, to_srgb, to_bytes, dither
+// #import frame: IS_STUDIO, IS_RELIEF, frame
+// #import light: ambient_fill
+// #import terrain_color: COLORS, PLAIN, white_albedo
+// #export apply_exposure, to_display, to_srgb, to_bytes
+
+// Whether all but the brightest colours appear as they were given, as a map's must.
+fn keeps_colors() -> bool {
+    return PROJECTION == TOP_VIEW || IS_STUDIO;
+}
 
 fn apply_exposure(radiance: vec3f) -> vec3f {
     let is_fixed = frame.exposure_is_fixed != 0u;
-    if PROJECTION == TOP_VIEW {
-        return radiance * frame.exposure * PI / WHITE_ALBEDO
-            / select(top_view_white(), vec3(SOLAR_IRRADIANCE), is_fixed);
+    // The margin keeps open ground white in spite of rounding.
+    if IS_RELIEF { return 1.005 * radiance * frame.exposure; }
+    if keeps_colors() {
+        return radiance * frame.exposure * PI / white_albedo()
+            / select(white_irradiance(), vec3(SOLAR_IRRADIANCE), is_fixed);
     }
     // An exposure of 1 suits noon: ground with a middle-grey albedo comes out a little brighter than middle
     // grey.
@@ -19,22 +27,21 @@ fn apply_exposure(radiance: vec3f) -> vec3f {
         / SOLAR_IRRADIANCE;
 }
 
-// The white point of a map: the irradiance under which its colours appear as they were given. It is a little
-// more than level ground gets in the sun. Some of the sun's tint is left in the map, and twilight stays dim.
-fn top_view_white() -> vec3f {
+// The irradiance under which colours appear as they were given. It is a little more than level ground gets in
+// the sun. Some of the sun's tint is left in a coloured map, and twilight stays dim.
+fn white_irradiance() -> vec3f {
     let sun = sun_irradiance(air.altitude_km, air.sin_sun_elevation)
         * smoothstep(-0.03, 0.0, air.sin_sun_elevation);
-    let light =
-        sky_irradiance(vec3(0.0, 0.0, 1.0)) + sun * mix(0.2, 1.0, saturate(air.sin_sun_elevation)) + 1e-6;
-    return mix(light, vec3(luminance(light)), 0.3)
+    let light = ambient_fill() * sky_irradiance(UP) + sun * mix(0.2, 1.0, saturate(air.sin_sun_elevation)) + 1e-6;
+    return mix(light, vec3(luminance(light)), select(0.3, 1.0, COLORS == PLAIN))
         / mix(0.2, 1.0, smoothstep(-0.1, 0.08, air.sin_sun_elevation));
 }
 
 // Compresses exposed radiance to linear colours from 0 to 1.
 fn to_display(exposed: vec3f) -> vec3f {
-    // A map keeps all but its brightest colours as they are.
     const KNEE = 0.6;
-    if PROJECTION == TOP_VIEW {
+    if IS_RELIEF { return saturate(exposed); }
+    if keeps_colors() {
         return min(
             max(exposed, vec3(0.0)),
             1.0 - (1.0 - KNEE) * exp(min((KNEE - exposed) / (1.0 - KNEE), vec3(0.0))),
@@ -73,10 +80,4 @@ fn to_srgb(linear: vec3f) -> vec3f {
 fn to_bytes(color: vec4f) -> u32 {
     let bytes = vec4i(saturate(color) * 255.0 + 0.5) << vec4(0u, 8u, 16u, 24u);
     return u32(bytes.x | bytes.y | bytes.z | bytes.w);
-}
-
-// Noise from -0.5 to 0.5 that hides banding in the sky. The R2 sequence spreads it evenly over any small
-// area.
-fn dither(pixel: vec2u) -> f32 {
-    return f32((pixel.x * 3242174889u + pixel.y * 2447445414u) >> 8u) / 16777216.0 - 0.5;
 }

@@ -135,8 +135,29 @@ pub fn scene() -> Vec<Arg> {
 }
 
 fn sun_and_sky() -> Vec<Arg> {
-    let Scene { sun, sky, .. } = Scene::default();
+    let Scene { sun, sky, sky_light, .. } = Scene::default();
     let flags = [
+        switch(
+            "relief",
+            "A grey map of the light alone, to multiply over other layers; level ground is white",
+        ),
+        number(
+            "light",
+            "LIGHT",
+            "daylight, or studio for a white sun and an even white sky with no air",
+            "daylight",
+        ),
+        value(
+            "bounces",
+            "N",
+            "Trace the sky's light, and up to this many reflections between slopes, from 0 to 8 [default: none traced in daylight, 0 in the studio, 2 in a relief]",
+        ),
+        number(
+            "sky-light",
+            "SHARE",
+            "What the studio's sky gives level ground, from 0 to 50; the sun gives 1",
+            sky_light,
+        ),
         signed(
             "sun",
             "AZ,EL",
@@ -159,8 +180,13 @@ fn sun_and_sky() -> Vec<Arg> {
             "What azimuths and bearings count from: true for the pole, or grid for +Y",
             "true",
         ),
-        number("sun-diameter", "DEGREES", "The sun's width; 0 gives hard shadows", sun.diameter_deg),
-        number("haze", "AMOUNT", "0 is pure air, 1 a clear day, 5 a hazy one", sky.haze),
+        number(
+            "sun-diameter",
+            "DEGREES",
+            "The sun's width, from 0 for hard shadows to 160",
+            sun.diameter_deg,
+        ),
+        number("haze", "AMOUNT", "From 0 to 50: 0 is pure air, 1 a clear day, 5 a hazy one", sky.haze),
         number(
             "ground-albedo",
             "SHARE",
@@ -180,7 +206,12 @@ fn camera() -> Vec<Arg> {
         value("bearing", "DEGREES", "The way it faces, clockwise from north"),
         value("pitch", "DEGREES", "The way it faces, up from level; -90 is straight down"),
         value("distance", "METRES", "How far it stands from what it looks at"),
-        number("fov", "DEGREES", "The vertical field of view", Scene::default().camera.fov_deg),
+        number(
+            "fov",
+            "DEGREES",
+            "The vertical field of view, from 0.1 to 170",
+            Scene::default().camera.fov_deg,
+        ),
         value(
             "view-distance",
             "METRES",
@@ -191,8 +222,8 @@ fn camera() -> Vec<Arg> {
 }
 
 pub fn colors() -> Vec<Arg> {
-    let colors = "natural, plain, a ramp by height (atlas, alpine, desert, globe, viridis), or a colour file of \
-                  gdaldem's or GMT's [default: natural]";
+    let colors = "natural, plain, one colour as '#rrggbb', a ramp by height (atlas, alpine, desert, globe, \
+                  viridis), or a colour file of gdaldem's or GMT's [default: natural]";
     vec![
         file("colors", "NAME|FILE", colors).alias("colours"),
         value(
@@ -228,8 +259,24 @@ pub fn colors() -> Vec<Arg> {
 fn look() -> Vec<Arg> {
     let flags = [
         value("water-level", "METRES", "Flood all that is lower, and any holes"),
-        number("exaggeration", "FACTOR", "Multiply all heights", Scene::default().exaggeration),
-        number("exposure", "STOPS", "Brighten the automatic exposure, or darken it if negative", 0),
+        number(
+            "ripples",
+            "DEGREES",
+            "How much ripples blur the water's reflections, from 0 for a mirror to 10",
+            Scene::default().ripples_deg,
+        ),
+        number(
+            "exaggeration",
+            "FACTOR",
+            "Multiply all heights, by 0.001 to 1000",
+            Scene::default().exaggeration,
+        ),
+        number(
+            "exposure",
+            "STOPS",
+            "Brighten the automatic exposure, or darken it if negative; from -30 to 30",
+            0,
+        ),
         switch("fixed-exposure", "Count --exposure from what suits noon, so that it does not follow the sun"),
     ];
     group("Look", colors().into_iter().chain(flags))
@@ -271,19 +318,24 @@ fn quality() -> Vec<Arg> {
         value(
             "size",
             "WxH",
-            "In pixels; one side may be left out, as in 7000x [default: 1920x1080, or a map's own]",
+            "In pixels, up to 32768; one side may be left out, as in 7000x [default: 1920x1080, or a map's own]",
         ),
         number(
             "samples",
             "N",
-            "Rays for each pixel; auto takes more only where the picture has detail",
+            "Rays for each pixel, up to 1024; auto takes more only where the picture has detail",
             "auto",
         ),
-        number("shadow-rays", "N", "Vertical slices of the sun's disc to trace", shadow_rays),
+        number(
+            "shadow-rays",
+            "N",
+            "Vertical slices of the sun's disc for each sample to trace, from 1 to 64",
+            shadow_rays,
+        ),
         number(
             "detail",
             "PX",
-            "Simplify terrain that is smaller than this on screen; 0 never does",
+            "Simplify terrain that is smaller than this on screen, up to 1000; 0 never does",
             detail_px,
         ),
     ];

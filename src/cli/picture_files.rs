@@ -33,9 +33,12 @@ pub fn parse_layer(text: &str) -> Result<(Layer, PathBuf), &'static str> {
         "depth" => Some((Layer::Depth, path.into())),
         "sun" => Some((Layer::Sun, path.into())),
         "shade" => Some((Layer::Shade, path.into())),
+        "light" => Some((Layer::Light, path.into())),
         _ => None,
     };
-    text.split_once('=').and_then(named).ok_or("write depth=FILE.tif, sun=FILE.tif or shade=FILE.tif")
+    text.split_once('=')
+        .and_then(named)
+        .ok_or("write depth=FILE.tif, sun=FILE.tif, shade=FILE.tif or light=FILE.tif")
 }
 
 pub fn format_of(path: &Path, flag: Option<FormatFlag>) -> Result<Format, Usage> {

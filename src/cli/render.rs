@@ -28,8 +28,8 @@ pub struct RenderArgs {
     /// The picture's format, if its name does not show it
     #[arg(long, value_enum, ignore_case = true)]
     format: Option<FormatFlag>,
-    /// Also write depth=F.tif (metres from the eye), sun=F.tif (sun visibility) or shade=F.tif (the
-    /// light alone); may be repeated
+    /// Also write depth=F.tif (metres from the eye), sun=F.tif (sun visibility), shade=F.tif (the
+    /// light alone, from 0 to 1) or light=F.tif (irradiance); may be repeated
     #[arg(long, value_name = "NAME=F.tif", value_parser = parse_layer)]
     layer: Vec<(Layer, PathBuf)>,
     /// Also write timings
@@ -64,7 +64,7 @@ impl RenderArgs {
             let name =
                 |path: &Path| numbered(path, frame + 1).filter(|_| is_time_lapse).unwrap_or(path.to_owned());
             let layers: Vec<_> = self.layer.iter().map(|(layer, path)| (*layer, name(path))).collect();
-            PictureFiles::claim(&name(&self.output), format, &layers, settings.has("top"), &mut outputs)
+            PictureFiles::claim(&name(&self.output), format, &layers, settings.is_map(), &mut outputs)
         };
         let first_files = files_of(0)?;
         let scene = self.scene(&settings, format)?;
@@ -112,7 +112,7 @@ impl RenderArgs {
     /// The settings' scene, adapted to the files that are to be written.
     fn scene(&self, settings: &Settings, format: Format) -> Result<Scene> {
         let mut scene = settings.scene()?;
-        if settings.has("top") && format == Format::Tiff && !settings.has("size") {
+        if settings.is_map() && format == Format::Tiff && !settings.has("size") {
             scene.camera.projection = Projection::Grid;
         }
         if format == Format::Exr {
@@ -150,7 +150,7 @@ fn notices(settings: &Settings, scene: &Scene, terrain: &Terrain, gpu: &Gpu) -> 
     let mut notices: Vec<_> = terrain.notices().collect();
     notices.extend(scene.land_cover.iter().chain(&scene.imagery).flat_map(|overlay| overlay.notices()));
     // On a map, a hole looks like snow.
-    let shows_holes = settings.has("top") && scene.water_level_m.is_none();
+    let shows_holes = settings.is_map() && scene.water_level_m.is_none();
     notices.extend(terrain::explain_holes(settings, terrain).filter(|_| shows_holes));
     if let Colors::Ramp(ramp) = &scene.colors {
         notices.extend(ramp.explain_outside(terrain.info().lowest_m, terrain.info().highest_m));

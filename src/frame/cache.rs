@@ -4,6 +4,7 @@
 use std::sync::{Arc, Weak};
 
 use super::feedback::Feedback;
+use super::indirect::{BrickDispatch, IndirectLight, Lighting};
 use super::{FrameDescriptor, Quadtree};
 use crate::Result;
 use crate::budget::share;
@@ -26,11 +27,14 @@ pub(super) struct TerrainCache {
     pub owner: Weak<Pager>,
     atlas: Atlas,
     virtual_texture: Option<VirtualTexture>,
+    /// Which tiles in the atlas have traced light. It is `None` until a frame asks for that.
+    indirect: Option<IndirectLight>,
     node_words: WordArray,
     /// The nodes of the bound frame, with their slots filled in.
     nodes: Vec<Node>,
     /// How many of the bound frame's tiles are not in the atlas.
     absent: usize,
+    has_requested_all_light: bool,
     /// Whether a ray has ever run out of iterations on this terrain. If one has, others are likely to.
     pub has_long_rays: bool,
 }
@@ -53,9 +57,9 @@ impl TerrainCache {
         free: &mut dyn FnMut() -> Result<()>,
     ) -> Result<Self> {
         let (tree, has_long_rays) = (&frame.tree, kept.as_ref().is_some_and(|kept| kept.has_long_rays));
-        let (mut atlas, mut virtual_texture, node_words) = match kept {
-            Some(kept) => (Some(kept.atlas), kept.virtual_texture, Some(kept.node_words)),
-            None => (None, None, None),
+        let (mut atlas, mut virtual_texture, mut indirect, node_words) = match kept {
+            Some(kept) => (Some(kept.atlas), kept.virtual_texture, kept.indirect, Some(kept.node_words)),
+            None => (None, None, None, None),
         };
         let max_tiles = tree.pager.capacity().min(tree.contents.max_tiles(&device.raw.limits()));
         let capacities = tree.min_capacity.min(max_tiles)..=max_tiles;
@@ -66,6 +70,7 @@ impl TerrainCache {
         let drops_atlas = atlas
             .take_if(|atlas| atlas.contents != tree.contents || !capacities.contains(&atlas.capacity()))
             .is_some();
+        indirect.take_if(|_| drops_atlas);
         let is_suitable = |kept: &VirtualTexture| {
             kept.drape.is_made_from(frame.overlays.iter())
                 && (wanted_pages..=max_pages).contains(&kept.capacity())
@@ -78,6 +83,9 @@ impl TerrainCache {
             let drape = Drape::new(frame.overlays.iter(), tree.pager.pyramid.grid(), budget)?;
             virtual_texture = Some(VirtualTexture::new(device, drape, wanted_pages)?);
         }
+        if let Some(plan) = &frame.indirect {
+            indirect = Some(IndirectLight::for_plan(device, plan, indirect)?);
+        }
         let words = size_of_val(&tree.nodes[..]) / 4;
         Ok(Self {
             owner: Arc::downgrade(&tree.pager),
@@ -86,31 +94,40 @@ impl TerrainCache {
                 Ok,
             )?,
             virtual_texture,
+            indirect,
             node_words: node_words
                 .filter(|kept| kept.len() >= words)
                 .map_or_else(|| WordArray::new(device, "nodes", words.next_power_of_two()), Ok)?,
             nodes: Vec::new(),
             absent: 0,
+            has_requested_all_light: false,
             has_long_rays,
         })
     }
 
-    /// Uploads the nodes of `tree` and the page table, pointing at the tiles and pages that are resident.
-    pub fn bind(&mut self, device: &Device, tree: &Quadtree) {
+    /// Uploads the nodes of `frame` and the page table, pointing at the tiles and pages that are resident.
+    pub fn bind(&mut self, device: &Device, frame: &FrameDescriptor) {
+        let tree = &frame.tree;
         (self.nodes, self.absent) = (tree.nodes.clone(), 0);
         for (&key, &node) in &tree.node_of {
             let slot = self.atlas.find(key, tree.is_visible(key), || tree.loaded(key));
             (self.nodes[node].slot, self.absent) =
                 (slot.unwrap_or(ABSENT), self.absent + usize::from(slot.is_none()));
         }
-        self.node_words.write(device, 0, &self.nodes);
+        if let Some((light, plan)) = self.indirect.as_mut().zip(frame.indirect.as_ref()) {
+            light.bind(Lighting::of(frame, plan));
+        }
+        self.has_requested_all_light = false;
+        self.write_nodes(device, frame);
         self.virtual_texture.iter_mut().for_each(|texture| texture.set_origin(device, tree.origin()));
     }
 
     pub fn resource(&self, name: &str) -> Option<Resource> {
         match name {
             "nodes" => Some(self.node_words.resource()),
-            _ => self.atlas.resource(name).or_else(|| self.virtual_texture.as_ref()?.resource(name)),
+            _ => (self.atlas.resource(name))
+                .or_else(|| self.virtual_texture.as_ref()?.resource(name))
+                .or_else(|| self.indirect.as_ref()?.resource(name)),
         }
     }
 
@@ -146,7 +163,7 @@ impl TerrainCache {
         if self.is_complete() || !self.will_preload(tree) {
             return Ok(Uploaded::default());
         }
-        self.make_resident(queue, tree, tree.node_of.keys().copied().collect())
+        self.make_resident(queue, frame, tree.node_of.keys().copied().collect())
     }
 
     /// Loads the pages that `frame` requested. It need not be the bound frame.
@@ -166,18 +183,18 @@ impl TerrainCache {
     pub fn make_resident(
         &mut self,
         queue: &mut Queue,
-        tree: &Quadtree,
+        frame: &FrameDescriptor,
         mut keys: Vec<TileKey>,
     ) -> Result<Uploaded> {
+        let tree = &frame.tree;
         tree.sort(&mut keys);
         keys.truncate(self.capacity());
-        keys.retain(|&key| {
-            let is_resident = tree.node_of.get(&key).is_some_and(|&node| self.nodes[node].slot != ABSENT);
-            if is_resident {
-                self.atlas.touch(key);
-            }
-            !is_resident
-        });
+        let resident = Vec::from_iter(keys.extract_if(.., |&mut key| self.slot_of(tree, key) != ABSENT));
+        resident.iter().for_each(|&key| self.atlas.touch(key));
+        // A tile that is requested although it is resident lacks its light. Others may be only casters.
+        if let Some((light, plan)) = self.indirect.as_mut().zip(frame.indirect.as_ref()) {
+            light.request(plan, resident.into_iter());
+        }
         let mut uploaded = Uploaded { tiles: keys.len(), has_evicted: false };
         for batch in keys.chunks((tree.pager.capacity() / 16).clamp(2, MAX_BATCH)) {
             let tiles = tree.load(batch)?;
@@ -188,13 +205,63 @@ impl TerrainCache {
             queue.submit()?;
         }
         if !keys.is_empty() {
-            self.node_words.write(queue.writer()?, 0, &self.nodes);
+            self.write_nodes(queue.writer()?, frame);
         }
         Ok(uploaded)
     }
 
+    /// Whether a tile of the bound frame is waiting for its light. Once all tiles are resident, rays no longer
+    /// pause for light, so all that lack it are waiting.
+    pub fn awaits_light(&mut self, frame: &FrameDescriptor) -> bool {
+        let is_complete = self.is_complete();
+        let Some((light, plan)) = self.indirect.as_mut().zip(frame.indirect.as_ref()) else { return false };
+        if is_complete && !std::mem::replace(&mut self.has_requested_all_light, true) {
+            light.request(plan, frame.tree.node_of.keys().copied());
+        }
+        light.next_tile().is_some()
+    }
+
+    /// Takes one step in lighting the tiles that are waiting. Returns any work for the device, and the share of
+    /// the frame's tiles that are known to be lit.
+    pub fn advance_light(
+        &mut self,
+        queue: &mut Queue,
+        frame: &FrameDescriptor,
+    ) -> Result<(Option<BrickDispatch>, f64)> {
+        let slot = self
+            .indirect
+            .as_ref()
+            .and_then(IndirectLight::next_tile)
+            .map(|key| self.slot_of(&frame.tree, key));
+        let (Some(slot), Some(light), Some(plan)) = (slot, &mut self.indirect, &frame.indirect) else {
+            return Ok((None, 0.0));
+        };
+        let drape = self.virtual_texture.as_ref().map(|texture| &texture.drape);
+        let dispatch = light.advance(queue, frame, plan, drape, self.atlas.first_probe(slot))?;
+        let share = if self.has_requested_all_light { light.share_done(plan) } else { 0.0 };
+        if light.next_tile().is_none() {
+            self.write_nodes(queue.writer()?, frame);
+        }
+        Ok((dispatch, share))
+    }
+
+    fn slot_of(&self, tree: &Quadtree, key: TileKey) -> u32 {
+        tree.node_of.get(&key).map_or(ABSENT, |&node| self.nodes[node].slot)
+    }
+
+    fn write_nodes(&mut self, device: &Device, frame: &FrameDescriptor) {
+        if let Some((light, plan)) = self.indirect.as_ref().zip(frame.indirect.as_ref()) {
+            for (&key, &node) in &frame.tree.node_of {
+                self.nodes[node].probe_shift = light.probe_shift(plan, key);
+            }
+        }
+        self.node_words.write(device, 0, &self.nodes);
+    }
+
     /// Sets the slot of a tile's node. Returns false if the tree does not have the tile.
     fn set_slot(&mut self, tree: &Quadtree, key: TileKey, slot: u32) -> bool {
+        self.indirect.iter_mut().for_each(|light| light.forget(key));
+        self.has_requested_all_light = false;
         let Some(&node) = tree.node_of.get(&key) else { return false };
         let was_absent = std::mem::replace(&mut self.nodes[node].slot, slot) == ABSENT;
         self.absent = self.absent + usize::from(slot == ABSENT) - usize::from(was_absent);

@@ -5,7 +5,7 @@ use std::sync::atomic::{AtomicU64, Ordering};
 
 use glam::Vec2;
 
-use super::{Air, Features, Pass, Quadtree, Sampling};
+use super::{Air, AirShadows, Features, IndirectPlan, Pass, PixelFilter, Quadtree, Sampling, SunSampling};
 use crate::Overlay;
 use crate::geo::Slice;
 use crate::gpu::uniforms::{Bearing, Frame};
@@ -23,8 +23,11 @@ pub(crate) struct FrameDescriptor {
     pub may_fuse: bool,
     pub hits: Hits,
     pub sampling: Sampling,
-    /// The slices of the sun's disc. The shadow pass runs once for each.
+    pub filter: PixelFilter,
+    /// The slices of the sun's disc. The shadow pass runs once for each, unless the frame is shaded and its
+    /// samples share the disc out.
     pub slices: Vec<Slice>,
+    pub sun_sampling: SunSampling,
     /// The lattices of bases and of directions to the sun, the colour ramp's stops, and the directions of
     /// skyline rays. An array that no pass reads may be empty.
     pub bases: Vec<[f32; 4]>,
@@ -33,6 +36,9 @@ pub(crate) struct FrameDescriptor {
     pub bearings: Vec<Bearing>,
     /// The atmosphere, if the frame is shaded.
     pub air: Option<Air>,
+    pub air_shadows: Option<AirShadows>,
+    /// How ambient light is traced. With `None`, it is estimated from the tiles' ambient occlusion.
+    pub indirect: Option<Arc<IndirectPlan>>,
     /// The overlays, from the bottom one up.
     pub overlays: Vec<Overlay>,
     /// How many rows at the top are known to show no ground.
@@ -43,7 +49,7 @@ pub(crate) struct FrameDescriptor {
     /// it lacks, but does not wait for them.
     pub is_preview: bool,
     pub output: FrameOutput,
-    /// Whether the first sample's distance and visibility are downloaded too.
+    /// Whether the distance and the visibility at each pixel's centre are downloaded too.
     pub keeps_layers: bool,
 }
 
@@ -116,12 +122,16 @@ impl FrameDescriptor {
             may_fuse: false,
             hits,
             sampling: Sampling::Uniform(1),
+            filter: PixelFilter::Box,
             slices: Vec::new(),
+            sun_sampling: SunSampling::AllSlices,
             bases: Vec::new(),
             suns: Vec::new(),
             stops: Vec::new(),
             bearings: Vec::new(),
             air: None,
+            air_shadows: None,
+            indirect: None,
             overlays: Vec::new(),
             sky_rows: 0,
             debug_view: 0,
@@ -139,10 +149,36 @@ impl FrameDescriptor {
     pub(super) fn features_for(&self, can_pause: bool) -> Features {
         Features {
             can_pause,
-            accumulates: self.sampling.max_samples() > 1,
+            has_reflections: self.has_reflections(),
+            has_traced_ambient: self.indirect.is_some(),
+            has_air_shadows: self.air_shadows.is_some(),
+            accumulates: self.accumulates(),
             is_painted: self.tree.contents.has_colors,
             ..self.features
         }
+    }
+
+    pub(super) fn has_reflections(&self) -> bool {
+        self.features.has_reflections && self.is_shaded() && !self.features.has_debug_view
+    }
+
+    /// Whether a pixel's colour is the sum of several rays. The G-buffer then keeps only the last ray's hit.
+    pub(super) fn accumulates(&self) -> bool {
+        self.sampling.max_samples() > 1 || self.has_reflections()
+    }
+
+    /// The number of samples to trace. Layers are exact at the pixel's centre and over the whole sun, so they
+    /// may need a last sample of their own, which is not shaded.
+    pub(super) fn traced_samples(&self) -> u32 {
+        let is_centred = !self.accumulates() && !matches!(self.sun_sampling, SunSampling::Wide(_));
+        self.sampling.max_samples() + u32::from(self.keeps_layers && self.is_shaded() && !is_centred)
+    }
+
+    /// No sample is farther from its pixel's centre than this along either axis. It is at least half a pixel.
+    pub(super) fn max_jitter(&self) -> f32 {
+        let positions = (0..self.sampling.max_samples()).map(|sample| self.sampling.position(sample));
+        let farthest = positions.fold(0.0, |most, position| (position - 0.5).abs().max_element().max(most));
+        (self.filter.warp(Vec2::splat(0.5 + farthest)).x - 0.5).max(0.5)
     }
 
     /// Whether the frame will probably need several rounds even if all its tiles are resident. Only its hits
@@ -157,8 +193,12 @@ impl FrameDescriptor {
     }
 
     pub(super) fn is_fused(&self, can_pause: bool) -> bool {
-        let needs_gbuffer =
-            can_pause || self.keeps_layers || self.features.has_debug_view || self.slices.len() > 1;
+        let has_several_rays = matches!(self.sun_sampling, SunSampling::AllSlices) && self.slices.len() > 1;
+        let needs_gbuffer = can_pause
+            || self.keeps_layers
+            || self.features.has_debug_view
+            || has_several_rays
+            || self.has_reflections();
         self.may_fuse && !needs_gbuffer && self.passes == [Pass::Primary, Pass::Shadow, Pass::Shade]
     }
 
@@ -179,6 +219,9 @@ impl FrameDescriptor {
             (Pass::Adapt, is_adaptive),
             (Pass::Compact, is_adaptive || can_pause),
             (Pass::Layers, self.keeps_layers),
+            (Pass::Froxels, self.air_shadows.is_some()),
+            (Pass::Reflect, self.indirect.as_ref().is_some_and(|plan| plan.has_bounces())),
+            (Pass::Gather, self.indirect.is_some()),
             (Pass::Sum, matches!(self.output, FrameOutput::Sums(_))),
         ];
         self.sample_passes(can_pause)

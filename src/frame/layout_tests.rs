@@ -25,7 +25,14 @@ use crate::residency::{
 };
 
 fn all_sources() -> Vec<String> {
-    let passes = [shaders::RAYS, shaders::DRAPE, shaders::BOOKKEEPING, shaders::SKY];
+    let passes = [
+        shaders::RAYS,
+        shaders::DRAPE,
+        shaders::BOOKKEEPING,
+        shaders::SKY,
+        shaders::FROXELS,
+        shaders::RADIOSITY,
+    ];
     let assembled = [Storage::Buffers, Storage::Textures]
         .map(|storage| passes.map(|pass| shaders::assemble(pass, storage)));
     assembled.into_iter().flatten().chain([shaders::WINDOW.to_owned()]).collect()
@@ -84,15 +91,17 @@ fn structs_are_laid_out_as_the_shaders_read_them() {
     same!(module, Frame: forward exaggeration right eye_height_m down bend eye_basis eye_anchor eye_offset
         size extent to_sun sun_radius sun_bearing lowest_m highest_m root_level dryness snow_line_m exposure
         exposure_is_fixed view_distance_m shadow_reach_m origin_lift_m pixel_basis pixel_m pixel_rad cells_per_m
-        pitch floor_m water_m drape_levels top_m block_m stride last_bearing step_clock step_weight);
+        pitch floor_m water_m drape_levels top_m block_m stride last_bearing step_clock step_weight
+        sea_level_m level_sun_share ripple_rad shadow_map_origin shadow_map_last last_froxel shadow_map_scale
+        shadow_map_top_m air_shadow_reach_m air_shadow_strength);
     same!(module, Job: first_row rows jitter sample_index sample_count round stage uses_work_list is_sky
-        channel_words iteration_limit slice_index slice_across slice_half slice_share debug_view
-        fallback_levels);
+        channel_words iteration_limit slice_index slice_across slice_half slice_share slice_is_wide
+        slice_alternates sun_gain box_weight max_jitter is_reflection ripple_phase debug_view fallback_levels);
     same!(module, Bearing: velocity from_m min_slope max_slope foliage_gap_slope);
     same!(results, Sum: low high clock);
     same!(module, Node: top_m error_m children camera_children slot level corner max_caster_error_m
-        max_caster_height_m object_cell_m max_caster_cell_m ground_node);
-    same!(module, Air: haze ground_albedo sin_sun_elevation altitude_km);
+        max_caster_height_m object_cell_m max_caster_cell_m ground_node probe_shift);
+    same!(module, Air: aerosol_albedo haze density glow ground_albedo sin_sun_elevation altitude_km);
     let drape = module_of(shaders::DRAPE);
     for name in ["PageTableEntry", "PageRequest"] {
         let (size, fields) = layout(&drape, name);

@@ -20,6 +20,10 @@ pub(crate) enum Pass {
     Compact,
     Layers,
     Sum,
+    /// These prepare the light for all strips.
+    Froxels,
+    Reflect,
+    Gather,
 }
 
 /// The values of the shaders' `override`s. The WGSL documents each, and the meaning of the numbers.
@@ -36,9 +40,15 @@ pub(crate) struct Features {
     pub is_block_world: bool,
     pub is_draped: bool,
     pub is_cut_out: bool,
+    pub is_studio: bool,
+    pub is_relief: bool,
+    pub has_wide_sun: bool,
+    pub has_reflections: bool,
     pub keeps_light: bool,
     pub has_debug_view: bool,
-    /// `FrameDescriptor::features_for` derives these three from the rest of the frame.
+    /// `FrameDescriptor::features_for` derives these from the rest of the frame.
+    pub has_traced_ambient: bool,
+    pub has_air_shadows: bool,
     pub can_pause: bool,
     pub accumulates: bool,
     pub is_painted: bool,
@@ -62,6 +72,9 @@ impl Pass {
             Self::Compact => "compact",
             Self::Layers => "keep_layers",
             Self::Sum => "add_to_sums",
+            Self::Froxels => "fill_froxels",
+            Self::Reflect => "reflect_light",
+            Self::Gather => "gather_light",
         }
     }
 
@@ -70,17 +83,24 @@ impl Pass {
         match self {
             Self::Drape => shaders::DRAPE,
             Self::Adapt | Self::Compact | Self::Layers | Self::Sum => shaders::BOOKKEEPING,
+            Self::Froxels => shaders::FROXELS,
+            Self::Reflect | Self::Gather => shaders::RADIOSITY,
             _ => shaders::RAYS,
         }
     }
 
     pub(super) fn is_stage(self) -> bool {
-        !matches!(self, Self::Beams | Self::Adapt | Self::Compact | Self::Layers | Self::Sum)
+        use Pass::{Background, Drape, Fused, Primary, Shade, Shadow, Skyline};
+        matches!(self, Primary | Drape | Shadow | Skyline | Shade | Fused | Background)
     }
 
-    /// The pass's cost per pixel, relative to that of other passes.
+    /// The pass's cost per invocation, relative to that of other passes.
     pub(super) fn workload(self) -> u32 {
-        if self == Self::Fused { 3 } else { self.is_stage().into() }
+        match self {
+            Self::Fused | Self::Reflect | Self::Froxels => 3,
+            Self::Gather => 12,
+            _ => self.is_stage().into(),
+        }
     }
 }
 
@@ -88,6 +108,11 @@ impl Features {
     pub(super) fn is_pinhole(self) -> bool {
         const PINHOLE: u8 = 0;
         self.projection == PINHOLE
+    }
+
+    pub(super) fn is_plain(self) -> bool {
+        const PLAIN: u8 = 0;
+        self.colors == PLAIN
     }
 
     /// Whether a pixel is four floats rather than four bytes.
@@ -103,21 +128,33 @@ impl Features {
         let (is_shade, is_skyline) =
             (matches!(pass, Pass::Shade | Pass::Background) || is_fused, pass == Pass::Skyline);
         let traces_or_shades = is_primary || is_shadow || is_shade;
+        let (is_reflect, is_on_bricks) =
+            (pass == Pass::Reflect, matches!(pass, Pass::Reflect | Pass::Gather));
         let all = [
             ("HAS_DEBUG_VIEW", self.has_debug_view.into(), traces_or_shades),
-            ("HAS_WATER", self.has_water.into(), traces_or_shades || pass == Pass::Layers),
-            ("PROJECTION", self.projection, is_primary || is_shade || (is_shadow && self.has_water)),
+            ("HAS_WATER", self.has_water.into(), traces_or_shades || is_reflect || pass == Pass::Layers),
+            ("HAS_REFLECTIONS", self.has_reflections.into(), traces_or_shades),
+            ("HAS_WIDE_SUN", self.has_wide_sun.into(), is_shadow || is_shade || is_reflect),
+            (
+                "PROJECTION",
+                self.projection,
+                is_primary || is_shade || (is_shadow && self.has_water) || pass == Pass::Froxels,
+            ),
             ("IS_DRAPED", self.is_draped.into(), is_primary || is_shade),
             ("IS_CUT_OUT", self.is_cut_out.into(), is_primary || is_shade),
             ("CAN_PAUSE", self.can_pause.into(), pass.is_stage()),
             ("ACCUMULATES", self.accumulates.into(), pass.is_stage()),
-            ("BASIS_VARIES", self.basis_varies.into(), is_shadow || is_shade),
-            ("SUN_VARIES", self.sun_varies.into(), is_shadow || is_shade),
-            ("HAS_OBJECTS", self.has_objects.into(), traces_or_shades || is_skyline),
+            ("BASIS_VARIES", self.basis_varies.into(), is_shadow || is_shade || is_on_bricks),
+            ("SUN_VARIES", self.sun_varies.into(), is_shadow || is_shade || is_reflect),
+            ("HAS_OBJECTS", self.has_objects.into(), traces_or_shades || is_skyline || is_on_bricks),
             ("SEEKS_OBJECTS", self.seeks_objects.into(), is_skyline),
-            ("IS_OF_BLOCKS", self.is_block_world.into(), pass.is_stage()),
+            ("IS_OF_BLOCKS", self.is_block_world.into(), pass.is_stage() || is_on_bricks),
             ("IS_PAINTED", self.is_painted.into(), is_shade),
-            ("COLORS", self.colors, is_shade),
+            ("IS_STUDIO", self.is_studio.into(), is_shade || is_on_bricks),
+            ("IS_RELIEF", self.is_relief.into(), is_shade),
+            ("HAS_TRACED_AMBIENT", self.has_traced_ambient.into(), is_shade),
+            ("HAS_AIR_SHADOWS", self.has_air_shadows.into(), is_shade),
+            ("COLORS", self.colors, is_shade || is_reflect),
             ("PRECISION", self.precision, is_shade),
             ("KEEPS_LIGHT", self.keeps_light.into(), is_shade),
         ];

@@ -52,6 +52,7 @@ impl Quadtree {
                 has_prisms,
                 has_colors: is_shaded && pager.may_have_colors(),
                 has_occlusion: is_shaded,
+                probe_sets: 0,
             },
             roots: view.roots.clone(),
             node_of: keys.iter().copied().zip(0..).filter(|(key, _)| tiles.contains(key)).collect(),
@@ -60,6 +61,11 @@ impl Quadtree {
             nodes,
             keys,
         }
+    }
+
+    /// Gives each tile's slot room for this many sets of probes.
+    pub fn with_probe_sets(self, probe_sets: usize) -> Self {
+        Self { contents: SlotContents { probe_sets, ..self.contents }, ..self }
     }
 
     /// The number of tiles.

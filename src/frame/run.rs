@@ -42,6 +42,8 @@ pub(crate) struct Run {
     is_thrashing: bool,
     /// Whether a ray has run out of iterations in a kernel that cannot pause.
     has_long_rays: bool,
+    /// The share of the ambient light that was traced ahead of the strips.
+    light_share: f64,
     min_progress: f64,
 }
 
@@ -64,6 +66,7 @@ impl Run {
             max_rows: u32::MAX,
             is_thrashing: false,
             has_long_rays: false,
+            light_share: 0.0,
             min_progress: 0.0,
         }
     }
@@ -98,13 +101,14 @@ impl Run {
 
     /// The share of the frame that is done. It never decreases, even if a strip is traced again.
     pub fn progress(&self) -> f64 {
-        let steps = f64::from(self.frame.sampling.max_samples() + 1);
+        let steps = f64::from(self.frame.traced_samples() + 1);
         let of_strips = self
             .strips
             .iter()
             .map(|(strip, _)| strip.rows.len() as f64 * (1.0 - f64::from(strip.sample) / steps));
         let rows_left = of_strips.chain(self.pending.iter().map(|rows| rows.len() as f64)).sum::<f64>();
-        self.min_progress.max(1.0 - rows_left / f64::from(self.frame.uniforms.size.y))
+        let rows_share = 1.0 - rows_left / f64::from(self.frame.uniforms.size.y);
+        self.min_progress.max(rows_share.midpoint(rows_share.max(self.light_share)))
     }
 
     /// Takes one step: records a round if it can, and otherwise collects a readback.
@@ -120,7 +124,7 @@ impl Run {
         Ok(())
     }
 
-    /// Records one round of one strip. Returns false if nothing can be recorded before something is
+    /// Records one step of the ambient light, or else one round of one strip. Returns false if nothing can be recorded before something is
     /// collected.
     pub fn record(&mut self, tracer: &mut Tracer) -> Result<bool> {
         self.min_progress = self.progress();
@@ -130,6 +134,10 @@ impl Run {
             return Ok(false);
         }
         tracer.bind(self.id, &self.frame, &mut self.costs)?;
+        if let Some(share) = tracer.advance_light(&self.frame)? {
+            self.light_share = self.light_share.max(share);
+            return Ok(true);
+        }
         tracer.cache().has_long_rays |= self.has_long_rays;
         let (mut strip, rounds) = match ready.and_then(|index| self.strips.remove(index)) {
             Some(ready) => ready,

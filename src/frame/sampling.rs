@@ -52,7 +52,8 @@ impl Sampling {
         self == Self::Adaptive && [1, FEW_SAMPLES].contains(&sample)
     }
 
-    /// A sample's position, measured from the pixel's corner. The first sample is at the centre.
+    /// A sample's position before the pixel filter, measured from the pixel's corner. The first sample is at
+    /// the centre.
     pub(super) fn position(self, sample: u32) -> Vec2 {
         if self.is_partial(sample) {
             let turn = [Vec2::X, Vec2::NEG_X, Vec2::Y, Vec2::NEG_Y][(sample as usize - 1) % 4];

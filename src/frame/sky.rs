@@ -1,23 +1,31 @@
 //! The atmosphere's lookup tables on the device. They are refilled only when their inputs change.
 
-use glam::UVec2;
+use std::sync::{Arc, Weak};
+
+use glam::{UVec2, Vec3};
 use wgpu::BufferUsages;
 
+use super::air_shadows::{AirShadows, FROXEL_DISTANCES, MAX_FROXELS, SHADOW_MAP_ROW, SHADOW_MAP_SIDE};
 use crate::Result;
 use crate::gpu::{DeviceCommand, Dispatch, Queue, Resource, Workgroups, shaders};
 use crate::parallel::side_by_side;
+use crate::pyramid::Pyramid;
 
 /// The size of `Daylight` in `air.wgsl`, which only the device reads and writes.
 pub(super) const DAYLIGHT_BYTES: usize = 48;
 
 /// Mirrors the struct in `air.wgsl`, which documents the fields.
 #[repr(C)]
-#[derive(Clone, Copy, PartialEq, bytemuck::Pod, bytemuck::Zeroable)]
+#[derive(Clone, Copy, Default, PartialEq, bytemuck::Pod, bytemuck::Zeroable)]
 pub(crate) struct Air {
+    pub aerosol_albedo: Vec3,
     pub haze: f32,
+    pub density: f32,
+    pub glow: f32,
     pub ground_albedo: f32,
     pub sin_sun_elevation: f32,
     pub altitude_km: f32,
+    pub padding: [u32; 3],
 }
 
 /// The sizes of the tables in `air.wgsl`. Each is a multiple of the 8 x 8 workgroup.
@@ -38,13 +46,16 @@ pub(super) struct SkyTables {
     tables: wgpu::TextureView,
     kernels: Vec<(wgpu::ComputePipeline, wgpu::BindGroup)>,
     filled_for: Option<Air>,
+    /// The terrain and the sun that the shadow map is for.
+    shadowed_by: Option<(Weak<Pyramid>, AirShadows)>,
 }
 
 impl SkyTables {
     pub fn new(queue: &mut Queue) -> Result<Self> {
         let device = &queue.device.clone();
         let shader = device.shader(shaders::assemble(shaders::SKY, device.storage))?;
-        let (width, height) = (TABLE_SIZES[0].x, TABLE_SIZES.iter().map(|size| size.y).sum());
+        let froxels = MAX_FROXELS * UVec2::new(4, FROXEL_DISTANCES / 4);
+        let (width, height) = (froxels.x, SHADOW_MAP_ROW + SHADOW_MAP_SIDE + froxels.y);
         let size = wgpu::Extent3d { width, height, depth_or_array_layers: 1 };
         let mut sky = Self {
             air: device.uniform_buffer::<Air>("air")?,
@@ -62,6 +73,7 @@ impl SkyTables {
             )?,
             kernels: Vec::new(),
             filled_for: None,
+            shadowed_by: None,
         };
         for (step, kernel) in
             side_by_side(&STEPS, |(entry, _)| device.kernel(&shader, entry, &[]))?.into_iter().enumerate()
@@ -78,7 +90,12 @@ impl SkyTables {
     pub fn update(&mut self, queue: &mut Queue, air: Air) -> Result<usize> {
         let first = match self.filled_for.replace(air) {
             Some(old) if old == air => return Ok(0),
-            Some(old) if (old.haze, old.ground_albedo) == (air.haze, air.ground_albedo) => 2,
+            Some(old)
+                if Air { sin_sun_elevation: air.sin_sun_elevation, altitude_km: air.altitude_km, ..old }
+                    == air =>
+            {
+                2
+            }
             _ => 0,
         };
         queue.writer()?.write(&self.air, &[air]);
@@ -86,11 +103,27 @@ impl SkyTables {
         Ok(STEPS.len() - first)
     }
 
+    /// Uploads the shadow map of `shadows`, unless it is there already.
+    pub fn update_shadow_map(
+        &mut self,
+        queue: &mut Queue,
+        pyramid: &Arc<Pyramid>,
+        shadows: AirShadows,
+    ) -> Result<()> {
+        let owner = Arc::downgrade(pyramid);
+        if !self.shadowed_by.as_ref().is_some_and(|(own, map)| own.ptr_eq(&owner) && *map == shadows) {
+            let origin = wgpu::Origin3d { x: 0, y: SHADOW_MAP_ROW, z: 0 };
+            queue.writer()?.write_texels(&self.tables, 0, origin, shadows.width(), &shadows.texels(pyramid)?);
+            self.shadowed_by = Some((owner, shadows));
+        }
+        Ok(())
+    }
+
     pub fn resource(&self, name: &str) -> Option<Resource> {
         Some(match name {
             "air" => Resource::Buffer(self.air.clone()),
             "daylight" | "daylight_uniform" => Resource::Buffer(self.daylight.clone()),
-            "sky_luts" => Resource::Texture(self.tables.clone()),
+            "sky_luts" | "writable_luts" => Resource::Texture(self.tables.clone()),
             _ => return None,
         })
     }
@@ -118,7 +151,7 @@ mod tests {
     fn tables_are_refilled_only_when_their_inputs_change() {
         let mut queue = Queue::new(Gpu::new().unwrap().device().unwrap()).unwrap();
         let mut sky = SkyTables::new(&mut queue).unwrap();
-        let low = Air { haze: 1.0, ground_albedo: 0.2, sin_sun_elevation: 0.1, altitude_km: 1.0 };
+        let low = Air { haze: 1.0, density: 1.0, sin_sun_elevation: 0.1, altitude_km: 1.0, ..Air::default() };
         let high = Air { sin_sun_elevation: 0.5, ..low };
         let refilled =
             [low, low, high, Air { haze: 3.0, ..high }].map(|air| sky.update(&mut queue, air).unwrap());

@@ -3,15 +3,19 @@
 
 use std::ops::Range;
 
+use glam::Vec2;
+
 use super::feedback::Feedback;
 use super::workspace::{Workspace, WorkspaceLayout};
-use super::{FrameDescriptor, FrameOutput, Pass, Tracer};
+use super::{FrameDescriptor, FrameOutput, Pass, SunSampling, Tracer};
 use crate::Result;
 use crate::gpu::uniforms::Job;
 use crate::gpu::{DeviceCommand, Readback};
 
 /// A preview may fall back this many levels of the drape, which covers all of them.
 const PREVIEW_FALLBACK_LEVELS: u32 = 40;
+/// The fractional parts of its multiples are evenly spread, however many are taken.
+const GOLDEN_RATIO: f64 = 1.618_033_988_749_895;
 
 pub(super) struct Strip {
     /// The rows that the strip outputs.
@@ -53,9 +57,9 @@ impl<'a> StripOutput<'a> {
         self.rows_of(self.layers)
     }
 
-    /// For each pixel, the sum of its samples' values of `Layer::Shade`, and the number of samples in that
-    /// sum.
-    pub fn light_sums(&self) -> impl Iterator<Item = &'a [[f32; 2]]> + use<'a> {
+    /// For each pixel, the weighted sums of its samples' values of `Layer::Shade` and of `Layer::Light`, the
+    /// sum of the weights, and an unused number.
+    pub fn light_sums(&self) -> impl Iterator<Item = &'a [[f32; 4]]> + use<'a> {
         self.rows_of(self.light_sums)
     }
 
@@ -84,7 +88,7 @@ impl Strip {
             workspace.write_hits(tracer.queue.writer()?, own, size.x, frame.features.has_objects);
         }
         tracer.queue.push(DeviceCommand::Clear(workspace.feedback.clone()))?;
-        let has_hits = has_hits && frame.sampling.max_samples() == 1;
+        let has_hits = has_hits && !frame.accumulates();
         Ok(Self {
             rows,
             traced,
@@ -108,22 +112,22 @@ impl Strip {
         if self.sample == 0 && frame.has_beams(self.can_pause) && !self.is_sky(frame) {
             run(tracer, Pass::Beams, job)?;
         }
-        let follows_first_sample = (self.sample, self.round) == (1, 0);
-        if follows_first_sample && frame.keeps_layers {
-            run(tracer, Pass::Layers, job)?;
-        }
-        if self.sample == frame.sampling.max_samples() {
+        if self.sample == frame.traced_samples() {
+            if frame.keeps_layers {
+                run(tracer, Pass::Layers, job)?;
+            }
             if matches!(frame.output, FrameOutput::Sums(_)) {
                 run(tracer, Pass::Sum, job)?;
             }
             return self.end(tracer, frame, workspace);
         }
-        if follows_first_sample && frame.sampling.is_partial(1) {
+        if (self.sample, self.round) == (1, 0) && frame.sampling.is_partial(1) {
             run(tracer, Pass::Adapt, job)?;
         }
 
         let stages = self.stages(frame, job);
-        let uses_work_list = self.round > 0 || frame.sampling.is_partial(self.sample);
+        let uses_work_list =
+            self.round > 0 || (frame.sampling.is_partial(self.sample) && !self.is_past_colors(frame));
         // Rounds after the first overwrite the work list, so a strip that can pause rebuilds it every time.
         if uses_work_list && (self.can_pause || frame.sampling.narrows_at(self.sample)) {
             tracer.queue.push(DeviceCommand::Clear(workspace.work_list_size.clone()))?;
@@ -147,11 +151,23 @@ impl Strip {
         self.traced.end <= frame.sky_rows
     }
 
+    /// Whether all shaded samples are done, and at most the layers' own sample remains.
+    fn is_past_colors(&self, frame: &FrameDescriptor) -> bool {
+        self.sample >= frame.sampling.max_samples()
+    }
+
     fn job(&self, tracer: &Tracer, frame: &FrameDescriptor, workspace: &Workspace) -> Job {
+        let jitter = match self.is_past_colors(frame) {
+            true => Vec2::splat(0.5),
+            false => frame.filter.warp(frame.sampling.position(self.sample)),
+        };
         Job {
             first_row: self.traced.start,
             rows: self.traced.len() as u32,
-            jitter: frame.sampling.position(self.sample.min(frame.sampling.max_samples() - 1)),
+            jitter,
+            box_weight: frame.filter.box_weight(jitter),
+            max_jitter: frame.max_jitter(),
+            ripple_phase: (f64::from(self.sample) * GOLDEN_RATIO).fract() as f32,
             sample_index: self.sample,
             sample_count: frame.sampling.for_filtering(),
             round: self.round,
@@ -166,18 +182,25 @@ impl Strip {
 
     /// The dispatches of one round.
     fn stages(&self, frame: &FrameDescriptor, job: Job) -> Vec<(Pass, Job)> {
+        let is_shaded = frame.is_shaded() && !self.is_past_colors(frame);
         if self.is_sky(frame) {
-            return Vec::from_iter(frame.is_shaded().then_some((Pass::Background, job)));
+            return Vec::from_iter(is_shaded.then_some((Pass::Background, job)));
         }
+        let sun_sampling = if is_shaded { frame.sun_sampling } else { SunSampling::AllSlices };
+        let shadow_jobs = sun_sampling.jobs(job, frame.sampling, &frame.slices);
         let mut stages = Vec::new();
         for &pass in frame.sample_passes(self.can_pause) {
             match pass {
                 Pass::Primary if self.has_hits => {}
-                Pass::Shadow | Pass::Fused => {
-                    stages.extend((0..).zip(&frame.slices).map(|(n, slice)| (pass, job.for_slice(n, slice))))
-                }
+                Pass::Shadow | Pass::Fused => stages.extend(shadow_jobs.iter().map(|&job| (pass, job))),
+                Pass::Drape | Pass::Shade if self.is_past_colors(frame) => {}
+                Pass::Shade => stages.push((pass, shadow_jobs[0])),
                 _ => stages.push((pass, job)),
             }
+        }
+        if is_shaded && frame.has_reflections() {
+            let reflected = stages.iter().map(|&(pass, job)| (pass, Job { is_reflection: 1, ..job }));
+            stages.extend(reflected.collect::<Vec<_>>());
         }
         stages
     }
@@ -199,14 +222,13 @@ impl Strip {
         self.awaited = Some(tracer.queue.download(&parts)?);
         // With several samples, the stored hits come from different positions in their pixels, and cannot be
         // reused.
-        let keeps_hits =
-            frame.sampling.max_samples() == 1 && !self.is_sky(frame) && !frame.is_fused(self.can_pause);
+        let keeps_hits = !frame.accumulates() && !self.is_sky(frame) && !frame.is_fused(self.can_pause);
         workspace.hits = keeps_hits.then(|| (frame.hits.id, self.traced.clone()));
         tracer.return_workspace(workspace);
         Ok(())
     }
 
-    /// The bytes to download for the strip's pixels, its layers and its shade.
+    /// The bytes to download for the strip's pixels, its layers and its sums of light.
     fn download_bytes(&self, frame: &FrameDescriptor) -> [usize; 3] {
         let WorkspaceLayout { pixel_bytes, layer_bytes, light_bytes, .. } =
             WorkspaceLayout::of(frame, self.can_pause);

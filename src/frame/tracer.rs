@@ -3,10 +3,11 @@
 use std::sync::{Arc, Weak};
 use std::time::Instant;
 
-use glam::{UVec2, Vec2Swizzles};
+use glam::{UVec2, UVec3, Vec2Swizzles};
 
 use super::cache::TerrainCache;
 use super::feedback::Feedback;
+use super::indirect::BrickDispatch;
 use super::inputs::Inputs;
 use super::kernels::Kernels;
 use super::sky::SkyTables;
@@ -136,7 +137,7 @@ impl Tracer {
         self.queue.time_with(&costs.device)?;
         self.choose_cache(frame)?;
         let (device, cache) = (&self.queue.device, self.caches.last_mut().expect("it was just chosen"));
-        cache.bind(device, &frame.tree);
+        cache.bind(device, frame);
         self.inputs.write(device, frame, cache.finest_drape_level())?;
 
         let started = Instant::now();
@@ -156,8 +157,52 @@ impl Tracer {
         if let Some((sky, air)) = self.sky.as_mut().zip(frame.air) {
             sky.update(&mut self.queue, air)?;
         }
+        if let Some((sky, shadows)) = self.sky.as_mut().zip(frame.air_shadows) {
+            sky.update_shadow_map(&mut self.queue, &frame.tree.pager.pyramid, shadows)?;
+            let froxels = frame.uniforms.last_froxel.as_uvec2() + 1;
+            self.push_lighting(frame, Pass::Froxels, None, froxels.extend(1))?;
+        }
         self.bound = Some(run);
         Ok(())
+    }
+
+    /// Takes one step in tracing the bound frame's ambient light. Returns the share that is known to be done, or
+    /// `None` if no tile is waiting for light.
+    pub(super) fn advance_light(&mut self, frame: &FrameDescriptor) -> Result<Option<f64>> {
+        let cache = self.caches.last_mut().expect("a frame is bound");
+        if !cache.awaits_light(frame) {
+            return Ok(None);
+        }
+        // Stay unbound if this fails, because a tile may then count as lit although it is not.
+        let bound = self.bound.take();
+        let (dispatch, share) = cache.advance_light(&mut self.queue, frame)?;
+        if let Some(BrickDispatch { pass, job, invocations }) = dispatch {
+            self.push_lighting(frame, pass, Some(bytemuck::bytes_of(&job).to_vec()), invocations)?;
+        }
+        self.bound = bound;
+        Ok(Some(share))
+    }
+
+    /// Records a pass that prepares light for all strips.
+    fn push_lighting(
+        &mut self,
+        frame: &FrameDescriptor,
+        pass: Pass,
+        job: Option<Vec<u8>>,
+        invocations: UVec3,
+    ) -> Result<()> {
+        let (pipeline, bind_group) = self.bind_kernel(frame, pass, false, None)?;
+        self.queue.push(DeviceCommand::Dispatch(Dispatch {
+            name: pass.name(),
+            pipeline,
+            bind_group,
+            job,
+            workgroups: Workgroups::Direct(
+                invocations.truncate().map(|side| side.div_ceil(8)).extend(invocations.z),
+            ),
+            workload: pass.workload() * invocations.element_product(),
+            is_typical: false,
+        }))
     }
 
     /// Whether the bound frame needs kernels that can pause.
@@ -195,7 +240,7 @@ impl Tracer {
         let workspace = Workspace::new(self.device(), frame, WorkspaceLayout::of(frame, can_pause), 1)?;
         for pass in new {
             let dispatch = self.dispatch(frame, pass, can_pause, &workspace, Job::default())?;
-            let workgroups = Workgroups::Direct(UVec2::ONE);
+            let workgroups = Workgroups::Direct(UVec3::ONE);
             self.queue.push(DeviceCommand::Dispatch(Dispatch {
                 name: Dispatch::UNTIMED,
                 workgroups,
@@ -219,7 +264,7 @@ impl Tracer {
         // Stay unbound if loading fails, because the nodes may then not match the atlas.
         let bound = self.bound.take();
         cache.load_pages(&mut self.queue, frame, &feedback)?;
-        let uploaded = cache.make_resident(&mut self.queue, &frame.tree, feedback.tiles)?;
+        let uploaded = cache.make_resident(&mut self.queue, frame, feedback.tiles)?;
         (self.bound, costs.tiles_uploaded) = (bound, costs.tiles_uploaded + uploaded.tiles);
         costs.loading += started.elapsed();
         Ok(uploaded.has_evicted)
@@ -283,15 +328,7 @@ impl Tracer {
         workspace: &Workspace,
         job: Job,
     ) -> Result<Dispatch> {
-        let find = |name: &str| match name {
-            "job_buffer" => Some(self.queue.jobs()),
-            _ => (self.inputs.resource(name))
-                .or_else(|| workspace.resource(name, &frame.output))
-                .or_else(|| self.caches.last()?.resource(name))
-                .or_else(|| self.sky.as_ref()?.resource(name)),
-        };
-        let (pipeline, bind_group) =
-            self.kernels.bind(&self.queue.device, pass, frame.features_for(can_pause), find)?;
+        let (pipeline, bind_group) = self.bind_kernel(frame, pass, can_pause, Some(workspace))?;
         let size = frame.uniforms.size.with_y(job.rows);
         let workgroups = match pass {
             // Each invocation of this pass covers 8 x 4 pixels.
@@ -309,11 +346,28 @@ impl Tracer {
             name: pass.name(),
             pipeline,
             bind_group,
-            job: Some(job),
+            job: (pass != Pass::Froxels).then(|| bytemuck::bytes_of(&job).to_vec()),
             workgroups,
             workload,
             is_typical,
         })
+    }
+
+    fn bind_kernel(
+        &mut self,
+        frame: &FrameDescriptor,
+        pass: Pass,
+        can_pause: bool,
+        workspace: Option<&Workspace>,
+    ) -> Result<(wgpu::ComputePipeline, wgpu::BindGroup)> {
+        let find = |name: &str| match name {
+            "job_buffer" => Some(self.queue.jobs()),
+            _ => (self.inputs.resource(name))
+                .or_else(|| workspace?.resource(name, &frame.output))
+                .or_else(|| self.caches.last()?.resource(name))
+                .or_else(|| self.sky.as_ref()?.resource(name)),
+        };
+        self.kernels.bind(&self.queue.device, pass, frame.features_for(can_pause), find)
     }
 
     #[cfg(test)]

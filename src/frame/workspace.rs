@@ -23,8 +23,6 @@ pub(super) mod channel {
 /// These two must equal the constants in `gbuffer.wgsl`.
 pub(super) const SKY: u32 = u32::MAX;
 pub(super) const TOP: u32 = 1;
-/// The size of one pixel's layers, and also of its shade.
-pub(super) const PAIR_BYTES: usize = size_of::<[f32; 2]>();
 /// An unused buffer must still be bound, so it cannot be empty.
 const MIN_BUFFER_BYTES: usize = 16;
 
@@ -65,8 +63,8 @@ impl WorkspaceLayout {
         Self {
             channels,
             pixel_bytes: usize::from(frame.is_shaded()) * color_bytes,
-            layer_bytes: usize::from(frame.keeps_layers) * PAIR_BYTES,
-            light_bytes: usize::from(features.keeps_light) * PAIR_BYTES,
+            layer_bytes: usize::from(frame.keeps_layers) * size_of::<[f32; 2]>(),
+            light_bytes: usize::from(features.keeps_light) * size_of::<[f32; 4]>(),
         }
     }
 

@@ -273,9 +273,12 @@ impl Grid {
 
     /// Returns the curvature coefficient: the ground at distance `t` is `bend_per_m * t * t` below level.
     pub fn curvature_per_m(&self) -> f64 {
-        self.planet_radius_m
-            .or(self.crs.as_ref().map(Crs::planet_radius_m))
-            .map_or(0.0, |radius_m| 0.5 / radius_m)
+        self.curvature_radius_m().map_or(0.0, |radius_m| 0.5 / radius_m)
+    }
+
+    /// The radius of the ground's curvature, or `None` if the ground is flat.
+    pub fn curvature_radius_m(&self) -> Option<f64> {
+        self.planet_radius_m.or(self.crs.as_ref().map(Crs::planet_radius_m))
     }
 
     /// Whether the CRS and the radius could be the earth's. Surveyors allow for refraction with an effective

@@ -10,7 +10,8 @@
 //! - `grid` places a raster in a CRS, and interpolates its basis on a `lattice`. `area` has rectangles of
 //!   points.
 //! - `place` and `positions` parse the positions that users give, singly and in tables.
-//! - `sun` finds the sun at one time, and `track` at many. `slices` divides the sun's disc among shadow rays.
+//! - `sun` finds the sun at one time, and `track` at many. `slices` and `wide_sun` divide the sun
+//!   among shadow rays.
 //! - `time`, `time_span` and `time_zone` parse times as people type them.
 
 mod area;
@@ -34,6 +35,7 @@ mod time;
 mod time_span;
 mod time_zone;
 mod track;
+mod wide_sun;
 
 pub(crate) use area::{Area, area_around, box_around, corners_of, widened};
 pub(crate) use crs::Crs;
@@ -46,10 +48,11 @@ pub(crate) use grid::{Grid, MAX_SIDE, cell_of, cell_size_m, north_up, plain_tran
 pub(crate) use lattice::{LATTICE_SIDE, Lattice};
 pub use place::{Height, Place, Position};
 pub(crate) use positions::{PositionColumns, PositionList};
-pub(crate) use slices::{Slice, slice};
+pub(crate) use slices::{MAX_DISC_DIAMETER_DEG, Slice, slice};
 pub use sun::Sun;
 pub(crate) use sun::{SunField, angles_deg, bearing, direction};
 pub(crate) use time::{parse_date, parse_time, system_time};
 pub(crate) use time_span::ZonedSpan;
 pub(crate) use time_zone::time_zone;
 pub(crate) use track::{Track, local_axes, refracted};
+pub(crate) use wide_sun::WideSun;

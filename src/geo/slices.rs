@@ -1,5 +1,7 @@
 //! Cuts the sun's disc into vertical slices, one for each shadow ray.
 
+/// The widest sun that may be treated as a flat disc.
+pub(crate) const MAX_DISC_DIAMETER_DEG: f64 = 20.0;
 /// Shares are rounded to multiples of this, so that they add up to exactly 1 in `f32`.
 const SHARE_STEP: f64 = 1.0 / 1_048_576.0;
 
@@ -11,6 +13,8 @@ pub(crate) struct Slice {
     pub half_height: f64,
     /// The slice's fraction of the disc. A share of 1 stands for the whole round disc.
     pub share: f64,
+    /// Whether it is a slice of a [`WideSun`](super::WideSun), which gives `across` another meaning.
+    pub is_wide: bool,
 }
 
 /// Cuts a disc into `count` slices of equal width. A disc of radius 0 has one slice.
@@ -24,6 +28,7 @@ pub(crate) fn slice(radius_rad: f64, count: u32) -> Vec<Slice> {
             across: (radius_rad * across).tan(),
             half_height: (radius_rad * height(across)).tan(),
             share: (height(across) / total / SHARE_STEP).round() * SHARE_STEP,
+            is_wide: false,
         })
         .collect();
     slices[0].share += 1.0 - slices.iter().map(|slice| slice.share).sum::<f64>();

@@ -24,7 +24,8 @@ pub struct Sun {
     pub azimuth_deg: f64,
     /// The elevation in degrees above the horizontal. Below 0 it is twilight.
     pub elevation_deg: f64,
-    /// The disc's angular diameter in degrees, up to 20. With 0, shadows are hard.
+    /// The disc's angular diameter in degrees: up to 160 for a picture, and up to 20 for a sunlight map.
+    /// With 0, shadows are hard.
     pub diameter_deg: f64,
     /// If this is set, the angles are ignored, and each place gets the sun that it sees at this time, with
     /// refraction for 1010 hPa and 10 °C. The time may be from 500 BC to AD 3000.
@@ -48,7 +49,7 @@ impl Sun {
         let [lon, lat] = self.location_deg.unwrap_or_default();
         check_range("the sun's azimuth", self.azimuth_deg, -360.0..=360.0)?;
         check_range("the sun's elevation", self.elevation_deg, -90.0..=90.0)?;
-        check_range("the sun's diameter", self.diameter_deg, 0.0..=20.0)?;
+        check_range("the sun's diameter", self.diameter_deg, 0.0..=160.0)?;
         check_range("the location's longitude", lon, -360.0..=360.0)?;
         check_range("the location's latitude", lat, -90.0..=90.0)?;
         self.time.map(julian_date).transpose().map(drop)

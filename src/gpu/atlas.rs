@@ -6,6 +6,7 @@
 
 use std::sync::{Arc, Weak};
 
+use glam::IVec3;
 use rayon::prelude::*;
 use wgpu::{TextureFormat, TextureUsages};
 
@@ -28,8 +29,8 @@ const MAX_ARRAY_LAYERS: usize = 256;
 
 pub(crate) struct Atlas {
     view: wgpu::TextureView,
-    /// The tiles' ambient occlusion, in the same order of slots. Only an atlas for pictures has it.
-    occlusion: Option<wgpu::TextureView>,
+    /// The tiles' ambient occlusion and any probes, in the same order of slots. Only an atlas for pictures has it.
+    ambient: Option<wgpu::TextureView>,
     slots_per_layer: usize,
     pub contents: SlotContents,
     /// Records which copy of each tile was uploaded, and whether its occlusion was uploaded with it.
@@ -42,6 +43,8 @@ pub(crate) struct SlotContents {
     pub has_prisms: bool,
     pub has_colors: bool,
     pub has_occlusion: bool,
+    /// The sets of probes that hold traced ambient light, as `ambient.wgsl` describes them.
+    pub probe_sets: usize,
 }
 
 impl SlotContents {
@@ -72,22 +75,16 @@ impl Atlas {
         let (slots_per_layer, size) = (capacity.div_ceil(MAX_ARRAY_LAYERS), contents.size_for(capacity));
         let view =
             device.texture("atlas", size, TextureFormat::R32Uint, TextureUsages::STORAGE_BINDING, 1)?;
-        let occlusion_size = wgpu::Extent3d {
-            width: OCCLUSION_WORDS as u32,
+        let ambient_size = wgpu::Extent3d {
+            width: (OCCLUSION_WORDS + contents.probe_sets * OCCLUSION_SIDE) as u32,
             height: (slots_per_layer * OCCLUSION_SIDE) as u32,
             ..size
         };
-        let occlusion = || {
-            device.texture(
-                "occlusion",
-                occlusion_size,
-                TextureFormat::R32Uint,
-                TextureUsages::STORAGE_BINDING,
-                1,
-            )
+        let ambient = || {
+            device.texture("ambient", ambient_size, TextureFormat::R32Uint, TextureUsages::STORAGE_BINDING, 1)
         };
-        let occlusion = contents.has_occlusion.then(occlusion).transpose()?;
-        Ok(Self { view, occlusion, slots_per_layer, contents, slots: Slots::new(capacity) })
+        let ambient = contents.has_occlusion.then(ambient).transpose()?;
+        Ok(Self { view, ambient, slots_per_layer, contents, slots: Slots::new(capacity) })
     }
 
     pub fn capacity(&self) -> usize {
@@ -95,14 +92,14 @@ impl Atlas {
     }
 
     pub fn bytes(&self) -> u64 {
-        let textures = self.occlusion.iter().chain([&self.view]).map(wgpu::TextureView::texture);
+        let textures = self.ambient.iter().chain([&self.view]).map(wgpu::TextureView::texture);
         textures.map(|texture| texture.format().theoretical_memory_footprint(texture.size())).sum()
     }
 
     pub fn resource(&self, name: &str) -> Option<Resource> {
         match name {
             "atlas" => Some(Resource::Texture(self.view.clone())),
-            "occlusion" => self.occlusion.clone().map(Resource::Texture),
+            "ambient" | "ambient_output" => self.ambient.clone().map(Resource::Texture),
             _ => None,
         }
     }
@@ -140,7 +137,7 @@ impl Atlas {
         // The writes stay off rayon's threads, because wgpu reports a failure to the thread that wrote.
         for ((texels, &(slot, _)), occlusion) in packed.into_iter().zip(&admitted).zip(occlusion) {
             device.write_texels(&self.view, 0, self.origin(slot, rows), TILE_SIDE, &texels);
-            if let Some((view, occlusion)) = self.occlusion.as_ref().zip(occlusion) {
+            if let Some((view, occlusion)) = self.ambient.as_ref().zip(occlusion) {
                 device.write_texels(
                     view,
                     0,
@@ -151,6 +148,12 @@ impl Atlas {
             }
         }
         admitted.into_iter().map(|(slot, evicted)| (self.address(slot), evicted)).collect()
+    }
+
+    /// The texel of a slot's first probe in the `ambient` texture, with its array layer as z.
+    pub fn first_probe(&self, address: u32) -> IVec3 {
+        let row = (address & 0xffff) as usize / self.contents.rows() * OCCLUSION_SIDE;
+        IVec3::new(OCCLUSION_WORDS as i32, row as i32, (address >> 16) as i32)
     }
 
     fn address(&self, slot: usize) -> u32 {
@@ -182,7 +185,7 @@ fn pack(LoadedTile { heights, colors, .. }: &LoadedTile, contents: SlotContents)
     texels
 }
 
-/// Packs a tile's occlusion as `occlusion` in `surface.wgsl` reads it.
+/// Packs a tile's occlusion as `ambient.wgsl` reads it.
 fn pack_occlusion(bytes: &[u8]) -> Vec<[u8; 4]> {
     let word_at =
         |row: &[u8], word: usize| std::array::from_fn(|n| row[(3 * word + n).min(OCCLUSION_SIDE - 1)]);

@@ -2,9 +2,7 @@
 
 use std::ops::Range;
 
-use glam::UVec2;
-
-use super::uniforms::Job;
+use glam::{UVec2, UVec3};
 
 /// The bytes from one job to the next in their buffer. No device needs a larger alignment.
 pub(super) const JOB_STRIDE: usize = 256;
@@ -35,8 +33,8 @@ pub(crate) struct Dispatch {
     pub name: &'static str,
     pub pipeline: wgpu::ComputePipeline,
     pub bind_group: wgpu::BindGroup,
-    /// The dispatch's parameters, if its kernel takes any.
-    pub job: Option<Job>,
+    /// The bytes of the dispatch's parameters, if its kernel takes any.
+    pub job: Option<Vec<u8>>,
     pub workgroups: Workgroups,
     /// An estimate of its work: the most pixels that it may trace or shade. It is 0 for work that is
     /// negligible beside that.
@@ -51,7 +49,7 @@ impl Dispatch {
 }
 
 pub(crate) enum Workgroups {
-    Direct(UVec2),
+    Direct(UVec3),
     /// An earlier dispatch wrote the number of workgroups to this buffer.
     Indirect(wgpu::Buffer),
 }
@@ -59,7 +57,7 @@ pub(crate) enum Workgroups {
 impl Workgroups {
     /// One workgroup for each 8 x 8 block of `size`.
     pub fn over(size: UVec2) -> Self {
-        Self::Direct(size.map(|side| side.div_ceil(8)))
+        Self::Direct(size.map(|side| side.div_ceil(8)).extend(1))
     }
 }
 
@@ -74,8 +72,9 @@ pub(super) fn dispatches(commands: &[DeviceCommand]) -> impl Iterator<Item = &Di
 pub(super) fn jobs_of(commands: &[DeviceCommand]) -> Vec<u8> {
     let mut bytes = Vec::new();
     for dispatch in dispatches(commands) {
-        bytes.extend(bytemuck::bytes_of(&dispatch.job.unwrap_or_default()));
-        bytes.resize(bytes.len().next_multiple_of(JOB_STRIDE), 0);
+        let end = bytes.len() + JOB_STRIDE;
+        bytes.extend(dispatch.job.iter().flatten());
+        bytes.resize(end, 0);
     }
     bytes
 }
@@ -125,9 +124,13 @@ fn encode_dispatch(
     let mut pass = encoder
         .begin_compute_pass(&wgpu::ComputePassDescriptor { label: Some(dispatch.name), timestamp_writes });
     pass.set_pipeline(&dispatch.pipeline);
-    pass.set_bind_group(0, &dispatch.bind_group, dispatch.job.map(|_| n * JOB_STRIDE as u32).as_slice());
+    pass.set_bind_group(
+        0,
+        &dispatch.bind_group,
+        dispatch.job.as_ref().map(|_| n * JOB_STRIDE as u32).as_slice(),
+    );
     match &dispatch.workgroups {
-        Workgroups::Direct(count) => pass.dispatch_workgroups(count.x, count.y, 1),
+        Workgroups::Direct(count) => pass.dispatch_workgroups(count.x, count.y, count.z),
         Workgroups::Indirect(arguments) => pass.dispatch_workgroups_indirect(arguments, 0),
     }
 }

@@ -51,7 +51,16 @@ pub(crate) struct Frame {
     pub last_bearing: u32,
     pub step_clock: Vec2,
     pub step_weight: f32,
-    pub padding: u32,
+    pub sea_level_m: f32,
+    pub level_sun_share: f32,
+    pub ripple_rad: f32,
+    pub shadow_map_origin: Vec2,
+    pub shadow_map_last: Vec2,
+    pub last_froxel: Vec2,
+    pub shadow_map_scale: f32,
+    pub shadow_map_top_m: f32,
+    pub air_shadow_reach_m: f32,
+    pub air_shadow_strength: f32,
 }
 
 #[repr(C)]
@@ -72,8 +81,30 @@ pub(crate) struct Job {
     pub slice_across: f32,
     pub slice_half: f32,
     pub slice_share: f32,
+    pub slice_is_wide: u32,
+    pub slice_alternates: u32,
+    pub sun_gain: f32,
+    pub box_weight: f32,
+    pub max_jitter: f32,
+    pub is_reflection: u32,
+    pub ripple_phase: f32,
     pub debug_view: u32,
     pub fallback_levels: u32,
+    pub padding: u32,
+}
+
+#[repr(C)]
+#[derive(Clone, Copy, Pod, Zeroable)]
+pub(crate) struct BrickJob {
+    pub first: IVec2,
+    pub end: IVec2,
+    pub index: UVec2,
+    pub origin: Vec2,
+    pub depth: u32,
+    pub level: i32,
+    pub bounces: i32,
+    pub target_layer: i32,
+    pub target_texel: IVec2,
 }
 
 #[repr(C)]
@@ -132,6 +163,7 @@ impl Job {
             slice_across: slice.across as f32,
             slice_half: slice.half_height as f32,
             slice_share: slice.share as f32,
+            slice_is_wide: slice.is_wide.into(),
             ..self
         }
     }

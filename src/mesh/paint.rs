@@ -41,7 +41,8 @@ impl MeshPalette {
     pub fn new(terrain: &Terrain, meshing: &Meshing) -> Result<Self> {
         let (pyramid, overlays) =
             (terrain.pager.pyramid.clone(), meshing.land_cover.iter().chain(&meshing.imagery));
-        let climate = Climate::of(pyramid.grid()).with_overrides(meshing.dryness, meshing.snow_line_m);
+        let climate = Climate::of(pyramid.grid(), pyramid.bare().bounds())
+            .with_overrides(meshing.dryness, meshing.snow_line_m);
         let budget = terrain.pager.budget().part(share::MESH_OVERLAYS);
         Ok(Self {
             ground: GroundColors::new(&meshing.colors, climate, pyramid.bare().bounds()),

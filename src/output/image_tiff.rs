@@ -110,7 +110,7 @@ fn write_as<K: TiffKind>(
         tags.write_tag(Tag::Predictor, HORIZONTAL_PREDICTOR)?;
     }
     match channels {
-        1 => tags.write_tag(Tag::GdalNodata, "nan")?,
+        1 if matches!(pixels, Pixels::Float(_)) => tags.write_tag(Tag::GdalNodata, "nan")?,
         4 => tags.write_tag(Tag::ExtraSamples, STRAIGHT_ALPHA)?,
         _ => {}
     }

@@ -18,12 +18,16 @@ pub(super) struct Limits {
     pub is_draped: bool,
     /// Whether tiles may have trees or buildings.
     pub has_prisms: bool,
+    /// If the picture's ambient light is traced, the bytes of its bricks.
+    pub brick_bytes: Option<usize>,
 }
 
 impl Limits {
-    /// The budget, scaled down so that overlays reduce the host's cache and the atlas by the same fraction.
+    /// The budget, scaled down so that overlays and large bricks reduce the host's cache and the atlas by the same fraction.
     fn tile_budget(self) -> Budget {
         let taken = if self.is_draped { share::OVERLAYS } else { 0.0 };
+        let of_bricks = self.brick_bytes.unwrap_or(0) as f64 / self.budget.bytes_for(1.0) as f64;
+        let taken = taken + (of_bricks - share::BRICKS).clamp(0.0, share::OVERLAYS);
         self.budget.part(1.0 - taken / (share::HOST_TILES + share::ATLAS))
     }
 
@@ -41,7 +45,8 @@ impl Limits {
     /// and prisms count for a third more than their size, which leaves room on the host for the tiles that
     /// generators read.
     pub fn capacity(self) -> usize {
-        self.tile_budget().capacity_for(share::ATLAS, SLOT_BYTES + self.extra_bytes() * 4 / 3)
+        let probe_bytes = self.brick_bytes.map_or(0, |_| (1 + usize::from(self.has_prisms)) * TILE_BYTES);
+        self.tile_budget().capacity_for(share::ATLAS, SLOT_BYTES + probe_bytes + self.extra_bytes() * 4 / 3)
     }
 }
 
@@ -55,8 +60,14 @@ mod tests {
         for budget in [Budget::new(16 << 20).unwrap(), Budget::DEFAULT] {
             for bits in 0..8 {
                 let [may_have_colors, is_draped, has_prisms] = [1, 2, 4].map(|bit| bits & bit != 0);
-                let limits =
-                    Limits { budget, is_budget_explicit: true, may_have_colors, is_draped, has_prisms };
+                let limits = Limits {
+                    budget,
+                    is_budget_explicit: true,
+                    may_have_colors,
+                    is_draped,
+                    has_prisms,
+                    brick_bytes: None,
+                };
                 let tile_bytes = TILE_BYTES + OCCLUSION_SIDE * OCCLUSION_SIDE + limits.extra_bytes();
                 assert!(limits.capacity() * tile_bytes <= limits.host_bytes() / 10 * 9, "{budget}, {bits:b}");
             }

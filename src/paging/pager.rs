@@ -32,6 +32,7 @@ impl Pager {
     /// No other pager may use the pyramid's cache.
     pub fn new(pyramid: Arc<Pyramid>) -> Self {
         let limits = Limits {
+            brick_bytes: None,
             budget: Budget::DEFAULT,
             is_budget_explicit: false,
             may_have_colors: false,
@@ -87,11 +88,12 @@ impl Pager {
     }
 
     /// Sizes the cache for the next picture. The `suggested` budget applies unless one was set explicitly.
-    pub fn prepare_for_picture(&self, suggested: Budget, is_draped: bool) {
+    pub fn prepare_for_picture(&self, suggested: Budget, is_draped: bool, brick_bytes: Option<usize>) {
         let mut limits = lock(&self.limits);
         let before = limits.capacity();
         (limits.budget, limits.is_draped) =
             (if limits.is_budget_explicit { limits.budget } else { suggested }, is_draped);
+        limits.brick_bytes = brick_bytes;
         if limits.capacity() < before {
             drop(limits);
             self.make_room(&mut lock(&self.listeners), 0);

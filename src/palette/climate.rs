@@ -2,7 +2,9 @@
 
 use glam::DVec2;
 
+use super::Colors;
 use crate::geo::Grid;
+use crate::pyramid::Bounds;
 
 /// The world's large arid regions, as ellipses: the centre's longitude and latitude, and then the two radii,
 /// all in degrees.
@@ -25,7 +27,27 @@ const ARID_REGIONS: [[f64; 4]; 16] = [
     [-105.0, 29.5, 4.5, 6.0],  // Chihuahua
 ];
 
+/// The mean radii of Mars, and of Venus and Titan, whose air is drawn as the earth's.
+const MARS_RADIUS_M: f64 = 3.39e6;
+const RADII_WITH_AIR_M: [f64; 2] = [6.052e6, 2.575e6];
+const MOON_RADIUS_M: f64 = 1.737e6;
+/// Land lies a few metres below the sea in many places. A terrain that goes deeper than this shows a sea bed.
+const DEEPEST_LOWLAND_M: f32 = -20.0;
+/// The colour of dust on a body with no air, whose albedo is about 0.12.
+const REGOLITH: [u8; 3] = [124, 122, 119];
+
+#[derive(Clone, Copy, Debug, PartialEq)]
+pub(crate) enum Atmosphere {
+    Earth,
+    /// Thin air, with red dust in it.
+    Mars,
+    None,
+}
+
 pub(crate) struct Climate {
+    pub atmosphere: Atmosphere,
+    /// Natural colours show a sea bed below this height.
+    pub sea_level_m: f64,
     /// From 0, where forest grows, to 1 in a desert.
     pub dryness: f64,
     pub snow_line_m: f64,
@@ -33,9 +55,11 @@ pub(crate) struct Climate {
 
 impl Climate {
     /// Guesses the climate at the grid's centre. A grid with no CRS counts as moist, and at latitude 45°.
-    pub fn of(grid: &Grid) -> Self {
+    pub fn of(grid: &Grid, bounds: Bounds) -> Self {
+        let has_sea = grid.crs().is_some() && grid.may_be_on_earth() && bounds.low_m < DEEPEST_LOWLAND_M;
+        let (atmosphere, sea_level_m) = (Atmosphere::of(grid), if has_sea { 0.0 } else { -1e9 });
         if !grid.may_be_on_earth() {
-            return Self { dryness: 1.0, snow_line_m: 1e6 };
+            return Self { atmosphere, sea_level_m, dryness: 1.0, snow_line_m: 1e6 };
         }
         let lon_lat = grid.lon_lat_deg(grid.centre()).unwrap_or(DVec2::new(0.0, 45.0));
         let lon_lat = lon_lat.with_x((lon_lat.x + 180.0).rem_euclid(360.0) - 180.0);
@@ -49,7 +73,7 @@ impl Climate {
             + 1400.0 * (1.5 * (1.9 - nearest)).clamp(0.0, 1.0);
         // Nothing grows in Antarctica.
         let dryness = if lon_lat.y < -60.0 { 1.0 } else { (4.0 * (1.0 - nearest)).clamp(0.0, 1.0) };
-        Self { dryness, snow_line_m }
+        Self { atmosphere, sea_level_m, dryness, snow_line_m }
     }
 
     /// Replaces the guesses with any values that the user gave.
@@ -57,6 +81,30 @@ impl Climate {
         Self {
             dryness: dryness.unwrap_or(self.dryness),
             snow_line_m: snow_line_m.unwrap_or(self.snow_line_m),
+            ..self
+        }
+    }
+
+    /// The colours to draw for `chosen`. Where there is no air, natural ground is grey dust, unless the user
+    /// has asked for snow or vegetation.
+    pub fn colors(&self, chosen: &Colors) -> Colors {
+        let is_barren = self.atmosphere == Atmosphere::None && self.dryness == 1.0 && self.snow_line_m >= 1e6;
+        if is_barren && *chosen == Colors::Natural { Colors::Uniform(REGOLITH) } else { chosen.clone() }
+    }
+}
+
+impl Atmosphere {
+    /// Tells the body by its radius. A radius that is no known body's may be a game's, so it keeps the earth's
+    /// air unless the CRS is of another body.
+    fn of(grid: &Grid) -> Self {
+        let has_radius = |known_m: f64| {
+            grid.curvature_radius_m().is_some_and(|own_m| (own_m / known_m - 1.0).abs() < 0.01)
+        };
+        match grid.crs().is_none_or(|crs| crs.is_of_earth()) {
+            _ if has_radius(MARS_RADIUS_M) => Self::Mars,
+            _ if has_radius(MOON_RADIUS_M) => Self::None,
+            false if !RADII_WITH_AIR_M.into_iter().any(has_radius) => Self::None,
+            _ => Self::Earth,
         }
     }
 }

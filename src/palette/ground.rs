@@ -23,21 +23,37 @@ pub enum Colors {
     Natural,
     /// A colour ramp by height alone (hypsometric tints).
     Ramp(Ramp),
+    /// One colour everywhere, as red, green and blue in sRGB.
+    Uniform([u8; 3]),
+}
+
+impl Colors {
+    /// The stops of a ramp, from the lowest up: a height in metres, and then an sRGB colour. A uniform colour
+    /// has one stop, and the others have none.
+    pub(crate) fn stops(&self, bounds: Bounds) -> Vec<[f32; 4]> {
+        match self {
+            Self::Plain | Self::Natural => Vec::new(),
+            Self::Ramp(ramp) => ramp.opaque_stops(bounds),
+            Self::Uniform(color) => {
+                let [red, green, blue] = color.map(|byte| f32::from(byte) / 255.0);
+                vec![[0.0, red, green, blue]]
+            }
+        }
+    }
 }
 
 pub(crate) enum GroundColors {
     Plain,
     Natural(Climate, Bounds),
-    /// A ramp's stops, from the lowest up: a height in metres, and then an sRGB colour.
     Stops(Vec<[f32; 4]>),
 }
 
 impl GroundColors {
     pub fn new(colors: &Colors, climate: Climate, bounds: Bounds) -> Self {
-        match colors {
+        match climate.colors(colors) {
             Colors::Plain => Self::Plain,
             Colors::Natural => Self::Natural(climate, bounds),
-            Colors::Ramp(ramp) => Self::Stops(ramp.opaque_stops(bounds)),
+            others => Self::Stops(others.stops(bounds)),
         }
     }
 
@@ -47,7 +63,10 @@ impl GroundColors {
             Self::Plain => Vec3::splat(PLAIN_ALBEDO / ALBEDO_OF_WHITE),
             Self::Natural(climate, Bounds { low_m, high_m }) => {
                 let (snow_line_m, dryness) = (climate.snow_line_m as f32, climate.dryness as f32);
-                natural_albedo(height_m, steepness, *low_m, *high_m, snow_line_m, dryness) / ALBEDO_OF_WHITE
+                let sea_level_m = climate.sea_level_m as f32;
+                let low_m = low_m.max(sea_level_m);
+                let land = natural_albedo(height_m, steepness, low_m, *high_m, snow_line_m, dryness);
+                with_sea_bed(land, sea_level_m - height_m) / ALBEDO_OF_WHITE
             }
             Self::Stops(stops) => {
                 let above = stops.partition_point(|stop| stop[0] <= height_m);

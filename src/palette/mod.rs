@@ -13,7 +13,7 @@ mod ground;
 mod legend;
 mod ramp;
 
-pub(crate) use climate::Climate;
+pub(crate) use climate::{Atmosphere, Climate};
 pub(crate) use color::{
     Rgba, decode_srgb, encode_srgb, linear_to_srgb, parse as parse_color, srgb_to_linear,
 };

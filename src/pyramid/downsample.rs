@@ -20,7 +20,7 @@ pub(super) fn downsample(window: &[f32]) -> Vec<f32> {
 
 /// A 1-2-1 filter that skips NaNs. The result has data if any input has, so a hole never grows. The filter
 /// stays centred where it can, because a tent with one side missing would bend a slope at the terrain's edge.
-fn tent(before: f32, at: f32, after: f32) -> f32 {
+pub(crate) fn tent(before: f32, at: f32, after: f32) -> f32 {
     let sides = 0.5 * (before + after);
     match (at.is_nan(), sides.is_nan()) {
         (false, false) => 0.5 * (at + sides),

@@ -41,6 +41,7 @@ use glam::{DVec2, I64Vec2, USizeVec2};
 
 pub(crate) use self::lru::TileLru;
 pub(crate) use cache::TileCache;
+pub(crate) use downsample::tent;
 pub(crate) use file::Medium;
 pub(crate) use format::{MAGIC, VERSION};
 pub(crate) use key::{FINEST_LEVEL, OCCLUSION_SIDE, TILE_BYTES, TILE_CELLS, TILE_SIDE, TileKey};
@@ -51,7 +52,7 @@ pub(crate) use occlusion::MIN_OCCLUSION;
 pub(crate) use patch::Patch;
 #[cfg(test)]
 pub(crate) use prisms::{MAX_AROUND_M, PRISM_STEP_M};
-pub(crate) use prisms::{MAX_LEAF_AREA, Prisms, WALL_REACH, Wall};
+pub(crate) use prisms::{MAX_LEAF_AREA, Prism, Prisms, WALL_REACH, Wall};
 pub(crate) use roots::{DEFAULT_REACH, MAX_REACH, Roots};
 pub(crate) use summary::{Bounds, Summary};
 pub(crate) use tile::Tile;

@@ -35,6 +35,21 @@ pub(crate) struct Wall {
     pub offset: f32,
 }
 
+/// What stands on the centre of a cell. Albedos are in linear light.
+pub(crate) enum Prism {
+    Solid {
+        roof_m: f32,
+        albedo: Vec3,
+    },
+    /// Its heights are above the ground. It has a `leaf_area` only if it is too fine for its cell.
+    Foliage {
+        bottom_m: f32,
+        top_m: f32,
+        leaf_area: Option<f32>,
+        albedo: Vec3,
+    },
+}
+
 /// Quantises a height to a whole number of `PRISM_STEP_M`.
 fn quantise(metres: f32) -> u32 {
     ((metres / PRISM_STEP_M + 0.5) as u32).min(HEIGHT_BITS)
@@ -76,6 +91,20 @@ impl Prisms {
         let bits = (albedo.sqrt().extend(grade).min(glam::Vec4::ONE) * 63.0 + 0.5).as_uvec4();
         let around = ((around_m / MAX_AROUND_M).clamp(0.0, 1.0).sqrt() * 255.0 + 0.5) as u32;
         bits.x | bits.y << 6 | bits.z << 12 | bits.w << 18 | around << 24
+    }
+
+    /// Unpacks the prism at the centre of the cell with this index.
+    pub fn at_centre(&self, index: usize, ground: impl FnOnce() -> Patch) -> Option<Prism> {
+        let (shape, material) = (self.shapes[index], self.materials[index]);
+        let [red, green, blue, grade] = [0, 6, 12, 18].map(|shift| (material >> shift & 63) as f32 / 63.0);
+        let albedo = Vec3::new(red * red, green * green, blue * blue);
+        let [top_m, bottom_m] = [shape, shape >> 16].map(|bits| (bits & HEIGHT_BITS) as f32 * PRISM_STEP_M);
+        if shape & IS_SOLID != 0 {
+            let is_behind_wall = shape >> 25 >= 63;
+            return is_behind_wall.then(|| Prism::Solid { roof_m: base_m(ground()) + top_m, albedo });
+        }
+        let leaf_area = (grade > 0.0).then_some(grade * grade * MAX_LEAF_AREA);
+        (shape != 0).then_some(Prism::Foliage { bottom_m, top_m, leaf_area, albedo })
     }
 
     /// Returns a patch that bounds a prism from above, or `None` if the cell has no prism.

@@ -135,7 +135,11 @@ impl Picture {
 
     fn png_encoder<W: Write>(&self, writer: W) -> io::Result<png::Encoder<'static, W>> {
         let mut encoder = png::Encoder::new(writer, self.width(), self.height());
-        encoder.set_color(if self.channels == 4 { png::ColorType::Rgba } else { png::ColorType::Rgb });
+        encoder.set_color(match self.channels {
+            1 => png::ColorType::Grayscale,
+            3 => png::ColorType::Rgb,
+            _ => png::ColorType::Rgba,
+        });
         encoder.set_depth(if matches!(self.samples, Samples::Eight(_)) {
             png::BitDepth::Eight
         } else {

@@ -8,6 +8,7 @@
 mod camera;
 mod files;
 mod framing;
+mod lighting;
 #[cfg(feature = "viewer")]
 pub(crate) mod live;
 mod map_extent;
@@ -30,7 +31,7 @@ pub use observer::Observer;
 pub use picture::{Picture, Stats};
 pub use profile::PassCost;
 pub use renderer::Renderer;
-pub use scene::{Camera, Exposure, Layer, Precision, Projection, Scene, Sky};
+pub use scene::{Camera, Exposure, Layer, Light, Precision, Projection, Scene, Sky};
 pub use settings::Settings;
 
 #[cfg(feature = "viewer")]

@@ -97,14 +97,14 @@ impl Observer {
     /// `min_capacity` slots, as far as the budget allows.
     pub(super) fn frame(&self, gpu: &Gpu, min_capacity: usize) -> Result<FrameDescriptor> {
         let (Look { scene, plan, selection, .. }, client) = (self.last_look()?, &self.pinned_set.client);
-        let mut tree = plan.quadtree(gpu, &client.pager, Picture::bytes(scene, plan), selection);
-        tree.pinned = Some(
-            selection.keys().filter_map(|key| Some((key, self.pinned_set.tile(key)?.clone()))).collect(),
-        );
-        tree.min_capacity = tree.tiles() * client.client_count();
-        // The atlas grows by doubling, because each growth uploads every tile again.
-        tree.preferred_capacity = min_capacity.max(2 * tree.min_capacity + 16);
-        Ok(plan.frame(scene, selection, tree))
+        Ok(plan.frame(gpu, &client.pager, scene, selection, Picture::bytes(scene, plan), |tree| {
+            tree.pinned = Some(
+                selection.keys().filter_map(|key| Some((key, self.pinned_set.tile(key)?.clone()))).collect(),
+            );
+            tree.min_capacity = tree.tiles() * client.client_count();
+            // The atlas grows by doubling, because each growth uploads every tile again.
+            tree.preferred_capacity = min_capacity.max(2 * tree.min_capacity + 16);
+        }))
     }
 
     /// Whether streaming has finished, so that looking again at the same scene would change nothing.

@@ -3,7 +3,7 @@
 use std::fmt;
 use std::sync::{Arc, OnceLock};
 
-use glam::{DAffine2, Vec4};
+use glam::{DAffine2, Vec3, Vec4};
 use half::f16;
 
 use super::map_extent::MapExtent;
@@ -14,7 +14,7 @@ use crate::geo::Definition;
 use crate::palette::{linear_to_srgb, srgb_to_linear};
 use crate::{Error, Layer, Precision, Result, Scene, Terrain};
 
-const LAYERS: [Layer; 3] = [Layer::Depth, Layer::Sun, Layer::Shade];
+const LAYERS: [Layer; 4] = [Layer::Depth, Layer::Sun, Layer::Shade, Layer::Light];
 
 /// The time and the tiles that a picture took to render.
 #[derive(Clone, Debug, Default)]
@@ -38,7 +38,7 @@ pub struct Stats {
 pub struct Picture {
     width: u32,
     height: u32,
-    /// 3 for RGB, or 4 for RGBA. Alpha is not premultiplied.
+    /// 1 for grey, 3 for RGB, or 4 for RGBA. Alpha is not premultiplied.
     pub(super) channels: usize,
     pub(super) samples: Samples,
     /// The pixels as 8-bit RGB. They are converted on first use, unless `samples` is in that form already.
@@ -118,9 +118,9 @@ impl Picture {
             Samples::Sixteen(values) => f32::from(values[at]) / 65_535.0,
             Samples::Linear(values) => values[at].to_f32(),
         };
-        Vec4::from_array(std::array::from_fn(|c| {
-            if c < self.channels { channel(n * self.channels + c) } else { 1.0 }
-        }))
+        let first = n * self.channels;
+        let color = Vec3::from_array(std::array::from_fn(|c| channel(first + c % self.channels)));
+        color.extend(if self.channels == 4 { channel(first + 3) } else { 1.0 })
     }
 
     pub(super) fn srgb_pixel(&self, n: usize) -> Vec4 {
@@ -147,7 +147,11 @@ impl Picture {
     }
 
     fn channels_for(scene: &Scene, plan: &Plan) -> usize {
-        if scene.is_transparent || plan.map.as_ref().is_some_and(|map| map.has_margins || plan.has_holes) {
+        if scene.is_relief {
+            1
+        } else if scene.is_transparent
+            || plan.map.as_ref().is_some_and(|map| map.has_margins || plan.has_holes)
+        {
             4
         } else {
             3
@@ -202,15 +206,15 @@ impl Picture {
         }
         let first = self.row_start(first_row);
         for (layer, values) in &mut self.layers {
-            let rows: Vec<_> =
-                if *layer == Layer::Shade { strip.light_sums().collect() } else { strip.layers().collect() };
-            for (value, &pair) in values[first..].iter_mut().zip(rows.into_iter().flatten()) {
-                *value = match (&layer, pair) {
-                    (Layer::Shade, [sum, count]) => sum / count,
-                    (_, [..0.0, _]) => f32::NAN,
-                    (Layer::Depth, [distance_m, _]) => distance_m,
-                    (Layer::Sun, [_, visibility]) => visibility,
-                };
+            let (values, part) =
+                (values[first..].iter_mut(), matches!(layer, Layer::Sun | Layer::Light) as usize);
+            if layer.is_mean() {
+                values
+                    .zip(strip.light_sums().flatten())
+                    .for_each(|(value, sums)| *value = sums[part] / sums[2]);
+            } else {
+                let value_of = |hit: &[f32; 2]| if hit[0] < 0.0 { f32::NAN } else { hit[part] };
+                values.zip(strip.layers().flatten()).for_each(|(value, hit)| *value = value_of(hit));
             }
         }
         if let Some(coverage) = self.map.as_ref().and_then(|map| map.coverage(&strip.rows)) {
@@ -219,7 +223,7 @@ impl Picture {
     }
 
     fn set_pixel(&mut self, n: usize, pixel: Vec4) {
-        let pixel = if self.channels == 3 { over_white(pixel) } else { pixel };
+        let pixel = if self.channels == 4 { pixel } else { over_white(pixel) };
         for (at, value) in (n * self.channels..).zip(&pixel.to_array()[..self.channels]) {
             match &mut self.samples {
                 Samples::Eight(values) => values[at] = to_byte(*value),
@@ -237,6 +241,10 @@ impl Picture {
         {
             if self.channels == 4 {
                 own.copy_from_slice(&row.as_flattened()[..own.len()]);
+                continue;
+            }
+            if self.channels == 1 {
+                own.iter_mut().zip(row).for_each(|(grey, pixel)| *grey = pixel[0]);
                 continue;
             }
             // Most rows are fully opaque, and can be copied without a branch.

@@ -5,32 +5,37 @@ use std::sync::Arc;
 use glam::{DVec2, Vec3, Vec3Swizzles};
 
 use super::camera::ViewContext;
+use super::lighting::{SamplingPlan, air_of, air_shadow_strength, probe_spacing_px, traced_bounces};
 use super::map_extent::MapExtent;
 use super::ray_generator::RayGenerator;
 use crate::budget::Budget;
-use crate::frame::{Air, Features, FrameDescriptor, FrameOutput, Hits, Pass, Quadtree, Sampling};
-use crate::geo::{Slice, SunField, cell_size_m, slice};
+use crate::frame::{
+    Air, AirShadows, Features, FrameDescriptor, FrameOutput, Hits, IndirectPlan, Pass, PixelFilter, Quadtree,
+};
+use crate::geo::{SunField, WideSun, cell_size_m};
 use crate::gpu::uniforms::{self, FAR_M, Frame};
 use crate::paging::Pager;
 use crate::palette::{Climate, MAX_STOPS};
 use crate::pyramid::{Bounds, DEFAULT_REACH, MAX_REACH};
 use crate::residency::{SHADOW_ERROR_PER_M, Selection, ShadowRays, View, ViewVolume};
-use crate::{Colors, Error, Exposure, Gpu, Layer, Precision, Projection, Result, Scene};
+use crate::{Colors, Error, Exposure, Gpu, Light, Precision, Projection, Result, Scene};
 
 /// The largest view distance on endless terrain with a detail of 0, in cells. A longer view would need too
 /// many tiles.
 const MAX_EXACT_REACH: f64 = (1 << 17) as f64;
+/// The bound of the triangular distribution in `camera.wgsl`, in standard deviations.
+const MAX_RIPPLE_DEVIATIONS: f64 = 2.45;
 
 /// A checked scene on one terrain, in the form that the shaders and the tile selection need.
 pub(super) struct Plan {
     pub uniforms: Frame,
     air: Air,
+    air_shadows: Option<AirShadows>,
     /// The grid's basis at each point of a lattice over the terrain.
     bases: Vec<[f32; 4]>,
     /// The direction of the sun at each point of that lattice.
     suns: Vec<[f32; 4]>,
-    /// The vertical slices of the sun's disc, one for each shadow ray.
-    slices: Vec<Slice>,
+    sampling: SamplingPlan,
     /// The colour ramp, if there is one.
     stops: Vec<[f32; 4]>,
     features: Features,
@@ -48,6 +53,10 @@ impl Plan {
         let camera_rays = RayGenerator::new(context)?;
         let (view_distance_m, shadow_reach_m) = max_distances_m(context, &camera_rays)?;
         let (grid, bounds, pose) = (pyramid.grid(), pyramid.bounds(), &camera_rays.pose);
+        // Seen from straight above, water reflects nothing but the sky.
+        let has_reflections =
+            scene.water_level_m.is_some() && !scene.camera.projection.is_map() && !scene.is_relief;
+        let ripple_rad = scene.ripples_deg.to_radians();
         let view = View {
             eye: pose.eye.xy(),
             eye_height_m: pose.eye.z,
@@ -57,22 +66,22 @@ impl Plan {
             volume: ViewVolume::Frustum(camera_rays.frustum(scene.detail_px)),
             distance_m: view_distance_m,
             water_m: scene.water_level_m.map(|level_m| level_m as f32),
+            max_ripple_rad: has_reflections.then_some(MAX_RIPPLE_DEVIATIONS * ripple_rad),
             roots: pyramid.roots(pose.eye.xy(), shadow_reach_m / cell_size_m(pose.basis).x),
         };
         let radius_rad = (scene.sun.diameter_deg / 2.0).to_radians();
-        let (suns, slices) =
-            (SunField::new(&scene.sun, grid, scene.north)?, slice(radius_rad, scene.shadow_rays));
-        let to_sun = suns.at(view.eye);
+        let suns = SunField::new(&scene.sun, grid, scene.north)?;
+        let (to_sun, sampling) = (suns.at(view.eye), SamplingPlan::new(scene, suns.central.z));
         let (Exposure::Auto(stops) | Exposure::Fixed(stops)) = scene.exposure;
         let (climate, (pixel_m, pixel_rad), projection) = (
-            Climate::of(grid).with_overrides(scene.dryness, scene.snow_line_m),
+            Climate::of(grid, pyramid.bare().bounds()).with_overrides(scene.dryness, scene.snow_line_m),
             camera_rays.pixel_width(),
             scene.camera.projection,
         );
         // A panorama rotates about the vertical axis, whatever its pitch.
         let horizontal = pose.axes.right.xy().perp().extend(0.0);
 
-        let frame = Frame {
+        let mut frame = Frame {
             forward: if projection == Projection::Panorama { horizontal } else { pose.axes.forward }
                 .as_vec3(),
             right: camera_rays.steps[0].as_vec3(),
@@ -98,66 +107,89 @@ impl Plan {
             pitch: pose.axes.forward.z.asin() as f32,
             floor_m: context.floor_m() as f32,
             water_m: view.water_m.unwrap_or_default(),
+            sea_level_m: view.water_m.unwrap_or(climate.sea_level_m as f32),
+            level_sun_share: sampling.wide_sun().map_or(0.0, WideSun::level_share) as f32,
+            ripple_rad: ripple_rad as f32,
             ..Frame::over(pyramid, &view.roots, scene.exaggeration)
         };
-        let air = Air {
-            haze: scene.sky.haze as f32,
-            ground_albedo: scene.sky.ground_albedo as f32,
-            sin_sun_elevation: suns.central.z as f32,
-            altitude_km: (bounds.low_m.midpoint(bounds.high_m) / 1000.0).clamp(0.1, 5.0),
-        };
+        let air = air_of(scene, climate.atmosphere, bounds, suns.central.z);
+        frame.air_shadow_strength = air_shadow_strength(scene, &air);
+        let air_shadows = (frame.air_shadow_strength > 0.0)
+            .then(|| AirShadows::new(pyramid, &view, to_sun, &mut frame))
+            .flatten();
+        let colors = climate.colors(&scene.colors);
         Ok(Self {
             uniforms: frame,
             air,
+            air_shadows,
             bases: uniforms::bases(grid, scene.north),
-            features: features_of(context, &suns),
+            features: Features {
+                has_reflections,
+                has_wide_sun: sampling.wide_sun().is_some(),
+                ..features_of(context, &colors, &suns)
+            },
             suns: uniforms::suns(grid, &suns),
             shadow_rays: ShadowRays {
                 suns,
                 radius_rad,
-                across: -slices[0].across,
+                across: sampling.across,
                 reach_m: shadow_reach_m,
                 error_per_m: SHADOW_ERROR_PER_M,
             },
-            slices,
-            stops: stops_of(&scene.colors, bounds),
+            sampling,
+            stops: stops_of(&colors, bounds),
             has_holes: pyramid.has_holes() && scene.water_level_m.is_none(),
             map: camera_rays.map.map(Arc::new),
             view,
         })
     }
 
-    /// Flattens the selection into a quadtree. Also sets the pager's default budget, which leaves room for a
-    /// picture of `picture_bytes`.
-    pub fn quadtree(
+    /// Describes a frame whose pixels and layers are read back to the host. `adjust` may change its quadtree.
+    /// Also sets the pager's default budget, which leaves room for a picture of `picture_bytes`.
+    pub fn frame(
         &self,
         gpu: &Gpu,
         pager: &Arc<Pager>,
-        picture_bytes: u64,
+        scene: &Scene,
         selection: &Selection,
-    ) -> Quadtree {
+        picture_bytes: u64,
+        adjust: impl FnOnce(&mut Quadtree),
+    ) -> FrameDescriptor {
+        let (Frame { pixel_m, pixel_rad, .. }, spacing_px) =
+            (self.uniforms, probe_spacing_px(scene, &pager.pyramid));
+        let spacing_m =
+            |distance_m: f64| spacing_px * (f64::from(pixel_m) + f64::from(pixel_rad) * distance_m);
+        let indirect = traced_bounces(scene)
+            .map(|bounces| IndirectPlan::new(&pager.pyramid, &self.view, selection, bounces, spacing_m));
         let default_budget =
             if gpu.is_discrete() { Budget::WITH_DISCRETE_GPU } else { Budget::beside(picture_bytes) };
-        pager.prepare_for_picture(default_budget, self.features.is_draped);
-        Quadtree::new(pager, selection, &self.view, true)
-    }
+        pager.prepare_for_picture(
+            default_budget,
+            self.features.is_draped,
+            indirect.as_ref().map(IndirectPlan::brick_bytes),
+        );
+        let mut tree = Quadtree::new(pager, selection, &self.view, true)
+            .with_probe_sets(indirect.as_ref().map_or(0, IndirectPlan::probe_sets));
+        adjust(&mut tree);
 
-    /// Describes a frame whose pixels and layers are read back to the host.
-    pub fn frame(&self, scene: &Scene, selection: &Selection, tree: Quadtree) -> FrameDescriptor {
         let mut passes = vec![Pass::Primary, Pass::Drape, Pass::Shadow, Pass::Shade];
         passes.retain(|&pass| pass != Pass::Drape || self.features.is_draped);
         FrameDescriptor {
-            sampling: if scene.samples == 0 { Sampling::Adaptive } else { Sampling::Uniform(scene.samples) },
-            slices: self.slices.clone(),
+            sampling: self.sampling.pixel,
+            filter: if self.map.is_some() { PixelFilter::Box } else { PixelFilter::BlackmanHarris },
+            slices: self.sampling.slices.clone(),
+            sun_sampling: self.sampling.sun,
             bases: self.bases.clone(),
             suns: self.suns.clone(),
             stops: self.stops.clone(),
             air: Some(self.air),
+            air_shadows: self.air_shadows,
+            indirect: indirect.map(Arc::new),
             overlays: scene.overlays().cloned().collect(),
             sky_rows: self.sky_rows(scene, selection),
             may_fuse: true,
             output: FrameOutput::Host,
-            keeps_layers: scene.layers.iter().any(|&layer| layer != Layer::Shade),
+            keeps_layers: scene.layers.iter().any(|layer| !layer.is_mean()),
             ..FrameDescriptor::new(Arc::new(tree), self.uniforms, self.features, passes, Hits::traced())
         }
     }
@@ -189,7 +221,11 @@ impl Plan {
     }
 }
 
-fn features_of(context @ ViewContext { scene, pyramid, .. }: ViewContext<'_>, suns: &SunField) -> Features {
+fn features_of(
+    context @ ViewContext { scene, pyramid, .. }: ViewContext<'_>,
+    colors: &Colors,
+    suns: &SunField,
+) -> Features {
     Features {
         projection: match scene.camera.projection {
             Projection::Perspective => 0,
@@ -197,10 +233,11 @@ fn features_of(context @ ViewContext { scene, pyramid, .. }: ViewContext<'_>, su
             Projection::Orthographic => 2,
             Projection::Top | Projection::Grid => 3,
         },
-        colors: match scene.colors {
+        colors: match colors {
             Colors::Plain => 0,
             Colors::Natural => 1,
             Colors::Ramp(_) => 2,
+            Colors::Uniform(_) => 3,
         },
         precision: match scene.precision {
             Precision::Eight => 0,
@@ -210,7 +247,9 @@ fn features_of(context @ ViewContext { scene, pyramid, .. }: ViewContext<'_>, su
         has_water: scene.water_level_m.is_some(),
         is_draped: scene.overlays().next().is_some(),
         is_cut_out: context.is_cut_out(),
-        keeps_light: scene.layers.contains(&Layer::Shade),
+        is_studio: scene.light == Light::Studio,
+        is_relief: scene.is_relief,
+        keeps_light: scene.layers.iter().any(|layer| layer.is_mean()),
         basis_varies: pyramid.grid().crs().is_some(),
         sun_varies: suns.varies(),
         has_objects: pyramid.objects().is_some(),
@@ -250,10 +289,11 @@ fn max_distances_m(
     }
 }
 
-/// The ramp's stops, padded as `stops` in `albedo.wgsl` expects. It is empty if the colours are not a ramp.
+/// The ramp's stops, padded as `stops` in `terrain_color.wgsl` expects, if the colours have any.
 fn stops_of(colors: &Colors, bounds: Bounds) -> Vec<[f32; 4]> {
-    let Colors::Ramp(ramp) = colors else { return Vec::new() };
-    let mut stops = ramp.opaque_stops(bounds);
-    stops.resize(MAX_STOPS, stops.last().copied().unwrap_or_default());
+    let mut stops = colors.stops(bounds);
+    if let Some(&last) = stops.last() {
+        stops.resize(MAX_STOPS, last);
+    }
     stops
 }

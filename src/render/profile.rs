@@ -66,6 +66,7 @@ fn count_steps(tracer: &mut Tracer, frame: &FrameDescriptor, passes: Vec<Pass>) 
     let mut counting = FrameDescriptor {
         passes,
         hits: Hits::traced(),
+        indirect: None,
         debug_view: STEPS,
         keeps_layers: true,
         ..frame.clone()

@@ -136,8 +136,9 @@ pub(super) fn still(tracer: &Tracer, terrain: &Terrain, scene: &Scene) -> Result
     let context = ViewContext::still(terrain.pyramid(), scene);
     let plan = Plan::new(context)?;
     let selection = plan.select(context)?;
-    let tree = plan.quadtree(&tracer.gpu, &terrain.pager, Picture::bytes(scene, &plan), &selection);
-    Ok((plan.frame(scene, &selection, tree), Picture::blank(terrain, scene, &plan)?))
+    let frame =
+        plan.frame(&tracer.gpu, &terrain.pager, scene, &selection, Picture::bytes(scene, &plan), |_| {});
+    Ok((frame, Picture::blank(terrain, scene, &plan)?))
 }
 
 impl fmt::Debug for Renderer {

@@ -4,6 +4,7 @@
 use glam::UVec2;
 
 use crate::error::check_range;
+use crate::frame::MAX_BOUNCES;
 use crate::{Colors, Error, North, Overlay, Part, Place, Result, Sun};
 
 /// The largest width or height of a picture, in pixels.
@@ -17,10 +18,23 @@ pub(super) const MAX_SIDE: u32 = 32_768;
 pub struct Scene {
     /// The camera.
     pub camera: Camera,
+    /// The kind of light.
+    pub light: Light,
     /// The sun's position and size.
     pub sun: Sun,
     /// The atmosphere.
     pub sky: Sky,
+    /// In studio light, the sky's irradiance on open, level ground, from 0 to 50. The sun gives 1 to a face
+    /// that is turned to it.
+    pub sky_light: f64,
+    /// How many times light may be reflected between surfaces before it reaches the point seen, up to 8. With
+    /// any number, even 0, the sky's light is traced. With `None`, daylight uses ambient occlusion instead,
+    /// which is faster, and studio light has 0.
+    #[doc(alias = "global illumination", alias = "GI")]
+    pub bounces: Option<u32>,
+    /// Whether the picture has one grey channel that shows only the light, with open and level ground as
+    /// white. [`Scene::relief`] sets this, and a light that suits it.
+    pub is_relief: bool,
     /// The north from which the sun's azimuth and the camera's bearing are measured.
     pub north: North,
     /// How the ground is coloured.
@@ -37,6 +51,9 @@ pub struct Scene {
     pub imagery: Option<Overlay>,
     /// The height of a water surface, which covers all lower ground and fills any holes.
     pub water_level_m: Option<f64>,
+    /// How much ripples blur the water's reflections, as an angle from 0 to 10 degrees. With 0, the water is a
+    /// mirror.
+    pub ripples_deg: f64,
     /// Whether the background is transparent, so that only the terrain shows.
     pub is_transparent: bool,
     /// The exposure, which sets how bright the picture is.
@@ -53,7 +70,8 @@ pub struct Scene {
     /// The part of the terrain that a map shows. The rest still casts shadows.
     pub part: Part,
     /// The samples per pixel, up to 1,024. The first is at the pixel's centre. The default of 0 is adaptive
-    /// sampling, which takes more than one only where the picture has detail.
+    /// sampling, which takes more than one only where the picture has detail. Under a sun wider than 2 degrees,
+    /// it takes enough everywhere to make the shadows smooth.
     #[doc(alias = "spp")]
     pub samples: u32,
     /// The screen-space error in pixels that the level of detail may have. With 0, the terrain is never
@@ -64,8 +82,9 @@ pub struct Scene {
     /// visible. On endless terrain, `None` chooses a distance from the cell size, the relief and the eye's
     /// height.
     pub view_distance_m: Option<f64>,
-    /// The shadow rays per sample, up to 64. A single ray finds the horizon under the sun's centre. With
-    /// more, each finds the horizon under one vertical slice of the sun's disc.
+    /// The shadow rays per sample, up to 64. Each finds the horizon under one vertical slice of the sun's disc.
+    /// With the default of 1, a pixel's samples share the disc out among them. They always do so under a sun
+    /// wider than 20 degrees, where this is the least number of samples.
     pub shadow_rays: u32,
     /// The layers to output beside the colours.
     pub layers: Vec<Layer>,
@@ -130,12 +149,24 @@ pub enum Precision {
     Linear,
 }
 
+/// A kind of light.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
+#[non_exhaustive]
+pub enum Light {
+    /// The sun and the sky as the atmosphere colours them.
+    #[default]
+    Daylight,
+    /// A white sun and an even white sky, with no air. The ground's albedo is its colour.
+    Studio,
+}
+
 /// The atmosphere, which colours the sky, the sunlight and distant terrain.
 #[derive(Clone, Copy, Debug, PartialEq)]
 #[non_exhaustive]
 #[doc(alias = "atmosphere")]
 pub struct Sky {
-    /// The amount of aerosols, up to 50. Pure air has 0, a clear day 1 and a hazy day 5.
+    /// The amount of aerosols, up to 50. Pure air has 0, a clear day 1 and a hazy day 5. On a body with no
+    /// air, such as the Moon, only the part above 1 counts.
     #[doc(alias = "turbidity")]
     pub haze: f64,
     /// The fraction of light that the surrounding land reflects into the air and onto slopes.
@@ -166,14 +197,22 @@ pub enum Layer {
     /// 1.
     #[doc(alias = "hillshade")]
     Shade,
+    /// The mean irradiance over the pixel. The sun gives 1 to a face that is turned to it, in the studio or
+    /// above the atmosphere. In daylight, it is the luminance of that light.
+    #[doc(alias = "irradiance")]
+    Light,
 }
 
 impl Default for Scene {
     fn default() -> Self {
         Self {
             camera: Camera::default(),
+            light: Light::default(),
             sun: Sun::new(250.0, 12.0),
             sky: Sky::default(),
+            sky_light: 0.3,
+            bounces: None,
+            is_relief: false,
             north: North::default(),
             colors: Colors::default(),
             snow_line_m: None,
@@ -181,6 +220,7 @@ impl Default for Scene {
             land_cover: None,
             imagery: None,
             water_level_m: None,
+            ripples_deg: 0.4,
             is_transparent: false,
             exposure: Exposure::Auto(0.0),
             exaggeration: 1.0,
@@ -218,11 +258,32 @@ impl Default for Sky {
 }
 
 impl Scene {
+    /// A shaded relief to multiply over a map: a grey top view in studio light, under a wide sun from the
+    /// north-west and with bounced light. It has one pixel for each cell.
+    pub fn relief() -> Self {
+        Self {
+            camera: Camera { projection: Projection::Top, ..Camera::default() },
+            light: Light::Studio,
+            sun: Sun { diameter_deg: 60.0, ..Sun::new(315.0, 45.0) },
+            sky: Sky { ground_albedo: 0.6, ..Sky::default() },
+            sky_light: 0.2,
+            bounces: Some(2),
+            is_relief: true,
+            colors: Colors::Uniform([204; 3]),
+            width: 0,
+            height: 0,
+            ..Self::default()
+        }
+    }
+
     /// Checks everything that does not depend on the terrain. Rendering also does this.
     pub fn validate(&self) -> Result<()> {
         let (Exposure::Auto(stops) | Exposure::Fixed(stops)) = self.exposure;
         self.sun.validate()?;
         check_range("the haze", self.sky.haze, 0.0..=50.0)?;
+        check_range("the sky light", self.sky_light, 0.0..=50.0)?;
+        check_range("the number of bounces", self.bounces.unwrap_or(0), 0..=MAX_BOUNCES)?;
+        check_range("the ripples' angle", self.ripples_deg, 0.0..=10.0)?;
         check_range("the ground albedo", self.sky.ground_albedo, 0.0..=1.0)?;
         check_range("the exposure", stops, -30.0..=30.0)?;
         check_range("the exaggeration", self.exaggeration, 0.001..=1000.0)?;
@@ -238,6 +299,11 @@ impl Scene {
         if self.part != Part::default() && !self.camera.projection.is_map() {
             return Err(Error::Invalid(
                 "a window, bounds or a clip can only cut a map: add --top".to_owned(),
+            ));
+        }
+        if self.is_relief && self.is_transparent {
+            return Err(Error::Invalid(
+                "a relief has no transparency: it is white where there is no ground".to_owned(),
             ));
         }
         self.camera.validate()
@@ -262,6 +328,13 @@ impl Scene {
             both => both.into(),
         };
         size.clamp(UVec2::ONE, UVec2::splat(MAX_SIDE))
+    }
+}
+
+impl Layer {
+    /// Whether it is a mean over the pixel, and not the value at its centre.
+    pub(super) fn is_mean(self) -> bool {
+        matches!(self, Self::Shade | Self::Light)
     }
 }
 

@@ -144,7 +144,7 @@ fn the_largest_atlas_strip_and_width_fit_the_minimum_device_limits() {
 
     for has_all in [false, true] {
         let (contents, limits) = (
-            SlotContents { has_prisms: has_all, has_colors: has_all, has_occlusion: true },
+            SlotContents { has_prisms: has_all, has_colors: has_all, has_occlusion: true, probe_sets: 0 },
             DeviceRequest::min_limits(),
         );
         let size = contents.size_for(contents.max_tiles(&limits));

@@ -30,7 +30,8 @@ pub(crate) struct Node {
     pub object_cell_m: f32,
     pub max_caster_cell_m: f32,
     pub ground_node: u32,
-    pub padding: [u32; 3],
+    pub probe_shift: u32,
+    pub padding: [u32; 2],
 }
 
 /// Returns the nodes, and the key of each node's tile. Siblings are adjacent, and every slot is `ABSENT`.
@@ -38,7 +39,8 @@ pub(crate) struct Node {
 /// The nodes that camera rays can reach come first. Their indices therefore do not depend on the sun, and
 /// stored hits stay valid when it moves.
 pub(crate) fn flatten(selection: &Selection) -> (Vec<Node>, Vec<TileKey>) {
-    let (roots, empty) = (&selection.roots, Node { top_m: NO_DATA, slot: ABSENT, ..Node::zeroed() });
+    let (roots, empty) =
+        (&selection.roots, Node { top_m: NO_DATA, slot: ABSENT, probe_shift: ABSENT, ..Node::zeroed() });
     let describe = |key: &TileKey| {
         let Some(selected) = selection.tiles.get(key) else { return empty };
         let receiver = match selected.role {

@@ -1,6 +1,8 @@
 //! Tests tiles as shadow casters: whether a tile can shadow a visible tile, and whether it is fine enough for
 //! that.
 
+use std::f64::consts::PI;
+
 use glam::{DMat2, DVec2, Vec3Swizzles};
 
 use super::view::{TileBox, View, ViewTest};
@@ -77,6 +79,8 @@ impl ReceiverTile {
         let deviation = upper_bound(&|corner| (to_metres * velocity_at(corner)).distance(bearing), 1e-4);
         let drop_rad = shadow_rays.radius_rad
             + upper_bound(&|corner| shadow_rays.suns.at(corner).distance(to_sun), 1e-6);
+        let sine_ratio = shadow_rays.across.atan().sin() / to_sun.xy().length().max(1e-12);
+        let max_turn_rad = if sine_ratio < 1.0 { sine_ratio.asin() } else { PI };
         let to_sun_space = DMat2::from_cols(bearing, bearing.perp()).transpose() * to_metres;
         Self {
             tile_box,
@@ -89,7 +93,7 @@ impl ReceiverTile {
             deviation,
             near_field_m: NEAR_CELLS * tile_box.key.scale() * cell_size_m(central_basis).element_sum(),
             slope: (to_sun.z.asin() - drop_rad).max(-1.57).tan() / view.exaggeration,
-            spread_rad: shadow_rays.across.atan2(to_sun.xy().length()) + 2.0 * deviation,
+            spread_rad: max_turn_rad + 2.0 * deviation,
             reach_m: shadow_rays.reach_m,
             bend: grid.curvature_per_m() / view.exaggeration,
             error_per_m: shadow_rays.error_per_m / view.exaggeration,

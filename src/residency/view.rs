@@ -33,6 +33,8 @@ pub(crate) struct View {
     pub distance_m: f64,
     /// The water's height, without exaggeration.
     pub water_m: Option<f32>,
+    /// If the water reflects the terrain, the largest angle by which ripples tilt a reflected ray.
+    pub max_ripple_rad: Option<f64>,
     pub roots: Roots,
 }
 
@@ -201,6 +203,10 @@ impl View {
         let shows_sides =
             tile_box.has_rim && (pyramid.has_holes() || is_parallel || !self.is_over_grid(grid));
         let foot_m = if shows_sides { -1e30 } else { over_eye(pyramid.bounds().low_m, farthest_m) };
+        // A tile above the picture may still show in the water, as its mirror image.
+        let foot_m = self.water_m.zip(self.max_ripple_rad).map_or(foot_m, |(water_m, ripple_rad)| {
+            foot_m.min(over_eye(2.0 * water_m - top_m, farthest_m) - ripple_rad * farthest_m)
+        });
         let is_outside = |side: &DVec4| {
             let innermost_m = if side.z >= 0.0 { high_m } else { foot_m };
             corners.iter().all(|corner| side.dot(corner.extend(innermost_m).extend(1.0)) < 0.0)

@@ -241,6 +241,7 @@ impl MapScene<'_> {
             volume: ViewVolume::Points(area),
             distance_m: 0.0,
             water_m: None,
+            max_ripple_rad: None,
             roots: self.ground.roots(eye),
         };
         // The nodes that hold the origins are the same under any sun, so any direction will do here.

@@ -143,6 +143,11 @@ impl Site {
 
     /// Checks the settings that do not depend on the terrain. Every measurement also runs this check.
     pub fn validate(&self) -> Result<()> {
+        crate::error::check_range(
+            "the sun's diameter",
+            self.sun.diameter_deg,
+            0.0..=crate::geo::MAX_DISC_DIAMETER_DEG,
+        )?;
         self.sun.validate()?;
         check_range("the number of shadow rays", self.shadow_rays, 1..=64)?;
         check_range("the surround's offset", self.surround_offset_m, -1e5..=1e5)?;

@@ -21,6 +21,8 @@ pub(crate) const DRAPE: &[&str] = &["drape"];
 /// The passes that only read and write the G-buffer.
 pub(crate) const BOOKKEEPING: &[&str] = &["adapt", "compact", "results"];
 pub(crate) const SKY: &[&str] = &["sky"];
+pub(crate) const FROXELS: &[&str] = &["froxels"];
+pub(crate) const RADIOSITY: &[&str] = &["radiosity"];
 
 /// The source of the viewer's shader, which imports nothing.
 #[cfg(any(test, feature = "viewer"))]
@@ -34,10 +36,11 @@ macro_rules! embed {
 
 /// The name and the source of every module.
 const MODULES: &[(&str, &str)] = embed!(
-    adapt air albedo atlas beam blocks camera closest_hit compact daylight debug_view dispatch drape feedback
-    frame fused gbuffer ground_color hit_patch horizon horizon_ray job lattice light objects patch primary
-    prism quadtree ray results shade shading_point shadow sky skyline storage_buffers storage_textures surface
-    tone_map traversal water
+    adapt air air_shadows albedo ambient atlas beam blocks brick camera closest_hit compact daylight
+    debug_view dispatch drape feedback frame froxels fused gbuffer ground_color haze hit_patch horizon
+    horizon_ray horizon_scan job lattice light material objects patch primary prism quadtree radiosity ray
+    results rgb9e5 shade shading_point shadow sky skyline storage_buffers storage_textures surface
+    terrain_color tone_map traversal water wide_sun
 );
 
 /// The whole source of the shader that has these entry modules.

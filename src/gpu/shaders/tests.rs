@@ -7,7 +7,7 @@ use naga::valid::{Capabilities, ValidationFlags, Validator};
 use super::*;
 
 const STORAGES: [Storage; 2] = [Storage::Buffers, Storage::Textures];
-const SHADERS: [&[&str]; 4] = [RAYS, DRAPE, BOOKKEEPING, SKY];
+const SHADERS: [&[&str]; 6] = [RAYS, DRAPE, BOOKKEEPING, SKY, FROXELS, RADIOSITY];
 
 fn imported_names(source: &str) -> BTreeSet<&str> {
     imports(source).flat_map(|(_, names)| names.split(", ")).collect()

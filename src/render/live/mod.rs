@@ -175,6 +175,7 @@ impl LiveRenderer {
             hits,
             may_fuse: has_new_hits,
             sampling: Sampling::Uniform(1),
+            indirect: None,
             is_preview: true,
             ..frame
         });
@@ -254,6 +255,7 @@ impl LiveRenderer {
                 let frame = self.describe_frame(observer, debug_view, self.full.view.texture().clone())?;
                 let has_all_samples = is_final && debug_view == DebugView::Off;
                 Run::new(FrameDescriptor {
+                    indirect: frame.indirect.clone().filter(|_| has_all_samples),
                     sampling: if has_all_samples { frame.sampling } else { Sampling::Uniform(1) },
                     ..frame
                 })
@@ -295,8 +297,9 @@ impl LiveRenderer {
 
 /// Resets the settings that affect only shading, so that scenes with the same primary hits compare equal.
 fn without_lighting(scene: &Scene) -> Scene {
-    let Scene { sun, sky, colors, snow_line_m, dryness, exposure, .. } = Scene::default();
-    Scene { sun, sky, colors, snow_line_m, dryness, exposure, ..scene.clone() }
+    let Scene { light, sun, sky, sky_light, bounces, colors, snow_line_m, dryness, exposure, .. } =
+        Scene::default();
+    Scene { light, sun, sky, sky_light, bounces, colors, snow_line_m, dryness, exposure, ..scene.clone() }
 }
 
 /// An upper bound on the terrain's number of tiles. The atlas is sized for it from the start, as far as the

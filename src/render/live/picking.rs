@@ -82,6 +82,8 @@ impl PickRay {
             passes: vec![Pass::Primary, Pass::Shadow],
             hits: Hits::traced(),
             sampling: Sampling::Uniform(1),
+            air_shadows: None,
+            indirect: None,
             sky_rows: 0,
             debug_view: 0,
             is_preview: true,

@@ -8,6 +8,7 @@ use std::time::Duration;
 
 use super::value::{Choice, NameOrFile, SampleCount, Size, color_names};
 use crate::geo::time_zone;
+use crate::palette::parse_color;
 use crate::source::is_fractal;
 use crate::{Legend, Position};
 
@@ -92,6 +93,12 @@ pub(super) fn crs(input: &Input<'_>) -> Parsed<NameOrFile> {
 }
 
 pub(super) fn colors(input: &Input<'_>) -> Parsed<NameOrFile> {
+    // A file of that name wins, since a hash sign is legal in a file's name.
+    if input.text.starts_with('#') && !file(input)?.exists() {
+        let is_opaque = parse_color(&input.text).is_some_and(|[.., opacity]| opacity == u8::MAX);
+        let name = NameOrFile::Name(input.text.to_lowercase());
+        return or_advise(is_opaque.then_some(name), "write one opaque colour as #rrggbb, as in #e7dcc8");
+    }
     name_or_file(input, color_names().collect())
 }
 

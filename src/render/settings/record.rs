@@ -5,7 +5,7 @@ use std::path::Path;
 use super::table::Settings;
 use super::value::{NameOrFile, SampleCount, Size};
 use crate::render::scene::{Exposure, Precision, Projection, Scene};
-use crate::{Colors, Import, Overlay, Position, Scenery, Terrain};
+use crate::{Colors, Import, Light, Overlay, Position, Scenery, Terrain};
 
 impl Settings {
     /// Returns the settings that give `scene` on `terrain`. Values that are the default stay unset.
@@ -13,6 +13,7 @@ impl Settings {
     /// Settings can only name files, so a terrain or an overlay that was made in memory is left out.
     pub fn of(scene: &Scene, terrain: &Terrain) -> Self {
         let mut settings = Self { terrain: Some(terrain.provenance.inputs.clone()), ..Self::default() };
+        settings.relief = unless(scene.is_relief, false);
         settings.record_import(&terrain.provenance.import);
         settings.record_sun_and_sky(scene);
         settings.record_camera(scene);
@@ -40,14 +41,17 @@ impl Settings {
     }
 
     fn record_sun_and_sky(&mut self, scene: &Scene) {
-        let (Scene { sun, sky, .. }, default) = (scene, Scene::default());
+        let (Scene { sun, sky, .. }, default) = (scene, self.default_scene());
         let time = sun.time.and_then(|time| jiff::Timestamp::try_from(time).ok());
         self.sun = time.is_none().then_some([sun.azimuth_deg, sun.elevation_deg]);
         self.time = time.map(|time| time.to_string());
         self.location = time.and(sun.location_deg).map(|[lon, lat]| Position::LonLat(lon, lat));
         self.north = unless(scene.north, default.north);
         self.sun_diameter_deg = unless(sun.diameter_deg, default.sun.diameter_deg);
-        self.haze = unless(sky.haze, default.sky.haze);
+        self.light = unless(scene.light, default.light);
+        self.sky_light = unless(scene.sky_light, default.sky_light).filter(|_| scene.light == Light::Studio);
+        self.bounces = scene.bounces.filter(|_| scene.bounces != default.bounces);
+        self.haze = unless(sky.haze, default.sky.haze).filter(|_| scene.light == Light::Daylight);
         self.ground_albedo = unless(sky.ground_albedo, default.sky.ground_albedo);
     }
 
@@ -62,7 +66,9 @@ impl Settings {
             self.bearing_deg = camera.bearing_deg;
             self.pitch_deg = camera.pitch_deg;
             self.distance_m = camera.distance_m;
-            self.fov_deg = unless(camera.fov_deg, Scene::default().camera.fov_deg);
+            // A relief with no word about its camera would be a map.
+            self.fov_deg = unless(camera.fov_deg, Scene::default().camera.fov_deg)
+                .or(scene.is_relief.then_some(camera.fov_deg));
             self.view_distance_m = scene.view_distance_m;
         }
         self.window = part.window;
@@ -85,7 +91,11 @@ impl Settings {
         let file_of =
             |overlay: &Option<Overlay>| overlay.as_ref().and_then(Overlay::file).map(Path::to_owned);
         self.colors = match &scene.colors {
-            Colors::Natural => None,
+            colors if *colors == self.default_scene().colors => None,
+            Colors::Natural => Some(NameOrFile::Name("natural".to_owned())),
+            Colors::Uniform([red, green, blue]) => {
+                Some(NameOrFile::Name(format!("#{red:02x}{green:02x}{blue:02x}")))
+            }
             Colors::Plain => Some(NameOrFile::Name("plain".to_owned())),
             Colors::Ramp(ramp) => Some((&ramp.name).into()),
         };
@@ -95,6 +105,7 @@ impl Settings {
         self.legend = scene.land_cover.as_ref().and_then(Overlay::legend).map(Into::into);
         self.imagery = file_of(&scene.imagery);
         self.water_level_m = scene.water_level_m;
+        self.ripples_deg = scene.water_level_m.and(unless(scene.ripples_deg, Scene::default().ripples_deg));
         self.transparent = unless(scene.is_transparent, false);
         self.exaggeration = unless(scene.exaggeration, Scene::default().exaggeration);
         self.exposure_stops = unless(stops, 0.0);

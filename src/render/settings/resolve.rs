@@ -6,13 +6,15 @@ use std::time::SystemTime;
 use jiff::ZonedDateTime;
 use jiff::tz::TimeZone;
 
+use super::rules::CAMERA_PLACEMENT;
 use super::table::{KEYS, Settings};
 use super::value::{NameOrFile, SampleCount, Size, Written};
 use crate::geo::{ZonedSpan, parse_time, system_time, time_zone};
+use crate::palette::parse_color;
 use crate::render::scene::{Camera, Exposure, Projection, Scene, Sky};
 use crate::text::read_text;
 use crate::{
-    Cache, Colors, Error, Gpu, Import, Legend, Outline, Overlay, Position, Ramp, Result, Scenery, Sun,
+    Cache, Colors, Error, Gpu, Import, Legend, Light, Outline, Overlay, Position, Ramp, Result, Scenery, Sun,
     Terrain,
 };
 
@@ -85,8 +87,12 @@ impl Settings {
         scene.colors = match &self.colors {
             Some(NameOrFile::File(path)) => Colors::Ramp(Ramp::open(path)?),
             Some(NameOrFile::Name(name)) if name == "plain" => Colors::Plain,
-            Some(NameOrFile::Name(name)) => Ramp::named(name).map_or(Colors::Natural, Colors::Ramp),
-            None => Colors::default(),
+            Some(NameOrFile::Name(name)) => match (Ramp::named(name), parse_color(name)) {
+                (Some(ramp), _) => Colors::Ramp(ramp),
+                (_, Some([red, green, blue, _])) => Colors::Uniform([red, green, blue]),
+                _ => Colors::Natural,
+            },
+            None => scene.colors,
         };
         let legend = match &self.legend {
             Some(NameOrFile::File(path)) => Some(Legend::open(path)?),
@@ -101,9 +107,9 @@ impl Settings {
 
     /// The scene, less its time, its part and all that comes from a file.
     pub(super) fn scene_without_files(&self) -> Scene {
-        let default = Scene::default();
+        let default = self.default_scene();
         // Relief reads correctly on a map when it is lit from the upper left.
-        let mut sun = if self.has("top") { Sun::new(315.0, 35.0) } else { default.sun };
+        let mut sun = if self.has("top") && !default.is_relief { Sun::new(315.0, 35.0) } else { default.sun };
         [sun.azimuth_deg, sun.elevation_deg] = self.sun.unwrap_or([sun.azimuth_deg, sun.elevation_deg]);
         sun.diameter_deg = self.sun_diameter_deg.unwrap_or(sun.diameter_deg);
         sun.location_deg = self.location_deg();
@@ -111,7 +117,11 @@ impl Settings {
         let Size(width, height) = self.size.unwrap_or(Size(0, 0));
         Scene {
             camera: self.camera(),
+            light: self.light.unwrap_or(default.light),
             sun,
+            sky_light: self.sky_light.unwrap_or(default.sky_light),
+            bounces: self.bounces.or(default.bounces),
+            ripples_deg: self.ripples_deg.unwrap_or(default.ripples_deg),
             sky: Sky {
                 haze: self.haze.unwrap_or(default.sky.haze),
                 ground_albedo: self.ground_albedo.unwrap_or(default.sky.ground_albedo),
@@ -134,11 +144,22 @@ impl Settings {
         }
     }
 
+    /// The scene whose values the keys that are not set have.
+    pub(super) fn default_scene(&self) -> Scene {
+        if self.has("relief") { Scene::relief() } else { Scene::default() }
+    }
+
+    /// Whether the picture is a map: with `top`, or with `relief` and nothing that asks for another view.
+    pub fn is_map(&self) -> bool {
+        let other_views = CAMERA_PLACEMENT.iter().chain(&["fov", "orthographic", "panorama", "turntable"]);
+        self.has("top") || (self.has("relief") && !other_views.into_iter().any(|key| self.has(key)))
+    }
+
     fn camera(&self) -> Camera {
-        let projection = match (self.top, self.orthographic, self.panorama) {
-            (Some(true), ..) => Projection::Top,
-            (_, Some(true), _) => Projection::Orthographic,
-            (.., Some(true)) => Projection::Panorama,
+        let projection = match (self.orthographic, self.panorama) {
+            _ if self.is_map() => Projection::Top,
+            (Some(true), _) => Projection::Orthographic,
+            (_, Some(true)) => Projection::Panorama,
             _ => Projection::Perspective,
         };
         Camera {
@@ -169,9 +190,9 @@ impl Settings {
         }
     }
 
-    /// Notices about what the times come to on `terrain`: where the sun is, and any zone that was assumed.
+    /// Notices about what the settings come to on `terrain`, such as where the sun is at their time.
     pub fn notices(&self, terrain: &Terrain) -> Result<Vec<String>> {
-        let mut notices = Vec::new();
+        let mut notices = Vec::from_iter(self.explain_unused_light());
         if let Some(span) = self.zoned_span_on(terrain)?.filter(|span| span.is_solar_time) {
             notices.push(format!(
                 "days and times are in mean solar time, UTC{}; --timezone changes that",
@@ -188,6 +209,17 @@ impl Settings {
             ));
         }
         Ok(notices)
+    }
+
+    fn explain_unused_light(&self) -> Option<String> {
+        let notice = match self.scene_without_files().light {
+            Light::Daylight if self.has("sky-light") => {
+                "--sky-light has no effect in daylight: add --light studio"
+            }
+            Light::Studio if self.has("haze") => "--haze has no effect in studio light, which has no air",
+            _ => return None,
+        };
+        Some(notice.to_owned())
     }
 
     fn location_deg(&self) -> Option<[f64; 2]> {

@@ -5,14 +5,15 @@ use crate::{Error, Result};
 
 type Keys = &'static [&'static str];
 
-const CAMERA_PLACEMENT: Keys = &["eye", "look-at", "bearing", "pitch", "distance"];
+pub(super) const CAMERA_PLACEMENT: Keys = &["eye", "look-at", "bearing", "pitch", "distance"];
 const MAP_PART: Keys = &["window", "bounds", "clip"];
 const PROJECTIONS: Keys = &["top", "orthographic", "panorama"];
 /// Each of these makes a time-lapse.
 pub(super) const MOTIONS: Keys = &["from", "sun-to", "turntable", "eye-to"];
 
 /// No key on the left can go with another key on the right.
-const CONFLICTS: [(Keys, Keys); 8] = [
+const CONFLICTS: [(Keys, Keys); 9] = [
+    (&["relief"], &["transparent"]),
     (&["time"], &["sun", "sun-to"]),
     (&["from"], &["sun", "sun-to", "time"]),
     (&["step"], &["frames"]),
@@ -24,7 +25,8 @@ const CONFLICTS: [(Keys, Keys); 8] = [
 ];
 
 /// Each key on the left needs at least one key on the right.
-const REQUIREMENTS: [(Keys, Keys); 5] = [
+const REQUIREMENTS: [(Keys, Keys); 6] = [
+    (&["ripples"], &["water-level"]),
     (&["to", "step"], &["from"]),
     (&["eye-to"], &["eye"]),
     (&["frames", "fps"], MOTIONS),
@@ -64,7 +66,7 @@ impl Settings {
     pub(super) fn dependent_on(&self, removed: &str) -> Option<&'static str> {
         self.keys().find(|key| {
             self.unmet_requirement(key).is_some_and(|needed| needed.contains(&removed))
-                || (removed == "top" && MAP_PART.contains(key))
+                || (["top", "relief"].contains(&removed) && !self.is_map() && MAP_PART.contains(key))
         })
     }
 

@@ -5,7 +5,7 @@ use std::time::Duration;
 
 use super::parse::{self, Input};
 use super::value::{NameOrFile, SampleCount, Size, Writable, Written};
-use crate::{Encoding, North, Place, Position, Precision, SampleType, Unit};
+use crate::{Encoding, Light, North, Place, Position, Precision, SampleType, Unit};
 
 macro_rules! settings {
     ($(#[$doc:meta])* pub struct Settings { $($key:literal $field:ident: $type:ty = $parse:path,)* }) => {
@@ -95,12 +95,16 @@ settings! {
         "fill-voids" fill_voids: bool = parse::switch,
         "planet-radius" planet_radius_m: f64 = parse::planet_radius,
 
+        "relief" relief: bool = parse::switch,
+        "light" light: Light = parse::choice,
         "sun" sun: [f64; 2] = parse::sun,
         "time" time: String = parse::text,
         "timezone" timezone: String = parse::timezone,
         "location" location: Position = parse::location,
         "north" north: North = parse::choice,
         "sun-diameter" sun_diameter_deg: f64 = parse::number,
+        "sky-light" sky_light: f64 = parse::number,
+        "bounces" bounces: u32 = parse::count,
         "haze" haze: f64 = parse::number,
         "ground-albedo" ground_albedo: f64 = parse::number,
 
@@ -131,6 +135,7 @@ settings! {
         "legend" legend: NameOrFile = parse::legend,
         "imagery" imagery: PathBuf = parse::file,
         "water-level" water_level_m: f64 = parse::number,
+        "ripples" ripples_deg: f64 = parse::number,
         "transparent" transparent: bool = parse::switch,
         "exaggeration" exaggeration: f64 = parse::number,
         "exposure" exposure_stops: f64 = parse::number,

@@ -5,7 +5,7 @@ use std::path::{Path, PathBuf};
 use std::time::Duration;
 
 use crate::palette::PaletteName;
-use crate::{Encoding, Legend, North, Place, Position, Precision, Ramp, SampleType, Unit};
+use crate::{Encoding, Legend, Light, North, Place, Position, Precision, Ramp, SampleType, Unit};
 
 /// A value as a command line or a scene file holds it.
 pub(super) enum Written {
@@ -64,6 +64,10 @@ impl From<&PaletteName> for NameOrFile {
 
 impl Choice for North {
     const NAMES: &[(&str, Self)] = &[("true", Self::True), ("grid", Self::Grid)];
+}
+
+impl Choice for Light {
+    const NAMES: &[(&str, Self)] = &[("daylight", Self::Daylight), ("studio", Self::Studio)];
 }
 
 impl Choice for Precision {

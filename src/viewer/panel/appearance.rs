@@ -39,7 +39,7 @@ impl SurfaceSection {
         let Some(loaded) = &state.loaded else { return };
         let (scene, pyramid) = (&mut state.scene, loaded.terrain.pyramid());
         if scene.colors == Colors::Natural {
-            let climate = Climate::of(pyramid.grid());
+            let climate = Climate::of(pyramid.grid(), pyramid.bare().bounds());
             optional_field(ui, "Snow line", &mut scene.snow_line_m, climate.snow_line_m.round(), |metres| {
                 DragValue::new(metres).range(-1e6..=1e6).speed(10.0).suffix(" m")
             });
@@ -86,12 +86,18 @@ fn colors(ui: &mut Ui, colors: &mut Colors) {
         Colors::Plain => "plain",
         Colors::Ramp(Ramp { name: PaletteName::BuiltIn(name), .. }) => name,
         Colors::Ramp(_) => "your ramp",
+        Colors::Uniform(_) => "one colour",
     };
     ComboBox::from_label("Colours").selected_text(name_of(colors)).show_ui(ui, |ui| {
         let ramps = Ramp::names().filter_map(Ramp::named).map(Colors::Ramp);
-        for choice in [Colors::Natural, Colors::Plain].into_iter().chain(ramps) {
+        let uniform =
+            Colors::Uniform(if let Colors::Uniform(color) = colors { *color } else { [214, 200, 176] });
+        for choice in [Colors::Natural, Colors::Plain, uniform].into_iter().chain(ramps) {
             let name = name_of(&choice);
             ui.selectable_value(colors, choice, name);
         }
     });
+    if let Colors::Uniform(color) = colors {
+        ui.color_edit_button_srgb(color);
+    }
 }

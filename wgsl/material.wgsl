@@ -1,0 +1,206 @@
+// Finds what a camera ray sees, and describes it for lighting: the ground, an object, water, a side of the
+// terrain, or the backdrop.
+//
+// #import air: UP
+// #import air_shadows: shadow_map_footprint, shadow_map_heights_m
+// #import albedo: SIDE_ALBEDO, albedo_of, backdrop_albedo
+// #import blocks: block_surface_at, block_normal, block_tint
+// #import camera: PROJECTION, PARALLEL, TOP_VIEW, CameraRay, height_along, distance_down_to, pixel_width_m
+// #import daylight: lut_texels
+// #import frame: HAS_WATER, HAS_OBJECTS, IS_OF_BLOCKS, IS_CUT_OUT, IS_STUDIO, HAS_WIDE_SUN, HAS_AIR_SHADOWS
+// #import frame: frame, bare_horizon
+// #import gbuffer: Hit, UNFINISHED, SIDE, is_water_hit
+// #import hit_patch: HitPatch
+// #import job: job
+// #import objects: object_shading
+// #import patch: FAR
+// #import shading_point: ShadingPoint
+// #import surface: Surface, surface_at, max_slope_toward, normal_of
+// #import terrain_color: from_daylight_albedo
+// #import water: BRIGHT_WATER_ALBEDO, water_albedo
+// #import wide_sun: WideSlice, wide_slice, wide_share_above, mean_direction, wide_irradiance
+// #export seen_along, level_shading, open_shading
+
+// The nearest surface along a camera ray.
+struct Seen {
+    shading: ShadingPoint,
+    // FAR if the ray sees only sky.
+    distance_m: f32,
+    // The sine of the sun's elevation there.
+    sin_sun_elevation: f32,
+    // Whether it is the top of the water.
+    is_mirror: bool,
+    // Whether the ray, if nothing stopped it, would end in the sky and not on the backdrop.
+    misses_backdrop: bool,
+}
+
+fn seen_along(camera: CameraRay, hit: Hit, hit_patch: HitPatch) -> Seen {
+    let direction = camera.direction;
+    // Beyond the data lies the backdrop, a featureless plain, unless there is water. It hides the foot of the
+    // terrain's sides.
+    var distance_m = FAR;
+    if !IS_CUT_OUT && !HAS_WATER { distance_m = distance_down_to(camera, frame.floor_m); }
+    var seen = Seen(backdrop_shading(camera, distance_m), distance_m, frame.to_sun.z, false, distance_m >= FAR);
+
+    let hit_m = abs(hit.distance_m);
+    let height_m = height_along(camera, hit_m);
+    let pixel_m = pixel_width_m(hit_m) / frame.exaggeration;
+    var depth_m = FAR;
+    if hit.node < UNFINISHED {
+        var surface: Surface;
+        if IS_OF_BLOCKS {
+            surface = block_surface_at(hit, hit_patch);
+        } else {
+            surface = surface_at(hit, hit_patch, select(1.0 - enlargement(), 0.0, IS_STUDIO));
+        }
+        let may_be_side = surface.is_on_rim && PROJECTION != TOP_VIEW;
+        // Exactly level ground under water is the DEM's own water surface, so it does not count as a bottom.
+        // Nor does a side of the terrain.
+        let is_bottom = IS_OF_BLOCKS || (any(surface.gradient != vec2(0.0)) && !may_be_side);
+        depth_m = select(FAR, frame.water_m - surface.height_m, is_bottom);
+        // A ray that arrives well below the surface at the terrain's rim has hit a vertical side.
+        let is_side = may_be_side && surface.height_m - height_m > 0.5 * pixel_m;
+        if !is_side && (!IS_OF_BLOCKS || hit.face != SIDE || hit_m < distance_m) {
+            seen.shading = ground_shading(surface, hit, hit_patch, direction, height_m);
+            seen.sin_sun_elevation = surface.to_sun.z;
+            seen.distance_m = hit_m;
+        } else if hit_m < distance_m {
+            seen.shading = side_shading(surface.outward, height_m, SIDE_ALBEDO);
+            seen.distance_m = hit_m;
+        }
+    }
+    if is_water_hit(hit) {
+        seen.is_mirror = !(IS_CUT_OUT && frame.water_m - height_m > 0.5 * pixel_m && PROJECTION != TOP_VIEW);
+        seen.distance_m = hit_m;
+        let albedo = water_albedo(seen.shading.albedo, depth_m, pixel_m);
+        seen.shading = level_shading(frame.water_m, albedo, seen.sin_sun_elevation, hit.visibility);
+        if HAS_WIDE_SUN { seen.shading = with_wide_sun(seen.shading, sample_slice(frame.to_sun)); }
+        if !seen.is_mirror { seen.shading = side_shading(-direction.xy, height_m, 0.6 * BRIGHT_WATER_ALBEDO); }
+    }
+    return seen;
+}
+
+// Rises from 0 to 1 as a parallel projection enlarges the cells until single patches would show.
+fn enlargement() -> f32 {
+    if PROJECTION < PARALLEL { return 0.0; }
+    return smoothstep(1.2, 3.0, 1.0 / (frame.pixel_m * frame.cells_per_m));
+}
+
+// The slice of a wide sun that this sample's shadow ray was aimed at.
+fn sample_slice(to_sun: vec3f) -> WideSlice {
+    return wide_slice(to_sun, frame.sun_radius, job.slice_across);
+}
+
+// Replaces the cosine to the sun's centre by the mean over the visible part of a slice.
+fn with_wide_sun(narrow: ShadingPoint, slice: WideSlice) -> ShadingPoint {
+    var shading = narrow;
+    shading.n_dot_l =
+        job.sun_gain * wide_irradiance(slice, shading.visibility, shading.normal) / max(shading.visibility, 1e-6);
+    return shading;
+}
+
+fn ground_shading(
+    surface: Surface,
+    hit: Hit,
+    hit_patch: HitPatch,
+    direction: vec3f,
+    height_m: f32,
+) -> ShadingPoint {
+    let normal = normal_of(surface.gradient);
+    var to_sun = surface.to_sun;
+    var shading = ShadingPoint(
+        surface.height_m,
+        albedo_of(surface),
+        normal,
+        dot(normal, to_sun),
+        hit.visibility,
+        1.0,
+        surface.ambient_factor,
+        1.0,
+    );
+    if HAS_WIDE_SUN {
+        let slice = sample_slice(to_sun);
+        shading = with_wide_sun(shading, slice);
+        shading.terminator_factor = wide_terminator_factor(surface, shading, slice);
+        to_sun = job.sun_gain * mean_direction(slice, hit.visibility);
+    } else {
+        shading.terminator_factor = terminator_factor(surface, shading.n_dot_l);
+    }
+    if HAS_OBJECTS { shading = object_shading(shading, hit, direction, to_sun); }
+    if IS_OF_BLOCKS {
+        shading.normal = block_normal(hit, hit_patch);
+        shading.n_dot_l = dot(shading.normal, to_sun);
+        shading.terminator_factor = 1.0;
+        shading.albedo *= block_tint(hit, hit_patch, height_m);
+    }
+    return shading;
+}
+
+// A patch shadows itself where its own normal turns from the sun, although the smoothed normal may still face
+// it. Fading the light out before then avoids a hard, blocky shadow terminator. Where patches are enlarged, the
+// fade follows the steepest of the patches around, so that it has no jump at their edges.
+fn terminator_factor(surface: Surface, n_dot_l: f32) -> f32 {
+    var limit = 4.0 * dot(normal_of(surface.patch_gradient), surface.to_sun);
+    if PROJECTION >= PARALLEL {
+        let horizontal = max(length(surface.to_sun.xy), 1e-5);
+        let slope = max_slope_toward(surface, surface.to_sun.xy / horizontal);
+        let cosine = (surface.to_sun.z - horizontal * slope) * inverseSqrt(1.0 + slope * slope);
+        limit = mix(limit, 2.5 * cosine, enlargement());
+    }
+    return saturate(limit / max(n_dot_l, 1e-6));
+}
+
+// Under a wide sun, each patch hides another share of it. This gives the effect of a horizon that is at least
+// as high as the steepest of the patches around.
+fn wide_terminator_factor(surface: Surface, shading: ShadingPoint, slice: WideSlice) -> f32 {
+    if PROJECTION < PARALLEL { return 1.0; }
+    let share = min(shading.visibility, wide_share_above(slice, max_slope_toward(surface, slice.bearing)));
+    let smoothed = job.sun_gain * wide_irradiance(slice, share, shading.normal);
+    return mix(1.0, saturate(smoothed / max(shading.visibility * shading.n_dot_l, 1e-6)), enlargement());
+}
+
+// Open, level ground or water.
+fn level_shading(height_m: f32, albedo: vec3f, n_dot_l: f32, visibility: f32) -> ShadingPoint {
+    return ShadingPoint(height_m, albedo, UP, n_dot_l, visibility, 1.0, vec3(1.0), 1.0);
+}
+
+// Open, level ground under the whole sun.
+fn open_shading(albedo: vec3f, sin_sun_elevation: f32) -> ShadingPoint {
+    if HAS_WIDE_SUN { return level_shading(frame.lowest_m, albedo, frame.level_sun_share, 1.0); }
+    let visibility = saturate(0.5 + sin_sun_elevation / max(2.0 * frame.sun_radius, 1e-6));
+    return level_shading(frame.lowest_m, albedo, sin_sun_elevation, visibility);
+}
+
+// A vertical side at the terrain's edge, where nothing can cast a shadow on it. If `outward` is zero, the
+// side is lit evenly.
+fn side_shading(outward: vec2f, height_m: f32, albedo: vec3f) -> ShadingPoint {
+    let height_fraction = saturate((height_m - frame.floor_m) / max(frame.highest_m - frame.floor_m, 1e-6));
+    let normal = outward / max(length(outward), 1e-20);
+    let n_dot_l =
+        select(dot(normal, frame.to_sun.xy), select(0.0, 0.3, IS_CUT_OUT), all(outward == vec2(0.0)));
+    let visibility = 0.6 * smoothstep(-0.01, 0.01, frame.to_sun.z);
+    return ShadingPoint(
+        height_m,
+        from_daylight_albedo(albedo) * mix(0.7, 1.2, sqrt(height_fraction)),
+        vec3(normal, 0.0),
+        n_dot_l,
+        visibility,
+        1.0,
+        vec3(1.0),
+        1.0,
+    );
+}
+
+// The backdrop, where a ray meets it at t. It fades toward the horizon by angle, not by distance, so that it
+// looks as soft around a small terrain as around a large one.
+fn backdrop_shading(camera: CameraRay, t: f32) -> ShadingPoint {
+    var shading = open_shading(backdrop_albedo(), frame.to_sun.z);
+    let below_horizon = max(bare_horizon(frame.eye_height_m) * frame.exaggeration, -0.15) - camera.direction.z;
+    shading.opacity = smoothstep(0.0, 0.09, below_horizon);
+    if HAS_AIR_SHADOWS {
+        let footprint = shadow_map_footprint(camera, min(t, 1e7));
+        let heights_m = shadow_map_heights_m(lut_texels(footprint.first), footprint.fraction);
+        shading.visibility *= 1.0 - frame.air_shadow_strength * smoothstep(0.0, 100.0, heights_m.y - heights_m.x);
+    }
+    return shading;
+}
