@@ -2,10 +2,11 @@
 // colours that tile listeners painted.
 //
 // #import air: air
+// #import daylight: air_densities
 // #import frame: IS_DRAPED, IS_OF_BLOCKS, IS_STUDIO, frame
 // #import gbuffer: DRAPE_COLOR, load
 // #import surface: Surface
-// #import terrain_color: COLORS, NATURAL, white_albedo, plain_albedo, terrain_albedo
+// #import terrain_color: white_albedo, terrain_albedo
 // #export SIDE_ALBEDO, albedo_of, backdrop_albedo
 
 const SIDE_ALBEDO = vec3(0.24, 0.2, 0.16);
@@ -20,9 +21,9 @@ fn albedo_of(surface: Surface) -> vec3f {
     return surface.paint.rgb + (1.0 - surface.paint.a) * albedo;
 }
 
-// The albedo of the featureless plain that surrounds the terrain.
+// The albedo of the featureless plain that surrounds the terrain. Under air it is as pale as low mist, so that
+// nobody takes it for ground.
 fn backdrop_albedo() -> vec3f {
     if IS_STUDIO { return vec3(air.ground_albedo); }
-    if COLORS == NATURAL { return mix(vec3(0.13, 0.15, 0.09), vec3(0.3, 0.235, 0.155), frame.dryness); }
-    return 0.5 * plain_albedo();
+    return mix(vec3(0.05), mix(vec3(0.46, 0.55, 0.58), vec3(0.54, 0.53, 0.46), frame.dryness), air_densities.x);
 }

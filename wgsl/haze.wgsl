@@ -15,7 +15,7 @@ fn haze_transmittance(densities: vec2f, ground_m: f32, distance_m: f32) -> vec3f
     let air_km = 0.001 * distance_m * density;
     // Real haze greys a subject 20 km away more than a photographer would accept, so nearby air is thinned.
     // All the air is thinned for a high camera, whose picture serves as a map.
-    let weight = min(0.35 + air_km.x / 60.0, 1.0) * mix(1.0, 0.3, smoothstep(4.0, 14.0, eye_km - ground_km));
+    let weight = min(0.2 + air_km.x / 60.0, 1.0) * mix(1.0, 0.3, smoothstep(4.0, 14.0, eye_km - ground_km));
     let depths_km = weight * densities * air_km;
     return exp(-(RAYLEIGH_PER_KM * depths_km.x + AEROSOL_PER_KM * depths_km.y));
 }

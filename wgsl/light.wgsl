@@ -54,7 +54,11 @@ fn radiance_along(camera: CameraRay, hit: Hit, hit_patch: HitPatch) -> LightSamp
     );
     if IS_RELIEF {
         let open = open_shading(vec3(0.0), seen.sin_sun_elevation);
-        let white = sun * direct_share(open, 1.0) + ambient_fill() * sky_irradiance(UP);
+        let level_sun = sun * direct_share(open, 1.0);
+        let white = level_sun + ambient_fill() * sky_irradiance(UP);
+        // Slopes that face the sun would all burn out to white. This limit leaves a faint trace of their form.
+        let limit = white * mix(1.0, shading.normal.z, 0.35);
+        irradiance = min(irradiance, limit);
         return LightSample(vec3(luminance(irradiance) / max(luminance(white), 1e-9)), 1.0, irradiances);
     }
     // A plain map shows the relief alone, without the warmth of the sun and the blue of the sky.

@@ -196,7 +196,7 @@ fn side_shading(outward: vec2f, height_m: f32, albedo: vec3f) -> ShadingPoint {
 fn backdrop_shading(camera: CameraRay, t: f32) -> ShadingPoint {
     var shading = open_shading(backdrop_albedo(), frame.to_sun.z);
     let below_horizon = max(bare_horizon(frame.eye_height_m) * frame.exaggeration, -0.15) - camera.direction.z;
-    shading.opacity = smoothstep(0.0, 0.09, below_horizon);
+    shading.opacity = smoothstep(0.0, 0.16, below_horizon);
     if HAS_AIR_SHADOWS {
         let footprint = shadow_map_footprint(camera, min(t, 1e7));
         let heights_m = shadow_map_heights_m(lut_texels(footprint.first), footprint.fraction);

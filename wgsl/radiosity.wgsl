@@ -99,7 +99,7 @@ fn reflect_light(@builtin(global_invocation_id) invocation: vec3u) {
 // probe that is foliage.
 fn sun_share(probe: Probe, to_sun: vec3f, leafiness: f32) -> f32 {
     let radius = max(frame.sun_radius, MIN_SUN_RADIUS);
-    let slices = select(1, 5, HAS_WIDE_SUN && radius > 0.25);
+    let slices = select(1, 3, HAS_WIDE_SUN && radius > 0.25);
     var sums = vec2(0.0);
     for (var n = 0; n < slices; n++) {
         let slice = wide_slice(to_sun, radius, f32(2 * n + 1) / f32(slices) - 1.0);

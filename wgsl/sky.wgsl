@@ -156,7 +156,7 @@ fn fill_sky_view(@builtin(global_invocation_id) texel: vec3u) {
     // the horizon without a seam.
     let ray = sky_ray_from(air.altitude_km, select(direction, vec3(bearing, 0.0), z < 0.0));
     // Under a low sun much of the air near the ground is in shadow, and after sunset all of it is.
-    let ground_air_in_sun = 0.25 * smoothstep(-0.02, 0.06, to_sun.z) + 0.75 * smoothstep(0.1, 0.7, to_sun.z);
+    let ground_air_in_sun = 0.4 * smoothstep(-0.02, 0.06, to_sun.z) + 0.6 * smoothstep(0.1, 0.7, to_sun.z);
     let in_sun =
         mix(1.0, ground_air_in_sun, smoothstep(0.0, mix(0.06, 0.14, smoothstep(-0.05, 0.05, to_sun.z)), -z));
     var radiance = air.density * NIGHT_RADIANCE + air.glow * SOLAR_IRRADIANCE / PI;
@@ -199,7 +199,7 @@ fn integrate_daylight() {
 
     // Under a low sun, the exposure suits the slopes that face it. Eyes adapt only in part, so dusk stays
     // darker than noon.
-    let key = luminance(1.6 * horizontal_irradiance + sun * mix(0.25, 1.0, sin_sun)) / SOLAR_IRRADIANCE;
+    let key = luminance(horizontal_irradiance + sun * mix(0.13, 1.0, sin_sun)) / SOLAR_IRRADIANCE;
     let auto_exposure =
         pow(max(key, 2e-5), -0.88) * mix(0.3, 1.0, smoothstep(-0.1, 0.08, air.sin_sun_elevation));
     daylight = Daylight(

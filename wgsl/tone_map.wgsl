@@ -21,9 +21,8 @@ fn apply_exposure(radiance: vec3f) -> vec3f {
         return radiance * frame.exposure * PI / white_albedo()
             / select(white_irradiance(), vec3(SOLAR_IRRADIANCE), is_fixed);
     }
-    // An exposure of 1 suits noon: ground with a middle-grey albedo comes out a little brighter than middle
-    // grey.
-    return radiance * frame.exposure * select(daylight.auto_exposure, 1.0, is_fixed) * 1.7 * PI
+    // An exposure of 1 suits noon: snow comes out just short of white.
+    return radiance * frame.exposure * select(daylight.auto_exposure, 1.0, is_fixed) * 1.28 * PI
         / SOLAR_IRRADIANCE;
 }
 
@@ -50,21 +49,18 @@ fn to_display(exposed: vec3f) -> vec3f {
     return tone_map(exposed);
 }
 
-// A filmic curve, with a slight toe and a long shoulder to white.
-fn film_curve(x: vec3f) -> vec3f {
-    return x * (x + 0.08) / (x * (0.97 * x + 0.55) + 0.105);
-}
-
-// The per-channel curve alone would bleach sunlit snow, so it is mixed with a scaling that keeps the hue. The
-// brightest lights, such as the sun, still go to white.
+// The Khronos PBR Neutral tone mapper (2024). It subtracts a little white, which lifts the veil of haze, keeps
+// the hue and the contrast of the middle tones, and compresses the highlights toward white.
 fn tone_map(exposed: vec3f) -> vec3f {
-    let grey = luminance(exposed);
-    let saturation = mix(0.5, 1.2, 1.0 / (1.0 + 0.15 * grey));
-    let color = clamp(mix(vec3(grey), exposed, saturation), vec3(0.0), vec3(1e4));
-    let peak = max(max(color.r, color.g), max(color.b, 1e-9));
-    let curved = film_curve(color);
-    let scaled = color * (max(max(curved.r, curved.g), curved.b) / peak);
-    return saturate(mix(curved, scaled, 0.6 / (1.0 + 0.02 * peak * peak)));
+    const OFFSET = 0.04;
+    const KNEE = 0.8 - OFFSET;
+    const DESATURATION = 0.15;
+    let least = max(min(exposed.r, min(exposed.g, exposed.b)), 0.0);
+    let color = exposed - select(OFFSET, least - least * least / (4.0 * OFFSET), least < 2.0 * OFFSET);
+    let peak = max(max(color.r, color.g), max(color.b, KNEE));
+    let compressed = 1.0 - (1.0 - KNEE) * (1.0 - KNEE) / (peak + 1.0 - 2.0 * KNEE);
+    let color_share = 1.0 / (DESATURATION * (peak - compressed) + 1.0);
+    return saturate(mix(vec3(compressed), color * (compressed / peak), color_share));
 }
 
 // `linear` runs from 0 to 1. The power function is replaced by a polynomial in the fourth root, which is

@@ -63,7 +63,7 @@ pub fn group(heading: &'static str, flags: impl IntoIterator<Item = Arg>) -> Vec
 
 /// Any number of inputs. With none, the terrain is the built-in sample.
 pub fn terrain() -> Arg {
-    let help = "Elevation files, folders of them, a pyramid, fractal:SEED, a .toml file, or tile_{x}_{y}.png \
+    let help = "Elevation files, folders of them, a pyramid, sample:rainier, fractal:SEED, a .toml file, or tile_{x}_{y}.png \
                 [default: the built-in sample]";
     let flag = Arg::new("terrain").index(1).value_name("TERRAIN").help(help).help_heading(None);
     flag.num_args(1..).action(ArgAction::Append).value_parser(value_parser!(PathBuf))
@@ -258,6 +258,13 @@ pub fn colors() -> Vec<Arg> {
 
 fn look() -> Vec<Arg> {
     let flags = [
+        file("surround", "TERRAIN", "A wider terrain, in any CRS, that goes on where this one has no data"),
+        number(
+            "surround-offset",
+            "METRES",
+            "Add this to the surround's heights, where they do not meet the terrain's",
+            0,
+        ),
         value("water-level", "METRES", "Flood all that is lower, and any holes"),
         number(
             "ripples",
@@ -268,7 +275,7 @@ fn look() -> Vec<Arg> {
         number(
             "exaggeration",
             "FACTOR",
-            "Multiply all heights, by 0.001 to 1000",
+            "Multiply all heights, by 0.001 to 1000; a relief chooses its own",
             Scene::default().exaggeration,
         ),
         number(

@@ -33,8 +33,9 @@ const RADII_WITH_AIR_M: [f64; 2] = [6.052e6, 2.575e6];
 const MOON_RADIUS_M: f64 = 1.737e6;
 /// Land lies a few metres below the sea in many places. A terrain that goes deeper than this shows a sea bed.
 const DEEPEST_LOWLAND_M: f32 = -20.0;
-/// The colour of dust on a body with no air, whose albedo is about 0.12.
-const REGOLITH: [u8; 3] = [124, 122, 119];
+/// The colours of the dust on a body with no air, whose albedo is about 0.12, and on Mars.
+const GREY_DUST: [u8; 3] = [124, 122, 119];
+const RED_DUST: [u8; 3] = [178, 138, 108];
 
 #[derive(Clone, Copy, Debug, PartialEq)]
 pub(crate) enum Atmosphere {
@@ -85,11 +86,15 @@ impl Climate {
         }
     }
 
-    /// The colours to draw for `chosen`. Where there is no air, natural ground is grey dust, unless the user
+    /// The colours to draw for `chosen`. On Mars and where there is no air, natural ground is dust, unless the user
     /// has asked for snow or vegetation.
     pub fn colors(&self, chosen: &Colors) -> Colors {
-        let is_barren = self.atmosphere == Atmosphere::None && self.dryness == 1.0 && self.snow_line_m >= 1e6;
-        if is_barren && *chosen == Colors::Natural { Colors::Uniform(REGOLITH) } else { chosen.clone() }
+        let is_barren = *chosen == Colors::Natural && self.dryness == 1.0 && self.snow_line_m >= 1e6;
+        match self.atmosphere {
+            Atmosphere::Mars if is_barren => Colors::Uniform(RED_DUST),
+            Atmosphere::None if is_barren => Colors::Uniform(GREY_DUST),
+            _ => chosen.clone(),
+        }
     }
 }
 

@@ -79,7 +79,7 @@ pub(crate) struct Pyramid {
 enum Backing {
     Stored { store: Box<Store>, notices: Vec<String> },
     Endless(Box<Endless>),
-    Surrounded(Box<dyn TileGenerator>),
+    Surrounded(Box<surround::Surrounded>),
     Derived(Box<Derived>),
 }
 

@@ -24,7 +24,7 @@ const MAX_CACHED_SUMMARIES: usize = 1 << 15;
 /// An error so large that the tile is always refined into its children.
 const ALWAYS_REFINE_ERROR_M: f32 = 1e20;
 
-struct Surrounded {
+pub(super) struct Surrounded {
     main: Arc<Pyramid>,
     wider: Arc<Pyramid>,
     /// The offset that is added to the wider terrain's heights.
@@ -80,14 +80,25 @@ impl Pyramid {
         }
         let (bounds, offset) =
             (surrounded.main.bounds().union(surrounded.lifted(surrounded.wider.bounds())), surrounded.offset);
+        let home =
+            (surrounded.main.home().0 + offset.as_dvec2(), surrounded.main.home().1 + offset.as_dvec2());
         let pyramid = Self {
             occlusion: TileLru::new(1),
-            layout: Layout { range_m: [bounds.low_m, bounds.high_m], ..Layout::of(grid) },
+            layout: Layout { range_m: [bounds.low_m, bounds.high_m], home, ..Layout::of(grid) },
             has_holes: true,
             backing: Arc::new(Backing::Surrounded(Box::new(surrounded))),
             tiles: TileCache::new(Budget::DEFAULT),
         };
         Ok((pyramid, offset))
+    }
+
+    /// The main terrain of a joint pyramid, and the position of its first sample. Any other pyramid is its own
+    /// main terrain.
+    pub fn main(&self) -> (&Self, I64Vec2) {
+        match &*self.bare().backing {
+            Backing::Surrounded(surrounded) => (&surrounded.main, surrounded.offset),
+            _ => (self, I64Vec2::ZERO),
+        }
     }
 }
 

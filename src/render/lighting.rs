@@ -29,7 +29,7 @@ impl SamplingPlan {
         let (diameter_deg, radius_rad) =
             (scene.sun.diameter_deg, (scene.sun.diameter_deg / 2.0).to_radians());
         let wide_sun = WideSun { radius_rad, elevation_rad: sin_sun_elevation.asin() };
-        let smooth_samples = 7 + (diameter_deg / 4.0) as u32;
+        let smooth_samples = 8 + (diameter_deg / 12.0) as u32;
         let samples_or = |default| if scene.samples == 0 { default } else { scene.samples };
         if diameter_deg > MAX_DISC_DIAMETER_DEG {
             return Self {

@@ -4,6 +4,7 @@ use glam::{DAffine2, DVec2, I64Vec2, UVec2};
 
 use super::scene::MAX_SIDE;
 use crate::geo::{Grid, north_up};
+use crate::pyramid::Pyramid;
 use crate::source::Rect;
 use crate::terrain::GridOutline;
 use crate::{Error, North, Projection, Result, Scene};
@@ -25,7 +26,10 @@ pub(super) struct MapExtent {
 }
 
 impl MapExtent {
-    pub fn new(grid: &Grid, scene: &Scene) -> Result<Self> {
+    /// A map shows the main terrain, and none of a surround beyond it.
+    pub fn new(pyramid: &Pyramid, scene: &Scene) -> Result<Self> {
+        let (main, offset) = pyramid.main();
+        let grid = main.grid();
         let crop = scene.part.of(grid)?;
         let (first, last) = crop.samples.area();
         let (size, to_point, supersampling) = match scene.camera.projection {
@@ -46,6 +50,7 @@ impl MapExtent {
             * to_point.inverse();
         let clip = crop.outline(to_lattice).map(|outline| (outline, supersampling));
         let is_rotated = to_point.matrix2.x_axis.abs().min_element() > 1e-9;
+        let to_point = DAffine2::from_translation(offset.as_dvec2()) * to_point;
         Ok(Self { size: size.as_uvec2(), to_point, has_margins: is_rotated || clip.is_some(), clip })
     }
 

@@ -52,7 +52,8 @@ pub(super) struct Look {
 impl Observer {
     /// Creates an observer, which keeps the terrain open for as long as it lives.
     pub fn new(terrain: &Terrain) -> Self {
-        Self { terrain: terrain.clone(), pinned_set: PinnedSet::new(terrain.pager.clone()), look: None }
+        let terrain = terrain.as_drawn();
+        Self { pinned_set: PinnedSet::new(terrain.pager.clone()), terrain, look: None }
     }
 
     /// A number that distinguishes this observer from the terrain's others.

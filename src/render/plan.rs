@@ -72,9 +72,10 @@ impl Plan {
         let radius_rad = (scene.sun.diameter_deg / 2.0).to_radians();
         let suns = SunField::new(&scene.sun, grid, scene.north)?;
         let (to_sun, sampling) = (suns.at(view.eye), SamplingPlan::new(scene, suns.central.z));
+        let (main, _) = pyramid.main();
         let (Exposure::Auto(stops) | Exposure::Fixed(stops)) = scene.exposure;
         let (climate, (pixel_m, pixel_rad), projection) = (
-            Climate::of(grid, pyramid.bare().bounds()).with_overrides(scene.dryness, scene.snow_line_m),
+            Climate::of(main.grid(), main.bare().bounds()).with_overrides(scene.dryness, scene.snow_line_m),
             camera_rays.pixel_width(),
             scene.camera.projection,
         );
@@ -137,8 +138,8 @@ impl Plan {
                 error_per_m: SHADOW_ERROR_PER_M,
             },
             sampling,
-            stops: stops_of(&colors, bounds),
-            has_holes: pyramid.has_holes() && scene.water_level_m.is_none(),
+            stops: stops_of(&colors, main.bounds()),
+            has_holes: main.has_holes() && scene.water_level_m.is_none(),
             map: camera_rays.map.map(Arc::new),
             view,
         })

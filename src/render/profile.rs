@@ -26,7 +26,7 @@ pub struct PassCost {
 impl Renderer {
     /// Times the passes of `scene`, and then runs them again to count their steps.
     pub fn profile(&mut self, terrain: &Terrain, scene: &Scene) -> Result<Vec<PassCost>> {
-        self.tracer.retrying(&terrain.pager, |tracer| {
+        self.tracer.retrying(&terrain.as_drawn().pager, |tracer| {
             let (frame, _) = still(tracer, terrain, scene)?;
             let frame = FrameDescriptor {
                 sampling: Sampling::Uniform(1),

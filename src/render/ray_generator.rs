@@ -52,7 +52,7 @@ impl RayGenerator {
     }
 
     fn for_map(context: ViewContext<'_>) -> Result<Self> {
-        let map = MapExtent::new(context.pyramid.grid(), context.scene)?;
+        let map = MapExtent::new(context.pyramid, context.scene)?;
         let (size, DAffine2 { matrix2: cells, .. }) = (map.size, map.to_point);
         let middle = map.to_point.transform_point2(size.as_dvec2() / 2.0);
         let pose = Pose {

@@ -71,7 +71,7 @@ impl Renderer {
         let setup_error = |(frame, scene): (usize, &Scene)| {
             let error = scene
                 .validate()
-                .and_then(|()| RayGenerator::new(ViewContext::still(terrain.pyramid(), scene)))
+                .and_then(|()| RayGenerator::new(ViewContext::still(terrain.as_drawn().pyramid(), scene)))
                 .err()?;
             Some(if let Error::Invalid(cause) = error {
                 Error::Invalid(format!("frame {frame}: {cause}"))
@@ -117,7 +117,7 @@ impl Renderer {
     ) -> Result<Picture> {
         let started = Instant::now();
         let (mut picture, Costs { loading, tiles, tiles_uploaded, device }) =
-            self.tracer.retrying(&terrain.pager, |tracer| {
+            self.tracer.retrying(&terrain.as_drawn().pager, |tracer| {
                 sequence.finish(tracer, number, describe, &Picture::take_strip, on_progress)
             })?;
         picture.stats = Stats {
@@ -133,6 +133,7 @@ impl Renderer {
 
 /// Plans a still picture, which waits for all its tiles. Returns its frame, and the blank picture to fill.
 pub(super) fn still(tracer: &Tracer, terrain: &Terrain, scene: &Scene) -> Result<(FrameDescriptor, Picture)> {
+    let terrain = &terrain.as_drawn();
     let context = ViewContext::still(terrain.pyramid(), scene);
     let plan = Plan::new(context)?;
     let selection = plan.select(context)?;

@@ -259,17 +259,18 @@ impl Default for Sky {
 
 impl Scene {
     /// A shaded relief to multiply over a map: a grey top view in studio light, under a wide sun from the
-    /// north-west and with bounced light. It has one pixel for each cell.
+    /// north-west and with bounced light. It has one pixel for each cell. Gentle terrain needs its
+    /// [`relief_exaggeration`](crate::Terrain::relief_exaggeration) too.
     pub fn relief() -> Self {
         Self {
             camera: Camera { projection: Projection::Top, ..Camera::default() },
             light: Light::Studio,
-            sun: Sun { diameter_deg: 60.0, ..Sun::new(315.0, 45.0) },
-            sky: Sky { ground_albedo: 0.6, ..Sky::default() },
-            sky_light: 0.2,
+            sun: Sun { diameter_deg: 50.0, ..Sun::new(315.0, 38.0) },
+            sky: Sky { ground_albedo: 0.5, ..Sky::default() },
+            sky_light: 0.1,
             bounces: Some(2),
             is_relief: true,
-            colors: Colors::Uniform([204; 3]),
+            colors: Colors::Uniform([187; 3]),
             width: 0,
             height: 0,
             ..Self::default()

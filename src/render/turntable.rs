@@ -19,6 +19,7 @@ impl Scene {
     #[doc(alias = "orbit")]
     pub fn turntable(&self, terrain: &Terrain, frames: u32) -> Result<Vec<Camera>> {
         self.validate()?;
+        let terrain = terrain.as_drawn();
         let (context, camera) = (ViewContext::still(terrain.pyramid(), self), &self.camera);
         let is_parallel = match camera.projection {
             Projection::Perspective => false,

@@ -9,13 +9,9 @@ use crate::gpu::uniforms::FAR_M;
 use crate::paging::Pager;
 use crate::pyramid::{DEFAULT_REACH, Pyramid, Roots, TILE_CELLS};
 use crate::residency::map_caster_cell_m;
-use crate::scenery::{Objects, with_objects};
+use crate::scenery::Objects;
 use crate::source::Rect;
 use crate::{Error, Result, Site};
-
-/// The share of the terrain's budget for the pager that joins it to a surround. The rest is left for the
-/// terrain's own tiles, which are still read.
-const SURROUNDED_SHARE: f64 = 0.55;
 
 /// A site's casters as one pyramid. Samples and points are on that pyramid's grid unless stated otherwise.
 pub(super) struct Ground {
@@ -36,14 +32,8 @@ impl Ground {
         let Some(surround) = &site.surround else {
             return Ok(Self { pager: main.clone(), offset: I64Vec2::ZERO, objects });
         };
-        let (mut all, offset) =
-            Pyramid::surrounded(main.ground(), surround.pager.ground(), site.surround_offset_m as f32)?;
-        if let Some(objects) = &objects {
-            all = with_objects(Arc::new(all), objects.clone(), offset);
-        }
-        let pager = Pager::new(Arc::new(all));
-        pager.set_budget(main.budget().part(SURROUNDED_SHARE));
-        Ok(Self { pager: Arc::new(pager), offset, objects })
+        let (pager, offset) = site.terrain.join(surround, site.surround_offset_m)?;
+        Ok(Self { pager, offset, objects })
     }
 
     /// Returns the height above the ground of any roof at `point`. Light is received on a roof where there is

@@ -130,8 +130,8 @@ impl Site {
     pub fn new(terrain: &Terrain) -> Self {
         Self {
             terrain: terrain.clone(),
-            surround: None,
-            surround_offset_m: 0.0,
+            surround: terrain.surround.as_ref().map(|surround| surround.terrain.clone()),
+            surround_offset_m: terrain.surround.as_ref().map_or(0.0, |surround| surround.offset_m),
             sun: Sun::new(250.0, 12.0),
             north: North::True,
             shadow_rays: 1,

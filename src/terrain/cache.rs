@@ -106,6 +106,15 @@ impl Cache {
         }
     }
 
+    /// Opens `path` as the surround of `terrain`. It is read as it states, whatever was said of `terrain`'s files.
+    pub(crate) fn add_surround(&self, terrain: &Terrain, path: &Path, offset_m: f64) -> Result<Terrain> {
+        let memory = terrain.provenance.import.memory;
+        let surround = self.open(&[path], &Import { memory, ..Import::default() }, |_| {})?;
+        // Few of the surround's tiles are needed at once.
+        surround.set_memory((memory.unwrap_or(1 << 30) / 4).max(16 << 20))?;
+        terrain.with_surround(&surround, offset_m)
+    }
+
     /// Lists the cached pyramids, the most recently used first.
     pub fn list(&self) -> Result<Vec<Cached>> {
         let entries = match fs::read_dir(&self.folder) {

@@ -2,7 +2,8 @@
 //!
 //! `open` makes one from files, a source or a slice, and `cache` keeps imported pyramids for the next run.
 //! `info` describes one. `surface` and `ray` query its ground on the CPU. `part` selects some of its samples,
-//! which an `outline` may clip.
+//! which an `outline` may clip. A `surround` continues it past its edges, `samples` are the built-in terrains, and
+//! `relief` measures how steep one is.
 
 mod cache;
 mod info;
@@ -10,7 +11,10 @@ mod open;
 mod outline;
 mod part;
 mod ray;
+mod relief;
+mod samples;
 mod surface;
+mod surround;
 
 use std::fmt;
 use std::io::Read;
@@ -26,7 +30,9 @@ pub use outline::Outline;
 pub(crate) use part::Crop;
 pub use part::Part;
 pub use ray::Hit;
+pub(crate) use samples::sample_name;
 pub use surface::Surface;
+use surround::{JOINT_SHARE, Surround};
 
 use crate::budget::Budget;
 use crate::geo::PositionList;
@@ -48,6 +54,7 @@ pub struct Terrain {
     notices: Vec<String>,
     pub(crate) provenance: Arc<Provenance>,
     pub(crate) objects: Option<Arc<Objects>>,
+    pub(crate) surround: Option<Arc<Surround>>,
 }
 
 /// What a terrain was opened from, so that a scene can be recorded with it. `inputs` is empty for the sample,
@@ -67,6 +74,7 @@ impl Terrain {
             notices: Vec::new(),
             provenance: Arc::default(),
             objects: None,
+            surround: None,
         }
     }
 
@@ -101,13 +109,21 @@ impl Terrain {
         }
         checkpoint()?;
         Arc::make_mut(&mut terrain.provenance).scenery = Some(scenery.clone());
-        Ok(Self { pager: Arc::new(self.pager.with_same_budget(pyramid)), ..terrain })
+        terrain.pager = Arc::new(self.pager.with_same_budget(pyramid));
+        match &self.surround {
+            Some(surround) => terrain.with_surround(&surround.terrain, surround.offset_m),
+            None => Ok(terrain),
+        }
     }
 
     /// Returns the assumptions that were made, a line each, for showing to the user. More are added at the
     /// end as endless terrain is read, or if a device has too little memory for the budget.
     pub fn notices(&self) -> impl Iterator<Item = String> {
-        self.notices.iter().cloned().chain(self.pyramid().notices()).chain(self.pager.notices())
+        let of_surround: Vec<_> =
+            self.surround.iter().flat_map(|surround| surround.terrain.notices()).collect();
+        let own = self.notices.iter().cloned().chain(self.pyramid().main().0.notices());
+        own.chain(of_surround.into_iter().map(|notice| format!("in the surround, {notice}")))
+            .chain(self.as_drawn().pager.notices())
     }
 
     /// Returns the terrain's size, heights and location.
@@ -160,7 +176,10 @@ impl Terrain {
     /// on the host and the device together. The minimum is 16 MiB. The default is 1 GiB, or 2 GiB with a
     /// discrete GPU.
     pub fn set_memory(&self, bytes: u64) -> Result<()> {
-        Budget::new(bytes).map(|budget| self.pager.set_budget(budget))
+        let budget = Budget::new(bytes)?;
+        self.pager.set_budget(budget);
+        self.surround.iter().for_each(|surround| surround.joint.set_budget(budget.part(JOINT_SHARE)));
+        Ok(())
     }
 
     /// Adds a listener for the loading and eviction of tiles. Listeners are called in the order in which they

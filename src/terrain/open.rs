@@ -5,6 +5,7 @@ use std::io::{Cursor, Read};
 use std::path::{Path, PathBuf};
 use std::sync::Arc;
 
+use super::samples::{JACKSBORO, open_sample, sample_name};
 use super::{Provenance, Terrain};
 use crate::budget::Budget;
 use crate::monitor::{Progress, reporter};
@@ -67,8 +68,8 @@ impl Terrain {
 
     /// Opens the built-in sample: 30 km of ridges around Jacksboro, Tennessee.
     pub fn sample() -> Result<Self> {
-        let bytes = include_bytes!("../../pyramids/jacksboro.pyramid").to_vec();
-        Pyramid::open(Path::new("the built-in sample"), Box::new(Cursor::new(bytes))).map(Self::new)
+        Pyramid::open(Path::new("the built-in sample"), Box::new(Cursor::new(JACKSBORO.to_vec())))
+            .map(Self::new)
     }
 
     /// Makes terrain with no CRS from rows of `columns` heights that are `cell_m` apart, with NaN for no
@@ -172,10 +173,11 @@ pub(super) fn pyramid_among<'a>(inputs: &'a [PathBuf], import: &Import) -> Resul
         let mut magic = [0; MAGIC.len()];
         let has_extension =
             path.extension().is_some_and(|extension| extension.eq_ignore_ascii_case("pyramid"));
-        path.is_file()
-            && (has_extension
-                || (File::open(path).and_then(|mut file| file.read_exact(&mut magic)).is_ok()
-                    && magic == MAGIC))
+        sample_name(path).is_some()
+            || path.is_file()
+                && (has_extension
+                    || (File::open(path).and_then(|mut file| file.read_exact(&mut magic)).is_ok()
+                        && magic == MAGIC))
     };
     match inputs.iter().find(is_pyramid) {
         Some(path) if inputs.len() > 1 => {
@@ -190,6 +192,9 @@ pub(super) fn pyramid_among<'a>(inputs: &'a [PathBuf], import: &Import) -> Resul
 }
 
 pub(super) fn open_pyramid(path: &Path) -> Result<Pyramid> {
+    if let Some(name) = sample_name(path) {
+        return open_sample(path, name);
+    }
     Pyramid::open(path, Box::new(File::open(path).map_err(|error| Error::read(path, error))?))
 }
 

@@ -41,6 +41,7 @@ impl Viewer {
         Ok(Self {
             inputs: settings.inputs().to_vec(),
             import: settings.import()?,
+            surround: settings.surround.clone().map(|path| (path, settings.surround_offset_m.unwrap_or(0.0))),
             scenery: settings.scenery(&scene),
             scene,
             utc_offset_minutes: settings.zoned_time()?.map(|time| time.offset().seconds() / 60),

@@ -29,6 +29,7 @@ pub(super) fn load_terrain(
     terrain: Option<Terrain>,
     inputs: Vec<PathBuf>,
     import: Import,
+    surround: Option<(PathBuf, f64)>,
     scenery: Scenery,
     scene: Scene,
 ) -> BackgroundJob<LoadedTerrain> {
@@ -42,8 +43,12 @@ pub(super) fn load_terrain(
             Some(terrain) => terrain,
             None if inputs.is_empty() => Terrain::sample()?.opened_from(&[], &import)?,
             None => cache.open(&inputs, &import, |_| {})?,
-        }
-        .with(&scenery)?;
+        };
+        let terrain = match surround {
+            Some((path, offset_m)) => cache.add_surround(&terrain, &path, offset_m)?,
+            None => terrain,
+        };
+        let terrain = terrain.with(&scenery)?.as_drawn();
         terrain.sun_angles_deg(&scene.sun)?;
         scene.overlays().try_for_each(|overlay| prepare_overlay(overlay, &terrain))?;
         Ok(LoadedTerrain {

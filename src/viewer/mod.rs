@@ -59,6 +59,9 @@ pub struct Viewer {
     pub cache: Cache,
     /// A terrain that is already open. If it is set, it is shown instead of `inputs`.
     pub terrain: Option<Terrain>,
+    /// The file of a wider terrain around the first one, and what is added to its heights in metres. See
+    /// [`Terrain::with_surround`].
+    pub surround: Option<(PathBuf, f64)>,
     /// The objects to place on the first terrain. A terrain that the user opens later has none.
     pub scenery: Scenery,
     /// The initial scene. Its width and height give the window's size in logical pixels.
@@ -87,6 +90,7 @@ impl Default for Viewer {
             import: Import::default(),
             cache: Cache::of_user(),
             terrain: None,
+            surround: None,
             scenery: Scenery::default(),
             scene: Scene { width: 1280, height: 720, ..Scene::default() },
             utc_offset_minutes: None,

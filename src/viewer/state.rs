@@ -53,7 +53,7 @@ pub(super) struct AppState {
 
 impl AppState {
     pub fn new(
-        Viewer { inputs, import, cache, terrain, scenery, scene, utc_offset_minutes, .. }: Viewer,
+        Viewer { inputs, import, cache, terrain, surround, scenery, scene, utc_offset_minutes, .. }: Viewer,
     ) -> Self {
         // The window always shows a whole, opaque, 8-bit perspective picture, whatever the scene asks for.
         let Scene { precision, part, is_transparent, layers, .. } = Scene::default();
@@ -78,7 +78,7 @@ impl AppState {
             memory: import.memory,
             offset_minutes: utc_offset_minutes,
         };
-        state.terrain_job = Some(load_terrain(cache, terrain, inputs, import, scenery, scene));
+        state.terrain_job = Some(load_terrain(cache, terrain, inputs, import, surround, scenery, scene));
         state
     }
 
@@ -89,7 +89,7 @@ impl AppState {
         let import = Import { memory: self.memory, ..Import::default() };
         (self.message, self.has_opened_another) = (None, true);
         self.terrain_job =
-            Some(load_terrain(self.cache.clone(), None, inputs, import, Scenery::default(), scene));
+            Some(load_terrain(self.cache.clone(), None, inputs, import, None, Scenery::default(), scene));
     }
 
     /// Starts loading an overlay. The picture does not change until the overlay is ready.

@@ -2,7 +2,7 @@
 
 use glam::{IVec2, IVec3, UVec3};
 
-use super::brick::{BRICK_SIDE, BrickKey, EMITTER_BORDER, PROBE_BORDER};
+use super::brick::{BRICK_SIDE, BrickKey, EMITTER_BORDER, PROBE_BORDER, SCAN_CELLS};
 use super::images::BrickReader;
 use super::plan::IndirectPlan;
 use crate::Result;
@@ -71,7 +71,9 @@ impl BrickStack {
         }
         self.bricks.push(brick);
         self.has_last_gathered = false;
-        let emitters = brick.samples().grown(EMITTER_BORDER);
+        // A brick on the finest level is never an ancestor, so it has no probes in its border.
+        let is_finest = depth + 1 == plan.depth;
+        let emitters = brick.samples().grown(if is_finest { SCAN_CELLS } else { EMITTER_BORDER });
         Ok(dispatch(Pass::Reflect, frame, plan, brick, emitters, plan.bounces.min(1)))
     }
 }

@@ -4,9 +4,9 @@ use std::path::{Path, PathBuf};
 
 use os_display::Quotable;
 
+use super::parse::is_built_in;
 use super::table::Settings;
 use super::value::{Written, unambiguous};
-use crate::source::is_fractal;
 
 impl Settings {
     /// The command that a picture carries. Pictures get published, so it names no folders.
@@ -37,8 +37,8 @@ impl Settings {
     }
 }
 
-/// Makes a path absolute, but leaves `fractal:SEED` as it is.
+/// Makes a path absolute, but leaves `fractal:SEED` and `sample:NAME` as they are.
 pub(super) fn absolute(path: &Path) -> PathBuf {
-    let is_file = path.exists() || !is_fractal(path);
+    let is_file = path.exists() || !is_built_in(path);
     std::path::absolute(path).ok().filter(|_| is_file).unwrap_or(path.to_owned())
 }

@@ -10,6 +10,7 @@ use super::value::{Choice, NameOrFile, SampleCount, Size, color_names};
 use crate::geo::time_zone;
 use crate::palette::parse_color;
 use crate::source::is_fractal;
+use crate::terrain::sample_name;
 use crate::{Legend, Position};
 
 type Parsed<T> = Result<T, String>;
@@ -84,7 +85,16 @@ pub(super) fn files(input: &Input<'_>) -> Parsed<Vec<PathBuf>> {
 
 pub(super) fn terrain(input: &Input<'_>) -> Parsed<Vec<PathBuf>> {
     let words = input.words.iter().map(PathBuf::from);
-    Ok(words.zip(files(input)?).map(|(word, path)| if is_fractal(&word) { word } else { path }).collect())
+    Ok(words.zip(files(input)?).map(|(word, path)| if is_built_in(&word) { word } else { path }).collect())
+}
+
+pub(super) fn surround(input: &Input<'_>) -> Parsed<PathBuf> {
+    if is_built_in(input.text.as_ref()) { Ok(input.text.clone().into()) } else { file(input) }
+}
+
+/// Whether `path` names a terrain that has no file, as `fractal:SEED` and `sample:NAME` do.
+pub(super) fn is_built_in(path: &std::path::Path) -> bool {
+    is_fractal(path) || sample_name(path).is_some()
 }
 
 pub(super) fn crs(input: &Input<'_>) -> Parsed<NameOrFile> {

@@ -15,6 +15,11 @@ impl Settings {
         let mut settings = Self { terrain: Some(terrain.provenance.inputs.clone()), ..Self::default() };
         settings.relief = unless(scene.is_relief, false);
         settings.record_import(&terrain.provenance.import);
+        if let Some(surround) = &terrain.surround {
+            settings.surround = surround.terrain.provenance.inputs.first().cloned();
+            settings.surround_offset_m =
+                unless(surround.offset_m, 0.0).filter(|_| settings.surround.is_some());
+        }
         settings.record_sun_and_sky(scene);
         settings.record_camera(scene);
         settings.record_quality(scene);
@@ -107,7 +112,8 @@ impl Settings {
         self.water_level_m = scene.water_level_m;
         self.ripples_deg = scene.water_level_m.and(unless(scene.ripples_deg, Scene::default().ripples_deg));
         self.transparent = unless(scene.is_transparent, false);
-        self.exaggeration = unless(scene.exaggeration, Scene::default().exaggeration);
+        self.exaggeration = unless(scene.exaggeration, Scene::default().exaggeration)
+            .or(scene.is_relief.then_some(scene.exaggeration));
         self.exposure_stops = unless(stops, 0.0);
         self.fixed_exposure = unless(matches!(scene.exposure, Exposure::Fixed(_)), false);
     }

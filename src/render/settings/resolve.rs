@@ -62,15 +62,19 @@ impl Settings {
         }
     }
 
-    /// Opens the terrain through `cache`. It is bare: add the [`scenery`](Self::scenery) with
+    /// Opens the terrain and any surround through `cache`. It is bare: add the [`scenery`](Self::scenery) with
     /// [`Terrain::with`].
     pub fn open_terrain(&self, cache: &Cache) -> Result<Terrain> {
-        if self.has("terrain") {
-            return cache.open(self.inputs(), &self.import()?, |_| {});
+        let terrain = match self.has("terrain") {
+            true => cache.open(self.inputs(), &self.import()?, |_| {})?,
+            false => {
+                Terrain::sample()?.opened_from(&[], &Import { memory: self.memory, ..Import::default() })?
+            }
+        };
+        match &self.surround {
+            Some(path) => cache.add_surround(&terrain, path, self.surround_offset_m.unwrap_or(0.0)),
+            None => Ok(terrain),
         }
-        let sample = Terrain::sample()?;
-        self.memory.map(|bytes| sample.set_memory(bytes)).transpose()?;
-        Ok(sample)
     }
 
     /// Opens the graphics adapter that `adapter` names, or else the fastest kind.
@@ -193,6 +197,11 @@ impl Settings {
     /// Notices about what the settings come to on `terrain`, such as where the sun is at their time.
     pub fn notices(&self, terrain: &Terrain) -> Result<Vec<String>> {
         let mut notices = Vec::from_iter(self.explain_unused_light());
+        if let Some(factor) = self.relief_exaggeration(terrain)?.filter(|&factor| factor > 1.0) {
+            notices.push(format!(
+                "heights are exaggerated {factor} times to suit a relief; --exaggeration changes that"
+            ));
+        }
         if let Some(span) = self.zoned_span_on(terrain)?.filter(|span| span.is_solar_time) {
             notices.push(format!(
                 "days and times are in mean solar time, UTC{}; --timezone changes that",
@@ -209,6 +218,12 @@ impl Settings {
             ));
         }
         Ok(notices)
+    }
+
+    /// The exaggeration of a relief map that was given none.
+    pub(super) fn relief_exaggeration(&self, terrain: &Terrain) -> Result<Option<f64>> {
+        let is_automatic = self.has("relief") && self.is_map() && !self.has("exaggeration");
+        is_automatic.then(|| terrain.relief_exaggeration()).transpose()
     }
 
     fn explain_unused_light(&self) -> Option<String> {

@@ -25,7 +25,8 @@ const CONFLICTS: [(Keys, Keys); 9] = [
 ];
 
 /// Each key on the left needs at least one key on the right.
-const REQUIREMENTS: [(Keys, Keys); 6] = [
+const REQUIREMENTS: [(Keys, Keys); 7] = [
+    (&["surround-offset"], &["surround"]),
     (&["ripples"], &["water-level"]),
     (&["to", "step"], &["from"]),
     (&["eye-to"], &["eye"]),

@@ -95,6 +95,9 @@ settings! {
         "fill-voids" fill_voids: bool = parse::switch,
         "planet-radius" planet_radius_m: f64 = parse::planet_radius,
 
+        "surround" surround: PathBuf = parse::surround,
+        "surround-offset" surround_offset_m: f64 = parse::number,
+
         "relief" relief: bool = parse::switch,
         "light" light: Light = parse::choice,
         "sun" sun: [f64; 2] = parse::sun,

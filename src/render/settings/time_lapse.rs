@@ -25,8 +25,11 @@ impl Settings {
         self.fps.unwrap_or(DEFAULT_FPS)
     }
 
-    /// Returns a copy of `scene` for each frame, with its own sun and camera. A still has one frame.
+    /// Returns a copy of `scene` for each frame, with its own sun and camera. A still has one frame. A relief
+    /// map that was given no exaggeration gets the one that suits `terrain`.
     pub fn frames(&self, scene: &Scene, terrain: &Terrain) -> Result<Vec<Scene>> {
+        let exaggeration = self.relief_exaggeration(terrain)?.unwrap_or(scene.exaggeration);
+        let scene = &Scene { exaggeration, ..scene.clone() };
         let mut frames = match self.zoned_span_on(terrain)? {
             Some(span) => self.frames_through(&span, scene)?,
             None if self.is_time_lapse() => {

@@ -1,4 +1,4 @@
-//! The panel's two sections for appearance: one for light and colour, and one for snow, water and overlays.
+//! The panel's two sections for appearance: one for exposure and colour, and one for snow, water and overlays.
 
 use egui::{ComboBox, DragValue, Ui};
 
@@ -9,16 +9,9 @@ use crate::viewer::paths::parse_path;
 use crate::viewer::state::AppState;
 use crate::{Colors, Exposure, Legend, Ramp, Scene};
 
-/// Shows the sliders for light, exaggeration and field of view, and the choice of colours.
+/// Shows the sliders for exposure, exaggeration and field of view, and the choice of colours.
 pub(super) fn show(ui: &mut Ui, scene: &mut Scene) {
     let (Exposure::Auto(stops) | Exposure::Fixed(stops)) = &mut scene.exposure;
-    ui.add(
-        slider(&mut scene.sun.diameter_deg, 0.0..=20.0, "Sun diameter")
-            .logarithmic(true)
-            .smallest_positive(0.1)
-            .suffix("°"),
-    );
-    ui.add(slider(&mut scene.sky.haze, 0.0..=20.0, "Haze").logarithmic(true).smallest_positive(0.1));
     ui.add(slider(stops, -4.0..=4.0, "Exposure"));
     ui.add(slider(&mut scene.exaggeration, 0.1..=50.0, "Exaggeration").logarithmic(true));
     ui.add(slider(&mut scene.camera.fov_deg, 2.0..=120.0, "Field of view").logarithmic(true).suffix("°"));
@@ -39,7 +32,7 @@ impl SurfaceSection {
         let Some(loaded) = &state.loaded else { return };
         let (scene, pyramid) = (&mut state.scene, loaded.terrain.pyramid());
         if scene.colors == Colors::Natural {
-            let climate = Climate::of(pyramid.grid(), pyramid.bare().bounds());
+            let climate = Climate::of(pyramid.main().0.grid(), pyramid.bare().bounds());
             optional_field(ui, "Snow line", &mut scene.snow_line_m, climate.snow_line_m.round(), |metres| {
                 DragValue::new(metres).range(-1e6..=1e6).speed(10.0).suffix(" m")
             });
@@ -53,6 +46,9 @@ impl SurfaceSection {
         optional_field(ui, "Water", &mut scene.water_level_m, default_m, |metres| {
             DragValue::new(metres).range(-1e6..=1e6).speed((high_m - low_m) / 500.0).suffix(" m")
         });
+        if scene.water_level_m.is_some() {
+            ui.add(slider(&mut scene.ripples_deg, 0.0..=3.0, "Ripples").suffix("°"));
+        }
 
         if let Some(path) = path_field(ui, &mut self.ramp, "A colour ramp's path") {
             let opened = state.report(Ramp::open(path));

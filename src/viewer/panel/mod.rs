@@ -4,6 +4,7 @@
 mod appearance;
 mod debug;
 mod dial;
+mod light;
 mod sun;
 mod widgets;
 
@@ -38,6 +39,7 @@ impl SidePanel {
             ui.separator();
         };
         section(ui, "Sun: drag it", true, &mut |ui| sun::show(ui, state));
+        section(ui, "Light", true, &mut |ui| light::show(ui, &mut state.scene));
         section(ui, "Look", true, &mut |ui| appearance::show(ui, &mut state.scene));
         section(ui, "Snow, water and overlays", false, &mut |ui| self.surface.show(ui, state));
         section(ui, "Terrain", true, &mut |ui| self.terrain(ui, state, actions));

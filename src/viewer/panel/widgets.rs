@@ -21,12 +21,12 @@ pub(super) fn slider<'a>(value: &'a mut f64, range: RangeInclusive<f64>, text: &
 }
 
 /// A checkbox that sets `value` to `default` or clears it, followed by a field to edit the value.
-pub(super) fn optional_field(
+pub(super) fn optional_field<T: Copy>(
     ui: &mut Ui,
     name: &str,
-    value: &mut Option<f64>,
-    default: f64,
-    field: impl Fn(&mut f64) -> DragValue<'_>,
+    value: &mut Option<T>,
+    default: T,
+    field: impl Fn(&mut T) -> DragValue<'_>,
 ) {
     ui.horizontal(|ui| {
         let mut is_set = value.is_some();
