@@ -12,9 +12,9 @@
 // #export filter_halves, shadow_map_heights_m
 
 const SHADOW_MAP_ROW: i32 = 104;
-const FROXEL_ROW: i32 = 488;
+const FROXEL_ROW: i32 = 872;
 // Each distance has its own image of froxels, and these lie in four columns.
-const MAX_FROXELS = vec2i(192, 108);
+const MAX_FROXELS = vec2i(192, 96);
 const FROXEL_DISTANCES: i32 = 48;
 
 // The layer of froxels at a distance. Layers thicken away from the eye, and the last one extends to infinity.

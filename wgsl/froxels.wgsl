@@ -11,7 +11,7 @@
 
 @group(0) @binding(12) var writable_luts: texture_storage_2d<r32uint, read_write>;
 
-const STEPS_PER_FROXEL = 2;
+const STEPS_PER_FROXEL = 3;
 // The distance that stands for infinity.
 const SKY_DISTANCE_M = 4e5;
 
@@ -27,14 +27,20 @@ fn fill_froxels(@builtin(global_invocation_id) invocation: vec3u) {
     var shadowed = 0.0;
     var in_shadow = 0.0;
     var near_share = 0.0;
+    var depths_m = depths_at(camera, 0.0);
     for (var depth = 0; depth < FROXEL_DISTANCES; depth++) {
         var far_m = SKY_DISTANCE_M;
         var shadow_sum = 0.0;
         if depth + 1 < FROXEL_DISTANCES {
             far_m = froxel_distance_m(f32(depth + 1));
             for (var step = 0; step < STEPS_PER_FROXEL; step++) {
-                let t = froxel_distance_m(f32(depth) + (f32(step) + 0.5) / f32(STEPS_PER_FROXEL));
-                in_shadow = shadow_at(camera, t, in_shadow);
+                let t = froxel_distance_m(f32(depth) + f32(step + 1) / f32(STEPS_PER_FROXEL));
+                let next_m = depths_at(camera, t);
+                let shares = share_below(depths_m, next_m);
+                // Under the ground, the air stays as it was, so that the froxel in which a pixel's ray ends is
+                // not darkened by what lies behind its hit.
+                in_shadow = mix(shares.x, in_shadow, shares.y);
+                depths_m = next_m;
                 shadow_sum += in_shadow;
             }
         }
@@ -55,9 +61,8 @@ fn transmittance_along(camera: CameraRay, t: f32, densities: vec2f) -> f32 {
     return haze_transmittance(densities, max(height_along(camera, within_m), frame.lowest_m), within_m).g;
 }
 
-// How far the air at t is in shadow, from 0 to 1. Under the ground it stays as it was `before`, so that the
-// froxel in which a pixel's ray ends is not darkened by what lies behind its hit.
-fn shadow_at(camera: CameraRay, t: f32, before: f32) -> f32 {
+// How far a ray at t is below the shadow's top, and how far below the ground.
+fn depths_at(camera: CameraRay, t: f32) -> vec2f {
     let footprint = shadow_map_footprint(camera, t);
     let texels = vec4(
         textureLoad(writable_luts, footprint.first).r,
@@ -67,8 +72,11 @@ fn shadow_at(camera: CameraRay, t: f32, before: f32) -> f32 {
     );
     let heights_m = shadow_map_heights_m(texels, footprint.fraction);
     let height_m = height_along(camera, t);
-    // The shadow's top is blurred by about half of a step, or the steps would show.
-    let blur_m = 0.003 * sqrt(t * frame.air_shadow_reach_m) / frame.exaggeration;
-    let in_shadow = saturate(0.5 + (heights_m.y - height_m) / blur_m) * saturate((heights_m.y - heights_m.x) / 5.0);
-    return mix(before, in_shadow, saturate(0.5 + (height_m - heights_m.x) / blur_m));
+    return vec2(heights_m.y - max(height_m, heights_m.x + 1.0), heights_m.x - height_m);
+}
+
+// The share of a step in which a depth is positive, if it changes linearly. Counting whole steps would show
+// as bands.
+fn share_below(near_m: vec2f, far_m: vec2f) -> vec2f {
+    return (max(near_m, vec2(0.0)) + max(far_m, vec2(0.0))) / (abs(near_m) + abs(far_m) + 1e-6);
 }

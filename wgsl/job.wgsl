@@ -50,6 +50,8 @@ struct Job {
     debug_view: u32,
     // Previews may fall back this many levels while a page of the drape loads.
     fallback_levels: u32,
+    // Rises from 0 to 1 as a parallel projection enlarges the cells until single patches would show.
+    enlargement: f32,
 }
 
 // If this is false, stages are not tracked and all tiles must be resident. A ray that cannot finish then only

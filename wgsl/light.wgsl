@@ -83,7 +83,9 @@ fn radiance_along(camera: CameraRay, hit: Hit, hit_patch: HitPatch) -> LightSamp
     let fade = select(smoothstep(0.6, 1.0, seen.distance_m / frame.view_distance_m), 1.0, is_sky);
     let shows_sun = seen.misses_backdrop && !is_water_hit(hit) && !is_reflection();
     let rise = select(direction.z, -direction.z, is_reflection());
-    var haze_radiance = sky_radiance(cos_azimuth, min(rise, 0.0) + fade * max(rise, 0.0));
+    // Below the horizontal, the sky's table dims the haze for shadows on average. Real shadows take over.
+    let dip = min(rise, 0.0) * select(1.0, 1.0 - 0.6 * frame.air_shadow_strength, HAS_AIR_SHADOWS);
+    var haze_radiance = sky_radiance(cos_azimuth, dip + fade * max(rise, 0.0));
     if HAS_AIR_SHADOWS { haze_radiance *= 1.0 - shadowed_haze_share(seen.distance_m); }
     haze_radiance += sun * select(0.0, fade * sun_disc(direction), shows_sun);
     if is_sky { return LightSample(haze_radiance, 1.0, irradiances); }

@@ -5,7 +5,7 @@
 // #import air_shadows: shadow_map_footprint, shadow_map_heights_m
 // #import albedo: SIDE_ALBEDO, albedo_of, backdrop_albedo
 // #import blocks: block_surface_at, block_normal, block_tint
-// #import camera: PROJECTION, PARALLEL, TOP_VIEW, CameraRay, height_along, distance_down_to, pixel_width_m
+// #import camera: PROJECTION, TOP_VIEW, CameraRay, height_along, distance_down_to, pixel_width_m
 // #import daylight: lut_texels
 // #import frame: HAS_WATER, HAS_OBJECTS, IS_OF_BLOCKS, IS_CUT_OUT, IS_STUDIO, HAS_WIDE_SUN, HAS_AIR_SHADOWS
 // #import frame: frame, bare_horizon
@@ -15,10 +15,10 @@
 // #import objects: object_shading
 // #import patch: FAR
 // #import shading_point: ShadingPoint
-// #import surface: Surface, surface_at, max_slope_toward, normal_of
+// #import surface: Surface, surface_at, normal_of
 // #import terrain_color: from_daylight_albedo
 // #import water: BRIGHT_WATER_ALBEDO, water_albedo
-// #import wide_sun: WideSlice, wide_slice, wide_share_above, mean_direction, wide_irradiance
+// #import wide_sun: WideSlice, wide_slice, mean_direction, wide_irradiance
 // #export seen_along, level_shading, open_shading
 
 // The nearest surface along a camera ray.
@@ -51,7 +51,7 @@ fn seen_along(camera: CameraRay, hit: Hit, hit_patch: HitPatch) -> Seen {
         if IS_OF_BLOCKS {
             surface = block_surface_at(hit, hit_patch);
         } else {
-            surface = surface_at(hit, hit_patch, select(1.0 - enlargement(), 0.0, IS_STUDIO));
+            surface = surface_at(hit, hit_patch, select(1.0 - job.enlargement, 0.0, IS_STUDIO));
         }
         let may_be_side = surface.is_on_rim && PROJECTION != TOP_VIEW;
         // Exactly level ground under water is the DEM's own water surface, so it does not count as a bottom.
@@ -78,12 +78,6 @@ fn seen_along(camera: CameraRay, hit: Hit, hit_patch: HitPatch) -> Seen {
         if !seen.is_mirror { seen.shading = side_shading(-direction.xy, height_m, 0.6 * BRIGHT_WATER_ALBEDO); }
     }
     return seen;
-}
-
-// Rises from 0 to 1 as a parallel projection enlarges the cells until single patches would show.
-fn enlargement() -> f32 {
-    if PROJECTION < PARALLEL { return 0.0; }
-    return smoothstep(1.2, 3.0, 1.0 / (frame.pixel_m * frame.cells_per_m));
 }
 
 // The slice of a wide sun that this sample's shadow ray was aimed at.
@@ -121,7 +115,6 @@ fn ground_shading(
     if HAS_WIDE_SUN {
         let slice = sample_slice(to_sun);
         shading = with_wide_sun(shading, slice);
-        shading.terminator_factor = wide_terminator_factor(surface, shading, slice);
         to_sun = job.sun_gain * mean_direction(slice, hit.visibility);
     } else {
         shading.terminator_factor = terminator_factor(surface, shading.n_dot_l);
@@ -137,26 +130,11 @@ fn ground_shading(
 }
 
 // A patch shadows itself where its own normal turns from the sun, although the smoothed normal may still face
-// it. Fading the light out before then avoids a hard, blocky shadow terminator. Where patches are enlarged, the
-// fade follows the steepest of the patches around, so that it has no jump at their edges.
+// it. Fading the light out before then avoids a hard, blocky shadow terminator. Enlarged patches need no fade,
+// as their shadow rays skip them.
 fn terminator_factor(surface: Surface, n_dot_l: f32) -> f32 {
-    var limit = 4.0 * dot(normal_of(surface.patch_gradient), surface.to_sun);
-    if PROJECTION >= PARALLEL {
-        let horizontal = max(length(surface.to_sun.xy), 1e-5);
-        let slope = max_slope_toward(surface, surface.to_sun.xy / horizontal);
-        let cosine = (surface.to_sun.z - horizontal * slope) * inverseSqrt(1.0 + slope * slope);
-        limit = mix(limit, 2.5 * cosine, enlargement());
-    }
-    return saturate(limit / max(n_dot_l, 1e-6));
-}
-
-// Under a wide sun, each patch hides another share of it. This gives the effect of a horizon that is at least
-// as high as the steepest of the patches around.
-fn wide_terminator_factor(surface: Surface, shading: ShadingPoint, slice: WideSlice) -> f32 {
-    if PROJECTION < PARALLEL { return 1.0; }
-    let share = min(shading.visibility, wide_share_above(slice, max_slope_toward(surface, slice.bearing)));
-    let smoothed = job.sun_gain * wide_irradiance(slice, share, shading.normal);
-    return mix(1.0, saturate(smoothed / max(shading.visibility * shading.n_dot_l, 1e-6)), enlargement());
+    let limit = 4.0 * dot(normal_of(surface.patch_gradient), surface.to_sun);
+    return mix(saturate(limit / max(n_dot_l, 1e-6)), 1.0, job.enlargement);
 }
 
 // Open, level ground or water.

@@ -19,6 +19,10 @@
 // The error that a shadow ray accepts per metre of distance. It is an eighth of the real sun's angular width.
 const SHADOW_ERROR_PER_M: f32 = 1.0 / 856.0;
 
+// Where patches are enlarged, the smoothed normal stands for those within this many cells, and a shadow ray
+// skips them. Their own shadows would show the grid.
+const SKIPPED_CELLS = 1.5;
+
 // A point sun is extended downward by this angle, so that the slopes of its lower and upper edges differ.
 const POINT_RADIUS = 2e-7;
 
@@ -68,6 +72,7 @@ fn trace_to_sun(camera: CameraRay, hit: Hit, hit_patch: HitPatch) -> PassStatus 
     } else {
         slice = sun_slice(hit_patch.to_sun);
         first = spawn_horizon_ray(hit, hit_patch, hit_patch.basis * slice.bearing, slice.low);
+        from_m = job.enlargement * SKIPPED_CELLS / length(hit_patch.basis * slice.bearing);
     }
     stop_slope = slice.high;
     foliage_gap_slope = slice.high;

@@ -7,7 +7,7 @@
 // #import hit_patch: HitPatch, load_hit_patch
 // #import quadtree: cell_size
 // #import storage: node_at
-// #export Surface, surface_at, max_slope_toward, normal_of
+// #export Surface, surface_at, normal_of
 
 struct Surface {
     height_m: f32,
@@ -15,11 +15,6 @@ struct Surface {
     // normal, and the second is the patch's own.
     gradient: vec2f,
     patch_gradient: vec2f,
-    // The least and the greatest rise per cell of the patches around the hit, first along a row and then along
-    // a column. Unlike the patch's own gradient, they change continuously.
-    rise_bounds: vec4f,
-    // Converts metres east and north to the cells of the patch.
-    basis: mat2x2f,
     // Whether the patch borders a hole or the terrain's edge, and so may show a side.
     is_on_rim: bool,
     // The outward direction, on the terrain's edge. It is zero beside a hole, whose sides are too ragged to
@@ -42,16 +37,6 @@ fn smoothed_slope(line: vec4f, fraction: f32, sharpness: f32) -> f32 {
     let at_ends = select(vec2(rise), 0.5 * (line.zw - line.xy), vec2(has_data(line.x), has_data(line.w)));
     return mix(at_ends.x, at_ends.y, fraction)
         + sharpness * 6.0 * fraction * (1.0 - fraction) * (rise - 0.5 * (at_ends.x + at_ends.y));
-}
-
-// The least and the greatest slope per cell on either side of a sample, interpolated between the middle two
-// samples of a `line`.
-fn slope_bounds(line: vec4f, fraction: f32) -> vec2f {
-    let rise = line.z - line.y;
-    let beside = select(vec2(rise), line.yw - line.xz, vec2(has_data(line.x), has_data(line.w)));
-    let least = min(beside, vec2(rise));
-    let greatest = max(beside, vec2(rise));
-    return vec2(mix(least.x, least.y, fraction), mix(greatest.x, greatest.y, fraction));
 }
 
 // `sharpness` is as for `smoothed_slope`.
@@ -83,10 +68,6 @@ fn patch_surface_at(hit: Hit, hit_patch: HitPatch, pos: vec2f, sharpness: f32) -
         vec2(smoothed_slope(lower, fraction.x, sharpness), smoothed_slope(right, fraction.y, sharpness)),
         fraction.yx,
     );
-    let rise_bounds = vec4(
-        mix(slope_bounds(upper, fraction.x), slope_bounds(lower, fraction.x), fraction.y),
-        mix(slope_bounds(left, fraction.y), slope_bounds(right, fraction.y), fraction.x),
-    );
     let sides = mix(upper.yz, lower.yz, fraction.y);
     let ends = mix(left.yz, right.yz, fraction.x);
 
@@ -111,8 +92,6 @@ fn patch_surface_at(hit: Hit, hit_patch: HitPatch, pos: vec2f, sharpness: f32) -
         mix(sides.x, sides.y, fraction.x),
         smoothed * basis,
         vec2(sides.y - sides.x, ends.y - ends.x) * basis,
-        rise_bounds,
-        basis,
         !all_have_data(min(beside, beyond)),
         outward * basis,
         ambient_factor,
@@ -120,14 +99,6 @@ fn patch_surface_at(hit: Hit, hit_patch: HitPatch, pos: vec2f, sharpness: f32) -
         hit_patch.to_sun,
         false,
     );
-}
-
-// An upper bound on the slope toward `bearing` of the patch under the hit, which has no jump at the patch's
-// edges.
-fn max_slope_toward(surface: Surface, bearing: vec2f) -> f32 {
-    let velocity = surface.basis * bearing;
-    let rises = select(surface.rise_bounds.xz, surface.rise_bounds.yw, velocity > vec2(0.0));
-    return dot(rises, velocity) * frame.exaggeration;
 }
 
 fn normal_of(gradient: vec2f) -> vec3f {

@@ -52,7 +52,8 @@ fn to_display(exposed: vec3f) -> vec3f {
 // The Khronos PBR Neutral tone mapper (2024). It subtracts a little white, which lifts the veil of haze, keeps
 // the hue and the contrast of the middle tones, and compresses the highlights toward white.
 fn tone_map(exposed: vec3f) -> vec3f {
-    const OFFSET = 0.04;
+    // The published offset is 0.04, for the gloss of its materials. That would turn shade on matte ground navy.
+    const OFFSET = 0.015;
     const KNEE = 0.8 - OFFSET;
     const DESATURATION = 0.15;
     let least = max(min(exposed.r, min(exposed.g, exposed.b)), 0.0);

@@ -11,15 +11,15 @@ use crate::source::{Field, Rect};
 
 /// These must agree with the layout in `air_shadows.wgsl`.
 pub(super) const SHADOW_MAP_ROW: u32 = 104;
-pub(super) const SHADOW_MAP_SIDE: u32 = 384;
-pub(super) const MAX_FROXELS: UVec2 = UVec2::new(192, 108);
+pub(super) const SHADOW_MAP_SIDE: u32 = 768;
+pub(super) const MAX_FROXELS: UVec2 = UVec2::new(192, 96);
 pub(super) const FROXEL_DISTANCES: u32 = 48;
 /// A froxel is at least this many pixels wide.
-const FROXEL_PIXELS: u32 = 8;
+const FROXEL_PIXELS: u32 = 6;
 /// The map reaches this many times the terrain's relief from the eye, and farther from a high eye.
-const REACH_PER_RELIEF: f64 = 20.0;
+const REACH_PER_RELIEF: f64 = 12.0;
 /// Shadows fade out over this many texels toward the map's edge.
-const FADE_TEXELS: f32 = 12.0;
+const FADE_TEXELS: f32 = 24.0;
 
 /// What a shadow map covers, and the sun that it is for.
 #[derive(Clone, Copy, PartialEq)]
@@ -38,7 +38,7 @@ impl AirShadows {
         let (bounds, cell_m) = (pyramid.bounds(), cell_size_m(view.basis).min_element());
         let [low_m, high_m] =
             [bounds.low_m, bounds.high_m].map(|height_m| f64::from(height_m) * view.exaggeration);
-        let reach_m = REACH_PER_RELIEF * (high_m - low_m) + 4.0 * (view.eye_height_m - low_m).max(0.0);
+        let reach_m = REACH_PER_RELIEF * (high_m - low_m) + 3.0 * (view.eye_height_m - low_m).max(0.0);
         // The margin allows for rounding outward to whole texels.
         let texels = f64::from(SHADOW_MAP_SIDE - 4);
         let reach = reach_m.min(view.distance_m) / cell_m;

@@ -28,6 +28,8 @@ pub(crate) struct FrameDescriptor {
     /// samples share the disc out.
     pub slices: Vec<Slice>,
     pub sun_sampling: SunSampling,
+    /// `Job::enlargement` for the samples that are shaded.
+    pub enlargement: f32,
     /// The lattices of bases and of directions to the sun, the colour ramp's stops, and the directions of
     /// skyline rays. An array that no pass reads may be empty.
     pub bases: Vec<[f32; 4]>,
@@ -125,6 +127,7 @@ impl FrameDescriptor {
             filter: PixelFilter::Box,
             slices: Vec::new(),
             sun_sampling: SunSampling::AllSlices,
+            enlargement: 0.0,
             bases: Vec::new(),
             suns: Vec::new(),
             stops: Vec::new(),
@@ -170,8 +173,10 @@ impl FrameDescriptor {
     /// The number of samples to trace. Layers are exact at the pixel's centre and over the whole sun, so they
     /// may need a last sample of their own, which is not shaded.
     pub(super) fn traced_samples(&self) -> u32 {
-        let is_centred = !self.accumulates() && !matches!(self.sun_sampling, SunSampling::Wide(_));
-        self.sampling.max_samples() + u32::from(self.keeps_layers && self.is_shaded() && !is_centred)
+        let is_exact = !self.accumulates()
+            && self.enlargement == 0.0
+            && !matches!(self.sun_sampling, SunSampling::Wide(_));
+        self.sampling.max_samples() + u32::from(self.keeps_layers && self.is_shaded() && !is_exact)
     }
 
     /// No sample is farther from its pixel's centre than this along either axis. It is at least half a pixel.

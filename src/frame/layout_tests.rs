@@ -96,7 +96,8 @@ fn structs_are_laid_out_as_the_shaders_read_them() {
         shadow_map_top_m air_shadow_reach_m air_shadow_strength);
     same!(module, Job: first_row rows jitter sample_index sample_count round stage uses_work_list is_sky
         channel_words iteration_limit slice_index slice_across slice_half slice_share slice_is_wide
-        slice_alternates sun_gain box_weight max_jitter is_reflection ripple_phase debug_view fallback_levels);
+        slice_alternates sun_gain box_weight max_jitter is_reflection ripple_phase debug_view fallback_levels
+        enlargement);
     same!(module, Bearing: velocity from_m min_slope max_slope foliage_gap_slope);
     same!(results, Sum: low high clock);
     same!(module, Node: top_m error_m children camera_children slot level corner max_caster_error_m

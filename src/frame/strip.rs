@@ -186,6 +186,7 @@ impl Strip {
         if self.is_sky(frame) {
             return Vec::from_iter(is_shaded.then_some((Pass::Background, job)));
         }
+        let job = Job { enlargement: if is_shaded { frame.enlargement } else { 0.0 }, ..job };
         let sun_sampling = if is_shaded { frame.sun_sampling } else { SunSampling::AllSlices };
         let shadow_jobs = sun_sampling.jobs(job, frame.sampling, &frame.slices);
         let mut stages = Vec::new();

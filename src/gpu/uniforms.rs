@@ -90,7 +90,7 @@ pub(crate) struct Job {
     pub ripple_phase: f32,
     pub debug_view: u32,
     pub fallback_levels: u32,
-    pub padding: u32,
+    pub enlargement: f32,
 }
 
 #[repr(C)]

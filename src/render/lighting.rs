@@ -75,7 +75,7 @@ pub(super) fn probe_spacing_px(scene: &Scene, pyramid: &Pyramid) -> f64 {
 /// a high sun in clear air, after sunset, and in a view that has no haze.
 pub(super) fn air_shadow_strength(scene: &Scene, air: &Air) -> f32 {
     /// The rest of the haze's light comes from the sky.
-    const SUNLIT_SHARE: f32 = 0.7;
+    const SUNLIT_SHARE: f32 = 0.85;
     if scene.camera.projection.is_parallel() || scene.is_relief || air.haze + air.density == 0.0 {
         return 0.0;
     }

@@ -180,6 +180,7 @@ impl Plan {
             filter: if self.map.is_some() { PixelFilter::Box } else { PixelFilter::BlackmanHarris },
             slices: self.sampling.slices.clone(),
             sun_sampling: self.sampling.sun,
+            enlargement: self.enlargement(scene),
             bases: self.bases.clone(),
             suns: self.suns.clone(),
             stops: self.stops.clone(),
@@ -192,6 +193,20 @@ impl Plan {
             output: FrameOutput::Host,
             keeps_layers: scene.layers.iter().any(|layer| !layer.is_mean()),
             ..FrameDescriptor::new(Arc::new(tree), self.uniforms, self.features, passes, Hits::traced())
+        }
+    }
+
+    /// Rises from 0 to 1 as a parallel projection enlarges a cell from 1.2 to 3 pixels. It is 0 where shadows
+    /// must be exact: among objects and blocks, and in studio light unless that draws a relief.
+    fn enlargement(&self, scene: &Scene) -> f32 {
+        let (Features { has_objects, is_block_world, is_studio, .. }, Frame { pixel_m, cells_per_m, .. }) =
+            (self.features, self.uniforms);
+        let is_exact = has_objects || is_block_world || (is_studio && !scene.is_relief);
+        let cell_px = (pixel_m * cells_per_m).recip();
+        if is_exact || !scene.camera.projection.is_parallel() {
+            0.0
+        } else {
+            ((cell_px - 1.2) / 1.8).clamp(0.0, 1.0)
         }
     }
 

@@ -220,7 +220,7 @@ impl Default for Scene {
             land_cover: None,
             imagery: None,
             water_level_m: None,
-            ripples_deg: 0.4,
+            ripples_deg: 0.2,
             is_transparent: false,
             exposure: Exposure::Auto(0.0),
             exaggeration: 1.0,
