@@ -29,7 +29,8 @@ pub(crate) mod share {
     pub const OVERLAYS: f64 = 0.25;
     /// Picture: the working and download buffers of the strips in flight.
     pub const STRIPS: f64 = 0.125;
-    /// Picture: the bricks in which ambient light is traced. Any more is taken out of `HOST_TILES` and `ATLAS`.
+    /// Picture: the bricks in which ambient light is traced. Any more is taken out of `HOST_TILES` and
+    /// `ATLAS`.
     pub const BRICKS: f64 = 0.04;
 
     /// Map: the rays of a traced map.

@@ -21,9 +21,10 @@ fn albedo_of(surface: Surface) -> vec3f {
     return surface.paint.rgb + (1.0 - surface.paint.a) * albedo;
 }
 
-// The albedo of the featureless plain that surrounds the terrain. Under air it is as pale as low mist, so that
-// nobody takes it for ground.
+// The albedo of the featureless plain that surrounds the terrain. Under air it is as pale as low mist, so
+// that nobody takes it for ground.
 fn backdrop_albedo() -> vec3f {
     if IS_STUDIO { return vec3(air.ground_albedo); }
-    return mix(vec3(0.05), mix(vec3(0.46, 0.55, 0.58), vec3(0.54, 0.53, 0.46), frame.dryness), air_densities.x);
+    let mist = mix(vec3(0.46, 0.55, 0.58), vec3(0.54, 0.53, 0.46), frame.dryness);
+    return mix(vec3(0.05), mist, air_densities.x);
 }

@@ -9,8 +9,8 @@
 // #export ON_GROUND, ON_TOP, occlusion_factor_at, traced_factor_at
 
 // From the left, a slot's columns hold:
-// - The mean sine of each sample's horizon, one byte each. A word holds four consecutive samples of a row. Its
-//   last sample is repeated as the first of the next word, so that one word covers both sides of a cell.
+// - The mean sine of each sample's horizon, one byte each. A word holds four consecutive samples of a row.
+//   Its last sample is repeated as the first of the next word, so that one word covers both sides of a cell.
 // - If the light is traced, an RGB9E5 factor for each probe on the ground.
 // - If there are objects too, the same for the probes on top of them.
 @group(0) @binding(23) var ambient: texture_storage_2d_array<r32uint, read>;

@@ -1,8 +1,8 @@
 // The storage in which ambient light is traced.
 //
-// A *brick* is a square of one level of the pyramid, with a border. It holds the ground's heights, and for each
-// bounce the light that arrives at each sample and the light that leaves it. A brick's ancestors cover ever
-// more of the ground around it, ever more coarsely. They form a stack, with one array layer for each.
+// A *brick* is a square of one level of the pyramid, with a border. It holds the ground's heights, and for
+// each bounce the light that arrives at each sample and the light that leaves it. A brick's ancestors cover
+// ever more of the ground around it, ever more coarsely. They form a stack, with one array layer for each.
 //
 // #import frame: HAS_OBJECTS, frame_uniform, frame
 // #export SCAN_CELLS, HEIGHTS, PAINT, ambient_image, radiosity_image, brick, assign_texel, brick_word
@@ -22,8 +22,8 @@ struct BrickJob {
     level: i32,
     // The most reflections that light may have.
     bounces: i32,
-    // Where the light goes that has all those bounces: the texel of `ambient` for `first`, and its array layer.
-    // The array layer is -1 for a brick that only serves as an ancestor.
+    // Where the light goes that has all those bounces: the texel of `ambient` for `first`, and its array
+    // layer. The array layer is -1 for a brick that only serves as an ancestor.
     target_layer: i32,
     target_texel: vec2i,
 }

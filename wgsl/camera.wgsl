@@ -63,9 +63,9 @@ fn camera_ray_through(position: vec2f) -> CameraRay {
     return camera;
 }
 
-// A level mirror changes only a ray's height, so the reflection keeps the camera ray's track over the grid and
-// its t. Ripples tilt it up or down. Their sideways effect is left out, because it vanishes at the grazing
-// angles at which water reflects much.
+// A level mirror changes only a ray's height, so the reflection keeps the camera ray's track over the grid
+// and its t. Ripples tilt it up or down. Their sideways effect is left out, because it vanishes at the
+// grazing angles at which water reflects much.
 fn reflected_by_water(camera: CameraRay) -> CameraRay {
     let t = min(distance_down_to(camera, frame.water_m), 1e7);
     let rise = -(camera.slope + 2.0 * t * camera.bend) * frame.exaggeration;
@@ -82,7 +82,8 @@ fn reflected_by_water(camera: CameraRay) -> CameraRay {
     return reflected;
 }
 
-// This sample's tilt, from a triangular distribution. A single sample is not tilted, as it would be all noise.
+// This sample's tilt, from a triangular distribution. A single sample is not tilted, as it would be all
+// noise.
 fn ripple_tilt() -> f32 {
     let quantile = 2.0 * fract(job.ripple_phase + pixel_noise()) - 1.0;
     let tilt = sqrt(6.0) * frame.ripple_rad * sign(quantile) * (1.0 - sqrt(1.0 - abs(quantile)));

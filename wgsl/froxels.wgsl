@@ -37,8 +37,8 @@ fn fill_froxels(@builtin(global_invocation_id) invocation: vec3u) {
                 let t = froxel_distance_m(f32(depth) + f32(step + 1) / f32(STEPS_PER_FROXEL));
                 let next_m = depths_at(camera, t);
                 let shares = share_below(depths_m, next_m);
-                // Under the ground, the air stays as it was, so that the froxel in which a pixel's ray ends is
-                // not darkened by what lies behind its hit.
+                // Under the ground, the air stays as it was, so that the froxel in which a pixel's ray ends
+                // is not darkened by what lies behind its hit.
                 in_shadow = mix(shares.x, in_shadow, shares.y);
                 depths_m = next_m;
                 shadow_sum += in_shadow;
@@ -50,7 +50,8 @@ fn fill_froxels(@builtin(global_invocation_id) invocation: vec3u) {
 
         let far_share = frame.air_shadow_strength * shadowed / max(1.0 - transmittance, 1e-6);
         let halves = vec2u(65535.0 * saturate(vec2(near_share, far_share)));
-        textureStore(writable_luts, froxel_texel(vec2i(invocation.xy), depth), vec4(halves.x | (halves.y << 16u)));
+        let texel = froxel_texel(vec2i(invocation.xy), depth);
+        textureStore(writable_luts, texel, vec4(halves.x | (halves.y << 16u)));
         near_share = far_share;
     }
 }

@@ -1,8 +1,9 @@
 // Scans the ground in one direction from a probe, and sums the light that it sends there.
 //
 // On a height field, all that a probe sees in one direction is sorted by distance: each step that raises the
-// horizon shows the ground of that step, between the old horizon and the new one. So one scan stands for every
-// ray in its vertical plane, and has no noise. Steps double in length with each ancestor of the probe's brick.
+// horizon shows the ground of that step, between the old horizon and the new one. So one scan stands for
+// every ray in its vertical plane, and has no noise. Steps double in length with each ancestor of the probe's
+// brick.
 //
 // #import brick: SCAN_CELLS, HEIGHTS, brick, brick_word, brick_words, on_parent, foliage_at
 // #import frame: HAS_OBJECTS, frame
@@ -11,6 +12,8 @@
 
 // Light that has passed through foliage or comes off its underside is this much dimmer than that off its top.
 const FOLIAGE_DIMMING = 0.5;
+// Coarse levels round off crests, and steps miss them. A scan restores this share of the ground's convexity.
+const CREST_SHARE = 0.35;
 
 // A point at which light is gathered.
 struct Probe {
@@ -26,7 +29,8 @@ struct Scan {
     // The horizon's slope, and its integral.
     slope: f32,
     horizon: f32,
-    // The lowest and the highest direction in which foliage has been met, and how much of it has been counted.
+    // The lowest and the highest direction in which foliage has been met, and how much of it has been
+    // counted.
     foliage_range: vec2f,
     foliage_weight: f32,
     // The radiosity that was seen, weighted by the directions in which it was seen.
@@ -49,8 +53,8 @@ fn uncovered(scan: Scan, low: f32, high: f32) -> f32 {
     return high - low - max(min(high, scan.foliage_range.y) - max(low, scan.foliage_range.x), 0.0);
 }
 
-// Scans toward `bearing` from a horizon of `min_slope`, and sums the radiosity in `image`. For a ray toward the
-// sun, `is_shadow_ray` makes foliage count as solid ground.
+// Scans toward `bearing` from a horizon of `min_slope`, and sums the radiosity in `image`. For a ray toward
+// the sun, `is_shadow_ray` makes foliage count as solid ground.
 fn scan_horizon(probe: Probe, bearing: vec2f, min_slope: f32, image: vec2i, is_shadow_ray: bool) -> Scan {
     let normal = vec2(dot(probe.normal.xy, bearing), probe.normal.z);
     let velocity = probe.basis * bearing;
@@ -61,6 +65,8 @@ fn scan_horizon(probe: Probe, bearing: vec2f, min_slope: f32, image: vec2i, is_s
     var origin = vec2f(probe.texel);
     var step_m = 1.0 / length(velocity);
     var count = 0.0;
+    // The distance, the rise and the ground's own slope at the step before.
+    var last = vec3(0.0);
     loop {
         count += 1.0;
         let pos = origin + step * count;
@@ -68,10 +74,18 @@ fn scan_horizon(probe: Probe, bearing: vec2f, min_slope: f32, image: vec2i, is_s
         let per_m = frame.exaggeration / distance_m;
         let corners = bitcast<vec4f>(brick_words(depth, HEIGHTS, pos));
         let rows = mix(corners.xz, corners.yw, fract(pos.x));
-        var rise_m = mix(rows.x, rows.y, fract(pos.y)) - probe.height_m - frame.bend * distance_m * distance_m;
+        let drop_m = frame.bend * distance_m * distance_m;
+        var rise_m = mix(rows.x, rows.y, fract(pos.y)) - probe.height_m - drop_m;
         let foliage = foliage_at(depth, vec2i(pos + 0.5));
         if is_shadow_ray { rise_m += foliage.top_m; }
+        let ground_slope = (rise_m - last.y) / (distance_m - last.x);
+        let convexity = clamp(last.z - ground_slope, 0.0, 2.0 * last.z);
+        let crest_slope = (last.y + CREST_SHARE * convexity * step_m) * frame.exaggeration / last.x;
+        let is_exact = depth == brick.depth && brick.level <= 0;
+        scan.slope = max(scan.slope, select(crest_slope, scan.slope, is_exact || convexity == 0.0));
         scan.slope = max(scan.slope, rise_m * per_m);
+        // A step out of a hole has no slope.
+        last = vec3(distance_m, rise_m, select(0.0, max(ground_slope, 0.0), ground_slope < 1e3));
 
         if !is_shadow_ray {
             // The ground that comes into view lies between this step and the one before.
@@ -105,6 +119,8 @@ fn with_foliage(before: Scan, normal: vec2f, slopes: vec2f, opacity: f32, radios
     let weight = opacity * uncovered(scan, low, high);
     scan.reflected += FOLIAGE_DIMMING * weight * radiosity;
     scan.foliage_weight += weight;
-    if high > low { scan.foliage_range = vec2(min(scan.foliage_range.x, low), max(scan.foliage_range.y, high)); }
+    if high > low {
+        scan.foliage_range = vec2(min(scan.foliage_range.x, low), max(scan.foliage_range.y, high));
+    }
     return scan;
 }

@@ -11,7 +11,7 @@
 // #import haze: haze_transmittance
 // #import hit_patch: HitPatch
 // #import job: HAS_REFLECTIONS, job, pixel, is_reflection
-// #import material: seen_along, level_shading, open_shading
+// #import material: seen_along, level_shading, open_shading, with_wide_sun, sample_slice
 // #import patch: FAR
 // #import shading_point: ShadingPoint
 // #import terrain_color: COLORS, PLAIN
@@ -23,8 +23,8 @@ struct LightSample {
     // water reflects.
     radiance: vec3f,
     coverage: f32,
-    // The luminance of the irradiance at the hit. The first is a share of the most that any surface could get,
-    // and the second a share of the sun's above the atmosphere.
+    // The luminance of the irradiance at the hit. The first is a share of the most that any surface could
+    // get, and the second a share of the sun's above the atmosphere.
     irradiances: vec2f,
 }
 
@@ -53,16 +53,17 @@ fn radiance_along(camera: CameraRay, hit: Hit, hit_patch: HitPatch) -> LightSamp
         luminance(sun * direct_share(shading, 1.0) + ambient) / SOLAR_IRRADIANCE,
     );
     if IS_RELIEF {
-        let open = open_shading(vec3(0.0), seen.sin_sun_elevation);
-        let level_sun = sun * direct_share(open, 1.0);
-        let white = level_sun + ambient_fill() * sky_irradiance(UP);
-        // Slopes that face the sun would all burn out to white. This limit leaves a faint trace of their form.
+        var open = open_shading(vec3(0.0), seen.sin_sun_elevation);
+        if HAS_WIDE_SUN { open = with_wide_sun(open, sample_slice(frame.to_sun)); }
+        let white = sun * direct_share(open, 1.0) + ambient_fill() * sky_irradiance(UP);
+        // Slopes that face the sun would all burn out to white. This limit leaves a faint trace of their
+        // form.
         let limit = white * mix(1.0, shading.normal.z, 0.35);
         irradiance = min(irradiance, limit);
         return LightSample(vec3(luminance(irradiance) / max(luminance(white), 1e-9)), 1.0, irradiances);
     }
     // A plain map shows the relief alone, without the warmth of the sun and the blue of the sky.
-    if PROJECTION == TOP_VIEW && COLORS == PLAIN { irradiance = vec3(luminance(irradiance)); }
+    if PROJECTION == TOP_VIEW && COLORS == PLAIN && !IS_STUDIO { irradiance = vec3(luminance(irradiance)); }
 
     var radiance = shading.albedo / PI * irradiance;
     // The share of the result that this ray contributes to its sample.
@@ -73,7 +74,11 @@ fn radiance_along(camera: CameraRay, hit: Hit, hit_patch: HitPatch) -> LightSamp
         if is_reflected_sky { radiance = sky; }
         if is_reflection() { weight = reflectance; }
         if seen.is_mirror {
-            if HAS_REFLECTIONS { weight = 1.0 - reflectance; } else { radiance = mix(radiance, sky, reflectance); }
+            if HAS_REFLECTIONS {
+                weight = 1.0 - reflectance;
+            } else {
+                radiance = mix(radiance, sky, reflectance);
+            }
             radiance += sun * shading.visibility * glint(direction) / weight;
         }
     }
@@ -90,7 +95,8 @@ fn radiance_along(camera: CameraRay, hit: Hit, hit_patch: HitPatch) -> LightSamp
     haze_radiance += sun * select(0.0, fade * sun_disc(direction), shows_sun);
     if is_sky { return LightSample(haze_radiance, 1.0, irradiances); }
 
-    let transmittance = shading.opacity * haze_transmittance(air_densities, shading.height_m, seen.distance_m);
+    let transmittance =
+        shading.opacity * haze_transmittance(air_densities, shading.height_m, seen.distance_m);
     let coverage = select(1.0, 1.0 - fade, IS_CUT_OUT);
     let hazed = mix(haze_radiance, radiance, transmittance * select(1.0 - fade, 1.0, IS_CUT_OUT));
     return LightSample(weight * coverage * hazed, coverage, irradiances);
@@ -105,7 +111,9 @@ fn direct_share(shading: ShadingPoint, factor: f32) -> f32 {
 
 // The irradiance from the sky and from other ground. Only ground that `has_probes` has it traced.
 fn ambient_on(shading: ShadingPoint, has_probes: bool) -> vec3f {
-    if HAS_TRACED_AMBIENT && has_probes { return shading.ambient_factor * reference_irradiance(shading.normal); }
+    if HAS_TRACED_AMBIENT && has_probes {
+        return shading.ambient_factor * reference_irradiance(shading.normal);
+    }
     return shading.ambient_factor * sky_irradiance(shading.normal);
 }
 
@@ -113,7 +121,7 @@ fn ambient_on(shading: ShadingPoint, has_probes: bool) -> vec3f {
 // shadows, which would otherwise look black.
 fn ambient_fill() -> f32 {
     if IS_STUDIO { return 1.0; }
-    return select(1.15, 2.0, PROJECTION >= PARALLEL);
+    return select(1.35, 2.0, PROJECTION >= PARALLEL);
 }
 
 // The share of the haze's light that shadows remove, between the eye and a distance along this pixel's ray.

@@ -19,7 +19,7 @@
 // #import terrain_color: from_daylight_albedo
 // #import water: BRIGHT_WATER_ALBEDO, water_albedo
 // #import wide_sun: WideSlice, wide_slice, mean_direction, wide_irradiance
-// #export seen_along, level_shading, open_shading
+// #export seen_along, level_shading, open_shading, with_wide_sun, sample_slice
 
 // The nearest surface along a camera ray.
 struct Seen {
@@ -40,7 +40,8 @@ fn seen_along(camera: CameraRay, hit: Hit, hit_patch: HitPatch) -> Seen {
     // terrain's sides.
     var distance_m = FAR;
     if !IS_CUT_OUT && !HAS_WATER { distance_m = distance_down_to(camera, frame.floor_m); }
-    var seen = Seen(backdrop_shading(camera, distance_m), distance_m, frame.to_sun.z, false, distance_m >= FAR);
+    var seen =
+        Seen(backdrop_shading(camera, distance_m), distance_m, frame.to_sun.z, false, distance_m >= FAR);
 
     let hit_m = abs(hit.distance_m);
     let height_m = height_along(camera, hit_m);
@@ -75,7 +76,9 @@ fn seen_along(camera: CameraRay, hit: Hit, hit_patch: HitPatch) -> Seen {
         let albedo = water_albedo(seen.shading.albedo, depth_m, pixel_m);
         seen.shading = level_shading(frame.water_m, albedo, seen.sin_sun_elevation, hit.visibility);
         if HAS_WIDE_SUN { seen.shading = with_wide_sun(seen.shading, sample_slice(frame.to_sun)); }
-        if !seen.is_mirror { seen.shading = side_shading(-direction.xy, height_m, 0.6 * BRIGHT_WATER_ALBEDO); }
+        if !seen.is_mirror {
+            seen.shading = side_shading(-direction.xy, height_m, 0.6 * BRIGHT_WATER_ALBEDO);
+        }
     }
     return seen;
 }
@@ -88,8 +91,8 @@ fn sample_slice(to_sun: vec3f) -> WideSlice {
 // Replaces the cosine to the sun's centre by the mean over the visible part of a slice.
 fn with_wide_sun(narrow: ShadingPoint, slice: WideSlice) -> ShadingPoint {
     var shading = narrow;
-    shading.n_dot_l =
-        job.sun_gain * wide_irradiance(slice, shading.visibility, shading.normal) / max(shading.visibility, 1e-6);
+    let irradiance = job.sun_gain * wide_irradiance(slice, shading.visibility, shading.normal);
+    shading.n_dot_l = irradiance / max(shading.visibility, 1e-6);
     return shading;
 }
 
@@ -130,8 +133,8 @@ fn ground_shading(
 }
 
 // A patch shadows itself where its own normal turns from the sun, although the smoothed normal may still face
-// it. Fading the light out before then avoids a hard, blocky shadow terminator. Enlarged patches need no fade,
-// as their shadow rays skip them.
+// it. Fading the light out before then avoids a hard, blocky shadow terminator. Enlarged patches need no
+// fade, as their shadow rays skip them.
 fn terminator_factor(surface: Surface, n_dot_l: f32) -> f32 {
     let limit = 4.0 * dot(normal_of(surface.patch_gradient), surface.to_sun);
     return mix(saturate(limit / max(n_dot_l, 1e-6)), 1.0, job.enlargement);
@@ -173,12 +176,14 @@ fn side_shading(outward: vec2f, height_m: f32, albedo: vec3f) -> ShadingPoint {
 // looks as soft around a small terrain as around a large one.
 fn backdrop_shading(camera: CameraRay, t: f32) -> ShadingPoint {
     var shading = open_shading(backdrop_albedo(), frame.to_sun.z);
-    let below_horizon = max(bare_horizon(frame.eye_height_m) * frame.exaggeration, -0.15) - camera.direction.z;
+    let below_horizon =
+        max(bare_horizon(frame.eye_height_m) * frame.exaggeration, -0.15) - camera.direction.z;
     shading.opacity = smoothstep(0.0, 0.16, below_horizon);
     if HAS_AIR_SHADOWS {
         let footprint = shadow_map_footprint(camera, min(t, 1e7));
         let heights_m = shadow_map_heights_m(lut_texels(footprint.first), footprint.fraction);
-        shading.visibility *= 1.0 - frame.air_shadow_strength * smoothstep(0.0, 100.0, heights_m.y - heights_m.x);
+        let in_shadow = smoothstep(0.0, 100.0, heights_m.y - heights_m.x);
+        shading.visibility *= 1.0 - frame.air_shadow_strength * in_shadow;
     }
     return shading;
 }

@@ -32,7 +32,8 @@ struct Node {
     // The node whose ground this node shows: the node itself or, at a negative level, its ancestor of level
     // 0.
     ground_node: u32,
-    // If the tile's ambient light has been traced, its probes are 2^probe_shift cells apart. Otherwise ABSENT.
+    // If the tile's ambient light has been traced, its probes are 2^probe_shift cells apart. Otherwise
+    // ABSENT.
     @size(12) probe_shift: u32,
 }
 

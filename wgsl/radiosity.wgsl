@@ -1,9 +1,9 @@
-// Traces ambient light: the sky's, and what the ground reflects. Light on a height field is itself a 2D image,
-// so it is solved once for each sample of a brick, and not for each pixel.
+// Traces ambient light: the sky's, and what the ground reflects. Light on a height field is itself a 2D
+// image, so it is solved once for each sample of a brick, and not for each pixel.
 //
-// `reflect_light` finds the light that leaves each sample. `gather_light` then scans that light all round each
-// sample, to find the light that arrives. A reflecting sample takes its own ambient light from the parent
-// brick. So a brick needs only its ancestors, and each earlier bounce is one level coarser.
+// `reflect_light` finds the light that leaves each sample. `gather_light` then scans that light all round
+// each sample, to find the light that arrives. A reflecting sample takes its own ambient light from the
+// parent brick. So a brick needs only its ancestors, and each earlier bounce is one level coarser.
 //
 // Bricks hold light in units that suit the exposure, so that RGB9E5 has range enough by day and by night.
 //
@@ -26,8 +26,11 @@
 // The number of azimuths that a probe scans. An ancestor's light is only reflected, and needs fewer.
 const AZIMUTHS = 16;
 const ANCESTOR_AZIMUTHS = 8;
-// The sun counts as at least this wide on reflecting ground, so that a moving shadow crosses samples smoothly.
+// The sun counts as at least this wide on reflecting ground, so that a moving shadow crosses samples
+// smoothly.
 const MIN_SUN_RADIUS = 0.03;
+// Fitted to a path tracer on mountains.
+const ROUGHNESS_PER_CURVATURE = 0.2;
 const WALL_ALBEDO = vec3(0.53, 0.47, 0.39);
 // The mean cosine between the sun and the leaves on top of a crown.
 const FOLIAGE_N_DOT_L = 0.4;
@@ -45,8 +48,8 @@ fn grid_point_of(texel: vec2i) -> vec2f {
     return clamp(brick.origin + vec2f(texel) * cell_size(brick.level), vec2(0.0), vec2f(frame.extent));
 }
 
-// A probe on the opaque surface. Its normal is from central differences. If it `ignores_walls`, it is from the
-// gentler side, so that the ground beside a wall still faces up.
+// A probe on the opaque surface. Its normal is from central differences. If it `ignores_walls`, it is from
+// the gentler side, so that the ground beside a wall still faces up.
 fn probe_at(texel: vec2i, ignores_walls: bool) -> Probe {
     let height_m = texel_height_m(texel);
     let before_m = vec2(texel_height_m(texel - vec2(1, 0)), texel_height_m(texel - vec2(0, 1)));
@@ -76,11 +79,14 @@ fn reflect_light(@builtin(global_invocation_id) invocation: vec3u) {
     var probe = probe_at(texel, false);
     let foliage = foliage_at(brick.depth, texel);
     let steepness = length(probe.normal.xy) / (probe.normal.z * frame.exaggeration);
-    let paint = vec4f((vec4(brick_word(brick.depth, PAINT, texel)) >> vec4(0u, 8u, 16u, 24u)) & vec4(255u)) / 255.0;
-    var albedo = white_albedo() * paint.rgb * paint.rgb + (1.0 - paint.a) * terrain_albedo(probe.height_m, steepness);
+    let paint_bits = brick_word(brick.depth, PAINT, texel);
+    let paint = vec4f((vec4(paint_bits) >> vec4(0u, 8u, 16u, 24u)) & vec4(255u)) / 255.0;
+    var albedo =
+        white_albedo() * paint.rgb * paint.rgb + (1.0 - paint.a) * terrain_albedo(probe.height_m, steepness);
     if HAS_OBJECTS && COLORS != PLAIN && steepness > 2.0 { albedo = from_daylight_albedo(WALL_ALBEDO); }
     if HAS_WATER && probe.height_m <= frame.water_m { albedo = from_daylight_albedo(WATER_ALBEDO); }
 
+    let trapped = trapped_share(probe);
     probe.height_m += foliage.top_m;
     let to_sun = sun_at(grid_point_of(texel));
     let sun = sun_irradiance(altitude_km_of(probe.height_m), to_sun.z) * brick_units()
@@ -91,8 +97,19 @@ fn reflect_light(@builtin(global_invocation_id) invocation: vec3u) {
             let pos = on_parent(brick.depth, vec2f(texel));
             ambient = filter_rgb9e5(brick_words(brick.depth - 1u, ambient_image(bounces), pos), fract(pos));
         }
-        set_brick_word(radiosity_image(bounces), texel, to_rgb9e5(albedo * (sun + ambient)));
+        let escaping = select(1.0, 1.0 - trapped, bounces == 0);
+        set_brick_word(radiosity_image(bounces), texel, to_rgb9e5(escaping * albedo * (sun + ambient)));
     }
+}
+
+// The share of a coarse sample's reflected light that strikes the ground within the sample, and so needs
+// another bounce to leave it. The ground's curvature at this level stands for its roughness at the finer
+// ones.
+fn trapped_share(probe: Probe) -> f32 {
+    let before_m = vec2(texel_height_m(probe.texel - vec2(1, 0)), texel_height_m(probe.texel - vec2(0, 1)));
+    let after_m = vec2(texel_height_m(probe.texel + vec2(1, 0)), texel_height_m(probe.texel + vec2(0, 1)));
+    let curvature = length((before_m + after_m - 2.0 * probe.height_m) * probe.basis) * frame.exaggeration;
+    return select(0.0, min(ROUGHNESS_PER_CURVATURE * curvature, 0.25), brick.level > 0 && curvature < 1e6);
 }
 
 // The sun's irradiance at a probe, as a share of that on a face turned to it. `leafiness` is the share of the
@@ -103,8 +120,10 @@ fn sun_share(probe: Probe, to_sun: vec3f, leafiness: f32) -> f32 {
     var sums = vec2(0.0);
     for (var n = 0; n < slices; n++) {
         let slice = wide_slice(to_sun, radius, f32(2 * n + 1) / f32(slices) - 1.0);
-        let min_slope = max(slice.low.y / max(slice.low.x, 1e-4), bare_horizon(probe.height_m) * frame.exaggeration);
-        let share = wide_share_above(slice, scan_horizon(probe, slice.bearing, min_slope, HEIGHTS, true).slope);
+        let min_slope =
+            max(slice.low.y / max(slice.low.x, 1e-4), bare_horizon(probe.height_m) * frame.exaggeration);
+        let horizon = scan_horizon(probe, slice.bearing, min_slope, HEIGHTS, true).slope;
+        let share = wide_share_above(slice, horizon);
         let irradiance = mix(wide_irradiance(slice, share, probe.normal), share * FOLIAGE_N_DOT_L, leafiness);
         sums += vec2(irradiance, 1.0) * sine_range(slice);
     }

@@ -3,7 +3,7 @@
 // #import dispatch: pixel_index, assign_pixel
 // #import feedback: feedback
 // #import frame: frame
-// #import gbuffer: VISIBILITY, load_f32, miss, load_hit, is_miss
+// #import gbuffer: VISIBILITY, load_f32, miss, load_hit, is_water_hit, is_miss
 // #import job: job, pixel, index
 // #export keep_layers, add_to_sums
 
@@ -15,7 +15,9 @@ fn keep_layers(@builtin(workgroup_id) group: vec3u, @builtin(local_invocation_in
     if !assign_pixel(group, lane) { return; }
     var hit = load_hit();
     if job.is_sky != 0u { hit = miss(); }
-    layers[index] = vec2(select(abs(hit.distance_m), -1.0, is_miss(hit)), hit.visibility);
+    // The skyline pass stores a negative distance where it finds no horizon, and that must keep its sign.
+    let distance_m = select(hit.distance_m, -hit.distance_m, is_water_hit(hit));
+    layers[index] = vec2(select(distance_m, -1.0, is_miss(hit)), hit.visibility);
 }
 
 // The sunlight accumulated on one height sample of a sunlight map. It starts as zeros.

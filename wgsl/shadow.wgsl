@@ -92,8 +92,9 @@ fn is_slice_wide() -> bool {
 fn sun_slice(to_sun: vec3f) -> SunSlice {
     if is_slice_wide() {
         wide = wide_slice(to_sun, frame.sun_radius, job.slice_across);
-        let slopes = vec2(wide.low.y, wide.high.y) / max(vec2(wide.low.x, wide.high.x), vec2(1e-4));
-        return SunSlice(wide.bearing, slopes.x / frame.exaggeration, slopes.y / frame.exaggeration, vec2(0.0));
+        let slopes = vec2(wide.low.y, wide.high.y) / max(vec2(wide.low.x, wide.high.x), vec2(1e-4))
+            / frame.exaggeration;
+        return SunSlice(wide.bearing, slopes.x, slopes.y, vec2(0.0));
     }
     let horizontal = max(length(to_sun.xy), 1e-5);
     let ahead = select(vec2(0.0, 1.0), to_sun.xy / horizontal, horizontal > 1e-5);

@@ -29,9 +29,9 @@ struct Surface {
     is_buried: bool,
 }
 
-// The slope per cell through four samples in a `line`, at `fraction` of the way between the middle two. With a
-// `sharpness` of 1 it is that of the Catmull-Rom spline, and with 0 it interpolates the central differences.
-// Next to a sample with no data, it uses a one-sided difference.
+// The slope per cell through four samples in a `line`, at `fraction` of the way between the middle two. With
+// a `sharpness` of 1 it is that of the Catmull-Rom spline, and with 0 it interpolates the central
+// differences. Next to a sample with no data, it uses a one-sided difference.
 fn smoothed_slope(line: vec4f, fraction: f32, sharpness: f32) -> f32 {
     let rise = line.z - line.y;
     let at_ends = select(vec2(rise), 0.5 * (line.zw - line.xy), vec2(has_data(line.x), has_data(line.w)));

@@ -31,7 +31,8 @@ fn apply_exposure(radiance: vec3f) -> vec3f {
 fn white_irradiance() -> vec3f {
     let sun = sun_irradiance(air.altitude_km, air.sin_sun_elevation)
         * smoothstep(-0.03, 0.0, air.sin_sun_elevation);
-    let light = ambient_fill() * sky_irradiance(UP) + sun * mix(0.2, 1.0, saturate(air.sin_sun_elevation)) + 1e-6;
+    let light =
+        ambient_fill() * sky_irradiance(UP) + sun * mix(0.2, 1.0, saturate(air.sin_sun_elevation)) + 1e-6;
     return mix(light, vec3(luminance(light)), select(0.3, 1.0, COLORS == PLAIN))
         / mix(0.2, 1.0, smoothstep(-0.1, 0.08, air.sin_sun_elevation));
 }
@@ -49,10 +50,11 @@ fn to_display(exposed: vec3f) -> vec3f {
     return tone_map(exposed);
 }
 
-// The Khronos PBR Neutral tone mapper (2024). It subtracts a little white, which lifts the veil of haze, keeps
-// the hue and the contrast of the middle tones, and compresses the highlights toward white.
+// The Khronos PBR Neutral tone mapper (2024). It subtracts a little white, which lifts the veil of haze,
+// keeps the hue and the contrast of the middle tones, and compresses the highlights toward white.
 fn tone_map(exposed: vec3f) -> vec3f {
-    // The published offset is 0.04, for the gloss of its materials. That would turn shade on matte ground navy.
+    // The published offset is 0.04, for the gloss of its materials. That would turn shade on matte ground
+    // navy.
     const OFFSET = 0.015;
     const KNEE = 0.8 - OFFSET;
     const DESATURATION = 0.15;

@@ -25,8 +25,8 @@ fn fresnel(cos_incidence: f32) -> f32 {
     return 0.02 + 0.98 * grazing * grazing * grazing * grazing * grazing;
 }
 
-// The share of a ray that the water reflects. At a grazing angle only the ripples that lean toward the eye are
-// visible, so it never reflects all.
+// The share of a ray that the water reflects. At a grazing angle only the ripples that lean toward the eye
+// are visible, so it never reflects all.
 fn water_reflectance(direction: vec3f) -> f32 {
     return fresnel(sqrt(direction.z * direction.z + 0.25 * RIPPLE_VARIANCE));
 }

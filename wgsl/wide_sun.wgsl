@@ -52,7 +52,8 @@ fn mean_direction(slice: WideSlice, share: f32) -> vec3f {
     return 0.5 * vec3(slice.bearing * (cosines.x + cosines.y), sines.x + sines.y);
 }
 
-// The irradiance from the top `share` of the slice on a face, as a share of that on a face turned to all of it.
+// The irradiance from the top `share` of the slice on a face, as a share of that on a face turned to all of
+// it.
 fn wide_irradiance(slice: WideSlice, share: f32, normal: vec3f) -> f32 {
     let facing = min(share, wide_share_above(slice, -dot(normal.xy, slice.bearing) / max(normal.z, 1e-4)));
     return facing * max(dot(normal, mean_direction(slice, facing)), 0.0);

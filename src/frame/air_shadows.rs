@@ -88,7 +88,8 @@ impl AirShadows {
         Ok(self.rect.points().zip(ground.values.iter().zip(self.shadow_tops_m(&ground))).map(pack).collect())
     }
 
-    /// The height up to which the air over each sample is in shadow. It sweeps line by line away from the sun.
+    /// The height up to which the air over each sample is in shadow. It sweeps line by line away from the
+    /// sun.
     fn shadow_tops_m(&self, ground: &Field) -> Vec<f32> {
         let (size, along) = (ground.rect.size(), usize::from(self.step.y.abs() > self.step.x.abs()));
         let (strides, across) = ([1, size.x], 1 - along);

@@ -210,8 +210,8 @@ impl TerrainCache {
         Ok(uploaded)
     }
 
-    /// Whether a tile of the bound frame is waiting for its light. Once all tiles are resident, rays no longer
-    /// pause for light, so all that lack it are waiting.
+    /// Whether a tile of the bound frame is waiting for its light. Once all tiles are resident, rays no
+    /// longer pause for light, so all that lack it are waiting.
     pub fn awaits_light(&mut self, frame: &FrameDescriptor) -> bool {
         let is_complete = self.is_complete();
         let Some((light, plan)) = self.indirect.as_mut().zip(frame.indirect.as_ref()) else { return false };
@@ -221,8 +221,8 @@ impl TerrainCache {
         light.next_tile().is_some()
     }
 
-    /// Takes one step in lighting the tiles that are waiting. Returns any work for the device, and the share of
-    /// the frame's tiles that are known to be lit.
+    /// Takes one step in lighting the tiles that are waiting. Returns any work for the device, and the share
+    /// of the frame's tiles that are known to be lit.
     pub fn advance_light(
         &mut self,
         queue: &mut Queue,

@@ -47,8 +47,8 @@ pub(crate) struct FrameDescriptor {
     pub sky_rows: u32,
     /// The debug view to show, if the kernels are compiled with `has_debug_view`.
     pub debug_view: u32,
-    /// A preview never pauses or retraces a ray, so all its tiles must be resident. It requests the pages that
-    /// it lacks, but does not wait for them.
+    /// A preview never pauses or retraces a ray, so all its tiles must be resident. It requests the pages
+    /// that it lacks, but does not wait for them.
     pub is_preview: bool,
     pub output: FrameOutput,
     /// Whether the distance and the visibility at each pixel's centre are downloaded too.

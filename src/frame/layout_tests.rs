@@ -7,13 +7,15 @@ use naga::back::pipeline_constants::process_overrides;
 use naga::back::{hlsl, msl, spv};
 use naga::valid::{Capabilities, ValidationFlags, Validator};
 
+use super::air_shadows::{FROXEL_DISTANCES, MAX_FROXELS, SHADOW_MAP_ROW, SHADOW_MAP_SIDE};
 use super::feedback::{FeedbackHeader, PAGE_REQUESTS};
+use super::indirect::{BRICK_BORDER, BRICK_CELLS, BRICK_SIDE, SCAN_CELLS};
 use super::sampling::{FEW_SAMPLES, MANY_SAMPLES};
 use super::sky::{Air, DAYLIGHT_BYTES, TABLE_SIZES};
 use super::workspace::{SKY, TOP, channel};
 use crate::geo::LATTICE_SIDE;
 use crate::gpu::reflection::{constant, layout, parse};
-use crate::gpu::uniforms::{Bearing, Frame, Job, STEPS, Sum, WHOLE_STEP};
+use crate::gpu::uniforms::{Bearing, BrickJob, Frame, Job, STEPS, Sum, WHOLE_STEP};
 use crate::gpu::{HEIGHT_ROWS, MAX_PAGES, PageTableEntry, ROW_WORDS, Storage, TILT_STEPS, shaders};
 use crate::overlay::DRAPE_SIDE;
 use crate::palette::MAX_STOPS;
@@ -103,6 +105,8 @@ fn structs_are_laid_out_as_the_shaders_read_them() {
     same!(module, Node: top_m error_m children camera_children slot level corner max_caster_error_m
         max_caster_height_m object_cell_m max_caster_cell_m ground_node probe_shift);
     same!(module, Air: aerosol_albedo haze density glow ground_albedo sin_sun_elevation altitude_km);
+    let radiosity = &module_of(shaders::RADIOSITY);
+    same!(radiosity, BrickJob: first end index origin depth level bounces target_layer target_texel);
     let drape = module_of(shaders::DRAPE);
     for name in ["PageTableEntry", "PageRequest"] {
         let (size, fields) = layout(&drape, name);
@@ -159,6 +163,9 @@ fn constants_are_the_same_on_both_sides() {
         ("PRISM_STEP_M", PRISM_STEP_M.into()),
         ("WALL_REACH", WALL_REACH.into()),
         ("CASTER_CELL_PER_M", CASTER_CELL_PER_M),
+        ("SHADOW_MAP_ROW", SHADOW_MAP_ROW.into()),
+        ("FROXEL_ROW", (SHADOW_MAP_ROW + SHADOW_MAP_SIDE).into()),
+        ("FROXEL_DISTANCES", FROXEL_DISTANCES.into()),
         ("NEAR_CELLS", NEAR_CELLS),
         ("SHADOW_ERROR_PER_M", (SHADOW_ERROR_PER_M as f32).into()),
     ];
@@ -172,6 +179,9 @@ fn constants_are_the_same_on_both_sides() {
     assert_eq!(constant(&shade, "MAX_AROUND_M"), f64::from(MAX_AROUND_M));
     assert_eq!(constant(&drape, "DRAPE_SIDE"), DRAPE_SIDE as f64);
     assert_eq!(constant(&module_of(shaders::BOOKKEEPING), "WHOLE_STEP"), WHOLE_STEP);
+    let of_bricks = ["BRICK_CELLS", "BRICK_SIDE", "BRICK_BORDER", "SCAN_CELLS"]
+        .map(|name| constant(&module_of(shaders::RADIOSITY), name));
+    assert_eq!(of_bricks, [BRICK_CELLS as f64, BRICK_SIDE as f64, BRICK_BORDER as f64, SCAN_CELLS as f64]);
     let counts = ["FEW_SAMPLES", "MANY_SAMPLES"].map(|name| constant(&module_of(shaders::BOOKKEEPING), name));
     assert_eq!(counts, [FEW_SAMPLES, MANY_SAMPLES].map(f64::from));
 }
@@ -183,4 +193,7 @@ fn the_sky_s_tables_lie_where_the_host_makes_room_for_them() {
         assert!(sky.contains(&format!("Lut({first_row}, vec2({}, {}))", size.x, size.y)), "{size}");
         first_row += size.y;
     }
+    assert_eq!(first_row, SHADOW_MAP_ROW);
+    let froxels = shaders::assemble(shaders::FROXELS, Storage::Buffers);
+    assert!(froxels.contains(&format!("MAX_FROXELS = vec2i({}, {})", MAX_FROXELS.x, MAX_FROXELS.y)));
 }

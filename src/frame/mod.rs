@@ -8,8 +8,8 @@
 //!   work.
 //! - The [`Tracer`] owns all that outlives a frame, and turns passes into dispatches. It keeps the compiled
 //!   `kernels`, the `inputs` buffers, the `sky` tables, and a `cache` of each terrain's resident tiles.
-//! - `indirect` traces the ambient light of a frame's tiles before they are shaded, and `air_shadows` makes the
-//!   shadow map for its haze.
+//! - `indirect` traces the ambient light of a frame's tiles before they are shaded, and `air_shadows` makes
+//!   the shadow map for its haze.
 //! - A [`Sequence`] overlaps consecutive frames.
 
 mod air_shadows;

@@ -18,7 +18,8 @@ pub(crate) enum PixelFilter {
 }
 
 impl PixelFilter {
-    /// Warps a point that is evenly spread over the pixel's square. Both are measured from the pixel's corner.
+    /// Warps a point that is evenly spread over the pixel's square. Both are measured from the pixel's
+    /// corner.
     pub(super) fn warp(self, point: Vec2) -> Vec2 {
         if self == Self::Box { point } else { point.map(|share| 0.5 + quantile(share.into()) as f32) }
     }

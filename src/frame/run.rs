@@ -124,8 +124,8 @@ impl Run {
         Ok(())
     }
 
-    /// Records one step of the ambient light, or else one round of one strip. Returns false if nothing can be recorded before something is
-    /// collected.
+    /// Records one step of the ambient light, or else one round of one strip. Returns false if nothing can be
+    /// recorded before something is collected.
     pub fn record(&mut self, tracer: &mut Tracer) -> Result<bool> {
         self.min_progress = self.progress();
         let ready = self.strips.iter().position(|(strip, _)| strip.awaited.is_none());

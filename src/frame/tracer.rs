@@ -148,8 +148,8 @@ impl Tracer {
         let cache = self.caches.last_mut().expect("it was just chosen");
         costs.tiles_uploaded += cache.preload(&mut self.queue, frame)?.tiles;
         if has_compiled {
-            // Some drivers compile a shader at its first use. Waiting here keeps that time out of the frame's,
-            // and out of the estimate that sizes submissions.
+            // Some drivers compile a shader at its first use. Waiting here keeps that time out of the
+            // frame's, and out of the estimate that sizes submissions.
             self.queue.finish()?;
         }
         costs.loading += started.elapsed();
@@ -166,8 +166,8 @@ impl Tracer {
         Ok(())
     }
 
-    /// Takes one step in tracing the bound frame's ambient light. Returns the share that is known to be done, or
-    /// `None` if no tile is waiting for light.
+    /// Takes one step in tracing the bound frame's ambient light. Returns the share that is known to be done,
+    /// or `None` if no tile is waiting for light.
     pub(super) fn advance_light(&mut self, frame: &FrameDescriptor) -> Result<Option<f64>> {
         let cache = self.caches.last_mut().expect("a frame is bound");
         if !cache.awaits_light(frame) {

@@ -17,8 +17,8 @@ pub(crate) struct WideSun {
 }
 
 impl WideSun {
-    /// Returns `count` slices from left to right. Each one's `across` runs from -1 to 1 over the azimuths that
-    /// the sun covers.
+    /// Returns `count` slices from left to right. Each one's `across` runs from -1 to 1 over the azimuths
+    /// that the sun covers.
     pub fn slices(self, count: u32) -> Vec<Slice> {
         let weights = Vec::from_iter(self.steps().map(|[low, high]| (high - low).max(1e-12)));
         let (total, share) = (weights.iter().sum::<f64>(), f64::from(count).recip());
@@ -42,8 +42,8 @@ impl WideSun {
         self.exact_gain() * sum / total
     }
 
-    /// The factor that turns the mean cosine over `slices` into an irradiance. It includes a small correction,
-    /// so that open, level ground is lit exactly however few slices there are.
+    /// The factor that turns the mean cosine over `slices` into an irradiance. It includes a small
+    /// correction, so that open, level ground is lit exactly however few slices there are.
     pub fn gain(self, slices: &[Slice]) -> f64 {
         let mean: f64 = slices.iter().map(|one| one.share * mean_level_cosine(self.sines(one.across))).sum();
         if mean > 1e-4 { self.level_share() / mean } else { self.exact_gain() }
@@ -58,7 +58,8 @@ impl WideSun {
         (0..STEPS).map(move |step| self.sines((2 * step + 1) as f64 / STEPS as f64 - 1.0))
     }
 
-    /// The sines of the elevations of a slice's lower and upper ends, as `wide_slice` in the shader finds them.
+    /// The sines of the elevations of a slice's lower and upper ends, as `wide_slice` in the shader finds
+    /// them.
     fn sines(self, across: f64) -> [f64; 2] {
         let (up, horizontal) = self.elevation_rad.sin_cos();
         let sine_ratio = self.radius_rad.sin() / horizontal.max(1e-5);

@@ -29,7 +29,8 @@ const MAX_ARRAY_LAYERS: usize = 256;
 
 pub(crate) struct Atlas {
     view: wgpu::TextureView,
-    /// The tiles' ambient occlusion and any probes, in the same order of slots. Only an atlas for pictures has it.
+    /// The tiles' ambient occlusion and any probes, in the same order of slots. Only an atlas for pictures
+    /// has it.
     ambient: Option<wgpu::TextureView>,
     slots_per_layer: usize,
     pub contents: SlotContents,

@@ -8,8 +8,8 @@ use wgpu::{BindingResource, BindingType, BufferBindingType};
 use super::uniforms::Job;
 use crate::{Error, Result};
 
-/// The variable in `job.wgsl` that differs from one dispatch to the next, by a dynamic offset. Its namesake in
-/// `brick.wgsl` is smaller.
+/// The variable in `job.wgsl` that differs from one dispatch to the next, by a dynamic offset. Its namesake
+/// in `brick.wgsl` is smaller.
 const JOB: &str = "job_buffer";
 
 #[derive(Clone, PartialEq, Eq, Hash)]

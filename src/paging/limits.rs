@@ -23,7 +23,8 @@ pub(super) struct Limits {
 }
 
 impl Limits {
-    /// The budget, scaled down so that overlays and large bricks reduce the host's cache and the atlas by the same fraction.
+    /// The budget, scaled down so that overlays and large bricks reduce the host's cache and the atlas by the
+    /// same fraction.
     fn tile_budget(self) -> Budget {
         let taken = if self.is_draped { share::OVERLAYS } else { 0.0 };
         let of_bricks = self.brick_bytes.unwrap_or(0) as f64 / self.budget.bytes_for(1.0) as f64;

@@ -86,8 +86,8 @@ impl Climate {
         }
     }
 
-    /// The colours to draw for `chosen`. On Mars and where there is no air, natural ground is dust, unless the user
-    /// has asked for snow or vegetation.
+    /// The colours to draw for `chosen`. On Mars and where there is no air, natural ground is dust, unless
+    /// the user has asked for snow or vegetation.
     pub fn colors(&self, chosen: &Colors) -> Colors {
         let is_barren = *chosen == Colors::Natural && self.dryness == 1.0 && self.snow_line_m >= 1e6;
         match self.atmosphere {
@@ -99,8 +99,8 @@ impl Climate {
 }
 
 impl Atmosphere {
-    /// Tells the body by its radius. A radius that is no known body's may be a game's, so it keeps the earth's
-    /// air unless the CRS is of another body.
+    /// Tells the body by its radius. A radius that is no known body's may be a game's, so it keeps the
+    /// earth's air unless the CRS is of another body.
     fn of(grid: &Grid) -> Self {
         let has_radius = |known_m: f64| {
             grid.curvature_radius_m().is_some_and(|own_m| (own_m / known_m - 1.0).abs() < 0.01)

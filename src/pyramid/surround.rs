@@ -92,8 +92,8 @@ impl Pyramid {
         Ok((pyramid, offset))
     }
 
-    /// The main terrain of a joint pyramid, and the position of its first sample. Any other pyramid is its own
-    /// main terrain.
+    /// The main terrain of a joint pyramid, and the position of its first sample. Any other pyramid is its
+    /// own main terrain.
     pub fn main(&self) -> (&Self, I64Vec2) {
         match &*self.bare().backing {
             Backing::Surrounded(surrounded) => (&surrounded.main, surrounded.offset),

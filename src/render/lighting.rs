@@ -71,8 +71,8 @@ pub(super) fn probe_spacing_px(scene: &Scene, pyramid: &Pyramid) -> f64 {
     }
 }
 
-/// The share of the haze's light that the terrain's shadows remove. It is 0 where they would hardly show: under
-/// a high sun in clear air, after sunset, and in a view that has no haze.
+/// The share of the haze's light that the terrain's shadows remove. It is 0 where they would hardly show:
+/// under a high sun in clear air, after sunset, and in a view that has no haze.
 pub(super) fn air_shadow_strength(scene: &Scene, air: &Air) -> f32 {
     /// The rest of the haze's light comes from the sky.
     const SUNLIT_SHARE: f32 = 0.85;

@@ -51,8 +51,8 @@ pub struct Scene {
     pub imagery: Option<Overlay>,
     /// The height of a water surface, which covers all lower ground and fills any holes.
     pub water_level_m: Option<f64>,
-    /// How much ripples blur the water's reflections, as an angle from 0 to 10 degrees. With 0, the water is a
-    /// mirror.
+    /// How much ripples blur the water's reflections, as an angle from 0 to 10 degrees. With 0, the water is
+    /// a mirror.
     pub ripples_deg: f64,
     /// Whether the background is transparent, so that only the terrain shows.
     pub is_transparent: bool,
@@ -70,8 +70,8 @@ pub struct Scene {
     /// The part of the terrain that a map shows. The rest still casts shadows.
     pub part: Part,
     /// The samples per pixel, up to 1,024. The first is at the pixel's centre. The default of 0 is adaptive
-    /// sampling, which takes more than one only where the picture has detail. Under a sun wider than 2 degrees,
-    /// it takes enough everywhere to make the shadows smooth.
+    /// sampling, which takes more than one only where the picture has detail. Under a sun wider than 2
+    /// degrees, it takes enough everywhere to make the shadows smooth.
     #[doc(alias = "spp")]
     pub samples: u32,
     /// The screen-space error in pixels that the level of detail may have. With 0, the terrain is never
@@ -82,9 +82,9 @@ pub struct Scene {
     /// visible. On endless terrain, `None` chooses a distance from the cell size, the relief and the eye's
     /// height.
     pub view_distance_m: Option<f64>,
-    /// The shadow rays per sample, up to 64. Each finds the horizon under one vertical slice of the sun's disc.
-    /// With the default of 1, a pixel's samples share the disc out among them. They always do so under a sun
-    /// wider than 20 degrees, where this is the least number of samples.
+    /// The shadow rays per sample, up to 64. Each finds the horizon under one vertical slice of the sun's
+    /// disc. With the default of 1, a pixel's samples share the disc out among them. They always do so under
+    /// a sun wider than 20 degrees, where this is the least number of samples.
     pub shadow_rays: u32,
     /// The layers to output beside the colours.
     pub layers: Vec<Layer>,

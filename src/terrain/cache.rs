@@ -106,7 +106,8 @@ impl Cache {
         }
     }
 
-    /// Opens `path` as the surround of `terrain`. It is read as it states, whatever was said of `terrain`'s files.
+    /// Opens `path` as the surround of `terrain`. It is read as it states, whatever was said of `terrain`'s
+    /// files.
     pub(crate) fn add_surround(&self, terrain: &Terrain, path: &Path, offset_m: f64) -> Result<Terrain> {
         let memory = terrain.provenance.import.memory;
         let surround = self.open(&[path], &Import { memory, ..Import::default() }, |_| {})?;

@@ -2,8 +2,8 @@
 //!
 //! `open` makes one from files, a source or a slice, and `cache` keeps imported pyramids for the next run.
 //! `info` describes one. `surface` and `ray` query its ground on the CPU. `part` selects some of its samples,
-//! which an `outline` may clip. A `surround` continues it past its edges, `samples` are the built-in terrains, and
-//! `relief` measures how steep one is.
+//! which an `outline` may clip. A `surround` continues it past its edges, `samples` are the built-in
+//! terrains, and `relief` measures how steep one is.
 
 mod cache;
 mod info;

@@ -16,8 +16,9 @@ const STEEP_SLOPE: f64 = 0.9;
 const MAX_EXAGGERATION: f64 = 20.0;
 
 impl Terrain {
-    /// Returns the [exaggeration](crate::Scene::exaggeration) that suits a [relief](crate::Scene::relief) of this
-    /// terrain, from 1 for steep mountains to 20 for plains. It is the same for every part of the terrain.
+    /// Returns the [exaggeration](crate::Scene::exaggeration) that suits a [relief](crate::Scene::relief) of
+    /// this terrain, from 1 for steep mountains to 20 for plains. It is the same for every part of the
+    /// terrain.
     pub fn relief_exaggeration(&self) -> Result<f64> {
         begin_call()?;
         let (pyramid, mut slopes) = (self.pyramid(), Vec::new());

@@ -25,8 +25,8 @@ pub(crate) struct Surround {
 }
 
 impl Terrain {
-    /// Returns this terrain with a wider one around it and in its holes, out to 300 km. That may be in any CRS,
-    /// and `offset_m` is added to its heights.
+    /// Returns this terrain with a wider one around it and in its holes, out to 300 km. That may be in any
+    /// CRS, and `offset_m` is added to its heights.
     ///
     /// Pictures, observers and the viewer show the surround, and it casts shadows on them and on a
     /// [`Site`](crate::Site). The default camera, maps, meshes and queries keep to this terrain's own area.
@@ -46,8 +46,8 @@ impl Terrain {
         })
     }
 
-    /// Returns the pager of this terrain and `surround` as one pyramid, and the position of this terrain's first
-    /// sample on its grid.
+    /// Returns the pager of this terrain and `surround` as one pyramid, and the position of this terrain's
+    /// first sample on its grid.
     pub(crate) fn join(&self, surround: &Self, offset_m: f64) -> Result<(Arc<Pager>, I64Vec2)> {
         check_range("the surround's offset", offset_m, -1e5..=1e5)?;
         if self.pyramid().grid().block_m.is_some() {

@@ -160,6 +160,20 @@ fn matches_with_water() {
 }
 
 #[test]
+fn matches_with_bounced_light() {
+    look("bounces", |scene| (scene.bounces, scene.sun) = (Some(2), Sun::new(80.0, 14.0)));
+}
+
+#[test]
+fn matches_as_a_relief() {
+    look("relief", |scene| {
+        let size = (scene.width, scene.height);
+        *scene = Scene::relief();
+        (scene.width, scene.height) = size;
+    });
+}
+
+#[test]
 fn matches_as_a_block() {
     look("block", |scene| {
         (scene.camera.projection, scene.water_level_m) = (Projection::Orthographic, Some(1500.0))

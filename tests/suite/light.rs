@@ -1,7 +1,7 @@
 //! The colours of sun, sky and haze.
 
 use glam::DVec3;
-use ridgelight::{Colors, Exposure, Layer, Picture, Scene, Sun, Terrain};
+use ridgelight::{Colors, Exposure, Layer, Picture, Precision, Scene, Sun, Terrain};
 
 use crate::support::{Shot, exact_scene, mean, render};
 
@@ -57,12 +57,13 @@ fn haze_lifts_the_shadows_and_so_does_bright_ground() {
 fn the_disc_is_where_the_sun_is_and_as_wide() {
     let shot = Shot { eye: DVec3::new(0.0, 0.0, 1e3), bearing_deg: 123.0, pitch_deg: 20.0, fov_deg: 1.0 };
     let mut scene = shot.aim(&exact_scene(100, 100));
-    (scene.sun, scene.exposure) = (Sun::new(123.0, 20.1), Exposure::Auto(-3.0));
-    let picture = render(&Terrain::from_heights(&[0.0; 4], 2, 1.0).unwrap(), &scene);
+    (scene.sun, scene.precision) = (Sun::new(123.0, 20.1), Precision::Linear);
+    let light = render(&Terrain::from_heights(&[0.0; 4], 2, 1.0).unwrap(), &scene).to_linear_rgba();
+    let half_way = light[1].midpoint(light[4 * (40 * 100 + 50) + 1]);
     let disc: Vec<_> =
-        (0u32..).zip(picture.rgb().chunks(3)).filter(|(_, rgb)| rgb[1] > 200).map(|(n, _)| n).collect();
+        (0u32..).zip(light.chunks(4)).filter(|(_, rgba)| rgba[1] > half_way).map(|(n, _)| n).collect();
     let diameter_px = 2.0 * (disc.len() as f64 / std::f64::consts::PI).sqrt();
-    assert!((diameter_px - 53.3).abs() < 1.0, "{diameter_px}");
+    assert!((diameter_px - 53.3).abs() < 0.4, "{diameter_px}");
     assert!((mean(disc.iter().map(|n| f64::from(n % 100))) - 49.5).abs() < 0.2);
     assert!((mean(disc.iter().map(|n| f64::from(n / 100))) - 39.5).abs() < 0.2);
 }

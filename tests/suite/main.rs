@@ -1,8 +1,10 @@
 //! Tests through the public API and the command, which run the real shaders. They are one program so
 //! that they share a device and are linked once.
 
+mod air;
 mod arrays;
 mod blocks;
+mod bounces;
 mod cache;
 mod cameras;
 mod closed_form;
@@ -44,9 +46,11 @@ mod reuse;
 mod sampling;
 mod scene_files;
 mod skylines;
+mod studio;
 mod sun_hours;
 mod sunlight_command;
 mod support;
+mod surrounds;
 mod text;
 mod tiles;
 mod water;

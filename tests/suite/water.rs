@@ -1,11 +1,11 @@
 //! Water at a level.
 
 use glam::{DVec2, DVec3};
-use ridgelight::{Layer, Sun};
+use ridgelight::{Colors, Layer, Sun};
 
 use crate::support::field::Field;
 use crate::support::looks::{map_scene, pixel};
-use crate::support::{Shot, exact_scene, render, try_render};
+use crate::support::{Shot, exact_scene, place, render, try_render};
 
 /// A wall 100 m high and a bed 50 m deep, or no bed at all.
 fn coast(bed_m: f64) -> Field {
@@ -58,4 +58,23 @@ fn water_reflects_more_sky_at_a_grazing_angle_and_extends_past_the_terrain() {
         .unwrap_err()
         .to_string();
     assert!(message.contains("under the water"), "{message}");
+}
+
+#[test]
+fn water_mirrors_a_peak_that_is_out_of_view_and_ripples_blur_it() {
+    let peak = |at: DVec2| (400.0 - 4.0 * at.distance(DVec2::new(1500.0, 2800.0))).max(-50.0);
+    let (terrain, mut scene) = (Field::new(600, 600, 5.0, peak).terrain(), exact_scene(64, 200));
+    (scene.camera.eye, scene.camera.bearing_deg) = (place(DVec3::new(1500.0, 800.0, 20.0)), Some(0.0));
+    (scene.camera.pitch_deg, scene.camera.fov_deg, scene.samples) = (Some(-10.0), 10.0, 32);
+    (scene.colors, scene.sun, scene.water_level_m) =
+        (Colors::Uniform([255, 0, 0]), Sun::new(180.0, 20.0), Some(0.0));
+    // The summit's image is atan(420 / 2000) = 11.86° below level, which is in row 137.
+    let [still, rippled] = [0.0, 1.0].map(|ripples_deg| {
+        scene.ripples_deg = ripples_deg;
+        let picture = render(&terrain, &scene);
+        [60, 128, 142, 195]
+            .map(|row| i32::from(pixel(&picture, 32, row)[0]) - i32::from(pixel(&picture, 0, row)[0]))
+    });
+    assert!(still[0] > 30 && still[1] > 30 && still[2].abs() <= 2, "{still:?}");
+    assert!(rippled[1] < still[1] - 10 && rippled[2] > 2 && rippled[3].abs() <= 2, "{rippled:?}");
 }

@@ -109,7 +109,8 @@ impl IndirectLight {
         1.0 - self.waiting.len() as f64 / plan.probe_shifts.len().max(1) as f64
     }
 
-    /// Takes one step for the next tile, whose first probe is at `target`. It returns any work for the device.
+    /// Takes one step for the next tile, whose first probe is at `target`. It returns any work for the
+    /// device.
     pub fn advance(
         &mut self,
         queue: &mut Queue,

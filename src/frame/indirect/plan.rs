@@ -10,7 +10,8 @@ use crate::residency::{Selection, View};
 use crate::source::Rect;
 
 pub(crate) const MAX_BOUNCES: u32 = 8;
-/// Ground is looked for up to this many times the terrain's relief away. Any beyond is less than 2 degrees high.
+/// Ground is looked for up to this many times the terrain's relief away. Any beyond is less than 2 degrees
+/// high.
 const REACH_PER_RELIEF: f64 = 30.0;
 /// A tile's probes are at most 2 to the power of this many cells apart.
 const MAX_PROBE_SHIFT: f64 = 5.0;

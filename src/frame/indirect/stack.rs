@@ -42,8 +42,8 @@ impl BrickStack {
         self.bricks.get((plan.top_level - brick.level) as usize) == Some(&brick)
     }
 
-    /// Takes one step toward holding `wanted`: either a parent gathers its light, or the next brick is uploaded
-    /// and reflects its own.
+    /// Takes one step toward holding `wanted`: either a parent gathers its light, or the next brick is
+    /// uploaded and reflects its own.
     pub fn descend(
         &mut self,
         queue: &mut Queue,
@@ -78,8 +78,8 @@ impl BrickStack {
     }
 }
 
-/// Gathers the light of those of a tile's `probes` that lie on `brick`. `target` is the texel and the array layer
-/// of the tile's first probe.
+/// Gathers the light of those of a tile's `probes` that lie on `brick`. `target` is the texel and the array
+/// layer of the tile's first probe.
 pub(super) fn gather_into(
     frame: &FrameDescriptor,
     plan: &IndirectPlan,
@@ -94,8 +94,8 @@ pub(super) fn gather_into(
     Some(gather)
 }
 
-/// A dispatch over those of `samples` that are on the grid or next to it, `repeats` deep. It is `None` if that
-/// leaves no work.
+/// A dispatch over those of `samples` that are on the grid or next to it, `repeats` deep. It is `None` if
+/// that leaves no work.
 fn dispatch(
     pass: Pass,
     frame: &FrameDescriptor,

@@ -62,8 +62,8 @@ impl Settings {
         }
     }
 
-    /// Opens the terrain and any surround through `cache`. It is bare: add the [`scenery`](Self::scenery) with
-    /// [`Terrain::with`].
+    /// Opens the terrain and any surround through `cache`. It is bare: add the [`scenery`](Self::scenery)
+    /// with [`Terrain::with`].
     pub fn open_terrain(&self, cache: &Cache) -> Result<Terrain> {
         let terrain = match self.has("terrain") {
             true => cache.open(self.inputs(), &self.import()?, |_| {})?,

@@ -1,4 +1,5 @@
-//! The panel's two sections for appearance: one for exposure and colour, and one for snow, water and overlays.
+//! The panel's two sections for appearance: one for exposure and colour, and one for snow, water and
+//! overlays.
 
 use egui::{ComboBox, DragValue, Ui};
 

@@ -1,7 +1,7 @@
 //! Maps whose pixels can be read back as the colours that were given.
 
 use image::{Rgba, RgbaImage};
-use ridgelight::{Colors, Picture, Projection, Scene, Sun, Terrain};
+use ridgelight::{Colors, Layer, Light, Picture, Projection, Scene, Sun, Terrain};
 
 use super::field::Field;
 
@@ -16,6 +16,13 @@ pub fn map_scene() -> Scene {
     let mut scene = Scene::default();
     (scene.camera.projection, scene.colors) = (Projection::Grid, Colors::Plain);
     (scene.sun, scene.samples) = (Sun::new(180.0, 89.0), 1);
+    scene
+}
+
+/// A pixel for each sample in studio light, with the layer of irradiance.
+pub fn studio_scene() -> Scene {
+    let mut scene = map_scene();
+    (scene.light, scene.layers) = (Light::Studio, vec![Layer::Light]);
     scene
 }
 
