@@ -86,14 +86,19 @@ fn object_shading(ground: ShadingPoint, hit: Hit, direction: vec3f, to_sun: vec3
 }
 
 // The traced ambient light on a prism, between that of the probes at its foot and on its top. A wall takes
-// them from a little in front of it and behind it.
+// them from in front of it and behind it. The probes right at its foot would show as streaks, and are lit by
+// the wall itself.
 fn traced_factor_on(prism: Prism, hit: Hit) -> vec3f {
     let spacing = cell_size(i32(node_at(hit.node).probe_shift & 7u));
-    let outward = select(vec2(0.0), normalize(prism.outward), prism.is_solid && hit.face == SIDE);
-    let foot = traced_factor_at(hit.node, hit.pos + 1.5 * spacing * outward, ON_GROUND);
-    let top = traced_factor_at(hit.node, hit.pos - 1.5 * spacing * outward, ON_TOP);
+    let outward = select(vec2(0.0), spacing * normalize(prism.outward), prism.is_solid && hit.face == SIDE);
+    let ahead = hit.pos + 3.5 * outward;
+    let along = vec2(-outward.y, outward.x);
+    let foot = traced_factor_at(hit.node, ahead + along, ON_GROUND)
+        + traced_factor_at(hit.node, ahead - along, ON_GROUND);
+    let top = traced_factor_at(hit.node, hit.pos - 2.5 * outward, ON_TOP);
     let share = select(saturate(hit.above_patch_m / prism.top_m), 1.0, hit.face == TOP);
-    return mix(foot, top, mix(0.25, 1.0, share));
+    // More light than open ground has is most likely the wall's own.
+    return mix(min(0.5 * foot, vec3(1.2)), top, mix(0.4, 1.0, share));
 }
 
 // A crown's normal follows the gradient of its top. Each cluster of leaves adds a random tilt and brightness.

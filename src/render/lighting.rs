@@ -67,7 +67,7 @@ pub(super) fn probe_spacing_px(scene: &Scene, pyramid: &Pyramid) -> f64 {
     match () {
         () if pyramid.objects().is_some() => 6.0,
         () if scene.camera.projection.is_parallel() => 1.5,
-        () => 3.0,
+        () => 4.5,
     }
 }
 
