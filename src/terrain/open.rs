@@ -19,7 +19,7 @@ const ENDLESS: &str = "it is endless, so no pyramid holds it; it is read as it i
 impl Terrain {
     /// Opens a pyramid or an endless terrain, or imports an elevation file or a folder of them with the
     /// default settings. Endless terrain is `fractal:SEED`, a .toml file, or files named as in
-    /// `tile_{x}_{y}.png`.
+    /// `tile_{x}_{y}.png`. `sample:rainier` and `sample:jacksboro` are built in.
     pub fn open(path: impl AsRef<Path>) -> Result<Self> {
         Self::import(&[path], &Import::default(), |_| {})
     }
