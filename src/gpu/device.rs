@@ -70,19 +70,16 @@ impl Device {
         Self { raw, queue, storage, kernel_cache: Arc::default(), failures }
     }
 
-    /// Returns the shader with this source, and compiles it if it is new.
+    /// Returns the shader with this source, and parses it if it is new.
     pub fn shader(&self, source: String) -> Result<Arc<Shader>> {
-        self.kernel_cache.shader(source, |source| {
-            let shader = Shader::new(&self.raw, source)?;
-            self.check().map(|()| shader)
-        })
+        self.kernel_cache.shader(source, Shader::new)
     }
 
     /// Returns the kernel for the entry point `entry`, and compiles it if it is new. `constants` are the
     /// values of the shader's `override`s.
     pub fn kernel(&self, shader: &Shader, entry: &str, constants: &[(&str, f64)]) -> Result<Arc<Kernel>> {
         self.kernel_cache.kernel(shader, entry, constants, || {
-            let kernel = Kernel::new(&self.raw, shader, entry, constants);
+            let kernel = Kernel::new(&self.raw, shader, entry, constants)?;
             self.check().map(|()| kernel)
         })
     }

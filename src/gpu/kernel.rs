@@ -1,10 +1,13 @@
 //! A compiled compute shader. Its resources are bound by the names that its WGSL gives them.
 
+use std::borrow::Cow;
+
 use rustc_hash::FxHashMap;
-use wgpu::naga::valid::{Capabilities, ValidationFlags, Validator};
+use wgpu::naga::valid::{Capabilities, ModuleInfo, ValidationFlags, Validator};
 use wgpu::naga::{self, AddressSpace, ImageClass, StorageAccess, TypeInner};
 use wgpu::{BindingResource, BindingType, BufferBindingType};
 
+use super::specialize::specialize;
 use super::uniforms::Job;
 use crate::{Error, Result};
 
@@ -28,18 +31,20 @@ pub(crate) struct Kernel {
 
 /// A shader module, with one or more entry points.
 pub(crate) struct Shader {
-    pub(super) module: wgpu::ShaderModule,
+    module: naga::Module,
+    info: ModuleInfo,
     /// For each entry point, the name and the layout of each resource that it uses.
     bindings: FxHashMap<String, Vec<(String, wgpu::BindGroupLayoutEntry)>>,
 }
 
 impl Shader {
-    pub(super) fn new(device: &wgpu::Device, source: &str) -> Result<Self> {
-        // wgpu's own bound on each loop must stay enabled. Without that second exit, Mesa 22 gives lanes that
-        // left a loop early the values of later iterations.
-        let descriptor =
-            wgpu::ShaderModuleDescriptor { label: None, source: wgpu::ShaderSource::Wgsl(source.into()) };
-        Ok(Self { bindings: bindings_of(source)?, module: device.create_shader_module(descriptor) })
+    pub(super) fn new(source: &str) -> Result<Self> {
+        let module = naga::front::wgsl::parse_str(source)
+            .map_err(|error| Error::Device(error.emit_to_string(source)))?;
+        let info = Validator::new(ValidationFlags::empty(), Capabilities::empty())
+            .validate(&module)
+            .map_err(|error| Error::Device(error.emit_to_string(source)))?;
+        Ok(Self { bindings: bindings_of(&module, &info), module, info })
     }
 }
 
@@ -50,7 +55,12 @@ impl Kernel {
         shader: &Shader,
         entry: &str,
         constants: &[(&str, f64)],
-    ) -> Self {
+    ) -> Result<Self> {
+        let source =
+            wgpu::ShaderSource::Naga(Cow::Owned(specialize(&shader.module, &shader.info, entry, constants)?));
+        // wgpu's own bound on each loop must stay enabled. Without that second exit, Mesa 22 gives lanes that
+        // left a loop early the values of later iterations.
+        let module = device.create_shader_module(wgpu::ShaderModuleDescriptor { label: Some(entry), source });
         let (names, entries): (Vec<_>, Vec<_>) =
             shader.bindings.get(entry).into_iter().flatten().cloned().unzip();
         let label = Some(entry);
@@ -61,13 +71,13 @@ impl Kernel {
         let pipeline = device.create_compute_pipeline(&wgpu::ComputePipelineDescriptor {
             label,
             layout: Some(&device.create_pipeline_layout(&layouts)),
-            module: &shader.module,
+            module: &module,
             entry_point: Some(entry),
-            compilation_options: wgpu::PipelineCompilationOptions { constants, ..Default::default() },
+            compilation_options: Default::default(),
             cache: None,
         });
         let bindings = names.into_iter().zip(entries.iter().map(|entry| entry.binding)).collect();
-        Self { pipeline, layout, bindings }
+        Ok(Self { pipeline, layout, bindings })
     }
 
     /// Looks up each resource that the kernel uses by its name, with `find`.
@@ -95,13 +105,11 @@ impl Kernel {
     }
 }
 
-/// Finds the bindings of each entry point by reflection on a shader's source.
-fn bindings_of(source: &str) -> Result<FxHashMap<String, Vec<(String, wgpu::BindGroupLayoutEntry)>>> {
-    let module =
-        naga::front::wgsl::parse_str(source).map_err(|error| Error::Device(error.emit_to_string(source)))?;
-    let info = Validator::new(ValidationFlags::empty(), Capabilities::empty())
-        .validate(&module)
-        .map_err(|error| Error::Device(error.emit_to_string(source)))?;
+/// Finds the bindings of each entry point by reflection.
+fn bindings_of(
+    module: &naga::Module,
+    info: &ModuleInfo,
+) -> FxHashMap<String, Vec<(String, wgpu::BindGroupLayoutEntry)>> {
     let describe = |(_, variable): (_, &naga::GlobalVariable)| {
         let (name, binding) = (variable.name.clone()?, variable.binding.as_ref()?.binding);
         let ty = binding_type(variable.space, &module.types[variable.ty].inner, name == JOB);
@@ -117,7 +125,7 @@ fn bindings_of(source: &str) -> Result<FxHashMap<String, Vec<(String, wgpu::Bind
             .filter(|&(handle, _)| !info.get_entry_point(index)[handle].is_empty());
         (entry.name.clone(), used.filter_map(describe).collect())
     };
-    Ok(module.entry_points.iter().enumerate().map(of_entry).collect())
+    module.entry_points.iter().enumerate().map(of_entry).collect()
 }
 
 /// Handles only the kinds of binding that the shaders use. wgpu rejects a layout that does not match its

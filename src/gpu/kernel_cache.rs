@@ -9,8 +9,8 @@ use rustc_hash::FxHashMap;
 use super::kernel::{Kernel, Shader};
 use crate::{Result, lock};
 
-/// A shader, an entry point, and the name and bits of each constant.
-type KernelKey = (wgpu::ShaderModule, String, Vec<(String, u64)>);
+/// The address of a cached shader, an entry point, and the name and bits of each constant.
+type KernelKey = (usize, String, Vec<(String, u64)>);
 
 /// Nothing is evicted, because the shaders have a limited number of variants. No lock is held during a
 /// compilation, so that kernels compile in parallel.
@@ -46,7 +46,7 @@ impl KernelCache {
         compile: impl FnOnce() -> Result<Kernel>,
     ) -> Result<Arc<Kernel>> {
         let values = constants.iter().map(|&(name, value)| (name.to_owned(), value.to_bits()));
-        let key = (shader.module.clone(), entry.to_owned(), values.collect());
+        let key = (std::ptr::from_ref(shader).addr(), entry.to_owned(), values.collect());
         if let Some(kernel) = lock(&self.kernels).get(&key) {
             return Ok(kernel.clone());
         }

@@ -2,7 +2,8 @@
 //!
 //! - `adapter` chooses an adapter, with `mesa` for the software driver, and `device` wraps the open device.
 //! - `shaders` assembles the WGSL modules, and `kernel` compiles and binds their entry points.
-//!   `kernel_cache` keeps them for as long as the device is open.
+//!   `specialize` first removes the code that a kernel cannot reach. `kernel_cache` keeps them for as long as
+//!   the device is open.
 //! - `commands` describes work as plain data. `queue` submits it, in batches whose time `timing` predicts.
 //! - `atlas` holds the resident tiles, each with its mipmap from `bounding_planes`. `virtual_texture` holds
 //!   the resident pages of the drape.
@@ -22,6 +23,7 @@ mod queue;
 #[cfg(test)]
 pub(crate) mod reflection;
 pub(crate) mod shaders;
+mod specialize;
 mod timing;
 pub(crate) mod uniforms;
 mod virtual_texture;

@@ -73,15 +73,21 @@ pub(super) fn probe_spacing_px(scene: &Scene, pyramid: &Pyramid) -> f64 {
 
 /// The share of the haze's light that the terrain's shadows remove. It is 0 where they would hardly show:
 /// under a high sun in clear air, after sunset, and in a view that has no haze.
-pub(super) fn air_shadow_strength(scene: &Scene, air: &Air) -> f32 {
+pub(super) fn air_shadow_strength(scene: &Scene, air: &Air, bounds: Bounds) -> f32 {
     /// The rest of the haze's light comes from the sky.
     const SUNLIT_SHARE: f32 = 0.85;
+    const MIN_SHADING_RELIEF_M: f32 = 200.0;
     if scene.camera.projection.is_parallel() || scene.is_relief || air.haze + air.density == 0.0 {
         return 0.0;
     }
+    // Over low hills or a town, shadows are too short to hold any haze.
+    let relief_m = (bounds.high_m - bounds.low_m) * scene.exaggeration as f32;
+    let share_shown = (relief_m * air.haze.max(1.0) / MIN_SHADING_RELIEF_M - 1.0).clamp(0.0, 1.0);
     let elevation_deg = air.sin_sun_elevation.asin().to_degrees();
     let highest_deg = 12.0 * air.haze.clamp(1.0, 9.0).sqrt();
-    SUNLIT_SHARE * (3.0 * (0.999 - elevation_deg / highest_deg)).min(0.5 + elevation_deg).clamp(0.0, 1.0)
+    share_shown
+        * SUNLIT_SHARE
+        * (3.0 * (0.999 - elevation_deg / highest_deg)).min(0.5 + elevation_deg).clamp(0.0, 1.0)
 }
 
 pub(super) fn air_of(scene: &Scene, atmosphere: Atmosphere, bounds: Bounds, sin_sun_elevation: f64) -> Air {

@@ -114,7 +114,7 @@ impl Plan {
             ..Frame::over(pyramid, &view.roots, scene.exaggeration)
         };
         let air = air_of(scene, climate.atmosphere, bounds, suns.central.z);
-        frame.air_shadow_strength = air_shadow_strength(scene, &air);
+        frame.air_shadow_strength = air_shadow_strength(scene, &air, bounds);
         let air_shadows = (frame.air_shadow_strength > 0.0)
             .then(|| AirShadows::new(pyramid, &view, to_sun, &mut frame))
             .flatten();
