@@ -121,7 +121,7 @@ fn ambient_on(shading: ShadingPoint, has_probes: bool) -> vec3f {
 // shadows, which would otherwise look black.
 fn ambient_fill() -> f32 {
     if IS_STUDIO { return 1.0; }
-    return select(1.35, 2.0, PROJECTION >= PARALLEL);
+    return select(1.65, 2.0, PROJECTION >= PARALLEL);
 }
 
 // The share of the haze's light that shadows remove, between the eye and a distance along this pixel's ray.

@@ -39,23 +39,23 @@ impl Kernels {
         Ok(())
     }
 
-    /// Compiles the kernels of `passes` that are not cached, in parallel. Returns those passes.
-    pub fn compile(
-        &mut self,
-        device: &Device,
-        mut passes: Vec<Pass>,
-        features: Features,
-    ) -> Result<Vec<Pass>> {
+    /// Those of `passes` whose kernels are not cached.
+    pub fn missing(&self, mut passes: Vec<Pass>, features: Features) -> Vec<Pass> {
         passes.retain(|&pass| !self.compiled.contains_key(&(pass, features.constants(pass))));
+        passes
+    }
+
+    /// Compiles the kernels of `passes` in parallel.
+    pub fn compile(&mut self, device: &Device, passes: &[Pass], features: Features) -> Result<()> {
         passes.iter().try_for_each(|&pass| self.parse(device, pass))?;
-        let kernels = side_by_side(&passes, |&pass| {
+        let kernels = side_by_side(passes, |&pass| {
             let constants = Vec::from_iter(
                 features.constants(pass).into_iter().map(|(name, value)| (name, value.into())),
             );
             device.kernel(&self.shaders[pass.modules()], pass.name(), &constants)
         })?;
         self.compiled.extend(passes.iter().map(|&pass| (pass, features.constants(pass))).zip(kernels));
-        Ok(passes)
+        Ok(())
     }
 
     /// The pipeline and the bind group of a compiled kernel. `find` looks up a resource by its name in the

@@ -6,7 +6,7 @@ use std::f64::consts::TAU;
 use glam::Vec2;
 
 /// The width of the Blackman-Harris window, in pixels.
-const WIDTH: f64 = 2.5;
+const WIDTH: f64 = 2.2;
 /// The window is a sum of cosines with these amplitudes.
 const AMPLITUDES: [f64; 4] = [0.35875, 0.48829, 0.14128, 0.01168];
 

@@ -1,5 +1,8 @@
 //! The state on the device that lasts from one frame to the next, and the dispatches that are built from it.
 
+mod lighting;
+
+use std::panic::resume_unwind;
 use std::sync::{Arc, Weak};
 use std::time::Instant;
 
@@ -7,7 +10,6 @@ use glam::{UVec2, UVec3, Vec2Swizzles};
 
 use super::cache::TerrainCache;
 use super::feedback::Feedback;
-use super::indirect::BrickDispatch;
 use super::inputs::Inputs;
 use super::kernels::Kernels;
 use super::sky::SkyTables;
@@ -144,65 +146,31 @@ impl Tracer {
         let will_preload = cache.will_preload(&frame.tree);
         let can_pause = self.must_pause(frame, will_preload);
         frame.air.map_or(Ok(()), |_| self.prepare_for_pictures())?;
-        let has_compiled = self.compile(frame, can_pause)?;
-        let cache = self.caches.last_mut().expect("it was just chosen");
-        costs.tiles_uploaded += cache.preload(&mut self.queue, frame)?.tiles;
-        if has_compiled {
+        let (Self { kernels, caches, queue, .. }, features) = (&mut *self, frame.features_for(can_pause));
+        let (cache, device) = (caches.last_mut().expect("it was just chosen"), queue.device.clone());
+        let new = kernels.missing(frame.all_passes(can_pause), features);
+        // The driver compiles the largest kernel on one core, which leaves the others free for tiles.
+        let (compiled, uploaded) = std::thread::scope(|scope| {
+            let compiler =
+                (!new.is_empty()).then(|| scope.spawn(|| kernels.compile(&device, &new, features)));
+            let uploaded = cache.preload(queue, frame);
+            (
+                compiler.map_or(Ok(()), |thread| thread.join().unwrap_or_else(|panic| resume_unwind(panic))),
+                uploaded,
+            )
+        });
+        costs.tiles_uploaded += compiled.and(uploaded)?.tiles;
+        if !new.is_empty() {
+            self.warm_up(frame, can_pause, new)?;
             // Some drivers compile a shader at its first use. Waiting here keeps that time out of the
             // frame's, and out of the estimate that sizes submissions.
             self.queue.finish()?;
         }
         costs.loading += started.elapsed();
 
-        if let Some((sky, air)) = self.sky.as_mut().zip(frame.air) {
-            sky.update(&mut self.queue, air)?;
-        }
-        if let Some((sky, shadows)) = self.sky.as_mut().zip(frame.air_shadows) {
-            sky.update_shadow_map(&mut self.queue, &frame.tree.pager.pyramid, shadows)?;
-            let froxels = frame.uniforms.last_froxel.as_uvec2() + 1;
-            self.push_lighting(frame, Pass::Froxels, None, froxels.extend(1))?;
-        }
+        self.update_air(frame)?;
         self.bound = Some(run);
         Ok(())
-    }
-
-    /// Takes one step in tracing the bound frame's ambient light. Returns the share that is known to be done,
-    /// or `None` if no tile is waiting for light.
-    pub(super) fn advance_light(&mut self, frame: &FrameDescriptor) -> Result<Option<f64>> {
-        let cache = self.caches.last_mut().expect("a frame is bound");
-        if !cache.awaits_light(frame) {
-            return Ok(None);
-        }
-        // Stay unbound if this fails, because a tile may then count as lit although it is not.
-        let bound = self.bound.take();
-        let (dispatch, share) = cache.advance_light(&mut self.queue, frame)?;
-        if let Some(BrickDispatch { pass, job, invocations }) = dispatch {
-            self.push_lighting(frame, pass, Some(bytemuck::bytes_of(&job).to_vec()), invocations)?;
-        }
-        self.bound = bound;
-        Ok(Some(share))
-    }
-
-    /// Records a pass that prepares light for all strips.
-    fn push_lighting(
-        &mut self,
-        frame: &FrameDescriptor,
-        pass: Pass,
-        job: Option<Vec<u8>>,
-        invocations: UVec3,
-    ) -> Result<()> {
-        let (pipeline, bind_group) = self.bind_kernel(frame, pass, false, None)?;
-        self.queue.push(DeviceCommand::Dispatch(Dispatch {
-            name: pass.name(),
-            pipeline,
-            bind_group,
-            job,
-            workgroups: Workgroups::Direct(
-                invocations.truncate().map(|side| side.div_ceil(8)).extend(invocations.z),
-            ),
-            workload: pass.workload() * invocations.element_product(),
-            is_typical: false,
-        }))
     }
 
     /// Whether the bound frame needs kernels that can pause.
@@ -229,14 +197,16 @@ impl Tracer {
     /// Compiles the kernels that the bound frame lacks, and warms each up on no pixels. Returns whether any
     /// were compiled.
     pub(super) fn compile(&mut self, frame: &FrameDescriptor, can_pause: bool) -> Result<bool> {
-        let new = self.kernels.compile(
-            &self.queue.device,
-            frame.all_passes(can_pause),
-            frame.features_for(can_pause),
-        )?;
+        let features = frame.features_for(can_pause);
+        let new = self.kernels.missing(frame.all_passes(can_pause), features);
         if new.is_empty() {
             return Ok(false);
         }
+        self.kernels.compile(&self.queue.device, &new, features)?;
+        self.warm_up(frame, can_pause, new).map(|()| true)
+    }
+
+    fn warm_up(&mut self, frame: &FrameDescriptor, can_pause: bool, new: Vec<Pass>) -> Result<()> {
         let workspace = Workspace::new(self.device(), frame, WorkspaceLayout::of(frame, can_pause), 1)?;
         for pass in new {
             let dispatch = self.dispatch(frame, pass, can_pause, &workspace, Job::default())?;
@@ -247,7 +217,7 @@ impl Tracer {
                 ..dispatch
             }))?;
         }
-        self.queue.flush().map(|()| true)
+        self.queue.flush()
     }
 
     /// Loads what a strip requested, and returns whether its frame's tiles evicted each other.
