@@ -10,8 +10,8 @@
 // The sample counts that `sampling.rs` has patterns for, and the contrast above which a pixel gets each.
 const FEW_SAMPLES = 5u;
 const MANY_SAMPLES = 9u;
-const SLIGHT_CONTRAST = 30.0 / 255.0;
-const STRONG_CONTRAST = 170.0 / 255.0;
+const SLIGHT_CONTRAST = 24.0 / 255.0;
+const STRONG_CONTRAST = 180.0 / 255.0;
 
 // The colour of the first sample of the pixel at `offset` from this one, clamped to the strip.
 fn first_color(offset: vec2i) -> vec4f {

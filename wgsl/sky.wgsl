@@ -199,7 +199,7 @@ fn integrate_daylight() {
 
     // Under a low sun, the exposure suits the slopes that face it. Eyes adapt only in part, so dusk stays
     // darker than noon.
-    let key = luminance(horizontal_irradiance + sun * mix(0.13, 1.0, sin_sun)) / SOLAR_IRRADIANCE;
+    let key = luminance(1.4 * horizontal_irradiance + sun * mix(0.13, 0.96, sin_sun)) / SOLAR_IRRADIANCE;
     let auto_exposure =
         pow(max(key, 2e-5), -0.88) * mix(0.3, 1.0, smoothstep(-0.1, 0.08, air.sin_sun_elevation));
     daylight = Daylight(

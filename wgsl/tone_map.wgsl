@@ -1,7 +1,7 @@
 // Converts radiance to a picture's colours: exposure, tone mapping, sRGB encoding and dither.
 //
 // #import air: PI, UP, SOLAR_IRRADIANCE, air, luminance
-// #import camera: PROJECTION, TOP_VIEW
+// #import camera: PROJECTION, PARALLEL, TOP_VIEW
 // #import daylight: daylight, sun_irradiance, sky_irradiance
 // #import frame: IS_STUDIO, IS_RELIEF, frame
 // #import light: ambient_fill
@@ -21,8 +21,10 @@ fn apply_exposure(radiance: vec3f) -> vec3f {
         return radiance * frame.exposure * PI / white_albedo()
             / select(white_irradiance(), vec3(SOLAR_IRRADIANCE), is_fixed);
     }
-    // An exposure of 1 suits noon: snow comes out just short of white.
-    return radiance * frame.exposure * select(daylight.auto_exposure, 1.0, is_fixed) * 1.28 * PI
+    // An exposure of 1 suits noon: snow comes out just short of white. With no haze, and on white paper, ground
+    // needs more light to look as bright.
+    let gain = select(1.28, 1.75, PROJECTION == PARALLEL);
+    return radiance * frame.exposure * select(daylight.auto_exposure, 1.0, is_fixed) * gain * PI
         / SOLAR_IRRADIANCE;
 }
 

@@ -8,8 +8,8 @@ use wgpu::naga::back::pipeline_constants::process_overrides;
 use wgpu::naga::compact::{KeepUnused, compact};
 use wgpu::naga::valid::ModuleInfo;
 use wgpu::naga::{
-    Arena, BinaryOperator, Block, Expression, Function, Handle, Literal, Module, ShaderStage, Statement,
-    UnaryOperator,
+    Arena, BinaryOperator, Block, Constant, Expression, Function, Handle, Literal, LocalVariable, Module,
+    ShaderStage, Statement, UnaryOperator,
 };
 
 use crate::{Error, Result};
@@ -47,13 +47,13 @@ pub(super) fn specialize(
 /// The booleans whose values are known.
 #[derive(Default)]
 struct Known {
-    constants: FxHashMap<Handle<wgpu::naga::Constant>, bool>,
+    constants: FxHashMap<Handle<Constant>, bool>,
     results: FxHashMap<Handle<Function>, bool>,
     /// The loads of the current function that gave a known value.
     loads: FxHashMap<Handle<Expression>, bool>,
-    /// The pointer and the value of a store, if it was the last statement. naga turns `a && b` into a branch
+    /// The variable and the value of a store, if it was the last statement. naga turns `a && b` into a branch
     /// that ends with a store, followed by a load.
-    last_store: Option<(Handle<Expression>, bool)>,
+    last_store: Option<(Handle<LocalVariable>, bool)>,
 }
 
 impl Known {
@@ -95,14 +95,18 @@ impl Known {
                 }
                 Statement::Block(inner) => self.prune_nested(expressions, [inner], may_truncate),
                 &mut Statement::Store { pointer, value } => {
-                    self.last_store = self.value_of(expressions, value).map(|value| (pointer, value));
+                    self.last_store = local_at(expressions, pointer).zip(self.value_of(expressions, value));
                 }
                 Statement::Emit(range) => {
-                    if let Some((pointer, value)) = last_store {
-                        let loads =
-                            range.clone().filter(|&one| expressions[one] == Expression::Load { pointer });
-                        self.loads.extend(loads.map(|load| (load, value)));
+                    for load in range.clone() {
+                        if let (&Expression::Load { pointer }, Some((local, value))) =
+                            (&expressions[load], last_store)
+                            && local_at(expressions, pointer) == Some(local)
+                        {
+                            self.loads.insert(load, value);
+                        }
                     }
+                    self.last_store = last_store;
                 }
                 _ => {}
             }
@@ -146,6 +150,10 @@ impl Known {
             _ => None,
         }
     }
+}
+
+fn local_at(expressions: &Arena<Expression>, pointer: Handle<Expression>) -> Option<Handle<LocalVariable>> {
+    if let Expression::LocalVariable(local) = expressions[pointer] { Some(local) } else { None }
 }
 
 #[cfg(test)]
