@@ -76,7 +76,7 @@ pub use draft::Draft;
 pub use error::{Error, Result};
 pub use geo::{Height, North, Place, Position, Sun};
 pub use gpu::Gpu;
-pub use mesh::{Mesh, MeshFormat, Meshing, Tiled};
+pub use mesh::{Kit, Mesh, MeshFormat, Meshing, Tiled};
 pub use monitor::Monitor;
 pub use overlay::Overlay;
 pub use paging::{Listener, LoadedTile, Move, TileId};

@@ -5,12 +5,14 @@
 // #import camera: pixel_width_m
 // #import frame: HAS_TRACED_AMBIENT, frame
 // #import gbuffer: Hit, SIDE, UNDERSIDE
+// #import ground_color: EARTH_ALBEDO, EARTH_BLOCKS, rock_albedo
 // #import hit_patch: HitPatch
 // #import objects: random_vec3
 // #import prism: nearest_edge_normal
 // #import quadtree: cell_size
 // #import surface: Surface
-// #export block_surface_at, block_normal, block_tint
+// #import terrain_color: COLORS, NATURAL, from_daylight_albedo
+// #export block_surface_at, block_normal, block_albedo
 
 fn block_surface_at(hit: Hit, hit_patch: HitPatch) -> Surface {
     let pos = hit.pos;
@@ -38,8 +40,6 @@ fn block_surface_at(hit: Hit, hit_patch: HitPatch) -> Surface {
     var surface: Surface;
     surface.height_m =
         top_m + select(0.0, ceil(hit.above_patch_m / frame.block_m) * frame.block_m, is_buried);
-    // A buried block gets the slope of a cliff, so that natural colours show it as rock.
-    surface.gradient.x = select(0.0, 2.0, is_buried);
     surface.ambient_factor = vec3(local_ambient * occlusion_factor_at(slot, floor(pos)));
     if HAS_TRACED_AMBIENT {
         // A side has the light of the block in front of it.
@@ -57,6 +57,23 @@ fn block_normal(hit: Hit, hit_patch: HitPatch) -> vec3f {
     return select(
         vec3(0.0, 0.0, select(1.0, -1.0, hit.face == UNDERSIDE)), vec3(outward, 0.0), hit.face == SIDE,
     );
+}
+
+// A block's albedo, from that of its top. With natural colours, its sides show the top's turf or snow, earth
+// under that, and then rock.
+fn block_albedo(top: vec3f, hit: Hit, hit_patch: HitPatch, height_m: f32) -> vec3f {
+    var albedo = top;
+    if COLORS == NATURAL && hit.above_patch_m < 0.0 {
+        let depth = -hit.above_patch_m / frame.block_m;
+        // Faces are patterned in squares, eight to a side.
+        let square = vec3i(vec3(8.0 * hit.pos, 8.0 * depth));
+        let sharpness = saturate(2.0 - 12.0 * pixel_width_m(abs(hit.distance_m)) / frame.block_m);
+        let fringe = 0.125 * floor(1.0 + 2.5 * random_vec3(vec3(square.xy, 0)).x);
+        let under = select(rock_albedo(frame.dryness), EARTH_ALBEDO, depth < EARTH_BLOCKS);
+        let speckled = from_daylight_albedo(under) * (1.0 + 0.4 * sharpness * (random_vec3(square).y - 0.5));
+        albedo = select(speckled, top, depth < mix(0.25, fringe, sharpness));
+    }
+    return albedo * block_tint(hit, hit_patch, height_m);
 }
 
 // A factor on a block's albedo. Each block is a little lighter or darker than the next, and has dark edges.

@@ -77,7 +77,7 @@ struct Frame {
     level_sun_share: f32,
     // The standard deviation of the angle by which ripples turn a reflected ray.
     ripple_rad: f32,
-    // The rest is for `air_shadows.wgsl`. The shadow map's first texel in cells from `eye_anchor`, its last
+    // The next are for `air_shadows.wgsl`. The shadow map's first texel in cells from `eye_anchor`, its last
     // texel, and its texels per cell.
     shadow_map_origin: vec2f,
     shadow_map_last: vec2f,
@@ -90,6 +90,14 @@ struct Frame {
     air_shadow_reach_m: f32,
     // The share of the haze's light that a shadow removes.
     air_shadow_strength: f32,
+    // The rest is for `ground_texture.wgsl`. The root's first sample and the size of a cell, in texture space.
+    texture_origin: vec2u,
+    texture_cell: vec2u,
+    texture_strength: f32,
+    // The drape gains grain up to this many of its finest texels across.
+    grain_texels: f32,
+    // 1 far north of the equator and -1 far south of it, where slopes that face the pole are the coldest.
+    northness: f32,
 }
 
 // Each feature is a pipeline constant, so that a kernel contains only the code that its frame needs.

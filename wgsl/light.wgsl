@@ -62,6 +62,7 @@ fn radiance_along(camera: CameraRay, hit: Hit, hit_patch: HitPatch) -> LightSamp
         irradiance = min(irradiance, limit);
         return LightSample(vec3(luminance(irradiance) / max(luminance(white), 1e-9)), 1.0, irradiances);
     }
+    irradiance += sun * direct_share(shading, shading.terminator_factor) * (shading.bump_factor - 1.0);
     // A plain map shows the relief alone, without the warmth of the sun and the blue of the sky.
     if PROJECTION == TOP_VIEW && COLORS == PLAIN && !IS_STUDIO { irradiance = vec3(luminance(irradiance)); }
 

@@ -4,12 +4,13 @@
 // #import air: UP
 // #import air_shadows: shadow_map_footprint, shadow_map_heights_m
 // #import albedo: SIDE_ALBEDO, albedo_of, backdrop_albedo
-// #import blocks: block_surface_at, block_normal, block_tint
+// #import blocks: block_surface_at, block_normal, block_albedo
 // #import camera: PROJECTION, TOP_VIEW, CameraRay, height_along, distance_down_to, pixel_width_m
 // #import daylight: lut_texels
 // #import frame: HAS_WATER, HAS_OBJECTS, IS_OF_BLOCKS, IS_CUT_OUT, IS_STUDIO, HAS_WIDE_SUN, HAS_AIR_SHADOWS
 // #import frame: frame, bare_horizon
 // #import gbuffer: Hit, UNFINISHED, SIDE, is_water_hit
+// #import ground_texture: HAS_TEXTURE, with_texture
 // #import hit_patch: HitPatch
 // #import job: job
 // #import objects: object_shading
@@ -112,6 +113,7 @@ fn ground_shading(
         dot(normal, to_sun),
         hit.visibility,
         1.0,
+        1.0,
         surface.ambient_factor,
         1.0,
     );
@@ -122,12 +124,13 @@ fn ground_shading(
     } else {
         shading.terminator_factor = terminator_factor(surface, shading.n_dot_l);
     }
-    if HAS_OBJECTS { shading = object_shading(shading, hit, direction, to_sun); }
+    if HAS_TEXTURE { shading = with_texture(shading, surface, hit, hit_patch, direction, surface.to_sun); }
+    if HAS_OBJECTS { shading = object_shading(shading, hit, hit_patch, direction, to_sun); }
     if IS_OF_BLOCKS {
         shading.normal = block_normal(hit, hit_patch);
         shading.n_dot_l = dot(shading.normal, to_sun);
         shading.terminator_factor = 1.0;
-        shading.albedo *= block_tint(hit, hit_patch, height_m);
+        shading.albedo = block_albedo(shading.albedo, hit, hit_patch, height_m);
     }
     return shading;
 }
@@ -142,7 +145,7 @@ fn terminator_factor(surface: Surface, n_dot_l: f32) -> f32 {
 
 // Open, level ground or water.
 fn level_shading(height_m: f32, albedo: vec3f, n_dot_l: f32, visibility: f32) -> ShadingPoint {
-    return ShadingPoint(height_m, albedo, UP, n_dot_l, visibility, 1.0, vec3(1.0), 1.0);
+    return ShadingPoint(height_m, albedo, UP, n_dot_l, visibility, 1.0, 1.0, vec3(1.0), 1.0);
 }
 
 // Open, level ground under the whole sun.
@@ -166,6 +169,7 @@ fn side_shading(outward: vec2f, height_m: f32, albedo: vec3f) -> ShadingPoint {
         vec3(normal, 0.0),
         n_dot_l,
         visibility,
+        1.0,
         1.0,
         vec3(1.0),
         1.0,

@@ -2,11 +2,15 @@
 //
 // #import air: luminance
 // #import ambient: ON_GROUND, ON_TOP, traced_factor_at
-// #import atlas: TILE_SIDE, HEIGHT_ROWS, atlas_bits
-// #import frame: IS_OF_BLOCKS, HAS_TRACED_AMBIENT
+// #import atlas: TILE_CELLS, TILE_SIDE, HEIGHT_ROWS, atlas_bits
+// #import camera: pixel_width_m
+// #import frame: IS_OF_BLOCKS, HAS_TRACED_AMBIENT, frame
 // #import gbuffer: Hit, GROUND, TOP, SIDE
+// #import ground_texture: HAS_TEXTURE, texture_position, texture_axes
+// #import hit_patch: HitPatch
 // #import lattice: basis_at
-// #import prism: Prism, prism_at
+// #import object_texture: Leaves, leaves_at, wall_albedo, roof_tone
+// #import prism: Prism, prism_at, nearest_edge_normal
 // #import quadtree: cell_size
 // #import shading_point: ShadingPoint
 // #import storage: node_at
@@ -20,11 +24,12 @@ const OCHRE = vec3(0.5, 0.4, 0.26);
 const WHITEWASH = vec3(0.56, 0.55, 0.52);
 // A crown's area as seen from the side, divided by its area from above.
 const SLENDERNESS = 2.0;
+const CROWN_NORMAL_REACH_M = 0.7;
 
 struct PrismMaterial {
     albedo: vec3f,
-    // For a solid, the tone of its walls. For merged foliage, the square root of its leaf area as a share of
-    // MAX_LEAF_AREA. For other foliage, 0.
+    // For a solid, the tone of its walls, or the sine of its roof's pitch if it has no wall. For merged
+    // foliage, the square root of its leaf area as a share of MAX_LEAF_AREA. For other foliage, 0.
     parameter: f32,
     // The mean height of the objects within a few metres.
     mean_height_around_m: f32,
@@ -46,7 +51,13 @@ fn random_vec3(key: vec3i) -> vec3f {
 
 // Adjusts the shading point of the bare `ground` under a hit for any object that was hit, and for the objects
 // nearby. `direction` is the camera ray's.
-fn object_shading(ground: ShadingPoint, hit: Hit, direction: vec3f, to_sun: vec3f) -> ShadingPoint {
+fn object_shading(
+    ground: ShadingPoint,
+    hit: Hit,
+    hit_patch: HitPatch,
+    direction: vec3f,
+    to_sun: vec3f,
+) -> ShadingPoint {
     let slot = node_at(hit.node).slot;
     let cell = vec2i(hit.pos);
     let material = material_at(slot, cell);
@@ -62,13 +73,26 @@ fn object_shading(ground: ShadingPoint, hit: Hit, direction: vec3f, to_sun: vec3
     let is_stem = !prism.is_solid && hit.above_patch_m < prism.bottom_m - 0.05;
     shading.height_m += hit.above_patch_m;
     shading.terminator_factor = 1.0;
+    shading.bump_factor = 1.0;
     if HAS_TRACED_AMBIENT { shading.ambient_factor = traced_factor_on(prism, hit); }
     shading.albedo = from_daylight_albedo(select(material.albedo, BARK, is_stem));
+    let position = texture_position(hit_patch, hit.pos, shading.height_m);
+    let pixel_m = pixel_width_m(abs(hit.distance_m));
     if prism.is_solid {
+        let cell_m = 1.0 / length(basis[0]);
+        let is_wall = hit.face == SIDE && !prism.has_no_wall && !is_step_in_roof(slot, hit, cell_m);
         shading.normal =
-            select(vec3(0.0, 0.0, 1.0), vec3(normalize(prism.outward * basis), 0.0), hit.face == SIDE);
-        if hit.face == SIDE {
+            select(roof_normal(slot, cell, prism, basis), vec3(normalize(prism.outward * basis), 0.0), is_wall);
+        if is_wall {
             shading.albedo = from_daylight_albedo(mix(OCHRE, WHITEWASH, sqrt(material.parameter)));
+        }
+        if HAS_TEXTURE {
+            let along_m = pixel_m / max(-dot(direction, shading.normal), 0.1);
+            let below_m = prism.top_m - hit.above_patch_m;
+            let outward = normalize((texture_axes(hit_patch.basis) * shading.normal).xy + 1e-9);
+            let wall = wall_albedo(shading.albedo, position, outward, hit.above_patch_m, below_m, vec2(along_m, pixel_m));
+            let roof = shading.albedo * mix(1.0, roof_tone(position, pixel_m), saturate(15.0 - 15.0 * shading.normal.z));
+            shading.albedo = mix(shading.albedo, select(roof, wall, is_wall), frame.texture_strength);
         }
         shading.n_dot_l = dot(shading.normal, to_sun);
     } else if material.parameter > 0.0 {
@@ -79,10 +103,26 @@ fn object_shading(ground: ShadingPoint, hit: Hit, direction: vec3f, to_sun: vec3
         shading.normal = -direction;
         shading.n_dot_l = 0.35 - 0.3 * dot(direction.xy, to_sun.xy);
     } else if !IS_OF_BLOCKS {
-        shading = crown_shading(shading, hit, prism, hit.above_patch_m, basis, to_sun);
+        shading = crown_shading(shading, hit, prism, basis, leaves_at(position, pixel_m), direction, to_sun);
     }
     if COLORS == PLAIN { shading.albedo = plain_albedo(); }
     return shading;
+}
+
+// Prisms approximate a pitched roof by steps. This tells the side of such a step from a wall.
+fn is_step_in_roof(slot: u32, hit: Hit, cell_m: f32) -> bool {
+    let in_front = prism_at(slot, vec2i(hit.pos) + vec2i(nearest_edge_normal(hit.pos)));
+    let rise_m = hit.above_patch_m - in_front.top_m;
+    return !IS_OF_BLOCKS && in_front.is_solid && rise_m > -0.05 && rise_m < 1.5 * cell_m;
+}
+
+// A cell with a wall has no room for its roof's pitch, so it takes that of a cell farther in.
+fn roof_normal(slot: u32, cell: vec2i, prism: Prism, basis: mat2x2f) -> vec3f {
+    let inward = select(vec2i(round(-2.4 * normalize(prism.outward))), vec2(0), prism.has_no_wall);
+    let inner_cell = clamp(cell + inward, vec2(-1), vec2(TILE_CELLS));
+    let inner = prism_at(slot, inner_cell);
+    let sin_pitch = select(0.0, material_at(slot, inner_cell).parameter, inner.is_solid && inner.has_no_wall);
+    return vec3(sin_pitch * normalize(inner.outward * basis), sqrt(1.0 - sin_pitch * sin_pitch));
 }
 
 // The traced ambient light on a prism, between that of the probes at its foot and on its top. A wall takes
@@ -90,7 +130,7 @@ fn object_shading(ground: ShadingPoint, hit: Hit, direction: vec3f, to_sun: vec3
 // the wall itself.
 fn traced_factor_on(prism: Prism, hit: Hit) -> vec3f {
     let spacing = cell_size(i32(node_at(hit.node).probe_shift & 7u));
-    let outward = select(vec2(0.0), spacing * normalize(prism.outward), prism.is_solid && hit.face == SIDE);
+    let outward = select(vec2(0.0), spacing * normalize(prism.outward), prism.is_solid && hit.face == SIDE && !prism.has_no_wall);
     let ahead = hit.pos + 3.5 * outward;
     let along = vec2(-outward.y, outward.x);
     let foot = traced_factor_at(hit.node, ahead + along, ON_GROUND)
@@ -101,37 +141,38 @@ fn traced_factor_on(prism: Prism, hit: Hit) -> vec3f {
     return mix(min(0.5 * foot, vec3(1.2)), top, mix(0.4, 1.0, share));
 }
 
-// A crown's normal follows the gradient of its top. Each cluster of leaves adds a random tilt and brightness.
+// A crown's normal follows the gradient of its top, and turns outward and down toward its underside. `leaves`
+// break it up.
 fn crown_shading(
     foliage: ShadingPoint,
     hit: Hit,
     prism: Prism,
-    above_patch_m: f32,
     basis: mat2x2f,
+    leaves: Leaves,
+    direction: vec3f,
     to_sun: vec3f,
 ) -> ShadingPoint {
     let slot = node_at(hit.node).slot;
     let cell = vec2i(hit.pos);
+    // Nearer cells would show each column of prisms as a streak.
+    let reach = clamp(i32(CROWN_NORMAL_REACH_M * length(basis[0])), 1, 16);
+    let first = max(cell - reach, vec2(-1));
+    let last = min(cell + reach, vec2(TILE_CELLS));
     let tops_m = vec4(
-        prism_at(slot, cell - vec2(1, 0)).top_m,
-        prism_at(slot, cell + vec2(1, 0)).top_m,
-        prism_at(slot, cell - vec2(0, 1)).top_m,
-        prism_at(slot, cell + vec2(0, 1)).top_m,
+        prism_at(slot, vec2(first.x, cell.y)).top_m,
+        prism_at(slot, vec2(last.x, cell.y)).top_m,
+        prism_at(slot, vec2(cell.x, first.y)).top_m,
+        prism_at(slot, vec2(cell.x, last.y)).top_m,
     );
     let beside_m = max(tops_m, vec4(prism.bottom_m));
-    let gradient = 0.5 * (beside_m.yw - beside_m.xz) * basis;
-    let is_underside = above_patch_m < mix(prism.bottom_m, prism.top_m, 0.25)
-        && prism.top_m - above_patch_m > length(gradient / basis[0].x);
+    let gradient = (beside_m.yw - beside_m.xz) / vec2f(last - first) * basis;
+    let height = saturate((hit.above_patch_m - prism.bottom_m) / max(prism.top_m - prism.bottom_m, 0.1));
+    let of_top = normalize(vec3(-gradient, 1.5));
+    let of_side = vec3(0.6 * (of_top.xy - direction.xy), height - 0.4);
 
-    let cluster_m = max(0.25, 1.0 / length(basis[0]));
-    let per_cell = 1.0 / (length(basis[0]) * cluster_m);
-    let cluster = random_vec3(
-        vec3i(vec3(hit.pos * per_cell + 0.4 * above_patch_m / cluster_m, above_patch_m / cluster_m)),
-    );
     var shading = foliage;
-    shading.normal =
-        normalize(normalize(vec3(-gradient, select(1.5, -0.5, is_underside))) + 0.9 * (cluster - 0.5));
-    shading.albedo *= 0.8 + 0.6 * cluster.z * cluster.z;
+    shading.normal = normalize(normalize(mix(of_side, of_top, height * height)) + leaves.tilt);
+    shading.albedo *= (1.1 + leaves.tone) * leaves.openness;
     // Leaves transmit some light, and face in all directions.
     shading.n_dot_l = 0.18 + 0.62 * max(dot(shading.normal, to_sun), 0.0);
     return shading;

@@ -20,6 +20,8 @@ struct Prism {
     // The wall. The solid fills the points p of the cell for which dot(outward, p - centre) < offset.
     outward: vec2f,
     offset: f32,
+    // Whether the cell is far from any wall. `outward` is then the way that its roof falls.
+    has_no_wall: bool,
 }
 
 fn prism_at(slot: u32, cell: vec2i) -> Prism {
@@ -30,7 +32,8 @@ fn prism_at(slot: u32, cell: vec2i) -> Prism {
     let across = abs(turn - 2.0) - 1.0;
     let outward = vec2(across, select(abs(across) - 1.0, 1.0 - abs(across), turn < 2.0));
     let offset = (f32(bits >> 25u) / 63.0 - 1.0) * WALL_REACH;
-    return Prism(heights_m.x, (bits & 0x8000u) != 0u, heights_m.y, bits >= 0x80000000u, outward, offset);
+    let is_solid = (bits & 0x8000u) != 0u;
+    return Prism(heights_m.x, is_solid, heights_m.y, bits >= 0x80000000u, outward, offset, bits >> 25u == 127u);
 }
 
 // The cross-section of a prism along a ray. As in `PatchProfile`, s is measured from the ray's entry into

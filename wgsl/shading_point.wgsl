@@ -13,6 +13,8 @@ struct ShadingPoint {
     visibility: f32,
     // A factor on the sun's light that smooths the shadow terminator. The layers leave it out.
     terminator_factor: f32,
+    // A factor on the sun's light for the texture's bumps. The layers leave it out too.
+    bump_factor: f32,
     // A factor on the ambient light of an open slope.
     ambient_factor: vec3f,
     // A factor on the haze's transmittance. It is below 1 only for the backdrop, which fades toward the

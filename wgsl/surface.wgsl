@@ -15,6 +15,8 @@ struct Surface {
     // normal, and the second is the patch's own.
     gradient: vec2f,
     patch_gradient: vec2f,
+    // How much the slope grows across a cell, from -0.5 on a crest to 0.5 in a gully.
+    concavity: f32,
     // Whether the patch borders a hole or the terrain's edge, and so may show a side.
     is_on_rim: bool,
     // The outward direction, on the terrain's edge. It is zero beside a hole, whose sides are too ragged to
@@ -37,6 +39,12 @@ fn smoothed_slope(line: vec4f, fraction: f32, sharpness: f32) -> f32 {
     let at_ends = select(vec2(rise), 0.5 * (line.zw - line.xy), vec2(has_data(line.x), has_data(line.w)));
     return mix(at_ends.x, at_ends.y, fraction)
         + sharpness * 6.0 * fraction * (1.0 - fraction) * (rise - 0.5 * (at_ends.x + at_ends.y));
+}
+
+// The second difference of four samples in a `line`, at `fraction` of the way between the middle two.
+fn second_difference(line: vec4f, fraction: f32) -> f32 {
+    let at_ends = line.xy - 2.0 * line.yz + line.zw;
+    return mix(at_ends.x, at_ends.y, fraction);
 }
 
 // `sharpness` is as for `smoothed_slope`.
@@ -86,13 +94,19 @@ fn patch_surface_at(hit: Hit, hit_patch: HitPatch, pos: vec2f, sharpness: f32) -
     let inside = half - abs(point - half);
     let outward =
         select(vec2(0.0), sign(point - half), (inside <= inside.yx) & (inside < 0.01 * scale + 1e-6 * half));
+    let is_on_rim = !all_have_data(min(beside, beyond));
+    let bend = vec2(
+        second_difference(mix(upper, lower, fraction.y), fraction.x),
+        second_difference(mix(left, right, fraction.x), fraction.y),
+    );
     var ambient_factor = vec3(occlusion_factor_at(slot, pos));
     if HAS_TRACED_AMBIENT { ambient_factor = traced_factor_at(hit.node, hit.pos, ON_GROUND); }
     return Surface(
         mix(sides.x, sides.y, fraction.x),
         smoothed * basis,
         vec2(sides.y - sides.x, ends.y - ends.x) * basis,
-        !all_have_data(min(beside, beyond)),
+        select(clamp(dot(bend, vec2(length(basis[0]))), -0.5, 0.5), 0.0, is_on_rim),
+        is_on_rim,
         outward * basis,
         ambient_factor,
         paint,

@@ -2,17 +2,18 @@
 //
 // #import atlas: from_srgb
 // #import frame: IS_STUDIO, frame
-// #import ground_color: PLAIN_ALBEDO, WHITE_ALBEDO, natural_albedo, with_sea_bed
-// #export COLORS, PLAIN, NATURAL, WATER_ALBEDO, white_albedo, from_daylight_albedo, plain_albedo
-// #export terrain_albedo
+// #import ground_color: PLAIN_ALBEDO, PAVING_ALBEDO, WHITE_ALBEDO, natural_albedo, with_sea_bed
+// #export COLORS, PLAIN, NATURAL, TOWN, WATER_ALBEDO, white_albedo, from_daylight_albedo, plain_albedo
+// #export lowest_land_m, terrain_albedo
 
-// The source of the colour: one of the four constants below.
+// The source of the colour: one of the five constants below.
 override COLORS = 0u;
 const PLAIN = 0u;
 const NATURAL = 1u;
 const RAMP = 2u;
 // The colour of the ramp's first stop, everywhere.
 const UNIFORM = 3u;
+const TOWN = 4u;
 
 const WATER_ALBEDO = vec3(0.018, 0.056, 0.08);
 
@@ -36,19 +37,18 @@ fn plain_albedo() -> vec3f {
     return from_daylight_albedo(vec3(PLAIN_ALBEDO));
 }
 
+fn lowest_land_m() -> f32 {
+    return max(frame.lowest_m, min(frame.sea_level_m, 0.0));
+}
+
 // `steepness` is the slope as rise over run, without exaggeration.
 fn terrain_albedo(height_m: f32, steepness: f32) -> vec3f {
     if COLORS == PLAIN { return plain_albedo(); }
     if COLORS == UNIFORM { return white_albedo() * from_srgb(stops[0].yzw); }
+    if COLORS == TOWN { return from_daylight_albedo(PAVING_ALBEDO); }
     if COLORS == RAMP { return white_albedo() * ramp_at(height_m); }
-    let land = natural_albedo(
-        height_m,
-        steepness,
-        max(frame.lowest_m, min(frame.sea_level_m, 0.0)),
-        frame.highest_m,
-        frame.snow_line_m,
-        frame.dryness,
-    );
+    let land =
+        natural_albedo(height_m, steepness, lowest_land_m(), frame.highest_m, frame.snow_line_m, frame.dryness);
     return from_daylight_albedo(with_sea_bed(land, frame.sea_level_m - height_m));
 }
 

@@ -222,7 +222,7 @@ fn camera() -> Vec<Arg> {
 }
 
 pub fn colors() -> Vec<Arg> {
-    let colors = "natural, plain, one colour as '#rrggbb', a ramp by height (atlas, alpine, desert, globe, \
+    let colors = "natural, town for a surface model, plain, one colour as '#rrggbb', a ramp by height (atlas, alpine, desert, globe, \
                   viridis), or a colour file of gdaldem's or GMT's [default: natural]";
     vec![
         file("colors", "NAME|FILE", colors).alias("colours"),
@@ -265,6 +265,12 @@ fn look() -> Vec<Arg> {
             "Add this to the surround's heights, where they do not meet the terrain's",
             0,
         ),
+        number(
+            "texture",
+            "STRENGTH",
+            "The procedural rock, grass and snow of natural colours, and grain on overlays; from 0 for none to 1",
+            Scene::default().texture,
+        ),
         value("water-level", "METRES", "Flood all that is lower, and any holes"),
         number(
             "ripples",
@@ -305,7 +311,7 @@ pub fn objects() -> Vec<Arg> {
         value(
             "woods",
             "STEMS",
-            "Scatter this many trees on each wooded hectare of --land-cover; 400 suits most",
+            "Scatter this many trees on each wooded hectare: of --land-cover, or else of natural colours; 400 suits most",
         ),
         number("woods-height", "METRES", "Their mean height", woods_height_m),
         value(

@@ -7,7 +7,7 @@ use std::path::{Path, PathBuf};
 use anyhow::{Result, ensure};
 use clap::{Args, ValueEnum};
 use ridgelight::{
-    Colors, Draft, Error, MeshFormat, Meshing, Monitor, Output, Outputs, Scene, Settings, Terrain, Tiled,
+    Colors, Draft, Error, Kit, MeshFormat, Meshing, Monitor, Output, Outputs, Scene, Settings, Terrain, Tiled,
 };
 
 use super::output::{check_name, has_extension};
@@ -41,6 +41,10 @@ pub struct MeshArgs {
     /// Write a mesh for each square of this many cells, as X_Y.glb; 512 suits most
     #[arg(long, value_name = "CELLS", value_parser = clap::value_parser!(u32).range(2..=16_384))]
     tile_size: Option<u32>,
+    /// With --blocks, build it from glTF pieces: builtin, or a folder with a kit.toml
+    #[arg(long, value_name = "builtin|FOLDER", requires = "blocks")]
+    #[arg(conflicts_with_all = ["max_error", "base", "low_poly", "colors", "imagery", "texture_size"])]
+    kit: Option<PathBuf>,
     #[command(flatten)]
     shape: ShapeFlags,
 }
@@ -84,7 +88,7 @@ enum MeshFormatFlag {
 impl MeshArgs {
     pub fn run(self, settings: &Settings) -> Result<()> {
         let scene = settings.scene()?;
-        let meshing = self.meshing(&scene)?;
+        let mut meshing = self.meshing(&scene)?;
         let is_for_globe = self.format == Some(MeshFormatFlag::QuantizedMesh);
         let is_folder = is_for_globe || self.tile_size.is_some();
         let named = FORMATS.into_iter().find(|(.., extension)| has_extension(&self.output, &[extension]));
@@ -109,6 +113,18 @@ impl MeshArgs {
 
         let (_, format, extension) = chosen.unwrap_or(FORMATS[0]);
         let mut outputs = Outputs::new(settings.files());
+        if let Some(path) = &self.kit {
+            ensure!(
+                format == MeshFormat::Glb,
+                Usage("only glTF can hold the pieces of a kit: write a .glb".to_owned())
+            );
+            let is_built_in =
+                ["builtin", "built-in"].iter().any(|name| path.as_os_str().eq_ignore_ascii_case(name));
+            let kit = if is_built_in { Kit::built_in() } else { Kit::open(path)? };
+            kit.files().for_each(|file| outputs.protect(file));
+            kit.notices().for_each(note);
+            meshing.kit = Some(kit);
+        }
         if !is_folder {
             named.map_or_else(|| check_name(&self.output, "a mesh"), |_| Ok(()))?;
             let output = outputs.claim(&self.output)?;
@@ -117,21 +133,17 @@ impl MeshArgs {
                 (terrain.notices().count(), with_progress("meshing", || terrain.mesh(&meshing))?);
             terrain.notices().skip(printed).for_each(note);
             self.write(&mesh, format, &output, &mut outputs)?;
-            if self.shape.is_scaled() {
+            if self.shape.is_scaled() && self.kit.is_none() {
                 note(extent_of(&mesh));
             }
-            return report(
-                "",
-                mesh.positions().len(),
-                mesh.triangles().len(),
-                mesh.tree_count(),
-                mesh.error_m(),
-            );
+            let counts =
+                [mesh.positions().len(), mesh.triangles().len(), mesh.piece_count(), mesh.tree_count()];
+            return report("", counts, mesh.error_m());
         }
         let folder = outputs.claim_folder(&self.output)?;
         let terrain = open_terrain(settings, &scene)?;
         let printed = terrain.notices().count();
-        let Tiled { tiles, vertices, triangles, trees, error_m, .. } = folder.fill(|folder| {
+        let Tiled { tiles, vertices, triangles, pieces, trees, error_m, .. } = folder.fill(|folder| {
             with_progress("meshing", || match self.tile_size {
                 Some(side) => {
                     let take = |[x, y]: [u32; 2], mesh| {
@@ -146,15 +158,24 @@ impl MeshArgs {
         if is_for_globe && self.max_error.is_some_and(|asked_m| error_m > asked_m + 1e-3) {
             note("the format rounds heights and places too coarsely for the error that was asked");
         }
-        report(&format!("{tiles} tiles, "), vertices, triangles, trees, error_m)
+        report(&format!("{tiles} tiles, "), [vertices, triangles, pieces, trees], error_m)
     }
 
     /// Whether no flag shapes, colours or adds to the mesh.
     fn has_only_heights(&self, settings: &Settings, scene: &Scene) -> bool {
         let ShapeFlags { base, low_poly, from_zero, y_up, texture_size, .. } = self.shape;
         let is_shaped = base.is_some() || low_poly || from_zero || y_up || self.shape.is_scaled();
-        let additions =
-            ["snow-line", "dryness", "land-cover", "imagery", "blocks", "trees", "stands", "buildings"];
+        let additions = [
+            "snow-line",
+            "dryness",
+            "land-cover",
+            "imagery",
+            "blocks",
+            "trees",
+            "stands",
+            "buildings",
+            "woods",
+        ];
         !is_shaped
             && scene.exaggeration == 1.0
             && scene.colors == Colors::Natural
@@ -234,7 +255,10 @@ fn extent_of(mesh: &ridgelight::Mesh) -> String {
     format!("it measures {x:.2} x {y:.2} x {z:.2} of its own units")
 }
 
-fn report(tiles: &str, vertices: usize, triangles: usize, trees: usize, error_m: f64) -> Result<()> {
+fn report(tiles: &str, [vertices, triangles, pieces, trees]: [usize; 4], error_m: f64) -> Result<()> {
+    if pieces > 0 {
+        return Ok(writeln!(std::io::stdout(), "{tiles}{pieces} pieces, {trees} trees")?);
+    }
     let trees = if trees == 0 { String::new() } else { format!("{trees} trees, ") };
     Ok(writeln!(
         std::io::stdout(),

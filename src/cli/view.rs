@@ -12,7 +12,8 @@ use super::{cache, flags, note, usage_if_invalid};
 
 #[derive(Args)]
 #[command(allow_negative_numbers = true, args_override_self = true)]
-#[command(args([flags::terrain(), flags::adapter()]), args(flags::scene()), args(flags::reading()))]
+#[command(args([flags::terrain(), flags::adapter()]), args(flags::scene()), args(flags::group("Camera", flags::pick(["top", "orthographic"]))), args(flags::reading()))]
+#[command(mut_arg("top", |top| top.help("Start in a view straight down, with north up")))]
 #[command(mut_arg("size", |size| size.help("Of the window [default: 1280x720]")), after_help = "In the window, H shows the keys.")]
 pub struct ViewArgs {
     #[command(flatten)]

@@ -95,7 +95,8 @@ fn structs_are_laid_out_as_the_shaders_read_them() {
         exposure_is_fixed view_distance_m shadow_reach_m origin_lift_m pixel_basis pixel_m pixel_rad cells_per_m
         pitch floor_m water_m drape_levels top_m block_m stride last_bearing step_clock step_weight
         sea_level_m level_sun_share ripple_rad shadow_map_origin shadow_map_last last_froxel shadow_map_scale
-        shadow_map_top_m air_shadow_reach_m air_shadow_strength);
+        shadow_map_top_m air_shadow_reach_m air_shadow_strength texture_origin texture_cell texture_strength
+        grain_texels northness);
     same!(module, Job: first_row rows jitter sample_index sample_count round stage uses_work_list is_sky
         channel_words iteration_limit slice_index slice_across slice_half slice_share slice_is_wide
         slice_alternates sun_gain box_weight max_jitter is_reflection ripple_phase debug_view fallback_levels

@@ -61,6 +61,12 @@ pub(crate) struct Frame {
     pub shadow_map_top_m: f32,
     pub air_shadow_reach_m: f32,
     pub air_shadow_strength: f32,
+    pub texture_origin: UVec2,
+    pub texture_cell: UVec2,
+    pub texture_strength: f32,
+    pub grain_texels: f32,
+    pub northness: f32,
+    pub padding: u32,
 }
 
 #[repr(C)]

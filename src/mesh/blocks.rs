@@ -8,6 +8,7 @@ use glam::{I64Vec2, IVec2, IVec3, Vec3Swizzles};
 use super::Mesh;
 use super::paint::BASE_COLOR;
 use super::units::MeshUnits;
+use crate::palette::BLOCKS_OF_EARTH;
 use crate::source::{Field, Rect};
 
 /// The most memory that one rectangle may need until it is written to a file.
@@ -26,6 +27,8 @@ pub(super) struct BlockFaces<'a> {
     pub own: Rect,
     /// The colour of each block of this mesh.
     pub colors: Vec<[u8; 3]>,
+    /// The colours of the earth and the rock on the sides, if those differ from the tops.
+    pub strata: Option<[[u8; 3]; 2]>,
     /// The blocks that may hide the sides of this mesh's blocks.
     pub occluders: Rect,
     pub tops_m: &'a Field,
@@ -75,18 +78,28 @@ impl BlockFaces<'_> {
         let kind = move |block: IVec2| {
             let (top, beside) = (self.level(block)?, self.level(block + outward));
             let bottom = beside.or(self.has_base.then_some(BASE_LEVEL)).filter(|&bottom| bottom < top)?;
-            Some((bottom, top, if beside.is_some() { self.color(block) } else { BASE_COLOR }))
+            let colors = match beside {
+                Some(_) => self.strata.unwrap_or([self.color(block); 2]),
+                None => [BASE_COLOR; 2],
+            };
+            Some((bottom, top, colors))
         };
         (0..self.size().dot(across)).flat_map(move |line| {
             let blocks: Vec<_> = (0..self.size().dot(along)).map(|n| line * across + n * along).collect();
             let faces = blocks.chunk_by(|&a, &b| kind(a) == kind(b)).filter_map(|run| {
-                let (bottom, top, color) = kind(run[0])?;
+                let (bottom, top, [earth, rock]) = kind(run[0])?;
                 let [from, to] = [run[0], run[run.len() - 1] + along].map(|at| at + outward.max(IVec2::ZERO));
                 let [from, to] = if outward.perp() == along { [from, to] } else { [to, from] };
-                let corners = [from.extend(bottom), to.extend(bottom), to.extend(top), from.extend(top)];
-                Some(Face { corners, color })
+                let rock_top = if earth == rock { bottom } else { bottom.max(top - BLOCKS_OF_EARTH) };
+                let layers = [(bottom, rock_top, rock), (rock_top, top, earth)];
+                Some(layers.into_iter().filter(|(low, high, _)| low < high).map(move |(low, high, color)| {
+                    Face {
+                        corners: [from.extend(low), to.extend(low), to.extend(high), from.extend(high)],
+                        color,
+                    }
+                }))
             });
-            faces.collect::<Vec<_>>()
+            faces.flatten().collect::<Vec<_>>()
         })
     }
 

@@ -1,7 +1,7 @@
 //! The public settings for making a mesh.
 
 use crate::error::check_range;
-use crate::{Colors, Overlay, Part, Result, Terrain};
+use crate::{Colors, Error, Kit, Overlay, Part, Result, Terrain};
 
 /// The default error, as a share of the terrain's range of heights. It applies if neither an error nor a
 /// vertex limit is given.
@@ -60,6 +60,9 @@ pub struct Meshing {
     pub land_cover: Option<Overlay>,
     /// Imagery, which is drawn over the land cover.
     pub imagery: Option<Overlay>,
+    /// Builds a terrain of blocks from this kit's pieces. The land cover then gives its roads and water, and
+    /// the other colours are not used. It can be written only as glTF.
+    pub kit: Option<Kit>,
 }
 
 impl Default for Meshing {
@@ -81,6 +84,7 @@ impl Default for Meshing {
             dryness: None,
             land_cover: None,
             imagery: None,
+            kit: None,
         }
     }
 }
@@ -88,6 +92,9 @@ impl Default for Meshing {
 impl Meshing {
     /// Checks the settings that do not depend on the terrain. Meshing also runs this check.
     pub fn validate(&self) -> Result<()> {
+        if self.kit.is_some() && self.base_m.is_some() {
+            return Err(Error::Invalid("a kit's pieces make no solid, so they take no base".to_owned()));
+        }
         check_range("the largest error", self.max_error_m.unwrap_or(0.0), 0.0..=1e9)?;
         check_range("the number of vertices", self.max_vertices.unwrap_or(4), 4..=500_000_000)?;
         check_range("the base", self.base_m.unwrap_or(1.0), 1e-6..=1e7)?;

@@ -5,16 +5,21 @@
 //! - `tin` triangulates heights, `ground` makes the mesh's surface from the result, and `solid` closes it.
 //! - `blocks` meshes block terrain. `objects` adds buildings and places trees, whose models are in `trees`.
 //!   Blocks and buildings are made of the flat faces of `faces`.
-//! - `paint` and `colors` colour a mesh, and `files` writes it. `tree_triangles` serves the formats that have
-//!   no instancing.
+//! - `kit` builds block terrain from modular pieces instead.
+//! - `paint` and `colors` colour a mesh, `bake` makes its normal map and its ambient occlusion, and `files`
+//!   writes it, with its textures as an `encoded_image` each. `tree_triangles` serves the formats that have no
+//!   instancing.
 //! - `globe` writes quantized-mesh tile sets for CesiumJS. It uses `tin` directly, and makes no `Mesh`.
 
+mod bake;
 mod blocks;
 mod colors;
+mod encoded_image;
 mod faces;
 mod files;
 mod globe;
 mod ground;
+mod kit;
 mod meshing;
 mod objects;
 mod paint;
@@ -31,8 +36,10 @@ use std::fmt;
 use glam::{Vec2, Vec3};
 
 pub use files::MeshFormat;
+pub use kit::Kit;
 pub use meshing::Meshing;
 pub use tiles::Tiled;
+use units::MeshUnits;
 
 /// A triangle mesh of a terrain.
 ///
@@ -51,6 +58,9 @@ pub struct Mesh {
     /// The colours of the triangles of flat faces, which come last in `triangles`.
     face_colors: Vec<[u8; 3]>,
     trees: Vec<trees::TreeInstance>,
+    /// If the mesh is built from a kit, these take the place of all its triangles.
+    pieces: Option<kit::PlacedPieces>,
+    units: MeshUnits,
     /// The part of the memory budget that is left for trees and buildings.
     spare_bytes: usize,
     is_y_up: bool,
@@ -61,7 +71,11 @@ pub struct Mesh {
 }
 
 impl Mesh {
-    fn empty(painter: paint::MeshPainter, georeference: Vec<(&'static str, serde_json::Value)>) -> Self {
+    fn empty(
+        painter: paint::MeshPainter,
+        units: MeshUnits,
+        georeference: Vec<(&'static str, serde_json::Value)>,
+    ) -> Self {
         Self {
             positions: Vec::new(),
             normals: Vec::new(),
@@ -70,6 +84,8 @@ impl Mesh {
             ground_triangles: 0,
             face_colors: Vec::new(),
             trees: Vec::new(),
+            pieces: None,
+            units,
             spare_bytes: 0,
             is_y_up: false,
             error_m: 0.0,
@@ -104,6 +120,12 @@ impl Mesh {
     /// [`triangles`](Self::triangles).
     pub fn tree_count(&self) -> usize {
         self.trees.len()
+    }
+
+    /// Returns the number of pieces, if the mesh is built from a [`Kit`]. Such a mesh has no vertices or
+    /// triangles of its own.
+    pub fn piece_count(&self) -> usize {
+        self.pieces.as_ref().map_or(0, |pieces| pieces.all.len())
     }
 
     /// Returns the largest vertical distance from a sample to the mesh, in the terrain's metres before any

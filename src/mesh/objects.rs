@@ -23,6 +23,21 @@ const FOOTING_M: f64 = 0.5;
 /// Trees are collected in squares of this many cells a side, so that running out of memory is noticed early.
 const TREE_CHUNK_SIDE: usize = 32;
 
+/// The trees whose stems are in `area`, or `None` if they need more than `spare_bytes`.
+pub(super) fn trees_over(objects: &Objects, area: Area, spare_bytes: usize) -> Result<Option<Vec<Tree>>> {
+    let mut trees = Vec::<Tree>::new();
+    let cells = Rect { first: cell_of(area.0), end: area.1.ceil().as_i64vec2() };
+    for part in cells.cut_from(cells.first, TREE_CHUNK_SIDE).filter(|_| objects.has_trees()) {
+        checkpoint()?;
+        let part = (part.first.as_dvec2(), part.end.as_dvec2().min(area.1));
+        objects.trees_in(part, 0.0, &mut |tree, _| trees.push(tree))?;
+        if trees.len() * TREE_BYTES > spare_bytes {
+            return Ok(None);
+        }
+    }
+    Ok(Some(trees))
+}
+
 impl Mesh {
     /// Adds the objects whose centres are on the mesh and within `area`, excluding its far edges. The mesh
     /// must still have Z up. Returns false if the objects need more than the mesh's spare bytes.
@@ -39,16 +54,7 @@ impl Mesh {
         let Some(spare_bytes) = self.spare_bytes.checked_sub(corners * CORNER_BYTES) else {
             return Ok(false);
         };
-        let mut trees = Vec::<Tree>::new();
-        let cells = Rect { first: cell_of(area.0), end: area.1.ceil().as_i64vec2() };
-        for part in cells.cut_from(cells.first, TREE_CHUNK_SIDE).filter(|_| objects.has_trees()) {
-            checkpoint()?;
-            let part = (part.first.as_dvec2(), part.end.as_dvec2().min(area.1));
-            objects.trees_in(part, 0.0, &mut |tree, _| trees.push(tree))?;
-            if trees.len() * TREE_BYTES > spare_bytes {
-                return Ok(false);
-            }
-        }
+        let Some(trees) = trees_over(objects, area, spare_bytes)? else { return Ok(false) };
 
         let feet = self.project_onto_surface(units, trees.iter().map(|tree| tree.point));
         self.trees.extend(
@@ -102,7 +108,8 @@ impl Mesh {
             under.into_iter().flat_map(|under| field.rect.rows_of(under)).flat_map(|row| &field.values[row]);
         let lowest_m = f64::from(heights_m.copied().fold(building.lowest_m, f32::min));
         let foot_m = (lowest_m - self.error_m - FOOTING_M).max(units.floor_m.unwrap_or(f64::MIN));
-        let (roof_m, wall_color) = (f64::from(building.roof_m), albedo_to_srgb(building.wall_albedo()));
+        let (roof_m, wall_color) =
+            (f64::from(building.mean_roof_m()), albedo_to_srgb(building.wall_albedo()));
 
         let corners = building.footprint.rings.concat();
         let roof = triangulate_polygon(&building.footprint, &corners);

@@ -21,7 +21,7 @@ const CHUNK_ROWS: i64 = 128;
 
 /// The colour sources and settings that all the meshes of one terrain share.
 pub(super) struct MeshPalette {
-    pyramid: Arc<Pyramid>,
+    pub pyramid: Arc<Pyramid>,
     ground: GroundColors,
     drape: Option<Drape>,
     texture_side: u32,
@@ -61,10 +61,18 @@ impl MeshPalette {
 impl MeshPainter {
     /// Returns a function from a UV to the ground's linear colour there, without overlays.
     fn ground_sampler(&self) -> impl Fn(Vec2) -> Vec3 {
-        let Self { field, rect, palette } = self;
-        let to_metres: DMat2 = palette.pyramid.grid().basis(rect.centre(), North::True).transpose();
-        let (to_metres, cells, stride) =
-            (to_metres.as_mat2(), (rect.size() - 1).as_vec2(), field.rect.size().x);
+        let basis: DMat2 = self.palette.pyramid.grid().basis(self.rect.centre(), North::True);
+        let (to_metres, surface) = (basis.transpose().as_mat2(), self.surface_sampler());
+        move |uv| {
+            let (height_m, rise) = surface(uv);
+            self.palette.ground.at(height_m, (to_metres * rise).length())
+        }
+    }
+
+    /// Returns a function from a UV to the ground's height there, and its smoothed rise per cell.
+    pub fn surface_sampler(&self) -> impl Fn(Vec2) -> (f32, Vec2) {
+        let Self { field, rect, .. } = self;
+        let (cells, stride) = ((rect.size() - 1).as_vec2(), field.rect.size().x);
         move |uv| {
             let cell = (uv * cells).as_usizevec2().min(rect.size() - 2);
             let (first, within) =
@@ -90,22 +98,24 @@ impl MeshPainter {
                 }
             }
             let mean = sum / sum.w.max(1e-9);
-            palette.ground.at(mean.z, (to_metres * Vec2::new(mean.x, mean.y)).length())
+            (mean.z, Vec2::new(mean.x, mean.y))
         }
+    }
+
+    /// The size of a texture with this many texels along a cell, or as near as the limit allows.
+    pub fn texture_size(&self, texels_per_cell: f64) -> DVec2 {
+        let wanted = (self.rect.size() - 1).as_dvec2() * texels_per_cell;
+        (wanted * (f64::from(self.palette.texture_side) / wanted.max_element()).min(1.0))
+            .round()
+            .max(DVec2::ONE)
     }
 
     /// Returns the mesh's texture. It has a texel for each cell, or more if the overlays are finer, up to the
     /// size limit.
     pub fn texture(&self) -> Result<RgbImage> {
         let (palette, cells) = (&self.palette, (self.rect.size() - 1).as_dvec2());
-        let wanted = cells
-            * palette
-                .drape
-                .as_ref()
-                .map_or(1.0, |drape| drape.pixels_per_cell(palette.pyramid.grid()).max(1.0));
-        let size = (wanted * (f64::from(palette.texture_side) / wanted.max_element()).min(1.0))
-            .round()
-            .max(DVec2::ONE);
+        let finest = palette.drape.as_ref().map(|drape| drape.pixels_per_cell(palette.pyramid.grid()));
+        let size = self.texture_size(finest.unwrap_or(1.0).max(1.0));
         let (ground, mut texture) = (self.ground_sampler(), RgbImage::new(size.x as u32, size.y as u32));
         let step = cells / size;
         let to_point = DAffine2::from_scale_angle_translation(step, 0.0, self.rect.area().0 + step / 2.0);
@@ -129,6 +139,12 @@ impl MeshPainter {
                 .for_each(|(pixel, texel)| *pixel = to_srgb(texel.truncate()));
         }
         Ok(texture)
+    }
+
+    /// The colours of the earth and the rock under a block's top. Only natural colours have them.
+    pub fn strata_colors(&self) -> Option<[[u8; 3]; 2]> {
+        let GroundColors::Natural(ground) = &self.palette.ground else { return None };
+        Some(ground.strata_albedos().map(albedo_to_srgb))
     }
 
     /// Returns the colour of each block, sampled at its centre.

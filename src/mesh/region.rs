@@ -7,6 +7,7 @@ use serde_json::json;
 
 use super::blocks::{BlockFaces, FACE_BYTES};
 use super::ground::{APRON, hole_boundary_samples};
+use super::kit::{KitWorld, PIECE_BYTES};
 use super::paint::{MeshPainter, MeshPalette};
 use super::tin::{HeightWindow, Tin, TinOptions, VERTEX_BYTES};
 use super::units::{MeshUnits, y_up};
@@ -26,6 +27,7 @@ pub(super) struct MeshRegion<'a> {
     pub meshing: &'a Meshing,
     pub crop: Crop,
     palette: Arc<MeshPalette>,
+    kit_world: Option<KitWorld>,
     /// The mesh's units per metre.
     scale: f64,
     /// Converts a point of the grid to the mesh's units east and north.
@@ -101,6 +103,9 @@ impl<'a> MeshRegion<'a> {
         let corners = [first.with_x(last.x), first.with_y(last.y), last].map(|corner| to_units * corner);
         Ok(Self {
             palette: Arc::new(MeshPalette::new(terrain, meshing)?),
+            kit_world: (meshing.kit.as_ref())
+                .map(|kit| KitWorld::new(kit, terrain, meshing.land_cover.as_ref(), samples.cells()))
+                .transpose()?,
             to_units: DAffine2::from_mat2_translation(
                 to_units,
                 -corners.into_iter().fold(to_units * first, DVec2::min),
@@ -130,7 +135,7 @@ impl<'a> MeshRegion<'a> {
     /// Returns the most memory that a vertex may need, including its copies in a base or in flat facets.
     pub fn vertex_bytes(&self) -> usize {
         if self.terrain.pyramid().grid().block_m.is_some() {
-            return 2 * FACE_BYTES;
+            return 2 * if self.kit_world.is_some() { PIECE_BYTES } else { FACE_BYTES };
         }
         VERTEX_BYTES
             * (if self.meshing.base_m.is_some() { 3 } else { 1 })
@@ -178,6 +183,14 @@ impl<'a> MeshRegion<'a> {
         let field = Arc::new(self.read(rect.grown(APRON))?);
         let painter = MeshPainter { palette: self.palette.clone(), field: field.clone(), rect };
         let height_m = |sample| field.values[field.rect.index(sample)];
+        if let Some(world) = &self.kit_world {
+            let (mut mesh, _) = self.empty_mesh(painter, rect.cells().points().map(height_m));
+            mesh.spare_bytes = spare_bytes;
+            return match world.fill(&mut mesh, self.crop.samples.cells(), self.terrain.objects.as_deref())? {
+                true => Ok((mesh.piece_count() > 0).then_some(mesh)),
+                false => Err(too_large("its pieces and trees are too many for one mesh".to_owned())),
+            };
+        }
         let (mut mesh, units);
         if let Some(block_m) = block_m {
             let ([own, all], has_base) =
@@ -186,6 +199,7 @@ impl<'a> MeshRegion<'a> {
             let blocks = BlockFaces {
                 own,
                 colors: painter.block_colors()?,
+                strata: painter.strata_colors(),
                 occluders,
                 tops_m: &field,
                 block_m,
@@ -277,6 +291,6 @@ impl<'a> MeshRegion<'a> {
             ("units_per_crs_unit", json!((self.unit_m * scale).to_array())),
             ("units_per_metre_up", json!(units.per_m_up)),
         ];
-        (Mesh::empty(painter, georeference), units)
+        (Mesh::empty(painter, units, georeference), units)
     }
 }

@@ -27,6 +27,8 @@ pub struct Tiled {
     pub triangles: usize,
     /// The number of trees.
     pub trees: usize,
+    /// The number of pieces of a kit.
+    pub pieces: usize,
     /// The largest vertical error of any tile.
     pub error_m: f64,
 }
@@ -85,6 +87,7 @@ impl Terrain {
             if let Some(mesh) = region.mesh(rect, true, budget.part(1.0 / threads as f64))? {
                 lock(&totals).0.add(mesh.positions.len(), mesh.triangles.len(), mesh.error_m);
                 lock(&totals).0.trees += mesh.trees.len();
+                lock(&totals).0.pieces += mesh.piece_count();
                 take(index.as_uvec2().into(), mesh)?;
             }
             let (_, done, on_progress) = &mut *lock(&totals);

@@ -52,6 +52,8 @@ pub(crate) struct Climate {
     /// From 0, where forest grows, to 1 in a desert.
     pub dryness: f64,
     pub snow_line_m: f64,
+    /// 1 north of the tropics and -1 south of them. Slopes that face the nearer pole are colder.
+    pub northness: f64,
 }
 
 impl Climate {
@@ -60,7 +62,7 @@ impl Climate {
         let has_sea = grid.crs().is_some() && grid.may_be_on_earth() && bounds.low_m < DEEPEST_LOWLAND_M;
         let (atmosphere, sea_level_m) = (Atmosphere::of(grid), if has_sea { 0.0 } else { -1e9 });
         if !grid.may_be_on_earth() {
-            return Self { atmosphere, sea_level_m, dryness: 1.0, snow_line_m: 1e6 };
+            return Self { atmosphere, sea_level_m, dryness: 1.0, snow_line_m: 1e6, northness: 0.0 };
         }
         let lon_lat = grid.lon_lat_deg(grid.centre()).unwrap_or(DVec2::new(0.0, 45.0));
         let lon_lat = lon_lat.with_x((lon_lat.x + 180.0).rem_euclid(360.0) - 180.0);
@@ -74,7 +76,7 @@ impl Climate {
             + 1400.0 * (1.5 * (1.9 - nearest)).clamp(0.0, 1.0);
         // Nothing grows in Antarctica.
         let dryness = if lon_lat.y < -60.0 { 1.0 } else { (4.0 * (1.0 - nearest)).clamp(0.0, 1.0) };
-        Self { atmosphere, sea_level_m, dryness, snow_line_m }
+        Self { atmosphere, sea_level_m, dryness, snow_line_m, northness: (lon_lat.y / 30.0).clamp(-1.0, 1.0) }
     }
 
     /// Replaces the guesses with any values that the user gave.

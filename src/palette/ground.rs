@@ -2,7 +2,7 @@
 //! is valid Rust too, so that pictures and meshes share one definition.
 #![allow(clippy::needless_return, reason = "WGSL needs `return`")]
 
-use glam::{Vec3, vec3};
+use glam::{Vec3, Vec4, vec3, vec4};
 
 use super::{Climate, Ramp, srgb_to_linear};
 use crate::pyramid::Bounds;
@@ -11,6 +11,9 @@ include!("../../wgsl/ground_color.wgsl");
 
 /// The albedo that a white colour stands for.
 pub(crate) const ALBEDO_OF_WHITE: f32 = WHITE_ALBEDO;
+
+/// How many blocks of a block world are earth, from the top down.
+pub(crate) const BLOCKS_OF_EARTH: i32 = EARTH_BLOCKS as i32;
 
 /// How the ground is coloured.
 #[derive(Clone, Debug, Default, PartialEq)]
@@ -25,6 +28,9 @@ pub enum Colors {
     Ramp(Ramp),
     /// One colour everywhere, as red, green and blue in sRGB.
     Uniform([u8; 3]),
+    /// Paving and lawns, for the ground of a town. A terrain gets its roofs, walls and trees from
+    /// [`Scenery::is_town`](crate::Scenery::is_town).
+    Town,
 }
 
 impl Colors {
@@ -32,7 +38,7 @@ impl Colors {
     /// has one stop, and the others have none.
     pub(crate) fn stops(&self, bounds: Bounds) -> Vec<[f32; 4]> {
         match self {
-            Self::Plain | Self::Natural => Vec::new(),
+            Self::Plain | Self::Natural | Self::Town => Vec::new(),
             Self::Ramp(ramp) => ramp.opaque_stops(bounds),
             Self::Uniform(color) => {
                 let [red, green, blue] = color.map(|byte| f32::from(byte) / 255.0);
@@ -42,9 +48,59 @@ impl Colors {
     }
 }
 
+/// What grows and lies on one terrain, by the rules of natural colours.
+#[derive(Clone, Copy)]
+pub(crate) struct NaturalGround {
+    lowest_m: f32,
+    highest_m: f32,
+    snow_line_m: f32,
+    sea_level_m: f32,
+    dryness: f32,
+}
+
+impl NaturalGround {
+    pub fn new(climate: &Climate, bounds: Bounds) -> Self {
+        let sea_level_m = climate.sea_level_m as f32;
+        Self {
+            lowest_m: bounds.low_m.max(sea_level_m.min(0.0)),
+            highest_m: bounds.high_m,
+            snow_line_m: climate.snow_line_m as f32,
+            sea_level_m,
+            dryness: climate.dryness as f32,
+        }
+    }
+
+    fn albedo(&self, height_m: f32, steepness: f32) -> Vec3 {
+        let Self { lowest_m, highest_m, snow_line_m, sea_level_m, dryness } = *self;
+        let land = natural_albedo(height_m, steepness, lowest_m, highest_m, snow_line_m, dryness);
+        with_sea_bed(land, sea_level_m - height_m)
+    }
+
+    /// The albedos of the earth and the rock under a block's top.
+    pub fn strata_albedos(&self) -> [Vec3; 2] {
+        [EARTH_ALBEDO, rock_albedo(self.dryness)]
+    }
+
+    /// The share of the ground that is forest, and the share of that forest that is conifers.
+    pub fn forest_at(&self, height_m: f32, steepness: f32) -> [f32; 2] {
+        let Self { lowest_m, highest_m, snow_line_m, sea_level_m, .. } = *self;
+        let dryness = dryness_at(height_m - lowest_m, self.dryness);
+        let cover = natural_cover(height_m, steepness, lowest_m, highest_m, snow_line_m, dryness);
+        let [forest, meadow, rock, _] = cover.to_array().map(|suits| smoothstep(-1.0, 1.0, suits));
+        let share = forest * (1.0 - meadow) * (1.0 - rock) * tree_share(dryness);
+        [if height_m > sea_level_m { share } else { 0.0 }, conifer_share(height_m - snow_line_m)]
+    }
+
+    /// No forest grows above this height.
+    pub fn tree_line_m(&self) -> f32 {
+        self.snow_line_m - MEADOW_BELOW_SNOW_M + MEADOW_BLEND_M
+    }
+}
+
 pub(crate) enum GroundColors {
     Plain,
-    Natural(Climate, Bounds),
+    Town,
+    Natural(NaturalGround),
     Stops(Vec<[f32; 4]>),
 }
 
@@ -52,7 +108,8 @@ impl GroundColors {
     pub fn new(colors: &Colors, climate: Climate, bounds: Bounds) -> Self {
         match climate.colors(colors) {
             Colors::Plain => Self::Plain,
-            Colors::Natural => Self::Natural(climate, bounds),
+            Colors::Town => Self::Town,
+            Colors::Natural => Self::Natural(NaturalGround::new(&climate, bounds)),
             others => Self::Stops(others.stops(bounds)),
         }
     }
@@ -61,13 +118,8 @@ impl GroundColors {
     pub fn at(&self, height_m: f32, steepness: f32) -> Vec3 {
         match self {
             Self::Plain => Vec3::splat(PLAIN_ALBEDO / ALBEDO_OF_WHITE),
-            Self::Natural(climate, Bounds { low_m, high_m }) => {
-                let (snow_line_m, dryness) = (climate.snow_line_m as f32, climate.dryness as f32);
-                let sea_level_m = climate.sea_level_m as f32;
-                let low_m = low_m.max(sea_level_m);
-                let land = natural_albedo(height_m, steepness, low_m, *high_m, snow_line_m, dryness);
-                with_sea_bed(land, sea_level_m - height_m) / ALBEDO_OF_WHITE
-            }
+            Self::Town => PAVING_ALBEDO / ALBEDO_OF_WHITE,
+            Self::Natural(ground) => ground.albedo(height_m, steepness) / ALBEDO_OF_WHITE,
             Self::Stops(stops) => {
                 let above = stops.partition_point(|stop| stop[0] <= height_m);
                 let [[low_m, lower @ ..], [high_m, upper @ ..]] =
@@ -83,6 +135,12 @@ impl GroundColors {
 
 #[expect(non_camel_case_types)]
 type vec3f = Vec3;
+#[expect(non_camel_case_types)]
+type vec4f = Vec4;
+
+fn min(a: f32, b: f32) -> f32 {
+    a.min(b)
+}
 
 fn max(a: f32, b: f32) -> f32 {
     a.max(b)

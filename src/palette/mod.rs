@@ -18,7 +18,7 @@ pub(crate) use color::{
     Rgba, decode_srgb, encode_srgb, linear_to_srgb, parse as parse_color, srgb_to_linear,
 };
 pub use ground::Colors;
-pub(crate) use ground::{ALBEDO_OF_WHITE, GroundColors};
+pub(crate) use ground::{ALBEDO_OF_WHITE, BLOCKS_OF_EARTH, GroundColors, NaturalGround};
 pub use legend::Legend;
 pub use ramp::Ramp;
 pub(crate) use ramp::{MAX_STOPS, PaletteName};

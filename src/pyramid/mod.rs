@@ -47,7 +47,6 @@ pub(crate) use format::{MAGIC, VERSION};
 pub(crate) use key::{FINEST_LEVEL, OCCLUSION_SIDE, TILE_BYTES, TILE_CELLS, TILE_SIDE, TileKey};
 pub(crate) use loaded::UNPAINTED;
 pub use loaded::{LoadedTile, TileId};
-#[cfg(test)]
 pub(crate) use occlusion::MIN_OCCLUSION;
 pub(crate) use patch::Patch;
 #[cfg(test)]

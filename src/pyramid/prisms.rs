@@ -35,6 +35,15 @@ pub(crate) struct Wall {
     pub offset: f32,
 }
 
+impl Wall {
+    /// The stand-in for a wall on a cell that has none, and the grade that goes with it. They hold the way that
+    /// the roof falls, and the sine of its pitch. `rise` is the roof's rise in metres per cell.
+    pub fn of_pitch(rise: Vec2, cell_m: Vec2) -> (Self, f32) {
+        let slope = (rise / cell_m).length();
+        (Self { outward: -rise.normalize_or(Vec2::X), offset: f32::INFINITY }, slope / slope.hypot(1.0))
+    }
+}
+
 /// What stands on the centre of a cell. Albedos are in linear light.
 pub(crate) enum Prism {
     Solid {
@@ -79,12 +88,16 @@ impl Prisms {
             if outward.y >= 0.0 { 1.0 - outward.x * inverse_norm } else { 3.0 + outward.x * inverse_norm };
         let (angle, offset) = (
             (128.0 * angle + 0.5) as u32 % 512,
-            ((offset * inverse_norm / WALL_REACH + 1.0) * 63.0 + 0.5).min(126.0) as u32,
+            ((offset * inverse_norm / WALL_REACH + 1.0) * 63.0 + 0.5).min(if offset.is_finite() {
+                126.0
+            } else {
+                127.0
+            }) as u32,
         );
         if top == 0 { 0 } else { top | IS_SOLID | angle << 16 | offset << 25 }
     }
 
-    /// Packs a prism's material. For a solid, `grade` is the tone of its walls. For foliage that is too fine
+    /// Packs a prism's material. For a solid, `grade` is the tone of its walls, or else its pitch. For foliage that is too fine
     /// for its cell, `grade` is the square root of the leaf area over its maximum. `around_m` is the mean
     /// height of the objects nearby, which hide some of the sky.
     pub fn material(albedo: Vec3, grade: f32, around_m: f32) -> u32 {

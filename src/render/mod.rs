@@ -21,6 +21,7 @@ mod ray_generator;
 mod renderer;
 mod scene;
 mod settings;
+mod texture;
 mod turntable;
 
 #[cfg(test)]

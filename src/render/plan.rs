@@ -8,6 +8,7 @@ use super::camera::ViewContext;
 use super::lighting::{SamplingPlan, air_of, air_shadow_strength, probe_spacing_px, traced_bounces};
 use super::map_extent::MapExtent;
 use super::ray_generator::RayGenerator;
+use super::texture::{has_texture, set_texture};
 use crate::budget::Budget;
 use crate::frame::{
     Air, AirShadows, Features, FrameDescriptor, FrameOutput, Hits, IndirectPlan, Pass, PixelFilter, Quadtree,
@@ -111,8 +112,10 @@ impl Plan {
             sea_level_m: view.water_m.unwrap_or(climate.sea_level_m as f32),
             level_sun_share: sampling.wide_sun().map_or(0.0, WideSun::level_share) as f32,
             ripple_rad: ripple_rad as f32,
+            northness: climate.northness as f32,
             ..Frame::over(pyramid, &view.roots, scene.exaggeration)
         };
+        set_texture(&mut frame, scene, grid, view.roots.area.0);
         let air = air_of(scene, climate.atmosphere, bounds, suns.central.z);
         frame.air_shadow_strength = air_shadow_strength(scene, &air, bounds);
         let air_shadows = (frame.air_shadow_strength > 0.0)
@@ -254,6 +257,7 @@ fn features_of(
             Colors::Natural => 1,
             Colors::Ramp(_) => 2,
             Colors::Uniform(_) => 3,
+            Colors::Town => 4,
         },
         precision: match scene.precision {
             Precision::Eight => 0,
@@ -265,6 +269,7 @@ fn features_of(
         is_cut_out: context.is_cut_out(),
         is_studio: scene.light == Light::Studio,
         is_relief: scene.is_relief,
+        has_texture: has_texture(scene, colors, pyramid.grid()),
         keeps_light: scene.layers.iter().any(|layer| layer.is_mean()),
         basis_varies: pyramid.grid().crs().is_some(),
         sun_varies: suns.varies(),

@@ -45,6 +45,10 @@ pub struct Scene {
     /// For natural colours: the aridity, from 0 for forest to 1 for desert. `None` estimates it from the
     /// terrain's location.
     pub dryness: Option<f64>,
+    /// The strength of the ground's procedural texture, from 0 for none to 1. It gives natural colours rock,
+    /// grass and snow below the size of a cell, and grain to overlays that are coarser than a pixel.
+    #[doc(alias = "ground detail")]
+    pub texture: f64,
     /// Land cover, which is draped over the ground's own colours.
     pub land_cover: Option<Overlay>,
     /// Imagery, which is draped over the land cover.
@@ -217,6 +221,7 @@ impl Default for Scene {
             colors: Colors::default(),
             snow_line_m: None,
             dryness: None,
+            texture: 1.0,
             land_cover: None,
             imagery: None,
             water_level_m: None,
@@ -296,6 +301,7 @@ impl Scene {
         check_range("the number of shadow rays", self.shadow_rays, 1..=64)?;
         check_range("the snow line", self.snow_line_m.unwrap_or(0.0), -1e6..=1e6)?;
         check_range("the dryness", self.dryness.unwrap_or(0.0), 0.0..=1.0)?;
+        check_range("the texture's strength", self.texture, 0.0..=1.0)?;
         check_range("the water level", self.water_level_m.unwrap_or(0.0), -1e6..=1e6)?;
         if self.part != Part::default() && !self.camera.projection.is_map() {
             return Err(Error::Invalid(
@@ -344,7 +350,7 @@ impl Projection {
         matches!(self, Self::Top | Self::Grid)
     }
 
-    pub(super) fn is_parallel(self) -> bool {
+    pub(crate) fn is_parallel(self) -> bool {
         self.is_map() || self == Self::Orthographic
     }
 }

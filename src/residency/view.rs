@@ -228,7 +228,7 @@ impl View {
             is_visible: nearest_m <= self.distance_m && !sides.iter().any(is_outside),
             is_fine_enough: !tile_box.is_placeholder
                 && (tile_box.key.level <= 0 || coarseness_m < max_error_m)
-                && tile_box.object_cell_m.is_none_or(|own_m| own_m < max_object_cell_m),
+                && tile_box.object_cell_m.is_none_or(|own_m| own_m <= max_object_cell_m),
             max_error_m: max_error_m / self.exaggeration,
             // The objects that cast shadows must be the same as those that are seen.
             max_caster_cell_m: tile_box.object_cell_m.unwrap_or(max_object_cell_m),

@@ -6,6 +6,7 @@ use glam::{DAffine2, DVec2, Vec3};
 
 use super::CRS_REMEDY;
 use super::context::{ReadContext, hash_position};
+use super::town::PitchedRoof;
 use crate::geo::cell_of;
 use crate::monitor::checkpoint;
 use crate::palette::{decode_srgb, parse_color};
@@ -60,13 +61,31 @@ pub(crate) struct Building {
     pub footprint: Polygon,
     /// The elevation of the lowest ground under the footprint.
     pub lowest_m: f32,
+    /// The elevation of a flat roof, or an upper bound on that of a pitched one.
     pub roof_m: f32,
+    pub pitched_roof: Option<Box<PitchedRoof>>,
     pub roof_albedo: Vec3,
     /// From 0 for ochre walls to 1 for white ones.
     pub tone: f32,
 }
 
+/// The albedo of a roof that has no colour of its own, varied by some `random` bits.
+pub(super) fn default_roof_albedo(is_tiled: bool, random: u64) -> Vec3 {
+    Vec3::from(if is_tiled { HOUSE_ROOFS[random as usize % 4] } else { LARGE_ROOF })
+        * (0.85 + 0.3 * f32::from((random >> 8) as u8) / 255.0)
+}
+
 impl Building {
+    /// The roof's elevation at a point of the grid.
+    pub fn roof_at_m(&self, point: DVec2) -> f32 {
+        self.pitched_roof.as_ref().map_or(self.roof_m, |roof| roof.at(point).0.min(self.roof_m))
+    }
+
+    /// The elevation of a flat roof that encloses the same volume.
+    pub fn mean_roof_m(&self) -> f32 {
+        self.pitched_roof.as_ref().map_or(self.roof_m, |roof| roof.mean_m)
+    }
+
     /// The albedo of the walls. It must match `objects.wgsl`.
     pub fn wall_albedo(&self) -> Vec3 {
         Vec3::new(0.5, 0.4, 0.26).lerp(Vec3::new(0.56, 0.55, 0.52), self.tone.sqrt())
@@ -193,15 +212,12 @@ pub(super) fn read(path: &Path, context: &mut ReadContext<'_>) -> Result<Vec<Bui
         let random = hash_position(corner);
         let is_house =
             height_m < 13.0 && footprint.area() * ground.grid().central_cell_m().element_product() < 500.0;
-        let default_albedo = Vec3::from(if is_house { HOUSE_ROOFS[random as usize % 4] } else { LARGE_ROOF });
         let roof_m = (lowest_m + height_m).max(highest_m + HEADROOM_M.min(height_m));
         rises_m[index] = Some((roof_m - lowest_m - height_m).max(rises_m[index].unwrap_or(0.0)));
         buildings.push(Building {
             roof_m,
-            roof_albedo: feature
-                .properties
-                .roof_albedo
-                .unwrap_or(default_albedo * (0.85 + 0.3 * f32::from((random >> 8) as u8) / 255.0)),
+            pitched_roof: None,
+            roof_albedo: feature.properties.roof_albedo.unwrap_or(default_roof_albedo(is_house, random)),
             tone: f32::from((random >> 16) as u8) / 255.0,
             footprint,
             lowest_m,

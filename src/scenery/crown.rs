@@ -9,6 +9,9 @@ use crate::source::{Rect, hash};
 
 /// Boughs reach up to this many times a crown's mean radius.
 pub(super) const OVERHANG: f32 = 1.15;
+/// Crowns stand upright on slopes up to this steep. On steeper ground they lean, which bounds their height
+/// above it.
+pub(super) const MAX_UPRIGHT_SLOPE: f32 = 1.2;
 /// The noise table is this many boughs a side, and each bough is `BOUGH_SIDE` entries a side.
 const BOUGHS: i64 = 8;
 const BOUGH_SIDE: i64 = 16;

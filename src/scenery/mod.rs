@@ -1,7 +1,8 @@
 //! Trees, buildings and the block world. Each is a pyramid that is derived from the terrain's.
 //!
 //! `tree_list`, `stands` and `buildings` read files into `objects` on the grid, and `scatter` places the
-//! trees of stands and woods. `rasterizer` draws a tile's objects into prisms, one for each cell, and
+//! trees of stands and woods. `natural_woods` says where woods grow if no land cover does, and `town` finds
+//! the objects in a surface model. `rasterizer` draws a tile's objects into prisms, one for each cell, and
 //! `with_objects` serves those tiles. Its levels below 0 keep objects sharp on a coarse terrain. `blocks`
 //! makes the block world.
 
@@ -9,11 +10,13 @@ mod blocks;
 mod buildings;
 mod context;
 mod crown;
+mod natural_woods;
 mod objects;
 mod rasterizer;
 mod scatter;
 mod species;
 mod stands;
+mod town;
 mod tree;
 mod tree_list;
 mod tree_table;
@@ -25,12 +28,13 @@ use std::path::PathBuf;
 pub(crate) use blocks::in_blocks;
 pub(crate) use buildings::Building;
 pub(crate) use objects::Objects;
+pub(crate) use town::{TOWN_NOTICE, TownObjects, looks_like_town, split_town};
 pub(crate) use tree::{BARK, LeafType, Tree};
 pub(crate) use with_objects::with_objects;
 
 use crate::error::check_range;
 use crate::shapes::parse_crs;
-use crate::{Error, Overlay, Result};
+use crate::{Colors, Error, Overlay, Result, Scene};
 
 const MAX_STEMS_PER_HA: f64 = 50_000.0;
 /// The advice in the error for a file whose objects all miss the terrain.
@@ -64,9 +68,10 @@ pub struct Scenery {
     /// The land cover that says where woods grow, and where a block world has level roads and water. It
     /// colours nothing: a [`Scene`](crate::Scene)'s land cover does that.
     pub land_cover: Option<Overlay>,
-    /// The number of stems to scatter on each wooded hectare of the land cover.
+    /// The number of stems to scatter on each wooded hectare. With no land cover, they grow wherever natural
+    /// colours show forest.
     pub woods_per_ha: Option<f64>,
-    /// The mean height of the trees that are scattered on the land cover.
+    /// The mean height of the trees of those woods.
     pub woods_height_m: f64,
     /// The land cover's wooded classes. If this is empty, the classes' names or a built-in legend decide.
     pub wooded_classes: Vec<i64>,
@@ -74,6 +79,16 @@ pub struct Scenery {
     pub seed: u64,
     /// If this is set, the terrain is turned into cubes with sides of this length.
     pub block_m: Option<f64>,
+    /// Whether the terrain is a surface model of a town, with cells of up to 2.6 m. It is then split into bare
+    /// ground, buildings with upright walls, and trees.
+    #[doc(alias = "DSM")]
+    pub is_town: bool,
+    /// For woods with no land cover: the snow line. This field and the next two work as in a [`Scene`].
+    pub snow_line_m: Option<f64>,
+    /// For woods with no land cover: the aridity.
+    pub dryness: Option<f64>,
+    /// For woods with no land cover: the level of the water, in which no tree stands.
+    pub water_level_m: Option<f64>,
 }
 
 impl Default for Scenery {
@@ -89,17 +104,38 @@ impl Default for Scenery {
             wooded_classes: Vec::new(),
             seed: 0,
             block_m: None,
+            is_town: false,
+            snow_line_m: None,
+            dryness: None,
+            water_level_m: None,
         }
     }
 }
 
 impl Scenery {
+    /// Returns this scenery made to suit a scene. It takes the scene's land cover, and is a town if the
+    /// scene's colours are a town's. If its woods follow natural colours, it takes their climate and water too.
+    #[must_use]
+    pub fn for_scene(self, scene: &Scene) -> Self {
+        let has_natural_woods = self.woods_per_ha.is_some() && scene.land_cover.is_none();
+        let [snow_line_m, dryness, water_level_m] = [scene.snow_line_m, scene.dryness, scene.water_level_m]
+            .map(|value| value.filter(|_| has_natural_woods));
+        let (land_cover, is_town) = (scene.land_cover.clone(), scene.colors == Colors::Town);
+        Self { land_cover, is_town, snow_line_m, dryness, water_level_m, ..self }
+    }
+
     /// Checks every setting that can be checked without a file or a terrain.
     /// [`Terrain::with`](crate::Terrain::with) also does this.
     pub fn validate(&self) -> Result<()> {
         check_range("the stems per hectare", self.woods_per_ha.unwrap_or(1.0), 0.01..=MAX_STEMS_PER_HA)?;
         check_range("the woods' height", self.woods_height_m, 0.1..=tree::MAX_HEIGHT_M)?;
         check_range("a block's size", self.block_m.unwrap_or(1.0), 0.01..=1e5)?;
+        check_range("the snow line", self.snow_line_m.unwrap_or(0.0), -1e6..=1e6)?;
+        check_range("the dryness", self.dryness.unwrap_or(0.0), 0.0..=1.0)?;
+        check_range("the water level", self.water_level_m.unwrap_or(0.0), -1e6..=1e6)?;
+        if self.is_town && self.block_m.is_some() {
+            return Err(Error::Invalid("a town cannot be made of blocks: give one or the other".to_owned()));
+        }
         match self.crs.as_ref().filter(|crs| parse_crs(crs).is_none()) {
             Some(crs) => {
                 Err(Error::Invalid(format!("{crs:.60?} is not a known CRS: write one as EPSG:32632")))
@@ -109,7 +145,8 @@ impl Scenery {
     }
 
     pub(crate) fn has_objects(&self) -> bool {
-        self.woods_per_ha.is_some()
+        self.is_town
+            || self.woods_per_ha.is_some()
             || [&self.trees, &self.stands, &self.buildings].iter().any(|files| !files.is_empty())
     }
 }

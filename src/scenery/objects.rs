@@ -1,17 +1,21 @@
 //! All the trees and buildings on one grid, in spatial indexes.
 
+use std::sync::Arc;
+
 use glam::DVec2;
 
 use super::context::ReadContext;
-use super::crown::OVERHANG;
-use super::scatter::{ScatterParams, Stand, TreeVisitor, Woods};
+use super::crown::{MAX_UPRIGHT_SLOPE, OVERHANG};
+use super::natural_woods::NaturalWoods;
+use super::scatter::{ScatterParams, Stand, TreeVisitor, Woods, WoodsExtent};
+use super::town::TownObjects;
 use super::tree::Sizes;
 use super::{Building, Scenery, Tree, buildings, stands, tree_list};
+use crate::Result;
 use crate::geo::{Area, Grid, widened};
 use crate::overlay::WoodMap;
 use crate::pyramid::Pyramid;
 use crate::shapes::{SpatialIndex, parse_crs};
-use crate::{Error, Result};
 
 pub(crate) struct Objects {
     trees: SpatialIndex<Tree>,
@@ -25,25 +29,24 @@ pub(crate) struct Objects {
     reach_m: f64,
 }
 
-fn woods_of(scenery: &Scenery, grid: &Grid) -> Result<Option<Woods>> {
-    let Some(stems_per_ha) = scenery.woods_per_ha else { return Ok(None) };
-    let cover = scenery
-        .land_cover
-        .as_ref()
-        .ok_or_else(|| Error::Invalid("woods need a land cover to grow on".to_owned()))?;
+fn woods_of(scenery: &Scenery, ground: &Arc<Pyramid>) -> Result<Option<Woods>> {
+    let (Some(stems_per_ha), grid) = (scenery.woods_per_ha, ground.grid()) else { return Ok(None) };
+    let extent = match &scenery.land_cover {
+        Some(cover) => WoodsExtent::LandCover(WoodMap::new(cover, &scenery.wooded_classes, grid)?),
+        None => WoodsExtent::Natural(NaturalWoods::new(ground.clone(), scenery)),
+    };
     let sizes = Sizes { height_m: Some(scenery.woods_height_m), ..Sizes::default() };
-    Ok(Some(Woods {
-        map: WoodMap::new(cover, &scenery.wooded_classes, grid)?,
-        params: ScatterParams::new(grid.central_cell_m(), stems_per_ha, sizes, scenery.seed.rotate_left(40)),
-    }))
+    let params = ScatterParams::new(grid.central_cell_m(), stems_per_ha, sizes, scenery.seed.rotate_left(40));
+    Ok(Some(Woods { extent, params }))
 }
 
 impl Objects {
-    /// Reads the scenery's files. Also returns notices about what had to be assumed or left out.
-    pub fn new(scenery: &Scenery, ground: &Pyramid) -> Result<(Self, Vec<String>)> {
+    /// Reads the scenery's files, and adds their objects to those of a `town`. Also returns notices about what
+    /// had to be assumed or left out.
+    pub fn new(scenery: &Scenery, ground: &Arc<Pyramid>, town: TownObjects) -> Result<(Self, Vec<String>)> {
         let mut context =
             ReadContext { ground, crs: scenery.crs.as_deref().and_then(parse_crs), notices: Vec::new() };
-        let (mut trees, mut stands, mut buildings) = (Vec::new(), Vec::new(), Vec::new());
+        let (mut trees, mut stands, mut buildings) = (town.trees, Vec::new(), town.buildings);
         for path in &scenery.trees {
             trees.extend(tree_list::read(path, &mut context)?);
         }
@@ -55,7 +58,7 @@ impl Objects {
         }
         // Where two buildings share a cell, the rasteriser must draw the higher one last.
         buildings.sort_by(|a, b| a.roof_m.total_cmp(&b.roof_m));
-        let woods = woods_of(scenery, ground.grid())?;
+        let woods = woods_of(scenery, ground)?;
 
         let all_params =
             stands.iter().map(|stand| &stand.params).chain(woods.iter().map(|woods| &woods.params));
@@ -71,7 +74,8 @@ impl Objects {
             stands: SpatialIndex::new(stands, |stand| stand.polygon.bounds()),
             buildings: SpatialIndex::new(buildings, |building| building.footprint.bounds()),
             grid: ground.grid().clone(),
-            tallest_m: [tree_m, building_m],
+            // On a slope, a crown is higher above the ground on its downhill side.
+            tallest_m: [tree_m + MAX_UPRIGHT_SLOPE * OVERHANG * crown_m / 2.0, building_m],
             reach_m: f64::from(OVERHANG * crown_m / 2.0),
             woods,
         };
@@ -82,18 +86,23 @@ impl Objects {
         self.tallest_m[0].max(self.tallest_m[1])
     }
 
+    pub(super) fn widest_crown_m(&self) -> f64 {
+        2.0 * self.reach_m
+    }
+
     /// Widens `area` to include the stem of every tree whose crown reaches into it.
     pub(super) fn with_overhang(&self, area: Area) -> Area {
         widened(area, 1.1 * self.reach_m / self.grid.cell_m_at(area.0.midpoint(area.1)))
     }
 
     /// An upper bound on the height of the objects over `area`, or `None` if there are certainly none.
-    pub(super) fn tallest_in(&self, area: Area) -> Result<Option<f32>> {
+    /// The ground there is no lower than `lowest_m`.
+    pub(super) fn tallest_in(&self, area: Area, lowest_m: f32) -> Result<Option<f32>> {
         let stems = self.with_overhang(area);
         let may_touch = |stand: &Stand| stand.polygon.may_touch(stems);
         let has_trees = self.trees.any_in(stems, |_| true)
             || self.stands.any_in(stems, may_touch)
-            || self.woods.as_ref().map_or(Ok(false), |woods| woods.map.has_woods_in(stems))?;
+            || self.woods.as_ref().map_or(Ok(false), |woods| woods.may_be_in(stems, lowest_m))?;
         let kinds = [has_trees, self.buildings.any_in(area, |_| true)].into_iter().zip(self.tallest_m);
         Ok(kinds.filter_map(|(is_there, tallest_m)| is_there.then_some(tallest_m)).reduce(f32::max))
     }
@@ -123,7 +132,7 @@ impl Objects {
     /// The elevation of the highest roof over a point, if there is one.
     pub fn roof_over(&self, point: DVec2) -> Option<f32> {
         let over = self.buildings_in((point, point)).filter(|building| building.footprint.contains(point));
-        over.last().map(|building| building.roof_m)
+        over.map(|building| building.roof_at_m(point)).reduce(f32::max)
     }
 
     pub fn has_trees(&self) -> bool {

@@ -2,11 +2,13 @@
 
 use glam::{DAffine2, DVec2, I64Vec2, Mat2, Vec2, Vec3, Vec4};
 
-use super::crown::Crown;
+use super::crown::{Crown, MAX_UPRIGHT_SLOPE};
 use super::{Building, Tree, walls};
 use crate::geo::{Area, Grid, North, cell_of, cell_size_m};
-use crate::pyramid::{MAX_LEAF_AREA, Patch, Prisms, TILE_SIDE, Tile, TileKey, WALL_REACH, Wall};
-use crate::source::{Rect, hash};
+use crate::pyramid::{
+    MAX_LEAF_AREA, Patch, Prisms, TILE_SIDE, Tile, TileKey, WALL_REACH, Wall, interpolate_height,
+};
+use crate::source::{Field, Rect, hash};
 
 /// Objects within this distance of a point hide some of its sky.
 pub(super) const OCCLUSION_RADIUS_M: f64 = 4.0;
@@ -30,6 +32,7 @@ enum Prism {
     Solid {
         roof_m: f32,
         wall: Wall,
+        /// The tone of the walls or, if `wall` is a pitch, that pitch.
         tone: f32,
     },
 }
@@ -58,6 +61,8 @@ pub(super) struct PrismRasterizer {
     /// Maps the objects' points to cell coordinates, in which cell centres are whole numbers.
     to_cells: DAffine2,
     to_metres: Mat2,
+    /// Converts a length in cells to one in the cells of the tile that supplies the ground.
+    to_ground: f64,
     cell_m: Vec2,
     block_m: Option<f32>,
     cells: Vec<Cell>,
@@ -77,6 +82,7 @@ impl PrismRasterizer {
         let (rect, shrink) = (key.samples().grown(margin as i64), DVec2::splat(key.scale().recip()));
         Self {
             to_cells: DAffine2::from_scale_angle_translation(shrink, 0.0, origin * shrink - 0.5),
+            to_ground: key.scale() / key.ground().scale(),
             to_metres: basis.inverse().as_mat2(),
             cell_m: cell_size_m(basis).as_vec2(),
             block_m: grid.block_m.map(|block_m| block_m as f32),
@@ -103,8 +109,8 @@ impl PrismRasterizer {
         }
     }
 
-    /// Draws a tree, which stands for `count` similar trees.
-    pub fn draw_tree(&mut self, tree: &Tree, count: f32) {
+    /// Draws a tree, which stands for `count` similar trees. `ground` has the heights around the tile.
+    pub fn draw_tree(&mut self, tree: &Tree, count: f32, ground: &Field) {
         let (cell_m2, albedo) = (self.cell_m.element_product(), tree.albedo());
         if count != 1.0 || tree.crown_m / 2.0 < MIN_CROWN_RADIUS * cell_m2.sqrt() {
             let area = count * std::f32::consts::FRAC_PI_4 * tree.crown_m * tree.crown_m / cell_m2;
@@ -121,9 +127,15 @@ impl PrismRasterizer {
         let shows_stem = self.block_m.is_some() || self.cell_m.max_element() < 2.0 * tree.dbh_m;
         let (stem_cell, to_crown_radii) = (cell_of(stem + 0.5), self.to_metres / crown.radius_m);
         let (stem_radius, leaf_m) = (tree.dbh_m / 2.0 / crown.radius_m, (0.03 * tree.height_m).min(0.5));
+        let ground_m = |cell: DVec2| interpolate_height(ground, (cell + 0.5) * self.to_ground);
+        let (foot_m, max_lift_m) = (ground_m(stem), MAX_UPRIGHT_SLOPE * crown.radius_m);
         for at in cells.points() {
             let from_stem = to_crown_radii * (at.as_dvec2() - stem).as_vec2();
-            let Some([bottom_m, top_m]) = crown.span_m(from_stem) else { continue };
+            let Some(span_m) = crown.span_m(from_stem) else { continue };
+            // Prisms are measured from the ground under them, but a crown from the foot of its stem.
+            let lift_m = Some(foot_m - ground_m(at.as_dvec2())).filter(|lift_m| !lift_m.is_nan());
+            let [bottom_m, top_m] =
+                span_m.map(|own_m| own_m + lift_m.unwrap_or(0.0).clamp(-max_lift_m, max_lift_m));
             let ragged_m = leaf_m * f32::from(hash(1, at) as u8) / 255.0;
             let (top_m, mut bottom_m) =
                 (top_m - ragged_m, (bottom_m + ragged_m).min(top_m - ragged_m - leaf_m));
@@ -156,10 +168,19 @@ impl PrismRasterizer {
                 top_m,
             );
         }
-        walls::rasterize(&footprint, self.rect, |index, wall, is_inside| {
-            let (cell, uncut) = (&mut self.cells[index], |wall| Wall { offset: WALL_REACH, ..wall });
+        let (to_point, rect) = (self.to_cells.inverse(), self.rect);
+        walls::rasterize(&footprint, rect, |index, wall, is_inside| {
+            let (cell, uncut) =
+                (&mut self.cells[index], |wall: Wall| Wall { offset: wall.offset.max(WALL_REACH), ..wall });
+            let point = to_point.transform_point2(rect.point(index).as_dvec2());
+            let (own_m, rise) =
+                building.pitched_roof.as_ref().map_or((roof_m, DVec2::ZERO), |roof| roof.at(point));
+            let (roof_m, rise) = (own_m.min(roof_m), (to_point.matrix2 * rise).as_vec2());
+            // A cell that is far from any wall shows the roof's pitch instead.
+            let (wall, tone) = wall.map_or_else(|| Wall::of_pitch(rise, self.cell_m), |wall| (wall, tone));
             let wall = match &mut cell.prism {
                 _ if self.block_m.is_some() => is_inside.then(|| uncut(wall)),
+                Prism::Solid { roof_m: other_m, .. } if *other_m > roof_m => None,
                 // Where this building meets a lower one, cutting the cell would leave a slit between them.
                 Prism::Solid { wall: lower, .. }
                     if lower.offset >= WALL_REACH || lower.outward.dot(wall.outward) < 0.7 =>

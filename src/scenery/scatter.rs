@@ -3,6 +3,7 @@
 
 use glam::{DAffine2, DVec2, I64Vec2};
 
+use super::natural_woods::NaturalWoods;
 use super::tree::Sizes;
 use super::{LeafType, Tree};
 use crate::Result;
@@ -38,8 +39,14 @@ pub(super) struct Stand {
 }
 
 pub(super) struct Woods {
-    pub map: WoodMap,
+    pub extent: WoodsExtent,
     pub params: ScatterParams,
+}
+
+/// What says where the woods are.
+pub(super) enum WoodsExtent {
+    LandCover(WoodMap),
+    Natural(NaturalWoods),
 }
 
 /// The grid of squares on which trees are generated.
@@ -147,12 +154,23 @@ impl Stand {
 }
 
 impl Woods {
+    /// A conservative test for woods in `area`, whose ground is no lower than `lowest_m`.
+    pub fn may_be_in(&self, area: Area, lowest_m: f32) -> Result<bool> {
+        match &self.extent {
+            WoodsExtent::LandCover(map) => map.has_woods_in(area),
+            WoodsExtent::Natural(woods) => Ok(lowest_m < woods.tree_line_m()),
+        }
+    }
+
     /// Visits the woods' trees, as `Stand::scatter` does a stand's.
     pub fn scatter(&self, area: Area, cell: f64, visit: TreeVisitor<'_>) -> Result<()> {
         let lattice @ JitteredGrid { step, count, squares } = self.params.lattice(area, cell);
         for part in squares.cut_from(I64Vec2::ZERO, WOOD_BLOCK) {
             let block = Rect::square(part.first & !(WOOD_BLOCK as i64 - 1), WOOD_BLOCK);
-            let shares = self.map.shares(block, step)?;
+            let (shares, is_exact) = match &self.extent {
+                WoodsExtent::LandCover(map) => (map.shares(block, step)?, map.is_exact()),
+                WoodsExtent::Natural(woods) => (woods.shares(block, step)?, false),
+            };
             for square in part.points() {
                 let [wooded, conifer_share] = shares[block.index(square)];
                 if wooded == 0.0 {
@@ -161,7 +179,7 @@ impl Woods {
                 let (tree, threshold) = self.params.tree(lattice, square, conifer_share);
                 if count > 1.0 {
                     visit(tree, count * wooded);
-                } else if wooded > if self.map.is_exact() { 0.99 } else { threshold } {
+                } else if wooded > if is_exact { 0.99 } else { threshold } {
                     visit(tree, 1.0);
                 }
             }

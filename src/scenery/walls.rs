@@ -21,9 +21,9 @@ struct NearestEdge {
     distance: f64,
 }
 
-/// Calls `visit` with each covered cell's index, its wall, and whether its centre is inside. Cell centres are
-/// at whole numbers. A cell has only one wall, so a corner may be off by a cell.
-pub(super) fn rasterize(footprint: &Polygon, cells: Rect, mut visit: impl FnMut(usize, Wall, bool)) {
+/// Calls `visit` with each covered cell's index, any wall near it, and whether its centre is inside. Cell
+/// centres are at whole numbers. A cell has only one wall, so a corner may be off by a cell.
+pub(super) fn rasterize(footprint: &Polygon, cells: Rect, mut visit: impl FnMut(usize, Option<Wall>, bool)) {
     let mut nearest = FxHashMap::<usize, NearestEdge>::default();
     for [from, to] in footprint.edges() {
         let (along, length) = (to - from).normalize_and_length();
@@ -50,9 +50,11 @@ pub(super) fn rasterize(footprint: &Polygon, cells: Rect, mut visit: impl FnMut(
             }
         }
     }
-    let wall_of = |edge: Option<NearestEdge>| Wall {
-        outward: edge.map_or(DVec2::X, |edge| edge.outward).as_vec2(),
-        offset: edge.filter(|edge| edge.cuts).map_or(WALL_REACH, |edge| -edge.outside as f32),
+    let wall_of = |edge: Option<NearestEdge>| {
+        edge.map(|edge| Wall {
+            outward: edge.outward.as_vec2(),
+            offset: if edge.cuts { -edge.outside as f32 } else { WALL_REACH },
+        })
     };
     footprint.fill(cells, |run| run.for_each(|index| visit(index, wall_of(nearest.remove(&index)), true)));
     nearest

@@ -7,12 +7,12 @@ use glam::{DVec2, I64Vec2};
 use super::Objects;
 use super::rasterizer::{OCCLUSION_RADIUS_M, PrismRasterizer};
 use crate::Result;
-use crate::geo::widened;
+use crate::geo::{Area, widened};
 use crate::pyramid::{
     FINEST_LEVEL, ObjectLimits, Pyramid, Summary, TILE_SIDE, Tile, TileGenerator, TileKey, TileLru,
     interpolate_height,
 };
-use crate::source::Field;
+use crate::source::{Field, Rect};
 
 /// The smallest cell size that a negative level may have.
 const MIN_CELL_M: f64 = 0.05;
@@ -48,6 +48,17 @@ fn rounding_m(ground: &Pyramid) -> f32 {
 }
 
 impl WithObjects {
+    /// The heights over `area`, on the level that supplies a tile's ground. It is empty if there are no trees
+    /// that the tile can show singly.
+    fn heights_around(&self, key: TileKey, area: Area) -> Result<Field> {
+        let (level, cell_m) =
+            (key.ground().level, self.ground.grid().cell_m_at(area.0).min_element() * key.scale());
+        match self.ground.samples_under(level, area).filter(|_| cell_m < self.objects.widest_crown_m()) {
+            Some(samples) => self.ground.read(level, samples),
+            None => Ok(Field::filled(Rect::square(I64Vec2::ZERO, 0), 0.0)),
+        }
+    }
+
     /// The ground of a tile. On a negative level, it is interpolated from level 0 and has the same surface.
     fn ground_tile(&self, key: TileKey) -> Result<Option<Arc<Tile>>> {
         let Some(tile) = self.ground.tile(key.ground())? else { return Ok(None) };
@@ -76,10 +87,10 @@ impl TileGenerator for WithObjects {
             };
             let Some(mut summary) = own else { return Ok(None) };
             let margin = OCCLUSION_RADIUS_M / self.ground.grid().cell_m_at(min_corner) + key.scale();
-            if let Some(tallest_m) = self
-                .objects
-                .tallest_in(widened((min_corner - self.origin, max_corner - self.origin), margin))?
-            {
+            if let Some(tallest_m) = self.objects.tallest_in(
+                widened((min_corner - self.origin, max_corner - self.origin), margin),
+                summary.bounds.low_m,
+            )? {
                 summary.bounds.high_m += tallest_m + rounding_m(&self.ground);
                 summary.has_objects = true;
             }
@@ -94,9 +105,10 @@ impl TileGenerator for WithObjects {
         }
         let mut rasterizer = PrismRasterizer::new(self.ground.grid(), key, self.origin);
         let area = rasterizer.area();
-        self.objects.trees_in(self.objects.with_overhang(area), key.scale(), &mut |tree, count| {
-            rasterizer.draw_tree(&tree, count)
-        })?;
+        let stems = self.objects.with_overhang(area);
+        let heights = self.heights_around(key, (stems.0 + self.origin, stems.1 + self.origin))?;
+        self.objects
+            .trees_in(stems, key.scale(), &mut |tree, count| rasterizer.draw_tree(&tree, count, &heights))?;
         self.objects.buildings_in(area).for_each(|building| rasterizer.draw_building(building));
         Ok(Some(match rasterizer.into_prisms(&ground) {
             None => ground,

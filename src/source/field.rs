@@ -56,6 +56,16 @@ impl Rect {
         (sample - self.first).dot(I64Vec2::new(1, self.end.x - self.first.x)) as usize
     }
 
+    /// The inverse of `index`.
+    #[inline]
+    pub fn point(self, index: usize) -> I64Vec2 {
+        self.first + USizeVec2::new(index % self.size().x, index / self.size().x).as_i64vec2()
+    }
+
+    pub fn contains(self, sample: I64Vec2) -> bool {
+        (sample.cmpge(self.first) & sample.cmplt(self.end)).all()
+    }
+
     /// Splits the rectangle along a grid of squares that have this `side` and a corner at `origin`. The parts
     /// come in row-major order.
     pub fn cut_from(self, origin: I64Vec2, side: usize) -> impl Iterator<Item = Self> {

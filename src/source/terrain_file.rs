@@ -33,7 +33,7 @@ pub(super) struct SavedTiles {
 }
 
 /// A numeric parameter: its key, its value and its allowed range.
-type Parameter<'a> = (&'static str, &'a mut f64, RangeInclusive<f64>);
+pub(crate) type Parameter<'a> = (&'static str, &'a mut f64, RangeInclusive<f64>);
 
 impl Fractal {
     fn parameters(&mut self) -> Vec<Parameter<'_>> {
@@ -110,7 +110,7 @@ impl TerrainFile {
 
     /// Returns the text of the file, with every parameter stated. Only the last component of the tile pattern
     /// is written, and it must need no escaping.
-    pub(super) fn to_toml(&self) -> String {
+    pub(crate) fn to_toml(&self) -> String {
         let lines = |parameters: Vec<Parameter<'_>>| -> String {
             parameters.into_iter().map(|(key, value, _)| format!("{key} = {value}\n")).collect()
         };
@@ -133,6 +133,41 @@ impl TerrainFile {
             let _ = write!(text, "\n[tiles]\npattern = \"{name}\"\nheight_range = [{low}, {high}]\n");
         }
         text
+    }
+}
+
+/// What the viewer needs to change a fractal.
+#[cfg(feature = "viewer")]
+impl TerrainFile {
+    pub(crate) fn has_saved_tiles(&self) -> bool {
+        self.saved.is_some()
+    }
+
+    pub(crate) fn generator(&self) -> std::sync::Arc<dyn super::Source> {
+        std::sync::Arc::new(self.fractal.clone())
+    }
+
+    /// The input `fractal:SEED`, if that gives this terrain.
+    pub(crate) fn as_seed(&self) -> Option<String> {
+        (*self == Self::from_seed(self.fractal.seed)).then(|| format!("fractal:{}", self.fractal.seed))
+    }
+
+    /// Lets `edit` change the seed and the parameters. The filters are then made to suit them, as they would be
+    /// in a file that gives none, or else are kept within their limits.
+    pub(crate) fn edit(&mut self, edit: impl FnOnce(&mut u64, Vec<Parameter<'_>>)) {
+        let fractal = &mut self.fractal;
+        let (has_default_filters, mut seed) =
+            (fractal.filters == [Filter::erode(fractal.scale_m)], fractal.seed);
+        edit(&mut seed, fractal.parameters());
+        (fractal.seed, fractal.octaves) = (seed, fractal.octaves.round());
+        if has_default_filters {
+            fractal.filters = vec![Filter::erode(fractal.scale_m)];
+        }
+        for (_, value, range) in
+            fractal.filters.iter_mut().flat_map(|filter| filter.parameters(fractal.cell_m).1)
+        {
+            *value = value.clamp(*range.start(), *range.end());
+        }
     }
 }
 

@@ -53,8 +53,9 @@ impl Ground {
         let grounds_m = self.pyramid().read(0, samples)?.values;
         for building in objects.buildings_in(own.area()) {
             building.footprint.fill(own, |run| {
-                for (roof, ground_m) in roofs[run.clone()].iter_mut().zip(&grounds_m[run]) {
-                    *roof = Some((building.roof_m - ground_m).max(0.0));
+                for index in run {
+                    let roof_m = building.roof_at_m(own.point(index).as_dvec2());
+                    roofs[index] = Some((roof_m - grounds_m[index]).max(0.0));
                 }
             });
         }

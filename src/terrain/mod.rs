@@ -3,9 +3,11 @@
 //! `open` makes one from files, a source or a slice, and `cache` keeps imported pyramids for the next run.
 //! `info` describes one. `surface` and `ray` query its ground on the CPU. `part` selects some of its samples,
 //! which an `outline` may clip. A `surround` continues it past its edges, `samples` are the built-in
-//! terrains, and `relief` measures how steep one is.
+//! terrains, and `relief` measures how steep one is. `fractal` lets the viewer change a generated one.
 
 mod cache;
+#[cfg(feature = "viewer")]
+mod fractal;
 mod info;
 mod open;
 mod outline;
@@ -25,6 +27,7 @@ use glam::{DVec2, I64Vec2};
 
 pub use cache::{Cache, Cached};
 pub use info::Info;
+use open::build_temporary;
 pub(crate) use outline::GridOutline;
 pub use outline::Outline;
 pub(crate) use part::Crop;
@@ -39,7 +42,7 @@ use crate::geo::PositionList;
 use crate::monitor::{begin_call, checkpoint, reporter};
 use crate::paging::Pager;
 use crate::pyramid::Pyramid;
-use crate::scenery::{Objects, in_blocks, with_objects};
+use crate::scenery::{Objects, TownObjects, in_blocks, split_town, with_objects};
 use crate::source::{self, TerrainFile};
 use crate::text::Rows;
 use crate::{Error, Import, Listener, North, Position, Result, Scenery, Sun};
@@ -95,11 +98,17 @@ impl Terrain {
             return Err(Error::Invalid("the terrain has scenery already: give it all at once".to_owned()));
         }
         let (mut terrain, mut pyramid) = (self.clone(), Arc::new(self.pyramid().with_own_cache()));
+        let mut town = TownObjects::default();
+        if scenery.is_town {
+            let ground;
+            (ground, town) = split_town(pyramid, |source| build_temporary(source, self.pager.budget()))?;
+            pyramid = Arc::new(ground);
+        }
         if let Some(block_m) = scenery.block_m {
             pyramid = Arc::new(in_blocks(pyramid, block_m, scenery.land_cover.as_ref())?);
         }
         if scenery.has_objects() {
-            let (objects, notices) = Objects::new(scenery, &pyramid)?;
+            let (objects, notices) = Objects::new(scenery, &pyramid, town)?;
             terrain.notices.extend(notices);
             pyramid = Arc::new(with_objects(
                 pyramid,

@@ -8,7 +8,7 @@ use std::sync::Arc;
 use super::samples::{JACKSBORO, open_sample, sample_name};
 use super::{Provenance, Terrain};
 use crate::budget::Budget;
-use crate::monitor::{Progress, reporter};
+use crate::monitor::{Progress, begin_call, reporter};
 use crate::pyramid::{MAGIC, Medium, Pyramid};
 use crate::source::{EndlessInput, Files, MemorySource, whole_rows};
 use crate::{Draft, Error, Import, Layout, Outputs, Result, Source};
@@ -110,12 +110,12 @@ impl Terrain {
     }
 
     fn of_source(source: impl Source + 'static, build_budget: Budget) -> Result<Self> {
-        let (mut on_progress, layout) = (reporter(|_| {}), source.layout()?);
+        begin_call()?;
+        let layout = source.layout()?;
         if layout.grid.is_endless() {
             return Ok(Self::new(Pyramid::endless(Arc::new(source), layout)));
         }
-        let (folder, file) = temporary_file()?;
-        build_source(&source, build_budget, &folder, file, &mut on_progress).map(Self::new)
+        build_temporary(&source, build_budget).map(Self::new)
     }
 
     /// Like [`build`](Self::build), for a finite source of your own.
@@ -249,4 +249,10 @@ pub(super) fn build_atomically(
     let pyramid = build(draft.folder(), draft.file().try_clone().map_err(failed)?)?;
     draft.file().sync_all().map_err(failed)?;
     Draft::publish([draft]).map(|()| pyramid)
+}
+
+/// Builds the pyramid of a finite source in a temporary file.
+pub(super) fn build_temporary(source: &dyn Source, budget: Budget) -> Result<Pyramid> {
+    let (folder, file) = temporary_file()?;
+    build_source(source, budget, &folder, file, &mut reporter(|_| {}))
 }

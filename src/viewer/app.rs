@@ -5,10 +5,10 @@ use std::sync::Arc;
 use std::time::{Duration, Instant};
 
 use winit::application::ApplicationHandler;
-use winit::dpi::LogicalSize;
-use winit::event::{StartCause, WindowEvent};
+use winit::dpi::{LogicalSize, PhysicalPosition};
+use winit::event::{DeviceEvent, DeviceId, StartCause, WindowEvent};
 use winit::event_loop::{ActiveEventLoop, ControlFlow, EventLoop};
-use winit::window::{Window, WindowId};
+use winit::window::{CursorGrabMode, Window, WindowId};
 
 use super::fly_through::FlyThrough;
 use super::graphics::Graphics;
@@ -31,6 +31,7 @@ struct App {
     window: Option<Arc<Window>>,
     title: String,
     is_hidden: bool,
+    holds_pointer: bool,
     device_losses: u32,
     outcome: Result<()>,
 }
@@ -65,6 +66,7 @@ fn run_event_loop(viewer: Viewer, fly_through: Option<FlyThrough>) -> Result<Vec
         window: None,
         title: "ridgelight".to_owned(),
         is_hidden: false,
+        holds_pointer: false,
         device_losses: 0,
         outcome: Ok(()),
     };
@@ -87,6 +89,15 @@ fn event_loop() -> Result<EventLoop<()>> {
     Err(Error::Window(format!(
         "no window can be opened, since {cause}; `ridgelight render` makes a picture without one"
     )))
+}
+
+/// Hides and holds the pointer for mouse-look, or lets it go. Each platform has only one of the two ways to hold
+/// it.
+fn hold_pointer(window: &Window, is_held: bool) {
+    let modes =
+        if is_held { [CursorGrabMode::Locked, CursorGrabMode::Confined] } else { [CursorGrabMode::None; 2] };
+    let _ = window.set_cursor_grab(modes[0]).or_else(|_| window.set_cursor_grab(modes[1]));
+    window.set_cursor_visible(!is_held);
 }
 
 impl App {
@@ -117,6 +128,10 @@ impl App {
         };
         let (actions, wait) = graphics.draw_window(|ui, draw| self.gui.show(ui, draw))?;
         let actions = actions.unwrap_or_default();
+        if self.holds_pointer != self.gui.holds_pointer() {
+            self.holds_pointer ^= true;
+            hold_pointer(window, self.holds_pointer);
+        }
         if actions.contains(&UiAction::ResetDevice) {
             self.device_losses = 0;
             graphics.device.raw.destroy();
@@ -209,6 +224,19 @@ impl ApplicationHandler for App {
             _ => {}
         }
         if self.graphics.as_mut().is_none_or(|graphics| graphics.handle_event(&event)) {
+            window.request_redraw();
+        }
+    }
+
+    fn device_event(&mut self, _: &ActiveEventLoop, _: DeviceId, event: DeviceEvent) {
+        if let (DeviceEvent::MouseMotion { delta }, Some(graphics), Some(window)) =
+            (event, &mut self.graphics, &self.window)
+            && self.holds_pointer
+        {
+            graphics.handle_mouse_motion(delta);
+            // A pointer that is only confined to the window would otherwise wander over the panel.
+            let size = window.inner_size();
+            let _ = window.set_cursor_position(PhysicalPosition::new(size.width / 2, size.height / 2));
             window.request_redraw();
         }
     }

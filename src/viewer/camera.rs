@@ -8,7 +8,7 @@ use glam::{DMat2, DVec2, DVec3, Vec3Swizzles};
 use super::rounding::round_to;
 use crate::geo::{Grid, angles_deg, cell_size_m};
 use crate::render::{CameraAxes, STANDING_EYE_M, ViewContext};
-use crate::{Camera, Height, North, Place, Position, Result, Scene, Surface, Terrain};
+use crate::{Camera, Error, Height, North, Place, Position, Projection, Result, Scene, Surface, Terrain};
 
 /// How far the eye may go from the centre of a finite terrain, in multiples of the terrain's diagonal.
 const MAX_DISTANCE_DIAGONALS: f64 = 200.0;
@@ -17,6 +17,11 @@ const MAX_ALTITUDE_CELLS: f64 = 1e6;
 /// A move is tested against the ground once for each cell that it crosses, up to this many times.
 const MAX_COLLISION_CHECKS: f64 = 16.0;
 const WALKING_M_PER_S: f64 = 3.0;
+
+/// An orthographic camera looks down at least this steeply, so that it sees a bounded part of endless terrain.
+const MAX_PARALLEL_PITCH_DEG: f64 = -10.0;
+/// The pitch that a camera takes when it leaves the top view.
+const OBLIQUE_PITCH_DEG: f64 = -35.0;
 
 pub(super) struct FreeCamera {
     terrain: Terrain,
@@ -27,6 +32,11 @@ pub(super) struct FreeCamera {
     pub bearing_deg: f64,
     pub pitch_deg: f64,
     pub is_walking: bool,
+    /// `Perspective`, `Orthographic` or `Top`. In the last two the eye may be anywhere on the central ray, even
+    /// underground.
+    pub projection: Projection,
+    /// A parallel projection shows as much as a perspective one would at this distance.
+    span_distance_m: f64,
     /// The distance to the last focus point. It is used again when the cursor is over the sky.
     focus_m: f64,
 }
@@ -34,7 +44,13 @@ pub(super) struct FreeCamera {
 impl FreeCamera {
     /// Starts at the pose from which a `Renderer` would draw `scene`.
     pub fn new(terrain: &Terrain, scene: &Scene) -> Result<Self> {
-        let pose = ViewContext::still(terrain.pyramid(), scene).pose()?;
+        let Camera { projection, distance_m, .. } = scene.camera;
+        let mut scene =
+            Scene { camera: Camera { projection: Projection::Perspective, ..scene.camera }, ..scene.clone() };
+        if projection.is_parallel() && scene.camera.eye.is_none() {
+            scene.camera.pitch_deg.get_or_insert(framing_pitch_deg(scene.camera.fov_deg));
+        }
+        let pose = ViewContext::still(terrain.pyramid(), &scene).pose()?;
         let mut camera = Self {
             terrain: terrain.clone(),
             surface: terrain.surface(),
@@ -45,27 +61,101 @@ impl FreeCamera {
             bearing_deg: (angles_deg(pose.axes.right)[0] - 90.0).rem_euclid(360.0),
             pitch_deg: angles_deg(pose.axes.forward)[1],
             is_walking: scene.camera.eye.is_some_and(|eye| eye.height == Height::OnGround),
+            projection: Projection::Perspective,
+            span_distance_m: 0.0,
             focus_m: 0.0,
         };
         camera.focus_m = 2.0 * camera.altitude_m() / (-pose.axes.forward.z).max(0.2);
+        if projection.is_parallel() {
+            let (centre, forward) = (camera.point_of(scene.camera.look_at), pose.axes.forward);
+            camera.focus_m =
+                distance_m.unwrap_or(camera.offset_to(centre).dot(forward).max(camera.clearance_m()));
+            camera.set_projection(if projection.is_map() { Projection::Top } else { projection }, None);
+        }
         Ok(camera)
+    }
+
+    /// The point on the ground at a place, or else in the middle of the terrain.
+    fn point_of(&mut self, place: Option<Place>) -> DVec3 {
+        let (first, last) = self.terrain.pyramid().home();
+        let point =
+            place.and_then(|place| self.grid().point(place.position).ok()).unwrap_or(first.midpoint(last));
+        point.extend(self.floor_m(point))
+    }
+
+    /// Puts the camera at the same place on another form of its terrain.
+    pub fn change_terrain(&mut self, terrain: &Terrain) {
+        let xy = self.grid().xy(self.eye.xy());
+        (self.terrain, self.surface) = (terrain.clone(), terrain.surface());
+        self.eye = self.grid().transform().inverse().transform_point2(xy).extend(self.eye.z);
+        self.move_to(self.eye);
+    }
+
+    /// Changes the projection, and keeps what is in the middle of the picture there. `hit` is the ground there,
+    /// if there is any.
+    pub fn set_projection(&mut self, projection: Projection, hit: Option<DVec3>) {
+        let centre = self.focus_point(self.axes().forward, hit);
+        if !self.projection.is_parallel() {
+            self.span_distance_m = self.focus_m;
+        }
+        (self.bearing_deg, self.pitch_deg) = match (self.projection, projection) {
+            (_, Projection::Top) => (0.0, -90.0),
+            (Projection::Top, _) => (self.bearing_deg, OBLIQUE_PITCH_DEG),
+            (_, Projection::Orthographic) => (self.bearing_deg, self.pitch_deg.min(MAX_PARALLEL_PITCH_DEG)),
+            _ => (self.bearing_deg, self.pitch_deg),
+        };
+        (self.projection, self.is_walking, self.focus_m) = (projection, false, self.span_distance_m);
+        self.jump_to(self.eye_for(centre, self.axes().forward * self.span_distance_m));
+    }
+
+    /// Walks to a position, or flies until it is in the middle of the picture.
+    pub fn go_to(&mut self, position: Position) -> Result<()> {
+        let point = self.grid().point(position)?;
+        let Some(ground_m) = self.ground_m(point) else {
+            let cause = self.grid().explain_outside(position);
+            return Err(Error::Invalid(cause.unwrap_or_else(|| format!("{position} is in a hole"))));
+        };
+        if self.is_walking {
+            self.walk_at(point);
+            return Ok(());
+        }
+        self.turn(0.0, (MAX_PARALLEL_PITCH_DEG - self.pitch_deg).min(0.0));
+        self.jump_to(self.eye_for(point.extend(ground_m), self.axes().forward * self.focus_m));
+        Ok(())
+    }
+
+    /// The point in the middle of the view, at the last focus distance.
+    pub fn centre(&self) -> DVec3 {
+        self.point_at(self.axes().forward * self.focus_m)
+    }
+
+    /// Moves the eye at once, and lifts it if that puts it underground.
+    fn jump_to(&mut self, eye: DVec3) {
+        if eye.is_finite() {
+            self.eye = eye;
+            self.move_to(eye);
+        }
     }
 
     /// Converts the pose for use in a scene. The window draws the rounded values too, so that the copied
     /// command is short and still gives exactly the same pixels.
     pub fn to_scene_camera(&self, fov_deg: f64) -> Camera {
-        let (xy, cell_m) = (self.grid().xy(self.eye.xy()), self.cell_m());
+        let is_parallel = self.projection.is_parallel();
+        let point =
+            if is_parallel { self.point_at(self.axes().forward * self.span_distance_m) } else { self.eye };
+        let (xy, cell_m) = (self.grid().xy(point.xy()), self.cell_m());
         let precision_m = (1e-4 * cell_m).min(1e-3);
         let precision_xy = precision_m / cell_m * self.grid().transform().matrix2.x_axis.length();
         let position = Position::Xy(round_to(xy.x, precision_xy), round_to(xy.y, precision_xy));
-        let height =
-            Height::Absolute(round_to(self.eye.z / self.exaggeration, precision_m / self.exaggeration));
+        let height = Height::Absolute(round_to(point.z / self.exaggeration, precision_m / self.exaggeration));
         Camera {
-            eye: Some(Place::new(position, height)),
+            projection: if is_parallel { Projection::Orthographic } else { Projection::Perspective },
+            eye: (!is_parallel).then_some(Place::new(position, height)),
+            look_at: is_parallel.then_some(Place::new(position, height)),
+            distance_m: is_parallel.then(|| round_to(self.span_distance_m, precision_m)),
             bearing_deg: Some(round_to(self.bearing_deg, 1e-3) % 360.0),
             pitch_deg: Some(round_to(self.pitch_deg, 1e-3)),
             fov_deg,
-            ..Camera::default()
         }
     }
 
@@ -85,14 +175,32 @@ impl FreeCamera {
     /// Returns the point to orbit, pan or zoom about. That is `hit`, if the ray along `direction` hit the
     /// ground. Otherwise it is the point on that ray at the last focus distance.
     pub fn focus_point(&mut self, direction: DVec3, hit: Option<DVec3>) -> DVec3 {
-        let point = hit.unwrap_or_else(|| self.point_at(direction * self.focus_m));
+        let point = hit.unwrap_or_else(|| self.point_at(self.offset_along(direction, self.focus_m)));
         self.focus_m = self.offset_to(point).length().max(self.clearance_m());
         point
     }
 
+    /// The offset at `distance_m` along a pixel's ray. `direction` is the ray that a perspective camera has for
+    /// that pixel.
+    fn offset_along(&self, direction: DVec3, distance_m: f64) -> DVec3 {
+        let forward = self.axes().forward;
+        match self.projection.is_parallel() {
+            true => {
+                (direction / direction.dot(forward) - forward) * self.span_distance_m + forward * distance_m
+            }
+            false => direction * distance_m,
+        }
+    }
+
+    /// The top view does not turn.
     pub fn turn(&mut self, right_deg: f64, up_deg: f64) {
+        let max_pitch_deg = match self.projection {
+            Projection::Top => return,
+            Projection::Orthographic => MAX_PARALLEL_PITCH_DEG,
+            _ => 90.0,
+        };
         self.bearing_deg = (self.bearing_deg + right_deg).rem_euclid(360.0);
-        self.pitch_deg = (self.pitch_deg + up_deg).clamp(-90.0, 90.0);
+        self.pitch_deg = (self.pitch_deg + up_deg).clamp(-90.0, max_pitch_deg);
     }
 
     /// Rotates about `pivot`, which keeps its place in the picture.
@@ -110,6 +218,9 @@ impl FreeCamera {
     /// steeply enough, and otherwise parallel to the image plane.
     pub fn pan(&mut self, grabbed: DVec3, direction: DVec3) {
         let (offset_m, forward) = (self.offset_to(grabbed), self.axes().forward);
+        if self.projection.is_parallel() {
+            return self.move_to(self.eye_for(grabbed, self.offset_along(direction, offset_m.dot(forward))));
+        }
         let is_steep = direction.z.max(offset_m.normalize_or_zero().z) < -0.05;
         let length_m =
             if is_steep { offset_m.z / direction.z } else { offset_m.dot(forward) / direction.dot(forward) };
@@ -120,8 +231,11 @@ impl FreeCamera {
     pub fn zoom(&mut self, target: DVec3, factor: f64) {
         let offset_m = self.offset_to(target);
         let factor = factor.max((2.0 * self.clearance_m() / offset_m.length()).min(1.0));
-        self.focus_m *= factor;
-        self.move_to(self.eye_for(target, offset_m * factor));
+        let goal = self.eye_for(target, offset_m * factor);
+        if self.is_in_range(goal) {
+            (self.focus_m, self.span_distance_m) = (self.focus_m * factor, self.span_distance_m * factor);
+            self.move_to(goal);
+        }
     }
 
     /// Flies or walks. `motion` gives the seconds of movement to the right, forward and up. The flying speed
@@ -130,6 +244,8 @@ impl FreeCamera {
         let CameraAxes { forward, right, .. } = self.axes();
         let step = if self.is_walking {
             (right * motion.x + DVec3::Z.cross(right) * motion.y) * WALKING_M_PER_S.max(0.25 * self.cell_m())
+        } else if self.projection.is_parallel() {
+            (right * motion.x + DVec3::Z.cross(right) * motion.y) * 0.3 * self.span_distance_m
         } else {
             (right * motion.x + forward * motion.y + DVec3::Z * motion.z)
                 * self.altitude_m().max(4.0 * self.clearance_m())
@@ -142,6 +258,7 @@ impl FreeCamera {
         let Some(ground_m) = self.ground_m(point) else { return false };
         (self.eye, self.pitch_deg, self.is_walking) =
             (point.extend(ground_m + self.clearance_m()), 0.0, true);
+        self.projection = Projection::Perspective;
         true
     }
 
@@ -154,8 +271,8 @@ impl FreeCamera {
                 .is_endless()
                 .then_some(Place::new(Position::Xy(xy.x, xy.y), Height::OnGround)),
             bearing_deg: Some(self.bearing_deg),
-            // Automatic framing fits the whole terrain only if the horizon is out of the picture.
-            pitch_deg: Some(-(fov_deg / 2.0 + 1.0).max(40.0)),
+            projection: self.projection,
+            pitch_deg: Some(framing_pitch_deg(fov_deg)),
             fov_deg,
             ..Camera::default()
         };
@@ -200,6 +317,10 @@ impl FreeCamera {
     /// walking camera follows the ground, and stops where the ground ends.
     fn move_to(&mut self, goal: DVec3) {
         if !goal.is_finite() || !self.is_in_range(goal) {
+            return;
+        }
+        if self.projection.is_parallel() {
+            self.eye = goal;
             return;
         }
         let (step, clearance_m) = (goal - self.eye, self.clearance_m());
@@ -261,7 +382,11 @@ impl FreeCamera {
     }
 
     fn curvature_drop_m(&self, offset_m: DVec2) -> f64 {
-        self.grid().curvature_per_m() * offset_m.length_squared()
+        if self.projection.is_parallel() {
+            0.0
+        } else {
+            self.grid().curvature_per_m() * offset_m.length_squared()
+        }
     }
 
     fn basis(&self, point: DVec2) -> DMat2 {
@@ -271,4 +396,9 @@ impl FreeCamera {
     fn grid(&self) -> &Grid {
         self.terrain.pyramid().grid()
     }
+}
+
+/// Automatic framing fits the whole terrain only if the horizon is out of the picture.
+fn framing_pitch_deg(fov_deg: f64) -> f64 {
+    -(fov_deg / 2.0 + 1.0).max(40.0)
 }

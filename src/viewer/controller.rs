@@ -7,6 +7,7 @@ use glam::{DVec2, DVec3};
 
 use super::camera::FreeCamera;
 use super::viewport::Viewport;
+use crate::Projection;
 
 /// How far the camera orbits for a drag as long as the viewport is high.
 const ORBIT_DEG: f64 = 150.0;
@@ -16,6 +17,8 @@ const NOTCH_FACTOR: f64 = 0.8;
 const NOTCH_POINTS: f32 = 40.0;
 /// Holding Shift multiplies the speed by this factor.
 const BOOST_FACTOR: f64 = 5.0;
+/// How far a walker's view turns for each unit of the mouse's motion, at a field of view of 1°.
+const LOOK_DEG: f64 = 0.002;
 
 /// The input since the previous redraw.
 pub(super) struct UserInput<'a> {
@@ -43,6 +46,8 @@ enum Drag {
 pub(super) struct CameraController {
     pub cursor: Option<Pos2>,
     drag: Option<Drag>,
+    /// Whether the pointer is hidden and held, so that the mouse turns a walker's view.
+    pub is_mouse_look: bool,
     /// These are physical keys, so that WASD is in the same place on any keyboard layout.
     held_keys: HashSet<Key>,
 }
@@ -53,13 +58,15 @@ impl CameraController {
         !self.held_keys.is_empty()
     }
 
-    /// Applies `input` to the camera. `pick` returns the ground along a direction from the eye.
+    /// Applies `input` to the camera. `pick` returns the ground along a direction from the eye. If a key
+    /// could not act, this returns why.
     pub fn move_camera(
         &mut self,
         camera: &mut FreeCamera,
         input: &UserInput<'_>,
         pick: &mut dyn FnMut(DVec3) -> Option<DVec3>,
-    ) {
+    ) -> Option<&'static str> {
+        self.is_mouse_look &= camera.is_walking;
         let (viewport, mut pressed_keys, mut target) = (input.viewport, Vec::new(), None);
         let mut focus_point = |camera: &mut FreeCamera, cursor| {
             let direction = viewport.direction(camera, cursor);
@@ -68,12 +75,22 @@ impl CameraController {
         for event in input.events {
             match *event {
                 Event::PointerButton { pos, button, pressed: true, modifiers } if (input.is_picture)(pos) => {
-                    self.cursor = Some(pos);
-                    self.drag = Some(match button {
-                        _ if camera.is_walking || modifiers.ctrl || modifiers.command => Drag::Look,
-                        PointerButton::Primary if !modifiers.shift => Drag::Orbit(focus_point(camera, pos)),
-                        _ => Drag::Pan(focus_point(camera, pos)),
-                    });
+                    (self.cursor, self.is_mouse_look) = (Some(pos), camera.is_walking);
+                    self.drag = match button {
+                        _ if camera.is_walking => None,
+                        _ if camera.projection == Projection::Top => {
+                            Some(Drag::Pan(focus_point(camera, pos)))
+                        }
+                        _ if modifiers.ctrl || modifiers.command => Some(Drag::Look),
+                        PointerButton::Primary if !modifiers.shift => {
+                            Some(Drag::Orbit(focus_point(camera, pos)))
+                        }
+                        _ => Some(Drag::Pan(focus_point(camera, pos))),
+                    };
+                }
+                Event::MouseMoved(motion) if self.is_mouse_look => {
+                    let turn_deg = DVec2::new(motion.x.into(), motion.y.into()) * LOOK_DEG * viewport.fov_deg;
+                    camera.turn(turn_deg.x, -turn_deg.y);
                 }
                 Event::PointerButton { pressed: false, .. } => self.drag = None,
                 Event::PointerMoved(to) => self.move_cursor(camera, viewport, to),
@@ -103,7 +120,7 @@ impl CameraController {
                 }
             }
         }
-        let keys: HashSet<_> = self.held_keys.iter().copied().chain(pressed_keys).collect();
+        let keys: HashSet<_> = self.held_keys.iter().copied().chain(pressed_keys.iter().copied()).collect();
         let seconds = input.seconds * if input.is_boosted { BOOST_FACTOR } else { 1.0 };
         let (motion, turn) = keys
             .into_iter()
@@ -114,6 +131,18 @@ impl CameraController {
         if let Some(motion) = motion.try_normalize() {
             camera.translate(motion * seconds);
         }
+        pressed_keys.into_iter().filter_map(motion_of).find_map(|(motion, turn)| match camera.projection {
+            _ if camera.is_walking && motion.z != 0.0 => {
+                Some("A walker stays on the ground. Press G to fly.")
+            }
+            Projection::Top if turn != DVec2::ZERO => {
+                Some("The top view keeps north up. Choose another projection to turn.")
+            }
+            projection if projection.is_parallel() && motion.z != 0.0 => {
+                Some("This projection has no height. Scroll to zoom.")
+            }
+            _ => None,
+        })
     }
 
     fn move_cursor(&mut self, camera: &mut FreeCamera, viewport: Viewport, to: Pos2) {

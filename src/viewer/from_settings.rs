@@ -4,12 +4,10 @@ use super::Viewer;
 use crate::{Result, Settings};
 
 /// The settings that apply only to `ridgelight render`.
-const PICTURE_KEYS: [&str; 16] = [
-    "top",
+const PICTURE_KEYS: [&str; 14] = [
     "window",
     "bounds",
     "clip",
-    "orthographic",
     "panorama",
     "transparent",
     "bits",
@@ -50,8 +48,8 @@ impl Viewer {
         })
     }
 
-    /// Returns the keys of `settings` that the viewer has no use for. It has only a perspective camera, so
-    /// they are those for maps, other projections, picture files and time-lapses.
+    /// Returns the keys of `settings` that the viewer has no use for. They are those for parts of maps,
+    /// panoramas, picture files and time-lapses.
     pub fn ignored_keys(settings: &Settings) -> Vec<&'static str> {
         settings.keys().filter(|key| PICTURE_KEYS.contains(key)).collect()
     }

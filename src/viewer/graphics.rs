@@ -10,6 +10,7 @@ use winit::window::Window;
 
 use super::compositor::Compositor;
 use super::gui::DrawContext;
+use crate::frame::Precompiler;
 use crate::gpu::Device;
 use crate::render::live::LiveRenderer;
 use crate::{Error, Gpu, Result};
@@ -56,7 +57,8 @@ impl Graphics {
         } else {
             (gpu_time, gpu_time)
         };
-        let live = LiveRenderer::new(&gpu, target_time, time_slice)?;
+        let mut live = LiveRenderer::new(&gpu, target_time, time_slice)?;
+        live.precompiler = Some(Precompiler::default());
         let device = live.device().clone();
 
         let context = egui::Context::default();
@@ -95,6 +97,11 @@ impl Graphics {
     /// Passes an event to egui, and returns whether it needs a redraw.
     pub fn handle_event(&mut self, event: &WindowEvent) -> bool {
         self.input.on_window_event(&self.window, event).repaint
+    }
+
+    /// Passes the mouse's own motion to egui. Unlike the pointer's, it goes on at the edge of the screen.
+    pub fn handle_mouse_motion(&mut self, delta: (f64, f64)) {
+        self.input.on_mouse_motion(delta);
     }
 
     /// Runs `lay_out` and presents what it drew. Returns its result, and the delay until the next redraw.

@@ -7,6 +7,7 @@ use egui::{Align, Layout, Pos2, Rect, ScrollArea, Ui};
 use glam::{DVec3, Vec3Swizzles};
 
 use super::controller::{CameraController, UserInput};
+use super::dialog::FileUse;
 use super::fly_through::FlyThrough;
 use super::hud;
 use super::panel::SidePanel;
@@ -23,7 +24,9 @@ const STATUS_BAR_POINTS: f32 = 24.0;
 const REFINE_DELAY: Duration = Duration::from_millis(150);
 /// How often the window redraws to check on background jobs.
 const JOB_POLL_INTERVAL: Duration = Duration::from_millis(100);
+const COMPILE_POLL_INTERVAL: Duration = Duration::from_millis(30);
 const HINT: &str = "Drag to orbit, scroll to zoom, W A S D to fly, [ and ] to move the sun, H for help";
+const WALKING_HINT: &str = "The mouse turns, W A S D walks, G flies again, and Esc lets go of the pointer";
 
 /// The parts of the graphics state that the GUI uses during one redraw.
 pub(super) struct DrawContext<'a> {
@@ -93,7 +96,11 @@ impl Gui {
             &UserInput { events: &events, viewport, is_picture: &is_picture, is_typing, is_boosted, seconds },
         );
         self.state.update(seconds);
-        let cursor = self.controller.cursor.filter(|&cursor| is_picture(cursor));
+        // Dragging a value would otherwise start the terrain afresh in every redraw.
+        if !context.input(|input| input.pointer.any_down()) && !is_typing {
+            self.state.rebuild_if_changed();
+        }
+        let cursor = self.controller.cursor.filter(|&cursor| is_picture(cursor) && !self.holds_pointer());
         actions.retain(|&action| !self.apply(action, &context, &mut draw, viewport, cursor));
         self.state.update(0.0);
 
@@ -127,13 +134,19 @@ impl Gui {
         }
     }
 
+    /// Whether the window should hide the pointer and hold it.
+    pub fn holds_pointer(&self) -> bool {
+        self.controller.is_mouse_look
+    }
+
     fn move_camera(&mut self, live: &mut LiveRenderer, input: &UserInput<'_>) {
-        let AppState { loaded: Some(loaded), scene, .. } = &mut self.state else { return };
+        let AppState { loaded: Some(loaded), scene, message, .. } = &mut self.state else { return };
         // Errors are ignored here, because rendering the picture reports a failed device.
         let mut pick = |direction: DVec3| Some(live.pick(direction).ok()??.point);
-        match &mut self.fly_through {
-            Some(fly_through) => fly_through.move_camera(&mut loaded.camera, &mut scene.sun, &mut pick),
-            None => self.controller.move_camera(&mut loaded.camera, input, &mut pick),
+        if let Some(fly_through) = &mut self.fly_through {
+            fly_through.move_camera(&mut loaded.camera, &mut scene.sun, &mut pick);
+        } else if let Some(refusal) = self.controller.move_camera(&mut loaded.camera, input, &mut pick) {
+            *message = Some(Message::Info(refusal.to_owned()));
         }
     }
 
@@ -151,10 +164,19 @@ impl Gui {
             (UiAction::Quit | UiAction::ResetDevice, _) => return false,
             (UiAction::TogglePanel, _) => self.shows_panel ^= true,
             (UiAction::ToggleHelp, _) => self.shows_help ^= true,
-            (UiAction::Dismiss, _) => (self.shows_help, state.message) = (false, None),
+            (UiAction::Dismiss, _) => {
+                (self.shows_help, self.controller.is_mouse_look, state.message) = (false, false, None)
+            }
+            (UiAction::OpenTerrain, _) => state.browse(FileUse::Terrain),
+            (_, None) => state.message = Some(Message::Info("No terrain is open yet.".to_owned())),
             (UiAction::NudgeSun(across, up), _) => state.nudge_sun(across, up),
             (UiAction::TogglePlaying, _) => state.toggle_playing(),
             (UiAction::SavePicture, _) => state.save(draw.adapter.to_owned()),
+            (UiAction::ExportMesh, _) => state.export_mesh(),
+            (UiAction::SetProjection(projection), Some(loaded)) => {
+                let hit = draw.live.pick(loaded.camera.axes().forward).ok().flatten().map(|hit| hit.point);
+                loaded.camera.set_projection(projection, hit);
+            }
             (UiAction::CopyCommand, _) => {
                 state.update(0.0);
                 let Some(command) = state.command() else { return true };
@@ -164,7 +186,6 @@ impl Gui {
                 state.message = Some(Message::Info(format!("Copied: {command}")));
                 context.copy_text(command);
             }
-            (UiAction::FrameAll | UiAction::ToggleWalking, None) => {}
             (UiAction::FrameAll, Some(loaded)) => {
                 let framed = loaded.camera.frame_all(&state.scene);
                 state.report(framed);
@@ -175,9 +196,13 @@ impl Gui {
             (UiAction::ToggleWalking, Some(loaded)) => {
                 let direction = viewport.direction(&loaded.camera, cursor.unwrap_or(viewport.rect.center()));
                 let hit = draw.live.pick(direction).ok().flatten().map(|hit| hit.point);
-                if !hit.into_iter().chain([loaded.camera.eye]).any(|point| loaded.camera.walk_at(point.xy()))
-                {
-                    state.message = Some(Message::Error("Point at the ground, and press G.".to_owned()));
+                self.controller.is_mouse_look =
+                    hit.into_iter().chain([loaded.camera.eye]).any(|point| loaded.camera.walk_at(point.xy()));
+                match self.controller.is_mouse_look {
+                    true => state.widen_view_for_walking(),
+                    false => {
+                        state.message = Some(Message::Error("Point at the ground, and press G.".to_owned()))
+                    }
                 }
             }
         }
@@ -213,11 +238,13 @@ impl Gui {
                 .and_then(|cursor| draw.live.poll_pick(viewport.direction(&loaded.camera, cursor)).ok()?);
             readout = hit.map(|hit| hud::readout(loaded, hit));
             activity = match (loaded.observer.pending_count(), draw.live.progress()) {
+                _ if draw.live.is_compiling() => "compiling shaders".to_owned(),
                 (0, None) => String::new(),
                 (0, Some(progress)) => format!("refining {:.0}%", 100.0 * progress),
                 (tiles, _) => format!("loading {tiles} tiles"),
             };
         }
+        let hint = if self.holds_pointer() { WALKING_HINT } else { HINT };
         egui::Panel::bottom("bar")
             .exact_size(STATUS_BAR_POINTS)
             .resizable(false)
@@ -226,7 +253,7 @@ impl Gui {
                 ui.with_layout(Layout::right_to_left(Align::Center), |ui| {
                     ui.weak(activity);
                     ui.with_layout(Layout::left_to_right(Align::Center), |ui| {
-                        ui.add(egui::Label::new(readout.as_deref().unwrap_or(HINT)).truncate())
+                        ui.add(egui::Label::new(readout.as_deref().unwrap_or(hint)).truncate())
                     });
                 });
             });
@@ -242,7 +269,10 @@ impl Gui {
         let is_moving = self.controller.is_moving()
             || state.is_playing
             || (self.fly_through.is_some() && state.loaded.is_some());
-        let has_jobs = state.jobs().next().is_some();
+        let has_jobs = state.jobs().next().is_some() || state.dialog.is_some();
+        if live.is_compiling() {
+            return Some(COMPILE_POLL_INTERVAL);
+        }
         let refining = live.progress().map(|_| REFINE_DELAY.saturating_sub(self.last_change.elapsed()));
         [is_moving.then_some(Duration::ZERO), refining, has_jobs.then_some(JOB_POLL_INTERVAL)]
             .into_iter()

@@ -5,15 +5,56 @@ use std::path::PathBuf;
 use super::background::BackgroundJob;
 use super::camera::FreeCamera;
 use crate::overlay::Drape;
-use crate::{Cache, Import, Legend, Observer, Overlay, Result, Scene, Scenery, Terrain};
+use crate::scenery::{TOWN_NOTICE, looks_like_town};
+use crate::source::TerrainFile;
+use crate::{Cache, Colors, Import, Legend, Observer, Overlay, Result, Scene, Scenery, Terrain};
 
 /// A terrain that is ready to show, with the observer and the camera that belong to it.
 pub(super) struct LoadedTerrain {
     /// The name in the window's title.
     pub name: String,
+    /// The terrain as it was opened, and what the viewer has made of it.
+    pub opened: Terrain,
+    pub recipe: Recipe,
+    /// The result, for meshes.
+    pub built: Terrain,
+    /// The result as it is drawn, on a grid that covers any surround.
     pub terrain: Terrain,
     pub observer: Observer,
     pub camera: FreeCamera,
+}
+
+/// The settings that change the terrain itself, so that it must be built again.
+#[derive(Clone, Default, PartialEq)]
+pub(super) struct Recipe {
+    pub scenery: Scenery,
+    /// The generator's parameters, if the terrain is a fractal with no edited tiles.
+    pub fractal: Option<TerrainFile>,
+}
+
+impl Recipe {
+    /// Whether the two give the same terrain. Scenery with nothing to add has no effect.
+    pub fn has_same_result(&self, other: &Self) -> bool {
+        let is_bare = |recipe: &Self| !recipe.scenery.has_objects() && recipe.scenery.block_m.is_none();
+        self.fractal == other.fractal && (self.scenery == other.scenery || is_bare(self) && is_bare(other))
+    }
+}
+
+impl LoadedTerrain {
+    /// Takes a terrain that was built from the same opened one, and keeps the camera where it is.
+    pub fn replace(&mut self, recipe: Recipe, built: Terrain) {
+        (self.terrain, self.built, self.recipe) = (built.as_drawn(), built, recipe);
+        self.observer = Observer::new(&self.terrain);
+        self.camera.change_terrain(&self.terrain);
+    }
+}
+
+/// Starts building an opened terrain by a new recipe.
+pub(super) fn rebuild_terrain(opened: Terrain, recipe: Recipe) -> BackgroundJob<Terrain> {
+    BackgroundJob::spawn("Building the terrain".to_owned(), move || {
+        let bare = recipe.fractal.map_or(Ok(opened.clone()), |fractal| opened.with_fractal(fractal))?;
+        bare.with(&recipe.scenery)
+    })
 }
 
 /// An overlay that the user has asked for.
@@ -44,17 +85,27 @@ pub(super) fn load_terrain(
             None if inputs.is_empty() => Terrain::sample()?.opened_from(&[], &import)?,
             None => cache.open(&inputs, &import, |_| {})?,
         };
-        let terrain = match surround {
+        let opened = match surround {
             Some((path, offset_m)) => cache.add_surround(&terrain, &path, offset_m)?,
             None => terrain,
         };
-        let terrain = terrain.with(&scenery)?.as_drawn();
+        let built = opened.with(&scenery)?;
+        let terrain = built.as_drawn();
+        if scene.colors == Colors::Natural
+            && built.provenance.scenery.is_none()
+            && looks_like_town(built.pyramid())?
+        {
+            terrain.pager.add_notice(TOWN_NOTICE.to_owned());
+        }
         terrain.sun_angles_deg(&scene.sun)?;
         scene.overlays().try_for_each(|overlay| prepare_overlay(overlay, &terrain))?;
         Ok(LoadedTerrain {
             name,
             observer: Observer::new(&terrain),
             camera: FreeCamera::new(&terrain, &scene)?,
+            recipe: Recipe { scenery, fractal: opened.fractal() },
+            opened,
+            built,
             terrain,
         })
     })

@@ -10,7 +10,7 @@
 //!   picture.
 //! - `shortcuts` turns keys into actions. The `controller`, or a scripted `fly_through`, moves the `camera`.
 //! - `state` holds the user's settings, including the `clock` that drives the sun. `loading` and `saving`
-//!   read and write files, mostly as `background` jobs.
+//!   read and write files, mostly as `background` jobs, and `dialog` lets the user choose them.
 
 mod app;
 mod background;
@@ -18,6 +18,7 @@ mod camera;
 mod clock;
 mod compositor;
 mod controller;
+mod dialog;
 mod fly_through;
 mod from_settings;
 mod graphics;

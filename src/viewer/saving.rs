@@ -1,4 +1,4 @@
-//! Exports the current view: as a PNG picture, as a scene file, or as a `ridgelight render` command.
+//! Exports the current view: as a PNG picture, a scene file, a mesh or a `ridgelight render` command.
 
 use std::io::Write;
 use std::path::{Path, PathBuf};
@@ -6,14 +6,57 @@ use std::path::{Path, PathBuf};
 use super::background::BackgroundJob;
 use super::paths::parse_path;
 use super::state::{AppState, Message};
-use crate::{Draft, Error, Gpu, Outputs, Renderer, Result, Scene, Settings};
+use crate::geo::widened;
+use crate::{
+    Draft, Error, Gpu, Kit, MeshFormat, Meshing, Outputs, Renderer, Result, Scene, Settings, Terrain,
+};
 
 impl AppState {
+    /// The settings that give a scene on the terrain that is shown. A fractal whose parameters were changed is
+    /// first saved as a terrain file, beside the picture.
+    fn settings_of(&self, scene: &Scene, terrain: &Terrain) -> Result<Settings> {
+        let mut settings = Settings::of(scene, terrain);
+        if let Some(fractal) = terrain.fractal().filter(|_| settings.inputs().is_empty()) {
+            let (text, path) = (fractal.to_toml(), self.png_path().with_extension("terrain.toml"));
+            let is_saved = |path: &PathBuf| std::fs::read(path).is_ok_and(|bytes| bytes == text.as_bytes());
+            let saved = numbered_paths(&path).take_while(|path| path.exists()).find(is_saved);
+            settings.terrain = Some(vec![saved.map_or_else(|| save_text(&text, &path), Ok)?]);
+        }
+        Ok(settings)
+    }
+
     /// The command that renders this view. Its input paths are absolute, so it works from any folder.
-    pub fn command(&self) -> Option<String> {
-        let mut settings = Settings::of(&self.scene, &self.loaded.as_ref()?.terrain);
+    pub fn command(&mut self) -> Option<String> {
+        let mut settings = self.report(self.settings_of(&self.scene, &self.loaded.as_ref()?.terrain))?;
         settings.memory = self.memory;
         Some(settings.command_for_shell(&unused_path(&self.png_path())))
+    }
+
+    /// Makes a mesh in the background, and saves it as a `.glb` file, named after the picture.
+    pub fn export_mesh(&mut self) {
+        let (Some(loaded), path) = (&self.loaded, self.png_path().with_extension("glb")) else { return };
+        let Scene { exaggeration, colors, snow_line_m, dryness, land_cover, imagery, .. } =
+            self.scene.clone();
+        let mut meshing =
+            Meshing { exaggeration, colors, snow_line_m, dryness, land_cover, imagery, ..Meshing::default() };
+        meshing.kit = (self.uses_kit && loaded.recipe.scenery.block_m.is_some()).then(Kit::built_in);
+        let (grid, centre) = (loaded.terrain.pyramid().grid(), loaded.camera.centre().truncate());
+        meshing.part.bounds = self.mesh_side_m.map(|side_m| {
+            grid.bounds_within(widened((centre, centre), side_m / 2.0 / grid.cell_m_at(centre)))
+        });
+        let terrain = loaded.built.clone();
+        self.message = None;
+        self.save_jobs.push(BackgroundJob::spawn(format!("Saving {}", path.display()), move || {
+            let (draft, name) =
+                (create_draft(&path)?, path.file_stem().unwrap_or_default().to_string_lossy());
+            let mesh = terrain.mesh(&meshing)?;
+            publish(
+                draft.written(|file| {
+                    mesh.write(MeshFormat::Glb, &name, file).map_err(std::io::Error::other)
+                })?,
+                &path,
+            )
+        }));
     }
 
     /// Renders and saves a picture in the background. It uses a second device, so that the window's stays
@@ -35,9 +78,9 @@ impl AppState {
         let (Some(loaded), path) = (&self.loaded, self.png_path().with_extension("toml")) else { return };
         let [width, height] = self.picture_size;
         let (scene, folder) = (Scene { width, height, ..self.scene.clone() }, path.with_file_name(""));
-        let saved = Settings::of(&scene, &loaded.terrain).to_toml(folder).and_then(|text| {
-            publish(create_draft(&path)?.written(|file| file.write_all(text.as_bytes()))?, &path)
-        });
+        let saved = self
+            .settings_of(&scene, &loaded.terrain)
+            .and_then(|settings| save_text(&settings.to_toml(folder)?, &path));
         if let Some(path) = self.report(saved) {
             self.message = Some(Message::Info(format!("Saved {}", path.display())));
         }
@@ -54,16 +97,21 @@ impl AppState {
     }
 }
 
-/// Returns `path` if nothing exists there, and otherwise the first free one of `name-2.png`, `name-3.png` and
-/// so on.
-fn unused_path(path: &Path) -> PathBuf {
+/// `path`, and then `name-2.png`, `name-3.png` and so on.
+fn numbered_paths(path: &Path) -> impl Iterator<Item = PathBuf> {
     let [stem, extension] =
         [path.file_stem(), path.extension()].map(|part| part.unwrap_or_default().display());
-    let numbered = |n: u64| path.with_file_name(format!("{stem}-{n}.{extension}"));
-    std::iter::once(path.to_owned())
-        .chain((2..).map(numbered))
-        .find(|path| path.symlink_metadata().is_err())
-        .unwrap_or_default()
+    let numbered = move |n: u64| path.with_file_name(format!("{stem}-{n}.{extension}"));
+    std::iter::once(path.to_owned()).chain((2..).map(numbered))
+}
+
+/// The first of the `numbered_paths` at which nothing exists.
+fn unused_path(path: &Path) -> PathBuf {
+    numbered_paths(path).find(|path| path.symlink_metadata().is_err()).unwrap_or_default()
+}
+
+fn save_text(text: &str, path: &Path) -> Result<PathBuf> {
+    publish(create_draft(path)?.written(|file| file.write_all(text.as_bytes()))?, path)
 }
 
 fn create_draft(path: &Path) -> Result<Draft> {

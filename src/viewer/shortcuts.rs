@@ -2,8 +2,10 @@
 
 use egui::{Event, Key};
 
+use crate::Projection;
+
 /// The rows of the help: an input, and its effect.
-pub(super) const HELP: [(&str, &str); 18] = [
+pub(super) const HELP: [(&str, &str); 20] = [
     ("Drag", "Orbit about the point under the cursor"),
     ("Right drag, Shift+drag", "Pan"),
     ("Ctrl+drag, arrows", "Look around"),
@@ -11,12 +13,14 @@ pub(super) const HELP: [(&str, &str); 18] = [
     ("W A S D", "Fly or walk; Shift hurries"),
     ("Q E", "Down and up"),
     ("G", "Walk from the point under the cursor, or fly again"),
+    ("Click, Esc", "While walking, turn with the mouse, and let go of it"),
     ("F", "Frame the whole terrain"),
     ("[ ]", "Move the sun round, or the clock"),
     ("{ }", "Lower and raise the sun, or change the date"),
     ("Space", "Play the day"),
-    ("Drop files", "Open a terrain"),
+    ("Ctrl+O, drop files", "Open a terrain"),
     ("Ctrl+S", "Save a picture"),
+    ("Ctrl+E", "Export a mesh"),
     ("Ctrl+C", "Copy the command that renders this view"),
     ("P", "Hide the panel"),
     ("H", "This help"),
@@ -32,11 +36,14 @@ pub(super) enum UiAction {
     /// Moves the sun by this many steps in azimuth and in elevation, or the clock in time and in date.
     NudgeSun(i8, i8),
     TogglePlaying,
+    SetProjection(Projection),
+    OpenTerrain,
     SavePicture,
+    ExportMesh,
     CopyCommand,
     TogglePanel,
     ToggleHelp,
-    /// Closes the help and the message.
+    /// Closes the help and the message, and lets go of the pointer.
     Dismiss,
     ResetDevice,
     Quit,
@@ -54,6 +61,8 @@ pub(super) fn action_for(event: &Event, is_typing: bool) -> Option<UiAction> {
         Key::Q if is_command => UiAction::Quit,
         Key::S if is_command && !is_repeat => UiAction::SavePicture,
         _ if is_typing => return None,
+        Key::O if is_command && !is_repeat => UiAction::OpenTerrain,
+        Key::E if is_command && !is_repeat => UiAction::ExportMesh,
         // Brackets are matched whatever the modifiers, because some keyboard layouts need AltGr to type them.
         Key::OpenBracket => UiAction::NudgeSun(-1, 0),
         Key::CloseBracket => UiAction::NudgeSun(1, 0),

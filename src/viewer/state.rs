@@ -6,15 +6,23 @@ use std::time::SystemTime;
 use super::Viewer;
 use super::background::BackgroundJob;
 use super::clock::Clock;
-use super::loading::{LoadedTerrain, OverlayFile, load_overlay, load_terrain};
+use super::dialog::{FileDialog, FileUse};
+use super::loading::{LoadedTerrain, OverlayFile, Recipe, load_overlay, load_terrain, rebuild_terrain};
+use super::paths::parse_path;
 use super::rounding::round_to;
 use crate::render::live::DebugView;
-use crate::{Cache, Camera, Import, Overlay, Projection, Result, Scene, Scenery, Sun};
+use crate::{
+    Cache, Camera, Colors, Import, Legend, Overlay, Projection, Ramp, Result, Scene, Scenery, Sun, Terrain,
+};
 
 /// How many seconds the clock advances in each second of playback.
 const PLAYBACK_SPEED: f64 = 1800.0;
 /// While the sun is below this elevation, playback runs ten times as fast.
 const NIGHT_DEG: f64 = -8.0;
+/// A walker's vertical field of view, which makes about 90° across a window of 16:9.
+const WALKING_FOV_DEG: f64 = 60.0;
+/// The side of a mesh of endless terrain, until the user sets another.
+const ENDLESS_MESH_CELLS: f64 = 1000.0;
 
 /// A message that is shown over the picture until the user closes it.
 pub(super) enum Message {
@@ -35,6 +43,14 @@ pub(super) struct AppState {
     pub follows_clock: bool,
     pub is_playing: bool,
     pub terrain_job: Option<BackgroundJob<LoadedTerrain>>,
+    /// The terrain's settings as the panel has them. The terrain follows once it has been built again.
+    pub recipe: Recipe,
+    rebuild: Option<(Recipe, BackgroundJob<Terrain>)>,
+    pub dialog: Option<FileDialog>,
+    /// The name or the path of the land cover's legend, as entered in the panel.
+    pub legend: String,
+    /// While the user walks, the field of view to go back to.
+    flying_fov_deg: Option<f64>,
     /// Whether the user has asked for another terrain than the one that the viewer started with.
     has_opened_another: bool,
     imagery_job: Option<BackgroundJob<Overlay>>,
@@ -44,6 +60,10 @@ pub(super) struct AppState {
     /// The path and the size for saved pictures, as entered in the panel.
     pub picture_path: String,
     pub picture_size: [u32; 2],
+    /// If this is set, an exported mesh is a square of this side in the middle of the view.
+    pub mesh_side_m: Option<f64>,
+    /// Whether blocks are exported as the pieces of the built-in kit.
+    pub uses_kit: bool,
     cache: Cache,
     /// The memory budget in bytes, if the user gave one.
     pub memory: Option<u64>,
@@ -55,9 +75,10 @@ impl AppState {
     pub fn new(
         Viewer { inputs, import, cache, terrain, surround, scenery, scene, utc_offset_minutes, .. }: Viewer,
     ) -> Self {
-        // The window always shows a whole, opaque, 8-bit perspective picture, whatever the scene asks for.
+        // The window always shows a whole, opaque, 8-bit picture and no panorama, whatever the scene asks for.
         let Scene { precision, part, is_transparent, layers, .. } = Scene::default();
-        let camera = Camera { projection: Projection::Perspective, ..scene.camera };
+        let projection = Some(scene.camera.projection).filter(|projection| projection.is_parallel());
+        let camera = Camera { projection: projection.unwrap_or(Projection::Perspective), ..scene.camera };
         let scene = Scene { camera, precision, part, is_transparent, layers, ..scene };
         let mut state = Self {
             follows_clock: scene.sun.time.is_some(),
@@ -67,6 +88,13 @@ impl AppState {
             clock: None,
             is_playing: false,
             terrain_job: None,
+            recipe: Recipe::default(),
+            rebuild: None,
+            dialog: None,
+            legend: String::new(),
+            flying_fov_deg: None,
+            mesh_side_m: None,
+            uses_kit: false,
             has_opened_another: false,
             imagery_job: None,
             land_cover_job: None,
@@ -78,6 +106,7 @@ impl AppState {
             memory: import.memory,
             offset_minutes: utc_offset_minutes,
         };
+        let scenery = Scenery { is_town: scenery.is_town || scene.colors == Colors::Town, ..scenery };
         state.terrain_job = Some(load_terrain(cache, terrain, inputs, import, surround, scenery, scene));
         state
     }
@@ -90,6 +119,70 @@ impl AppState {
         (self.message, self.has_opened_another) = (None, true);
         self.terrain_job =
             Some(load_terrain(self.cache.clone(), None, inputs, import, None, Scenery::default(), scene));
+    }
+
+    /// Opens the system's dialog, unless it is open already.
+    pub fn browse(&mut self, purpose: FileUse) {
+        self.dialog.get_or_insert_with(|| FileDialog::open(purpose));
+    }
+
+    /// Opens files that the user has typed or chosen. Only a terrain may be more than one file.
+    pub fn open_for(&mut self, purpose: FileUse, paths: Vec<PathBuf>) {
+        match (purpose, &paths[..]) {
+            (_, []) => {}
+            (FileUse::Terrain, _) => self.open(paths),
+            (FileUse::Ramp, [path]) => {
+                let opened = self.report(Ramp::open(path));
+                opened.into_iter().for_each(|ramp| self.scene.colors = Colors::Ramp(ramp));
+            }
+            (FileUse::Imagery, [path]) => self.open_overlay(OverlayFile::Imagery(path.clone())),
+            (FileUse::LandCover, [path]) => {
+                let text = Some(self.legend.trim()).filter(|text| !text.is_empty());
+                let legend =
+                    text.map(|text| Legend::named(text).map_or_else(|| Legend::open(parse_path(text)), Ok));
+                let legend = self.report(legend.transpose());
+                legend
+                    .into_iter()
+                    .for_each(|legend| self.open_overlay(OverlayFile::LandCover(path.clone(), legend)));
+            }
+            _ => self.message = Some(Message::Error("Choose one file.".to_owned())),
+        }
+    }
+
+    /// Starts building the terrain again, if the panel or the scene now asks for another.
+    pub fn rebuild_if_changed(&mut self) {
+        let Some(loaded) = self.loaded.as_ref().filter(|_| self.terrain_job.is_none()) else { return };
+        self.recipe.scenery = self.recipe.scenery.clone().for_scene(&self.scene);
+        if self.recipe.has_same_result(&loaded.recipe) {
+            self.rebuild = None;
+        } else if self.rebuild.as_ref().is_none_or(|(recipe, _)| *recipe != self.recipe) {
+            self.rebuild =
+                Some((self.recipe.clone(), rebuild_terrain(loaded.opened.clone(), self.recipe.clone())));
+        }
+    }
+
+    /// Shows a terrain that has been built again. If that failed, the settings go back to the terrain's, less any
+    /// that would only fail again.
+    fn finish_rebuild(&mut self, recipe: Recipe, outcome: Result<Terrain>) -> bool {
+        let (built, Some(loaded)) = (self.report(outcome), &mut self.loaded) else { return false };
+        let Some(built) = built else {
+            let follows_scene = recipe.scenery == loaded.recipe.scenery.clone().for_scene(&self.scene);
+            self.recipe = loaded.recipe.clone();
+            if recipe.scenery.is_town && !self.recipe.scenery.is_town {
+                self.scene.colors = Colors::Natural;
+            } else if follows_scene {
+                self.recipe.scenery = Scenery::default();
+            }
+            return false;
+        };
+        loaded.replace(recipe, built);
+        true
+    }
+
+    /// Gives a walker a natural field of view, until the camera flies again.
+    pub fn widen_view_for_walking(&mut self) {
+        self.flying_fov_deg.get_or_insert(self.scene.camera.fov_deg);
+        self.scene.camera.fov_deg = self.scene.camera.fov_deg.max(WALKING_FOV_DEG);
     }
 
     /// Starts loading an overlay. The picture does not change until the overlay is ready.
@@ -107,6 +200,7 @@ impl AppState {
     pub fn jobs(&self) -> impl Iterator<Item = (&String, f32)> {
         let overlay_jobs = self.imagery_job.iter().chain(&self.land_cover_job);
         (self.terrain_job.iter().map(|job| (&job.label, job.progress())))
+            .chain(self.rebuild.iter().map(|(_, job)| (&job.label, job.progress())))
             .chain(overlay_jobs.map(|job| (&job.label, job.progress())))
             .chain(self.save_jobs.iter().map(|job| (&job.label, job.progress())))
     }
@@ -129,6 +223,13 @@ impl AppState {
         }
         if let Some(job) = self.land_cover_job.take_if(|job| job.is_finished()) {
             self.scene.land_cover = self.join_overlay(job).or(self.scene.land_cover.take());
+        }
+        if let Some(FileDialog { purpose, job }) = self.dialog.take_if(|dialog| dialog.job.is_finished()) {
+            let paths = self.report(job.join()).unwrap_or_default();
+            self.open_for(purpose, paths);
+        }
+        if let Some((recipe, job)) = self.rebuild.take_if(|(_, job)| job.is_finished()) {
+            return Ok(self.finish_rebuild(recipe, job.join()));
         }
         match self.terrain_job.take_if(|job| job.is_finished()).map(BackgroundJob::join) {
             Some(Err(error)) if !self.has_opened_another => Err(error),
@@ -173,6 +274,11 @@ impl AppState {
             }
         });
         self.follows_clock &= self.clock.is_some();
+        self.mesh_side_m = grid.is_endless().then(|| ENDLESS_MESH_CELLS * grid.central_cell_m().x);
+        if loaded.recipe.scenery.is_town {
+            self.scene.colors = Colors::Town;
+        }
+        (self.recipe, self.rebuild) = (loaded.recipe.clone(), None);
         self.loaded = Some(loaded);
         self.update(0.0);
     }
@@ -190,6 +296,9 @@ impl AppState {
                 angles.map(|angle| round_to(angle, 0.01));
         }
         if let Some(LoadedTerrain { camera, .. }) = &mut self.loaded {
+            if let Some(fov_deg) = self.flying_fov_deg.take_if(|_| !camera.is_walking) {
+                self.scene.camera.fov_deg = fov_deg;
+            }
             camera.set_exaggeration(self.scene.exaggeration);
             self.scene.camera = camera.to_scene_camera(self.scene.camera.fov_deg);
         }
@@ -216,6 +325,10 @@ impl AppState {
 
     pub fn toggle_playing(&mut self) {
         (self.follows_clock, self.is_playing) = (self.clock.is_some(), !self.is_playing);
+        if self.clock.is_none() {
+            let cause = "The day cannot play, as this terrain's place on the earth is not known. Start with --location.";
+            self.message = Some(Message::Info(cause.to_owned()));
+        }
     }
 }
 
@@ -223,5 +336,15 @@ impl AppState {
 fn without_terrain_settings(scene: &Scene) -> Scene {
     let Scene { view_distance_m, snow_line_m, dryness, land_cover, imagery, water_level_m, .. } =
         Scene::default();
-    Scene { view_distance_m, snow_line_m, dryness, land_cover, imagery, water_level_m, ..scene.clone() }
+    let colors = if scene.colors == Colors::Town { Colors::Natural } else { scene.colors.clone() };
+    Scene {
+        view_distance_m,
+        colors,
+        snow_line_m,
+        dryness,
+        land_cover,
+        imagery,
+        water_level_m,
+        ..scene.clone()
+    }
 }

@@ -1,28 +1,27 @@
-//! Writes meshes as files. `gltf`, `obj` and `ply` each write one format. STL is written here.
+//! Writes meshes as files. `gltf`, `obj` and `ply` each write one format, and `gltf_buffer` holds a glTF
+//! file's arrays. STL is written here.
 
 mod gltf;
+mod gltf_buffer;
 mod obj;
 mod ply;
 
 use std::io::{self, Write};
 
-use image::codecs::jpeg::JpegEncoder;
-
 use super::Mesh;
+use super::encoded_image::EncodedImage;
 use crate::monitor::{Cancellable, begin_call, unless_cancelled};
 use crate::output::SOFTWARE;
 use crate::{Error, Result};
-use gltf::little_endian;
-
-const TEXTURE_QUALITY: u8 = 90;
+use gltf_buffer::little_endian;
 
 /// A file format for meshes.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 #[non_exhaustive]
 pub enum MeshFormat {
-    /// Binary glTF, with an embedded texture and any trees as instances.
+    /// Binary glTF, with embedded textures, and any trees and pieces of a kit as instances.
     Glb,
-    /// Wavefront OBJ, whose materials and texture are in [companion files](Mesh::companions).
+    /// Wavefront OBJ, whose materials and textures are in [companion files](Mesh::companions).
     Obj,
     /// Binary PLY, with a colour for each vertex.
     Ply,
@@ -35,6 +34,9 @@ impl Mesh {
     /// to its companion files.
     pub fn write(&self, format: MeshFormat, name: &str, writer: impl Write) -> Result<()> {
         begin_call()?;
+        if self.pieces.is_some() && format != MeshFormat::Glb {
+            return Err(Error::Invalid("only glTF can hold the pieces of a kit: write a .glb".to_owned()));
+        }
         let mut writer = Cancellable(writer);
         unless_cancelled(match format {
             MeshFormat::Glb => gltf::write(self, name, &mut writer),
@@ -45,7 +47,7 @@ impl Mesh {
     }
 
     /// Returns the names and contents of the files that belong beside the mesh's file. Only OBJ has any: its
-    /// materials and its texture.
+    /// materials, its texture, its normal map and its ambient occlusion.
     #[doc(alias = "sidecar")]
     #[doc(alias = "mtl")]
     pub fn companions(&self, format: MeshFormat, name: &str) -> Result<Vec<(String, Vec<u8>)>> {
@@ -56,11 +58,14 @@ impl Mesh {
         }
     }
 
-    fn jpeg(&self) -> Result<Vec<u8>> {
-        let mut bytes = Vec::new();
-        let encoded =
-            JpegEncoder::new_with_quality(&mut bytes, TEXTURE_QUALITY).encode_image(&self.painter.texture()?);
-        encoded.map(|()| bytes).map_err(|error| Error::Output(io::Error::other(error)))
+    /// The files of the ground's colours, its normal map and its ambient occlusion.
+    fn images(&self) -> Result<[EncodedImage; 3]> {
+        Ok([
+            EncodedImage::jpeg(&self.painter.texture()?.into())?,
+            // JPEG's blocks would show in the lighting.
+            EncodedImage::png(&self.normal_map()?.into())?,
+            EncodedImage::jpeg(&self.occlusion_map()?.into())?,
+        ])
     }
 
     /// Returns header comments that name the software and give the georeference. They are ASCII, whatever a

@@ -80,8 +80,13 @@ pub(super) fn companions(mesh: &Mesh, name: &str) -> Result<Vec<(String, Vec<u8>
     let mut materials: String = facets_by_color(mesh)?.into_keys().map(definition).collect();
     if !mesh.is_low_poly() {
         // Not plain `name.jpg`, which may well be the imagery, or a picture of the same terrain.
-        materials += &format!("newmtl ground\nKd 1 1 1\nKs 0 0 0\nmap_Kd {name}_texture.jpg\n");
-        files.push((format!("{name}_texture.jpg"), mesh.jpeg()?));
+        let names = ["texture.jpg", "normal.png", "occlusion.jpg"].map(|suffix| format!("{name}_{suffix}"));
+        let [texture, normal, occlusion] = &names;
+        // Some readers know a normal map as `norm`, and others as `map_Bump`.
+        materials += &format!(
+            "newmtl ground\nKd 1 1 1\nKs 0 0 0\nmap_Kd {texture}\nnorm {normal}\nmap_Bump {normal}\nmap_Ka {occlusion}\n"
+        );
+        files.extend(names.into_iter().zip(mesh.images()?.map(|image| image.bytes)));
     }
     files.push((format!("{name}.mtl"), materials.into_bytes()));
     Ok(files)

@@ -20,7 +20,7 @@ use std::time::{Duration, Instant};
 
 use glam::{DVec3, UVec2};
 
-use crate::frame::{FrameDescriptor, FrameOutput, Hits, Run, Sampling, Tracer};
+use crate::frame::{FrameDescriptor, FrameOutput, Hits, Precompiler, Run, Sampling, Tracer};
 use crate::gpu::Device;
 use crate::pyramid::{TILE_CELLS, TileKey};
 use crate::{Gpu, Observer, Result, Scene};
@@ -54,6 +54,8 @@ pub(crate) struct LiveRenderer {
     /// How many rows at the top of `full` are ready to show.
     refined_rows: u32,
     picker: Picker,
+    /// If this is set, a frame waits for its kernels without blocking, and the last picture stays meanwhile.
+    pub precompiler: Option<Precompiler>,
     /// The timings of the latest preview that the device has finished.
     pub timings: PreviewTimings,
 }
@@ -104,6 +106,7 @@ impl LiveRenderer {
             refinement: None,
             refined_rows: 0,
             picker: Picker::default(),
+            precompiler: None,
             timings: PreviewTimings::default(),
             tracer,
         })
@@ -146,20 +149,23 @@ impl LiveRenderer {
     /// result.
     pub fn preview(&mut self, observer: &mut Observer, scene: &Scene, debug_view: DebugView) -> Result<()> {
         // The scene is recorded first, so that a preview that fails is not retried in every redraw.
-        (self.shown, self.refinement, self.refined_rows) = (Some((scene.clone(), debug_view)), None, 0);
+        let last_shown = self.shown.replace((scene.clone(), debug_view));
+        let last_rows = std::mem::take(&mut self.refined_rows);
+        self.refinement = None;
         self.collect_previews(MAX_PREVIEWS_IN_FLIGHT - 1)?;
         // Resizing discards the hits. So while only the lighting changes, the size stays unless a preview
         // was far too slow.
         let unlit_scene = without_lighting(scene);
-        if !self.is_fast_enough() || self.hits.as_ref().is_none_or(|(key, _)| key.unlit_scene != unlit_scene)
-        {
-            let size = self.resolution.size_for(UVec2::new(scene.width, scene.height));
-            self.preview.resize(self.tracer.device(), size)?;
-        }
+        let keeps_size = self.is_fast_enough()
+            && self.hits.as_ref().is_some_and(|(key, _)| key.unlit_scene == unlit_scene);
+        let size = match keeps_size {
+            true => self.preview.size,
+            false => self.resolution.size_for(UVec2::new(scene.width, scene.height)),
+        };
 
-        let (started, size) = (Instant::now(), self.preview.size);
+        let started = Instant::now();
         observer.look(&Scene { width: size.x, height: size.y, ..scene.clone() })?;
-        let frame = self.describe_frame(observer, debug_view, self.preview.view.texture().clone())?;
+        let frame = describe_frame(&self.tracer.gpu, observer, debug_view)?;
         let look = observer.last_look()?;
         let nodes = look.selection.visible().map(|key| (frame.tree.node_of(key), key)).collect();
         let key = HitsKey { unlit_scene, size, eye_height_m: look.plan.view.eye_height_m, nodes };
@@ -171,14 +177,22 @@ impl LiveRenderer {
         let hits = self.hits.insert(reused.unwrap_or((key, Hits::traced()))).1.clone();
 
         let selection_time = started.elapsed();
-        let mut run = Run::new(FrameDescriptor {
+        let sampling = Sampling::Uniform(1);
+        let frame = FrameDescriptor {
             hits,
             may_fuse: has_new_hits,
-            sampling: Sampling::Uniform(1),
+            sampling,
             indirect: None,
             is_preview: true,
             ..frame
-        });
+        };
+        if !self.take_up(observer, &frame)? {
+            (self.shown, self.refined_rows, self.hits) = (last_shown, last_rows, None);
+            self.refinement = Some(Refinement::default());
+            return Ok(());
+        }
+        self.preview.resize(self.tracer.device(), size)?;
+        let mut run = Run::new(FrameDescriptor { output: self.preview.output(), ..frame });
         while !run.is_recorded() {
             run.advance(&mut self.tracer, &mut |_| {})?;
         }
@@ -219,19 +233,27 @@ impl LiveRenderer {
         Ok(())
     }
 
-    /// Describes a frame that draws the observer's last look into `target`. Picking uses that frame from now
-    /// on.
-    fn describe_frame(
-        &mut self,
-        observer: &Observer,
-        debug_view: DebugView,
-        target: wgpu::Texture,
-    ) -> Result<FrameDescriptor> {
-        let mut frame = observer.frame(&self.tracer.gpu, tile_count(observer))?;
-        (frame.output, frame.keeps_layers) = (FrameOutput::Texture(target), false);
-        (frame.debug_view, frame.features.has_debug_view) = (debug_view as u32, debug_view != DebugView::Off);
-        self.picker.set_frame(frame.clone(), observer.last_look()?.plan.view.clone());
-        Ok(frame)
+    /// Whether kernels are being compiled in the background.
+    pub fn is_compiling(&self) -> bool {
+        self.precompiler.as_ref().is_some_and(Precompiler::is_busy)
+    }
+
+    /// Makes a frame of the observer's last look the one that picking uses. Returns false instead, if the
+    /// frame must wait for its kernels.
+    fn take_up(&mut self, observer: &Observer, frame: &FrameDescriptor) -> Result<bool> {
+        // A preview's passes may be fused or not, from one to the next.
+        let other = FrameDescriptor { may_fuse: frame.may_fuse != frame.is_preview, ..frame.clone() };
+        let frames = [frame.clone(), other, picking::ray_frame(frame)];
+        if self
+            .precompiler
+            .as_mut()
+            .is_some_and(|precompiler| !precompiler.is_ready_for(&self.tracer, &frames))
+        {
+            return Ok(false);
+        }
+        let look = observer.last_look()?;
+        self.picker.set_frame(frame.clone(), look.plan.view.clone(), &look.scene.camera);
+        Ok(true)
     }
 
     /// Refines the picture of the last preview's scene. It takes at least one step, and stops at `deadline`.
@@ -251,14 +273,16 @@ impl LiveRenderer {
             Some(run) => run,
             None => {
                 is_final = self.refined_rows > 0 && observer.is_settled();
+                let mut frame = describe_frame(&self.tracer.gpu, observer, debug_view)?;
+                if !is_final || debug_view != DebugView::Off {
+                    (frame.indirect, frame.sampling) = (None, Sampling::Uniform(1));
+                }
+                if !self.take_up(observer, &frame)? {
+                    self.refinement = Some(Refinement::default());
+                    return Ok(());
+                }
                 self.full.resize(self.tracer.device(), UVec2::new(scene.width, scene.height))?;
-                let frame = self.describe_frame(observer, debug_view, self.full.view.texture().clone())?;
-                let has_all_samples = is_final && debug_view == DebugView::Off;
-                Run::new(FrameDescriptor {
-                    indirect: frame.indirect.clone().filter(|_| has_all_samples),
-                    sampling: if has_all_samples { frame.sampling } else { Sampling::Uniform(1) },
-                    ..frame
-                })
+                Run::new(FrameDescriptor { output: self.full.output(), ..frame })
             }
         };
         loop {
@@ -295,11 +319,20 @@ impl LiveRenderer {
     }
 }
 
+/// Describes a frame of the observer's last look, which has no output yet.
+fn describe_frame(gpu: &Gpu, observer: &Observer, debug_view: DebugView) -> Result<FrameDescriptor> {
+    let mut frame = observer.frame(gpu, tile_count(observer))?;
+    (frame.output, frame.keeps_layers) = (FrameOutput::None, false);
+    (frame.debug_view, frame.features.has_debug_view) = (debug_view as u32, debug_view != DebugView::Off);
+    Ok(frame)
+}
+
 /// Resets the settings that affect only shading, so that scenes with the same primary hits compare equal.
 fn without_lighting(scene: &Scene) -> Scene {
-    let Scene { light, sun, sky, sky_light, bounces, colors, snow_line_m, dryness, exposure, .. } =
-        Scene::default();
-    Scene { light, sun, sky, sky_light, bounces, colors, snow_line_m, dryness, exposure, ..scene.clone() }
+    let Scene { light, sun, sky, sky_light, bounces, exposure, .. } = Scene::default();
+    let Scene { colors, snow_line_m, dryness, texture, .. } = Scene::default();
+    let unlit = Scene { light, sun, sky, sky_light, bounces, exposure, ..scene.clone() };
+    Scene { colors, snow_line_m, dryness, texture, ..unlit }
 }
 
 /// An upper bound on the terrain's number of tiles. The atlas is sized for it from the start, as far as the

@@ -2,9 +2,10 @@
 
 use glam::{DVec3, UVec2, Vec3Swizzles};
 
-use crate::Result;
 use crate::frame::{FrameDescriptor, FrameOutput, Hits, Pass, Run, Sampling, Tracer};
+use crate::gpu::uniforms::Frame;
 use crate::residency::View;
+use crate::{Camera, Result};
 
 /// The point where a pick ray hits the terrain.
 #[derive(Clone, Copy, Debug)]
@@ -20,6 +21,9 @@ pub(crate) struct PickHit {
 #[derive(Default)]
 pub(super) struct Picker {
     frame: Option<(FrameDescriptor, View)>,
+    /// For an orthographic frame, the distance of its camera. A direction then stands for the parallel ray that
+    /// it crosses at that distance.
+    parallel_distance_m: Option<f64>,
     pending: Option<PickRay>,
     /// The direction of the last ray that was started in `frame`.
     last_direction: Option<DVec3>,
@@ -27,9 +31,10 @@ pub(super) struct Picker {
 }
 
 impl Picker {
-    /// Sets the frame that later rays are traced through, and its view.
-    pub fn set_frame(&mut self, frame: FrameDescriptor, view: View) {
+    /// Sets the frame that later rays are traced through, with its view and its camera.
+    pub fn set_frame(&mut self, frame: FrameDescriptor, view: View, camera: &Camera) {
         (self.frame, self.last_direction) = (Some((frame, view)), None);
+        self.parallel_distance_m = camera.distance_m.filter(|_| camera.projection.is_parallel());
     }
 
     pub fn is_pending(&self) -> bool {
@@ -61,50 +66,65 @@ impl Picker {
 
     fn start(&mut self, tracer: &mut Tracer, direction: DVec3) -> Result<()> {
         if let Some((frame, view)) = &self.frame {
-            self.pending = Some(PickRay::start(tracer, frame, view, direction)?);
+            let (mut ray, mut view) = (ray_frame(frame), view.clone());
+            match self.parallel_distance_m {
+                None => ray.uniforms.forward = direction.as_vec3(),
+                Some(distance_m) => {
+                    let forward = frame.uniforms.forward.as_dvec3();
+                    let aside_m = distance_m * (direction / direction.dot(forward) - forward);
+                    (view.eye, view.eye_height_m) =
+                        (view.eye + view.basis * aside_m.xy(), view.eye_height_m + aside_m.z);
+                    ray.uniforms.eye_offset += (view.basis * aside_m.xy()).as_vec2();
+                    ray.uniforms.eye_height_m += (aside_m.z / view.exaggeration) as f32;
+                }
+            }
+            let mut run = Run::new(ray);
+            while run.record(tracer)? {}
+            self.pending = Some(PickRay { run, view, is_straight: self.parallel_distance_m.is_some() });
             self.last_direction = Some(direction);
         }
         Ok(())
     }
 }
 
-/// A pick ray in flight. It is traced as a frame of one pixel.
+/// A frame of one pixel, which traces the central ray of `frame` and shades nothing.
+pub(super) fn ray_frame(frame: &FrameDescriptor) -> FrameDescriptor {
+    FrameDescriptor {
+        uniforms: Frame { size: UVec2::ONE, ..frame.uniforms },
+        passes: vec![Pass::Primary, Pass::Shadow],
+        hits: Hits::traced(),
+        sampling: Sampling::Uniform(1),
+        air_shadows: None,
+        indirect: None,
+        sky_rows: 0,
+        debug_view: 0,
+        is_preview: true,
+        may_fuse: false,
+        output: FrameOutput::None,
+        keeps_layers: true,
+        ..frame.clone()
+    }
+}
+
+/// A pick ray in flight, from the eye of `view`.
 struct PickRay {
-    direction: DVec3,
     run: Run,
     view: View,
+    /// Whether the ray ignores the earth's curvature, as parallel rays do.
+    is_straight: bool,
 }
 
 impl PickRay {
-    /// Submits a ray from the eye of `view`, which must be the view of `frame`.
-    fn start(tracer: &mut Tracer, frame: &FrameDescriptor, view: &View, direction: DVec3) -> Result<Self> {
-        let mut ray = FrameDescriptor {
-            passes: vec![Pass::Primary, Pass::Shadow],
-            hits: Hits::traced(),
-            sampling: Sampling::Uniform(1),
-            air_shadows: None,
-            indirect: None,
-            sky_rows: 0,
-            debug_view: 0,
-            is_preview: true,
-            output: FrameOutput::None,
-            keeps_layers: true,
-            ..frame.clone()
-        };
-        (ray.uniforms.forward, ray.uniforms.size) = (direction.as_vec3(), UVec2::ONE);
-        let mut run = Run::new(ray);
-        while run.record(tracer)? {}
-        Ok(Self { direction, run, view: view.clone() })
-    }
-
     /// Reads the result back, and blocks if the device has not finished.
     fn finish(mut self, tracer: &mut Tracer) -> Result<Option<PickHit>> {
         let [mut distance_m, mut visibility] = [-1.0, 0.0];
         self.run
             .finish(tracer, &mut |strip| strip.layers().for_each(|row| [distance_m, visibility] = row[0]))?;
 
-        let (Self { view, run, .. }, offset_m) = (&self, self.direction * f64::from(distance_m));
-        let curvature_per_m = run.frame.tree.pager.pyramid.grid().curvature_per_m();
+        let Self { view, run, is_straight } = &self;
+        let offset_m = run.frame.uniforms.forward.as_dvec3() * f64::from(distance_m);
+        let curvature_per_m =
+            if *is_straight { 0.0 } else { run.frame.tree.pager.pyramid.grid().curvature_per_m() };
         let height_m = view.eye_height_m + offset_m.z + curvature_per_m * offset_m.xy().length_squared();
         // The picture does not show the terrain's sides below the floor, so a hit there counts as a miss.
         let floor_m = f64::from(run.frame.uniforms.floor_m) * view.exaggeration - 1e-4 * offset_m.length();

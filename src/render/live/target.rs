@@ -3,6 +3,7 @@
 use glam::UVec2;
 
 use crate::Result;
+use crate::frame::FrameOutput;
 use crate::gpu::Device;
 
 pub(super) struct RenderTarget {
@@ -15,6 +16,10 @@ impl RenderTarget {
         let extent = wgpu::Extent3d { width: size.x, height: size.y, depth_or_array_layers: 1 };
         let (format, usage) = (wgpu::TextureFormat::Rgba8Unorm, wgpu::TextureUsages::COPY_SRC);
         Ok(Self { size, view: device.texture("render target", extent, format, usage, 1)? })
+    }
+
+    pub fn output(&self) -> FrameOutput {
+        FrameOutput::Texture(self.view.texture().clone())
     }
 
     /// Replaces the texture with an empty one, unless it already has this size.

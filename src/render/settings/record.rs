@@ -102,10 +102,12 @@ impl Settings {
                 Some(NameOrFile::Name(format!("#{red:02x}{green:02x}{blue:02x}")))
             }
             Colors::Plain => Some(NameOrFile::Name("plain".to_owned())),
+            Colors::Town => Some(NameOrFile::Name("town".to_owned())),
             Colors::Ramp(ramp) => Some((&ramp.name).into()),
         };
         self.snow_line_m = scene.snow_line_m;
         self.dryness = scene.dryness;
+        self.texture = unless(scene.texture, Scene::default().texture);
         self.land_cover = file_of(&scene.land_cover);
         self.legend = scene.land_cover.as_ref().and_then(Overlay::legend).map(Into::into);
         self.imagery = file_of(&scene.imagery);

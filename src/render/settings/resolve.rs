@@ -12,6 +12,7 @@ use super::value::{NameOrFile, SampleCount, Size, Written};
 use crate::geo::{ZonedSpan, parse_time, system_time, time_zone};
 use crate::palette::parse_color;
 use crate::render::scene::{Camera, Exposure, Projection, Scene, Sky};
+use crate::scenery::{TOWN_NOTICE, looks_like_town};
 use crate::text::read_text;
 use crate::{
     Cache, Colors, Error, Gpu, Import, Legend, Light, Outline, Overlay, Position, Ramp, Result, Scenery, Sun,
@@ -91,6 +92,7 @@ impl Settings {
         scene.colors = match &self.colors {
             Some(NameOrFile::File(path)) => Colors::Ramp(Ramp::open(path)?),
             Some(NameOrFile::Name(name)) if name == "plain" => Colors::Plain,
+            Some(NameOrFile::Name(name)) if name == "town" => Colors::Town,
             Some(NameOrFile::Name(name)) => match (Ramp::named(name), parse_color(name)) {
                 (Some(ramp), _) => Colors::Ramp(ramp),
                 (_, Some([red, green, blue, _])) => Colors::Uniform([red, green, blue]),
@@ -133,6 +135,7 @@ impl Settings {
             north: self.north.unwrap_or(default.north),
             snow_line_m: self.snow_line_m,
             dryness: self.dryness,
+            texture: self.texture.unwrap_or(default.texture),
             water_level_m: self.water_level_m,
             is_transparent: self.has("transparent"),
             exposure: exposure(self.exposure_stops.unwrap_or(0.0)),
@@ -177,7 +180,7 @@ impl Settings {
         }
     }
 
-    /// The trees, buildings and blocks. They share the land cover that `scene` has already opened.
+    /// The trees, buildings and blocks. They share the land cover and the climate of `scene`.
     pub fn scenery(&self, scene: &Scene) -> Scenery {
         let default = Scenery::default();
         Scenery {
@@ -185,18 +188,24 @@ impl Settings {
             stands: self.stands.clone().unwrap_or_default(),
             buildings: self.buildings.clone().unwrap_or_default(),
             crs: self.objects_crs.clone(),
-            land_cover: scene.land_cover.clone(),
             woods_per_ha: self.woods_per_ha,
             woods_height_m: self.woods_height_m.unwrap_or(default.woods_height_m),
             wooded_classes: self.wooded_classes.clone().unwrap_or_default(),
             seed: self.seed.unwrap_or(default.seed),
             block_m: self.block_m,
+            ..default
         }
+        .for_scene(scene)
     }
 
     /// Notices about what the settings come to on `terrain`, such as where the sun is at their time.
     pub fn notices(&self, terrain: &Terrain) -> Result<Vec<String>> {
         let mut notices = Vec::from_iter(self.explain_unused_light());
+        let is_bare = terrain.provenance.scenery.is_none()
+            && !["colors", "imagery", "relief"].iter().any(|key| self.has(key));
+        if is_bare && looks_like_town(terrain.pyramid())? {
+            notices.push(TOWN_NOTICE.to_owned());
+        }
         if let Some(factor) = self.relief_exaggeration(terrain)?.filter(|&factor| factor > 1.0) {
             notices.push(format!(
                 "heights are exaggerated {factor} times to suit a relief; --exaggeration changes that"

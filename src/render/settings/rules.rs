@@ -31,7 +31,7 @@ const REQUIREMENTS: [(Keys, Keys); 7] = [
     (&["to", "step"], &["from"]),
     (&["eye-to"], &["eye"]),
     (&["frames", "fps"], MOTIONS),
-    (&["legend", "woods"], &["land-cover"]),
+    (&["legend", "wooded-classes"], &["land-cover"]),
     (&["woods-height", "wooded-classes"], &["woods"]),
 ];
 

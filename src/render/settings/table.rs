@@ -134,6 +134,7 @@ settings! {
         "colors" colors: NameOrFile = parse::colors,
         "snow-line" snow_line_m: f64 = parse::number,
         "dryness" dryness: f64 = parse::number,
+        "texture" texture: f64 = parse::number,
         "land-cover" land_cover: PathBuf = parse::file,
         "legend" legend: NameOrFile = parse::legend,
         "imagery" imagery: PathBuf = parse::file,

@@ -42,7 +42,7 @@ pub(crate) struct Size(pub u32, pub u32);
 pub(crate) struct SampleCount(pub u32);
 
 pub(super) fn color_names() -> impl Iterator<Item = &'static str> {
-    ["natural", "plain"].into_iter().chain(Ramp::names())
+    ["natural", "town", "plain"].into_iter().chain(Ramp::names())
 }
 
 /// Puts `./` before a path that could be taken for a flag, or for the name of something built in.

@@ -3,19 +3,18 @@
 
 use egui::{ComboBox, DragValue, Ui};
 
-use super::widgets::{optional_field, path_field, slider};
+use super::widgets::{entry_field, file_field, optional_field, slider};
 use crate::palette::{Climate, PaletteName};
-use crate::viewer::loading::OverlayFile;
-use crate::viewer::paths::parse_path;
+use crate::viewer::dialog::FileUse;
 use crate::viewer::state::AppState;
-use crate::{Colors, Exposure, Legend, Ramp, Scene};
+use crate::{Colors, Exposure, Ramp, Scene};
 
-/// Shows the sliders for exposure, exaggeration and field of view, and the choice of colours.
+/// Shows the sliders for exposure, exaggeration and texture, and the choice of colours.
 pub(super) fn show(ui: &mut Ui, scene: &mut Scene) {
     let (Exposure::Auto(stops) | Exposure::Fixed(stops)) = &mut scene.exposure;
     ui.add(slider(stops, -4.0..=4.0, "Exposure"));
     ui.add(slider(&mut scene.exaggeration, 0.1..=50.0, "Exaggeration").logarithmic(true));
-    ui.add(slider(&mut scene.camera.fov_deg, 2.0..=120.0, "Field of view").logarithmic(true).suffix("°"));
+    ui.add(slider(&mut scene.texture, 0.0..=1.0, "Texture"));
     colors(ui, &mut scene.colors);
 }
 
@@ -25,7 +24,6 @@ pub(super) struct SurfaceSection {
     ramp: String,
     imagery: String,
     land_cover: String,
-    legend: String,
 }
 
 impl SurfaceSection {
@@ -51,24 +49,13 @@ impl SurfaceSection {
             ui.add(slider(&mut scene.ripples_deg, 0.0..=3.0, "Ripples").suffix("°"));
         }
 
-        if let Some(path) = path_field(ui, &mut self.ramp, "A colour ramp's path") {
-            let opened = state.report(Ramp::open(path));
-            opened.into_iter().for_each(|ramp| state.scene.colors = Colors::Ramp(ramp));
+        file_field(ui, state, FileUse::Ramp, &mut self.ramp, "A colour ramp's path");
+        file_field(ui, state, FileUse::Imagery, &mut self.imagery, "Imagery's path");
+        file_field(ui, state, FileUse::LandCover, &mut self.land_cover, "Land cover's path");
+        if entry_field(ui, &mut state.legend, "Its legend's name or path, if it needs one").is_some() {
+            let cover = state.scene.land_cover.as_ref().and_then(|cover| Some(cover.file()?.to_owned()));
+            state.open_for(FileUse::LandCover, Vec::from_iter(cover));
         }
-        let imagery = path_field(ui, &mut self.imagery, "Imagery's path").map(OverlayFile::Imagery);
-        let land_cover = path_field(ui, &mut self.land_cover, "Land cover's path");
-        let legend = path_field(ui, &mut self.legend, "Its legend's name or path, if it needs one");
-        let land_cover = land_cover
-            .or(legend.and(state.scene.land_cover.as_ref().and_then(|cover| Some(cover.file()?.to_owned()))));
-        let legend = Some(self.legend.trim()).filter(|text| !text.is_empty());
-        let legend = || {
-            legend
-                .map(|text| Legend::named(text).map_or_else(|| Legend::open(parse_path(text)), Ok))
-                .transpose()
-        };
-        let land_cover =
-            land_cover.and_then(|path| Some(OverlayFile::LandCover(path, state.report(legend())?)));
-        imagery.into_iter().chain(land_cover).for_each(|file| state.open_overlay(file));
         ui.horizontal(|ui| {
             let Scene { imagery, land_cover, .. } = &mut state.scene;
             imagery.take_if(|_| ui.button("Remove imagery").clicked());
@@ -81,6 +68,7 @@ fn colors(ui: &mut Ui, colors: &mut Colors) {
     let name_of = |colors: &Colors| match colors {
         Colors::Natural => "natural",
         Colors::Plain => "plain",
+        Colors::Town => "town",
         Colors::Ramp(Ramp { name: PaletteName::BuiltIn(name), .. }) => name,
         Colors::Ramp(_) => "your ramp",
         Colors::Uniform(_) => "one colour",
@@ -89,7 +77,7 @@ fn colors(ui: &mut Ui, colors: &mut Colors) {
         let ramps = Ramp::names().filter_map(Ramp::named).map(Colors::Ramp);
         let uniform =
             Colors::Uniform(if let Colors::Uniform(color) = colors { *color } else { [214, 200, 176] });
-        for choice in [Colors::Natural, Colors::Plain, uniform].into_iter().chain(ramps) {
+        for choice in [Colors::Natural, Colors::Town, Colors::Plain, uniform].into_iter().chain(ramps) {
             let name = name_of(&choice);
             ui.selectable_value(colors, choice, name);
         }

@@ -1,11 +1,12 @@
-//! The side panel. This file lays out its sections, and has the two short ones, for the terrain and for
-//! saving.
+//! The side panel. This file lays out its sections, and has the short one for saving.
 
 mod appearance;
+mod camera;
 mod debug;
 mod dial;
 mod light;
 mod sun;
+mod terrain;
 mod widgets;
 
 use egui::{CollapsingHeader, DragValue, RichText, TextEdit, Ui};
@@ -14,11 +15,12 @@ use super::shortcuts::UiAction;
 use super::state::AppState;
 use crate::render::live::PreviewTimings;
 use appearance::SurfaceSection;
-use widgets::path_field;
+use widgets::optional_field;
 
 #[derive(Default)]
 pub(super) struct SidePanel {
     terrain_path: String,
+    position: String,
     surface: SurfaceSection,
 }
 
@@ -39,35 +41,17 @@ impl SidePanel {
             ui.separator();
         };
         section(ui, "Sun: drag it", true, &mut |ui| sun::show(ui, state));
-        section(ui, "Light", true, &mut |ui| light::show(ui, &mut state.scene));
+        section(ui, "Light", false, &mut |ui| light::show(ui, &mut state.scene));
         section(ui, "Look", true, &mut |ui| appearance::show(ui, &mut state.scene));
         section(ui, "Snow, water and overlays", false, &mut |ui| self.surface.show(ui, state));
-        section(ui, "Terrain", true, &mut |ui| self.terrain(ui, state, actions));
-        section(ui, "Picture", true, &mut |ui| picture(ui, state, actions));
+        section(ui, "Camera", true, &mut |ui| camera::show(ui, state, &mut self.position, actions));
+        section(ui, "Terrain", true, &mut |ui| terrain::show(ui, state, &mut self.terrain_path));
+        section(ui, "Save and export", false, &mut |ui| saving(ui, state, actions));
         section(ui, "Debug", false, &mut |ui| debug::show(ui, &mut state.debug_view, timings, adapter));
-    }
-
-    fn terrain(&mut self, ui: &mut Ui, state: &mut AppState, actions: &mut Vec<UiAction>) {
-        if let Some(path) =
-            path_field(ui, &mut self.terrain_path, "Drop a file on the window, or type its path")
-        {
-            state.open(vec![path]);
-        }
-        let Some(loaded) = &state.loaded else { return };
-        ui.horizontal(|ui| {
-            actions.extend(ui.button("Frame all").clicked().then_some(UiAction::FrameAll));
-            actions.extend(
-                ui.button(if loaded.camera.is_walking { "Fly" } else { "Walk" })
-                    .clicked()
-                    .then_some(UiAction::ToggleWalking),
-            );
-            actions.extend(ui.button("Help").clicked().then_some(UiAction::ToggleHelp));
-        });
-        loaded.terrain.notices().for_each(|notice| drop(ui.small(format!("Note: {notice}"))));
     }
 }
 
-fn picture(ui: &mut Ui, state: &mut AppState, actions: &mut Vec<UiAction>) {
+fn saving(ui: &mut Ui, state: &mut AppState, actions: &mut Vec<UiAction>) {
     ui.horizontal(|ui| {
         let [width, height] = &mut state.picture_size;
         ui.add(DragValue::new(width).range(1..=32_768).speed(4));
@@ -81,5 +65,19 @@ fn picture(ui: &mut Ui, state: &mut AppState, actions: &mut Vec<UiAction>) {
             state.save_scene();
         }
         actions.extend(ui.button("Copy command").clicked().then_some(UiAction::CopyCommand));
+    });
+    optional_field(ui, "Mesh only a square", &mut state.mesh_side_m, 2000.0, |side| {
+        DragValue::new(side).range(1.0..=1e7).speed(10.0).suffix(" m")
+    });
+    ui.horizontal(|ui| {
+        actions.extend(
+            ui.button("Export mesh")
+                .on_hover_text("As a .glb file")
+                .clicked()
+                .then_some(UiAction::ExportMesh),
+        );
+        if state.recipe.scenery.block_m.is_some() {
+            ui.checkbox(&mut state.uses_kit, "From modular pieces");
+        }
     });
 }

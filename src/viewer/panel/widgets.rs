@@ -1,18 +1,31 @@
 //! Small widgets that the sections of the panel share.
 
 use std::ops::RangeInclusive;
-use std::path::PathBuf;
 
 use egui::{DragValue, Slider, SliderClamping, TextEdit, Ui};
 
+use crate::viewer::dialog::FileUse;
 use crate::viewer::paths::parse_path;
+use crate::viewer::state::AppState;
 
-/// A text field for a path. Returns the path when the user presses Enter in it.
-pub(super) fn path_field(ui: &mut Ui, text: &mut String, hint: &str) -> Option<PathBuf> {
+/// A text field. Returns its text when the user presses Enter in it.
+pub(super) fn entry_field<'a>(ui: &mut Ui, text: &'a mut String, hint: &str) -> Option<&'a str> {
     let lost_focus =
         ui.add(TextEdit::singleline(text).hint_text(hint).desired_width(f32::INFINITY)).lost_focus();
     (lost_focus && ui.input(|input| input.key_pressed(egui::Key::Enter)) && !text.trim().is_empty())
-        .then(|| parse_path(text))
+        .then_some(text)
+}
+
+/// A button for the system's file dialog, and a field in which to type a path instead.
+pub(super) fn file_field(ui: &mut Ui, state: &mut AppState, purpose: FileUse, text: &mut String, hint: &str) {
+    ui.horizontal(|ui| {
+        if ui.button("Open…").clicked() {
+            state.browse(purpose);
+        }
+        if let Some(text) = entry_field(ui, text, hint) {
+            state.open_for(purpose, vec![parse_path(text)]);
+        }
+    });
 }
 
 /// A slider that keeps a value outside its range, such as one from the command line, until the user edits it.

@@ -1,0 +1,81 @@
+// Procedural detail on objects: the windows of walls, the courses of roofs, and clusters of leaves.
+// Positions and directions are in texture space.
+//
+// #import noise: NOISE_ONE, random_bits, to_lattice, from_lattice_axes, noise_at
+// #import patterns: UNITS_PER_M, visible_share
+// #export Leaves, leaves_at, wall_albedo, roof_tone
+
+const STOREY_M = 3.0;
+const WINDOW_SPACING_M = 2.7;
+const HALF_WINDOW_M = vec2(0.55, 0.72);
+const FRAME_M = 0.07;
+const GLASS_ALBEDO = vec3(0.035, 0.05, 0.065);
+const COURSE_M = 0.2;
+
+struct Leaves {
+    tilt: vec3f,
+    // A factor on the light, which is low in the gaps between clusters.
+    openness: f32,
+    tone: f32,
+}
+
+// Three octaves of cells stand for boughs, sprays and leaves. They are flattened, as boughs are. Each cell is
+// lit as a dome, and is darkest underneath.
+fn leaves_at(position: vec3u, pixel_m: f32) -> Leaves {
+    let on_lattice = to_lattice(position * vec3(1u, 1u, 2u));
+    var leaves = Leaves(vec3(0.0), 1.0, 0.0);
+    var frequency = 181u;
+    var warp = vec3(0.0);
+    for (var wave_m = 2.5; wave_m > max(0.2, 2.0 * pixel_m); wave_m /= 3.0) {
+        let noise = noise_at(on_lattice * frequency + vec3u(vec3i(warp)));
+        let share = visible_share(wave_m, pixel_m);
+        let offset = from_lattice_axes(noise.cell_offset);
+        leaves.tilt += share * (1.3 * offset + 0.35 * noise.cell_random);
+        leaves.openness *= mix(1.0, clamp(0.42 + 1.5 * noise.cell_depth + 1.1 * offset.z, 0.2, 1.35), share);
+        leaves.tone += 0.14 * share * noise.cell_random.x;
+        warp = (0.07 * f32(NOISE_ONE)) * noise.gradient;
+        frequency *= 3u;
+    }
+    return leaves;
+}
+
+// The share of a pixel that is within `half_m` of 0.
+fn box_coverage(offset_m: vec2f, half_m: vec2f, pixel_m: vec2f) -> f32 {
+    let shares = saturate((half_m - abs(offset_m)) / pixel_m + 0.5);
+    return shares.x * shares.y;
+}
+
+// Plaster with rows of windows. A window needs room between the ground, which is `above_m` below the hit, and
+// the roof, which is `below_m` above it.
+fn wall_albedo(
+    plaster: vec3f,
+    position: vec3u,
+    outward: vec2f,
+    above_m: f32,
+    below_m: f32,
+    pixel_m: vec2f,
+) -> vec3f {
+    // Only the low bits are used, so that the result is precise. The pattern then shifts every kilometre.
+    let along_m = dot(vec2f(vec2i(position.xy & vec2(0xfffffu))), vec2(-outward.y, outward.x)) / UNITS_PER_M;
+    let spacing_m = vec2(WINDOW_SPACING_M, STOREY_M);
+    let windows = vec2(along_m, f32(i32(position.z)) / UNITS_PER_M) / spacing_m;
+    let offset_m = (fract(windows) - 0.5) * spacing_m;
+    let random = unpack4x8unorm(random_bits(vec4(u32(dot(vec2i(floor(windows)), vec2(1, 1021))))).x);
+    let has_room = above_m - offset_m.y > 1.1 && below_m + offset_m.y > 1.2;
+    let share = select(0.0, visible_share(STOREY_M, pixel_m.y), has_room && random.x > 0.08);
+
+    let bar = box_coverage(offset_m, vec2(0.4 * FRAME_M, 1.0), pixel_m) * saturate(FRAME_M / pixel_m.x);
+    let glass = box_coverage(offset_m, HALF_WINDOW_M, pixel_m) * (1.0 - bar);
+    // The lintel shades the top of the glass.
+    let pane = GLASS_ALBEDO * (0.7 + 1.6 * random.y * random.y) * (1.0 - 0.6 * saturate(4.0 * offset_m.y - 1.8));
+    let window = mix(vec3(0.66), pane, glass);
+    let plinth = 1.0 - 0.3 * saturate((0.45 - above_m) / pixel_m.y + 0.5);
+    let eaves = 1.0 - 0.35 * saturate(1.0 - below_m / 0.6);
+    return mix(plaster * plinth * eaves, window, share * box_coverage(offset_m, HALF_WINDOW_M + FRAME_M, pixel_m));
+}
+
+// A factor on a pitched roof's albedo, for its level courses of tiles.
+fn roof_tone(position: vec3u, pixel_m: f32) -> f32 {
+    let courses = f32(i32(position.z)) / (UNITS_PER_M * COURSE_M);
+    return 1.0 + visible_share(COURSE_M, pixel_m) * (0.4 * abs(2.0 * fract(courses) - 1.0) - 0.2);
+}
