@@ -1,6 +1,7 @@
 //! Times importing a 10 x 10 km survey at 1 m beside GDAL, and then opening and asking its pyramid.
 //!
-//! `cargo bench --bench import [-- SIDE]` needs `gdal_translate`, GNU `time` and 5 GB in the temporary folder.
+//! `cargo bench --bench import [-- SIDE]` needs `gdal_translate`, GNU `time` and 5 GB in the temporary
+//! folder.
 
 mod support;
 

@@ -1,6 +1,7 @@
 //! Measures how time and memory grow with the terrain, and over a long flight.
 //!
-//! `cargo bench --bench scale [-- pictures|maps|meshes|flight|levels]` needs Linux, GNU `time` and 3 GB in the temporary folder.
+//! `cargo bench --bench scale [-- pictures|maps|meshes|flight|levels]` needs Linux, GNU `time` and 3 GB in
+//! the temporary folder.
 
 mod support;
 

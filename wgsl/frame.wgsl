@@ -90,7 +90,8 @@ struct Frame {
     air_shadow_reach_m: f32,
     // The share of the haze's light that a shadow removes.
     air_shadow_strength: f32,
-    // The rest is for `ground_texture.wgsl`. The root's first sample and the size of a cell, in texture space.
+    // The rest is for `ground_texture.wgsl`. The root's first sample and the size of a cell, in texture
+    // space.
     texture_origin: vec2u,
     texture_cell: vec2u,
     texture_strength: f32,

@@ -17,7 +17,8 @@
 // #import scatter: Scatter, trace_scatter
 // #import shading_point: ShadingPoint
 // #import surface: Surface
-// #import terrain_color: COLORS, NATURAL, TOWN, white_albedo, from_daylight_albedo, lowest_land_m, terrain_albedo
+// #import terrain_color: COLORS, NATURAL, TOWN, white_albedo, from_daylight_albedo, lowest_land_m
+// #import terrain_color: terrain_albedo
 // #export HAS_TEXTURE, with_texture, texture_position, texture_axes
 
 override HAS_TEXTURE = false;
@@ -314,8 +315,8 @@ fn gravel(albedo: vec3f, patterns: Patterns) -> Material {
     );
 }
 
-// Sunlit snow is so bright that the tone curve flattens its bumps. Darker, bluer patches of old crust keep its
-// form visible.
+// Sunlit snow is so bright that the tone curve flattens its bumps. Darker, bluer patches of old crust keep
+// its form visible.
 fn snow(patterns: Patterns) -> Material {
     let crust = -0.14 * (1.0 - patterns.blur) + 0.04 * patterns.mottle.x + 0.02 * patterns.grain.x;
     return Material(
@@ -327,9 +328,9 @@ fn greenness(color: vec3f) -> f32 {
     return smoothstep(0.03, 0.2, (color.g - max(color.r, 1.3 * color.b)) / max(color.g, 1e-4));
 }
 
-// Imagery and land cover keep their colour, which also tells what they show. Dark green is forest, other green
-// is grass, white is snow, blue is water, and the rest is rock where it is steep. They gain nothing that is
-// larger than `longest_m`.
+// Imagery and land cover keep their colour, which also tells what they show. Dark green is forest, other
+// green is grass, white is snow, blue is water, and the rest is rock where it is steep. They gain nothing
+// that is larger than `longest_m`.
 fn with_drape(under: Ground, drape: vec4f, point: TexturePoint, patterns: Patterns, longest_m: f32) -> Ground {
     let color = drape.rgb / max(drape.a, 1e-3);
     let brightness = luminance(color) * WHITE_ALBEDO / white_albedo();

@@ -7,13 +7,13 @@
 // #import patterns: UNITS_PER_M, visible_share
 // #export Scatter, ScatterHit, trace_scatter
 
-// A ray crosses at most this many squares of stones, or of trees. If it is flatter than that allows, the solids
-// are squashed.
+// A ray crosses at most this many squares of stones, or of trees. If it is flatter than that allows, the
+// solids are squashed.
 const MAX_SQUARES = vec2(7.0, 22.0);
 
 struct Scatter {
-    // The grid runs along `axis`, which has whole numbers so that texture space still wraps around. A square is
-    // 2^shift units wide, over the length of `axis`.
+    // The grid runs along `axis`, which has whole numbers so that texture space still wraps around. A square
+    // is 2^shift units wide, over the length of `axis`.
     axis: vec2i,
     shift: u32,
     // The share of the squares that hold a solid.
@@ -71,8 +71,8 @@ fn trace_scatter(
         let height = radius * scatter.slenderness * (0.55 + 0.45 * random.w);
         let from_centre = start - vec2f(square) - mix(vec2(radius), vec2(1.0 - radius), random.xy);
 
-        // Four steep faces, and four between them that meet at the top. Each bounds x * p.x + y * p.y + z * p.z
-        // by 1.
+        // Four steep faces, and four between them that meet at the top. Each bounds x * p.x + y * p.y + z *
+        // p.z by 1.
         let axis = normalize(turn.xy - 0.499) / radius;
         let widths = mix(1.0 + 0.7 * unpack4x8unorm(bits.z), vec4(1.0), scatter.is_tree);
         let steep_x = vec4(axis.x, -axis.y, -axis.x, axis.y) * widths;

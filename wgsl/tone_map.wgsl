@@ -21,8 +21,8 @@ fn apply_exposure(radiance: vec3f) -> vec3f {
         return radiance * frame.exposure * PI / white_albedo()
             / select(white_irradiance(), vec3(SOLAR_IRRADIANCE), is_fixed);
     }
-    // An exposure of 1 suits noon: snow comes out just short of white. With no haze, and on white paper, ground
-    // needs more light to look as bright.
+    // An exposure of 1 suits noon: snow comes out just short of white. With no haze, and on white paper,
+    // ground needs more light to look as bright.
     let gain = select(1.28, 1.75, PROJECTION == PARALLEL);
     return radiance * frame.exposure * select(daylight.auto_exposure, 1.0, is_fixed) * gain * PI
         / SOLAR_IRRADIANCE;

@@ -1,8 +1,8 @@
 //! Times a 1080p frame against Embree's rays for the same frame, on the same cores.
 //!
-//! `cargo bench --bench embree` needs Embree 3 (Debian: libembree-dev) and 3 GB of memory. ridgelight runs on the
-//! software driver, traces one shadow ray for each pixel and shades it. Embree traces 16 shadow rays to the sun's
-//! disc for a soft shadow, or one for a hard shadow, and shades nothing.
+//! `cargo bench --bench embree` needs Embree 3 (Debian: libembree-dev) and 3 GB of memory. ridgelight runs on
+//! the software driver, traces one shadow ray for each pixel and shades it. Embree traces 16 shadow rays to
+//! the sun's disc for a soft shadow, or one for a hard shadow, and shades nothing.
 
 mod peer;
 

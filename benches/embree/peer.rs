@@ -1,4 +1,5 @@
-//! A terrain as quads in Embree 3, traced in coherent packets of 16 rays. It shades nothing and stores nothing.
+//! A terrain as quads in Embree 3, traced in coherent packets of 16 rays. It shades nothing and stores
+//! nothing.
 
 use std::ffi::{c_char, c_void};
 use std::ptr::{null, null_mut};
@@ -123,7 +124,8 @@ impl Quads {
         };
         let mut context =
             Context { flags: CONTEXT_COHERENT, filter: null_mut(), instance: u32::MAX, least_width: 0.0 };
-        // SAFETY: the scene is committed, and the rest are laid out and aligned as Embree's headers have them.
+        // SAFETY: the scene is committed, and the rest are laid out and aligned as Embree's headers have
+        // them.
         unsafe {
             query(
                 &Valid(origins.map(|origin| -i32::from(origin.is_some()))),

@@ -48,8 +48,8 @@ impl HeightArgs {
     }
 }
 
-/// Standard input, which flushes the output before each read. A program that sends one point at a time then gets
-/// each height before it sends the next point.
+/// Standard input, which flushes the output before each read. A program that sends one point at a time then
+/// gets each height before it sends the next point.
 struct FlushingStdin<'a, W>(&'a RefCell<W>);
 
 impl<W: Write> Read for FlushingStdin<'_, W> {

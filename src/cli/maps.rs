@@ -32,8 +32,8 @@ pub struct SunHoursArgs {
     /// Add bands for the first and last light, in hours from midnight
     #[arg(long)]
     first_last: bool,
-    /// How shade is found; horizons are far quicker, and blur the shadows of walls a little [default: rays for
-    /// up to 24 steps, and among trees]
+    /// How shade is found; horizons are far quicker, and blur the shadows of walls a little [default: rays
+    /// for up to 24 steps, and among trees]
     #[arg(long, value_enum, ignore_case = true)]
     method: Option<MethodFlag>,
     #[command(flatten)]

@@ -52,7 +52,8 @@ pub struct MeshArgs {
 #[derive(Args)]
 #[command(next_help_heading = "Shape")]
 struct ShapeFlags {
-    /// Close it into a solid, with a flat bottom this far under its lowest point. With --fit, one that would be too thin to see counts in the units of that
+    /// Close it into a solid, with a flat bottom this far under its lowest point. With --fit, one that would
+    /// be too thin to see counts in the units of that
     #[arg(long, value_name = "METRES")]
     base: Option<f64>,
     /// Flat facets of one colour each, and no texture

@@ -48,8 +48,8 @@ fn will_pause(frame: &FrameDescriptor) -> bool {
 }
 
 fn compile(gpu: &Gpu, device: &Device, frames: Vec<FrameDescriptor>) -> Result<()> {
-    // Mesa's software driver compiles a kernel at its first dispatch, on the queue that also draws the window.
-    // A dispatch on a second device puts the kernel in the driver's cache on disk.
+    // Mesa's software driver compiles a kernel at its first dispatch, on the queue that also draws the
+    // window. A dispatch on a second device puts the kernel in the driver's cache on disk.
     let mut second = gpu.is_software().then(|| Tracer::new(&Gpu::named(&gpu.name())?)).transpose()?;
     for frame in frames {
         let can_pause = will_pause(&frame);

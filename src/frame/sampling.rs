@@ -6,8 +6,8 @@ use glam::{DVec2, Vec2};
 pub(super) const FEW_SAMPLES: u32 = 5;
 pub(super) const MANY_SAMPLES: u32 = 9;
 /// The offsets from a pixel's centre, in pixels, of the samples after the first. Each is used in all four
-/// quarter turns about the centre. The first five samples are then nearly a Fibonacci lattice, which on terrain
-/// leaves less error than eight samples of the R2 sequence.
+/// quarter turns about the centre. The first five samples are then nearly a Fibonacci lattice, which on
+/// terrain leaves less error than eight samples of the R2 sequence.
 const ADAPTIVE_OFFSETS: [Vec2; (MANY_SAMPLES / 4) as usize] = [Vec2::new(0.19, 0.38), Vec2::new(0.37, 0.13)];
 /// Adaptive sampling filters textures as if every pixel had this many samples. Where that aliases, the
 /// contrast causes more samples to be taken.

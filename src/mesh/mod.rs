@@ -7,8 +7,8 @@
 //!   Blocks and buildings are made of the flat faces of `faces`.
 //! - `kit` builds block terrain from modular pieces instead.
 //! - `paint` and `colors` colour a mesh, `bake` makes its normal map and its ambient occlusion, and `files`
-//!   writes it, with its textures as an `encoded_image` each. `tree_triangles` serves the formats that have no
-//!   instancing.
+//!   writes it, with its textures as an `encoded_image` each. `tree_triangles` serves the formats that have
+//!   no instancing.
 //! - `globe` writes quantized-mesh tile sets for CesiumJS. It uses `tin` directly, and makes no `Mesh`.
 
 mod bake;

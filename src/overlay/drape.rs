@@ -58,8 +58,8 @@ impl MappedOverlay {
         ImageMapping::new(&raster.mips.image, grid).map(|mapping| Self::Raster(raster, Box::new(mapping)))
     }
 
-    /// Composites this overlay over the `texels` of `rect`, which are in linear light. `to_point` maps a texel
-    /// to its point on the grid.
+    /// Composites this overlay over the `texels` of `rect`, which are in linear light. `to_point` maps a
+    /// texel to its point on the grid.
     pub fn composite(&self, grid: &Grid, rect: Rect, to_point: DAffine2, texels: &mut [Vec4]) -> Result<()> {
         match self {
             Self::Raster(overlay, mapping) => {

@@ -2,8 +2,8 @@
 //!
 //! Each terrain has one `Pager`, which all its pictures and observers share. It *loads* tiles into the
 //! terrain's `TileCache`, which then keeps them until the pager unloads them. A tile is *pinned* while
-//! anything else holds an `Arc` of it, and a pinned tile is not unloaded to make room. Tiles are loaded in two
-//! ways:
+//! anything else holds an `Arc` of it, and a pinned tile is not unloaded to make room. Tiles are loaded in
+//! two ways:
 //!
 //! - A still or a map calls `Pager::load_all`, which blocks until the tiles are loaded.
 //! - An observer must never block. Its `Client` puts prioritised requests in the `queue`, the worker threads

@@ -36,8 +36,8 @@ pub(crate) struct Wall {
 }
 
 impl Wall {
-    /// The stand-in for a wall on a cell that has none, and the grade that goes with it. They hold the way that
-    /// the roof falls, and the sine of its pitch. `rise` is the roof's rise in metres per cell.
+    /// The stand-in for a wall on a cell that has none, and the grade that goes with it. They hold the way
+    /// that the roof falls, and the sine of its pitch. `rise` is the roof's rise in metres per cell.
     pub fn of_pitch(rise: Vec2, cell_m: Vec2) -> (Self, f32) {
         let slope = (rise / cell_m).length();
         (Self { outward: -rise.normalize_or(Vec2::X), offset: f32::INFINITY }, slope / slope.hypot(1.0))
@@ -97,9 +97,9 @@ impl Prisms {
         if top == 0 { 0 } else { top | IS_SOLID | angle << 16 | offset << 25 }
     }
 
-    /// Packs a prism's material. For a solid, `grade` is the tone of its walls, or else its pitch. For foliage that is too fine
-    /// for its cell, `grade` is the square root of the leaf area over its maximum. `around_m` is the mean
-    /// height of the objects nearby, which hide some of the sky.
+    /// Packs a prism's material. For a solid, `grade` is the tone of its walls, or else its pitch. For
+    /// foliage that is too fine for its cell, `grade` is the square root of the leaf area over its maximum.
+    /// `around_m` is the mean height of the objects nearby, which hide some of the sky.
     pub fn material(albedo: Vec3, grade: f32, around_m: f32) -> u32 {
         let bits = (albedo.sqrt().extend(grade).min(glam::Vec4::ONE) * 63.0 + 0.5).as_uvec4();
         let around = ((around_m / MAX_AROUND_M).clamp(0.0, 1.0).sqrt() * 255.0 + 0.5) as u32;

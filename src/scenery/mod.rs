@@ -79,8 +79,8 @@ pub struct Scenery {
     pub seed: u64,
     /// If this is set, the terrain is turned into cubes with sides of this length.
     pub block_m: Option<f64>,
-    /// Whether the terrain is a surface model of a town, with cells of up to 2.6 m. It is then split into bare
-    /// ground, buildings with upright walls, and trees.
+    /// Whether the terrain is a surface model of a town, with cells of up to 2.6 m. It is then split into
+    /// bare ground, buildings with upright walls, and trees.
     #[doc(alias = "DSM")]
     pub is_town: bool,
     /// For woods with no land cover: the snow line. This field and the next two work as in a [`Scene`].
@@ -114,7 +114,8 @@ impl Default for Scenery {
 
 impl Scenery {
     /// Returns this scenery made to suit a scene. It takes the scene's land cover, and is a town if the
-    /// scene's colours are a town's. If its woods follow natural colours, it takes their climate and water too.
+    /// scene's colours are a town's. If its woods follow natural colours, it takes their climate and water
+    /// too.
     #[must_use]
     pub fn for_scene(self, scene: &Scene) -> Self {
         let has_natural_woods = self.woods_per_ha.is_some() && scene.land_cover.is_none();

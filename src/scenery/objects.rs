@@ -41,8 +41,8 @@ fn woods_of(scenery: &Scenery, ground: &Arc<Pyramid>) -> Result<Option<Woods>> {
 }
 
 impl Objects {
-    /// Reads the scenery's files, and adds their objects to those of a `town`. Also returns notices about what
-    /// had to be assumed or left out.
+    /// Reads the scenery's files, and adds their objects to those of a `town`. Also returns notices about
+    /// what had to be assumed or left out.
     pub fn new(scenery: &Scenery, ground: &Arc<Pyramid>, town: TownObjects) -> Result<(Self, Vec<String>)> {
         let mut context =
             ReadContext { ground, crs: scenery.crs.as_deref().and_then(parse_crs), notices: Vec::new() };

@@ -152,8 +152,8 @@ impl TerrainFile {
         (*self == Self::from_seed(self.fractal.seed)).then(|| format!("fractal:{}", self.fractal.seed))
     }
 
-    /// Lets `edit` change the seed and the parameters. The filters are then made to suit them, as they would be
-    /// in a file that gives none, or else are kept within their limits.
+    /// Lets `edit` change the seed and the parameters. The filters are then made to suit them, as they would
+    /// be in a file that gives none, or else are kept within their limits.
     pub(crate) fn edit(&mut self, edit: impl FnOnce(&mut u64, Vec<Parameter<'_>>)) {
         let fractal = &mut self.fractal;
         let (has_default_filters, mut seed) =

@@ -14,8 +14,8 @@ impl Terrain {
         self.terrain_file.clone().filter(|file| !file.has_saved_tiles())
     }
 
-    /// Returns the terrain that `file` describes, with this one's budget. Unless its parameters are this one's
-    /// or a seed's defaults, it has no input that would open it again.
+    /// Returns the terrain that `file` describes, with this one's budget. Unless its parameters are this
+    /// one's or a seed's defaults, it has no input that would open it again.
     pub(crate) fn with_fractal(&self, file: TerrainFile) -> Result<Self> {
         if self.terrain_file.as_ref() == Some(&file) {
             return Ok(self.clone());

@@ -91,8 +91,8 @@ fn event_loop() -> Result<EventLoop<()>> {
     )))
 }
 
-/// Hides and holds the pointer for mouse-look, or lets it go. Each platform has only one of the two ways to hold
-/// it.
+/// Hides and holds the pointer for mouse-look, or lets it go. Each platform has only one of the two ways to
+/// hold it.
 fn hold_pointer(window: &Window, is_held: bool) {
     let modes =
         if is_held { [CursorGrabMode::Locked, CursorGrabMode::Confined] } else { [CursorGrabMode::None; 2] };

@@ -18,7 +18,8 @@ const MAX_ALTITUDE_CELLS: f64 = 1e6;
 const MAX_COLLISION_CHECKS: f64 = 16.0;
 const WALKING_M_PER_S: f64 = 3.0;
 
-/// An orthographic camera looks down at least this steeply, so that it sees a bounded part of endless terrain.
+/// An orthographic camera looks down at least this steeply, so that it sees a bounded part of endless
+/// terrain.
 const MAX_PARALLEL_PITCH_DEG: f64 = -10.0;
 /// The pitch that a camera takes when it leaves the top view.
 const OBLIQUE_PITCH_DEG: f64 = -35.0;
@@ -32,8 +33,8 @@ pub(super) struct FreeCamera {
     pub bearing_deg: f64,
     pub pitch_deg: f64,
     pub is_walking: bool,
-    /// `Perspective`, `Orthographic` or `Top`. In the last two the eye may be anywhere on the central ray, even
-    /// underground.
+    /// `Perspective`, `Orthographic` or `Top`. In the last two the eye may be anywhere on the central ray,
+    /// even underground.
     pub projection: Projection,
     /// A parallel projection shows as much as a perspective one would at this distance.
     span_distance_m: f64,
@@ -91,8 +92,8 @@ impl FreeCamera {
         self.move_to(self.eye);
     }
 
-    /// Changes the projection, and keeps what is in the middle of the picture there. `hit` is the ground there,
-    /// if there is any.
+    /// Changes the projection, and keeps what is in the middle of the picture there. `hit` is the ground
+    /// there, if there is any.
     pub fn set_projection(&mut self, projection: Projection, hit: Option<DVec3>) {
         let centre = self.focus_point(self.axes().forward, hit);
         if !self.projection.is_parallel() {
@@ -180,8 +181,8 @@ impl FreeCamera {
         point
     }
 
-    /// The offset at `distance_m` along a pixel's ray. `direction` is the ray that a perspective camera has for
-    /// that pixel.
+    /// The offset at `distance_m` along a pixel's ray. `direction` is the ray that a perspective camera has
+    /// for that pixel.
     fn offset_along(&self, direction: DVec3, distance_m: f64) -> DVec3 {
         let forward = self.axes().forward;
         match self.projection.is_parallel() {

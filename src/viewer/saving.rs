@@ -12,8 +12,8 @@ use crate::{
 };
 
 impl AppState {
-    /// The settings that give a scene on the terrain that is shown. A fractal whose parameters were changed is
-    /// first saved as a terrain file, beside the picture.
+    /// The settings that give a scene on the terrain that is shown. A fractal whose parameters were changed
+    /// is first saved as a terrain file, beside the picture.
     fn settings_of(&self, scene: &Scene, terrain: &Terrain) -> Result<Settings> {
         let mut settings = Settings::of(scene, terrain);
         if let Some(fractal) = terrain.fractal().filter(|_| settings.inputs().is_empty()) {

@@ -75,7 +75,8 @@ impl AppState {
     pub fn new(
         Viewer { inputs, import, cache, terrain, surround, scenery, scene, utc_offset_minutes, .. }: Viewer,
     ) -> Self {
-        // The window always shows a whole, opaque, 8-bit picture and no panorama, whatever the scene asks for.
+        // The window always shows a whole, opaque, 8-bit picture and no panorama, whatever the scene asks
+        // for.
         let Scene { precision, part, is_transparent, layers, .. } = Scene::default();
         let projection = Some(scene.camera.projection).filter(|projection| projection.is_parallel());
         let camera = Camera { projection: projection.unwrap_or(Projection::Perspective), ..scene.camera };
@@ -161,8 +162,8 @@ impl AppState {
         }
     }
 
-    /// Shows a terrain that has been built again. If that failed, the settings go back to the terrain's, less any
-    /// that would only fail again.
+    /// Shows a terrain that has been built again. If that failed, the settings go back to the terrain's, less
+    /// any that would only fail again.
     fn finish_rebuild(&mut self, recipe: Recipe, outcome: Result<Terrain>) -> bool {
         let (built, Some(loaded)) = (self.report(outcome), &mut self.loaded) else { return false };
         let Some(built) = built else {

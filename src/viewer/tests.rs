@@ -11,7 +11,7 @@ use super::loading::OverlayFile;
 use super::shortcuts::{UiAction, action_for};
 use super::state::{AppState, Message};
 use super::viewport::Viewport;
-use crate::{Cache, Position, Scene, Terrain};
+use crate::{Cache, Position, Projection, Scene, Terrain};
 
 const VIEWPORT: Viewport =
     Viewport { rect: Rect::from_min_max(pos2(100.0, 0.0), pos2(900.0, 600.0)), fov_deg: 30.0 };
@@ -55,8 +55,8 @@ impl Harness {
         Self::pick(&self.terrain, self.camera.eye, VIEWPORT.direction(&self.camera, cursor)).unwrap()
     }
 
-    /// Sends `events` in one redraw that lasts a tenth of a second.
-    fn send(&mut self, events: &[Event]) {
+    /// Sends `events` in one redraw that lasts a tenth of a second. Returns why a key could not act.
+    fn send(&mut self, events: &[Event]) -> Option<&'static str> {
         let (eye, is_picture) = (self.camera.eye, &|at| VIEWPORT.rect.contains(at));
         let input = UserInput {
             events,
@@ -66,9 +66,8 @@ impl Harness {
             is_boosted: false,
             seconds: 0.1,
         };
-        self.controller.move_camera(&mut self.camera, &input, &mut |direction| {
-            Self::pick(&self.terrain, eye, direction)
-        });
+        self.controller
+            .move_camera(&mut self.camera, &input, &mut |direction| Self::pick(&self.terrain, eye, direction))
     }
 
     fn drag(&mut self, button: PointerButton, from: Pos2, to: Pos2) {
@@ -136,15 +135,14 @@ fn random_input_never_puts_the_eye_underground_or_makes_an_invalid_scene() {
             match random(0) % 5 {
                 0 => harness.drag(PointerButton::Primary, cursor(1), cursor(3)),
                 1 => harness.drag(PointerButton::Secondary, cursor(1), cursor(3)),
-                2 => harness.send(&[
-                    Event::PointerMoved(cursor(1)),
-                    Event::Zoom([1e3, 8.0, 0.5][random(3) as usize % 3]),
-                ]),
-                3 => harness.send(&[key(
-                    [Key::W, Key::Q, Key::D][random(1) as usize % 3],
-                    random(2) % 2 == 0,
-                    Modifiers::NONE,
-                )]),
+                2 => {
+                    let zoom = Event::Zoom([1e3, 8.0, 0.5][random(3) as usize % 3]);
+                    harness.send(&[Event::PointerMoved(cursor(1)), zoom]);
+                }
+                3 => {
+                    let chosen = [Key::W, Key::Q, Key::D][random(1) as usize % 3];
+                    harness.send(&[key(chosen, random(2) % 2 == 0, Modifiers::NONE)]);
+                }
                 _ if step % 10 == 0 => harness.camera.frame_all(&Scene::default()).unwrap(),
                 _ => {}
             }
@@ -181,6 +179,34 @@ fn walking_keeps_to_eye_height_and_stops_where_the_ground_ends() {
         assert!((harness.camera.eye.z - ground_m - 1.7).abs() < 1e-9);
     }
     assert!((1999.0..=2000.0).contains(&harness.xyz().y), "{}", harness.xyz());
+}
+
+#[test]
+fn a_walker_turns_with_the_mouse_after_a_click_and_is_told_why_e_does_nothing() {
+    let (mut harness, motion) =
+        (Harness::facing_a_wall("1000,500"), Event::MouseMoved(egui::vec2(500.0, -100.0)));
+    harness.send(std::slice::from_ref(&motion));
+    assert_eq!(harness.camera.bearing_deg, 0.0);
+    harness.drag(PointerButton::Primary, pos2(400.0, 300.0), pos2(400.0, 300.0));
+    assert_eq!(harness.send(&[motion]), None);
+    assert!(
+        (harness.camera.bearing_deg - 30.0).abs() < 1e-6 && (harness.camera.pitch_deg - 6.0).abs() < 1e-6
+    );
+    assert!(harness.send(&[press(Key::E)]).is_some_and(|refusal| refusal.contains("Press G")));
+}
+
+#[test]
+fn going_to_a_place_puts_it_in_the_middle_in_each_projection() {
+    let mut harness = Harness::facing_a_wall("1000,100,+400");
+    for projection in [Projection::Top, Projection::Orthographic, Projection::Perspective] {
+        harness.camera.set_projection(projection, None);
+        harness.camera.go_to(Position::Xy(300.0, 400.0)).unwrap();
+        let centre = harness.camera.centre();
+        assert!(centre.abs_diff_eq(DVec3::new(30.0, 160.0, 100.0), 0.01), "{projection:?}: {centre}");
+        let camera = harness.camera.to_scene_camera(30.0);
+        assert_eq!(camera.projection.is_parallel(), projection != Projection::Perspective);
+    }
+    assert!(harness.camera.go_to(Position::Xy(-50.0, 0.0)).is_err());
 }
 
 #[test]
@@ -266,6 +292,41 @@ fn an_overlay_is_added_and_saved_only_if_it_overlaps_the_terrain() {
     assert!(
         std::fs::read_to_string(folder.path().join("view.toml")).unwrap().contains("imagery = \"a.png\"\n")
     );
+}
+
+#[test]
+fn a_changed_fractal_with_woods_and_blocks_is_rebuilt_saved_and_exported() {
+    let folder = tempfile::tempdir().unwrap();
+    let mut state = state_in(&folder);
+    state.open(vec!["fractal:7".into()]);
+    finish_jobs(&mut state);
+    state.recipe.fractal.as_mut().unwrap().edit(|seed, _| *seed = 8);
+    (state.recipe.scenery.woods_per_ha, state.recipe.scenery.block_m) = (Some(50.0), Some(20.0));
+    state.rebuild_if_changed();
+    finish_jobs(&mut state);
+    let command = state.command().unwrap();
+    assert!(
+        ["fractal:8", "--woods 50", "--blocks 20"].iter().all(|part| command.contains(part)),
+        "{command}"
+    );
+
+    state.picture_path = folder.path().join("view.png").display().to_string();
+    (state.mesh_side_m, state.uses_kit) = (Some(200.0), true);
+    state.export_mesh();
+    finish_jobs(&mut state);
+    let (document, ..) = gltf::import(folder.path().join("view.glb")).unwrap();
+    assert!(document.nodes().count() > 80);
+}
+
+#[test]
+fn town_colours_on_a_coarse_terrain_say_why_not_and_are_undone() {
+    let folder = tempfile::tempdir().unwrap();
+    let mut state = state_in(&folder);
+    state.scene.colors = crate::Colors::Town;
+    state.rebuild_if_changed();
+    finish_jobs(&mut state);
+    assert!(matches!(&state.message, Some(Message::Error(text)) if text.contains("surface model")));
+    assert_eq!(state.scene.colors, crate::Colors::Natural);
 }
 
 #[test]

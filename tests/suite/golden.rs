@@ -250,6 +250,15 @@ fn matches_with_objects_on_a_tile_s_edge() {
 }
 
 #[test]
+fn matches_in_a_town() {
+    let shot =
+        Shot { eye: DVec3::new(100.0, 40.0, 80.0), bearing_deg: 15.0, pitch_deg: -18.0, fov_deg: 30.0 };
+    let mut scene = shot.aim(&scene(Sun::new(220.0, 30.0)));
+    scene.colors = Colors::Town;
+    Golden { name: "town", terrain: crate::towns::town(), scene }.check();
+}
+
+#[test]
 fn matches_as_a_block_world() {
     let Golden { name, terrain, scene } = alps("block_world", Sun::new(280.0, 24.0));
     Golden { name, terrain: terrain.with(&blocks(200.0)).unwrap(), scene }.check();

@@ -20,6 +20,7 @@ mod globe;
 mod golden;
 mod growth;
 mod heightmaps;
+mod kits;
 mod levels;
 mod light;
 mod maps;
@@ -52,7 +53,10 @@ mod sunlight_command;
 mod support;
 mod surrounds;
 mod text;
+mod texture;
 mod tiles;
+mod towns;
 mod water;
 #[cfg(all(feature = "viewer", target_os = "linux"))]
 mod window;
+mod woods;

@@ -1,6 +1,6 @@
 //! Meshes as files, read back by each format's own rules, and their colours.
 
-use glam::Vec3;
+use glam::{DVec2, Vec2, Vec3};
 use ridgelight::{Colors, Mesh, MeshFormat, Meshing, Overlay, Ramp};
 use serde_json::Value;
 
@@ -96,7 +96,7 @@ fn each_format_holds_the_same_triangles_and_says_where_they_are() {
     assert!(numbers("f ").iter().zip(triangles.as_flattened()).all(|(own, index)| *own as u32 == index + 1));
     let names: Vec<_> =
         mesh.companions(MeshFormat::Obj, "a b").unwrap().into_iter().map(|(name, _)| name).collect();
-    assert!(names[0].ends_with("_texture.jpg") && obj.contains(&format!("mtllib {}\n", names[1])));
+    assert!(names[0].ends_with("_texture.jpg") && obj.contains(&format!("mtllib {}\n", names[3])));
 }
 
 #[test]
@@ -142,6 +142,52 @@ fn a_texture_has_the_imagery_where_the_uvs_say_and_a_facet_has_one_true_colour()
     );
 }
 
+/// The image that one of the ground's material's textures uses.
+fn map_of(glb: &(Value, Vec<u8>), name: &str) -> image::RgbImage {
+    let number = |value: &Value| value.as_u64().unwrap() as usize;
+    let texture = &glb.0["textures"][number(&glb.0["materials"][0][name]["index"])];
+    image::load_from_memory(view_of(glb, &glb.0["images"][number(&texture["source"])])).unwrap().into_rgb8()
+}
+
+#[test]
+fn the_normal_map_gives_two_triangles_back_the_terrain_s_normals() {
+    let slopes = |at: DVec2| DVec2::new(0.3 + 0.2 * (at.x / 100.0).cos(), -0.2 + 0.25 * (at.y / 80.0).cos());
+    let height = |at: DVec2| 0.3 * at.x - 0.2 * at.y + 20.0 * ((at.x / 100.0).sin() + (at.y / 80.0).sin());
+    let mesh = Field::new(101, 101, 10.0, height).terrain().mesh(&within(500.0)).unwrap();
+    let glb = glb_of(&mesh);
+    let (map, normals, tangents) = (
+        map_of(&glb, "normalTexture"),
+        floats(attribute(&glb, "NORMAL")),
+        floats(attribute(&glb, "TANGENT")),
+    );
+    assert_eq!(mesh.triangles().len(), 2);
+    for (triangle, n) in mesh.triangles().iter().flat_map(|triangle| (1..9).map(move |n| (triangle, n))) {
+        let weights = [0.1 * n as f32, 0.06 * (10 - n) as f32, 0.04 * (10 - n) as f32];
+        let blend = |value: &dyn Fn(usize) -> Vec3| -> Vec3 {
+            triangle.iter().zip(weights).map(|(&index, weight)| weight * value(index as usize)).sum()
+        };
+        let at = blend(&|index| mesh.positions()[index].into()).truncate().as_dvec2();
+        let uv = blend(&|index| Vec2::from(mesh.uvs()[index]).extend(0.0));
+        let normal = blend(&|index| Vec3::from_slice(&normals[3 * index..])).normalize();
+        let tangent = blend(&|index| Vec3::from_slice(&tangents[4 * index..])).normalize();
+        // This is how the glTF specification says to read the map.
+        let texel = map[((uv.x * map.width() as f32) as u32, (uv.y * map.height() as f32) as u32)];
+        let [x, y, z] = texel.0.map(|byte| f32::from(byte) / 127.5 - 1.0);
+        let found = x * tangent + y * normal.cross(tangent) * tangents[3] + z * normal;
+        let expected = Vec3::new(-slopes(at).x as f32, 1.0, slopes(at).y as f32);
+        assert!(found.angle_between(expected) < 0.03, "{at}: {found} for {}", expected.normalize());
+    }
+}
+
+#[test]
+fn the_occlusion_map_is_dark_in_a_gorge_and_white_on_the_plain() {
+    let gorge = Field::new(201, 201, 10.0, |at| (at.x - 500.0).abs().min(150.0) * 2.0).terrain();
+    let map = map_of(&glb_of(&gorge.mesh(&within(1.0)).unwrap()), "occlusionTexture");
+    let [bottom, plain] = [1, 3].map(|quarter| map[(quarter * map.width() / 4, map.height() / 2)][0]);
+    // Between walls with a slope of 2, level ground gets 1 / sqrt(5) of the sky's light.
+    assert!(bottom.abs_diff(114) < 40 && plain > 250, "{bottom} and {plain}");
+}
+
 #[test]
 fn a_mesh_has_the_colours_of_a_map() {
     // A bowl, which has many a steepness at each height.
@@ -152,6 +198,7 @@ fn a_mesh_has_the_colours_of_a_map() {
     {
         let (mut meshing, mut scene) = (within(0.0), map_scene());
         (meshing.colors, meshing.dryness, scene.dryness) = (colors.clone(), Some(dryness), Some(dryness));
+        scene.texture = 0.0;
         let mesh = terrain.mesh(&meshing).unwrap();
         let linear = |color: [u8; 3]| {
             Vec3::from(color.map(|byte| ((f32::from(byte) / 255.0 + 0.055) / 1.055).powf(2.4)))
@@ -196,7 +243,11 @@ fn the_command_writes_one_mesh_or_a_folder_of_tiles_and_loses_nothing() {
             expected.error_m()
         )
     );
-    assert!(["a.OBJ", "a.mtl", "a_texture.jpg"].iter().all(|name| folder.join(name).exists()));
+    assert!(
+        ["a.OBJ", "a.mtl", "a_texture.jpg", "a_normal.png", "a_occlusion.jpg"]
+            .iter()
+            .all(|name| folder.join(name).exists())
+    );
 
     assert!(
         mesh("--tile-size 32 --format stl -o tiles").printed.starts_with("4 tiles")
@@ -215,6 +266,6 @@ fn the_command_writes_one_mesh_or_a_folder_of_tiles_and_loses_nothing() {
     }
     assert_eq!(
         (folder.join(".").read_dir().unwrap().count(), folder.join("tiles").read_dir().unwrap().count()),
-        (4, 4)
+        (6, 4)
     );
 }

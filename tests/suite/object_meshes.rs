@@ -28,7 +28,7 @@ fn closed_volume(triangles: impl Iterator<Item = [DVec3; 3]>) -> f64 {
 }
 
 /// An attribute of the conifers' instances, and of the broadleaves'. Y is up.
-fn instances(mesh: &Mesh, attribute: &str) -> [Vec<Vec3>; 2] {
+pub fn instances(mesh: &Mesh, attribute: &str) -> [Vec<Vec3>; 2] {
     let glb = glb_of(mesh);
     ["conifers", "broadleaves"].map(|name| {
         let nodes = glb.0["nodes"].as_array().unwrap().iter().filter(|node| node["name"] == name);

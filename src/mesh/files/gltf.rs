@@ -151,8 +151,8 @@ impl Gltf {
         json!({ "attributes": attributes, "indices": indices, "material": material })
     }
 
-    /// Adds a mesh for each kind of piece, and a node for each piece. Every reader of glTF shares a mesh among
-    /// its nodes, and an editor can then move single pieces. Returns the nodes' indices.
+    /// Adds a mesh for each kind of piece, and a node for each piece. Every reader of glTF shares a mesh
+    /// among its nodes, and an editor can then move single pieces. Returns the nodes' indices.
     fn pieces(&mut self, pieces: &PlacedPieces) -> Vec<usize> {
         let mut nodes = Vec::new();
         for kind in

@@ -117,8 +117,8 @@ impl KitWorld {
         Cells { rect, all: rect.points().zip(classes).map(cell_at).collect() }
     }
 
-    /// Gives an empty mesh its pieces and its trees. `region` has the cells of all the meshes. Returns false if
-    /// they need more than the mesh's spare bytes.
+    /// Gives an empty mesh its pieces and its trees. `region` has the cells of all the meshes. Returns false
+    /// if they need more than the mesh's spare bytes.
     pub fn fill(&self, mesh: &mut Mesh, region: Rect, objects: Option<&Objects>) -> Result<bool> {
         let (own, units) = (mesh.painter.rect.cells(), mesh.units);
         let cells = self.classify(own.grown(REACH), region, &mesh.painter.field, objects);

@@ -1,7 +1,7 @@
 //! Block worlds that are assembled from a *kit*: a set of modular glTF models, called *pieces*.
 //!
-//! `built_in` generates the default kit. `manifest` reads a user's, and `import` reads its glTF files. `roads`
-//! lays the roads onto the blocks, and `layout` chooses each cell's pieces.
+//! `built_in` generates the default kit. `manifest` reads a user's, and `import` reads its glTF files.
+//! `roads` lays the roads onto the blocks, and `layout` chooses each cell's pieces.
 //!
 //! A piece has glTF's axes, with Y up and north toward -Z. It is 1 wide and centred on the origin, and its
 //! ground is at Y = 0.
@@ -151,8 +151,8 @@ impl Kit {
         Self { pieces: pieces.into(), files: Vec::new(), notices: Vec::new() }
     }
 
-    /// Opens the kit in a folder, whose `kit.toml` names a glTF file for each piece. The path may also be that
-    /// of the manifest itself. A piece that is missing or broken is an error that names it.
+    /// Opens the kit in a folder, whose `kit.toml` names a glTF file for each piece. The path may also be
+    /// that of the manifest itself. A piece that is missing or broken is an error that names it.
     pub fn open(path: impl AsRef<Path>) -> Result<Self> {
         manifest::read(path.as_ref())
     }

@@ -25,8 +25,8 @@ pub(super) struct RoadCell {
     pub exits: [bool; 4],
 }
 
-/// Calls `visit` with each pair of neighbouring cells along a line, as far as they are near `cells`. Neighbours
-/// share a side.
+/// Calls `visit` with each pair of neighbouring cells along a line, as far as they are near `cells`.
+/// Neighbours share a side.
 pub(super) fn walk([from, to]: [DVec2; 2], cells: Rect, mut visit: impl FnMut(I64Vec2, I64Vec2)) {
     let (along, (min, max)) = (to - from, cells.grown(2).area());
     let crossings = [min, max].map(|corner| (corner - from) / along);

@@ -21,8 +21,8 @@ pub(crate) struct PickHit {
 #[derive(Default)]
 pub(super) struct Picker {
     frame: Option<(FrameDescriptor, View)>,
-    /// For an orthographic frame, the distance of its camera. A direction then stands for the parallel ray that
-    /// it crosses at that distance.
+    /// For an orthographic frame, the distance of its camera. A direction then stands for the parallel ray
+    /// that it crosses at that distance.
     parallel_distance_m: Option<f64>,
     pending: Option<PickRay>,
     /// The direction of the last ray that was started in `frame`.

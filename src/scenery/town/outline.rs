@@ -1,5 +1,6 @@
-//! Draws straight walls around a patch of samples. Its border is simplified (Douglas and Peucker 1973), a line
-//! is fitted to each stretch, and lines that nearly follow the building's main axes are turned onto them.
+//! Draws straight walls around a patch of samples. Its border is simplified (Douglas and Peucker 1973), a
+//! line is fitted to each stretch, and lines that nearly follow the building's main axes are turned onto
+//! them.
 
 use std::collections::BTreeMap;
 use std::f64::consts::FRAC_PI_2;
