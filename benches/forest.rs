@@ -14,11 +14,12 @@ use support::{Survey, run, scatter};
 const SIDE: u64 = 10_000;
 const TREES: u64 = 1_000_000;
 const TRIES: usize = 3;
-const VIEWS: [(&str, &str); 4] = [
+const VIEWS: [(&str, &str); 5] = [
     ("Framed whole", ""),
     ("From 1,500 m up", " --eye 2000,2000,+1500 --bearing 45 --pitch -25"),
     ("From 300 m up", " --eye 500,500,+300 --bearing 45 --pitch -15"),
     ("From 50 m up", " --eye 3000,3000,+50 --bearing 45 --pitch -12"),
+    ("On foot", " --eye 3000,3000 --bearing 45 --pitch 0 --fov 60"),
 ];
 
 fn main() -> Result<()> {

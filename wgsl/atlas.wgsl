@@ -1,14 +1,14 @@
 // Reads tiles from the atlas, the texture that holds the resident ones. Each tile has a slot, and slots are
 // stacked in the texture's array layers. From the top, the rows of a slot hold:
 // - the tile's height samples;
-// - its mipmap of bounding planes, with the mips side by side;
+// - its mipmap of bounding planes, with the mips side by side, and any crown gaps under the smaller mips;
 // - its prisms, if the terrain has objects;
 // - its painted colours, if there are any.
 //
 // #import frame: HAS_OBJECTS, IS_OF_BLOCKS
 // #export TILE_CELLS, TILE_SIDE, HEIGHT_ROWS, TOP_MIP, TILT_STEPS, IS_PAINTED, atlas_bits, height_at
 // #export corners_from, patch_at, PlaneQuantization, plane_quantization, bounding_plane_at, ambient_row
-// #export paint_at, from_srgb, has_data, all_have_data
+// #export crown_gap_at, paint_at, from_srgb, has_data, all_have_data
 
 const TILE_CELLS: i32 = 256;
 // Samples along a tile's side, including an apron of one sample all round.
@@ -85,6 +85,13 @@ fn plane_quantization(slot: u32) -> PlaneQuantization {
 fn bounding_plane_at(slot: u32, cell: vec2i, mip: u32) -> BoundingPlane {
     let bits = atlas_bits(slot, ((cell ^ vec2(TILE_CELLS, 0)) >> vec2(mip)) + vec2(0, TILE_SIDE));
     return BoundingPlane(f32(i32(bits >> 16u)), vec2f(vec2i(vec2(bits << 24u, bits << 16u)) >> vec2(24u)));
+}
+
+// The range of heights, in the planes' steps, in which a square has neither ground nor foliage. It is empty
+// if there is none. `crown_gaps.rs` has the layout.
+fn crown_gap_at(slot: u32, cell: vec2i, mip: u32) -> vec2f {
+    let bits = atlas_bits(slot, ((cell ^ vec2(TILE_CELLS)) >> vec2(mip)) + vec2(0, TILE_SIDE));
+    return vec2f(vec2i(vec2(bits & 0xffffu, select(bits >> 16u, 0u, mip < 2u))));
 }
 
 // The number of rows in a slot that come before its painted colours.

@@ -1,6 +1,6 @@
 // The rule by which a camera ray meets one patch and its prism, and the hit that it records.
 //
-// #import frame: IS_DRAPED, HAS_OBJECTS, IS_OF_BLOCKS
+// #import frame: IS_DRAPED, HAS_OBJECTS, IS_OF_BLOCKS, frame
 // #import gbuffer: Hit, GROUND, TOP, SIDE, UNDERSIDE
 // #import patch: FAR, PatchProfile, first_root
 // #import prism: PrismProfile
@@ -21,12 +21,31 @@ fn intersect_patch(profile: PatchProfile, prism: PrismProfile, entry: f32, lengt
     let slope = profile.slope - ray.slope - 2.0 * entry * ray.bend;
     var s = first_root(depth_m, slope, profile.quadratic - ray.bend);
     if HAS_OBJECTS {
-        s = intersect_prism(prism, profile, profile.rise_m - depth_m, profile.slope - slope, s);
+        s = intersect_prism(with_boughs(prism, profile.rise_m - depth_m, entry), profile, profile.rise_m - depth_m, profile.slope - slope, s);
     }
     if IS_DRAPED { closing_rate = slope + 2.0 * s * (profile.quadratic - ray.bend); }
     if IS_OF_BLOCKS { entry_depth_m = depth_m; }
     closest_hit.distance_m = entry + s;
     return s <= length;
+}
+
+// Carves the outside of a nearby crown into tiers of boughs with ragged edges, which a height field cannot
+// hold. It lowers the prism's top by an amount that depends on the height at which the ray enters the cell.
+fn with_boughs(prism: PrismProfile, entry_height_m: f32, distance_m: f32) -> PrismProfile {
+    const BOUGH_SPACING_M = 1.1;
+    const LEAF_M = 0.07;
+    const FADED_PIXEL_M = 0.3;
+    let length_m = prism.height_range_m.y - prism.height_range_m.x;
+    let up_m = entry_height_m - prism.height_range_m.x;
+    // The prism's length differs from cell to cell, so it serves as the cell's key.
+    let leaf = u32(i32(up_m / LEAF_M) + 257 * i32(32.0 * length_m + 0.5));
+    let random = f32(i32((leaf * leaf * 0x9e3779b1u) >> 24u)) / 255.0;
+    let nearness = saturate(2.0 - 2.0 * (frame.pixel_m + frame.pixel_rad * distance_m) / FADED_PIXEL_M);
+    let depth = 0.8 * fract(up_m / BOUGH_SPACING_M) + 0.6 * random * random;
+    let cut_m = nearness * depth * min(0.8 * length_m, 3.0);
+    var carved = prism;
+    if !IS_OF_BLOCKS && prism.is_foliage { carved.height_range_m.y -= min(cut_m, length_m); }
+    return carved;
 }
 
 // Returns the s at which the ray hits the prism, or `ground_s` if it does not hit it before the ground. At

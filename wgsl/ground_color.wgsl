@@ -5,7 +5,7 @@
 //
 // #export PLAIN_ALBEDO, WHITE_ALBEDO, SNOW_ALBEDO, natural_albedo, dryness_at, natural_cover, tree_share
 // #export field_albedo, forest_albedo, meadow_albedo, rock_albedo, with_sea_bed, PAVING_ALBEDO
-// #export conifer_share, EARTH_ALBEDO, EARTH_BLOCKS
+// #export EARTH_ALBEDO, EARTH_BLOCKS
 
 const PLAIN_ALBEDO: f32 = 0.3;
 // Maps and photographs show the ground brighter than it is. This factor converts their colours to albedos.
@@ -68,11 +68,6 @@ fn natural_cover(
 // Where it is dry, the ground that suits forest has only scrub. This is the share that has trees.
 fn tree_share(dryness: f32) -> f32 {
     return 1.0 - smoothstep(0.35, 0.7, dryness);
-}
-
-// Conifers take over from broadleaves toward the tree line.
-fn conifer_share(above_snow_m: f32) -> f32 {
-    return smoothstep(-2600.0, -1200.0, above_snow_m);
 }
 
 fn field_albedo(dryness: f32) -> vec3f {

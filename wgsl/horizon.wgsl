@@ -13,7 +13,7 @@
 // #import horizon_ray: NEAR_CELLS, Receiver, LodSeam, receiver, seam, starts_on_water, stop_slope
 // #import job: CAN_PAUSE
 // #import patch: patch_profile, first_root
-// #import prism: nearest_edge_normal
+// #import prism: prism_at, nearest_edge_normal
 // #import quadtree: ABSENT, cell_size
 // #import ray: ray, init_ray, t_range_over_grid
 // #import storage: node_at
@@ -22,6 +22,8 @@
 
 // A ray that starts on a prism starts this far above it, because the heights of roofs are rounded.
 const CLEARANCE_M = 0.02;
+// Sunlight reaches this far into a crown.
+const FOLIAGE_BIAS_M = 1.2;
 
 // The arguments for `end_pass`.
 struct PassStatus {
@@ -109,9 +111,11 @@ fn spawn_horizon_ray(hit: Hit, hit_patch: HitPatch, aimed_velocity: vec2f, min_s
         receiver.max_caster_cell_m = node_at(node).max_caster_cell_m;
         // A sunlight map's receiver lies on level 0, but the objects around it are on finer levels.
         let is_too_coarse = node_at(node).object_cell_m > receiver.max_caster_cell_m;
+        let prism = prism_at(hit_patch.slot, vec2i(hit.pos));
+        let foliage_bias_m = select(FOLIAGE_BIAS_M, 0.0, prism.is_solid || prism.has_stem);
         receiver.prism_bias_m = select(
             0.0,
-            select(cell_m, 0.5 * receiver.max_caster_cell_m, is_too_coarse),
+            max(select(cell_m, 0.5 * receiver.max_caster_cell_m, is_too_coarse), foliage_bias_m),
             is_on_prism && !IS_OF_BLOCKS,
         );
         starts_over_node &= !is_too_coarse;

@@ -23,6 +23,8 @@ struct LightSample {
     // water reflects.
     radiance: vec3f,
     coverage: f32,
+    // The part of the radiance that is due to texture.
+    detail: vec3f,
     // The luminance of the irradiance at the hit. The first is a share of the most that any surface could
     // get, and the second a share of the sun's above the atmosphere.
     irradiances: vec2f,
@@ -39,8 +41,8 @@ fn radiance_along(camera: CameraRay, hit: Hit, hit_patch: HitPatch) -> LightSamp
     }
     let shading = seen.shading;
     let is_sky = seen.distance_m >= FAR;
-    if IS_RELIEF && is_sky { return LightSample(vec3(1.0), 1.0, vec2(0.0)); }
-    if IS_CUT_OUT && is_sky { return LightSample(vec3(0.0), 0.0, vec2(0.0)); }
+    if IS_RELIEF && is_sky { return LightSample(vec3(1.0), 1.0, vec3(0.0), vec2(0.0)); }
+    if IS_CUT_OUT && is_sky { return LightSample(vec3(0.0), 0.0, vec3(0.0), vec2(0.0)); }
 
     let cos_azimuth = dot(direction.xy, frame.sun_bearing) / max(length(direction.xy), 1e-6);
     let altitude_km = altitude_km_of(select(shading.height_m, frame.eye_height_m, is_sky));
@@ -60,13 +62,15 @@ fn radiance_along(camera: CameraRay, hit: Hit, hit_patch: HitPatch) -> LightSamp
         // form.
         let limit = white * mix(1.0, shading.normal.z, 0.35);
         irradiance = min(irradiance, limit);
-        return LightSample(vec3(luminance(irradiance) / max(luminance(white), 1e-9)), 1.0, irradiances);
+        let grey = luminance(irradiance) / max(luminance(white), 1e-9);
+        return LightSample(vec3(grey), 1.0, vec3(0.0), irradiances);
     }
-    irradiance += sun * direct_share(shading, shading.terminator_factor) * (shading.bump_factor - 1.0);
     // A plain map shows the relief alone, without the warmth of the sun and the blue of the sky.
     if PROJECTION == TOP_VIEW && COLORS == PLAIN && !IS_STUDIO { irradiance = vec3(luminance(irradiance)); }
 
-    var radiance = shading.albedo / PI * irradiance;
+    let from_bumps = sun * direct_share(shading, shading.terminator_factor) * (shading.bump_factor - 1.0);
+    let detail = (shading.albedo_detail * (irradiance + from_bumps) + shading.albedo * from_bumps) / PI;
+    var radiance = shading.albedo / PI * irradiance + detail;
     // The share of the result that this ray contributes to its sample.
     var weight = 1.0;
     if HAS_WATER {
@@ -83,7 +87,7 @@ fn radiance_along(camera: CameraRay, hit: Hit, hit_patch: HitPatch) -> LightSamp
             radiance += sun * shading.visibility * glint(direction) / weight;
         }
     }
-    if PROJECTION >= PARALLEL { return LightSample(weight * radiance, 1.0, irradiances); }
+    if PROJECTION >= PARALLEL { return LightSample(weight * radiance, 1.0, detail, irradiances); }
 
     // Toward the view distance, the ground fades into the sky behind it.
     let fade = select(smoothstep(0.6, 1.0, seen.distance_m / frame.view_distance_m), 1.0, is_sky);
@@ -94,13 +98,14 @@ fn radiance_along(camera: CameraRay, hit: Hit, hit_patch: HitPatch) -> LightSamp
     var haze_radiance = sky_radiance(cos_azimuth, dip + fade * max(rise, 0.0));
     if HAS_AIR_SHADOWS { haze_radiance *= 1.0 - shadowed_haze_share(seen.distance_m); }
     haze_radiance += sun * select(0.0, fade * sun_disc(direction), shows_sun);
-    if is_sky { return LightSample(haze_radiance, 1.0, irradiances); }
+    if is_sky { return LightSample(haze_radiance, 1.0, vec3(0.0), irradiances); }
 
     let transmittance =
         shading.opacity * haze_transmittance(air_densities, shading.height_m, seen.distance_m);
     let coverage = select(1.0, 1.0 - fade, IS_CUT_OUT);
-    let hazed = mix(haze_radiance, radiance, transmittance * select(1.0 - fade, 1.0, IS_CUT_OUT));
-    return LightSample(weight * coverage * hazed, coverage, irradiances);
+    let clearness = transmittance * select(1.0 - fade, 1.0, IS_CUT_OUT);
+    let hazed = mix(haze_radiance, radiance, clearness);
+    return LightSample(weight * coverage * hazed, coverage, coverage * clearness * detail, irradiances);
 }
 
 // The sun's irradiance on a surface, as a share of that on a face turned to it.

@@ -10,7 +10,7 @@
 // #import frame: HAS_WATER, HAS_OBJECTS, IS_OF_BLOCKS, IS_CUT_OUT, IS_STUDIO, HAS_WIDE_SUN, HAS_AIR_SHADOWS
 // #import frame: frame, bare_horizon
 // #import gbuffer: Hit, UNFINISHED, SIDE, is_water_hit
-// #import ground_texture: HAS_TEXTURE, with_texture
+// #import ground_texture: with_texture
 // #import hit_patch: HitPatch
 // #import job: job
 // #import objects: object_shading
@@ -18,6 +18,7 @@
 // #import shading_point: ShadingPoint
 // #import surface: Surface, surface_at, normal_of
 // #import terrain_color: from_daylight_albedo
+// #import texture_space: HAS_TEXTURE
 // #import water: BRIGHT_WATER_ALBEDO, water_albedo
 // #import wide_sun: WideSlice, wide_slice, mean_direction, wide_irradiance
 // #export seen_along, level_shading, open_shading, with_wide_sun, sample_slice
@@ -74,7 +75,7 @@ fn seen_along(camera: CameraRay, hit: Hit, hit_patch: HitPatch) -> Seen {
     if is_water_hit(hit) {
         seen.is_mirror = !(IS_CUT_OUT && frame.water_m - height_m > 0.5 * pixel_m && PROJECTION != TOP_VIEW);
         seen.distance_m = hit_m;
-        let albedo = water_albedo(seen.shading.albedo, depth_m, pixel_m);
+        let albedo = water_albedo(seen.shading.albedo + seen.shading.albedo_detail, depth_m, pixel_m);
         seen.shading = level_shading(frame.water_m, albedo, seen.sin_sun_elevation, hit.visibility);
         if HAS_WIDE_SUN { seen.shading = with_wide_sun(seen.shading, sample_slice(frame.to_sun)); }
         if !seen.is_mirror {
@@ -113,6 +114,7 @@ fn ground_shading(
         dot(normal, to_sun),
         hit.visibility,
         1.0,
+        vec3(0.0),
         1.0,
         surface.ambient_factor,
         1.0,
@@ -145,7 +147,7 @@ fn terminator_factor(surface: Surface, n_dot_l: f32) -> f32 {
 
 // Open, level ground or water.
 fn level_shading(height_m: f32, albedo: vec3f, n_dot_l: f32, visibility: f32) -> ShadingPoint {
-    return ShadingPoint(height_m, albedo, UP, n_dot_l, visibility, 1.0, 1.0, vec3(1.0), 1.0);
+    return ShadingPoint(height_m, albedo, UP, n_dot_l, visibility, 1.0, vec3(0.0), 1.0, vec3(1.0), 1.0);
 }
 
 // Open, level ground under the whole sun.
@@ -170,6 +172,7 @@ fn side_shading(outward: vec2f, height_m: f32, albedo: vec3f) -> ShadingPoint {
         n_dot_l,
         visibility,
         1.0,
+        vec3(0.0),
         1.0,
         vec3(1.0),
         1.0,

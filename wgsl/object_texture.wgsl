@@ -1,8 +1,8 @@
-// Procedural detail on objects: the windows of walls, the courses of roofs, and clusters of leaves.
+// Procedural detail on objects: the windows of walls, the courses of roofs, clusters of leaves, and bark.
 // Positions and directions are in texture space.
 //
 // #import noise: NOISE_ONE, random_bits, to_lattice, from_lattice_axes, noise_at
-// #import patterns: UNITS_PER_M, visible_share
+// #import texture_space: UNITS_PER_M, SHORTEST_WAVE_PX, visible_share
 // #export Leaves, leaves_at, wall_albedo, roof_tone
 
 const STOREY_M = 3.0;
@@ -19,23 +19,30 @@ struct Leaves {
     tone: f32,
 }
 
-// Three octaves of cells stand for boughs, sprays and leaves. They are flattened, as boughs are. Each cell is
-// lit as a dome, and is darkest underneath.
-fn leaves_at(position: vec3u, pixel_m: f32) -> Leaves {
-    let on_lattice = to_lattice(position * vec3(1u, 1u, 2u));
-    var leaves = Leaves(vec3(0.0), 1.0, 0.0);
-    var frequency = 181u;
+// Four octaves of noise stand for boughs, sprays, twigs and leaves. Their sum is how far the foliage reaches
+// out of the crown. It is flattened as boughs are, or else stretched upward into the furrows of bark.
+fn leaves_at(position: vec3u, pixel_m: f32, is_bark: bool) -> Leaves {
+    let on_lattice = to_lattice(position * select(vec3(1u, 1u, 2u), vec3(6u, 6u, 1u), is_bark));
+    let footprint_m = pixel_m * select(1.0, 6.0, is_bark);
+    var leaves = Leaves(vec3(0.0), 0.0, 0.0);
+    var frequency = 227u;
+    var wave_m = 2.0;
     var warp = vec3(0.0);
-    for (var wave_m = 2.5; wave_m > max(0.2, 2.0 * pixel_m); wave_m /= 3.0) {
+    loop {
         let noise = noise_at(on_lattice * frequency + vec3u(vec3i(warp)));
-        let share = visible_share(wave_m, pixel_m);
-        let offset = from_lattice_axes(noise.cell_offset);
-        leaves.tilt += share * (1.3 * offset + 0.35 * noise.cell_random);
-        leaves.openness *= mix(1.0, clamp(0.42 + 1.5 * noise.cell_depth + 1.1 * offset.z, 0.2, 1.35), share);
-        leaves.tone += 0.14 * share * noise.cell_random.x;
-        warp = (0.07 * f32(NOISE_ONE)) * noise.gradient;
+        let share = visible_share(wave_m, footprint_m);
+        let is_leaf = wave_m < 0.5 && !is_bark;
+        leaves.tilt += share * select(-0.13 * noise.gradient, 0.6 * noise.cell_random, is_leaf);
+        leaves.openness += share * select(noise.values.x, 0.55 * noise.cell_random.y, is_leaf);
+        leaves.tone += 0.13 * share * noise.values.y;
+        warp = (0.06 * f32(NOISE_ONE)) * noise.gradient.yzx;
         frequency *= 3u;
+        wave_m /= 3.0;
+        if wave_m < max(0.07, SHORTEST_WAVE_PX * footprint_m) { break; }
     }
+    leaves.tilt = from_lattice_axes(leaves.tilt);
+    // Boughs are lighter on top than underneath.
+    leaves.openness = 0.25 + 1.2 * smoothstep(-0.9, 0.9, leaves.openness + 0.7 * leaves.tilt.z);
     return leaves;
 }
 
@@ -67,11 +74,13 @@ fn wall_albedo(
     let bar = box_coverage(offset_m, vec2(0.4 * FRAME_M, 1.0), pixel_m) * saturate(FRAME_M / pixel_m.x);
     let glass = box_coverage(offset_m, HALF_WINDOW_M, pixel_m) * (1.0 - bar);
     // The lintel shades the top of the glass.
-    let pane = GLASS_ALBEDO * (0.7 + 1.6 * random.y * random.y) * (1.0 - 0.6 * saturate(4.0 * offset_m.y - 1.8));
+    let lintel = 1.0 - 0.6 * saturate(4.0 * offset_m.y - 1.8);
+    let pane = GLASS_ALBEDO * (0.7 + 1.6 * random.y * random.y) * lintel;
     let window = mix(vec3(0.66), pane, glass);
     let plinth = 1.0 - 0.3 * saturate((0.45 - above_m) / pixel_m.y + 0.5);
     let eaves = 1.0 - 0.35 * saturate(1.0 - below_m / 0.6);
-    return mix(plaster * plinth * eaves, window, share * box_coverage(offset_m, HALF_WINDOW_M + FRAME_M, pixel_m));
+    let coverage = box_coverage(offset_m, HALF_WINDOW_M + FRAME_M, pixel_m);
+    return mix(plaster * plinth * eaves, window, share * coverage);
 }
 
 // A factor on a pitched roof's albedo, for its level courses of tiles.

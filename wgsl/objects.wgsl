@@ -6,7 +6,6 @@
 // #import camera: pixel_width_m
 // #import frame: IS_OF_BLOCKS, HAS_TRACED_AMBIENT, frame
 // #import gbuffer: Hit, GROUND, TOP, SIDE
-// #import ground_texture: HAS_TEXTURE, texture_position, texture_axes
 // #import hit_patch: HitPatch
 // #import lattice: basis_at
 // #import object_texture: Leaves, leaves_at, wall_albedo, roof_tone
@@ -15,6 +14,7 @@
 // #import shading_point: ShadingPoint
 // #import storage: node_at
 // #import terrain_color: COLORS, PLAIN, from_daylight_albedo, plain_albedo
+// #import texture_space: HAS_TEXTURE, texture_position, texture_axes
 // #export random_vec3, object_shading
 
 const MAX_LEAF_AREA: f32 = 4.0;
@@ -25,6 +25,8 @@ const WHITEWASH = vec3(0.56, 0.55, 0.52);
 // A crown's area as seen from the side, divided by its area from above.
 const SLENDERNESS = 2.0;
 const CROWN_NORMAL_REACH_M = 0.7;
+// The sunlight that trees and walls pass on under a high sun, as a share of the sky's light that they hide.
+const SUNLIT_REFLECTION = vec3(2.6, 1.7, 0.4);
 
 struct PrismMaterial {
     albedo: vec3f,
@@ -63,8 +65,10 @@ fn object_shading(
     let material = material_at(slot, cell);
     var shading = ground;
     if !HAS_TRACED_AMBIENT {
-        shading.ambient_factor /=
-            1.0 + max(material.mean_height_around_m - max(hit.above_patch_m, 0.0), 0.0) / 9.0;
+        // What hides the sky also reflects light, which is warmer than the sky's.
+        let hidden = max(material.mean_height_around_m - max(hit.above_patch_m, 0.0), 0.0) / 9.0;
+        let reflected = 0.3 + saturate(2.0 * to_sun.z) * SUNLIT_REFLECTION;
+        shading.ambient_factor *= (1.0 + hidden * reflected) / (1.0 + hidden);
     }
     if hit.face == GROUND || hit.above_patch_m < 0.0 { return shading; }
 
@@ -73,47 +77,49 @@ fn object_shading(
     let is_stem = !prism.is_solid && hit.above_patch_m < prism.bottom_m - 0.05;
     shading.height_m += hit.above_patch_m;
     shading.terminator_factor = 1.0;
+    shading.albedo_detail = vec3(0.0);
     shading.bump_factor = 1.0;
     if HAS_TRACED_AMBIENT { shading.ambient_factor = traced_factor_on(prism, hit); }
     shading.albedo = from_daylight_albedo(select(material.albedo, BARK, is_stem));
     let position = texture_position(hit_patch, hit.pos, shading.height_m);
     let pixel_m = pixel_width_m(abs(hit.distance_m));
     if prism.is_solid {
-        let cell_m = 1.0 / length(basis[0]);
-        let is_wall = hit.face == SIDE && !prism.has_no_wall && !is_step_in_roof(slot, hit, cell_m);
-        shading.normal =
-            select(roof_normal(slot, cell, prism, basis), vec3(normalize(prism.outward * basis), 0.0), is_wall);
+        let is_wall = hit.face == SIDE && !prism.has_no_wall && !is_step_in_roof(slot, hit, basis);
+        let wall_normal = vec3(normalize(prism.outward * basis), 0.0);
+        shading.normal = select(roof_normal(slot, cell, prism, basis), wall_normal, is_wall);
         if is_wall {
             shading.albedo = from_daylight_albedo(mix(OCHRE, WHITEWASH, sqrt(material.parameter)));
         }
         if HAS_TEXTURE {
-            let along_m = pixel_m / max(-dot(direction, shading.normal), 0.1);
+            let footprint_m = vec2(pixel_m / max(-dot(direction, shading.normal), 0.1), pixel_m);
             let below_m = prism.top_m - hit.above_patch_m;
             let outward = normalize((texture_axes(hit_patch.basis) * shading.normal).xy + 1e-9);
-            let wall = wall_albedo(shading.albedo, position, outward, hit.above_patch_m, below_m, vec2(along_m, pixel_m));
-            let roof = shading.albedo * mix(1.0, roof_tone(position, pixel_m), saturate(15.0 - 15.0 * shading.normal.z));
-            shading.albedo = mix(shading.albedo, select(roof, wall, is_wall), frame.texture_strength);
+            let wall = wall_albedo(shading.albedo, position, outward, hit.above_patch_m, below_m, footprint_m);
+            let is_pitched = saturate(15.0 - 15.0 * shading.normal.z);
+            let roof = shading.albedo * mix(1.0, roof_tone(position, pixel_m), is_pitched);
+            shading.albedo_detail = frame.texture_strength * (select(roof, wall, is_wall) - shading.albedo);
         }
         shading.n_dot_l = dot(shading.normal, to_sun);
     } else if material.parameter > 0.0 {
         shading = canopy_shading(
             shading, ground, material.parameter * material.parameter * MAX_LEAF_AREA, direction, to_sun,
         );
-    } else if is_stem {
-        shading.normal = -direction;
-        shading.n_dot_l = 0.35 - 0.3 * dot(direction.xy, to_sun.xy);
     } else if !IS_OF_BLOCKS {
-        shading = crown_shading(shading, hit, prism, basis, leaves_at(position, pixel_m), direction, to_sun);
+        let leaves = leaves_at(position, pixel_m, is_stem);
+        shading = tree_shading(shading, hit, prism, is_stem, basis, leaves, direction, to_sun);
     }
-    if COLORS == PLAIN { shading.albedo = plain_albedo(); }
+    if COLORS == PLAIN {
+        shading.albedo = plain_albedo();
+        shading.albedo_detail = vec3(0.0);
+    }
     return shading;
 }
 
 // Prisms approximate a pitched roof by steps. This tells the side of such a step from a wall.
-fn is_step_in_roof(slot: u32, hit: Hit, cell_m: f32) -> bool {
+fn is_step_in_roof(slot: u32, hit: Hit, basis: mat2x2f) -> bool {
     let in_front = prism_at(slot, vec2i(hit.pos) + vec2i(nearest_edge_normal(hit.pos)));
     let rise_m = hit.above_patch_m - in_front.top_m;
-    return !IS_OF_BLOCKS && in_front.is_solid && rise_m > -0.05 && rise_m < 1.5 * cell_m;
+    return !IS_OF_BLOCKS && in_front.is_solid && rise_m > -0.05 && rise_m * length(basis[0]) < 1.5;
 }
 
 // A cell with a wall has no room for its roof's pitch, so it takes that of a cell farther in.
@@ -130,7 +136,8 @@ fn roof_normal(slot: u32, cell: vec2i, prism: Prism, basis: mat2x2f) -> vec3f {
 // the wall itself.
 fn traced_factor_on(prism: Prism, hit: Hit) -> vec3f {
     let spacing = cell_size(i32(node_at(hit.node).probe_shift & 7u));
-    let outward = select(vec2(0.0), spacing * normalize(prism.outward), prism.is_solid && hit.face == SIDE && !prism.has_no_wall);
+    let is_wall = prism.is_solid && hit.face == SIDE && !prism.has_no_wall;
+    let outward = select(vec2(0.0), spacing * normalize(prism.outward), is_wall);
     let ahead = hit.pos + 3.5 * outward;
     let along = vec2(-outward.y, outward.x);
     let foot = traced_factor_at(hit.node, ahead + along, ON_GROUND)
@@ -141,12 +148,13 @@ fn traced_factor_on(prism: Prism, hit: Hit) -> vec3f {
     return mix(min(0.5 * foot, vec3(1.2)), top, mix(0.4, 1.0, share));
 }
 
-// A crown's normal follows the gradient of its top, and turns outward and down toward its underside. `leaves`
-// break it up.
-fn crown_shading(
-    foliage: ShadingPoint,
+// A crown's normal follows the gradient of its top, and turns outward and down toward its underside. A stem's
+// points away from the cells beside it that have a stem too. `leaves` break both up.
+fn tree_shading(
+    tree: ShadingPoint,
     hit: Hit,
     prism: Prism,
+    is_stem: bool,
     basis: mat2x2f,
     leaves: Leaves,
     direction: vec3f,
@@ -154,27 +162,32 @@ fn crown_shading(
 ) -> ShadingPoint {
     let slot = node_at(hit.node).slot;
     let cell = vec2i(hit.pos);
-    // Nearer cells would show each column of prisms as a streak.
-    let reach = clamp(i32(CROWN_NORMAL_REACH_M * length(basis[0])), 1, 16);
+    // On a crown, nearer cells would show each column of prisms as a streak.
+    let reach = select(clamp(i32(CROWN_NORMAL_REACH_M * length(basis[0])), 1, 16), 1, is_stem);
     let first = max(cell - reach, vec2(-1));
     let last = min(cell + reach, vec2(TILE_CELLS));
-    let tops_m = vec4(
-        prism_at(slot, vec2(first.x, cell.y)).top_m,
-        prism_at(slot, vec2(last.x, cell.y)).top_m,
-        prism_at(slot, vec2(cell.x, first.y)).top_m,
-        prism_at(slot, vec2(cell.x, last.y)).top_m,
-    );
-    let beside_m = max(tops_m, vec4(prism.bottom_m));
+    let left = prism_at(slot, vec2(first.x, cell.y));
+    let right = prism_at(slot, vec2(last.x, cell.y));
+    let upper = prism_at(slot, vec2(cell.x, first.y));
+    let lower = prism_at(slot, vec2(cell.x, last.y));
+    let beside_m = max(vec4(left.top_m, right.top_m, upper.top_m, lower.top_m), vec4(prism.bottom_m));
     let gradient = (beside_m.yw - beside_m.xz) / vec2f(last - first) * basis;
     let height = saturate((hit.above_patch_m - prism.bottom_m) / max(prism.top_m - prism.bottom_m, 0.1));
     let of_top = normalize(vec3(-gradient, 1.5));
     let of_side = vec3(0.6 * (of_top.xy - direction.xy), height - 0.4);
+    let of_crown = normalize(mix(of_side, of_top, height * height));
+    let stems = vec4f(vec4(left.has_stem, right.has_stem, upper.has_stem, lower.has_stem));
+    let of_stem = normalize((stems.xz - stems.yw + 2.0 * fract(hit.pos) - 0.9999) * basis);
 
-    var shading = foliage;
-    shading.normal = normalize(normalize(mix(of_side, of_top, height * height)) + leaves.tilt);
-    shading.albedo *= (1.1 + leaves.tone) * leaves.openness;
+    var shading = tree;
+    shading.normal = select(of_crown, vec3(of_stem, 0.0), is_stem);
+    let bumped = normalize(shading.normal + select(1.0, 0.4, is_stem) * leaves.tilt);
+    let openness = select(leaves.openness, 0.45 + 0.6 * leaves.openness, is_stem);
+    shading.albedo_detail = shading.albedo * ((1.25 + leaves.tone) * openness - 1.0);
     // Leaves transmit some light, and face in all directions.
     shading.n_dot_l = 0.18 + 0.62 * max(dot(shading.normal, to_sun), 0.0);
+    shading.bump_factor = (0.18 + 0.62 * max(dot(bumped, to_sun), 0.0)) / shading.n_dot_l;
+    shading.ambient_factor *= vec3(1.5, 1.3, 1.0);
     return shading;
 }
 
@@ -197,6 +210,7 @@ fn canopy_shading(
     var shading = ground;
     shading.height_m = foliage.height_m;
     shading.albedo = mix(foliage.albedo, ground.albedo, gap_probability.x);
+    shading.albedo_detail *= gap_probability.x;
     let ground_share = gap_probability.x * luminance(ground.albedo) / luminance(shading.albedo);
     shading.n_dot_l = mix(lit, ground.n_dot_l * gap_probability.y, ground_share);
     shading.ambient_factor *= mix(0.55, 1.0, exp(-leaf_area));

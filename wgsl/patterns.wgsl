@@ -4,15 +4,13 @@
 // The noise is solid, so cliffs do not stretch it. An octave fades out as it shrinks to a few pixels.
 //
 // #import noise: NOISE_ONE, Noise, to_lattice, from_lattice_axes, noise_at
-// #export UNITS_PER_M, Patterns, patterns_at, visible_share
+// #import texture_space: HAS_NEAR_GROUND, UNITS_PER_M, SHORTEST_WAVE_PX, visible_share
+// #export Patterns, patterns_at
 
-// *Texture space* runs along the grid's columns, along its rows, and up. A position in it is a whole number
-// of these units, and wraps around. It must match `texture.rs`.
-const UNITS_PER_M = 1024.0;
-// Each octave is this many times as fine as the last. Twelve octaves run from 228 m to 1 cm.
+// Each octave is this many times as fine as the last. Eleven octaves run from 228 m to 2 cm.
 const LACUNARITY = 2.5;
 const LONGEST_WAVE_M = f32(NOISE_ONE) / UNITS_PER_M / 9.0 / 2.0;
-const SHORTEST_WAVE_M = 0.009;
+const SHORTEST_WAVE_M = 0.02;
 
 // A *tilt* is what a pattern adds to the surface's normal, in texture space. A *tone* is a relative change
 // of brightness.
@@ -33,11 +31,9 @@ struct Patterns {
     // Pebbles, with dark gaps between them.
     pebble_tilt: vec3f,
     pebble_tone: f32,
-}
-
-// How much of a pattern of `size_m` is left once it is filtered to a pixel's footprint.
-fn visible_share(size_m: f32, footprint_m: f32) -> f32 {
-    return saturate(0.5 * size_m / footprint_m - 1.0);
+    // The crowns of trees.
+    crown_tilt: vec3f,
+    crown_tone: f32,
 }
 
 // Waves longer than `longest_m` are left out.
@@ -56,25 +52,37 @@ fn patterns_at(position: vec3u, footprint_m: f32, longest_m: f32) -> Patterns {
         sum.broad += share * amplitude * noise.values;
         sum.regional = select(sum.regional, sum.broad, wave_m > 30.0);
         sum.blur *= 1.0 - 0.42 * share;
-        let fineness = saturate(1.4 - 1.2 * wave_m);
+        let fineness = select(0.0, saturate(1.4 - 1.6 * wave_m), HAS_NEAR_GROUND);
         sum.mottle += share * (1.0 - fineness) * noise.values;
-        sum.grain += share * fineness * noise.values;
+        if HAS_NEAR_GROUND { sum.grain += share * fineness * noise.values; }
         sum.bump_tilt -= share * min(25.0 / wave_m + 0.3, 1.0) * noise.gradient;
 
         // A border between cells is about this wide in `cell_depth`, so that it spans a pixel.
         let softness = 1.8 * footprint_m / wave_m;
-        sum = with_facets(sum, noise, share * min(110.0 / wave_m, 1.0) * min(0.45 + wave_m, 1.0), softness);
-        sum = with_pebbles(sum, noise, share * saturate(1.2 - 2.5 * wave_m));
+        sum = with_facets(sum, noise, share * min(min(110.0 / wave_m, 0.45 + wave_m), 1.0), softness);
+
+        // Pebbles and crowns are both domes, one in each cell.
+        let dome_tilt = noise.cell_offset * saturate(4.0 * noise.cell_depth);
+        let dome_tone = 0.7 * min(sqrt(noise.cell_depth), 0.6) - 0.33 + 0.25 * noise.cell_random.x;
+        let crowns = share * select(0.0, min(16.0 / wave_m, 0.2 * wave_m), wave_m < 40.0);
+        sum.crown_tilt += 1.4 * crowns * dome_tilt;
+        sum.crown_tone += 1.3 * crowns * dome_tone;
+        if HAS_NEAR_GROUND {
+            let pebbles = share * saturate(1.2 - 2.5 * wave_m);
+            sum.pebble_tilt += pebbles * dome_tilt;
+            sum.pebble_tone += pebbles * dome_tone;
+        }
 
         warp = (0.045 * f32(NOISE_ONE)) * noise.gradient.yzx;
         wave_m *= 1.0 / LACUNARITY;
         frequency *= LACUNARITY;
         amplitude *= 0.72;
-        if wave_m < max(2.0 * footprint_m, SHORTEST_WAVE_M) { break; }
+        if wave_m < max(SHORTEST_WAVE_PX * footprint_m, SHORTEST_WAVE_M) { break; }
     }
     sum.bump_tilt = from_lattice_axes(sum.bump_tilt);
     sum.facet_tilt = from_lattice_axes(sum.facet_tilt);
     sum.pebble_tilt = from_lattice_axes(sum.pebble_tilt);
+    sum.crown_tilt = from_lattice_axes(sum.crown_tilt);
     return sum;
 }
 
@@ -83,16 +91,9 @@ fn with_facets(so_far: Patterns, noise: Noise, share: f32, softness: f32) -> Pat
     let inside = saturate(noise.cell_depth / softness);
     // Cracks open along only some of the borders.
     let crack_width = 0.09 * saturate(noise.values.y);
-    let crack = saturate(1.0 - noise.cell_depth / (crack_width + softness)) * crack_width / (crack_width + softness);
+    let sharpness = 1.0 / (crack_width + softness);
+    let crack = saturate(1.0 - noise.cell_depth * sharpness) * crack_width * sharpness;
     sum.facet_tilt += share * inside * noise.cell_random;
     sum.facet_tone += share * (0.16 * inside * noise.cell_random.y - 0.9 * crack);
-    return sum;
-}
-
-// Each cell is a dome.
-fn with_pebbles(so_far: Patterns, noise: Noise, share: f32) -> Patterns {
-    var sum = so_far;
-    sum.pebble_tilt += share * noise.cell_offset * saturate(4.0 * noise.cell_depth);
-    sum.pebble_tone += share * (0.7 * min(sqrt(noise.cell_depth), 0.6) - 0.33 + 0.25 * noise.cell_random.x);
     return sum;
 }

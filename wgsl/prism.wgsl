@@ -45,6 +45,8 @@ struct PrismProfile {
     // `PatchProfile`.
     height_range_m: vec2f,
     slope: f32,
+    // Whether it is foliage with no stem.
+    is_foliage: bool,
 }
 
 // `pos` and `velocity` are as for `patch_profile`, with the `mirrored` axes flipped. The ray leaves the cell
@@ -72,6 +74,7 @@ fn prism_profile(
         select(vec2(0.0, select(-1.0, length, prism.top_m > 0.0)), cut, prism.is_solid),
         select(foliage_m, vec2(BOTTOMLESS, roof_m), prism.is_solid),
         select(ground.slope, 0.0, prism.is_solid),
+        !prism.is_solid && !prism.has_stem,
     );
 }
 

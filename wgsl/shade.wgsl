@@ -13,6 +13,7 @@
 // #import light: radiance_along
 // #import quadtree: ABSENT
 // #import storage: node_at
+// #import texture_space: HAS_TEXTURE
 // #import tone_map: apply_exposure, to_display, to_srgb, to_bytes
 // #export shade, add_sample
 
@@ -59,7 +60,13 @@ fn add_sample(camera: CameraRay, hit: Hit, hit_patch: HitPatch) {
     let opacity = sum.a / f32(job.sample_index + 1u);
     var color = to_srgb(to_display(linear));
     if HAS_DEBUG_VIEW { color = debug_color(color, hit); }
-    if ACCUMULATES && job.sample_index == 0u { store(FIRST_COLOR, to_bytes(vec4(color * opacity, opacity))); }
+    if ACCUMULATES && job.sample_index == 0u {
+        // Texture is filtered already, so it must not attract more samples.
+        var bare = color;
+        let detail = select(light.detail, vec3(0.0), is_reflection());
+        if HAS_TEXTURE { bare = to_srgb(to_display(apply_exposure((sum.rgb - detail) / max(sum.a, 1e-9)))); }
+        store(FIRST_COLOR, to_bytes(vec4(bare * opacity, opacity)));
+    }
     if PRECISION == 0u {
         // Dither hides banding in the sky.
         pixels[index] = to_bytes(vec4(color + pixel_noise() / 255.0, opacity));

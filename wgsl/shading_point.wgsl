@@ -13,7 +13,8 @@ struct ShadingPoint {
     visibility: f32,
     // A factor on the sun's light that smooths the shadow terminator. The layers leave it out.
     terminator_factor: f32,
-    // A factor on the sun's light for the texture's bumps. The layers leave it out too.
+    // What the texture adds to the albedo, and its factor on the sun's light. The layers leave them out too.
+    albedo_detail: vec3f,
     bump_factor: f32,
     // A factor on the ambient light of an open slope.
     ambient_factor: vec3f,

@@ -10,7 +10,7 @@
 // 2. `traverse_tile` follows one segment through its tile, alternating between squares and patches.
 // 3. `step_squares` skips empty space with the tile's mipmap of bounding planes. It moves to a coarser mip
 //    after a square that the ray clears, and to a finer mip otherwise. At mip 0, `step_patch` tests the patch
-//    itself.
+//    itself. Under trees, a ray also clears a square by passing through its *crown gap*.
 //
 // A camera ray stops at its first hit, by the rules of `closest_hit.wgsl`. A horizon ray's slope is increased
 // until it clears each patch, by those of `horizon_ray.wgsl`. Each caller passes the ray's kind as a
@@ -28,10 +28,10 @@
 // are active. So the hot loops have a single exit, at the end.
 //
 // #import atlas: TILE_CELLS, TOP_MIP, TILT_STEPS, patch_at, PlaneQuantization, plane_quantization
-// #import atlas: bounding_plane_at, all_have_data
+// #import atlas: bounding_plane_at, crown_gap_at, all_have_data
 // #import closest_hit: intersect_patch
 // #import frame: HAS_OBJECTS, HAS_DEBUG_VIEW, frame
-// #import horizon_ray: caster_children, begin_horizon_segment, raise_over_patch
+// #import horizon_ray: foliage_gap_slope, caster_children, begin_horizon_segment, raise_over_patch
 // #import job: CAN_PAUSE, job
 // #import patch: FAR, min_t, max_t, patch_profile
 // #import prism: prism_at, PrismProfile, prism_profile
@@ -372,8 +372,9 @@ fn step_square(
 ) -> TileCursor {
     let square = square_crossing(slot, quantization, tile_ray, cursor, exit);
     let last = square.last;
-    let is_clear =
+    var is_clear =
         (square.clearance_m > max(square.closing_rate * (square.exit - cursor.t), 0.0)) | square.is_hole;
+    if HAS_OBJECTS { is_clear |= is_in_crown_gap(slot, quantization, cursor, square.exit); }
     // A camera ray keeps approaching the ground, so it goes up a mip only when it also leaves the parent
     // square.
     let up = select(1, (select(last.y, last.x, square.crossed.x) >> u32(cursor.mip)) & 1, ray.is_camera_ray);
@@ -392,6 +393,17 @@ fn step_square(
     }
     let beyond = select(cell_at(tile_ray, square.exit, cursor.cell, last), last + 1, square.crossed);
     return TileCursor(select(cursor.t, square.exit, is_clear), select(cursor.cell, beyond, is_clear), mip);
+}
+
+// Whether the ray stays above the ground and under the foliage of the cursor's square, until t reaches
+// `exit`.
+fn is_in_crown_gap(slot: u32, quantization: PlaneQuantization, cursor: TileCursor, exit: f32) -> bool {
+    let gap_m = crown_gap_at(slot, unmirrored(cursor.cell), u32(cursor.mip)) * quantization.step_m;
+    let t = vec2(cursor.t, exit);
+    let lowest_m = (ray.height_m - quantization.base_m) + t * (ray.slope + t * ray.bend);
+    var highest_m = lowest_m;
+    if !ray.is_camera_ray { highest_m += t * max(foliage_gap_slope - ray.slope, 0.0); }
+    return all(lowest_m > gap_m.xx) & all(highest_m < gap_m.yy);
 }
 
 // Tests the patch under the cursor, and moves to the next cell. If the patch stops the ray, the returned mip
@@ -418,8 +430,14 @@ fn step_patch(slot: u32, tile_ray: TileRay, cursor: TileCursor, exit: f32) -> Ti
         );
     }
     var is_stopped = false;
+    var next_mip = 1;
     if all_have_data(corners) {
         let profile = patch_profile(corners, pos, tile_ray.velocity);
+        // Mip 1 has no crown gaps, so a ray that is under foliage goes on at mip 2.
+        if HAS_OBJECTS {
+            let is_under = ray_height(entry) - profile.base_m < prism.height_range_m.x;
+            next_mip += i32(prism.is_foliage & is_under);
+        }
         if ray.is_camera_ray {
             is_stopped = intersect_patch(profile, prism, entry, length);
         } else {
@@ -432,8 +450,8 @@ fn step_patch(slot: u32, tile_ray: TileRay, cursor: TileCursor, exit: f32) -> Ti
         return TileCursor(
             max_t(patch_exit, cursor.t),
             select(cursor.cell + step, cursor.cell, is_stopped),
-            select(1, -1, is_stopped),
+            select(next_mip, -1, is_stopped),
         );
     }
-    return TileCursor(max_t(patch_exit, cursor.t), cursor.cell + step, select(1, -1, is_stopped));
+    return TileCursor(max_t(patch_exit, cursor.t), cursor.cell + step, select(next_mip, -1, is_stopped));
 }

@@ -168,6 +168,8 @@ fn constants_are_the_same_on_both_sides() {
         ("FROXEL_ROW", (SHADOW_MAP_ROW + SHADOW_MAP_SIDE).into()),
         ("FROXEL_DISTANCES", FROXEL_DISTANCES.into()),
         ("NEAR_CELLS", NEAR_CELLS),
+        ("UNITS_PER_M", crate::gpu::uniforms::UNITS_PER_M),
+        ("NEAR_PIXEL_M", crate::gpu::uniforms::NEAR_PIXEL_M),
         ("SHADOW_ERROR_PER_M", (SHADOW_ERROR_PER_M as f32).into()),
     ];
     for (name, value) in shared {

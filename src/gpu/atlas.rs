@@ -11,6 +11,7 @@ use rayon::prelude::*;
 use wgpu::{TextureFormat, TextureUsages};
 
 use super::bounding_planes::{self, PLANE_ROWS};
+use super::crown_gaps;
 use super::{Device, Resource};
 use crate::Result;
 use crate::paging::LoadedTile;
@@ -178,7 +179,9 @@ fn pack(LoadedTile { heights, colors, .. }: &LoadedTile, contents: SlotContents)
         heights.samples.iter().map(|&height| if height > NO_DATA { height } else { NO_DATA }.to_bits()),
     );
     texels.resize(HEIGHT_ROWS * TILE_SIDE, 0);
-    bounding_planes::fill(heights, texels[TILE_SIDE * TILE_SIDE..].as_chunks_mut().0);
+    let mipmaps = texels[TILE_SIDE * TILE_SIDE..].as_chunks_mut().0;
+    bounding_planes::fill(heights, mipmaps);
+    crown_gaps::fill(heights, mipmaps);
     texels.extend(heights.prisms.iter().flat_map(|prisms| prisms.shapes.iter().chain(&prisms.materials)));
     texels.resize(SlotContents { has_colors: false, ..contents }.rows() * TILE_SIDE, 0);
     texels.extend(colors.iter().map(|color| color.to_bits()));

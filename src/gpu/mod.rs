@@ -5,8 +5,8 @@
 //!   `specialize` first removes the code that a kernel cannot reach. `kernel_cache` keeps them for as long as
 //!   the device is open.
 //! - `commands` describes work as plain data. `queue` submits it, in batches whose time `timing` predicts.
-//! - `atlas` holds the resident tiles, each with its mipmap from `bounding_planes`. `virtual_texture` holds
-//!   the resident pages of the drape.
+//! - `atlas` holds the resident tiles, each with its mipmaps from `bounding_planes` and `crown_gaps`.
+//!   `virtual_texture` holds the resident pages of the drape.
 //! - `uniforms` has the structs that the host shares with the shaders, and `word_array` stores the quadtree
 //!   and the G-buffer.
 //! - `reflection` lets tests read structs and constants out of a shader.
@@ -15,6 +15,7 @@ mod adapter;
 mod atlas;
 mod bounding_planes;
 mod commands;
+mod crown_gaps;
 mod device;
 mod kernel;
 mod kernel_cache;

@@ -9,6 +9,10 @@ use crate::pyramid::{Pyramid, Roots};
 
 /// `FAR` in `patch.wgsl`.
 pub(crate) const FAR_M: f64 = 1e15;
+/// The units of texture space in a metre.
+pub(crate) const UNITS_PER_M: f64 = 1024.0;
+/// Grass and stones are not drawn where a pixel is wider than this.
+pub(crate) const NEAR_PIXEL_M: f64 = 0.3125;
 
 #[repr(C)]
 #[derive(Clone, Copy, Pod, Zeroable)]

@@ -88,7 +88,9 @@ impl NaturalGround {
         let cover = natural_cover(height_m, steepness, lowest_m, highest_m, snow_line_m, dryness);
         let [forest, meadow, rock, _] = cover.to_array().map(|suits| smoothstep(-1.0, 1.0, suits));
         let share = forest * (1.0 - meadow) * (1.0 - rock) * tree_share(dryness);
-        [if height_m > sea_level_m { share } else { 0.0 }, conifer_share(height_m - snow_line_m)]
+        // Conifers take over from broadleaves toward the tree line.
+        let conifers = smoothstep(-2600.0, -1200.0, height_m - snow_line_m);
+        [if height_m > sea_level_m { share } else { 0.0 }, conifers]
     }
 
     /// No forest grows above this height.

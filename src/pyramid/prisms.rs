@@ -131,6 +131,21 @@ impl Prisms {
         })
     }
 
+    /// The elevations between which a cell is empty, above its ground and under any foliage. The range is
+    /// empty if the cell has a solid or a stem.
+    #[inline]
+    pub fn gap_m(shape: u32, ground: Patch) -> [f32; 2] {
+        let highest_m = ground.0.into_iter().fold(f32::MIN, f32::max);
+        match shape {
+            0 => [highest_m, f32::MAX],
+            _ if shape & (IS_SOLID | HAS_STEM) != 0 => [f32::MAX, f32::MIN],
+            _ => {
+                let lowest_m = ground.0.into_iter().fold(f32::MAX, f32::min) - ground.twist().abs() as f32;
+                [highest_m, lowest_m + (shape >> 16) as f32 * PRISM_STEP_M]
+            }
+        }
+    }
+
     /// The elevation of a prism's highest point, or `None` if the cell has no prism.
     #[inline]
     pub fn top_m(shape: u32, ground: impl FnOnce() -> Patch) -> Option<f32> {

@@ -8,7 +8,7 @@ use super::camera::ViewContext;
 use super::lighting::{SamplingPlan, air_of, air_shadow_strength, probe_spacing_px, traced_bounces};
 use super::map_extent::MapExtent;
 use super::ray_generator::RayGenerator;
-use super::texture::{has_texture, set_texture};
+use super::texture::{has_near_ground, has_texture, set_texture};
 use crate::budget::Budget;
 use crate::frame::{
     Air, AirShadows, Features, FrameDescriptor, FrameOutput, Hits, IndirectPlan, Pass, PixelFilter, Quadtree,
@@ -122,6 +122,7 @@ impl Plan {
             .then(|| AirShadows::new(pyramid, &view, to_sun, &mut frame))
             .flatten();
         let colors = climate.colors(&scene.colors);
+        let has_texture = has_texture(scene, &colors, grid);
         Ok(Self {
             uniforms: frame,
             air,
@@ -129,6 +130,8 @@ impl Plan {
             bases: uniforms::bases(grid, scene.north),
             features: Features {
                 has_reflections,
+                has_texture,
+                has_near_ground: has_texture && has_near_ground(context, pose.eye, &frame)?,
                 has_wide_sun: sampling.wide_sun().is_some(),
                 ..features_of(context, &colors, &suns)
             },
@@ -269,7 +272,6 @@ fn features_of(
         is_cut_out: context.is_cut_out(),
         is_studio: scene.light == Light::Studio,
         is_relief: scene.is_relief,
-        has_texture: has_texture(scene, colors, pyramid.grid()),
         keeps_light: scene.layers.iter().any(|layer| layer.is_mean()),
         basis_varies: pyramid.grid().crs().is_some(),
         sun_varies: suns.varies(),

@@ -1,13 +1,12 @@
 //! Decides where a scene has the ground's procedural texture, and fixes that texture to the grid.
 
-use glam::{DVec2, UVec2};
+use glam::{DVec2, DVec3, UVec2};
 
+use super::camera::ViewContext;
 use crate::geo::Grid;
-use crate::gpu::uniforms::Frame;
-use crate::{Colors, Scene};
+use crate::gpu::uniforms::{Frame, NEAR_PIXEL_M, UNITS_PER_M};
+use crate::{Colors, Result, Scene};
 
-/// The units of texture space in a metre. It must match `patterns.wgsl`.
-const UNITS_PER_M: f64 = 1024.0;
 /// The drape has two to four texels along a pixel of imagery.
 const TEXELS_PER_PIXEL: f32 = 3.0;
 
@@ -25,6 +24,18 @@ fn grain_texels(scene: &Scene) -> f32 {
 pub(super) fn has_texture(scene: &Scene, colors: &Colors, grid: &Grid) -> bool {
     let has_use = matches!(colors, Colors::Natural | Colors::Town) || grain_texels(scene) > 0.0;
     has_use && scene.texture > 0.0 && !scene.is_relief && grid.block_m.is_none()
+}
+
+/// Whether grass and stones may be near enough to the eye to show. They lie on slopes of under 45°, which
+/// come no nearer than 0.7 of the eye's height above the ground.
+pub(super) fn has_near_ground(context: ViewContext<'_>, eye: DVec3, frame: &Frame) -> Result<bool> {
+    let exaggeration = context.scene.exaggeration;
+    let is_near = |ground_m: f64| {
+        let distance_m = (eye.z - ground_m).max(0.0) / exaggeration.hypot(1.0);
+        f64::from(frame.pixel_m) + f64::from(frame.pixel_rad) * distance_m < NEAR_PIXEL_M
+    };
+    Ok(is_near(f64::from(frame.highest_m) * exaggeration)
+        && context.ground_m(0, eye.truncate())?.is_none_or(is_near))
 }
 
 /// Sets the texture's uniforms, for a frame whose root starts at the sample `first`. The texture's scale is

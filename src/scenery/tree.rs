@@ -66,7 +66,7 @@ impl LeafType {
 
     pub fn albedo(self) -> Vec3 {
         match self {
-            Self::Conifer => Vec3::new(0.04, 0.082, 0.04),
+            Self::Conifer => Vec3::new(0.046, 0.082, 0.036),
             Self::Broadleaf => Vec3::new(0.1, 0.16, 0.04),
         }
     }
@@ -117,7 +117,7 @@ impl Sizes {
 impl Tree {
     pub fn albedo(&self) -> Vec3 {
         let [light, yellow] = [0, 4].map(|shift| f32::from(self.random_bits >> shift & 15) / 15.0 - 0.5);
-        self.leaf.albedo() * (1.0 + 0.45 * light) * (Vec3::ONE + Vec3::new(0.5, 0.1, -0.2) * yellow)
+        self.leaf.albedo() * (1.0 + 0.45 * light) * (Vec3::ONE + Vec3::new(0.35, 0.08, -0.15) * yellow)
     }
 }
 

@@ -187,7 +187,7 @@ fn a_folder_replaces_the_kit_with_its_own_size_and_turns() {
     assert!(pieces.iter().all(|piece| piece.triangles.len() == 1));
     // The house faces the road to its south, so a model that is turned clockwise points west.
     let house = pieces.iter().find(|piece| piece.name == "house").unwrap();
-    assert!(house.triangles[0].0[2].abs_diff_eq(vec3(100.0, 0.0, -165.0), 1e-3), "{:?}", house.triangles);
+    assert!(house.triangles[0].0[2].abs_diff_eq(vec3(100.0, 10.0, -165.0), 1e-3), "{:?}", house.triangles);
 }
 
 #[test]

@@ -37,10 +37,11 @@ macro_rules! embed {
 /// The name and the source of every module.
 const MODULES: &[(&str, &str)] = embed!(
     adapt air air_shadows albedo ambient atlas beam blocks brick camera closest_hit compact daylight
-    debug_view dispatch drape feedback frame froxels fused gbuffer grass ground_color ground_texture haze
-    hit_patch horizon horizon_ray horizon_scan job lattice light material noise object_texture objects patch
-    patterns primary prism quadtree radiosity ray results rgb9e5 scatter shade shading_point shadow sky
-    skyline storage_buffers storage_textures surface terrain_color tone_map traversal water wide_sun
+    debug_view dispatch drape feedback frame froxels fused gbuffer grass ground_color ground_materials
+    ground_texture haze hit_patch horizon horizon_ray horizon_scan job lattice light material noise
+    object_texture objects patch patterns primary prism quadtree radiosity ray results rgb9e5 shade
+    shading_point shadow sky skyline stones storage_buffers storage_textures surface terrain_color
+    texture_space tone_map traversal water wide_sun window
 );
 
 /// The whole source of the shader that has these entry modules.
