@@ -67,11 +67,14 @@ fn block_albedo(top: vec3f, hit: Hit, hit_patch: HitPatch, height_m: f32) -> vec
         let depth = -hit.above_patch_m / frame.block_m;
         // Faces are patterned in squares, eight to a side.
         let square = vec3i(vec3(8.0 * hit.pos, 8.0 * depth));
-        let sharpness = saturate(2.0 - 12.0 * pixel_width_m(abs(hit.distance_m)) / frame.block_m);
+        let pixel_blocks = pixel_width_m(abs(hit.distance_m)) / frame.block_m;
+        let sharpness = saturate(2.0 - 12.0 * pixel_blocks);
         let fringe = 0.125 * floor(1.0 + 2.5 * random_vec3(vec3(square.xy, 0)).x);
         let under = select(rock_albedo(frame.dryness), EARTH_ALBEDO, depth < EARTH_BLOCKS);
         let speckled = from_daylight_albedo(under) * (1.0 + 0.4 * sharpness * (random_vec3(square).y - 0.5));
-        albedo = select(speckled, top, depth < mix(0.25, fringe, sharpness));
+        // Mostly sides are seen from afar, which would turn every distant hill brown.
+        let side = mix(speckled, top, smoothstep(0.1, 0.5, pixel_blocks));
+        albedo = select(side, top, depth < mix(0.25, fringe, sharpness));
     }
     return albedo * block_tint(hit, hit_patch, height_m);
 }

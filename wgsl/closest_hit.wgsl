@@ -34,15 +34,15 @@ fn intersect_patch(profile: PatchProfile, prism: PrismProfile, entry: f32, lengt
 fn with_boughs(prism: PrismProfile, entry_height_m: f32, distance_m: f32) -> PrismProfile {
     const BOUGH_SPACING_M = 1.1;
     const LEAF_M = 0.07;
-    const FADED_PIXEL_M = 0.3;
+    const FADED_PIXEL_M = 0.12;
     let length_m = prism.height_range_m.y - prism.height_range_m.x;
     let up_m = entry_height_m - prism.height_range_m.x;
     // The prism's length differs from cell to cell, so it serves as the cell's key.
-    let leaf = u32(i32(up_m / LEAF_M) + 257 * i32(32.0 * length_m + 0.5));
-    let random = f32(i32((leaf * leaf * 0x9e3779b1u) >> 24u)) / 255.0;
-    let nearness = saturate(2.0 - 2.0 * (frame.pixel_m + frame.pixel_rad * distance_m) / FADED_PIXEL_M);
-    let depth = 0.8 * fract(up_m / BOUGH_SPACING_M) + 0.6 * random * random;
-    let cut_m = nearness * depth * min(0.8 * length_m, 3.0);
+    let leaf = u32(i32(up_m * (1.0 / LEAF_M)) + 257 * i32(32.0 * length_m + 0.5));
+    let random = f32(i32((leaf * leaf * 0x9e3779b1u) >> 24u)) * (1.0 / 255.0);
+    let nearness = saturate(1.5 - (1.5 / FADED_PIXEL_M) * (frame.pixel_m + frame.pixel_rad * distance_m));
+    let depth = 0.8 * fract(up_m * (1.0 / BOUGH_SPACING_M)) + 0.6 * random * random;
+    let cut_m = nearness * depth * min(0.8 * length_m, 2.4);
     var carved = prism;
     if !IS_OF_BLOCKS && prism.is_foliage { carved.height_range_m.y -= min(cut_m, length_m); }
     return carved;

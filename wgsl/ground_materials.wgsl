@@ -85,12 +85,13 @@ fn gravel(albedo: vec3f, patterns: Patterns) -> Material {
     );
 }
 
-// Sunlit snow is so bright that the tone curve flattens its bumps. Darker, bluer patches of old crust keep
-// its form visible.
-fn snow(patterns: Patterns) -> Material {
-    let crust = -0.14 * (1.0 - patterns.blur) + 0.04 * patterns.mottle.x + 0.02 * patterns.grain.x;
+// Snow that faces the sun is so bright that the tone curve would flatten it to white. So where its detail can
+// be seen, it is dimmed by `n_dot_l`, and has darker, bluer patches of old crust.
+fn snow(patterns: Patterns, n_dot_l: f32) -> Material {
+    let dimming = (1.0 - patterns.blur) * (0.14 + 0.45 * saturate(n_dot_l - 0.25));
+    let crust = 0.03 * patterns.mottle.x + 0.025 * patterns.grain.x;
     return Material(
-        tinted(SNOW_ALBEDO, 0.0, vec3(1.1, 1.0, 0.8) * crust),
-        0.018 * patterns.bump_tilt + 0.075 * patterns.facet_tilt,
+        tinted(SNOW_ALBEDO, -dimming, vec3(1.2, 1.0, 0.6) * crust),
+        0.028 * patterns.bump_tilt + 0.09 * patterns.facet_tilt,
     );
 }

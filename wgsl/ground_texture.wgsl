@@ -95,7 +95,7 @@ fn textured_ground(point: TexturePoint, surface: Surface, to_sun: vec3f) -> Grou
 
     var ground: Ground;
     ground.material = Material(terrain_albedo(surface.height_m, point.steepness), vec3(0.0));
-    if COLORS == NATURAL { ground = natural_ground(point, surface, patterns); }
+    if COLORS == NATURAL { ground = natural_ground(point, surface, patterns, to_sun); }
     if COLORS == TOWN { ground = town_ground(point, patterns); }
     if IS_DRAPED { ground = draped(ground, drape, point, patterns, longest_m); }
 
@@ -122,7 +122,7 @@ fn with_grass_and_stones(ground: Ground, point: TexturePoint, patterns: Patterns
     return blend(around, stone, hit.coverage * saturate(1.0 + 12.0 * (hit.height - grass_top)));
 }
 
-fn natural_ground(point: TexturePoint, surface: Surface, patterns: Patterns) -> Ground {
+fn natural_ground(point: TexturePoint, surface: Surface, patterns: Patterns, to_sun: vec3f) -> Ground {
     let dryness = dryness_at(surface.height_m - lowest_land_m(), frame.dryness);
     let smooth_cover = sheltered_cover(surface, point.steepness, dryness);
     let regional = smooth_cover + BORDER_NOISE * patterns.regional.yxyx;
@@ -144,7 +144,7 @@ fn natural_ground(point: TexturePoint, surface: Surface, patterns: Patterns) -> 
     let forest = blend(forest_floor(green, patterns), canopy(green, patterns), canopy_share(point));
     let rock = blend(bedrock(stone, point, patterns), gravel(stone, patterns), is_loose);
     material = blend(blend(material, forest, trees), rock, shares.z);
-    material = blend(material, snow(patterns), shares.w);
+    material = blend(material, snow(patterns, dot(point.normal, to_sun)), shares.w);
     let depth_m = frame.sea_level_m - surface.height_m;
     material.albedo = from_daylight_albedo(with_sea_bed(material.albedo, depth_m));
 
@@ -207,7 +207,7 @@ fn draped(under: Ground, drape: vec4f, point: TexturePoint, patterns: Patterns, 
     var material = Material(tinted(color, tone, vec3(0.0)), 0.03 * patterns.bump_tilt);
     let rock = Material(tinted(color, tone + patterns.facet_tone, vec3(0.0)), 0.35 * patterns.facet_tilt);
     material = blend(material, rock, smoothstep(0.5, 0.9, point.steepness) * (1.0 - is_green));
-    material = blend(material, Material(color, snow(patterns).tilt), smoothstep(0.35, 0.45, brightness));
+    material = blend(material, Material(color, snow(patterns, 0.0).tilt), smoothstep(0.35, 0.45, brightness));
     let is_forest = is_green * (1.0 - smoothstep(0.09, 0.14, brightness));
     material = blend(material, canopy(color, patterns), is_forest * canopy_share(point));
     material = blend(material, Material(color, vec3(0.0)), is_water);

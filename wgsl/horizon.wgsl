@@ -31,8 +31,12 @@ struct PassStatus {
     is_paused: bool,
 }
 
-// Traces the spawned ray from `from_m` on, or resumes it where it paused. The horizon is left in `ray.slope`.
-fn trace_horizon(hit: Hit, origin_node: NodeRef, from_m: f32) -> PassStatus {
+// Traces the spawned ray from `least_m` on, or resumes it where it paused. The horizon is left in
+// `ray.slope`.
+fn trace_horizon(hit: Hit, origin_node: NodeRef, least_m: f32) -> PassStatus {
+    // A ray from a crown need not test the cells that it ignores.
+    let starts_in_crown = HAS_OBJECTS && receiver.prism_bias_m == FOLIAGE_BIAS_M;
+    let from_m = max(least_m, select(0.0, FOLIAGE_BIAS_M, starts_in_crown));
     var first = origin_node;
     var t_range = vec2(
         from_m, min(t_range_over_grid(frame.extent).y, max_distance_below(receiver.max_caster_height_m)),

@@ -26,7 +26,7 @@ const WHITEWASH = vec3(0.56, 0.55, 0.52);
 const SLENDERNESS = 2.0;
 const CROWN_NORMAL_REACH_M = 0.7;
 // The sunlight that trees and walls pass on under a high sun, as a share of the sky's light that they hide.
-const SUNLIT_REFLECTION = vec3(2.6, 1.7, 0.4);
+const SUNLIT_REFLECTION = vec3(2.0, 1.5, 0.5);
 
 struct PrismMaterial {
     albedo: vec3f,
@@ -187,7 +187,7 @@ fn tree_shading(
     // Leaves transmit some light, and face in all directions.
     shading.n_dot_l = 0.18 + 0.62 * max(dot(shading.normal, to_sun), 0.0);
     shading.bump_factor = (0.18 + 0.62 * max(dot(bumped, to_sun), 0.0)) / shading.n_dot_l;
-    shading.ambient_factor *= vec3(1.5, 1.3, 1.0);
+    shading.ambient_factor *= vec3(1.25, 1.2, 1.0);
     return shading;
 }
 

@@ -14,7 +14,7 @@ use crate::parallel::side_by_side;
 /// At this many bind groups the cache is cleared, so that those of dropped resources do not pile up.
 const MAX_BIND_GROUPS: usize = 64;
 
-pub(super) type Variant = (Pass, Constants);
+type Variant = (Pass, Constants);
 
 #[derive(Default)]
 pub(super) struct Kernels {
@@ -37,11 +37,6 @@ impl Kernels {
             self.shaders.insert(pass.modules(), device.shader(source)?);
         }
         Ok(())
-    }
-
-    #[cfg(feature = "viewer")]
-    pub fn has(&self, variant: &Variant) -> bool {
-        self.compiled.contains_key(variant)
     }
 
     /// Those of `passes` whose kernels are not cached.

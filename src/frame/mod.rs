@@ -22,8 +22,6 @@ mod inputs;
 mod kernels;
 mod passes;
 mod pixel_filter;
-#[cfg(feature = "viewer")]
-mod precompile;
 mod quadtree;
 mod run;
 mod sampling;
@@ -43,8 +41,6 @@ pub(crate) use descriptor::{FrameDescriptor, FrameOutput, Hits, RayStart, stride
 pub(crate) use indirect::{IndirectPlan, MAX_BOUNCES};
 pub(crate) use passes::{Features, Pass};
 pub(crate) use pixel_filter::PixelFilter;
-#[cfg(feature = "viewer")]
-pub(crate) use precompile::Precompiler;
 pub(crate) use quadtree::Quadtree;
 pub(crate) use run::Run;
 pub(crate) use sampling::Sampling;

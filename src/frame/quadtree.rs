@@ -14,7 +14,6 @@ use crate::paging::{LoadedTile, Pager};
 use crate::pyramid::{Roots, TileKey};
 use crate::residency::{Node, Selection, View, flatten};
 
-#[derive(Clone)]
 pub(crate) struct Quadtree {
     pub pager: Arc<Pager>,
     /// An existing atlas is reused if it has room for `min_capacity` tiles, and a new one gets room for
@@ -67,12 +66,6 @@ impl Quadtree {
     /// Gives each tile's slot room for this many sets of probes.
     pub fn with_probe_sets(self, probe_sets: usize) -> Self {
         Self { contents: SlotContents { probe_sets, ..self.contents }, ..self }
-    }
-
-    /// A copy that asks for the smallest atlas.
-    #[cfg(feature = "viewer")]
-    pub(super) fn with_least_capacity(&self) -> Self {
-        Self { min_capacity: 1, preferred_capacity: 1, ..self.clone() }
     }
 
     /// The number of tiles.

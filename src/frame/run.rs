@@ -86,12 +86,6 @@ impl Run {
         self.strips.front().and_then(|(strip, _)| strip.awaited.as_ref()).is_some_and(Readback::has_arrived)
     }
 
-    /// Whether `collect` would wait with nothing else for the device to do.
-    #[cfg(feature = "viewer")]
-    pub fn awaits_only_last_strip(&self) -> bool {
-        self.is_recorded() && self.strips.len() == 1 && !self.can_collect()
-    }
-
     /// The number of consecutive finished rows at the top of the frame.
     #[cfg(feature = "viewer")]
     pub fn finished_rows(&self) -> u32 {

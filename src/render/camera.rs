@@ -142,10 +142,9 @@ impl<'a> ViewContext<'a> {
         lowest_m - if self.is_cut_out() { BASE_THICKNESS * diagonal_m / self.scene.exaggeration } else { 0.0 }
     }
 
-    /// A height just above the highest ground and the water, in exaggerated metres.
+    /// A height just above the ground, its objects and the water, in exaggerated metres.
     pub(super) fn ceiling_m(self) -> f64 {
-        let highest_m =
-            f64::from(self.pyramid.bounds().high_m).max(self.scene.water_level_m.unwrap_or(f64::MIN));
+        let highest_m = f64::from(self.pyramid.top_m()).max(self.scene.water_level_m.unwrap_or(f64::MIN));
         (highest_m + 1.0) * self.scene.exaggeration
     }
 }

@@ -11,7 +11,7 @@ const ERROR_WEIGHT: f64 = 16.0;
 
 /// Walls are exact in a cell of any size, and foliage has no sharp silhouette. So objects' cells may be this
 /// many times `--detail` pixels wide, where `--detail` counts as at least `MIN_DETAIL_PX`.
-const OBJECT_CELL_PX: f64 = 2.0;
+const OBJECT_CELL_PX: f64 = 3.0;
 const MIN_DETAIL_PX: f64 = 0.5;
 
 /// The size of objects' cells where they shadow a map's samples: half of the map's cell, and a metre at most.

@@ -32,7 +32,7 @@ pub(crate) struct Objects {
 fn woods_of(scenery: &Scenery, ground: &Arc<Pyramid>) -> Result<Option<Woods>> {
     let (Some(stems_per_ha), grid) = (scenery.woods_per_ha, ground.grid()) else { return Ok(None) };
     let extent = match &scenery.land_cover {
-        Some(cover) => WoodsExtent::LandCover(WoodMap::new(cover, &scenery.wooded_classes, grid)?),
+        Some(cover) => WoodsExtent::LandCover(Box::new(WoodMap::new(cover, &scenery.wooded_classes, grid)?)),
         None => WoodsExtent::Natural(NaturalWoods::new(ground.clone(), scenery)),
     };
     let sizes = Sizes { height_m: Some(scenery.woods_height_m), ..Sizes::default() };

@@ -45,7 +45,7 @@ pub(super) struct Woods {
 
 /// What says where the woods are.
 pub(super) enum WoodsExtent {
-    LandCover(WoodMap),
+    LandCover(Box<WoodMap>),
     Natural(NaturalWoods),
 }
 

@@ -135,7 +135,6 @@ impl App {
         if actions.contains(&UiAction::ResetDevice) {
             self.device_losses = 0;
             graphics.device.raw.destroy();
-            graphics.live.reset();
             return Ok(Some(Duration::ZERO));
         }
         let Some(loaded) = &self.gui.state.loaded else {
@@ -146,13 +145,10 @@ impl App {
             window.set_title(&title);
             self.title = title;
         }
-        if graphics.live.progress().is_none() {
+        let status = graphics.live.status();
+        if status.is_current && status.progress.is_none() {
             self.device_losses = 0;
         }
-        self.gui
-            .fly_through
-            .iter_mut()
-            .for_each(|fly_through| fly_through.record_frame(graphics.live.preview_size()));
         Ok((!actions.contains(&UiAction::Quit)
             && !self.gui.fly_through.as_ref().is_some_and(FlyThrough::is_finished))
         .then_some(wait))

@@ -10,7 +10,7 @@ use wgpu::util::{BufferInitDescriptor, DeviceExt};
 use wgpu::{BindingResource, BufferUsages, FilterMode};
 
 use crate::gpu::{Device, shaders};
-use crate::render::live::LiveRenderer;
+use crate::render::live::LivePicture;
 
 pub(super) struct Compositor {
     device: wgpu::Device,
@@ -87,11 +87,11 @@ impl Compositor {
         &self,
         pass: &mut wgpu::RenderPass<'_>,
         target: UVec2,
-        (live, picture_left): (&LiveRenderer, u32),
+        (picture, picture_left): (Option<LivePicture>, u32),
         (shapes, pixels_per_point): (Vec<ClippedPrimitive>, f32),
     ) {
         let ui_draws = shapes.into_iter().filter_map(|shape| self.ui_draw(shape, pixels_per_point));
-        let draws = Vec::from_iter(self.picture_draws(live, picture_left).into_iter().chain(ui_draws));
+        let draws = Vec::from_iter(self.picture_draws(picture, picture_left).into_iter().chain(ui_draws));
         let (mut merged, window) = (Mesh::default(), egui::vec2(target.x as f32, target.y as f32));
         for DrawCall { mesh, .. } in &draws {
             merged.indices.extend(mesh.indices.iter().map(|index| index + merged.vertices.len() as u32));
@@ -137,8 +137,9 @@ impl Compositor {
 
     /// Returns the draw calls for the preview, which is upscaled, and for the refined rows, which are copied
     /// pixel for pixel.
-    fn picture_draws(&self, live: &LiveRenderer, picture_left: u32) -> Vec<DrawCall<'_>> {
-        let Some((size, regions)) = live.regions() else { return Vec::new() };
+    fn picture_draws(&self, picture: Option<LivePicture>, picture_left: u32) -> Vec<DrawCall<'_>> {
+        let Some(LivePicture { size, preview, refined, refined_rows }) = picture else { return Vec::new() };
+        let regions = [(&preview.view, refined_rows..size.y), (&refined.view, 0..refined_rows)];
         let rect_of = |rows: std::ops::Range<u32>| {
             Rect::from_min_max(
                 pos2(picture_left as f32, rows.start as f32),

@@ -10,16 +10,15 @@ use winit::window::Window;
 
 use super::compositor::Compositor;
 use super::gui::DrawContext;
-use crate::frame::Precompiler;
 use crate::gpu::Device;
-use crate::render::live::LiveRenderer;
+use crate::render::live::RenderThread;
 use crate::{Error, Gpu, Result};
 
 /// The target time of a preview on the software driver. The rest of a redraw adds more than half as much
 /// again.
 const SOFTWARE_PREVIEW_TIME: Duration = Duration::from_millis(19);
-/// How long each redraw may spend on refinement on the software driver.
-const SOFTWARE_TIME_SLICE: Duration = Duration::from_millis(70);
+/// How long refinement may hold up the next preview on the software driver.
+const SOFTWARE_TIME_SLICE: Duration = Duration::from_millis(30);
 /// On a GPU, a preview or a slice of refinement may take this share of the display's refresh interval.
 const REFRESH_SHARE: f64 = 0.7;
 
@@ -35,8 +34,7 @@ pub(super) struct Graphics {
     is_configured: bool,
     pub gpu: Gpu,
     pub device: Device,
-    pub live: LiveRenderer,
-    time_slice: Duration,
+    pub live: RenderThread,
     input: egui_winit::State,
     compositor: Compositor,
 }
@@ -52,17 +50,13 @@ impl Graphics {
         let gpu_time = Duration::from_secs_f64(
             REFRESH_SHARE * 1e3 / f64::from(millihertz.unwrap_or(60_000).clamp(30_000, 120_000)),
         );
-        let (target_time, time_slice) = if gpu.is_software() {
-            (SOFTWARE_PREVIEW_TIME, SOFTWARE_TIME_SLICE)
-        } else {
-            (gpu_time, gpu_time)
-        };
-        let mut live = LiveRenderer::new(&gpu, target_time, time_slice)?;
-        live.precompiler = Some(Precompiler::default());
-        let device = live.device().clone();
+        let times =
+            if gpu.is_software() { [SOFTWARE_PREVIEW_TIME, SOFTWARE_TIME_SLICE] } else { [gpu_time; 2] };
+        let (device, to_wake) = (gpu.device()?, window.clone());
+        let live = RenderThread::start(&gpu, !gpu.is_software(), times, move || to_wake.request_redraw())?;
 
         let context = egui::Context::default();
-        // A second layout pass by egui would trace the picture twice.
+        // A second layout pass by egui would apply the input twice.
         context.options_mut(|options| options.max_passes = std::num::NonZeroUsize::MIN);
         context.set_theme(egui::Theme::Dark);
         context.all_styles_mut(|style| {
@@ -88,7 +82,6 @@ impl Graphics {
             gpu,
             device,
             live,
-            time_slice,
             input,
             compositor,
         })
@@ -112,12 +105,8 @@ impl Graphics {
         let (context, adapter, mut outcome) = (self.input.egui_ctx().clone(), self.gpu.name(), None);
         let mut picture_left = 0;
         let mut output = context.run_ui(self.input.take_egui_input(&self.window), |ui| {
-            let draw = DrawContext {
-                live: &mut self.live,
-                picture_left: &mut picture_left,
-                adapter: &adapter,
-                time_slice: self.time_slice,
-            };
+            let draw =
+                DrawContext { live: &mut self.live, picture_left: &mut picture_left, adapter: &adapter };
             outcome = Some(lay_out(ui, draw));
         });
         self.input.handle_platform_output(&self.window, output.platform_output);
@@ -151,6 +140,7 @@ impl Graphics {
         let size_in_pixels = [size.width, size.height].map(|side| side.clamp(1, max_side));
         if !self.is_configured || [self.config.width, self.config.height] != size_in_pixels {
             [self.config.width, self.config.height] = size_in_pixels;
+            let _paused = self.live.pause();
             self.surface.configure(device, &self.config);
             self.device.check()?;
         }
@@ -179,7 +169,7 @@ impl Graphics {
         self.compositor.draw(
             &mut pass,
             size_in_pixels.into(),
-            (&self.live, picture_left),
+            (self.live.status().picture, picture_left),
             (shapes, pixels_per_point),
         );
         drop(pass);

@@ -1,10 +1,10 @@
-//! One redraw of the window: applies the input, updates the picture, and lays out the user interface.
+//! One redraw of the window: applies the input, asks for a picture, and lays out the user interface.
 
 use std::io::Write;
-use std::time::{Duration, Instant};
+use std::time::Duration;
 
 use egui::{Align, Layout, Pos2, Rect, ScrollArea, Ui};
-use glam::{DVec3, Vec3Swizzles};
+use glam::{DVec3, UVec2, Vec3Swizzles};
 
 use super::controller::{CameraController, UserInput};
 use super::dialog::FileUse;
@@ -14,28 +14,22 @@ use super::panel::SidePanel;
 use super::shortcuts::{UiAction, action_for};
 use super::state::{AppState, Message};
 use super::viewport::Viewport;
-use crate::render::live::LiveRenderer;
+use crate::render::live::RenderThread;
 use crate::{Error, Result};
 
 const PANEL_POINTS: f32 = 264.0;
 const STATUS_BAR_POINTS: f32 = 24.0;
-/// Refinement starts this long after the last change, so that it does not start in the short pauses of a
-/// drag.
-const REFINE_DELAY: Duration = Duration::from_millis(150);
 /// How often the window redraws to check on background jobs.
 const JOB_POLL_INTERVAL: Duration = Duration::from_millis(100);
-const COMPILE_POLL_INTERVAL: Duration = Duration::from_millis(30);
 const HINT: &str = "Drag to orbit, scroll to zoom, W A S D to fly, [ and ] to move the sun, H for help";
 const WALKING_HINT: &str = "The mouse turns, W A S D walks, G flies again, and Esc lets go of the pointer";
 
 /// The parts of the graphics state that the GUI uses during one redraw.
 pub(super) struct DrawContext<'a> {
-    pub live: &'a mut LiveRenderer,
+    pub live: &'a mut RenderThread,
     /// The GUI sets this to the pixel column of the picture's left edge.
     pub picture_left: &'a mut u32,
     pub adapter: &'a str,
-    /// How long one redraw may spend on refinement.
-    pub time_slice: Duration,
 }
 
 /// The user interface and its state. It holds nothing on the device, so it survives a device loss.
@@ -46,7 +40,8 @@ pub(super) struct Gui {
     panel: SidePanel,
     shows_panel: bool,
     shows_help: bool,
-    last_change: Instant,
+    /// Whether the last redraw moved anything by the time that had passed.
+    was_animating: bool,
 }
 
 impl Gui {
@@ -59,7 +54,7 @@ impl Gui {
             panel,
             shows_panel: true,
             shows_help: false,
-            last_change: Instant::now(),
+            was_animating: false,
         }
     }
 
@@ -68,11 +63,15 @@ impl Gui {
     pub fn show(&mut self, ui: &mut Ui, mut draw: DrawContext<'_>) -> Result<Vec<UiAction>> {
         let (context, is_typing) = (ui.ctx().clone(), ui.ctx().text_edit_focused());
         let (events, dropped, seconds) = context.input(|input| {
-            (input.events.clone(), input.raw.dropped_files.clone(), f64::from(input.stable_dt.min(0.1)))
+            let seconds = if self.was_animating { input.unstable_dt } else { input.predicted_dt };
+            (input.events.clone(), input.raw.dropped_files.clone(), f64::from(seconds.min(0.1)))
         });
-        if self.state.poll_jobs()? {
-            draw.live.reset();
-        }
+        self.state.poll_jobs()?;
+        match draw.live.check() {
+            Err(error @ Error::Device(_)) => return Err(error),
+            outcome => self.state.report(outcome),
+        };
+        let status = draw.live.status();
         if !dropped.is_empty() {
             self.state.open(dropped.iter().map(|file| file.path().to_owned()).collect());
         }
@@ -80,7 +79,7 @@ impl Gui {
         if self.shows_panel {
             egui::Panel::left("panel").exact_size(PANEL_POINTS).resizable(false).show(ui, |ui| {
                 ScrollArea::vertical().show(ui, |ui| {
-                    self.panel.show(ui, &mut self.state, &draw.live.timings, draw.adapter, &mut actions)
+                    self.panel.show(ui, &mut self.state, &status.timings, draw.adapter, &mut actions)
                 });
             });
         }
@@ -93,6 +92,7 @@ impl Gui {
         let is_boosted = context.input(|input| input.modifiers.shift);
         self.move_camera(
             draw.live,
+            status.picture.filter(|_| status.is_current).map(|picture| picture.preview.size),
             &UserInput { events: &events, viewport, is_picture: &is_picture, is_typing, is_boosted, seconds },
         );
         self.state.update(seconds);
@@ -104,17 +104,13 @@ impl Gui {
         actions.retain(|&action| !self.apply(action, &context, &mut draw, viewport, cursor));
         self.state.update(0.0);
 
-        match self.render(&mut draw) {
-            Err(error @ Error::Device(_)) => return Err(error),
-            outcome => self.state.report(outcome),
-        };
+        if let AppState { loaded: Some(loaded), scene, debug_view, .. } = &self.state {
+            let is_timed = self.fly_through.is_some() && status.is_current;
+            draw.live.show(&loaded.terrain, scene, *debug_view, is_timed);
+        }
         self.show_hud(ui, &mut draw, viewport, cursor);
-        let awaits_readout = cursor.is_some() && draw.live.is_picking();
-        if let Some(wait) = awaits_readout
-            .then_some(Duration::ZERO)
-            .or(self.redraw_delay(draw.live))
-            .or((!events.is_empty()).then_some(Duration::ZERO))
-        {
+        self.was_animating = self.controller.is_moving() || self.state.is_playing;
+        if let Some(wait) = (!events.is_empty()).then_some(Duration::ZERO).or(self.redraw_delay(draw.live)) {
             context.request_repaint_after(wait);
         }
         Ok(actions)
@@ -139,12 +135,15 @@ impl Gui {
         self.controller.is_mouse_look
     }
 
-    fn move_camera(&mut self, live: &mut LiveRenderer, input: &UserInput<'_>) {
+    /// `preview_size` is `None` until the last scene has been drawn.
+    fn move_camera(&mut self, live: &RenderThread, preview_size: Option<UVec2>, input: &UserInput<'_>) {
         let AppState { loaded: Some(loaded), scene, message, .. } = &mut self.state else { return };
-        // Errors are ignored here, because rendering the picture reports a failed device.
-        let mut pick = |direction: DVec3| Some(live.pick(direction).ok()??.point);
+        let mut pick = |direction: DVec3| Some(live.pick(direction)?.point);
         if let Some(fly_through) = &mut self.fly_through {
-            fly_through.move_camera(&mut loaded.camera, &mut scene.sun, &mut pick);
+            if let Some(size) = preview_size {
+                fly_through.record_frame(size);
+                fly_through.move_camera(&mut loaded.camera, &mut scene.sun, &mut pick);
+            }
         } else if let Some(refusal) = self.controller.move_camera(&mut loaded.camera, input, &mut pick) {
             *message = Some(Message::Info(refusal.to_owned()));
         }
@@ -174,7 +173,7 @@ impl Gui {
             (UiAction::SavePicture, _) => state.save(draw.adapter.to_owned()),
             (UiAction::ExportMesh, _) => state.export_mesh(),
             (UiAction::SetProjection(projection), Some(loaded)) => {
-                let hit = draw.live.pick(loaded.camera.axes().forward).ok().flatten().map(|hit| hit.point);
+                let hit = draw.live.pick(loaded.camera.axes().forward).map(|hit| hit.point);
                 loaded.camera.set_projection(projection, hit);
             }
             (UiAction::CopyCommand, _) => {
@@ -195,7 +194,7 @@ impl Gui {
             }
             (UiAction::ToggleWalking, Some(loaded)) => {
                 let direction = viewport.direction(&loaded.camera, cursor.unwrap_or(viewport.rect.center()));
-                let hit = draw.live.pick(direction).ok().flatten().map(|hit| hit.point);
+                let hit = draw.live.pick(direction).map(|hit| hit.point);
                 self.controller.is_mouse_look =
                     hit.into_iter().chain([loaded.camera.eye]).any(|point| loaded.camera.walk_at(point.xy()));
                 match self.controller.is_mouse_look {
@@ -209,20 +208,6 @@ impl Gui {
         true
     }
 
-    /// Draws a preview if the scene has changed, and otherwise refines the picture.
-    fn render(&mut self, DrawContext { live, time_slice, .. }: &mut DrawContext<'_>) -> Result<()> {
-        let AppState { loaded: Some(loaded), scene, debug_view, .. } = &mut self.state else { return Ok(()) };
-        if !live.is_showing(scene, *debug_view) || self.fly_through.is_some() {
-            let result = live.preview(&mut loaded.observer, scene, *debug_view);
-            self.last_change = Instant::now();
-            result
-        } else if self.last_change.elapsed() >= REFINE_DELAY {
-            live.refine(&mut loaded.observer, Instant::now() + *time_slice)
-        } else {
-            Ok(())
-        }
-    }
-
     /// Shows the compass, the status bar, the notifications and the help.
     fn show_hud(
         &mut self,
@@ -234,11 +219,11 @@ impl Gui {
         let (picture, mut readout, mut activity) = (viewport.rect, None, String::new());
         if let Some(loaded) = &mut self.state.loaded {
             hud::compass(ui.painter(), picture, loaded.camera.bearing_deg);
-            let hit = cursor
-                .and_then(|cursor| draw.live.poll_pick(viewport.direction(&loaded.camera, cursor)).ok()?);
-            readout = hit.map(|hit| hud::readout(loaded, hit));
-            activity = match (loaded.observer.pending_count(), draw.live.progress()) {
-                _ if draw.live.is_compiling() => "compiling shaders".to_owned(),
+            draw.live.track(cursor.map(|cursor| viewport.direction(&loaded.camera, cursor)));
+            let status = draw.live.status();
+            readout = cursor.and(status.hit).map(|hit| hud::readout(loaded, hit));
+            activity = match (status.pending_tiles, status.progress) {
+                _ if !status.is_current => "drawing".to_owned(),
                 (0, None) => String::new(),
                 (0, Some(progress)) => format!("refining {:.0}%", 100.0 * progress),
                 (tiles, _) => format!("loading {tiles} tiles"),
@@ -263,20 +248,12 @@ impl Gui {
         }
     }
 
-    /// The delay until the next redraw, or `None` if the window can sleep until there is input.
-    fn redraw_delay(&self, live: &LiveRenderer) -> Option<Duration> {
-        let state = &self.state;
-        let is_moving = self.controller.is_moving()
-            || state.is_playing
-            || (self.fly_through.is_some() && state.loaded.is_some());
-        let has_jobs = state.jobs().next().is_some() || state.dialog.is_some();
-        if live.is_compiling() {
-            return Some(COMPILE_POLL_INTERVAL);
-        }
-        let refining = live.progress().map(|_| REFINE_DELAY.saturating_sub(self.last_change.elapsed()));
-        [is_moving.then_some(Duration::ZERO), refining, has_jobs.then_some(JOB_POLL_INTERVAL)]
-            .into_iter()
-            .flatten()
-            .min()
+    /// The delay until the next redraw, or `None` if the window can sleep until there is input or a new
+    /// picture.
+    fn redraw_delay(&self, live: &RenderThread) -> Option<Duration> {
+        let has_jobs = self.state.jobs().next().is_some() || self.state.dialog.is_some();
+        // An animation takes its next step once the last one has been drawn.
+        let can_step = self.was_animating && live.status().is_current;
+        can_step.then_some(Duration::ZERO).or(has_jobs.then_some(JOB_POLL_INTERVAL))
     }
 }

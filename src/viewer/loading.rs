@@ -7,9 +7,9 @@ use super::camera::FreeCamera;
 use crate::overlay::Drape;
 use crate::scenery::{TOWN_NOTICE, looks_like_town};
 use crate::source::TerrainFile;
-use crate::{Cache, Colors, Import, Legend, Observer, Overlay, Result, Scene, Scenery, Terrain};
+use crate::{Cache, Colors, Import, Legend, Overlay, Result, Scene, Scenery, Terrain};
 
-/// A terrain that is ready to show, with the observer and the camera that belong to it.
+/// A terrain that is ready to show, with the camera that belongs to it.
 pub(super) struct LoadedTerrain {
     /// The name in the window's title.
     pub name: String,
@@ -20,7 +20,6 @@ pub(super) struct LoadedTerrain {
     pub built: Terrain,
     /// The result as it is drawn, on a grid that covers any surround.
     pub terrain: Terrain,
-    pub observer: Observer,
     pub camera: FreeCamera,
 }
 
@@ -44,7 +43,6 @@ impl LoadedTerrain {
     /// Takes a terrain that was built from the same opened one, and keeps the camera where it is.
     pub fn replace(&mut self, recipe: Recipe, built: Terrain) {
         (self.terrain, self.built, self.recipe) = (built.as_drawn(), built, recipe);
-        self.observer = Observer::new(&self.terrain);
         self.camera.change_terrain(&self.terrain);
     }
 }
@@ -101,7 +99,6 @@ pub(super) fn load_terrain(
         scene.overlays().try_for_each(|overlay| prepare_overlay(overlay, &terrain))?;
         Ok(LoadedTerrain {
             name,
-            observer: Observer::new(&terrain),
             camera: FreeCamera::new(&terrain, &scene)?,
             recipe: Recipe { scenery, fractal: opened.fractal() },
             opened,

@@ -1,7 +1,7 @@
 //! The interactive viewer: a window in which the user moves the camera and the sun over a terrain.
 //!
 //! In each redraw, input changes the application state, the state updates its [`Scene`], and a
-//! [`LiveRenderer`](crate::render::live::LiveRenderer) draws that scene.
+//! [`RenderThread`](crate::render::live::RenderThread) draws that scene.
 //!
 //! - `app` runs the event loop. `graphics` owns everything on the device, and its `compositor` draws the
 //!   picture and the user interface. Only `app` and `graphics` know about the window, so the rest can be

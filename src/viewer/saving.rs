@@ -59,8 +59,7 @@ impl AppState {
         }));
     }
 
-    /// Renders and saves a picture in the background. It uses a second device, so that the window's stays
-    /// free.
+    /// Renders and saves a picture in the background. It leaves the window's own device free.
     pub fn save(&mut self, adapter: String) {
         let Some(terrain) = self.loaded.as_ref().map(|loaded| loaded.terrain.clone()) else { return };
         let ([width, height], path) = (self.picture_size, self.png_path());

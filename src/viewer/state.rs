@@ -164,8 +164,8 @@ impl AppState {
 
     /// Shows a terrain that has been built again. If that failed, the settings go back to the terrain's, less
     /// any that would only fail again.
-    fn finish_rebuild(&mut self, recipe: Recipe, outcome: Result<Terrain>) -> bool {
-        let (built, Some(loaded)) = (self.report(outcome), &mut self.loaded) else { return false };
+    fn finish_rebuild(&mut self, recipe: Recipe, outcome: Result<Terrain>) {
+        let (built, Some(loaded)) = (self.report(outcome), &mut self.loaded) else { return };
         let Some(built) = built else {
             let follows_scene = recipe.scenery == loaded.recipe.scenery.clone().for_scene(&self.scene);
             self.recipe = loaded.recipe.clone();
@@ -174,10 +174,9 @@ impl AppState {
             } else if follows_scene {
                 self.recipe.scenery = Scenery::default();
             }
-            return false;
+            return;
         };
         loaded.replace(recipe, built);
-        true
     }
 
     /// Gives a walker a natural field of view, until the camera flies again.
@@ -206,18 +205,15 @@ impl AppState {
             .chain(self.save_jobs.iter().map(|job| (&job.label, job.progress())))
     }
 
-    /// Applies the results of finished jobs, and returns whether the terrain was replaced. Errors become
+    /// Applies the results of finished jobs. Errors become
     /// messages, except that failing to load the first terrain is fatal.
-    pub fn poll_jobs(&mut self) -> Result<bool> {
+    pub fn poll_jobs(&mut self) -> Result<()> {
         let finished: Vec<_> = self.save_jobs.extract_if(.., |job| job.is_finished()).collect();
         for saved in finished.into_iter().map(BackgroundJob::join) {
             self.message = self
                 .report(saved)
                 .map(|path| Message::Info(format!("Saved {}", path.display())))
                 .or(self.message.take());
-        }
-        if let Some(error) = self.loaded.as_mut().and_then(|loaded| loaded.observer.take_errors().pop()) {
-            self.report::<()>(Err(error));
         }
         if let Some(job) = self.imagery_job.take_if(|job| job.is_finished()) {
             self.scene.imagery = self.join_overlay(job).or(self.scene.imagery.take());
@@ -230,13 +226,14 @@ impl AppState {
             self.open_for(purpose, paths);
         }
         if let Some((recipe, job)) = self.rebuild.take_if(|(_, job)| job.is_finished()) {
-            return Ok(self.finish_rebuild(recipe, job.join()));
+            self.finish_rebuild(recipe, job.join());
         }
         match self.terrain_job.take_if(|job| job.is_finished()).map(BackgroundJob::join) {
-            Some(Err(error)) if !self.has_opened_another => Err(error),
-            Some(opened) => Ok(self.report(opened).map(|loaded| self.switch_terrain(loaded)).is_some()),
-            None => Ok(false),
+            Some(Err(error)) if !self.has_opened_another => return Err(error),
+            Some(opened) => self.report(opened).into_iter().for_each(|loaded| self.switch_terrain(loaded)),
+            None => {}
         }
+        Ok(())
     }
 
     /// Waits for an overlay, and shows its first notice or its error.

@@ -117,8 +117,8 @@ fn no_ray_slips_between_the_pieces() {
         // These fractions spread evenly, and do not repeat.
         let [x, z, turn] =
             [0.819_173, 0.671_044, 0.549_7].map(|step: f64| (f64::from(n) * step).fract() as f32);
-        let direction =
-            Mat4::from_rotation_y(6.283 * turn).transform_vector3(vec3(0.4, -1.0, 0.0).normalize());
+        let direction = Mat4::from_rotation_y(std::f32::consts::TAU * turn)
+            .transform_vector3(vec3(0.4, -1.0, 0.0).normalize());
         let target = vec3(30.0 + 240.0 * x, 0.0, -30.0 - 240.0 * z);
         assert!(
             cast(&pieces, target - 200.0 * direction, direction).is_some_and(|hit| hit.is_front),
@@ -203,7 +203,8 @@ fn a_missing_or_broken_piece_is_an_error_that_names_it() {
         ("castle = 'model.gltf'", "\"castle\" is not a piece"),
     ] {
         write_kit(&folder, line);
-        let done = run(&mut ridgelight(&folder.join("."), "mesh sample --blocks 900 --kit kit -o a.glb"));
+        let done =
+            run(&mut ridgelight(&folder.join("."), "mesh sample:jacksboro --blocks 900 --kit kit -o a.glb"));
         assert!(done.status == Some(1) && done.errors.contains(cause), "{line}: {}", done.errors);
     }
     assert!(!folder.join("a.glb").exists());

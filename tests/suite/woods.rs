@@ -1,13 +1,14 @@
 //! Woods that need no land cover, and crowns on slopes.
 
 use glam::{DVec2, DVec3};
-use ridgelight::{Position, Scenery, Terrain};
+use ridgelight::{Layer, Position, Scenery, Sun, Terrain};
 
 use crate::meshes::within;
 use crate::object_meshes::instances;
 use crate::support::field::Field;
+use crate::support::looks::map_scene;
 use crate::support::scenery::{Files, incline};
-use crate::support::{Shot, exact_scene};
+use crate::support::{Shot, exact_scene, render};
 
 fn woods(stems_per_ha: f64) -> Scenery {
     let mut scenery = Scenery::default();
@@ -66,4 +67,12 @@ fn an_eye_among_the_crowns_sees_trees_all_around() {
         Shot { eye: DVec3::new(600.0, 600.0, 341.7), bearing_deg: 0.0, pitch_deg: 10.0, fov_deg: 50.0 };
     let pixels = shot.take(&terrain, &exact_scene(40, 40));
     assert!(pixels.iter().filter(|pixel| pixel.depth_m < 60.0).count() > 1200);
+}
+
+#[test]
+fn a_map_shows_the_top_of_a_tree_that_is_higher_than_all_the_ground() {
+    let mut scene = map_scene();
+    (scene.layers, scene.sun) = (vec![Layer::Sun], Sun::new(180.0, 50.0));
+    let terrain = Files::trees("x,y,height,crown,species\n20,20,30,20,oak").on(&incline(41, 1.0, 0.0));
+    assert_eq!(render(&terrain, &scene).layer(Layer::Sun).unwrap()[20 * 41 + 20], 1.0);
 }

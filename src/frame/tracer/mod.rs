@@ -206,23 +206,6 @@ impl Tracer {
         self.warm_up(frame, can_pause, new).map(|()| true)
     }
 
-    #[cfg(feature = "viewer")]
-    pub(super) fn has_kernel(&self, variant: &super::kernels::Variant) -> bool {
-        self.kernels.has(variant)
-    }
-
-    /// Compiles and warms up a frame's kernels, and uploads none of its tiles.
-    #[cfg(feature = "viewer")]
-    pub(super) fn only_compile(&mut self, frame: &FrameDescriptor, can_pause: bool) -> Result<()> {
-        self.bound = None;
-        self.choose_cache(frame)?;
-        let device = self.queue.device.clone();
-        self.cache().bind(&device, frame);
-        self.prepare_for_pictures()?;
-        self.compile(frame, can_pause)?;
-        self.queue.finish()
-    }
-
     fn warm_up(&mut self, frame: &FrameDescriptor, can_pause: bool, new: Vec<Pass>) -> Result<()> {
         let workspace = Workspace::new(self.device(), frame, WorkspaceLayout::of(frame, can_pause), 1)?;
         for pass in new {

@@ -37,10 +37,6 @@ impl Picker {
         self.parallel_distance_m = camera.distance_m.filter(|_| camera.projection.is_parallel());
     }
 
-    pub fn is_pending(&self) -> bool {
-        self.pending.is_some()
-    }
-
     /// Returns the last result without blocking, and starts a new ray if that result is out of date.
     pub fn poll(&mut self, tracer: &mut Tracer, direction: DVec3) -> Result<Option<PickHit>> {
         tracer.queue.poll()?;
@@ -88,7 +84,7 @@ impl Picker {
 }
 
 /// A frame of one pixel, which traces the central ray of `frame` and shades nothing.
-pub(super) fn ray_frame(frame: &FrameDescriptor) -> FrameDescriptor {
+fn ray_frame(frame: &FrameDescriptor) -> FrameDescriptor {
     FrameDescriptor {
         uniforms: Frame { size: UVec2::ONE, ..frame.uniforms },
         passes: vec![Pass::Primary, Pass::Shadow],

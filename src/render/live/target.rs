@@ -1,12 +1,22 @@
-//! The textures that previews and refined pictures are drawn into. They are never read back to the host.
+//! The textures that previews and refined pictures are drawn into.
 
 use glam::UVec2;
 
 use crate::Result;
-use crate::frame::FrameOutput;
-use crate::gpu::Device;
+use crate::frame::{FrameOutput, stride_for};
+use crate::gpu::{Device, Queue};
 
-pub(super) struct RenderTarget {
+/// A picture in progress. Its top rows are refined, and the rest are those of the preview, enlarged.
+#[derive(Clone)]
+pub(crate) struct LivePicture {
+    pub size: UVec2,
+    pub preview: RenderTarget,
+    pub refined: RenderTarget,
+    pub refined_rows: u32,
+}
+
+#[derive(Clone)]
+pub(crate) struct RenderTarget {
     pub size: UVec2,
     pub view: wgpu::TextureView,
 }
@@ -20,6 +30,32 @@ impl RenderTarget {
 
     pub fn output(&self) -> FrameOutput {
         FrameOutput::Texture(self.view.texture().clone())
+    }
+
+    /// Waits for the work on `queue`, which must be of the texture's own device, and returns the texels.
+    pub fn read(&self, queue: &mut Queue) -> Result<Vec<[u8; 4]>> {
+        let (device, texture, stride) = (queue.writer()?, self.view.texture(), stride_for(self.size.x));
+        let bytes = 4 * stride as usize * self.size.y as usize;
+        let buffer = device.storage_buffer("render target", bytes)?;
+        let layout = wgpu::TexelCopyBufferLayout { bytes_per_row: Some(4 * stride), ..Default::default() };
+        let (mut encoder, to) = (
+            device.raw.create_command_encoder(&Default::default()),
+            wgpu::TexelCopyBufferInfo { buffer: &buffer, layout },
+        );
+        encoder.copy_texture_to_buffer(texture.as_image_copy(), to, texture.size());
+        device.queue.submit([encoder.finish()]);
+        let readback = queue.download(&[(&buffer, bytes)])?;
+        queue.read(readback, |bytes| {
+            let rows = bytes.as_chunks().0.chunks(stride as usize).map(|row| &row[..self.size.x as usize]);
+            Vec::from_iter(rows).concat()
+        })
+    }
+
+    /// Copies the texture to another device. `queue` is as for `read`.
+    pub fn copy_to(&self, device: &Device, queue: &mut Queue) -> Result<Self> {
+        let copy = Self::new(device, self.size)?;
+        device.write_texels(&copy.view, 0, wgpu::Origin3d::ZERO, self.size.x as usize, &self.read(queue)?);
+        device.check().map(|()| copy)
     }
 
     /// Replaces the texture with an empty one, unless it already has this size.

@@ -3,6 +3,7 @@
 use std::collections::VecDeque;
 
 use glam::{DAffine2, DMat3, DVec2, DVec3, I64Vec2};
+use rustc_hash::FxHashSet;
 
 use super::ground::BareGround;
 use super::{Block, MARGIN, outline};
@@ -22,6 +23,7 @@ const MAX_SLOPE: f64 = 2.2;
 /// Planes belong to one building if the step between them is less than this.
 const MAX_STEP_M: f64 = 1.6;
 const MIN_BUILDING_M2: f32 = 18.0;
+const MIN_WALL_SHARE: f64 = 0.3;
 /// A roof that is steeper than this over most of its area is taken to be tiled.
 const TILED_SLOPE: f64 = 0.25;
 /// A roof's planes are known this many samples beyond it, since straight walls may stand there.
@@ -120,7 +122,8 @@ pub(super) fn buildings_in(block: &Block<'_>, ground: &BareGround) -> (Vec<Build
     for &index in &raised {
         if found.plane_of[index] != NO_PLANE && !is_seen[index] {
             let roof = found.roof_around(index, &mut is_seen);
-            if roof.len() as f32 * block.model.cell_m.element_product() >= MIN_BUILDING_M2 {
+            let area_m2 = roof.len() as f32 * block.model.cell_m.element_product();
+            if area_m2 >= MIN_BUILDING_M2 && found.has_walls(&roof) {
                 roof.iter().for_each(|&index| is_roof[index] = true);
                 buildings.extend(found.buildings_of(&roof, ground));
             }
@@ -235,6 +238,21 @@ impl Segmentation<'_> {
             done += 1;
         }
         members
+    }
+
+    /// Whether the surface steps up or down around enough of a roof's edge. That tells it from a smooth
+    /// hilltop, which goes on as it was sloping.
+    fn has_walls(&self, roof: &[usize]) -> bool {
+        let members: FxHashSet<_> = roof.iter().copied().collect();
+        let pairs = roof
+            .iter()
+            .flat_map(|&from| self.block.around(from).into_iter().take(4).map(move |to| (from, to)));
+        let (mut edges, mut walls) = (0, 0);
+        for (from, to) in pairs.filter(|(_, to)| !members.contains(to)) {
+            edges += 1;
+            walls += usize::from(self.error_m(self.plane(from), to).abs() > MAX_STEP_M);
+        }
+        walls as f64 >= MIN_WALL_SHARE * f64::from(edges)
     }
 
     /// A roof belongs to the block that has its middle. One that is too long for a margin is cut between the

@@ -1,7 +1,6 @@
 //! Tests of previews, refinement and picking. They need a device, but no window.
 
 use super::*;
-use crate::frame::stride_for;
 use crate::render::CameraAxes;
 use crate::{Layer, Picture, Renderer, Sun, Terrain};
 
@@ -43,24 +42,8 @@ fn refine_fully(live: &mut LiveRenderer, observer: &mut Observer) -> Vec<u8> {
 }
 
 fn read_rgb(tracer: &mut Tracer, target: &RenderTarget) -> Vec<u8> {
-    let (device, texture, stride) =
-        (tracer.queue.writer().unwrap(), target.view.texture(), stride_for(target.size.x));
-    let bytes = (4 * stride * target.size.y) as usize;
-    let buffer = device.storage_buffer("copy", bytes).unwrap();
-    let layout = wgpu::TexelCopyBufferLayout { bytes_per_row: Some(4 * stride), ..Default::default() };
-    let mut encoder = device.raw.create_command_encoder(&Default::default());
-    encoder.copy_texture_to_buffer(
-        texture.as_image_copy(),
-        wgpu::TexelCopyBufferInfo { buffer: &buffer, layout },
-        texture.size(),
-    );
-    device.queue.submit([encoder.finish()]);
-    let unpadded = |bytes: &[u8]| {
-        let rows = bytes.as_chunks().0.chunks(stride as usize).flat_map(|row| &row[..target.size.x as usize]);
-        rows.flat_map(|&[red, green, blue, _]| [red, green, blue]).collect()
-    };
-    let readback = tracer.queue.download(&[(&buffer, bytes)]).unwrap();
-    tracer.queue.read(readback, unpadded).unwrap()
+    let texels = target.read(&mut tracer.queue).unwrap();
+    texels.into_iter().flat_map(|[red, green, blue, _]| [red, green, blue]).collect()
 }
 
 /// Renders the scene as `ridgelight render` would.
@@ -133,12 +116,7 @@ fn previews_and_polled_picks_never_drain_the_queue() {
         live.preview(&mut observer, &scene, DebugView::Off).unwrap();
         live.poll_pick(forward).unwrap();
     }
-    let polled = loop {
-        match live.poll_pick(forward).unwrap() {
-            hit if !live.is_picking() => break hit.unwrap(),
-            _ => std::thread::yield_now(),
-        }
-    };
+    let polled = live.poll_pick(forward).unwrap().unwrap();
     assert_eq!(live.tracer.queue.drains, 0);
     assert!(polled.point.distance(blocking.point) < 1.0, "{polled:?} and {blocking:?}");
 }
