@@ -33,6 +33,11 @@ fn pictures() -> Result<()> {
             large_mib / mib
         );
     }
+    for light in ["--bounces 2", "--relief --size 4000x"] {
+        let arguments = format!("render 10000.pyramid -o light.png --memory {MEMORY} {light}");
+        let (seconds, mib) = run(folder.path(), env!("CARGO_BIN_EXE_ridgelight"), &arguments)?;
+        println!("{light}: {seconds:.1} s, {mib:.0} MiB");
+    }
     Ok(())
 }
 

@@ -21,7 +21,8 @@ fn intersect_patch(profile: PatchProfile, prism: PrismProfile, entry: f32, lengt
     let slope = profile.slope - ray.slope - 2.0 * entry * ray.bend;
     var s = first_root(depth_m, slope, profile.quadratic - ray.bend);
     if HAS_OBJECTS {
-        s = intersect_prism(with_boughs(prism, profile.rise_m - depth_m, entry), profile, profile.rise_m - depth_m, profile.slope - slope, s);
+        let rise_m = profile.rise_m - depth_m;
+        s = intersect_prism(with_boughs(prism, rise_m, entry), profile, rise_m, profile.slope - slope, s);
     }
     if IS_DRAPED { closing_rate = slope + 2.0 * s * (profile.quadratic - ray.bend); }
     if IS_OF_BLOCKS { entry_depth_m = depth_m; }

@@ -215,7 +215,7 @@ fn draped(under: Ground, drape: vec4f, point: TexturePoint, patterns: Patterns, 
     return Ground(
         blend(under.material, material, drape.a),
         mix(under.grass, 0.8 * is_green * saturate(longest_m - 0.5), drape.a),
-        mix(under.grass_albedo, color * vec3(1.15, 1.05, 1.35), drape.a),
+        mix(under.grass_albedo, color * vec3(1.45, 1.3, 1.85), drape.a),
         under.flowers * (1.0 - drape.a),
         under.stones * (1.0 - drape.a),
         under.stone_albedo,

@@ -94,7 +94,8 @@ fn object_shading(
             let footprint_m = vec2(pixel_m / max(-dot(direction, shading.normal), 0.1), pixel_m);
             let below_m = prism.top_m - hit.above_patch_m;
             let outward = normalize((texture_axes(hit_patch.basis) * shading.normal).xy + 1e-9);
-            let wall = wall_albedo(shading.albedo, position, outward, hit.above_patch_m, below_m, footprint_m);
+            let wall =
+                wall_albedo(shading.albedo, position, outward, hit.above_patch_m, below_m, footprint_m);
             let is_pitched = saturate(15.0 - 15.0 * shading.normal.z);
             let roof = shading.albedo * mix(1.0, roof_tone(position, pixel_m), is_pitched);
             shading.albedo_detail = frame.texture_strength * (select(roof, wall, is_wall) - shading.albedo);

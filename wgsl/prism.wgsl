@@ -33,7 +33,8 @@ fn prism_at(slot: u32, cell: vec2i) -> Prism {
     let outward = vec2(across, select(abs(across) - 1.0, 1.0 - abs(across), turn < 2.0));
     let offset = (f32(bits >> 25u) / 63.0 - 1.0) * WALL_REACH;
     let is_solid = (bits & 0x8000u) != 0u;
-    return Prism(heights_m.x, is_solid, heights_m.y, bits >= 0x80000000u, outward, offset, bits >> 25u == 127u);
+    let has_no_wall = bits >> 25u == 127u;
+    return Prism(heights_m.x, is_solid, heights_m.y, bits >= 0x80000000u, outward, offset, has_no_wall);
 }
 
 // The cross-section of a prism along a ray. As in `PatchProfile`, s is measured from the ray's entry into

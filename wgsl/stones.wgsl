@@ -75,7 +75,9 @@ fn trace_stones(point: TexturePoint, density: f32, to_sun: vec3f) -> StoneHit {
             let outside = dot(offset, offset) - radius * radius;
             let is_there = random.w < chance;
             // Stones come from the ground up and from the smallest up, so the last one hides the others.
-            if is_there && outside < t * max(t, 0.0) { nearest = Dome(key, offset / radius, radius * side_m); }
+            if is_there && outside < t * max(t, 0.0) {
+                nearest = Dome(key, offset / radius, radius * side_m);
+            }
             let from_shadow = offset / radius + shadow_offset;
             shadow = max(shadow, select(0.0, shadow_share, is_there) * (1.4 - dot(from_shadow, from_shadow)));
             shadow_share = 0.0;
@@ -111,8 +113,8 @@ fn cut_stone(dome: Dome, direction: vec3f, pixel_m: f32) -> StoneHit {
     let slopes = unpack4x8unorm(bits.z);
     let spread = 0.12 + 0.3 * slopes.yzwx;
     let steep = Planes(steep_x, steep_y, 0.15 + 0.5 * slopes);
-    let top =
-        Planes((steep_x + steep_x.yzwx) * spread, (steep_y + steep_y.yzwx) * spread, vec4(1.1 + 0.4 * turn.z));
+    let top_z = vec4(1.1 + 0.4 * turn.z);
+    let top = Planes((steep_x + steep_x.yzwx) * spread, (steep_y + steep_y.yzwx) * spread, top_z);
     let in_steep = t_range_inside(steep, dome.offset, direction);
     let in_top = t_range_inside(top, dome.offset, direction);
 

@@ -48,7 +48,8 @@ fn terrain_albedo(height_m: f32, steepness: f32) -> vec3f {
     if COLORS == TOWN { return from_daylight_albedo(PAVING_ALBEDO); }
     if COLORS == RAMP { return white_albedo() * ramp_at(height_m); }
     let lowest_m = lowest_land_m();
-    let land = natural_albedo(height_m, steepness, lowest_m, frame.highest_m, frame.snow_line_m, frame.dryness);
+    let land =
+        natural_albedo(height_m, steepness, lowest_m, frame.highest_m, frame.snow_line_m, frame.dryness);
     return from_daylight_albedo(with_sea_bed(land, frame.sea_level_m - height_m));
 }
 

@@ -103,6 +103,7 @@ struct Derived {
 pub(crate) struct ObjectLimits {
     pub finest_level: i32,
     pub tallest_m: f32,
+    pub has_buildings: bool,
 }
 
 impl Pyramid {

@@ -9,9 +9,11 @@ use crate::pyramid::{Bounds, Pyramid, Roots, Summary, TILE_CELLS, TileKey};
 /// multiplied by this before it is compared with a pixel.
 const ERROR_WEIGHT: f64 = 16.0;
 
-/// Walls are exact in a cell of any size, and foliage has no sharp silhouette. So objects' cells may be this
-/// many times `--detail` pixels wide, where `--detail` counts as at least `MIN_DETAIL_PX`.
-const OBJECT_CELL_PX: f64 = 3.0;
+/// Walls are exact in a cell of any size, but for their corners, and foliage has no sharp silhouette. So the
+/// cells of buildings, or of trees alone, may be this many times `--detail` pixels wide. `--detail` counts as
+/// at least `MIN_DETAIL_PX`.
+const BUILDING_CELL_PX: f64 = 2.0;
+const FOLIAGE_CELL_PX: f64 = 3.0;
 const MIN_DETAIL_PX: f64 = 0.5;
 
 /// The size of objects' cells where they shadow a map's samples: half of the map's cell, and a metre at most.
@@ -212,8 +214,10 @@ impl View {
             corners.iter().all(|corner| side.dot(corner.extend(innermost_m).extend(1.0)) < 0.0)
         };
         let pixel_m = pixel_m + pixel_rad * nearest_m.hypot(0f64.clamp(low_m.min(high_m), high_m));
+        let has_buildings = pyramid.objects().is_some_and(|objects| objects.has_buildings);
+        let object_cell_px = if has_buildings { BUILDING_CELL_PX } else { FOLIAGE_CELL_PX };
         let (max_error_m, max_object_cell_m) =
-            (detail_px * pixel_m, OBJECT_CELL_PX * detail_px.max(MIN_DETAIL_PX) * pixel_m);
+            (detail_px * pixel_m, object_cell_px * detail_px.max(MIN_DETAIL_PX) * pixel_m);
         let (cell_m, error_m) = (self.cell_m(tile_box.key), tile_box.error_m * self.exaggeration);
         // Walls and trees cast shadows far longer than they are wide, so a tile that flattens them needs one
         // more level.

@@ -135,6 +135,10 @@ impl Objects {
         over.map(|building| building.roof_at_m(point)).reduce(f32::max)
     }
 
+    pub fn has_buildings(&self) -> bool {
+        self.tallest_m[1] > 0.0
+    }
+
     pub fn has_trees(&self) -> bool {
         self.tallest_m[0] > 0.0
     }

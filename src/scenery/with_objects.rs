@@ -32,6 +32,7 @@ pub(crate) fn with_objects(ground: Arc<Pyramid>, objects: Arc<Objects>, origin: 
     let limits = ObjectLimits {
         finest_level: if grid.block_m.is_some() { 0 } else { finest_level.clamp(FINEST_LEVEL, 0) },
         tallest_m: objects.tallest_m() + rounding_m(&ground),
+        has_buildings: objects.has_buildings(),
     };
     let generator = WithObjects {
         ground: ground.clone(),

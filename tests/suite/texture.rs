@@ -85,6 +85,8 @@ fn it_is_fixed_to_the_ground_and_does_not_repeat_from_tile_to_tile() {
     // Pixels are 0.1 m wide.
     let looking_at = |x: f64| {
         let mut scene = exact_scene(SIDE, SIDE);
+        // Eight bits would have dither, which is fixed to the picture.
+        scene.precision = ridgelight::Precision::Sixteen;
         let camera = &mut scene.camera;
         (camera.projection, camera.look_at) = (Projection::Orthographic, place(DVec3::new(x, 500.0, 100.0)));
         (camera.bearing_deg, camera.pitch_deg, camera.fov_deg) = (Some(0.0), Some(-90.0), 90.0);
@@ -97,8 +99,7 @@ fn it_is_fixed_to_the_ground_and_does_not_repeat_from_tile_to_tile() {
     let middle = columns(&looking_at(256.0), 16);
     let [moved, next_tile] = [(257.0, 6), (512.0, 16)].map(|(x, first)| columns(&looking_at(x), first));
     let [moved, next_tile] = [moved, next_tile].map(|other| rms_difference(&middle, &other));
-    // The dither is fixed to the picture.
-    assert!(moved < 0.7 && next_tile > 2.0, "{moved} and {next_tile}");
+    assert!(moved < 0.5 && next_tile > 2.0, "{moved} and {next_tile}");
 }
 
 #[test]

@@ -99,6 +99,7 @@ fn only_a_town_gets_the_notice_that_offers_its_colours() {
         (Field::new(241, 241, 1.0, |at| mountains(1)(8.0 * at) / 8.0), "", false),
         // The filter for bare ground cuts the tops off these smooth knolls.
         (Field::new(241, 241, 1.0, |at| 6.0 * ((at.x / 6.0).sin() + (at.y / 7.0).sin())), "", false),
+        (Field::new(241, 241, 1.0, |at| 4.0 * mountains(2)(15.0 * at) / 15.0), "", false),
     ] {
         let heights: Vec<_> = field.heights.iter().map(f32::to_string).collect();
         let header = "ncols 241\nnrows 241\nxllcorner 0\nyllcorner 0\ncellsize 1";

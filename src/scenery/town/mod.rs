@@ -33,6 +33,9 @@ const MARGIN: i64 = 96;
 const MIN_HEIGHT_M: f32 = 2.0;
 /// A terrain looks like a town if buildings cover this share of a square in its middle.
 const TOWN_SHARE: f64 = 0.05;
+/// It must also have streets: this share of that square must be no steeper than this slope. Crags have none.
+const MIN_LEVEL_SHARE: f64 = 0.1;
+const MAX_STREET_SLOPE: f32 = 0.2;
 const TESTED_SIDE: usize = 320;
 pub(crate) const TOWN_NOTICE: &str =
     "this looks like a town; --colors town gives it upright walls, roofs and trees";
@@ -110,6 +113,17 @@ impl Block<'_> {
         inner.filter(|&index| self.above_m[index] >= MIN_HEIGHT_M).collect()
     }
 
+    /// The share of the samples that are as level as a street.
+    fn level_share(&self) -> f64 {
+        let (Field { rect, values }, max_step_m) =
+            (&self.heights, MAX_STREET_SLOPE * self.model.cell_m.max_element());
+        let is_level = |&index: &usize| {
+            self.around(index)[..4].iter().all(|&near| (values[near] - values[index]).abs() <= max_step_m)
+        };
+        rect.grown(-1).points().map(|sample| rect.index(sample)).filter(is_level).count() as f64
+            / rect.len() as f64
+    }
+
     fn objects(&self, ground: &BareGround) -> TownObjects {
         let (buildings, is_roof) = roofs::buildings_in(self, ground);
         TownObjects { buildings, trees: trees::trees_in(self, &is_roof) }
@@ -147,7 +161,11 @@ pub(crate) fn looks_like_town(surface: &Pyramid) -> Result<bool> {
     let samples = middle.overlap(model.samples).unwrap_or(model.samples);
     let model = SurfaceModel { samples, ..model };
     let ground = BareGround::under(model, samples)?;
-    let (buildings, _) = roofs::buildings_in(&model.block(samples, &ground)?, &ground);
+    let block = model.block(samples, &ground)?;
+    if block.level_share() < MIN_LEVEL_SHARE {
+        return Ok(false);
+    }
+    let (buildings, _) = roofs::buildings_in(&block, &ground);
     let built_up: f64 = buildings.iter().map(|building| building.footprint.area()).sum();
     let cells = DVec2::splat(model.scale()) * samples.size().as_dvec2();
     Ok(buildings.len() >= 10 && built_up > TOWN_SHARE * cells.element_product())
