@@ -3,7 +3,7 @@
 //
 // #import noise: NOISE_ONE, random_bits, to_lattice, from_lattice_axes, noise_at
 // #import texture_space: UNITS_PER_M, SHORTEST_WAVE_PX, visible_share
-// #export Leaves, leaves_at, wall_albedo, roof_tone
+// #export Leaves, leaves_at, wall_albedo, block_wall_albedo, roof_tone
 
 const STOREY_M = 3.0;
 const WINDOW_SPACING_M = 2.7;
@@ -81,6 +81,14 @@ fn wall_albedo(
     let eaves = 1.0 - 0.35 * saturate(1.0 - below_m / 0.6);
     let coverage = box_coverage(offset_m, HALF_WINDOW_M + FRAME_M, pixel_m);
     return mix(plaster * plinth * eaves, window, share * coverage);
+}
+
+// A wall of blocks, `row` blocks up out of `rows`. If it is high enough, its top row is the roof's, and every
+// third block under that is a window.
+fn block_wall_albedo(plaster: vec3f, roof: vec3f, cell: vec2i, row: f32, rows: f32) -> vec3f {
+    let is_window = u32(cell.x + cell.y) % 3u == 0u && u32(row) % 3u == 1u;
+    let wall = select(select(plaster, 2.0 * GLASS_ALBEDO, is_window), roof, row > rows - 1.0);
+    return select(plaster, wall, rows > 2.5);
 }
 
 // A factor on a pitched roof's albedo, for its level courses of tiles.

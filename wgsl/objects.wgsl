@@ -8,7 +8,7 @@
 // #import gbuffer: Hit, GROUND, TOP, SIDE
 // #import hit_patch: HitPatch
 // #import lattice: basis_at
-// #import object_texture: Leaves, leaves_at, wall_albedo, roof_tone
+// #import object_texture: Leaves, leaves_at, wall_albedo, block_wall_albedo, roof_tone
 // #import prism: Prism, prism_at, nearest_edge_normal
 // #import quadtree: cell_size
 // #import shading_point: ShadingPoint
@@ -89,6 +89,11 @@ fn object_shading(
         shading.normal = select(roof_normal(slot, cell, prism, basis), wall_normal, is_wall);
         if is_wall {
             shading.albedo = from_daylight_albedo(mix(OCHRE, WHITEWASH, sqrt(material.parameter)));
+        }
+        if IS_OF_BLOCKS && hit.face == SIDE {
+            let rows = vec2(hit.above_patch_m, prism.top_m) / frame.block_m;
+            let roof = from_daylight_albedo(material.albedo);
+            shading.albedo = block_wall_albedo(shading.albedo, roof, hit_patch.corner + cell, rows.x, rows.y);
         }
         if HAS_TEXTURE {
             let footprint_m = vec2(pixel_m / max(-dot(direction, shading.normal), 0.1), pixel_m);
