@@ -1,5 +1,5 @@
 // Draws the viewer's window from textured triangles: first the picture, and then the user interface over it.
-// Colours are sRGB with premultiplied alpha.
+// Colours are sRGB, and the user interface's have premultiplied alpha.
 //
 // Needs: nothing.
 // Gives: the entry points vertex_main, fragment_ui, fragment_picture.
@@ -24,7 +24,9 @@ fn fragment_ui(vertex: Vertex) -> @location(0) vec4f {
     return vertex.tint * textureSample(image, image_sampler, vertex.uv);
 }
 
+// A picture's alpha is straight. What is cut out of it shows white, as in a file with no transparency.
 @fragment
 fn fragment_picture(vertex: Vertex) -> @location(0) vec4f {
-    return textureSample(image, image_sampler, vertex.uv);
+    let color = textureSample(image, image_sampler, vertex.uv);
+    return vec4(color.rgb * color.a + (1.0 - color.a), 1.0);
 }

@@ -80,10 +80,10 @@ impl Run {
         self.pending.is_empty() && self.strips.iter().all(|(strip, _)| strip.workspace.is_none())
     }
 
-    /// Whether `collect` would not have to wait, as of the queue's last poll.
+    /// Whether `finish` would not have to wait for a run that is recorded, as of the queue's last poll.
     #[cfg(feature = "viewer")]
-    pub fn can_collect(&self) -> bool {
-        self.strips.front().and_then(|(strip, _)| strip.awaited.as_ref()).is_some_and(Readback::has_arrived)
+    pub fn can_finish(&self) -> bool {
+        self.strips.iter().all(|(strip, _)| strip.awaited.as_ref().is_some_and(Readback::has_arrived))
     }
 
     /// The number of consecutive finished rows at the top of the frame.

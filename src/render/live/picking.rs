@@ -40,7 +40,7 @@ impl Picker {
     /// Returns the last result without blocking, and starts a new ray if that result is out of date.
     pub fn poll(&mut self, tracer: &mut Tracer, direction: DVec3) -> Result<Option<PickHit>> {
         tracer.queue.poll()?;
-        if let Some(ray) = self.pending.take_if(|ray| ray.run.can_collect()) {
+        if let Some(ray) = self.pending.take_if(|ray| ray.run.can_finish()) {
             self.last_hit = ray.finish(tracer)?;
         }
         if self.pending.is_none() && self.last_direction != Some(direction) {

@@ -59,6 +59,8 @@ pub(crate) struct Status {
 struct Mailbox {
     request: Option<Request>,
     pick_direction: Option<DVec3>,
+    /// Whether the window is waiting for that pick.
+    is_pick_awaited: bool,
     /// The direction that `status.hit` is for, if it is for the current picture.
     picked_direction: Option<DVec3>,
     status: Status,
@@ -140,11 +142,13 @@ impl RenderThread {
 
     /// Returns the ground along a direction from the eye. It gives up if the thread is busy for too long.
     pub fn pick(&self, direction: DVec3) -> Option<PickHit> {
-        self.track(Some(direction));
+        let mut mailbox = lock(&self.shared.mailbox);
+        (mailbox.pick_direction, mailbox.is_pick_awaited) = (Some(direction), true);
+        self.shared.changed.notify_all();
         let is_pending = |mailbox: &mut Mailbox| mailbox.picked_direction != Some(direction);
-        let waited =
-            self.shared.changed.wait_timeout_while(lock(&self.shared.mailbox), PICK_TIMEOUT, is_pending);
-        let (mailbox, outcome) = waited.unwrap_or_else(PoisonError::into_inner);
+        let waited = self.shared.changed.wait_timeout_while(mailbox, PICK_TIMEOUT, is_pending);
+        let (mut mailbox, outcome) = waited.unwrap_or_else(PoisonError::into_inner);
+        mailbox.is_pick_awaited = false;
         mailbox.status.hit.filter(|_| !outcome.timed_out())
     }
 
@@ -215,8 +219,10 @@ impl Worker<'_> {
         while !mailbox.should_stop {
             let unpicked = mailbox.pick_direction.filter(|&wanted| mailbox.picked_direction != Some(wanted));
             let delay = self.live.progress().map(|_| REFINE_DELAY.saturating_sub(self.changed.elapsed()));
+            // A pick leaves the device idle, so one that can wait does so while more previews may follow.
+            let may_pick = mailbox.is_pick_awaited || delay.is_none_or(|delay| delay.is_zero());
             let task = (mailbox.request.take().map(|request| Task::Preview(request.into())))
-                .or(unpicked.map(Task::Pick))
+                .or(unpicked.filter(|_| may_pick).map(Task::Pick))
                 .or((delay == Some(Duration::ZERO)).then_some(Task::Refine));
             if task.is_some() {
                 return task;

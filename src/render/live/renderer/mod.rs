@@ -178,7 +178,7 @@ impl LiveRenderer {
     fn collect_previews(&mut self, max_pending: usize) -> Result<()> {
         self.tracer.queue.poll()?;
         while let Some(mut preview) = self.previews.pop_front() {
-            if self.previews.len() < max_pending && !preview.run.can_collect() {
+            if self.previews.len() < max_pending && !preview.run.can_finish() {
                 self.previews.push_front(preview);
                 break;
             }
