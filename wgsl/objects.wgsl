@@ -7,7 +7,6 @@
 // #import frame: IS_OF_BLOCKS, HAS_TRACED_AMBIENT, frame
 // #import gbuffer: Hit, GROUND, TOP, SIDE
 // #import hit_patch: HitPatch
-// #import lattice: basis_at
 // #import object_texture: Leaves, leaves_at, wall_albedo, block_wall_albedo, roof_tone
 // #import prism: Prism, prism_at, nearest_edge_normal
 // #import quadtree: cell_size
@@ -73,7 +72,7 @@ fn object_shading(
     if hit.face == GROUND || hit.above_patch_m < 0.0 { return shading; }
 
     let prism = prism_at(slot, cell);
-    let basis = basis_at(grid_point(hit.node, hit.pos)) * (1.0 / cell_size(node_at(hit.node).level));
+    let basis = hit_patch.basis * cell_size(-hit_patch.level);
     let is_stem = !prism.is_solid && hit.above_patch_m < prism.bottom_m - 0.05;
     shading.height_m += hit.above_patch_m;
     shading.terminator_factor = 1.0;
@@ -221,9 +220,4 @@ fn canopy_shading(
     shading.n_dot_l = mix(lit, ground.n_dot_l * gap_probability.y, ground_share);
     shading.ambient_factor *= mix(0.55, 1.0, exp(-leaf_area));
     return shading;
-}
-
-// Converts a position in a node's own cells to a point of the grid.
-fn grid_point(node: u32, pos: vec2f) -> vec2f {
-    return vec2f(node_at(node).corner) + pos * cell_size(node_at(node).level);
 }

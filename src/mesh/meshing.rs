@@ -1,6 +1,7 @@
 //! The public settings for making a mesh.
 
 use crate::error::check_range;
+use crate::palette::Climate;
 use crate::{Colors, Error, Kit, Overlay, Part, Result, Terrain};
 
 /// The default error, as a share of the terrain's range of heights. It applies if neither an error nor a
@@ -102,8 +103,7 @@ impl Meshing {
         check_range("the scale", self.scale, 1e-9..=1e6)?;
         check_range("the length to fit", self.fit.unwrap_or(1.0), 1e-3..=1e7)?;
         check_range("the texture's size", self.texture_side, 2..=8192)?;
-        check_range("the snow line", self.snow_line_m.unwrap_or(0.0), -1e6..=1e6)?;
-        check_range("the dryness", self.dryness.unwrap_or(0.0), 0.0..=1.0)
+        Climate::check_overrides(self.dryness, self.snow_line_m)
     }
 
     /// Returns the error limit for `terrain`. It is rounded down to an `f32`, so that it never exceeds the

@@ -3,6 +3,8 @@
 use glam::DVec2;
 
 use super::Colors;
+use crate::Result;
+use crate::error::check_range;
 use crate::geo::Grid;
 use crate::pyramid::Bounds;
 
@@ -77,6 +79,12 @@ impl Climate {
         // Nothing grows in Antarctica.
         let dryness = if lon_lat.y < -60.0 { 1.0 } else { (4.0 * (1.0 - nearest)).clamp(0.0, 1.0) };
         Self { atmosphere, sea_level_m, dryness, snow_line_m, northness: (lon_lat.y / 30.0).clamp(-1.0, 1.0) }
+    }
+
+    /// Checks the values for `with_overrides`.
+    pub fn check_overrides(dryness: Option<f64>, snow_line_m: Option<f64>) -> Result<()> {
+        check_range("the snow line", snow_line_m.unwrap_or(0.0), -1e6..=1e6)?;
+        check_range("the dryness", dryness.unwrap_or(0.0), 0.0..=1.0)
     }
 
     /// Replaces the guesses with any values that the user gave.

@@ -139,11 +139,7 @@ impl Pyramid {
         let strides =
             if parent_occluders.is_none() && !self.grid().is_endless() { &ROOT_STRIDES[..] } else { &[] };
         let height_at = |at: I64Vec2| {
-            if at.cmpge(tile_rect.first).all() && at.cmplt(tile_rect.end).all() {
-                tile.samples[tile_rect.index(at)]
-            } else {
-                f32::NAN
-            }
+            if tile_rect.contains(at) { tile.samples[tile_rect.index(at)] } else { f32::NAN }
         };
         for y in rect.first.y..rect.end.y {
             let inherited =

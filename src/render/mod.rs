@@ -2,6 +2,7 @@
 //!
 //! - `settings` holds a scene as data, and resolves it into a `scene`.
 //! - `plan` checks the scene against a terrain, places the camera, and describes a frame for the device.
+//!   `texture` decides where that has the ground's procedural texture.
 //! - `renderer` runs that frame and collects a `picture`, which `files` encodes. `live` does the same for the
 //!   viewer.
 

@@ -5,7 +5,8 @@ use glam::UVec2;
 
 use crate::error::check_range;
 use crate::frame::MAX_BOUNCES;
-use crate::{Colors, Error, North, Overlay, Part, Place, Result, Sun};
+use crate::palette::Climate;
+use crate::{Colors, Error, North, Overlay, Part, Place, Result, Scenery, Sun};
 
 /// The largest width or height of a picture, in pixels.
 pub(super) const MAX_SIDE: u32 = 32_768;
@@ -299,8 +300,7 @@ impl Scene {
         check_range("the detail", self.detail_px, 0.0..=1000.0)?;
         check_range("the view distance", self.view_distance_m.unwrap_or(1.0), 0.001..=1e12)?;
         check_range("the number of shadow rays", self.shadow_rays, 1..=64)?;
-        check_range("the snow line", self.snow_line_m.unwrap_or(0.0), -1e6..=1e6)?;
-        check_range("the dryness", self.dryness.unwrap_or(0.0), 0.0..=1.0)?;
+        Climate::check_overrides(self.dryness, self.snow_line_m)?;
         check_range("the texture's strength", self.texture, 0.0..=1.0)?;
         check_range("the water level", self.water_level_m.unwrap_or(0.0), -1e6..=1e6)?;
         if self.part != Part::default() && !self.camera.projection.is_map() {
@@ -342,6 +342,20 @@ impl Layer {
     /// Whether it is a mean over the pixel, and not the value at its centre.
     pub(super) fn is_mean(self) -> bool {
         matches!(self, Self::Shade | Self::Light)
+    }
+}
+
+impl Scenery {
+    /// Returns this scenery made to suit a scene. It takes the scene's land cover, and is a town if the
+    /// scene's colours are a town's. If its woods follow natural colours, it takes their climate and water
+    /// too.
+    #[must_use]
+    pub fn for_scene(self, scene: &Scene) -> Self {
+        let has_natural_woods = self.woods_per_ha.is_some() && scene.land_cover.is_none();
+        let [snow_line_m, dryness, water_level_m] = [scene.snow_line_m, scene.dryness, scene.water_level_m]
+            .map(|value| value.filter(|_| has_natural_woods));
+        let (land_cover, is_town) = (scene.land_cover.clone(), scene.colors == Colors::Town);
+        Self { land_cover, is_town, snow_line_m, dryness, water_level_m, ..self }
     }
 }
 

@@ -6,7 +6,7 @@ use glam::{DAffine2, DVec2, Vec3};
 
 use super::CRS_REMEDY;
 use super::context::{ReadContext, hash_position};
-use super::town::PitchedRoof;
+use super::pitched_roof::PitchedRoof;
 use crate::geo::cell_of;
 use crate::monitor::checkpoint;
 use crate::palette::{decode_srgb, parse_color};

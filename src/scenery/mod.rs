@@ -2,9 +2,9 @@
 //!
 //! `tree_list`, `stands` and `buildings` read files into `objects` on the grid, and `scatter` places the
 //! trees of stands and woods. `natural_woods` says where woods grow if no land cover does, and `town` finds
-//! the objects in a surface model. `rasterizer` draws a tile's objects into prisms, one for each cell, and
-//! `with_objects` serves those tiles. Its levels below 0 keep objects sharp on a coarse terrain. `blocks`
-//! makes the block world.
+//! the objects in a surface model, with a `pitched_roof` for each building. `rasterizer` draws a tile's
+//! objects into prisms, one for each cell, and `with_objects` serves those tiles. Its levels below 0 keep
+//! objects sharp on a coarse terrain. `blocks` makes the block world.
 
 mod blocks;
 mod buildings;
@@ -12,6 +12,7 @@ mod context;
 mod crown;
 mod natural_woods;
 mod objects;
+mod pitched_roof;
 mod rasterizer;
 mod scatter;
 mod species;
@@ -28,13 +29,14 @@ use std::path::PathBuf;
 pub(crate) use blocks::in_blocks;
 pub(crate) use buildings::Building;
 pub(crate) use objects::Objects;
-pub(crate) use town::{TOWN_NOTICE, TownObjects, looks_like_town, split_town};
+pub(crate) use town::{TownObjects, split_town, town_notice};
 pub(crate) use tree::{BARK, LeafType, Tree};
 pub(crate) use with_objects::with_objects;
 
 use crate::error::check_range;
+use crate::palette::Climate;
 use crate::shapes::parse_crs;
-use crate::{Colors, Error, Overlay, Result, Scene};
+use crate::{Error, Overlay, Result};
 
 const MAX_STEMS_PER_HA: f64 = 50_000.0;
 /// The advice in the error for a file whose objects all miss the terrain.
@@ -83,7 +85,8 @@ pub struct Scenery {
     /// bare ground, buildings with upright walls, and trees.
     #[doc(alias = "DSM")]
     pub is_town: bool,
-    /// For woods with no land cover: the snow line. This field and the next two work as in a [`Scene`].
+    /// For woods with no land cover: the snow line. This field and the next two work as in a
+    /// [`Scene`](crate::Scene).
     pub snow_line_m: Option<f64>,
     /// For woods with no land cover: the aridity.
     pub dryness: Option<f64>,
@@ -113,26 +116,13 @@ impl Default for Scenery {
 }
 
 impl Scenery {
-    /// Returns this scenery made to suit a scene. It takes the scene's land cover, and is a town if the
-    /// scene's colours are a town's. If its woods follow natural colours, it takes their climate and water
-    /// too.
-    #[must_use]
-    pub fn for_scene(self, scene: &Scene) -> Self {
-        let has_natural_woods = self.woods_per_ha.is_some() && scene.land_cover.is_none();
-        let [snow_line_m, dryness, water_level_m] = [scene.snow_line_m, scene.dryness, scene.water_level_m]
-            .map(|value| value.filter(|_| has_natural_woods));
-        let (land_cover, is_town) = (scene.land_cover.clone(), scene.colors == Colors::Town);
-        Self { land_cover, is_town, snow_line_m, dryness, water_level_m, ..self }
-    }
-
     /// Checks every setting that can be checked without a file or a terrain.
     /// [`Terrain::with`](crate::Terrain::with) also does this.
     pub fn validate(&self) -> Result<()> {
         check_range("the stems per hectare", self.woods_per_ha.unwrap_or(1.0), 0.01..=MAX_STEMS_PER_HA)?;
         check_range("the woods' height", self.woods_height_m, 0.1..=tree::MAX_HEIGHT_M)?;
         check_range("a block's size", self.block_m.unwrap_or(1.0), 0.01..=1e5)?;
-        check_range("the snow line", self.snow_line_m.unwrap_or(0.0), -1e6..=1e6)?;
-        check_range("the dryness", self.dryness.unwrap_or(0.0), 0.0..=1.0)?;
+        Climate::check_overrides(self.dryness, self.snow_line_m)?;
         check_range("the water level", self.water_level_m.unwrap_or(0.0), -1e6..=1e6)?;
         if self.is_town && self.block_m.is_some() {
             return Err(Error::Invalid("a town cannot be made of blocks: give one or the other".to_owned()));

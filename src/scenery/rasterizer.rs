@@ -102,7 +102,7 @@ impl PrismRasterizer {
 
     fn add_to_canopy(&mut self, point: DVec2, area: f32, albedo: Vec3, height_m: f32) {
         let cell = cell_of(self.to_cells.transform_point2(point) + 0.5);
-        if (cell.cmpge(self.rect.first) & cell.cmplt(self.rect.end)).all() {
+        if self.rect.contains(cell) {
             self.canopies.resize(self.rect.len(), Canopy::default());
             let canopy = &mut self.canopies[self.rect.index(cell)];
             (canopy.area, canopy.sums) = (canopy.area + area, canopy.sums + area * albedo.extend(height_m));

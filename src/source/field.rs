@@ -62,6 +62,7 @@ impl Rect {
         self.first + USizeVec2::new(index % self.size().x, index / self.size().x).as_i64vec2()
     }
 
+    #[inline]
     pub fn contains(self, sample: I64Vec2) -> bool {
         (sample.cmpge(self.first) & sample.cmplt(self.end)).all()
     }

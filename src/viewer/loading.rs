@@ -5,7 +5,7 @@ use std::path::PathBuf;
 use super::background::BackgroundJob;
 use super::camera::FreeCamera;
 use crate::overlay::Drape;
-use crate::scenery::{TOWN_NOTICE, looks_like_town};
+use crate::scenery::town_notice;
 use crate::source::TerrainFile;
 use crate::{Cache, Colors, Import, Legend, Overlay, Result, Scene, Scenery, Terrain};
 
@@ -15,7 +15,7 @@ pub(super) struct LoadedTerrain {
     pub name: String,
     /// The terrain as it was opened, and what the viewer has made of it.
     pub opened: Terrain,
-    pub recipe: Recipe,
+    pub settings: TerrainSettings,
     /// The result, for meshes.
     pub built: Terrain,
     /// The result as it is drawn, on a grid that covers any surround.
@@ -25,33 +25,33 @@ pub(super) struct LoadedTerrain {
 
 /// The settings that change the terrain itself, so that it must be built again.
 #[derive(Clone, Default, PartialEq)]
-pub(super) struct Recipe {
+pub(super) struct TerrainSettings {
     pub scenery: Scenery,
     /// The generator's parameters, if the terrain is a fractal with no edited tiles.
     pub fractal: Option<TerrainFile>,
 }
 
-impl Recipe {
+impl TerrainSettings {
     /// Whether the two give the same terrain. Scenery with nothing to add has no effect.
     pub fn has_same_result(&self, other: &Self) -> bool {
-        let is_bare = |recipe: &Self| !recipe.scenery.has_objects() && recipe.scenery.block_m.is_none();
+        let is_bare = |settings: &Self| !settings.scenery.has_objects() && settings.scenery.block_m.is_none();
         self.fractal == other.fractal && (self.scenery == other.scenery || is_bare(self) && is_bare(other))
     }
 }
 
 impl LoadedTerrain {
     /// Takes a terrain that was built from the same opened one, and keeps the camera where it is.
-    pub fn replace(&mut self, recipe: Recipe, built: Terrain) {
-        (self.terrain, self.built, self.recipe) = (built.as_drawn(), built, recipe);
+    pub fn replace(&mut self, settings: TerrainSettings, built: Terrain) {
+        (self.terrain, self.built, self.settings) = (built.as_drawn(), built, settings);
         self.camera.change_terrain(&self.terrain);
     }
 }
 
-/// Starts building an opened terrain by a new recipe.
-pub(super) fn rebuild_terrain(opened: Terrain, recipe: Recipe) -> BackgroundJob<Terrain> {
+/// Starts building an opened terrain with new settings.
+pub(super) fn rebuild_terrain(opened: Terrain, settings: TerrainSettings) -> BackgroundJob<Terrain> {
     BackgroundJob::spawn("Building the terrain".to_owned(), move || {
-        let bare = recipe.fractal.map_or(Ok(opened.clone()), |fractal| opened.with_fractal(fractal))?;
-        bare.with(&recipe.scenery)
+        let bare = settings.fractal.map_or(Ok(opened.clone()), |fractal| opened.with_fractal(fractal))?;
+        bare.with(&settings.scenery)
     })
 }
 
@@ -91,16 +91,16 @@ pub(super) fn load_terrain(
         let terrain = built.as_drawn();
         if scene.colors == Colors::Natural
             && built.provenance.scenery.is_none()
-            && looks_like_town(built.pyramid())?
+            && let Some(notice) = town_notice(built.pyramid())?
         {
-            terrain.pager.add_notice(TOWN_NOTICE.to_owned());
+            terrain.pager.add_notice(notice);
         }
         terrain.sun_angles_deg(&scene.sun)?;
         scene.overlays().try_for_each(|overlay| prepare_overlay(overlay, &terrain))?;
         Ok(LoadedTerrain {
             name,
             camera: FreeCamera::new(&terrain, &scene)?,
-            recipe: Recipe { scenery, fractal: opened.fractal() },
+            settings: TerrainSettings { scenery, fractal: opened.fractal() },
             opened,
             built,
             terrain,

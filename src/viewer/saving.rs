@@ -39,7 +39,7 @@ impl AppState {
             self.scene.clone();
         let mut meshing =
             Meshing { exaggeration, colors, snow_line_m, dryness, land_cover, imagery, ..Meshing::default() };
-        meshing.kit = (self.uses_kit && loaded.recipe.scenery.block_m.is_some()).then(Kit::built_in);
+        meshing.kit = (self.uses_kit && loaded.settings.scenery.block_m.is_some()).then(Kit::built_in);
         let (grid, centre) = (loaded.terrain.pyramid().grid(), loaded.camera.centre().truncate());
         meshing.part.bounds = self.mesh_side_m.map(|side_m| {
             grid.bounds_within(widened((centre, centre), side_m / 2.0 / grid.cell_m_at(centre)))

@@ -7,7 +7,9 @@ use super::Viewer;
 use super::background::BackgroundJob;
 use super::clock::Clock;
 use super::dialog::{FileDialog, FileUse};
-use super::loading::{LoadedTerrain, OverlayFile, Recipe, load_overlay, load_terrain, rebuild_terrain};
+use super::loading::{
+    LoadedTerrain, OverlayFile, TerrainSettings, load_overlay, load_terrain, rebuild_terrain,
+};
 use super::paths::parse_path;
 use super::rounding::round_to;
 use crate::render::live::DebugView;
@@ -44,8 +46,8 @@ pub(super) struct AppState {
     pub is_playing: bool,
     pub terrain_job: Option<BackgroundJob<LoadedTerrain>>,
     /// The terrain's settings as the panel has them. The terrain follows once it has been built again.
-    pub recipe: Recipe,
-    rebuild: Option<(Recipe, BackgroundJob<Terrain>)>,
+    pub settings: TerrainSettings,
+    rebuild: Option<(TerrainSettings, BackgroundJob<Terrain>)>,
     pub dialog: Option<FileDialog>,
     /// The name or the path of the land cover's legend, as entered in the panel.
     pub legend: String,
@@ -89,7 +91,7 @@ impl AppState {
             clock: None,
             is_playing: false,
             terrain_job: None,
-            recipe: Recipe::default(),
+            settings: TerrainSettings::default(),
             rebuild: None,
             dialog: None,
             legend: String::new(),
@@ -153,30 +155,30 @@ impl AppState {
     /// Starts building the terrain again, if the panel or the scene now asks for another.
     pub fn rebuild_if_changed(&mut self) {
         let Some(loaded) = self.loaded.as_ref().filter(|_| self.terrain_job.is_none()) else { return };
-        self.recipe.scenery = self.recipe.scenery.clone().for_scene(&self.scene);
-        if self.recipe.has_same_result(&loaded.recipe) {
+        self.settings.scenery = self.settings.scenery.clone().for_scene(&self.scene);
+        if self.settings.has_same_result(&loaded.settings) {
             self.rebuild = None;
-        } else if self.rebuild.as_ref().is_none_or(|(recipe, _)| *recipe != self.recipe) {
+        } else if self.rebuild.as_ref().is_none_or(|(settings, _)| *settings != self.settings) {
             self.rebuild =
-                Some((self.recipe.clone(), rebuild_terrain(loaded.opened.clone(), self.recipe.clone())));
+                Some((self.settings.clone(), rebuild_terrain(loaded.opened.clone(), self.settings.clone())));
         }
     }
 
     /// Shows a terrain that has been built again. If that failed, the settings go back to the terrain's, less
     /// any that would only fail again.
-    fn finish_rebuild(&mut self, recipe: Recipe, outcome: Result<Terrain>) {
+    fn finish_rebuild(&mut self, settings: TerrainSettings, outcome: Result<Terrain>) {
         let (built, Some(loaded)) = (self.report(outcome), &mut self.loaded) else { return };
         let Some(built) = built else {
-            let follows_scene = recipe.scenery == loaded.recipe.scenery.clone().for_scene(&self.scene);
-            self.recipe = loaded.recipe.clone();
-            if recipe.scenery.is_town && !self.recipe.scenery.is_town {
+            let follows_scene = settings.scenery == loaded.settings.scenery.clone().for_scene(&self.scene);
+            self.settings = loaded.settings.clone();
+            if settings.scenery.is_town && !self.settings.scenery.is_town {
                 self.scene.colors = Colors::Natural;
             } else if follows_scene {
-                self.recipe.scenery = Scenery::default();
+                self.settings.scenery = Scenery::default();
             }
             return;
         };
-        loaded.replace(recipe, built);
+        loaded.replace(settings, built);
     }
 
     /// Gives a walker a natural field of view, until the camera flies again.
@@ -205,8 +207,8 @@ impl AppState {
             .chain(self.save_jobs.iter().map(|job| (&job.label, job.progress())))
     }
 
-    /// Applies the results of finished jobs. Errors become
-    /// messages, except that failing to load the first terrain is fatal.
+    /// Applies the results of finished jobs. Errors become messages, except that failing to load the first
+    /// terrain is fatal.
     pub fn poll_jobs(&mut self) -> Result<()> {
         let finished: Vec<_> = self.save_jobs.extract_if(.., |job| job.is_finished()).collect();
         for saved in finished.into_iter().map(BackgroundJob::join) {
@@ -225,8 +227,8 @@ impl AppState {
             let paths = self.report(job.join()).unwrap_or_default();
             self.open_for(purpose, paths);
         }
-        if let Some((recipe, job)) = self.rebuild.take_if(|(_, job)| job.is_finished()) {
-            self.finish_rebuild(recipe, job.join());
+        if let Some((settings, job)) = self.rebuild.take_if(|(_, job)| job.is_finished()) {
+            self.finish_rebuild(settings, job.join());
         }
         match self.terrain_job.take_if(|job| job.is_finished()).map(BackgroundJob::join) {
             Some(Err(error)) if !self.has_opened_another => return Err(error),
@@ -273,10 +275,10 @@ impl AppState {
         });
         self.follows_clock &= self.clock.is_some();
         self.mesh_side_m = grid.is_endless().then(|| ENDLESS_MESH_CELLS * grid.central_cell_m().x);
-        if loaded.recipe.scenery.is_town {
+        if loaded.settings.scenery.is_town {
             self.scene.colors = Colors::Town;
         }
-        (self.recipe, self.rebuild) = (loaded.recipe.clone(), None);
+        (self.settings, self.rebuild) = (loaded.settings.clone(), None);
         self.loaded = Some(loaded);
         self.update(0.0);
     }

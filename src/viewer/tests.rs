@@ -300,8 +300,8 @@ fn a_changed_fractal_with_woods_and_blocks_is_rebuilt_saved_and_exported() {
     let mut state = state_in(&folder);
     state.open(vec!["fractal:7".into()]);
     finish_jobs(&mut state);
-    state.recipe.fractal.as_mut().unwrap().edit(|seed, _| *seed = 8);
-    (state.recipe.scenery.woods_per_ha, state.recipe.scenery.block_m) = (Some(50.0), Some(20.0));
+    state.settings.fractal.as_mut().unwrap().edit(|seed, _| *seed = 8);
+    (state.settings.scenery.woods_per_ha, state.settings.scenery.block_m) = (Some(50.0), Some(20.0));
     state.rebuild_if_changed();
     finish_jobs(&mut state);
     let command = state.command().unwrap();

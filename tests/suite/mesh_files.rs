@@ -96,7 +96,7 @@ fn each_format_holds_the_same_triangles_and_says_where_they_are() {
     assert!(numbers("f ").iter().zip(triangles.as_flattened()).all(|(own, index)| *own as u32 == index + 1));
     let names: Vec<_> =
         mesh.companions(MeshFormat::Obj, "a b").unwrap().into_iter().map(|(name, _)| name).collect();
-    assert!(names[0].ends_with("_texture.jpg") && obj.contains(&format!("mtllib {}\n", names[3])));
+    assert!(names[0].ends_with("_texture.jpg") && obj.contains(&format!("mtllib {}\n", names[1])));
 }
 
 #[test]

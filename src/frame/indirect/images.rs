@@ -172,7 +172,7 @@ impl Images {
 /// The next coarser level, filtered as the pyramid's own levels are.
 fn halved(fine: &Field) -> Field {
     let at = |sample: I64Vec2| {
-        let is_inside = sample.cmpge(fine.rect.first).all() && sample.cmplt(fine.rect.end).all();
+        let is_inside = fine.rect.contains(sample);
         if is_inside { fine.values[fine.rect.index(sample)] } else { f32::NAN }
     };
     let along_row = |sample| tent(at(sample - I64Vec2::X), at(sample), at(sample + I64Vec2::X));

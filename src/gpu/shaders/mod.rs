@@ -41,7 +41,7 @@ const MODULES: &[(&str, &str)] = embed!(
     ground_texture haze hit_patch horizon horizon_ray horizon_scan job lattice light material noise
     object_texture objects patch patterns primary prism quadtree radiosity ray results rgb9e5 shade
     shading_point shadow sky skyline stones storage_buffers storage_textures surface terrain_color
-    texture_space tone_map traversal water wide_sun window
+    texture_space tone_map traversal water wide_sun
 );
 
 /// The whole source of the shader that has these entry modules.

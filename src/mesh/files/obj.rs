@@ -88,6 +88,7 @@ pub(super) fn companions(mesh: &Mesh, name: &str) -> Result<Vec<(String, Vec<u8>
         );
         files.extend(names.into_iter().zip(mesh.images()?.map(|image| image.bytes)));
     }
-    files.push((format!("{name}.mtl"), materials.into_bytes()));
+    // Callers may rely on the texture coming first, and the materials right after it.
+    files.insert(files.len().min(1), (format!("{name}.mtl"), materials.into_bytes()));
     Ok(files)
 }

@@ -24,7 +24,7 @@ pub(in crate::mesh) const PIECE_BYTES: usize = 2048;
 const REACH: i64 = 2;
 
 #[derive(Clone, Copy, PartialEq)]
-enum Class {
+enum CellClass {
     Ground,
     House,
     River,
@@ -32,10 +32,10 @@ enum Class {
 }
 
 #[derive(Clone, Copy)]
-struct Cell {
+struct KitCell {
     /// The height in blocks.
     level: i32,
-    class: Class,
+    class: CellClass,
     /// The exits of any road over the cell, along each of `STEPS`.
     road: Option<[bool; 4]>,
 }
@@ -49,9 +49,9 @@ pub(in crate::mesh) struct KitWorld {
 }
 
 /// The cells of one mesh and those around it. A cell is `None` where there is no ground.
-struct Cells {
+struct KitCells {
     rect: Rect,
-    all: Vec<Option<Cell>>,
+    all: Vec<Option<KitCell>>,
 }
 
 impl KitWorld {
@@ -75,25 +75,25 @@ impl KitWorld {
     }
 
     /// Classifies the cells of `rect` that are in `region`.
-    fn classify(&self, rect: Rect, region: Rect, tops_m: &Field, objects: Option<&Objects>) -> Cells {
-        let mut classes = vec![Class::Ground; rect.len()];
+    fn classify(&self, rect: Rect, region: Rect, tops_m: &Field, objects: Option<&Objects>) -> KitCells {
+        let mut classes = vec![CellClass::Ground; rect.len()];
         let to_centres = DAffine2::from_translation(DVec2::splat(-0.5));
-        let mark = |classes: &mut [Class], cell, class| {
+        let mark = |classes: &mut [CellClass], cell, class| {
             if rect.contains(cell) {
                 classes[rect.index(cell)] = class;
             }
         };
         for building in objects.iter().flat_map(|objects| objects.buildings_in(rect.grown(1).area())) {
             let (min, max) = building.footprint.bounds();
-            building.footprint.transformed(to_centres).fill(rect, |run| classes[run].fill(Class::House));
+            building.footprint.transformed(to_centres).fill(rect, |run| classes[run].fill(CellClass::House));
             if (max - min).max_element() < 2.0 {
-                mark(&mut classes, cell_of(min.midpoint(max)), Class::House);
+                mark(&mut classes, cell_of(min.midpoint(max)), CellClass::House);
             }
         }
         for shape in self.shapes.iter().flat_map(|shapes| shapes.0.within(rect.grown(1).area())) {
             let class = match shape.kind {
-                CoverKind::River => Class::River,
-                CoverKind::Lake => Class::Lake,
+                CoverKind::River => CellClass::River,
+                CoverKind::Lake => CellClass::Lake,
                 _ => continue,
             };
             shape.polygon.transformed(to_centres).fill(rect, |run| classes[run].fill(class));
@@ -104,17 +104,17 @@ impl KitWorld {
                 });
             }
         }
-        let cell_at = |(cell, class): (I64Vec2, Class)| {
+        let cell_at = |(cell, class): (I64Vec2, CellClass)| {
             let top_m = Some(tops_m.values[tops_m.rect.index(cell)])
                 .filter(|top_m| !top_m.is_nan() && region.contains(cell))?;
             let (road, ground) = (self.roads.get(&cell), (f64::from(top_m) / self.block_m).round() as i32);
-            Some(Cell {
+            Some(KitCell {
                 level: road.map_or(ground, |road| road.level),
                 class,
                 road: road.map(|road| road.exits),
             })
         };
-        Cells { rect, all: rect.points().zip(classes).map(cell_at).collect() }
+        KitCells { rect, all: rect.points().zip(classes).map(cell_at).collect() }
     }
 
     /// Gives an empty mesh its pieces and its trees. `region` has the cells of all the meshes. Returns false
@@ -142,7 +142,7 @@ impl KitWorld {
         };
         for tree in trees {
             let at = cell_of(tree.point);
-            if let Some(Cell { level, class: Class::Ground, road: None }) = cells.get(at) {
+            if let Some(KitCell { level, class: CellClass::Ground, road: None }) = cells.get(at) {
                 let within = tree.point - at.as_dvec2() - 0.5;
                 let rise = cells.ramp_at(at).map_or(0.0, |side| 0.5 + within.dot(STEPS[side].as_dvec2()));
                 let foot = units.position(tree.point, (f64::from(level) + rise) * self.block_m);
@@ -173,10 +173,10 @@ impl KitWorld {
     }
 }
 
-impl Cell {
+impl KitCell {
     /// Whether the cell shows water. A road that bends over water runs on a causeway.
     fn is_water(self) -> bool {
-        matches!(self.class, Class::River | Class::Lake) && self.road.is_none_or(is_straight)
+        matches!(self.class, CellClass::River | CellClass::Lake) && self.road.is_none_or(is_straight)
     }
 }
 
@@ -184,8 +184,8 @@ fn is_straight(exits: [bool; 4]) -> bool {
     exits == [true, false, true, false] || exits == [false, true, false, true]
 }
 
-impl Cells {
-    fn get(&self, at: I64Vec2) -> Option<Cell> {
+impl KitCells {
+    fn get(&self, at: I64Vec2) -> Option<KitCell> {
         self.rect.contains(at).then(|| self.all[self.rect.index(at)])?
     }
 
@@ -197,7 +197,7 @@ impl Cells {
         (0..4).find(|&side| match cell.road {
             Some(exits) => exits[side] && rises[side] == Some(1),
             None => {
-                let is_open = |cell: Cell| cell.class == Class::Ground && cell.road.is_none();
+                let is_open = |cell: KitCell| cell.class == CellClass::Ground && cell.road.is_none();
                 is_open(cell)
                     && self.get(at + STEPS[side]).is_some_and(is_open)
                     && (0..4).all(|other| rises[other] == Some(i32::from(other == side)))
@@ -209,7 +209,7 @@ impl Cells {
     fn pieces_at(&self, at: I64Vec2, is_mirrored: bool) -> impl Iterator<Item = (PieceKind, i32, usize)> {
         self.get(at).into_iter().flat_map(move |cell| {
             let (kind, facing) = self.top_at(at, cell, is_mirrored);
-            let house = (cell.class == Class::House && cell.road.is_none()).then(|| {
+            let house = (cell.class == CellClass::House && cell.road.is_none()).then(|| {
                 let to_road = (0..4)
                     .find(|&side| self.get(at + STEPS[side]).is_some_and(|beside| beside.road.is_some()));
                 (PieceKind::House, cell.level, to_road.unwrap_or(hash(0, at >> 2) as usize % 4))
@@ -233,18 +233,18 @@ impl Cells {
     }
 
     /// The piece that covers a cell, and the side that its north faces.
-    fn top_at(&self, at: I64Vec2, cell: Cell, is_mirrored: bool) -> (PieceKind, usize) {
-        let is_wet = |side: usize| self.get(at + STEPS[side]).is_some_and(Cell::is_water);
+    fn top_at(&self, at: I64Vec2, cell: KitCell, is_mirrored: bool) -> (PieceKind, usize) {
+        let is_wet = |side: usize| self.get(at + STEPS[side]).is_some_and(KitCell::is_water);
         match (self.ramp_at(at), cell.road, cell.class) {
             (Some(side), Some(_), _) => (PieceKind::RoadRamp, side),
             (Some(side), None, _) => (PieceKind::Ramp, side),
             (None, Some(exits), _) if cell.is_water() => (PieceKind::Bridge, usize::from(exits[1])),
             (None, Some(exits), _) => road_piece(exits, is_mirrored),
-            (None, None, Class::River) => {
+            (None, None, CellClass::River) => {
                 (PieceKind::River, usize::from(is_wet(1) && is_wet(3) || !is_wet(0) && !is_wet(2)))
             }
-            (None, None, Class::Lake) => (PieceKind::Lake, 0),
-            (None, None, Class::Ground | Class::House) => (PieceKind::Ground, 0),
+            (None, None, CellClass::Lake) => (PieceKind::Lake, 0),
+            (None, None, CellClass::Ground | CellClass::House) => (PieceKind::Ground, 0),
         }
     }
 }

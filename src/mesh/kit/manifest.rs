@@ -19,7 +19,7 @@ struct Manifest {
     /// The width of a piece, and the height of a cliff, in the models' units.
     size: Option<f32>,
     height: Option<f32>,
-    pieces: BTreeMap<String, Entry>,
+    pieces: BTreeMap<String, PieceEntry>,
 }
 
 #[derive(Deserialize)]
@@ -27,7 +27,7 @@ struct Manifest {
     untagged,
     expecting = "a file's name in quotes, or a table of `file`, and any of `turn` and `offset`"
 )]
-enum Entry {
+enum PieceEntry {
     File(PathBuf),
     Adjusted(AdjustedEntry),
 }
@@ -44,7 +44,7 @@ struct AdjustedEntry {
     offset: [f32; 3],
 }
 
-impl Entry {
+impl PieceEntry {
     /// The file, and the transform that aligns its model with a cell.
     fn parts(&self) -> (&Path, Mat4) {
         match self {
@@ -90,7 +90,7 @@ pub(super) fn read(given: &Path) -> Result<Kit> {
 
     let (mut pieces, mut files, mut simplified) = (Vec::<Vec<_>>::new(), vec![path.clone()], Vec::new());
     for kind in PieceKind::ALL {
-        let Some((name, transform)) = entries[kind as usize].map(Entry::parts) else {
+        let Some((name, transform)) = entries[kind as usize].map(PieceEntry::parts) else {
             pieces.extend(kind.substitute().map(|other| pieces[other as usize].clone()));
             continue;
         };

@@ -37,6 +37,11 @@ impl Picker {
         self.parallel_distance_m = camera.distance_m.filter(|_| camera.projection.is_parallel());
     }
 
+    #[cfg(test)]
+    pub fn is_pending(&self) -> bool {
+        self.pending.is_some()
+    }
+
     /// Returns the last result without blocking, and starts a new ray if that result is out of date.
     pub fn poll(&mut self, tracer: &mut Tracer, direction: DVec3) -> Result<Option<PickHit>> {
         tracer.queue.poll()?;

@@ -3,7 +3,7 @@
 use glam::UVec2;
 
 use crate::Result;
-use crate::frame::{FrameOutput, stride_for};
+use crate::frame::stride_for;
 use crate::gpu::{Device, Queue};
 
 /// A picture in progress. Its top rows are refined, and the rest are those of the preview, enlarged.
@@ -26,10 +26,6 @@ impl RenderTarget {
         let extent = wgpu::Extent3d { width: size.x, height: size.y, depth_or_array_layers: 1 };
         let (format, usage) = (wgpu::TextureFormat::Rgba8Unorm, wgpu::TextureUsages::COPY_SRC);
         Ok(Self { size, view: device.texture("render target", extent, format, usage, 1)? })
-    }
-
-    pub fn output(&self) -> FrameOutput {
-        FrameOutput::Texture(self.view.texture().clone())
     }
 
     /// Waits for the work on `queue`, which must be of the texture's own device, and returns the texels.

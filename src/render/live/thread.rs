@@ -27,7 +27,7 @@ const PUBLISH_INTERVAL: Duration = Duration::from_millis(120);
 const PICK_TIMEOUT: Duration = Duration::from_millis(60);
 
 pub(crate) struct RenderThread {
-    shared: Arc<Shared>,
+    shared: Arc<ThreadLink>,
     /// The last request, which is not sent again.
     requested: Option<Request>,
     shares_device: bool,
@@ -69,7 +69,7 @@ struct Mailbox {
 }
 
 #[derive(Default)]
-struct Shared {
+struct ThreadLink {
     mailbox: Mutex<Mailbox>,
     changed: Condvar,
     /// The thread holds this while it may submit commands.
@@ -91,7 +91,7 @@ impl RenderThread {
         times: [Duration; 2],
         wake: impl Fn() + Send + 'static,
     ) -> Result<Self> {
-        let (shared, gpu) = (Arc::<Shared>::default(), gpu.clone());
+        let (shared, gpu) = (Arc::<ThreadLink>::default(), gpu.clone());
         let (own, copy_to) = (shared.clone(), (!shares_device).then(|| gpu.device()).transpose()?);
         let thread = std::thread::spawn(move || {
             let opened = if shares_device { Ok(gpu) } else { Gpu::named(&gpu.name()) };
@@ -170,7 +170,7 @@ impl Drop for RenderThread {
 
 /// The thread's own state.
 struct Worker<'a> {
-    shared: &'a Shared,
+    shared: &'a ThreadLink,
     live: LiveRenderer,
     /// The window's device, if that is another one.
     copy_to: Option<Device>,

@@ -12,7 +12,7 @@ use super::value::{NameOrFile, SampleCount, Size, Written};
 use crate::geo::{ZonedSpan, parse_time, system_time, time_zone};
 use crate::palette::parse_color;
 use crate::render::scene::{Camera, Exposure, Projection, Scene, Sky};
-use crate::scenery::{TOWN_NOTICE, looks_like_town};
+use crate::scenery::town_notice;
 use crate::text::read_text;
 use crate::{
     Cache, Colors, Error, Gpu, Import, Legend, Light, Outline, Overlay, Position, Ramp, Result, Scenery, Sun,
@@ -203,8 +203,8 @@ impl Settings {
         let mut notices = Vec::from_iter(self.explain_unused_light());
         let is_bare = terrain.provenance.scenery.is_none()
             && !["colors", "imagery", "relief"].iter().any(|key| self.has(key));
-        if is_bare && looks_like_town(terrain.pyramid())? {
-            notices.push(TOWN_NOTICE.to_owned());
+        if is_bare {
+            notices.extend(town_notice(terrain.pyramid())?);
         }
         if let Some(factor) = self.relief_exaggeration(terrain)?.filter(|&factor| factor > 1.0) {
             notices.push(format!(

@@ -19,7 +19,6 @@ use crate::pyramid::Pyramid;
 use crate::source::{Field, Rect};
 use crate::{Error, Result};
 use ground::BareGround;
-pub(super) use roofs::PitchedRoof;
 
 /// Houses cannot be told from trees on cells larger than this.
 const MAX_CELL_M: f64 = 2.6;
@@ -37,8 +36,7 @@ const TOWN_SHARE: f64 = 0.05;
 const MIN_LEVEL_SHARE: f64 = 0.1;
 const MAX_STREET_SLOPE: f32 = 0.2;
 const TESTED_SIDE: usize = 320;
-pub(crate) const TOWN_NOTICE: &str =
-    "this looks like a town; --colors town gives it upright walls, roofs and trees";
+const TOWN_NOTICE: &str = "this looks like a town; --colors town gives it upright walls, roofs and trees";
 
 #[derive(Default)]
 pub(crate) struct TownObjects {
@@ -154,8 +152,13 @@ pub(crate) fn split_town(
     Ok((build(&ground)?, all))
 }
 
+/// The notice that offers town colours, if they would suit a terrain.
+pub(crate) fn town_notice(surface: &Pyramid) -> Result<Option<String>> {
+    Ok(looks_like_town(surface)?.then(|| TOWN_NOTICE.to_owned()))
+}
+
 /// Whether the middle of a terrain is built up, as only a fine surface model can show.
-pub(crate) fn looks_like_town(surface: &Pyramid) -> Result<bool> {
+fn looks_like_town(surface: &Pyramid) -> Result<bool> {
     let Ok(model) = SurfaceModel::of(surface) else { return Ok(false) };
     let middle = Rect::square((model.samples.end - TESTED_SIDE as i64) / 2, TESTED_SIDE);
     let samples = middle.overlap(model.samples).unwrap_or(model.samples);

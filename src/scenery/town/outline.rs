@@ -21,7 +21,7 @@ const MIN_AREA_M2: f64 = 12.0;
 
 /// A straight stretch of the border, in metres.
 #[derive(Clone, Copy)]
-struct Wall {
+struct WallLine {
     middle: DVec2,
     /// A unit vector.
     along: DVec2,
@@ -87,7 +87,7 @@ fn borders(samples: &[I64Vec2]) -> Vec<Vec<DVec2>> {
 }
 
 /// Splits a ring until each stretch is straight to within `tolerance`, and fits a wall to each.
-fn walls_along(ring: &[DVec2], tolerance: f64) -> Vec<Wall> {
+fn walls_along(ring: &[DVec2], tolerance: f64) -> Vec<WallLine> {
     let farthest = |from: DVec2| {
         (0..ring.len()).max_by(|&a, &b| ring[a].distance(from).total_cmp(&ring[b].distance(from)))
     };
@@ -109,7 +109,7 @@ fn walls_along(ring: &[DVec2], tolerance: f64) -> Vec<Wall> {
                 let doubled: DVec2 =
                     stretch.iter().map(|&point| (point - middle).rotate(point - middle)).sum();
                 let axis = DVec2::from_angle(doubled.to_angle() / 2.0);
-                walls.push(Wall { middle, along: axis * axis.dot(along).signum(), length, end });
+                walls.push(WallLine { middle, along: axis * axis.dot(along).signum(), length, end });
             }
         }
     }
@@ -117,14 +117,14 @@ fn walls_along(ring: &[DVec2], tolerance: f64) -> Vec<Wall> {
 }
 
 /// Turns walls onto the main axes, and merges those that then lie on one line.
-fn squared(walls: Vec<Wall>, axis_rad: f64, cell: f64) -> Vec<Wall> {
-    let merge = |a: Wall, b: Wall| {
+fn squared(walls: Vec<WallLine>, axis_rad: f64, cell: f64) -> Vec<WallLine> {
+    let merge = |a: WallLine, b: WallLine| {
         let is_in_line =
             a.along.dot(b.along) > 0.999 && a.along.perp_dot(b.middle - a.middle).abs() < MIN_OFFSET * cell;
         let length = a.length + b.length;
-        is_in_line.then(|| Wall { middle: a.middle.lerp(b.middle, b.length / length), length, ..b })
+        is_in_line.then(|| WallLine { middle: a.middle.lerp(b.middle, b.length / length), length, ..b })
     };
-    let mut merged = Vec::<Wall>::new();
+    let mut merged = Vec::<WallLine>::new();
     for mut wall in walls {
         let axis = DVec2::from_angle(
             axis_rad + ((wall.along.to_angle() - axis_rad) / FRAC_PI_2).round() * FRAC_PI_2,
@@ -147,7 +147,7 @@ fn squared(walls: Vec<Wall>, axis_rad: f64, cell: f64) -> Vec<Wall> {
 }
 
 /// Where each wall meets the next. Walls that would meet far away are joined by a short one instead.
-fn corners_of(walls: &[Wall], cell: f64) -> Vec<DVec2> {
+fn corners_of(walls: &[WallLine], cell: f64) -> Vec<DVec2> {
     let mut corners = Vec::new();
     for (a, b) in walls.iter().zip(walls.iter().cycle().skip(1)) {
         let meeting =

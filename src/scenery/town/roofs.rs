@@ -7,9 +7,9 @@ use rustc_hash::FxHashSet;
 
 use super::ground::BareGround;
 use super::{Block, MARGIN, outline};
-use crate::geo::cell_of;
 use crate::scenery::Building;
 use crate::scenery::buildings::default_roof_albedo;
+use crate::scenery::pitched_roof::{PitchedRoof, Plane};
 use crate::source::{Rect, hash};
 
 /// A plane grows from a sample whose 3 x 3 neighbours fit one to within this root mean square.
@@ -29,16 +29,6 @@ const TILED_SLOPE: f64 = 0.25;
 /// A roof's planes are known this many samples beyond it, since straight walls may stand there.
 const ROOF_MARGIN: i64 = 3;
 const NO_PLANE: u32 = u32::MAX;
-
-/// The height at a point is `self.0.dot(point.extend(1.0))`.
-#[derive(Clone, Copy)]
-struct Plane(DVec3);
-
-impl Plane {
-    fn height_m(self, point: DVec2) -> f64 {
-        self.0.dot(point.extend(1.0))
-    }
-}
 
 /// The sums of a least-squares fit. Points are measured from `origin`, which keeps the sums small.
 struct PlaneFit {
@@ -61,40 +51,6 @@ impl PlaneFit {
     fn plane(&self) -> Plane {
         let local = self.normal_matrix.inverse() * self.moments;
         Plane(local.with_z(local.z - local.truncate().dot(self.origin)))
-    }
-}
-
-/// The planes of one building's roof, and which of them each sample is on.
-pub(crate) struct PitchedRoof {
-    samples: Rect,
-    plane_of: Vec<u32>,
-    planes: Vec<Plane>,
-    /// The cells of level 0 from one sample to the next.
-    scale: f64,
-    /// The roof is no lower than this, however far its planes are extended.
-    lowest_m: f32,
-    pub mean_m: f32,
-}
-
-impl PitchedRoof {
-    /// The roof's height at a point of the grid, and its rise per cell. Of the planes of the four samples
-    /// around the point, the one nearest to their blend is taken. That makes ridges and valleys straight.
-    pub fn at(&self, point: DVec2) -> (f32, DVec2) {
-        let (first, last) = self.samples.area();
-        let point = point / self.scale;
-        let inside = point.clamp(first, last - 1e-6);
-        let mut blend_m = 0.0;
-        let planes = [(0, 0), (1, 0), (0, 1), (1, 1)].map(|corner| {
-            let sample = cell_of(inside) + I64Vec2::from(corner);
-            let plane = self.planes[self.plane_of[self.samples.index(sample)] as usize];
-            blend_m += (1.0 - (sample.as_dvec2() - inside).abs()).element_product()
-                * plane.height_m(sample.as_dvec2());
-            plane
-        });
-        let distance_m = |plane: Plane| (plane.height_m(point) - blend_m).abs();
-        let nearer = |best, plane| if distance_m(plane) < distance_m(best) { plane } else { best };
-        let plane = planes.into_iter().fold(planes[0], nearer);
-        ((plane.height_m(point) as f32).max(self.lowest_m), plane.0.truncate() / self.scale)
     }
 }
 

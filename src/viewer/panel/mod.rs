@@ -76,7 +76,7 @@ fn saving(ui: &mut Ui, state: &mut AppState, actions: &mut Vec<UiAction>) {
                 .clicked()
                 .then_some(UiAction::ExportMesh),
         );
-        if state.recipe.scenery.block_m.is_some() {
+        if state.settings.scenery.block_m.is_some() {
             ui.checkbox(&mut state.uses_kit, "From modular pieces");
         }
     });

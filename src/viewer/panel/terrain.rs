@@ -5,7 +5,7 @@ use egui::{DragValue, Grid, Ui};
 use super::widgets::{file_field, optional_field};
 use crate::source::TerrainFile;
 use crate::viewer::dialog::FileUse;
-use crate::viewer::loading::Recipe;
+use crate::viewer::loading::TerrainSettings;
 use crate::viewer::state::AppState;
 
 const DEFAULT_STEMS_PER_HA: f64 = 400.0;
@@ -13,7 +13,9 @@ const DEFAULT_STEMS_PER_HA: f64 = 400.0;
 /// `path` is the text of the field for the terrain's file.
 pub(super) fn show(ui: &mut Ui, state: &mut AppState, path: &mut String) {
     file_field(ui, state, FileUse::Terrain, path, "Or drop a file, or type its path");
-    let (Some(loaded), Recipe { scenery, fractal }) = (&state.loaded, &mut state.recipe) else { return };
+    let (Some(loaded), TerrainSettings { scenery, fractal }) = (&state.loaded, &mut state.settings) else {
+        return;
+    };
     optional_field(ui, "Woods", &mut scenery.woods_per_ha, DEFAULT_STEMS_PER_HA, |stems| {
         DragValue::new(stems).range(1.0..=5000.0).speed(5.0).suffix(" trees a hectare")
     });

@@ -128,16 +128,15 @@ impl LiveRenderer {
         // Resizing discards the hits. So while only the lighting changes, the size stays unless a preview
         // was far too slow.
         let unlit_scene = without_lighting(scene);
-        let keeps_size = self.is_fast_enough()
-            && self.hits.as_ref().is_some_and(|(key, _)| key.unlit_scene == unlit_scene);
-        let size = match keeps_size {
-            true => self.preview.size,
-            false => self.resolution.size_for(UVec2::new(scene.width, scene.height)),
-        };
+        if !self.is_fast_enough() || self.hits.as_ref().is_none_or(|(key, _)| key.unlit_scene != unlit_scene)
+        {
+            let size = self.resolution.size_for(UVec2::new(scene.width, scene.height));
+            self.preview.resize(self.tracer.device(), size)?;
+        }
 
-        let started = Instant::now();
+        let (started, size) = (Instant::now(), self.preview.size);
         observer.look(&Scene { width: size.x, height: size.y, ..scene.clone() })?;
-        let frame = describe_frame(&self.tracer.gpu, observer, debug_view)?;
+        let frame = self.describe_frame(observer, debug_view, self.preview.view.texture().clone())?;
         let look = observer.last_look()?;
         let nodes = look.selection.visible().map(|key| (frame.tree.node_of(key), key)).collect();
         let key = HitsKey { unlit_scene, size, eye_height_m: look.plan.view.eye_height_m, nodes };
@@ -149,18 +148,14 @@ impl LiveRenderer {
         let hits = self.hits.insert(reused.unwrap_or((key, Hits::traced()))).1.clone();
 
         let selection_time = started.elapsed();
-        let sampling = Sampling::Uniform(1);
-        let frame = FrameDescriptor {
+        let mut run = Run::new(FrameDescriptor {
             hits,
             may_fuse: has_new_hits,
-            sampling,
+            sampling: Sampling::Uniform(1),
             indirect: None,
             is_preview: true,
             ..frame
-        };
-        self.pick_in(observer, &frame)?;
-        self.preview.resize(self.tracer.device(), size)?;
-        let mut run = Run::new(FrameDescriptor { output: self.preview.output(), ..frame });
+        });
         while !run.is_recorded() {
             run.advance(&mut self.tracer, &mut |_| {})?;
         }
@@ -201,11 +196,20 @@ impl LiveRenderer {
         Ok(())
     }
 
-    /// Makes a frame of the observer's last look the one that picking uses.
-    fn pick_in(&mut self, observer: &Observer, frame: &FrameDescriptor) -> Result<()> {
+    /// Describes a frame that draws the observer's last look into `target`. Picking uses that frame from now
+    /// on.
+    fn describe_frame(
+        &mut self,
+        observer: &Observer,
+        debug_view: DebugView,
+        target: wgpu::Texture,
+    ) -> Result<FrameDescriptor> {
+        let mut frame = observer.frame(&self.tracer.gpu, tile_count(observer))?;
+        (frame.output, frame.keeps_layers) = (FrameOutput::Texture(target), false);
+        (frame.debug_view, frame.features.has_debug_view) = (debug_view as u32, debug_view != DebugView::Off);
         let look = observer.last_look()?;
         self.picker.set_frame(frame.clone(), look.plan.view.clone(), &look.scene.camera);
-        Ok(())
+        Ok(frame)
     }
 
     /// Refines the picture of the last preview's scene. It takes at least one step, and stops at `deadline`.
@@ -225,13 +229,14 @@ impl LiveRenderer {
             Some(run) => run,
             None => {
                 is_final = self.refined_rows > 0 && observer.is_settled();
-                let mut frame = describe_frame(&self.tracer.gpu, observer, debug_view)?;
-                if !is_final || debug_view != DebugView::Off {
-                    (frame.indirect, frame.sampling) = (None, Sampling::Uniform(1));
-                }
-                self.pick_in(observer, &frame)?;
                 self.full.resize(self.tracer.device(), UVec2::new(scene.width, scene.height))?;
-                Run::new(FrameDescriptor { output: self.full.output(), ..frame })
+                let frame = self.describe_frame(observer, debug_view, self.full.view.texture().clone())?;
+                let has_all_samples = is_final && debug_view == DebugView::Off;
+                Run::new(FrameDescriptor {
+                    indirect: frame.indirect.clone().filter(|_| has_all_samples),
+                    sampling: if has_all_samples { frame.sampling } else { Sampling::Uniform(1) },
+                    ..frame
+                })
             }
         };
         loop {
@@ -258,14 +263,6 @@ impl LiveRenderer {
     pub fn pick(&mut self, direction: DVec3) -> Result<Option<PickHit>> {
         self.picker.pick(&mut self.tracer, direction)
     }
-}
-
-/// Describes a frame of the observer's last look, which has no output yet.
-fn describe_frame(gpu: &Gpu, observer: &Observer, debug_view: DebugView) -> Result<FrameDescriptor> {
-    let mut frame = observer.frame(gpu, tile_count(observer))?;
-    (frame.output, frame.keeps_layers) = (FrameOutput::None, false);
-    (frame.debug_view, frame.features.has_debug_view) = (debug_view as u32, debug_view != DebugView::Off);
-    Ok(frame)
 }
 
 /// Resets the settings that affect only shading, so that scenes with the same primary hits compare equal.

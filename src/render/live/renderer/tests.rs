@@ -116,7 +116,12 @@ fn previews_and_polled_picks_never_drain_the_queue() {
         live.preview(&mut observer, &scene, DebugView::Off).unwrap();
         live.poll_pick(forward).unwrap();
     }
-    let polled = live.poll_pick(forward).unwrap().unwrap();
+    let polled = loop {
+        match live.poll_pick(forward).unwrap() {
+            hit if !live.picker.is_pending() => break hit.unwrap(),
+            _ => std::thread::yield_now(),
+        }
+    };
     assert_eq!(live.tracer.queue.drains, 0);
     assert!(polled.point.distance(blocking.point) < 1.0, "{polled:?} and {blocking:?}");
 }
