@@ -31,6 +31,8 @@ mod budget;
 
 mod parallel;
 
+mod memo;
+
 mod draft;
 
 mod units;
@@ -57,6 +59,8 @@ mod terrain;
 
 mod output;
 
+mod annotation;
+
 mod mesh;
 
 mod residency;
@@ -72,18 +76,20 @@ mod sunlight;
 #[cfg(feature = "viewer")]
 mod viewer;
 
+pub use annotation::{Annotations, Drawing};
 pub use draft::Draft;
 pub use error::{Error, Result};
 pub use geo::{Height, North, Place, Position, Sun};
 pub use gpu::Gpu;
 pub use mesh::{Kit, Mesh, MeshFormat, Meshing, Tiled};
 pub use monitor::Monitor;
+pub use output::Font;
 pub use overlay::Overlay;
 pub use paging::{Listener, LoadedTile, Move, TileId};
 pub use palette::{Colors, Legend, Ramp};
 pub use render::{
-    Animation, Camera, Exposure, Format, Layer, Light, Observer, PassCost, Picture, Precision, Projection,
-    Renderer, Scene, Settings, Sky, Stats,
+    Animation, Camera, Exposure, FilmFormat, Format, Layer, Light, Observer, PassCost, Picture, Precision,
+    Projection, Renderer, Scene, Settings, Sky, Stats,
 };
 pub use scenery::Scenery;
 pub use source::{

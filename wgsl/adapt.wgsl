@@ -2,7 +2,7 @@
 // where the colour is constant or changes linearly, so contrast is measured by second differences.
 //
 // #import dispatch: pixel_index, assign_pixel
-// #import frame: frame
+// #import frame: IS_SLAB, frame
 // #import gbuffer: FIRST_COLOR, SAMPLE_COUNT, load_at, store
 // #import job: job, pixel
 // #export adapt
@@ -12,6 +12,7 @@ const FEW_SAMPLES = 5u;
 const MANY_SAMPLES = 9u;
 const SLIGHT_CONTRAST = 24.0 / 255.0;
 const STRONG_CONTRAST = 180.0 / 255.0;
+const FLOOR_CONTRAST = 2.0 / 255.0;
 
 // The colour of the first sample of the pixel at `offset` from this one, clamped to the strip.
 fn first_color(offset: vec2i) -> vec4f {
@@ -26,8 +27,10 @@ fn adapt(@builtin(workgroup_id) group: vec3u, @builtin(local_invocation_index) l
     let across = first_color(vec2(-1, 0)) + first_color(vec2(1, 0)) - twice;
     let down = first_color(vec2(0, -1)) + first_color(vec2(0, 1)) - twice;
     let contrast = sqrt((dot(across, across) + dot(down, down)) / 3.0);
-    let count =
+    var count =
         select(select(1u, FEW_SAMPLES, contrast > SLIGHT_CONTRAST), MANY_SAMPLES, contrast > STRONG_CONTRAST);
+    // On a slab's plain floor, which is black here, even slight noise in the penumbra would show.
+    if IS_SLAB && all(twice.rgb == vec3(0.0)) && contrast > FLOOR_CONTRAST { count = MANY_SAMPLES; }
 
     // A strip's first and last rows are an apron, traced only to serve as neighbours, unless they are the
     // picture's own first or last row.

@@ -85,7 +85,7 @@ fn reflected_by_water(camera: CameraRay) -> CameraRay {
 // This sample's tilt, from a triangular distribution. A single sample is not tilted, as it would be all
 // noise.
 fn ripple_tilt() -> f32 {
-    let quantile = 2.0 * fract(job.ripple_phase + pixel_noise()) - 1.0;
+    let quantile = 2.0 * fract(job.sample_phase + pixel_noise()) - 1.0;
     let tilt = sqrt(6.0) * frame.ripple_rad * sign(quantile) * (1.0 - sqrt(1.0 - abs(quantile)));
     return select(tilt, 0.0, job.sample_count == 1u);
 }

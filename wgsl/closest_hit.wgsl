@@ -1,6 +1,6 @@
 // The rule by which a camera ray meets one patch and its prism, and the hit that it records.
 //
-// #import frame: IS_DRAPED, HAS_OBJECTS, IS_OF_BLOCKS, frame
+// #import frame: IS_DRAPED, HAS_OBJECTS, IS_OF_BLOCKS, IS_SLAB, frame
 // #import gbuffer: Hit, GROUND, TOP, SIDE, UNDERSIDE
 // #import patch: FAR, PatchProfile, first_root
 // #import prism: PrismProfile
@@ -25,7 +25,7 @@ fn intersect_patch(profile: PatchProfile, prism: PrismProfile, entry: f32, lengt
         s = intersect_prism(with_boughs(prism, rise_m, entry), profile, rise_m, profile.slope - slope, s);
     }
     if IS_DRAPED { closing_rate = slope + 2.0 * s * (profile.quadratic - ray.bend); }
-    if IS_OF_BLOCKS { entry_depth_m = depth_m; }
+    if IS_OF_BLOCKS || IS_SLAB { entry_depth_m = depth_m; }
     closest_hit.distance_m = entry + s;
     return s <= length;
 }

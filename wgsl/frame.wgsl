@@ -4,7 +4,7 @@
 //
 // #export HAS_WATER, IS_DRAPED, HAS_OBJECTS, IS_OF_BLOCKS, IS_CUT_OUT, IS_STUDIO, IS_RELIEF, HAS_WIDE_SUN
 // #export HAS_TRACED_AMBIENT, HAS_AIR_SHADOWS, HAS_DEBUG_VIEW, LEVELS, OUTLINES, STEPS, SUN_VISIBILITY
-// #export frame_uniform, frame, bare_horizon
+// #export IS_SLAB, HAS_CONTOURS, frame_uniform, frame, bare_horizon
 
 struct Frame {
     // The camera's axes in (east, north, up). `right` and `down` are one pixel long, which is in metres for a
@@ -90,7 +90,7 @@ struct Frame {
     air_shadow_reach_m: f32,
     // The share of the haze's light that a shadow removes.
     air_shadow_strength: f32,
-    // The rest is for `ground_texture.wgsl`. The root's first sample and the size of a cell, in texture
+    // The next are for `ground_texture.wgsl`. The root's first sample and the size of a cell, in texture
     // space.
     texture_origin: vec2u,
     texture_cell: vec2u,
@@ -99,6 +99,24 @@ struct Frame {
     grain_texels: f32,
     // 1 far north of the equator and -1 far south of it, where slopes that face the pole are the coldest.
     northness: f32,
+    // If HAS_CONTOURS: the height between the lines, their colour in linear light, and their width.
+    contour_interval_m: f32,
+    contour_color: vec3f,
+    contour_width_px: f32,
+    // The rest applies if IS_SLAB. The floor's colour as the pixels encode it, with an alpha of 1, or of 0 if
+    // the floor is transparent.
+    floor_color: vec4f,
+    // In linear light.
+    wall_color: vec3f,
+    // The error that shadow rays from the floor and the walls accept in a tile.
+    slab_error_m: f32,
+    // The rectangle around the slab, in cells from `eye_anchor`.
+    slab_corner: vec2f,
+    slab_size: vec2f,
+    // The cells that the floor's occlusion map covers, around the centre of that rectangle.
+    floor_map_size: vec2f,
+    // The number of edges in the outline's tree, or 0 if the slab is the whole rectangle.
+    slab_edges: u32,
 }
 
 // Each feature is a pipeline constant, so that a kernel contains only the code that its frame needs.
@@ -110,6 +128,9 @@ override HAS_OBJECTS = false;
 override IS_OF_BLOCKS = false;
 // Whether the terrain stands alone, with no sky and nothing around it.
 override IS_CUT_OUT = false;
+// Whether only a part of the terrain is shown, as `slab.wgsl` describes. It implies IS_CUT_OUT.
+override IS_SLAB = false;
+override HAS_CONTOURS = false;
 // Whether the light is the studio's: a white sun and an even white sky, with no air.
 override IS_STUDIO = false;
 // Whether the picture shows only the light, in grey, with open and level ground as white.

@@ -5,7 +5,7 @@
 // #import camera: PROJECTION, PINHOLE, camera_ray
 // #import daylight: load_light_uniforms
 // #import dispatch: assign_pixel, end_pass
-// #import gbuffer: UNFINISHED, miss, is_miss
+// #import gbuffer: UNFINISHED, miss, is_miss, is_floor_hit
 // #import hit_patch: HitPatch, load_hit_patch
 // #import primary: trace_camera_ray
 // #import shade: add_sample
@@ -23,7 +23,7 @@ fn fused(@builtin(workgroup_id) group: vec3u, @builtin(local_invocation_index) l
     var hit = trace_camera_ray(camera, first.t, first.mip);
     var is_finished = hit.node != UNFINISHED;
     let hit_patch = load_hit_patch(hit.node, hit.pos);
-    if !is_miss(hit) {
+    if !is_miss(hit) || is_floor_hit(hit) {
         is_finished = trace_to_sun(camera, hit, hit_patch).is_finished;
         hit.visibility = sun_visibility();
     }

@@ -2,12 +2,13 @@
 // more *channels*, which are arrays with one word per pixel. A frame allocates channels only up to the last
 // that it uses, so the rarely used ones come last.
 //
-// #import frame: HAS_WATER, HAS_OBJECTS, IS_OF_BLOCKS
+// #import frame: HAS_WATER, HAS_OBJECTS, IS_OF_BLOCKS, IS_SLAB
 // #import job: job, index
 // #import storage: gbuffer_word, set_gbuffer_word
 // #export DISTANCE_M, BEAM, VISIBILITY, FILM, FIRST_COLOR, SAMPLE_COUNT, WORK_LIST, CLOSING_RATE, DRAPE_COLOR
 // #export STAGE, PAUSED_RAY, Hit, SKY, UNFINISHED, GROUND, TOP, SIDE, UNDERSIDE, load_at, store_at, load
 // #export store, load_f32, store_f32, load_pair, store_pair, miss, load_hit, store_hit, is_water_hit, is_miss
+// #export WALL, FLOOR, is_wall_hit, is_floor_hit
 
 // The index of each field's channel. `Hit` explains the fields of the hit record.
 const DISTANCE_M = 0u;
@@ -26,6 +27,8 @@ const SAMPLE_COUNT = 10u;
 const WORK_LIST = 11u;
 const FACE = 12u;
 const ABOVE_PATCH_M = 13u;
+// A hit on a wall has no use for that channel, and keeps the wall's normal there.
+const OUTWARD = ABOVE_PATCH_M;
 // How fast the ray approached the ground at its hit, in height per metre along the ray.
 const CLOSING_RATE = 14u;
 const DRAPE_COLOR = 15u;
@@ -44,9 +47,11 @@ struct Hit {
     // The position in the node's own cells. It is strictly inside a patch.
     pos: vec2f,
     visibility: f32,
-    // With objects or blocks: the face that was hit, and the hit's height above the patch.
+    // With objects, blocks or a slab: the face that was hit, and the hit's height above the patch.
     face: u32,
     above_patch_m: f32,
+    // For a WALL, its unit normal on the grid, packed by `pack2x16snorm`.
+    outward: u32,
 }
 
 const SKY = 0xffffffffu;
@@ -58,6 +63,9 @@ const GROUND = 0u;
 const TOP = 1u;
 const SIDE = 2u;
 const UNDERSIDE = 3u;
+// A slab's wall, and the floor under it. The floor is no terrain, so a hit on it also counts as a miss.
+const WALL = 4u;
+const FLOOR = 5u;
 
 fn load_at(element: u32, field: u32) -> u32 {
     return gbuffer_word(field * job.channel_words + element);
@@ -94,16 +102,18 @@ fn store_pair(field: u32, pair: vec2f) {
 }
 
 fn miss() -> Hit {
-    return Hit(0.0, SKY, vec2(0.0), 0.0, GROUND, 0.0);
+    return Hit(0.0, SKY, vec2(0.0), 0.0, GROUND, 0.0, 0u);
 }
 
 // The compiler drops the loads of fields that the caller does not use.
 fn load_hit() -> Hit {
-    var hit = Hit(load_f32(DISTANCE_M), load(NODE), load_pair(POSITION), load_f32(VISIBILITY), GROUND, 0.0);
-    if HAS_OBJECTS || IS_OF_BLOCKS {
+    var hit =
+        Hit(load_f32(DISTANCE_M), load(NODE), load_pair(POSITION), load_f32(VISIBILITY), GROUND, 0.0, 0u);
+    if HAS_OBJECTS || IS_OF_BLOCKS || IS_SLAB {
         hit.face = load(FACE);
-        hit.above_patch_m = load_f32(ABOVE_PATCH_M);
+        hit.above_patch_m = select(load_f32(ABOVE_PATCH_M), 0.0, is_wall_hit(hit));
     }
+    if IS_SLAB { hit.outward = load(OUTWARD); }
     return hit;
 }
 
@@ -112,10 +122,19 @@ fn store_hit(hit: Hit) {
     store_f32(DISTANCE_M, hit.distance_m);
     store(NODE, hit.node);
     store_pair(POSITION, hit.pos);
-    if HAS_OBJECTS || IS_OF_BLOCKS {
+    if HAS_OBJECTS || IS_OF_BLOCKS || IS_SLAB {
         store(FACE, hit.face);
         store_f32(ABOVE_PATCH_M, hit.above_patch_m);
     }
+    if is_wall_hit(hit) { store(OUTWARD, hit.outward); }
+}
+
+fn is_wall_hit(hit: Hit) -> bool {
+    return IS_SLAB && hit.face == WALL;
+}
+
+fn is_floor_hit(hit: Hit) -> bool {
+    return IS_SLAB && hit.face == FLOOR;
 }
 
 fn is_water_hit(hit: Hit) -> bool {

@@ -7,23 +7,28 @@
 // #import atlas: TILE_CELLS
 // #import dispatch: is_resuming
 // #import feedback: request_tile
-// #import frame: HAS_OBJECTS, IS_OF_BLOCKS, frame, bare_horizon
-// #import gbuffer: PAUSED_RAY, Hit, GROUND, SIDE, load_f32, load_pair, store_pair, is_water_hit
+// #import frame: HAS_WATER, HAS_OBJECTS, IS_OF_BLOCKS, IS_SLAB, frame, bare_horizon
+// #import gbuffer: PAUSED_RAY, Hit, GROUND, SIDE, load_f32, load_pair, store_pair
 // #import hit_patch: HitPatch
-// #import horizon_ray: NEAR_CELLS, Receiver, LodSeam, receiver, seam, starts_on_water, stop_slope
+// #import horizon_ray: NEAR_CELLS, Receiver, LodSeam, receiver, seam, starts_off_ground, stop_slope
 // #import job: CAN_PAUSE
 // #import patch: patch_profile, first_root
 // #import prism: prism_at, nearest_edge_normal
 // #import quadtree: ABSENT, cell_size
 // #import ray: ray, init_ray, t_range_over_grid
+// #import slab: Span, next_span, has_spent_outline_steps
 // #import storage: node_at
-// #import traversal: NodeRef, PAUSED, ENTRY_MIP, missing_node, node_ref, root_node, traverse
-// #export PassStatus, trace_horizon, spawn_horizon_ray, spawn_horizon_ray_on_water
+// #import traversal: NodeRef, TraversalResult, PAUSED, REACHED_END, ENTRY_MIP, missing_node, node_ref
+// #import traversal: root_node, traverse
+// #export PassStatus, sees_only_slab, trace_horizon, spawn_horizon_ray, spawn_horizon_ray_off_ground
 
 // A ray that starts on a prism starts this far above it, because the heights of roofs are rounded.
 const CLEARANCE_M = 0.02;
 // Sunlight reaches this far into a crown.
 const FOLIAGE_BIAS_M = 1.2;
+
+// Whether the ray ignores the terrain outside the slab, as those from its walls and its floor do.
+var<private> sees_only_slab: bool;
 
 // The arguments for `end_pass`.
 struct PassStatus {
@@ -41,16 +46,47 @@ fn trace_horizon(hit: Hit, origin_node: NodeRef, least_m: f32) -> PassStatus {
     var t_range = vec2(
         from_m, min(t_range_over_grid(frame.extent).y, max_distance_below(receiver.max_caster_height_m)),
     );
-    let cannot_start = CAN_PAUSE && !is_resuming && !is_water_hit(hit) && node_at(hit.node).slot == ABSENT;
+    let cannot_start = CAN_PAUSE && !is_resuming && !starts_off_ground && node_at(hit.node).slot == ABSENT;
     if CAN_PAUSE && is_resuming { t_range = restore_paused_ray(); }
     if is_resuming || from_m > 0.0 { first = root_node(); }
     if ray.slope >= stop_slope || cannot_start { t_range.y = 0.0; }
 
-    let result = traverse(t_range, first, ENTRY_MIP);
+    var result: TraversalResult;
+    if IS_SLAB {
+        result = traverse_spans(t_range, first);
+    } else {
+        result = traverse(t_range, first, ENTRY_MIP);
+    }
     let is_finished = result.status != PAUSED && !cannot_start;
     if !is_finished { request_tile(select(missing_node, hit.node, cannot_start)); }
     if CAN_PAUSE && result.status == PAUSED { save_paused_ray(vec2(result.cursor.t, t_range.y)); }
     return PassStatus(is_finished, result.status == PAUSED);
+}
+
+// As `traverse`, but only over the slab if the ray `sees_only_slab`. Other rays have one span, so that the
+// kernel needs just one copy of the traversal.
+fn traverse_spans(t_range: vec2f, first: NodeRef) -> TraversalResult {
+    let flip = select(vec2(1.0), vec2(-1.0), ray.mirrored);
+    let start = vec2f(vec2i(flip) * ray.anchor - frame.eye_anchor) + flip * ray.offset;
+    var result: TraversalResult;
+    var left = t_range;
+    loop {
+        var span = Span(left.x, left.y, true, vec2(0.0));
+        if sees_only_slab {
+            span = next_span(start, flip * ray.velocity, left);
+            // Water fills the slab up to its walls.
+            if HAS_WATER && span.entry < span.exit {
+                ray.slope = max(ray.slope, (frame.water_m - ray.height_m) / max(span.entry, 1e-6));
+            }
+        }
+        result = traverse(vec2(span.entry, span.exit), first, ENTRY_MIP);
+        left.x = span.exit;
+        if result.status != REACHED_END || span.is_last { break; }
+        result.status = PAUSED;
+        result.cursor.t = left.x;
+        if has_spent_outline_steps() { break; }
+    }
+    return result;
 }
 
 // Saves the ray's state, so that it can go on over `t_range` even if the tile that it started from is
@@ -128,20 +164,22 @@ fn spawn_horizon_ray(hit: Hit, hit_patch: HitPatch, aimed_velocity: vec2f, min_s
     return root_node();
 }
 
-// As `spawn_horizon_ray`, for a point on the water at `anchor + offset`. There may be no ground under it.
-fn spawn_horizon_ray_on_water(
+// As `spawn_horizon_ray`, for a point at `anchor + offset` that may have no ground under it. The ray accepts
+// tiles whose error is up to `tolerance_m`.
+fn spawn_horizon_ray_off_ground(
     anchor: vec2i,
     offset: vec2f,
+    height_m: f32,
     velocity: vec2f,
     min_slope: f32,
-    pixel_m: f32,
+    tolerance_m: f32,
 ) -> NodeRef {
     receiver = Receiver(
-        frame.water_m, 0.0, 0.0, 0, 0.0, pixel_m / frame.exaggeration, 2.0 * pixel_m, frame.top_m, 0.0,
+        height_m, 0.0, 0.0, 0, 0.0, tolerance_m / frame.exaggeration, 2.0 * tolerance_m, frame.top_m, 0.0,
     );
     seam = LodSeam(0, 0.0, -1.0, 0.0);
-    starts_on_water = true;
-    init_ray(false, anchor, offset, velocity, frame.water_m, max(min_slope, 0.0), frame.bend);
+    starts_off_ground = true;
+    init_ray(false, anchor, offset, velocity, height_m, min_slope, frame.bend);
     return root_node();
 }
 

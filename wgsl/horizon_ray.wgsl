@@ -1,13 +1,13 @@
 // The state of a horizon ray, and the rules by which it chooses tiles and is raised over patches. Here t is
 // the horizontal distance in metres from the ray's origin.
 //
-// #import frame: HAS_WATER, HAS_OBJECTS, IS_OF_BLOCKS, frame
+// #import frame: HAS_WATER, HAS_OBJECTS, IS_OF_BLOCKS, IS_SLAB, frame
 // #import patch: FAR, PatchProfile, max_sight_slope
 // #import prism: PrismProfile
 // #import quadtree: LEAF, NO_SURFACE
 // #import ray: ray
 // #import storage: node_at
-// #export NEAR_CELLS, Receiver, LodSeam, receiver, seam, starts_on_water, stop_slope, foliage_gap_slope
+// #export NEAR_CELLS, Receiver, LodSeam, receiver, seam, starts_off_ground, stop_slope, foliage_gap_slope
 // #export error_per_m, horizon_distance_m, caster_children, begin_horizon_segment, raise_over_patch
 
 // The radius of a ray's *near field*, in cells of the tile that it starts on. Within it, the ray uses no tile
@@ -55,7 +55,8 @@ struct LodSeam {
 
 var<private> receiver: Receiver;
 var<private> seam: LodSeam;
-var<private> starts_on_water: bool;
+// Whether the ray starts on water, or on a slab's wall or floor.
+var<private> starts_off_ground: bool;
 // The ray stops once its slope reaches this. The caller sets this variable and the next two.
 var<private> stop_slope: f32;
 // The ray passes under foliage whose underside is seen at this slope or above.
@@ -102,8 +103,8 @@ fn raise_over_patch(profile: PatchProfile, prism: PrismProfile, entry: f32, leng
     // The patch's height above the ray's origin where the ray enters it, less the earth's curvature.
     var patch_height_m =
         (profile.base_m - receiver.base_m) + (profile.rise_m - receiver.rise_m) - ray.bend * entry * entry;
-    // The first patch's height is known exactly, unless the ray starts on water or beside a block.
-    let starts_off_patch = IS_OF_BLOCKS || (HAS_WATER && starts_on_water);
+    // The first patch's height is known exactly, unless the ray starts off the ground or beside a block.
+    let starts_off_patch = IS_OF_BLOCKS || ((HAS_WATER || IS_SLAB) && starts_off_ground);
     let first_height_m = select(-receiver.origin_offset_m, min(patch_height_m, 0.0), starts_off_patch);
     patch_height_m = select(patch_height_m, first_height_m, entry == 0.0);
     // A crack between levels is not a cliff, so the whole ray is lifted over it and keeps its slope.

@@ -44,8 +44,8 @@ struct Job {
     max_jitter: f32,
     // Whether the stage works on the ray that water reflects, and not on the camera ray itself.
     is_reflection: u32,
-    // A number from 0 to 1 that chooses the ripple's tilt. A pixel's samples spread it evenly.
-    ripple_phase: f32,
+    // A number from 0 to 1 that a pixel's samples spread evenly, as for the tilt of ripples.
+    sample_phase: f32,
     // The debug view to show, if HAS_DEBUG_VIEW.
     debug_view: u32,
     // Previews may fall back this many levels while a page of the drape loads.

@@ -6,17 +6,18 @@
 // #import daylight: air_densities, lut_texels, sun_irradiance, sky_radiance, sky_irradiance
 // #import daylight: reference_irradiance
 // #import frame: HAS_WATER, IS_CUT_OUT, IS_STUDIO, IS_RELIEF, HAS_WIDE_SUN, HAS_TRACED_AMBIENT
-// #import frame: HAS_AIR_SHADOWS, frame
-// #import gbuffer: Hit, UNFINISHED, is_water_hit
+// #import frame: HAS_AIR_SHADOWS, IS_SLAB, HAS_CONTOURS, frame
+// #import gbuffer: Hit, UNFINISHED, is_water_hit, is_floor_hit
 // #import haze: haze_transmittance
 // #import hit_patch: HitPatch
 // #import job: HAS_REFLECTIONS, job, pixel, is_reflection
 // #import material: seen_along, level_shading, open_shading, with_wide_sun, sample_slice
 // #import patch: FAR
 // #import shading_point: ShadingPoint
-// #import terrain_color: COLORS, PLAIN
+// #import slab: floor_occlusion_at
+// #import terrain_color: COLORS, PLAIN, white_albedo
 // #import water: water_reflectance, reflected_sky_sine, glint
-// #export radiance_along, ambient_fill
+// #export radiance_along, has_haze, ambient_fill
 
 struct LightSample {
     // Premultiplied by the coverage, which is below 1 only if IS_CUT_OUT. If HAS_REFLECTIONS, it lacks what
@@ -41,7 +42,8 @@ fn radiance_along(camera: CameraRay, hit: Hit, hit_patch: HitPatch) -> LightSamp
     }
     let shading = seen.shading;
     let is_sky = seen.distance_m >= FAR;
-    if IS_RELIEF && is_sky { return LightSample(vec3(1.0), 1.0, vec3(0.0), vec2(0.0)); }
+    if is_floor_hit(hit) { return LightSample(vec3(0.0), floor_darkening(camera, hit), vec3(0.0), vec2(0.0)); }
+    if IS_RELIEF && is_sky && !IS_SLAB { return LightSample(vec3(1.0), 1.0, vec3(0.0), vec2(0.0)); }
     if IS_CUT_OUT && is_sky { return LightSample(vec3(0.0), 0.0, vec3(0.0), vec2(0.0)); }
 
     let cos_azimuth = dot(direction.xy, frame.sun_bearing) / max(length(direction.xy), 1e-6);
@@ -62,8 +64,9 @@ fn radiance_along(camera: CameraRay, hit: Hit, hit_patch: HitPatch) -> LightSamp
         // form.
         let limit = white * mix(1.0, shading.normal.z, 0.35);
         irradiance = min(irradiance, limit);
-        let grey = luminance(irradiance) / max(luminance(white), 1e-9);
-        return LightSample(vec3(grey), 1.0, vec3(0.0), irradiances);
+        var grey = vec3(luminance(irradiance) / max(luminance(white), 1e-9));
+        if HAS_CONTOURS { grey *= mix(1.0, luminance(frame.contour_color), seen.contour); }
+        return LightSample(grey, 1.0, vec3(0.0), irradiances);
     }
     // A plain map shows the relief alone, without the warmth of the sun and the blue of the sky.
     if PROJECTION == TOP_VIEW && COLORS == PLAIN && !IS_STUDIO { irradiance = vec3(luminance(irradiance)); }
@@ -71,6 +74,9 @@ fn radiance_along(camera: CameraRay, hit: Hit, hit_patch: HitPatch) -> LightSamp
     let from_bumps = sun * direct_share(shading, shading.terminator_factor) * (shading.bump_factor - 1.0);
     let detail = (shading.albedo_detail * (irradiance + from_bumps) + shading.albedo * from_bumps) / PI;
     var radiance = shading.albedo / PI * irradiance + detail;
+    if HAS_CONTOURS {
+        radiance = mix(radiance, white_albedo() * frame.contour_color / PI * irradiance, seen.contour);
+    }
     // The share of the result that this ray contributes to its sample.
     var weight = 1.0;
     if HAS_WATER {
@@ -87,7 +93,7 @@ fn radiance_along(camera: CameraRay, hit: Hit, hit_patch: HitPatch) -> LightSamp
             radiance += sun * shading.visibility * glint(direction) / weight;
         }
     }
-    if PROJECTION >= PARALLEL { return LightSample(weight * radiance, 1.0, detail, irradiances); }
+    if !has_haze() { return LightSample(weight * radiance, 1.0, detail, irradiances); }
 
     // Toward the view distance, the ground fades into the sky behind it.
     let fade = select(smoothstep(0.6, 1.0, seen.distance_m / frame.view_distance_m), 1.0, is_sky);
@@ -108,6 +114,22 @@ fn radiance_along(camera: CameraRay, hit: Hit, hit_patch: HitPatch) -> LightSamp
     return LightSample(weight * coverage * hazed, coverage, coverage * clearness * detail, irradiances);
 }
 
+// A slab is shown as a model on a table, which is too small for haze.
+fn has_haze() -> bool {
+    return PROJECTION < PARALLEL && !IS_SLAB;
+}
+
+// The floor is a shadow catcher: it shows only the share of its light that the slab takes away, as black of
+// that opacity. `shade.wgsl` puts the floor's colour behind it.
+fn floor_darkening(camera: CameraRay, hit: Hit) -> f32 {
+    let open = open_shading(vec3(0.0), frame.to_sun.z);
+    let sun = luminance(sun_irradiance(altitude_km_of(frame.floor_m), frame.to_sun.z)) * direct_share(open, 1.0);
+    // A bright floor and the walls light each other, which no ray here follows.
+    let ambient = ambient_fill() * luminance(sky_irradiance(UP)) + 0.25 * sun;
+    let occlusion = floor_occlusion_at(camera.offset + camera.velocity * hit.distance_m);
+    return saturate((sun * (1.0 - hit.visibility) + ambient * occlusion) / max(sun + ambient, 1e-9));
+}
+
 // The sun's irradiance on a surface, as a share of that on a face turned to it.
 fn direct_share(shading: ShadingPoint, factor: f32) -> f32 {
     // A narrow sun that has partly risen over a slope lights it, even while the centre of its disc is hidden.
@@ -123,11 +145,11 @@ fn ambient_on(shading: ShadingPoint, has_probes: bool) -> vec3f {
     return shading.ambient_factor * sky_irradiance(shading.normal);
 }
 
-// A factor on ambient light, for the picture's sake. Parallel projections have no haze to brighten their
-// shadows, which would otherwise look black.
+// A factor on ambient light, for the picture's sake. Where no haze brightens the shadows, they would otherwise
+// look black.
 fn ambient_fill() -> f32 {
     if IS_STUDIO { return 1.0; }
-    return select(1.65, 2.0, PROJECTION >= PARALLEL);
+    return select(2.0, 1.65, has_haze());
 }
 
 // The share of the haze's light that shadows remove, between the eye and a distance along this pixel's ray.

@@ -6,10 +6,11 @@
 // #import albedo: SIDE_ALBEDO, albedo_of, backdrop_albedo
 // #import blocks: block_surface_at, block_normal, block_albedo
 // #import camera: PROJECTION, TOP_VIEW, CameraRay, height_along, distance_down_to, pixel_width_m
+// #import contours: contour_coverage
 // #import daylight: lut_texels
 // #import frame: HAS_WATER, HAS_OBJECTS, IS_OF_BLOCKS, IS_CUT_OUT, IS_STUDIO, HAS_WIDE_SUN, HAS_AIR_SHADOWS
-// #import frame: frame, bare_horizon
-// #import gbuffer: Hit, UNFINISHED, SIDE, is_water_hit
+// #import frame: IS_SLAB, HAS_CONTOURS, frame, bare_horizon
+// #import gbuffer: Hit, UNFINISHED, GROUND, SIDE, is_water_hit, is_wall_hit
 // #import ground_texture: with_texture
 // #import hit_patch: HitPatch
 // #import job: job
@@ -17,7 +18,7 @@
 // #import patch: FAR
 // #import shading_point: ShadingPoint
 // #import surface: Surface, surface_at, normal_of
-// #import terrain_color: from_daylight_albedo
+// #import terrain_color: white_albedo, from_daylight_albedo
 // #import texture_space: HAS_TEXTURE
 // #import water: BRIGHT_WATER_ALBEDO, water_albedo
 // #import wide_sun: WideSlice, wide_slice, mean_direction, wide_irradiance
@@ -34,6 +35,8 @@ struct Seen {
     is_mirror: bool,
     // Whether the ray, if nothing stopped it, would end in the sky and not on the backdrop.
     misses_backdrop: bool,
+    // How much of it contour lines cover.
+    contour: f32,
 }
 
 fn seen_along(camera: CameraRay, hit: Hit, hit_patch: HitPatch) -> Seen {
@@ -42,8 +45,8 @@ fn seen_along(camera: CameraRay, hit: Hit, hit_patch: HitPatch) -> Seen {
     // terrain's sides.
     var distance_m = FAR;
     if !IS_CUT_OUT && !HAS_WATER { distance_m = distance_down_to(camera, frame.floor_m); }
-    var seen =
-        Seen(backdrop_shading(camera, distance_m), distance_m, frame.to_sun.z, false, distance_m >= FAR);
+    let backdrop = backdrop_shading(camera, distance_m);
+    var seen = Seen(backdrop, distance_m, frame.to_sun.z, false, distance_m >= FAR, 0.0);
 
     let hit_m = abs(hit.distance_m);
     let height_m = height_along(camera, hit_m);
@@ -67,8 +70,12 @@ fn seen_along(camera: CameraRay, hit: Hit, hit_patch: HitPatch) -> Seen {
             seen.shading = ground_shading(surface, hit, hit_patch, direction, height_m);
             seen.sin_sun_elevation = surface.to_sun.z;
             seen.distance_m = hit_m;
+            if HAS_CONTOURS && hit.face == GROUND && !is_water_hit(hit) {
+                let normal = normal_of(surface.gradient);
+                seen.contour = contour_coverage(surface.height_m, normal, direction, pixel_width_m(hit_m));
+            }
         } else if hit_m < distance_m {
-            seen.shading = side_shading(surface.outward, height_m, SIDE_ALBEDO);
+            seen.shading = side_shading(surface.outward, height_m, side_albedo());
             seen.distance_m = hit_m;
         }
     }
@@ -79,10 +86,28 @@ fn seen_along(camera: CameraRay, hit: Hit, hit_patch: HitPatch) -> Seen {
         seen.shading = level_shading(frame.water_m, albedo, seen.sin_sun_elevation, hit.visibility);
         if HAS_WIDE_SUN { seen.shading = with_wide_sun(seen.shading, sample_slice(frame.to_sun)); }
         if !seen.is_mirror {
-            seen.shading = side_shading(-direction.xy, height_m, 0.6 * BRIGHT_WATER_ALBEDO);
+            seen.shading = side_shading(-direction.xy, height_m, water_side_albedo());
         }
     }
+    if is_wall_hit(hit) {
+        let basis = mat2x2(frame.eye_basis.xy, frame.eye_basis.zw);
+        let albedo = select(side_albedo(), water_side_albedo(), is_water_hit(hit));
+        seen.shading = side_shading(unpack2x16snorm(hit.outward) * basis, height_m, albedo);
+        seen.shading.visibility = hit.visibility;
+        // The floor lights the walls too. In the studio, the ground's albedo says by how much.
+        if !IS_STUDIO { seen.shading.ambient_factor += frame.floor_color.rgb * frame.floor_color.rgb; }
+        if HAS_WIDE_SUN { seen.shading = with_wide_sun(seen.shading, sample_slice(frame.to_sun)); }
+        seen.is_mirror = false;
+    }
     return seen;
+}
+
+fn side_albedo() -> vec3f {
+    return select(from_daylight_albedo(SIDE_ALBEDO), white_albedo() * frame.wall_color, IS_SLAB);
+}
+
+fn water_side_albedo() -> vec3f {
+    return from_daylight_albedo(0.6 * BRIGHT_WATER_ALBEDO);
 }
 
 // The slice of a wide sun that this sample's shadow ray was aimed at.
@@ -157,8 +182,7 @@ fn open_shading(albedo: vec3f, sin_sun_elevation: f32) -> ShadingPoint {
     return level_shading(frame.lowest_m, albedo, sin_sun_elevation, visibility);
 }
 
-// A vertical side at the terrain's edge, where nothing can cast a shadow on it. If `outward` is zero, the
-// side is lit evenly.
+// A vertical side of the terrain, with no shadow cast on it. If `outward` is zero, the side is lit evenly.
 fn side_shading(outward: vec2f, height_m: f32, albedo: vec3f) -> ShadingPoint {
     let height_fraction = saturate((height_m - frame.floor_m) / max(frame.highest_m - frame.floor_m, 1e-6));
     let normal = outward / max(length(outward), 1e-20);
@@ -167,7 +191,7 @@ fn side_shading(outward: vec2f, height_m: f32, albedo: vec3f) -> ShadingPoint {
     let visibility = 0.6 * smoothstep(-0.01, 0.01, frame.to_sun.z);
     return ShadingPoint(
         height_m,
-        from_daylight_albedo(albedo) * mix(0.7, 1.2, sqrt(height_fraction)),
+        albedo * mix(0.7, 1.2, sqrt(height_fraction)),
         vec3(normal, 0.0),
         n_dot_l,
         visibility,

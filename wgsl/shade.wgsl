@@ -6,8 +6,9 @@
 // #import debug_view: debug_color
 // #import dispatch: begin_pass, end_pass
 // #import feedback: request_tile
-// #import frame: HAS_OBJECTS, HAS_TRACED_AMBIENT, HAS_DEBUG_VIEW
+// #import frame: HAS_OBJECTS, HAS_TRACED_AMBIENT, HAS_DEBUG_VIEW, IS_SLAB, frame
 // #import gbuffer: FILM, FIRST_COLOR, Hit, UNFINISHED, store, load_pair, store_pair, load_hit, is_miss
+// #import gbuffer: is_floor_hit
 // #import hit_patch: HitPatch, load_hit_patch
 // #import job: CAN_PAUSE, ACCUMULATES, job, index, is_reflection, pixel_noise
 // #import light: radiance_along
@@ -48,6 +49,8 @@ fn add_sample(camera: CameraRay, hit: Hit, hit_patch: HitPatch) {
         light_sums[index] = so_far + select(weighted, vec4(0.0), is_miss(hit));
     }
     var sum = vec4(light.radiance, light.coverage);
+    // The floor's shadow is composited over encoded colours, so its opacity is encoded likewise.
+    if is_floor_hit(hit) && PRECISION != LINEAR { sum.a = 1.0 - pow(max(1.0 - sum.a, 1e-9), 1.0 / 2.2); }
     // A pixel with nothing to reflect has a miss at distance 0.
     if is_reflection() { sum = vec4(select(vec3(0.0), light.radiance, hit.distance_m > 0.0), 0.0); }
     if ACCUMULATES {
@@ -67,13 +70,22 @@ fn add_sample(camera: CameraRay, hit: Hit, hit_patch: HitPatch) {
         if HAS_TEXTURE { bare = to_srgb(to_display(apply_exposure((sum.rgb - detail) / max(sum.a, 1e-9)))); }
         store(FIRST_COLOR, to_bytes(vec4(bare * opacity, opacity)));
     }
+    var encoded = vec4(select(color, linear, PRECISION == LINEAR), opacity);
+    if IS_SLAB { encoded = over_floor(encoded); }
     if PRECISION == 0u {
-        // Dither hides banding in the sky.
-        pixels[index] = to_bytes(vec4(color + pixel_noise() / 255.0, opacity));
+        // Dither hides banding in the sky. The open floor must keep its very colour.
+        let dither = select(pixel_noise() / 255.0, 0.0, IS_SLAB && opacity < 1e-3);
+        pixels[index] = to_bytes(vec4(encoded.rgb + dither, encoded.a));
     } else {
-        let bits = bitcast<vec4u>(vec4(select(color, linear, PRECISION == LINEAR), opacity));
+        let bits = bitcast<vec4u>(encoded);
         for (var channel = 0u; channel < 4u; channel++) { pixels[4u * index + channel] = bits[channel]; }
     }
+}
+
+// Composites a colour with straight alpha over the floor's.
+fn over_floor(color: vec4f) -> vec4f {
+    let shown = frame.floor_color.a * (1.0 - color.a);
+    return vec4(mix(color.rgb, frame.floor_color.rgb, shown), color.a + shown);
 }
 
 // Returns whether the tiles of a node and of its ground node are both resident, with any traced light. If

@@ -1,10 +1,10 @@
 // Converts radiance to a picture's colours: exposure, tone mapping, sRGB encoding and dither.
 //
 // #import air: PI, UP, SOLAR_IRRADIANCE, air, luminance
-// #import camera: PROJECTION, PARALLEL, TOP_VIEW
+// #import camera: PROJECTION, TOP_VIEW
 // #import daylight: daylight, sun_irradiance, sky_irradiance
 // #import frame: IS_STUDIO, IS_RELIEF, frame
-// #import light: ambient_fill
+// #import light: has_haze, ambient_fill
 // #import terrain_color: COLORS, PLAIN, white_albedo
 // #export apply_exposure, to_display, to_srgb, to_bytes
 
@@ -23,7 +23,7 @@ fn apply_exposure(radiance: vec3f) -> vec3f {
     }
     // An exposure of 1 suits noon: snow comes out just short of white. With no haze, and on white paper,
     // ground needs more light to look as bright.
-    let gain = select(1.28, 1.75, PROJECTION == PARALLEL);
+    let gain = select(1.75, 1.28, has_haze());
     return radiance * frame.exposure * select(daylight.auto_exposure, 1.0, is_fixed) * gain * PI
         / SOLAR_IRRADIANCE;
 }

@@ -131,7 +131,7 @@ pub fn reading() -> Vec<Arg> {
 
 /// All that both `render` and `view` take.
 pub fn scene() -> Vec<Arg> {
-    [sun_and_sky(), camera(), look(), objects(), quality()].concat()
+    [sun_and_sky(), camera(), look(), slab(), annotations(), objects(), quality()].concat()
 }
 
 fn sun_and_sky() -> Vec<Arg> {
@@ -161,7 +161,7 @@ fn sun_and_sky() -> Vec<Arg> {
         signed(
             "sun",
             "AZ,EL",
-            "Degrees clockwise from north, and up from level [default: 250,12, and on a map 315,35]",
+            "Degrees clockwise from north, and up from level [default: 250,12, on a map 315,35, on a slab 285,35]",
         ),
         value("time", "TIME", "The real sun, as in 2026-12-21T15:30-08:00"),
         signed(
@@ -213,6 +213,11 @@ fn camera() -> Vec<Arg> {
             Scene::default().camera.fov_deg,
         ),
         value(
+            "focal-length",
+            "MM",
+            "The field of view of this lens on a full-frame camera, in place of --fov",
+        ),
+        value(
             "view-distance",
             "METRES",
             "How far it sees; haze hides the end [default: all of a finite terrain]",
@@ -239,7 +244,7 @@ pub fn colors() -> Vec<Arg> {
         file(
             "land-cover",
             "FILE",
-            "A raster of classes in any CRS, or GeoJSON of polygons, roads and rivers with a class",
+            "A raster of classes in any CRS, or a vector file of polygons, roads and rivers with a class",
         )
         .alias("landcover"),
         file(
@@ -247,10 +252,10 @@ pub fn colors() -> Vec<Arg> {
             "NAME|FILE",
             "worldcover, nlcd, corine, simple, or a table of class and color [default: the raster's palette]",
         ),
-        file(
+        files(
             "imagery",
             "FILE",
-            "A GeoTIFF, an image with a world file, a folder of {z}/{x}/{y} tiles, or a plain image to stretch",
+            "A GeoTIFF, an image with a world file, a folder of {z}/{x}/{y} tiles, or a plain image to stretch, over any before it",
         ),
         value("blocks", "METRES", "Turn the terrain into cubes of this size"),
     ]
@@ -271,6 +276,8 @@ fn look() -> Vec<Arg> {
             "The procedural rock, grass and snow of natural colours, and grain on overlays; from 0 for none to 1",
             Scene::default().texture,
         ),
+        value("contours", "INTERVAL", "Contour lines this far apart in height, in metres or as in 200ft"),
+        value("contour-color", "COLOR", "Their colour [default: #462d19]").alias("contour-colour"),
         value("water-level", "METRES", "Flood all that is lower, and any holes"),
         number(
             "ripples",
@@ -293,6 +300,52 @@ fn look() -> Vec<Arg> {
         switch("fixed-exposure", "Count --exposure from what suits noon, so that it does not follow the sun"),
     ];
     group("Look", colors().into_iter().chain(flags))
+}
+
+fn slab() -> Vec<Arg> {
+    let flags = [
+        signed("window", "COL,ROW,W,H", "Only these samples, counted from 0"),
+        signed("bounds", "W,S,E,N", "Only the samples within these, in the terrain's CRS"),
+        file(
+            "clip",
+            "F.geojson",
+            "Only the samples within these polygons: GeoJSON, a shapefile or a GeoPackage",
+        ),
+        value("background", "COLOR", "The floor under a slab, as in '#fff8e0' [default: white]"),
+        value("wall-color", "COLOR", "A slab's walls [default: #968878]").alias("wall-colour"),
+        value(
+            "base",
+            "METRES",
+            "A slab's thickness below its lowest ground [default: a fiftieth of its diagonal]",
+        ),
+    ];
+    group("Cut-outs (each makes a slab on a floor, but the first three only crop a --top map)", flags)
+}
+
+fn annotations() -> Vec<Arg> {
+    let text = |key, help: &str| {
+        signed(key, "TEXT", &format!("{help}; repeat it for more lines")).action(ArgAction::Append)
+    };
+    let flags = [
+        files("draw", "FILE", "Lines, outlines and named points: GPX, GeoJSON, a shapefile or a GeoPackage"),
+        value(
+            "line-color",
+            "COLOR",
+            "For lines and markers with no style of their own [default: red lines, dark markers]",
+        )
+        .alias("line-colour"),
+        value("line-width", "PX", "For lines with no style of their own [default: 4 at 1080p]"),
+        value("label-size", "PX", "The size of the points' names [default: 20 at 1080p]"),
+        files("font", "F.ttf", "A font to use before the built-in one, which has Latin, Greek and Cyrillic"),
+        text("title", "A title at the top left"),
+        text("credit", "A credit at the bottom right"),
+        switch("scale-bar", "A scale bar, on a map or an orthographic picture"),
+        switch("north-arrow", "A north arrow"),
+        switch("compass", "A strip of bearings along the top of a panorama or a view"),
+        switch("sun-path", "The sun's path on the day of --time, with its hours"),
+        switch("clock", "Stamp the sun's time on"),
+    ];
+    group("Drawn over the picture (default sizes grow with it)", flags)
 }
 
 pub fn objects() -> Vec<Arg> {
@@ -358,13 +411,10 @@ fn quality() -> Vec<Arg> {
 pub fn projections() -> Vec<Arg> {
     let flags = [
         switch("top", "A map, straight down. As a .tif with no --size, it is on the terrain's own grid"),
-        signed("window", "COL,ROW,W,H", "Only these samples, counted from 0"),
-        signed("bounds", "W,S,E,N", "Only the samples within these, in the terrain's CRS"),
-        file("clip", "F.geojson", "Only the samples within these polygons"),
         switch("orthographic", "An oblique view in parallel rays, as of a block cut from the land")
             .alias("ortho"),
         switch("panorama", "All round --eye, or the highest point [default size: 4096x2048]"),
-        switch("transparent", "Leave out the sky and all else but the terrain"),
+        switch("transparent", "Leave out the sky and all else but the terrain and a slab's shadow"),
     ];
     group("Maps and other projections", flags)
 }
@@ -382,11 +432,17 @@ pub fn time_lapse() -> Vec<Arg> {
             "A time, which is left out, or a date, which is included [default: the end of a --from date]",
         ),
         value("step", "TIME", "The time between frames [default: 10m]"),
+        switch("daylight", "Leave out the times when the sun is down"),
         signed("sun-to", "AZ,EL", "Sweep the sun from --sun to here; the azimuth may run past 360"),
         switch("turntable", "Take the camera once round what it looks at"),
         signed("eye-to", "PLACE", "Fly straight from --eye to here, which is written in the same form"),
-        value("frames", "N", "How many frames [default: 72, or one for each step]"),
-        number("fps", "N", "Frames a second in an animated PNG", Settings::default().frames_per_second()),
+        file(
+            "follow",
+            "FILE",
+            "Fly behind and above this track; --distance, --pitch and --bearing adjust it, and --draw shows it",
+        ),
+        value("frames", "N", "How many frames [default: 72, 360 along a track, or one for each step]"),
+        number("fps", "N", "Frames a second in a film", Settings::default().frames_per_second()),
     ];
-    group("Time-lapse (-o frame_####.png numbers the frames, and a plain .png is animated)", flags)
+    group("Films (-o F.gif, F.mp4, F.webm or an animated F.png; frame_####.png numbers the frames)", flags)
 }

@@ -43,7 +43,7 @@ pub struct MeshArgs {
     tile_size: Option<u32>,
     /// With --blocks, build it from glTF pieces: builtin, or a folder with a kit.toml
     #[arg(long, value_name = "builtin|FOLDER", requires = "blocks")]
-    #[arg(conflicts_with_all = ["max_error", "base", "low_poly", "colors", "imagery", "texture_size"])]
+    #[arg(conflicts_with_all = ["max_error", "base_m", "low_poly", "colors", "imagery", "texture_size"])]
     kit: Option<PathBuf>,
     #[command(flatten)]
     shape: ShapeFlags,
@@ -54,8 +54,8 @@ pub struct MeshArgs {
 struct ShapeFlags {
     /// Close it into a solid, with a flat bottom this far under its lowest point. With --fit, one that would
     /// be too thin to see counts in the units of that
-    #[arg(long, value_name = "METRES")]
-    base: Option<f64>,
+    #[arg(long = "base", value_name = "METRES")]
+    base_m: Option<f64>,
     /// Flat facets of one colour each, and no texture
     #[arg(long)]
     low_poly: bool,
@@ -164,8 +164,8 @@ impl MeshArgs {
 
     /// Whether no flag shapes, colours or adds to the mesh.
     fn has_only_heights(&self, settings: &Settings, scene: &Scene) -> bool {
-        let ShapeFlags { base, low_poly, from_zero, y_up, texture_size, .. } = self.shape;
-        let is_shaped = base.is_some() || low_poly || from_zero || y_up || self.shape.is_scaled();
+        let ShapeFlags { base_m, low_poly, from_zero, y_up, texture_size, .. } = self.shape;
+        let is_shaped = base_m.is_some() || low_poly || from_zero || y_up || self.shape.is_scaled();
         let additions = [
             "snow-line",
             "dryness",
@@ -189,7 +189,7 @@ impl MeshArgs {
     fn meshing(&self, scene: &Scene) -> Result<Meshing, Usage> {
         let (mut meshing, shape, scene) = (Meshing::default(), &self.shape, scene.clone());
         (meshing.max_error_m, meshing.max_vertices) = (self.max_error, self.max_vertices);
-        (meshing.base_m, meshing.scale, meshing.fit) = (shape.base, shape.scale, shape.fit);
+        (meshing.base_m, meshing.scale, meshing.fit) = (shape.base_m, shape.scale, shape.fit);
         (meshing.starts_at_zero, meshing.is_y_up) = (shape.from_zero, shape.y_up);
         (meshing.is_low_poly, meshing.texture_side) = (shape.low_poly, shape.texture_size);
         (meshing.part, meshing.exaggeration) = (scene.part, scene.exaggeration);

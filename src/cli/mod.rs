@@ -4,6 +4,7 @@ mod benchmark;
 mod build;
 mod cache;
 mod commands;
+mod film;
 mod flags;
 mod height;
 mod help;

@@ -10,11 +10,11 @@ use super::Usage;
 
 /// Extensions that name a format. Writing another format under one is probably a mistake, and could destroy a
 /// file.
-const FORMAT_EXTENSIONS: [&str; 45] = [
+const FORMAT_EXTENSIONS: [&str; 52] = [
     "tif", "tiff", "gtif", "gtiff", "geotiff", "cog", "png", "jpg", "jpeg", "webp", "exr", "hgt", "zip",
     "asc", "xyz", "grd", "r16", "r32", "raw", "pyramid", "prj", "geojson", "toml", "glb", "obj", "ply",
     "stl", "nc", "las", "laz", "vrt", "wld", "tfw", "pgw", "jgw", "wkt", "cpt", "msk", "ovr", "shp", "dbf",
-    "gpkg", "gpx", "bil", "flt",
+    "gpkg", "gpx", "bil", "flt", "gif", "mp4", "webm", "shx", "cpg", "ttf", "otf",
 ];
 
 /// Claims a path that must end in one of `extensions`, since `what` is of that format.

@@ -5,7 +5,7 @@ use std::path::{Path, PathBuf};
 
 use anyhow::Result;
 use clap::ValueEnum;
-use ridgelight::{Draft, Format, Layer, Output, Outputs, Picture};
+use ridgelight::{Draft, FilmFormat, Format, Layer, Output, Outputs, Picture};
 
 use super::Usage;
 use super::output::{check_name, has_extension};
@@ -58,7 +58,7 @@ pub fn format_of(path: &Path, flag: Option<FormatFlag>) -> Result<Format, Usage>
         Some(FormatFlag::Tiff) => Ok(Format::Tiff),
         Some(FormatFlag::Exr) => Ok(Format::Exr),
         None => Err(Usage(format!(
-            "{} must end in .png, .jpg, .tif or .exr, unless --format says what it is",
+            "{} must end in .png, .jpg, .tif or .exr, or for a film in .gif, .mp4 or .webm, unless --format says what it is",
             path.display()
         ))),
     }
@@ -113,7 +113,14 @@ impl PictureFiles {
         let sidecars = |world| {
             anyhow::Ok([claim(&path.with_extension(world))?, claim(&path.with_added_extension("aux.xml"))?])
         };
-        Ok(Self { sidecars: world.filter(|_| is_map).map(sidecars).transpose()?, colors, format, layers })
+        // No program reads a world file beside a video.
+        let is_video = matches!(FilmFormat::of_path(path), Some(FilmFormat::Mp4 | FilmFormat::WebM));
+        Ok(Self {
+            sidecars: world.filter(|_| is_map && !is_video).map(sidecars).transpose()?,
+            colors,
+            format,
+            layers,
+        })
     }
 
     /// All are written before any is put in place, so that a full disk changes none.

@@ -7,12 +7,13 @@ use std::time::Instant;
 use anyhow::{Context, Result, ensure};
 use clap::Args;
 use ridgelight::{
-    Animation, Colors, Draft, Error, Format, Gpu, Layer, Output, Outputs, Picture, Precision, Projection,
-    Renderer, Scene, Settings, Terrain,
+    Colors, Draft, FilmFormat, Format, Gpu, Layer, Output, Outputs, Precision, Projection, Renderer, Scene,
+    Settings, Terrain,
 };
 
+use super::film::{NewFolders, check_scene, formats_of, needs_numbers};
 use super::output::{claim_as, claim_text};
-use super::picture_files::{FormatFlag, PictureFiles, format_of, numbered, parse_layer};
+use super::picture_files::{FormatFlag, PictureFiles, numbered, parse_layer};
 use super::scene_file::SceneFileFlags;
 use super::stats::Totals;
 use super::{Usage, flags, note, terrain, usage_if_invalid, with_progress};
@@ -22,7 +23,7 @@ use super::{Usage, flags, note, terrain, usage_if_invalid, with_progress};
 #[command(args([flags::terrain(), flags::bits(), flags::adapter()]), args(flags::scene()))]
 #[command(args(flags::projections()), args(flags::time_lapse()), args(flags::reading()))]
 pub struct RenderArgs {
-    /// The picture to write: .png, .jpg, .tif or .exr
+    /// The picture to write: .png, .jpg, .tif or .exr, or a film as .gif, .mp4 or .webm
     #[arg(short, long, value_name = "OUT.png")]
     output: PathBuf,
     /// The picture's format, if its name does not show it
@@ -46,28 +47,38 @@ impl RenderArgs {
     pub fn run(self, flags: &Settings) -> Result<()> {
         let (started, settings) = (Instant::now(), self.scene_file.overridden_by(flags)?);
         settings.validate().map_err(usage_if_invalid)?;
-        let (format, is_time_lapse) = (format_of(&self.output, self.format)?, settings.is_time_lapse());
-        let is_animated = is_time_lapse && numbered(&self.output, 0).is_none();
-        let needs_numbers = "a time-lapse is one animated PNG, or else each of its files needs a number, as in frame_####.jpg";
-        let are_layers_apart = self.layer.iter().all(|(_, path)| !is_animated && numbered(path, 0).is_some());
-        ensure!(
-            !is_time_lapse || (are_layers_apart && (!is_animated || format == Format::Png)),
-            Usage(needs_numbers.to_owned())
-        );
+        let ((format, film), is_time_lapse) =
+            (formats_of(&self.output, self.format, &settings)?, settings.is_time_lapse());
+        let are_layers_apart =
+            self.layer.iter().all(|(_, path)| film.is_none() && numbered(path, 0).is_some());
+        ensure!(!is_time_lapse || are_layers_apart, needs_numbers());
 
+        let mut folders = NewFolders::default();
+        let paths = self
+            .layer
+            .iter()
+            .map(|(_, path)| path)
+            .chain([&self.output])
+            .chain(&self.stats)
+            .chain(&self.save_scene);
+        paths.filter(|_| is_time_lapse).try_for_each(|path| folders.make_for(path))?;
         let mut outputs = Outputs::new(settings.files());
         let saved = self.claim_saved_scene(&settings, flags, &mut outputs)?;
         // This comes second, because a scene may be saved over the one that it started from.
         self.scene_file.scene_file.iter().for_each(|path| outputs.protect(path));
         let stats = self.stats.as_ref().map(|path| claim_text(path, &mut outputs)).transpose()?;
         let mut files_of = |frame: usize| {
-            let name =
-                |path: &Path| numbered(path, frame + 1).filter(|_| is_time_lapse).unwrap_or(path.to_owned());
+            let name = |path: &Path| {
+                numbered(path, frame + 1)
+                    .filter(|_| is_time_lapse && film.is_none())
+                    .unwrap_or(path.to_owned())
+            };
             let layers: Vec<_> = self.layer.iter().map(|(layer, path)| (*layer, name(path))).collect();
             PictureFiles::claim(&name(&self.output), format, &layers, settings.is_map(), &mut outputs)
         };
         let first_files = files_of(0)?;
         let scene = self.scene(&settings, format)?;
+        film.map_or(Ok(()), |film| check_scene(film, &scene))?;
 
         let (terrain, device) = rayon::join(
             || terrain::open_with_scenery(&settings, &scene),
@@ -75,10 +86,10 @@ impl RenderArgs {
         );
         let (terrain, (mut renderer, gpu)) = (terrain?, device?);
         let scenes = settings.frames(&scene, &terrain).map_err(usage_if_invalid)?;
-        let mut notices = notices(&settings, &scene, &terrain, &gpu)?;
+        let mut notices = notices(&settings, &scenes[0], &terrain, &gpu)?;
         // Every frame's files are claimed now, so that a refusal comes before any file is replaced.
         let later_files =
-            (1..if is_animated { 1 } else { scenes.len() }).map(files_of).collect::<Result<Vec<_>>>()?;
+            (1..if film.is_some() { 1 } else { scenes.len() }).map(files_of).collect::<Result<Vec<_>>>()?;
         let (mut totals, printed) = (Totals::after_setup(started), terrain.notices().count());
         let mut drafts = with_progress("rendering", || -> Result<_> {
             // The notices wait until rendering starts, so that a refusal is the only line printed.
@@ -86,13 +97,26 @@ impl RenderArgs {
                 .render_each(&terrain, &scenes, move |_| notices.drain(..).for_each(note))
                 .inspect(|picture| picture.iter().for_each(|picture| totals.add(picture.stats())));
             let first = pictures.next().context("there is no frame to render")??;
-            let mut drafts =
-                if is_animated { first_files.draft_sidecars(&first)? } else { first_files.draft(&first)? };
-            if is_animated {
-                let fps = settings.frames_per_second();
-                drafts.push(animate(&first, &mut pictures, scenes.len(), &first_files.colors, fps)?);
+            first.notices().for_each(note);
+            let mut drafts = if film.is_some() {
+                first_files.draft_sidecars(&first)?
+            } else {
+                first_files.draft(&first)?
+            };
+            if let Some(film) = film {
+                if film == FilmFormat::Mp4 && (first.width() | first.height()) % 2 == 1 {
+                    note("an MP4 has even sides, so the last row or column is repeated");
+                }
+                let (all, fps) = ([Ok(first)].into_iter().chain(&mut pictures), settings.frames_per_second());
+                drafts.push(
+                    first_files
+                        .colors
+                        .draft_slowly(|file| film.write(all, scenes.len() as u32, fps, file))?
+                        .0,
+                );
+            } else {
+                drop(first);
             }
-            drop(first);
             for (files, picture) in later_files.iter().zip(pictures) {
                 Draft::publish(drafts)?;
                 drafts = files.draft(&picture?)?;
@@ -148,7 +172,7 @@ impl RenderArgs {
 
 fn notices(settings: &Settings, scene: &Scene, terrain: &Terrain, gpu: &Gpu) -> Result<Vec<String>> {
     let mut notices: Vec<_> = terrain.notices().collect();
-    notices.extend(scene.land_cover.iter().chain(&scene.imagery).flat_map(|overlay| overlay.notices()));
+    notices.extend(scene.notices(terrain)?);
     // On a map, a hole looks like snow.
     let shows_holes = settings.is_map() && scene.water_level_m.is_none();
     notices.extend(terrain::explain_holes(settings, terrain).filter(|_| shows_holes));
@@ -164,20 +188,4 @@ fn notices(settings: &Settings, scene: &Scene, terrain: &Terrain, gpu: &Gpu) -> 
         notices.push(format!("rendering on the processor, which is slower than a GPU ({})", gpu.name()));
     }
     Ok(notices)
-}
-
-fn animate(
-    first: &Picture,
-    mut rest: impl Iterator<Item = ridgelight::Result<Picture>>,
-    frames: usize,
-    output: &Output,
-    frames_per_second: f64,
-) -> Result<Draft> {
-    let written = output.draft_slowly(|file| {
-        let mut animation =
-            Animation::new(file, first, frames as u32, frames_per_second).map_err(Error::Output)?;
-        rest.try_for_each(|picture| animation.add(&picture?).map_err(Error::Output))?;
-        animation.finish().map_err(Error::Output)
-    });
-    Ok(written?.0)
 }

@@ -3,7 +3,7 @@
 use std::sync::Arc;
 use std::sync::atomic::{AtomicU64, Ordering};
 
-use glam::Vec2;
+use glam::{UVec2, Vec2};
 
 use super::{Air, AirShadows, Features, IndirectPlan, Pass, PixelFilter, Quadtree, Sampling, SunSampling};
 use crate::Overlay;
@@ -36,6 +36,9 @@ pub(crate) struct FrameDescriptor {
     pub suns: Vec<[f32; 4]>,
     pub stops: Vec<[f32; 4]>,
     pub bearings: Vec<Bearing>,
+    /// The rows of the texture `slab` in `slab.wgsl`, and the positions that `Pass::DepthQuery` traces.
+    pub slab: Arc<[[f32; 4]]>,
+    pub depth_queries: Vec<Vec2>,
     /// The atmosphere, if the frame is shaded.
     pub air: Option<Air>,
     pub air_shadows: Option<AirShadows>,
@@ -132,6 +135,8 @@ impl FrameDescriptor {
             suns: Vec::new(),
             stops: Vec::new(),
             bearings: Vec::new(),
+            slab: Arc::default(),
+            depth_queries: Vec::new(),
             air: None,
             air_shadows: None,
             indirect: None,
@@ -141,6 +146,25 @@ impl FrameDescriptor {
             is_preview: false,
             output: FrameOutput::None,
             keeps_layers: false,
+        }
+    }
+
+    /// A frame that traces single rays through this one's tiles, with `passes`, and downloads only their
+    /// layers. It has `size` of them.
+    pub fn for_rays(&self, size: UVec2, passes: Vec<Pass>) -> Self {
+        Self {
+            uniforms: Frame { size, ..self.uniforms },
+            passes,
+            hits: Hits::traced(),
+            sampling: Sampling::Uniform(1),
+            air_shadows: None,
+            indirect: None,
+            sky_rows: 0,
+            debug_view: 0,
+            may_fuse: false,
+            output: FrameOutput::None,
+            keeps_layers: true,
+            ..self.clone()
         }
     }
 

@@ -15,7 +15,7 @@ use super::sky::{Air, DAYLIGHT_BYTES, TABLE_SIZES};
 use super::workspace::{SKY, TOP, channel};
 use crate::geo::LATTICE_SIDE;
 use crate::gpu::reflection::{constant, layout, parse};
-use crate::gpu::uniforms::{Bearing, BrickJob, Frame, Job, STEPS, Sum, WHOLE_STEP};
+use crate::gpu::uniforms::{Bearing, BrickJob, FLOOR_MAP_SIDE, Frame, Job, SLAB_ROW, STEPS, Sum, WHOLE_STEP};
 use crate::gpu::{HEIGHT_ROWS, MAX_PAGES, PageTableEntry, ROW_WORDS, Storage, TILT_STEPS, shaders};
 use crate::overlay::DRAPE_SIDE;
 use crate::palette::MAX_STOPS;
@@ -96,10 +96,11 @@ fn structs_are_laid_out_as_the_shaders_read_them() {
         pitch floor_m water_m drape_levels top_m block_m stride last_bearing step_clock step_weight
         sea_level_m level_sun_share ripple_rad shadow_map_origin shadow_map_last last_froxel shadow_map_scale
         shadow_map_top_m air_shadow_reach_m air_shadow_strength texture_origin texture_cell texture_strength
-        grain_texels northness);
+        grain_texels northness contour_interval_m contour_color contour_width_px floor_color wall_color
+        slab_error_m slab_corner slab_size floor_map_size slab_edges);
     same!(module, Job: first_row rows jitter sample_index sample_count round stage uses_work_list is_sky
         channel_words iteration_limit slice_index slice_across slice_half slice_share slice_is_wide
-        slice_alternates sun_gain box_weight max_jitter is_reflection ripple_phase debug_view fallback_levels
+        slice_alternates sun_gain box_weight max_jitter is_reflection sample_phase debug_view fallback_levels
         enlargement);
     same!(module, Bearing: velocity from_m min_slope max_slope foliage_gap_slope);
     same!(results, Sum: low high clock);
@@ -140,6 +141,8 @@ fn constants_are_the_same_on_both_sides() {
         ("TILE_CELLS", TILE_CELLS as f64),
         ("TILE_SIDE", TILE_SIDE as f64),
         ("LATTICE_SIDE", LATTICE_SIDE as f64),
+        ("FLOOR_MAP_SIDE", FLOOR_MAP_SIDE as f64),
+        ("SLAB_ROW", SLAB_ROW as f64),
         ("NO_DATA", NO_DATA.into()),
         ("HEIGHT_ROWS", HEIGHT_ROWS as f64),
         ("ABSENT", ABSENT.into()),

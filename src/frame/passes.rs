@@ -6,6 +6,8 @@ use crate::gpu::shaders;
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
 pub(crate) enum Pass {
     Primary,
+    /// `Primary` for a list of positions.
+    DepthQuery,
     Drape,
     Shadow,
     Skyline,
@@ -40,6 +42,8 @@ pub(crate) struct Features {
     pub is_block_world: bool,
     pub is_draped: bool,
     pub is_cut_out: bool,
+    pub is_slab: bool,
+    pub has_contours: bool,
     pub is_studio: bool,
     pub is_relief: bool,
     pub has_wide_sun: bool,
@@ -63,6 +67,7 @@ impl Pass {
     pub fn name(self) -> &'static str {
         match self {
             Self::Primary => "primary",
+            Self::DepthQuery => "query_depth",
             Self::Drape => "drape",
             Self::Shadow => "shadow",
             Self::Skyline => "skyline",
@@ -92,8 +97,8 @@ impl Pass {
     }
 
     pub(super) fn is_stage(self) -> bool {
-        use Pass::{Background, Drape, Fused, Primary, Shade, Shadow, Skyline};
-        matches!(self, Primary | Drape | Shadow | Skyline | Shade | Fused | Background)
+        use Pass::{Background, DepthQuery, Drape, Fused, Primary, Shade, Shadow, Skyline};
+        matches!(self, Primary | DepthQuery | Drape | Shadow | Skyline | Shade | Fused | Background)
     }
 
     /// The pass's cost per invocation, relative to that of other passes.
@@ -126,7 +131,8 @@ impl Features {
     /// recompile the pass.
     pub(super) fn constants(self, pass: Pass) -> Constants {
         let is_fused = pass == Pass::Fused;
-        let [is_primary, is_shadow] = [Pass::Primary, Pass::Shadow].map(|one| one == pass || is_fused);
+        let is_primary = matches!(pass, Pass::Primary | Pass::DepthQuery) || is_fused;
+        let is_shadow = pass == Pass::Shadow || is_fused;
         let (is_shade, is_skyline) =
             (matches!(pass, Pass::Shade | Pass::Background) || is_fused, pass == Pass::Skyline);
         let traces_or_shades = is_primary || is_shadow || is_shade;
@@ -140,10 +146,15 @@ impl Features {
             (
                 "PROJECTION",
                 self.projection,
-                is_primary || is_shade || (is_shadow && self.has_water) || pass == Pass::Froxels,
+                is_primary
+                    || is_shade
+                    || (is_shadow && (self.has_water || self.is_slab))
+                    || pass == Pass::Froxels,
             ),
             ("IS_DRAPED", self.is_draped.into(), is_primary || is_shade),
             ("IS_CUT_OUT", self.is_cut_out.into(), is_primary || is_shade),
+            ("IS_SLAB", self.is_slab.into(), traces_or_shades || pass == Pass::Adapt),
+            ("HAS_CONTOURS", self.has_contours.into(), is_shade),
             ("CAN_PAUSE", self.can_pause.into(), pass.is_stage()),
             ("ACCUMULATES", self.accumulates.into(), pass.is_stage()),
             ("BASIS_VARIES", self.basis_varies.into(), is_shadow || is_shade || is_on_bricks),

@@ -5,7 +5,7 @@ use crate::monitor::Progress;
 use crate::{Error, Result};
 
 /// Given a frame's number, returns its descriptor and an empty container for its results.
-pub(crate) type Describe<'a, T> = &'a mut dyn FnMut(&Tracer, usize) -> Result<(FrameDescriptor, T)>;
+pub(crate) type Describe<'a, T> = &'a mut dyn FnMut(&mut Tracer, usize) -> Result<(FrameDescriptor, T)>;
 
 /// `T` is the container for one frame's results.
 pub(crate) struct Sequence<T> {

@@ -167,7 +167,7 @@ impl Strip {
             jitter,
             box_weight: frame.filter.box_weight(jitter),
             max_jitter: frame.max_jitter(),
-            ripple_phase: (f64::from(self.sample) * GOLDEN_RATIO).fract() as f32,
+            sample_phase: (f64::from(self.sample) * GOLDEN_RATIO).fract() as f32,
             sample_index: self.sample,
             sample_count: frame.sampling.for_filtering(),
             round: self.round,

@@ -54,7 +54,13 @@ impl WorkspaceLayout {
         let features = frame.features_for(can_pause);
         let channels = match () {
             () if can_pause => channel::PAUSED_RAY + 8,
-            () if features.is_draped || features.has_objects || features.is_block_world => channel::STAGE,
+            () if features.is_draped
+                || features.has_objects
+                || features.is_block_world
+                || features.is_slab =>
+            {
+                channel::STAGE
+            }
             () if features.accumulates => channel::FACE,
             () if frame.is_fused(can_pause) => channel::NODE,
             () => channel::FILM,

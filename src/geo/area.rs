@@ -22,3 +22,19 @@ pub(crate) fn corners_of((min, max): Area) -> [DVec2; 4] {
 pub(crate) fn widened((min, max): Area, by: DVec2) -> Area {
     (min - by, max + by)
 }
+
+/// Whether two rectangles share a point.
+pub(crate) fn overlaps(a: Area, b: Area) -> bool {
+    (a.0.cmple(b.1) & a.1.cmpge(b.0)).all()
+}
+
+/// Returns the part of a line segment that is within a rectangle. An end that is within it stays exact.
+pub(crate) fn clip_segment([from, to]: [DVec2; 2], (min, max): Area) -> Option<[DVec2; 2]> {
+    if !overlaps((from.min(to), from.max(to)), (min, max)) {
+        return None;
+    }
+    let (a, b, is_parallel) = ((min - from) / (to - from), (max - from) / (to - from), from.cmpeq(to));
+    let entry = DVec2::select(is_parallel, DVec2::ZERO, a.min(b)).max_element().max(0.0);
+    let exit = DVec2::select(is_parallel, DVec2::ONE, a.max(b)).min_element().min(1.0);
+    (entry <= exit).then(|| [entry, exit].map(|share| from.lerp(to, share).clamp(min, max)))
+}

@@ -10,13 +10,14 @@
 //! - `grid` places a raster in a CRS, and interpolates its basis on a `lattice`. `area` has rectangles of
 //!   points.
 //! - `place` and `positions` parse the positions that users give, singly and in tables.
-//! - `sun` finds the sun at one time, and `track` at many. `slices` and `wide_sun` divide the sun
-//!   among shadow rays.
+//! - `sun` finds the sun at one time, and `track` at many. `daylight` finds when it is up. `slices` and
+//!   `wide_sun` divide the sun among shadow rays.
 //! - `time`, `time_span` and `time_zone` parse times as people type them.
 
 mod area;
 mod crs;
 mod datum;
+mod daylight;
 mod definition;
 mod esri;
 mod geokeys;
@@ -37,8 +38,9 @@ mod time_zone;
 mod track;
 mod wide_sun;
 
-pub(crate) use area::{Area, area_around, box_around, corners_of, widened};
+pub(crate) use area::{Area, area_around, box_around, clip_segment, corners_of, overlaps, widened};
 pub(crate) use crs::Crs;
+pub(crate) use daylight::daylight_within;
 pub(crate) use definition::Definition;
 pub(crate) use geokeys::has_vertical_crs;
 pub(crate) use georeference::Georeference;
@@ -53,6 +55,6 @@ pub use sun::Sun;
 pub(crate) use sun::{SunField, angles_deg, bearing, direction};
 pub(crate) use time::{parse_date, parse_time, system_time};
 pub(crate) use time_span::ZonedSpan;
-pub(crate) use time_zone::time_zone;
+pub(crate) use time_zone::{mean_solar_time, time_zone, zone_name};
 pub(crate) use track::{Track, local_axes, refracted};
 pub(crate) use wide_sun::WideSun;

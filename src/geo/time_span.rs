@@ -3,11 +3,11 @@
 use std::time::SystemTime;
 
 use jiff::ZonedDateTime;
-use jiff::tz::{Offset, TimeZone};
+use jiff::tz::TimeZone;
 
 use super::sun::Sun;
 use super::time::{parse_date, parse_time, system_time};
-use super::time_zone::zone_name;
+use super::time_zone::{mean_solar_time, zone_name};
 use crate::{Error, Result};
 
 /// A span of time, and the zone that its days are in.
@@ -45,11 +45,6 @@ impl ZonedSpan {
         let zone_name = zone_name(&zone).map_err(Error::Invalid)?;
         Ok(Self { from, to, zone_name, is_solar_time: stated.is_none() })
     }
-}
-
-fn mean_solar_time(longitude_deg: f64) -> TimeZone {
-    let minutes = (4.0 * ((longitude_deg + 180.0).rem_euclid(360.0) - 180.0)).round() as i32;
-    TimeZone::fixed(Offset::from_seconds(60 * minutes).unwrap_or(Offset::UTC))
 }
 
 /// The start of the day that is `days_later` than `date`.

@@ -23,8 +23,14 @@ pub(crate) fn time_zone(text: &str) -> Result<TimeZone, String> {
     }
 }
 
+/// The zone in which the sun is highest at about noon, at a longitude.
+pub(crate) fn mean_solar_time(longitude_deg: f64) -> TimeZone {
+    let minutes = (4.0 * ((longitude_deg + 180.0).rem_euclid(360.0) - 180.0)).round() as i32;
+    TimeZone::fixed(Offset::from_seconds(60 * minutes).unwrap_or(Offset::UTC))
+}
+
 /// Spells a zone as other libraries expect it. Many of them would read `UTC+2` as `-02:00`.
-pub(super) fn zone_name(zone: &TimeZone) -> Result<String, String> {
+pub(crate) fn zone_name(zone: &TimeZone) -> Result<String, String> {
     DateTimePrinter::new().time_zone_to_string(zone).map_err(|error| error.to_string())
 }
 

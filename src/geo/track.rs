@@ -13,7 +13,7 @@ use crate::{Error, Result};
 
 const HOUR_S: f64 = 3600.0;
 /// Below this elevation no part of the sun is up at sea level, and NREL's algorithm applies no refraction.
-const MIN_REFRACTED_DEG: f64 = -0.83337;
+pub(super) const MIN_REFRACTED_DEG: f64 = -0.83337;
 
 /// The sun's direction in earth-fixed axes, as a function of time.
 pub(crate) struct Track {

@@ -142,7 +142,10 @@ fn binding_type(space: AddressSpace, inner: &TypeInner, has_dynamic_offset: bool
         _ => return BindingType::Sampler(wgpu::SamplerBindingType::Filtering),
     };
     let ImageClass::Storage { access, .. } = class else {
-        let sample_type = wgpu::TextureSampleType::Float { filterable: true };
+        let sample_type = match class {
+            ImageClass::Sampled { kind: naga::ScalarKind::Uint, .. } => wgpu::TextureSampleType::Uint,
+            _ => wgpu::TextureSampleType::Float { filterable: true },
+        };
         return BindingType::Texture { sample_type, view_dimension, multisampled: false };
     };
     BindingType::StorageTexture {

@@ -13,6 +13,10 @@ pub(crate) const FAR_M: f64 = 1e15;
 pub(crate) const UNITS_PER_M: f64 = 1024.0;
 /// Grass and stones are not drawn where a pixel is wider than this.
 pub(crate) const NEAR_PIXEL_M: f64 = 0.3125;
+/// Texels along a side of the floor's occlusion map in `slab.wgsl`.
+pub(crate) const FLOOR_MAP_SIDE: usize = 128;
+/// Texels in a row of the texture `slab`.
+pub(crate) const SLAB_ROW: usize = 2048;
 
 #[repr(C)]
 #[derive(Clone, Copy, Pod, Zeroable)]
@@ -70,6 +74,16 @@ pub(crate) struct Frame {
     pub texture_strength: f32,
     pub grain_texels: f32,
     pub northness: f32,
+    pub contour_interval_m: f32,
+    pub contour_color: Vec3,
+    pub contour_width_px: f32,
+    pub floor_color: [f32; 4],
+    pub wall_color: Vec3,
+    pub slab_error_m: f32,
+    pub slab_corner: Vec2,
+    pub slab_size: Vec2,
+    pub floor_map_size: Vec2,
+    pub slab_edges: u32,
     pub padding: u32,
 }
 
@@ -97,7 +111,7 @@ pub(crate) struct Job {
     pub box_weight: f32,
     pub max_jitter: f32,
     pub is_reflection: u32,
-    pub ripple_phase: f32,
+    pub sample_phase: f32,
     pub debug_view: u32,
     pub fallback_levels: u32,
     pub enlargement: f32,

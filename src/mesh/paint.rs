@@ -39,8 +39,10 @@ pub(super) struct MeshPainter {
 
 impl MeshPalette {
     pub fn new(terrain: &Terrain, meshing: &Meshing) -> Result<Self> {
-        let (pyramid, overlays) =
-            (terrain.pager.pyramid.clone(), meshing.land_cover.iter().chain(&meshing.imagery));
+        let (pyramid, overlays) = (
+            terrain.pager.pyramid.clone(),
+            meshing.land_cover.iter().chain(&meshing.imagery).flat_map(crate::Overlay::stack),
+        );
         let climate = Climate::of(pyramid.grid(), pyramid.bare().bounds())
             .with_overrides(meshing.dryness, meshing.snow_line_m);
         let budget = terrain.pager.budget().part(share::MESH_OVERLAYS);

@@ -23,6 +23,7 @@ const STRIPS_AT_ONCE: usize = 32;
 const STRAIGHT_ALPHA: u16 = 2;
 /// TIFF's `Predictor` value that stores each sample's difference from its left neighbour.
 const HORIZONTAL_PREDICTOR: u16 = 2;
+const XMP: Tag = Tag::Unknown(700);
 
 /// An image's samples: one, three or four for each pixel.
 #[derive(Clone, Copy)]
@@ -45,19 +46,23 @@ impl<'a> Pixels<'a> {
     }
 }
 
-/// The transform from pixels to X and Y, and the CRS, if the image is georeferenced.
-type TiffGeoreference<'a> = Option<(DAffine2, Option<&'a Definition>)>;
+#[derive(Clone, Copy)]
+pub(crate) struct TiffMetadata<'a> {
+    /// The transform from pixels to X and Y, and the CRS, if the image is georeferenced.
+    pub georeference: Option<(DAffine2, Option<&'a Definition>)>,
+    pub xmp: Option<&'a str>,
+}
 
 pub(crate) fn write_image_tiff(
     size: UVec2,
     pixels: Pixels<'_>,
-    georeference: TiffGeoreference<'_>,
+    metadata: TiffMetadata<'_>,
     writer: &mut dyn WriteSeek,
 ) -> io::Result<()> {
     let written = if pixels.bytes().0.len() < MAX_CLASSIC_TIFF_BYTES {
-        TiffEncoder::new(writer).and_then(|encoder| write_as(encoder, size, pixels, georeference))
+        TiffEncoder::new(writer).and_then(|encoder| write_as(encoder, size, pixels, metadata))
     } else {
-        TiffEncoder::new_big(writer).and_then(|encoder| write_as(encoder, size, pixels, georeference))
+        TiffEncoder::new_big(writer).and_then(|encoder| write_as(encoder, size, pixels, metadata))
     };
     written.map_err(io_error)
 }
@@ -66,7 +71,7 @@ fn write_as<K: TiffKind>(
     mut encoder: TiffEncoder<impl Write + Seek, K>,
     size: UVec2,
     pixels: Pixels<'_>,
-    georeference: TiffGeoreference<'_>,
+    metadata: TiffMetadata<'_>,
 ) -> TiffResult<()> {
     let (bytes, sample_bytes, format) = pixels.bytes();
     let row_bytes = bytes.len() / size.y as usize;
@@ -114,6 +119,7 @@ fn write_as<K: TiffKind>(
         4 => tags.write_tag(Tag::ExtraSamples, STRAIGHT_ALPHA)?,
         _ => {}
     }
-    georeference.map_or(Ok(()), |(to_xy, crs)| write_geo_tags(to_xy, crs, &mut tags))?;
+    metadata.xmp.map_or(Ok(()), |xmp| tags.write_tag(XMP, xmp.as_bytes()))?;
+    metadata.georeference.map_or(Ok(()), |(to_xy, crs)| write_geo_tags(to_xy, crs, &mut tags))?;
     tags.finish()
 }

@@ -1,20 +1,34 @@
-//! Writers for rasters and charts.
+//! Writers for rasters, charts and films.
 //!
-//! `geotiff` and `grey_png` write an `OutputRaster` tile by tile, so it need not fit in memory. `image_tiff`
-//! writes a picture that is already in memory, and shares `tiff_common` with `geotiff`. `canvas` draws
-//! charts.
+//! - `geotiff` and `grey_png` write an `OutputRaster` tile by tile, so it need not fit in memory. `image_tiff`
+//!   writes a picture that is already in memory, and shares `tiff_common` with `geotiff`.
+//! - `canvas` draws shapes, `map_elements`, and text that `typeset` has set in a `font`. `chart` writes a
+//!   canvas as a PNG.
+//! - `gif` and `ffmpeg` encode films.
 
 mod canvas;
+mod chart;
+mod ffmpeg;
+mod font;
 mod geotiff;
+mod gif;
 mod grey_png;
 mod image_tiff;
+mod map_elements;
 mod tiff_common;
+mod typeset;
 
-pub(crate) use canvas::{Align, Canvas, INK};
+pub(crate) use canvas::{Align, Canvas, INK, over_opaque};
+pub(crate) use chart::{white_background, write_chart};
+pub(crate) use ffmpeg::{Container, Ffmpeg};
+pub use font::Font;
 pub(crate) use geotiff::write_geotiff;
+pub(crate) use gif::GifWriter;
 pub(crate) use grey_png::write_grey_png;
-pub(crate) use image_tiff::{Pixels, write_image_tiff};
+pub(crate) use image_tiff::{Pixels, TiffMetadata, write_image_tiff};
+pub(crate) use map_elements::{draw_north_arrow, draw_scale_bar, round_down_to_nice};
 pub(crate) use tiff_common::WriteSeek;
+pub(crate) use typeset::{TextLine, Typesetter};
 
 use crate::Result;
 use crate::geo::Grid;

@@ -26,7 +26,7 @@ pub(crate) use woods::WoodMap;
 
 use crate::geo::Grid;
 use crate::palette::PaletteName;
-use crate::shapes::is_geojson;
+use crate::shapes::is_vector_file;
 use crate::{Error, Layout, Legend, Result};
 use classes::guess_notice;
 use cover::Cover;
@@ -41,6 +41,8 @@ pub struct Overlay {
     content: Content,
     /// The legend that the caller gave, if any.
     legend: Option<Legend>,
+    /// The overlays that lie under this one, from the bottom up. None of them has any under it in turn.
+    under: Vec<Overlay>,
 }
 
 #[derive(Clone)]
@@ -62,14 +64,14 @@ impl Overlay {
         Image::open(path.as_ref()).map(Self::of_imagery)
     }
 
-    /// Opens land cover: a raster of classes, in any form that [`imagery`](Self::imagery) takes, or GeoJSON
-    /// of polygons and lines with a class. Without a `legend` it uses the file's own colours, or else the
+    /// Opens land cover: a raster of classes, in any form that [`imagery`](Self::imagery) takes, or a vector
+    /// file of polygons and lines with a class. Without a `legend` it uses the file's own colours, or else the
     /// built-in legend that has all its classes.
     pub fn land_cover(path: impl AsRef<Path>, legend: Option<&Legend>) -> Result<Self> {
         let path = path.as_ref();
-        if is_geojson(path) {
+        if is_vector_file(path) {
             let content = Content::Shapes(Arc::new(Cover::open(path, legend)?));
-            return Ok(Self { content, legend: legend.cloned() });
+            return Ok(Self { content, legend: legend.cloned(), under: Vec::new() });
         }
         Self::of_land_cover(Image::open(path)?, legend)
     }
@@ -115,25 +117,41 @@ impl Overlay {
         Self::of_land_cover(Image::in_memory(classes, columns, layout)?, Some(legend))
     }
 
+    /// Returns this overlay stacked over another, which then shows wherever this one has no data or is
+    /// transparent.
+    #[must_use]
+    #[doc(alias = "stack")]
+    pub fn over(self, under: Self) -> Self {
+        let all_under = under.stack().chain(&self.under).map(|one| Self { under: Vec::new(), ..one.clone() });
+        Self { under: all_under.collect(), ..self }
+    }
+
+    /// The overlays under this one from the bottom up, and then this one.
+    pub(crate) fn stack(&self) -> impl Iterator<Item = &Self> + Clone {
+        self.under.iter().chain([self])
+    }
+
     fn of_imagery(image: Image) -> Self {
         let colormap = image.bands.own_colormap();
         let raster = RasterOverlay { mips: Mips::new(image, colormap), has_classes: false };
-        Self { content: Content::Raster(Arc::new(raster)), legend: None }
+        Self { content: Content::Raster(Arc::new(raster)), legend: None, under: Vec::new() }
     }
 
     fn of_land_cover(mut image: Image, legend: Option<&Legend>) -> Result<Self> {
         let colormap = choose_colormap(&mut image, legend)?;
         let raster = RasterOverlay { mips: Mips::new(image, colormap), has_classes: true };
-        Ok(Self { content: Content::Raster(Arc::new(raster)), legend: legend.cloned() })
+        Ok(Self { content: Content::Raster(Arc::new(raster)), legend: legend.cloned(), under: Vec::new() })
     }
 
     /// Notices about what had to be assumed, one line each.
     pub fn notices(&self) -> impl Iterator<Item = String> {
-        let notices = match &self.content {
-            Content::Raster(raster) => &raster.mips.image.notices,
-            Content::Shapes(cover) => &cover.notices,
-        };
-        notices.iter().map(|notice| format!("{}: {notice}", self.path().display()))
+        self.stack().flat_map(|one| {
+            let notices = match &one.content {
+                Content::Raster(raster) => &raster.mips.image.notices,
+                Content::Shapes(cover) => &cover.notices,
+            };
+            notices.iter().map(|notice| format!("{}: {notice}", one.path().display()))
+        })
     }
 
     /// The overlay's name in messages. Use `file` for a path that can be opened.
@@ -227,11 +245,12 @@ fn format_classes(classes: &[f32]) -> String {
 /// Two overlays are equal if one is a clone of the other.
 impl PartialEq for Overlay {
     fn eq(&self, other: &Self) -> bool {
-        match (&self.content, &other.content) {
+        let has_same_content = match (&self.content, &other.content) {
             (Content::Raster(own), Content::Raster(other)) => Arc::ptr_eq(own, other),
             (Content::Shapes(own), Content::Shapes(other)) => Arc::ptr_eq(own, other),
             _ => false,
-        }
+        };
+        has_same_content && self.under == other.under
     }
 }
 

@@ -1,12 +1,15 @@
 //! The geometry of a camera over a terrain: its pose, and the conversions between places, grid points and
 //! metres. `placement` uses these to resolve a scene's camera.
 
+use std::sync::Arc;
+
 use glam::{DMat2, DVec2, DVec3, Vec3Swizzles};
 
-use crate::geo::{bearing, direction};
+use crate::geo::{Area, bearing, direction};
 use crate::pyramid::Pyramid;
 use crate::residency::TileProvider;
-use crate::{Error, Height, Place, Result, Scene};
+use crate::terrain::Slab;
+use crate::{Error, Height, Place, Result, Scene, Terrain};
 
 /// The height of the eye above the ground, if its place has no height.
 pub(crate) const STANDING_EYE_M: f64 = 1.7;
@@ -53,15 +56,24 @@ pub(crate) struct ViewContext<'a> {
     /// The source of ground heights.
     pub provider: &'a dyn TileProvider,
     pub scene: &'a Scene,
+    /// The result of `Scene::slab_of`.
+    pub slab: Option<&'a Slab>,
     /// If this is set, an eye below the surface of this level or of level 0 is lifted above it. Otherwise an
     /// eye below the ground is an error.
     pub floor_level: Option<i32>,
 }
 
+impl Scene {
+    /// The slab that this scene cuts from a terrain, if it shows one.
+    pub(crate) fn slab_of(&self, terrain: &Terrain) -> Result<Option<Arc<Slab>>> {
+        self.is_slab().then(|| terrain.slab(&self.part)).transpose()
+    }
+}
+
 impl<'a> ViewContext<'a> {
     /// The context of a still picture, which waits for the tiles that it needs.
-    pub fn still(pyramid: &'a Pyramid, scene: &'a Scene) -> Self {
-        Self { pyramid, provider: pyramid, scene, floor_level: None }
+    pub fn still(pyramid: &'a Pyramid, scene: &'a Scene, slab: &'a Option<Arc<Slab>>) -> Self {
+        Self { pyramid, provider: pyramid, scene, slab: slab.as_deref(), floor_level: None }
     }
 
     pub fn basis(self, point: DVec2) -> DMat2 {
@@ -74,6 +86,22 @@ impl<'a> ViewContext<'a> {
         let water_m = self.scene.water_level_m;
         let ground_m = self.provider.height_m(level, point)?;
         Ok(ground_m.map(|ground_m| ground_m.max(water_m.unwrap_or(f64::MIN)) * self.scene.exaggeration))
+    }
+
+    /// Whether the terrain at a point is in the picture, and has not been cut away.
+    pub(super) fn shows(self, point: DVec2) -> bool {
+        self.slab.is_none_or(|slab| slab.contains(point))
+    }
+
+    /// The area that the default camera frames.
+    pub(super) fn home(self) -> Area {
+        self.slab.map_or(self.pyramid.home(), |slab| slab.area)
+    }
+
+    pub(super) fn diagonal_m(self) -> f64 {
+        let (first, last) = self.home();
+        let centre = self.slab.map_or(self.pyramid.grid().centre(), |_| first.midpoint(last));
+        (self.basis(centre).inverse() * (last - first)).length()
     }
 
     pub(super) fn water_m(self) -> Option<f64> {
@@ -130,16 +158,16 @@ impl<'a> ViewContext<'a> {
 
     /// Whether the terrain is drawn as a solid block with a base, and with no backdrop around it.
     pub(super) fn is_cut_out(self) -> bool {
-        self.scene.is_transparent || self.scene.camera.projection.is_parallel()
+        self.scene.is_transparent || self.scene.camera.projection.is_parallel() || self.slab.is_some()
     }
 
     /// The height at which the terrain's sides end, without exaggeration.
     pub(super) fn floor_m(self) -> f64 {
-        let (grid, (first, last)) = (self.pyramid.grid(), self.pyramid.home());
-        let lowest_m =
-            f64::from(self.pyramid.bounds().low_m).min(self.scene.water_level_m.unwrap_or(f64::MAX));
-        let diagonal_m = (self.basis(grid.centre()).inverse() * (last - first)).length();
-        lowest_m - if self.is_cut_out() { BASE_THICKNESS * diagonal_m / self.scene.exaggeration } else { 0.0 }
+        let ground_m = self.slab.map_or(self.pyramid.bounds().low_m.into(), |slab| slab.lowest_m);
+        let lowest_m = ground_m.min(self.scene.water_level_m.unwrap_or(f64::MAX));
+        let base_m =
+            self.scene.base_m.unwrap_or(BASE_THICKNESS * self.diagonal_m() / self.scene.exaggeration);
+        lowest_m - if self.is_cut_out() { base_m } else { 0.0 }
     }
 
     /// A height just above the ground, its objects and the water, in exaggerated metres.

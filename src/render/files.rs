@@ -1,6 +1,5 @@
-//! Encodes pictures as image files and animations, and makes the sidecar files that georeference a map.
+//! Encodes pictures as image files, and makes the sidecar files that georeference a map.
 
-use std::fmt;
 use std::io::{self, Seek, Write};
 
 use exr::prelude::{Encoding, SpecificChannels, Vec2, WritableImage};
@@ -11,11 +10,13 @@ use image::codecs::jpeg::JpegEncoder;
 use super::picture::Samples;
 use crate::geo::Definition;
 use crate::monitor::Cancellable;
-use crate::output::{Pixels, SOFTWARE, WriteSeek, write_image_tiff};
+use crate::output::{Pixels, SOFTWARE, TiffMetadata, WriteSeek, write_image_tiff};
 use crate::palette::srgb_to_linear;
 use crate::{Layer, Picture};
 
 const JPEG_QUALITY: u8 = 92;
+const JPEG_APP1: [u8; 2] = [0xff, 0xe1];
+const JPEG_XMP_PREFIX: &[u8] = b"http://ns.adobe.com/xap/1.0/\0";
 
 /// An image file format for a picture.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -98,18 +99,25 @@ impl Picture {
     }
 
     fn encode_jpeg(&self, writer: &mut dyn Write) -> io::Result<()> {
-        // The encoder writes one byte at a time.
-        let mut writer = io::BufWriter::new(writer);
-        match JpegEncoder::new_with_quality(&mut writer, JPEG_QUALITY).encode_image(&OpaqueView(self)) {
-            Ok(()) => writer.flush(),
-            Err(image::ImageError::IoError(error)) => Err(error),
-            Err(other) => Err(io::Error::other(other)),
+        let mut bytes = Vec::new();
+        JpegEncoder::new_with_quality(&mut bytes, JPEG_QUALITY)
+            .encode_image(&OpaqueView(self))
+            .map_err(io::Error::other)?;
+        // The encoder cannot write XMP, so its segment is put in after the start marker and the JFIF segment.
+        let (header, rest) = bytes.split_at(4 + usize::from(u16::from_be_bytes([bytes[4], bytes[5]])));
+        writer.write_all(header)?;
+        if let Some(xmp) = &self.xmp {
+            let length = (2 + JPEG_XMP_PREFIX.len() + xmp.len()) as u16;
+            writer
+                .write_all(&[&JPEG_APP1, &length.to_be_bytes(), JPEG_XMP_PREFIX, xmp.as_bytes()].concat())?;
         }
+        writer.write_all(rest)
     }
 
     fn encode_tiff(&self, pixels: Pixels<'_>, writer: &mut dyn WriteSeek) -> io::Result<()> {
-        let place = self.place.as_ref().map(|(to_xy, crs)| (*to_xy, crs.as_ref()));
-        write_image_tiff(UVec2::new(self.width(), self.height()), pixels, place, writer)
+        let georeference = self.place.as_ref().map(|(to_xy, crs)| (*to_xy, crs.as_ref()));
+        let metadata = TiffMetadata { georeference, xmp: self.xmp.as_deref() };
+        write_image_tiff(UVec2::new(self.width(), self.height()), pixels, metadata, writer)
     }
 
     fn encode_exr(&self, writer: &mut dyn WriteSeek) -> io::Result<()> {
@@ -133,7 +141,7 @@ impl Picture {
         })
     }
 
-    fn png_encoder<W: Write>(&self, writer: W) -> io::Result<png::Encoder<'static, W>> {
+    pub(super) fn png_encoder<W: Write>(&self, writer: W) -> io::Result<png::Encoder<'static, W>> {
         let mut encoder = png::Encoder::new(writer, self.width(), self.height());
         encoder.set_color(match self.channels {
             1 => png::ColorType::Grayscale,
@@ -148,10 +156,13 @@ impl Picture {
         encoder.set_compression(png::Compression::Fast);
         encoder.add_text_chunk("Software".to_owned(), SOFTWARE.to_owned())?;
         encoder.add_itxt_chunk("Comment".to_owned(), self.command.clone())?;
+        if let Some(xmp) = &self.xmp {
+            encoder.add_itxt_chunk("XML:com.adobe.xmp".to_owned(), xmp.clone())?;
+        }
         Ok(encoder)
     }
 
-    fn write_png_rows(&self, writer: &mut impl Write) -> io::Result<()> {
+    pub(super) fn write_png_rows(&self, writer: &mut impl Write) -> io::Result<()> {
         if let Samples::Eight(bytes) = &self.samples {
             return writer.write_all(bytes);
         }
@@ -178,42 +189,5 @@ impl image::GenericImageView for OpaqueView<'_> {
 
     fn get_pixel(&self, x: u32, y: u32) -> Self::Pixel {
         image::Rgb(self.0.opaque_pixel(y as usize * self.0.width() as usize + x as usize))
-    }
-}
-
-/// A writer for a looping animated PNG (APNG), which takes one picture at a time.
-#[doc(alias = "APNG")]
-pub struct Animation<W: Write> {
-    writer: png::Writer<W>,
-}
-
-impl<W: Write> Animation<W> {
-    /// Starts an animation of `frames` pictures, and writes the first. All must have the same size, precision
-    /// and channels.
-    pub fn new(writer: W, first: &Picture, frames: u32, frames_per_second: f64) -> io::Result<Self> {
-        let mut encoder = first.png_encoder(writer)?;
-        encoder.set_animated(frames, 0)?;
-        encoder.set_frame_delay(100, (100.0 * frames_per_second).round() as u16)?;
-        encoder.validate_sequence(true);
-        let mut animation = Self { writer: encoder.write_header()? };
-        animation.add(first).map(|()| animation)
-    }
-
-    /// Writes the next picture.
-    pub fn add(&mut self, picture: &Picture) -> io::Result<()> {
-        let mut bytes = Vec::new();
-        picture.write_png_rows(&mut bytes)?;
-        Ok(self.writer.write_image_data(&bytes)?)
-    }
-
-    /// Completes the file. It fails if fewer pictures were written than were announced.
-    pub fn finish(self) -> io::Result<()> {
-        Ok(self.writer.finish()?)
-    }
-}
-
-impl<W: Write> fmt::Debug for Animation<W> {
-    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        f.debug_struct("Animation").finish_non_exhaustive()
     }
 }

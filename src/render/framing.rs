@@ -4,9 +4,9 @@
 use glam::{DVec2, DVec3, UVec2, Vec3Swizzles};
 
 use super::camera::{CameraAxes, STANDING_EYE_M, ViewContext};
-use crate::Result;
-use crate::geo::box_around;
+use crate::geo::{area_around, box_around};
 use crate::pyramid::TileKey;
+use crate::{Camera, Result};
 
 /// The number of points along a side of the lattice.
 const LATTICE_SIDE: u32 = 65;
@@ -14,6 +14,9 @@ const LATTICE_SIDE: u32 = 65;
 const EDGE_BINS: usize = 8;
 /// A wider terrain is viewed from above. From the side, the haze and the horizon would hide most of it.
 const WIDEST_LANDSCAPE_M: f64 = 400e3;
+/// The ratio of a picture's size to that of a slab in it, which leaves room for its shadow. It does not depend
+/// on the sun, so that the camera of a time-lapse stays still.
+pub(super) const SLAB_MARGIN: f64 = 1.2;
 
 pub(super) struct Framing<'a> {
     context: ViewContext<'a>,
@@ -28,17 +31,22 @@ pub(super) struct Framing<'a> {
 impl<'a> Framing<'a> {
     /// Samples the terrain. On endless terrain it samples an area around `target`, or else the home area.
     pub fn new(context: ViewContext<'a>, target: Option<DVec3>) -> Result<Self> {
-        let (first, last) = context.pyramid.home();
+        let (first, last) = context.home();
         let extent = last - first;
         let first = target
-            .filter(|_| context.pyramid.grid().is_endless())
+            .filter(|_| context.pyramid.grid().is_endless() && context.slab.is_none())
             .map_or(first, |target| target.xy() - extent / 2.0);
         let level = (TileKey::level_spanning(extent.max_element()) - 1).max(0);
         let lattice =
             (0..LATTICE_SIDE * LATTICE_SIDE).map(|n| UVec2::new(n % LATTICE_SIDE, n / LATTICE_SIDE));
         let point = |at: UVec2| first + at.as_dvec2() / f64::from(LATTICE_SIDE - 1) * extent;
-        let mut heights =
-            lattice.clone().map(|at| context.ground_m(level, point(at))).collect::<Result<Vec<_>>>()?;
+        let height_at = |at| match context.slab {
+            Some(slab) => {
+                Ok(slab.rough_height_m(point(at)).map(|height_m| height_m * context.scene.exaggeration))
+            }
+            None => context.ground_m(level, point(at)),
+        };
+        let mut heights = lattice.clone().map(height_at).collect::<Result<Vec<_>>>()?;
         if heights.iter().flatten().count() < 4 {
             // The data is so sparse that the lattice misses it, so frame the whole grid.
             heights.fill(Some(f64::from(context.pyramid.bounds().high_m) * context.scene.exaggeration));
@@ -108,8 +116,8 @@ impl<'a> Framing<'a> {
         };
         let projected = self.ground.iter().copied().map(project);
         let floor_m = self.context.floor_m() * scene.exaggeration;
-        let base =
-            self.ground.iter().filter(|_| scene.is_transparent).map(|point| project(point.with_z(floor_m)));
+        let shows_base = scene.is_transparent || self.context.slab.is_some();
+        let base = self.ground.iter().filter(|_| shows_base).map(|point| project(point.with_z(floor_m)));
 
         // The data may extend one lattice step beyond its outermost points.
         let step_m = (to_metres * self.extent).length() / f64::from(LATTICE_SIDE - 1);
@@ -119,6 +127,10 @@ impl<'a> Framing<'a> {
                 .chain(base)
                 .map(|(ahead, depths)| depths.abs().max_element() - ahead)
                 .fold(0.0, f64::max);
+        if self.context.slab.is_some() {
+            // The lattice's step makes up the rest of the margin.
+            return SLAB_MARGIN.sqrt() * fitting_m;
+        }
         if !(-half_fov.sin()..0.0).contains(&axes.forward.z) {
             return fitting_m;
         }
@@ -141,15 +153,36 @@ impl<'a> Framing<'a> {
         (0.98 * filled_m).max(0.7 * touching_m).max(under_top_m)
     }
 
+    /// Moves `target` across the view until a slab is in the middle of a perspective picture. Its near side
+    /// looks larger than its far side, and would leave it low.
+    pub fn centred_target(&self, mut target: DVec3, axes: CameraAxes) -> DVec3 {
+        let (basis, floor_m) =
+            (self.context.basis(target.xy()), self.context.floor_m() * self.context.scene.exaggeration);
+        for _ in 0..3 {
+            let distance_m = self.distance_m(target, axes);
+            let (min, max) = area_around(
+                self.offsets_m(target, axes, floor_m)
+                    .map(|offset| offset.xy() / (1.0 + offset.z / distance_m)),
+            );
+            let shift_m = axes.right * min.midpoint(max).x + axes.up * min.midpoint(max).y;
+            target += (basis * shift_m.xy()).extend(shift_m.z);
+        }
+        target
+    }
+
     /// The terrain's bounding box in an orthographic view, in metres to the right of `target` and above it.
     pub fn projected_bounds_m(&self, target: DVec3, axes: CameraAxes, floor_m: f64) -> (DVec2, DVec2) {
+        area_around(self.offsets_m(target, axes, floor_m).map(|offset| offset.xy()))
+    }
+
+    /// The ground and the floor under it, in metres to the right of `target`, above it and beyond it.
+    fn offsets_m(&self, target: DVec3, axes: CameraAxes, floor_m: f64) -> impl Iterator<Item = DVec3> {
         let to_metres = self.context.basis(target.xy()).inverse();
-        let base = self.ground.iter().map(|point| point.with_z(floor_m));
-        let projected = self.ground.iter().copied().chain(base).map(|point| {
+        let base = self.ground.iter().map(move |point| point.with_z(floor_m));
+        self.ground.iter().copied().chain(base).map(move |point| {
             let offset = (to_metres * (point - target).xy()).extend(point.z - target.z);
-            DVec2::new(offset.dot(axes.right), offset.dot(axes.up))
-        });
-        crate::geo::area_around(projected)
+            DVec3::new(offset.dot(axes.right), offset.dot(axes.up), offset.dot(axes.forward))
+        })
     }
 
     /// The default eye of a panorama: far enough above the highest point to see down its slopes.
@@ -163,4 +196,11 @@ impl<'a> Framing<'a> {
     fn bounds(&self) -> (DVec3, DVec3) {
         box_around(self.ground.iter().copied())
     }
+}
+
+/// The bearing and the pitch of a camera that shows the terrain as a block: an orthographic one, or one over a
+/// slab. By default it looks down at a corner. If it looks straight down, north is up by default.
+pub(super) fn block_angles_deg(camera: &Camera) -> [f64; 2] {
+    let pitch_deg = camera.pitch_deg.unwrap_or(-30.0);
+    [camera.bearing_deg.unwrap_or(if pitch_deg == -90.0 { 0.0 } else { 30.0 }), pitch_deg]
 }

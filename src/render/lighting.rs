@@ -77,7 +77,11 @@ pub(super) fn air_shadow_strength(scene: &Scene, air: &Air, bounds: Bounds) -> f
     /// The rest of the haze's light comes from the sky.
     const SUNLIT_SHARE: f32 = 0.85;
     const MIN_SHADING_RELIEF_M: f32 = 200.0;
-    if scene.camera.projection.is_parallel() || scene.is_relief || air.haze + air.density == 0.0 {
+    if scene.camera.projection.is_parallel()
+        || scene.is_slab()
+        || scene.is_relief
+        || air.haze + air.density == 0.0
+    {
         return 0.0;
     }
     // Over low hills or a town, shadows are too short to hold any haze.

@@ -2,6 +2,7 @@
 
 use glam::{DAffine2, DVec2, I64Vec2, UVec2};
 
+use super::framing::SLAB_MARGIN;
 use super::scene::MAX_SIDE;
 use crate::geo::{Grid, north_up};
 use crate::pyramid::Pyramid;
@@ -35,7 +36,12 @@ impl MapExtent {
         let (size, to_point, supersampling) = match scene.camera.projection {
             Projection::Grid => (crop.samples.size().as_dvec2(), DAffine2::from_translation(first - 0.5), 1),
             _ => {
-                let (size, to_xy) = fit_map(grid, scene, (first - 0.5, last + 0.5));
+                let margin = if scene.is_slab() {
+                    (SLAB_MARGIN - 1.0) / 2.0 * (last - first).max_element()
+                } else {
+                    0.5
+                };
+                let (size, to_xy) = fit_map(grid, scene, (first - margin, last + margin));
                 (size, grid.transform().inverse() * to_xy, CLIP_SAMPLES)
             }
         };
@@ -48,7 +54,9 @@ impl MapExtent {
         let to_lattice = DAffine2::from_translation(DVec2::splat(-0.5))
             * DAffine2::from_scale(DVec2::splat(supersampling as f64))
             * to_point.inverse();
-        let clip = crop.outline(to_lattice).map(|outline| (outline, supersampling));
+        // A slab's outline is traced, and the floor shows around it.
+        let clip =
+            crop.outline(to_lattice).filter(|_| !scene.is_slab()).map(|outline| (outline, supersampling));
         let is_rotated = to_point.matrix2.x_axis.abs().min_element() > 1e-9;
         let to_point = DAffine2::from_translation(offset.as_dvec2()) * to_point;
         Ok(Self { size: size.as_uvec2(), to_point, has_margins: is_rotated || clip.is_some(), clip })
@@ -85,8 +93,10 @@ fn fit_map(grid: &Grid, scene: &Scene, (first, last): (DVec2, DVec2)) -> (DVec2,
     let is_sized = (scene.width, scene.height) != (0, 0);
     // A map with a given size follows the bounds exactly, as far as the grid extends. Any other map keeps
     // whole cells.
-    if let Some([west, south, east, north]) =
-        scene.part.bounds.filter(|bounds| is_sized && bounds[0] < bounds[2] && bounds[1] < bounds[3])
+    if let Some([west, south, east, north]) = scene
+        .part
+        .bounds
+        .filter(|bounds| is_sized && !scene.is_slab() && bounds[0] < bounds[2] && bounds[1] < bounds[3])
     {
         let (cell, all) = (grid.transform().matrix2.abs() * DVec2::ONE, grid.bounds_within(grid.area()));
         let slack = if scene.part.window.is_some() || scene.part.clip.is_some() { DVec2::ZERO } else { cell };

@@ -2,18 +2,25 @@
 //!
 //! - `settings` holds a scene as data, and resolves it into a `scene`.
 //! - `plan` checks the scene against a terrain, places the camera, and describes a frame for the device.
-//!   `texture` decides where that has the ground's procedural texture.
-//! - `renderer` runs that frame and collects a `picture`, which `files` encodes. `live` does the same for the
-//!   viewer.
+//!   `texture` decides where that has the ground's procedural texture, and `floor` describes any slab.
+//! - `renderer` runs that frame and collects a `picture`, over which `annotate` draws. `live` does the same for
+//!   the viewer.
+//! - `files` encodes a picture, with `photo_sphere` metadata if it is a panorama, and `film` encodes many.
+//!   `turntable` and `follow` move the camera for those.
 
+mod annotate;
 mod camera;
 mod files;
+mod film;
+mod floor;
+mod follow;
 mod framing;
 mod lighting;
 #[cfg(feature = "viewer")]
 pub(crate) mod live;
 mod map_extent;
 mod observer;
+mod photo_sphere;
 mod picture;
 mod placement;
 mod plan;
@@ -28,7 +35,8 @@ mod turntable;
 #[cfg(test)]
 mod tests;
 
-pub use files::{Animation, Format};
+pub use files::Format;
+pub use film::{Animation, FilmFormat};
 pub use observer::Observer;
 pub use picture::{Picture, Stats};
 pub use profile::PassCost;

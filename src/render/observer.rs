@@ -10,6 +10,7 @@ use crate::frame::FrameDescriptor;
 use crate::geo::{cell_of, cell_size_m};
 use crate::pyramid::{Pyramid, TileKey};
 use crate::residency::{PinnedSet, Selection, SelectionAttempt, View};
+use crate::terrain::Slab;
 use crate::{Error, Gpu, LoadedTile, Move, Picture, Result, Scene, Terrain};
 
 /// Tiles are prefetched for where the eye will be after this many more looks at its present velocity.
@@ -69,11 +70,12 @@ impl Observer {
         let (pyramid, id, last) =
             (self.pinned_set.client.pager.pyramid.clone(), self.id(), self.look.as_ref());
         let unchanged = last.filter(|last| last.scene == *scene);
+        let slab = scene.slab_of(&self.terrain)?;
         if unchanged.is_none() {
             self.pinned_set.reset_cutoff();
         }
         let look = self.pinned_set.update(|attempt| {
-            let (plan, selection) = select(&pyramid, attempt, scene)?;
+            let (plan, selection) = select(&pyramid, attempt, scene, slab.as_deref())?;
             let velocity = unchanged
                 .map_or(last.map_or(DVec2::ZERO, |last| plan.view.eye - last.plan.view.eye), |unchanged| {
                     unchanged.velocity
@@ -145,8 +147,13 @@ impl Observer {
 }
 
 /// Plans the scene, and selects its tiles from those that are loaded.
-fn select(pyramid: &Pyramid, attempt: &SelectionAttempt<'_>, scene: &Scene) -> Result<(Plan, Selection)> {
-    let context = ViewContext { pyramid, provider: attempt, scene, floor_level: Some(0) };
+fn select(
+    pyramid: &Pyramid,
+    attempt: &SelectionAttempt<'_>,
+    scene: &Scene,
+    slab: Option<&Slab>,
+) -> Result<(Plan, Selection)> {
+    let context = ViewContext { pyramid, provider: attempt, scene, slab, floor_level: Some(0) };
     let plan = Plan::new(context)?;
     let selection = plan.select(context)?;
     // A coarse fallback tile may be higher than the true ground. If it covers the eye, lift the eye.

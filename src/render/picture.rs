@@ -5,16 +5,21 @@ use std::sync::{Arc, OnceLock};
 
 use glam::{DAffine2, Vec3, Vec4};
 use half::f16;
+use rayon::prelude::*;
 
 use super::map_extent::MapExtent;
+use super::photo_sphere::photo_sphere_xmp;
 use super::plan::Plan;
 use super::settings::Settings;
 use crate::frame::StripOutput;
 use crate::geo::Definition;
-use crate::palette::{linear_to_srgb, srgb_to_linear};
-use crate::{Error, Layer, Precision, Result, Scene, Terrain};
+use crate::output::{Canvas, over_opaque};
+use crate::palette::{Rgba, linear_to_srgb, srgb_to_linear};
+use crate::{Error, Layer, Precision, Projection, Result, Scene, Terrain};
 
 const LAYERS: [Layer; 4] = [Layer::Depth, Layer::Sun, Layer::Shade, Layer::Light];
+/// Annotations are rasterised in bands of about this many pixels, so that they take little memory.
+const BAND_PIXELS: u32 = 1 << 18;
 
 /// The time and the tiles that a picture took to render.
 #[derive(Clone, Debug, Default)]
@@ -49,7 +54,10 @@ pub struct Picture {
     pub(super) place: Option<(DAffine2, Option<Definition>)>,
     map: Option<Arc<MapExtent>>,
     pub(super) command: String,
+    /// For a panorama, the metadata that 360° viewers read.
+    pub(super) xmp: Option<String>,
     pub(super) stats: Stats,
+    notices: Vec<String>,
 }
 
 /// The interleaved channels of all pixels, in the scene's `Precision`.
@@ -107,6 +115,11 @@ impl Picture {
         &self.stats
     }
 
+    /// Returns what the picture had to leave out, such as labels that had no room, a line each.
+    pub fn notices(&self) -> impl Iterator<Item = String> {
+        self.notices.iter().cloned()
+    }
+
     fn pixel_count(&self) -> usize {
         self.width as usize * self.height as usize
     }
@@ -147,14 +160,12 @@ impl Picture {
     }
 
     fn channels_for(scene: &Scene, plan: &Plan) -> usize {
-        if scene.is_relief {
-            1
-        } else if scene.is_transparent
-            || plan.map.as_ref().is_some_and(|map| map.has_margins || plan.has_holes)
-        {
-            4
-        } else {
-            3
+        let has_gaps =
+            !scene.is_slab() && plan.map.as_ref().is_some_and(|map| map.has_margins || plan.has_holes);
+        match scene.is_relief {
+            true if scene.annotations.is_empty() && scene.background.is_none() => 1,
+            false if scene.is_transparent || has_gaps => 4,
+            _ => 3,
         }
     }
 
@@ -180,7 +191,11 @@ impl Picture {
             Precision::Sixteen => bytemuck::try_zeroed_vec(channels * count).map(Samples::Sixteen),
             Precision::Linear => bytemuck::try_zeroed_vec(channels * count).map(Samples::Linear),
         };
+        let xmp = (scene.camera.projection == Projection::Panorama).then(|| photo_sphere_xmp(plan, grid));
+        let notice = "the panorama reaches past a pole, so it has no metadata for 360° viewers: use a size of 2:1 and no pitch";
         Ok(Self {
+            notices: Vec::from_iter((xmp == Some(None)).then(|| notice.to_owned())),
+            xmp: xmp.flatten(),
             width,
             height,
             channels,
@@ -220,6 +235,40 @@ impl Picture {
         if let Some(coverage) = self.map.as_ref().and_then(|map| map.coverage(&strip.rows)) {
             self.clip(first_row, &coverage);
         }
+    }
+
+    /// Composites a canvas of the picture's size over its colours.
+    pub(super) fn annotate(&mut self, canvas: &Canvas, labels_left_out: usize) {
+        let rows = (BAND_PIXELS / self.width).max(32);
+        let bands = Vec::from_iter(
+            (0..self.height).step_by(rows as usize).map(|first| first..self.height.min(first + rows)),
+        );
+        for batch in bands.chunks(rayon::current_num_threads().min(8)) {
+            let rasterized: Vec<_> = batch.par_iter().map(|rows| canvas.rasterize(rows.clone())).collect();
+            for (rows, pixels) in batch.iter().zip(rasterized) {
+                let pixels = (self.row_start(rows.start)..).zip(pixels.unwrap_or_default());
+                pixels.filter(|(_, over)| over[3] > 0).for_each(|(n, over)| self.composite(n, over));
+            }
+        }
+        if labels_left_out > 0 {
+            self.notices.push(format!(
+                "there is no room for {labels_left_out} of the labels; a larger --size with a smaller --label-size shows more"
+            ));
+        }
+    }
+
+    /// Composites sRGB with premultiplied alpha over pixel `n`.
+    fn composite(&mut self, n: usize, over: Rgba) {
+        if let (Samples::Eight(bytes), 3) = (&mut self.samples, self.channels) {
+            let pixel = &mut bytes.as_chunks_mut().0[n];
+            return *pixel = over_opaque(over, *pixel);
+        }
+        let (over, under) = (Vec4::from_array(over.map(f32::from)) / 255.0, self.pixel(n));
+        let color = (over / over.w).min(Vec4::ONE);
+        let color =
+            if matches!(self.samples, Samples::Linear(_)) { color.map(srgb_to_linear) } else { color };
+        let alpha = over.w + under.w * (1.0 - over.w);
+        self.set_pixel(n, under.lerp(color, over.w / alpha).with_w(alpha));
     }
 
     fn set_pixel(&mut self, n: usize, pixel: Vec4) {

@@ -3,7 +3,7 @@
 use glam::{DVec3, Vec3Swizzles};
 
 use super::camera::{CameraAxes, Pose, STANDING_EYE_M, ViewContext};
-use super::framing::Framing;
+use super::framing::{Framing, block_angles_deg};
 use crate::{Error, Projection, Result};
 
 /// The default pitch of an eye on endless terrain that has no target. It faces north.
@@ -27,7 +27,7 @@ impl ViewContext<'_> {
             let axes = CameraAxes::facing(camera.bearing_deg.unwrap_or(0.0), camera.pitch_deg.unwrap_or(0.0));
             return Ok(Pose { eye, basis, axes });
         }
-        if look_at.is_none() && self.pyramid.grid().is_endless() {
+        if look_at.is_none() && self.pyramid.grid().is_endless() && self.slab.is_none() {
             return Ok(Pose { eye, basis, axes: CameraAxes::facing(0.0, ENDLESS_PITCH_DEG) });
         }
         let to_target = self.offset_m(
@@ -46,13 +46,22 @@ impl ViewContext<'_> {
         let target = look_at.unwrap_or_else(|| framing.default_target());
         let pitch_deg = camera.pitch_deg.unwrap_or_else(|| framing.pitch_deg());
         let default_deg = || if look_at.is_none() { framing.bearing_deg(pitch_deg) } else { 0.0 };
-        let axes = CameraAxes::facing(camera.bearing_deg.unwrap_or_else(default_deg), pitch_deg);
+        let [bearing_deg, pitch_deg] = match self.slab {
+            Some(_) => block_angles_deg(camera),
+            None => [camera.bearing_deg.unwrap_or_else(default_deg), pitch_deg],
+        };
+        let axes = CameraAxes::facing(bearing_deg, pitch_deg);
+        let is_free_slab = self.slab.is_some() && look_at.is_none() && camera.distance_m.is_none();
+        let target = if is_free_slab { framing.centred_target(target, axes) } else { target };
         let back = -axes.forward * camera.distance_m.unwrap_or_else(|| framing.distance_m(target, axes));
         let basis = self.basis(target.xy());
         let mut eye = target + (basis * back.xy()).extend(back.z + self.drop_m(back.xy()));
 
         // If the pitch or the distance was chosen automatically, keep the eye above the ground.
-        let min_m = self.ground_m(0, eye.xy())?.map(|ground_m| ground_m + 0.02 * back.length());
+        let min_m = self
+            .ground_m(0, eye.xy())?
+            .filter(|_| self.shows(eye.xy()))
+            .map(|ground_m| ground_m + 0.02 * back.length());
         match min_m
             .filter(|&min_m| eye.z < min_m && (camera.pitch_deg.is_none() || camera.distance_m.is_none()))
         {
@@ -72,6 +81,9 @@ impl ViewContext<'_> {
     fn checked_eye(self, eye: DVec3) -> Result<DVec3> {
         if !self.is_in_range(eye) {
             return Err(Error::Invalid("the eye is too far from the terrain".to_owned()));
+        }
+        if !self.shows(eye.xy()) {
+            return Ok(eye);
         }
         if let Some(level) = self.floor_level {
             let floors_m = [self.ground_m(0, eye.xy())?, self.ground_m(level, eye.xy())?, self.water_m()];

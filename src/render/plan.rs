@@ -2,21 +2,23 @@
 
 use std::sync::Arc;
 
-use glam::{DVec2, Vec3, Vec3Swizzles};
+use glam::{DVec2, DVec3, Vec3, Vec3Swizzles};
 
 use super::camera::ViewContext;
+use super::floor::{describe_slab, slab_extent, srgb_of};
 use super::lighting::{SamplingPlan, air_of, air_shadow_strength, probe_spacing_px, traced_bounces};
 use super::map_extent::MapExtent;
 use super::ray_generator::RayGenerator;
 use super::texture::{has_near_ground, has_texture, set_texture};
+use crate::annotation::default_scale;
 use crate::budget::Budget;
 use crate::frame::{
     Air, AirShadows, Features, FrameDescriptor, FrameOutput, Hits, IndirectPlan, Pass, PixelFilter, Quadtree,
 };
-use crate::geo::{SunField, WideSun, cell_size_m};
+use crate::geo::{SunField, WideSun, cell_size_m, corners_of};
 use crate::gpu::uniforms::{self, FAR_M, Frame};
 use crate::paging::Pager;
-use crate::palette::{Climate, MAX_STOPS};
+use crate::palette::{Climate, MAX_STOPS, srgb_to_linear};
 use crate::pyramid::{Bounds, DEFAULT_REACH, MAX_REACH};
 use crate::residency::{SHADOW_ERROR_PER_M, Selection, ShadowRays, View, ViewVolume};
 use crate::{Colors, Error, Exposure, Gpu, Light, Precision, Projection, Result, Scene};
@@ -39,10 +41,14 @@ pub(super) struct Plan {
     sampling: SamplingPlan,
     /// The colour ramp, if there is one.
     stops: Vec<[f32; 4]>,
+    /// The slab's outline and its floor's occlusion, if there is a slab.
+    slab: Arc<[[f32; 4]]>,
     features: Features,
     pub map: Option<Arc<MapExtent>>,
     /// Whether the terrain has holes, and no water to fill them.
     pub has_holes: bool,
+    /// The camera's axis, and the steps between the rays of neighbouring pixels.
+    pub rays: (DVec3, [DVec3; 2]),
     pub view: View,
     pub shadow_rays: ShadowRays,
 }
@@ -69,6 +75,7 @@ impl Plan {
             water_m: scene.water_level_m.map(|level_m| level_m as f32),
             max_ripple_rad: has_reflections.then_some(MAX_RIPPLE_DEVIATIONS * ripple_rad),
             roots: pyramid.roots(pose.eye.xy(), shadow_reach_m / cell_size_m(pose.basis).x),
+            slab: slab_extent(context, camera_rays.pixel_width().0),
         };
         let radius_rad = (scene.sun.diameter_deg / 2.0).to_radians();
         let suns = SunField::new(&scene.sun, grid, scene.north)?;
@@ -113,9 +120,13 @@ impl Plan {
             level_sun_share: sampling.wide_sun().map_or(0.0, WideSun::level_share) as f32,
             ripple_rad: ripple_rad as f32,
             northness: climate.northness as f32,
+            contour_interval_m: scene.contour_interval_m.unwrap_or(1.0) as f32,
+            contour_color: srgb_of(scene.contour_color).map(srgb_to_linear),
+            contour_width_px: (1.2 * default_scale(camera_rays.size)) as f32,
             ..Frame::over(pyramid, &view.roots, scene.exaggeration)
         };
         set_texture(&mut frame, scene, grid, view.roots.area.0);
+        let slab = describe_slab(&mut frame, context, view.eye.floor());
         let air = air_of(scene, climate.atmosphere, bounds, suns.central.z);
         frame.air_shadow_strength = air_shadow_strength(scene, &air, bounds);
         let air_shadows = (frame.air_shadow_strength > 0.0)
@@ -145,6 +156,8 @@ impl Plan {
             },
             sampling,
             stops: stops_of(&colors, main.bounds()),
+            slab,
+            rays: (pose.axes.forward, camera_rays.steps),
             has_holes: main.has_holes() && scene.water_level_m.is_none(),
             map: camera_rays.map.map(Arc::new),
             view,
@@ -190,6 +203,7 @@ impl Plan {
             bases: self.bases.clone(),
             suns: self.suns.clone(),
             stops: self.stops.clone(),
+            slab: self.slab.clone(),
             air: Some(self.air),
             air_shadows: self.air_shadows,
             indirect: indirect.map(Arc::new),
@@ -216,10 +230,13 @@ impl Plan {
         }
     }
 
-    /// How many rows at the top are certain to show no ground. It is 0 with water, and in any projection but
-    /// perspective.
+    /// How many rows at the top are certain to show no ground. It is 0 with water or a floor, and in any
+    /// projection but perspective.
     fn sky_rows(&self, scene: &Scene, selection: &Selection) -> u32 {
-        if scene.camera.projection != Projection::Perspective || scene.water_level_m.is_some() {
+        if scene.camera.projection != Projection::Perspective
+            || scene.water_level_m.is_some()
+            || scene.is_slab()
+        {
             return 0;
         }
         let (Frame { forward, right, down, size, .. }, slope) =
@@ -270,6 +287,8 @@ fn features_of(
         has_water: scene.water_level_m.is_some(),
         is_draped: scene.overlays().next().is_some(),
         is_cut_out: context.is_cut_out(),
+        is_slab: context.slab.is_some(),
+        has_contours: scene.contour_interval_m.is_some(),
         is_studio: scene.light == Light::Studio,
         is_relief: scene.is_relief,
         keeps_light: scene.layers.iter().any(|layer| layer.is_mean()),
@@ -288,7 +307,10 @@ fn max_distances_m(
 ) -> Result<(f64, f64)> {
     let (pose, is_parallel) = (&camera_rays.pose, scene.camera.projection.is_parallel());
     if !pyramid.grid().is_endless() {
-        return Ok((scene.view_distance_m.filter(|_| !is_parallel).unwrap_or(FAR_M), FAR_M));
+        return Ok((
+            scene.view_distance_m.filter(|_| !is_parallel && context.slab.is_none()).unwrap_or(FAR_M),
+            FAR_M,
+        ));
     }
     let (cell_m, bounds) = (cell_size_m(pose.basis).x, pyramid.bounds());
     let [low_m, high_m] =
@@ -301,10 +323,15 @@ fn max_distances_m(
     } else {
         (MAX_EXACT_REACH * cell_m, " with --detail 0")
     };
-    let requested_m = if is_parallel {
-        Some(camera_rays.reach_m(context.floor_m() * scene.exaggeration))
-    } else {
-        scene.view_distance_m
+    let requested_m = match context.slab {
+        Some(slab) => {
+            let to_corner = |corner| {
+                context.offset_m(pose.eye, DVec2::extend(corner, context.floor_m() * scene.exaggeration))
+            };
+            corners_of(slab.area).into_iter().map(|corner| 1.01 * to_corner(corner).length()).reduce(f64::max)
+        }
+        None if is_parallel => Some(camera_rays.reach_m(context.floor_m() * scene.exaggeration)),
+        None => scene.view_distance_m,
     };
     match requested_m.unwrap_or(default_m.min(max_m)) {
         view_m if view_m <= max_m => Ok((view_m, view_m.max(default_m))),

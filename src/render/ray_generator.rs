@@ -4,10 +4,10 @@
 use glam::{DAffine2, DMat2, DVec3, DVec4, UVec2, Vec3Swizzles};
 
 use super::camera::{CameraAxes, Pose, ViewContext};
-use super::framing::Framing;
+use super::framing::{Framing, SLAB_MARGIN, block_angles_deg};
 use super::map_extent::MapExtent;
 use crate::residency::Frustum;
-use crate::{Camera, Error, Projection, Result};
+use crate::{Error, Projection, Result};
 
 /// The ratio of an orthographic picture's size to that of the terrain in it.
 const MARGIN: f64 = 1.08;
@@ -29,7 +29,8 @@ impl ViewContext<'_> {
     pub(super) fn half_height_m(self, framing: &Framing<'_>, target: DVec3, axes: CameraAxes) -> f64 {
         let (size, floor_m) = (self.scene.size().as_dvec2(), self.floor_m() * self.scene.exaggeration);
         let (min, max) = framing.projected_bounds_m(target, axes, floor_m);
-        MARGIN * (min.abs().max(max.abs()) * size.y / size).max_element()
+        let margin = if self.slab.is_some() { SLAB_MARGIN } else { MARGIN };
+        margin * (min.abs().max(max.abs()) * size.y / size).max_element()
     }
 }
 
@@ -110,13 +111,6 @@ impl RayGenerator {
     }
 }
 
-/// The bearing and the pitch of an orthographic camera. By default it looks down at a corner of the terrain.
-/// If it looks straight down, north is up by default.
-pub(super) fn orthographic_angles_deg(camera: &Camera) -> [f64; 2] {
-    let pitch_deg = camera.pitch_deg.unwrap_or(-30.0);
-    [camera.bearing_deg.unwrap_or(if pitch_deg == -90.0 { 0.0 } else { 30.0 }), pitch_deg]
-}
-
 /// Returns the pose of an orthographic camera, and half the picture's height in metres.
 fn orthographic(context: ViewContext<'_>) -> Result<(Pose, f64)> {
     let (camera, grid) = (&context.scene.camera, context.pyramid.grid());
@@ -133,7 +127,7 @@ fn orthographic(context: ViewContext<'_>) -> Result<(Pose, f64)> {
         target = look_at.unwrap_or(moved(eye, axes.forward * distance_m));
         (axes, distance_m * half_tangent)
     } else {
-        let [bearing_deg, pitch_deg] = orthographic_angles_deg(camera);
+        let [bearing_deg, pitch_deg] = block_angles_deg(camera);
         let axes = CameraAxes::facing(bearing_deg, pitch_deg);
         if look_at.is_none() {
             let (min, max) =
@@ -152,13 +146,16 @@ fn orthographic(context: ViewContext<'_>) -> Result<(Pose, f64)> {
 
     // Move the rays' origins back until they are all above the terrain, or all outside it.
     let over_m = (context.ceiling_m() - target.z + half_height_m * axes.up.z) / -axes.forward.z;
-    let corners = [grid.area().0, grid.area().1].map(|corner| (corner - target.xy()).abs());
+    let (first, last) = context.slab.map_or(grid.area(), |slab| slab.area);
+    let corners = [first, last].map(|corner| (corner - target.xy()).abs());
     let farthest = corners[0].max(corners[1]);
     let beside_m = (basis.inverse().abs() * farthest).length()
         + (context.ceiling_m() - context.floor_m() * context.scene.exaggeration);
     let back_m = match axes.forward.z < -1e-6 {
+        // The floor reaches beyond the slab, so the rays must start above it too.
+        true if context.slab.is_some() => over_m.max(0.0),
         true => over_m.min(beside_m).max(0.0),
-        false if grid.is_endless() => {
+        false if grid.is_endless() && context.slab.is_none() => {
             return Err(Error::Invalid(
                 "on endless terrain, an orthographic camera must look down".to_owned(),
             ));

@@ -6,7 +6,7 @@ use glam::UVec2;
 use crate::error::check_range;
 use crate::frame::MAX_BOUNCES;
 use crate::palette::Climate;
-use crate::{Colors, Error, North, Overlay, Part, Place, Result, Scenery, Sun};
+use crate::{Annotations, Colors, Error, North, Overlay, Part, Place, Result, Scenery, Sun};
 
 /// The largest width or height of a picture, in pixels.
 pub(super) const MAX_SIDE: u32 = 32_768;
@@ -52,15 +52,29 @@ pub struct Scene {
     pub texture: f64,
     /// Land cover, which is draped over the ground's own colours.
     pub land_cover: Option<Overlay>,
-    /// Imagery, which is draped over the land cover.
+    /// Imagery, which is draped over the land cover. [`Overlay::over`] stacks several.
     pub imagery: Option<Overlay>,
+    /// The height between contour lines, if there are to be any. Every fifth is heavier.
+    pub contour_interval_m: Option<f64>,
+    /// The sRGB colour of contour lines. They take the light, as the ground does.
+    pub contour_color: [u8; 3],
+    /// Tracks, labels, a title and all else that is drawn over the picture.
+    pub annotations: Annotations,
     /// The height of a water surface, which covers all lower ground and fills any holes.
     pub water_level_m: Option<f64>,
     /// How much ripples blur the water's reflections, as an angle from 0 to 10 degrees. With 0, the water is
     /// a mirror.
     pub ripples_deg: f64,
-    /// Whether the background is transparent, so that only the terrain shows.
+    /// Whether the background is transparent, so that only the terrain shows, and any shadow of a slab.
     pub is_transparent: bool,
+    /// The sRGB colour of the floor under a slab, which is white by default. This field and the next two each
+    /// make the terrain a [slab](Self::is_slab).
+    #[doc(alias = "floor")]
+    pub background: Option<[u8; 3]>,
+    /// The sRGB colour of a slab's walls.
+    pub wall_color: Option<[u8; 3]>,
+    /// The thickness of a slab below its lowest ground. The default is a fiftieth of its diagonal.
+    pub base_m: Option<f64>,
     /// The exposure, which sets how bright the picture is.
     pub exposure: Exposure,
     /// The vertical exaggeration, from 0.001 to 1,000. Shadows follow the exaggerated terrain.
@@ -72,7 +86,8 @@ pub struct Scene {
     pub height: u32,
     /// The bit depth and the encoding of the picture's colours.
     pub precision: Precision,
-    /// The part of the terrain that a map shows. The rest still casts shadows.
+    /// The part of the terrain that is shown: a part of a map, or else a [slab](Self::is_slab). The rest still
+    /// casts shadows on it.
     pub part: Part,
     /// The samples per pixel, up to 1,024. The first is at the pixel's centre. The default of 0 is adaptive
     /// sampling, which takes more than one only where the picture has detail. Under a sun wider than 2
@@ -225,9 +240,15 @@ impl Default for Scene {
             texture: 1.0,
             land_cover: None,
             imagery: None,
+            contour_interval_m: None,
+            contour_color: [70, 45, 25],
+            annotations: Annotations::default(),
             water_level_m: None,
             ripples_deg: 0.2,
             is_transparent: false,
+            background: None,
+            wall_color: None,
+            base_m: None,
             exposure: Exposure::Auto(0.0),
             exaggeration: 1.0,
             width: 1920,
@@ -303,11 +324,9 @@ impl Scene {
         Climate::check_overrides(self.dryness, self.snow_line_m)?;
         check_range("the texture's strength", self.texture, 0.0..=1.0)?;
         check_range("the water level", self.water_level_m.unwrap_or(0.0), -1e6..=1e6)?;
-        if self.part != Part::default() && !self.camera.projection.is_map() {
-            return Err(Error::Invalid(
-                "a window, bounds or a clip can only cut a map: add --top".to_owned(),
-            ));
-        }
+        check_range("the contour interval", self.contour_interval_m.unwrap_or(1.0), 0.001..=1e5)?;
+        check_range("the base", self.base_m.unwrap_or(0.0), 0.0..=1e7)?;
+        self.annotations.validate()?;
         if self.is_relief && self.is_transparent {
             return Err(Error::Invalid(
                 "a relief has no transparency: it is white where there is no ground".to_owned(),
@@ -316,9 +335,28 @@ impl Scene {
         self.camera.validate()
     }
 
+    /// Whether the terrain is cut out as a slab, which has walls and casts its shadow on a floor. It is if the
+    /// scene sets the look of those, or has a [`part`](Self::part) and is no map.
+    #[doc(alias = "cut-out", alias = "poster")]
+    pub fn is_slab(&self) -> bool {
+        let has_look = self.background.is_some() || self.wall_color.is_some() || self.base_m.is_some();
+        has_look || (self.part != Part::default() && !self.camera.projection.is_map())
+    }
+
+    /// Sets the field of view to that of a lens on a full-frame camera, whose 36 mm lie along the picture's
+    /// longer side. Set the picture's size first.
+    pub fn set_focal_length(&mut self, millimetres: f64) {
+        self.camera.fov_deg = 2.0 * (self.frame_height_mm() / 2.0).atan2(millimetres).to_degrees();
+    }
+
+    /// The height of the picture on a full-frame sensor.
+    pub(crate) fn frame_height_mm(&self) -> f64 {
+        36.0 * f64::from(self.size().y) / f64::from(self.size().max_element())
+    }
+
     /// The overlays, from the bottom one to the top one.
     pub(crate) fn overlays(&self) -> impl Iterator<Item = &Overlay> + Clone {
-        self.land_cover.iter().chain(&self.imagery)
+        self.land_cover.iter().chain(&self.imagery).flat_map(Overlay::stack)
     }
 
     /// The size in pixels, with defaults filled in. A map takes its size from `MapExtent` instead.

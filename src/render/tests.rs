@@ -213,7 +213,8 @@ fn beam_tracing_changes_no_pixel() {
             "{eye:?} sees nothing"
         );
 
-        let (frame, mut fused) = still(&renderer.tracer, &terrain, &scene).unwrap();
+        let (frame, plan) = still(&renderer.tracer, &terrain, &scene).unwrap();
+        let mut fused = Picture::blank(&terrain, &scene, &plan).unwrap();
         let mut run = Run::new(frame);
         run.finish(&mut renderer.tracer, &mut |strip| fused.take_strip(strip)).unwrap();
         let has_beams = run.costs.device.times().iter().any(|pass| pass.0 == "beams");

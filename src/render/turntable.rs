@@ -3,8 +3,7 @@
 use glam::Vec3Swizzles;
 
 use super::camera::{CameraAxes, ViewContext};
-use super::framing::Framing;
-use super::ray_generator::orthographic_angles_deg;
+use super::framing::{Framing, block_angles_deg};
 use crate::geo::angles_deg;
 use crate::{Camera, Error, Height, Place, Position, Projection, Result, Scene, Terrain};
 
@@ -19,8 +18,8 @@ impl Scene {
     #[doc(alias = "orbit")]
     pub fn turntable(&self, terrain: &Terrain, frames: u32) -> Result<Vec<Camera>> {
         self.validate()?;
-        let terrain = terrain.as_drawn();
-        let (context, camera) = (ViewContext::still(terrain.pyramid(), self), &self.camera);
+        let (slab, terrain) = (self.slab_of(terrain)?, terrain.as_drawn());
+        let (context, camera) = (ViewContext::still(terrain.pyramid(), self, &slab), &self.camera);
         let is_parallel = match camera.projection {
             Projection::Perspective => false,
             Projection::Orthographic => true,
@@ -34,8 +33,8 @@ impl Scene {
             camera.eye.map(|_| context.pose().map(|pose| context.offset_m(pose.eye, target))).transpose()?;
         // This pitch puts the horizon above the picture, so that the framing fits the whole terrain.
         let default_pitch_deg = -(camera.fov_deg / 2.0 + 12.0).min(89.0);
-        let requested_deg = if is_parallel {
-            orthographic_angles_deg(camera)
+        let requested_deg = if is_parallel || slab.is_some() {
+            block_angles_deg(camera)
         } else {
             [camera.bearing_deg.unwrap_or(0.0), camera.pitch_deg.unwrap_or(default_pitch_deg)]
         };

@@ -31,4 +31,4 @@ pub(crate) use receiver::{CASTER_CELL_PER_M, NEAR_CELLS};
 pub(crate) use receiver::{SHADOW_ERROR_PER_M, ShadowRays};
 pub(crate) use select::Selection;
 pub(crate) use slots::Slots;
-pub(crate) use view::{Frustum, View, ViewVolume, map_caster_cell_m};
+pub(crate) use view::{Frustum, SlabExtent, View, ViewVolume, map_caster_cell_m};

@@ -1,11 +1,11 @@
 //! Selects a frame's tiles: first the visible ones, and then those that can shadow them.
 
-use glam::DVec2;
+use glam::{DVec2, I64Vec2};
 use rustc_hash::FxHashMap;
 
 use super::provider::{NO_FALLBACK_LOAD_ORDER, TileProvider};
 use super::receiver::{ReceiverTile, ShadowRays};
-use super::view::{TileBox, View};
+use super::view::{SlabExtent, TileBox, View, ViewTest};
 use crate::pyramid::{Bounds, Pyramid, Roots, TileKey};
 use crate::{Error, Result};
 
@@ -53,6 +53,7 @@ impl Selection {
         shadow_rays: &ShadowRays,
     ) -> Result<Self> {
         let mut selector = Selector::select_visible(pyramid, provider, view, shadow_rays)?;
+        view.slab.into_iter().for_each(|slab| selector.add_floor(slab));
         let all: Vec<_> = (0..selector.selection.receivers.len()).collect();
         view.roots
             .keys
@@ -181,6 +182,29 @@ impl<'a> Selector<'a> {
             ReceiverTile::new(tile_box, &view_test, self.pyramid.grid(), self.view, self.shadow_rays)
         });
         self.selection.receivers.extend(receiver);
+    }
+
+    /// A slab's floor and walls receive shadows from all of the slab, and from nothing else.
+    fn add_floor(&mut self, SlabExtent { area, floor_m, error_m }: SlabExtent) {
+        let (view, bounds) = (self.view, Bounds { low_m: floor_m as f32, high_m: floor_m as f32 });
+        // No tile has this key.
+        let key = TileKey { level: view.roots.level(), index: I64Vec2::MAX };
+        let tile_box = TileBox { key, area, bounds, ..TileBox::root(view.roots.keys[0], self.pyramid, view) };
+        let view_test = ViewTest {
+            is_visible: true,
+            is_fine_enough: true,
+            max_error_m: error_m / view.exaggeration,
+            max_caster_cell_m: 2.0 * error_m,
+            area,
+        };
+        let within_slab = ShadowRays { reach_m: 0.0, ..self.shadow_rays.clone() };
+        self.selection.receivers.push(ReceiverTile::new(
+            tile_box,
+            &view_test,
+            self.pyramid.grid(),
+            view,
+            &within_slab,
+        ));
     }
 
     /// Adds a tile and its descendants as shadow casters. `receivers` lists those whose shadow rays may

@@ -2,7 +2,7 @@
 
 use glam::{DMat2, DVec2, DVec4};
 
-use crate::geo::{Area, Grid, North, cell_size_m, corners_of};
+use crate::geo::{Area, Grid, North, cell_size_m, corners_of, overlaps};
 use crate::pyramid::{Bounds, Pyramid, Roots, Summary, TILE_CELLS, TileKey};
 
 /// A bump shows in shading and shadows long before it shows in the silhouette, so a tile's error is
@@ -38,6 +38,17 @@ pub(crate) struct View {
     /// If the water reflects the terrain, the largest angle by which ripples tilt a reflected ray.
     pub max_ripple_rad: Option<f64>,
     pub roots: Roots,
+    /// If only a slab is shown, its extent.
+    pub slab: Option<SlabExtent>,
+}
+
+#[derive(Clone, Copy)]
+pub(crate) struct SlabExtent {
+    pub area: Area,
+    /// The floor's height, without exaggeration.
+    pub floor_m: f64,
+    /// The error that shadow rays from the floor and the walls accept in a tile.
+    pub error_m: f64,
 }
 
 /// The region that a view covers.
@@ -202,9 +213,10 @@ impl View {
 
         // The terrain is a solid with no bottom, but a ray can get below the ground only through a hole or
         // from beside the terrain.
-        let shows_sides =
-            tile_box.has_rim && (pyramid.has_holes() || is_parallel || !self.is_over_grid(grid));
-        let foot_m = if shows_sides { -1e30 } else { over_eye(pyramid.bounds().low_m, farthest_m) };
+        let shows_sides = self.slab.is_some()
+            || tile_box.has_rim && (pyramid.has_holes() || is_parallel || !self.is_over_grid(grid));
+        let side_foot_m = self.slab.map_or(-1e30, |slab| over_eye(slab.floor_m as f32, farthest_m));
+        let foot_m = if shows_sides { side_foot_m } else { over_eye(pyramid.bounds().low_m, farthest_m) };
         // A tile above the picture may still show in the water, as its mirror image.
         let foot_m = self.water_m.zip(self.max_ripple_rad).map_or(foot_m, |(water_m, ripple_rad)| {
             foot_m.min(over_eye(2.0 * water_m - top_m, farthest_m) - ripple_rad * farthest_m)
@@ -229,7 +241,9 @@ impl View {
             false => cell_m.min(ERROR_WEIGHT * error_m),
         };
         ViewTest {
-            is_visible: nearest_m <= self.distance_m && !sides.iter().any(is_outside),
+            is_visible: nearest_m <= self.distance_m
+                && !sides.iter().any(is_outside)
+                && self.slab.is_none_or(|slab| overlaps(slab.area, tile_box.area)),
             is_fine_enough: !tile_box.is_placeholder
                 && (tile_box.key.level <= 0 || coarseness_m < max_error_m)
                 && tile_box.object_cell_m.is_none_or(|own_m| own_m <= max_object_cell_m),

@@ -10,7 +10,7 @@ use super::tree::Sizes;
 use super::tree_table::{CROWN_NAMES, DBH_NAMES, HEIGHT_NAMES, SPECIES_NAMES, TreeRecord, TreeTable};
 use super::{CRS_REMEDY, LeafType, Tree};
 use crate::monitor::{checkpoint, unless_cancelled};
-use crate::shapes::{FeatureCollection, Placer, Tags, Tally, is_geojson, parse_crs};
+use crate::shapes::{FeatureCollection, Placer, Tags, Tally, is_vector_file, parse_crs};
 use crate::text::read_text;
 use crate::{Error, Result};
 
@@ -67,7 +67,7 @@ fn parse_properties(tags: &Tags) -> Result<(Sizes, Vec<String>), String> {
 
 pub(super) fn read(path: &Path, context: &mut ReadContext<'_>) -> Result<Vec<Tree>> {
     let (mut list, grid) = (TreeList::default(), context.ground.grid());
-    let (placer, named_by) = if is_geojson(path) {
+    let (placer, named_by) = if is_vector_file(path) {
         let features = FeatureCollection::read(path, parse_properties)?;
         for feature in &features.all {
             checkpoint()?;

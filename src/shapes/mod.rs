@@ -1,17 +1,24 @@
 //! Vector data: points, lines and polygons.
 //!
-//! `geojson` reads features, and `tags` looks up their properties. `placer` projects their coordinates onto a
-//! grid, `polygon` tests and rasterises polygons, and `index` finds things by their bounding boxes. `tally`
-//! words one notice about many features.
+//! `features` reads a file with `geojson`, `gpx`, `shapefile` or `geopackage`, and `tags` looks up the
+//! features' properties. `placer` projects their coordinates onto a grid. `polygon` tests and rasterises
+//! polygons, `edge_tree` tests those with many edges, and `index` finds things by their bounding boxes.
+//! `tally` words one notice about many features.
 
+mod edge_tree;
+mod features;
 mod geojson;
+mod geopackage;
+mod gpx;
 mod index;
 mod placer;
 mod polygon;
+mod shapefile;
 mod tags;
 mod tally;
 
-pub(crate) use geojson::{FeatureCollection, is_geojson};
+pub(crate) use edge_tree::EdgeTree;
+pub(crate) use features::{FeatureCollection, is_vector_file};
 pub(crate) use index::SpatialIndex;
 pub(crate) use placer::{Placer, parse_crs};
 pub(crate) use polygon::Polygon;

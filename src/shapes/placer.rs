@@ -5,7 +5,7 @@ use std::path::Path;
 use glam::DVec2;
 
 use super::Polygon;
-use crate::geo::{Area, Crs, Georeference, Grid, area_around};
+use crate::geo::{Area, Crs, Georeference, Grid, area_around, overlaps};
 use crate::{Error, Position};
 
 /// Parses a CRS from a name such as `EPSG:32632` or `urn:ogc:def:crs:EPSG::32632`, a PROJ string or WKT.
@@ -57,8 +57,8 @@ impl<'a> Placer<'a> {
     }
 
     /// Whether any of `area` is on the grid.
-    pub fn touches(&self, (min_corner, max_corner): Area) -> bool {
-        (min_corner.cmple(self.grid.area().1) & max_corner.cmpge(self.grid.area().0)).all()
+    pub fn touches(&self, area: Area) -> bool {
+        overlaps(area, self.grid.area())
     }
 
     /// The error for a file whose features all miss the grid. `what` names them, and `remedy` tells the user

@@ -43,6 +43,7 @@ pub(crate) use dataset::is_plainly_degrees;
 pub(crate) use endless::{EndlessInput, is_fractal};
 pub(crate) use field::{Field, Rect};
 pub(crate) use files::Files;
+pub(crate) use formats::sidecar::existing_with_extension;
 pub(crate) use fractal::hash;
 pub use import::{Encoding, Import, SampleType, Unit};
 pub(crate) use inputs::{files_read, fingerprint};

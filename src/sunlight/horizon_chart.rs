@@ -7,7 +7,7 @@ use glam::{DVec2, DVec3, Vec3Swizzles};
 use super::overview::MUTED_TEXT;
 use crate::Horizon;
 use crate::geo::{angles_deg, direction, local_axes, refracted};
-use crate::output::{Align, Canvas, INK};
+use crate::output::{Align, Canvas, INK, white_background, write_chart};
 
 const PLOT_ORIGIN: DVec2 = DVec2::new(72.0, 96.0);
 const PLOT_SIZE: DVec2 = DVec2::new(1440.0, 620.0);
@@ -55,7 +55,7 @@ impl Horizon {
             top_deg: 10.0 * ((highest.max(noon_deg) + 4.0) / 10.0).ceil().min(9.0),
         };
         let canvas_size = (PLOT_ORIGIN + PLOT_SIZE + DVec2::new(40.0, 76.0)).as_usizevec2();
-        let mut canvas = Canvas::new(canvas_size.x, canvas_size.y);
+        let mut canvas = Canvas::new(canvas_size.as_uvec2(), &[]);
         canvas.text(
             &format!("Horizon at {}", self.position),
             DVec2::new(PLOT_ORIGIN.x, 34.0),
@@ -85,7 +85,7 @@ impl Horizon {
             canvas.line([key, key + 28.0 * DVec2::X], 3.0, color);
             canvas.text(name, key + 36.0 * DVec2::X, 17.0, Align::Left, INK);
         }
-        canvas.write_png(writer)
+        write_chart(&canvas, white_background(&canvas), writer)
     }
 
     /// Draws the sun's path on one day. The path is dotted where the ground hides the sun.

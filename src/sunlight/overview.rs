@@ -6,7 +6,10 @@ use std::io::{self, Write};
 use glam::{DMat2, DVec2, USizeVec2};
 
 use crate::geo::{North, cell_size_m};
-use crate::output::{Align, Canvas, INK, OutputRaster};
+use crate::output::{
+    Align, Canvas, INK, OutputRaster, draw_north_arrow, draw_scale_bar, round_down_to_nice, white_background,
+    write_chart,
+};
 use crate::source::{Field, Rect};
 
 /// The length in pixels of the longer side of the map in a chart.
@@ -113,14 +116,16 @@ impl Overview {
         let pixels_per_m = MAP_SIDE as f64 / size_m.max_element();
         let size = (size_m * pixels_per_m).round().max(DVec2::ONE);
         let plot_size = size.max(MIN_PLOT_SIZE);
-        let canvas_size = (plot_size + MARGIN + DVec2::new(LEGEND_WIDTH, 64.0)).as_usizevec2();
-        let mut canvas = Canvas::new(canvas_size.x, canvas_size.y);
+        let canvas_size = (plot_size + MARGIN + DVec2::new(LEGEND_WIDTH, 64.0)).as_uvec2();
+        let mut canvas = Canvas::new(canvas_size, &[]);
+        let mut background = white_background(&canvas);
+        let mut set_pixel = |x: usize, y: usize, color| background[y * canvas_size.x as usize + x] = color;
         for pixel in (Rect { first: glam::I64Vec2::ZERO, end: size.as_i64vec2() }).points() {
             let share = (pixel.as_dvec2() + 0.5) / size;
             let share = if is_mirrored { share.with_y(1.0 - share.y) } else { share };
             let value = self.value_at(&values, share * self.samples.size().as_dvec2() / self.bin.as_dvec2());
             let at = (MARGIN + pixel.as_dvec2()).as_usizevec2();
-            canvas.set_pixel(
+            set_pixel(
                 at.x,
                 at.y,
                 if value.is_nan() { NO_DATA } else { color_at((value - low) / (high - low)) },
@@ -131,7 +136,7 @@ impl Overview {
         canvas.text(&self.legend.caption, DVec2::new(MARGIN.x, 66.0), 17.0, Align::Left, MUTED_TEXT);
         let (bar, height) = (MARGIN + DVec2::new(plot_size.x + 24.0, 0.0), plot_size.y.min(520.0) - 100.0);
         for (x, y) in (0..24).flat_map(|x| (0..=height as usize).map(move |y| (x, y))) {
-            canvas.set_pixel(bar.x as usize + x, bar.y as usize + y, color_at(1.0 - y as f64 / height));
+            set_pixel(bar.x as usize + x, bar.y as usize + y, color_at(1.0 - y as f64 / height));
         }
         for tick in ticks {
             let at = bar + DVec2::new(24.0, (height * (high - tick) / (high - low)).round() + 0.5);
@@ -141,9 +146,9 @@ impl Overview {
         let north = self.basis.y_axis
             * cell_size_m(self.basis)
             * DVec2::new(1.0, if is_mirrored { -1.0 } else { 1.0 });
-        draw_north_arrow(&mut canvas, bar + DVec2::new(34.0, height + 74.0), north.normalize());
-        draw_scale_bar(&mut canvas, MARGIN + DVec2::new(0.0, size.y + 30.0), pixels_per_m);
-        canvas.write_png(writer)
+        draw_north_arrow(&mut canvas, bar + DVec2::new(34.0, height + 74.0), north.normalize(), 1.0, INK);
+        draw_scale_bar(&mut canvas, MARGIN + DVec2::new(0.0, size.y + 30.0), pixels_per_m, 1.0, INK);
+        write_chart(&canvas, background, writer)
     }
 
     /// Interpolates bilinearly between bins. Next to a bin with no data, it returns the nearest bin's value.
@@ -168,32 +173,11 @@ fn range_of(values: &[f64]) -> [f64; 2] {
     }
 }
 
-/// Returns the largest number up to `max` that is 1, 2 or 5 times a power of ten.
-fn round_down_to_nice(max: f64) -> f64 {
-    let power = 10f64.powf(max.log10().floor());
-    [5.0, 2.0].into_iter().map(|digit| digit * power).find(|&round| round <= max).unwrap_or(power)
-}
-
 /// Returns round tick values that span a range, and the number of decimals needed to tell them apart.
 fn ticks_over([low, high]: [f64; 2]) -> (Vec<f64>, usize) {
     let step = round_down_to_nice((high - low) / 4.5);
     let ticks = (low / step + 1e-3).floor() as i64..=(high / step - 1e-3).ceil() as i64;
     (ticks.map(|tick| tick as f64 * step).collect(), -step.log10().floor() as usize)
-}
-
-fn draw_north_arrow(canvas: &mut Canvas, at: DVec2, north: DVec2) {
-    let corners = [(18.0, 0.0), (-16.0, 10.0), (-8.0, 0.0), (-16.0, -10.0)];
-    canvas.fill(corners.map(|corner| at + north.rotate(corner.into())), INK);
-    canvas.text("N", at + 32.0 * north, 17.0, Align::Centre, INK);
-}
-
-fn draw_scale_bar(canvas: &mut Canvas, at: DVec2, pixels_per_m: f64) {
-    let length_m = round_down_to_nice(300.0 / pixels_per_m);
-    let (end, tick) = (at + DVec2::X * (length_m * pixels_per_m).round(), 7.0 * DVec2::Y);
-    canvas.line([at - tick, at, end, end - tick], 2.0, INK);
-    let label =
-        if length_m < 1e3 { format!("{} m", length_m as f32) } else { format!("{} km", length_m / 1e3) };
-    canvas.text(&label, end + DVec2::new(12.0, -4.0), 17.0, Align::Left, INK);
 }
 
 impl fmt::Debug for Overview {

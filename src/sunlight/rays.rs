@@ -114,7 +114,7 @@ impl<'a> MapTracer<'a> {
             let bytes = stride * rays.size.y as usize * size_of::<Sum>();
             let (sums, mut sequence) =
                 (tracer.device().storage_buffer("sums", bytes)?, Sequence::new(risen.len()));
-            let describe = &mut |_: &Tracer, n: usize| {
+            let describe = &mut |_: &mut Tracer, n: usize| {
                 let (mut frame, step) = (scene.shadow_frame(&rays, &suns[risen[n]])?, &steps[risen[n]]);
                 (frame.uniforms.step_clock, frame.uniforms.step_weight) =
                     (step.clock.into(), (step.hours() / longest) as f32);
@@ -231,6 +231,7 @@ impl MapScene<'_> {
     ) -> Result<RayBatch> {
         let (grid, eye, north) = (self.ground.grid(), area.0.midpoint(area.1), self.site.north);
         let view = View {
+            slab: None,
             eye,
             eye_height_m: 0.0,
             // The basis at the grid's centre, not at the eye, so that tile selection is the same for every
@@ -314,7 +315,7 @@ impl MapScene<'_> {
         number: usize,
         describe: &dyn Fn(usize) -> Result<FrameDescriptor>,
     ) -> Result<RayResults> {
-        let describe = &mut |_: &Tracer, number| {
+        let describe = &mut |_: &mut Tracer, number| {
             let frame = FrameDescriptor { keeps_layers: true, ..describe(number)? };
             let layers = vec![[0.0; 2]; frame.uniforms.size.element_product() as usize];
             Ok((frame, layers))

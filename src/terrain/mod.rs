@@ -2,8 +2,9 @@
 //!
 //! `open` makes one from files, a source or a slice, and `cache` keeps imported pyramids for the next run.
 //! `info` describes one. `surface` and `ray` query its ground on the CPU. `part` selects some of its samples,
-//! which an `outline` may clip. A `surround` continues it past its edges, `samples` are the built-in
-//! terrains, and `relief` measures how steep one is. `fractal` lets the viewer change a generated one.
+//! which an `outline` may clip, and `slab` cuts those out for a picture. A `surround` continues it past its
+//! edges, `samples` are the built-in terrains, and `relief` measures how steep one is. `fractal` lets the
+//! viewer change a generated one.
 
 mod cache;
 #[cfg(feature = "viewer")]
@@ -15,13 +16,14 @@ mod part;
 mod ray;
 mod relief;
 mod samples;
+mod slab;
 mod surface;
 mod surround;
 
 use std::fmt;
 use std::io::Read;
 use std::path::{Path, PathBuf};
-use std::sync::Arc;
+use std::sync::{Arc, Weak};
 
 use glam::{DVec2, I64Vec2};
 
@@ -34,11 +36,13 @@ pub(crate) use part::Crop;
 pub use part::Part;
 pub use ray::Hit;
 pub(crate) use samples::sample_name;
+pub(crate) use slab::Slab;
 pub use surface::Surface;
 use surround::{JOINT_SHARE, Surround};
 
 use crate::budget::Budget;
 use crate::geo::PositionList;
+use crate::memo::Memo;
 use crate::monitor::{begin_call, checkpoint, reporter};
 use crate::paging::Pager;
 use crate::pyramid::Pyramid;
@@ -58,6 +62,7 @@ pub struct Terrain {
     pub(crate) provenance: Arc<Provenance>,
     pub(crate) objects: Option<Arc<Objects>>,
     pub(crate) surround: Option<Arc<Surround>>,
+    last_slab: Arc<Memo<(Weak<Pyramid>, Part), Slab>>,
 }
 
 /// What a terrain was opened from, so that a scene can be recorded with it. `inputs` is empty for the sample,
@@ -78,6 +83,7 @@ impl Terrain {
             provenance: Arc::default(),
             objects: None,
             surround: None,
+            last_slab: Arc::default(),
         }
     }
 

@@ -1,12 +1,12 @@
-//! Clip polygons from a GeoJSON file, and the mask of the samples inside them.
+//! Clip polygons from a vector file, and the mask of the samples inside them.
 
 use std::path::Path;
 use std::sync::Arc;
 
-use glam::DAffine2;
+use glam::{DAffine2, DVec2};
 
 use crate::geo::{Area, Grid, area_around};
-use crate::shapes::{FeatureCollection, Polygon};
+use crate::shapes::{EdgeTree, FeatureCollection, Polygon};
 use crate::source::Rect;
 use crate::{Error, Result};
 
@@ -15,9 +15,9 @@ use crate::{Error, Result};
 pub struct Outline(Arc<FeatureCollection<()>>);
 
 impl Outline {
-    /// Reads the polygons of a GeoJSON file. They are in WGS 84, unless the file names a CRS as QGIS does.
-    /// Coordinates are taken as the terrain's X and Y if they cannot be degrees, or if the terrain has no
-    /// CRS.
+    /// Reads the polygons of GeoJSON, a shapefile or a GeoPackage. They are in WGS 84, unless the file states
+    /// a CRS. Without one, coordinates are taken as the terrain's X and Y if they cannot be degrees, or if
+    /// the terrain has no CRS.
     pub fn open(path: impl AsRef<Path>) -> Result<Self> {
         let features = FeatureCollection::read(path.as_ref(), |_| Ok(()))?;
         if features.all.iter().all(|feature| feature.polygons.is_empty()) {
@@ -52,7 +52,7 @@ impl Outline {
 
 impl PartialEq for Outline {
     fn eq(&self, other: &Self) -> bool {
-        (self.path(), &self.0.all) == (other.path(), &other.0.all)
+        Arc::ptr_eq(&self.0, &other.0) || (self.path(), &self.0.all) == (other.path(), &other.0.all)
     }
 }
 
@@ -67,6 +67,19 @@ impl GridOutline {
     /// Returns the bounding rectangle of the polygons.
     pub fn area(&self) -> Area {
         area_around(self.0.iter().flat_map(|polygon| &polygon.rings).flatten().copied())
+    }
+
+    pub fn edges(&self) -> impl Iterator<Item = [DVec2; 2]> {
+        self.0.iter().flat_map(Polygon::edges)
+    }
+
+    /// Returns a tree of the edges. Vertices are left out where they are closer together than `spacing`.
+    pub fn edge_tree(&self, spacing: f64) -> EdgeTree {
+        let mut polygons = Vec::from_iter(self.0.iter().cloned().map(Polygon::oriented));
+        for ring in polygons.iter_mut().flat_map(|polygon| &mut polygon.rings) {
+            ring.dedup_by(|vertex, kept| vertex.distance(*kept) < spacing);
+        }
+        EdgeTree::new(&polygons)
     }
 
     /// Returns whether each of `samples` is inside a polygon, in row-major order.

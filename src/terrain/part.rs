@@ -3,7 +3,7 @@
 use glam::{DAffine2, DVec2, I64Vec2};
 
 use super::outline::{GridOutline, Outline};
-use crate::geo::{Grid, MAX_SIDE, area_around};
+use crate::geo::{Area, Grid, MAX_SIDE, area_around};
 use crate::source::Rect;
 use crate::{Error, Position, Result};
 
@@ -23,6 +23,8 @@ pub struct Part {
 pub(crate) struct Crop {
     /// The bounding rectangle of the selected samples.
     pub samples: Rect,
+    /// The bounding rectangle of the selected surface, which may reach past the samples to the clip's edge.
+    pub area: Area,
     /// Whether the window ran past the terrain's edge.
     pub is_trimmed: bool,
     outline: Option<GridOutline>,
@@ -58,7 +60,9 @@ impl Part {
             );
         }
         let outline = self.clip.as_ref().map(|clip| clip.project(grid)).transpose()?;
+        let mut area = rects.iter().copied().try_fold(all, Rect::overlap).unwrap_or(all).area();
         if let Some(outline) = &outline {
+            area = (area.0.max(outline.area().0), area.1.min(outline.area().1));
             let samples = samples_within(outline.area()).overlap(all);
             rects.push(samples.ok_or_else(|| outside("the clip is outside: it holds"))?);
         }
@@ -70,7 +74,7 @@ impl Part {
                 "the terrain is endless: give a --window or --bounds of at most {MAX_SIDE} samples a side"
             )));
         }
-        Ok(Crop { samples, is_trimmed, outline })
+        Ok(Crop { samples, area: (area.0.min(area.1), area.1), is_trimmed, outline })
     }
 }
 

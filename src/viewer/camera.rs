@@ -51,7 +51,7 @@ impl FreeCamera {
         if projection.is_parallel() && scene.camera.eye.is_none() {
             scene.camera.pitch_deg.get_or_insert(framing_pitch_deg(scene.camera.fov_deg));
         }
-        let pose = ViewContext::still(terrain.pyramid(), &scene).pose()?;
+        let pose = ViewContext::still(terrain.pyramid(), &scene, &scene.slab_of(terrain)?).pose()?;
         let mut camera = Self {
             terrain: terrain.clone(),
             surface: terrain.surface(),

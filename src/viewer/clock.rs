@@ -35,6 +35,12 @@ impl Clock {
         if unix_s < 0 { UNIX_EPOCH - span } else { UNIX_EPOCH + span }
     }
 
+    /// The offset from UTC, as in `-08:00`.
+    pub fn zone(self) -> String {
+        let sign = if self.offset_minutes < 0 { '-' } else { '+' };
+        format!("{sign}{}", format_minutes(self.offset_minutes.abs().into()))
+    }
+
     /// Advances the time of day. It wraps around at midnight, and the date stays the same.
     pub fn advance(&mut self, seconds: f64) {
         self.seconds = (self.seconds + seconds).rem_euclid(DAY_S);

@@ -135,10 +135,12 @@ impl Compositor {
         }
     }
 
-    /// Returns the draw calls for the preview, which is upscaled, and for the refined rows, which are copied
-    /// pixel for pixel.
+    /// Returns the draw calls for the preview, which is upscaled, and for the refined rows and the
+    /// annotations, which are copied pixel for pixel.
     fn picture_draws(&self, picture: Option<LivePicture>, picture_left: u32) -> Vec<DrawCall<'_>> {
-        let Some(LivePicture { size, preview, refined, refined_rows }) = picture else { return Vec::new() };
+        let Some(LivePicture { size, preview, refined, refined_rows, annotations }) = picture else {
+            return Vec::new();
+        };
         let regions = [(&preview.view, refined_rows..size.y), (&refined.view, 0..refined_rows)];
         let rect_of = |rows: std::ops::Range<u32>| {
             Rect::from_min_max(
@@ -161,7 +163,9 @@ impl Compositor {
             clip: rect_of(rows),
             mesh: mesh.clone(),
         };
-        visible.map(draw).collect()
+        let over =
+            |target: &_| DrawCall { pipeline: &self.blended, ..draw(((target, 0..size.y), &self.nearest)) };
+        visible.map(draw).chain(annotations.map(|target| over(&target.view))).collect()
     }
 
     fn ui_draw(&self, shape: ClippedPrimitive, pixels_per_point: f32) -> Option<DrawCall<'_>> {

@@ -16,6 +16,9 @@ pub(super) enum FileUse {
     Ramp,
     Imagery,
     LandCover,
+    Drawing,
+    Clip,
+    Font,
 }
 
 pub(super) struct FileDialog {
@@ -32,6 +35,9 @@ impl FileDialog {
             FileUse::Ramp => "Open a colour ramp",
             FileUse::Imagery => "Open imagery",
             FileUse::LandCover => "Open land cover",
+            FileUse::Drawing => "Open tracks or points to draw",
+            FileUse::Clip => "Open an outline to cut out",
+            FileUse::Font => "Open a font",
         };
         let (opened, chosen) = (Instant::now(), rfd::AsyncFileDialog::new().set_title(title).pick_files());
         let wait = move || -> Result<_> {

@@ -4,19 +4,18 @@ use super::Viewer;
 use crate::{Result, Settings};
 
 /// The settings that apply only to `ridgelight render`.
-const PICTURE_KEYS: [&str; 14] = [
-    "window",
-    "bounds",
-    "clip",
+const PICTURE_KEYS: [&str; 13] = [
     "panorama",
     "transparent",
     "bits",
     "from",
     "to",
     "step",
+    "daylight",
     "sun-to",
     "turntable",
     "eye-to",
+    "follow",
     "frames",
     "fps",
 ];
@@ -26,8 +25,7 @@ impl Viewer {
     ///
     /// It leaves out the [`ignored_keys`](Self::ignored_keys).
     pub fn from_settings(settings: &Settings) -> Result<Self> {
-        let (mut settings, default) = (settings.clone(), Self::default());
-        PICTURE_KEYS.iter().try_for_each(|key| settings.unset(key))?;
+        let (settings, default) = (without_picture_keys(settings)?, Self::default());
         settings.validate()?;
         let mut scene = settings.scene()?;
         (scene.width, scene.height) = match (scene.width, scene.height) {
@@ -48,9 +46,15 @@ impl Viewer {
         })
     }
 
-    /// Returns the keys of `settings` that the viewer has no use for. They are those for parts of maps,
-    /// panoramas, picture files and time-lapses.
+    /// Returns the keys of `settings` that the viewer has no use for. They are those for panoramas, picture
+    /// files and time-lapses, and any that need those.
     pub fn ignored_keys(settings: &Settings) -> Vec<&'static str> {
-        settings.keys().filter(|key| PICTURE_KEYS.contains(key)).collect()
+        let kept = without_picture_keys(settings).unwrap_or_default();
+        settings.keys().filter(|key| !kept.has(key)).collect()
     }
+}
+
+fn without_picture_keys(settings: &Settings) -> Result<Settings> {
+    let mut settings = settings.clone();
+    PICTURE_KEYS.iter().try_for_each(|key| settings.unset(key)).map(|()| settings)
 }

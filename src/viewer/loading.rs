@@ -1,13 +1,15 @@
-//! Loads terrains and overlays as background jobs.
+//! Loads terrains, overlays and drawings as background jobs.
 
-use std::path::PathBuf;
+use std::path::{Path, PathBuf};
 
 use super::background::BackgroundJob;
 use super::camera::FreeCamera;
 use crate::overlay::Drape;
 use crate::scenery::town_notice;
 use crate::source::TerrainFile;
-use crate::{Cache, Colors, Import, Legend, Overlay, Result, Scene, Scenery, Terrain};
+use crate::{
+    Cache, Colors, Drawing, Font, Import, Legend, Outline, Overlay, Result, Scene, Scenery, Terrain,
+};
 
 /// A terrain that is ready to show, with the camera that belongs to it.
 pub(super) struct LoadedTerrain {
@@ -97,6 +99,13 @@ pub(super) fn load_terrain(
         }
         terrain.sun_angles_deg(&scene.sun)?;
         scene.overlays().try_for_each(|overlay| prepare_overlay(overlay, &terrain))?;
+        let annotated = Scene {
+            annotations: scene.annotations.clone(),
+            sun: scene.sun,
+            camera: scene.camera.clone(),
+            ..Scene::default()
+        };
+        annotated.notices(&terrain)?.into_iter().for_each(|notice| terrain.pager.add_notice(notice));
         Ok(LoadedTerrain {
             name,
             camera: FreeCamera::new(&terrain, &scene)?,
@@ -118,6 +127,41 @@ pub(super) fn load_overlay(file: OverlayFile, terrain: Terrain) -> BackgroundJob
         };
         prepare_overlay(&overlay, &terrain).map(|()| overlay)
     })
+}
+
+/// A file that has been read, to be added to the scene.
+pub(super) enum SceneAddition {
+    Drawing(Drawing),
+    Clip(Outline),
+    Font(Font),
+}
+
+/// Starts reading a file with `open`. The job fails if the file misses `terrain`, and else also gives any
+/// notices about it.
+pub(super) fn load_addition(
+    path: PathBuf,
+    open: fn(&Path) -> Result<SceneAddition>,
+    (mut scene, terrain): (Scene, Terrain),
+) -> BackgroundJob<(SceneAddition, Vec<String>)> {
+    BackgroundJob::spawn(format!("Opening {}", path.display()), move || {
+        let (addition, before) = (open(&path)?, scene.notices(&terrain)?);
+        addition.add_to(&mut scene);
+        scene.slab_of(&terrain)?;
+        Ok((
+            addition,
+            scene.notices(&terrain)?.into_iter().filter(|notice| !before.contains(notice)).collect(),
+        ))
+    })
+}
+
+impl SceneAddition {
+    pub fn add_to(&self, scene: &mut Scene) {
+        match self {
+            Self::Drawing(drawing) => scene.annotations.drawings.push(drawing.clone()),
+            Self::Clip(outline) => scene.part.clip = Some(outline.clone()),
+            Self::Font(font) => scene.annotations.fonts.insert(0, font.clone()),
+        }
+    }
 }
 
 /// Checks that the overlay overlaps the terrain, and does its slow setup now so that no redraw has to.

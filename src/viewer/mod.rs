@@ -9,8 +9,8 @@
 //! - `gui` handles one redraw. It lays out the side `panel`, the `hud`, and the `viewport` that shows the
 //!   picture.
 //! - `shortcuts` turns keys into actions. The `controller`, or a scripted `fly_through`, moves the `camera`.
-//! - `state` holds the user's settings, including the `clock` that drives the sun. `loading` and `saving`
-//!   read and write files, mostly as `background` jobs, and `dialog` lets the user choose them.
+//! - `state` holds the user's settings, including the `clock` that drives the sun. `loading`, `saving`
+//!   and `film` read and write files, mostly as `background` jobs, and `dialog` lets the user choose them.
 
 mod app;
 mod background;
@@ -19,6 +19,7 @@ mod clock;
 mod compositor;
 mod controller;
 mod dialog;
+mod film;
 mod fly_through;
 mod from_settings;
 mod graphics;

@@ -8,7 +8,8 @@ use super::paths::parse_path;
 use super::state::{AppState, Message};
 use crate::geo::widened;
 use crate::{
-    Draft, Error, Gpu, Kit, MeshFormat, Meshing, Outputs, Renderer, Result, Scene, Settings, Terrain,
+    Camera, Draft, Error, Gpu, Kit, MeshFormat, Meshing, Outputs, Projection, Renderer, Result, Scene,
+    Settings, Terrain,
 };
 
 impl AppState {
@@ -41,9 +42,10 @@ impl AppState {
             Meshing { exaggeration, colors, snow_line_m, dryness, land_cover, imagery, ..Meshing::default() };
         meshing.kit = (self.uses_kit && loaded.settings.scenery.block_m.is_some()).then(Kit::built_in);
         let (grid, centre) = (loaded.terrain.pyramid().grid(), loaded.camera.centre().truncate());
-        meshing.part.bounds = self.mesh_side_m.map(|side_m| {
-            grid.bounds_within(widened((centre, centre), side_m / 2.0 / grid.cell_m_at(centre)))
-        });
+        let square =
+            |side_m| grid.bounds_within(widened((centre, centre), side_m / 2.0 / grid.cell_m_at(centre)));
+        meshing.part = self.scene.part.clone();
+        meshing.part.bounds = self.mesh_side_m.map(square).or(meshing.part.bounds);
         let terrain = loaded.built.clone();
         self.message = None;
         self.save_jobs.push(BackgroundJob::spawn(format!("Saving {}", path.display()), move || {
@@ -61,9 +63,23 @@ impl AppState {
 
     /// Renders and saves a picture in the background. It leaves the window's own device free.
     pub fn save(&mut self, adapter: String) {
+        let [width, height] = self.picture_size;
+        self.save_picture(Scene { width, height, ..self.scene.clone() }, adapter);
+    }
+
+    /// Saves all that is around the eye, as wide as a picture and half as high.
+    pub fn save_panorama(&mut self, adapter: String) {
+        let Camera { eye, bearing_deg, .. } = self.scene.camera;
+        let camera = Camera { projection: Projection::Panorama, eye, bearing_deg, ..Camera::default() };
+        self.save_picture(
+            Scene { camera, width: self.picture_size[0], height: 0, ..self.scene.clone() },
+            adapter,
+        );
+    }
+
+    fn save_picture(&mut self, scene: Scene, adapter: String) {
         let Some(terrain) = self.loaded.as_ref().map(|loaded| loaded.terrain.clone()) else { return };
-        let ([width, height], path) = (self.picture_size, self.png_path());
-        let scene = Scene { width, height, ..self.scene.clone() };
+        let path = self.png_path();
         self.message = None;
         self.save_jobs.push(BackgroundJob::spawn(format!("Saving {}", path.display()), move || {
             let draft = create_draft(&path)?;
@@ -86,7 +102,7 @@ impl AppState {
     }
 
     /// The path from the panel, completed with a file name or a `.png` extension if it lacks one.
-    fn png_path(&self) -> PathBuf {
+    pub fn png_path(&self) -> PathBuf {
         let path = parse_path(&self.picture_path);
         match path.extension() {
             Some(extension) if extension.eq_ignore_ascii_case("png") => path,
@@ -113,12 +129,12 @@ fn save_text(text: &str, path: &Path) -> Result<PathBuf> {
     publish(create_draft(path)?.written(|file| file.write_all(text.as_bytes()))?, path)
 }
 
-fn create_draft(path: &Path) -> Result<Draft> {
+pub(super) fn create_draft(path: &Path) -> Result<Draft> {
     Outputs::default().claim(unused_path(path))?.empty_draft()
 }
 
 /// Gives the draft its final name. The name is chosen again, since another file may have taken it meanwhile.
-fn publish(draft: Draft, path: &Path) -> Result<PathBuf> {
+pub(super) fn publish(draft: Draft, path: &Path) -> Result<PathBuf> {
     let path = std::path::absolute(unused_path(path)).map_err(|error| Error::write(path, error))?;
     draft.publish_as_new(&path).map(|()| path)
 }

@@ -1,20 +1,23 @@
 //! The application state: the user's settings, the loaded terrain, and the background jobs in progress.
 
-use std::path::PathBuf;
+use std::path::{Path, PathBuf};
 use std::time::SystemTime;
 
 use super::Viewer;
 use super::background::BackgroundJob;
 use super::clock::Clock;
 use super::dialog::{FileDialog, FileUse};
+use super::film::FilmSettings;
 use super::loading::{
-    LoadedTerrain, OverlayFile, TerrainSettings, load_overlay, load_terrain, rebuild_terrain,
+    LoadedTerrain, OverlayFile, SceneAddition, TerrainSettings, load_addition, load_overlay, load_terrain,
+    rebuild_terrain,
 };
 use super::paths::parse_path;
 use super::rounding::round_to;
 use crate::render::live::DebugView;
 use crate::{
-    Cache, Camera, Colors, Import, Legend, Overlay, Projection, Ramp, Result, Scene, Scenery, Sun, Terrain,
+    Cache, Camera, Colors, Drawing, Font, Import, Legend, Outline, Overlay, Projection, Ramp, Result, Scene,
+    Scenery, Sun, Terrain,
 };
 
 /// How many seconds the clock advances in each second of playback.
@@ -57,11 +60,13 @@ pub(super) struct AppState {
     has_opened_another: bool,
     imagery_job: Option<BackgroundJob<Overlay>>,
     land_cover_job: Option<BackgroundJob<Overlay>>,
+    addition_jobs: Vec<BackgroundJob<(SceneAddition, Vec<String>)>>,
     pub save_jobs: Vec<BackgroundJob<PathBuf>>,
     pub message: Option<Message>,
     /// The path and the size for saved pictures, as entered in the panel.
     pub picture_path: String,
     pub picture_size: [u32; 2],
+    pub film: FilmSettings,
     /// If this is set, an exported mesh is a square of this side in the middle of the view.
     pub mesh_side_m: Option<f64>,
     /// Whether blocks are exported as the pieces of the built-in kit.
@@ -77,12 +82,11 @@ impl AppState {
     pub fn new(
         Viewer { inputs, import, cache, terrain, surround, scenery, scene, utc_offset_minutes, .. }: Viewer,
     ) -> Self {
-        // The window always shows a whole, opaque, 8-bit picture and no panorama, whatever the scene asks
-        // for.
-        let Scene { precision, part, is_transparent, layers, .. } = Scene::default();
+        // The window always shows an opaque, 8-bit picture and no panorama, whatever the scene asks for.
+        let Scene { precision, is_transparent, layers, .. } = Scene::default();
         let projection = Some(scene.camera.projection).filter(|projection| projection.is_parallel());
         let camera = Camera { projection: projection.unwrap_or(Projection::Perspective), ..scene.camera };
-        let scene = Scene { camera, precision, part, is_transparent, layers, ..scene };
+        let scene = Scene { camera, precision, is_transparent, layers, ..scene };
         let mut state = Self {
             follows_clock: scene.sun.time.is_some(),
             scene: scene.clone(),
@@ -101,7 +105,9 @@ impl AppState {
             has_opened_another: false,
             imagery_job: None,
             land_cover_job: None,
+            addition_jobs: Vec::new(),
             save_jobs: Vec::new(),
+            film: FilmSettings::default(),
             message: None,
             picture_path: "ridgelight.png".to_owned(),
             picture_size: [1920, 1080],
@@ -129,7 +135,7 @@ impl AppState {
         self.dialog.get_or_insert_with(|| FileDialog::open(purpose));
     }
 
-    /// Opens files that the user has typed or chosen. Only a terrain may be more than one file.
+    /// Opens files that the user has typed or chosen. Only a terrain and drawings may be several.
     pub fn open_for(&mut self, purpose: FileUse, paths: Vec<PathBuf>) {
         match (purpose, &paths[..]) {
             (_, []) => {}
@@ -148,8 +154,23 @@ impl AppState {
                     .into_iter()
                     .for_each(|legend| self.open_overlay(OverlayFile::LandCover(path.clone(), legend)));
             }
+            (FileUse::Drawing, _) => paths
+                .into_iter()
+                .for_each(|path| self.add(path, |path| Drawing::open(path).map(SceneAddition::Drawing))),
+            (FileUse::Clip, [path]) => {
+                self.add(path.clone(), |path| Outline::open(path).map(SceneAddition::Clip))
+            }
+            (FileUse::Font, [path]) => {
+                self.add(path.clone(), |path| Font::open(path).map(SceneAddition::Font))
+            }
             _ => self.message = Some(Message::Error("Choose one file.".to_owned())),
         }
+    }
+
+    fn add(&mut self, path: PathBuf, open: fn(&Path) -> Result<SceneAddition>) {
+        let Some(terrain) = self.loaded.as_ref().map(|loaded| loaded.terrain.clone()) else { return };
+        self.message = None;
+        self.addition_jobs.push(load_addition(path, open, (self.scene.clone(), terrain)));
     }
 
     /// Starts building the terrain again, if the panel or the scene now asks for another.
@@ -204,6 +225,7 @@ impl AppState {
         (self.terrain_job.iter().map(|job| (&job.label, job.progress())))
             .chain(self.rebuild.iter().map(|(_, job)| (&job.label, job.progress())))
             .chain(overlay_jobs.map(|job| (&job.label, job.progress())))
+            .chain(self.addition_jobs.iter().map(|job| (&job.label, job.progress())))
             .chain(self.save_jobs.iter().map(|job| (&job.label, job.progress())))
     }
 
@@ -218,7 +240,16 @@ impl AppState {
                 .or(self.message.take());
         }
         if let Some(job) = self.imagery_job.take_if(|job| job.is_finished()) {
-            self.scene.imagery = self.join_overlay(job).or(self.scene.imagery.take());
+            let stack = [self.scene.imagery.take(), self.join_overlay(job)];
+            self.scene.imagery = stack.into_iter().flatten().reduce(|under, upper| upper.over(under));
+        }
+        while self.addition_jobs.first().is_some_and(BackgroundJob::is_finished) {
+            let outcome = self.addition_jobs.remove(0).join();
+            if let Some((addition, notices)) = self.report(outcome) {
+                addition.add_to(&mut self.scene);
+                self.message =
+                    (!notices.is_empty()).then(|| Message::Info(notices.join("\n"))).or(self.message.take());
+            }
         }
         if let Some(job) = self.land_cover_job.take_if(|job| job.is_finished()) {
             self.scene.land_cover = self.join_overlay(job).or(self.scene.land_cover.take());
@@ -255,7 +286,7 @@ impl AppState {
         let grid = loaded.terrain.pyramid().grid();
         if self.has_opened_another {
             (self.scene, self.offset_minutes) = (without_terrain_settings(&self.scene), None);
-            (self.imagery_job, self.land_cover_job) = (None, None);
+            (self.imagery_job, self.land_cover_job, self.addition_jobs) = (None, None, Vec::new());
             self.scene.sun.location_deg = None;
         }
         let solar_offset =
@@ -290,6 +321,7 @@ impl AppState {
             if self.scene.sun.elevation_deg < NIGHT_DEG { 10.0 * PLAYBACK_SPEED } else { PLAYBACK_SPEED };
         self.clock.iter_mut().filter(|_| self.is_playing).for_each(|clock| clock.advance(speed * seconds));
         self.scene.sun.time = self.clock.filter(|_| self.follows_clock).map(Clock::time);
+        self.scene.annotations.timezone = self.clock.map(Clock::zone);
         // The angles are updated too, so that the sun does not jump when it stops following the clock.
         if let Some(angles) = self.scene.sun.time.and_then(|time| self.sun_angles_deg(time)) {
             [self.scene.sun.azimuth_deg, self.scene.sun.elevation_deg] =
@@ -337,7 +369,15 @@ fn without_terrain_settings(scene: &Scene) -> Scene {
     let Scene { view_distance_m, snow_line_m, dryness, land_cover, imagery, water_level_m, .. } =
         Scene::default();
     let colors = if scene.colors == Colors::Town { Colors::Natural } else { scene.colors.clone() };
+    let Scene { part, base_m, contour_interval_m, annotations, .. } = Scene::default();
     Scene {
+        part,
+        base_m,
+        contour_interval_m,
+        annotations,
+        // An endless terrain could not be a slab.
+        background: None,
+        wall_color: None,
         view_distance_m,
         colors,
         snow_line_m,

@@ -16,7 +16,7 @@ use super::Storage;
 
 /// The entry modules of the passes that trace rays or shade them. These share most of their code, so they are
 /// one shader that is parsed once.
-pub(crate) const RAYS: &[&str] = &["primary", "shadow", "skyline", "shade", "beam", "fused"];
+pub(crate) const RAYS: &[&str] = &["primary", "shadow", "skyline", "shade", "beam", "fused", "depth_query"];
 pub(crate) const DRAPE: &[&str] = &["drape"];
 /// The passes that only read and write the G-buffer.
 pub(crate) const BOOKKEEPING: &[&str] = &["adapt", "compact", "results"];
@@ -36,11 +36,11 @@ macro_rules! embed {
 
 /// The name and the source of every module.
 const MODULES: &[(&str, &str)] = embed!(
-    adapt air air_shadows albedo ambient atlas beam blocks brick camera closest_hit compact daylight
-    debug_view dispatch drape feedback frame froxels fused gbuffer grass ground_color ground_materials
-    ground_texture haze hit_patch horizon horizon_ray horizon_scan job lattice light material noise
-    object_texture objects patch patterns primary prism quadtree radiosity ray results rgb9e5 shade
-    shading_point shadow sky skyline stones storage_buffers storage_textures surface terrain_color
+    adapt air air_shadows albedo ambient atlas beam blocks brick camera closest_hit compact contours daylight
+    debug_view depth_query dispatch drape feedback frame froxels fused gbuffer grass ground_color
+    ground_materials ground_texture haze hit_patch horizon horizon_ray horizon_scan job lattice light material
+    noise object_texture objects patch patterns primary prism quadtree radiosity ray results rgb9e5 shade
+    shading_point shadow sky skyline slab stones storage_buffers storage_textures surface terrain_color
     texture_space tone_map traversal water wide_sun
 );
 

@@ -2,8 +2,7 @@
 
 use glam::{DVec3, UVec2, Vec3Swizzles};
 
-use crate::frame::{FrameDescriptor, FrameOutput, Hits, Pass, Run, Sampling, Tracer};
-use crate::gpu::uniforms::Frame;
+use crate::frame::{FrameDescriptor, Pass, Run, Tracer};
 use crate::residency::View;
 use crate::{Camera, Result};
 
@@ -67,7 +66,9 @@ impl Picker {
 
     fn start(&mut self, tracer: &mut Tracer, direction: DVec3) -> Result<()> {
         if let Some((frame, view)) = &self.frame {
-            let (mut ray, mut view) = (ray_frame(frame), view.clone());
+            let (mut ray, mut view) =
+                (frame.for_rays(UVec2::ONE, vec![Pass::Primary, Pass::Shadow]), view.clone());
+            ray.is_preview = true;
             match self.parallel_distance_m {
                 None => ray.uniforms.forward = direction.as_vec3(),
                 Some(distance_m) => {
@@ -85,25 +86,6 @@ impl Picker {
             self.last_direction = Some(direction);
         }
         Ok(())
-    }
-}
-
-/// A frame of one pixel, which traces the central ray of `frame` and shades nothing.
-fn ray_frame(frame: &FrameDescriptor) -> FrameDescriptor {
-    FrameDescriptor {
-        uniforms: Frame { size: UVec2::ONE, ..frame.uniforms },
-        passes: vec![Pass::Primary, Pass::Shadow],
-        hits: Hits::traced(),
-        sampling: Sampling::Uniform(1),
-        air_shadows: None,
-        indirect: None,
-        sky_rows: 0,
-        debug_view: 0,
-        is_preview: true,
-        may_fuse: false,
-        output: FrameOutput::None,
-        keeps_layers: true,
-        ..frame.clone()
     }
 }
 

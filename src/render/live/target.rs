@@ -13,6 +13,8 @@ pub(crate) struct LivePicture {
     pub preview: RenderTarget,
     pub refined: RenderTarget,
     pub refined_rows: u32,
+    /// What is drawn over both, with premultiplied alpha.
+    pub annotations: Option<RenderTarget>,
 }
 
 #[derive(Clone)]
@@ -49,9 +51,13 @@ impl RenderTarget {
 
     /// Copies the texture to another device. `queue` is as for `read`.
     pub fn copy_to(&self, device: &Device, queue: &mut Queue) -> Result<Self> {
-        let copy = Self::new(device, self.size)?;
-        device.write_texels(&copy.view, 0, wgpu::Origin3d::ZERO, self.size.x as usize, &self.read(queue)?);
-        device.check().map(|()| copy)
+        Self::with_texels(device, self.size, &self.read(queue)?)
+    }
+
+    pub fn with_texels(device: &Device, size: UVec2, texels: &[[u8; 4]]) -> Result<Self> {
+        let target = Self::new(device, size)?;
+        device.write_texels(&target.view, 0, wgpu::Origin3d::ZERO, size.x as usize, texels);
+        device.check().map(|()| target)
     }
 
     /// Replaces the texture with an empty one, unless it already has this size.

@@ -6,7 +6,7 @@ use std::path::Path;
 use jiff::tz::TimeZone;
 
 use super::parse::Input;
-use super::rules::displaces;
+use super::rules::{PART, displaces};
 use super::table::{KEYS, Settings, find_key, normalized};
 use crate::geo::{parse_date, parse_time};
 use crate::{Error, Import, Result};
@@ -40,7 +40,17 @@ impl Settings {
 
     /// Returns `key` to its default, and with it the keys that need it: unsetting `from` also unsets `to`.
     pub fn unset(&mut self, key: &str) -> Result<()> {
-        known_key(key).map(|key| self.remove(key))
+        let was_map = self.is_map();
+        self.remove(known_key(key)?);
+        self.remove_map_part(was_map);
+        Ok(())
+    }
+
+    /// A part that was meant for a map goes with the map, and does not turn into a slab.
+    fn remove_map_part(&mut self, was_map: bool) {
+        if was_map && !self.is_map() {
+            PART.iter().for_each(|key| self.remove(key));
+        }
     }
 
     fn remove(&mut self, key: &str) {
@@ -59,6 +69,7 @@ impl Settings {
     /// Keys that contradict the new ones are unset: `sun` drops `time`, and `top` drops `eye`. It returns the
     /// keys that it dropped, so that you can tell the user.
     pub fn override_with(&mut self, newer: &Self) -> Vec<&'static str> {
+        let was_map = self.is_map();
         let old_keys: Vec<_> = self.keys().filter(|key| !newer.is_given(key)).collect();
         KEYS.iter().filter(|key| newer.is_given(key)).for_each(|key| self.copy_from(newer, key));
 
@@ -72,6 +83,7 @@ impl Settings {
         dropped.into_iter().for_each(|key| self.remove(key));
         let switched_off = KEYS.iter().filter(|key| newer.is_given(key) && !newer.has(key));
         switched_off.for_each(|key| self.remove_dependents(key));
+        self.remove_map_part(was_map);
         if !self.is_time_lapse() {
             (self.frames, self.fps) = (None, None);
         }

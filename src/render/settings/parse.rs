@@ -6,11 +6,12 @@ use std::path::{Path, PathBuf};
 use std::str::FromStr;
 use std::time::Duration;
 
-use super::value::{Choice, NameOrFile, SampleCount, Size, color_names};
+use super::value::{Choice, Color, NameOrFile, SampleCount, Size, color_names};
 use crate::geo::time_zone;
 use crate::palette::parse_color;
 use crate::source::is_fractal;
 use crate::terrain::sample_name;
+use crate::text::length_m;
 use crate::{Legend, Position};
 
 type Parsed<T> = Result<T, String>;
@@ -46,6 +47,34 @@ fn array<T: FromStr, const N: usize>(input: &Input<'_>) -> Option<[T; N]> {
 
 pub(super) fn text(input: &Input<'_>) -> Parsed<String> {
     Ok(input.text.clone())
+}
+
+/// Text whose lines are the items of a list.
+pub(super) fn lines(input: &Input<'_>) -> Parsed<String> {
+    let text = input.words.join(OsStr::new("\n")).into_string().ok();
+    or_advise(text.filter(|text| !text.contains('\0')), "write it in UTF-8")
+}
+
+pub(super) fn length(input: &Input<'_>) -> Parsed<f64> {
+    or_advise(
+        length_m(&input.text, 1.0).ok().flatten(),
+        "write metres, as in 100, or a length with its unit, as in 200ft",
+    )
+}
+
+pub(super) fn focal_length(input: &Input<'_>) -> Parsed<f64> {
+    let millimetres = input.text.to_lowercase().trim().trim_end_matches("mm").trim().parse().ok();
+    or_advise(
+        millimetres.filter(|mm| (2.0..=10_000.0).contains(mm)),
+        "write from 2 to 10000 millimetres, as in 50",
+    )
+}
+
+pub(super) fn color(input: &Input<'_>) -> Parsed<Color> {
+    match parse_color(&input.text) {
+        Some([red, green, blue, u8::MAX]) => Ok(Color([red, green, blue])),
+        _ => Err("write an opaque colour, as in '#e7dcc8' or white".to_owned()),
+    }
 }
 
 pub(super) fn from_str<T: FromStr<Err: Display>>(input: &Input<'_>) -> Parsed<T> {

@@ -1,11 +1,12 @@
 //! Records the settings that would give a scene and its terrain again.
 
-use std::path::Path;
+use std::path::{Path, PathBuf};
 
 use super::table::Settings;
-use super::value::{NameOrFile, SampleCount, Size};
+use super::value::{Color, NameOrFile, SampleCount, Size};
+use crate::render::floor::WALL_COLOR;
 use crate::render::scene::{Exposure, Precision, Projection, Scene};
-use crate::{Colors, Import, Light, Overlay, Position, Scenery, Terrain};
+use crate::{Colors, Drawing, Font, Import, Light, Overlay, Position, Scenery, Terrain};
 
 impl Settings {
     /// Returns the settings that give `scene` on `terrain`. Values that are the default stay unset.
@@ -25,6 +26,7 @@ impl Settings {
         settings.record_quality(scene);
         settings.record_look(scene);
         terrain.provenance.scenery.iter().for_each(|scenery| settings.record_scenery(scenery));
+        settings.record_annotations(scene);
         settings
     }
 
@@ -79,6 +81,11 @@ impl Settings {
         self.window = part.window;
         self.bounds = part.bounds;
         self.clip = part.clip.as_ref().map(|clip| clip.path().to_owned());
+        self.background = scene.background.filter(|_| !scene.is_transparent).map(Color);
+        // Any of the three makes a slab, and a transparent one has no use for a background.
+        let stands_in = scene.is_transparent && scene.background.is_some();
+        self.wall_color = scene.wall_color.or(stands_in.then_some(WALL_COLOR)).map(Color);
+        self.base_m = scene.base_m;
     }
 
     fn record_quality(&mut self, scene: &Scene) {
@@ -93,14 +100,10 @@ impl Settings {
 
     fn record_look(&mut self, scene: &Scene) {
         let (Exposure::Auto(stops) | Exposure::Fixed(stops)) = scene.exposure;
-        let file_of =
-            |overlay: &Option<Overlay>| overlay.as_ref().and_then(Overlay::file).map(Path::to_owned);
         self.colors = match &scene.colors {
             colors if *colors == self.default_scene().colors => None,
             Colors::Natural => Some(NameOrFile::Name("natural".to_owned())),
-            Colors::Uniform([red, green, blue]) => {
-                Some(NameOrFile::Name(format!("#{red:02x}{green:02x}{blue:02x}")))
-            }
+            Colors::Uniform(color) => Some(NameOrFile::Name(Color(*color).to_string())),
             Colors::Plain => Some(NameOrFile::Name("plain".to_owned())),
             Colors::Town => Some(NameOrFile::Name("town".to_owned())),
             Colors::Ramp(ramp) => Some((&ramp.name).into()),
@@ -108,9 +111,14 @@ impl Settings {
         self.snow_line_m = scene.snow_line_m;
         self.dryness = scene.dryness;
         self.texture = unless(scene.texture, Scene::default().texture);
-        self.land_cover = file_of(&scene.land_cover);
+        self.land_cover = scene.land_cover.as_ref().and_then(Overlay::file).map(Path::to_owned);
         self.legend = scene.land_cover.as_ref().and_then(Overlay::legend).map(Into::into);
-        self.imagery = file_of(&scene.imagery);
+        self.imagery = paths(scene.imagery.iter().flat_map(Overlay::stack).map(Overlay::file));
+        self.contour_interval_m = scene.contour_interval_m;
+        self.contour_color = scene
+            .contour_interval_m
+            .and(unless(scene.contour_color, Scene::default().contour_color))
+            .map(Color);
         self.water_level_m = scene.water_level_m;
         self.ripples_deg = scene.water_level_m.and(unless(scene.ripples_deg, Scene::default().ripples_deg));
         self.transparent = unless(scene.is_transparent, false);
@@ -118,6 +126,30 @@ impl Settings {
             .or(scene.is_relief.then_some(scene.exaggeration));
         self.exposure_stops = unless(stops, 0.0);
         self.fixed_exposure = unless(matches!(scene.exposure, Exposure::Fixed(_)), false);
+    }
+
+    /// Leaves out what would have no effect, since settings with such keys are refused.
+    fn record_annotations(&mut self, Scene { annotations, sun, .. }: &Scene) {
+        self.drawings = paths(annotations.drawings.iter().map(|drawing| Some(drawing.path())));
+        if self.drawings.is_some() {
+            self.line_color = annotations.line_color.map(Color);
+            (self.line_width_px, self.label_size_px) = (annotations.line_width_px, annotations.label_size_px);
+            self.objects_crs =
+                self.objects_crs.take().or(annotations.drawings.iter().find_map(Drawing::given_crs).cloned());
+        }
+        (self.title, self.credit) = (annotations.title.clone(), annotations.credit.clone());
+        self.scale_bar = unless(annotations.has_scale_bar, false);
+        self.north_arrow = unless(annotations.has_north_arrow, false);
+        self.compass = unless(annotations.has_compass, false);
+        self.sun_path = unless(annotations.has_sun_path && sun.time.is_some(), false);
+        self.clock = unless(annotations.has_clock && sun.time.is_some(), false);
+        if self.sun_path.or(self.clock).is_some() {
+            self.timezone.clone_from(&annotations.timezone);
+        }
+        self.fonts = paths(annotations.fonts.iter().map(Font::path));
+        if self.unmet_requirement("font").is_some() {
+            self.fonts = None;
+        }
     }
 
     fn record_scenery(&mut self, scenery: &Scenery) {
@@ -136,4 +168,9 @@ impl Settings {
 
 fn unless<T: PartialEq>(value: T, default: T) -> Option<T> {
     (value != default).then_some(value)
+}
+
+/// The paths of those things that have one, or `None` if none has.
+fn paths<'a>(paths: impl Iterator<Item = Option<&'a Path>>) -> Option<Vec<PathBuf>> {
+    unless(paths.flatten().map(Path::to_owned).collect(), Vec::new())
 }

@@ -1,22 +1,22 @@
 //! Resolves settings into the library's own types. A key that is not set leaves that type's default.
 
-use std::path::PathBuf;
+use std::path::{Path, PathBuf};
 use std::time::SystemTime;
 
 use jiff::ZonedDateTime;
 use jiff::tz::TimeZone;
 
-use super::rules::CAMERA_PLACEMENT;
+use super::rules::{CAMERA_PLACEMENT, PART};
 use super::table::{KEYS, Settings};
-use super::value::{NameOrFile, SampleCount, Size, Written};
-use crate::geo::{ZonedSpan, parse_time, system_time, time_zone};
+use super::value::{Color, NameOrFile, SampleCount, Size, Written};
+use crate::geo::{ZonedSpan, parse_time, system_time, time_zone, zone_name};
 use crate::palette::parse_color;
 use crate::render::scene::{Camera, Exposure, Projection, Scene, Sky};
 use crate::scenery::town_notice;
 use crate::text::read_text;
 use crate::{
-    Cache, Colors, Error, Gpu, Import, Legend, Light, Outline, Overlay, Position, Ramp, Result, Scenery, Sun,
-    Terrain,
+    Annotations, Cache, Colors, Drawing, Error, Font, Gpu, Import, Legend, Light, Outline, Overlay, Position,
+    Ramp, Result, Scenery, Sun, Terrain,
 };
 
 impl Settings {
@@ -83,7 +83,7 @@ impl Settings {
         self.adapter.as_deref().map_or_else(Gpu::new, Gpu::named)
     }
 
-    /// Makes the scene, and opens its colour file, overlays and clip.
+    /// Makes the scene, and opens its colour file, overlays, clip, drawings and fonts.
     pub fn scene(&self) -> Result<Scene> {
         let mut scene = self.scene_without_files();
         scene.sun.time = self.system_time()?;
@@ -107,21 +107,47 @@ impl Settings {
         };
         scene.land_cover =
             self.land_cover.as_ref().map(|path| Overlay::land_cover(path, legend.as_ref())).transpose()?;
-        scene.imagery = self.imagery.as_ref().map(Overlay::imagery).transpose()?;
+        let imagery = self.imagery.iter().flatten().map(Overlay::imagery).collect::<Result<Vec<_>>>()?;
+        scene.imagery = imagery.into_iter().reduce(|under, upper| upper.over(under));
+        let annotations = &mut scene.annotations;
+        annotations.drawings =
+            self.drawings.iter().flatten().map(|path| self.drawing(path)).collect::<Result<_>>()?;
+        annotations.fonts = self.fonts.iter().flatten().map(Font::open).collect::<Result<_>>()?;
+        annotations.timezone = self.stated_zone_name()?;
         Ok(scene)
+    }
+
+    pub(super) fn drawing(&self, path: &Path) -> Result<Drawing> {
+        self.objects_crs.iter().try_fold(Drawing::open(path)?, |drawing, crs| drawing.with_crs(crs))
+    }
+
+    /// The zone that `timezone` or the offset of a time gives.
+    fn stated_zone_name(&self) -> Result<Option<String>> {
+        let of_span = self.zoned_span(0.0)?.filter(|span| !span.is_solar_time).map(|span| span.zone_name);
+        let of_time =
+            self.zoned_time()?.map(|time| zone_name(time.time_zone())).transpose().map_err(Error::Invalid)?;
+        Ok(self.timezone.clone().or(of_time).or(of_span))
     }
 
     /// The scene, less its time, its part and all that comes from a file.
     pub(super) fn scene_without_files(&self) -> Scene {
         let default = self.default_scene();
-        // Relief reads correctly on a map when it is lit from the upper left.
-        let mut sun = if self.has("top") && !default.is_relief { Sun::new(315.0, 35.0) } else { default.sun };
+        let is_slab = PART.iter().chain(&["background", "wall-color", "base"]).any(|key| self.has(key));
+        let mut sun = match () {
+            () if default.is_relief => default.sun,
+            // Relief reads correctly on a map when it is lit from the upper left.
+            () if self.has("top") => Sun::new(315.0, 35.0),
+            // A low sun would throw the shadow out of the picture.
+            () if is_slab => Sun::new(285.0, 35.0),
+            () => default.sun,
+        };
         [sun.azimuth_deg, sun.elevation_deg] = self.sun.unwrap_or([sun.azimuth_deg, sun.elevation_deg]);
         sun.diameter_deg = self.sun_diameter_deg.unwrap_or(sun.diameter_deg);
         sun.location_deg = self.location_deg();
         let exposure = if self.has("fixed-exposure") { Exposure::Fixed } else { Exposure::Auto };
         let Size(width, height) = self.size.unwrap_or(Size(0, 0));
-        Scene {
+        let color = |color: Option<Color>| color.map(|Color(rgb)| rgb);
+        let mut scene = Scene {
             camera: self.camera(),
             light: self.light.unwrap_or(default.light),
             sun,
@@ -137,7 +163,25 @@ impl Settings {
             dryness: self.dryness,
             texture: self.texture.unwrap_or(default.texture),
             water_level_m: self.water_level_m,
+            contour_interval_m: self.contour_interval_m,
+            contour_color: color(self.contour_color).unwrap_or(default.contour_color),
+            annotations: Annotations {
+                line_color: color(self.line_color),
+                line_width_px: self.line_width_px,
+                label_size_px: self.label_size_px,
+                title: self.title.clone(),
+                credit: self.credit.clone(),
+                has_scale_bar: self.has("scale-bar"),
+                has_north_arrow: self.has("north-arrow"),
+                has_compass: self.has("compass"),
+                has_sun_path: self.has("sun-path"),
+                has_clock: self.has("clock"),
+                ..Annotations::default()
+            },
             is_transparent: self.has("transparent"),
+            background: color(self.background),
+            wall_color: color(self.wall_color),
+            base_m: self.base_m,
             exposure: exposure(self.exposure_stops.unwrap_or(0.0)),
             exaggeration: self.exaggeration.unwrap_or(default.exaggeration),
             width,
@@ -148,7 +192,9 @@ impl Settings {
             view_distance_m: self.view_distance_m,
             shadow_rays: self.shadow_rays.unwrap_or(default.shadow_rays),
             ..default
-        }
+        };
+        self.focal_length_mm.into_iter().for_each(|millimetres| scene.set_focal_length(millimetres));
+        scene
     }
 
     /// The scene whose values the keys that are not set have.
@@ -158,7 +204,14 @@ impl Settings {
 
     /// Whether the picture is a map: with `top`, or with `relief` and nothing that asks for another view.
     pub fn is_map(&self) -> bool {
-        let other_views = CAMERA_PLACEMENT.iter().chain(&["fov", "orthographic", "panorama", "turntable"]);
+        let other_views = CAMERA_PLACEMENT.iter().chain(&[
+            "fov",
+            "focal-length",
+            "orthographic",
+            "panorama",
+            "turntable",
+            "follow",
+        ]);
         self.has("top") || (self.has("relief") && !other_views.into_iter().any(|key| self.has(key)))
     }
 

@@ -6,14 +6,16 @@ use crate::{Error, Result};
 type Keys = &'static [&'static str];
 
 pub(super) const CAMERA_PLACEMENT: Keys = &["eye", "look-at", "bearing", "pitch", "distance"];
-const MAP_PART: Keys = &["window", "bounds", "clip"];
+pub(super) const PART: Keys = &["window", "bounds", "clip"];
 const PROJECTIONS: Keys = &["top", "orthographic", "panorama"];
 /// Each of these makes a time-lapse.
-pub(super) const MOTIONS: Keys = &["from", "sun-to", "turntable", "eye-to"];
+pub(super) const MOTIONS: Keys = &["from", "sun-to", "turntable", "eye-to", "follow"];
 
 /// No key on the left can go with another key on the right.
-const CONFLICTS: [(Keys, Keys); 9] = [
-    (&["relief"], &["transparent"]),
+const CONFLICTS: [(Keys, Keys); 11] = [
+    (&["relief", "background"], &["transparent"]),
+    (&["focal-length"], &["fov"]),
+    (&["follow"], &["eye", "look-at", "eye-to", "turntable", "top", "panorama"]),
     (&["time"], &["sun", "sun-to"]),
     (&["from"], &["sun", "sun-to", "time"]),
     (&["step"], &["frames"]),
@@ -25,10 +27,14 @@ const CONFLICTS: [(Keys, Keys); 9] = [
 ];
 
 /// Each key on the left needs at least one key on the right.
-const REQUIREMENTS: [(Keys, Keys); 7] = [
+const REQUIREMENTS: [(Keys, Keys); 11] = [
+    (&["contour-color"], &["contours"]),
+    (&["line-color", "line-width", "label-size"], &["draw"]),
+    (&["font"], &["draw", "title", "credit", "scale-bar", "north-arrow", "compass", "sun-path", "clock"]),
+    (&["sun-path", "clock"], &["time", "from"]),
     (&["surround-offset"], &["surround"]),
     (&["ripples"], &["water-level"]),
-    (&["to", "step"], &["from"]),
+    (&["to", "step", "daylight"], &["from"]),
     (&["eye-to"], &["eye"]),
     (&["frames", "fps"], MOTIONS),
     (&["legend", "wooded-classes"], &["land-cover"]),
@@ -36,13 +42,7 @@ const REQUIREMENTS: [(Keys, Keys); 7] = [
 ];
 
 /// A new value on the left outdates old values on the right, although the keys can go together.
-const OUTDATES: [(Keys, Keys); 5] = [
-    (&["from"], &["to"]),
-    (&["land-cover"], &["legend"]),
-    (MAP_PART, MAP_PART),
-    (CAMERA_PLACEMENT, MAP_PART),
-    (&["orthographic", "panorama", "turntable"], MAP_PART),
-];
+const OUTDATES: [(Keys, Keys); 3] = [(&["from"], &["to"]), (&["land-cover"], &["legend"]), (PART, PART)];
 
 fn are_paired(pairs: &[(Keys, Keys)], left: &str, right: &str) -> bool {
     left != right && pairs.iter().any(|(lefts, rights)| lefts.contains(&left) && rights.contains(&right))
@@ -65,13 +65,10 @@ impl Settings {
 
     /// Returns a key that is of no use once `removed` has been unset.
     pub(super) fn dependent_on(&self, removed: &str) -> Option<&'static str> {
-        self.keys().find(|key| {
-            self.unmet_requirement(key).is_some_and(|needed| needed.contains(&removed))
-                || (["top", "relief"].contains(&removed) && !self.is_map() && MAP_PART.contains(key))
-        })
+        self.keys().find(|key| self.unmet_requirement(key).is_some_and(|needed| needed.contains(&removed)))
     }
 
-    fn unmet_requirement(&self, key: &str) -> Option<Keys> {
+    pub(super) fn unmet_requirement(&self, key: &str) -> Option<Keys> {
         let (_, needed) = REQUIREMENTS.iter().find(|(keys, _)| keys.contains(&key))?;
         (!needed.iter().any(|key| self.has(key))).then_some(needed)
     }

@@ -4,7 +4,7 @@ use std::path::PathBuf;
 use std::time::Duration;
 
 use super::parse::{self, Input};
-use super::value::{NameOrFile, SampleCount, Size, Writable, Written};
+use super::value::{Color, NameOrFile, SampleCount, Size, Writable, Written};
 use crate::{Encoding, Light, North, Place, Position, Precision, SampleType, Unit};
 
 macro_rules! settings {
@@ -120,10 +120,14 @@ settings! {
         "pitch" pitch_deg: f64 = parse::number,
         "distance" distance_m: f64 = parse::number,
         "fov" fov_deg: f64 = parse::number,
+        "focal-length" focal_length_mm: f64 = parse::focal_length,
         "view-distance" view_distance_m: f64 = parse::number,
         "window" window: [i64; 4] = parse::window,
         "bounds" bounds: [f64; 4] = parse::bounds,
         "clip" clip: PathBuf = parse::file,
+        "background" background: Color = parse::color,
+        "wall-color" wall_color: Color = parse::color,
+        "base" base_m: f64 = parse::number,
 
         "size" size: Size = parse::picture_size,
         "bits" bits: Precision = parse::choice,
@@ -137,7 +141,9 @@ settings! {
         "texture" texture: f64 = parse::number,
         "land-cover" land_cover: PathBuf = parse::file,
         "legend" legend: NameOrFile = parse::legend,
-        "imagery" imagery: PathBuf = parse::file,
+        "imagery" imagery: Vec<PathBuf> = parse::files,
+        "contours" contour_interval_m: f64 = parse::length,
+        "contour-color" contour_color: Color = parse::color,
         "water-level" water_level_m: f64 = parse::number,
         "ripples" ripples_deg: f64 = parse::number,
         "transparent" transparent: bool = parse::switch,
@@ -155,12 +161,27 @@ settings! {
         "seed" seed: u64 = parse::count,
         "blocks" block_m: f64 = parse::number,
 
+        "draw" drawings: Vec<PathBuf> = parse::files,
+        "line-color" line_color: Color = parse::color,
+        "line-width" line_width_px: f64 = parse::number,
+        "label-size" label_size_px: f64 = parse::number,
+        "font" fonts: Vec<PathBuf> = parse::files,
+        "title" title: String = parse::lines,
+        "credit" credit: String = parse::lines,
+        "scale-bar" scale_bar: bool = parse::switch,
+        "north-arrow" north_arrow: bool = parse::switch,
+        "compass" compass: bool = parse::switch,
+        "sun-path" sun_path: bool = parse::switch,
+        "clock" clock: bool = parse::switch,
+
         "from" from: String = parse::text,
         "to" to: String = parse::text,
         "step" step: Duration = parse::step,
+        "daylight" daylight: bool = parse::switch,
         "sun-to" sun_to: [f64; 2] = parse::sun,
         "turntable" turntable: bool = parse::switch,
         "eye-to" eye_to: Place = parse::from_str,
+        "follow" follow: PathBuf = parse::file,
         "frames" frames: u32 = parse::count,
         "fps" fps: f64 = parse::number,
 
@@ -184,9 +205,8 @@ impl Settings {
 /// Returns the table's spelling of a key. Letter case, underscores and a flag's leading hyphens do not
 /// matter.
 pub(super) fn find_key(typed: &str) -> Option<&'static str> {
-    let name = normalized(typed);
+    let name = normalized(typed).replace("colour", "color");
     let name = match name.as_str() {
-        "colours" => "colors",
         "landcover" => "land-cover",
         "ortho" => "orthographic",
         other => other,

@@ -1,16 +1,18 @@
 //! Makes one scene into the frames of a time-lapse, in which the sun, the camera or both move.
 
-use std::time::Duration;
+use std::ops::Range;
+use std::time::{Duration, SystemTime};
 
 use super::rules::MOTIONS;
 use super::table::Settings;
 use crate::error::check_range;
-use crate::geo::ZonedSpan;
+use crate::geo::{ZonedSpan, daylight_within};
 use crate::render::scene::Scene;
-use crate::{Error, Height, Place, Position, Result, Terrain};
+use crate::{Error, Height, Place, Position, Result, Sun, Terrain};
 
 const MAX_FRAMES: u32 = 100_000;
 const DEFAULT_FRAMES: u32 = 72;
+const DEFAULT_FOLLOWING_FRAMES: u32 = 360;
 const DEFAULT_STEP: Duration = Duration::from_secs(600);
 const DEFAULT_FPS: f64 = 24.0;
 
@@ -31,36 +33,68 @@ impl Settings {
         let exaggeration = self.relief_exaggeration(terrain)?.unwrap_or(scene.exaggeration);
         let scene = &Scene { exaggeration, ..scene.clone() };
         let mut frames = match self.zoned_span_on(terrain)? {
-            Some(span) => self.frames_through(&span, scene)?,
+            Some(span) => {
+                let at_time = |time| Scene { sun: Sun { time: Some(time), ..scene.sun }, ..scene.clone() };
+                self.times_through(&span, scene, terrain)?.into_iter().map(at_time).collect()
+            }
             None if self.is_time_lapse() => {
-                vec![scene.clone(); self.frames.unwrap_or(DEFAULT_FRAMES) as usize]
+                let default = if self.has("follow") { DEFAULT_FOLLOWING_FRAMES } else { DEFAULT_FRAMES };
+                vec![scene.clone(); self.frames.unwrap_or(default) as usize]
             }
             None => vec![scene.clone()],
         };
         if let Some(end) = self.sun_to {
             move_sun(&mut frames, [scene.sun.azimuth_deg, scene.sun.elevation_deg], end);
         }
-        if self.has("turntable") {
-            let cameras = scene.turntable(terrain, frames.len() as u32)?;
-            frames.iter_mut().zip(cameras).for_each(|(frame, camera)| frame.camera = camera);
-        }
+        let cameras = match &self.follow {
+            Some(path) => {
+                let drawn = scene.annotations.drawings.iter().find(|drawing| drawing.path() == path).cloned();
+                scene.follow(terrain, &drawn.map_or_else(|| self.drawing(path), Ok)?, frames.len() as u32)?
+            }
+            None if self.has("turntable") => scene.turntable(terrain, frames.len() as u32)?,
+            None => Vec::new(),
+        };
+        frames.iter_mut().zip(cameras).for_each(|(frame, camera)| frame.camera = camera);
         if let Some((start, end)) = scene.camera.eye.zip(self.eye_to) {
             move_eye(&mut frames, start, end)?;
         }
         Ok(frames)
     }
 
-    fn frames_through(&self, span: &ZonedSpan, scene: &Scene) -> Result<Vec<Scene>> {
-        let length = span.to.duration_since(span.from).unwrap_or_default();
-        let step = self.frames.map_or(self.step.unwrap_or(DEFAULT_STEP), |frames| length / frames);
-        let count = self.frames.map_or(length.div_duration_f64(step).ceil(), f64::from);
-        if count > f64::from(MAX_FRAMES) {
-            let fault = format!("that is {count} frames, and the limit is {MAX_FRAMES}: lengthen --step");
-            return Err(Error::Invalid(fault));
+    /// The frames' times. A step keeps to whole steps from the start, and a number of frames is spread evenly.
+    fn times_through(&self, span: &ZonedSpan, scene: &Scene, terrain: &Terrain) -> Result<Vec<SystemTime>> {
+        let (length, step) =
+            (span.to.duration_since(span.from).unwrap_or_default(), self.step.unwrap_or(DEFAULT_STEP));
+        let shown = match self.has("daylight") {
+            true => daylight_within(span, scene.sun.central_place_deg(terrain.pyramid().grid())?)?,
+            false => Vec::from_iter(std::iter::once(Duration::ZERO..length)),
+        };
+        let mut offsets = Vec::new();
+        if let Some(frames) = self.frames {
+            let step = shown.iter().map(|part| part.end - part.start).sum::<Duration>() / frames;
+            let mut before = Duration::ZERO;
+            for part in &shown {
+                let into_part = (offsets.len() as u32..frames).map(|n| part.start + (step * n - before));
+                offsets.extend(into_part.take_while(|offset| *offset < part.end));
+                before += part.end - part.start;
+            }
+        } else {
+            let steps_in =
+                |part: &Range<Duration>| [part.start, part.end].map(|end| end.div_duration_f64(step).ceil());
+            let count: f64 = shown.iter().map(steps_in).map(|[first, end]| end - first).sum();
+            if count > f64::from(MAX_FRAMES) {
+                let fault = format!("that is {count} frames, and the limit is {MAX_FRAMES}: lengthen --step");
+                return Err(Error::Invalid(fault));
+            }
+            let steps = shown.iter().map(steps_in).flat_map(|[first, end]| first as u32..end as u32);
+            offsets.extend(steps.map(|n| step * n));
         }
-        let mut frames = vec![scene.clone(); count as usize];
-        (0..).zip(&mut frames).for_each(|(n, frame)| frame.sun.time = Some(span.from + step * n));
-        Ok(frames)
+        if offsets.is_empty() {
+            return Err(Error::Invalid(
+                "the sun is down at every frame's time, so --daylight leaves none".to_owned(),
+            ));
+        }
+        Ok(offsets.into_iter().map(|offset| span.from + offset).collect())
     }
 
     pub(super) fn check_time_lapse_ranges(&self) -> Result<()> {

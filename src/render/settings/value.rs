@@ -41,6 +41,17 @@ pub(crate) struct Size(pub u32, pub u32);
 #[derive(Clone, Copy, Debug, PartialEq)]
 pub(crate) struct SampleCount(pub u32);
 
+/// An opaque sRGB colour.
+#[derive(Clone, Copy, Debug, PartialEq)]
+pub(crate) struct Color(pub [u8; 3]);
+
+impl Display for Color {
+    fn fmt(&self, f: &mut std::fmt::Formatter<'_>) -> std::fmt::Result {
+        let [red, green, blue] = self.0;
+        write!(f, "#{red:02x}{green:02x}{blue:02x}")
+    }
+}
+
 pub(super) fn color_names() -> impl Iterator<Item = &'static str> {
     ["natural", "town", "plain"].into_iter().chain(Ramp::names())
 }
@@ -130,7 +141,7 @@ macro_rules! written_by_display {
     };
 }
 
-written_by_display!(f64, u16, u32, u64, String, Place, Position);
+written_by_display!(f64, u16, u32, u64, String, Color, Place, Position);
 
 impl<T: Choice> Writable for T {
     fn written(&self) -> Option<Written> {

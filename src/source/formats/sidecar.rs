@@ -8,9 +8,14 @@ use super::{extension, text};
 use crate::geo::Georeference;
 use crate::source::raster::{Outcome, Raster};
 
-/// Returns the sidecars of `path` that exist.
+/// Returns the sidecars of `path` that exist, which for a shapefile include its other parts.
 pub(crate) fn all(path: &Path) -> impl Iterator<Item = PathBuf> {
-    [world_file(path), existing_with_extension(path, "prj"), mask(path), aux_xml(path)].into_iter().flatten()
+    let parts = ["shx", "dbf", "cpg"]
+        .map(|part| (extension(path) == "shp").then(|| existing_with_extension(path, part))?);
+    [world_file(path), existing_with_extension(path, "prj"), mask(path), aux_xml(path)]
+        .into_iter()
+        .chain(parts)
+        .flatten()
 }
 
 /// Returns GDAL's external mask, if it exists.
@@ -22,7 +27,8 @@ fn aux_xml(path: &Path) -> Option<PathBuf> {
     Some(path.with_added_extension("aux.xml")).filter(|xml| xml.is_file())
 }
 
-fn existing_with_extension(path: &Path, extension: &str) -> Option<PathBuf> {
+/// Returns `path` with another extension, in lower or upper case, if there is such a file.
+pub(crate) fn existing_with_extension(path: &Path, extension: &str) -> Option<PathBuf> {
     [extension.to_owned(), extension.to_uppercase()]
         .into_iter()
         .map(|extension| path.with_extension(extension))

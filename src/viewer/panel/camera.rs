@@ -27,6 +27,19 @@ pub(super) fn show(ui: &mut Ui, state: &mut AppState, position: &mut String, act
     ui.add(
         slider(&mut state.scene.camera.fov_deg, 2.0..=120.0, "Field of view").logarithmic(true).suffix("°"),
     );
+    let mut millimetres =
+        state.scene.frame_height_mm() / 2.0 / (state.scene.camera.fov_deg / 2.0).to_radians().tan();
+    if ui
+        .add(
+            slider(&mut millimetres, 10.0..=600.0, "Focal length")
+                .logarithmic(true)
+                .max_decimals(0)
+                .suffix(" mm"),
+        )
+        .changed()
+    {
+        state.scene.set_focal_length(millimetres);
+    }
     ui.horizontal(|ui| {
         let walk = if camera.is_walking { "Fly" } else { "Walk" };
         for (name, action) in [

@@ -41,10 +41,25 @@ pub(super) fn optional_field<T: Copy>(
     default: T,
     field: impl Fn(&mut T) -> DragValue<'_>,
 ) {
+    optional(ui, name, value, default, |ui, value| drop(ui.add(field(value))));
+}
+
+/// As `optional_field`, for an sRGB colour.
+pub(super) fn optional_color(ui: &mut Ui, name: &str, color: &mut Option<[u8; 3]>, default: [u8; 3]) {
+    optional(ui, name, color, default, |ui, color| drop(ui.color_edit_button_srgb(color)));
+}
+
+fn optional<T: Copy>(
+    ui: &mut Ui,
+    name: &str,
+    value: &mut Option<T>,
+    default: T,
+    edit: impl Fn(&mut Ui, &mut T),
+) {
     ui.horizontal(|ui| {
         let mut is_set = value.is_some();
         ui.checkbox(&mut is_set, name);
         *value = is_set.then(|| value.unwrap_or(default));
-        value.iter_mut().for_each(|value| drop(ui.add(field(value))));
+        value.iter_mut().for_each(|value| edit(ui, value));
     });
 }

@@ -12,9 +12,12 @@ use super::debug::{DebugView, PreviewTimings};
 use super::picking::{PickHit, Picker};
 use super::resolution::DynamicResolution;
 use super::target::{LivePicture, RenderTarget};
-use crate::frame::{FrameDescriptor, FrameOutput, Hits, Run, Sampling, Tracer};
+use crate::annotation::LabelHistory;
+use crate::frame::{Costs, FrameDescriptor, FrameOutput, Hits, Run, Sampling, Tracer};
 use crate::gpu::Device;
+use crate::output::Canvas;
 use crate::pyramid::{TILE_CELLS, TileKey};
+use crate::render::annotate::PendingAnnotations;
 use crate::{Gpu, Observer, Result, Scene};
 
 /// More previews in flight would make the picture lag behind the input.
@@ -38,6 +41,11 @@ pub(super) struct LiveRenderer {
     /// How many rows at the top of `full` are ready to show.
     refined_rows: u32,
     picker: Picker,
+    /// The latest annotations. They become a texture on the window's device when the picture is next asked
+    /// for.
+    new_annotations: Option<Canvas>,
+    annotations: Option<RenderTarget>,
+    labels: LabelHistory,
     /// The timings of the latest preview that the device has finished.
     pub timings: PreviewTimings,
 }
@@ -88,6 +96,9 @@ impl LiveRenderer {
             refinement: None,
             refined_rows: 0,
             picker: Picker::default(),
+            new_annotations: None,
+            annotations: None,
+            labels: LabelHistory::default(),
             timings: PreviewTimings::default(),
             tracer,
         })
@@ -103,6 +114,11 @@ impl LiveRenderer {
     /// The picture as it is now. If `copy_to` is given, its textures are copies on that device.
     pub fn picture(&mut self, copy_to: Option<&Device>) -> Result<Option<LivePicture>> {
         let Some((Scene { width, height, .. }, _)) = self.shown else { return Ok(None) };
+        if let Some(canvas) = self.new_annotations.take() {
+            let device = copy_to.unwrap_or(self.tracer.device());
+            let upload = |texels: Vec<_>| RenderTarget::with_texels(device, canvas.size, &texels);
+            self.annotations = canvas.rasterize(0..canvas.size.y).map(upload).transpose()?;
+        }
         let (queue, refined_rows) = (&mut self.tracer.queue, self.refined_rows);
         let mut share = |target: &RenderTarget, is_seen: bool| match copy_to {
             Some(device) if is_seen => target.copy_to(device, queue),
@@ -111,7 +127,8 @@ impl LiveRenderer {
         };
         let (preview, refined) =
             (share(&self.preview, refined_rows < height)?, share(&self.full, refined_rows > 0)?);
-        Ok(Some(LivePicture { size: UVec2::new(width, height), preview, refined, refined_rows }))
+        let (size, annotations) = (UVec2::new(width, height), self.annotations.clone());
+        Ok(Some(LivePicture { size, preview, refined, refined_rows, annotations }))
     }
 
     /// The progress of the final run of refinement from 0 to 1, or `None` if there is nothing left to refine.
@@ -137,6 +154,7 @@ impl LiveRenderer {
         let (started, size) = (Instant::now(), self.preview.size);
         observer.look(&Scene { width: size.x, height: size.y, ..scene.clone() })?;
         let frame = self.describe_frame(observer, debug_view, self.preview.view.texture().clone())?;
+        self.annotate(observer, &FrameDescriptor { is_preview: true, ..frame.clone() }, scene)?;
         let look = observer.last_look()?;
         let nodes = look.selection.visible().map(|key| (frame.tree.node_of(key), key)).collect();
         let key = HitsKey { unlit_scene, size, eye_height_m: look.plan.view.eye_height_m, nodes };
@@ -161,6 +179,25 @@ impl LiveRenderer {
         }
         self.previews.push_back(PendingPreview { run, selection_time, has_new_hits });
         self.refinement = Some(Refinement::default());
+        Ok(())
+    }
+
+    /// Lays the annotations out for `frame`, which is the observer's last look, at the full size of `scene`.
+    fn annotate(&mut self, observer: &Observer, frame: &FrameDescriptor, scene: &Scene) -> Result<()> {
+        let (look, size) = (observer.last_look()?, UVec2::new(scene.width, scene.height));
+        match PendingAnnotations::start(
+            &mut self.tracer,
+            &observer.terrain,
+            (scene, &look.plan),
+            frame,
+            size,
+        )? {
+            Some(pending) => {
+                self.new_annotations =
+                    Some(pending.finish(&mut self.tracer, &mut self.labels, &mut Costs::default())?.0)
+            }
+            None => (self.new_annotations, self.annotations) = (None, None),
+        }
         Ok(())
     }
 
@@ -231,6 +268,7 @@ impl LiveRenderer {
                 is_final = self.refined_rows > 0 && observer.is_settled();
                 self.full.resize(self.tracer.device(), UVec2::new(scene.width, scene.height))?;
                 let frame = self.describe_frame(observer, debug_view, self.full.view.texture().clone())?;
+                self.annotate(observer, &frame, &scene)?;
                 let has_all_samples = is_final && debug_view == DebugView::Off;
                 Run::new(FrameDescriptor {
                     indirect: frame.indirect.clone().filter(|_| has_all_samples),
@@ -268,9 +306,9 @@ impl LiveRenderer {
 /// Resets the settings that affect only shading, so that scenes with the same primary hits compare equal.
 fn without_lighting(scene: &Scene) -> Scene {
     let Scene { light, sun, sky, sky_light, bounces, exposure, .. } = Scene::default();
-    let Scene { colors, snow_line_m, dryness, texture, .. } = Scene::default();
+    let Scene { colors, snow_line_m, dryness, texture, annotations, .. } = Scene::default();
     let unlit = Scene { light, sun, sky, sky_light, bounces, exposure, ..scene.clone() };
-    Scene { colors, snow_line_m, dryness, texture, ..unlit }
+    Scene { colors, snow_line_m, dryness, texture, annotations, ..unlit }
 }
 
 /// An upper bound on the terrain's number of tiles. The atlas is sized for it from the start, as far as the
