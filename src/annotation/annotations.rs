@@ -1,5 +1,7 @@
 //! The description of all that is drawn over a picture.
 
+use std::collections::BTreeSet;
+
 use glam::UVec2;
 
 use super::Drawing;
@@ -84,9 +86,8 @@ impl Annotations {
         }
         let names = self.drawings.iter().flat_map(Drawing::names);
         let texts = self.title.iter().chain(&self.credit).map(String::as_str).chain(names);
-        let letters = std::collections::BTreeSet::from_iter(texts.flat_map(str::chars));
         let (typesetter, mut missing) = (Typesetter::new(&self.fonts), Tally::default());
-        for letter in letters.into_iter().filter(|&letter| typesetter.lacks(letter)) {
+        for letter in BTreeSet::from_iter(texts.flat_map(|text| typesetter.missing_in(text))) {
             missing.add(format_args!("{letter} U+{:04X}", u32::from(letter)));
         }
         let notice = missing.notice(["letter has", "letters have"], "no glyph, and will show as a box", "");

@@ -111,8 +111,8 @@ impl AnnotationLayout {
         &mut self,
         AnnotatedView { projector, ground, error_px, .. }: &AnnotatedView<'_>,
     ) -> Result<()> {
-        // A summit's point is seldom on its very top, so a point counts as visible if its marker would be.
-        let (lift_px, mut id) = (error_px + MARKER_RADIUS_EM * self.label_size_px(), 0);
+        // A summit's point is seldom on its very top, so a point may be a pixel below a crest.
+        let (lift_px, mut id) = (error_px + 1.0, 0);
         for (index, drawing) in self.annotations.drawings.iter().enumerate() {
             for &(feature, point) in &drawing.placed_on(ground.pyramid.grid())?.points {
                 id += 1;

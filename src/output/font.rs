@@ -40,6 +40,8 @@ struct Face {
 
 /// The paths to fill for a glyph, in ems from its origin, with Y down.
 pub(super) struct Glyph {
+    /// Whether it is the box that stands for a letter that the font lacks.
+    pub is_missing: bool,
     pub halo: BezPath,
     pub emboldening: BezPath,
     pub outline: BezPath,
@@ -117,7 +119,12 @@ impl Font {
                 .and_then(|outline| outline.draw((Size::unscaled(), LocationRef::default()), &mut pen).ok());
             let stroked = |width| stroke(&pen.path, &Stroke::new(width), &StrokeOpts::default(), 1e-3);
             let emboldening = if self.path().is_none() { stroked(EMBOLDEN_EM) } else { BezPath::new() };
-            Arc::new(Glyph { halo: stroked(2.0 * HALO_EM), emboldening, outline: pen.path })
+            Arc::new(Glyph {
+                is_missing: id == 0,
+                halo: stroked(2.0 * HALO_EM),
+                emboldening,
+                outline: pen.path,
+            })
         };
         lock(&self.0.glyphs).entry(id).or_insert_with(make).clone()
     }

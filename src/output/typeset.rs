@@ -33,9 +33,14 @@ impl Typesetter {
         Self(fonts.iter().cloned().chain([Font::built_in()]).collect())
     }
 
-    /// Whether no font has a glyph for a letter that needs one. It is then drawn as an empty box.
-    pub fn lacks(&self, letter: char) -> bool {
-        !is_invisible(letter) && !self.0.iter().any(|font| font.has(letter))
+    /// The letters of a text that no font has a glyph for, and that are drawn as boxes.
+    pub fn missing_in(&self, text: &str) -> Vec<char> {
+        let is_unmapped =
+            |&letter: &char| !is_invisible(letter) && !self.0.iter().any(|font| font.has(letter));
+        let unmapped = Vec::from_iter(text.chars().filter(is_unmapped));
+        // Shaping may still compose an accent with its letter, and find a glyph for the two.
+        let has_box = !unmapped.is_empty() && self.set(text).glyphs.iter().any(|(glyph, _)| glyph.is_missing);
+        if has_box { unmapped } else { Vec::new() }
     }
 
     /// Control characters, such as line breaks, become spaces.
@@ -69,8 +74,9 @@ impl Typesetter {
             let script =
                 Some(letter.script()).filter(|script| ![Script::Common, Script::Inherited].contains(script));
             let last = runs.last().map(|run| run.font);
+            let is_attached = is_invisible(letter) || letter.script() == Script::Inherited;
             let font = last
-                .filter(|font| script.is_none() && (is_invisible(letter) || font.has(letter)))
+                .filter(|font| is_attached || (script.is_none() && font.has(letter)))
                 .or_else(|| self.0.iter().find(|font| font.has(letter)))
                 .unwrap_or(&self.0[0]);
             match runs.last_mut() {
@@ -107,6 +113,7 @@ mod tests {
     fn an_accent_is_the_same_whether_it_is_composed_or_not() {
         assert_eq!(glyphs("Hu\u{308}tte"), glyphs("Hütte"));
         assert_ne!(glyphs("Hutte"), glyphs("Hütte"));
+        assert_eq!(Typesetter::new(&[]).missing_in("Hu\u{308}tte"), []);
     }
 
     #[test]

@@ -11,9 +11,9 @@ use crate::{Camera, Drawing, Error, Height, Place, Position, Projection, Result,
 /// The flight is planned at this many stations along the track, and interpolated between them. So it does not
 /// depend on the number of frames.
 const STATIONS: usize = 1024;
-const DEFAULT_PITCH_DEG: f64 = -22.0;
+const DEFAULT_PITCH_DEG: f64 = -12.0;
 /// The default distance from the track, as a share of its length, but no less than this many cells.
-const DISTANCE_SHARE: f64 = 0.3;
+const DISTANCE_SHARE: f64 = 0.6;
 const MIN_DISTANCE_CELLS: f64 = 70.0;
 /// The eye stays above the ground and its objects by this share of its distance.
 const CLEARANCE_SHARE: f64 = 0.05;
@@ -48,22 +48,25 @@ impl Scene {
             (share * distance_m / length_m * STATIONS as f64).clamp(4.0, STATIONS as f64 / 5.0) as usize
         };
 
-        let targets = smoothed(&on_ground(context, &stations)?, stations_in(0.08));
+        let targets = smoothed(&on_ground(context, &stations)?, stations_in(0.06));
+        // The eye keeps to a smoother path, and turns its head for the switchbacks.
+        let path = smoothed(&stations, stations_in(0.3));
         let bearings_deg = match camera.bearing_deg {
             Some(bearing_deg) => vec![bearing_deg; STATIONS],
-            None => headings_deg(&smoothed(&stations, stations_in(0.3)), basis.inverse(), stations_in(0.3)),
+            None => headings_deg(&path, basis.inverse(), stations_in(1.0)),
         };
         let (rise, run) = (-pitch_deg.to_radians()).sin_cos();
-        let eye_of = |(target, &bearing_deg): (&DVec3, &f64)| {
-            target.xy() - basis * bearing(bearing_deg) * run * distance_m
+        let eye_of =
+            |(&point, &bearing_deg): (&DVec2, &f64)| point - basis * bearing(bearing_deg) * run * distance_m;
+        let eyes = Vec::from_iter(path.iter().zip(&bearings_deg).map(eye_of));
+        let pitched_m = Vec::from_iter(targets.iter().map(|target| target.z + rise * distance_m));
+        let pitched_m = smoothed(&pitched_m, stations_in(0.3));
+        let climb_m = |n: usize| {
+            Ok((lowest_eye_m(context, eyes[n], targets[n], CLEARANCE_SHARE * distance_m)? - pitched_m[n])
+                .max(0.0))
         };
-        let eyes = Vec::from_iter(targets.iter().zip(&bearings_deg).map(eye_of));
-        let lowest_m = |(&eye, &target): (&DVec2, &DVec3)| {
-            Ok(lowest_eye_m(context, eye, target, CLEARANCE_SHARE * distance_m)?
-                .max(target.z + rise * distance_m))
-        };
-        let lowest_m = eyes.iter().zip(&targets).map(lowest_m).collect::<Result<Vec<_>>>()?;
-        let heights_m = smooth_envelope(&lowest_m, stations_in(0.08));
+        let climbs_m =
+            smooth_envelope(&(0..STATIONS).map(climb_m).collect::<Result<Vec<_>>>()?, stations_in(0.5));
 
         let place = |point: DVec3| {
             let xy = grid.xy(point.xy());
@@ -74,7 +77,8 @@ impl Scene {
             let before = (along as usize).min(STATIONS - 2);
             let between =
                 |at: &dyn Fn(usize) -> DVec3| place(at(before).lerp(at(before + 1), along - before as f64));
-            let (eye, look_at) = (between(&|n| eyes[n].extend(heights_m[n])), between(&|n| targets[n]));
+            let (eye, look_at) =
+                (between(&|n| eyes[n].extend(pitched_m[n] + climbs_m[n])), between(&|n| targets[n]));
             Camera { eye, look_at, bearing_deg: None, pitch_deg: None, distance_m: None, ..*camera }
         };
         Ok((0..frames).map(camera_of).collect())

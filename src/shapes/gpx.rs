@@ -11,11 +11,11 @@ use roxmltree::{Document, Node};
 use super::features::{Feature, FeatureCollection, MAX_FILE_MIB, ParseProperties, feature_error};
 use super::{Tags, parse_crs};
 use crate::monitor::checkpoint;
-use crate::text::{number, read_text};
+use crate::text::{number, read_xml};
 use crate::{Error, Result};
 
 pub(super) fn read<T>(path: &Path, parse: ParseProperties<'_, T>) -> Result<FeatureCollection<T>> {
-    let text = read_text(path, MAX_FILE_MIB, "GPX")?;
+    let text = read_xml(path, MAX_FILE_MIB, "GPX")?;
     let document = Document::parse(text.trim_start().trim_end_matches(['\0', '\r', '\n', ' ']))
         .map_err(|error| Error::read(path, format!("it is not GPX: {error}")))?;
     let root = document.root_element();

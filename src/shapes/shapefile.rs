@@ -1,9 +1,10 @@
 //! Reads an Esri shapefile: its shapes, the properties in its `.dbf`, and the CRS in its `.prj`.
 
 use std::fs::File;
-use std::io::BufReader;
+use std::io::{BufRead, BufReader};
 use std::path::Path;
 
+use encoding_rs::{Encoding, WINDOWS_1252};
 use geojson::JsonObject;
 use glam::DVec2;
 use serde_json::Value;
@@ -19,6 +20,11 @@ use crate::monitor::checkpoint;
 use crate::source::existing_with_extension;
 use crate::text::read_text;
 use crate::{Error, Result};
+
+/// Where a table's header names its encoding, and the value that GDAL and ArcGIS write there by default. The
+/// `dbase` crate knows the other values, but not that one.
+const LANGUAGE_OFFSET: usize = 29;
+const ANSI_LANGUAGE: u8 = 0x57;
 
 type Table = dbase::File<BufReader<File>>;
 
@@ -56,9 +62,13 @@ pub(super) fn read<T>(path: &Path, parse: ParseProperties<'_, T>) -> Result<Feat
 /// Opens the `.dbf`, if there is one. Its encoding is named in the `.cpg`, or else in its own header.
 fn open_table(shapes: &Path) -> Result<Option<Table>> {
     let Some(path) = existing_with_extension(shapes, "dbf") else { return Ok(None) };
-    let file = BufReader::new(File::open(&path).map_err(|error| Error::read(&path, error))?);
+    let mut file = BufReader::new(File::open(&path).map_err(|error| Error::read(&path, error))?);
+    let language = file.fill_buf().ok().and_then(|header| header.get(LANGUAGE_OFFSET).copied());
     let table = match existing_with_extension(shapes, "cpg") {
         Some(cpg) => Table::open_with_encoding(file, encoding_in(&cpg)?),
+        None if language == Some(ANSI_LANGUAGE) => {
+            Table::open_with_encoding(file, EncodingRs::from(WINDOWS_1252))
+        }
         None => Table::open(file),
     };
     table.map(Some).map_err(|error| Error::read(&path, error))
@@ -66,11 +76,15 @@ fn open_table(shapes: &Path) -> Result<Option<Table>> {
 
 /// A `.cpg` holds a name such as `UTF-8`, or the number of a Windows code page.
 fn encoding_in(cpg: &Path) -> Result<EncodingRs> {
-    let text = read_text(cpg, 1, "a code page")?.replace("ANSI", "").replace("8859", "ISO-8859-");
-    let label = text.trim().replace("ISO-ISO", "ISO").replace("--", "-");
+    let text = read_text(cpg, 1, "a code page")?.replace("ANSI", "");
+    // ArcGIS writes ISO 8859-1 as `88591`.
+    let label = text
+        .trim()
+        .strip_prefix("8859")
+        .map_or(text.trim().to_owned(), |part| format!("ISO-8859-{}", part.trim_start_matches('-')));
     let encoding = match label.parse() {
         Ok(number) => codepage::to_encoding(number),
-        Err(_) => dbase::encoding_rs::Encoding::for_label(label.as_bytes()),
+        Err(_) => Encoding::for_label(label.as_bytes()),
     };
     let unknown =
         || Error::read(cpg, format!("{label:.30?} is not a known encoding: save the layer as UTF-8"));

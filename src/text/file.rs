@@ -4,6 +4,7 @@ use std::fs::File;
 use std::io::{self, Read};
 use std::path::Path;
 
+use encoding_rs::{Encoding, UTF_8};
 use encoding_rs_io::DecodeReaderBytesBuilder;
 
 use crate::Error;
@@ -20,6 +21,21 @@ pub(crate) fn open(path: &Path) -> io::Result<impl Read> {
 /// Reads a whole file of up to `max_mib` MiB. `what` names the kind of file for the error, as in "an
 /// outline".
 pub(crate) fn read_text(path: &Path, max_mib: u64, what: &str) -> crate::Result<String> {
+    read_bytes(path, max_mib, what).map(|bytes| String::from_utf8_lossy(&bytes).into_owned())
+}
+
+/// As `read_text`, for XML, which may name another encoding than UTF-8 in its declaration.
+pub(crate) fn read_xml(path: &Path, max_mib: u64, what: &str) -> crate::Result<String> {
+    let bytes = read_bytes(path, max_mib, what)?;
+    let declaration = bytes.split(|&byte| byte == b'>').next().unwrap_or_default();
+    let label = memchr::memmem::find(declaration, b"encoding")
+        .and_then(|at| declaration[at..].split(|byte| b"\"'".contains(byte)).nth(1));
+    // UTF-16 has been transcoded already.
+    let encoding = label.and_then(Encoding::for_label).map_or(UTF_8, Encoding::output_encoding);
+    Ok(encoding.decode_without_bom_handling(&bytes).0.into_owned())
+}
+
+fn read_bytes(path: &Path, max_mib: u64, what: &str) -> crate::Result<Vec<u8>> {
     let (mut bytes, max) = (Vec::new(), max_mib << 20);
     let is_too_long = path.metadata().is_ok_and(|metadata| metadata.len() > max);
     open(path)
@@ -28,5 +44,5 @@ pub(crate) fn read_text(path: &Path, max_mib: u64, what: &str) -> crate::Result<
     if is_too_long || bytes.len() as u64 > max {
         return Err(Error::read(path, format!("it is over {max_mib} MiB, which is the limit for {what}")));
     }
-    Ok(String::from_utf8_lossy(&bytes).into_owned())
+    Ok(bytes)
 }

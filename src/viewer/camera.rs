@@ -51,6 +51,8 @@ impl FreeCamera {
         if projection.is_parallel() && scene.camera.eye.is_none() {
             scene.camera.pitch_deg.get_or_insert(framing_pitch_deg(scene.camera.fov_deg));
         }
+        // The panel will cover a part of the window, and a slab must fit in the rest.
+        scene.width -= if scene.is_slab() { scene.width / 5 } else { 0 };
         let pose = ViewContext::still(terrain.pyramid(), &scene, &scene.slab_of(terrain)?).pose()?;
         let mut camera = Self {
             terrain: terrain.clone(),

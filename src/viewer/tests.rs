@@ -7,6 +7,8 @@ use super::Viewer;
 use super::camera::FreeCamera;
 use super::clock::{Clock, parse_minutes};
 use super::controller::{CameraController, UserInput};
+use super::dialog::FileUse;
+use super::film::FilmMotion;
 use super::loading::OverlayFile;
 use super::shortcuts::{UiAction, action_for};
 use super::state::{AppState, Message};
@@ -406,4 +408,43 @@ fn saving_never_replaces_a_file() {
     finish_jobs(&mut state);
     assert_eq!(std::fs::read(folder.path().join("view.png")).unwrap(), b"mine");
     assert_eq!(image::image_dimensions(folder.path().join("view-2.png")).unwrap(), (40, 30));
+}
+
+#[test]
+fn a_track_and_an_outline_are_added_recorded_and_filmed() {
+    let folder = tempfile::tempdir().unwrap();
+    let (mut state, path) = (state_in(&folder), folder.path().join("a.geojson"));
+    let ring = "[[-84.3, 36.5], [-84.2, 36.5], [-84.2, 36.6], [-84.3, 36.5]]";
+    let shapes = format!(
+        r#"{{"type": "LineString", "coordinates": {ring}}} {{"type": "Polygon", "coordinates": [{ring}]}}"#
+    );
+    std::fs::write(&path, shapes.replace("-84", "-94")).unwrap();
+    state.open_for(FileUse::Drawing, vec![path.clone()]);
+    finish_jobs(&mut state);
+    assert!(
+        matches!(&state.message, Some(Message::Error(text)) if text.contains("outside"))
+            && state.scene.annotations.is_empty()
+    );
+
+    std::fs::write(&path, shapes).unwrap();
+    [FileUse::Drawing, FileUse::Clip]
+        .into_iter()
+        .for_each(|purpose| state.open_for(purpose, vec![path.clone()]));
+    finish_jobs(&mut state);
+    let command = state.command().unwrap();
+    assert!(command.contains("--draw") && command.contains("--clip"), "{command}");
+
+    (state.picture_path, state.picture_size) =
+        (folder.path().join("view.png").display().to_string(), [32, 18]);
+    (state.film.frames, state.scene.samples) = (2, 1);
+    for (motion, name) in [
+        (FilmMotion::Turntable, "view.gif"),
+        (FilmMotion::Daylight, "view-2.gif"),
+        (FilmMotion::Track, "view-3.gif"),
+    ] {
+        state.film.motion = motion;
+        state.save_film(crate::Gpu::new().unwrap().name());
+        finish_jobs(&mut state);
+        assert!(std::fs::read(folder.path().join(name)).unwrap().starts_with(b"GIF89a"));
+    }
 }

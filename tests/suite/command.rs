@@ -147,7 +147,7 @@ fn bad_input_gets_one_line_and_changes_nothing() {
         ("--eye here", 2, "is not a place"),
         ("--eye 0,0,200 --distance 5", 2, "give one"),
         ("--layer normals=n.tif", 2, "depth=FILE.tif"),
-        ("-o new.gif", 2, "must end in .png"),
+        ("-o new.bmp", 2, "must end in .png"),
     ];
     for (flags, status, cause) in cases {
         let run = run(&mut command(folder.path(), &format!("-o old.png {flags}")));

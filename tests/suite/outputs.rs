@@ -165,7 +165,7 @@ fn a_flag_that_is_given_twice_is_refused_or_gets_a_notice() {
     let folder = folder();
     for arguments in [
         "horizon tiles --at 5e5,5e6 --at 500010,5e6",
-        "render tiles --imagery a.png --imagery=b.png -o c.png",
+        "render tiles --land-cover a.png --land-cover=b.png -o c.png",
     ] {
         let run = attempt(&folder, arguments);
         assert!(run.status == Some(2) && run.errors.contains("takes one value"), "{}", run.errors);

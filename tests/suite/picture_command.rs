@@ -147,7 +147,7 @@ fn wrong_usage_names_its_cause_and_writes_nothing() {
         ("-o a.png --format exr", "--format"),
         ("-o a.jpg --transparent", "JPEG"),
         ("-o a.png --colors alpin", "alpine"),
-        ("-o a.png --bounds 0,0,1,1", "--top"),
+        ("-o a.png --background red --transparent", "--transparent"),
         ("-o a.png --top --eye 0,0", "--eye"),
         ("-o a.jpg --turntable", "frame_####"),
         ("-o a#.png --turntable --layer depth=d.tif", "frame_####"),

@@ -7,7 +7,7 @@ use crate::support::field::{Field, mountains};
 use crate::support::fixture::{Fixture, GEOGRAPHIC_CRS, MODEL};
 use crate::support::folder::Folder;
 use crate::support::looks::{map_scene, pixel, plain};
-use crate::support::{exact_scene, mean, place, render, try_render};
+use crate::support::{exact_scene, mean, place, render};
 
 fn world_of(picture: &Picture) -> Vec<f64> {
     picture.world_file().unwrap().lines().map(|line| line.parse().unwrap()).collect()
@@ -115,8 +115,9 @@ fn a_map_is_cut_by_bounds_or_a_clip_while_all_the_terrain_casts_shadows() {
     );
     assert!(opacities.iter().any(|opacity| (60..200).contains(opacity)), "the edge is smoothed");
 
+    assert!(!scene.is_slab());
     scene.camera.projection = Projection::Perspective;
-    assert!(try_render(&terrain, &scene).unwrap_err().to_string().contains("only cut a map"));
+    assert!(scene.is_slab());
 }
 
 #[test]

@@ -194,4 +194,6 @@ fn overriding_reports_the_keys_that_it_drops() {
         assert_eq!(merged.override_with(&settings(&[new])), dropped, "{new:?}");
         merged.validate().unwrap();
     }
+    let mut slab = settings(&[("orthographic", "true"), ("window", "0,0,9,9")]);
+    assert!(slab.override_with(&settings(&[("pitch", "-50")])).is_empty());
 }

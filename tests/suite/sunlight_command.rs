@@ -141,7 +141,9 @@ fn a_long_run_reports_the_time_left_and_leaves_nothing_when_it_is_stopped() {
         "sky-view fractal:1 --window 0,0,20000,20000 --memory 32MiB -o sky.tif",
     );
     let mut child = command.env("RAYON_NUM_THREADS", "1").stderr(Stdio::piped()).spawn().unwrap();
-    let line = BufReader::new(child.stderr.take().unwrap()).lines().next().unwrap().unwrap();
+    // On a slow machine, the first lines come before any share of the work is done.
+    let mut lines = BufReader::new(child.stderr.take().unwrap()).lines().map(Result::unwrap).take(4);
+    let line = lines.find(|line| !line.ends_with("so far")).unwrap_or_default();
     child.kill().and_then(|()| child.wait()).unwrap();
     assert!(line.starts_with("mapping: 0%, about ") && line.ends_with(" left"), "{line}");
     assert_eq!(names(&folder), [""; 0]);

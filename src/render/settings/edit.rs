@@ -134,7 +134,7 @@ pub(super) fn known_key(typed: &str) -> Result<&'static str> {
                 "{typed} is no part of a scene: give --{name} on the command line"
             ));
         }
-        let similarities = KEYS.iter().map(|key| (key, strsim::jaro(&name, key)));
+        let similarities = KEYS.iter().map(|key| (key, strsim::jaro_winkler(&name, key)));
         let hint = match similarities.max_by(|a, b| a.1.total_cmp(&b.1)) {
             Some((key, 0.8..)) => format!("did you mean {key}?"),
             _ => "its keys are the flags of `ridgelight render`".to_owned(),

@@ -9,6 +9,7 @@ pub mod program;
 pub mod reference;
 pub mod scenery;
 pub mod sunlight;
+pub mod vectors;
 
 use std::sync::{LazyLock, Mutex, MutexGuard, PoisonError};
 
