@@ -145,8 +145,8 @@ fn ambient_on(shading: ShadingPoint, has_probes: bool) -> vec3f {
     return shading.ambient_factor * sky_irradiance(shading.normal);
 }
 
-// A factor on ambient light, for the picture's sake. Where no haze brightens the shadows, they would otherwise
-// look black.
+// A factor on ambient light, for the picture's sake. Where no haze brightens the shadows, they would
+// otherwise look black.
 fn ambient_fill() -> f32 {
     if IS_STUDIO { return 1.0; }
     return select(2.0, 1.65, has_haze());

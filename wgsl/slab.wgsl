@@ -1,5 +1,6 @@
-// The outline of a *slab*, which is a part of the terrain that is cut out and stands on a floor. The tiles are
-// not cut. Instead, a ray is traced only over its *spans*: the ranges of t in which it is within the outline.
+// The outline of a *slab*, which is a part of the terrain that is cut out and stands on a floor. The tiles
+// are not cut. Instead, a ray is traced only over its *spans*: the ranges of t in which it is within the
+// outline.
 //
 // Points here are in cells from `frame.eye_anchor`.
 //

@@ -146,8 +146,8 @@ impl AnnotationLayout {
         self.queries.pixels.iter().map(|pixel| pixel - self.projector.size / 2.0)
     }
 
-    /// Draws what is visible. `depths_m` has the depth at each of the `queries`, which is negative where there
-    /// is no terrain. Also returns how many labels had no room.
+    /// Draws what is visible. `depths_m` has the depth at each of the `queries`, which is negative where
+    /// there is no terrain. Also returns how many labels had no room.
     pub fn draw(&self, depths_m: &[f32], history: &mut LabelHistory) -> (Canvas, usize) {
         let Self { annotations, projector, queries, .. } = self;
         let (mut canvas, size_px) =

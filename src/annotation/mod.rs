@@ -1,5 +1,5 @@
-//! What is drawn over a picture once it is traced: lines, markers and labels, and the title and other elements
-//! in its margins. All of it is drawn on the CPU, in pixels, and takes no light.
+//! What is drawn over a picture once it is traced: lines, markers and labels, and the title and other
+//! elements in its margins. All of it is drawn on the CPU, in pixels, and takes no light.
 //!
 //! - `annotations` says what to draw, which includes each `drawing` that was read from a file.
 //! - `projector` finds where a point of the terrain is in the picture.

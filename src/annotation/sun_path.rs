@@ -1,5 +1,5 @@
-//! The sun's path over one day, with a mark at each hour. The terrain hides it, so it shows where the sun will
-//! rise and set over the real skyline.
+//! The sun's path over one day, with a mark at each hour. The terrain hides it, so it shows where the sun
+//! will rise and set over the real skyline.
 
 use std::f64::consts::TAU;
 

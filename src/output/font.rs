@@ -29,12 +29,14 @@ static BUILT_IN: LazyLock<Font> = LazyLock::new(|| {
 #[doc(alias = "typeface")]
 pub struct Font(Arc<Face>);
 
+type Writing = (Option<Script>, Direction);
+
 struct Face {
     /// `None` for the built-in font.
     path: Option<PathBuf>,
     bytes: Arc<dyn AsRef<[u8]> + Send + Sync>,
     shaper: harfrust::Font,
-    plans: Mutex<Vec<((Option<Script>, Direction), ShapePlan)>>,
+    plans: Mutex<Vec<(Writing, ShapePlan)>>,
     glyphs: Mutex<FxHashMap<u32, Arc<Glyph>>>,
 }
 

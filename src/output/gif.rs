@@ -37,8 +37,8 @@ impl<W: Write> GifWriter<W> {
         indices.par_chunks_mut(width).zip(pixels.par_chunks(width)).enumerate().for_each(
             |(y, (indices, row))| {
                 for (x, (index, &[red, green, blue])) in indices.iter_mut().zip(row).enumerate() {
-                    // The R2 sequence is the same in every frame, so the dither does not crawl. A flat colour,
-                    // such as a poster's floor, gets none.
+                    // The R2 sequence is the same in every frame, so the dither does not crawl. A flat
+                    // colour, such as a poster's floor, gets none.
                     let noise = (x as f64 * 0.754_877_666_2 + y as f64 * 0.569_840_291).fract() - 0.5;
                     let is_flat =
                         row[x.saturating_sub(4)..width.min(x + 5)].iter().all(|other| *other == row[x]);

@@ -1,7 +1,7 @@
 //! Writers for rasters, charts and films.
 //!
-//! - `geotiff` and `grey_png` write an `OutputRaster` tile by tile, so it need not fit in memory. `image_tiff`
-//!   writes a picture that is already in memory, and shares `tiff_common` with `geotiff`.
+//! - `geotiff` and `grey_png` write an `OutputRaster` tile by tile, so it need not fit in memory.
+//!   `image_tiff` writes a picture that is already in memory, and shares `tiff_common` with `geotiff`.
 //! - `canvas` draws shapes, `map_elements`, and text that `typeset` has set in a `font`. `chart` writes a
 //!   canvas as a PNG.
 //! - `gif` and `ffmpeg` encode films.

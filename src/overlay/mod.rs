@@ -65,8 +65,8 @@ impl Overlay {
     }
 
     /// Opens land cover: a raster of classes, in any form that [`imagery`](Self::imagery) takes, or a vector
-    /// file of polygons and lines with a class. Without a `legend` it uses the file's own colours, or else the
-    /// built-in legend that has all its classes.
+    /// file of polygons and lines with a class. Without a `legend` it uses the file's own colours, or else
+    /// the built-in legend that has all its classes.
     pub fn land_cover(path: impl AsRef<Path>, legend: Option<&Legend>) -> Result<Self> {
         let path = path.as_ref();
         if is_vector_file(path) {

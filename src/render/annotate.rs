@@ -21,8 +21,8 @@ pub(super) struct PendingAnnotations {
 }
 
 impl Scene {
-    /// Notices about this scene's overlays and annotations on a terrain, one line each, for showing to the user.
-    /// It fails if all the features of a drawing are outside the terrain.
+    /// Notices about this scene's overlays and annotations on a terrain, one line each, for showing to the
+    /// user. It fails if all the features of a drawing are outside the terrain.
     pub fn notices(&self, terrain: &Terrain) -> Result<Vec<String>> {
         let (annotations, projection) = (&self.annotations, self.camera.projection);
         let mut notices =
@@ -116,7 +116,8 @@ impl PendingAnnotations {
         Ok(Some(Self { layout, queries: Some(run) }))
     }
 
-    /// Waits for the depths, and draws. Loading for them is added to `costs`. Also returns how many labels had no room.
+    /// Waits for the depths, and draws. Loading for them is added to `costs`. Also returns how many labels
+    /// had no room.
     pub fn finish(
         self,
         tracer: &mut Tracer,

@@ -27,8 +27,8 @@ pub(super) fn slab_extent(context: ViewContext<'_>, pixel_m: f64) -> Option<Slab
     context.slab.map(|slab| SlabExtent { area: slab.area, floor_m: context.floor_m(), error_m })
 }
 
-/// Sets a slab's uniforms, and returns the rows of the texture `slab` in `slab.wgsl`. `anchor` is the point of the grid that
-/// `frame.eye_anchor` stands for.
+/// Sets a slab's uniforms, and returns the rows of the texture `slab` in `slab.wgsl`. `anchor` is the point
+/// of the grid that `frame.eye_anchor` stands for.
 pub(super) fn describe_slab(frame: &mut Frame, context: ViewContext<'_>, anchor: DVec2) -> Arc<[[f32; 4]]> {
     let (Some(slab), Some(extent)) = (context.slab, slab_extent(context, frame.pixel_m.into())) else {
         return Arc::default();

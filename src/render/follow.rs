@@ -24,9 +24,9 @@ const SIGHT_SHARE: f64 = 0.8;
 impl Scene {
     /// Returns the cameras of a flight along the lines of `track`, in `frames` steps at an even speed.
     ///
-    /// The camera looks at the track from this scene's distance and pitch, and faces along it unless the scene
-    /// has a bearing. It turns gradually, and climbs early enough to stay clear of the ground and to see over
-    /// ridges.
+    /// The camera looks at the track from this scene's distance and pitch, and faces along it unless the
+    /// scene has a bearing. It turns gradually, and climbs early enough to stay clear of the ground and to
+    /// see over ridges.
     #[doc(alias = "flyover", alias = "chase camera")]
     pub fn follow(&self, terrain: &Terrain, track: &Drawing, frames: u32) -> Result<Vec<Camera>> {
         self.validate()?;

@@ -14,8 +14,8 @@ const LATTICE_SIDE: u32 = 65;
 const EDGE_BINS: usize = 8;
 /// A wider terrain is viewed from above. From the side, the haze and the horizon would hide most of it.
 const WIDEST_LANDSCAPE_M: f64 = 400e3;
-/// The ratio of a picture's size to that of a slab in it, which leaves room for its shadow. It does not depend
-/// on the sun, so that the camera of a time-lapse stays still.
+/// The ratio of a picture's size to that of a slab in it, which leaves room for its shadow. It does not
+/// depend on the sun, so that the camera of a time-lapse stays still.
 pub(super) const SLAB_MARGIN: f64 = 1.2;
 
 pub(super) struct Framing<'a> {
@@ -198,8 +198,8 @@ impl<'a> Framing<'a> {
     }
 }
 
-/// The bearing and the pitch of a camera that shows the terrain as a block: an orthographic one, or one over a
-/// slab. By default it looks down at a corner. If it looks straight down, north is up by default.
+/// The bearing and the pitch of a camera that shows the terrain as a block: an orthographic one, or one over
+/// a slab. By default it looks down at a corner. If it looks straight down, north is up by default.
 pub(super) fn block_angles_deg(camera: &Camera) -> [f64; 2] {
     let pitch_deg = camera.pitch_deg.unwrap_or(-30.0);
     [camera.bearing_deg.unwrap_or(if pitch_deg == -90.0 { 0.0 } else { 30.0 }), pitch_deg]

@@ -3,8 +3,8 @@
 //! - `settings` holds a scene as data, and resolves it into a `scene`.
 //! - `plan` checks the scene against a terrain, places the camera, and describes a frame for the device.
 //!   `texture` decides where that has the ground's procedural texture, and `floor` describes any slab.
-//! - `renderer` runs that frame and collects a `picture`, over which `annotate` draws. `live` does the same for
-//!   the viewer.
+//! - `renderer` runs that frame and collects a `picture`, over which `annotate` draws. `live` does the same
+//!   for the viewer.
 //! - `files` encodes a picture, with `photo_sphere` metadata if it is a panorama, and `film` encodes many.
 //!   `turntable` and `follow` move the camera for those.
 

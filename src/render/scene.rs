@@ -86,8 +86,8 @@ pub struct Scene {
     pub height: u32,
     /// The bit depth and the encoding of the picture's colours.
     pub precision: Precision,
-    /// The part of the terrain that is shown: a part of a map, or else a [slab](Self::is_slab). The rest still
-    /// casts shadows on it.
+    /// The part of the terrain that is shown: a part of a map, or else a [slab](Self::is_slab). The rest
+    /// still casts shadows on it.
     pub part: Part,
     /// The samples per pixel, up to 1,024. The first is at the pixel's centre. The default of 0 is adaptive
     /// sampling, which takes more than one only where the picture has detail. Under a sun wider than 2
@@ -335,8 +335,8 @@ impl Scene {
         self.camera.validate()
     }
 
-    /// Whether the terrain is cut out as a slab, which has walls and casts its shadow on a floor. It is if the
-    /// scene sets the look of those, or has a [`part`](Self::part) and is no map.
+    /// Whether the terrain is cut out as a slab, which has walls and casts its shadow on a floor. It is if
+    /// the scene sets the look of those, or has a [`part`](Self::part) and is no map.
     #[doc(alias = "cut-out", alias = "poster")]
     pub fn is_slab(&self) -> bool {
         let has_look = self.background.is_some() || self.wall_color.is_some() || self.base_m.is_some();

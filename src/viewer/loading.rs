@@ -131,7 +131,7 @@ pub(super) fn load_overlay(file: OverlayFile, terrain: Terrain) -> BackgroundJob
 
 /// A file that has been read, to be added to the scene.
 pub(super) enum SceneAddition {
-    Drawing(Drawing),
+    Drawing(Box<Drawing>),
     Clip(Outline),
     Font(Font),
 }
@@ -157,7 +157,7 @@ pub(super) fn load_addition(
 impl SceneAddition {
     pub fn add_to(&self, scene: &mut Scene) {
         match self {
-            Self::Drawing(drawing) => scene.annotations.drawings.push(drawing.clone()),
+            Self::Drawing(drawing) => scene.annotations.drawings.push((**drawing).clone()),
             Self::Clip(outline) => scene.part.clip = Some(outline.clone()),
             Self::Font(font) => scene.annotations.fonts.insert(0, font.clone()),
         }

@@ -154,9 +154,9 @@ impl AppState {
                     .into_iter()
                     .for_each(|legend| self.open_overlay(OverlayFile::LandCover(path.clone(), legend)));
             }
-            (FileUse::Drawing, _) => paths
-                .into_iter()
-                .for_each(|path| self.add(path, |path| Drawing::open(path).map(SceneAddition::Drawing))),
+            (FileUse::Drawing, _) => paths.into_iter().for_each(|path| {
+                self.add(path, |path| Drawing::open(path).map(Box::new).map(SceneAddition::Drawing))
+            }),
             (FileUse::Clip, [path]) => {
                 self.add(path.clone(), |path| Outline::open(path).map(SceneAddition::Clip))
             }

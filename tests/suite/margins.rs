@@ -71,7 +71,8 @@ fn a_title_and_a_credit_keep_to_their_corners_however_long_they_are() {
     assert!(dark.len() > 300 && dark.iter().all(|pixel| (16.0..385.0).contains(&pixel.x) && pixel.y < 60.0));
 }
 
-/// Looks south from 45° north at an equinox, with 4 pixels to a degree, and exposes so that only annotations show.
+/// Looks south from 45° north at an equinox, with 4 pixels to a degree, and exposes so that only annotations
+/// show.
 fn equinox_panorama(terrain: &Terrain, switch: &str) -> Picture {
     let view = [
         ("panorama", "true"),

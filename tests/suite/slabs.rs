@@ -95,7 +95,8 @@ fn walls_are_lit_by_their_direction_and_shadow_each_other() {
     );
 }
 
-/// The tube from straight above, with 10 m to a pixel, under a sun from the west that makes its shadow 300 m long.
+/// The tube from straight above, with 10 m to a pixel, under a sun from the west that makes its shadow 300 m
+/// long.
 fn from_above() -> Scene {
     let mut scene = tube(200, 200);
     (scene.camera.projection, scene.camera.pitch_deg, scene.camera.fov_deg) =

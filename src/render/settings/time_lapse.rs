@@ -61,7 +61,8 @@ impl Settings {
         Ok(frames)
     }
 
-    /// The frames' times. A step keeps to whole steps from the start, and a number of frames is spread evenly.
+    /// The frames' times. A step keeps to whole steps from the start, and a number of frames is spread
+    /// evenly.
     fn times_through(&self, span: &ZonedSpan, scene: &Scene, terrain: &Terrain) -> Result<Vec<SystemTime>> {
         let (length, step) =
             (span.to.duration_since(span.from).unwrap_or_default(), self.step.unwrap_or(DEFAULT_STEP));
