@@ -39,6 +39,9 @@ pub(crate) mod share {
     pub const HORIZONS: f64 = 0.45;
     /// Map: the bands that are waiting to be written.
     pub const MAP_BANDS: f64 = 0.1;
+    /// The terrain without its trees, through which a map of energy follows the light that passes them. Such
+    /// a map is traced, and so leaves `HORIZONS` unused.
+    pub const TREELESS: f64 = 0.2;
 
     /// Mesh: the height tiles that it is made from.
     pub const MESH_TILES: f64 = 0.1;

@@ -71,6 +71,8 @@ mod frame;
 
 mod render;
 
+mod weather;
+
 mod sunlight;
 
 #[cfg(feature = "viewer")]
@@ -95,10 +97,14 @@ pub use scenery::Scenery;
 pub use source::{
     Departure, Encoding, Import, Layout, Output, OutputFolder, Outputs, Region, SampleType, Source, Unit,
 };
-pub use sunlight::{Horizon, Hours, Map, Measure, Method, Overview, Per, Site, Span, Spell};
-pub use terrain::{Cache, Cached, Hit, Info, Outline, Part, Surface, Terrain};
+pub use sunlight::{
+    Diffuse, Horizon, Hours, Irradiance, IrradianceSeries, Irradiation, Map, Measure, Method, Orientation,
+    Overview, Per, Site, Span, Spell, Viewshed, ZonalSums, ZoneSum, Zones,
+};
+pub use terrain::{Cache, Cached, Hit, Info, Outline, Part, Stations, Surface, Terrain};
 #[cfg(feature = "viewer")]
 pub use viewer::{FrameTime, Viewer};
+pub use weather::{Stamps, Weather, WeatherImport};
 
 /// Locks a mutex, and ignores poisoning: no code here leaves its data half changed when it panics.
 fn lock<T>(mutex: &std::sync::Mutex<T>) -> std::sync::MutexGuard<'_, T> {

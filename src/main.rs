@@ -21,7 +21,7 @@ fn restart_if_faster() {
     use std::os::unix::process::CommandExt;
 
     let traces = |command: std::ffi::OsString| {
-        ["render", "view", "benchmark", "shadow", "sun-hours"].iter().any(|name| command == *name)
+        ["render", "view", "benchmark", "shadow", "sun-hours", "viewshed"].iter().any(|name| command == *name)
     };
     let environment = if std::env::args_os().nth(1).is_some_and(traces) {
         ridgelight::Gpu::suggested_environment()

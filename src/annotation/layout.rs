@@ -7,8 +7,8 @@ use super::labels::{LabelHistory, Marker};
 use super::lines::LineSampler;
 use super::margins::draw_margins;
 use super::queries::{DepthQueries, Projected};
-use super::sun_path::SunPath;
-use super::{Annotations, Ground, Lens, Projector, default_scale};
+use super::sun_path::DrawnSunPath;
+use super::{Annotations, GroundProbe, Lens, Projector, default_scale};
 use crate::monitor::checkpoint;
 use crate::output::{Canvas, INK};
 use crate::palette::Rgba;
@@ -24,7 +24,7 @@ const MARKER_RADIUS_EM: f64 = 0.25;
 /// What annotations need to know about their picture.
 pub(crate) struct AnnotatedView<'a> {
     pub projector: Projector,
-    pub ground: Ground<'a>,
+    pub ground: GroundProbe<'a>,
     pub sun: Sun,
     pub north: North,
     /// How far the traced surface may be from the true one, in pixels.
@@ -41,7 +41,7 @@ pub(crate) struct AnnotationLayout {
     queries: DepthQueries,
     lines: Vec<ProjectedLine>,
     points: Vec<ProjectedPoint>,
-    sun_path: Option<SunPath>,
+    sun_path: Option<DrawnSunPath>,
 }
 
 struct ProjectedLine {
@@ -77,7 +77,8 @@ impl AnnotationLayout {
         if let Some(day) =
             layout.time.as_ref().filter(|_| annotations.has_sun_path && projector.lens != Lens::Parallel)
         {
-            layout.sun_path = Some(SunPath::new(day, grid, view.north, &projector, &mut layout.queries)?);
+            layout.sun_path =
+                Some(DrawnSunPath::new(day, grid, view.north, &projector, &mut layout.queries)?);
         }
         Ok(layout)
     }

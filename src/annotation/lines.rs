@@ -4,7 +4,7 @@
 use glam::DVec2;
 
 use super::queries::{DepthQueries, Projected};
-use super::{Ground, Projector};
+use super::{GroundProbe, Projector};
 use crate::Result;
 
 /// The distance between a line's points.
@@ -16,7 +16,7 @@ const POINTS_PER_DOUBLING: usize = 1 << 20;
 
 pub(super) struct LineSampler<'a> {
     pub projector: &'a Projector,
-    pub ground: Ground<'a>,
+    pub ground: GroundProbe<'a>,
     pub queries: &'a mut DepthQueries,
     /// How far a point's ray passes above it.
     pub lift_px: f64,

@@ -24,4 +24,4 @@ pub(crate) use annotations::default_scale;
 pub use drawing::Drawing;
 pub(crate) use labels::LabelHistory;
 pub(crate) use layout::{AnnotatedView, AnnotationLayout};
-pub(crate) use projector::{Ground, Lens, Projector};
+pub(crate) use projector::{GroundProbe, Lens, Projector};

@@ -34,7 +34,7 @@ pub(crate) struct Projector {
 
 /// The surface that things are drawn on.
 #[derive(Clone, Copy)]
-pub(crate) struct Ground<'a> {
+pub(crate) struct GroundProbe<'a> {
     pub pyramid: &'a Pyramid,
     /// The part of it that the picture shows, if that is not all.
     pub part: Option<&'a Slab>,
@@ -131,7 +131,7 @@ impl Projector {
     }
 }
 
-impl Ground<'_> {
+impl GroundProbe<'_> {
     /// Returns the offset of the ground at a point, or `None` where the picture shows no ground. `near_m` is
     /// a guess at its exaggerated height.
     ///

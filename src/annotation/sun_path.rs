@@ -18,12 +18,12 @@ const MAX_STEPS: f64 = 200_000.0;
 const LOWEST: f64 = -0.015;
 const GOLD: [u8; 3] = [255, 205, 70];
 
-pub(super) struct SunPath {
+pub(super) struct DrawnSunPath {
     line: Vec<Option<Projected>>,
     hours: Vec<(Projected, String)>,
 }
 
-impl SunPath {
+impl DrawnSunPath {
     pub fn new(
         day: &LocalTime,
         grid: &Grid,

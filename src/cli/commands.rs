@@ -4,7 +4,9 @@ use clap::{Parser, Subcommand};
 
 #[cfg(feature = "viewer")]
 use super::view;
-use super::{benchmark, build, cache, height, horizon, info, maps, mesh, render, save, sun_times};
+use super::{
+    benchmark, build, cache, height, horizon, info, irradiation, maps, mesh, render, save, sun_times,
+};
 
 /// Real sunlight on real terrain, fast
 #[derive(Parser)]
@@ -27,6 +29,10 @@ pub enum Command {
     SunHours(Box<maps::SunHoursArgs>),
     /// Map how much of the sky each sample sees
     SkyView(Box<maps::SkyViewArgs>),
+    /// Map solar energy in kWh/m², or give it for roofs and points
+    Irradiation(Box<irradiation::IrradiationArgs>),
+    /// Map what can be seen from one place or from many
+    Viewshed(Box<maps::ViewshedArgs>),
     /// Give the horizon all round a point
     Horizon(Box<horizon::HorizonArgs>),
     /// Tell when a point is lit, day by day

@@ -39,6 +39,15 @@ const GROUPS: [HelpSection; 5] = [
                 ],
             ),
             ("sky-view", &["dem.tif -o sky.tif"]),
+            (
+                "irradiation",
+                &[
+                    "dem.tif --from 2026-01-01 --to 2026-12-31 -o clear.tif --chart clear.png",
+                    "dsm.tif --weather site.epw --from 2026-01-01 --to 2026-12-31 --zones roofs.geojson",
+                    "dem.tif --weather site.epw --from 2026-06-21 --at 46.786N,121.735W --tilt 30",
+                ],
+            ),
+            ("viewshed", &["dem.tif --at 46.786N,121.735W --above 30 -o seen.tif --chart seen.png"]),
             ("horizon", &["dem.tif --at 46.786N,121.735W --above 2 --chart horizon.png"]),
             ("sun-times", &["dem.tif --at 46.786N,121.735W --from 2026-12-21"]),
         ],

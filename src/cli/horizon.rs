@@ -2,17 +2,21 @@
 
 use std::path::PathBuf;
 
-use anyhow::Result;
+use anyhow::{Result, ensure};
 use clap::{Args, ValueEnum};
-use ridgelight::{Draft, Position, Settings};
+use ridgelight::{Draft, Horizon, Settings};
 
 use super::output::{claim_as, claim_text, has_extension, write_text};
-use super::site_flags::{SiteFlags, print_notices};
-use super::{flags, with_progress};
+use super::points::PointFlags;
+use super::site_flags::{SiteFlags, notices_of};
+use super::{Usage, flags, note, with_progress};
+
+const HEADER: &str = "azimuth,elevation,distance";
+const DOING: &str = "finding the horizon";
 
 #[derive(Args)]
 #[command(allow_negative_numbers = true, args_override_self = true)]
-#[command(args(flags::pick(["north", "location"])))]
+#[command(args(flags::pick(["north", "location"])), mut_group("place", |place| place.required(true)))]
 pub struct HorizonArgs {
     #[command(flatten)]
     point: PointFlags,
@@ -32,17 +36,7 @@ pub struct HorizonArgs {
     site: SiteFlags,
 }
 
-#[derive(Args)]
-pub struct PointFlags {
-    /// X,Y in the terrain's CRS, or WGS 84 as in 45.976N,7.658E
-    #[arg(long, value_name = "X,Y", allow_hyphen_values = true)]
-    pub at: Position,
-    /// Leave out the ground that is nearer than this, such as the roof that one stands on
-    #[arg(long, value_name = "METRES", default_value_t = 0.0)]
-    pub min_distance: f64,
-}
-
-#[derive(Clone, Copy, ValueEnum)]
+#[derive(Clone, Copy, PartialEq, ValueEnum)]
 enum HorizonFormatFlag {
     Csv,
     Pvgis,
@@ -52,7 +46,7 @@ impl HorizonArgs {
     pub fn run(self, settings: &Settings) -> Result<()> {
         let (picture, table): (Vec<_>, Vec<_>) =
             self.output.iter().partition(|path| has_extension(path, &["png"]));
-        let mut outputs = self.site.outputs(settings);
+        let mut outputs = self.site.outputs(settings, &self.point.place.points);
         let table = table.first().map(|path| claim_text(path, &mut outputs)).transpose()?;
         let charts = picture
             .iter()
@@ -60,29 +54,39 @@ impl HorizonArgs {
             .chain(&self.chart)
             .map(|path| claim_as(path, "a chart", &["png"], &mut outputs));
         let charts = charts.collect::<Result<Vec<_>>>()?;
+        let is_plain = charts.is_empty() && self.format == HorizonFormatFlag::Csv;
+        let refusal = "a chart or a file for PVGIS shows one place: give --at in place of --points";
+        ensure!(is_plain || self.point.place.at.is_some(), Usage(refusal.to_owned()));
         let site = self.site.open(settings, &settings.scene()?, self.point.min_distance)?;
-        let horizon = with_progress("finding the horizon", || site.horizon(self.point.at, self.azimuths))?;
-        print_notices(&site, horizon.notices());
-
+        let places = self.point.place.read(&site.terrain)?;
+        if is_plain {
+            return places.write_table((HEADER, table.as_ref()), DOING, |positions| {
+                let horizons = site.horizons(positions, self.azimuths)?;
+                let notices = notices_of(&site, settings)?.chain(horizons[0].notices()).collect();
+                Ok((horizons.iter().map(|horizon| self.rows(horizon)).collect(), notices))
+            });
+        }
+        let horizon = with_progress(DOING, || site.horizon(places.positions[0], self.azimuths))?;
+        notices_of(&site, settings)?.chain(horizon.notices()).for_each(note);
         let drafts = charts.iter().map(|chart| chart.draft(|file| horizon.write_chart(file)));
         Draft::publish(drafts.collect::<Result<Vec<_>, _>>()?)?;
-        if picture.is_empty() { write_text(&self.table(&horizon), table.as_ref()) } else { Ok(()) }
+        let header = (self.format == HorizonFormatFlag::Csv).then(|| HEADER.to_owned());
+        let text = String::from_iter(header.into_iter().chain(self.rows(&horizon)).map(|row| row + "\n"));
+        if picture.is_empty() { write_text(&text, table.as_ref()) } else { Ok(()) }
     }
 
-    fn table(&self, horizon: &ridgelight::Horizon) -> String {
+    fn rows(&self, horizon: &Horizon) -> Vec<String> {
         // Adding zero takes the sign off a zero.
         let rounded = |angle: f64| (angle * 1e3).round() / 1e3 + 0.0;
         let points = horizon.azimuths_deg().zip(horizon.elevations_deg()).zip(horizon.distances_m());
-        let lines = points.map(|((azimuth, &elevation), distance)| match self.format {
+        let rows = points.map(|((azimuth, &elevation), distance)| match self.format {
             HorizonFormatFlag::Csv => {
                 let distance = distance.map_or("nan".to_owned(), |metres| format!("{metres:.1}"));
-                format!("{},{:.3},{distance}\n", rounded(azimuth), rounded(elevation))
+                format!("{},{:.3},{distance}", rounded(azimuth), rounded(elevation))
             }
             // PVGIS takes no elevations below level.
-            HorizonFormatFlag::Pvgis => format!("{:.2}\n", rounded(elevation.max(0.0))),
+            HorizonFormatFlag::Pvgis => format!("{:.2}", rounded(elevation.max(0.0))),
         });
-        let header =
-            matches!(self.format, HorizonFormatFlag::Csv).then(|| "azimuth,elevation,distance\n".to_owned());
-        header.into_iter().chain(lines).collect()
+        rows.collect()
     }
 }

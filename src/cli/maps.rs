@@ -1,14 +1,13 @@
-//! `ridgelight shadow`, `sun-hours` and `sky-view`
+//! `ridgelight shadow`, `sun-hours`, `sky-view` and `viewshed`
 
-use std::path::PathBuf;
+use anyhow::{Context, Result};
+use clap::{ArgGroup, Args};
+use ridgelight::{Hours, Measure, Settings, Viewshed};
 
-use anyhow::{Context, Result, ensure};
-use clap::{ArgGroup, Args, ValueEnum};
-use ridgelight::{Draft, Hours, Measure, Method, Per, Settings, Terrain};
-
-use super::output::{claim_as, has_extension};
-use super::site_flags::{SiteFlags, print_notices, span_flags};
-use super::{Usage, flags, note, with_progress};
+use super::map_flags::{MapFlags, SumFlags};
+use super::points::PlaceFlags;
+use super::site_flags::span_flags;
+use super::{Usage, flags};
 
 #[derive(Args)]
 #[command(allow_negative_numbers = true, args_override_self = true)]
@@ -26,16 +25,11 @@ pub struct ShadowArgs {
 #[command(args(span_flags()), args(flags::pick(["step"])), mut_arg("from", |from| from.required(true)))]
 #[command(mut_arg("step", |step| step.help("Each step counts with the sun at its middle [default: 10m]")))]
 pub struct SunHoursArgs {
-    /// A band for each day or month
-    #[arg(long, value_enum, ignore_case = true)]
-    per: Option<PerFlag>,
+    #[command(flatten)]
+    sum: SumFlags,
     /// Add bands for the first and last light, in hours from midnight
-    #[arg(long)]
+    #[arg(long, conflicts_with = "zones")]
     first_last: bool,
-    /// How shade is found; horizons are far quicker, and blur the shadows of walls a little [default: rays
-    /// for up to 24 steps, and among trees]
-    #[arg(long, value_enum, ignore_case = true)]
-    method: Option<MethodFlag>,
     #[command(flatten)]
     map: MapFlags,
 }
@@ -46,33 +40,32 @@ pub struct SkyViewArgs {
     /// How many directions the horizon is found in
     #[arg(long, value_name = "N", default_value_t = 72, value_parser = clap::value_parser!(u32).range(1..=3600))]
     azimuths: u32,
+    /// For a receiver that lies on the ground's slope, and not level
+    #[arg(long)]
+    on_slope: bool,
     #[command(flatten)]
     map: MapFlags,
 }
 
-#[derive(Clone, Copy, ValueEnum)]
-enum PerFlag {
-    Day,
-    Month,
-}
-
-#[derive(Clone, Copy, ValueEnum)]
-enum MethodFlag {
-    Rays,
-    Horizons,
-}
-
 #[derive(Args)]
-#[command(args(flags::pick(["window", "bounds", "clip"])))]
-struct MapFlags {
-    /// The map to write: a float32 GeoTIFF, or a .png of linear 16-bit grey
-    #[arg(short, long, value_name = "OUT.tif")]
-    output: PathBuf,
-    /// Also write a coloured picture with a legend
-    #[arg(long, value_name = "F.png")]
-    chart: Option<PathBuf>,
+#[command(allow_negative_numbers = true, args_override_self = true, mut_group("place", |place| place.required(true)))]
+#[command(mut_arg("above", |above| above.default_value("1.7").help("The eye's height above the ground")))]
+#[command(mut_arg("points", |points| points.help("Count the eyes at many places: a table, or the points of a vector file")))]
+pub struct ViewshedArgs {
     #[command(flatten)]
-    site: SiteFlags,
+    eyes: PlaceFlags,
+    /// The height above the ground of what is looked at
+    #[arg(long, value_name = "METRES", default_value_t = 0.0)]
+    target_above: f64,
+    /// How far an eye sees [default: without limit]
+    #[arg(long, value_name = "METRES")]
+    range: Option<f64>,
+    /// How much the air bends a line of sight, as a share of the earth's curvature: 0.13 in ordinary air, or
+    /// 1 for a flat earth
+    #[arg(long, value_name = "K", default_value_t = 0.0)]
+    refraction: f64,
+    #[command(flatten)]
+    map: MapFlags,
 }
 
 impl ShadowArgs {
@@ -81,26 +74,18 @@ impl ShadowArgs {
         if !settings.has("step") {
             settings.set("step", "1h")?;
         }
-        self.map
-            .write(&settings, |terrain| Ok(settings.span(terrain)?.map_or(Measure::Shadow, Measure::Shadows)))
+        self.map.write(&settings, &[], |site| {
+            Ok(settings.span(&site.terrain)?.map_or(Measure::Shadow, Measure::Shadows))
+        })
     }
 }
 
 impl SunHoursArgs {
     pub fn run(self, settings: &Settings) -> Result<()> {
-        self.map.write(settings, |terrain| {
-            let mut hours = Hours::new(settings.span(terrain)?.context("--from is required")?);
-            hours.first_and_last = self.first_last;
-            hours.per = match self.per {
-                None => Per::Span,
-                Some(PerFlag::Day) => Per::Day,
-                Some(PerFlag::Month) => Per::Month,
-            };
-            hours.method = match self.method {
-                None => Method::Auto,
-                Some(MethodFlag::Rays) => Method::Rays,
-                Some(MethodFlag::Horizons) => Method::Horizons,
-            };
+        self.map.write(settings, &[], |site| {
+            let mut hours = Hours::new(settings.span(&site.terrain)?.context("--from is required")?);
+            (hours.first_and_last, hours.per, hours.method) =
+                (self.first_last, self.sum.per(), self.sum.method());
             Ok(Measure::SunHours(hours))
         })
     }
@@ -108,39 +93,22 @@ impl SunHoursArgs {
 
 impl SkyViewArgs {
     pub fn run(self, settings: &Settings) -> Result<()> {
-        self.map.write(settings, |_| Ok(Measure::SkyView(self.azimuths)))
+        let measure = if self.on_slope { Measure::SkyViewOnSlope } else { Measure::SkyView };
+        self.map.write(settings, &[], |_| Ok(measure(self.azimuths)))
     }
 }
 
-impl MapFlags {
-    /// `measure_on` gives what to map. It needs the terrain, because dates may be in its solar time.
-    fn write(&self, settings: &Settings, measure_on: impl FnOnce(&Terrain) -> Result<Measure>) -> Result<()> {
-        let mut outputs = self.site.outputs(settings);
-        let output = claim_as(&self.output, "a map", &["tif", "tiff", "png"], &mut outputs)?;
-        let chart =
-            self.chart.as_ref().map(|path| claim_as(path, "a chart", &["png"], &mut outputs)).transpose()?;
-        let scene = settings.scene()?;
-
-        let site = self.site.open(settings, &scene, 0.0)?;
-        let measure = measure_on(&site.terrain)?;
-        let (map, is_png) = (site.map(&measure, &scene.part)?, has_extension(&self.output, &["png"]));
-        let bands = map.bands().len();
-        ensure!(
-            bands == 1 || !is_png,
-            Usage(format!("a PNG holds one band, and this map has {bands}: write a .tif"))
-        );
-        let white = (is_png && matches!(measure, Measure::SunHours(_)))
-            .then(|| "white is the whole span, night included".to_owned());
-        let printed = site.terrain.notices().count();
-        print_notices(&site, settings.notices(&site.terrain)?.into_iter().chain(map.notices()).chain(white));
-
-        let (draft, overview) = output.draft_slowly(|file| {
-            with_progress("mapping", || {
-                if is_png { map.write_png(file, |_| {}) } else { map.write_geotiff(file, |_| {}) }
-            })
-        })?;
-        let chart = chart.as_ref().map(|chart| chart.draft(|file| overview.write_chart(file))).transpose()?;
-        site.terrain.notices().skip(printed).for_each(note);
-        Ok(Draft::publish(chart.into_iter().chain([draft]))?)
+impl ViewshedArgs {
+    pub fn run(self, settings: &Settings) -> Result<()> {
+        let mut viewshed = Viewshed::new([]);
+        (viewshed.eye_above_m, viewshed.range_m, viewshed.refraction) =
+            (self.map.site.above, self.range, self.refraction);
+        viewshed.validate().map_err(Usage::from)?;
+        self.map.write(settings, self.eyes.points.as_slice(), |site| {
+            site.above_m = self.target_above;
+            site.validate().map_err(Usage::from)?;
+            viewshed.eyes = self.eyes.read(&site.terrain)?.positions;
+            Ok(Measure::Viewshed(viewshed))
+        })
     }
 }

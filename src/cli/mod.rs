@@ -10,11 +10,14 @@ mod height;
 mod help;
 mod horizon;
 mod info;
+mod irradiation;
+mod map_flags;
 mod maps;
 mod mesh;
 mod messages;
 mod output;
 mod picture_files;
+mod points;
 mod progress;
 mod render;
 mod repeats;
@@ -65,6 +68,8 @@ fn run_command(matches: &ArgMatches) -> anyhow::Result<()> {
         Command::Shadow(shadow) => shadow.run(validated()?),
         Command::SunHours(hours) => hours.run(validated()?),
         Command::SkyView(sky_view) => sky_view.run(validated()?),
+        Command::Irradiation(irradiation) => irradiation.run(validated()?),
+        Command::Viewshed(viewshed) => viewshed.run(validated()?),
         Command::Horizon(horizon) => horizon.run(validated()?),
         Command::SunTimes(times) => times.run(validated()?),
         Command::Mesh(mesh) => mesh.run(validated()?),

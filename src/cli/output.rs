@@ -2,8 +2,10 @@
 
 use std::io::{self, Write};
 use std::path::Path;
+use std::time::SystemTime;
 
 use anyhow::{Result, ensure};
+use jiff::Timestamp;
 use ridgelight::{Draft, Output, Outputs};
 
 use super::Usage;
@@ -43,6 +45,47 @@ pub fn write_text(text: &str, output: Option<&Output>) -> Result<()> {
         Some(output) => Ok(Draft::publish([output.draft(|file| file.write_all(text.as_bytes()))?])?),
         None => Ok(io::stdout().write_all(text.as_bytes())?),
     }
+}
+
+/// As `write_text`, for a table that is computed a part at a time.
+pub fn write_parts(
+    mut parts: impl Iterator<Item = ridgelight::Result<String>>,
+    output: Option<&Output>,
+) -> Result<()> {
+    let Some(output) = output else {
+        return parts.try_for_each(|part| Ok(io::stdout().write_all(part?.as_bytes())?));
+    };
+    let (draft, ()) = output.draft_slowly(|file| {
+        parts.try_for_each(|part| file.write_all(part?.as_bytes()).map_err(ridgelight::Error::Output))
+    })?;
+    Ok(Draft::publish([draft])?)
+}
+
+/// Spells text as a cell of CSV. An apostrophe goes before text that a spreadsheet would run as a formula.
+pub fn text_cell(text: &str) -> String {
+    let guard = if text.trim_start().starts_with(['=', '+', '-', '@']) { "'" } else { "" };
+    // Some spreadsheets split at semicolons or tabs.
+    if text.contains([',', ';', '"', '\t', '\r', '\n']) {
+        format!("\"{guard}{}\"", text.replace('"', "\"\""))
+    } else {
+        format!("{guard}{text}")
+    }
+}
+
+/// Spells a number as a cell of CSV, which is empty for NaN.
+pub fn number_cell(value: f64, decimals: usize) -> String {
+    let scale = 10f64.powi(decimals as i32);
+    // Adding zero takes the sign off a zero.
+    if value.is_nan() {
+        String::new()
+    } else {
+        format!("{:.decimals$}", (value * scale).round() / scale + 0.0)
+    }
+}
+
+/// Converts a time that the library has checked.
+pub fn timestamp(time: SystemTime) -> Timestamp {
+    time.try_into().expect("the library keeps times within 3,000 years of year 0")
 }
 
 pub fn has_extension(path: &Path, any_of: &[&str]) -> bool {

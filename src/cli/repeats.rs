@@ -7,7 +7,7 @@ use clap::{Arg, ArgAction, CommandFactory};
 use super::{Cli, Usage, note};
 
 /// A user who repeats one of these means to use both values. Other flags are repeated to override them.
-const DATA: [&str; 5] = ["at", "land-cover", "clip", "surround", "follow"];
+const DATA: [&str; 8] = ["at", "points", "zones", "weather", "land-cover", "clip", "surround", "follow"];
 
 /// Refuses a repeated flag of `DATA`, and prints a notice for any other.
 pub fn check(arguments: &[OsString]) -> Result<(), Usage> {

@@ -1,10 +1,12 @@
 //! The flags that all the sunlight commands share, and the site that they describe.
 
+use std::path::PathBuf;
+
 use anyhow::{Result, ensure};
 use clap::{Arg, Args};
 use ridgelight::{Outputs, Scene, Settings, Site, Terrain};
 
-use super::{Usage, flags, note, terrain};
+use super::{Usage, flags, terrain};
 
 #[derive(Args)]
 #[command(arg(flags::required_terrain()), args(flags::pick(["adapter", "exaggeration", "surround", "surround-offset"])))]
@@ -13,7 +15,7 @@ use super::{Usage, flags, note, terrain};
 pub struct SiteFlags {
     /// Receive the light this far above the ground, as a panel or a window does
     #[arg(long, value_name = "METRES", default_value_t = 0.0)]
-    above: f64,
+    pub above: f64,
 }
 
 /// The flags of a command that follows the real sun through a span of time.
@@ -22,16 +24,20 @@ pub fn span_flags() -> [Arg; 6] {
         .get_id()
         .as_str()
     {
-        "sun-diameter" => flag.help("The sun's width, from 0 for hard shadows to 20 [default: 0.535]"),
+        "sun-diameter" => flag.help("The sun's width, from 0 for hard shadows to 20 [default: 0.533]"),
         "shadow-rays" => flag.help("Vertical slices of the sun's disc to trace, from 1 to 64 [default: 1]"),
         _ => flag,
     })
 }
 
 impl SiteFlags {
-    /// Returns outputs that protect every file that the site is read from.
-    pub fn outputs(&self, settings: &Settings) -> Outputs {
-        Outputs::new(settings.files())
+    /// Returns outputs that protect every file that the site is read from, and the command's `other_inputs`.
+    pub fn outputs<'a>(
+        &self,
+        settings: &Settings,
+        other_inputs: impl IntoIterator<Item = &'a PathBuf>,
+    ) -> Outputs {
+        Outputs::new(settings.files().into_iter().chain(other_inputs.into_iter().cloned()))
     }
 
     /// Opens the site. All values are checked first, since an import can take long.
@@ -55,7 +61,10 @@ impl SiteFlags {
     }
 }
 
-/// Prints what was assumed about the terrain and its surround, and then `more`.
-pub fn print_notices(site: &Site, more: impl IntoIterator<Item = String>) {
-    site.terrain.notices().chain(more).for_each(note);
+/// Returns what was assumed about the terrain, its surround and the times.
+pub fn notices_of(site: &Site, settings: &Settings) -> ridgelight::Result<impl Iterator<Item = String>> {
+    // With colours chosen, there is no advice on them, which would be of no use here.
+    let mut settings = settings.clone();
+    settings.set("colors", "plain")?;
+    Ok(site.terrain.notices().chain(settings.notices(&site.terrain)?))
 }

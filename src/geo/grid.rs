@@ -103,7 +103,12 @@ impl Grid {
     /// Extends a finite grid by `before` samples ahead of its first sample, and `after` samples past its
     /// last.
     pub fn grown(&self, before: UVec2, after: UVec2) -> Self {
-        let (samples, shift) = (before + self.samples + after, before.as_dvec2());
+        self.window(-before.as_dvec2(), before + self.samples + after)
+    }
+
+    /// Returns the finite grid of `samples` whose first is at the point `first` of this one.
+    pub fn window(&self, first: DVec2, samples: UVec2) -> Self {
+        let shift = -first;
         let measure = |point: DVec2| {
             let measured = self.crs.as_ref().and_then(|crs| measure_basis(crs, self.to_xy, point - shift));
             measured.unwrap_or_else(|| self.lattice.at(point - shift))

@@ -53,7 +53,7 @@ pub(crate) use positions::{PositionColumns, PositionList};
 pub(crate) use slices::{MAX_DISC_DIAMETER_DEG, Slice, slice};
 pub use sun::Sun;
 pub(crate) use sun::{SunField, angles_deg, bearing, direction};
-pub(crate) use time::{parse_date, parse_time, system_time};
+pub(crate) use time::{parse_date, parse_time, parse_time_of_day, system_time};
 pub(crate) use time_span::ZonedSpan;
 pub(crate) use time_zone::{mean_solar_time, time_zone, zone_name};
 pub(crate) use track::{Track, local_axes, refracted};

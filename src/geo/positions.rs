@@ -77,18 +77,23 @@ fn is_lon_lat(degrees: DVec2) -> bool {
     degrees.abs().cmple(DVec2::new(360.0, 90.0)).all()
 }
 
+fn headings_in(row: &str, separator: u8) -> Vec<Heading> {
+    cells(row.trim_start_matches('#'), separator).into_iter().map(Heading::new).collect()
+}
+
 /// Reads a list of positions row by row.
 pub(crate) struct PositionList {
     has_crs: bool,
     /// The current header's separator, its number of columns, and its position columns.
     header: Option<(u8, usize, PositionColumns)>,
+    headings: Vec<Heading>,
     has_seen_data: bool,
 }
 
 impl PositionList {
     /// `has_crs` is whether the terrain has a CRS. If not, columns named as degrees are read as X and Y.
     pub fn new(has_crs: bool) -> Self {
-        Self { has_crs, header: None, has_seen_data: false }
+        Self { has_crs, header: None, headings: Vec::new(), has_seen_data: false }
     }
 
     /// Parses the next row. Returns `None` for a comment, a title or a header.
@@ -119,10 +124,24 @@ impl PositionList {
             self.parse_header(text).filter(|header| !has_number && !has_units && is_header(header))
         {
             self.header = Some(header);
+            self.headings = headings_in(text, header.0);
         } else if !is_comment && (self.has_seen_data || has_number || self.is_data(text)) {
             return Err(Error::Invalid(format!("line {number}: {cause}")));
         }
         Ok(None)
+    }
+
+    /// Returns the name in the row that was just read. It is in the column with the earliest of `names`, or
+    /// else in the first column, unless that is part of the position.
+    pub fn name_in(&self, row: &Row, names: &[&str]) -> Option<String> {
+        let (separator, _, columns) = self.header?;
+        let column = Heading::find(self.headings.iter(), names)
+            .or_else(|| self.headings.iter().position(|heading| heading.last_word == "name"))
+            .or(Some(0).filter(|first| !columns.xy.contains(first)))?;
+        cells(&row.text, separator)
+            .get(column)
+            .filter(|name| !name.is_empty())
+            .map(|name| name.replace("\"\"", "\""))
     }
 
     /// Whether a row before the first position was meant as data, and not as a title or a row of units.
@@ -137,8 +156,7 @@ impl PositionList {
 
     fn parse_header(&self, row: &str) -> Option<(u8, usize, PositionColumns)> {
         SEPARATORS.into_iter().find_map(|separator| {
-            let headings: Vec<_> =
-                cells(row.trim_start_matches('#'), separator).into_iter().map(Heading::new).collect();
+            let headings = headings_in(row, separator);
             Some((separator, headings.len(), PositionColumns::find(&headings, self.has_crs)?))
         })
     }

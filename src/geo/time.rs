@@ -2,7 +2,7 @@
 
 use std::time::SystemTime;
 
-use jiff::civil::Date;
+use jiff::civil::{Date, Time};
 use jiff::fmt::temporal::Pieces;
 use jiff::tz::TimeZone;
 use jiff::{Timestamp, ZonedDateTime};
@@ -39,6 +39,13 @@ pub(crate) fn parse_time(text: &str, zone: Option<&TimeZone>) -> Result<ZonedDat
             "is skipped or repeated when that zone's clocks change: give its offset, as in {EXAMPLE}"
         ))
     })
+}
+
+/// Parses a time of day, with its offset or zone if it has one.
+pub(crate) fn parse_time_of_day(text: &str) -> Option<(Time, Option<TimeZone>)> {
+    let standard = normalized(&format!("2001-01-01 {text}"));
+    let pieces = Pieces::parse(&standard).ok()?;
+    Some((pieces.time()?, pieces.to_numeric_offset().map(TimeZone::fixed).or(pieces.to_time_zone().ok()?)))
 }
 
 /// Parses a date that has no time of day.

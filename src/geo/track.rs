@@ -4,6 +4,7 @@
 //! Apart from the rotation it drifts so slowly that the algorithm is run only once an hour, and interpolated.
 
 use std::f64::consts::TAU;
+use std::sync::{Arc, OnceLock};
 use std::time::{Duration, SystemTime, UNIX_EPOCH};
 
 use glam::{DMat3, DVec2, DVec3};
@@ -16,6 +17,7 @@ const HOUR_S: f64 = 3600.0;
 pub(super) const MIN_REFRACTED_DEG: f64 = -0.83337;
 
 /// The sun's direction in earth-fixed axes, as a function of time.
+#[derive(Clone)]
 pub(crate) struct Track {
     /// The longitude and latitude for which parallax is computed. Elsewhere the direction differs by 0.005°
     /// at most.
@@ -23,11 +25,21 @@ pub(crate) struct Track {
     /// The cached hour, counted from 1970, and the directions at its start and end with the daily rotation
     /// removed.
     hour: Option<(f64, [DVec3; 2])>,
+    /// Those directions for each hour from `first_kept_hour` on, once they have been found. Clones share
+    /// them.
+    kept: Arc<[OnceLock<DVec3>]>,
+    first_kept_hour: f64,
 }
 
 impl Track {
     pub fn new(place_deg: DVec2) -> Self {
-        Self { place_deg, hour: None }
+        Self { place_deg, hour: None, kept: Arc::default(), first_kept_hour: 0.0 }
+    }
+
+    /// As `new`, for going through the same span of time again and again.
+    pub fn remembering(place_deg: DVec2, [from_s, to_s]: [f64; 2]) -> Self {
+        let kept = vec![OnceLock::new(); ((to_s - from_s) / HOUR_S) as usize + 3].into();
+        Self { kept, first_kept_hour: (from_s / HOUR_S).floor(), ..Self::new(place_deg) }
     }
 
     /// Returns the direction of the sun in earth-fixed axes, without refraction. It is fastest when the times
@@ -45,9 +57,15 @@ impl Track {
 
     /// Returns the direction at the start of `hour`, with the daily rotation removed.
     fn without_rotation(&self, hour: f64) -> Result<DVec3> {
+        let kept =
+            self.kept.get((hour - self.first_kept_hour) as usize).filter(|_| hour >= self.first_kept_hour);
+        if let Some(&known) = kept.and_then(OnceLock::get) {
+            return Ok(known);
+        }
         let to_sun =
             Ephemeris::new(from_unix_seconds(hour * HOUR_S)?)?.direction_with(None, self.place_deg)?;
-        Ok(daily_rotation(hour * HOUR_S) * (local_axes(self.place_deg).transpose() * to_sun))
+        let found = daily_rotation(hour * HOUR_S) * (local_axes(self.place_deg).transpose() * to_sun);
+        Ok(kept.map_or(found, |kept| *kept.get_or_init(|| found)))
     }
 }
 

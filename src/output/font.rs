@@ -27,11 +27,11 @@ static BUILT_IN: LazyLock<Font> = LazyLock::new(|| {
 /// A TrueType or OpenType font for labels and titles. Clones share it.
 #[derive(Clone)]
 #[doc(alias = "typeface")]
-pub struct Font(Arc<Face>);
+pub struct Font(Arc<LoadedFont>);
 
 type Writing = (Option<Script>, Direction);
 
-struct Face {
+struct LoadedFont {
     /// `None` for the built-in font.
     path: Option<PathBuf>,
     bytes: Arc<dyn AsRef<[u8]> + Send + Sync>,
@@ -64,7 +64,13 @@ impl Font {
     fn new(bytes: Arc<dyn AsRef<[u8]> + Send + Sync>, path: Option<PathBuf>) -> Option<Self> {
         FontRef::from_index((*bytes).as_ref(), 0).ok()?.outline_glyphs().format()?;
         let shaper = harfrust::Font::new(bytes.clone(), 0).filter(|font| font.units_per_em() > 0)?;
-        Some(Self(Arc::new(Face { path, bytes, shaper, plans: Mutex::default(), glyphs: Mutex::default() })))
+        Some(Self(Arc::new(LoadedFont {
+            path,
+            bytes,
+            shaper,
+            plans: Mutex::default(),
+            glyphs: Mutex::default(),
+        })))
     }
 
     pub(super) fn built_in() -> Self {
@@ -82,7 +88,7 @@ impl Font {
     /// Shapes text of one script and direction. Returns its glyphs from left to right, each with its offset
     /// from the pen and its advance, in ems.
     pub(super) fn shape(&self, text: &str, direction: Direction) -> Vec<(Arc<Glyph>, Point, f64)> {
-        let (Face { shaper, plans, .. }, mut buffer) = (&*self.0, Buffer::new());
+        let (LoadedFont { shaper, plans, .. }, mut buffer) = (&*self.0, Buffer::new());
         buffer.push_str(text);
         buffer.set_direction(direction);
         buffer.guess_segment_properties();

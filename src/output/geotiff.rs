@@ -13,7 +13,7 @@ use tiff::{TiffError, TiffResult};
 use super::tiff_common::{
     MAX_CLASSIC_TIFF_BYTES, WriteSeek, io_error, write_block, write_geo_tags, write_text,
 };
-use super::{OutputRaster, SOFTWARE, Sink};
+use super::{OutputRaster, RasterContents, SOFTWARE, Sink};
 use crate::source::{Field, Rect};
 use crate::{Error, Result};
 
@@ -42,7 +42,7 @@ fn tile_grid(raster: &OutputRaster<'_>) -> Rect {
 }
 
 fn tile_count(raster: &OutputRaster<'_>) -> usize {
-    tile_grid(raster).len() * raster.bands.len()
+    tile_grid(raster).len() * raster.contents.band_names.len()
 }
 
 fn write_as<K: TiffKind, T>(
@@ -90,7 +90,7 @@ fn write_image_tags<K: TiffKind>(
     raster: &OutputRaster<'_>,
     tags: &mut DirectoryEncoder<'_, impl Write + Seek, K>,
 ) -> TiffResult<()> {
-    let (size, bands) = (raster.samples.size(), raster.bands.len());
+    let (size, bands) = (raster.samples.size(), raster.contents.band_names.len());
     tags.write_tag(Tag::ImageWidth, size.x as u32)?;
     tags.write_tag(Tag::ImageLength, size.y as u32)?;
     tags.write_tag(Tag::TileWidth, raster.tile_side as u32)?;
@@ -104,14 +104,33 @@ fn write_image_tags<K: TiffKind>(
         tags.write_tag(Tag::PlanarConfiguration, PlanarConfiguration::Planar.to_u16())?;
         tags.write_tag(Tag::ExtraSamples, &vec![0u16; bands - 1][..])?;
     }
-    // Names and units are the program's own, and need no escaping.
-    let items = raster.bands.iter().enumerate().flat_map(|(index, band)| {
-        let roles = [("DESCRIPTION", "description", &*band.name), ("UNITTYPE", "unittype", band.unit)];
-        roles.into_iter().filter(|(.., text)| !text.is_empty()).map(move |(name, role, text)| {
-            format!(r#"<Item name="{name}" sample="{index}" role="{role}">{text}</Item>"#)
-        })
-    });
-    write_text(GDAL_METADATA, &format!("<GDALMetadata>{}</GDALMetadata>", items.collect::<String>()), tags)?;
+    write_text(GDAL_METADATA, &gdal_metadata(raster.contents), tags)?;
     tags.write_tag(Tag::GdalNodata, "nan")?;
     write_text(Tag::Software, SOFTWARE, tags)
+}
+
+fn gdal_metadata(contents: &RasterContents) -> String {
+    // GDAL unescapes an item's text twice, and a TIFF's text is ASCII.
+    let escaped = |text: &str| -> String {
+        let of_letter = |letter: char| match letter {
+            '&' | '<' | '>' | '"' => format!("&amp;#{};", u32::from(letter)),
+            ' '..='~' => letter.to_string(),
+            _ if letter.is_control() => " ".to_owned(),
+            _ => format!("&#{};", u32::from(letter)),
+        };
+        text.chars().map(of_letter).collect()
+    };
+    let parameters = contents
+        .parameters
+        .iter()
+        .map(|(name, text)| format!(r#"<Item name="{name}">{}</Item>"#, escaped(text)));
+    let bands = contents.band_names.iter().zip(contents.quantities.iter().cycle()).enumerate();
+    let of_bands = bands.flat_map(|(index, (name, quantity))| {
+        [("DESCRIPTION", "description", name.as_str()), ("UNITTYPE", "unittype", quantity.units[0])].map(
+            |(name, role, text)| {
+                format!(r#"<Item name="{name}" sample="{index}" role="{role}">{text}</Item>"#)
+            },
+        )
+    });
+    format!("<GDALMetadata>{}</GDALMetadata>", String::from_iter(parameters.chain(of_bands)))
 }

@@ -34,8 +34,8 @@ pub(crate) fn write_grey_png<T>(
         encoder.set_depth(png::BitDepth::Sixteen);
         encoder.set_source_gamma(png::ScaledFloat::new(1.0));
         encoder.add_text_chunk("Software".to_owned(), SOFTWARE.to_owned())?;
-        let band = &raster.bands[0];
-        let description = format!("{}; white is {white} {}", band.name, band.unit);
+        let (name, unit) = (&raster.contents.band_names[0], raster.contents.quantities[0].units[0]);
+        let description = format!("{name}; white is {white} {}", if unit == "1" { "" } else { unit });
         encoder.add_text_chunk("Description".to_owned(), description.trim_end().to_owned())?;
         let mut image = encoder.write_header()?;
         let mut rows = image.stream_writer()?;

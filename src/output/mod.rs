@@ -1,6 +1,6 @@
 //! Writers for rasters, charts and films.
 //!
-//! - `geotiff` and `grey_png` write an `OutputRaster` tile by tile, so it need not fit in memory.
+//! - `geotiff`, `netcdf` and `grey_png` write an `OutputRaster` tile by tile, so it need not fit in memory.
 //!   `image_tiff` writes a picture that is already in memory, and shares `tiff_common` with `geotiff`.
 //! - `canvas` draws shapes, `map_elements`, and text that `typeset` has set in a `font`. `chart` writes a
 //!   canvas as a PNG.
@@ -15,6 +15,7 @@ mod gif;
 mod grey_png;
 mod image_tiff;
 mod map_elements;
+mod netcdf;
 mod tiff_common;
 mod typeset;
 
@@ -27,6 +28,7 @@ pub(crate) use gif::GifWriter;
 pub(crate) use grey_png::write_grey_png;
 pub(crate) use image_tiff::{Pixels, TiffMetadata, write_image_tiff};
 pub(crate) use map_elements::{draw_north_arrow, draw_scale_bar, round_down_to_nice};
+pub(crate) use netcdf::write_netcdf;
 pub(crate) use tiff_common::WriteSeek;
 pub(crate) use typeset::{TextLine, Typesetter};
 
@@ -42,13 +44,29 @@ pub(crate) struct OutputRaster<'a> {
     pub samples: Rect,
     /// The side of the square tiles that cover the raster, starting at its first sample.
     pub tile_side: usize,
-    pub bands: &'a [RasterBand],
+    pub contents: &'a RasterContents,
 }
 
-#[derive(Clone, Debug)]
-pub(crate) struct RasterBand {
-    pub name: String,
-    pub unit: &'static str,
+/// What a raster's bands hold. There is a band for each quantity in the first interval, then for each in the
+/// second, and so on.
+#[derive(Default)]
+pub(crate) struct RasterContents {
+    pub band_names: Vec<String>,
+    pub quantities: Vec<RasterQuantity>,
+    /// The start and the end of each interval, in seconds from 1970. There are none if time plays no part.
+    pub intervals_s: Vec<[f64; 2]>,
+    /// The settings that the values were computed with, by name.
+    pub parameters: Vec<(&'static str, String)>,
+}
+
+#[derive(Clone, Copy)]
+pub(crate) struct RasterQuantity {
+    pub name: &'static str,
+    pub description: &'static str,
+    /// As people write it, and as the CF conventions do.
+    pub units: [&'static str; 2],
+    /// The CF conventions' word for how it is taken over an interval, if it is.
+    pub over_time: &'static str,
 }
 
 /// Receives a raster's tiles in any order, a few at a time, each with the index of its band.

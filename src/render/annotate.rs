@@ -4,7 +4,7 @@
 use glam::{UVec2, Vec2};
 
 use super::plan::Plan;
-use crate::annotation::{AnnotatedView, AnnotationLayout, Ground, LabelHistory, Lens, Projector};
+use crate::annotation::{AnnotatedView, AnnotationLayout, GroundProbe, LabelHistory, Lens, Projector};
 use crate::frame::{Costs, FrameDescriptor, Pass, Run, Tracer};
 use crate::output::Canvas;
 use crate::{Part, Projection, Result, Scene, Terrain};
@@ -88,7 +88,7 @@ impl PendingAnnotations {
                 rays,
                 pyramid.grid().curvature_per_m(),
             ),
-            ground: Ground {
+            ground: GroundProbe {
                 pyramid,
                 part: part.as_deref(),
                 exaggeration: scene.exaggeration,

@@ -21,7 +21,7 @@ pub(crate) struct Objects {
     trees: SpatialIndex<Tree>,
     stands: SpatialIndex<Stand>,
     woods: Option<Woods>,
-    buildings: SpatialIndex<Building>,
+    buildings: Arc<SpatialIndex<Building>>,
     grid: Grid,
     /// The height of the tallest tree, and of the tallest building above the lowest ground under it.
     tallest_m: [f32; 2],
@@ -72,7 +72,7 @@ impl Objects {
         let objects = Self {
             trees: SpatialIndex::new(trees, |tree| (tree.point, tree.point)),
             stands: SpatialIndex::new(stands, |stand| stand.polygon.bounds()),
-            buildings: SpatialIndex::new(buildings, |building| building.footprint.bounds()),
+            buildings: Arc::new(SpatialIndex::new(buildings, |building| building.footprint.bounds())),
             grid: ground.grid().clone(),
             // On a slope, a crown is higher above the ground on its downhill side.
             tallest_m: [tree_m + MAX_UPRIGHT_SLOPE * OVERHANG * crown_m / 2.0, building_m],
@@ -80,6 +80,18 @@ impl Objects {
             woods,
         };
         Ok((objects, context.notices))
+    }
+
+    pub fn without_trees(&self) -> Self {
+        Self {
+            trees: SpatialIndex::new(Vec::new(), |tree: &Tree| (tree.point, tree.point)),
+            stands: SpatialIndex::new(Vec::new(), |stand: &Stand| stand.polygon.bounds()),
+            woods: None,
+            buildings: self.buildings.clone(),
+            grid: self.grid.clone(),
+            tallest_m: [0.0, self.tallest_m[1]],
+            reach_m: 0.0,
+        }
     }
 
     pub(super) fn tallest_m(&self) -> f32 {

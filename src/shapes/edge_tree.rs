@@ -18,7 +18,7 @@ pub(crate) struct EdgeTree {
 }
 
 #[derive(Clone, Copy, Default)]
-struct Edge {
+struct OutlineEdge {
     ends: [DVec2; 2],
     normals: [DVec2; 2],
 }
@@ -32,7 +32,7 @@ impl EdgeTree {
         // The padding has no length, so no line crosses it.
         let (count, padding) =
             (edges.len().next_power_of_two(), [edges.first().map_or(DVec2::ZERO, |edge| edge.ends[0]); 2]);
-        edges.resize(count, Edge { ends: padding, ..Edge::default() });
+        edges.resize(count, OutlineEdge { ends: padding, ..OutlineEdge::default() });
         split_at_medians(&mut edges);
         let mut nodes =
             Vec::from_iter(std::iter::repeat_n(padding, count).chain(edges.iter().map(|edge| edge.ends)));
@@ -62,7 +62,7 @@ impl EdgeTree {
     }
 }
 
-fn edges_of(ring: &[DVec2]) -> impl Iterator<Item = Edge> {
+fn edges_of(ring: &[DVec2]) -> impl Iterator<Item = OutlineEdge> {
     let ends = move |index: usize| [index, index + 1].map(|vertex| ring[vertex % ring.len()]);
     let normal = move |index: usize| (ends(index)[1] - ends(index)[0]).perp().normalize_or(DVec2::X);
     let smoothed = |own: DVec2, neighbour: DVec2| {
@@ -72,7 +72,7 @@ fn edges_of(ring: &[DVec2]) -> impl Iterator<Item = Edge> {
             own
         }
     };
-    (0..ring.len()).map(move |index| Edge {
+    (0..ring.len()).map(move |index| OutlineEdge {
         ends: ends(index),
         normals: [index + ring.len() - 1, index + 1]
             .map(|neighbour| smoothed(normal(index), normal(neighbour))),
@@ -80,9 +80,9 @@ fn edges_of(ring: &[DVec2]) -> impl Iterator<Item = Edge> {
 }
 
 /// Orders the edges so that each half lies together, and each half of those, and so on.
-fn split_at_medians(edges: &mut [Edge]) {
+fn split_at_medians(edges: &mut [OutlineEdge]) {
     if edges.len() > 2 {
-        let middle = |edge: &Edge| edge.ends[0].midpoint(edge.ends[1]);
+        let middle = |edge: &OutlineEdge| edge.ends[0].midpoint(edge.ends[1]);
         let ((min, max), half) = (area_around(edges.iter().map(middle)), edges.len() / 2);
         let axis = (max - min).max_position();
         edges.select_nth_unstable_by(half, |a, b| middle(a)[axis].total_cmp(&middle(b)[axis]));

@@ -77,7 +77,14 @@ fn parse_feature<T>(number: usize, text: &str, parse: ParseProperties<'_, T>) ->
         format!("it is not GeoJSON: {}", error.to_string().split(" at line ").next().unwrap_or_default())
     })?;
     let (geometry, object) = match json {
-        GeoJson::Feature(feature) => (feature.geometry, feature.properties),
+        GeoJson::Feature(feature) => {
+            // A feature's own id can name it, as a property would.
+            let mut properties = feature.properties.unwrap_or_default();
+            if let Some(id) = feature.id.and_then(|id| serde_json::to_value(id).ok()) {
+                properties.entry("id").or_insert(id);
+            }
+            (feature.geometry, Some(properties))
+        }
         GeoJson::Geometry(geometry) => (Some(geometry), None),
         GeoJson::FeatureCollection(_) => return Err("it is a collection within a collection".to_owned()),
     };

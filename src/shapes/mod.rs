@@ -22,5 +22,5 @@ pub(crate) use features::{FeatureCollection, is_vector_file};
 pub(crate) use index::SpatialIndex;
 pub(crate) use placer::{Placer, parse_crs};
 pub(crate) use polygon::Polygon;
-pub(crate) use tags::Tags;
+pub(crate) use tags::{NAME_KEYS, Tags};
 pub(crate) use tally::Tally;

@@ -5,6 +5,13 @@ use serde_json::Value;
 
 use crate::text::{Heading, length_m};
 
+/// The properties and columns that may name a place or a zone, with the likeliest first.
+#[rustfmt::skip]
+pub(crate) const NAME_KEYS: &[&str] = &[
+    "name", "stationname", "sitename", "station", "site", "place", "title", "label", "nom", "nombre", "nome", "id",
+    "stationid", "siteid", "fid", "objectid", "osmid", "gmlid",
+];
+
 /// A feature's properties that are not empty, as text.
 pub(crate) struct Tags(pub Vec<(Heading, String)>);
 

@@ -2,25 +2,16 @@
 //!
 //! A crown is opaque from its underside to its top, and light passes under it. A single horizon cannot
 //! describe that, so rays replace horizons. To limit their number, sky view traces a few elevation zones for
-//! each azimuth, and sun hours merge the steps whose suns are close together.
+//! each azimuth, and sums over time merge their steps by `sky_cells`.
 
-use std::collections::BTreeMap;
+use glam::DMat2;
 
-use glam::DVec3;
-use jiff::SignedDuration;
-
-use super::schedule::Step;
-use crate::geo::angles_deg;
+use crate::geo::bearing;
 use crate::gpu::uniforms::Bearing;
 
 /// The sky in each azimuth is traced in this many elevation zones, which have equal weight for a level
 /// receiver.
 pub(super) const ELEVATION_ZONES: usize = 6;
-/// A period of up to this many steps traces a ray for every step.
-pub(super) const MAX_EXACT_STEPS: usize = 600;
-/// In a longer period, steps share a ray if their suns are in the same sky cell. This is a cell's size in
-/// azimuth and elevation.
-const SKY_CELL_DEG: [f64; 2] = [2.0, 1.0];
 
 /// Returns the share of a level receiver's sky that is below a horizon of this slope.
 fn sky_share_below(slope: f32) -> f32 {
@@ -54,28 +45,19 @@ pub(super) fn raised_horizon(slope: f32, hidden: f32) -> f32 {
     if hidden > 0.0 { slope_for_sky_share(sky_share_below(slope) + hidden) } else { slope }
 }
 
-/// Merges the steps whose suns fall in the same sky cell. A merged step is as long as its members together,
-/// and is centred on the time of the member whose sun is most central. `suns` holds each step's direction to
-/// the sun, as east, north and up.
-pub(super) fn merge_by_sky_cell(steps: &[Step], suns: impl Iterator<Item = DVec3>) -> Vec<Step> {
-    let mut cells = BTreeMap::<_, Vec<_>>::new();
-    for (step, to_sun) in steps.iter().zip(suns) {
-        let angles = angles_deg(to_sun);
-        cells
-            .entry([0, 1].map(|axis| (angles[axis] / SKY_CELL_DEG[axis]).floor() as i32))
-            .or_default()
-            .push((step, to_sun));
+/// Returns a ray whose horizon stays below its `max_slope` if any of the sun is seen. It passes under the
+/// crowns that are above the sun.
+pub(super) fn bearing_to_sun(
+    basis: DMat2,
+    [azimuth_deg, elevation_deg]: [f64; 2],
+    radius_deg: f64,
+) -> Bearing {
+    let [min_slope, max_slope] = [-radius_deg.max(1e-4), radius_deg]
+        .map(|up_deg| (elevation_deg + up_deg).min(89.99).to_radians().tan() as f32);
+    Bearing {
+        min_slope,
+        max_slope,
+        foliage_gap_slope: max_slope,
+        ..Bearing::above(basis * bearing(azimuth_deg), 0.0)
     }
-    let merge = |members: Vec<(&Step, DVec3)>| {
-        let mean: DVec3 = members.iter().map(|(step, to_sun)| to_sun * step.hours()).sum();
-        let (central, _) = members.iter().max_by(|a, b| a.1.dot(mean).total_cmp(&b.1.dot(mean)))?;
-        let length: SignedDuration =
-            members.iter().map(|(step, _)| step.end.duration_since(step.start)).sum();
-        let widened = |[first, last]: [f32; 2], (step, _): &(&Step, _)| {
-            [first.min(step.clock[0]), last.max(step.clock[1])]
-        };
-        let start = central.middle() - length / 2;
-        Some(Step { start, end: start + length, clock: members.iter().fold(central.clock, widened) })
-    };
-    cells.into_values().filter_map(merge).collect()
 }

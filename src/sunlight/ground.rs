@@ -4,6 +4,7 @@ use std::sync::Arc;
 
 use glam::{DVec2, I64Vec2};
 
+use crate::budget::share;
 use crate::geo::{Grid, North, cell_size_m};
 use crate::gpu::uniforms::FAR_M;
 use crate::paging::Pager;
@@ -34,6 +35,13 @@ impl Ground {
         };
         let (pager, offset) = site.terrain.join(surround, site.surround_offset_m)?;
         Ok(Self { pager, offset, objects })
+    }
+
+    /// Returns a site without its trees, and its ground. They take a small budget of their own.
+    pub fn treeless(site: &Site) -> Result<(Site, Self)> {
+        let terrain = site.terrain.without_trees(site.terrain.pager.budget().part(share::TREELESS));
+        let site = Site { terrain, ..site.clone() };
+        Self::of(&site).map(|ground| (site, ground))
     }
 
     /// Returns the height above the ground of any roof at `point`. Light is received on a roof where there is

@@ -1,4 +1,4 @@
-//! The horizon profile around one point.
+//! The horizon profile around single points.
 
 use glam::{DMat2, DVec2, I64Vec2};
 
@@ -8,7 +8,7 @@ use super::rays::MapTracer;
 use crate::error::check_range;
 use crate::geo::bearing;
 use crate::gpu::uniforms::{Bearing, FAR_M};
-use crate::monitor::begin_call;
+use crate::monitor::{begin_call, reporter};
 use crate::pyramid::{TileKey, find_patch, within_tile};
 use crate::{Error, North, Position, Result, Site};
 
@@ -30,12 +30,40 @@ pub struct Horizon {
     notices: Vec<String>,
 }
 
+/// The most rays in one frame of the skyline pass.
+const MAX_RAYS_AT_ONCE: usize = 32_768;
+
 impl Site {
     /// Computes the horizon from `above_m` over the ground at `position`, at up to 36,000 azimuths.
     pub fn horizon(&self, position: Position, azimuths: u32) -> Result<Horizon> {
+        Ok(self.horizons(&[position], azimuths)?.remove(0))
+    }
+
+    /// As [`horizon`](Self::horizon) for each of `positions`, and far faster than one at a time. They all
+    /// have the same notices.
+    pub fn horizons(&self, positions: &[Position], azimuths: u32) -> Result<Vec<Horizon>> {
+        check_range("the number of azimuths", azimuths, 1..=36_000)?;
+        let (ground, mut on_progress) = (self.ground_under(positions)?, reporter(|_| {}));
+        let mut tracer = PointTracer::new(self, &ground, positions)?;
+        let horizon = |(done, &position)| {
+            let mut horizon = tracer.horizon(position, azimuths)?;
+            let trees = "the horizon runs over the tops of trees, and sunlight passes under their crowns too";
+            horizon.notices.extend(ground.has_trees().then(|| trees.to_owned()));
+            on_progress(f64::from(done) / positions.len() as f64).map(|()| horizon)
+        };
+        (1..).zip(positions).map(horizon).collect()
+    }
+
+    /// Begins a measurement at some points: checks them and the settings, and returns the ground.
+    pub(super) fn ground_under(&self, positions: &[Position]) -> Result<Ground> {
         begin_call()?;
         self.validate()?;
-        check_range("the number of azimuths", azimuths, 1..=36_000)?;
+        positions.iter().try_for_each(|&position| self.patch_under(position).map(drop))?;
+        Ground::of(self)
+    }
+
+    /// Returns the cell of a patch with no hole under `position`, and the position within it.
+    pub(super) fn patch_under(&self, position: Position) -> Result<(I64Vec2, DVec2)> {
         let (pyramid, grid) = (self.terrain.pyramid(), self.terrain.pyramid().grid());
         let point = grid.point(position)?;
         if let Some(outside) = grid.explain_outside(position) {
@@ -48,21 +76,40 @@ impl Site {
         })?;
         let (_, within) =
             found.ok_or_else(|| Error::Invalid(format!("the terrain has no data at {position}")))?;
+        Ok((cell, within))
+    }
+}
 
-        let (ground, basis) = (Ground::of(self)?, grid.basis(point, self.north));
+/// Traces rays from single points, and keeps the terrain's tiles on the device from one to the next.
+pub(super) struct PointTracer<'a> {
+    pub site: &'a Site,
+    pub ground: &'a Ground,
+    pub notices: Vec<String>,
+    tracer: MapTracer<'a>,
+}
+
+impl<'a> PointTracer<'a> {
+    /// The notices are about `positions` together.
+    pub fn new(site: &'a Site, ground: &'a Ground, positions: &[Position]) -> Result<Self> {
+        let grid = site.terrain.pyramid().grid();
+        let extent = match positions {
+            [only] => data_extent_notice(site, grid.point(*only)?, "this point"),
+            _ => data_extent_notice(site, grid.centre(), "the terrain's centre"),
+        };
+        let notices = extent.into_iter().chain(surround_step_notice(site)?).collect();
+        Ok(Self { site, ground, notices, tracer: MapTracer::new(site, ground)? })
+    }
+
+    pub fn horizon(&mut self, position: Position, azimuths: u32) -> Result<Horizon> {
+        let (site, grid) = (self.site, self.site.terrain.pyramid().grid());
+        let (point, (cell, within)) = (grid.point(position)?, site.patch_under(position)?);
+        let basis = grid.basis(point, site.north);
         let velocities =
             (0..azimuths).map(|index| basis * bearing(360.0 * f64::from(index) / f64::from(azimuths)));
         let bearings = velocities.map(|velocity| Bearing::above(velocity, -FAR_M));
-        let skyline = MapTracer::new(self, &ground)?.skyline((cell + ground.offset, within), bearings)?;
-        let tree_notice =
-            "the horizon runs over the tops of trees, and sunlight passes under their crowns too";
-        let notices = [
-            data_extent_notice(self, point, "this point"),
-            surround_step_notice(self)?,
-            ground.has_trees().then(|| tree_notice.to_owned()),
-        ];
-        let place_deg = match self.place_deg() {
-            Err(error) if self.sun.location_deg.is_some() => return Err(error),
+        let skyline = self.tracer.skyline((cell + self.ground.offset, within), bearings)?;
+        let place_deg = match site.place_deg() {
+            Err(error) if site.sun.location_deg.is_some() => return Err(error),
             central => central.ok().map(|central| grid.lon_lat_deg(point).unwrap_or(central)),
         };
         Ok(Horizon {
@@ -73,11 +120,22 @@ impl Site {
                 .collect(),
             position,
             patch: (cell, within),
-            above_m: self.above_m,
+            above_m: site.above_m,
             place_deg,
             from_true: basis.inverse() * grid.basis(point, North::True),
-            notices: notices.into_iter().flatten().collect(),
+            notices: self.notices.clone(),
         })
+    }
+
+    /// Returns the slope of the horizon along each of `bearings`, from the point of `horizon`.
+    pub fn slopes(&mut self, horizon: &Horizon, bearings: &[Bearing]) -> Result<Vec<f32>> {
+        let (patch, mut slopes) = ((horizon.patch.0 + self.ground.offset, horizon.patch.1), Vec::new());
+        for batch in bearings.chunks(MAX_RAYS_AT_ONCE) {
+            slopes.extend(
+                self.tracer.skyline(patch, batch.iter().copied())?.iter().map(|&[slope, _]| slope as f32),
+            );
+        }
+        Ok(slopes)
     }
 }
 

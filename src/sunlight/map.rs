@@ -1,4 +1,4 @@
-//! A planned sunlight map, and its outputs: values in memory, GeoTIFF and PNG.
+//! A planned sunlight map, and its outputs: values in memory, GeoTIFF, NetCDF, PNG and sums over zones.
 
 use std::fmt;
 use std::io::{Seek, Write};
@@ -10,11 +10,12 @@ use super::job::MapJob;
 use super::notices::{data_extent_notice, surround_step_notice};
 use super::overview::Overview;
 use super::plan::{MAX_BANDS, MapPlan};
+use super::zones::ZoneAccumulator;
 use crate::geo::Definition;
 use crate::monitor::{Progress, begin_call, reporter};
-use crate::output::{OutputRaster, Sink, write_geotiff, write_grey_png};
+use crate::output::{OutputRaster, Sink, write_geotiff, write_grey_png, write_netcdf};
 use crate::terrain::Crop;
-use crate::{Error, Measure, Part, Result, Site};
+use crate::{Error, Measure, Part, Result, Site, ZonalSums, Zones};
 
 /// The limit on values in all bands together, which is 4 TiB before compression.
 const MAX_VALUES: u128 = 1 << 40;
@@ -45,7 +46,7 @@ impl Site {
         }
         let crop = part.of(self.terrain.pyramid().grid())?;
         let mut plan = self.plan(measure)?;
-        let (bands, size) = (plan.bands.len(), crop.samples.size());
+        let (bands, size) = (plan.contents.band_names.len(), crop.samples.size());
         if bands > MAX_BANDS || bands as u128 * crop.samples.len() as u128 > MAX_VALUES {
             return Err(Error::TooLarge(format!(
                 "{bands} bands of {} x {} are past the limit of {MAX_BANDS} bands and {MAX_VALUES} values",
@@ -57,7 +58,9 @@ impl Site {
             size.x, size.y
         );
         plan.notices.extend(crop.is_trimmed.then_some(trimmed));
-        plan.notices.extend(data_extent_notice(self, crop.samples.centre(), "the map's centre"));
+        if !matches!(measure, Measure::Viewshed(_)) {
+            plan.notices.extend(data_extent_notice(self, crop.samples.centre(), "the map's centre"));
+        }
         let ground = Ground::of(self)?;
         plan.notices.extend(surround_step_notice(self)?);
         Ok(Map { site: self.clone(), ground, crop, plan })
@@ -95,7 +98,7 @@ impl Map {
 
     /// Returns the name of each band, such as its time.
     pub fn bands(&self) -> impl ExactSizeIterator<Item = &str> {
-        self.plan.bands.iter().map(|band| &*band.name)
+        self.plan.contents.band_names.iter().map(String::as_str)
     }
 
     /// Returns one-line notices for the user, such as how far the data reaches.
@@ -134,21 +137,66 @@ impl Map {
         write_geotiff(&self.raster(), &mut writer, |sink| self.compute_into(sink, &mut reporter(on_progress)))
     }
 
-    /// Writes a one-band map as a linear 16-bit grey PNG. White is 1, or the span's length for sun hours.
-    /// Samples with no data are black.
+    /// Writes uncompressed NetCDF with the CF conventions. Each quantity is a variable with the dimensions
+    /// `y` and `x`, and first `time` if it has periods. It fails for a rotated grid.
+    pub fn write_netcdf(
+        &self,
+        mut writer: impl Write + Seek,
+        on_progress: impl FnMut(f64),
+    ) -> Result<Overview> {
+        write_netcdf(&self.raster(), &mut writer, |sink| self.compute_into(sink, &mut reporter(on_progress)))
+    }
+
+    /// Sums each band over each of `zones`. Only the samples within them are computed.
+    pub fn sum_over(&self, zones: &Zones, on_progress: impl FnMut(f64)) -> Result<ZonalSums> {
+        let placed = zones.place(self.site.terrain.pyramid().grid(), self.crop.samples)?;
+        let mut sums = ZoneAccumulator::new(zones, &placed, &self.ground, self.bands().len())?;
+        let sink: Sink<'_> = &mut |tiles| tiles.iter().try_for_each(|(band, tile)| sums.add(*band, tile));
+        MapJob { zones: Some(&placed), ..self.job() }.run(sink, &mut reporter(on_progress))?;
+        Ok(sums.finish())
+    }
+
+    /// Computes the first band, and returns it in colour as imagery for the terrain.
+    #[cfg(feature = "viewer")]
+    pub(crate) fn to_imagery(&self) -> Result<(crate::Overlay, super::ColorScale)> {
+        let values = Vec::from_iter(self.values(|_| {})?.swap_remove(0).into_iter().map(f64::from));
+        let (scale, samples) = (self.plan.legend.scale_for(&values), self.crop.samples);
+        let pixels =
+            values.iter().flat_map(|&value| scale.color_of(value).map_or([0; 4], |[r, g, b]| [r, g, b, 255]));
+        let grid =
+            self.site.terrain.pyramid().grid().window(samples.first.as_dvec2(), samples.size().as_uvec2());
+        let layout = crate::Layout::of(grid);
+        Ok((
+            crate::Overlay::from_rgba(&Vec::from_iter(pixels), samples.size().x as u32, Some(&layout))?,
+            scale,
+        ))
+    }
+
+    /// Writes a one-band map as a linear 16-bit grey PNG. White is 1, the span's length for sun hours, or the
+    /// number of eyes for a viewshed. Samples with no data are black. It fails for energy and the beam
+    /// factor, which have no fixed range.
     pub fn write_png(&self, writer: impl Write, on_progress: impl FnMut(f64)) -> Result<Overview> {
         if let bands @ 2.. = self.bands().len() {
             return Err(Error::Invalid(format!(
                 "a PNG holds one band, and this map has {bands}: write a .tif"
             )));
         }
-        write_grey_png(&self.raster(), self.plan.max_value, writer, |sink| {
+        let unbounded =
+            "a grey PNG needs a fixed range, and this map has none: write a .tif, and --chart for a picture";
+        let white = self.plan.max_value.ok_or_else(|| Error::Invalid(unbounded.to_owned()))?;
+        write_grey_png(&self.raster(), white, writer, |sink| {
             self.compute_into(sink, &mut reporter(on_progress))
         })
     }
 
     fn job(&self) -> MapJob<'_> {
-        MapJob { site: &self.site, ground: &self.ground, crop: &self.crop, work: &self.plan.work }
+        MapJob {
+            site: &self.site,
+            ground: &self.ground,
+            crop: &self.crop,
+            work: &self.plan.work,
+            zones: None,
+        }
     }
 
     fn raster(&self) -> OutputRaster<'_> {
@@ -157,7 +205,7 @@ impl Map {
             grid,
             samples: self.crop.samples,
             tile_side: self.job().tile_side(),
-            bands: &self.plan.bands,
+            contents: &self.plan.contents,
         }
     }
 

@@ -46,23 +46,46 @@ impl ChartLegend {
         }
     }
 
-    pub fn of_hours(caption: String, stride: usize) -> Self {
-        Self {
-            title: "Hours of direct sun",
-            caption,
-            stride,
-            weight: 1.0,
-            range: None,
-            colors: colorous::INFERNO,
-        }
+    pub fn of_sum(title: &'static str, caption: String, stride: usize) -> Self {
+        Self { title, caption, stride, weight: 1.0, range: None, colors: colorous::INFERNO }
     }
 
-    pub fn of_sky_view(azimuths: u32) -> Self {
-        Self {
-            range: None,
-            colors: colorous::VIRIDIS,
-            ..Self::of_share("Sky view", format!("From {azimuths} azimuths"), 1)
+    pub fn of_mean(title: &'static str, caption: String, bands: usize) -> Self {
+        Self { range: None, colors: colorous::VIRIDIS, ..Self::of_share(title, caption, bands) }
+    }
+
+    /// Returns the colour scale for these values.
+    pub fn scale_for(&self, values: &[f64]) -> ColorScale {
+        let (ticks, decimals) = ticks_over(self.range.unwrap_or_else(|| range_of(values)));
+        let labels = ticks.iter().map(|tick| format!("{tick:.decimals$}")).collect();
+        ColorScale {
+            title: self.title,
+            caption: self.caption.clone(),
+            labels,
+            range: [ticks[0], ticks[ticks.len() - 1]],
+            colors: self.colors,
         }
+    }
+}
+
+/// The colours of a map's values, and the text of their legend.
+pub(crate) struct ColorScale {
+    pub title: &'static str,
+    pub caption: String,
+    /// Evenly spaced values, from the lowest to the highest.
+    pub labels: Vec<String>,
+    range: [f64; 2],
+    colors: colorous::Gradient,
+}
+
+impl ColorScale {
+    /// `share` is 0 at the low end of the scale, and 1 at the high end.
+    pub fn color_at(&self, share: f64) -> [u8; 3] {
+        self.colors.eval_continuous(share).into_array()
+    }
+
+    pub fn color_of(&self, value: f64) -> Option<[u8; 3]> {
+        (!value.is_nan()).then(|| self.color_at((value - self.range[0]) / (self.range[1] - self.range[0])))
     }
 }
 
@@ -103,12 +126,10 @@ impl Overview {
     }
 
     /// Writes a PNG of the map in colour, with a legend, a scale bar and a north arrow. For a map of several
-    /// bands, it shows the sum of the sun hours or the mean of the shadows.
+    /// bands, it shows the sum of the hours or the energy, or the mean of the shadows or the beam factors.
     pub fn write_chart(&self, writer: impl Write) -> io::Result<()> {
         let values: Vec<_> = self.sums.iter().map(|&(sum, count)| sum / f64::from(count)).collect();
-        let (ticks, decimals) = ticks_over(self.legend.range.unwrap_or_else(|| range_of(&values)));
-        let color_at = |share: f64| self.legend.colors.eval_continuous(share).into_array();
-        let (low, high) = (ticks[0], ticks[ticks.len() - 1]);
+        let scale = self.legend.scale_for(&values);
 
         // A grid whose rows run northward is flipped, so that the map is not a mirror image.
         let (size_m, is_mirrored) =
@@ -125,23 +146,20 @@ impl Overview {
             let share = if is_mirrored { share.with_y(1.0 - share.y) } else { share };
             let value = self.value_at(&values, share * self.samples.size().as_dvec2() / self.bin.as_dvec2());
             let at = (MARGIN + pixel.as_dvec2()).as_usizevec2();
-            set_pixel(
-                at.x,
-                at.y,
-                if value.is_nan() { NO_DATA } else { color_at((value - low) / (high - low)) },
-            );
+            set_pixel(at.x, at.y, scale.color_of(value).unwrap_or(NO_DATA));
         }
 
-        canvas.text(self.legend.title, DVec2::new(MARGIN.x, 34.0), 26.0, Align::Left, INK);
-        canvas.text(&self.legend.caption, DVec2::new(MARGIN.x, 66.0), 17.0, Align::Left, MUTED_TEXT);
+        canvas.text(scale.title, DVec2::new(MARGIN.x, 34.0), 26.0, Align::Left, INK);
+        canvas.text(&scale.caption, DVec2::new(MARGIN.x, 66.0), 17.0, Align::Left, MUTED_TEXT);
         let (bar, height) = (MARGIN + DVec2::new(plot_size.x + 24.0, 0.0), plot_size.y.min(520.0) - 100.0);
         for (x, y) in (0..24).flat_map(|x| (0..=height as usize).map(move |y| (x, y))) {
-            set_pixel(bar.x as usize + x, bar.y as usize + y, color_at(1.0 - y as f64 / height));
+            set_pixel(bar.x as usize + x, bar.y as usize + y, scale.color_at(1.0 - y as f64 / height));
         }
-        for tick in ticks {
-            let at = bar + DVec2::new(24.0, (height * (high - tick) / (high - low)).round() + 0.5);
+        for (n, label) in scale.labels.iter().rev().enumerate() {
+            let at =
+                bar + DVec2::new(24.0, (height * n as f64 / (scale.labels.len() - 1) as f64).round() + 0.5);
             canvas.line([at, at + 5.0 * DVec2::X], 1.0, INK);
-            canvas.text(&format!("{tick:.decimals$}"), at + 10.0 * DVec2::X, 17.0, Align::Left, INK);
+            canvas.text(label, at + 10.0 * DVec2::X, 17.0, Align::Left, INK);
         }
         let north = self.basis.y_axis
             * cell_size_m(self.basis)

@@ -9,18 +9,24 @@ use crate::{Error, Per, Result, Settings, Span, Sun, Terrain};
 
 /// Enough for two years in steps of one minute, or twenty years in steps of ten minutes.
 pub(super) const MAX_STEPS: usize = (1 << 20) + (1 << 16);
+/// Longer steps are subdivided in a sum. A step uses the sun at its middle, so a step of one day would count
+/// as 24 hours of sun.
+const MAX_SUMMED_STEP: SignedDuration = SignedDuration::from_hours(3);
 
 /// A validated `Span`.
 pub(super) struct Schedule {
     pub from: Timestamp,
     pub to: Timestamp,
     pub zone: TimeZone,
-    step: SignedDuration,
+    pub step: SignedDuration,
+    /// Whether `step` is shorter than the span asked for.
+    is_subdivided: bool,
 }
 
-/// The whole span, or one day or month of it. Each period has its own bands in a map.
+/// The whole span, or one hour, day or month of it. Each period has its own bands in a map.
 pub(super) struct Period {
     pub name: String,
+    pub bounds: [Timestamp; 2],
     pub steps: Vec<Step>,
 }
 
@@ -76,6 +82,7 @@ impl Schedule {
             to: span.to.try_into().map_err(invalid)?,
             zone: time_zone(&span.timezone).map_err(invalid)?,
             step: span.step.try_into().unwrap_or(SignedDuration::MAX),
+            is_subdivided: false,
         };
         if span.step.as_secs() == 0 {
             return Err(invalid("the step must be a second or more"));
@@ -86,6 +93,26 @@ impl Schedule {
             return Err(invalid(format_args!("the span from {from} to {to} {fault}")));
         }
         Ok(schedule)
+    }
+
+    /// As `new`, with steps that are short enough to sum sunlight over.
+    pub fn for_sums(span: &Span) -> Result<Self> {
+        let schedule = Self::new(span)?;
+        let length = schedule.to.duration_since(schedule.from);
+        if schedule.step.min(length) <= MAX_SUMMED_STEP {
+            return Ok(schedule);
+        }
+        let step = Span::new(span.from, span.to).step.max(length.unsigned_abs() / (1 << 20));
+        Ok(Self { is_subdivided: true, ..Self::new(&Span { step, ..span.clone() })? })
+    }
+
+    /// Returns a notice if the step of a sum is long, or was shortened.
+    pub fn step_notice(&self) -> Option<String> {
+        let shortened = "a step of over 3 hours cannot tell day from night, so shorter ones are taken; \
+                         for a band each day give --per day";
+        let rough = "each step counts as the moment at its middle, so steps of over an hour give rough sums";
+        let is_rough = self.step.min(self.to.duration_since(self.from)).as_secs() > 3600;
+        self.is_subdivided.then_some(shortened).or(is_rough.then_some(rough)).map(str::to_owned)
     }
 
     /// Formats `time` as RFC 3339, in the span's time zone.
@@ -106,11 +133,16 @@ impl Schedule {
         }
     }
 
-    /// Returns the start of the next day or month after `time`, or the span's end if that comes first.
+    /// Returns the start of the next hour, day or month after `time`, or the span's end if that comes first.
     pub fn next_start(&self, time: Timestamp, per: Per) -> Result<Timestamp> {
         let date = self.zone.to_datetime(time).date();
         let next = match per {
             Per::Span => return Ok(self.to),
+            Per::Hour => {
+                let clock = self.zone.to_datetime(time).time();
+                let past = clock.duration_since(Time::constant(clock.hour(), 0, 0, 0));
+                return Ok((time + (SignedDuration::from_hours(1) - past)).min(self.to));
+            }
             Per::Day => date.tomorrow(),
             Per::Month => date.last_of_month().tomorrow(),
         };
@@ -131,18 +163,23 @@ impl Schedule {
                     "the span has over {MAX_STEPS} steps, which is the limit: shorten it, or raise --step"
                 )));
             }
-            let name = match per {
-                Per::Span => format!("{}/{}", self.format_time(start), self.format_time(end)),
-                Per::Day => self.zone.to_datetime(start).strftime("%Y-%m-%d").to_string(),
-                Per::Month => self.zone.to_datetime(start).strftime("%Y-%m").to_string(),
-            };
-            periods.push(Period { name, steps: self.steps(start, end) });
+            periods.push(self.period([start, end], per));
             start = end;
         }
         Ok(periods)
     }
 
-    fn steps(&self, mut start: Timestamp, last: Timestamp) -> Vec<Step> {
+    pub fn period(&self, bounds @ [start, end]: [Timestamp; 2], per: Per) -> Period {
+        let name = match per {
+            Per::Span => format!("{}/{}", self.format_time(start), self.format_time(end)),
+            Per::Hour => self.format_time(start),
+            Per::Day => self.zone.to_datetime(start).strftime("%Y-%m-%d").to_string(),
+            Per::Month => self.zone.to_datetime(start).strftime("%Y-%m").to_string(),
+        };
+        Period { name, bounds, steps: self.steps(start, end) }
+    }
+
+    pub fn steps(&self, mut start: Timestamp, last: Timestamp) -> Vec<Step> {
         let mut steps = Vec::new();
         while start < last {
             let end = start + self.step.min(last.duration_since(start));

@@ -3,7 +3,7 @@
 use std::time::{Duration, SystemTime};
 
 use crate::error::check_range;
-use crate::{Gpu, North, Result, Sun, Terrain};
+use crate::{Gpu, Irradiation, North, Result, Sun, Terrain, Viewshed};
 
 /// A terrain and the settings for measuring sunlight on it.
 ///
@@ -37,6 +37,9 @@ pub struct Site {
     pub above_m: f64,
     /// A point's horizon ignores ground nearer than this. Maps require it to be 0.
     pub min_distance_m: f64,
+    /// A raster of the surroundings' albedo for [`Irradiation`], in any CRS. It is opened as a terrain whose
+    /// heights are from 0 to 1.
+    pub albedo: Option<Terrain>,
     /// The GPU that traces rays. If `None`, that of [`Gpu::new`] is used when rays are needed.
     pub gpu: Option<Gpu>,
 }
@@ -53,11 +56,22 @@ pub enum Measure {
     #[doc(alias = "sunshine duration")]
     #[doc(alias = "insolation time")]
     SunHours(Hours),
-    /// The sky view factor: the mean of cos²(horizon) over this many azimuths. A horizon below level counts
-    /// as level. Sky that is visible under a tree's crown counts too.
+    /// The sky view factor of a level receiver: the mean of cos²(horizon) over this many azimuths. A horizon
+    /// below level counts as level. Sky that is visible under a tree's crown counts too.
     #[doc(alias = "sky view factor")]
     #[doc(alias = "SVF")]
     SkyView(u32),
+    /// The sky view factor of a receiver on the slope: the cosine-weighted share of its hemisphere in which
+    /// it sees sky above both the horizon and level. The number is that of the azimuths.
+    SkyViewOnSlope(u32),
+    /// Solar energy on each square metre of a receiver, in kWh/m².
+    Irradiation(Irradiation),
+    /// The beam on the receiver in each period, divided by that on open, level ground at the same height. It
+    /// is 0 where that ground gets none. Snow and climate models multiply their direct irradiance by it.
+    #[doc(alias = "shortwave correction factor")]
+    BeamFactor(Irradiation),
+    /// The number of eyes that see each sample.
+    Viewshed(Viewshed),
 }
 
 /// A time interval that includes its start and excludes its end.
@@ -70,7 +84,7 @@ pub struct Span {
     pub from: SystemTime,
     /// The end, which is excluded.
     pub to: SystemTime,
-    /// The time step for maps, at least one second. Sun hours use a shorter step in place of one over 3
+    /// The time step for maps, at least one second. Sums use a shorter step in place of one over 3
     /// hours, with a notice.
     pub step: Duration,
     /// The time zone of days and clock times: a name such as `Europe/Zurich`, or an offset such as `+01:00`
@@ -105,9 +119,11 @@ pub enum Per {
     Day,
     /// Calendar months.
     Month,
+    /// The hours of the clock.
+    Hour,
 }
 
-/// The algorithm that finds shadows for a map of sun hours.
+/// The algorithm that finds shadows for a map of sun hours or of energy.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
 #[non_exhaustive]
 pub enum Method {
@@ -137,6 +153,7 @@ impl Site {
             shadow_rays: 1,
             above_m: 0.0,
             min_distance_m: 0.0,
+            albedo: None,
             gpu: None,
         }
     }

@@ -2,14 +2,14 @@
 
 use std::time::SystemTime;
 
-use glam::DVec2;
+use glam::{DMat3, DVec2};
 use jiff::{SignedDuration, Timestamp};
+use rayon::prelude::*;
 
-use super::ground::Ground;
-use super::rays::MapTracer;
+use super::crowns::bearing_to_sun;
+use super::horizon::PointTracer;
 use super::schedule::{Schedule, unix_s};
-use crate::geo::{Track, angles_deg, bearing, local_axes, refracted, slice, system_time};
-use crate::gpu::uniforms::Bearing;
+use crate::geo::{Track, angles_deg, local_axes, refracted, slice, system_time};
 use crate::monitor::reporter;
 use crate::{Error, Horizon, North, Per, Position, Result, Site, Span};
 
@@ -27,7 +27,8 @@ const MAX_DAYS: i64 = 36_600;
 /// each second between them.
 const TRACED_STEP: SignedDuration = SignedDuration::from_secs(15);
 const DAYS_TRACED_AT_ONCE: usize = 8;
-const MAX_RAYS_AT_ONCE: usize = 32_768;
+/// The days that one thread follows at a time, for each point.
+const DAYS_PER_TASK: usize = 16;
 
 /// An interval within one day during which any of the sun's disc is visible from a point.
 #[derive(Clone, Debug, PartialEq)]
@@ -50,38 +51,54 @@ impl Site {
     /// Returns the intervals of sunlight at `position` in time order, and the horizon that was used to find
     /// them. The span may be up to a century long, and its step is ignored.
     pub fn spells(&self, position: Position, span: &Span) -> Result<(Vec<Spell>, Horizon)> {
+        Ok(self.spells_at_each(&[position], span)?.remove(0))
+    }
+
+    /// As [`spells`](Self::spells) for each of `positions`, and far faster than one at a time.
+    pub fn spells_at_each(&self, positions: &[Position], span: &Span) -> Result<Vec<(Vec<Spell>, Horizon)>> {
         let (schedule, central_deg) = (Schedule::new(span)?, self.place_deg()?);
         if schedule.to.duration_since(schedule.from).as_hours() > 24 * MAX_DAYS {
             return Err(Error::TooLarge("the span is over a century, which is the limit".to_owned()));
         }
-        let horizon = Self { north: North::True, ..self.clone() }.horizon(position, AZIMUTHS)?;
-        let mut tracker = SunTracker::new(self, &horizon, horizon.place_deg.unwrap_or(central_deg));
-        let (mut spells, mut days, ground) = (Vec::new(), vec![schedule.from], Ground::of(self)?);
+        let (site, mut days) = (Self { north: North::True, ..self.clone() }, vec![schedule.from]);
         while let Some(&start) = days.last().filter(|&&start| start < schedule.to) {
             days.push(schedule.next_start(start, Per::Day)?);
         }
-        let (day_count, mut on_progress) = ((days.len() - 1) as f64, reporter(|_| {}));
-        if ground.has_trees() {
-            let mut tracer = MapTracer::new(self, &ground)?;
-            for first in (0..days.len() - 1).step_by(DAYS_TRACED_AT_ONCE) {
-                let batch = &days[first..(first + DAYS_TRACED_AT_ONCE + 1).min(days.len())];
-                tracker.trace_spells(batch, &ground, &mut tracer, &mut spells)?;
-                on_progress((first + batch.len() - 1) as f64 / day_count)?;
+        let (ground, mut on_progress) = (site.ground_under(positions)?, reporter(|_| {}));
+        let (mut tracer, mut results) = (PointTracer::new(&site, &ground, positions)?, Vec::new());
+        let (day_count, threads) = (days.len() - 1, rayon::current_num_threads());
+        let batch_len = if ground.has_trees() { DAYS_TRACED_AT_ONCE } else { DAYS_PER_TASK * threads };
+        let track = Track::remembering(central_deg, [schedule.from, schedule.to].map(unix_s));
+        for &position in positions {
+            let (horizon, mut spells) = (tracer.horizon(position, AZIMUTHS)?, Vec::new());
+            let mut tracker =
+                SunTracker::new(&site, &horizon, horizon.place_deg.unwrap_or(central_deg), track.clone());
+            for first in (0..day_count).step_by(batch_len) {
+                let batch = &days[first..(first + batch_len + 1).min(days.len())];
+                if ground.has_trees() {
+                    tracker.trace_spells(batch, &mut tracer, &mut spells)?;
+                } else {
+                    let of_day =
+                        |tracker: &mut SunTracker<'_>, day: &[Timestamp]| tracker.find_spells(day[0], day[1]);
+                    let days: Result<Vec<_>> =
+                        batch.par_windows(2).map_with(tracker.clone(), of_day).collect();
+                    spells.extend(days?.concat());
+                }
+                let share = (first + batch.len() - 1) as f64 / day_count as f64;
+                on_progress((results.len() as f64 + share) / positions.len() as f64)?;
             }
-        } else {
-            for (done, &[start, end]) in (1..).zip(days.array_windows()) {
-                tracker.find_spells(start, end, &mut spells)?;
-                on_progress(f64::from(done) / day_count)?;
-            }
+            results.push((spells, horizon));
         }
-        Ok((spells, horizon))
+        Ok(results)
     }
 }
 
 /// Follows the sun across one point's horizon.
+#[derive(Clone)]
 struct SunTracker<'a> {
     horizon: &'a Horizon,
-    place_deg: DVec2,
+    /// The rotation from earth-fixed axes to those of the point.
+    axes: DMat3,
     track: Track,
     /// The top of each slice of the sun's disc, in degrees across and up from the disc's centre.
     tops_deg: Vec<DVec2>,
@@ -102,7 +119,7 @@ struct SunObservation {
 }
 
 impl<'a> SunTracker<'a> {
-    fn new(site: &Site, horizon: &'a Horizon, place_deg: DVec2) -> Self {
+    fn new(site: &Site, horizon: &'a Horizon, place_deg: DVec2, track: Track) -> Self {
         let (radius_deg, per_degree) = (site.sun.diameter_deg / 2.0, AZIMUTHS as i32 / 360);
         let extremes = |degree: i32| {
             let sector = (degree - SECTOR_DEG) * per_degree..=(degree + 1 + SECTOR_DEG) * per_degree;
@@ -117,8 +134,8 @@ impl<'a> SunTracker<'a> {
         let extremes_deg = (0..=360).map(extremes).collect();
         Self {
             horizon,
-            place_deg,
-            track: Track::new(place_deg),
+            axes: local_axes(place_deg),
+            track,
             tops_deg: tops_deg.collect(),
             radius_deg,
             extremes_deg,
@@ -126,7 +143,7 @@ impl<'a> SunTracker<'a> {
     }
 
     fn observe(&mut self, time: Timestamp) -> Result<SunObservation> {
-        let to_sun = refracted(local_axes(self.place_deg) * self.track.at(unix_s(time))?);
+        let to_sun = refracted(self.axes * self.track.at(unix_s(time))?);
         let ([azimuth_deg, elevation_deg], horizontal) =
             (angles_deg(to_sun), to_sun.truncate().length().max(1e-9));
         let clears = |top: &DVec2| {
@@ -148,9 +165,9 @@ impl<'a> SunTracker<'a> {
         })
     }
 
-    /// Appends the spells from `start` to `end`. It advances in safe steps, and finds each change by
+    /// Returns the spells from `start` to `end`. It advances in safe steps, and finds each change by
     /// bisection.
-    fn find_spells(&mut self, start: Timestamp, end: Timestamp, spells: &mut Vec<Spell>) -> Result<()> {
+    fn find_spells(&mut self, start: Timestamp, end: Timestamp) -> Result<Vec<Spell>> {
         let mut now = self.observe(start)?;
         let mut changes = Vec::from_iter(now.is_lit.then_some(now));
         while now.time < end {
@@ -166,7 +183,8 @@ impl<'a> SunTracker<'a> {
             now = next;
         }
         changes.extend(now.is_lit.then_some(now));
-        add_spells(&changes, spells)
+        let mut spells = Vec::new();
+        add_spells(&changes, &mut spells).map(|()| spells)
     }
 
     /// Appends the spells of the days that begin and end at `bounds`. Unlike `find_spells`, it traces rays,
@@ -174,8 +192,7 @@ impl<'a> SunTracker<'a> {
     fn trace_spells(
         &mut self,
         bounds: &[Timestamp],
-        ground: &Ground,
-        tracer: &mut MapTracer<'_>,
+        tracer: &mut PointTracer<'_>,
         spells: &mut Vec<Spell>,
     ) -> Result<()> {
         let every = |step, start: Timestamp, end| {
@@ -183,11 +200,11 @@ impl<'a> SunTracker<'a> {
                 .take_while(move |&time| time < end)
         };
         let times = bounds.array_windows().flat_map(|&[start, end]| every(TRACED_STEP, start, end));
-        let mut observations = self.observe_with_rays(times.chain(bounds.last().copied()), ground, tracer)?;
+        let mut observations = self.observe_with_rays(times.chain(bounds.last().copied()), tracer)?;
         let changing = observations.array_windows().filter(|[before, after]| before.is_lit != after.is_lit);
         let between = changing
             .flat_map(|[before, after]| every(SignedDuration::from_secs(1), before.time, after.time).skip(1));
-        observations.extend(self.observe_with_rays(Vec::from_iter(between).into_iter(), ground, tracer)?);
+        observations.extend(self.observe_with_rays(Vec::from_iter(between).into_iter(), tracer)?);
         observations.sort_by_key(|observation| observation.time);
         bounds.array_windows().try_for_each(|&[start, end]| {
             let day = &observations[observations.partition_point(|sun| sun.time < start)
@@ -205,31 +222,21 @@ impl<'a> SunTracker<'a> {
     fn observe_with_rays(
         &mut self,
         times: impl Iterator<Item = Timestamp>,
-        ground: &Ground,
-        tracer: &mut MapTracer<'_>,
+        tracer: &mut PointTracer<'_>,
     ) -> Result<Vec<SunObservation>> {
         let mut observations = times.map(|time| self.observe(time)).collect::<Result<Vec<_>>>()?;
-        let (cell, within) = (self.horizon.patch.0 + ground.offset, self.horizon.patch.1);
-        let basis = ground.grid().basis(cell.as_dvec2() + within, North::True);
+        let (ground, (cell, within)) = (tracer.ground, self.horizon.patch);
+        let basis = ground.grid().basis((cell + ground.offset).as_dvec2() + within, North::True);
         let lowest_deg = ground.lowest_horizon(self.horizon.above_m).atan().to_degrees() - self.radius_deg;
-        let ray_to = |sun: &SunObservation| {
-            let [min_slope, max_slope] = [-self.radius_deg.max(1e-4), self.radius_deg]
-                .map(|up_deg| (sun.elevation_deg + up_deg).min(89.99).to_radians().tan() as f32);
-            Bearing {
-                min_slope,
-                max_slope,
-                foliage_gap_slope: max_slope,
-                ..Bearing::above(basis * bearing(sun.azimuth_deg), 0.0)
-            }
-        };
-        let mut shaded = Vec::from_iter(
+        let shaded = Vec::from_iter(
             observations.iter_mut().filter(|sun| !sun.is_lit && sun.elevation_deg > lowest_deg),
         );
-        for batch in shaded.chunks_mut(MAX_RAYS_AT_ONCE) {
-            let horizons = tracer.skyline((cell, within), batch.iter().map(|sun| ray_to(sun)))?;
-            for (sun, [slope, _]) in batch.iter_mut().zip(horizons) {
-                sun.is_lit = slope < ray_to(sun).max_slope.into();
-            }
+        let rays = shaded
+            .iter()
+            .map(|sun| bearing_to_sun(basis, [sun.azimuth_deg, sun.elevation_deg], self.radius_deg));
+        let rays = Vec::from_iter(rays);
+        for ((sun, slope), ray) in shaded.into_iter().zip(tracer.slopes(self.horizon, &rays)?).zip(&rays) {
+            sun.is_lit = slope < ray.max_slope;
         }
         Ok(observations)
     }

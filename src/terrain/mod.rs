@@ -4,7 +4,7 @@
 //! `info` describes one. `surface` and `ray` query its ground on the CPU. `part` selects some of its samples,
 //! which an `outline` may clip, and `slab` cuts those out for a picture. A `surround` continues it past its
 //! edges, `samples` are the built-in terrains, and `relief` measures how steep one is. `fractal` lets the
-//! viewer change a generated one.
+//! viewer change a generated one, and `stations` reads named places on one.
 
 mod cache;
 #[cfg(feature = "viewer")]
@@ -17,6 +17,7 @@ mod ray;
 mod relief;
 mod samples;
 mod slab;
+mod stations;
 mod surface;
 mod surround;
 
@@ -37,6 +38,7 @@ pub use part::Part;
 pub use ray::Hit;
 pub(crate) use samples::sample_name;
 pub(crate) use slab::Slab;
+pub use stations::Stations;
 pub use surface::Surface;
 use surround::{JOINT_SHARE, Surround};
 
@@ -129,6 +131,19 @@ impl Terrain {
             Some(surround) => terrain.with_surround(&surround.terrain, surround.offset_m),
             None => Ok(terrain),
         }
+    }
+
+    /// Returns this terrain with its buildings and without its trees. It has `budget` for its own tiles.
+    pub(crate) fn without_trees(&self, budget: Budget) -> Self {
+        let objects =
+            self.objects.as_ref().filter(|all| all.has_buildings()).map(|all| Arc::new(all.without_trees()));
+        let mut pyramid = Arc::new(self.pager.ground().with_own_cache());
+        if let Some(objects) = &objects {
+            pyramid = Arc::new(with_objects(pyramid, objects.clone(), I64Vec2::ZERO));
+        }
+        let pager = Arc::new(Pager::new(pyramid));
+        pager.set_budget(budget);
+        Self { pager, objects, surround: None, ..self.clone() }
     }
 
     /// Returns the assumptions that were made, a line each, for showing to the user. More are added at the

@@ -19,6 +19,7 @@ pub(super) enum FileUse {
     Drawing,
     Clip,
     Font,
+    Weather,
 }
 
 pub(super) struct FileDialog {
@@ -38,6 +39,7 @@ impl FileDialog {
             FileUse::Drawing => "Open tracks or points to draw",
             FileUse::Clip => "Open an outline to cut out",
             FileUse::Font => "Open a font",
+            FileUse::Weather => "Open a weather file",
         };
         let (opened, chosen) = (Instant::now(), rfd::AsyncFileDialog::new().set_title(title).pick_files());
         let wait = move || -> Result<_> {

@@ -104,9 +104,9 @@ impl Gui {
         actions.retain(|&action| !self.apply(action, &context, &mut draw, viewport, cursor));
         self.state.update(0.0);
 
-        if let AppState { loaded: Some(loaded), scene, debug_view, .. } = &self.state {
+        if let AppState { loaded: Some(loaded), scene, debug_view, data_map, .. } = &self.state {
             let is_timed = self.fly_through.is_some() && status.is_current;
-            draw.live.show(&loaded.terrain, scene, *debug_view, is_timed);
+            draw.live.show(&loaded.terrain, &data_map.applied_to(scene), *debug_view, is_timed);
         }
         self.show_hud(ui, &mut draw, viewport, cursor);
         self.was_animating = self.controller.is_moving() || self.state.is_playing;
@@ -242,6 +242,9 @@ impl Gui {
                     });
                 });
             });
+        if let Some(map) = &self.state.data_map.shown {
+            hud::legend(ui.ctx(), picture, &map.scale);
+        }
         hud::notifications(ui.ctx(), picture, &mut self.state);
         if self.shows_help {
             hud::help(ui.ctx(), picture);

@@ -1,4 +1,5 @@
-//! The heads-up display: the readout of the point under the cursor, the compass, the help, and notifications.
+//! The heads-up display: the readout of the point under the cursor, the compass, a map's legend, the help,
+//! and notifications.
 
 use egui::{
     Align2, Area, Color32, Context, FontId, Frame, Grid, Id, Painter, ProgressBar, Rect, Shape, Stroke, Vec2,
@@ -13,6 +14,7 @@ use super::state::{AppState, Message};
 use crate::Position;
 use crate::geo::cell_size_m;
 use crate::render::live::PickHit;
+use crate::sunlight::ColorScale;
 
 /// Describes the ground under the cursor: its position, height, slope and sun visibility.
 pub(super) fn readout(loaded: &mut LoadedTerrain, hit: PickHit) -> String {
@@ -54,6 +56,34 @@ pub(super) fn compass(painter: &Painter, picture: Rect, bearing_deg: f64) {
 fn popup(context: &Context, name: &str, picture: Rect, corner: Align2, body: impl FnOnce(&mut egui::Ui)) {
     let area = Area::new(Id::unique(name)).pivot(corner).fixed_pos(corner.pos_in_rect(&picture.shrink(12.0)));
     area.fade_in(false).show(context, |ui| Frame::popup(ui.style()).inner_margin(12.0).show(ui, body));
+}
+
+pub(super) fn legend(context: &Context, picture: Rect, scale: &ColorScale) {
+    const BANDS: usize = 96;
+    popup(context, "legend", picture, Align2::LEFT_TOP, |ui| {
+        ui.set_width(320.0);
+        ui.strong(scale.title);
+        ui.weak(&scale.caption);
+        let (_, space) = ui.allocate_space(vec2(320.0, 32.0));
+        let bar = space.shrink2(vec2(14.0, 0.0)).with_max_y(space.min.y + 14.0);
+        for band in 0..BANDS {
+            let (share, width) = (band as f32 / BANDS as f32, bar.width() / BANDS as f32);
+            let [red, green, blue] = scale.color_at(share.into());
+            let rect =
+                Rect::from_min_size(bar.lerp_inside(vec2(share, 0.0)), vec2(width + 1.0, bar.height()));
+            ui.painter().rect_filled(rect, 0.0, Color32::from_rgb(red, green, blue));
+        }
+        for (n, label) in scale.labels.iter().enumerate() {
+            let at = bar.lerp_inside(vec2(n as f32 / (scale.labels.len() - 1) as f32, 1.2));
+            ui.painter().text(
+                at,
+                Align2::CENTER_TOP,
+                label,
+                FontId::proportional(12.0),
+                ui.visuals().text_color(),
+            );
+        }
+    });
 }
 
 pub(super) fn help(context: &Context, picture: Rect) {

@@ -11,6 +11,7 @@
 //! - `shortcuts` turns keys into actions. The `controller`, or a scripted `fly_through`, moves the `camera`.
 //! - `state` holds the user's settings, including the `clock` that drives the sun. `loading`, `saving`
 //!   and `film` read and write files, mostly as `background` jobs, and `dialog` lets the user choose them.
+//! - `data_map` colours the ground by sun hours, energy or a viewshed.
 
 mod app;
 mod background;
@@ -18,6 +19,7 @@ mod camera;
 mod clock;
 mod compositor;
 mod controller;
+mod data_map;
 mod dialog;
 mod film;
 mod fly_through;

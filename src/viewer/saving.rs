@@ -64,7 +64,7 @@ impl AppState {
     /// Renders and saves a picture in the background. It leaves the window's own device free.
     pub fn save(&mut self, adapter: String) {
         let [width, height] = self.picture_size;
-        self.save_picture(Scene { width, height, ..self.scene.clone() }, adapter);
+        self.save_picture(Scene { width, height, ..self.data_map.applied_to(&self.scene) }, adapter);
     }
 
     /// Saves all that is around the eye, as wide as a picture and half as high.

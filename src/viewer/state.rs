@@ -6,6 +6,7 @@ use std::time::SystemTime;
 use super::Viewer;
 use super::background::BackgroundJob;
 use super::clock::Clock;
+use super::data_map::DataMap;
 use super::dialog::{FileDialog, FileUse};
 use super::film::FilmSettings;
 use super::loading::{
@@ -67,6 +68,7 @@ pub(super) struct AppState {
     pub picture_path: String,
     pub picture_size: [u32; 2],
     pub film: FilmSettings,
+    pub data_map: DataMap,
     /// If this is set, an exported mesh is a square of this side in the middle of the view.
     pub mesh_side_m: Option<f64>,
     /// Whether blocks are exported as the pieces of the built-in kit.
@@ -108,6 +110,7 @@ impl AppState {
             addition_jobs: Vec::new(),
             save_jobs: Vec::new(),
             film: FilmSettings::default(),
+            data_map: DataMap::default(),
             message: None,
             picture_path: "ridgelight.png".to_owned(),
             picture_size: [1920, 1080],
@@ -163,6 +166,7 @@ impl AppState {
             (FileUse::Font, [path]) => {
                 self.add(path.clone(), |path| Font::open(path).map(SceneAddition::Font))
             }
+            (FileUse::Weather, [path]) => self.data_map.weather = Some(path.clone()),
             _ => self.message = Some(Message::Error("Choose one file.".to_owned())),
         }
     }
@@ -200,6 +204,7 @@ impl AppState {
             return;
         };
         loaded.replace(settings, built);
+        self.data_map.clear();
     }
 
     /// Gives a walker a natural field of view, until the camera flies again.
@@ -226,6 +231,7 @@ impl AppState {
             .chain(self.rebuild.iter().map(|(_, job)| (&job.label, job.progress())))
             .chain(overlay_jobs.map(|job| (&job.label, job.progress())))
             .chain(self.addition_jobs.iter().map(|job| (&job.label, job.progress())))
+            .chain(self.data_map.job.iter().map(|job| (&job.label, job.progress())))
             .chain(self.save_jobs.iter().map(|job| (&job.label, job.progress())))
     }
 
@@ -250,6 +256,12 @@ impl AppState {
                 self.message =
                     (!notices.is_empty()).then(|| Message::Info(notices.join("\n"))).or(self.message.take());
             }
+        }
+        if let Some(job) = self.data_map.job.take_if(|job| job.is_finished())
+            && let Some((map, notices)) = self.report(job.join())
+        {
+            self.data_map.shown = Some(map);
+            self.message = (!notices.is_empty()).then(|| Message::Info(notices.join("\n")));
         }
         if let Some(job) = self.land_cover_job.take_if(|job| job.is_finished()) {
             self.scene.land_cover = self.join_overlay(job).or(self.scene.land_cover.take());
@@ -288,6 +300,7 @@ impl AppState {
             (self.scene, self.offset_minutes) = (without_terrain_settings(&self.scene), None);
             (self.imagery_job, self.land_cover_job, self.addition_jobs) = (None, None, Vec::new());
             self.scene.sun.location_deg = None;
+            self.data_map.clear();
         }
         let solar_offset =
             |longitude: f64| 60 * (((longitude + 180.0).rem_euclid(360.0) - 180.0) / 15.0).round() as i32;

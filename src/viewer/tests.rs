@@ -7,6 +7,7 @@ use super::Viewer;
 use super::camera::FreeCamera;
 use super::clock::{Clock, parse_minutes};
 use super::controller::{CameraController, UserInput};
+use super::data_map::MapKind;
 use super::dialog::FileUse;
 use super::film::FilmMotion;
 use super::loading::OverlayFile;
@@ -271,6 +272,23 @@ fn state_in(folder: &tempfile::TempDir) -> AppState {
         AppState::new(Viewer { cache: Cache::new(folder.path().join("cache")), ..Viewer::default() });
     finish_jobs(&mut state);
     state
+}
+
+#[test]
+fn each_data_map_colours_the_ground_until_it_is_removed() {
+    let folder = tempfile::tempdir().unwrap();
+    let mut state = state_in(&folder);
+    for (kind, title) in
+        [(MapKind::SunHours, "Hours"), (MapKind::Energy, "Solar energy"), (MapKind::Viewshed, "Seen")]
+    {
+        state.data_map.kind = kind;
+        state.data_map.start(state.loaded.as_ref().unwrap(), state.clock, &state.scene);
+        finish_jobs(&mut state);
+        assert!(state.data_map.shown.as_ref().unwrap().scale.title.starts_with(title));
+        assert!(state.data_map.applied_to(&state.scene).imagery.is_some() && state.scene.imagery.is_none());
+    }
+    state.data_map.clear();
+    assert!(state.data_map.applied_to(&state.scene).imagery.is_none());
 }
 
 #[test]

@@ -6,7 +6,10 @@ use std::path::Path;
 use png::{BitDepth, ColorType};
 use proptest::prelude::*;
 use proptest::sample::Index;
-use ridgelight::{Legend, Outline, Overlay, Position, Ramp, Scenery};
+use ridgelight::{
+    Irradiation, Legend, Measure, Outline, Overlay, Part, Position, Ramp, Scenery, Span, Weather,
+    WeatherImport,
+};
 use serde_json::json;
 use tiff::encoder::colortype::{Gray8, Gray32Float, RGB8};
 
@@ -15,6 +18,7 @@ use crate::support::folder::{Folder, exr_of, hgt_of, png_of, zip_of};
 use crate::support::looks::{image_of, map_scene};
 use crate::support::program::{ridgelight, run};
 use crate::support::scenery::{collection, incline, rectangle};
+use crate::support::sunlight::{site, time};
 use crate::support::{seeded, try_render};
 
 const GRID: &str = "ncols 3\nnrows 2\nxllcorner 500000\nyllcorner 5000000\ncellsize 10\nNODATA_value -9999\n1 2.5 3\n4 5 -9999\n";
@@ -181,6 +185,26 @@ fn damaged_ramps_and_legends_never_panic() {
     ];
     assert_survives(2000, &specimens, |path| {
         if path.ends_with("legend.csv") { told(Legend::open(path)) } else { told(Ramp::open(path)) }
+    });
+}
+
+#[test]
+fn damaged_weather_never_panics() {
+    let epw_row = |hour: u8| format!("1999,6,21,{hour},60,?,0,0,0,0,0,0,0,500,400,200\n");
+    let epw =
+        "LOCATION,A,-,B,C,1,46,8,1,400\nDATA PERIODS,1,1,Data\n".to_owned() + &epw_row(12) + &epw_row(13);
+    let specimens = [
+        ("a.epw", epw.into()),
+        ("a.csv", "Latitude: 46\ntime;ghi (Wh/m2)\n21.6.2026 11:00Z;500,5\n21.6.2026 12:00Z;NA\n21.6.2026 13:00Z;9\n".into()),
+        ("b.csv", "Time Zone\n1\nYear,Month,Day,Hour,DNI,DHI\n2026,6,21,12,7,8\n2026,6,21,13,7,8\n".into()),
+    ];
+    let plain = site(&incline(2, 10.0, 0.0));
+    let noon = ["2026-06-21T11:00Z", "2026-06-21T12:00Z"].map(time);
+    assert_survives(2000, &specimens, |path| {
+        let mut irradiation = Irradiation::new(Span::new(noon[0], noon[1]));
+        irradiation.weather =
+            Some(Weather::open(path, &WeatherImport::default()).map_err(|error| error.to_string())?);
+        told(plain.map(&Measure::Irradiation(irradiation), &Part::default()))
     });
 }
 

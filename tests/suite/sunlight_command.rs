@@ -4,26 +4,9 @@ use std::fs;
 use std::io::{BufRead, BufReader};
 use std::process::Stdio;
 
-use tiff::encoder::colortype::Gray32Float;
-
-use crate::support::fixture::{Fixture, GEOGRAPHIC_CRS, MODEL};
 use crate::support::folder::{Folder, height};
-use crate::support::program::{Run, ridgelight, run};
-
-/// A folder with `zurich.tif`: a plain of 41 x 41 samples, with a wall of 500 m along its northern edge.
-fn folder() -> Folder {
-    let (folder, heights) = (Folder::new(), (0..41 * 41).map(|n| if n < 41 { 500.0 } else { 0.0 }));
-    Fixture::square(41, 1e-3, (8.54, 47.37), &[(MODEL, 2), (GEOGRAPHIC_CRS, 4326)])
-        .write::<Gray32Float>(&folder.join("zurich.tif"), &heights.collect::<Vec<_>>());
-    folder
-}
-
-#[track_caller]
-fn succeed(folder: &Folder, arguments: &str) -> Run {
-    let run = run(&mut ridgelight(&folder.join("."), arguments));
-    assert_eq!(run.status, Some(0), "{arguments}: {}", run.errors);
-    run
-}
+use crate::support::program::{ridgelight, run, succeed};
+use crate::support::sunlight::zurich;
 
 fn names(folder: &Folder) -> Vec<String> {
     let entries = fs::read_dir(folder.join("."))
@@ -34,7 +17,7 @@ fn names(folder: &Folder) -> Vec<String> {
 
 #[test]
 fn sunrise_is_at_the_same_moment_however_the_day_is_given() {
-    let folder = folder();
+    let folder = zurich();
     for (span, start, end) in [
         ("--from 2026-12-21 --timezone Europe/Zurich", "2026-12-21T08:10", "+01:00"),
         ("--from 2026/3/30 --to 2026.03.30 --timezone europe/zurich", "2026-03-30T07:09", "+02:00"),
@@ -54,7 +37,7 @@ fn sunrise_is_at_the_same_moment_however_the_day_is_given() {
 
 #[test]
 fn a_horizon_is_a_table_a_pvgis_file_or_a_chart() {
-    let (folder, command) = (folder(), "horizon zurich.tif --at 8.54,47.37 --azimuths 4");
+    let (folder, command) = (zurich(), "horizon zurich.tif --at 8.54,47.37 --azimuths 4");
     let run = succeed(&folder, &format!("{command} --chart sky.png"));
     assert_eq!(
         run.printed,
@@ -74,7 +57,7 @@ fn a_horizon_is_a_table_a_pvgis_file_or_a_chart() {
 
 #[test]
 fn a_map_is_a_geotiff_or_a_texture_with_a_chart() {
-    let folder = folder();
+    let folder = zurich();
     let run = succeed(&folder, "shadow zurich.tif --time 2026-06-21T13:28+02:00 -o noon.tif");
     assert!(run.errors.contains("azimuth 180.") && run.errors.contains("elevation 66.0"), "{}", run.errors);
     succeed(&folder, "shadow zurich.tif --sun 0,12.663 -o lit.PNG --chart chart.png --window 20,10,1,21");
@@ -105,7 +88,7 @@ fn a_map_is_a_geotiff_or_a_texture_with_a_chart() {
 
 #[test]
 fn a_mistake_is_one_line_and_writes_nothing() {
-    let folder = folder();
+    let folder = zurich();
     for (arguments, status, cause) in [
         ("sun-hours zurich.tif -o o.tif --from 2026-12-21 --to 2026-12-20", 2, "runs backward"),
         ("sun-hours zurich.tif -o o.tif --from 2026-12-21T08:00 --to 2026-12-22", 2, "no offset"),

@@ -121,6 +121,16 @@ impl Settings {
         self.objects_crs.iter().try_fold(Drawing::open(path)?, |drawing, crs| drawing.with_crs(crs))
     }
 
+    /// Sets the key `timezone`, unless that or the offset of a time gives a zone already. Returns whether it
+    /// did.
+    pub fn set_default_timezone(&mut self, zone: &str) -> Result<bool> {
+        let is_unstated = self.stated_zone_name()?.is_none();
+        if is_unstated {
+            self.set("timezone", zone)?;
+        }
+        Ok(is_unstated)
+    }
+
     /// The zone that `timezone` or the offset of a time gives.
     fn stated_zone_name(&self) -> Result<Option<String>> {
         let of_span = self.zoned_span(0.0)?.filter(|span| !span.is_solar_time).map(|span| span.zone_name);

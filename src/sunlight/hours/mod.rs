@@ -2,9 +2,10 @@
 //!
 //! Each sample's horizon is swept once, in the azimuths that the sun passes through. Each step then compares
 //! the sun with the horizon interpolated between the two nearest azimuths. `azimuths` chooses the azimuths to
-//! sweep, and `sums` accumulates the light.
+//! sweep, `groups` makes the comparison, and `sums` accumulates the light.
 
 mod azimuths;
+mod groups;
 mod sums;
 
 use glam::{DMat2, DMat3, DVec2, DVec3, I64Vec2, Vec3Swizzles};
@@ -16,17 +17,19 @@ use super::schedule::{Period, unix_s};
 use super::sweep::Sweep;
 use crate::geo::{Grid, Track, cell_size_m, corners_of, local_axes, refracted};
 use crate::monitor::{Progress, checkpoint};
-use crate::source::Rect;
+use crate::source::{Field, Rect};
 use crate::{North, Result, Site};
 use azimuths::AzimuthSet;
 pub(super) use azimuths::MAX_DIRECTIONS;
-pub(super) use sums::SunTotals;
-use sums::{LightSums, STEP_WEIGHT, SunDisc};
+pub(super) use groups::{GROUP_LEN, Lanes, groups_of, lane_indices, share_above};
+use groups::{SquareHorizons, SunDisc};
+use sums::{LightSums, STEP_WEIGHT};
 
 /// A horizon is stored as the sine of its elevation times this, in an `i16`.
 const SINE_SCALE: f32 = 32767.0;
 /// The most that atmospheric refraction raises the sun.
 const MAX_REFRACTION_RAD: f64 = 0.011;
+pub(super) const MAX_SQUARE_SIDE: usize = 32;
 
 /// The sun's position at each step of one period.
 pub(super) struct SunPath {
@@ -60,16 +63,30 @@ impl SunPath {
         self.positions.len()
     }
 
+    /// Returns each direction to the sun in earth-fixed axes.
+    pub fn earth_fixed(&self) -> impl Iterator<Item = DVec3> {
+        self.positions.iter().map(|position| position.to_sun)
+    }
+
     /// Returns each direction to the sun in the local axes of a place, without refraction.
     pub fn suns(&self, place_deg: DVec2) -> impl Iterator<Item = DVec3> {
         let axes = local_axes(place_deg);
-        self.positions.iter().map(move |position| axes * position.to_sun)
+        self.earth_fixed().map(move |to_sun| axes * to_sun)
     }
 
     /// Returns the sine of the sun's greatest apparent elevation at a place.
     pub fn max_elevation_sine(&self, place_deg: DVec2) -> f64 {
         self.suns(place_deg).max_by(|a, b| a.z.total_cmp(&b.z)).map_or(-1.0, |to_sun| refracted(to_sun).z)
     }
+}
+
+/// Splits `samples` into squares that share one direction to the sun. Returns each square's part of
+/// `samples`, and the whole square. That is 1 km wide on 30 m cells, and 8 km wide on 1 km cells.
+pub(super) fn sun_squares(samples: Rect, cell_m: f64) -> impl Iterator<Item = [Rect; 2]> {
+    let side = 1 << ((64e3 / cell_m).sqrt() as usize).clamp(1, MAX_SQUARE_SIDE).ilog2();
+    samples
+        .cut_from(I64Vec2::ZERO, side)
+        .map(move |square| [square, Rect::square(square.first & !(side as i64 - 1), side)])
 }
 
 /// The horizons of a rectangle of samples within one block.
@@ -147,7 +164,7 @@ impl<'a> HorizonMap<'a> {
         let azimuths = block_axes.azimuths(sweep.block, sun_paths);
         let sines_of = |_, slopes: Vec<f32>| {
             let sine =
-                |slope: &f32| sums::round_to_int(SINE_SCALE * slope / (1.0 + slope * slope).sqrt()) as i16;
+                |slope: &f32| groups::round_to_int(SINE_SCALE * slope / (1.0 + slope * slope).sqrt()) as i16;
             slopes.iter().map(sine).collect()
         };
         let directions =
@@ -160,40 +177,67 @@ impl<'a> HorizonMap<'a> {
         Ok(Self { samples, block_axes, azimuths, sines })
     }
 
-    /// Splits `samples` into squares that share one direction to the sun, and returns each with its centre. A
-    /// square is 1 km wide on 30 m cells, and 8 km wide on 1 km cells.
-    pub fn squares(&self, samples: Rect) -> impl Iterator<Item = (Rect, DVec2)> + use<> {
-        let cell_m = cell_size_m(self.block_axes.to_metres.inverse()).max_element();
-        let side = 1 << ((64e3 / cell_m).sqrt() as usize).clamp(1, 32).ilog2();
-        let centre = move |square: Rect| Rect::square(square.first & !(side as i64 - 1), side).centre();
-        samples.cut_from(I64Vec2::ZERO, side).map(move |square| (square, centre(square)))
+    /// Returns the `sun_squares` of some of this map's samples.
+    pub fn squares(&self, samples: Rect) -> impl Iterator<Item = [Rect; 2]> + use<> {
+        sun_squares(samples, cell_size_m(self.block_axes.to_metres.inverse()).max_element())
     }
 
-    /// Returns the totals for one of `squares`, for each of `sun_paths`.
-    pub fn sun_totals(
+    pub fn of_square(&self, square: Rect) -> SquareHorizons {
+        SquareHorizons::new(square, self.samples, &self.sines)
+    }
+
+    pub fn suns_over(&self, whole_square: Rect) -> SquareSuns<'_> {
+        let (axes, rebase) =
+            self.block_axes.axes_at(whole_square.centre().min(self.block_axes.grid.area().1));
+        SquareSuns { map: self, axes, rebase }
+    }
+
+    /// Returns the bands of one of `squares`, for each of `sun_paths` in turn: its hours of sun, and then any
+    /// times of first and last light.
+    pub fn sun_hours(
         &self,
-        (square, centre): (Rect, DVec2),
+        [square, whole]: [Rect; 2],
         sun_paths: &[SunPath],
         has_times: bool,
-    ) -> Vec<SunTotals> {
-        let (axes, rebase) = self.block_axes.axes_at(centre.min(self.block_axes.grid.area().1));
-        let mut sums = LightSums::new(square, self.samples, &self.sines, has_times);
-        let totals_of = |path: &SunPath| {
-            for position in path
-                .positions
-                .iter()
-                .filter(|position| axes.row(2).dot(position.to_sun) > self.block_axes.min_sun_sine)
-            {
-                let apparent = refracted(axes * position.to_sun);
-                let to_sun = (rebase * apparent.xy()).extend(apparent.z).normalize();
-                let Some(bracket) = self.azimuths.bracket(to_sun) else { break };
-                let radius = (self.block_axes.radius_rad * to_sun.xy().length()) as f32 * SINE_SCALE;
-                let disc =
-                    SunDisc { bracket, centre: to_sun.z as f32 * SINE_SCALE, radius: radius.max(0.01) };
-                sums.add(disc, position.weight, position.clock);
+    ) -> Vec<Field> {
+        let (suns, mut sums) =
+            (self.suns_over(whole), LightSums::new(square, self.of_square(square), has_times));
+        let bands_of = |path: &SunPath| {
+            for position in &path.positions {
+                if let Some((_, disc)) = suns.risen(position.to_sun) {
+                    sums.add(disc, position.weight, position.clock);
+                }
             }
-            sums.take_totals(path.step_hours)
+            hour_bands(square, sums.take_totals(path.step_hours), has_times)
         };
-        sun_paths.iter().map(totals_of).collect()
+        sun_paths.iter().flat_map(bands_of).collect()
+    }
+}
+
+/// Splits each sample's hours of sun, and its times of first and last light, into bands.
+pub(super) fn hour_bands(rect: Rect, totals: Vec<[f32; 3]>, has_times: bool) -> impl Iterator<Item = Field> {
+    (0..if has_times { 3 } else { 1 })
+        .map(move |kind| Field { rect, values: totals.iter().map(|total| total[kind]).collect() })
+}
+
+/// Finds the sun as the samples of one square see it.
+pub(super) struct SquareSuns<'a> {
+    map: &'a HorizonMap<'a>,
+    /// As `BlockAxes::axes_at` gives them.
+    axes: DMat3,
+    rebase: DMat2,
+}
+
+impl SquareSuns<'_> {
+    /// Returns the apparent direction of a sun as east, north and up, and its disc among the swept horizons.
+    /// It is `None` if no sample can see that sun.
+    #[inline]
+    pub fn risen(&self, earth_fixed: DVec3) -> Option<(DVec3, SunDisc)> {
+        let BlockAxes { radius_rad, min_sun_sine, .. } = self.map.block_axes;
+        let apparent = refracted(Some(self.axes * earth_fixed).filter(|to_sun| to_sun.z > min_sun_sine)?);
+        let to_sun = (self.rebase * apparent.xy()).extend(apparent.z).normalize();
+        let (bracket, radius) =
+            (self.map.azimuths.bracket(to_sun)?, (radius_rad * to_sun.xy().length()) as f32 * SINE_SCALE);
+        Some((apparent, SunDisc { bracket, centre: to_sun.z as f32 * SINE_SCALE, radius: radius.max(0.01) }))
     }
 }

@@ -4,6 +4,7 @@ mod annotations;
 mod appearance;
 mod camera;
 mod cut_out;
+mod data_map;
 mod debug;
 mod dial;
 mod light;
@@ -25,6 +26,7 @@ pub(super) struct SidePanel {
     terrain_path: String,
     position: String,
     clip_path: String,
+    weather_path: String,
     surface: SurfaceSection,
     annotations: AnnotationSection,
 }
@@ -50,6 +52,9 @@ impl SidePanel {
         section(ui, "Look", true, &mut |ui| appearance::show(ui, &mut state.scene));
         section(ui, "Snow, water and overlays", false, &mut |ui| self.surface.show(ui, state));
         section(ui, "Tracks, labels and titles", false, &mut |ui| self.annotations.show(ui, state));
+        section(ui, "Sun hours, energy and viewshed", false, &mut |ui| {
+            data_map::show(ui, state, &mut self.weather_path)
+        });
         section(ui, "Cut-out", false, &mut |ui| cut_out::show(ui, state, &mut self.clip_path));
         section(ui, "Camera", true, &mut |ui| camera::show(ui, state, &mut self.position, actions));
         section(ui, "Terrain", true, &mut |ui| terrain::show(ui, state, &mut self.terrain_path));

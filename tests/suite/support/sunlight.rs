@@ -2,7 +2,11 @@
 
 use std::time::SystemTime;
 
-use ridgelight::{Hours, Measure, Method, Part, Site, Span, Sun, Terrain};
+use ridgelight::{Hours, Irradiance, Irradiation, Measure, Method, Part, Position, Site, Span, Sun, Terrain};
+use tiff::encoder::colortype::Gray32Float;
+
+use super::fixture::{Fixture, GEOGRAPHIC_CRS, MODEL};
+use super::folder::Folder;
 
 pub const ALPS: [f64; 2] = [8.0, 46.0];
 
@@ -68,4 +72,24 @@ pub fn gaps(a: &[f32], b: &[f32]) -> (f64, f64) {
     let gaps: Vec<_> =
         a.iter().zip(b).map(|(a, b)| f64::from(a - b).abs()).filter(|gap| !gap.is_nan()).collect();
     (super::mean(gaps.iter().copied()), gaps.into_iter().fold(0.0, f64::max))
+}
+
+/// A folder with `zurich.tif`: a plain of 41 x 41 samples, with a wall of 500 m along its northern edge.
+pub fn zurich() -> Folder {
+    let (folder, heights) = (Folder::new(), (0..41 * 41).map(|n| if n < 41 { 500.0 } else { 0.0 }));
+    Fixture::square(41, 1e-3, (8.54, 47.37), &[(MODEL, 2), (GEOGRAPHIC_CRS, 4326)])
+        .write::<Gray32Float>(&folder.join("zurich.tif"), &heights.collect::<Vec<_>>());
+    folder
+}
+
+pub fn series(site: &Site, [x, y]: [f64; 2], irradiation: &Irradiation) -> Vec<Irradiance> {
+    site.irradiance(&[Position::Xy(x, y)], irradiation).unwrap().points.remove(0)
+}
+
+/// The beam, diffuse and reflected kWh/m² of a series.
+pub fn energy_of(series: &[Irradiance]) -> [f32; 3] {
+    let to_kwh = |one: &Irradiance| one.end.duration_since(one.start).unwrap().as_secs_f64() / 3.6e6;
+    let part =
+        |one: &Irradiance, n: usize| to_kwh(one) * [one.beam_w_m2, one.diffuse_w_m2, one.reflected_w_m2][n];
+    [0, 1, 2].map(|n| series.iter().map(|one| part(one, n)).sum::<f64>() as f32)
 }
