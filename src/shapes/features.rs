@@ -66,6 +66,14 @@ impl<T: Send> FeatureCollection<T> {
 }
 
 impl<T> FeatureCollection<T> {
+    /// Fails unless some feature has a polygon.
+    pub fn with_polygons(self) -> Result<Self> {
+        if self.all.iter().all(|feature| feature.polygons.is_empty()) {
+            return Err(Error::read(&self.path, "it has no polygon, and points and lines enclose nothing"));
+        }
+        Ok(self)
+    }
+
     /// Returns the projection of these features onto `grid`. `crs` applies if the file names none.
     pub fn placer<'a>(&self, grid: &'a Grid, crs: Option<&Crs>) -> Placer<'a> {
         Placer::new(grid, self.crs.as_ref().or(crs), self.all.iter().flat_map(Feature::vertices))

@@ -93,10 +93,6 @@ impl Site {
         }
     }
 
-    fn has_trees(&self) -> bool {
-        self.terrain.objects.as_ref().is_some_and(|objects| objects.has_trees())
-    }
-
     /// Whether each step of a sum gets its own rays.
     fn traces_each_step(&self, method: Method, periods: &[Period]) -> Result<bool> {
         let steps: usize = periods.iter().map(|period| period.steps.len()).sum();
@@ -179,7 +175,7 @@ impl Site {
         let night = "the sun stays below the horizon, so all is dark but what stands high enough to see it";
         let (mut notices, mut is_traced) =
             (Vec::from_iter(is_night.then_some(night)), self.traces_each_step(hours.method, &periods)?);
-        if self.has_trees() && !is_traced {
+        if self.terrain.has_trees() && !is_traced {
             notices.push(
                 "trees are traced by rays, so a map without them compares best if it has --method rays",
             );
@@ -224,7 +220,7 @@ impl Site {
         };
         let mut contents =
             self.contents_over((&settings.span, &schedule, &timeline.periods), quantities, name_of);
-        let is_traced = traces_each_step || self.has_trees();
+        let is_traced = traces_each_step || self.terrain.has_trees();
         contents.parameters.extend(settings.parameters().into_iter().chain([method_parameter(is_traced)]));
         let sky = if settings.weather.is_some() { "with measured weather" } else { "under a clear sky" };
         let caption = format!("{}, {sky}, {}", schedule.caption(), settings.orientation.describe());

@@ -59,13 +59,7 @@ impl Zones {
     pub fn open(path: impl AsRef<Path>) -> Result<Self> {
         let features =
             FeatureCollection::read(path.as_ref(), |tags| Ok(tags.text(NAME_KEYS).map(str::to_owned)))?;
-        if features.all.iter().all(|feature| feature.polygons.is_empty()) {
-            return Err(Error::read(
-                &features.path,
-                "it has no polygon, and points and lines enclose nothing",
-            ));
-        }
-        Ok(Self { features: Arc::new(features), max_slope_deg: 90.0 })
+        Ok(Self { features: Arc::new(features.with_polygons()?), max_slope_deg: 90.0 })
     }
 
     /// Places the zones on the terrain's own grid. It fails if none has a part within `samples`.

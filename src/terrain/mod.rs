@@ -133,6 +133,10 @@ impl Terrain {
         }
     }
 
+    pub(crate) fn has_trees(&self) -> bool {
+        self.objects.as_ref().is_some_and(|objects| objects.has_trees())
+    }
+
     /// Returns this terrain with its buildings and without its trees. It has `budget` for its own tiles.
     pub(crate) fn without_trees(&self, budget: Budget) -> Self {
         let objects =

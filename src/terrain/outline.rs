@@ -19,13 +19,7 @@ impl Outline {
     /// a CRS. Without one, coordinates are taken as the terrain's X and Y if they cannot be degrees, or if
     /// the terrain has no CRS.
     pub fn open(path: impl AsRef<Path>) -> Result<Self> {
-        let features = FeatureCollection::read(path.as_ref(), |_| Ok(()))?;
-        if features.all.iter().all(|feature| feature.polygons.is_empty()) {
-            return Err(Error::read(
-                &features.path,
-                "it has no polygon, and points and lines enclose nothing",
-            ));
-        }
+        let features = FeatureCollection::read(path.as_ref(), |_| Ok(()))?.with_polygons()?;
         Ok(Self(Arc::new(features)))
     }
 

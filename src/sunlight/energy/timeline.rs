@@ -69,7 +69,7 @@ impl SkyTimeline {
         let mut checks = WeatherChecks::new(place_deg, &intervals);
         complete_all(&mut intervals, place_deg)?;
 
-        let has_trees = site.terrain.objects.as_ref().is_some_and(|objects| objects.has_trees());
+        let has_trees = site.terrain.has_trees();
         let mut light_of = |step: &Step, to_sun| {
             let (date, sine) = (schedule.zone.to_datetime(step.middle()).date(), refracted(to_sun).z);
             let (month, to_kwh) = (date.month() as usize - 1, step.hours() / 1000.0);

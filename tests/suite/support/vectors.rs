@@ -7,15 +7,13 @@ use ridgelight::{Drawing, Picture};
 use serde_json::{Value, json};
 
 use super::folder::Folder;
+use super::scenery::collection;
+pub use super::scenery::feature;
 
 pub const MAGENTA: [u8; 3] = [255, 0, 255];
 
-pub fn feature(kind: &str, coordinates: Value, properties: Value) -> Value {
-    json!({ "type": "Feature", "properties": properties, "geometry": { "type": kind, "coordinates": coordinates } })
-}
-
 pub fn save_features(folder: &Folder, name: &str, features: &[Value]) -> PathBuf {
-    folder.write(name, json!({ "type": "FeatureCollection", "features": features }).to_string()).join(name)
+    folder.write(name, collection(features.iter().cloned())).join(name)
 }
 
 pub fn drawing_of(features: &[Value]) -> Drawing {
