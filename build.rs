@@ -6,8 +6,8 @@ use std::{fs, io};
 
 /// The paths that are hashed. The lock file stands in for the crates that decode files, and may be absent in
 /// a build from the registry.
-const IMPORTER_PATHS: [&str; 6] =
-    ["src/units.rs", "src/text", "src/geo", "src/source", "src/pyramid", "Cargo.lock"];
+const IMPORTER_PATHS: [&str; 7] =
+    ["src/units.rs", "src/text", "src/geo", "src/storage", "src/source", "src/pyramid", "Cargo.lock"];
 
 fn main() -> io::Result<()> {
     let mut hasher = DefaultHasher::new();

@@ -61,11 +61,6 @@ impl Draft {
         folder_of(&self.real)
     }
 
-    /// Returns the path for a folder that `remove_abandoned` removes along with this draft.
-    pub(crate) fn companion(&self) -> PathBuf {
-        companion_of(self.file.path())
-    }
-
     /// Fills the draft by calling `write`, and flushes it.
     pub(crate) fn written(self, write: impl FnOnce(&mut BufWriter<&File>) -> io::Result<()>) -> Result<Self> {
         let mut writer = BufWriter::new(self.file());
@@ -86,9 +81,38 @@ impl Draft {
         })
     }
 
-    /// Renames the draft to `path`, which must be in the draft's folder. Fails if a file is already there.
+    /// Renames the draft to `path`, which must be in the draft's folder.
+    pub(crate) fn publish_as(self, path: &Path) -> Result<()> {
+        Self::publish([Self { real: path.to_owned(), ..self }])
+    }
+
+    /// Like `publish_as`, but fails if a file is already there.
     pub(crate) fn publish_as_new(self, path: &Path) -> Result<()> {
         self.file.persist_noclobber(path).map(unlock).map_err(|failure| Error::write(path, failure.error))
+    }
+}
+
+/// A hidden folder that is removed when it is dropped, or else by `remove_abandoned`.
+#[derive(Debug)]
+pub(crate) struct DraftFolder {
+    pub path: PathBuf,
+    /// Its lock tells other runs that the folder is in use.
+    _lock: Draft,
+}
+
+impl DraftFolder {
+    /// Creates the folder beside `destination`, which errors name.
+    pub fn new(destination: &Path) -> Result<Self> {
+        let lock = Draft::new(destination)?;
+        let path = companion_of(lock.file.path());
+        fs::create_dir(&path).map_err(|error| Error::write(destination, error))?;
+        Ok(Self { path, _lock: lock })
+    }
+}
+
+impl Drop for DraftFolder {
+    fn drop(&mut self) {
+        let _ = fs::remove_dir_all(&self.path);
     }
 }
 

@@ -3,6 +3,8 @@
 use std::fmt::Display;
 use std::path::{Path, PathBuf};
 
+use crate::url::without_keys;
+
 /// Why a terrain could not be opened or a picture could not be made.
 #[derive(Debug, thiserror::Error)]
 #[non_exhaustive]
@@ -11,7 +13,7 @@ pub enum Error {
     #[error("cannot read {}: {cause}", path.display())]
     #[non_exhaustive]
     Read {
-        /// The file.
+        /// The file, or its URL without any keys.
         path: PathBuf,
         /// What is wrong with it.
         cause: String,
@@ -58,7 +60,7 @@ impl Error {
 
     /// Creates an [`Error::Read`], which a [`Source`](crate::Source) of your own may need to return.
     pub fn read(path: &Path, cause: impl Display) -> Self {
-        Self::Read { path: path.to_owned(), cause: cause.to_string() }
+        Self::Read { path: without_keys(path), cause: cause.to_string() }
     }
 }
 

@@ -23,6 +23,8 @@
 #![warn(missing_docs)]
 
 // The modules are in the order of the data flow. Each imports only from those before it.
+mod url;
+
 mod error;
 
 mod monitor;
@@ -40,6 +42,8 @@ mod units;
 mod text;
 
 mod geo;
+
+mod storage;
 
 mod source;
 
@@ -95,7 +99,8 @@ pub use render::{
 };
 pub use scenery::Scenery;
 pub use source::{
-    Departure, Encoding, Import, Layout, Output, OutputFolder, Outputs, Region, SampleType, Source, Unit,
+    Departure, Encoding, Import, Layout, Output, OutputFolder, Outputs, PointSurface, Region, SampleType,
+    Source, Unit,
 };
 pub use sunlight::{
     Diffuse, Horizon, Hours, Irradiance, IrradianceSeries, Irradiation, Map, Measure, Method, Orientation,

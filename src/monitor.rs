@@ -124,6 +124,26 @@ pub(crate) fn reporter(mut on_progress: impl FnMut(f64)) -> impl FnMut(f64) -> R
     }
 }
 
+/// Divides the progress of some work among stages, when it is not known beforehand which of them will run.
+pub(crate) struct Stages<'a> {
+    on_progress: Progress<'a>,
+    /// The share at which the next stage starts.
+    start: f64,
+}
+
+impl<'a> Stages<'a> {
+    pub fn new(on_progress: Progress<'a>) -> Self {
+        Self { on_progress, start: 0.0 }
+    }
+
+    /// Returns the [`Progress`] of the next stage, which takes `share` of what is left.
+    pub fn next(&mut self, share: f64) -> impl FnMut(f64) -> Result<()> {
+        let (start, span) = (self.start, share * (1.0 - self.start));
+        self.start += span;
+        move |done| (self.on_progress)(if done >= 1.0 && share == 1.0 { 1.0 } else { start + span * done })
+    }
+}
+
 /// Starts a long call that has no progress to report, or none yet. Fails if it is cancelled already.
 pub(crate) fn begin_call() -> Result<()> {
     let monitor = Monitor::current();

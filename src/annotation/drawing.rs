@@ -13,7 +13,7 @@ use crate::memo::Memo;
 use crate::palette::{Rgba, parse_color};
 use crate::shapes::{FeatureCollection, Tags, Tally, parse_crs};
 use crate::text::number;
-use crate::{Error, Result};
+use crate::{Error, Position, Result};
 
 /// Lines, outlines and named points to draw on the ground. Clones share them.
 #[derive(Clone)]
@@ -78,6 +78,10 @@ impl Drawing {
     /// The CRS that was given with `with_crs`.
     pub(crate) fn given_crs(&self) -> Option<&String> {
         self.crs.as_ref().map(|(text, _)| text)
+    }
+
+    pub(crate) fn corners(&self) -> Vec<Position> {
+        self.features.corners(self.crs.as_ref().map(|(_, crs)| crs))
     }
 
     pub(super) fn style(&self, feature: usize) -> &Style {

@@ -19,7 +19,7 @@ pub struct CacheArgs {
 
 #[derive(Clone, Copy, ValueEnum)]
 enum Action {
-    /// Print each pyramid, the most recently used first
+    /// Print each pyramid and download, the most recently used first
     List,
     /// Remove them all
     Clear,

@@ -63,14 +63,16 @@ pub fn group(heading: &'static str, flags: impl IntoIterator<Item = Arg>) -> Vec
 
 /// Any number of inputs. With none, the terrain is the built-in sample.
 pub fn terrain() -> Arg {
-    let help = "Elevation files, folders of them, a pyramid, sample:rainier, fractal:SEED, a .toml file, or tile_{x}_{y}.png \
-                [default: the built-in sample]";
+    let help = "Elevation files, folders or archives of them, a URL, earth, a pyramid, sample:rainier, fractal:SEED, a .toml \
+                file, or tile_{x}_{y}.png [default: the built-in sample]";
     let flag = Arg::new("terrain").index(1).value_name("TERRAIN").help(help).help_heading(None);
     flag.num_args(1..).action(ArgAction::Append).value_parser(value_parser!(PathBuf))
 }
 
 pub fn required_terrain() -> Arg {
-    terrain().required(true).help("Elevation files, folders of them, a pyramid, or an endless terrain")
+    terrain()
+        .required(true)
+        .help("Elevation files, folders or archives of them, a URL, earth, a pyramid, or an endless terrain")
 }
 
 pub fn single_terrain(help: &'static str) -> Arg {
@@ -90,16 +92,33 @@ pub fn reading() -> Vec<Arg> {
     let memory =
         "The budget for tiles and working buffers, as in 256MiB [default: 1GiB, or 2GiB with a discrete GPU]";
     let flags = [
+        signed(
+            "crop",
+            "W,S,E,N",
+            "Read only the samples within these, in the source's CRS; the rest is not fetched and casts no shadow",
+        ),
         signed("crs", "CRS", "EPSG:32632, a PROJ string, WKT, a .prj file, or none"),
         value("z-unit", "UNIT", "The unit of heights: km, m, dm, cm, mm, ft or us-ft"),
         signed("nodata", "VALUE", "The stored value that marks no data, or none"),
-        value("cell-size", "M", "The distance between samples, in metres or the CRS's unit"),
+        value(
+            "cell-size",
+            "M",
+            "The distance between samples, in metres or the CRS's unit [default for a point cloud: by its density]",
+        ),
+        number(
+            "surface",
+            "WHICH",
+            "What to make of a point cloud: top, or ground without buildings and trees",
+            "top",
+        ),
         signed(
             "height-range",
             "LO,HI",
             "The heights of an integer type's least and greatest value, or of a float's 0 and 1",
         ),
         value("band", "N", "The band or channel that holds heights, from 1"),
+        value("variable", "NAME", "The NetCDF variable that holds heights"),
+        value("zoom", "N", "The zoom of web tiles [default: a folder's deepest, or what suits the area]"),
         value(
             "encoding",
             "NAME",
@@ -126,7 +145,17 @@ pub fn reading() -> Vec<Arg> {
         ),
     ];
     let heading = "Reading files (these override what a file states)";
-    [group(heading, flags), vec![value("memory", "SIZE", memory).help_heading(None)]].concat()
+    let downloads = [
+        number("max-download", "SIZE", "Refuse to fetch more than this for one terrain or image", "2GiB"),
+        switch("follow-urls", "Let a VRT read URLs on other servers than its own"),
+        value(
+            "earth-url",
+            "URL",
+            "Where earth's Copernicus GLO-30 tiles are [default: RIDGELIGHT_EARTH_URL, or the public bucket]",
+        ),
+    ];
+    let memory = value("memory", "SIZE", memory).help_heading(None);
+    [group(heading, flags), group("Downloads", downloads), vec![memory]].concat()
 }
 
 /// All that both `render` and `view` take.
@@ -255,7 +284,7 @@ pub fn colors() -> Vec<Arg> {
         files(
             "imagery",
             "FILE",
-            "A GeoTIFF, an image with a world file, a folder of {z}/{x}/{y} tiles, or a plain image to stretch, over any before it",
+            "A GeoTIFF, a VRT, an image with a world file, {z}/{x}/{y} tiles, or a plain image to stretch, on disk or at a URL, over any before it",
         ),
         value("blocks", "METRES", "Turn the terrain into cubes of this size"),
     ]
@@ -263,7 +292,11 @@ pub fn colors() -> Vec<Arg> {
 
 fn look() -> Vec<Arg> {
     let flags = [
-        file("surround", "TERRAIN", "A wider terrain, in any CRS, that goes on where this one has no data"),
+        file(
+            "surround",
+            "TERRAIN",
+            "A wider terrain in any CRS, or earth, that goes on where this one has no data",
+        ),
         number(
             "surround-offset",
             "METRES",

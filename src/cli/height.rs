@@ -23,7 +23,7 @@ pub struct HeightArgs {
 
 impl HeightArgs {
     pub fn run(self, settings: &Settings) -> Result<()> {
-        let terrain = terrain::open(settings)?;
+        let terrain = terrain::open_around(settings, &self.points)?;
         let printed = terrain.notices().map(note).count();
         let (mut surface, out) = (terrain.surface(), RefCell::new(BufWriter::new(io::stdout().lock())));
         let mut has_explained = false;

@@ -57,7 +57,12 @@ impl HorizonArgs {
         let is_plain = charts.is_empty() && self.format == HorizonFormatFlag::Csv;
         let refusal = "a chart or a file for PVGIS shows one place: give --at in place of --points";
         ensure!(is_plain || self.point.place.at.is_some(), Usage(refusal.to_owned()));
-        let site = self.site.open(settings, &settings.scene()?, self.point.min_distance)?;
+        let site = self.site.open(
+            settings,
+            &settings.scene()?,
+            self.point.place.at.as_slice(),
+            self.point.min_distance,
+        )?;
         let places = self.point.place.read(&site.terrain)?;
         if is_plain {
             return places.write_table((HEADER, table.as_ref()), DOING, |positions| {

@@ -196,7 +196,12 @@ impl IrradiationArgs {
     ) -> Result<()> {
         let mut outputs = self.map.site.outputs(settings, inputs);
         let output = self.map.output.as_ref().map(|path| claim_text(path, &mut outputs)).transpose()?;
-        let mut site = self.map.site.open(settings, &settings.scene()?, self.point.min_distance)?;
+        let mut site = self.map.site.open(
+            settings,
+            &settings.scene()?,
+            self.point.place.at.as_slice(),
+            self.point.min_distance,
+        )?;
         self.fit_to(&mut site, settings, &mut irradiation)?;
         let zone = DateTimeParser::new().parse_time_zone(&irradiation.span.timezone)?;
         // pandas reads a column as times only if it has one offset throughout. But a day must keep its date.

@@ -4,7 +4,7 @@ use std::path::PathBuf;
 
 use anyhow::{Context, Result, ensure};
 use clap::{Args, ValueEnum};
-use ridgelight::{Draft, Map, Measure, Method, Output, Per, Settings, Site, ZonalSums, Zones};
+use ridgelight::{Draft, Map, Measure, Method, Output, Per, Position, Settings, Site, ZonalSums, Zones};
 
 use super::output::{claim_as, claim_text, has_extension, number_cell, text_cell, write_parts};
 use super::site_flags::{SiteFlags, notices_of};
@@ -27,6 +27,9 @@ pub struct MapFlags {
     max_slope: Option<f64>,
     #[command(flatten)]
     pub site: SiteFlags,
+    /// The places that the map is about, if its command names any.
+    #[arg(skip)]
+    pub places: Vec<Position>,
 }
 
 /// The flags of a sum over time.
@@ -93,7 +96,7 @@ impl MapFlags {
         let (scene, mut zones) = (settings.scene()?, self.zones.as_ref().map(Zones::open).transpose()?);
         zones.iter_mut().zip(self.max_slope).for_each(|(zones, degrees)| zones.max_slope_deg = degrees);
 
-        let mut site = self.site.open(settings, &scene, 0.0)?;
+        let mut site = self.site.open(settings, &scene, &self.places, 0.0)?;
         let measure = measure_on(&mut site)?;
         let (map, is_png) = (site.map(&measure, &scene.part)?, self.output_is("png"));
         let bands = map.bands().len();

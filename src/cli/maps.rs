@@ -99,7 +99,8 @@ impl SkyViewArgs {
 }
 
 impl ViewshedArgs {
-    pub fn run(self, settings: &Settings) -> Result<()> {
+    pub fn run(mut self, settings: &Settings) -> Result<()> {
+        self.map.places.extend(self.eyes.at);
         let mut viewshed = Viewshed::new([]);
         (viewshed.eye_above_m, viewshed.range_m, viewshed.refraction) =
             (self.map.site.above, self.range, self.refraction);

@@ -226,7 +226,7 @@ impl ShapeFlags {
 }
 
 fn open_terrain(settings: &Settings, scene: &Scene) -> Result<Terrain> {
-    let terrain = terrain::open_with_scenery(settings, scene)?;
+    let terrain = terrain::open_with_scenery(settings, scene, &[])?;
     let of_overlays = scene.land_cover.iter().chain(&scene.imagery).flat_map(|overlay| overlay.notices());
     terrain.notices().chain(terrain::explain_holes(settings, &terrain)).chain(of_overlays).for_each(note);
     Ok(terrain)

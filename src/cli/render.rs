@@ -81,7 +81,7 @@ impl RenderArgs {
         film.map_or(Ok(()), |film| check_scene(film, &scene))?;
 
         let (terrain, device) = rayon::join(
-            || terrain::open_with_scenery(&settings, &scene),
+            || terrain::open_with_scenery(&settings, &scene, &[]),
             || settings.gpu().and_then(|gpu| Ok((Renderer::new(&gpu)?, gpu))),
         );
         let (terrain, (mut renderer, gpu)) = (terrain?, device?);
@@ -161,12 +161,16 @@ impl RenderArgs {
         let Some(path) = &self.save_scene else { return Ok(None) };
         // These flags describe this machine, and the scene should open on any.
         let mut saved = settings.clone();
-        ["adapter", "memory"]
+        ["adapter", "memory", "max-download"]
             .into_iter()
             .filter(|key| flags.has(key))
             .try_for_each(|key| saved.unset(key))?;
         let output = claim_as(path, "a scene", &["toml"], outputs)?;
-        Ok(Some((output, saved.to_toml(path.parent().unwrap_or(Path::new("")))?)))
+        let text = saved.to_toml(path.parent().unwrap_or(Path::new("")))?;
+        if text.lines().any(|line| line.contains("://") && line.contains("***")) {
+            note("the saved scene has *** in place of a URL's key; write the key there to open it");
+        }
+        Ok(Some((output, text)))
     }
 }
 

@@ -4,7 +4,7 @@ use std::path::PathBuf;
 
 use anyhow::{Result, ensure};
 use clap::{Arg, Args};
-use ridgelight::{Outputs, Scene, Settings, Site, Terrain};
+use ridgelight::{Outputs, Position, Scene, Settings, Site, Terrain};
 
 use super::{Usage, flags, terrain};
 
@@ -40,8 +40,15 @@ impl SiteFlags {
         Outputs::new(settings.files().into_iter().chain(other_inputs.into_iter().cloned()))
     }
 
-    /// Opens the site. All values are checked first, since an import can take long.
-    pub fn open(&self, settings: &Settings, scene: &Scene, min_distance_m: f64) -> Result<Site> {
+    /// Opens the site. All values are checked first, since an import can take long. `places` are those
+    /// that the command measures at.
+    pub fn open(
+        &self,
+        settings: &Settings,
+        scene: &Scene,
+        places: &[Position],
+        min_distance_m: f64,
+    ) -> Result<Site> {
         let refusal = "sunlight is measured on the real heights, so --exaggeration is for pictures alone";
         ensure!(!settings.has("exaggeration"), Usage(refusal.to_owned()));
         let refusal = "a land cover casts no shadow unless --woods puts trees on it";
@@ -55,7 +62,7 @@ impl SiteFlags {
         // Many measurements need no device, so one is opened here only if it is named.
         site.gpu = settings.has("adapter").then(|| settings.gpu()).transpose()?;
         let Site { terrain, surround, surround_offset_m, .. } =
-            Site::new(&terrain::open_with_scenery(settings, scene)?);
+            Site::new(&terrain::open_with_scenery(settings, scene, places)?);
         (site.terrain, site.surround, site.surround_offset_m) = (terrain, surround, surround_offset_m);
         Ok(site)
     }

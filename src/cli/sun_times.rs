@@ -37,7 +37,12 @@ impl SunTimesArgs {
     pub fn run(self, settings: &Settings) -> Result<()> {
         let mut outputs = self.site.outputs(settings, &self.point.place.points);
         let output = self.output.as_ref().map(|path| claim_text(path, &mut outputs)).transpose()?;
-        let site = self.site.open(settings, &settings.scene()?, self.point.min_distance)?;
+        let site = self.site.open(
+            settings,
+            &settings.scene()?,
+            self.point.place.at.as_slice(),
+            self.point.min_distance,
+        )?;
         let span = settings.span(&site.terrain)?.context("--from is required")?;
         let (table, places) = (
             SpellTable(DateTimeParser::new().parse_time_zone(&span.timezone)?),

@@ -5,7 +5,7 @@ use std::f64::consts::FRAC_PI_2;
 use glam::{DAffine2, DMat2, DVec2, DVec3, I64Vec2, UVec2};
 
 use super::lattice::{LATTICE_SIDE, Lattice, lattice_points};
-use super::{Crs, Definition, Position, area_around, corners_of};
+use super::{Area, Crs, Definition, Position, area_around, corners_of};
 use crate::{Error, Result};
 
 /// The limit on samples along a side, which is enough for 1,000 km at 1 m.
@@ -45,6 +45,8 @@ pub(crate) struct Grid {
     /// The side of a block, in a block world. Each sample is then the flat top of the cell whose first corner
     /// it is.
     pub block_m: Option<f64>,
+    /// The points of the grid that this one was `grown` from, if it was.
+    pub core: Option<Area>,
 }
 
 impl Grid {
@@ -97,13 +99,15 @@ impl Grid {
             lattice,
             planet_radius_m: None,
             block_m: None,
+            core: None,
         }
     }
 
     /// Extends a finite grid by `before` samples ahead of its first sample, and `after` samples past its
     /// last.
     pub fn grown(&self, before: UVec2, after: UVec2) -> Self {
-        self.window(-before.as_dvec2(), before + self.samples + after)
+        let core = Some((before.as_dvec2(), before.as_dvec2() + self.area().1));
+        Self { core, ..self.window(-before.as_dvec2(), before + self.samples + after) }
     }
 
     /// Returns the finite grid of `samples` whose first is at the point `first` of this one.
@@ -258,6 +262,13 @@ impl Grid {
         };
         let point = self.from_xy * (xy - self.to_xy.translation);
         if self.has_point(point) {
+            return Ok(point);
+        }
+        // A longitude may be written from -180 to 180 or from 0 to 360, whichever the grid has.
+        let turned = [360.0, -360.0].map(|turn| point + self.from_xy * DVec2::new(turn, 0.0));
+        if self.crs.as_ref().is_some_and(Crs::is_geographic)
+            && let Some(point) = turned.into_iter().find(|&point| self.has_point(point))
+        {
             return Ok(point);
         }
         // Rounding must not move a position on the outermost samples off the terrain.

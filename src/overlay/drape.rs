@@ -64,7 +64,13 @@ impl MappedOverlay {
         match self {
             Self::Raster(overlay, mapping) => {
                 let to_pixel = |texel| mapping.pixel(grid, to_point.transform_point2(texel));
-                Resampler { overlay, to_pixel: &to_pixel, rect, texels }.composite(rect)
+                let mut resampler = Resampler { overlay, to_pixel: &to_pixel, rect, texels };
+                if overlay.mips.image.is_remote {
+                    let (first, last) = rect.area();
+                    let area = (to_point.transform_point2(first), to_point.transform_point2(last));
+                    mapping.pixels_over(grid, area).map_or(Ok(()), |pixels| resampler.prefetch(pixels))?;
+                }
+                resampler.composite(rect)
             }
             Self::Shapes(shapes) => {
                 let is_block_world = grid.block_m.is_some() && to_point.matrix2 == DMat2::IDENTITY;

@@ -3,7 +3,7 @@
 use glam::{DAffine2, DMat2, DVec2, I64Vec2};
 
 use super::images::Image;
-use crate::geo::{Crs, Grid, area_around, corners_of, north_up};
+use crate::geo::{Area, Crs, Grid, area_around, corners_of, north_up};
 use crate::source::Rect;
 use crate::{Error, Position, Result};
 
@@ -76,6 +76,12 @@ impl ImageMapping {
         // Take the 90th percentile, because the maximum may come from a pole or from across the date line.
         mapping.pixels_per_cell =
             *scales.get(scales.len() * 9 / 10).ok_or_else(|| mapping.no_overlap_error(image, grid))?;
+        if let Some(pixels) = mapping
+            .pixels_over(grid, grid.core.unwrap_or(grid.area()))
+            .and_then(|own| own.overlap(image.area))
+        {
+            mapping.pixels_per_cell /= 2f64.powi(image.survey(pixels)?);
+        }
         Ok(mapping)
     }
 
@@ -86,6 +92,20 @@ impl ImageMapping {
             None => grid.xy(point),
         };
         Some(self.from_xy.transform_point2(xy))
+    }
+
+    /// The bounds of the pixels over an area of the grid.
+    pub fn pixels_over(&self, grid: &Grid, (min, max): Area) -> Option<Rect> {
+        let points =
+            Rect::square(I64Vec2::ZERO, 5).points().map(|at| min + (max - min) * at.as_dvec2() / 4.0);
+        let (min, max) = area_around(
+            points
+                .filter_map(|point| self.pixel(grid, point))
+                .filter(|pixel| pixel.abs().max_element() < 1e15),
+        );
+        min.cmple(max)
+            .all()
+            .then(|| Rect { first: min.floor().as_i64vec2(), end: max.floor().as_i64vec2() + 1 })
     }
 
     /// The inverse of `pixel`.

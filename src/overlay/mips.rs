@@ -82,6 +82,10 @@ impl Mips {
 
     #[cfg(feature = "viewer")]
     pub fn prepare(&self) -> Result<()> {
+        // That would download all of an image that has no overviews.
+        if self.image.is_remote {
+            return Ok(());
+        }
         self.window(self.top_level(), self.image.area_on(self.top_level())).map(drop)
     }
 

@@ -1,7 +1,7 @@
 //! Imagery and land cover, and the *drape* that they make: tiles of colour on the terrain's own grid.
 //!
-//! - A raster overlay is decoded by `images` and mipmapped by `mips`. `mapping` relates its pixels to the
-//!   grid, and `resample` filters it onto the drape's texels.
+//! - A raster overlay is decoded by `images` and mipmapped by `mips`, and `vrt` joins several. `mapping` relates
+//!   its pixels to the grid, and `resample` filters it onto the drape's texels.
 //! - A vector overlay is read and rasterised by `cover`, with the kinds and colours from `classes`.
 //! - `drape` composites a scene's overlays into tiles. `woods` uses the same machinery to tell `scenery`
 //!   where trees grow.
@@ -13,10 +13,11 @@ mod images;
 mod mapping;
 mod mips;
 mod resample;
+mod vrt;
 mod woods;
 
 use std::fmt;
-use std::path::Path;
+use std::path::{Path, PathBuf};
 use std::sync::Arc;
 
 pub(crate) use classes::CoverKind;
@@ -27,10 +28,13 @@ pub(crate) use woods::WoodMap;
 use crate::geo::Grid;
 use crate::palette::PaletteName;
 use crate::shapes::is_vector_file;
+use crate::source::formats::vrt::Vrt;
+use crate::source::formats::{FileFormat, archives};
+use crate::storage::{DownloadRules, Downloads, Storage, user_cache_folder};
 use crate::{Error, Layout, Legend, Result};
 use classes::guess_notice;
 use cover::Cover;
-use images::{Bands, Colormap, Image, ImageArray};
+use images::{Bands, Colormap, Image, ImageArray, ImageInput};
 use mips::Mips;
 
 /// Imagery or land cover to drape over a terrain, in any extent, CRS and resolution. An image is read on
@@ -53,27 +57,43 @@ enum Content {
 
 struct RasterOverlay {
     mips: Mips,
+    /// The path or the URL as it was given, unless the image came from an array.
+    input: Option<PathBuf>,
     /// Whether the colours stand for classes, and so must not be blended when the image is magnified.
     has_classes: bool,
 }
 
 impl Overlay {
-    /// Opens a photograph or a map: a GeoTIFF, an image with a world file, a folder of `{z}/{x}/{y}` tiles,
-    /// or a plain image, which is stretched over the terrain.
+    /// Opens a photograph or a map: a GeoTIFF, a VRT, an image with a world file, a folder of `{z}/{x}/{y}`
+    /// tiles, or a plain image, which is stretched over the terrain.
+    ///
+    /// `path` may be a URL, with `{z}`, `{x}` and `{y}` for tiles. The parts that are drawn are then downloaded
+    /// into the folder of [`Cache::of_user`](crate::Cache::of_user).
     pub fn imagery(path: impl AsRef<Path>) -> Result<Self> {
-        Image::open(path.as_ref()).map(Self::of_imagery)
+        Self::open_imagery(path.as_ref(), DownloadRules::default())
+    }
+
+    pub(crate) fn open_imagery(path: &Path, rules: DownloadRules) -> Result<Self> {
+        open_image(path, rules).map(|image| Self::of_imagery(image, Some(path)))
     }
 
     /// Opens land cover: a raster of classes, in any form that [`imagery`](Self::imagery) takes, or a vector
     /// file of polygons and lines with a class. Without a `legend` it uses the file's own colours, or else
     /// the built-in legend that has all its classes.
     pub fn land_cover(path: impl AsRef<Path>, legend: Option<&Legend>) -> Result<Self> {
-        let path = path.as_ref();
+        Self::open_land_cover(path.as_ref(), legend, DownloadRules::default())
+    }
+
+    pub(crate) fn open_land_cover(
+        path: &Path,
+        legend: Option<&Legend>,
+        rules: DownloadRules,
+    ) -> Result<Self> {
         if is_vector_file(path) {
             let content = Content::Shapes(Arc::new(Cover::open(path, legend)?));
             return Ok(Self { content, legend: legend.cloned(), under: Vec::new() });
         }
-        Self::of_land_cover(Image::open(path)?, legend)
+        Self::of_land_cover(open_image(path, rules)?, Some(path), legend)
     }
 
     /// Makes imagery from three bytes of sRGB for each pixel, in rows of `columns` from the north-west. The
@@ -94,14 +114,15 @@ impl Overlay {
     /// ```
     pub fn from_rgb(bytes: &[u8], columns: u32, layout: Option<&Layout>) -> Result<Self> {
         let colors = whole_pixels(bytes)?.iter().map(|&[red, green, blue]| [red, green, blue, 255]);
-        Image::in_memory(ImageArray::Colors(colors.collect()), columns, layout).map(Self::of_imagery)
+        Image::in_memory(ImageArray::Colors(colors.collect()), columns, layout)
+            .map(|image| Self::of_imagery(image, None))
     }
 
     /// Like [`from_rgb`](Self::from_rgb), with a fourth byte for each pixel's alpha, which is not
     /// premultiplied.
     pub fn from_rgba(bytes: &[u8], columns: u32, layout: Option<&Layout>) -> Result<Self> {
         Image::in_memory(ImageArray::Colors(whole_pixels(bytes)?.to_vec()), columns, layout)
-            .map(Self::of_imagery)
+            .map(|image| Self::of_imagery(image, None))
     }
 
     /// Makes land cover from a class number for each pixel, ordered and placed as for
@@ -114,7 +135,7 @@ impl Overlay {
         layout: Option<&Layout>,
     ) -> Result<Self> {
         let classes = ImageArray::Classes(classes.iter().map(|&class| class.into() as f32).collect());
-        Self::of_land_cover(Image::in_memory(classes, columns, layout)?, Some(legend))
+        Self::of_land_cover(Image::in_memory(classes, columns, layout)?, None, Some(legend))
     }
 
     /// Returns this overlay stacked over another, which then shows wherever this one has no data or is
@@ -131,15 +152,23 @@ impl Overlay {
         self.under.iter().chain([self])
     }
 
-    fn of_imagery(image: Image) -> Self {
+    fn of_imagery(image: Image, input: Option<&Path>) -> Self {
         let colormap = image.bands.own_colormap();
-        let raster = RasterOverlay { mips: Mips::new(image, colormap), has_classes: false };
+        let raster = RasterOverlay {
+            mips: Mips::new(image, colormap),
+            input: input.map(Path::to_owned),
+            has_classes: false,
+        };
         Self { content: Content::Raster(Arc::new(raster)), legend: None, under: Vec::new() }
     }
 
-    fn of_land_cover(mut image: Image, legend: Option<&Legend>) -> Result<Self> {
+    fn of_land_cover(mut image: Image, input: Option<&Path>, legend: Option<&Legend>) -> Result<Self> {
         let colormap = choose_colormap(&mut image, legend)?;
-        let raster = RasterOverlay { mips: Mips::new(image, colormap), has_classes: true };
+        let raster = RasterOverlay {
+            mips: Mips::new(image, colormap),
+            input: input.map(Path::to_owned),
+            has_classes: true,
+        };
         Ok(Self { content: Content::Raster(Arc::new(raster)), legend: legend.cloned(), under: Vec::new() })
     }
 
@@ -165,8 +194,8 @@ impl Overlay {
     /// The file or folder that the overlay was read from, or `None` if it came from an array.
     pub(crate) fn file(&self) -> Option<&Path> {
         match &self.content {
-            Content::Raster(raster) if raster.mips.image.is_in_memory => None,
-            _ => Some(self.path()),
+            Content::Raster(raster) => raster.input.as_deref(),
+            Content::Shapes(_) => Some(self.path()),
         }
     }
 
@@ -187,6 +216,20 @@ impl Overlay {
     pub(crate) fn prepare(&self) -> Result<()> {
         if let Content::Raster(raster) = &self.content { raster.mips.prepare() } else { Ok(()) }
     }
+}
+
+fn open_image(input: &Path, rules: DownloadRules) -> Result<Image> {
+    let storage = Storage::new(&std::env::temp_dir(), Downloads::new(Some(&user_cache_folder()), rules));
+    let open = || match ImageInput::find(input, &storage)? {
+        ImageInput::Tiles(image) => Ok(*image),
+        ImageInput::File(file) if archives::format_of(&file)? == Some(FileFormat::Vrt) => {
+            vrt::open(Vrt::load(&file)?)
+        }
+        ImageInput::File(file) => Image::open(&file, None),
+    };
+    let mut image = open().map_err(|fault| storage.file(input).unreadable(fault.of(input)))?;
+    image.notices.extend(storage.downloads.take_notices());
+    Ok(image)
 }
 
 /// Splits `bytes` into pixels of `N` channels, and fails if any are left over.
@@ -226,7 +269,7 @@ fn choose_colormap(image: &mut Image, given: Option<&Legend>) -> Result<Colormap
             format_classes(&uncolored)
         ));
     }
-    Ok(Box::new(move |class| legend.color(class).unwrap_or_default()))
+    Ok(Arc::new(move |class| legend.color(class).unwrap_or_default()))
 }
 
 /// The distinct values in a sample of the image's pixels, in ascending order.

@@ -22,7 +22,35 @@ pub(super) struct Resampler<'a> {
     pub texels: &'a mut [Vec4],
 }
 
+/// How many pixels a texel spans along each of the image's axes.
+fn footprint_of(jacobian: DMat2) -> DVec2 {
+    DVec2::new(jacobian.row(0).length(), jacobian.row(1).length())
+}
+
 impl Resampler<'_> {
+    /// Downloads at once the `pixels` of level 0 that lie under all the texels, on the level that will be read.
+    pub fn prefetch(&self, pixels: Rect) -> Result<()> {
+        let centre = self.rect.centre();
+        let [Some(middle), Some(right), Some(below)] =
+            [DVec2::ZERO, DVec2::X, DVec2::Y].map(|step| (self.to_pixel)(centre + step))
+        else {
+            return Ok(());
+        };
+        let level = self.level_for(footprint_of(DMat2::from_cols(right - middle, below - middle)));
+        let needed = Rect { first: pixels.first >> level, end: (pixels.end >> level) + 1 }.grown(2);
+        // Across the date line or a pole, the bounds are far wider than what is read.
+        if needed.len() > 64 * self.rect.len().max(1 << 12) {
+            Ok(())
+        } else {
+            self.overlay.mips.image.prefetch(level, needed)
+        }
+    }
+
+    /// The level whose pixels suit texels that span this `footprint`.
+    fn level_for(&self, footprint: DVec2) -> i32 {
+        ((footprint.max_element() + 1e-6).log2().floor() as i32).clamp(0, self.overlay.mips.top_level())
+    }
+
     /// Composites the image over a block of texels. Reprojecting every texel would be slow, so the block is
     /// subdivided only until the mapping is nearly affine over it.
     pub fn composite(&mut self, block: Rect) -> Result<()> {
@@ -55,8 +83,8 @@ impl Resampler<'_> {
     /// pixels from one texel to the next.
     fn composite_affine(&mut self, block: Rect, middle: DVec2, jacobian: DMat2) -> Result<()> {
         let (mips, image) = (&self.overlay.mips, &self.overlay.mips.image);
-        let footprint = DVec2::new(jacobian.row(0).length(), jacobian.row(1).length());
-        let mut level = ((footprint.max_element() + 1e-6).log2().floor() as i32).clamp(0, mips.top_level());
+        let footprint = footprint_of(jacobian);
+        let mut level = self.level_for(footprint);
         let under = TileKey::over(level, middle.as_i64vec2() >> level);
         if let Availability::FromCoarser(stored) = image.availability(level, under.index) {
             level = stored;

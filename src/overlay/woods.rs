@@ -79,7 +79,11 @@ impl WoodMap {
                     ))
                 };
                 MappedOverlay::of_raster(
-                    Arc::new(RasterOverlay { mips: Mips::new(image, Box::new(colormap)), has_classes: true }),
+                    Arc::new(RasterOverlay {
+                        mips: Mips::new(image, Arc::new(colormap)),
+                        input: None,
+                        has_classes: true,
+                    }),
                     grid,
                 )?
             }

@@ -7,6 +7,7 @@
 //!   for the viewer.
 //! - `files` encodes a picture, with `photo_sphere` metadata if it is a panorama, and `film` encodes many.
 //!   `turntable` and `follow` move the camera for those.
+//! - `places` tells where a scene is, before its terrain is fetched.
 
 mod annotate;
 mod camera;
@@ -23,6 +24,7 @@ mod observer;
 mod photo_sphere;
 mod picture;
 mod placement;
+mod places;
 mod plan;
 mod profile;
 mod ray_generator;

@@ -5,8 +5,8 @@ use std::path::{Path, PathBuf};
 use glam::DVec2;
 
 use super::{Placer, Polygon, Tags, geojson, geopackage, gpx, shapefile};
-use crate::geo::{Crs, Grid};
-use crate::{Error, Result};
+use crate::geo::{Crs, Grid, area_around, corners_of};
+use crate::{Error, Position, Result};
 
 /// The largest file that is read. It holds some ten million vertices.
 pub(super) const MAX_FILE_MIB: u64 = 512;
@@ -72,6 +72,16 @@ impl<T> FeatureCollection<T> {
             return Err(Error::read(&self.path, "it has no polygon, and points and lines enclose nothing"));
         }
         Ok(self)
+    }
+
+    /// The corners of the features' bounds in WGS 84, as far as they can be placed without a terrain. `crs`
+    /// applies if the file names none.
+    pub fn corners(&self, crs: Option<&Crs>) -> Vec<Position> {
+        let (min, max) = area_around(self.all.iter().flat_map(Feature::vertices));
+        let corners = corners_of((min, max)).into_iter().filter(|_| min.cmple(max).all());
+        let places =
+            corners.filter_map(|xy| self.crs.as_ref().or(crs).map_or(Some(xy), |crs| crs.to_wgs84(xy)));
+        places.map(|place| Position::LonLat(place.x, place.y)).collect()
     }
 
     /// Returns the projection of these features onto `grid`. `crs` applies if the file names none.

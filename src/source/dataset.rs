@@ -2,10 +2,11 @@
 //! states, and last an assumption, which gets a notice.
 
 use std::path::PathBuf;
+use std::sync::Arc;
 
-use glam::{DAffine2, DMat2, DVec2, USizeVec2, UVec2};
+use glam::{DAffine2, DMat2, DVec2, UVec2};
 
-use super::raster::{Opener, Raster, Scratch, ValueReader};
+use super::raster::{Opener, RangeFinder, Raster, Scratch, ValueReader};
 use super::{Import, SampleType, Window, height_or_nan};
 use crate::geo::{Crs, Definition, Georeference, MAX_SIDE, corners_of, plain_transform};
 use crate::monitor::checkpoint;
@@ -23,6 +24,7 @@ const MARKER_GAP_M: f64 = 300.0;
 const DEFAULT_HEIGHT_BOUND_M: f64 = 12_000.0;
 
 /// A raster whose placement, CRS, units and no-data value have been decided.
+#[derive(Clone)]
 pub(super) struct Dataset {
     pub path: PathBuf,
     pub samples: UVec2,
@@ -34,6 +36,8 @@ pub(super) struct Dataset {
     pub sample_type: SampleType,
     /// The only windows that may have data.
     pub occupied: Vec<Window>,
+    pub has_gaps: bool,
+    pub find_ranges: Option<Arc<RangeFinder>>,
     /// Metres in one unit of X and Y, where there is no CRS.
     pub length_unit_m: f64,
     /// The lowest and highest height that its sample type allows.
@@ -48,17 +52,18 @@ pub(super) struct Dataset {
     masks_common_markers: bool,
     /// The scale and offset that convert a stored value to metres.
     to_metres: (f64, f64),
-    open: Box<Opener>,
+    open: Arc<Opener>,
 }
 
 impl Dataset {
     pub fn new(raster: Raster, import: &Import) -> Result<Self> {
         let Raster { path, samples, mut notices, .. } = raster;
-        if samples.min_element() == 0 || samples.max_element() > MAX_SIDE {
-            let UVec2 { x, y } = samples;
+        if samples.min_element() == 0 || (samples.max_element() > MAX_SIDE && import.crop.is_none()) {
+            let (UVec2 { x, y }, remedy) =
+                (samples, if raster.has_gaps { "; --crop takes a part" } else { "" });
             return Err(Error::read(
                 &path,
-                format!("it claims {x} x {y} samples, and the limit is {MAX_SIDE} a side"),
+                format!("it claims {x} x {y} samples, and the limit is {MAX_SIDE} a side{remedy}"),
             ));
         }
         let to_xy = placement(raster.to_xy, samples, import, &mut notices);
@@ -139,9 +144,9 @@ impl Dataset {
             masks_common_markers: no_data.is_none() || is_unscaled,
             unread_crs: stated.crs.clone().filter(|_| crs.is_none()),
             sample_type: raster.sample_type,
-            occupied: raster
-                .occupied
-                .unwrap_or_else(|| vec![Window::new(USizeVec2::ZERO, samples.as_usizevec2())]),
+            occupied: raster.occupied.unwrap_or_else(|| vec![Window::whole(samples)]),
+            has_gaps: raster.has_gaps,
+            find_ranges: raster.find_ranges,
             range_m: range_m.map(|metres| metres as f32),
             // The no-data tag is decimal text, so it is rounded to `f32` as the samples were.
             no_data: no_data.map(|value| value as f32),
@@ -158,14 +163,19 @@ impl Dataset {
         })
     }
 
-    pub fn open(&self, scratch: &Scratch) -> Result<Box<dyn ValueReader>> {
-        (self.open)(scratch).map_err(|fault| fault.of(&self.path))
+    pub fn file_name(&self) -> String {
+        self.path.file_name().unwrap_or_default().display().to_string()
+    }
+
+    /// Opens the values, of which only those in `needed` may then be read.
+    pub fn open(&self, scratch: &Scratch, needed: &Window) -> Result<Box<dyn ValueReader>> {
+        (self.open)(scratch, needed).map_err(|fault| fault.of(&self.path))
     }
 
     /// Whether any sample has data. Reading stops at the first that does.
     pub fn has_data(&mut self, scratch: &Scratch) -> Result<bool> {
-        let (mut values, whole) =
-            (self.open(scratch)?, Window::new(USizeVec2::ZERO, self.samples.as_usizevec2()));
+        let whole = Window::whole(self.samples);
+        let mut values = self.open(scratch, &whole)?;
         for part in self.occupied.clone().iter().filter_map(|part| part.overlap(&whole)) {
             for top in part.rows.clone().step_by(16) {
                 let rows = Window { rows: top..(top + 16).min(part.rows.end), ..part.clone() };

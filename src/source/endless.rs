@@ -7,6 +7,7 @@ use super::pattern::TilePattern;
 use super::terrain_file::{SavedTiles, TERRAIN_FILE_NAME, TerrainFile};
 use super::tiles::{NumberedTiles, TileGrid};
 use super::{Import, Source};
+use crate::url::is_url;
 use crate::{Error, Result};
 
 const FRACTAL_PREFIX: &str = "fractal:";
@@ -54,10 +55,13 @@ impl<'a> EndlessInput<'a> {
         let refuse = |cause: &str| Err(Error::read(self.path, cause));
         let terrain_file = match self.kind {
             EndlessKind::Numbered(_)
-                if import.crs.is_some() || import.fill_value.is_some() || import.fill_voids =>
+                if import.crs.is_some()
+                    || import.crop.is_some()
+                    || import.fill_value.is_some()
+                    || import.fill_voids =>
             {
                 return refuse(
-                    "--crs, --fill-value and --fill-voids are not for numbered tiles; give their folder instead",
+                    "--crs, --crop, --fill-value and --fill-voids are not for numbered tiles; give their folder instead",
                 );
             }
             EndlessKind::Numbered(pattern) => {
@@ -93,6 +97,9 @@ impl<'a> EndlessInput<'a> {
 }
 
 fn kind_of(path: &Path) -> Option<EndlessKind> {
+    if is_url(path) {
+        return None;
+    }
     if path.join(TERRAIN_FILE_NAME).is_file() {
         return Some(EndlessKind::TerrainFile(path.join(TERRAIN_FILE_NAME)));
     }

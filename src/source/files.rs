@@ -1,17 +1,19 @@
 //! Opens one or more elevation files as a finite `Source`.
 
 use std::collections::HashSet;
-use std::path::{Path, PathBuf};
-use std::sync::Mutex;
+use std::path::PathBuf;
+use std::sync::{Arc, Mutex};
 
 use super::dataset::Dataset;
-use super::formats::sidecar;
+use super::inputs::Found;
+use super::listing::{files_read, fingerprint, is_remote};
 use super::mosaic::Mosaic;
-use super::raster::Scratch;
+use super::raster::{Raster, Scratch};
 use super::reader::HeightReader;
-use super::voids::VoidFiller;
-use super::{Import, Layout, Region, Source, Window, files_read, fingerprint, inputs};
-use crate::monitor::Progress;
+use super::voids::{VoidFiller, VoidRule};
+use super::{Import, Layout, Region, Source, Window, formats};
+use crate::monitor::Stages;
+use crate::storage::{Storage, file_on_disk};
 use crate::{Error, Result, lock};
 
 pub(crate) struct Files {
@@ -21,36 +23,53 @@ pub(crate) struct Files {
 }
 
 impl Files {
-    /// Opens `inputs`. Formats that cannot be read in windows are spooled to the folder `scratch`.
-    /// `on_progress` reports the progress of void filling.
+    /// Opens `inputs`. Downloading, gridding points and filling voids each report as one of the `stages`.
     pub fn open(
         inputs: &[PathBuf],
         import: &Import,
-        scratch: &Path,
-        on_progress: Progress<'_>,
+        storage: &Arc<Storage>,
+        stages: &mut Stages<'_>,
     ) -> Result<Self> {
         import.validate()?;
-        let scratch = Scratch { folder: scratch.to_owned(), budget: import.budget()? };
+        let scratch = Scratch { folder: storage.scratch.clone(), budget: import.budget()? };
         let fingerprinted = |path: PathBuf| fingerprint(&path).map(|state| (path, state));
         let mut fingerprints: Vec<_> =
             files_read(inputs)?.into_iter().map(fingerprinted).collect::<Result<_>>()?;
-        let datasets = inputs::datasets(inputs, import)?;
-        // Keep the fingerprints of the files in use. A dataset inside an archive has the archive as its
-        // parent.
-        let files_of = |dataset: &Dataset| {
-            Vec::from_iter(
-                sidecar::all(&dataset.path).chain(dataset.path.ancestors().take(2).map(PathBuf::from)),
-            )
+        let find = || Found::in_inputs(inputs, storage, import);
+        let found = match inputs.iter().any(|input| is_remote(input)) {
+            true => storage.downloads.with_progress(&mut stages.next(0.5), find)?,
+            false => find()?,
         };
-        let used: HashSet<_> = datasets.iter().flat_map(files_of).collect();
+        // A folder may also hold files that change all the time, such as logs.
+        let on_disk = found.used.iter().map(|path| file_on_disk(path).to_owned());
+        let used: HashSet<_> =
+            on_disk.flat_map(|path| [formats::files_behind(&path), vec![path]].concat()).collect();
         fingerprints.retain(|(path, _)| used.contains(path));
 
-        let mosaic = Mosaic::new(datasets, import, &scratch)?;
-        let reader: Box<dyn HeightReader> = if import.fill_voids {
-            Box::new(VoidFiller::new(mosaic, &scratch, on_progress)?)
-        } else {
-            Box::new(mosaic)
-        };
+        let mut datasets = datasets_of(found.rasters, import)?;
+        if !found.point_clouds.is_empty() {
+            #[cfg(not(feature = "las"))]
+            let gridded = Err(Error::read(
+                &found.point_clouds[0].path,
+                "this ridgelight was built without the feature `las`",
+            ));
+            #[cfg(feature = "las")]
+            let gridded = super::points::grid(&found.point_clouds, import, &scratch, stages);
+            // The cells have their size already.
+            datasets.extend(datasets_of(gridded?, &Import { cell_size: None, ..import.clone() })?);
+        }
+        let mosaic = Mosaic::new(datasets, found.notices, import, &scratch)?;
+        let ranges = mosaic.remote_ranges()?;
+        if !ranges.is_empty() {
+            storage
+                .downloads
+                .with_progress(&mut stages.next(0.7), || storage.downloads.prefetch(&inputs[0], &ranges))?;
+        }
+        let mut reader: Box<dyn HeightReader> = Box::new(mosaic);
+        if import.fill_voids {
+            let rule = VoidRule::for_holes(reader.grid());
+            reader = Box::new(VoidFiller::new(reader, rule, &scratch, &mut stages.next(0.5))?);
+        }
         Ok(Self { reader: Mutex::new(reader), fingerprints })
     }
 
@@ -69,6 +88,22 @@ impl Files {
     pub fn occupied(&self) -> Vec<Window> {
         lock(&self.reader).occupied()
     }
+}
+
+fn datasets_of(rasters: Vec<Raster>, import: &Import) -> Result<Vec<Dataset>> {
+    let mut datasets = Vec::<Dataset>::with_capacity(rasters.len());
+    for raster in rasters {
+        let mut dataset = Dataset::new(raster, import)?;
+        // A CRS can be large, and its clones share most of their memory, so equal CRSs are cloned from one.
+        let last = datasets.last().and_then(|last| last.crs.as_ref());
+        if let Some((own, last)) =
+            dataset.crs.as_mut().zip(last).filter(|(own, last)| own.definition == last.definition)
+        {
+            own.clone_from(last);
+        }
+        datasets.push(dataset);
+    }
+    Ok(datasets)
 }
 
 impl Source for Files {

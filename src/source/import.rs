@@ -6,8 +6,12 @@ use num_traits::AsPrimitive;
 use crate::budget::Budget;
 use crate::error::check_range;
 use crate::geo::Georeference;
+use crate::storage::DownloadRules;
 use crate::units::{FOOT_M, SURVEY_FOOT_M, unit_m};
+use crate::url::is_url;
 use crate::{Error, Result};
+
+pub(crate) const MAX_ZOOM: u8 = 24;
 
 /// Settings for reading elevation files. The default trusts what the files state.
 #[derive(Clone, Debug, Default, PartialEq)]
@@ -45,6 +49,39 @@ pub struct Import {
     /// The memory budget in bytes for tiles and working buffers, while importing and
     /// [afterwards](crate::Terrain::set_memory).
     pub memory: Option<u64>,
+    /// The west, south, east and north of the only samples to import, in the source's CRS. The rest is not
+    /// downloaded, and casts no shadow. Bounds that miss a projected source and could be degrees are taken as
+    /// WGS 84.
+    pub crop: Option<[f64; 4]>,
+    /// Which surface to make of a point cloud. The default is its top.
+    pub surface: Option<PointSurface>,
+    /// The name of the NetCDF variable that holds heights.
+    pub variable: Option<String>,
+    /// The zoom at which web tiles are read.
+    pub zoom: Option<u8>,
+    /// The most bytes to download for one terrain. The default is 2 GiB.
+    pub max_download: Option<u64>,
+    /// Whether a VRT may name URLs on any server. Otherwise it reaches only the server that it came from.
+    pub follow_urls: bool,
+    /// The base URL of the Copernicus tiles that `earth` is read from. The default is `RIDGELIGHT_EARTH_URL`,
+    /// or else the public bucket.
+    pub earth_url: Option<String>,
+    /// Whether `crop` is in WGS 84, whatever the source's CRS.
+    pub(crate) crop_is_wgs84: bool,
+    /// The widest cells that will do. A source that comes in several resolutions is read no finer.
+    pub(crate) max_cell_m: Option<f64>,
+}
+
+/// A surface that is made of a point cloud.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[non_exhaustive]
+pub enum PointSurface {
+    /// The highest point in each cell that is neither noise nor withheld, with buildings and trees.
+    #[doc(alias = "DSM")]
+    Top,
+    /// The mean height of each cell's points of class 2, which is the bare ground.
+    #[doc(alias = "DTM")]
+    Ground,
 }
 
 /// A unit of height.
@@ -109,6 +146,16 @@ impl Import {
         check_range("the cell size", self.cell_size.unwrap_or(1.0), 1e-9..=1e7)?;
         check_range("the planet's radius in metres", self.planet_radius_m.unwrap_or(1e5), 1e5..=1e12)?;
         check_range("the band", self.band.unwrap_or(1), 1..=u16::MAX)?;
+        check_range("the zoom", self.zoom.unwrap_or(0), 0..=MAX_ZOOM)?;
+        let [west, south, east, north] = self.crop.unwrap_or([0.0, 0.0, 1.0, 1.0]);
+        if !(west < east && south < north && (east - west + north - south).is_finite()) {
+            return Err(Error::Invalid(
+                "a crop is west, south, east and north, in that order; across the date line, east is over 180".to_owned(),
+            ));
+        }
+        if self.earth_url.as_ref().is_some_and(|url| !is_url(url.as_ref())) {
+            return Err(Error::Invalid("the URL for earth must start with https:// or http://".to_owned()));
+        }
         match self.stated_crs().and_then(|stated| stated.understood().err()) {
             Some(why) => Err(Error::Invalid(format!("the CRS given is not understood: {why}"))),
             None => Ok(()),
@@ -121,7 +168,18 @@ impl Import {
 
     /// Returns a copy with only the settings that can change a height.
     pub(crate) fn of_heights(&self) -> Self {
-        Self { planet_radius_m: None, memory: None, ..self.clone() }
+        let (max_download, follow_urls, earth_url) = Default::default();
+        Self { planet_radius_m: None, memory: None, max_download, follow_urls, earth_url, ..self.clone() }
+    }
+
+    /// Returns a copy with only the settings that also apply to other sources than the terrain's own.
+    pub(crate) fn of_machine(&self) -> Self {
+        let Self { memory, max_download, follow_urls, earth_url, .. } = self.clone();
+        Self { memory, max_download, follow_urls, earth_url, ..Self::default() }
+    }
+
+    pub(crate) fn download_rules(&self) -> DownloadRules {
+        DownloadRules { max_bytes: self.max_download, follows_urls: self.follow_urls }
     }
 
     /// Whether no setting that can change a height is given.
@@ -176,6 +234,10 @@ impl SampleType {
             Self::U32 | Self::I32 | Self::F32 => 4,
             Self::U64 | Self::I64 | Self::F64 => 8,
         }
+    }
+
+    pub(super) fn is_float(self) -> bool {
+        matches!(self, Self::F16 | Self::F32 | Self::F64)
     }
 
     /// Returns the stored values that the ends of `Import::height_range` stand for.

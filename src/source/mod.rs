@@ -5,19 +5,22 @@
 //!
 //! Elevation files go through these steps, which `files` runs:
 //!
-//! - `inputs` finds the files, and `formats` reads each header into a `Raster`. A format that cannot be read
-//!   in windows is decoded into a `spool`.
+//! - `inputs` finds the files, by way of `listing` for a folder, `tile_template` for a server of tiles, and
+//!   `earth` for the Copernicus model. `formats` reads each header into a `Raster`, and `points` grids point
+//!   clouds into one. A format that cannot be read in windows is decoded into a `spool`.
 //! - `dataset` combines a raster with the user's `Import` settings and with assumptions, and converts its
 //!   values to metres.
-//! - `mosaic` joins the datasets on one grid, using `resample`. `voids` may then fill its holes. Both
-//!   implement the trait in `reader`.
+//! - `mosaic` joins the datasets on one grid within the `crop`, using `resample` and `open_readers`. `voids`
+//!   may then fill its holes with `laplace`. Both implement the trait in `reader`.
 //!
 //! `endless` opens endless terrain. That is a `fractal`, described by a `terrain_file`, or numbered `tiles`
 //! whose names fit a `pattern`, or tiles over a fractal.
 //!
 //! `outputs` keeps a run from overwriting any file that it reads.
 
+mod crop;
 mod dataset;
+mod earth;
 mod endless;
 mod field;
 mod files;
@@ -25,28 +28,35 @@ pub(crate) mod formats;
 mod fractal;
 mod import;
 mod inputs;
+mod laplace;
+mod listing;
 mod memory;
 mod mosaic;
+mod open_readers;
 mod outputs;
 mod pattern;
+#[cfg(feature = "las")]
+mod points;
 pub(crate) mod raster;
 mod reader;
 mod region;
 mod resample;
 mod spool;
 mod terrain_file;
+mod tile_template;
 mod tiles;
 mod voids;
 mod window;
 
 pub(crate) use dataset::is_plainly_degrees;
+pub(crate) use earth::{base_url as earth_url, earth_input, is_earth};
 pub(crate) use endless::{EndlessInput, is_fractal};
 pub(crate) use field::{Field, Rect};
 pub(crate) use files::Files;
 pub(crate) use formats::sidecar::existing_with_extension;
 pub(crate) use fractal::hash;
-pub use import::{Encoding, Import, SampleType, Unit};
-pub(crate) use inputs::{files_read, fingerprint};
+pub use import::{Encoding, Import, PointSurface, SampleType, Unit};
+pub(crate) use listing::{files_read, fingerprint, is_remote};
 pub(crate) use memory::{MemorySource, whole_rows};
 pub use outputs::{Output, OutputFolder, Outputs};
 pub use region::{Departure, Layout, Region};

@@ -5,9 +5,10 @@ use std::fs::{self, File};
 use std::io::{self, BufWriter, Seek};
 use std::path::{Path, PathBuf};
 
-use super::formats::{self, sidecar};
-use super::{EndlessInput, inputs};
-use crate::draft::{Draft, folder_of, real_path, remove_abandoned};
+use super::formats::{self, FileFormat, sidecar};
+use super::{EndlessInput, listing};
+use crate::draft::{Draft, DraftFolder, folder_of, real_path, remove_abandoned};
+use crate::storage::{InputFile, file_on_disk};
 use crate::{Error, Result};
 
 /// The extensions of GDAL's statistics, overviews and mask. They are removed when their file is replaced,
@@ -61,10 +62,7 @@ pub struct Output {
 pub struct OutputFolder {
     name: PathBuf,
     real: PathBuf,
-    draft: PathBuf,
-    /// Its lock tells other runs that the hidden folder is in use. It is the last field, so it is dropped
-    /// last.
-    _lock: Draft,
+    draft: DraftFolder,
 }
 
 impl Outputs {
@@ -78,8 +76,11 @@ impl Outputs {
     /// Adds an input. Outputs that were claimed earlier may still replace it.
     pub fn protect(&mut self, input: impl AsRef<Path>) {
         let input = input.as_ref().to_owned();
-        self.direct_inputs
-            .extend(sidecar::all(&input).chain([input.clone()]).filter_map(|path| path.canonicalize().ok()));
+        self.direct_inputs.extend(
+            sidecar::all(&input)
+                .chain([file_on_disk(&input).to_owned()])
+                .filter_map(|path| path.canonicalize().ok()),
+        );
         let world_files =
             sidecar::world_extensions(&input).into_iter().map(|name| input.with_extension(name));
         self.world_files
@@ -98,7 +99,7 @@ impl Outputs {
                 return refuse("it is not an ordinary file");
             } else if existing.permissions().readonly() {
                 return refuse("it is read-only");
-            } else if !formats::is_own_output(&real) {
+            } else if !formats::is_own_output(&InputFile::at(&real)) {
                 if self.is_indirect_input(&real) {
                     return refuse("it is part of the input");
                 }
@@ -128,9 +129,7 @@ impl Outputs {
         if real.exists() && real.read_dir().map_err(failed)?.next().is_some() {
             return Err(Error::write(&name, "it is not empty"));
         }
-        let lock = Draft::new(&name)?;
-        fs::create_dir(lock.companion()).map_err(failed)?;
-        Ok(OutputFolder { draft: lock.companion(), _lock: lock, name, real })
+        Ok(OutputFolder { draft: DraftFolder::new(&name)?, name, real })
     }
 
     fn claim_real(&mut self, path: &Path) -> Result<PathBuf> {
@@ -154,13 +153,13 @@ impl Outputs {
         // An input that cannot be listed will fail the run before anything is written.
         let files_of = |input: &PathBuf| match EndlessInput::among(std::slice::from_ref(input)) {
             Ok(Some(endless)) => endless.files().unwrap_or_default(),
-            _ if input.is_dir() => inputs::files_used_in(input).unwrap_or_default(),
+            _ if input.is_dir() => listing::files_used_in(input).unwrap_or_default(),
+            _ if FileFormat::of(input).is_some() => vec![input.clone()],
             _ => Vec::new(),
         };
         let list = || {
             let files = self.inputs.iter().flat_map(files_of);
-            let with_sidecars =
-                files.flat_map(|file| Vec::from_iter(sidecar::all(&file)).into_iter().chain([file]));
+            let with_sidecars = files.flat_map(|file| formats::files_behind(&file).into_iter().chain([file]));
             with_sidecars.filter_map(|file| file.canonicalize().ok()).collect()
         };
         self.indirect_inputs.get_or_insert_with(list).contains(real)
@@ -200,21 +199,15 @@ impl OutputFolder {
     /// Calls `fill` with an empty folder, and then renames that folder to the claimed path. An
     /// [`Error::Output`] from `fill` is given the claimed name.
     pub fn fill<T>(self, fill: impl FnOnce(&Path) -> Result<T>) -> Result<T> {
-        let result = fill(&self.draft).map_err(|error| with_name(error, &self.name))?;
+        let result = fill(&self.draft.path).map_err(|error| with_name(error, &self.name))?;
         let emptied = self.real.metadata().map_or(Ok(()), |replaced| {
-            let _ = fs::set_permissions(&self.draft, replaced.permissions());
+            let _ = fs::set_permissions(&self.draft.path, replaced.permissions());
             fs::remove_dir(&self.real)
         });
         emptied
-            .and_then(|()| fs::rename(&self.draft, &self.real))
+            .and_then(|()| fs::rename(&self.draft.path, &self.real))
             .map_err(|error| Error::write(&self.name, error))?;
         Ok(result)
-    }
-}
-
-impl Drop for OutputFolder {
-    fn drop(&mut self) {
-        let _ = fs::remove_dir_all(&self.draft);
     }
 }
 

@@ -2,6 +2,7 @@
 
 use std::io;
 use std::path::{Path, PathBuf};
+use std::sync::Arc;
 
 use glam::{DAffine2, UVec2};
 
@@ -10,8 +11,10 @@ use crate::Error;
 use crate::budget::Budget;
 use crate::geo::Georeference;
 use crate::monitor::checkpoint;
+use crate::storage::ByteRange;
 
 /// One grid of values, as its file describes it.
+#[derive(Clone)]
 pub(crate) struct Raster {
     /// The file, or the entry within an archive.
     pub path: PathBuf,
@@ -29,12 +32,18 @@ pub(crate) struct Raster {
     pub may_skip_lines: bool,
     /// The only windows that may have data, if the file is sparse.
     pub occupied: Option<Vec<Window>>,
+    /// Whether all that lies outside `occupied` is a gap between files, as in a VRT.
+    pub has_gaps: bool,
     pub notices: Vec<String>,
+    /// Finds what must be downloaded to read a window, if the format can tell.
+    pub find_ranges: Option<Arc<RangeFinder>>,
     /// Opens the values. This is deferred so that a mosaic can keep each file open only while it is needed.
-    pub open: Box<Opener>,
+    pub open: Arc<Opener>,
 }
 
-pub(crate) type Opener = dyn Fn(&Scratch) -> Outcome<Box<dyn ValueReader>> + Send;
+/// It is given the window within which all reads will lie.
+pub(crate) type Opener = dyn Fn(&Scratch, &Window) -> Outcome<Box<dyn ValueReader>> + Send + Sync;
+pub(crate) type RangeFinder = dyn Fn(&Window) -> Outcome<Vec<ByteRange>> + Send + Sync;
 
 /// The temporary folder and the memory that a format may use to decode its file.
 #[derive(Clone)]
@@ -62,6 +71,8 @@ pub(crate) enum Fault {
     NoTerrain(String),
     /// Temporary storage in this folder failed. The input file is not at fault.
     Scratch(PathBuf, io::Error),
+    /// An error that names its own file.
+    Other(Error),
     Cancelled,
 }
 
@@ -83,7 +94,18 @@ impl Fault {
         match self {
             Self::Unreadable(cause) | Self::NoTerrain(cause) => Error::read(path, cause),
             Self::Scratch(folder, error) => Error::write(&folder, error),
+            Self::Other(error) => error,
             Self::Cancelled => Error::Cancelled,
+        }
+    }
+
+    /// Names `inner`, a file that the one being read refers to.
+    pub fn within(self, inner: &Path) -> Self {
+        match self {
+            Self::Unreadable(cause) | Self::NoTerrain(cause) => {
+                format!("{}: {cause}", inner.display()).into()
+            }
+            other => other,
         }
     }
 }
@@ -93,7 +115,7 @@ impl Raster {
         path: &Path,
         samples: UVec2,
         sample_type: SampleType,
-        open: impl Fn(&Scratch) -> Outcome<Box<dyn ValueReader>> + Send + 'static,
+        open: impl Fn(&Scratch, &Window) -> Outcome<Box<dyn ValueReader>> + Send + Sync + 'static,
     ) -> Self {
         Self {
             path: path.to_owned(),
@@ -106,8 +128,32 @@ impl Raster {
             is_heightmap: false,
             may_skip_lines: false,
             occupied: None,
+            has_gaps: false,
             notices: Vec::new(),
-            open: Box::new(open),
+            find_ranges: None,
+            open: Arc::new(open),
         }
+    }
+
+    /// A raster that only describes a file, and has no values to open.
+    pub fn header(path: &Path, samples: UVec2, sample_type: SampleType) -> Self {
+        Self::new(path, samples, sample_type, |_, _| Err("it is read for its header alone".into()))
+    }
+
+    /// Refuses a header that claims far more samples than `file_bytes` could hold, however well they were
+    /// compressed. Reading them would take days.
+    pub fn check_plausible(&self, file_bytes: u64) -> Outcome<()> {
+        const ALWAYS_ALLOWED_SAMPLES: u64 = 1 << 27;
+        const MAX_SAMPLES_PER_BYTE: u64 = 1000;
+        let UVec2 { x, y } = self.samples;
+        if u64::from(x) * u64::from(y)
+            > ALWAYS_ALLOWED_SAMPLES.max(file_bytes.saturating_mul(MAX_SAMPLES_PER_BYTE))
+        {
+            return Err(format!(
+                "its header claims {x} x {y} samples, more than its {file_bytes} bytes can hold"
+            )
+            .into());
+        }
+        Ok(())
     }
 }

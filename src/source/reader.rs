@@ -1,4 +1,4 @@
-//! The interface that a mosaic and the void filler share.
+//! The interface that a mosaic, a gridded point cloud and the void filler share.
 
 use super::Window;
 use crate::Result;

@@ -2,17 +2,18 @@
 //! blocks, which spill to a temporary file.
 
 use std::fs::File;
-use std::io::{self, BufWriter, Read, Seek, SeekFrom, Write};
+use std::io::{self, BufWriter, Seek, SeekFrom, Write};
 use std::path::PathBuf;
 
+use glam::USizeVec2;
+use positioned_io::ReadAt;
 use rustc_hash::FxHashMap;
 
 use super::Window;
 use super::raster::{Fault, Outcome, Scratch, ValueReader};
 use crate::budget::share;
 
-const BLOCK_COLUMNS: usize = 256;
-const BLOCK_ROWS: usize = 16;
+const BLOCK: USizeVec2 = USizeVec2::new(256, 16);
 /// The most values held in memory while they arrive, if the budget allows. They take 48 MB.
 const MAX_BUFFERED_WHILE_WRITING: usize = 8 << 20;
 /// The most values held in memory afterwards, when a mosaic may keep many spools. One web tile fits.
@@ -52,17 +53,14 @@ impl Spool {
         }
     }
 
+    #[inline]
     pub fn put(&mut self, column: usize, row: usize, value: f32) -> Outcome<()> {
         if value.is_nan() {
             return Ok(());
         }
-        let [a, b] = ((row % BLOCK_ROWS * BLOCK_COLUMNS + column % BLOCK_COLUMNS) as u16).to_le_bytes();
+        let [a, b] = ((row % BLOCK.y * BLOCK.x + column % BLOCK.x) as u16).to_le_bytes();
         let [c, d, e, f] = value.to_le_bytes();
-        self.blocks
-            .entry((column / BLOCK_COLUMNS, row / BLOCK_ROWS))
-            .or_default()
-            .buffered
-            .push([a, b, c, d, e, f]);
+        self.blocks.entry((column / BLOCK.x, row / BLOCK.y)).or_default().buffered.push([a, b, c, d, e, f]);
         self.buffered += 1;
         // A format that is decoded whole spends its time here, long before any progress is reported.
         if self.buffered.is_multiple_of(VALUES_PER_CHECKPOINT) {
@@ -102,15 +100,38 @@ impl Spool {
         writer.flush()
     }
 
-    fn entries(&self, block: &SpoolBlock) -> io::Result<Vec<SpoolEntry>> {
-        let mut entries = block.buffered.clone();
-        for (&(offset, count), mut file) in block.spilled.iter().zip(self.file.iter().cycle()) {
-            let start = entries.len();
-            entries.resize(start + count, SpoolEntry::default());
-            file.seek(SeekFrom::Start(offset))?;
-            file.read_exact(entries[start..].as_flattened_mut())?;
+    /// Calls `visit` with each value in `window` and its index there. A sample may have many values.
+    pub fn for_each_in(&self, window: &Window, mut visit: impl FnMut(usize, f32)) -> Outcome<()> {
+        let mut run = Vec::new();
+        for at in window.blocks_touched(BLOCK).samples() {
+            let Some(block) = self.blocks.get(&at.into()) else { continue };
+            let mut visit_all = |entries: &[SpoolEntry]| {
+                for &[a, b, c, d, e, f] in entries {
+                    let index = usize::from(u16::from_le_bytes([a, b]));
+                    let (column, row) =
+                        (at * BLOCK + USizeVec2::new(index % BLOCK.x, index / BLOCK.x)).into();
+                    if window.columns.contains(&column) && window.rows.contains(&row) {
+                        visit(window.index(column, row), f32::from_le_bytes([c, d, e, f]));
+                    }
+                }
+            };
+            for (&(offset, count), file) in block.spilled.iter().zip(self.file.iter().cycle()) {
+                run.resize(count, SpoolEntry::default());
+                let read = file.read_exact_at(offset, run.as_flattened_mut());
+                read.map_err(|error| Fault::Scratch(self.folder.clone(), error))?;
+                visit_all(&run);
+            }
+            visit_all(&block.buffered);
         }
-        Ok(entries)
+        Ok(())
+    }
+
+    /// The blocks that have values.
+    pub fn occupied(&self) -> impl Iterator<Item = Window> {
+        self.blocks
+            .keys()
+            .map(|&at| USizeVec2::from(at) * BLOCK)
+            .map(|first| Window::new(first, first + BLOCK))
     }
 }
 
@@ -120,30 +141,18 @@ impl ValueReader for Spool {
     }
 
     fn read(&mut self, window: &Window) -> Outcome<Vec<f32>> {
-        let mut values = vec![f32::NAN; window.len()];
-        for y in window.rows.start / BLOCK_ROWS..window.rows.end.div_ceil(BLOCK_ROWS) {
-            for x in window.columns.start / BLOCK_COLUMNS..window.columns.end.div_ceil(BLOCK_COLUMNS) {
-                let Some(block) = self.blocks.get(&(x, y)) else { continue };
-                for [a, b, value @ ..] in
-                    self.entries(block).map_err(|error| Fault::Scratch(self.folder.clone(), error))?
-                {
-                    let (index, value) = (usize::from(u16::from_le_bytes([a, b])), f32::from_le_bytes(value));
-                    let (column, row) =
-                        (x * BLOCK_COLUMNS + index % BLOCK_COLUMNS, y * BLOCK_ROWS + index / BLOCK_COLUMNS);
-                    if window.columns.contains(&column) && window.rows.contains(&row) {
-                        let earlier = std::mem::replace(&mut values[window.index(column, row)], value);
-                        if !earlier.is_nan() && earlier != value {
-                            let at = format!("column {}, row {} from the north-west", column + 1, row + 1);
-                            return Err(format!(
-                                "it gives two heights for one point, {earlier} and {value}, at {at}"
-                            )
-                            .into());
-                        }
-                    }
-                }
+        let (mut values, mut conflict) = (vec![f32::NAN; window.len()], None);
+        self.for_each_in(window, |index, value| {
+            let earlier = std::mem::replace(&mut values[index], value);
+            if !earlier.is_nan() && earlier != value {
+                conflict.get_or_insert((index, earlier, value));
             }
-        }
-        Ok(values)
+        })?;
+        let Some((index, earlier, value)) = conflict else { return Ok(values) };
+        let at =
+            window.first() + USizeVec2::new(index % window.columns.len(), index / window.columns.len()) + 1;
+        let at = format!("column {}, row {} from the north-west", at.x, at.y);
+        Err(format!("it gives two heights for one point, {earlier} and {value}, at {at}").into())
     }
 }
 

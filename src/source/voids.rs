@@ -9,6 +9,7 @@ use std::ops::Range;
 use glam::USizeVec2;
 use rustc_hash::FxHashSet;
 
+use super::laplace::{MAX_SWEEPS, solve_laplace};
 use super::raster::{Scratch, ValueReader};
 use super::reader::HeightReader;
 use super::spool::Spool;
@@ -16,7 +17,7 @@ use super::{Window, runs_of_blocks};
 use crate::Result;
 use crate::budget::share;
 use crate::geo::Grid;
-use crate::monitor::{Progress, checkpoint};
+use crate::monitor::Progress;
 
 /// A void is filled only if its bounding rectangle has at most this many samples: 4,096 x 4,096.
 const MAX_VOID_SAMPLES: usize = 1 << 24;
@@ -29,9 +30,28 @@ const ROWS_ABOVE: usize = 8;
 const MAX_BATCH_ROWS: usize = 256;
 const BLOCK: USizeVec2 = USizeVec2::splat(256);
 
+/// Which voids are filled.
+pub(super) struct VoidRule {
+    /// Tells a void's samples by their value. Outside a reader's occupied windows, that is NaN.
+    pub is_void: fn(f32) -> bool,
+    /// A void that reaches the grid's edge is filled only if it has at most this many samples.
+    pub max_edge_samples: f64,
+    /// The only windows to fill, if not all.
+    pub within: Option<Vec<Window>>,
+}
+
+impl VoidRule {
+    /// The rule for the holes in any terrain on `grid`.
+    pub fn for_holes(grid: &Grid) -> Self {
+        let max_edge_samples = MARGIN_SHARE * grid.samples().as_dvec2().element_product();
+        Self { is_void: f32::is_nan, max_edge_samples, within: None }
+    }
+}
+
 /// Wraps a reader, and supplies heights for its voids.
-pub(super) struct VoidFiller<R> {
-    source: R,
+pub(super) struct VoidFiller {
+    source: Box<dyn HeightReader>,
+    rule: VoidRule,
     /// The heights that were interpolated for voids.
     fills: Spool,
     /// The blocks of size `BLOCK` that hold any of `fills`.
@@ -56,8 +76,13 @@ struct OpenVoids {
     voids: Vec<Void>,
 }
 
-impl<R: HeightReader> VoidFiller<R> {
-    pub fn new(source: R, scratch: &Scratch, on_progress: Progress<'_>) -> Result<Self> {
+impl VoidFiller {
+    pub fn new(
+        source: Box<dyn HeightReader>,
+        rule: VoidRule,
+        scratch: &Scratch,
+        on_progress: Progress<'_>,
+    ) -> Result<Self> {
         let (size, occupied) = (source.grid().samples().as_usizevec2(), source.occupied());
         // Reading a window takes about twice the memory of the window itself.
         let batch_rows = scratch.budget.capacity_for(share::VOID_SEARCH, 2 * size.x * size_of::<f32>());
@@ -65,6 +90,7 @@ impl<R: HeightReader> VoidFiller<R> {
         let spans = runs_of_blocks(&occupied, USizeVec2::new(1, batch_rows));
         let mut filled = Self {
             source,
+            rule,
             fills: Spool::new(scratch),
             filled_blocks: FxHashSet::default(),
             unfilled_count: 0,
@@ -79,7 +105,7 @@ impl<R: HeightReader> VoidFiller<R> {
                 loaded.push((filled.read_source(&window)?, window));
             }
             for row in rows.clone() {
-                let ended = open.advance(row, gaps_in(row, size.x, &loaded));
+                let ended = open.advance(row, gaps_in(row, size.x, &loaded, filled.rule.is_void));
                 ended.into_iter().try_for_each(|void| filled.fill(void, &loaded))?;
             }
             on_progress(rows.end as f64 / size.y as f64)?;
@@ -94,11 +120,10 @@ impl<R: HeightReader> VoidFiller<R> {
 
     /// Fills one void. Only the source's own heights are used, so the order of voids makes no difference.
     fn fill(&mut self, Void { bounds, count, seed }: Void, loaded: &[(Vec<f32>, Window)]) -> Result<()> {
-        let whole = Window::new(USizeVec2::ZERO, self.source.grid().samples().as_usizevec2());
+        let whole = Window::whole(self.source.grid().samples());
         let window = bounds.grown(1).overlap(&whole).unwrap_or(whole.clone());
         let is_margin = window != bounds.grown(1) || bounds.columns.start.min(bounds.rows.start) == 0;
-        if window.len() > MAX_VOID_SAMPLES || (is_margin && count as f64 > MARGIN_SHARE * whole.len() as f64)
-        {
+        if window.len() > MAX_VOID_SAMPLES || (is_margin && count as f64 > self.rule.max_edge_samples) {
             self.unfilled_count += 1;
             return Ok(());
         }
@@ -116,8 +141,9 @@ impl<R: HeightReader> VoidFiller<R> {
                     .collect(),
                 None => self.read_source(&window)?,
             };
-        let mut is_unvisited: Vec<_> = heights.iter().map(|height| height.is_nan()).collect();
-        solve_laplace(&mut heights, width)?;
+        let mut is_unvisited: Vec<_> = heights.iter().copied().map(self.rule.is_void).collect();
+        heights.iter_mut().filter(|height| height.is_infinite()).for_each(|height| *height = f32::NAN);
+        solve_laplace(&mut heights, width, MAX_SWEEPS)?;
 
         // Other voids may reach into the window, so flood fill from the seed to store only this void's
         // samples.
@@ -137,17 +163,28 @@ impl<R: HeightReader> VoidFiller<R> {
     }
 }
 
-/// Returns the runs of no data in `row`. Everything outside the `loaded` windows has no data.
-fn gaps_in(row: usize, width: usize, loaded: &[(Vec<f32>, Window)]) -> Vec<Range<usize>> {
-    let (mut gaps, mut start) = (Vec::new(), 0);
+/// Returns the runs of void samples in `row`. Everything outside the `loaded` windows is NaN.
+fn gaps_in(
+    row: usize,
+    width: usize,
+    loaded: &[(Vec<f32>, Window)],
+    is_void: fn(f32) -> bool,
+) -> Vec<Range<usize>> {
+    let (mut gaps, mut end) = (Vec::<Range<usize>>::new(), 0);
+    let mut add = |run: Range<usize>, value: f32| match gaps.last_mut() {
+        _ if run.is_empty() || !is_void(value) => {}
+        Some(last) if last.end == run.start => last.end = run.end,
+        _ => gaps.push(run),
+    };
     for (heights, window) in loaded {
+        add(std::mem::replace(&mut end, window.columns.end)..window.columns.start, f32::NAN);
         let heights = &heights[window.index(window.columns.start, row)..][..window.columns.len()];
-        for (column, _) in window.columns.clone().zip(heights).filter(|(_, height)| !height.is_nan()) {
-            gaps.extend((start < column).then_some(start..column));
-            start = column + 1;
+        for (column, &height) in window.columns.clone().zip(heights).filter(|(_, height)| !height.is_finite())
+        {
+            add(column..column + 1, height);
         }
     }
-    gaps.extend((start < width).then_some(start..width));
+    add(end..width, f32::NAN);
     gaps
 }
 
@@ -204,59 +241,26 @@ impl Void {
     }
 }
 
-/// Replaces each NaN by solving Laplace's equation. The solution at half the resolution is the first guess,
-/// and Gauss-Seidel sweeps then set each unknown to the mean of its neighbours.
-fn solve_laplace(heights: &mut [f32], columns: usize) -> Result<()> {
-    const SWEEPS: usize = 60;
-    let rows = heights.len() / columns;
-    let open: Vec<_> = (0..heights.len() as u32).filter(|&index| heights[index as usize].is_nan()).collect();
-    if open.is_empty() || heights.len() == 1 {
-        return Ok(());
-    }
-    let mean = |samples: [Option<f32>; 4]| {
-        let known = samples.into_iter().flatten().filter(|height| !height.is_nan());
-        known.clone().sum::<f32>() / known.count() as f32
-    };
-    let at =
-        |heights: &[f32], x: usize, y: usize| (x < columns && y < rows).then(|| heights[y * columns + x]);
-    let half = columns.div_ceil(2);
-    let block = |n: usize| {
-        mean([(0, 0), (1, 0), (0, 1), (1, 1)].map(|(x, y)| at(heights, n % half * 2 + x, n / half * 2 + y)))
-    };
-    let mut coarse: Vec<_> = (0..half * rows.div_ceil(2)).map(block).collect();
-    solve_laplace(&mut coarse, half)?;
-
-    for index in open.iter().map(|&index| index as usize) {
-        heights[index] = coarse[index / columns / 2 * half + index % columns / 2];
-    }
-    for _ in 0..SWEEPS {
-        checkpoint()?;
-        for index in open.iter().map(|&index| index as usize) {
-            let (x, y) = (index % columns, index / columns);
-            heights[index] = mean(
-                [(x.wrapping_sub(1), y), (x + 1, y), (x, y.wrapping_sub(1)), (x, y + 1)]
-                    .map(|(x, y)| at(heights, x, y)),
-            );
-        }
-    }
-    Ok(())
-}
-
-impl<R: HeightReader> HeightReader for VoidFiller<R> {
+impl HeightReader for VoidFiller {
     fn grid(&self) -> &Grid {
         self.source.grid()
     }
 
     fn occupied(&self) -> Vec<Window> {
         let filled = self.filled_blocks.iter().map(|&block| Window::new(block * BLOCK, (block + 1) * BLOCK));
-        self.source.occupied().into_iter().chain(filled).collect()
+        let whole = Window::whole(self.grid().samples());
+        self.source.occupied().into_iter().chain(filled.filter_map(|block| block.overlap(&whole))).collect()
     }
 
     fn read(&mut self, window: &Window) -> Result<Option<Vec<f32>>> {
         let mut heights = self.read_source(window)?;
         let fills = self.fills.read(window).map_err(|fault| fault.of(&self.scratch.folder))?;
-        // `f32::max` returns whichever operand is not NaN.
-        heights.iter_mut().zip(fills).for_each(|(height, fill)| *height = height.max(fill));
+        let mut may_fill = vec![self.rule.within.is_none(); window.len()];
+        let parts = self.rule.within.iter().flatten().filter_map(|part| part.overlap(window));
+        parts.for_each(|part| window.fill(&mut may_fill, &part, true));
+        for ((height, fill), may_fill) in heights.iter_mut().zip(fills).zip(may_fill) {
+            *height = if may_fill && !fill.is_nan() { fill } else { *height };
+        }
         Ok(Some(heights))
     }
 

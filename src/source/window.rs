@@ -3,7 +3,7 @@
 use std::collections::BTreeMap;
 use std::ops::Range;
 
-use glam::USizeVec2;
+use glam::{USizeVec2, UVec2};
 
 /// A half-open rectangle of a finite grid's samples.
 #[derive(Clone, Debug, PartialEq, Eq, Hash)]
@@ -15,6 +15,25 @@ pub(crate) struct Window {
 impl Window {
     pub fn new(first: USizeVec2, end: USizeVec2) -> Self {
         Self { columns: first.x..end.x, rows: first.y..end.y }
+    }
+
+    /// All the samples of a grid.
+    pub fn whole(samples: UVec2) -> Self {
+        Self::new(USizeVec2::ZERO, samples.as_usizevec2())
+    }
+
+    pub fn first(&self) -> USizeVec2 {
+        USizeVec2::new(self.columns.start, self.rows.start)
+    }
+
+    pub fn end(&self) -> USizeVec2 {
+        USizeVec2::new(self.columns.end, self.rows.end)
+    }
+
+    /// The window's samples in row-major order.
+    pub fn samples(&self) -> impl Iterator<Item = USizeVec2> + use<> {
+        let Self { columns, rows } = self.clone();
+        rows.flat_map(move |y| columns.clone().map(move |x| USizeVec2::new(x, y)))
     }
 
     pub fn len(&self) -> usize {
@@ -30,6 +49,15 @@ impl Window {
     pub fn fill<T: Copy>(&self, samples: &mut [T], part: &Self, value: T) {
         for row in part.rows.clone() {
             samples[self.index(part.columns.start, row)..][..part.columns.len()].fill(value);
+        }
+    }
+
+    /// Combines `part` of the window with that part's own `values`. `samples` holds the whole window.
+    pub fn merge(&self, samples: &mut [f32], part: &Self, values: &[f32], combine: impl Fn(f32, f32) -> f32) {
+        for (row, values) in part.rows.clone().zip(values.chunks(part.columns.len())) {
+            for (sample, &value) in samples[self.index(part.columns.start, row)..].iter_mut().zip(values) {
+                *sample = combine(*sample, value);
+            }
         }
     }
 

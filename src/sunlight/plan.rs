@@ -13,6 +13,7 @@ use super::viewshed::ViewshedWork;
 use crate::error::check_range;
 use crate::geo::system_time;
 use crate::output::{RasterContents, RasterQuantity};
+use crate::url::without_keys;
 use crate::{Error, Hours, Irradiation, Measure, Method, Per, Result, Site, Span, Sun, Viewshed};
 
 /// The most bands that a TIFF can hold.
@@ -45,8 +46,8 @@ impl Site {
             Measure::Viewshed(viewshed) => self.plan_viewshed(viewshed),
         }?;
         let name_of = |terrain: &crate::Terrain| {
-            let names = terrain.provenance.inputs.iter().take(8).filter_map(|path| path.file_name());
-            Vec::from_iter(names.map(|name| name.display().to_string())).join(", ")
+            let names = terrain.provenance.inputs.iter().take(8).map(|input| without_keys(input));
+            Vec::from_iter(names.filter_map(|path| Some(path.file_name()?.display().to_string()))).join(", ")
         };
         let sources = [
             ("terrain", Some(&self.terrain)),

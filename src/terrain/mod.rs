@@ -4,7 +4,8 @@
 //! `info` describes one. `surface` and `ray` query its ground on the CPU. `part` selects some of its samples,
 //! which an `outline` may clip, and `slab` cuts those out for a picture. A `surround` continues it past its
 //! edges, `samples` are the built-in terrains, and `relief` measures how steep one is. `fractal` lets the
-//! viewer change a generated one, and `stations` reads named places on one.
+//! viewer change a generated one, and `stations` reads named places on one. `worldwide` chooses which part of
+//! a server's terrain to fetch.
 
 mod cache;
 #[cfg(feature = "viewer")]
@@ -20,6 +21,7 @@ mod slab;
 mod stations;
 mod surface;
 mod surround;
+mod worldwide;
 
 use std::fmt;
 use std::io::Read;
@@ -41,6 +43,7 @@ pub(crate) use slab::Slab;
 pub use stations::Stations;
 pub use surface::Surface;
 use surround::{JOINT_SHARE, Surround};
+pub(crate) use worldwide::is_worldwide;
 
 use crate::budget::Budget;
 use crate::geo::PositionList;
@@ -153,11 +156,14 @@ impl Terrain {
     /// Returns the assumptions that were made, a line each, for showing to the user. More are added at the
     /// end as endless terrain is read, or if a device has too little memory for the budget.
     pub fn notices(&self) -> impl Iterator<Item = String> {
+        const PREFIX: &str = "in the surround, ";
+        let own: Vec<_> = self.notices.iter().cloned().chain(self.pyramid().main().0.notices()).collect();
+        let of_surround = self.surround.iter().flat_map(|surround| surround.terrain.notices());
+        let of_surround =
+            of_surround.filter(|notice| !own.iter().any(|own| own == notice.trim_start_matches(PREFIX)));
         let of_surround: Vec<_> =
-            self.surround.iter().flat_map(|surround| surround.terrain.notices()).collect();
-        let own = self.notices.iter().cloned().chain(self.pyramid().main().0.notices());
-        own.chain(of_surround.into_iter().map(|notice| format!("in the surround, {notice}")))
-            .chain(self.as_drawn().pager.notices())
+            of_surround.map(|notice| format!("{PREFIX}{}", notice.trim_start_matches(PREFIX))).collect();
+        own.into_iter().chain(of_surround).chain(self.as_drawn().pager.notices())
     }
 
     /// Returns the terrain's size, heights and location.

@@ -6,11 +6,13 @@ use std::path::{Path, PathBuf};
 use std::sync::Arc;
 
 use super::samples::{JACKSBORO, open_sample, sample_name};
+use super::worldwide::Worldwide;
 use super::{Provenance, Terrain};
 use crate::budget::Budget;
-use crate::monitor::{Progress, begin_call, reporter};
+use crate::monitor::{Progress, Stages, begin_call, reporter, unless_cancelled};
 use crate::pyramid::{MAGIC, Medium, Pyramid};
 use crate::source::{EndlessInput, Files, MemorySource, whole_rows};
+use crate::storage::{Downloads, Storage};
 use crate::{Draft, Error, Import, Layout, Outputs, Result, Source};
 
 const NO_DATA: &str = "every sample is no-data";
@@ -19,7 +21,8 @@ const ENDLESS: &str = "it is endless, so no pyramid holds it; it is read as it i
 impl Terrain {
     /// Opens a pyramid or an endless terrain, or imports an elevation file or a folder of them with the
     /// default settings. Endless terrain is `fractal:SEED`, a .toml file, or files named as in
-    /// `tile_{x}_{y}.png`. `sample:rainier` and `sample:jacksboro` are built in.
+    /// `tile_{x}_{y}.png`. `sample:rainier` and `sample:jacksboro` are built in. A URL is downloaded, and so is
+    /// the ground around the place of `earth:45.976N,7.658E`.
     pub fn open(path: impl AsRef<Path>) -> Result<Self> {
         Self::import(&[path], &Import::default(), |_| {})
     }
@@ -30,21 +33,35 @@ impl Terrain {
     pub fn import(
         inputs: &[impl AsRef<Path>],
         import: &Import,
-        on_progress: impl FnMut(f64),
+        mut on_progress: impl FnMut(f64),
     ) -> Result<Self> {
-        let (inputs, mut on_progress) = (owned_paths(inputs), reporter(on_progress));
-        if let Some(input) = EndlessInput::among(&inputs)? {
+        let inputs = owned_paths(inputs);
+        match Worldwide::among(&inputs, import, &[])? {
+            Some(worldwide) => {
+                worldwide.open(&mut |inputs, import| Self::import_as_given(inputs, import, &mut on_progress))
+            }
+            None => Self::import_as_given(&inputs, import, &mut on_progress),
+        }
+    }
+
+    pub(super) fn import_as_given(
+        inputs: &[PathBuf],
+        import: &Import,
+        on_progress: &mut dyn FnMut(f64),
+    ) -> Result<Self> {
+        let mut on_progress = reporter(on_progress);
+        if let Some(input) = EndlessInput::among(inputs)? {
             let (source, terrain_file) = input.open(import)?;
             let layout = source.layout()?;
             return Self { terrain_file, ..Self::new(Pyramid::endless(source, layout)) }
-                .opened_from(&inputs, import);
+                .opened_from(inputs, import);
         }
-        if let Some(path) = pyramid_among(&inputs, import)? {
-            return Self::new(open_pyramid(path)?).opened_from(&inputs, import);
+        if let Some(path) = pyramid_among(inputs, import)? {
+            return Self::new(open_pyramid(path)?).opened_from(inputs, import);
         }
-        let (folder, file) = temporary_file()?;
-        Self::new(build_files(&inputs, import, &folder, &folder, file, &mut on_progress)?)
-            .opened_from(&inputs, import)
+        let ((folder, file), storage) = (temporary_file()?, Storage::temporary(import.download_rules()));
+        Self::new(build_files(inputs, import, &storage, &folder, file, &mut on_progress)?)
+            .opened_from(inputs, import)
     }
 
     /// Imports files and folders into a pyramid file at `output`, which is written atomically.
@@ -61,8 +78,14 @@ impl Terrain {
         if let Some(path) = pyramid_among(&inputs, import)? {
             return Err(Error::read(path, "it is a pyramid already, and can be copied as it is"));
         }
-        let build =
-            |folder: &Path, file| build_files(&inputs, import, folder, output, file, &mut on_progress);
+        let import = &match Worldwide::among(&inputs, import, &[])? {
+            Some(worldwide) => worldwide.import,
+            None => import.clone(),
+        };
+        let build = |folder: &Path, file| {
+            let storage = Storage::new(folder, Downloads::new(None, import.download_rules()));
+            build_files(&inputs, import, &storage, output, file, &mut on_progress)
+        };
         Self::new(build_atomically(output, &inputs, build)?).opened_from(&inputs, import)
     }
 
@@ -217,22 +240,27 @@ fn build_source(
         .ok_or_else(|| Error::Invalid(NO_DATA.to_owned()))
 }
 
-/// Builds the pyramid of elevation files into `file`, which messages call `name`. Temporary files go in the
-/// folder `scratch`.
+/// Builds the pyramid of elevation files into `file`, which messages call `name`.
 pub(super) fn build_files(
     inputs: &[PathBuf],
     import: &Import,
-    scratch: &Path,
+    storage: &Arc<Storage>,
     name: &Path,
     file: File,
     on_progress: Progress<'_>,
 ) -> Result<Pyramid> {
     on_progress(0.0)?;
-    let voids_share = if import.fill_voids { 0.5 } else { 0.0 };
-    let files = Files::open(inputs, import, scratch, &mut |done| on_progress(voids_share * done))?;
-    let on_progress = &mut |done| on_progress(voids_share + (1.0 - voids_share) * done);
-    let built =
-        Pyramid::build(&files, Some(files.occupied()), import.budget()?, name, Box::new(file), on_progress);
+    let mut stages = Stages::new(on_progress);
+    let files = unless_cancelled(Files::open(inputs, import, storage, &mut stages))?;
+    let (occupied, budget) = (Some(files.occupied()), import.budget()?);
+    let built = unless_cancelled(Pyramid::build(
+        &files,
+        occupied,
+        budget,
+        name,
+        Box::new(file),
+        &mut stages.next(1.0),
+    ));
     files.check_unchanged()?;
     built?.ok_or_else(|| Error::read(&inputs[0], NO_DATA))
 }

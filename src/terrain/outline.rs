@@ -8,7 +8,7 @@ use glam::{DAffine2, DVec2};
 use crate::geo::{Area, Grid, area_around};
 use crate::shapes::{EdgeTree, FeatureCollection, Polygon};
 use crate::source::Rect;
-use crate::{Error, Result};
+use crate::{Error, Position, Result};
 
 /// An area to clip to, which is the union of some polygons.
 #[derive(Clone, Debug)]
@@ -25,6 +25,10 @@ impl Outline {
 
     pub(crate) fn path(&self) -> &Path {
         &self.0.path
+    }
+
+    pub(crate) fn corners(&self) -> Vec<Position> {
+        self.0.corners(None)
     }
 
     pub(super) fn project(&self, grid: &Grid) -> Result<GridOutline> {

@@ -54,7 +54,7 @@ impl Terrain {
             return Err(Error::Invalid("a terrain of blocks cannot have a surround".to_owned()));
         }
         let (mut all, offset) =
-            Pyramid::surrounded(self.pager.ground(), surround.pager.ground(), offset_m as f32)?;
+            Pyramid::surrounded(self.pager.ground(), surround.as_drawn().pager.ground(), offset_m as f32)?;
         if let Some(objects) = &self.objects {
             all = with_objects(Arc::new(all), objects.clone(), offset);
         }

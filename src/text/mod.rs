@@ -9,7 +9,7 @@ mod heading;
 mod number;
 mod table;
 
-pub(crate) use file::{open, read_text, read_xml};
+pub(crate) use file::{decode_to_utf8, decode_xml, read_text, read_xml};
 pub(crate) use heading::{Heading, length_m, spells};
 pub(crate) use number::{decimal_mark, number, number_pair, plain_number};
 pub(crate) use table::{Row, Rows, SEPARATORS, cells, is_comment, is_rule, split};

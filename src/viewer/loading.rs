@@ -7,6 +7,7 @@ use super::camera::FreeCamera;
 use crate::overlay::Drape;
 use crate::scenery::town_notice;
 use crate::source::TerrainFile;
+use crate::url::without_keys;
 use crate::{
     Cache, Colors, Drawing, Font, Import, Legend, Outline, Overlay, Result, Scene, Scenery, Terrain,
 };
@@ -76,14 +77,18 @@ pub(super) fn load_terrain(
 ) -> BackgroundJob<LoadedTerrain> {
     let name = match &inputs[..] {
         [] => if terrain.is_some() { "terrain" } else { "the sample" }.to_owned(),
-        [input] => input.file_name().unwrap_or(input.as_os_str()).display().to_string(),
+        [input] => without_keys(input).iter().next_back().unwrap_or_default().display().to_string(),
         all => format!("{} files", all.len()),
     };
     BackgroundJob::spawn(format!("Opening {name}"), move || {
         let terrain = match terrain {
             Some(terrain) => terrain,
             None if inputs.is_empty() => Terrain::sample()?.opened_from(&[], &import)?,
-            None => cache.open(&inputs, &import, |_| {})?,
+            None => {
+                let (places, adds_surround) =
+                    (Vec::from_iter(scene.places()), surround.is_none() && scenery.block_m.is_none());
+                cache.open_around(&inputs, &import, &places, adds_surround, &mut |_| {})?
+            }
         };
         let opened = match surround {
             Some((path, offset_m)) => cache.add_surround(&terrain, &path, offset_m)?,
@@ -120,10 +125,11 @@ pub(super) fn load_terrain(
 /// Starts loading an overlay for `terrain`.
 pub(super) fn load_overlay(file: OverlayFile, terrain: Terrain) -> BackgroundJob<Overlay> {
     let (OverlayFile::Imagery(path) | OverlayFile::LandCover(path, _)) = &file;
-    BackgroundJob::spawn(format!("Opening {}", path.display()), move || {
+    BackgroundJob::spawn(format!("Opening {}", without_keys(path.as_ref()).display()), move || {
+        let rules = terrain.provenance.import.download_rules();
         let overlay = match &file {
-            OverlayFile::Imagery(path) => Overlay::imagery(path)?,
-            OverlayFile::LandCover(path, legend) => Overlay::land_cover(path, legend.as_ref())?,
+            OverlayFile::Imagery(path) => Overlay::open_imagery(path, rules)?,
+            OverlayFile::LandCover(path, legend) => Overlay::open_land_cover(path, legend.as_ref(), rules)?,
         };
         prepare_overlay(&overlay, &terrain).map(|()| overlay)
     })
@@ -143,7 +149,7 @@ pub(super) fn load_addition(
     open: fn(&Path) -> Result<SceneAddition>,
     (mut scene, terrain): (Scene, Terrain),
 ) -> BackgroundJob<(SceneAddition, Vec<String>)> {
-    BackgroundJob::spawn(format!("Opening {}", path.display()), move || {
+    BackgroundJob::spawn(format!("Opening {}", without_keys(path.as_ref()).display()), move || {
         let (addition, before) = (open(&path)?, scene.notices(&terrain)?);
         addition.add_to(&mut scene);
         scene.slab_of(&terrain)?;

@@ -7,7 +7,7 @@ use png::{BitDepth, ColorType};
 use proptest::prelude::*;
 use proptest::sample::Index;
 use ridgelight::{
-    Irradiation, Legend, Measure, Outline, Overlay, Part, Position, Ramp, Scenery, Span, Weather,
+    Irradiation, Legend, Measure, Outline, Overlay, Part, Position, Ramp, Scenery, Span, Terrain, Weather,
     WeatherImport,
 };
 use serde_json::json;
@@ -15,6 +15,9 @@ use tiff::encoder::colortype::{Gray8, Gray32Float, RGB8};
 
 use crate::support::fixture::{Fixture, GEOGRAPHIC_CRS, MODEL, PROJECTED_CRS};
 use crate::support::folder::{Folder, exr_of, hgt_of, png_of, zip_of};
+use crate::support::formats::{
+    CORNER, Variable, geokeys_record, gzip_of, las_of, netcdf_of, tar_of, terrarium_of, vrt_of,
+};
 use crate::support::looks::{image_of, map_scene};
 use crate::support::program::{ridgelight, run};
 use crate::support::scenery::{collection, incline, rectangle};
@@ -54,7 +57,18 @@ fn specimens(folder: &Folder) -> Vec<(&'static str, &'static str, Vec<u8>)> {
     fixture.write::<Gray32Float>(&folder.join("a.tif"), &[1.0; 9]);
     let png = png_of(3, ColorType::Grayscale, BitDepth::Sixteen, &[7; 12]);
     folder.write("b.asc", GRID).write("b.png", &png).write("mosaic/1.asc", GRID);
+    let esri = "BYTEORDER I\nLAYOUT BIL\nNROWS 2\nNCOLS 3\nNBITS 16\nPIXELTYPE SIGNEDINT\nULXMAP 5\nULYMAP 9\nXDIM 2\nYDIM 2\n";
+    let envi = "ENVI\nsamples = 3\nlines = 2\ndata type = 2\nmap info = {UTM, 1, 1, 5e5, 5e6, 9, 9, 32, North, WGS-84}\n";
+    folder.write("esri.bil", [7; 12]).write("envi.bil", [7; 12]).write("plain.asc", GRID);
+    let entries = [("a.asc", GRID.as_bytes()), ("a.prj", PRJ.as_bytes())];
     vec![
+        ("esri.hdr", "esri.bil", esri.into()),
+        ("envi.hdr", "envi.bil", envi.into()),
+        ("a.vrt", "a.vrt", vrt_of((6, 2), &[("plain.asc", 3, (0, 0)), ("plain.asc", 3, (3, 0))]).into()),
+        ("grid.zip", "grid.zip", zip_of(&entries)),
+        ("grid.tar", "grid.tar", tar_of(&entries)),
+        ("grid.asc.gz", "grid.asc.gz", gzip_of(GRID.as_bytes())),
+        ("tiles/9/266/180.webp", "tiles", terrarium_of(image::ImageFormat::WebP, |x, _| f64::from(x / 64))),
         ("a.tif", "a.tif", std::fs::read(folder.join("a.tif")).unwrap()),
         ("a.asc", "a.asc", GRID.into()),
         ("a.csv", "a.csv", "title\nid;x;y;z\n1;0,5;0;1\n2;1,5;0;2\n3;0,5;1;\"3\"\n4;1,5;1;4\n".into()),
@@ -116,7 +130,7 @@ fn damaged_terrain_never_panics() {
     for (name, opened, sound) in &specimens {
         folder.write(name, sound).open(opened).unwrap();
     }
-    proptest!(seeded(600), |(specimen: Index, edits in edits())| {
+    proptest!(seeded(1000), |(specimen: Index, edits in edits())| {
         let (name, opened, sound) = specimen.get(&specimens);
         match folder.write(name, damaged(sound, edits)).open(opened) {
             Ok(terrain) => {
@@ -126,6 +140,29 @@ fn damaged_terrain_never_panics() {
             Err(error) => prop_assert!(error.to_string().contains(opened), "{error}"),
         }
     });
+}
+
+#[test]
+fn damaged_netcdf_and_point_clouds_never_panic() {
+    let variables: [Variable<'_>; 3] = [
+        ("lon", &["lon"], &[("units", "degrees_east")], vec![7.0, 7.5, 8.0]),
+        ("lat", &["lat"], &[("units", "degrees_north")], vec![46.0, 46.5]),
+        ("z", &["lat", "lon"], &[("scale_factor", "0.5"), ("_FillValue", "-1")], vec![9.0; 6]),
+    ];
+    let netcdf = |is_version_4| netcdf_of(is_version_4, &[("lat", 2), ("lon", 3)], &variables);
+    let points =
+        (0..60).map(|n| (CORNER.0 + f64::from(n % 8), CORNER.1 + f64::from(n / 8), f64::from(n % 5), 2));
+    let cloud = |format, is_compressed| {
+        las_of(format, is_compressed, &[geokeys_record(&[(PROJECTED_CRS, 32632)])], points.clone())
+    };
+    let specimens = [
+        ("3.nc", netcdf(false)),
+        ("4.nc", netcdf(true)),
+        ("a.las", cloud(1, false)),
+        ("1.laz", cloud(1, true)),
+        ("6.laz", cloud(6, true)),
+    ];
+    assert_survives(500, &specimens, |path| told(Terrain::open(path)));
 }
 
 #[test]

@@ -170,7 +170,7 @@ fn a_tile_with_no_crs_is_left_out_only_if_it_has_no_data() {
     bare.write::<Gray8>(&folder.join("t/a.tif"), &[0; 4]);
     assert_eq!(range(&folder.open("t").unwrap()), [1.0, 4.0]);
     bare.write::<Gray8>(&folder.join("t/a.tif"), &[0, 0, 0, 9]);
-    assert!(folder.open("t").unwrap_err().to_string().contains("a mosaic has one"));
+    assert!(folder.open("t").unwrap_err().to_string().contains("cannot be placed together"));
 }
 
 #[test]

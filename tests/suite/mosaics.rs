@@ -65,17 +65,14 @@ fn the_finest_data_wins_and_coarser_data_is_resampled_across_its_seams() {
 }
 
 #[test]
-fn mixed_crss_are_refused_by_naming_two_files() {
+fn files_with_and_without_a_crs_are_refused_by_naming_two() {
     let folder = Folder::new();
-    for (name, code) in [("a.tif", 32632), ("b.tif", 32632), ("c.tif", 32633)] {
-        Fixture::square(2, 10.0, (5e5, 5e6), &[(MODEL, 1), (PROJECTED_CRS, code)])
-            .write::<Gray32Float>(&folder.join(name), &[0.0; 4]);
+    let utm = [(MODEL, 1), (PROJECTED_CRS, 32632)];
+    for (name, keys) in [("a.tif", &utm[..]), ("b.tif", &utm), ("c.tif", &[])] {
+        Fixture::square(2, 10.0, (5e5, 5e6), keys).write::<Gray32Float>(&folder.join(name), &[0.0; 4]);
     }
     let message = folder.open("").unwrap_err().to_string();
-    assert!(
-        ["a.tif", "c.tif", "EPSG:32632", "EPSG:32633"].iter().all(|part| message.contains(part)),
-        "{message}"
-    );
+    assert!(["a.tif", "c.tif", "EPSG:32632", "none"].iter().all(|part| message.contains(part)), "{message}");
 }
 
 #[test]

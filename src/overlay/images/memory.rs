@@ -52,7 +52,7 @@ impl Image {
         let to_centre = DAffine2::from_translation(DVec2::splat(-0.5));
         Ok(Self {
             path: NAME.into(),
-            is_in_memory: true,
+            is_remote: false,
             area,
             to_xy: layout.map(|layout| layout.grid.transform() * to_centre),
             crs: layout.and_then(|layout| layout.grid.crs().cloned()),

@@ -1,8 +1,6 @@
 //! Reads PNG, JPEG and WebP images, which can only be decoded sequentially from their start.
 
-use std::fs::File;
 use std::io::BufReader;
-use std::path::{Path, PathBuf};
 
 use glam::{I64Vec2, UVec2};
 use image::{ImageDecoder, ImageFormat, ImageReader};
@@ -16,6 +14,7 @@ use super::{
 use crate::palette::Rgba;
 use crate::source::raster::{Fault, Outcome, Raster};
 use crate::source::{Rect, SampleType};
+use crate::storage::{FileReader, InputFile};
 
 /// The largest image that is decoded whole. Only a PNG that is not interlaced can be read row by row instead.
 const MAX_DECODED_BYTES: u64 = 1 << 30;
@@ -23,7 +22,7 @@ const TOO_LARGE: &str =
     "it would take over 1 GiB to decode; `gdal_translate -of COG` makes it one that is read in parts";
 
 pub(super) struct PlainImage {
-    path: PathBuf,
+    file: InputFile,
     pub size: UVec2,
     is_png: bool,
     has_colors: bool,
@@ -40,23 +39,23 @@ fn damaged(error: impl std::fmt::Display) -> Fault {
 }
 
 /// Opens an image by its content and not its extension, because tile servers name JPEGs as PNGs.
-fn open_reader(path: &Path) -> Outcome<ImageReader<BufReader<File>>> {
-    let mut reader = ImageReader::open(path)?.with_guessed_format()?;
+fn open_reader(file: &InputFile) -> Outcome<ImageReader<BufReader<FileReader>>> {
+    let mut reader = ImageReader::new(BufReader::new(file.open()?)).with_guessed_format()?;
     reader.no_limits();
     Ok(reader)
 }
 
 /// Opens a PNG. Palette indices are not expanded to colours, because they may be classes.
-fn open_png(path: &Path) -> Outcome<png::Reader<BufReader<File>>> {
-    let mut decoder = png::Decoder::new(BufReader::new(File::open(path)?));
+fn open_png(file: &InputFile) -> Outcome<png::Reader<BufReader<FileReader>>> {
+    let mut decoder = png::Decoder::new(BufReader::new(file.open()?));
     let is_indexed = decoder.read_header_info().map_err(damaged)?.color_type == ColorType::Indexed;
     decoder.set_transformations(if is_indexed { Transformations::IDENTITY } else { Transformations::EXPAND });
     decoder.read_info().map_err(damaged)
 }
 
-pub(super) fn open(path: &Path) -> Outcome<Image> {
-    let (mut plain, mut bands) = PlainImage::open(path)?;
-    let mut header = Raster::new(path, plain.size, SampleType::U8, |_| Err("it is an image".into()));
+pub(super) fn open(file: &InputFile, no_data: Option<f64>) -> Outcome<Image> {
+    let (mut plain, mut bands) = PlainImage::open(file)?;
+    let mut header = Raster { no_data, ..Raster::header(&file.path, plain.size, SampleType::U8) };
     if plain.white > 255.0 {
         let full = plain.white;
         plain.white = white_point(plain.sample()?, full);
@@ -65,8 +64,8 @@ pub(super) fn open(path: &Path) -> Outcome<Image> {
             _ => header.notices.extend((plain.white != full).then(|| stretch_notice(plain.white))),
         }
     }
-    plain.mask = Mask::beside(path)?;
-    Image::new(header, bands, |header| {
+    plain.mask = Mask::beside(file)?;
+    Image::new(file, header, bands, |header| {
         Box::new(PlainImage { no_data: header.no_data.map(|value| value as f32), ..plain })
     })
 }
@@ -78,11 +77,11 @@ fn is_truncated(jpeg: &[u8]) -> bool {
 }
 
 impl PlainImage {
-    pub fn open(path: &Path) -> Outcome<(Self, Bands)> {
-        let reader = open_reader(path)?;
+    pub fn open(file: &InputFile) -> Outcome<(Self, Bands)> {
+        let reader = open_reader(file)?;
         let is_png = reader.format() == Some(ImageFormat::Png);
         let (size, bands, whole_bytes) = if is_png {
-            let png = open_png(path)?;
+            let png = open_png(file)?;
             let (info, (model, depth)) = (png.info(), png.output_color_type());
             let bands = match (model, &info.palette) {
                 (ColorType::Indexed, Some(palette)) => {
@@ -110,7 +109,7 @@ impl PlainImage {
         if whole_bytes > MAX_DECODED_BYTES {
             return Err(TOO_LARGE.into());
         }
-        let white = if is_png && open_png(path)?.output_color_type().1 == BitDepth::Sixteen {
+        let white = if is_png && open_png(file)?.output_color_type().1 == BitDepth::Sixteen {
             65_535.0
         } else {
             255.0
@@ -118,7 +117,7 @@ impl PlainImage {
         let has_colors = matches!(bands, Bands::Colors);
         Ok((
             Self {
-                path: path.to_owned(),
+                file: file.clone(),
                 size: size.into(),
                 is_png,
                 has_colors,
@@ -134,11 +133,11 @@ impl PlainImage {
     fn for_each_row(&self, mut visit: impl FnMut(&[RawPixel]) -> Outcome<()>) -> Outcome<()> {
         let mut row = Vec::new();
         if !self.is_png {
-            let bytes = std::fs::read(&self.path)?;
+            let bytes = self.file.head(u64::MAX)?;
             if is_truncated(&bytes) {
                 return Err("the file ends too early: it is truncated".into());
             }
-            let whole = open_reader(&self.path)?.decode().map_err(damaged)?;
+            let whole = open_reader(&self.file)?.decode().map_err(damaged)?;
             return (0..self.size.y).try_for_each(|y| {
                 let line = whole.crop_imm(0, y, self.size.x, 1).into_rgba8();
                 row.clear();
@@ -148,7 +147,7 @@ impl PlainImage {
                 visit(&row)
             });
         }
-        let mut png = open_png(&self.path)?;
+        let mut png = open_png(&self.file)?;
         let (model, depth) = png.output_color_type();
         let (channels, bits) = (model.samples(), depth as usize);
         let mut visit_line = |line: &[u8]| {

@@ -12,13 +12,14 @@ use crate::source::Rect;
 use crate::source::formats::sidecar;
 use crate::source::is_plainly_degrees;
 use crate::source::raster::{Fault, Outcome, Raster};
+use crate::storage::InputFile;
 
 /// The side, in pixels, of the tiles in which an image is read.
 pub(crate) const IMAGE_TILE: usize = 256;
 pub(super) const MAX_SIDE: u32 = 1 << 22;
 
 /// Maps each value of a single-band image to a colour.
-pub(crate) type Colormap = Box<dyn Fn(f32) -> Rgba + Send + Sync>;
+pub(crate) type Colormap = Arc<dyn Fn(f32) -> Rgba + Send + Sync>;
 /// Receives decoded pixels in reading order. The rectangle consists of whole tiles, except where the image
 /// ends.
 pub(crate) type PixelSink<'a> = &'a mut dyn FnMut(Rect, &[Rgba]) -> std::io::Result<()>;
@@ -26,9 +27,10 @@ pub(crate) type PixelSink<'a> = &'a mut dyn FnMut(Rect, &[Rgba]) -> std::io::Res
 /// Clones share the open file or the array.
 #[derive(Clone)]
 pub(crate) struct Image {
-    /// The file or folder. For an image in memory, it is only a name for messages.
+    /// The name for messages.
     pub path: PathBuf,
-    pub is_in_memory: bool,
+    /// Whether pixels are downloaded as they are needed.
+    pub is_remote: bool,
     /// The bounding rectangle of the image's pixels.
     pub area: Rect,
     /// Maps pixel coordinates to X and Y. If it is `None`, the image is stretched over the terrain.
@@ -54,13 +56,13 @@ impl Bands {
         match *self {
             Self::Palette(ref palette) => {
                 let palette = palette.clone();
-                Box::new(move |value| palette.get(value as usize).copied().unwrap_or_default())
+                Arc::new(move |value| palette.get(value as usize).copied().unwrap_or_default())
             }
-            Self::Grey(white) => Box::new(move |value| {
+            Self::Grey(white) => Arc::new(move |value| {
                 let grey = (255.0 * value / white + 0.5) as u8;
                 [grey, grey, grey, 255]
             }),
-            Self::Colors => Box::new(|_| Rgba::default()),
+            Self::Colors => Arc::new(|_| Rgba::default()),
         }
     }
 }
@@ -80,7 +82,7 @@ pub(crate) enum Availability {
     FromCoarser(i32),
 }
 
-pub(super) trait ImageSource: Send + Sync {
+pub(in crate::overlay) trait ImageSource: Send + Sync {
     /// How a tile can be obtained. The tile overlaps the image's area.
     fn availability(&self, level: i32, index: I64Vec2) -> Availability;
 
@@ -89,11 +91,23 @@ pub(super) trait ImageSource: Send + Sync {
 
     /// A sample of values from all over the image.
     fn sample(&self) -> Outcome<Vec<f32>>;
+
+    /// Is told the pixels that lie over a terrain before any is read. Returns the finest level that has detail
+    /// there.
+    fn survey(&self, _pixels: Rect) -> Outcome<i32> {
+        Ok(0)
+    }
+
+    /// Downloads in parallel what the `pixels` of `level` will need.
+    fn prefetch(&self, _level: i32, _pixels: Rect) -> Outcome<()> {
+        Ok(())
+    }
 }
 
 impl Image {
     /// `header` holds what the file itself states. Sidecar files may add to it.
-    pub(super) fn new(
+    pub(in crate::overlay) fn new(
+        file: &InputFile,
         mut header: Raster,
         bands: Bands,
         reader: impl FnOnce(&Raster) -> Box<dyn ImageSource>,
@@ -106,7 +120,7 @@ impl Image {
             )
             .into());
         }
-        sidecar::complete(&mut header, 1)?;
+        sidecar::complete(&mut header, file, 1)?;
         if header.to_xy.is_some_and(|to_xy| !to_xy.is_finite() || !to_xy.inverse().is_finite()) {
             return Err("its pixel size is zero, or its position is not a number".into());
         }
@@ -140,7 +154,7 @@ impl Image {
             to_xy: to_xy.map(|to_xy| to_xy * DAffine2::from_translation(DVec2::splat(-0.5))),
             crs: definition.map(Crs::new).transpose().map_err(|error| not_understood(&error))?,
             path,
-            is_in_memory: false,
+            is_remote: file.base_url().is_some(),
             bands,
             notices,
             reader,
@@ -161,6 +175,15 @@ impl Image {
 
     pub fn read(&self, level: i32, index: I64Vec2, colormap: &Colormap, sink: PixelSink<'_>) -> Result<()> {
         self.reader.read(level, index, colormap, sink).map_err(|fault| fault.of(&self.path))
+    }
+
+    pub fn survey(&self, pixels: Rect) -> Result<i32> {
+        self.reader.survey(pixels).map_err(|fault| fault.of(&self.path))
+    }
+
+    pub fn prefetch(&self, level: i32, pixels: Rect) -> Result<()> {
+        let Some(pixels) = pixels.overlap(self.area_on(level)) else { return Ok(()) };
+        self.reader.prefetch(level, pixels).map_err(|fault| fault.of(&self.path))
     }
 
     pub fn sample(&self) -> Result<Vec<f32>> {
@@ -188,6 +211,6 @@ pub(super) fn stretch_notice(white: f32) -> String {
 }
 
 /// The error for a failed `PixelSink`, which can fail only when it writes to a temporary file.
-pub(super) fn temp_file_error(error: std::io::Error) -> Fault {
+pub(in crate::overlay) fn temp_file_error(error: std::io::Error) -> Fault {
     Fault::Scratch(std::env::temp_dir(), error)
 }

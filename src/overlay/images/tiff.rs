@@ -1,22 +1,22 @@
 //! Reads TIFF images in any colour model, with transparency, masks and overviews.
 
-use std::path::Path;
-
 use glam::{I64Vec2, UVec2};
 use tiff_reader::{Ifd, OpenOptions, TiffError, TiffFile};
 
 use super::{
-    Availability, Bands, Colormap, Image, ImageSource, PixelSink, stretch_notice, temp_file_error, tile_rect,
-    white_point,
+    Availability, Bands, Colormap, IMAGE_TILE, Image, ImageSource, PixelSink, stretch_notice,
+    temp_file_error, tile_rect, white_point,
 };
 use crate::palette::Rgba;
 use crate::source::formats::geotiff::{self, EXTRA_SAMPLES, MASK, MAX_BLOCK_BYTES, SUBFILE_TYPE, cause};
 use crate::source::formats::sidecar;
-use crate::source::raster::Outcome;
-use crate::source::{Rect, SampleType};
+use crate::source::raster::{Fault, Outcome};
+use crate::source::{Rect, SampleType, Window};
+use crate::storage::InputFile;
 
 /// An overview is used only if the next finer level has more pixels than this. Smaller levels are downsampled
-/// here instead, because overviews are seldom averaged in decode_srgb light.
+/// here instead, because overviews are seldom averaged in linear light. A remote file's overviews are
+/// always used.
 const MAX_DOWNSAMPLED_PIXELS: i64 = 1 << 26;
 const CACHE_BYTES: usize = 4 << 20;
 /// TIFF's photometric interpretations.
@@ -28,6 +28,7 @@ const PREMULTIPLIED: u16 = 1;
 const STRAIGHT: u16 = 2;
 
 struct TiffImage {
+    input: InputFile,
     file: TiffFile,
     /// GDAL's sidecar mask file, if there is one.
     sidecar_mask: Option<TiffFile>,
@@ -57,8 +58,9 @@ fn size_of(image: &Ifd) -> I64Vec2 {
     UVec2::new(image.width(), image.height()).as_i64vec2()
 }
 
-fn open_file(path: &Path) -> Outcome<TiffFile> {
-    let file = TiffFile::open(path).map_err(cause)?;
+fn open_file(input: &InputFile) -> Outcome<TiffFile> {
+    let bytes = input.open()?;
+    let file = geotiff::open(bytes.clone(), OpenOptions::default())?;
     let first = file.ifd(0).map_err(cause)?;
     let layout = first.raster_layout().map_err(cause)?;
     let block_bytes = (geotiff::blocks(first).2.as_usizevec2().element_product())
@@ -71,13 +73,14 @@ fn open_file(path: &Path) -> Outcome<TiffFile> {
         decode_output_bytes: MAX_BLOCK_BYTES,
         ..Default::default()
     };
-    TiffFile::open_with_options(path, options).map_err(cause)
+    geotiff::open(bytes, options)
 }
 
-pub(super) fn open(path: &Path) -> Outcome<Image> {
-    let file = open_file(path)?;
+pub(super) fn open(input: &InputFile, no_data: Option<f64>) -> Outcome<Image> {
+    let file = open_file(input)?;
     let first = file.ifd(0).map_err(cause)?;
-    let mut header = geotiff::header(path, first, 0, |_| Err("it is an image".into()))?;
+    let mut header = geotiff::header(input, first, 0)?;
+    header.no_data = no_data.or(header.no_data);
     let (model, samples) = (first.photometric_interpretation(), usize::from(first.samples_per_pixel()));
     let extra = first.tag(EXTRA_SAMPLES).and_then(|tag| tag.value.as_u16_slice()).unwrap_or_default();
     let alpha = extra.iter().position(|&kind| kind == PREMULTIPLIED || kind == STRAIGHT);
@@ -102,10 +105,11 @@ pub(super) fn open(path: &Path) -> Outcome<Image> {
         return Err("it is placed by control points; `gdalwarp` makes it a plain GeoTIFF".into());
     }
 
-    let sidecar_mask = sidecar::mask(path).map(|mask| open_file(&mask)).transpose()?;
+    let sidecar_mask = sidecar::mask(input).map(|mask| open_file(&mask)).transpose()?;
     let white = ((1u64 << first.raster_layout().map_err(cause)?.bits_per_sample.min(32)) - 1) as f32;
     let mut tiff = TiffImage {
-        levels: levels(&file, sidecar_mask.as_ref()),
+        input: input.clone(),
+        levels: levels(&file, sidecar_mask.as_ref(), input.url().is_some()),
         sample_type: header.sample_type,
         no_data: header.no_data.map(|value| value as f32),
         white,
@@ -133,12 +137,12 @@ pub(super) fn open(path: &Path) -> Outcome<Image> {
         None if colors == 1 => Bands::Grey(tiff.white),
         None => Bands::Colors,
     };
-    Image::new(header, bands, |header| {
+    Image::new(input, header, bands, |header| {
         Box::new(TiffImage { no_data: header.no_data.map(|value| value as f32), ..tiff })
     })
 }
 
-fn levels(file: &TiffFile, sidecar_mask: Option<&TiffFile>) -> Vec<StoredLevel> {
+fn levels(file: &TiffFile, sidecar_mask: Option<&TiffFile>, is_remote: bool) -> Vec<StoredLevel> {
     let is_mask = |image: &Ifd| {
         image.tag(SUBFILE_TYPE).and_then(|tag| tag.value.as_u32()).is_some_and(|kind| kind & MASK != 0)
     };
@@ -156,8 +160,9 @@ fn levels(file: &TiffFile, sidecar_mask: Option<&TiffFile>) -> Vec<StoredLevel> 
         };
         Some(StoredLevel { level, image, mask: masks.iter().position(is_own) })
     };
-    let is_worth_reading =
-        |&level: &i32| level == 0 || (full >> (level - 1)).element_product() > MAX_DOWNSAMPLED_PIXELS;
+    let is_worth_reading = |&level: &i32| {
+        level == 0 || is_remote || (full >> (level - 1)).element_product() > MAX_DOWNSAMPLED_PIXELS
+    };
     let mut levels: Vec<_> = (0..32).take_while(is_worth_reading).filter_map(level).collect();
     let is_masked = levels[0].mask.is_some();
     levels.retain(|level| level.mask.is_some() == is_masked);
@@ -185,13 +190,15 @@ impl TiffImage {
     fn for_sampled_pixels(&self, mut visit: impl FnMut(&[f32], f32)) -> Outcome<()> {
         const PATCHES_PER_SIDE: i64 = 20;
         const PATCH_SIDE: usize = 24;
-        let all = Rect { first: I64Vec2::ZERO, end: size_of(&self.file.ifds()[0]) };
+        // All over a remote file's full size, the patches would be much of the file.
+        let level = &self.levels[if self.input.url().is_some() { self.levels.len() - 1 } else { 0 }];
+        let all = Rect { first: I64Vec2::ZERO, end: size_of(&self.file.ifds()[level.image]) };
         let patches = Rect::square(I64Vec2::ZERO, PATCHES_PER_SIDE as usize)
             .points()
             .map(|place| Rect::square(all.end * place / PATCHES_PER_SIDE, PATCH_SIDE));
         patches
             .filter_map(|patch| patch.overlap(all))
-            .try_for_each(|patch| self.for_each_pixel(&self.levels[0], patch, &mut visit))
+            .try_for_each(|patch| self.for_each_pixel(level, patch, &mut visit))
     }
 
     /// Calls `visit` with each pixel's colour samples and its opacity, which is 0 where there is no data.
@@ -264,14 +271,33 @@ impl ImageSource for TiffImage {
         })?;
         Ok(values)
     }
+
+    fn prefetch(&self, level: i32, pixels: Rect) -> Outcome<()> {
+        let Some(stored) = self.levels.iter().rfind(|stored| stored.level <= level) else { return Ok(()) };
+        let side = IMAGE_TILE as i64;
+        let [first, end] = [pixels.first / side, (pixels.end + side - 1) / side]
+            .map(|tile| (tile * side) << (level - stored.level));
+        let ranges_of = |image: usize| {
+            let image = &self.file.ifds()[image];
+            geotiff::ranges_of(
+                &self.input,
+                image,
+                None,
+                &Window::new(first.as_usizevec2(), end.min(size_of(image)).as_usizevec2()),
+            )
+        };
+        let masks = stored.mask.filter(|_| self.sidecar_mask.is_none());
+        let ranges: Vec<_> = masks.into_iter().chain([stored.image]).flat_map(ranges_of).collect();
+        self.input.storage.downloads.prefetch(&self.input.path, &ranges).map_err(Fault::Other)
+    }
 }
 
 /// GDAL's sidecar mask for an image that is not a TIFF.
 pub(super) struct Mask(TiffFile);
 
 impl Mask {
-    pub fn beside(path: &Path) -> Outcome<Option<Self>> {
-        sidecar::mask(path).map(|mask| open_file(&mask).map(Self)).transpose()
+    pub fn beside(file: &InputFile) -> Outcome<Option<Self>> {
+        sidecar::mask(file).map(|mask| open_file(&mask).map(Self)).transpose()
     }
 
     pub fn apply(&self, rect: Rect, pixels: &mut [Rgba]) -> Outcome<()> {

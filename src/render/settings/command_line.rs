@@ -7,6 +7,7 @@ use os_display::Quotable;
 use super::parse::is_built_in;
 use super::table::Settings;
 use super::value::{Written, unambiguous};
+use crate::url::without_keys;
 
 impl Settings {
     /// The command that a picture carries. Pictures get published, so it names no folders.
@@ -27,7 +28,7 @@ impl Settings {
             match self.written(key) {
                 Some(Written::Text(text)) => words.push(format!("--{key} {}", text.maybe_quote())),
                 Some(Written::Files(files)) => words.extend(files.iter().map(|file| {
-                    let file = unambiguous(rename(file)).maybe_quote().to_string();
+                    let file = unambiguous(rename(&without_keys(file))).maybe_quote().to_string();
                     if key == "terrain" { file } else { format!("--{key} {file}") }
                 })),
                 _ => words.push(format!("--{key}")),
@@ -37,7 +38,7 @@ impl Settings {
     }
 }
 
-/// Makes a path absolute, but leaves `fractal:SEED` and `sample:NAME` as they are.
+/// Makes a path absolute, but leaves a URL and the name of a built-in terrain as they are.
 pub(super) fn absolute(path: &Path) -> PathBuf {
     let is_file = path.exists() || !is_built_in(path);
     std::path::absolute(path).ok().filter(|_| is_file).unwrap_or(path.to_owned())

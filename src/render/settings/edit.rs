@@ -9,7 +9,8 @@ use super::parse::Input;
 use super::rules::{PART, displaces};
 use super::table::{KEYS, Settings, find_key, normalized};
 use crate::geo::{parse_date, parse_time};
-use crate::{Error, Import, Result};
+use crate::url::without_keys;
+use crate::{Error, Result};
 
 /// A scene file may come from anyone, so it cannot say what to write.
 const OUTPUT_FLAGS: [&str; 7] = ["output", "format", "layer", "stats", "save-scene", "scene", "unset"];
@@ -31,7 +32,10 @@ impl Settings {
     pub(super) fn set_input(&mut self, key: &'static str, input: &Input<'_>) -> Result<()> {
         let mut alone = Self::default();
         alone.parse_into(key, input).map_err(|cause| {
-            Error::Invalid(format!("invalid value {:.80?} for --{key}: {cause}", input.text))
+            Error::Invalid(format!(
+                "invalid value {:.80?} for --{key}: {cause}",
+                without_keys(input.text.as_ref()).to_string_lossy()
+            ))
         })?;
         alone.check_ranges()?;
         self.copy_from(&alone, key);
@@ -103,7 +107,7 @@ impl Settings {
         self.zoned_span(0.0)?;
         let import = self.import()?;
         import.validate()?;
-        if !self.has("terrain") && import != (Import { memory: import.memory, ..Import::default() }) {
+        if !self.has("terrain") && import != import.of_machine() {
             return Err(Error::Invalid("flags for reading files need a terrain to read".to_owned()));
         }
         Ok(())

@@ -16,6 +16,7 @@ use super::table::{Settings, normalized};
 use super::value::{Written, unambiguous};
 use crate::render::scene::Scene;
 use crate::text::read_text;
+use crate::url::without_keys;
 use crate::{Error, Result, Terrain};
 
 const VERSION: u32 = 1;
@@ -35,7 +36,7 @@ impl Settings {
     /// Returns the text of a scene file that is to be saved in `folder`. Files within that folder get
     /// relative paths, so that the folder can be moved.
     ///
-    /// It fails if a file's name is not Unicode, which TOML cannot spell.
+    /// A URL's keys are left out, and `***` marks where they were. It fails if a file's name is not Unicode, which TOML cannot spell.
     pub fn to_toml(&self, folder: impl AsRef<Path>) -> Result<String> {
         SceneWriter { settings: self, rename: &|path| relative_to(folder.as_ref(), path) }.to_toml()
     }
@@ -69,7 +70,7 @@ impl SceneWriter<'_> {
     }
 
     fn file_name<E: ser::Error>(&self, path: &Path) -> Result<String, E> {
-        unambiguous((self.rename)(path)).into_os_string().into_string().map_err(|name| {
+        unambiguous((self.rename)(&without_keys(path))).into_os_string().into_string().map_err(|name| {
             E::custom(format_args!("a scene cannot name {}, which is not UTF-8: rename it", name.display()))
         })
     }

@@ -9,9 +9,10 @@ use std::time::Duration;
 use super::value::{Choice, Color, NameOrFile, SampleCount, Size, color_names};
 use crate::geo::time_zone;
 use crate::palette::parse_color;
-use crate::source::is_fractal;
+use crate::source::{is_fractal, is_remote};
 use crate::terrain::sample_name;
 use crate::text::length_m;
+use crate::url::is_url;
 use crate::{Legend, Position};
 
 type Parsed<T> = Result<T, String>;
@@ -103,9 +104,14 @@ pub(super) fn choice<T: Choice>(input: &Input<'_>) -> Parsed<T> {
 
 pub(super) fn file(input: &Input<'_>) -> Parsed<PathBuf> {
     match input.words {
+        [word] if is_url(word.as_ref()) => Ok(word.into()),
         [word] if !word.is_empty() => Ok(input.folder.join(word)),
         _ => Err("write the name of one file".to_owned()),
     }
+}
+
+pub(super) fn url(input: &Input<'_>) -> Parsed<PathBuf> {
+    or_advise(file(input).ok().filter(|url| is_url(url)), "write a URL that starts with https:// or http://")
 }
 
 pub(super) fn files(input: &Input<'_>) -> Parsed<Vec<PathBuf>> {
@@ -114,16 +120,19 @@ pub(super) fn files(input: &Input<'_>) -> Parsed<Vec<PathBuf>> {
 
 pub(super) fn terrain(input: &Input<'_>) -> Parsed<Vec<PathBuf>> {
     let words = input.words.iter().map(PathBuf::from);
-    Ok(words.zip(files(input)?).map(|(word, path)| if is_built_in(&word) { word } else { path }).collect())
+    Ok(words
+        .zip(files(input)?)
+        .map(|(word, path)| if is_built_in(&word) && !path.exists() { word } else { path })
+        .collect())
 }
 
 pub(super) fn surround(input: &Input<'_>) -> Parsed<PathBuf> {
     if is_built_in(input.text.as_ref()) { Ok(input.text.clone().into()) } else { file(input) }
 }
 
-/// Whether `path` names a terrain that has no file, as `fractal:SEED` and `sample:NAME` do.
-pub(super) fn is_built_in(path: &std::path::Path) -> bool {
-    is_fractal(path) || sample_name(path).is_some()
+/// Whether `path` names a terrain that has no file, as `fractal:SEED`, `sample:NAME`, `earth` and a URL do.
+pub(super) fn is_built_in(path: &Path) -> bool {
+    is_fractal(path) || is_remote(path) || sample_name(path).is_some()
 }
 
 pub(super) fn crs(input: &Input<'_>) -> Parsed<NameOrFile> {

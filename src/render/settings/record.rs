@@ -44,6 +44,9 @@ impl Settings {
         self.south_first = unless(import.south_first, false);
         self.fill_value = import.fill_value;
         self.fill_voids = unless(import.fill_voids, false);
+        (self.crop, self.surface, self.zoom) = (import.crop, import.surface, import.zoom);
+        self.variable.clone_from(&import.variable);
+        self.follow_urls = unless(import.follow_urls, false);
         self.planet_radius_m = import.planet_radius_m;
     }
 

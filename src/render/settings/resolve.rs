@@ -13,6 +13,7 @@ use crate::geo::{ZonedSpan, parse_time, system_time, time_zone, zone_name};
 use crate::palette::parse_color;
 use crate::render::scene::{Camera, Exposure, Projection, Scene, Sky};
 use crate::scenery::town_notice;
+use crate::terrain::is_worldwide;
 use crate::text::read_text;
 use crate::{
     Annotations, Cache, Colors, Drawing, Error, Font, Gpu, Import, Legend, Light, Outline, Overlay, Position,
@@ -60,17 +61,44 @@ impl Settings {
             fill_voids: self.has("fill-voids"),
             planet_radius_m: self.planet_radius_m,
             memory: self.memory,
+            crop: self.crop,
+            surface: self.surface,
+            variable: self.variable.clone(),
+            zoom: self.zoom,
+            max_download: self.max_download,
+            follow_urls: self.has("follow-urls"),
+            earth_url: self.earth_url.as_ref().map(|url| url.to_string_lossy().into_owned()),
+            ..Import::default()
         }
     }
 
     /// Opens the terrain and any surround through `cache`. It is bare: add the [`scenery`](Self::scenery)
     /// with [`Terrain::with`].
+    ///
+    /// Of `earth` or a server's tiles, with no `crop`, it fetches what the camera, the part and the drawings
+    /// need, and the far mountains as a surround.
     pub fn open_terrain(&self, cache: &Cache) -> Result<Terrain> {
+        self.open_terrain_around(cache, &[])
+    }
+
+    /// Like [`open_terrain`](Self::open_terrain), and what it fetches of `earth` also covers `places`.
+    pub fn open_terrain_around(&self, cache: &Cache, places: &[Position]) -> Result<Terrain> {
         let terrain = match self.has("terrain") {
-            true => cache.open(self.inputs(), &self.import()?, |_| {})?,
-            false => {
-                Terrain::sample()?.opened_from(&[], &Import { memory: self.memory, ..Import::default() })?
+            true => {
+                let mut places = places.to_vec();
+                if self.inputs().iter().any(|input| is_worldwide(input)) {
+                    let mut scene = self.scene_without_files();
+                    self.open_shapes(&mut scene)?;
+                    scene
+                        .annotations
+                        .drawings
+                        .extend(self.follow.as_deref().map(|path| self.drawing(path)).transpose()?);
+                    places.extend(scene.places().chain(self.eye_to.map(|place| place.position)));
+                }
+                let adds_surround = !self.has("surround") && !self.has("blocks");
+                cache.open_around(self.inputs(), &self.import()?, &places, adds_surround, &mut |_| {})?
             }
+            false => Terrain::sample()?.opened_from(&[], &self.import_without_files().of_machine())?,
         };
         match &self.surround {
             Some(path) => cache.add_surround(&terrain, path, self.surround_offset_m.unwrap_or(0.0)),
@@ -87,8 +115,7 @@ impl Settings {
     pub fn scene(&self) -> Result<Scene> {
         let mut scene = self.scene_without_files();
         scene.sun.time = self.system_time()?;
-        (scene.part.window, scene.part.bounds) = (self.window, self.bounds);
-        scene.part.clip = self.clip.as_ref().map(Outline::open).transpose()?;
+        self.open_shapes(&mut scene)?;
         scene.colors = match &self.colors {
             Some(NameOrFile::File(path)) => Colors::Ramp(Ramp::open(path)?),
             Some(NameOrFile::Name(name)) if name == "plain" => Colors::Plain,
@@ -105,16 +132,31 @@ impl Settings {
             Some(NameOrFile::Name(name)) => Legend::named(name),
             None => None,
         };
-        scene.land_cover =
-            self.land_cover.as_ref().map(|path| Overlay::land_cover(path, legend.as_ref())).transpose()?;
-        let imagery = self.imagery.iter().flatten().map(Overlay::imagery).collect::<Result<Vec<_>>>()?;
+        let rules = self.import_without_files().download_rules();
+        scene.land_cover = self
+            .land_cover
+            .as_ref()
+            .map(|path| Overlay::open_land_cover(path, legend.as_ref(), rules))
+            .transpose()?;
+        let imagery = self
+            .imagery
+            .iter()
+            .flatten()
+            .map(|path| Overlay::open_imagery(path, rules))
+            .collect::<Result<Vec<_>>>()?;
         scene.imagery = imagery.into_iter().reduce(|under, upper| upper.over(under));
         let annotations = &mut scene.annotations;
-        annotations.drawings =
-            self.drawings.iter().flatten().map(|path| self.drawing(path)).collect::<Result<_>>()?;
         annotations.fonts = self.fonts.iter().flatten().map(Font::open).collect::<Result<_>>()?;
         annotations.timezone = self.stated_zone_name()?;
         Ok(scene)
+    }
+
+    /// Gives `scene` its part and its drawings.
+    fn open_shapes(&self, scene: &mut Scene) -> Result<()> {
+        (scene.part.window, scene.part.bounds) = (self.window, self.bounds);
+        scene.part.clip = self.clip.as_ref().map(Outline::open).transpose()?;
+        let drawings = self.drawings.iter().flatten().map(|path| self.drawing(path));
+        drawings.collect::<Result<_>>().map(|drawings| scene.annotations.drawings = drawings)
     }
 
     pub(super) fn drawing(&self, path: &Path) -> Result<Drawing> {

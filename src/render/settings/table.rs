@@ -5,7 +5,7 @@ use std::time::Duration;
 
 use super::parse::{self, Input};
 use super::value::{Color, NameOrFile, SampleCount, Size, Writable, Written};
-use crate::{Encoding, Light, North, Place, Position, Precision, SampleType, Unit};
+use crate::{Encoding, Light, North, Place, PointSurface, Position, Precision, SampleType, Unit};
 
 macro_rules! settings {
     ($(#[$doc:meta])* pub struct Settings { $($key:literal $field:ident: $type:ty = $parse:path,)* }) => {
@@ -93,6 +93,11 @@ settings! {
         "south-first" south_first: bool = parse::switch,
         "fill-value" fill_value: f64 = parse::number,
         "fill-voids" fill_voids: bool = parse::switch,
+        "crop" crop: [f64; 4] = parse::bounds,
+        "surface" surface: PointSurface = parse::choice,
+        "variable" variable: String = parse::text,
+        "zoom" zoom: u8 = parse::count,
+        "follow-urls" follow_urls: bool = parse::switch,
         "planet-radius" planet_radius_m: f64 = parse::planet_radius,
 
         "surround" surround: PathBuf = parse::surround,
@@ -187,6 +192,8 @@ settings! {
 
         "adapter" adapter: String = parse::text,
         "memory" memory: u64 = parse::memory,
+        "max-download" max_download: u64 = parse::memory,
+        "earth-url" earth_url: PathBuf = parse::url,
     }
 }
 

@@ -5,7 +5,9 @@ use std::path::{Path, PathBuf};
 use std::time::Duration;
 
 use crate::palette::PaletteName;
-use crate::{Encoding, Legend, Light, North, Place, Position, Precision, Ramp, SampleType, Unit};
+use crate::{
+    Encoding, Legend, Light, North, Place, PointSurface, Position, Precision, Ramp, SampleType, Unit,
+};
 
 /// A value as a command line or a scene file holds it.
 pub(super) enum Written {
@@ -94,6 +96,10 @@ impl Choice for Encoding {
     ];
 }
 
+impl Choice for PointSurface {
+    const NAMES: &[(&str, Self)] = &[("top", Self::Top), ("ground", Self::Ground)];
+}
+
 impl Choice for Unit {
     const NAMES: &[(&str, Self)] = &[
         ("km", Self::Kilometre),
@@ -141,7 +147,7 @@ macro_rules! written_by_display {
     };
 }
 
-written_by_display!(f64, u16, u32, u64, String, Color, Place, Position);
+written_by_display!(f64, u8, u16, u32, u64, String, Color, Place, Position);
 
 impl<T: Choice> Writable for T {
     fn written(&self) -> Option<Written> {

@@ -1,7 +1,6 @@
 //! Reads ESRI ASCII grids: a header of keywords, and then the values row by row from the north-west.
 
 use std::collections::HashMap;
-use std::path::Path;
 
 use glam::{DVec2, UVec2};
 
@@ -10,6 +9,7 @@ use crate::geo::{MAX_SIDE, north_up};
 use crate::source::SampleType;
 use crate::source::raster::{Outcome, Raster, Scratch, ValueReader};
 use crate::source::spool::Spool;
+use crate::storage::InputFile;
 use crate::text::number;
 
 const KEYWORDS: [&str; 11] = [
@@ -44,20 +44,20 @@ fn header_entry(line: &[u8]) -> Option<(&'static str, &[u8])> {
     Some((KEYWORDS.into_iter().find(|keyword| *keyword == word)?, value.unwrap_or_default()))
 }
 
-pub(super) fn is_ascii_grid(path: &Path) -> Outcome<bool> {
-    Ok(text::lines(&text::head_bytes(path)?)
+pub(super) fn is_ascii_grid(file: &InputFile) -> Outcome<bool> {
+    Ok(text::lines(&text::head_bytes(file)?)
         .filter_map(|(_, line)| header_entry(line))
         .any(|(keyword, _)| keyword == "ncols"))
 }
 
-pub(super) fn read(path: &Path) -> Outcome<Raster> {
-    let head = text::head_bytes(path)?;
+pub(super) fn read(file: &InputFile) -> Outcome<Raster> {
+    let head = text::head_bytes(file)?;
     let (mut header, mut start) = (HashMap::new(), head.len());
     for (offset, line) in text::lines(&head) {
         if let Some((keyword, value)) = header_entry(line) {
             let Some(number) = number(value) else {
                 return Err(text::at_line(
-                    path,
+                    file,
                     offset,
                     &format!("{keyword} is {}, not a number", text::quoted(value)),
                 )?
@@ -86,7 +86,7 @@ pub(super) fn read(path: &Path) -> Outcome<Raster> {
         )
         .into());
     }
-    let bytes = std::fs::metadata(path)?.len();
+    let bytes = file.len()?;
     if size.element_product() * 2.0 > bytes as f64 {
         return Err(format!(
             "its header claims {} x {} samples, more than its {bytes} bytes can hold",
@@ -104,16 +104,18 @@ pub(super) fn read(path: &Path) -> Outcome<Raster> {
     let south_west =
         DVec2::new(centre("xllcenter", "xllcorner", cell.x)?, centre("yllcenter", "yllcorner", cell.y)?);
 
-    let (samples, owned) = (size.as_uvec2(), path.to_owned());
+    let (samples, owned) = (size.as_uvec2(), file.clone());
     Ok(Raster {
         to_xy: Some(north_up(south_west + DVec2::Y * (size.y - 1.0) * cell.y, cell)),
-        notices: Vec::from_iter(text::truncation_notice(path, |byte| VALUE_SEPARATORS.contains(byte))?),
+        notices: Vec::from_iter(text::truncation_notice(file, |byte| VALUE_SEPARATORS.contains(byte))?),
         no_data: get(&["nodata_value", "nodata"]).ok(),
-        ..Raster::new(path, samples, SampleType::F32, move |scratch| spool(&owned, start, samples, scratch))
+        ..Raster::new(&file.path, samples, SampleType::F32, move |scratch, _| {
+            spool(&owned, start, samples, scratch)
+        })
     })
 }
 
-fn spool(path: &Path, start: usize, samples: UVec2, scratch: &Scratch) -> Outcome<Box<dyn ValueReader>> {
+fn spool(file: &InputFile, start: usize, samples: UVec2, scratch: &Scratch) -> Outcome<Box<dyn ValueReader>> {
     let parse = |chunk: &[u8]| -> Result<Vec<f32>, ChunkError> {
         let error = |word: &[u8]| {
             (word.as_ptr().addr() - chunk.as_ptr().addr(), format!("{} is not a number", text::quoted(word)))
@@ -122,7 +124,7 @@ fn spool(path: &Path, start: usize, samples: UVec2, scratch: &Scratch) -> Outcom
     };
     let (columns, rows) = samples.as_usizevec2().into();
     let (mut spool, mut column, mut row) = (Spool::new(scratch), 0, 0);
-    text::parse_chunks(path, start, VALUE_SEPARATORS, scratch.budget, parse, |values| {
+    text::parse_chunks(file, start, VALUE_SEPARATORS, scratch.budget, parse, |values| {
         for value in values {
             spool.put(column, row, value)?;
             (column, row) = if column + 1 == columns { (0, row + 1) } else { (column + 1, row) };

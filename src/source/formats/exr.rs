@@ -1,8 +1,6 @@
 //! Reads OpenEXR heightmaps, block by block.
 
-use std::fs::File;
 use std::io::BufReader;
-use std::path::Path;
 
 use exr::block::reader::{ChunksReader, Reader};
 use exr::meta::attribute::SampleType as ExrType;
@@ -13,21 +11,22 @@ use super::band_index;
 use crate::source::SampleType;
 use crate::source::raster::{Fault, Outcome, Raster, Scratch, ValueReader};
 use crate::source::spool::Spool;
+use crate::storage::{FileReader, InputFile};
 
-fn open(path: &Path) -> Outcome<Reader<BufReader<File>>> {
-    exr::block::read(BufReader::new(File::open(path)?), false).map_err(damaged)
+fn open(file: &InputFile) -> Outcome<Reader<BufReader<FileReader>>> {
+    exr::block::read(BufReader::new(file.open()?), false).map_err(damaged)
 }
 
 fn damaged(error: exr::error::Error) -> Fault {
     format!("it is damaged, or not an EXR that can be read ({error})").into()
 }
 
-pub(super) fn software(path: &Path) -> Option<String> {
-    Some(open(path).ok()?.headers().first()?.own_attributes.software_name.as_ref()?.to_string())
+pub(super) fn software(file: &InputFile) -> Option<String> {
+    Some(open(file).ok()?.headers().first()?.own_attributes.software_name.as_ref()?.to_string())
 }
 
-pub(super) fn read(path: &Path, band: Option<u16>) -> Outcome<Raster> {
-    let reader = open(path)?;
+pub(super) fn read(file: &InputFile, band: Option<u16>) -> Outcome<Raster> {
+    let reader = open(file)?;
     let header = reader.headers().first().ok_or("it has no image")?;
     // The file sorts its channels by name, but bands are numbered red, green, blue, and then the rest.
     let mut bands: Vec<_> = header
@@ -49,8 +48,9 @@ pub(super) fn read(path: &Path, band: Option<u16>) -> Outcome<Raster> {
     } else {
         SampleType::F32
     };
-    let owned = path.to_owned();
-    let mut raster = Raster::new(path, samples, sample_type, move |scratch| spool(&owned, channel, scratch));
+    let owned = file.clone();
+    let mut raster =
+        Raster::new(&file.path, samples, sample_type, move |scratch, _| spool(&owned, channel, scratch));
     raster.is_heightmap = true;
     if is_color && band.is_none() {
         raster.notices.push(format!("its channel {name} is taken as the heights; --band changes that"));
@@ -58,8 +58,8 @@ pub(super) fn read(path: &Path, band: Option<u16>) -> Outcome<Raster> {
     Ok(raster)
 }
 
-fn spool(path: &Path, channel: usize, scratch: &Scratch) -> Outcome<Box<dyn ValueReader>> {
-    let chunks = open(path)?
+fn spool(file: &InputFile, channel: usize, scratch: &Scratch) -> Outcome<Box<dyn ValueReader>> {
+    let chunks = open(file)?
         .filter_chunks(false, |_, _, block| block.layer == 0 && block.level == (0, 0).into())
         .map_err(damaged)?;
     let channels = chunks.headers()[0].channels.clone();

@@ -1,11 +1,12 @@
 //! Reads TIFFs, and the GeoTIFF and GDAL tags that describe them.
 
-use std::path::Path;
+use std::sync::Arc;
 
 use geotiff_reader::crs::CrsInfo;
 use geotiff_reader::geokeys::GeoKeyDirectory;
 use geotiff_reader::transform::GeoTransform;
 use glam::{DAffine2, DVec2, USizeVec2, UVec2};
+use tiff_reader::source::TiffSource;
 use tiff_reader::{ByteOrder, Ifd, OpenOptions, TiffError, TiffFile};
 
 use super::{band_index, sidecar};
@@ -13,10 +14,13 @@ use crate::budget::{Budget, share};
 use crate::geo::{Georeference, has_vertical_crs};
 use crate::source::raster::{Fault, Outcome, Raster, Scratch, ValueReader};
 use crate::source::{Import, SampleType, Window};
+use crate::storage::{ByteRange, FileReader, InputFile};
 
 pub(crate) const SUBFILE_TYPE: u16 = 254;
 /// The subfile type of a full-resolution mask. The subfile type of any other mask also has this bit.
 pub(crate) const MASK: u32 = 4;
+/// The subfile type of an overview.
+const OVERVIEW: u32 = 1;
 const SOFTWARE: u16 = 305;
 const LERC: u16 = 34887;
 pub(crate) const EXTRA_SAMPLES: u16 = 338;
@@ -31,6 +35,19 @@ const GDAL_NO_DATA: u16 = 42113;
 
 /// A strip or tile is decoded whole, so it may be no larger than this.
 pub(crate) const MAX_BLOCK_BYTES: usize = 1 << 31;
+
+/// The cache of a band holds at least this many rows, if the budget allows.
+const MIN_CACHED_ROWS: usize = 512;
+
+impl TiffSource for FileReader {
+    fn len(&self) -> u64 {
+        self.len()
+    }
+
+    fn read_exact_at(&self, offset: u64, len: usize) -> Result<Vec<u8>, TiffError> {
+        self.bytes_at(offset, len).map_err(|error| TiffError::Io(error, String::new()))
+    }
+}
 
 /// One band of one image in a file.
 struct TiffBand {
@@ -90,16 +107,23 @@ struct MaskedBand {
     mask: Option<TiffBand>,
 }
 
-pub(crate) fn is_one(path: &Path) -> bool {
-    TiffFile::open(path).is_ok()
+pub(crate) fn open(bytes: FileReader, options: OpenOptions) -> Outcome<TiffFile> {
+    if bytes.len() < 8 {
+        return Err(cause(TiffError::InvalidMagic));
+    }
+    TiffFile::from_source_with_options(Arc::new(bytes), options).map_err(cause)
 }
 
-pub(super) fn software(path: &Path) -> Option<String> {
-    Some(text(TiffFile::open(path).ok()?.ifd(0).ok()?, SOFTWARE).to_owned())
+fn open_header(input: &InputFile) -> Outcome<TiffFile> {
+    open(input.open_lazily()?, OpenOptions::default())
 }
 
-pub(super) fn read(path: &Path, import: &Import) -> Outcome<Raster> {
-    let file = TiffFile::open(path).map_err(cause)?;
+pub(super) fn software(input: &InputFile) -> Option<String> {
+    Some(text(open_header(input).ok()?.ifd(0).ok()?, SOFTWARE).to_owned())
+}
+
+pub(super) fn read(input: &InputFile, import: &Import) -> Outcome<Raster> {
+    let file = open_header(input)?;
     let image = file.ifd(0).map_err(cause)?;
     let extra = image.tag(EXTRA_SAMPLES).and_then(|tag| tag.value.as_u16_slice()).unwrap_or_default();
     let has_alpha = matches!(extra.last(), Some(1 | 2));
@@ -110,33 +134,97 @@ pub(super) fn read(path: &Path, import: &Import) -> Outcome<Raster> {
         let kind = other.tag(SUBFILE_TYPE).and_then(|tag| tag.value.as_u32());
         kind == Some(MASK) && (other.width(), other.height()) == (image.width(), image.height())
     };
-    let mask = (file.ifds().iter().position(is_mask).map(|image| (path.to_owned(), image, 0)))
-        .or_else(|| Some((sidecar::mask(path)?, 0, 0)))
-        .or_else(|| has_alpha.then(|| (path.to_owned(), 0, bands)));
-    let owned = path.to_owned();
-    let open = move |scratch: &Scratch| -> Outcome<Box<dyn ValueReader>> {
-        let mask = mask
-            .as_ref()
-            .map(|(path, image, index)| TiffBand::open(path, *image, *index, scratch.budget))
-            .transpose()?;
-        Ok(Box::new(MaskedBand { heights: TiffBand::open(&owned, 0, index, scratch.budget)?, mask }))
-    };
-    let occupied = |raster| {
-        Ok(Raster { occupied: SparseBlocks::of(image, index)?.map(|blocks| blocks.present()), ..raster })
-    };
+    let mask = (file.ifds().iter().position(is_mask).map(|image| (input.clone(), image, 0)))
+        .or_else(|| Some((sidecar::mask(input)?, 0, 0)))
+        .or_else(|| has_alpha.then(|| (input.clone(), 0, bands)));
     let unused = "its control points are not used; gdalwarp makes a placed grid from them";
-    let notices = Vec::from_iter(has_control_points(image).then(|| unused.to_owned()));
-    header(path, image, index, open).map(|raster| Raster { notices, ..raster }).and_then(occupied)
+    Ok(Raster {
+        notices: Vec::from_iter(has_control_points(image).then(|| unused.to_owned())),
+        occupied: SparseBlocks::of(image, index)?.map(|blocks| blocks.present()),
+        ..with_values(header(input, image, index)?, (input.clone(), 0, index), mask)
+    })
 }
 
-/// Builds a `Raster` from the tags that describe band `index` of `image`.
-pub(crate) fn header(
-    path: &Path,
+/// Reads the coarsest overview of a file with one band whose rows are at most `max_spacing` apart, or else
+/// its full resolution.
+pub(in crate::source) fn read_overview(input: &InputFile, max_spacing: f64) -> Outcome<Raster> {
+    let (full, file) = (read(input, &Import::default())?, open_header(input)?);
+    let Some(to_xy) = full.to_xy else { return Ok(full) };
+    let size_of = |image: &Ifd| UVec2::new(image.width(), image.height()).max(UVec2::ONE);
+    let factor_of = |image: &Ifd| full.samples.as_dvec2() / size_of(image).as_dvec2();
+    let will_do = |(_, image): &(usize, &Ifd)| {
+        image.tag(SUBFILE_TYPE).and_then(|tag| tag.value.as_u32()) == Some(OVERVIEW)
+            && to_xy.matrix2.y_axis.length() * factor_of(image).y <= max_spacing
+    };
+    let coarsest = file.ifds().iter().enumerate().filter(will_do).min_by_key(|(_, image)| image.height());
+    let Some((number, image)) = coarsest else { return Ok(full) };
+    let to_full =
+        DAffine2::from_scale_angle_translation(factor_of(image), 0.0, (factor_of(image) - 1.0) / 2.0);
+    let overview = Raster { samples: size_of(image), to_xy: Some(to_xy * to_full), occupied: None, ..full };
+    Ok(with_values(overview, (input.clone(), number, 0), None))
+}
+
+/// A file, the number of an image in it, and the index of a band in that.
+type BandAddress = (InputFile, usize, usize);
+
+/// Gives a header the bands that its heights and its mask are read from.
+fn with_values(header: Raster, heights: BandAddress, mask: Option<BandAddress>) -> Raster {
+    let bands = Vec::from_iter([heights.clone()].into_iter().chain(mask.clone()));
+    let find_ranges = move |window: &Window| -> Outcome<Vec<ByteRange>> {
+        let mut ranges = Vec::new();
+        for (input, image, index) in bands.iter().filter(|(input, ..)| input.url().is_some()) {
+            ranges.extend(ranges_of(
+                input,
+                open_header(input)?.ifd(*image).map_err(cause)?,
+                Some(*index),
+                window,
+            ));
+        }
+        Ok(ranges)
+    };
+    Raster {
+        find_ranges: Some(Arc::new(find_ranges)),
+        open: Arc::new(move |scratch: &Scratch, _: &Window| {
+            let mask = mask.as_ref().map(|mask| TiffBand::open(mask, scratch.budget)).transpose()?;
+            Ok(Box::new(MaskedBand { heights: TiffBand::open(&heights, scratch.budget)?, mask }) as _)
+        }),
+        ..header
+    }
+}
+
+/// Returns the bytes of a remote file that hold `window` of one band of `image`, or of all its bands.
+pub(crate) fn ranges_of(
+    input: &InputFile,
     image: &Ifd,
-    index: usize,
-    open: impl Fn(&Scratch) -> Outcome<Box<dyn ValueReader>> + Send + 'static,
-) -> Outcome<Raster> {
-    check_complete(image, std::fs::metadata(path)?.len())?;
+    band: Option<usize>,
+    window: &Window,
+) -> Vec<ByteRange> {
+    /// GDAL puts this many bytes around each block of a COG, and the decoder reads them too.
+    const WRAPPING: u64 = 4;
+    let Some(url) = input.url() else { return Vec::new() };
+    let (offsets, lengths, size) = blocks(image);
+    let [across, down] =
+        [image.width().div_ceil(size.x), image.height().div_ceil(size.y)].map(|count| count as usize);
+    let planes = match (image.raster_layout().is_ok_and(|layout| layout.planar_configuration == 2), band) {
+        (false, _) => 0..1,
+        (true, Some(band)) => band..band + 1,
+        (true, None) => 0..image.samples_per_pixel().into(),
+    };
+    let touched = window.blocks_touched(size.as_usizevec2());
+    let numbers =
+        planes.flat_map(|plane| touched.samples().map(move |at| (plane * down + at.y) * across + at.x));
+    let stored = numbers
+        .filter_map(|number| offsets.get(number).zip(lengths.get(number)))
+        .filter(|(_, len)| **len > 0);
+    let wrapped = |(start, len): (&u64, &u64)| {
+        start.saturating_sub(WRAPPING)..start.saturating_add(*len).saturating_add(WRAPPING)
+    };
+    stored.map(|block| (url.clone(), wrapped(block))).collect()
+}
+
+/// Builds a `Raster` from the tags that describe band `index` of `image`. It has no values yet.
+pub(crate) fn header(input: &InputFile, image: &Ifd, index: usize) -> Outcome<Raster> {
+    check_complete(image, input.len()?)?;
     let (keys, item) = (geokeys(image)?, |role| gdal_item(image, index, role));
     let mut georeference = Georeference::from_geokeys(&keys);
     georeference.set_height_unit_by_name(&item("unittype").unwrap_or_default());
@@ -151,7 +239,7 @@ pub(crate) fn header(
         georeference,
         no_data: no_data(image)?,
         scale: Some((number("scale")?.unwrap_or(scale), number("offset")?.unwrap_or(offset))),
-        ..Raster::new(path, UVec2::new(image.width(), image.height()), sample_type(image)?, open)
+        ..Raster::header(&input.path, UVec2::new(image.width(), image.height()), sample_type(image)?)
     })
 }
 
@@ -187,8 +275,9 @@ fn check_complete(image: &Ifd, file_bytes: u64) -> Outcome<()> {
 }
 
 impl TiffBand {
-    fn open(path: &Path, image: usize, index: usize, budget: Budget) -> Outcome<Self> {
-        let file = TiffFile::open(path).map_err(cause)?;
+    fn open(&(ref input, image, index): &BandAddress, budget: Budget) -> Outcome<Self> {
+        let bytes = input.open()?;
+        let file = open(bytes.clone(), OpenOptions::default())?;
         let ifd = file.ifd(image).map_err(cause)?;
         let (layout, (.., size)) = (ifd.raster_layout().map_err(cause)?, blocks(ifd));
         let size = size.as_usizevec2();
@@ -197,12 +286,13 @@ impl TiffBand {
         if block_bytes > MAX_BLOCK_BYTES {
             return Err("one of its strips is past the limit of 2 GiB; save it tiled".into());
         }
-        // Successive windows overlap by a few rows, so the cache holds up to three rows of blocks.
+        // Successive windows overlap by a few rows, so the cache holds up to three rows of blocks. It holds
+        // more of thin strips, which the windows of a reprojected file read again and again.
         let (across, down) = (layout.width.div_ceil(size.x), layout.height.div_ceil(size.y));
         let row_bytes = block_bytes.saturating_mul(across);
         let min_bytes = block_bytes.saturating_mul(down.min(2));
         let block_cache_bytes = row_bytes
-            .saturating_mul(down.min(3))
+            .saturating_mul(down.min((MIN_CACHED_ROWS / size.y).max(3)))
             .min(budget.capacity_for(share::OPEN_FILES, 1))
             .max(min_bytes);
         let options = OpenOptions {
@@ -215,7 +305,7 @@ impl TiffBand {
         Ok(Self {
             sparse: SparseBlocks::of(ifd, index)?,
             cache_bytes: block_cache_bytes,
-            file: TiffFile::open_with_options(path, options).map_err(cause)?,
+            file: open(bytes, options)?,
             image,
             index,
         })

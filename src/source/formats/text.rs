@@ -1,14 +1,13 @@
 //! Helpers for the text formats: they read the start and the end of a large file, and parse it on all cores.
 
-use std::fs::File;
-use std::io::{self, Read, Seek, SeekFrom};
-use std::path::Path;
+use std::io::{self, Read};
 
 use rayon::prelude::*;
 
 use crate::budget::{Budget, share};
 use crate::source::raster::{Fault, Outcome};
-use crate::text::open;
+use crate::storage::InputFile;
+use crate::text::{decode_to_utf8, decode_xml};
 
 const HEAD_BYTES: u64 = 1 << 16;
 const CHUNK_BYTES: u64 = 1 << 20;
@@ -17,26 +16,43 @@ const MAX_CHUNKS_AT_ONCE: usize = 16;
 /// consumed.
 const MEMORY_PER_CHUNK: usize = 6 << 20;
 
+fn open(file: &InputFile) -> io::Result<impl Read + use<>> {
+    file.stream().map(decode_to_utf8)
+}
+
+/// Reads a whole XML file of up to `max_mib` MiB.
+pub(super) fn xml(file: &InputFile, max_mib: u64) -> Outcome<String> {
+    let (mut bytes, max) = (Vec::new(), max_mib << 20);
+    if file.len()? > max {
+        return Err(format!("it is over {max_mib} MiB, which is the limit").into());
+    }
+    open(file)?.read_to_end(&mut bytes)?;
+    Ok(decode_xml(&bytes))
+}
+
 /// Reads the start of a file, which is enough for any header.
-pub(super) fn head_bytes(path: &Path) -> io::Result<Vec<u8>> {
+pub(super) fn head_bytes(file: &InputFile) -> io::Result<Vec<u8>> {
     let mut bytes = Vec::new();
-    open(path)?.take(HEAD_BYTES).read_to_end(&mut bytes)?;
+    open(file)?.take(HEAD_BYTES).read_to_end(&mut bytes)?;
     Ok(bytes)
 }
 
-pub(super) fn head(path: &Path) -> io::Result<String> {
-    Ok(String::from_utf8_lossy(&head_bytes(path)?).into_owned())
+pub(super) fn head(file: &InputFile) -> io::Result<String> {
+    Ok(String::from_utf8_lossy(&head_bytes(file)?).into_owned())
 }
 
 /// Returns a notice if a file seems to end in the middle of a number, as a broken download may.
 /// `is_separator` tells which bytes end a record: one value, or one row.
 pub(super) fn truncation_notice(
-    path: &Path,
+    file: &InputFile,
     is_separator: impl Fn(&u8) -> bool,
 ) -> io::Result<Option<String>> {
-    let (mut file, mut tail) = (File::open(path)?, Vec::new());
-    file.seek(SeekFrom::Start(file.metadata()?.len().saturating_sub(1024)))?;
-    file.read_to_end(&mut tail)?;
+    // An archive's checksum would tell, and its end is slow to reach.
+    if file.is_packed() {
+        return Ok(None);
+    }
+    let bytes = file.open()?;
+    let tail = bytes.bytes_at(bytes.len().saturating_sub(1024), bytes.len().min(1024) as usize)?;
     if !tail.last().is_some_and(|byte| byte.is_ascii_digit() || *byte == b'.') {
         return Ok(None);
     }
@@ -79,14 +95,14 @@ pub(super) fn quoted(text: &[u8]) -> String {
 /// Splits the file, from offset `start` on, into chunks that end at one of `breaks`. Parses the chunks in
 /// parallel, and passes the results to `take` in order. A parse error is reported with its line number.
 pub(super) fn parse_chunks<T: Send>(
-    path: &Path,
+    file: &InputFile,
     start: usize,
     breaks: &[u8],
     budget: Budget,
     parse: impl Fn(&[u8]) -> Result<T, ChunkError> + Sync,
     mut take: impl FnMut(T) -> Outcome<()>,
 ) -> Outcome<()> {
-    let mut reader = open(path)?;
+    let mut reader = open(file)?;
     io::copy(&mut reader.by_ref().take(start as u64), &mut io::sink())?;
     let (mut offset, mut rest) = (start, Vec::new());
     // No tiles are built while a file is parsed, so their share of the budget is free.
@@ -120,7 +136,7 @@ pub(super) fn parse_chunks<T: Send>(
             for (length, result) in earlier {
                 match result {
                     Ok(result) => take(result)?,
-                    Err((within, cause)) => return Err(at_line(path, offset + within, &cause)?.into()),
+                    Err((within, cause)) => return Err(at_line(file, offset + within, &cause)?.into()),
                 }
                 offset += length;
             }
@@ -132,8 +148,8 @@ pub(super) fn parse_chunks<T: Send>(
 
 /// Prefixes `cause` with the number of the line at `offset`. Lines are counted only for an error, by reading
 /// the file again.
-pub(super) fn at_line(path: &Path, offset: usize, cause: &str) -> io::Result<String> {
-    let (mut reader, mut buffer) = (open(path)?.take(offset as u64), vec![0; 1 << 16]);
+pub(super) fn at_line(file: &InputFile, offset: usize, cause: &str) -> io::Result<String> {
+    let (mut reader, mut buffer) = (open(file)?.take(offset as u64), vec![0; 1 << 16]);
     let mut counts = [0, 0];
     while let read @ 1.. = reader.read(&mut buffer)? {
         for (count, end) in counts.iter_mut().zip([b'\n', b'\r']) {

@@ -1,8 +1,6 @@
 //! Reads XYZ text, which has one row for each sample, in any order. One pass finds the grid, and a second
 //! fills it.
 
-use std::path::Path;
-
 use glam::{DVec2, UVec2};
 use rustc_hash::FxHashSet;
 
@@ -14,6 +12,7 @@ use crate::geo::{Georeference, MAX_SIDE, north_up};
 use crate::source::SampleType;
 use crate::source::raster::{Fault, Outcome, Raster, Scratch, ValueReader};
 use crate::source::spool::Spool;
+use crate::storage::InputFile;
 
 const LINE_ENDS: &[u8] = b"\r\n";
 /// The smallest fraction of its grid that a file must fill. Any point cloud lies on the grid of its last
@@ -26,24 +25,24 @@ const FEW_SAMPLES: u64 = 25;
 const OUTLIER_DISTANCE: f64 = 1000.0;
 const GRIDDING_HINT: &str = "make a grid of it first, as gdal_grid or PDAL do";
 
-pub(super) fn read(path: &Path, budget: Budget) -> Outcome<Raster> {
-    let table = match XyzTable::find(&text::head_bytes(path)?) {
+pub(super) fn read(file: &InputFile, budget: Budget) -> Outcome<Raster> {
+    let table = match XyzTable::find(&text::head_bytes(file)?) {
         Some(Ok(table)) => table,
-        Some(Err((offset, cause))) => return Err(text::at_line(path, offset, &cause)?.into()),
+        Some(Err((offset, cause))) => return Err(text::at_line(file, offset, &cause)?.into()),
         None => {
             return Err(Fault::NoTerrain(
                 "it has no rows of X, Y and height, nor an ESRI grid's header".to_owned(),
             ));
         }
     };
-    let [xs, ys] = find_grid(path, &table, budget)?;
+    let [xs, ys] = find_grid(file, &table, budget)?;
     // A single row or column, as at a mosaic's edge, has no spacing across it. Its cells are taken as square.
     let square = Some(xs.spacing.max(ys.spacing))
         .filter(|&size| size > 0.0)
         .ok_or_else(|| Fault::NoTerrain("it has only one point".to_owned()))?;
     let cell = DVec2::new(xs.spacing, ys.spacing).map(|size| if size > 0.0 { size } else { square });
-    let owned = path.to_owned();
-    let mut notices = Vec::from_iter(text::truncation_notice(path, |byte| LINE_ENDS.contains(byte))?);
+    let owned = file.clone();
+    let mut notices = Vec::from_iter(text::truncation_notice(file, |byte| LINE_ENDS.contains(byte))?);
     let mut georeference = Georeference::of(None);
     georeference.height_unit_m = table.height_unit_m;
     if table.has_depths {
@@ -55,13 +54,13 @@ pub(super) fn read(path: &Path, budget: Budget) -> Outcome<Raster> {
         georeference,
         may_skip_lines: u64::from(xs.count) * u64::from(ys.count) <= FEW_SAMPLES,
         to_xy: Some(north_up(DVec2::new(xs.first, ys.last()), cell)),
-        ..Raster::new(path, UVec2::new(xs.count, ys.count), SampleType::F32, move |scratch| {
+        ..Raster::new(&file.path, UVec2::new(xs.count, ys.count), SampleType::F32, move |scratch, _| {
             spool(&owned, &table, [xs, ys], scratch)
         })
     })
 }
 
-fn find_grid(path: &Path, table: &XyzTable, budget: Budget) -> Outcome<[GridLines; 2]> {
+fn find_grid(file: &InputFile, table: &XyzTable, budget: Budget) -> Outcome<[GridLines; 2]> {
     let distinct = |chunk: &[u8]| {
         let points = table.parse(chunk)?;
         let mut seen = [FxHashSet::default(), FxHashSet::default()];
@@ -76,7 +75,7 @@ fn find_grid(path: &Path, table: &XyzTable, budget: Budget) -> Outcome<[GridLine
         Ok((points.len(), seen))
     };
     let (mut count, mut seen) = (0, [FxHashSet::default(), FxHashSet::default()]);
-    text::parse_chunks(path, table.start, LINE_ENDS, budget, distinct, |(more, [xs, ys])| {
+    text::parse_chunks(file, table.start, LINE_ENDS, budget, distinct, |(more, [xs, ys])| {
         count += more;
         seen[0].extend(xs);
         seen[1].extend(ys);
@@ -114,7 +113,7 @@ fn find_grid(path: &Path, table: &XyzTable, budget: Budget) -> Outcome<[GridLine
                 |row| format!("{} lies far from all the other rows: correct or remove it", text::quoted(row));
             found.map_or(Ok(()), |(offset, row)| Err((offset, cause(row))))
         };
-        text::parse_chunks(path, table.start, LINE_ENDS, budget, find, Ok)?;
+        text::parse_chunks(file, table.start, LINE_ENDS, budget, find, Ok)?;
     }
     Ok(grid?)
 }
@@ -148,7 +147,7 @@ fn find_outlier(sorted: &[f64], min_distance: f64) -> Option<f64> {
 }
 
 fn spool(
-    path: &Path,
+    file: &InputFile,
     table: &XyzTable,
     [xs, ys]: [GridLines; 2],
     scratch: &Scratch,
@@ -160,7 +159,7 @@ fn spool(
             .collect::<Vec<_>>())
     };
     let mut spool = Spool::new(scratch);
-    text::parse_chunks(path, table.start, LINE_ENDS, scratch.budget, to_samples, |samples| {
+    text::parse_chunks(file, table.start, LINE_ENDS, scratch.budget, to_samples, |samples| {
         samples.into_iter().try_for_each(|(column, row, value)| spool.put(column, row, value))
     })?;
     spool.finish()

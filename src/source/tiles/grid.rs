@@ -11,6 +11,7 @@ use crate::source::field::{Field, Rect};
 use crate::source::pattern::TilePattern;
 use crate::source::raster::Scratch;
 use crate::source::{Import, SampleType, Window, formats};
+use crate::storage::InputFile;
 use crate::{Error, Result, lock};
 
 /// The limit on a tile's samples along a side, because a file is decoded whole.
@@ -137,10 +138,9 @@ impl TileGrid {
                 format!("it has {columns} x {rows} samples, and another tile has {x} x {y}"),
             ));
         }
-        let mut stored =
-            dataset.open(&Scratch { folder: std::env::temp_dir(), budget: self.import.budget()? })?;
-        let mut values =
-            dataset.read(stored.as_mut(), &Window { columns: 0..x as usize, rows: 0..y as usize })?;
+        let scratch = Scratch { folder: std::env::temp_dir(), budget: self.import.budget()? };
+        let whole = Window::whole(dataset.samples);
+        let mut values = dataset.read(dataset.open(&scratch, &whole)?.as_mut(), &whole)?;
         let own = dataset.notices.iter().filter(|notice| !self.first_notices.contains(notice));
         for notice in own.cloned().chain(dataset.bit_depth_notice(self.sample_type)) {
             self.add_notice(format!("{}: {notice}", path.file_name().unwrap_or_default().display()));
@@ -179,6 +179,6 @@ impl TileGrid {
 }
 
 fn read_header(path: &Path, import: &Import) -> Result<Dataset> {
-    let rasters = formats::read(path, import).map_err(|fault| fault.of(path))?;
-    Dataset::new(rasters.into_iter().next().ok_or_else(|| Error::read(path, "it holds no heights"))?, import)
+    let raster = formats::read_single(&InputFile::at(path), import).map_err(|fault| fault.of(path))?;
+    Dataset::new(raster, import)
 }

@@ -24,6 +24,10 @@ impl Folder {
         self
     }
 
+    pub fn read(&self, name: &str) -> Vec<u8> {
+        std::fs::read(self.join(name)).unwrap()
+    }
+
     pub fn open(&self, name: &str) -> Result<Terrain> {
         self.import(&[name], |_| {})
     }

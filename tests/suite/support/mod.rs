@@ -4,10 +4,12 @@ pub mod event_log;
 pub mod field;
 pub mod fixture;
 pub mod folder;
+pub mod formats;
 pub mod looks;
 pub mod program;
 pub mod reference;
 pub mod scenery;
+pub mod server;
 pub mod sunlight;
 pub mod vectors;
 

@@ -1,0 +1,146 @@
+//! Sorts the points of a cloud into cells, in one pass and in bounded memory.
+
+use std::ops::ControlFlow;
+
+use glam::{DVec2, USizeVec2, Vec3Swizzles};
+
+use crate::budget::share;
+use crate::geo::{Area, MAX_SIDE, widened};
+use crate::monitor::Progress;
+use crate::source::Window;
+use crate::source::formats::las::LasFile;
+use crate::source::raster::{Fault, Scratch};
+use crate::source::spool::Spool;
+use crate::{Error, Result};
+
+/// Stands for the height of a point that only shows that its cell was surveyed.
+pub(super) const NOT_GROUND: f32 = f32::INFINITY;
+/// The side of the blocks in which cells are given their heights.
+pub(super) const BLOCK: usize = 512;
+/// The column and row of the first point. A header's bounds may be wrong, so the grid can grow from there in
+/// every direction.
+const MIDDLE: f64 = (1 << 24) as f64;
+const MAX_BATCH_BYTES: usize = 48 << 20;
+/// The blocks that have points may always have this many cells, and beyond that this many for each point.
+const ALWAYS_ALLOWED_CELLS: u64 = 1 << 26;
+const MAX_CELLS_PER_POINT: u64 = 400;
+
+pub(super) struct Bins {
+    /// Each point's height, in its cell.
+    pub heights: Spool,
+    /// The cells from the first that has a point to the last.
+    pub extent: Window,
+    /// The extent of each file, counted from the first cell of `extent`.
+    pub covered: Vec<Window>,
+    cell: f64,
+    /// The multiples of `cell` at which column 0 starts, and at which row 0 does. Rows run south.
+    origin: DVec2,
+    stray_count: u64,
+}
+
+impl Bins {
+    /// Bins the points that lie in `kept`, into cells whose edges are multiples of `cell`.
+    pub fn of(
+        files: &[LasFile],
+        cell: f64,
+        kept: Option<Area>,
+        is_ground: bool,
+        scratch: &Scratch,
+        on_progress: Progress<'_>,
+    ) -> Result<Self> {
+        let (mut heights, mut origin, mut extents) = (Spool::new(scratch), None, Vec::new());
+        let (total, mut done) = (files.iter().map(|las| las.point_count).sum::<u64>(), 0);
+        let (mut has_heights, mut stray_count, mut kept_count) = (false, 0, 0);
+        let batch_bytes = (scratch.budget.bytes_for(share::TILES_IN_MAKING) / 2).min(MAX_BATCH_BYTES);
+        let (kept, too_wide) = (kept.unwrap_or((DVec2::MIN, DVec2::MAX)), too_wide(cell));
+        let is_in = |xy: DVec2, (min, max): Area| (xy.cmpge(min) & xy.cmple(max)).all();
+        for las in files {
+            let (stated, mut first, mut last) =
+                (widened(las.bounds, DVec2::splat(cell)), USizeVec2::MAX, USizeVec2::ZERO);
+            let read = las.for_each_batch(batch_bytes, |points| {
+                done += points.len() as u64;
+                for point in points.flatten().filter(|point| is_in(point.position.xy(), kept)) {
+                    let multiples = (point.position.xy() / cell).floor();
+                    let origin = *origin.get_or_insert_with(|| origin_near(multiples));
+                    let at = DVec2::new(multiples.x - origin.x, origin.y - multiples.y);
+                    if !is_in(at, (DVec2::splat(MIDDLE / 2.0), DVec2::splat(1.5 * MIDDLE))) {
+                        return Err(too_wide.as_str().into());
+                    }
+                    let (at, counts) = (at.as_uvec2().as_usizevec2(), point.is_ground || !is_ground);
+                    heights.put(at.x, at.y, if counts { point.position.z as f32 } else { NOT_GROUND })?;
+                    (first, last, has_heights) = (first.min(at), last.max(at), has_heights | counts);
+                    stray_count += u64::from(!is_in(point.position.xy(), stated));
+                    kept_count += 1;
+                }
+                on_progress(done as f64 / total as f64).map_err(Fault::Other)?;
+                Ok(ControlFlow::Continue(()))
+            });
+            read.map_err(|fault| fault.of(&las.file.path))?;
+            extents.extend(Some(Window::new(first, last + 1)).filter(|extent| extent.len() > 0));
+        }
+
+        let refuse = |cause: &str| Err(Error::read(&files[0].file.path, cause));
+        let around = |a: Window, b: Window| Window::new(a.first().min(b.first()), a.end().max(b.end()));
+        let Some((extent, origin)) = extents.iter().cloned().reduce(around).zip(origin) else {
+            return refuse("all its points are noise, withheld or outside --crop");
+        };
+        if !has_heights {
+            return refuse(
+                "none of its points is of class 2, the ground; classify it first, as PDAL's filters.smrf does",
+            );
+        }
+        if (extent.end() - extent.first()).max_element() > MAX_SIDE as usize {
+            return refuse(&too_wide);
+        }
+        let covered =
+            extents.iter().map(|own| Window::new(own.first() - extent.first(), own.end() - extent.first()));
+        let bins = Self { heights, covered: covered.collect(), extent, cell, origin, stray_count };
+        if (bins.blocks().len() * BLOCK * BLOCK) as u64
+            > ALWAYS_ALLOWED_CELLS.max(MAX_CELLS_PER_POINT * kept_count)
+        {
+            return refuse(&format!(
+                "its points are far too few for cells of {cell}, or it is damaged; --cell-size makes them larger"
+            ));
+        }
+        Ok(bins)
+    }
+
+    /// The blocks of cells that have points, in row-major order.
+    pub fn blocks(&self) -> Vec<Window> {
+        let mut all: Vec<_> =
+            self.heights.occupied().map(|part| part.first() / BLOCK).map(|at| (at.y, at.x)).collect();
+        all.sort_unstable();
+        all.dedup();
+        all.into_iter()
+            .map(|(y, x)| USizeVec2::new(x, y) * BLOCK)
+            .map(|first| Window::new(first, first + BLOCK))
+            .collect()
+    }
+
+    /// The X,Y of the centre of the first cell of `extent`.
+    pub fn north_west(&self) -> DVec2 {
+        (self.origin + self.extent.first().as_dvec2() * DVec2::new(1.0, -1.0) + 0.5) * self.cell
+    }
+
+    pub fn notice(&self) -> Option<String> {
+        let count = self.stray_count;
+        (count > 0).then(|| {
+            format!(
+                "{count} points lie outside the bounds that their header states, so a file may be damaged"
+            )
+        })
+    }
+}
+
+/// An origin that puts the cell at these `multiples` near the `MIDDLE`. It is on the lattice of blocks, so
+/// that the heights do not depend on which point comes first.
+fn origin_near(multiples: DVec2) -> DVec2 {
+    (multiples / BLOCK as f64).floor() * BLOCK as f64 + DVec2::new(-MIDDLE, MIDDLE)
+}
+
+fn too_wide(cell: f64) -> String {
+    format!(
+        "its points span over {MAX_SIDE} cells of {cell}, which is the limit; --cell-size makes them larger, and \
+         --crop leaves out stray points"
+    )
+}
