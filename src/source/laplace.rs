@@ -7,15 +7,11 @@ use crate::monitor::checkpoint;
 pub(super) const MAX_SWEEPS: usize = 60;
 
 /// Replaces each NaN. The solution at half the resolution is the first guess, and Gauss-Seidel `sweeps` then
-/// set each unknown to the mean of its neighbours. Each coarser solution gets twice as many, up to
+/// set each unknown to the mean of its neighbours. Each coarser solution gets three times as many, up to
 /// `MAX_SWEEPS`.
 pub(super) fn solve_laplace(heights: &mut [f32], columns: usize, sweeps: usize) -> Result<()> {
     let rows = heights.len() / columns;
-    let open_in = |y: usize| {
-        let row = heights[y * columns..][..columns].iter().zip(0..);
-        row.filter(|(height, _)| height.is_nan()).map(move |(_, x)| [x, y as u32])
-    };
-    let open: Vec<[u32; 2]> = (0..rows).flat_map(open_in).collect();
+    let open = unknowns_of(heights, columns);
     if open.is_empty() || open.len() == heights.len() {
         return Ok(());
     }
@@ -25,13 +21,8 @@ pub(super) fn solve_laplace(heights: &mut [f32], columns: usize, sweeps: usize) 
     };
     let at =
         |heights: &[f32], x: usize, y: usize| (x < columns && y < rows).then(|| heights[y * columns + x]);
-    let half = columns.div_ceil(2);
-    let block = |x: usize, y: usize| {
-        mean([(0, 0), (1, 0), (0, 1), (1, 1)].map(|(i, j)| at(heights, 2 * x + i, 2 * y + j)))
-    };
-    let mut coarse: Vec<_> =
-        (0..rows.div_ceil(2)).flat_map(|y| (0..half).map(move |x| block(x, y))).collect();
-    solve_laplace(&mut coarse, half, (2 * sweeps).min(MAX_SWEEPS))?;
+    let (half, mut coarse) = (columns.div_ceil(2), halved(heights, columns));
+    solve_laplace(&mut coarse, half, (3 * sweeps).min(MAX_SWEEPS))?;
 
     let unknowns = || open.iter().map(|&[x, y]| (x as usize, y as usize));
     unknowns().for_each(|(x, y)| heights[y * columns + x] = coarse[y / 2 * half + x / 2]);
@@ -54,4 +45,35 @@ pub(super) fn solve_laplace(heights: &mut [f32], columns: usize, sweeps: usize) 
         }
     }
     Ok(())
+}
+
+/// The column and row of each NaN. They may be scattered at random, so the loop has no branch on the value.
+fn unknowns_of(heights: &[f32], columns: usize) -> Vec<[u32; 2]> {
+    let count = heights.iter().filter(|height| height.is_nan()).count();
+    let (mut open, mut next) = (vec![[0; 2]; count + 1], 0);
+    for (row, y) in heights.chunks(columns).zip(0..) {
+        for (height, x) in row.iter().zip(0..) {
+            open[next] = [x, y];
+            next += usize::from(height.is_nan());
+        }
+    }
+    open.truncate(count);
+    open
+}
+
+/// The mean of the known heights in each square of four, or NaN where none is known.
+fn halved(heights: &[f32], columns: usize) -> Vec<f32> {
+    let (half, mut means) = (columns.div_ceil(2), Vec::new());
+    let mut sums = vec![(0f32, 0f32); 2 * half];
+    for pair in heights.chunks(2 * columns) {
+        sums.fill((0.0, 0.0));
+        for row in pair.chunks(columns) {
+            for ((sum, count), &height) in sums.iter_mut().zip(row) {
+                *sum += if height.is_nan() { 0.0 } else { height };
+                *count += f32::from(!height.is_nan());
+            }
+        }
+        means.extend(sums.as_chunks().0.iter().map(|[left, right]| (left.0 + right.0) / (left.1 + right.1)));
+    }
+    means
 }

@@ -23,6 +23,13 @@ const VALUES_PER_CHECKPOINT: usize = 1 << 14;
 /// A sample's index in its block as a `u16`, and then its value as an `f32`.
 type SpoolEntry = [u8; 6];
 
+#[inline]
+fn entry(column: usize, row: usize, value: f32) -> SpoolEntry {
+    let [a, b] = ((row % BLOCK.y * BLOCK.x + column % BLOCK.x) as u16).to_le_bytes();
+    let [c, d, e, f] = value.to_le_bytes();
+    [a, b, c, d, e, f]
+}
+
 #[derive(Default)]
 struct SpoolBlock {
     buffered: Vec<SpoolEntry>,
@@ -33,7 +40,11 @@ struct SpoolBlock {
 pub(super) struct Spool {
     folder: PathBuf,
     file: Option<File>,
-    blocks: FxHashMap<(usize, usize), SpoolBlock>,
+    blocks: Vec<SpoolBlock>,
+    /// The index in `blocks` of each block's column and row.
+    indices: FxHashMap<USizeVec2, usize>,
+    /// The last of those that a value went to. The next value mostly goes there too.
+    latest: (USizeVec2, usize),
     buffered: usize,
     max_buffered: usize,
 }
@@ -47,7 +58,9 @@ impl Spool {
         Self {
             folder: scratch.folder.clone(),
             file: None,
-            blocks: FxHashMap::default(),
+            blocks: Vec::new(),
+            indices: FxHashMap::default(),
+            latest: (USizeVec2::MAX, 0),
             buffered: 0,
             max_buffered,
         }
@@ -58,9 +71,7 @@ impl Spool {
         if value.is_nan() {
             return Ok(());
         }
-        let [a, b] = ((row % BLOCK.y * BLOCK.x + column % BLOCK.x) as u16).to_le_bytes();
-        let [c, d, e, f] = value.to_le_bytes();
-        self.blocks.entry((column / BLOCK.x, row / BLOCK.y)).or_default().buffered.push([a, b, c, d, e, f]);
+        self.buffer_of(column, row).push(entry(column, row, value));
         self.buffered += 1;
         // A format that is decoded whole spends its time here, long before any progress is reported.
         if self.buffered.is_multiple_of(VALUES_PER_CHECKPOINT) {
@@ -69,11 +80,38 @@ impl Spool {
         self.spill_if_over(self.max_buffered)
     }
 
+    /// Puts `values` along a row, from `column` on. It is quicker than putting each.
+    #[cfg(feature = "las")]
+    pub fn put_row(&mut self, mut column: usize, row: usize, mut values: &[f32]) -> Outcome<()> {
+        while let Some(run) =
+            values.split_off(..values.len().min(BLOCK.x - column % BLOCK.x)).filter(|run| !run.is_empty())
+        {
+            let buffered = self.buffer_of(column, row);
+            let (before, given) = (buffered.len(), (column..).zip(run).filter(|(_, value)| !value.is_nan()));
+            buffered.reserve(run.len());
+            buffered.extend(given.map(|(column, &value)| entry(column, row, value)));
+            let added = buffered.len() - before;
+            (self.buffered, column) = (self.buffered + added, column + run.len());
+        }
+        self.spill_if_over(self.max_buffered)
+    }
+
+    #[inline]
+    fn buffer_of(&mut self, column: usize, row: usize) -> &mut Vec<SpoolEntry> {
+        let at = USizeVec2::new(column / BLOCK.x, row / BLOCK.y);
+        if self.latest.0 != at {
+            self.latest = (at, *self.indices.entry(at).or_insert(self.blocks.len()));
+            self.blocks.resize_with(self.indices.len(), SpoolBlock::default);
+        }
+        &mut self.blocks[self.latest.1].buffered
+    }
+
     pub fn finish(mut self) -> Outcome<Box<dyn ValueReader>> {
         self.spill_if_over(MAX_BUFFERED_WHEN_FINISHED)?;
         Ok(Box::new(self))
     }
 
+    #[inline]
     fn spill_if_over(&mut self, max: usize) -> Outcome<()> {
         if self.buffered <= max {
             Ok(())
@@ -90,7 +128,7 @@ impl Spool {
         };
         let mut offset = file.seek(SeekFrom::End(0))?;
         let mut writer = BufWriter::with_capacity(1 << 20, file);
-        for block in self.blocks.values_mut().filter(|block| !block.buffered.is_empty()) {
+        for block in self.blocks.iter_mut().filter(|block| !block.buffered.is_empty()) {
             let entries = std::mem::take(&mut block.buffered);
             writer.write_all(entries.as_flattened())?;
             block.spilled.push((offset, entries.len()));
@@ -104,7 +142,7 @@ impl Spool {
     pub fn for_each_in(&self, window: &Window, mut visit: impl FnMut(usize, f32)) -> Outcome<()> {
         let mut run = Vec::new();
         for at in window.blocks_touched(BLOCK).samples() {
-            let Some(block) = self.blocks.get(&at.into()) else { continue };
+            let Some(block) = self.indices.get(&at).map(|&index| &self.blocks[index]) else { continue };
             let mut visit_all = |entries: &[SpoolEntry]| {
                 for &[a, b, c, d, e, f] in entries {
                     let index = usize::from(u16::from_le_bytes([a, b]));
@@ -127,11 +165,9 @@ impl Spool {
     }
 
     /// The blocks that have values.
+    #[cfg(feature = "las")]
     pub fn occupied(&self) -> impl Iterator<Item = Window> {
-        self.blocks
-            .keys()
-            .map(|&at| USizeVec2::from(at) * BLOCK)
-            .map(|first| Window::new(first, first + BLOCK))
+        self.indices.keys().map(|&at| at * BLOCK).map(|first| Window::new(first, first + BLOCK))
     }
 }
 

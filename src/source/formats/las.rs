@@ -98,19 +98,15 @@ impl LasFile {
         Ok(las)
     }
 
-    /// Calls `visit` with one batch of points after another, each of about `batch_bytes` in the file's own
-    /// form.
+    /// Calls `visit` with one batch of records after another, each of about `batch_bytes`.
     pub fn for_each_batch(
         &self,
         batch_bytes: usize,
-        mut visit: impl FnMut(&mut dyn ExactSizeIterator<Item = Option<LasPoint>>) -> Outcome<ControlFlow<()>>,
+        mut visit: impl FnMut(&[u8]) -> Outcome<ControlFlow<()>>,
     ) -> Outcome<()> {
         self.file.prefetch().map_err(Fault::Other)?;
         let (bytes, batch_len) = (self.file.open()?, (batch_bytes / self.point_bytes).max(1));
-        let mut visit = |records: &[u8]| {
-            Fault::checkpoint()?;
-            visit(&mut records.chunks_exact(self.point_bytes).map(|record| self.point(record)))
-        };
+        let mut visit = |records: &[u8]| Fault::checkpoint().and_then(|()| visit(records));
         if let Some(settings) = &self.compression {
             let layout = laz::PointLayout {
                 start: self.points_at,
@@ -132,6 +128,11 @@ impl LasFile {
         Ok(())
     }
 
+    /// Decodes a batch of records. Each point that is noise or withheld is `None`.
+    pub fn points_in(&self, records: &[u8]) -> impl ExactSizeIterator<Item = Option<LasPoint>> {
+        records.chunks_exact(self.point_bytes).map(|record| self.point(record))
+    }
+
     #[inline]
     fn point(&self, record: &[u8]) -> Option<LasPoint> {
         let record: &[u8; 17] = record.first_chunk()?;
@@ -139,9 +140,9 @@ impl LasFile {
             true => (record[16], record[15] & 4 != 0, record[14] & 15),
             false => (record[15] & 31, record[15] & 128 != 0, record[14] & 7),
         };
-        let integers = [0, 1, 2].map(|axis| f64::from(i32::from_le_bytes(record.as_chunks().0[axis])));
+        let integer = |axis: usize| f64::from(i32::from_le_bytes(record.as_chunks().0[axis]));
         (!is_withheld && !NOISE.contains(&class)).then(|| LasPoint {
-            position: DVec3::from(integers) * self.scale + self.offset,
+            position: DVec3::new(integer(0), integer(1), integer(2)) * self.scale + self.offset,
             is_ground: class == GROUND,
             is_first_return: return_number <= 1,
         })

@@ -55,25 +55,39 @@ pub(super) fn for_each_batch(
         return for_each_in_sequence(bytes, vlr, layout, batch_len, visit);
     }
 
-    let (mut at, mut rest, mut records) = (layout.start + 8, &chunks[..], Vec::new());
-    while !rest.is_empty() {
-        let mut totals =
-            rest.iter().scan(0, |total, chunk| Some(std::mem::replace(total, *total + chunk.point_count)));
-        let (batch, later) =
-            rest.split_at(totals.position(|before| before >= batch_len as u64).unwrap_or(rest.len()));
+    let (mut at, mut batches) = (layout.start + 8, batches_of(&chunks, batch_len));
+    let (mut ready, mut next) = (Vec::new(), Vec::new());
+    loop {
+        let batch = batches.next().unwrap_or_default();
         let sum = |of: fn(&ChunkTableEntry) -> u64| batch.iter().map(of).sum::<u64>() as usize;
         let packed = bytes.bytes_at(at, sum(|chunk| chunk.byte_count))?;
         if is_layered {
             check_layers(&packed, batch, layout.bytes_each)?;
         }
-        records.resize(sum(|chunk| chunk.point_count) * layout.bytes_each, 0);
-        laz::par_decompress_selective(&packed, &mut records, &vlr, batch, LAYERS).map_err(damaged)?;
-        if visit(&records)?.is_break() {
-            break;
+        next.resize(sum(|chunk| chunk.point_count) * layout.bytes_each, 0);
+        // While the pool decodes one batch, this thread passes on the one before.
+        let mut decoded = Ok(());
+        let flow = rayon::in_place_scope(|scope| {
+            scope.spawn(|_| decoded = laz::par_decompress_selective(&packed, &mut next, &vlr, batch, LAYERS));
+            if ready.is_empty() { Ok(ControlFlow::Continue(())) } else { visit(&ready) }
+        })?;
+        decoded.map_err(damaged)?;
+        if flow.is_break() || batch.is_empty() {
+            return Ok(());
         }
-        (at, rest) = (at + packed.len() as u64, later);
+        std::mem::swap(&mut ready, &mut next);
+        at += packed.len() as u64;
     }
-    Ok(())
+}
+
+/// Splits `chunks` into runs of just over `batch_len` points.
+fn batches_of(mut chunks: &[ChunkTableEntry], batch_len: usize) -> impl Iterator<Item = &[ChunkTableEntry]> {
+    std::iter::from_fn(move || {
+        let mut totals =
+            chunks.iter().scan(0, |total, chunk| Some(std::mem::replace(total, *total + chunk.point_count)));
+        let count = totals.position(|before| before >= batch_len as u64).unwrap_or(chunks.len());
+        chunks.split_off(..count).filter(|batch| !batch.is_empty())
+    })
 }
 
 /// Reads the table of chunks, and cuts it off at the header's count of points.

@@ -1,8 +1,9 @@
 //! Sorts the points of a cloud into cells, in one pass and in bounded memory.
 
+use std::hint::select_unpredictable;
 use std::ops::ControlFlow;
 
-use glam::{DVec2, USizeVec2, Vec3Swizzles};
+use glam::{DVec2, I64Vec2, USizeVec2, Vec3Swizzles};
 
 use crate::budget::share;
 use crate::geo::{Area, MAX_SIDE, widened};
@@ -16,13 +17,13 @@ use crate::{Error, Result};
 /// Stands for the height of a point that only shows that its cell was surveyed.
 pub(super) const NOT_GROUND: f32 = f32::INFINITY;
 /// The side of the blocks in which cells are given their heights.
-pub(super) const BLOCK: usize = 512;
+const BLOCK: usize = 1024;
 /// The column and row of the first point. A header's bounds may be wrong, so the grid can grow from there in
 /// every direction.
-const MIDDLE: f64 = (1 << 24) as f64;
-const MAX_BATCH_BYTES: usize = 48 << 20;
+const MIDDLE: i64 = 1 << 24;
+const BATCH_BYTES_PER_THREAD: usize = 8 << 20;
 /// The blocks that have points may always have this many cells, and beyond that this many for each point.
-const ALWAYS_ALLOWED_CELLS: u64 = 1 << 26;
+const ALWAYS_ALLOWED_CELLS: u64 = 1 << 27;
 const MAX_CELLS_PER_POINT: u64 = 400;
 
 pub(super) struct Bins {
@@ -34,7 +35,7 @@ pub(super) struct Bins {
     pub covered: Vec<Window>,
     cell: f64,
     /// The multiples of `cell` at which column 0 starts, and at which row 0 does. Rows run south.
-    origin: DVec2,
+    origin: I64Vec2,
     stray_count: u64,
 }
 
@@ -51,23 +52,29 @@ impl Bins {
         let (mut heights, mut origin, mut extents) = (Spool::new(scratch), None, Vec::new());
         let (total, mut done) = (files.iter().map(|las| las.point_count).sum::<u64>(), 0);
         let (mut has_heights, mut stray_count, mut kept_count) = (false, 0, 0);
-        let batch_bytes = (scratch.budget.bytes_for(share::TILES_IN_MAKING) / 2).min(MAX_BATCH_BYTES);
+        let batch_bytes = (scratch.budget.bytes_for(share::TILES_IN_MAKING) / 3)
+            .min(BATCH_BYTES_PER_THREAD * rayon::current_num_threads());
         let (kept, too_wide) = (kept.unwrap_or((DVec2::MIN, DVec2::MAX)), too_wide(cell));
         let is_in = |xy: DVec2, (min, max): Area| (xy.cmpge(min) & xy.cmple(max)).all();
         for las in files {
             let (stated, mut first, mut last) =
                 (widened(las.bounds, DVec2::splat(cell)), USizeVec2::MAX, USizeVec2::ZERO);
-            let read = las.for_each_batch(batch_bytes, |points| {
+            let read = las.for_each_batch(batch_bytes, |records| {
+                let points = las.points_in(records);
                 done += points.len() as u64;
                 for point in points.flatten().filter(|point| is_in(point.position.xy(), kept)) {
-                    let multiples = (point.position.xy() / cell).floor();
+                    let multiples = floor(point.position.xy() / cell);
                     let origin = *origin.get_or_insert_with(|| origin_near(multiples));
-                    let at = DVec2::new(multiples.x - origin.x, origin.y - multiples.y);
-                    if !is_in(at, (DVec2::splat(MIDDLE / 2.0), DVec2::splat(1.5 * MIDDLE))) {
+                    let at = I64Vec2::new(multiples.x - origin.x, origin.y - multiples.y);
+                    if (at - MIDDLE).abs().max_element() > MIDDLE / 2 {
                         return Err(too_wide.as_str().into());
                     }
-                    let (at, counts) = (at.as_uvec2().as_usizevec2(), point.is_ground || !is_ground);
-                    heights.put(at.x, at.y, if counts { point.position.z as f32 } else { NOT_GROUND })?;
+                    let (at, counts) = (at.as_usizevec2(), point.is_ground | !is_ground);
+                    heights.put(
+                        at.x,
+                        at.y,
+                        select_unpredictable(counts, point.position.z as f32, NOT_GROUND),
+                    )?;
                     (first, last, has_heights) = (first.min(at), last.max(at), has_heights | counts);
                     stray_count += u64::from(!is_in(point.position.xy(), stated));
                     kept_count += 1;
@@ -119,7 +126,7 @@ impl Bins {
 
     /// The X,Y of the centre of the first cell of `extent`.
     pub fn north_west(&self) -> DVec2 {
-        (self.origin + self.extent.first().as_dvec2() * DVec2::new(1.0, -1.0) + 0.5) * self.cell
+        (self.origin.as_dvec2() + self.extent.first().as_dvec2() * DVec2::new(1.0, -1.0) + 0.5) * self.cell
     }
 
     pub fn notice(&self) -> Option<String> {
@@ -134,8 +141,15 @@ impl Bins {
 
 /// An origin that puts the cell at these `multiples` near the `MIDDLE`. It is on the lattice of blocks, so
 /// that the heights do not depend on which point comes first.
-fn origin_near(multiples: DVec2) -> DVec2 {
-    (multiples / BLOCK as f64).floor() * BLOCK as f64 + DVec2::new(-MIDDLE, MIDDLE)
+fn origin_near(multiples: I64Vec2) -> I64Vec2 {
+    (multiples & !(BLOCK as i64 - 1)) + I64Vec2::new(-MIDDLE, MIDDLE)
+}
+
+/// Rounds down, without the call into the maths library that `f64::floor` is on a plain x86-64.
+#[inline]
+fn floor(values: DVec2) -> I64Vec2 {
+    let towards_zero = values.clamp(DVec2::splat(-1e15), DVec2::splat(1e15)).as_i64vec2();
+    towards_zero - I64Vec2::from(values.cmplt(towards_zero.as_dvec2()))
 }
 
 fn too_wide(cell: f64) -> String {

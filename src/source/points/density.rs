@@ -55,8 +55,8 @@ fn round_sizes() -> impl Iterator<Item = f64> {
 /// The distinct positions of the first returns at the start of a file.
 fn first_returns(las: &LasFile) -> Result<Vec<DVec2>> {
     let mut all = FxHashSet::default();
-    let read = las.for_each_batch(SAMPLE_BYTES, |points| {
-        let first = points.flatten().filter(|point| point.is_first_return);
+    let read = las.for_each_batch(SAMPLE_BYTES, |records| {
+        let first = las.points_in(records).flatten().filter(|point| point.is_first_return);
         all.extend(first.map(|point| [point.position.x, point.position.y].map(f64::to_bits)));
         Ok(ControlFlow::Break(()))
     });

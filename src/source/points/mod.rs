@@ -33,7 +33,7 @@ const DEGREE_M: f64 = 111_200.0;
 
 /// The heights of a gridded cloud. Clones share them.
 #[derive(Clone)]
-struct GriddedCloud(Arc<Mutex<VoidFiller>>);
+struct GriddedCloud(Arc<Mutex<Box<dyn HeightReader>>>);
 
 impl ValueReader for GriddedCloud {
     fn read(&mut self, window: &Window) -> Outcome<Vec<f32>> {
@@ -126,11 +126,11 @@ fn grid_group(
     let under_objects = VoidRule { is_void: f32::is_infinite, max_edge_samples: f64::INFINITY, within: None };
     // A lake is filled, and a tile that is missing among the others is not.
     let lakes = VoidRule { is_void: f32::is_nan, max_edge_samples: MAX_EDGE_VOID, within: Some(covered) };
-    let heights: Box<dyn HeightReader> = match is_ground {
-        true => Box::new(VoidFiller::new(Box::new(surface), under_objects, scratch, &mut stages.next(0.2))?),
-        false => Box::new(surface),
-    };
-    let heights = VoidFiller::new(heights, lakes, scratch, &mut stages.next(0.2))?;
+    let rules = [(surface.has_wide_objects, under_objects), (surface.has_gaps, lakes)];
+    let mut heights: Box<dyn HeightReader> = Box::new(surface);
+    for (_, rule) in rules.into_iter().filter(|(is_needed, _)| *is_needed) {
+        heights = Box::new(VoidFiller::new(heights, rule, scratch, &mut stages.next(0.2))?);
+    }
     let occupied = Some(heights.occupied());
     let cloud = GriddedCloud(Arc::new(Mutex::new(heights)));
     Ok(Raster {

@@ -1,8 +1,10 @@
 //! Gives each cell of a cloud its height, and fills the gaps that are narrow enough to fill block by block.
 
+use std::hint::select_unpredictable;
 use std::sync::Mutex;
+use std::sync::atomic::{AtomicUsize, Ordering};
 
-use super::bins::{BLOCK, Bins, NOT_GROUND};
+use super::bins::{Bins, NOT_GROUND};
 use super::closing::closed;
 use crate::budget::share;
 use crate::geo::Grid;
@@ -19,15 +21,18 @@ use crate::{Result, lock};
 /// block is filled together with as many cells around it.
 pub(super) const APRON: usize = 64;
 /// Most gaps are a cell or two, and converge in a few sweeps.
-const SWEEPS: usize = 8;
+const SWEEPS: usize = 3;
 /// The working memory of one block.
-const BYTES_PER_BLOCK: usize = 12 << 20;
+const BYTES_PER_BLOCK: usize = 40 << 20;
 
 /// The heights of a cloud. A cell is NaN outside the survey, and infinite under a wide building or wood.
 pub(super) struct CloudSurface {
     grid: Grid,
     heights: Spool,
     occupied: Vec<Window>,
+    /// Whether any cell is infinite, and whether any is NaN.
+    pub has_wide_objects: bool,
+    pub has_gaps: bool,
     scratch: Scratch,
 }
 
@@ -43,11 +48,20 @@ pub(super) fn fill(
         .budget
         .capacity_for(share::TILES_IN_MAKING, BYTES_PER_BLOCK)
         .min(rayon::current_num_threads());
+    let [with_height, under_objects] = [0, 0].map(AtomicUsize::new);
     let fill_block = |block: &Window| {
-        let window = block.grown(APRON);
-        let (cells, mut heights) = (heights_in(bins, &window, is_ground)?, lock(&heights));
-        let mut own = block.overlap(&bins.extent).into_iter().flat_map(|own| own.samples());
-        own.try_for_each(|at| heights.put(at.x - origin.x, at.y - origin.y, cells[window.index(at.x, at.y)]))
+        let Some(own) = block.overlap(&bins.extent) else { return Ok(()) };
+        // Every window starts on one lattice, so that neighbours have the same coarse solutions.
+        let window = Window::new(own.first() / APRON * APRON, own.end()).grown(APRON);
+        let cells = heights_in(bins, &window, is_ground)?;
+        for row in own.rows.clone() {
+            let cells = &cells[window.index(own.columns.start, row)..][..own.columns.len()];
+            with_height.fetch_add(cells.iter().filter(|cell| cell.is_finite()).count(), Ordering::Relaxed);
+            under_objects
+                .fetch_add(cells.iter().filter(|cell| cell.is_infinite()).count(), Ordering::Relaxed);
+            lock(&heights).put_row(own.columns.start - origin.x, row - origin.y, cells)?;
+        }
+        Outcome::Ok(())
     };
     for (done, batch) in (1..).zip(blocks.chunks(8 * threads)) {
         on_threads(threads, batch.len(), |n| {
@@ -59,19 +73,22 @@ pub(super) fn fill(
     let own = blocks.iter().filter_map(|block| block.overlap(&bins.extent));
     let occupied = own.map(|own| Window::new(own.first() - origin, own.end() - origin)).collect();
     let heights = std::mem::replace(&mut *lock(&heights), Spool::new(scratch));
-    Ok(CloudSurface { grid, heights, occupied, scratch: scratch.clone() })
+    let [with_height, under_objects] = [with_height, under_objects].map(AtomicUsize::into_inner);
+    let (has_wide_objects, has_gaps) = (under_objects > 0, with_height + under_objects < bins.extent.len());
+    Ok(CloudSurface { grid, heights, occupied, has_wide_objects, has_gaps, scratch: scratch.clone() })
 }
 
-/// Returns the heights of `window`. They are right only for the `BLOCK` in its middle.
+/// Returns the heights of `window`. They are right only from `APRON` cells inside it.
 fn heights_in(bins: &Bins, window: &Window, is_ground: bool) -> Outcome<Vec<f32>> {
-    let (columns, mut is_surveyed) = (BLOCK + 2 * APRON, vec![false; window.len()]);
+    let (columns, mut is_surveyed) = (window.columns.len(), vec![false; window.len()]);
     let mut heights = vec![f32::NAN; window.len()];
     if is_ground {
         let mut sums = vec![(0f64, 0u32); window.len()];
         bins.heights.for_each_in(window, |index, height| {
             let (sum, count) = sums[index];
+            let is_ground = height != NOT_GROUND;
             sums[index] =
-                if height == NOT_GROUND { (sum, count) } else { (sum + f64::from(height), count + 1) };
+                (sum + f64::from(select_unpredictable(is_ground, height, 0.0)), count + u32::from(is_ground));
             is_surveyed[index] = true;
         })?;
         heights = sums.into_iter().map(|(sum, count)| (sum / f64::from(count)) as f32).collect();
