@@ -2,6 +2,8 @@
 
 pub(crate) const FOOT_M: f64 = 0.3048;
 pub(crate) const SURVEY_FOOT_M: f64 = 1200.0 / 3937.0;
+/// About the length of a degree of latitude.
+pub(crate) const DEGREE_M: f64 = 111_200.0;
 
 /// Returns the length of a unit in metres, given its name or symbol in any letter case.
 pub(crate) fn unit_m(name: &str) -> Option<f64> {

@@ -18,6 +18,8 @@ const GROUPS: [HelpSection; 5] = [
                     "dem.tif --sun 255,6 -o evening.png",
                     "N45E006.hgt --fill-voids --top --colors atlas --size 7000x -o poster.png",
                     "dem.tif --eye 46.79N,121.72W,+2 --time 2026-06-21T20:30-07:00 -o view.png",
+                    "earth --look-at 45.976N,7.658E -o matterhorn.png",
+                    "lidar.zip --surface ground --relief -o relief.tif",
                     "dem.tif --trees trees.csv --buildings osm.geojson -o village.png",
                     "dem.tif --orthographic --clip park.geojson --title Rainier -o park.png",
                     "dem.tif --draw hike.gpx --follow hike.gpx --size 1280x -o hike.mp4",

@@ -1,6 +1,6 @@
 //! Flags that take one value, but were given more. The parser keeps only the last.
 
-use std::ffi::OsString;
+use std::ffi::{OsStr, OsString};
 
 use clap::{Arg, ArgAction, CommandFactory};
 
@@ -27,13 +27,25 @@ pub fn check(arguments: &[OsString]) -> Result<(), Usage> {
         let long = flag.get_long().unwrap_or_default();
         match values[..] {
             [first, .., last] if values.iter().any(|value| *value != last) && DATA.contains(&long) => {
-                return Err(Usage(format!("--{long} takes one value, and got both {first:?} and {last:?}")));
+                return Err(Usage(format!(
+                    "--{long} takes one value, and got both {} and {}",
+                    shown(first),
+                    shown(last)
+                )));
             }
             [.., last] if values.iter().any(|value| *value != last) => {
-                note(format_args!("--{long} is given more than once, and only the last, {last:?}, is used"));
+                note(format_args!(
+                    "--{long} is given more than once, and only the last, {}, is used",
+                    shown(last)
+                ));
             }
             _ => {}
         }
     }
     Ok(())
+}
+
+/// A URL is not repeated, since it may hold a key.
+fn shown(value: &OsStr) -> String {
+    if value.to_string_lossy().contains("://") { "a URL".to_owned() } else { format!("{value:?}") }
 }

@@ -49,7 +49,22 @@ impl Georeference {
         };
         let crs =
             is_named.then(|| Definition { geokeys: keys.serialize().ok(), ..known.unwrap_or_else(unread) });
-        Self { crs, unknown, length_unit_m: length_unit_m(keys), height_unit_m: height_unit_m(keys), notices }
+        let stated = Self {
+            crs,
+            unknown,
+            length_unit_m: length_unit_m(keys),
+            height_unit_m: height_unit_m(keys),
+            notices,
+        };
+        // American files often name NAVD88, which is in metres, for its datum alone.
+        let is_doubtful = stated.height_unit_m == Some(1.0)
+            && keys.get_short(geokeys::VERTICAL_UNITS).is_none()
+            && stated.understood().is_ok_and(|crs| crs.is_some_and(|crs| crs.is_in_feet()));
+        let doubt = "its CRS is in feet, but its vertical CRS is in metres, and so are its heights; --z-unit changes that";
+        Self {
+            notices: stated.notices.into_iter().chain(is_doubtful.then(|| doubt.to_owned())).collect(),
+            ..stated
+        }
     }
 }
 

@@ -191,6 +191,34 @@ impl Grid {
         [min.x, min.y, max.x, max.y]
     }
 
+    /// Returns `bounds` with their longitudes written as the grid's are, from -180 or from 0. Fails if they
+    /// lie on both sides of a global grid's seam.
+    pub fn unwrapped(&self, [west, south, east, north]: [f64; 4]) -> Result<[f64; 4]> {
+        let [first, _, last, _] = self.bounds_within(self.area());
+        if !self.crs.as_ref().is_some_and(Crs::is_geographic) {
+            return Ok([west, south, east, north]);
+        }
+        // A grid may repeat its first column at its end, which is no second side.
+        let overlap = |turn: f64| (east + turn).min(last) - (west + turn).max(first);
+        let mut turns = [0.0, 360.0, -360.0];
+        turns.sort_by(|&a, &b| overlap(b).total_cmp(&overlap(a)));
+        let holds_all = overlap(turns[0]) >= (east - west).min(last - first) - 1e-6;
+        match turns {
+            _ if east - west >= 360.0 - 1e-6 => Ok([first.min(west), south, last.max(east), north]),
+            [_, second, _] if overlap(second) > 1e-6 && !holds_all => Err(Error::Invalid(format!(
+                "the bounds cross the seam where the terrain starts and ends, at {first:.0}°: --crop joins its \
+                 two sides"
+            ))),
+            [best, ..] => Ok([west + best, south, east + best, north]),
+        }
+    }
+
+    /// Converts X,Y to a point, and leaves a longitude as it is written.
+    #[inline]
+    pub fn point_at(&self, xy: DVec2) -> DVec2 {
+        self.from_xy * (xy - self.to_xy.translation)
+    }
+
     #[inline]
     pub fn has_point(&self, point: DVec2) -> bool {
         let (first, last) = self.area();
@@ -214,10 +242,17 @@ impl Grid {
             Position::Xy(x, y) => vec![Position::Xy(y, x), Position::LonLat(y, x), Position::LonLat(x, y)],
             Position::LonLat(lon, lat) => vec![Position::LonLat(lat, lon)],
         };
-        let hint = guesses
-            .into_iter()
-            .find(|&guess| self.contains(guess))
-            .map(|guess| format!("; did you mean {guess}?"));
+        let cell = self.to_xy.matrix2.x_axis.length();
+        let (Position::Xy(_, y) | Position::LonLat(_, y)) = position;
+        let is_global =
+            self.crs.as_ref().is_some_and(Crs::is_geographic) && east - west + 1.5 * cell >= 360.0;
+        let hint = match is_global && (south..=north).contains(&y) {
+            true => Some("; it is between the last column and the first, which --crop joins".to_owned()),
+            false => guesses
+                .into_iter()
+                .find(|&guess| self.contains(guess))
+                .map(|guess| format!("; did you mean {guess}?")),
+        };
         Some(format!(
             "{position} is outside the terrain, which spans {} to {}{}",
             rounded(west, south),
@@ -260,7 +295,7 @@ impl Grid {
             Position::Xy(x, y) => DVec2::new(x, y),
             Position::LonLat(lon, lat) => self.project(lon, lat)?,
         };
-        let point = self.from_xy * (xy - self.to_xy.translation);
+        let point = self.point_at(xy);
         if self.has_point(point) {
             return Ok(point);
         }

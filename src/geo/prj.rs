@@ -4,7 +4,7 @@
 use super::proj_string::drop_parameters;
 use super::registry::{self, GRAD_RAD};
 use super::{Definition, Georeference, datum};
-use crate::units::{FOOT_M, SURVEY_FOOT_M};
+use crate::units::{FOOT_M, SURVEY_FOOT_M, unit_m};
 
 /// The WKT parser recurses once for each bracket, so they are limited. No real CRS has nearly this many.
 const MAX_BRACKETS: usize = 200;
@@ -156,9 +156,11 @@ fn from_parameters(horizontal: &str) -> Option<Definition> {
 /// Metres in one unit of a vertical CRS. The result is negative for depths.
 fn height_unit_m(vertical: &str) -> Option<f64> {
     let stated = || {
-        let size = element(vertical, &["unit", "lengthunit"])?
-            .rsplit('"')
-            .find_map(|part| part.split([',', ']']).nth(1)?.trim().parse::<f64>().ok())?;
+        let unit = element(vertical, &["unit", "lengthunit"])?;
+        let size =
+            unit.rsplit('"').find_map(|part| part.split([',', ']']).nth(1)?.trim().parse::<f64>().ok())?;
+        // Some point clouds name feet, and give them a size of 1.
+        let size = unit_m(name_of(unit)).filter(|_| size == 1.0).unwrap_or(size);
         let compact = vertical.to_ascii_lowercase().replace(char::is_whitespace, "");
         let is_down = ["\"direction\",-1", "\",down"].iter().any(|mark| compact.contains(mark));
         (1e-3..=1e3).contains(&size).then_some(if is_down { -size } else { size })

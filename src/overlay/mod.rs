@@ -1,7 +1,7 @@
 //! Imagery and land cover, and the *drape* that they make: tiles of colour on the terrain's own grid.
 //!
-//! - A raster overlay is decoded by `images` and mipmapped by `mips`, and `vrt` joins several. `mapping` relates
-//!   its pixels to the grid, and `resample` filters it onto the drape's texels.
+//! - A raster overlay is decoded by `images` and mipmapped by `mips`, and `vrt` joins several. `mapping`
+//!   relates its pixels to the grid, and `resample` filters it onto the drape's texels.
 //! - A vector overlay is read and rasterised by `cover`, with the kinds and colours from `classes`.
 //! - `drape` composites a scene's overlays into tiles. `woods` uses the same machinery to tell `scenery`
 //!   where trees grow.
@@ -30,7 +30,7 @@ use crate::palette::PaletteName;
 use crate::shapes::is_vector_file;
 use crate::source::formats::vrt::Vrt;
 use crate::source::formats::{FileFormat, archives};
-use crate::storage::{DownloadRules, Downloads, Storage, user_cache_folder};
+use crate::storage::{DownloadRules, Downloads, InputStore, user_cache_folder};
 use crate::{Error, Layout, Legend, Result};
 use classes::guess_notice;
 use cover::Cover;
@@ -67,8 +67,8 @@ impl Overlay {
     /// Opens a photograph or a map: a GeoTIFF, a VRT, an image with a world file, a folder of `{z}/{x}/{y}`
     /// tiles, or a plain image, which is stretched over the terrain.
     ///
-    /// `path` may be a URL, with `{z}`, `{x}` and `{y}` for tiles. The parts that are drawn are then downloaded
-    /// into the folder of [`Cache::of_user`](crate::Cache::of_user).
+    /// `path` may be a URL, with `{z}`, `{x}` and `{y}` for tiles. The parts that are drawn are then
+    /// downloaded into the folder of [`Cache::of_user`](crate::Cache::of_user).
     pub fn imagery(path: impl AsRef<Path>) -> Result<Self> {
         Self::open_imagery(path.as_ref(), DownloadRules::default())
     }
@@ -219,7 +219,7 @@ impl Overlay {
 }
 
 fn open_image(input: &Path, rules: DownloadRules) -> Result<Image> {
-    let storage = Storage::new(&std::env::temp_dir(), Downloads::new(Some(&user_cache_folder()), rules));
+    let storage = InputStore::new(&std::env::temp_dir(), Downloads::new(Some(&user_cache_folder()), rules));
     let open = || match ImageInput::find(input, &storage)? {
         ImageInput::Tiles(image) => Ok(*image),
         ImageInput::File(file) if archives::format_of(&file)? == Some(FileFormat::Vrt) => {

@@ -28,7 +28,8 @@ fn footprint_of(jacobian: DMat2) -> DVec2 {
 }
 
 impl Resampler<'_> {
-    /// Downloads at once the `pixels` of level 0 that lie under all the texels, on the level that will be read.
+    /// Downloads at once the `pixels` of level 0 that lie under all the texels, on the level that will be
+    /// read.
     pub fn prefetch(&self, pixels: Rect) -> Result<()> {
         let centre = self.rect.centre();
         let [Some(middle), Some(right), Some(below)] =

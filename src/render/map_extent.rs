@@ -96,6 +96,7 @@ fn fit_map(grid: &Grid, scene: &Scene, (first, last): (DVec2, DVec2)) -> (DVec2,
     if let Some([west, south, east, north]) = scene
         .part
         .bounds
+        .and_then(|bounds| grid.unwrapped(bounds).ok())
         .filter(|bounds| is_sized && !scene.is_slab() && bounds[0] < bounds[2] && bounds[1] < bounds[3])
     {
         let (cell, all) = (grid.transform().matrix2.abs() * DVec2::ONE, grid.bounds_within(grid.area()));

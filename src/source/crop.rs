@@ -11,8 +11,8 @@ use crate::geo::{Area, Crs, area_around, overlaps};
 /// Web Mercator, and the other cylindrical projections, end before the poles.
 const MAX_PROJECTED_DEG: DVec2 = DVec2::new(180.0, 89.0);
 
-/// Returns the crop in the X and Y of `crs`, if there is one, and whether it was taken as degrees to get there.
-/// `extents` are those of the source's files.
+/// Returns the crop in the X and Y of `crs`, if there is one, and whether it was taken as degrees to get
+/// there. `extents` are those of the source's files.
 pub(super) fn crop_in(
     import: &Import,
     crs: Option<&Crs>,

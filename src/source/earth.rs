@@ -15,7 +15,8 @@ use super::formats::geotiff;
 use super::raster::{Outcome, Raster, ValueReader};
 use super::{Import, Window};
 use crate::parallel::on_threads;
-use crate::storage::{InputFile, PARALLEL_REQUESTS, Storage};
+use crate::storage::{InputFile, InputStore, PARALLEL_REQUESTS};
+use crate::units::DEGREE_M;
 use crate::url::Url;
 use crate::{Error, Position, Result, lock};
 
@@ -32,7 +33,6 @@ const GLO_30: u8 = 10;
 const GLO_90: u8 = 30;
 /// A rough size of the full resolution of a tile, for refusing a vast download before any tile is opened.
 const BYTES_PER_TILE: f64 = 25e6;
-const DEGREE_M: f64 = 111_200.0;
 const MAX_NAMED_IN_NOTICES: usize = 6;
 
 /// What the data set has for one square degree.
@@ -62,7 +62,7 @@ pub(crate) fn base_url(import: &Import) -> Result<Url> {
 }
 
 /// Returns the tiles of the crop, and notices about them.
-pub(super) fn read(storage: &Arc<Storage>, import: &Import) -> Result<(Vec<Raster>, Vec<String>)> {
+pub(super) fn read(storage: &Arc<InputStore>, import: &Import) -> Result<(Vec<Raster>, Vec<String>)> {
     let refuse = |cause: &str| Error::read(NAME.as_ref(), cause);
     let [west, south, east, north] = import.crop.ok_or_else(|| {
         refuse("say where: give --look-at, --eye, --bounds or --crop, or write a place after it, as in earth:45.976N,7.658E")

@@ -13,7 +13,7 @@ use super::reader::HeightReader;
 use super::voids::{VoidFiller, VoidRule};
 use super::{Import, Layout, Region, Source, Window, formats};
 use crate::monitor::Stages;
-use crate::storage::{Storage, file_on_disk};
+use crate::storage::{InputStore, file_on_disk};
 use crate::{Error, Result, lock};
 
 pub(crate) struct Files {
@@ -27,7 +27,7 @@ impl Files {
     pub fn open(
         inputs: &[PathBuf],
         import: &Import,
-        storage: &Arc<Storage>,
+        storage: &Arc<InputStore>,
         stages: &mut Stages<'_>,
     ) -> Result<Self> {
         import.validate()?;
@@ -88,6 +88,25 @@ impl Files {
     pub fn occupied(&self) -> Vec<Window> {
         lock(&self.reader).occupied()
     }
+}
+
+/// Asks the servers for their versions of the files that any VRTs among `inputs` would be read from. The
+/// `storage` remembers them.
+pub(crate) fn look_up_vrt_sources(
+    inputs: &[PathBuf],
+    import: &Import,
+    storage: &Arc<InputStore>,
+) -> Result<()> {
+    let reaches_server = |input: &PathBuf| {
+        storage.file(input).extension() == "vrt" && (import.follow_urls || is_remote(input))
+    };
+    if !inputs.iter().any(reaches_server) {
+        return Ok(());
+    }
+    import.validate()?;
+    let scratch = Scratch { folder: storage.scratch.clone(), budget: import.budget()? };
+    let datasets = datasets_of(Found::in_inputs(inputs, storage, import)?.rasters, import)?;
+    Mosaic::new(datasets, Vec::new(), import, &scratch)?.remote_ranges().map(drop)
 }
 
 fn datasets_of(rasters: Vec<Raster>, import: &Import) -> Result<Vec<Dataset>> {

@@ -79,7 +79,8 @@ pub enum PointSurface {
     /// The highest point in each cell that is neither noise nor withheld, with buildings and trees.
     #[doc(alias = "DSM")]
     Top,
-    /// The mean height of each cell's points of class 2, which is the bare ground.
+    /// The mean height of each cell's points of class 2, which is the bare ground. A cell with none takes
+    /// the level of any water in it.
     #[doc(alias = "DTM")]
     Ground,
 }

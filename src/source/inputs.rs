@@ -10,7 +10,7 @@ use super::listing::{files_under, is_auxiliary};
 use super::raster::{Fault, Outcome, Raster};
 use super::{Import, SampleType, earth, tile_template};
 use crate::monitor::checkpoint;
-use crate::storage::{InputFile, Storage, TileServer};
+use crate::storage::{InputFile, InputStore, TileServer};
 use crate::{Error, Result};
 
 /// How many of the files that are left out of a folder get a notice by name.
@@ -32,7 +32,7 @@ pub(super) struct Found {
 type LeftOut = (PathBuf, String);
 
 impl Found {
-    pub fn in_inputs(inputs: &[PathBuf], storage: &Arc<Storage>, import: &Import) -> Result<Self> {
+    pub fn in_inputs(inputs: &[PathBuf], storage: &Arc<InputStore>, import: &Import) -> Result<Self> {
         let mut found = Self::default();
         for input in inputs {
             checkpoint()?;
@@ -91,7 +91,7 @@ impl Found {
         Ok(())
     }
 
-    fn add_folder(&mut self, folder: &Path, storage: &Arc<Storage>, import: &Import) -> Result<()> {
+    fn add_folder(&mut self, folder: &Path, storage: &Arc<InputStore>, import: &Import) -> Result<()> {
         let ([paths, outputs], mut files) = (files_under(folder)?, Vec::new());
         let mut left_out: Vec<_> =
             outputs.into_iter().map(|path| (path, formats::OWN_OUTPUT_NOTICE.to_owned())).collect();

@@ -52,7 +52,7 @@ pub(crate) use dataset::is_plainly_degrees;
 pub(crate) use earth::{base_url as earth_url, earth_input, is_earth};
 pub(crate) use endless::{EndlessInput, is_fractal};
 pub(crate) use field::{Field, Rect};
-pub(crate) use files::Files;
+pub(crate) use files::{Files, look_up_vrt_sources};
 pub(crate) use formats::sidecar::existing_with_extension;
 pub(crate) use fractal::hash;
 pub use import::{Encoding, Import, PointSurface, SampleType, Unit};

@@ -1,4 +1,5 @@
-//! Keeps some of a mosaic's files open between reads, within limits on memory, open files and temporary space.
+//! Keeps some of a mosaic's files open between reads, within limits on memory, open files and temporary
+//! space.
 
 use lru::LruCache;
 

@@ -11,7 +11,7 @@ use super::raster::Raster;
 use super::{Import, Window};
 use crate::geo::{Area, Definition, Georeference};
 use crate::parallel::on_threads;
-use crate::storage::{PARALLEL_REQUESTS, Storage, TileServer};
+use crate::storage::{InputStore, PARALLEL_REQUESTS, TileServer};
 use crate::{Error, Result, lock};
 
 /// Unless the user gives a zoom, it is the deepest that takes at most this many tiles.
@@ -31,7 +31,7 @@ fn tiles_under((min, max): Area, zoom: u8) -> Window {
     Window::new(first.as_usizevec2(), end.as_usizevec2())
 }
 
-pub(super) fn read(server: &TileServer, storage: &Arc<Storage>, import: &Import) -> Result<Vec<Raster>> {
+pub(super) fn read(server: &TileServer, storage: &Arc<InputStore>, import: &Import) -> Result<Vec<Raster>> {
     let (name, crs) = (server.shown(), Georeference::of(Definition::epsg(3857)).understood().ok().flatten());
     let Some((area, _)) = crop_in(import, crs.as_ref(), std::iter::empty()) else {
         return Err(Error::read(
@@ -54,7 +54,10 @@ pub(super) fn read(server: &TileServer, storage: &Arc<Storage>, import: &Import)
         let others = if import.zoom.is_some() { "" } else { " at any zoom" };
         return Err(Error::read(
             &tried.shown(),
-            format!("the server answered 404 Not Found, and has no other tile of that area{others}"),
+            format!(
+                "the server answered {}, and has no other tile of that area{others}",
+                server.absent_status()
+            ),
         ));
     };
     let window = tiles_under(area, zoom);
@@ -74,10 +77,17 @@ pub(super) fn read(server: &TileServer, storage: &Arc<Storage>, import: &Import)
     let notices = [
         (import.zoom.is_none() && import.max_cell_m.is_none())
             .then(|| format!("zoom {zoom} is read; --zoom changes that")),
-        (absent > 0)
-            .then(|| format!("the server lacks {absent} of the {} tiles of that area", indices.len())),
+        (absent > 0).then(|| {
+            format!(
+                "the server lacks {absent} of the {} tiles of that area ({})",
+                indices.len(),
+                server.absent_status()
+            )
+        }),
     ];
-    web_tiles::read_zoom(zoom, tiles, import, notices.into_iter().flatten().collect())
+    let rasters = web_tiles::read_zoom(zoom, tiles, import, notices.into_iter().flatten().collect())?;
+    // A tile's own name, such as 362.png, would tell the user nothing.
+    Ok(rasters.into_iter().map(|raster| Raster { path: name.clone(), ..raster }).collect())
 }
 
 /// The zoom that is asked for. Otherwise the one that suits the area, then those above it, and then a few

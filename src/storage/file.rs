@@ -25,7 +25,7 @@ const MAX_OPEN_ARCHIVES: NonZeroUsize = NonZeroUsize::new(4).unwrap();
 const MAX_NESTING: usize = 5;
 
 /// What the files of one import share.
-pub(crate) struct Storage {
+pub(crate) struct InputStore {
     /// The folder for temporary files.
     pub scratch: PathBuf,
     pub downloads: Downloads,
@@ -38,7 +38,7 @@ pub(crate) struct InputFile {
     /// The name for messages: a path, which may go on inside an archive, or a URL without its keys.
     pub path: PathBuf,
     origin: Origin,
-    pub storage: Arc<Storage>,
+    pub storage: Arc<InputStore>,
 }
 
 #[derive(Clone)]
@@ -66,13 +66,13 @@ struct Archive {
     expansion: Arc<Expansion>,
 }
 
-impl Storage {
+impl InputStore {
     pub fn new(scratch: &Path, downloads: Downloads) -> Arc<Self> {
         let open_archives = Mutex::new(LruCache::new(MAX_OPEN_ARCHIVES));
         Arc::new(Self { scratch: scratch.to_owned(), downloads, open_archives })
     }
 
-    /// Storage that keeps nothing once it is dropped.
+    /// InputStore that keeps nothing once it is dropped.
     pub fn temporary(rules: DownloadRules) -> Arc<Self> {
         Self::new(&std::env::temp_dir(), Downloads::new(None, rules))
     }
@@ -104,7 +104,7 @@ pub(crate) fn file_on_disk(path: &Path) -> &Path {
 impl InputFile {
     /// A handle for a file that is read alone, outside any import.
     pub fn at(path: &Path) -> Self {
-        Storage::temporary(DownloadRules::default()).file(path)
+        InputStore::temporary(DownloadRules::default()).file(path)
     }
 
     /// The name that tells the format. It has no folder, no query and no `.gz`.
@@ -228,8 +228,8 @@ impl InputFile {
         self.storage.downloads.prefetch(&self.path, whole.as_slice())
     }
 
-    /// Passes on the `error` of a file whose contents cannot be read. If it was downloaded, it is removed from
-    /// the cache, since the server may have a sound one later.
+    /// Passes on the `error` of a file whose contents cannot be read. If it was downloaded, it is removed
+    /// from the cache, since the server may have a sound one later.
     pub fn unreadable(&self, error: Error) -> Error {
         let url = self.outermost().url().filter(|_| matches!(error, Error::Read { .. }));
         url.into_iter().for_each(|url| self.storage.downloads.discard(url));

@@ -13,7 +13,7 @@ mod unpack;
 
 use std::path::PathBuf;
 
-pub(crate) use file::{InputFile, Storage, file_on_disk};
+pub(crate) use file::{InputFile, InputStore, file_on_disk};
 pub(crate) use http::{
     ByteRange, DOWNLOAD_EXTENSION, DownloadRules, Downloads, PARALLEL_REQUESTS, TileServer,
 };

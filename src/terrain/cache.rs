@@ -1,12 +1,13 @@
 //! A folder of pyramids that were built on first use, and of the downloads that they were built from.
 //!
 //! A pyramid's name has two hashes. The *identity* covers the inputs' paths and the import settings. The
-//! *state* covers the inputs' sizes and times or their versions on a server, and the importer's code. Files are
-//! written atomically, so processes can share the folder without a lock.
+//! *state* covers the inputs' sizes and times or their versions on a server, and the importer's code. Files
+//! are written atomically, so processes can share the folder without a lock.
 
 use std::fs::{self, File};
 use std::hash::{Hash, Hasher};
 use std::path::{Path, PathBuf};
+use std::sync::Arc;
 use std::time::SystemTime;
 
 use xxhash_rust::xxh3::Xxh3;
@@ -16,8 +17,10 @@ use super::open::{build_atomically, build_files, open_pyramid, owned_paths, pyra
 use super::worldwide::{Worldwide, open_surround};
 use crate::monitor::{begin_call, reporter, unless_cancelled};
 use crate::pyramid::VERSION;
-use crate::source::{EndlessInput, earth_url, files_read, fingerprint, is_earth};
-use crate::storage::{DOWNLOAD_EXTENSION, Downloads, Storage, TileServer, file_on_disk, user_cache_folder};
+use crate::source::{EndlessInput, earth_url, files_read, fingerprint, is_earth, look_up_vrt_sources};
+use crate::storage::{
+    DOWNLOAD_EXTENSION, Downloads, InputStore, TileServer, file_on_disk, user_cache_folder,
+};
 use crate::url::{Url, is_url};
 use crate::{Error, Import, Position, Result, draft};
 
@@ -98,8 +101,9 @@ impl Cache {
         {
             return Terrain::import_as_given(inputs, import, on_progress);
         }
-        let storage = Storage::new(&self.folder, Downloads::new(Some(&self.folder), import.download_rules()));
-        let find_key = || cache_key(inputs, import, &storage.downloads);
+        let storage =
+            InputStore::new(&self.folder, Downloads::new(Some(&self.folder), import.download_rules()));
+        let find_key = || cache_key(inputs, import, &storage);
         // A server that ignores ranges sends all of a file when it is asked for its version.
         let (identity, state) = unless_cancelled(match inputs.iter().any(|input| is_url(input)) {
             true => storage.downloads.with_progress(&mut reporter(|_| {}), find_key),
@@ -138,8 +142,8 @@ impl Cache {
     }
 
     /// Opens `input` as the surround of `terrain`, and returns the two joined by
-    /// [`Terrain::with_surround`]. It is read as it states, whatever was said of `terrain`'s files. Of `earth`
-    /// or a URL, only the part within 100 km is fetched.
+    /// [`Terrain::with_surround`]. It is read as it states, whatever was said of `terrain`'s files. Of
+    /// `earth` or a URL, only the part within 100 km is fetched.
     pub fn add_surround(&self, terrain: &Terrain, input: impl AsRef<Path>, offset_m: f64) -> Result<Terrain> {
         let own = &terrain.provenance;
         let encoding = own.import.encoding.filter(|_| own.inputs == [input.as_ref()]);
@@ -207,8 +211,8 @@ impl Cached {
     }
 }
 
-/// Whether a name ends in the two hashes of a pyramid or the one of a download, which shows that a cache wrote
-/// it.
+/// Whether a name ends in the two hashes of a pyramid or the one of a download, which shows that a cache
+/// wrote it.
 fn is_cache_file(name: &str) -> bool {
     let is_hash = |part: &&str| part.len() == 16 && part.bytes().all(|byte| byte.is_ascii_hexdigit());
     let has_hashes = |stem: &str, count| stem.rsplit('-').take(count).filter(is_hash).count() == count;
@@ -221,7 +225,8 @@ fn is_cache_file(name: &str) -> bool {
 
 /// Returns the identity and the state of an import. The identity starts with the first input's name, so that
 /// a person can recognise the file.
-fn cache_key(inputs: &[PathBuf], import: &Import, downloads: &Downloads) -> Result<(String, u64)> {
+fn cache_key(inputs: &[PathBuf], import: &Import, storage: &Arc<InputStore>) -> Result<(String, u64)> {
+    let downloads = &storage.downloads;
     let (mut identity, mut state, mut names) = (Xxh3::new(), Xxh3::new(), Vec::new());
     for input in inputs {
         if let Some(url) = Url::of(input) {
@@ -240,6 +245,8 @@ fn cache_key(inputs: &[PathBuf], import: &Import, downloads: &Downloads) -> Resu
             names.push(real);
         }
     }
+    look_up_vrt_sources(inputs, import, storage)?;
+    downloads.fingerprint_of_all().hash(&mut state);
     format!("{:?}", import.of_heights()).hash(&mut identity);
     // Another version of the importer may read the same file differently.
     (VERSION, env!("CARGO_PKG_VERSION"), env!("RIDGELIGHT_IMPORTER")).hash(&mut state);

@@ -12,7 +12,7 @@ use crate::budget::Budget;
 use crate::monitor::{Progress, Stages, begin_call, reporter, unless_cancelled};
 use crate::pyramid::{MAGIC, Medium, Pyramid};
 use crate::source::{EndlessInput, Files, MemorySource, whole_rows};
-use crate::storage::{Downloads, Storage};
+use crate::storage::{Downloads, InputStore};
 use crate::{Draft, Error, Import, Layout, Outputs, Result, Source};
 
 const NO_DATA: &str = "every sample is no-data";
@@ -21,8 +21,8 @@ const ENDLESS: &str = "it is endless, so no pyramid holds it; it is read as it i
 impl Terrain {
     /// Opens a pyramid or an endless terrain, or imports an elevation file or a folder of them with the
     /// default settings. Endless terrain is `fractal:SEED`, a .toml file, or files named as in
-    /// `tile_{x}_{y}.png`. `sample:rainier` and `sample:jacksboro` are built in. A URL is downloaded, and so is
-    /// the ground around the place of `earth:45.976N,7.658E`.
+    /// `tile_{x}_{y}.png`. `sample:rainier` and `sample:jacksboro` are built in. A URL is downloaded, and so
+    /// is the ground around the place of `earth:45.976N,7.658E`.
     pub fn open(path: impl AsRef<Path>) -> Result<Self> {
         Self::import(&[path], &Import::default(), |_| {})
     }
@@ -59,7 +59,7 @@ impl Terrain {
         if let Some(path) = pyramid_among(inputs, import)? {
             return Self::new(open_pyramid(path)?).opened_from(inputs, import);
         }
-        let ((folder, file), storage) = (temporary_file()?, Storage::temporary(import.download_rules()));
+        let ((folder, file), storage) = (temporary_file()?, InputStore::temporary(import.download_rules()));
         Self::new(build_files(inputs, import, &storage, &folder, file, &mut on_progress)?)
             .opened_from(inputs, import)
     }
@@ -83,7 +83,7 @@ impl Terrain {
             None => import.clone(),
         };
         let build = |folder: &Path, file| {
-            let storage = Storage::new(folder, Downloads::new(None, import.download_rules()));
+            let storage = InputStore::new(folder, Downloads::new(None, import.download_rules()));
             build_files(&inputs, import, &storage, output, file, &mut on_progress)
         };
         Self::new(build_atomically(output, &inputs, build)?).opened_from(&inputs, import)
@@ -244,7 +244,7 @@ fn build_source(
 pub(super) fn build_files(
     inputs: &[PathBuf],
     import: &Import,
-    storage: &Arc<Storage>,
+    storage: &Arc<InputStore>,
     name: &Path,
     file: File,
     on_progress: Progress<'_>,

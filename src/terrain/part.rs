@@ -3,9 +3,9 @@
 use glam::{DAffine2, DVec2, I64Vec2};
 
 use super::outline::{GridOutline, Outline};
-use crate::geo::{Area, Grid, MAX_SIDE, area_around};
+use crate::geo::{Area, Grid, MAX_SIDE, area_around, corners_of};
 use crate::source::Rect;
-use crate::{Error, Position, Result};
+use crate::{Error, Result};
 
 /// A part of a terrain: the samples that satisfy every field that is set. The default is the whole terrain.
 #[derive(Clone, Debug, Default, PartialEq)]
@@ -49,10 +49,12 @@ impl Part {
             rects.push(window.overlap(all).ok_or_else(|| outside("the window is outside: it has"))?);
             is_trimmed = rects[0] != window;
         }
-        if let Some([west, south, east, north]) = self.bounds {
-            let corner = |(x, y)| grid.point(Position::Xy(x, y)).ok().filter(|point| point.is_finite());
-            let corners = [(west, south), (west, north), (east, south), (east, north)].map(corner);
-            let corners = corners.into_iter().flatten().filter(|_| west <= east && south <= north);
+        if let Some(bounds) = self.bounds {
+            let [west, south, east, north] = grid.unwrapped(bounds)?;
+            let corners =
+                corners_of((DVec2::new(west, south), DVec2::new(east, north))).map(|xy| grid.point_at(xy));
+            let corners =
+                corners.into_iter().filter(|point| point.is_finite() && west <= east && south <= north);
             rects.push(
                 samples_within(area_around(corners))
                     .overlap(all)

@@ -1,4 +1,5 @@
-//! Chooses which part of a server's terrain to fetch: for a view of `earth` or of web tiles, or as a surround.
+//! Chooses which part of a server's terrain to fetch: for a view of `earth` or of web tiles, or as a
+//! surround.
 //!
 //! A view gets the ground around its places at full resolution. A surround is two rings, a fine one for the
 //! near slopes and a coarse one for the far mountains, and the second is the surround of the first.
@@ -11,6 +12,7 @@ use super::Terrain;
 use crate::geo::{Area, Definition, Georeference, area_around, corners_of};
 use crate::source::{earth_input, is_earth};
 use crate::storage::TileServer;
+use crate::units::DEGREE_M;
 use crate::url::is_url;
 use crate::{Error, Import, Position, Result};
 
@@ -19,7 +21,6 @@ const VIEW_MARGIN_M: f64 = 8_000.0;
 /// How far each ring reaches beyond the terrain, and the widest cells that will do for it. Under a sun 2° up,
 /// the shadow of a range 4,000 m high ends within the outer ring.
 const RINGS: [(f64, f64); 2] = [(12_000.0, 35.0), (100_000.0, 130.0)];
-const DEGREE_M: f64 = 111_200.0;
 
 /// Opens some inputs exactly as an `Import` says.
 pub(super) type OpenInputs<'a> = &'a mut dyn FnMut(&[PathBuf], &Import) -> Result<Terrain>;
@@ -36,8 +37,8 @@ pub(crate) fn is_worldwide(input: &Path) -> bool {
 }
 
 impl<'a> Worldwide<'a> {
-    /// Returns `None` if the inputs are no such source, if the user gave a crop, or if neither the input's name
-    /// nor `places` says where to look.
+    /// Returns `None` if the inputs are no such source, if the user gave a crop, or if neither the input's
+    /// name nor `places` says where to look.
     pub fn among(inputs: &'a [PathBuf], import: &Import, places: &[Position]) -> Result<Option<Self>> {
         let [input] = inputs else { return Ok(None) };
         let named = earth_input(input).transpose()?.flatten();
@@ -106,7 +107,8 @@ pub(super) fn open_surround(
         .with_surround(&far, 0.0)
 }
 
-/// The bounds of some longitudes and latitudes, which may lie across the date line. There must be at least one.
+/// The bounds of some longitudes and latitudes, which may lie across the date line. There must be at least
+/// one.
 fn around(places: &[DVec2]) -> Area {
     let near_first =
         |place: &DVec2| place.with_x(place.x - 360.0 * ((place.x - places[0].x) / 360.0).round());

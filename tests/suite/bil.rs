@@ -25,7 +25,9 @@ fn a_float_grid_is_placed_by_its_lower_left_corner() {
     let folder = Folder::new();
     let header = "ncols 2\r\nnrows 2\r\nxllcorner 100\r\nyllcorner 200\r\ncellsize 2,5\r\nNODATA_value -9999\r\nbyteorder MSBFIRST\r\n";
     folder.write("A.HDR", header).write("A.FLT", [1f32, 2.0, 3.0, 4.0].map(f32::to_be_bytes).as_flattened());
-    assert_height(&folder.open("A.FLT").unwrap(), 101.25, 201.25, 3.0);
+    for name in ["A.FLT", "A.HDR"] {
+        assert_height(&folder.open(name).unwrap(), 101.25, 201.25, 3.0);
+    }
 }
 
 #[test]

@@ -12,11 +12,14 @@ fn gdal_converts_with_a_notice_whatever_the_name_holds() {
     gdal(&folder, "gdal_translate -of SAGA a.tif b.sdat");
     gdal(&folder, "gdal_translate -of GSBG a.tif c.grd");
     gdal(&folder, "gdal_translate -of GPKG a.tif d.gpkg");
+    gdal(&folder, "gdal_translate -of BAG a.tif e.bag");
     let awkward = "-of x; $(touch y) 'é\".img";
     folder.write(awkward, folder.read("a.img"));
     for (name, format) in [
         (awkward, "Erdas Imagine"),
         ("b.sdat", "SAGA"),
+        ("b.sgrd", "SAGA"),
+        ("e.bag", "BAG"),
         ("c.grd", "Surfer"),
         ("d.gpkg", "no format that is built in"),
     ] {
@@ -56,4 +59,18 @@ fn without_gdal_the_format_and_the_package_are_named() {
 fn gdals_own_complaint_is_passed_on() {
     let folder = Folder::new();
     assert!(folder.write("a.dem", "not a DEM").refusal("a.dem").contains("GDAL cannot read it"));
+}
+
+#[test]
+fn a_variable_that_a_vrt_names_is_watched() {
+    let folder = Folder::new();
+    let lowest_m = |first| {
+        save_plane(&folder, "a.tif", first, 4);
+        gdal(&folder, "gdal_translate -of netCDF a.tif a.nc");
+        if !folder.join("a.vrt").exists() {
+            gdal(&folder, "gdal_translate -of VRT NETCDF:\"a.nc\":Band1 a.vrt");
+        }
+        info(&folder, "a.vrt")["min"].clone()
+    };
+    assert_ne!(lowest_m((0, 0)), lowest_m((9, 0)));
 }

@@ -1,11 +1,12 @@
 //! Crops, and mosaics across CRSs.
 
-use ridgelight::{Position, Terrain};
+use ridgelight::{Measure, Part, Position, Site, Terrain};
 use tiff::encoder::colortype::Gray32Float;
 
 use crate::support::fixture::{Fixture, GEOGRAPHIC_CRS, MODEL};
 use crate::support::folder::{Folder, assert_height, has_notice};
 use crate::support::formats::{gdal, plane_m, plane_xy, save_plane};
+use crate::support::program::succeed;
 
 #[test]
 fn a_crop_keeps_the_samples_within_it_and_opens_no_other_file() {
@@ -51,7 +52,20 @@ fn a_crop_of_a_global_grid_may_cross_its_seam() {
     assert_eq!(terrain.info().bounds, [-4.5, 42.5, 4.5, 47.5]);
     assert_height(&terrain, -2.5, 45.0, 357.0);
     assert_height(&terrain, 2.5, 45.0, 2.0);
-    assert_height(&folder.open("a.tif").unwrap(), -2.5, 45.0, 357.0);
+    let whole = folder.open("a.tif").unwrap();
+    assert_height(&whole, -2.5, 45.0, 357.0);
+    assert!(whole.explain_outside(Position::LonLat(0.1, 45.0)).unwrap().contains("--crop joins"));
+
+    let window = |bounds| {
+        let mut part = Part::default();
+        part.bounds = Some(bounds);
+        Site::new(&whole).map(&Measure::SkyView(4), &part).map(|map| map.window())
+    };
+    assert_eq!(window([-80.0, 42.0, -60.0, 48.0]).unwrap(), [280, 2, 20, 6]);
+    assert_eq!(window([-180.0, 42.0, 180.0, 48.0]).unwrap(), [0, 2, 360, 6]);
+    assert!(window([-5.0, 42.0, 5.0, 48.0]).unwrap_err().to_string().contains("--crop joins"));
+    succeed(&folder, "render a.tif --top --bounds -80,42,-60,48 --size 40x40 -o a.png");
+    assert_eq!(image::image_dimensions(folder.join("a.png")).unwrap(), (40, 17));
 }
 
 #[test]

@@ -216,6 +216,10 @@ fn a_remote_vrt_reads_only_its_own_server_and_a_local_one_no_server() {
     assert_eq!(info(&folder, &remote)["width"], 4);
     assert!(server.take_requests().iter().all(|request| !request.target.contains("unused")));
 
+    let lowest_m = info(&folder, &remote)["min"].clone();
+    save_plane(&folder, "served/my tiles/a.tif", (9, 0), 4);
+    assert_ne!(info(&folder, &remote)["min"], lowest_m);
+
     let local = folder.join("local.tif").display().to_string();
     for (name, cause) in [
         (local.as_str(), "may not read a local"),
@@ -267,6 +271,21 @@ fn a_template_gives_terrain_at_the_zoom_that_the_server_has() {
     );
     server.stop();
     assert_eq!(printed_height(&folder, &format!("{flags} 46N,7.46E")), 1066.0);
+}
+
+#[test]
+fn a_bucket_may_refuse_the_tiles_that_it_lacks() {
+    let folder = Folder::new();
+    folder.write("served/11/1066/728.png", terrarium_of(image::ImageFormat::Png, |_, _| 7.0));
+    let server = Server::with(&folder, |request| match request.target == "/11/1066/728.png" {
+        true => Reply::File,
+        false => Reply::Status("403 Forbidden".to_owned(), ""),
+    });
+    let flags =
+        |folder: &str| format!("{}{folder}/{{z}}/{{x}}/{{y}}.png --crop 7.45,45.98,7.65,46.05", server.url);
+    let described = info(&folder, &flags(""));
+    assert!(described["min"] == 7.0 && described["notices"].to_string().contains("403 Forbidden"));
+    assert!(fail(&folder, &format!("info {}", flags("/private"))).contains("403 Forbidden"));
 }
 
 #[test]

@@ -184,3 +184,17 @@ fn an_uneven_axis_is_refused_and_our_own_maps_are_left_out_of_folders() {
     let terrain = folder.open("all").unwrap();
     assert!(terrain.info().lowest_m == 700.0 && has_notice(&terrain, "0.nc is left out, as it is a map"));
 }
+
+#[test]
+fn a_rotated_poles_degrees_are_not_metres() {
+    let folder = Folder::new();
+    let variables: [Variable<'_>; 4] = [
+        ("rlon", &["rlon"], &[("units", "degrees")], vec![0.0, 0.1]),
+        ("rlat", &["rlat"], &[("units", "degrees")], vec![0.0, 0.1]),
+        ("pole", &[], &[("grid_mapping_name", "rotated_latitude_longitude")], vec![0.0]),
+        ("HSURF", &["rlat", "rlon"], &[("grid_mapping", "pole")], vec![5.0; 4]),
+    ];
+    let terrain =
+        folder.write("a.nc", netcdf_of(false, &[("rlon", 2), ("rlat", 2)], &variables)).open("a.nc").unwrap();
+    assert!((terrain.info().cell_size_m[0] - 11_120.0).abs() < 1.0 && has_notice(&terrain, "not understood"));
+}

@@ -87,6 +87,17 @@ fn the_ground_goes_on_under_buildings_of_any_size() {
 }
 
 #[test]
+fn water_is_ground_and_a_tile_that_has_neither_is_named() {
+    let folder = Folder::new();
+    let point = |(x, y)| if (30.0..70.0).contains(&x) { (x, y, 990.0, 9) } else { (x, y, 1000.0, 2) };
+    folder.write("all/a.laz", laz_of(scattered(20_000, [100.0; 2]).map(point)));
+    folder.write("all/b.laz", laz_of(scattered(20_000, [100.0; 2]).map(|(x, y)| (x + 100.0, y, 900.0, 1))));
+    let ground = folder.import(&["all"], |import| import.surface = Some(PointSurface::Ground)).unwrap();
+    assert_eq!([10.0, 50.0].map(|x| height_at(&ground, x, 50.0).round()), [1000.0, 990.0]);
+    assert!(has_notice(&ground, "such as b.laz"));
+}
+
+#[test]
 fn lakes_and_rivers_are_filled_but_not_what_was_never_surveyed() {
     let folder = Folder::new();
     let is_water = |x: f64, y: f64| (x - 80.0).hypot(y - 80.0) < 60.0 || (170.0..200.0).contains(&x);
@@ -133,7 +144,15 @@ fn the_crs_and_the_units_are_those_that_the_file_states() {
     folder.write("keys.las", las_of(1, false, &[keys], points()));
     folder.write("wkt.laz", las_of(6, true, &[(2112, format!("{wkt}\0").into())], points()));
     folder.write("prj.las", las_of(0, false, &[], points())).write("prj.prj", "EPSG:32633");
+    let sizeless = wkt.replace("0.304800609601219", "1.0");
+    folder.write("sizeless.las", las_of(6, false, &[(2112, sizeless.into())], points()));
+    let feet_over_navd88 = geokeys_record(&[(MODEL, 1), (PROJECTED_CRS, 2903), (4096, 5703)]);
+    assert!(has_notice(
+        &folder.write("a.las", las_of(1, false, &[feet_over_navd88], points())).open("a.las").unwrap(),
+        "--z-unit"
+    ));
     for (name, crs, height_m) in [
+        ("sizeless.las", "EPSG:25832", 304.8006),
         ("keys.las", "EPSG:32632", 304.8),
         ("wkt.laz", "EPSG:25832", 304.8006),
         ("prj.las", "EPSG:32633", 1000.0),
@@ -173,7 +192,7 @@ fn impossible_counts_and_cells_are_refused() {
         scattered(2000, [9000.0; 2]).map(|(x, y)| (CORNER.0 + x, CORNER.1 + y, 0.0, 2)),
     );
     folder.write("a.las", &las);
-    for (cell_size, cause) in [(0.01, "far too few"), (0.001, "the limit")] {
+    for (cell_size, cause) in [(0.01, "far too few"), (0.001, "the limit"), (1e5, "makes them smaller")] {
         assert!(
             folder
                 .import(&["a.las"], |import| import.cell_size = Some(cell_size))

@@ -1,8 +1,8 @@
 //! Decodes the images of overlays: photographs, maps and rasters of classes.
 //!
 //! `Image` hides the format behind `ImageSource`, which `tiff`, `plain` (PNG, JPEG and WebP), `web` (a folder
-//! of tiles), `template` (a server of tiles) and `memory` (an array) implement. Pixel (x, y) spans from (x, y)
-//! to (x + 1, y + 1), and a pixel of level `k` covers 2^k full-size pixels each way.
+//! of tiles), `template` (a server of tiles) and `memory` (an array) implement. Pixel (x, y) spans from (x,
+//! y) to (x + 1, y + 1), and a pixel of level `k` covers 2^k full-size pixels each way.
 
 mod memory;
 mod plain;
@@ -17,7 +17,7 @@ use std::sync::Arc;
 use crate::source::formats::FileFormat;
 use crate::source::formats::archives::{self, Named};
 use crate::source::raster::{Fault, Outcome};
-use crate::storage::{InputFile, Storage, TileServer};
+use crate::storage::{InputFile, InputStore, TileServer};
 pub(super) use memory::ImageArray;
 pub(crate) use raster::{Availability, Bands, Colormap, IMAGE_TILE, Image, PixelSink, tile_rect};
 pub(super) use raster::{ImageSource, temp_file_error};
@@ -31,7 +31,7 @@ pub(super) enum ImageInput {
 
 impl ImageInput {
     /// Opens a folder or a server of tiles, or else finds the one image that `input` is or holds.
-    pub fn find(input: &Path, storage: &Arc<Storage>) -> Outcome<Self> {
+    pub fn find(input: &Path, storage: &Arc<InputStore>) -> Outcome<Self> {
         let file = storage.file(input);
         let tiles = match TileServer::of(input) {
             Some(server) => template::open(server, storage),

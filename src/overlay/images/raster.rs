@@ -92,8 +92,8 @@ pub(in crate::overlay) trait ImageSource: Send + Sync {
     /// A sample of values from all over the image.
     fn sample(&self) -> Outcome<Vec<f32>>;
 
-    /// Is told the pixels that lie over a terrain before any is read. Returns the finest level that has detail
-    /// there.
+    /// Is told the pixels that lie over a terrain before any is read. Returns the finest level that has
+    /// detail there.
     fn survey(&self, _pixels: Rect) -> Outcome<i32> {
         Ok(0)
     }

@@ -11,7 +11,7 @@ use super::{Availability, Colormap, IMAGE_TILE, Image, ImageSource, PixelSink};
 use crate::parallel::on_threads;
 use crate::source::Rect;
 use crate::source::raster::{Fault, Outcome};
-use crate::storage::{InputFile, PARALLEL_REQUESTS, Storage, TileServer};
+use crate::storage::{InputFile, InputStore, PARALLEL_REQUESTS, TileServer};
 use crate::{Error, Result, lock};
 
 /// Past this zoom, many servers send a grey tile that says they have no imagery.
@@ -23,7 +23,7 @@ const TILE_BYTES: f64 = 20e3;
 
 struct TemplateImage {
     server: TileServer,
-    storage: Arc<Storage>,
+    storage: Arc<InputStore>,
     /// The side of the server's tiles, in pixels.
     side: OnceLock<i64>,
     /// The pixels over each terrain, and the zooms that the server has there.
@@ -32,7 +32,7 @@ struct TemplateImage {
     failure: Mutex<Option<Error>>,
 }
 
-pub(super) fn open(server: TileServer, storage: &Arc<Storage>) -> Outcome<Image> {
+pub(super) fn open(server: TileServer, storage: &Arc<InputStore>) -> Outcome<Image> {
     let (name, (side, surveyed, failure)) = (server.shown(), Default::default());
     let reader = Arc::new(TemplateImage { server, storage: storage.clone(), side, surveyed, failure });
     let image = on_web_mercator(&name, WORLD_SIDE, Rect::square(I64Vec2::ZERO, WORLD_SIDE as usize), reader)?;
@@ -92,7 +92,8 @@ impl ImageSource for TemplateImage {
         }
         let tried = self.server.url_of(12, tiles_of(probes[0], 12).first.as_uvec2()).shown();
         Err(format!(
-            "the server answered 404 Not Found for {}, and has no tile of the terrain at any zoom",
+            "the server answered {} for {}, and has no tile of the terrain at any zoom",
+            self.server.absent_status(),
             tried.display()
         )
         .into())

@@ -13,7 +13,7 @@ use crate::geo::{Crs, Definition, north_up};
 use crate::source::Rect;
 use crate::source::formats::web_tiles::{WORLD_M, address, numbers_in};
 use crate::source::raster::Outcome;
-use crate::storage::{InputFile, Storage};
+use crate::storage::{InputFile, InputStore};
 
 const MAX_FILES: usize = 4_000_000;
 
@@ -33,7 +33,7 @@ pub(super) fn is_tile(file: &InputFile) -> bool {
 }
 
 /// Lists the tiles in a folder on disk.
-pub(super) fn files_in(folder: &Path, storage: &Arc<Storage>) -> Outcome<Vec<InputFile>> {
+pub(super) fn files_in(folder: &Path, storage: &Arc<InputStore>) -> Outcome<Vec<InputFile>> {
     let mut found = Vec::new();
     for entry in walkdir::WalkDir::new(folder).follow_links(true).max_depth(3) {
         found.extend(Some(storage.file(entry?.path())).filter(is_tile));

@@ -36,7 +36,8 @@ impl Settings {
     /// Returns the text of a scene file that is to be saved in `folder`. Files within that folder get
     /// relative paths, so that the folder can be moved.
     ///
-    /// A URL's keys are left out, and `***` marks where they were. It fails if a file's name is not Unicode, which TOML cannot spell.
+    /// A URL's keys are left out, and `***` marks where they were. It fails if a file's name is not Unicode,
+    /// which TOML cannot spell.
     pub fn to_toml(&self, folder: impl AsRef<Path>) -> Result<String> {
         SceneWriter { settings: self, rename: &|path| relative_to(folder.as_ref(), path) }.to_toml()
     }

@@ -226,7 +226,9 @@ pub(super) fn bounds(input: &Input<'_>) -> Parsed<[f64; 4]> {
     let is_valid = |bounds @ &[west, south, east, north]: &[f64; 4]| {
         bounds.iter().all(|edge| edge.is_finite()) && west <= east && south <= north
     };
-    or_advise(array(input).filter(is_valid), "write west, south, east and north, as in -2000,0,2000,3000")
+    let advice =
+        "write west, south, east and north, as in -2000,0,2000,3000; across the date line, east is over 180";
+    or_advise(array(input).filter(is_valid), advice)
 }
 
 pub(super) fn window(input: &Input<'_>) -> Parsed<[i64; 4]> {

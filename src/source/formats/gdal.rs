@@ -63,7 +63,12 @@ pub(super) fn read(
     let conversion = Conversion { file: file.clone(), format };
     let (_folder, xml) =
         conversion.translate(&file.storage.scratch, &["-of".into(), "VRT".into()], "header.vrt")?;
-    let mut raster = vrt::describe(&file.path, &String::from_utf8_lossy(&fs::read(xml)?), import.band)?;
+    // A BAG's bands are elevation and uncertainty. Its elevations count upward, though its CRS may be of
+    // depth.
+    let is_bag = format.drivers == ["BAG"];
+    let asked_band = import.band.or(is_bag.then_some(1));
+    let mut raster = vrt::describe(&file.path, &String::from_utf8_lossy(&fs::read(xml)?), asked_band)?;
+    raster.georeference.height_unit_m.iter_mut().filter(|_| is_bag).for_each(|unit_m| *unit_m = unit_m.abs());
     let parts = companions(file)?.into_iter().chain(sources.iter().cloned());
     raster.check_plausible(parts.map(|part| part.len().unwrap_or(0)).sum())?;
     raster.notices.push(format!("it is {name}, so GDAL has converted it"));

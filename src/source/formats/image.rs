@@ -20,7 +20,7 @@ const MAX_WHOLE_BYTES: usize = 1 << 29;
 const SEA_OR_NO_DATA: u32 = 1 << 23;
 
 /// An open image whose header has been read.
-struct Pixels {
+struct DecodedImage {
     decoder: PixelDecoder,
     size: UVec2,
     channels: usize,
@@ -37,7 +37,7 @@ fn damaged(error: impl std::fmt::Display) -> Fault {
     format!("it is damaged, or not a PNG or WebP image ({error})").into()
 }
 
-impl Pixels {
+impl DecodedImage {
     /// Goes by the content, since tile servers do not always send what a name says.
     fn open(bytes: FileReader) -> Outcome<Self> {
         let head = bytes.bytes_at(0, bytes.len().min(4096) as usize)?;
@@ -98,7 +98,7 @@ impl Pixels {
 }
 
 pub(super) fn read(file: &InputFile, band: Option<u16>, encoding: Option<Encoding>) -> Outcome<Raster> {
-    let pixels = Pixels::open(file.open_lazily()?)?;
+    let pixels = DecodedImage::open(file.open_lazily()?)?;
     let band = band.map(|band| band_index(Some(band), pixels.colors())).transpose()?;
     if encoding.is_some() && (pixels.colors(), pixels.sample_type) != (3, SampleType::U8) {
         return Err("it is not 8-bit colour, so it cannot be Terrain-RGB, Terrarium or GSI".into());
@@ -109,13 +109,15 @@ pub(super) fn read(file: &InputFile, band: Option<u16>, encoding: Option<Encodin
         no_data: Some(f64::NAN),
         notices: Vec::from_iter(pixels.is_lossy.then(|| lossy.to_owned())),
         ..Raster::new(&file.path, pixels.size, pixels.sample_type, move |scratch, _| {
-            spool(Pixels::open(owned.open()?)?, band, encoding, scratch)
+            spool(DecodedImage::open(owned.open()?)?, band, encoding, scratch)
         })
     })
 }
 
 pub(super) fn software(file: &InputFile) -> Option<String> {
-    let PixelDecoder::Png(png) = Pixels::open(file.open_lazily().ok()?).ok()?.decoder else { return None };
+    let PixelDecoder::Png(png) = DecodedImage::open(file.open_lazily().ok()?).ok()?.decoder else {
+        return None;
+    };
     let chunks = &png.info().uncompressed_latin1_text;
     chunks.iter().find(|chunk| chunk.keyword == "Software").map(|chunk| chunk.text.clone())
 }
@@ -123,7 +125,7 @@ pub(super) fn software(file: &InputFile) -> Option<String> {
 /// Returns the minimum and maximum 24-bit colour code of the pixels that are not transparent, ignoring
 /// `SEA_OR_NO_DATA`.
 pub(super) fn code_range(file: &InputFile) -> Outcome<Option<[u32; 2]>> {
-    let pixels = Pixels::open(file.open()?)?;
+    let pixels = DecodedImage::open(file.open()?)?;
     let (channels, mut range) = (pixels.channels, None::<[u32; 2]>);
     pixels.for_each_row(|row| {
         let opaque = row.chunks(channels).filter(|pixel| pixel.get(3) != Some(&0));
@@ -138,7 +140,7 @@ pub(super) fn code_range(file: &InputFile) -> Outcome<Option<[u32; 2]>> {
 }
 
 fn spool(
-    pixels: Pixels,
+    pixels: DecodedImage,
     band: Option<usize>,
     encoding: Option<Encoding>,
     scratch: &Scratch,

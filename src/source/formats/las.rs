@@ -13,6 +13,7 @@ use crate::source::raster::{Fault, Outcome};
 use crate::storage::{FileReader, InputFile};
 
 const GROUND: u8 = 2;
+const WATER: u8 = 9;
 const NOISE: [u8; 2] = [7, 18];
 /// The numbers of the records that hold a CRS as WKT, GeoTIFF's three tags, and LAZ's settings.
 const RECORD_IDS: [u16; 5] = [2112, 34735, 34736, 34737, 22204];
@@ -24,6 +25,7 @@ const MAX_RECORDS: u32 = 1000;
 pub(in crate::source) struct LasPoint {
     pub position: DVec3,
     pub is_ground: bool,
+    pub is_water: bool,
     pub is_first_return: bool,
 }
 
@@ -144,6 +146,7 @@ impl LasFile {
         (!is_withheld && !NOISE.contains(&class)).then(|| LasPoint {
             position: DVec3::new(integer(0), integer(1), integer(2)) * self.scale + self.offset,
             is_ground: class == GROUND,
+            is_water: class == WATER,
             is_first_return: return_number <= 1,
         })
     }

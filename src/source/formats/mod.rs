@@ -1,8 +1,8 @@
 //! Readers for the formats of elevation files. `read` picks one by `file_format`, and it turns a file's
 //! header into a `Raster`.
 //!
-//! - `geotiff`, `netcdf`, `hgt`, `bil`, `image`, `exr` and `raw` read binary files. `web_tiles` reads a folder
-//!   of images, and `vrt` a list of other files.
+//! - `geotiff`, `netcdf`, `hgt`, `bil`, `image`, `exr` and `raw` read binary files. `web_tiles` reads a
+//!   folder of images, and `vrt` a list of other files.
 //! - `ascii_grid` and `xyz` read text, with the parallel parser in `text`. `xyz` finds its columns with
 //!   `xyz_table`, and its grid with `grid_lines`.
 //! - `las` and `laz` read points, which are not a raster until `points` has gridded them.
@@ -45,6 +45,9 @@ use archives::{Named, format_of};
 use band::band_index;
 pub(crate) use file_format::{FileFormat, extension};
 use vrt::Vrt;
+
+/// The extensions of the files that a .hdr or SAGA's .sgrd may describe.
+const HEADED_EXTENSIONS: [&str; 8] = ["bil", "bip", "bsq", "flt", "dem", "dat", "img", "sdat"];
 
 pub(super) const OWN_OUTPUT_NOTICE: &str = "it is a map, a picture or a table that ridgelight wrote";
 
@@ -139,6 +142,11 @@ pub(super) fn read(file: &InputFile, import: &Import) -> Outcome<Raster> {
 
 /// Reads a file that may have no signature. Its name says `format`, but a .hdr beside it knows better.
 fn read_unsigned(file: &InputFile, format: Option<FileFormat>, import: &Import) -> Outcome<Raster> {
+    if ["hdr", "sgrd"].contains(&file.extension().as_str()) {
+        let mut beside = gdal::companions(file)?.into_iter();
+        let values = beside.find(|other| HEADED_EXTENSIONS.contains(&other.extension().as_str()));
+        return read(&values.ok_or("it only describes another file: name that one")?, import);
+    }
     let is_raw = import.raw_size.is_some() || (import.raw_type.is_some() && format != Some(FileFormat::Bil));
     let is_text = || {
         file.head(1024)
@@ -171,7 +179,7 @@ fn read_unsigned(file: &InputFile, format: Option<FileFormat>, import: &Import) 
                 Err("only zip, tar and gzip are unpacked: unpack it first".into())
             }
             "pyramid" => Err("a pyramid is read only from your disk, and unpacked".into()),
-            "hdr" | "prj" | "tfw" => Err("it only describes another file: name that one".into()),
+            "prj" | "tfw" => Err("it only describes another file: name that one".into()),
             "" if is_text() => xyz::read(file, import.budget()?),
             _ => gdal::read(file, &gdal::UNKNOWN, &[], import),
         },

@@ -133,7 +133,8 @@ impl Mosaic {
             return Ok(());
         }
         let Some(opened) = part.to_dataset(&self.grid, &part.reach) else { return Ok(()) };
-        // The blocks are fixed on the grid, so that a height does not depend on the window that it is read in.
+        // The blocks are fixed on the grid, so that a height does not depend on the window that it is read
+        // in.
         for block in overlap.blocks_touched(REPROJECTED_BLOCK).samples().map(|at| at * REPROJECTED_BLOCK) {
             let (block, part) = (Window::new(block, block + REPROJECTED_BLOCK), &self.parts[index]);
             let (Some(own), to_dataset) = (block.overlap(overlap), part.reprojection_in(&self.grid, &block))

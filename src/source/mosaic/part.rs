@@ -113,8 +113,8 @@ impl MosaicPart {
         samples_around((min, max), self.dataset.samples)
     }
 
-    /// Returns a function that converts the mosaic's points in `block` to the dataset's, or to NaN. Projecting
-    /// each would be slow, so it interpolates between some that are projected.
+    /// Returns a function that converts the mosaic's points in `block` to the dataset's, or to NaN.
+    /// Projecting each would be slow, so it interpolates between some that are projected.
     pub fn reprojection_in(&self, grid: &Grid, block: &Window) -> impl Fn(DVec2) -> DVec2 + use<> {
         let (first, [dataset, mosaic]) = (block.first().as_dvec2(), self.placings(grid));
         let exact = |offset| {

@@ -2,6 +2,7 @@
 
 use std::hint::select_unpredictable;
 use std::ops::ControlFlow;
+use std::path::PathBuf;
 
 use glam::{DVec2, I64Vec2, USizeVec2, Vec3Swizzles};
 
@@ -29,6 +30,8 @@ const MAX_CELLS_PER_POINT: u64 = 400;
 pub(super) struct Bins {
     /// Each point's height, in its cell.
     pub heights: Spool,
+    /// The heights of the points on water, if only the ground is wanted.
+    pub water: Spool,
     /// The cells from the first that has a point to the last.
     pub extent: Window,
     /// The extent of each file, counted from the first cell of `extent`.
@@ -37,6 +40,8 @@ pub(super) struct Bins {
     /// The multiples of `cell` at which column 0 starts, and at which row 0 does. Rows run south.
     origin: I64Vec2,
     stray_count: u64,
+    /// The names of the files that have points, but none on the ground or on water.
+    unclassified: Vec<PathBuf>,
 }
 
 impl Bins {
@@ -50,8 +55,9 @@ impl Bins {
         on_progress: Progress<'_>,
     ) -> Result<Self> {
         let (mut heights, mut origin, mut extents) = (Spool::new(scratch), None, Vec::new());
+        let (mut water, mut unclassified) = (Spool::new(scratch), Vec::new());
         let (total, mut done) = (files.iter().map(|las| las.point_count).sum::<u64>(), 0);
-        let (mut has_heights, mut stray_count, mut kept_count) = (false, 0, 0);
+        let (mut stray_count, mut kept_count) = (0, 0);
         let batch_bytes = (scratch.budget.bytes_for(share::TILES_IN_MAKING) / 3)
             .min(BATCH_BYTES_PER_THREAD * rayon::current_num_threads());
         let (kept, too_wide) = (kept.unwrap_or((DVec2::MIN, DVec2::MAX)), too_wide(cell));
@@ -59,6 +65,7 @@ impl Bins {
         for las in files {
             let (stated, mut first, mut last) =
                 (widened(las.bounds, DVec2::splat(cell)), USizeVec2::MAX, USizeVec2::ZERO);
+            let mut has_heights = false;
             let read = las.for_each_batch(batch_bytes, |records| {
                 let points = las.points_in(records);
                 done += points.len() as u64;
@@ -75,6 +82,10 @@ impl Bins {
                         at.y,
                         select_unpredictable(counts, point.position.z as f32, NOT_GROUND),
                     )?;
+                    if point.is_water && is_ground {
+                        water.put(at.x, at.y, point.position.z as f32)?;
+                        has_heights = true;
+                    }
                     (first, last, has_heights) = (first.min(at), last.max(at), has_heights | counts);
                     stray_count += u64::from(!is_in(point.position.xy(), stated));
                     kept_count += 1;
@@ -83,7 +94,10 @@ impl Bins {
                 Ok(ControlFlow::Continue(()))
             });
             read.map_err(|fault| fault.of(&las.file.path))?;
-            extents.extend(Some(Window::new(first, last + 1)).filter(|extent| extent.len() > 0));
+            if first.cmple(last).all() {
+                extents.push(Window::new(first, last + 1));
+                unclassified.extend((!has_heights).then(|| las.file.name()));
+            }
         }
 
         let refuse = |cause: &str| Err(Error::read(&files[0].file.path, cause));
@@ -91,7 +105,7 @@ impl Bins {
         let Some((extent, origin)) = extents.iter().cloned().reduce(around).zip(origin) else {
             return refuse("all its points are noise, withheld or outside --crop");
         };
-        if !has_heights {
+        if unclassified.len() == extents.len() {
             return refuse(
                 "none of its points is of class 2, the ground; classify it first, as PDAL's filters.smrf does",
             );
@@ -99,9 +113,23 @@ impl Bins {
         if (extent.end() - extent.first()).max_element() > MAX_SIDE as usize {
             return refuse(&too_wide);
         }
+        if (extent.end() - extent.first()).min_element() < 2 {
+            return refuse(&format!(
+                "its points span fewer than 2 x 2 cells of {cell}; --cell-size makes them smaller"
+            ));
+        }
         let covered =
             extents.iter().map(|own| Window::new(own.first() - extent.first(), own.end() - extent.first()));
-        let bins = Self { heights, covered: covered.collect(), extent, cell, origin, stray_count };
+        let bins = Self {
+            heights,
+            water,
+            covered: covered.collect(),
+            extent,
+            cell,
+            origin,
+            stray_count,
+            unclassified,
+        };
         if (bins.blocks().len() * BLOCK * BLOCK) as u64
             > ALWAYS_ALLOWED_CELLS.max(MAX_CELLS_PER_POINT * kept_count)
         {
@@ -129,13 +157,16 @@ impl Bins {
         (self.origin.as_dvec2() + self.extent.first().as_dvec2() * DVec2::new(1.0, -1.0) + 0.5) * self.cell
     }
 
-    pub fn notice(&self) -> Option<String> {
+    pub fn notices(&self) -> Vec<String> {
         let count = self.stray_count;
-        (count > 0).then(|| {
-            format!(
-                "{count} points lie outside the bounds that their header states, so a file may be damaged"
-            )
-        })
+        let stray = format!(
+            "{count} points lie outside the bounds that their header states, so a file may be damaged"
+        );
+        let unclassified = self.unclassified.first().map(|name| {
+            let (name, count) = (name.display(), self.unclassified.len());
+            format!("no point is of class 2 in {count} of the files, such as {name}, so the ground there is only interpolated")
+        });
+        unclassified.into_iter().chain((count > 0).then_some(stray)).collect()
     }
 }
 

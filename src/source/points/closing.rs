@@ -3,7 +3,8 @@
 /// Closes `mask`, whose rows are `columns` long, with a square that reaches `radius` cells from its middle.
 /// Within twice that of the mask's edge, the result is not reliable.
 pub(super) fn closed(mask: &[bool], columns: usize, radius: usize) -> Vec<bool> {
-    // A gap that the square fits into holds a whole block of half its side. Within a survey, there is seldom one.
+    // A gap that the square fits into holds a whole block of half its side. Within a survey, there is seldom
+    // one.
     let has_empty_block = |rows: &[bool]| {
         let is_empty = |left: usize| {
             rows.chunks(columns).all(|row| !row[left..columns.min(left + radius)].contains(&true))

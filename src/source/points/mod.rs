@@ -11,7 +11,7 @@ mod surface;
 
 use std::sync::{Arc, Mutex};
 
-use glam::{DAffine2, DVec2, UVec2};
+use glam::{DAffine2, DVec2};
 
 use super::crop::{crop_in, miss_error};
 use super::formats::las::LasFile;
@@ -22,6 +22,7 @@ use super::{Import, PointSurface, SampleType, Window};
 use crate::geo::{Area, Crs, Grid, area_around, north_up, overlaps, widened};
 use crate::monitor::Stages;
 use crate::storage::InputFile;
+use crate::units::DEGREE_M;
 use crate::{Error, Result, lock};
 use bins::Bins;
 use surface::APRON;
@@ -29,7 +30,6 @@ use surface::APRON;
 /// A void at the grid's edge is filled only if it has at most this many cells. A larger one is outside the
 /// survey.
 const MAX_EDGE_VOID: f64 = 1024.0;
-const DEGREE_M: f64 = 111_200.0;
 
 /// The heights of a gridded cloud. Clones share them.
 #[derive(Clone)]
@@ -81,8 +81,8 @@ pub(super) fn grid(
             if crs.is_geographic() { DEGREE_M } else { crs.unit_m() }
         });
         let cell = match import.cell_size {
-            // A hundredth of a degree is a kilometre, so a larger size is meant in metres.
-            Some(size) if crs.as_ref().is_some_and(Crs::is_geographic) && size > 0.01 => size / DEGREE_M,
+            // A hundredth of a degree is a kilometre, so that size or a larger one is meant in metres.
+            Some(size) if crs.as_ref().is_some_and(Crs::is_geographic) && size >= 0.01 => size / DEGREE_M,
             Some(size) => size,
             None => density::cell_size(&group, unit_m)?,
         };
@@ -115,12 +115,11 @@ fn grid_group(
     let kept = crop.map(|crop| widened(crop, DVec2::splat(APRON as f64 * cell)));
     let bins = Bins::of(files, cell, kept, is_ground, scratch, &mut stages.next(0.6))?;
     let samples = (bins.extent.end() - bins.extent.first()).as_uvec2();
-    let grid = Grid::flat(samples.max(UVec2::splat(2)), DAffine2::IDENTITY, 1.0)
-        .map_err(|cause| Error::read(path, cause))?;
+    let grid = Grid::flat(samples, DAffine2::IDENTITY, 1.0).map_err(|cause| Error::read(path, cause))?;
     let surface = surface::fill(&bins, grid, is_ground, scratch, &mut stages.next(0.4))
         .map_err(|fault| fault.of(path))?;
     let (north_west, covered) = (bins.north_west(), bins.covered.clone());
-    let notices = Vec::from_iter(bins.notice());
+    let notices = bins.notices();
     drop(bins);
 
     let under_objects = VoidRule { is_void: f32::is_infinite, max_edge_samples: f64::INFINITY, within: None };

@@ -83,15 +83,16 @@ fn heights_in(bins: &Bins, window: &Window, is_ground: bool) -> Outcome<Vec<f32>
     let (columns, mut is_surveyed) = (window.columns.len(), vec![false; window.len()]);
     let mut heights = vec![f32::NAN; window.len()];
     if is_ground {
-        let mut sums = vec![(0f64, 0u32); window.len()];
-        bins.heights.for_each_in(window, |index, height| {
-            let (sum, count) = sums[index];
-            let is_ground = height != NOT_GROUND;
-            sums[index] =
-                (sum + f64::from(select_unpredictable(is_ground, height, 0.0)), count + u32::from(is_ground));
-            is_surveyed[index] = true;
-        })?;
-        heights = sums.into_iter().map(|(sum, count)| (sum / f64::from(count)) as f32).collect();
+        heights = means_in(&bins.heights, window, &mut is_surveyed)?;
+        // A lake that is filled from its banks would stand above its own surface.
+        if bins.water.occupied().next().is_some() {
+            let levels = means_in(&bins.water, window, &mut is_surveyed)?;
+            heights
+                .iter_mut()
+                .zip(levels)
+                .filter(|(own, _)| own.is_nan())
+                .for_each(|(own, level)| *own = level);
+        }
     } else {
         // `f32::max` returns whichever operand is not NaN.
         bins.heights.for_each_in(window, |index, height| heights[index] = heights[index].max(height))?;
@@ -107,6 +108,17 @@ fn heights_in(bins: &Bins, window: &Window, is_ground: bool) -> Outcome<Vec<f32>
         }
     }
     Ok(heights)
+}
+
+/// Returns each cell's mean height, without the points that are `NOT_GROUND`, and marks those with any point.
+fn means_in(points: &Spool, window: &Window, is_surveyed: &mut [bool]) -> Outcome<Vec<f32>> {
+    let mut sums = vec![(0f64, 0u32); window.len()];
+    points.for_each_in(window, |index, height| {
+        let ((sum, count), counts) = (sums[index], height != NOT_GROUND);
+        sums[index] = (sum + f64::from(select_unpredictable(counts, height, 0.0)), count + u32::from(counts));
+        is_surveyed[index] = true;
+    })?;
+    Ok(sums.into_iter().map(|(sum, count)| (sum / f64::from(count)) as f32).collect())
 }
 
 impl HeightReader for CloudSurface {

@@ -23,7 +23,7 @@ const DEFAULT_TIMEOUT_S: f64 = 15.0;
 /// The longest wait for a server whose file the cache already has.
 const CHECK_TIMEOUT: Duration = Duration::from_secs(4);
 
-pub(super) struct Client {
+pub(super) struct HttpClient {
     max_bytes: u64,
     /// The bytes that have been received, and those that are known to come.
     pub planned_bytes: AtomicU64,
@@ -47,7 +47,7 @@ pub(super) fn transient(cause: impl Into<String>) -> io::Error {
     io::Error::new(ErrorKind::ConnectionAborted, cause.into())
 }
 
-impl Client {
+impl HttpClient {
     pub fn new(max_bytes: u64) -> Self {
         let [planned_bytes, received_bytes] = Default::default();
         Self { max_bytes, planned_bytes, received_bytes, is_offline: false.into(), notices: Mutex::default() }

@@ -12,7 +12,7 @@ use std::time::{Duration, SystemTime};
 
 use xxhash_rust::xxh3::xxh3_64;
 
-use super::client::Client;
+use super::client::HttpClient;
 use super::remote_file::RemoteFile;
 use crate::draft::{DraftFolder, remove_abandoned};
 use crate::monitor::Progress;
@@ -44,7 +44,7 @@ pub(crate) struct Downloads {
     cache: Option<PathBuf>,
     /// The folder in use. It is a temporary one if there is no cache, or the cache cannot be written.
     folder: OnceLock<Result<(PathBuf, Option<DraftFolder>), String>>,
-    pub(super) client: Arc<Client>,
+    pub(super) client: Arc<HttpClient>,
     /// An estimate of all that will come, for files whose sizes are not known beforehand.
     expected_bytes: AtomicU64,
     files: Mutex<HashMap<Url, Arc<RemoteFile>>>,
@@ -52,7 +52,7 @@ pub(crate) struct Downloads {
 
 impl Downloads {
     pub fn new(cache: Option<&Path>, rules: DownloadRules) -> Self {
-        let client = Arc::new(Client::new(rules.max_bytes.unwrap_or(DEFAULT_MAX_BYTES)));
+        let client = Arc::new(HttpClient::new(rules.max_bytes.unwrap_or(DEFAULT_MAX_BYTES)));
         Self {
             rules,
             cache: cache.map(Path::to_owned),
@@ -105,6 +105,11 @@ impl Downloads {
     /// Returns a hash that changes when the server's file does.
     pub fn fingerprint(&self, url: &Url) -> Result<u64> {
         self.file(url).map(|file| file.fingerprint()).map_err(|error| failure(&url.shown(), error))
+    }
+
+    /// Returns a hash that changes when any of the files that have been opened does.
+    pub fn fingerprint_of_all(&self) -> u64 {
+        lock(&self.files).values().fold(0, |sum, file| sum.wrapping_add(file.fingerprint()))
     }
 
     /// Removes a file that proved unreadable from the cache, since the server may have a sound one later.

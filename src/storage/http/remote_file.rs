@@ -16,7 +16,7 @@ use positioned_io::ReadAt;
 use serde::{Deserialize, Serialize};
 use xxhash_rust::xxh3::Xxh3;
 
-use super::client::{Client, Need, transient};
+use super::client::{HttpClient, Need, transient};
 use super::transport::Response;
 use crate::draft::remove_abandoned;
 use crate::url::Url;
@@ -40,7 +40,7 @@ pub(super) struct RemoteFile {
     url: Url,
     folder: PathBuf,
     version: FileVersion,
-    client: Arc<Client>,
+    client: Arc<HttpClient>,
     state: Mutex<CachedParts>,
 }
 
@@ -81,7 +81,7 @@ impl FileVersion {
 
 impl RemoteFile {
     /// Asks the server for the file's version. If it gives no answer, a version that `folder` holds is used.
-    pub fn open(url: &Url, folder: PathBuf, client: Arc<Client>) -> io::Result<Self> {
+    pub fn open(url: &Url, folder: PathBuf, client: Arc<HttpClient>) -> io::Result<Self> {
         let file_of = |version| {
             let (url, folder, client) = (url.clone(), folder.clone(), client.clone());
             Self { url, folder, version, client, state: Mutex::default() }

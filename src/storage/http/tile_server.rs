@@ -5,6 +5,7 @@ use std::fs::{self, File};
 use std::io::{self, ErrorKind, Seek};
 use std::path::{Path, PathBuf};
 use std::sync::Mutex;
+use std::sync::atomic::{AtomicBool, Ordering};
 
 use glam::UVec2;
 
@@ -17,6 +18,8 @@ pub(crate) struct TileServer {
     template: Url,
     /// The tiles that the server has said it lacks, in this run.
     absent: Mutex<HashSet<(u8, UVec2)>>,
+    /// Whether it has refused any. A bucket that may not be listed answers so for a tile that it lacks.
+    has_refused: AtomicBool,
 }
 
 impl TileServer {
@@ -25,12 +28,17 @@ impl TileServer {
         let template = Url::of(input)?;
         let has_all = ["{z}", "{x}"].iter().all(|mark| template.contains(mark))
             && ["{y}", "{-y}"].iter().any(|mark| template.contains(mark));
-        has_all.then(|| Self { template, absent: Mutex::default() })
+        has_all.then(|| Self { template, absent: Mutex::default(), has_refused: false.into() })
     }
 
     /// The template without its keys.
     pub fn shown(&self) -> PathBuf {
         self.template.shown()
+    }
+
+    /// The status with which the server has answered for the tiles that it did not send.
+    pub fn absent_status(&self) -> &'static str {
+        if self.has_refused.load(Ordering::Relaxed) { "403 Forbidden" } else { "404 Not Found" }
     }
 
     /// The URL of a tile, whose row counts from the north. `{s}` and `{r}` are Leaflet's subdomain and suffix
@@ -68,7 +76,8 @@ impl TileServer {
             });
             match fetched {
                 Ok(()) => Ok(Some(path)),
-                Err(error) if error.kind() == ErrorKind::NotFound => {
+                Err(error) if error.kind() == ErrorKind::NotFound || is_forbidden(&error) => {
+                    self.has_refused.fetch_or(is_forbidden(&error), Ordering::Relaxed);
                     fs::create_dir_all(&folder).and_then(|()| File::create(&path)).map(|_| None)
                 }
                 Err(_) if need == Need::Check => Ok(None),
@@ -79,6 +88,10 @@ impl TileServer {
         lock(&self.absent).extend(copy.is_none().then_some((zoom, index)));
         Ok(copy)
     }
+}
+
+fn is_forbidden(error: &io::Error) -> bool {
+    error.kind() == ErrorKind::PermissionDenied && error.to_string().contains(" 403")
 }
 
 /// Keeps an error page or a damaged image out of the cache. An empty answer means that there is no tile.

@@ -149,8 +149,8 @@ pub fn geokeys_record(keys: &[(u16, u16)]) -> (u16, Vec<u8>) {
     (34735, entries.flatten().flat_map(u16::to_le_bytes).collect())
 }
 
-/// A NetCDF variable: its name, its dimensions, its attributes and its values. An attribute that is a number is
-/// stored as one, and a variable with a `scale_factor` has 16-bit integers.
+/// A NetCDF variable: its name, its dimensions, its attributes and its values. An attribute that is a number
+/// is stored as one, and a variable with a `scale_factor` has 16-bit integers.
 pub type Variable<'a> = (&'a str, &'a [&'a str], &'a [(&'a str, &'a str)], Vec<f64>);
 
 pub fn netcdf_of(is_version_4: bool, dimensions: &[(&str, u64)], variables: &[Variable<'_>]) -> Vec<u8> {

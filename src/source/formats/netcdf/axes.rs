@@ -7,7 +7,7 @@ use super::variables::{GridVariable, damaged, number_in, text_in};
 use crate::geo::{Definition, Georeference, north_up};
 use crate::source::formats::aux_xml::parse_transform;
 use crate::source::raster::{Fault, Outcome};
-use crate::units::unit_m;
+use crate::units::{DEGREE_M, unit_m};
 
 /// A coordinate may be this share of a cell off an even spacing.
 const TOLERANCE: f64 = 0.02;
@@ -139,7 +139,9 @@ impl Axes {
         if is_geographic && !crs.as_ref().is_some_and(|crs| crs.is_geographic()) {
             georeference.replace_with(Georeference::of(Definition::epsg(4326)));
         }
-        let axis_unit_m = unit_m(&x.text("units")).filter(|_| !is_geographic);
+        // A grid with a rotated pole is in degrees, and lies near its own equator.
+        let degree_m = x.text("units").starts_with("degree").then_some(DEGREE_M);
+        let axis_unit_m = unit_m(&x.text("units")).or(degree_m).filter(|_| !is_geographic);
         georeference.length_unit_m = axis_unit_m.or(georeference.length_unit_m);
         // Some writers say "m" whatever the CRS's unit is, so only kilometres are converted.
         let to_crs = match crs.filter(|crs| !crs.is_geographic() && axis_unit_m == Some(1000.0)) {
@@ -189,7 +191,8 @@ impl Axes {
     }
 }
 
-/// Returns the numbers of the dimensions of X and Y. Where nothing says, they are the last two, as CF advises.
+/// Returns the numbers of the dimensions of X and Y. Where nothing says, they are the last two, as CF
+/// advises.
 fn choose_dimensions(axes: &[Axis<'_>]) -> [usize; 2] {
     let last_but = |taken: Option<usize>| {
         let free = (0..axes.len()).filter(|&number| Some(number) != taken);

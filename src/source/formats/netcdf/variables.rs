@@ -50,6 +50,11 @@ pub(super) struct GridVariable<'a> {
 }
 
 pub(super) fn damaged(error: netcdf_reader::Error) -> Fault {
+    if error.to_string().contains("unsupported filter:") {
+        let remedy = "`nccopy -F none -d1` rewrites it with one that is";
+        return format!("it is compressed with a plug-in that is not built in ({error:.300}); {remedy}")
+            .into();
+    }
     format!("it is damaged, or not a NetCDF file ({error:.300})").into()
 }
 

@@ -20,6 +20,8 @@ pub(super) enum Reference {
 
 /// Resolves `name`, which is relative to the folder of `vrt` if `is_relative`.
 pub(super) fn resolve(vrt: &InputFile, name: &str, is_relative: bool) -> Outcome<Reference> {
+    // GDAL names one variable of a file as in `NETCDF:"a.nc":z`.
+    let name = name.split_once(":\"").and_then(|(_, rest)| rest.split('"').next()).unwrap_or(name);
     let (storage, shown) = (&vrt.storage, without_keys(name.as_ref()));
     let (url, follows_urls) = (url_in(name), storage.downloads.rules.follows_urls);
     let is_named = vrt.outermost().url().zip(url.as_ref()).is_some_and(|(own, url)| own.is_on_server_of(url));
