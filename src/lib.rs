@@ -82,6 +82,10 @@ mod sunlight;
 #[cfg(feature = "viewer")]
 mod viewer;
 
+// The command and the Python package share this. It is not part of the API, and may change in any release.
+#[doc(hidden)]
+pub mod cli;
+
 pub use annotation::{Annotations, Drawing};
 pub use draft::Draft;
 pub use error::{Error, Result};

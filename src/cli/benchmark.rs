@@ -5,7 +5,8 @@ use std::path::PathBuf;
 
 use anyhow::Result;
 use clap::Args;
-use ridgelight::{Monitor, Outputs, PassCost, Renderer, Scene, Settings, Terrain};
+
+use crate::{Monitor, Outputs, PassCost, Renderer, Scene, Settings, Terrain};
 use serde_json::{Value, json};
 
 use super::output::{claim_text, write_text};

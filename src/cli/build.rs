@@ -1,13 +1,13 @@
 //! `ridgelight build`
 
-use std::path::PathBuf;
+use std::path::{Path, PathBuf};
 
-use anyhow::{Result, ensure};
+use anyhow::Result;
 use clap::Args;
-use ridgelight::{Settings, Terrain};
 
 use super::output::has_extension;
 use super::{Usage, flags, note, with_progress};
+use crate::{Settings, Terrain};
 
 #[derive(Args)]
 #[command(allow_negative_numbers = true, args_override_self = true)]
@@ -22,14 +22,19 @@ pub struct BuildArgs {
 impl BuildArgs {
     pub fn run(self, settings: &Settings) -> Result<()> {
         let import = settings.import()?;
-        // Otherwise `-o *.tif` would replace the first of a mosaic's files.
-        ensure!(
-            has_extension(&self.output, &["pyramid"]),
-            Usage(format!("{} must end in .pyramid", self.output.display()))
-        );
+        check_pyramid_name(&self.output)?;
         let terrain =
             with_progress("building", || Terrain::build(settings.inputs(), &import, &self.output, |_| {}))?;
         terrain.notices().for_each(note);
         Ok(())
+    }
+}
+
+/// Otherwise `-o *.tif` would replace the first of a mosaic's files.
+pub fn check_pyramid_name(path: &Path) -> Result<(), Usage> {
+    if has_extension(path, &["pyramid"]) {
+        Ok(())
+    } else {
+        Err(Usage(format!("{} must end in .pyramid", path.display())))
     }
 }

@@ -25,8 +25,8 @@ enum Action {
     Clear,
 }
 
-pub fn of_user() -> Result<ridgelight::Cache> {
-    let mut cache = ridgelight::Cache::of_user();
+pub fn of_user() -> Result<crate::Cache> {
+    let mut cache = crate::Cache::of_user();
     if let Some(limit) = std::env::var("RIDGELIGHT_CACHE_LIMIT").ok().filter(|limit| !limit.is_empty()) {
         let refusal = |_| Usage(format!("RIDGELIGHT_CACHE_LIMIT is {limit:?}, not a size such as 5GiB"));
         cache.limit_bytes = limit.parse::<ByteSize>().map_err(refusal)?.as_u64();
@@ -37,7 +37,7 @@ pub fn of_user() -> Result<ridgelight::Cache> {
 impl CacheArgs {
     pub fn run(self) -> Result<()> {
         let (cache, mut out) = (of_user()?, std::io::stdout().lock());
-        let total = |all: &[ridgelight::Cached]| ByteSize(all.iter().map(|cached| cached.bytes).sum());
+        let total = |all: &[crate::Cached]| ByteSize(all.iter().map(|cached| cached.bytes).sum());
         match self.action {
             Action::Clear => {
                 writeln!(out, "removed {} from {}", total(&cache.clear()?), cache.folder.display())?

@@ -4,10 +4,10 @@ use std::fs;
 use std::path::{Path, PathBuf};
 
 use anyhow::{Context, Result, ensure};
-use ridgelight::{Error, FilmFormat, Format, Precision, Scene, Settings};
 
 use super::picture_files::{FormatFlag, format_of, numbered};
 use super::{Usage, usage_if_invalid};
+use crate::{Error, FilmFormat, Format, Precision, Scene, Settings};
 
 /// Returns the format of each picture, and that of the film if they all go into one file.
 pub fn formats_of(

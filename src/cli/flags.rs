@@ -5,13 +5,13 @@ use std::ffi::OsString;
 use std::path::PathBuf;
 
 use clap::{Arg, ArgAction, ArgMatches, value_parser};
-use ridgelight::{Scene, Scenery, Settings};
 
 use super::Usage;
+use crate::{Scene, Scenery, Settings};
 
 /// Returns the settings that a command's flags give.
 pub fn read(matches: &ArgMatches) -> Result<Settings, Usage> {
-    let mut settings = Settings::default();
+    let (mut settings, matches) = (Settings::default(), matches.subcommand().map_or(matches, |(_, own)| own));
     for flag in all().chain([terrain()]) {
         let key = flag.get_id().as_str();
         let Ok(Some(values)) = matches.try_get_raw(key) else { continue };

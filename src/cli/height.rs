@@ -5,9 +5,9 @@ use std::io::{self, BufWriter, Read, Write};
 
 use anyhow::{Context, Result};
 use clap::Args;
-use ridgelight::{Position, Settings};
 
 use super::{flags, note, terrain};
+use crate::{Position, Settings};
 
 #[derive(Args)]
 #[command(allow_negative_numbers = true, args_override_self = true)]

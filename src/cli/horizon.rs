@@ -4,12 +4,13 @@ use std::path::PathBuf;
 
 use anyhow::{Result, ensure};
 use clap::{Args, ValueEnum};
-use ridgelight::{Draft, Horizon, Settings};
 
+use super::answer::Answer;
 use super::output::{claim_as, claim_text, has_extension, write_text};
 use super::points::PointFlags;
 use super::site_flags::{SiteFlags, notices_of};
 use super::{Usage, flags, note, with_progress};
+use crate::{Draft, Horizon, Settings};
 
 const HEADER: &str = "azimuth,elevation,distance";
 const DOING: &str = "finding the horizon";
@@ -43,7 +44,7 @@ enum HorizonFormatFlag {
 }
 
 impl HorizonArgs {
-    pub fn run(self, settings: &Settings) -> Result<()> {
+    pub fn run(self, settings: &Settings) -> Result<Answer> {
         let (picture, table): (Vec<_>, Vec<_>) =
             self.output.iter().partition(|path| has_extension(path, &["png"]));
         let mut outputs = self.site.outputs(settings, &self.point.place.points);
@@ -65,11 +66,12 @@ impl HorizonArgs {
         )?;
         let places = self.point.place.read(&site.terrain)?;
         if is_plain {
-            return places.write_table((HEADER, table.as_ref()), DOING, |positions| {
+            places.write_table((HEADER, table.as_ref()), DOING, |positions| {
                 let horizons = site.horizons(positions, self.azimuths)?;
                 let notices = notices_of(&site, settings)?.chain(horizons[0].notices()).collect();
                 Ok((horizons.iter().map(|horizon| self.rows(horizon)).collect(), notices))
-            });
+            })?;
+            return Ok(Answer::Done);
         }
         let horizon = with_progress(DOING, || site.horizon(places.positions[0], self.azimuths))?;
         notices_of(&site, settings)?.chain(horizon.notices()).for_each(note);
@@ -77,7 +79,10 @@ impl HorizonArgs {
         Draft::publish(drafts.collect::<Result<Vec<_>, _>>()?)?;
         let header = (self.format == HorizonFormatFlag::Csv).then(|| HEADER.to_owned());
         let text = String::from_iter(header.into_iter().chain(self.rows(&horizon)).map(|row| row + "\n"));
-        if picture.is_empty() { write_text(&text, table.as_ref()) } else { Ok(()) }
+        if picture.is_empty() {
+            write_text(&text, table.as_ref())?;
+        }
+        Ok(Answer::Done)
     }
 
     fn rows(&self, horizon: &Horizon) -> Vec<String> {

@@ -4,9 +4,9 @@ use std::io::Write;
 
 use anyhow::Result;
 use clap::Args;
-use ridgelight::{Position, Settings};
 
 use super::{flags, one_line, terrain};
+use crate::{Position, Settings, Terrain};
 
 #[derive(Args)]
 #[command(allow_negative_numbers = true, args_override_self = true)]
@@ -22,22 +22,7 @@ impl InfoArgs {
         let terrain = terrain::open(settings)?;
         let (info, mut out) = (terrain.info(), std::io::stdout().lock());
         if self.json {
-            let json = serde_json::json!({
-                "endless": info.is_endless,
-                "width": (!info.is_endless).then_some(info.columns),
-                "height": (!info.is_endless).then_some(info.rows),
-                "min": info.lowest_m,
-                "max": info.highest_m,
-                "has_holes": info.has_holes,
-                "crs": info.crs,
-                "cell_size_m": info.cell_size_m,
-                "bounds": info.bounds,
-                "centre_lon_lat": info.centre_deg,
-                "grid_north_deg": info.grid_north_deg,
-                "levels": (!info.is_endless).then_some(info.levels),
-                "notices": terrain.notices().collect::<Vec<_>>(),
-            });
-            return Ok(writeln!(out, "{json:#}")?);
+            return Ok(writeln!(out, "{:#}", json_of(&terrain))?);
         }
 
         let round =
@@ -69,4 +54,23 @@ impl InfoArgs {
         lines.extend(terrain.notices().map(|notice| ("Note", notice)));
         Ok(lines.into_iter().try_for_each(|(name, value)| writeln!(out, "{name:<11} {}", one_line(value)))?)
     }
+}
+
+pub fn json_of(terrain: &Terrain) -> serde_json::Value {
+    let info = terrain.info();
+    serde_json::json!({
+        "endless": info.is_endless,
+        "width": (!info.is_endless).then_some(info.columns),
+        "height": (!info.is_endless).then_some(info.rows),
+        "min": info.lowest_m,
+        "max": info.highest_m,
+        "has_holes": info.has_holes,
+        "crs": info.crs,
+        "cell_size_m": info.cell_size_m,
+        "bounds": info.bounds,
+        "centre_lon_lat": info.centre_deg,
+        "grid_north_deg": info.grid_north_deg,
+        "levels": (!info.is_endless).then_some(info.levels),
+        "notices": terrain.notices().collect::<Vec<_>>(),
+    })
 }

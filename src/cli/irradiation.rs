@@ -7,16 +7,17 @@ use anyhow::{Context, Result};
 use clap::{Args, ValueEnum};
 use jiff::fmt::temporal::DateTimeParser;
 use jiff::tz::Offset;
-use ridgelight::{
-    Diffuse, Import, Irradiance, Irradiation, Measure, Orientation, Per, Settings, Site, Span, Stamps,
-    Weather, WeatherImport,
-};
 
+use super::answer::Answer;
 use super::map_flags::{MapFlags, SumFlags};
 use super::output::{claim_text, number_cell, timestamp};
 use super::points::PointFlags;
 use super::site_flags::{notices_of, span_flags};
 use super::{Usage, cache, flags, note, with_progress};
+use crate::{
+    Diffuse, Import, Irradiance, Irradiation, Measure, Orientation, Per, Settings, Site, Span, Stamps,
+    Weather, WeatherImport,
+};
 
 /// The five after `time` have pvlib's names.
 const SERIES_HEADER: &str =
@@ -100,7 +101,7 @@ fn by_month(text: &str) -> Result<[f64; 12], String> {
 }
 
 impl IrradiationArgs {
-    pub fn run(self, settings: &Settings) -> Result<()> {
+    pub fn run(self, settings: &Settings) -> Result<Answer> {
         // The span is set once the terrain is open. All else is checked first, since an import can take long.
         let mut irradiation = self.without_span();
         irradiation.validate().map_err(Usage::from)?;
@@ -193,7 +194,7 @@ impl IrradiationArgs {
         settings: &Settings,
         inputs: &[PathBuf],
         mut irradiation: Irradiation,
-    ) -> Result<()> {
+    ) -> Result<Answer> {
         let mut outputs = self.map.site.outputs(settings, inputs);
         let output = self.map.output.as_ref().map(|path| claim_text(path, &mut outputs)).transpose()?;
         let mut site = self.map.site.open(
@@ -219,7 +220,8 @@ impl IrradiationArgs {
             let summary = places.names.is_none().then(|| summary_of(&series.points[0]));
             let notices = notices_of(&site, settings)?.chain(series.notices.clone());
             Ok((rows.collect(), notices.chain(summary).collect()))
-        })
+        })?;
+        Ok(Answer::Timed(irradiation.span.timezone))
     }
 }
 

@@ -2,13 +2,14 @@
 
 use std::path::PathBuf;
 
-use anyhow::{Context, Result, ensure};
+use anyhow::{Result, ensure};
 use clap::{Args, ValueEnum};
-use ridgelight::{Draft, Map, Measure, Method, Output, Per, Position, Settings, Site, ZonalSums, Zones};
 
+use super::answer::{Answer, PlannedMap};
 use super::output::{claim_as, claim_text, has_extension, number_cell, text_cell, write_parts};
 use super::site_flags::{SiteFlags, notices_of};
 use super::{Usage, flags, note, with_progress};
+use crate::{Draft, Map, Measure, Method, Output, Per, Position, Settings, Site, ZonalSums, Zones};
 
 #[derive(Args)]
 #[command(args(flags::pick(["window", "bounds", "clip"])))]
@@ -84,7 +85,8 @@ impl MapFlags {
         settings: &Settings,
         inputs: &[PathBuf],
         measure_on: impl FnOnce(&mut Site) -> Result<Measure>,
-    ) -> Result<()> {
+    ) -> Result<Answer> {
+        ensure!(self.output.is_some() || self.chart.is_none(), Usage("--chart needs --output".to_owned()));
         let mut outputs = self.site.outputs(settings, inputs.iter().chain(&self.zones));
         let claim = |path: &PathBuf| match self.zones {
             Some(_) => claim_text(path, &mut outputs),
@@ -108,16 +110,20 @@ impl MapFlags {
             .then(|| "white is the whole span, night included".to_owned());
         let printed = site.terrain.notices().count();
         notices_of(&site, settings)?.chain(map.notices()).chain(white).for_each(note);
-        match zones {
-            Some(zones) => write_zones(
+        match (zones, output) {
+            (Some(zones), output) => write_zones(
                 &map,
                 with_progress("mapping", || map.sum_over(&zones, |_| {}))?,
                 output.as_ref(),
             )?,
-            None => self.write_raster(&map, output.context("--output is required")?, chart)?,
+            (None, Some(output)) => self.write_raster(&map, output, chart)?,
+            (None, None) => {
+                let has_time_axis = has_periods(&measure);
+                return Ok(Answer::Map(Box::new(PlannedMap { map, terrain: site.terrain, has_time_axis })));
+            }
         }
         site.terrain.notices().skip(printed).for_each(note);
-        Ok(())
+        Ok(Answer::Done)
     }
 
     fn output_is(&self, extension: &str) -> bool {
@@ -137,6 +143,14 @@ impl MapFlags {
     }
 }
 
+fn has_periods(measure: &Measure) -> bool {
+    match measure {
+        Measure::SunHours(hours) => hours.per != Per::Span,
+        Measure::Irradiation(energy) | Measure::BeamFactor(energy) => energy.per != Per::Span,
+        other => matches!(other, Measure::Shadows(_)),
+    }
+}
+
 fn write_zones(map: &Map, sums: ZonalSums, output: Option<&Output>) -> Result<()> {
     sums.notices.iter().for_each(note);
     let has_bands = map.bands().len() > 1;
@@ -146,7 +160,7 @@ fn write_zones(map: &Map, sums: ZonalSums, output: Option<&Output>) -> Result<()
             let band = if has_bands { format!(",{band}") } else { String::new() };
             let numbers = [(zone.area_m2, 2), (total / zone.area_m2, 5), (total, 3)]
                 .map(|(value, decimals)| number_cell(value, decimals));
-            format!("{}{band},{}\n", text_cell(&zone.name), numbers.join(","))
+            format!("{}{band},{}\n", text_cell(&zone.name, output), numbers.join(","))
         };
         map.bands().zip(&zone.totals).map(row).collect()
     });

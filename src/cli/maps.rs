@@ -2,12 +2,13 @@
 
 use anyhow::{Context, Result};
 use clap::{ArgGroup, Args};
-use ridgelight::{Hours, Measure, Settings, Viewshed};
 
+use super::answer::Answer;
 use super::map_flags::{MapFlags, SumFlags};
 use super::points::PlaceFlags;
 use super::site_flags::span_flags;
 use super::{Usage, flags};
+use crate::{Hours, Measure, Settings, Viewshed};
 
 #[derive(Args)]
 #[command(allow_negative_numbers = true, args_override_self = true)]
@@ -69,7 +70,7 @@ pub struct ViewshedArgs {
 }
 
 impl ShadowArgs {
-    pub fn run(self, settings: &Settings) -> Result<()> {
+    pub fn run(self, settings: &Settings) -> Result<Answer> {
         let mut settings = settings.clone();
         if !settings.has("step") {
             settings.set("step", "1h")?;
@@ -81,7 +82,7 @@ impl ShadowArgs {
 }
 
 impl SunHoursArgs {
-    pub fn run(self, settings: &Settings) -> Result<()> {
+    pub fn run(self, settings: &Settings) -> Result<Answer> {
         self.map.write(settings, &[], |site| {
             let mut hours = Hours::new(settings.span(&site.terrain)?.context("--from is required")?);
             (hours.first_and_last, hours.per, hours.method) =
@@ -92,14 +93,14 @@ impl SunHoursArgs {
 }
 
 impl SkyViewArgs {
-    pub fn run(self, settings: &Settings) -> Result<()> {
+    pub fn run(self, settings: &Settings) -> Result<Answer> {
         let measure = if self.on_slope { Measure::SkyViewOnSlope } else { Measure::SkyView };
         self.map.write(settings, &[], |_| Ok(measure(self.azimuths)))
     }
 }
 
 impl ViewshedArgs {
-    pub fn run(mut self, settings: &Settings) -> Result<()> {
+    pub fn run(mut self, settings: &Settings) -> Result<Answer> {
         self.map.places.extend(self.eyes.at);
         let mut viewshed = Viewshed::new([]);
         (viewshed.eye_above_m, viewshed.range_m, viewshed.refraction) =

@@ -1,24 +1,15 @@
 //! `ridgelight mesh`
 
-use std::fs::File;
-use std::io::{BufWriter, Write};
-use std::path::{Path, PathBuf};
+use std::path::PathBuf;
 
-use anyhow::{Result, ensure};
-use clap::{Args, ValueEnum};
-use ridgelight::{
-    Colors, Draft, Error, Kit, MeshFormat, Meshing, Monitor, Output, Outputs, Scene, Settings, Terrain, Tiled,
-};
+use anyhow::{Result, bail, ensure};
+use clap::Args;
 
-use super::output::{check_name, has_extension};
+use super::answer::{Answer, BuiltMesh};
+use super::call::print;
+use super::mesh_files::{MeshFormatFlag, mesh_format_of, tile_format_of, write_mesh, write_tile};
 use super::{Usage, flags, note, terrain, with_progress};
-
-const FORMATS: [(MeshFormatFlag, MeshFormat, &str); 4] = [
-    (MeshFormatFlag::Glb, MeshFormat::Glb, "glb"),
-    (MeshFormatFlag::Obj, MeshFormat::Obj, "obj"),
-    (MeshFormatFlag::Ply, MeshFormat::Ply, "ply"),
-    (MeshFormatFlag::Stl, MeshFormat::Stl, "stl"),
-];
+use crate::{Colors, Kit, MeshFormat, Meshing, Outputs, Scene, Settings, Terrain, Tiled};
 
 #[derive(Args)]
 #[command(allow_negative_numbers = true, args_override_self = true)]
@@ -27,8 +18,8 @@ const FORMATS: [(MeshFormatFlag, MeshFormat, &str); 4] = [
 #[command(args(flags::objects()), args(flags::reading()))]
 pub struct MeshArgs {
     /// The mesh to write: .glb, .obj, .ply or .stl. For tiles, a new or empty folder
-    #[arg(short, long, value_name = "OUT.glb")]
-    output: PathBuf,
+    #[arg(short, long, value_name = "OUT.glb", required = true)]
+    output: Option<PathBuf>,
     /// Where the name does not tell; quantized-mesh is a tile set for CesiumJS [default for tiles: glb]
     #[arg(long, value_enum, ignore_case = true)]
     format: Option<MeshFormatFlag>,
@@ -76,44 +67,23 @@ struct ShapeFlags {
     texture_size: u32,
 }
 
-#[derive(Clone, Copy, PartialEq, ValueEnum)]
-enum MeshFormatFlag {
-    Glb,
-    Obj,
-    Ply,
-    Stl,
-    #[value(alias = "cesium")]
-    QuantizedMesh,
-}
-
 impl MeshArgs {
-    pub fn run(self, settings: &Settings) -> Result<()> {
+    pub fn run(self, settings: &Settings) -> Result<Answer> {
         let scene = settings.scene()?;
-        let mut meshing = self.meshing(&scene)?;
+        let (mut meshing, mut inputs) = (self.meshing(&scene)?, settings.files());
         let is_for_globe = self.format == Some(MeshFormatFlag::QuantizedMesh);
         let is_folder = is_for_globe || self.tile_size.is_some();
-        let named = FORMATS.into_iter().find(|(.., extension)| has_extension(&self.output, &[extension]));
-        let chosen = FORMATS.into_iter().find(|(flag, ..)| Some(*flag) == self.format).or(named);
-        let name = self.output.display();
-        ensure!(
-            !is_folder || named.is_none(),
-            Usage(format!("tiles go in a folder, so {name} must name one, and --format their kind"))
-        );
-        ensure!(is_folder || chosen.is_some(), Usage(format!("{name} must end in .glb, .obj, .ply or .stl")));
-        ensure!(
-            named.is_none() || named == chosen,
-            Usage(format!("--format is not that of the name {name}"))
-        );
-        ensure!(
-            !is_for_globe || self.has_only_heights(settings, &scene),
-            Usage(
-                "a quantized-mesh tile set holds real heights alone, so it takes only --max-error and a part"
-                    .to_owned()
-            )
-        );
-
-        let (_, format, extension) = chosen.unwrap_or(FORMATS[0]);
-        let mut outputs = Outputs::new(settings.files());
+        let (format, extension) = match &self.output {
+            Some(folder) if is_folder => tile_format_of(folder, self.format)?,
+            Some(path) => (mesh_format_of(path, self.format)?, ""),
+            None if is_folder || self.format.is_some() => {
+                bail!(Usage("tiles and --format need --output".to_owned()))
+            }
+            None => (MeshFormat::Glb, ""),
+        };
+        let refusal =
+            "a quantized-mesh tile set holds real heights alone, so it takes only --max-error and a part";
+        ensure!(!is_for_globe || self.has_only_heights(settings, &scene), Usage(refusal.to_owned()));
         if let Some(path) = &self.kit {
             ensure!(
                 format == MeshFormat::Glb,
@@ -122,26 +92,29 @@ impl MeshArgs {
             let is_built_in =
                 ["builtin", "built-in"].iter().any(|name| path.as_os_str().eq_ignore_ascii_case(name));
             let kit = if is_built_in { Kit::built_in() } else { Kit::open(path)? };
-            kit.files().for_each(|file| outputs.protect(file));
+            inputs.extend(kit.files().map(PathBuf::from));
             kit.notices().for_each(note);
             meshing.kit = Some(kit);
         }
-        if !is_folder {
-            named.map_or_else(|| check_name(&self.output, "a mesh"), |_| Ok(()))?;
-            let output = outputs.claim(&self.output)?;
+        let mut outputs = Outputs::new(&inputs);
+        let Some(folder) = self.output.as_ref().filter(|_| is_folder) else {
+            let output = self.output.as_ref().map(|path| outputs.claim(path)).transpose()?;
             let terrain = open_terrain(settings, &scene)?;
             let (printed, mesh) =
                 (terrain.notices().count(), with_progress("meshing", || terrain.mesh(&meshing))?);
             terrain.notices().skip(printed).for_each(note);
-            self.write(&mesh, format, &output, &mut outputs)?;
+            let Some(output) = self.output.as_deref().zip(output.as_ref()) else {
+                return Ok(Answer::Mesh(Box::new(BuiltMesh { mesh, inputs })));
+            };
+            write_mesh(&mesh, format, output, &mut outputs)?;
             if self.shape.is_scaled() && self.kit.is_none() {
                 note(extent_of(&mesh));
             }
             let counts =
                 [mesh.positions().len(), mesh.triangles().len(), mesh.piece_count(), mesh.tree_count()];
             return report("", counts, mesh.error_m());
-        }
-        let folder = outputs.claim_folder(&self.output)?;
+        };
+        let folder = outputs.claim_folder(folder)?;
         let terrain = open_terrain(settings, &scene)?;
         let printed = terrain.notices().count();
         let Tiled { tiles, vertices, triangles, pieces, trees, error_m, .. } = folder.fill(|folder| {
@@ -198,25 +171,6 @@ impl MeshArgs {
         (meshing.land_cover, meshing.imagery) = (scene.land_cover, scene.imagery);
         Ok(meshing.validate().map(|()| meshing)?)
     }
-
-    fn write(
-        &self,
-        mesh: &ridgelight::Mesh,
-        format: MeshFormat,
-        output: &Output,
-        outputs: &mut Outputs,
-    ) -> Result<()> {
-        let name = name_of(&self.output);
-        let claim =
-            |(name, bytes): (String, _)| Ok((outputs.claim(self.output.with_file_name(name))?, bytes));
-        let companions: Vec<(_, Vec<u8>)> =
-            mesh.companions(format, &name)?.into_iter().map(claim).collect::<Result<_>>()?;
-        let mut drafts = vec![output.draft_slowly(|file| mesh.write(format, &name, file))?.0];
-        for (output, bytes) in &companions {
-            drafts.push(output.draft(|file| file.write_all(bytes))?);
-        }
-        Ok(Draft::publish(drafts)?)
-    }
 }
 
 impl ShapeFlags {
@@ -232,23 +186,7 @@ fn open_terrain(settings: &Settings, scene: &Scene) -> Result<Terrain> {
     Ok(terrain)
 }
 
-fn name_of(path: &Path) -> String {
-    path.file_stem().unwrap_or_default().to_string_lossy().into_owned()
-}
-
-fn write_tile(mesh: &ridgelight::Mesh, format: MeshFormat, path: &Path) -> ridgelight::Result<()> {
-    let (mut file, name) = (BufWriter::new(File::create(path).map_err(Error::Output)?), name_of(path));
-    // Writing one tile must not reset the progress of them all.
-    Monitor::new().watch(|| mesh.write(format, &name, &mut file))?;
-    file.flush().map_err(Error::Output)?;
-    let companions = mesh.companions(format, &name)?;
-    companions
-        .into_iter()
-        .try_for_each(|(name, bytes)| std::fs::write(path.with_file_name(name), bytes))
-        .map_err(Error::Output)
-}
-
-fn extent_of(mesh: &ridgelight::Mesh) -> String {
+fn extent_of(mesh: &crate::Mesh) -> String {
     let [x, y, z] = [0, 1, 2].map(|axis| {
         let along = mesh.positions().iter().map(|position| position[axis]);
         along.clone().fold(f32::MIN, f32::max) - along.fold(f32::MAX, f32::min)
@@ -256,13 +194,13 @@ fn extent_of(mesh: &ridgelight::Mesh) -> String {
     format!("it measures {x:.2} x {y:.2} x {z:.2} of its own units")
 }
 
-fn report(tiles: &str, [vertices, triangles, pieces, trees]: [usize; 4], error_m: f64) -> Result<()> {
-    if pieces > 0 {
-        return Ok(writeln!(std::io::stdout(), "{tiles}{pieces} pieces, {trees} trees")?);
-    }
-    let trees = if trees == 0 { String::new() } else { format!("{trees} trees, ") };
-    Ok(writeln!(
-        std::io::stdout(),
-        "{tiles}{vertices} vertices, {triangles} triangles, {trees}largest error {error_m:.3} m"
-    )?)
+fn report(tiles: &str, [vertices, triangles, pieces, trees]: [usize; 4], error_m: f64) -> Result<Answer> {
+    let any_trees = if trees == 0 { String::new() } else { format!("{trees} trees, ") };
+    print(&match pieces {
+        0 => format!(
+            "{tiles}{vertices} vertices, {triangles} triangles, {any_trees}largest error {error_m:.3} m\n"
+        ),
+        _ => format!("{tiles}{pieces} pieces, {trees} trees\n"),
+    })?;
+    Ok(Answer::Done)
 }

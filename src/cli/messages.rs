@@ -6,11 +6,16 @@ use std::sync::LazyLock;
 
 use indicatif::MultiProgress;
 
+use super::call::Call;
+
 /// The progress bars that are showing. They are cleared while a line is printed, so that the two do not mix.
 pub static BARS: LazyLock<MultiProgress> = LazyLock::new(MultiProgress::new);
 
 pub fn note(message: impl Display) {
-    print_labelled("note", message);
+    match Call::current() {
+        Some(call) => call.add_notice(one_line(message)),
+        None => print_labelled("note", message),
+    }
 }
 
 pub fn print_labelled(label: &str, message: impl Display) {

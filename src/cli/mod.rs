@@ -1,20 +1,32 @@
-//! The command line. It uses the library's public API alone.
+//! The commands, for the `ridgelight` program and for a host such as the Python package.
+//!
+//! `commands` lists them, `dispatch` runs one, and most have a file of their own. `flags`, `map_flags`,
+//! `site_flags` and `points` have the flags that they share.
+//!
+//! A host enters through `host`. Its `call` keeps what a command would print, its `open_terrain` is reused,
+//! and it gets an `answer` in place of a file.
 
+mod answer;
 mod benchmark;
 mod build;
 mod cache;
+mod call;
 mod commands;
+mod dispatch;
 mod film;
 mod flags;
 mod height;
 mod help;
 mod horizon;
+pub mod host;
 mod info;
 mod irradiation;
 mod map_flags;
 mod maps;
 mod mesh;
+mod mesh_files;
 mod messages;
+mod open_terrain;
 mod output;
 mod picture_files;
 mod points;
@@ -32,76 +44,56 @@ mod usage;
 mod view;
 
 use std::ffi::OsString;
-use std::io::{self, Write};
-use std::process::ExitCode;
+use std::io;
 
+pub use answer::{Answer, BuiltMesh, PlannedFrames, PlannedMap, RenderedPicture};
+pub use call::Call;
 use clap::error::ErrorKind;
-use clap::{ArgMatches, FromArgMatches};
-use commands::{Cli, Command};
+use commands::Cli;
 use messages::{note, one_line, print_labelled};
+pub use open_terrain::OpenTerrain;
 use progress::with_progress;
-use usage::{Usage, usage_if_invalid};
+pub use usage::Usage;
+use usage::usage_if_invalid;
 
-fn parse_and_run() -> anyhow::Result<()> {
-    let arguments: Vec<_> = std::env::args_os().map(shield_negative_pair).collect();
-    repeats::check(&arguments)?;
-    match help::command().try_get_matches_from(arguments) {
-        Ok(matches) => run_command(&matches),
-        // A bad value needs no page of usage under it.
-        Err(error) if error.kind() == ErrorKind::ValueValidation => {
-            let text = error.to_string();
-            Err(Usage(text.lines().next().unwrap_or_default().trim_start_matches("error: ").to_owned())
-                .into())
-        }
-        Err(error) => error.exit(),
-    }
-}
+pub use crate::source::HeightArray;
 
-fn run_command(matches: &ArgMatches) -> anyhow::Result<()> {
-    let flags = flags::read(matches.subcommand().map_or(matches, |(_, matches)| matches))?;
-    // `render` and `view` validate later, once they have merged the flags with a scene file.
-    let validated = || flags.validate().map(|()| &flags).map_err(usage_if_invalid);
-    match Cli::from_arg_matches(matches)?.command {
-        Command::Render(render) => render.run(&flags),
-        #[cfg(feature = "viewer")]
-        Command::View(view) => view.run(&flags),
-        Command::Shadow(shadow) => shadow.run(validated()?),
-        Command::SunHours(hours) => hours.run(validated()?),
-        Command::SkyView(sky_view) => sky_view.run(validated()?),
-        Command::Irradiation(irradiation) => irradiation.run(validated()?),
-        Command::Viewshed(viewshed) => viewshed.run(validated()?),
-        Command::Horizon(horizon) => horizon.run(validated()?),
-        Command::SunTimes(times) => times.run(validated()?),
-        Command::Mesh(mesh) => mesh.run(validated()?),
-        Command::Build(build) => build.run(validated()?),
-        Command::Info(info) => info.run(validated()?),
-        Command::Height(height) => height.run(validated()?),
-        Command::Save(save) => save.run(validated()?),
-        Command::Cache(cache) => cache.run(),
-        Command::Benchmark(benchmark) => benchmark.run(validated()?),
-        Command::Completions { shell } => {
-            // The generator would panic on a closed pipe.
-            let mut script = Vec::new();
-            clap_complete::generate(shell, &mut help::command(), "ridgelight", &mut script);
-            Ok(io::stdout().write_all(&script)?)
-        }
-    }
-}
-
-pub fn run() -> ExitCode {
-    match parse_and_run() {
-        Ok(()) => ExitCode::SUCCESS,
+/// Runs the program, and returns its exit status. The first of `arguments` is its name.
+pub fn run(arguments: Vec<OsString>) -> u8 {
+    match parse_and_run(arguments.into_iter().map(shield_negative_pair).collect()) {
+        Ok(status) => status,
         // The program that reads the output, such as `head`, has closed it.
         Err(error)
             if error
                 .downcast_ref()
                 .is_some_and(|error: &io::Error| error.kind() == io::ErrorKind::BrokenPipe) =>
         {
-            ExitCode::SUCCESS
+            0
         }
         Err(error) => {
             print_labelled("error", format_args!("{error:#}"));
-            ExitCode::from(if error.is::<Usage>() { 2 } else { 1 })
+            if error.is::<Usage>() { 2 } else { 1 }
+        }
+    }
+}
+
+/// The environment variables with which the command of `arguments` would be faster, if it started again.
+pub fn faster_environment(arguments: &[OsString]) -> Vec<(&'static str, OsString)> {
+    let tracing = ["render", "view", "benchmark", "shadow", "sun-hours", "viewshed"];
+    let traces = arguments.get(1).is_some_and(|command| tracing.iter().any(|name| command == name));
+    if traces { crate::Gpu::suggested_environment() } else { Vec::new() }
+}
+
+fn parse_and_run(arguments: Vec<OsString>) -> anyhow::Result<u8> {
+    repeats::check(&arguments)?;
+    match help::command().try_get_matches_from(arguments) {
+        Ok(matches) => dispatch::run(&matches).map(|_| 0),
+        // A bad value needs no page of usage under it.
+        Err(error) if error.kind() == ErrorKind::ValueValidation => Err(Usage::from(error).into()),
+        Err(error) => {
+            // If the output is closed, there is nowhere to report that.
+            let _ = error.print();
+            Ok(error.exit_code() as u8)
         }
     }
 }
@@ -109,7 +101,7 @@ pub fn run() -> ExitCode {
 /// clap takes `-84.2,36.6` for flags. With a space before it, it is a value, and parses the same.
 fn shield_negative_pair(argument: OsString) -> OsString {
     match argument.to_str() {
-        Some(text) if text.starts_with('-') && text.parse::<ridgelight::Position>().is_ok() => {
+        Some(text) if text.starts_with('-') && text.parse::<crate::Position>().is_ok() => {
             format!(" {text}").into()
         }
         _ => argument,

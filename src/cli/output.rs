@@ -1,14 +1,15 @@
 //! What each kind of output may be named, and writing a table.
 
-use std::io::{self, Write};
+use std::io::Write;
 use std::path::Path;
 use std::time::SystemTime;
 
 use anyhow::{Result, ensure};
 use jiff::Timestamp;
-use ridgelight::{Draft, Output, Outputs};
 
 use super::Usage;
+use super::call::{Call, print};
+use crate::{Draft, Output, Outputs};
 
 /// Extensions that name a format. Writing another format under one is probably a mistake, and could destroy a
 /// file.
@@ -43,27 +44,30 @@ pub fn claim_text(path: &Path, outputs: &mut Outputs) -> Result<Output> {
 pub fn write_text(text: &str, output: Option<&Output>) -> Result<()> {
     match output {
         Some(output) => Ok(Draft::publish([output.draft(|file| file.write_all(text.as_bytes()))?])?),
-        None => Ok(io::stdout().write_all(text.as_bytes())?),
+        None => Ok(print(text)?),
     }
 }
 
 /// As `write_text`, for a table that is computed a part at a time.
 pub fn write_parts(
-    mut parts: impl Iterator<Item = ridgelight::Result<String>>,
+    mut parts: impl Iterator<Item = crate::Result<String>>,
     output: Option<&Output>,
 ) -> Result<()> {
     let Some(output) = output else {
-        return parts.try_for_each(|part| Ok(io::stdout().write_all(part?.as_bytes())?));
+        return parts.try_for_each(|part| Ok(print(&part?)?));
     };
     let (draft, ()) = output.draft_slowly(|file| {
-        parts.try_for_each(|part| file.write_all(part?.as_bytes()).map_err(ridgelight::Error::Output))
+        parts.try_for_each(|part| file.write_all(part?.as_bytes()).map_err(crate::Error::Output))
     })?;
     Ok(Draft::publish([draft])?)
 }
 
-/// Spells text as a cell of CSV. An apostrophe goes before text that a spreadsheet would run as a formula.
-pub fn text_cell(text: &str) -> String {
-    let guard = if text.trim_start().starts_with(['=', '+', '-', '@']) { "'" } else { "" };
+/// Spells text as a cell of the table for `output`. An apostrophe goes before text that a spreadsheet would
+/// run as a formula, unless the table goes straight to a host program.
+pub fn text_cell(text: &str, output: Option<&Output>) -> String {
+    let may_reach_spreadsheet = output.is_some() || Call::current().is_none();
+    let guard =
+        if may_reach_spreadsheet && text.trim_start().starts_with(['=', '+', '-', '@']) { "'" } else { "" };
     // Some spreadsheets split at semicolons or tabs.
     if text.contains([',', ';', '"', '\t', '\r', '\n']) {
         format!("\"{guard}{}\"", text.replace('"', "\"\""))

@@ -5,10 +5,10 @@ use std::path::{Path, PathBuf};
 
 use anyhow::Result;
 use clap::ValueEnum;
-use ridgelight::{Draft, FilmFormat, Format, Layer, Output, Outputs, Picture};
 
 use super::Usage;
 use super::output::{check_name, has_extension};
+use crate::{Draft, FilmFormat, Format, Layer, Output, Outputs, Picture};
 
 #[derive(Clone, Copy, PartialEq, ValueEnum)]
 pub enum FormatFlag {
@@ -27,18 +27,34 @@ const EXTENSIONS: [(FormatFlag, &[&str]); 4] = [
     (FormatFlag::Exr, &["exr"]),
 ];
 
+pub const LAYER_NAMES: [(&str, Layer); 4] =
+    [("depth", Layer::Depth), ("sun", Layer::Sun), ("shade", Layer::Shade), ("light", Layer::Light)];
+const LAYER_ADVICE: &str = "write depth=FILE.tif, sun=FILE.tif, shade=FILE.tif or light=FILE.tif";
+
+impl From<FormatFlag> for Format {
+    fn from(flag: FormatFlag) -> Self {
+        match flag {
+            FormatFlag::Png => Self::Png,
+            FormatFlag::Jpeg => Self::Jpeg,
+            FormatFlag::Tiff => Self::Tiff,
+            FormatFlag::Exr => Self::Exr,
+        }
+    }
+}
+
 pub fn parse_layer(text: &str) -> Result<(Layer, PathBuf), &'static str> {
-    let named = |(name, path): (&str, &str)| match name.to_lowercase().as_str() {
-        _ if !has_extension(path.as_ref(), &["tif", "tiff"]) => None,
-        "depth" => Some((Layer::Depth, path.into())),
-        "sun" => Some((Layer::Sun, path.into())),
-        "shade" => Some((Layer::Shade, path.into())),
-        "light" => Some((Layer::Light, path.into())),
-        _ => None,
-    };
-    text.split_once('=')
-        .and_then(named)
-        .ok_or("write depth=FILE.tif, sun=FILE.tif, shade=FILE.tif or light=FILE.tif")
+    let (name, path) = text.split_once('=').ok_or(LAYER_ADVICE)?;
+    let layer = layer_named(name).filter(|_| has_extension(path.as_ref(), &["tif", "tiff"]));
+    Ok((layer.ok_or(LAYER_ADVICE)?, path.into()))
+}
+
+/// A host program may also name a layer that it wants in memory. Its path is then empty.
+pub fn parse_layer_or_name(text: &str) -> Result<(Layer, PathBuf), &'static str> {
+    layer_named(text).map_or_else(|| parse_layer(text), |layer| Ok((layer, PathBuf::new())))
+}
+
+fn layer_named(name: &str) -> Option<Layer> {
+    LAYER_NAMES.into_iter().find(|(own, _)| own.eq_ignore_ascii_case(name)).map(|(_, layer)| layer)
 }
 
 pub fn format_of(path: &Path, flag: Option<FormatFlag>) -> Result<Format, Usage> {
@@ -53,10 +69,7 @@ pub fn format_of(path: &Path, flag: Option<FormatFlag>) -> Result<Format, Usage>
         _ if flag.zip(named).is_some_and(|(flag, named)| flag != named) => {
             Err(Usage(format!("--format is not that of the name {}", path.display())))
         }
-        Some(FormatFlag::Png) => Ok(Format::Png),
-        Some(FormatFlag::Jpeg) => Ok(Format::Jpeg),
-        Some(FormatFlag::Tiff) => Ok(Format::Tiff),
-        Some(FormatFlag::Exr) => Ok(Format::Exr),
+        Some(format) => Ok(format.into()),
         None => Err(Usage(format!(
             "{} must end in .png, .jpg, .tif or .exr, or for a film in .gif, .mp4 or .webm, unless --format says what it is",
             path.display()

@@ -4,10 +4,10 @@ use std::path::PathBuf;
 
 use anyhow::Result;
 use clap::Args;
-use ridgelight::{Output, Position, Terrain};
 
 use super::output::{text_cell, write_parts};
 use super::{note, with_progress};
+use crate::{Output, Position, Terrain};
 
 /// Places are measured this many at a time, so that memory does not grow with their number.
 const BATCH_LEN: usize = 100;
@@ -59,7 +59,7 @@ impl Places {
         &self,
         (header, output): (&str, Option<&Output>),
         doing: &'static str,
-        measure: impl Fn(&[Position]) -> ridgelight::Result<PlaceRows>,
+        measure: impl Fn(&[Position]) -> crate::Result<PlaceRows>,
     ) -> Result<()> {
         let mut printed = Vec::new();
         let parts = (0..).step_by(BATCH_LEN).zip(self.positions.chunks(BATCH_LEN)).map(|(first, batch)| {
@@ -76,8 +76,10 @@ impl Places {
                 _ => String::new(),
             };
             for (index, rows) in (first..).zip(rows) {
-                let name =
-                    self.names.as_ref().map_or_else(String::new, |names| text_cell(&names[index]) + ",");
+                let name = self
+                    .names
+                    .as_ref()
+                    .map_or_else(String::new, |names| text_cell(&names[index], output) + ",");
                 text.extend(rows.iter().flat_map(|row| [&name, row, "\n"]));
             }
             Ok(text)

@@ -4,9 +4,10 @@ use std::sync::mpsc::{self, Receiver, RecvTimeoutError};
 use std::time::Duration;
 
 use indicatif::{HumanDuration, ProgressBar, ProgressFinish, ProgressStyle};
-use ridgelight::Monitor;
 
+use super::call::Call;
 use super::messages::{BARS, print_labelled};
+use crate::Monitor;
 
 const STEPS: u64 = 100_000;
 const POLL_INTERVAL: Duration = Duration::from_millis(200);
@@ -17,7 +18,13 @@ const LONGEST_WAIT: Duration = Duration::from_secs(600);
 /// Runs `work`, and shows the progress of the library calls that it makes. `doing` labels it, as in
 /// "importing".
 pub fn with_progress<T>(doing: &'static str, work: impl FnOnce() -> T) -> T {
-    let (monitor, (running, ended)) = (&Monitor::new(), mpsc::channel());
+    let (call, (running, ended)) = (Call::current(), mpsc::channel());
+    let monitor = &call.as_ref().map_or_else(Monitor::new, |call| call.monitor.clone());
+    if let Some(call) = call.inspect(|call| call.start(doing))
+        && !call.shows_progress
+    {
+        return monitor.watch(work);
+    }
     std::thread::scope(|scope| {
         scope.spawn(move || show_until(&ended, doing, monitor));
         // This sender is dropped when the work returns or panics, which ends the display.

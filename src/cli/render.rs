@@ -6,17 +6,19 @@ use std::time::Instant;
 
 use anyhow::{Context, Result, ensure};
 use clap::Args;
-use ridgelight::{
-    Colors, Draft, FilmFormat, Format, Gpu, Layer, Output, Outputs, Precision, Projection, Renderer, Scene,
-    Settings, Terrain,
-};
 
+use super::answer::{Answer, PlannedFrames};
+use super::call::Call;
 use super::film::{NewFolders, check_scene, formats_of, needs_numbers};
 use super::output::{claim_as, claim_text};
 use super::picture_files::{FormatFlag, PictureFiles, numbered, parse_layer};
 use super::scene_file::SceneFileFlags;
 use super::stats::Totals;
 use super::{Usage, flags, note, terrain, usage_if_invalid, with_progress};
+use crate::{
+    Colors, Draft, FilmFormat, Format, Gpu, Layer, Output, Outputs, Precision, Projection, Renderer, Scene,
+    Settings, Terrain,
+};
 
 #[derive(Args)]
 #[command(allow_negative_numbers = true, args_override_self = true)]
@@ -24,8 +26,8 @@ use super::{Usage, flags, note, terrain, usage_if_invalid, with_progress};
 #[command(args(flags::projections()), args(flags::time_lapse()), args(flags::reading()))]
 pub struct RenderArgs {
     /// The picture to write: .png, .jpg, .tif or .exr, or a film as .gif, .mp4 or .webm
-    #[arg(short, long, value_name = "OUT.png")]
-    output: PathBuf,
+    #[arg(short, long, value_name = "OUT.png", required = true)]
+    output: Option<PathBuf>,
     /// The picture's format, if its name does not show it
     #[arg(long, value_enum, ignore_case = true)]
     format: Option<FormatFlag>,
@@ -44,11 +46,36 @@ pub struct RenderArgs {
 }
 
 impl RenderArgs {
-    pub fn run(self, flags: &Settings) -> Result<()> {
+    pub fn run(self, flags: &Settings) -> Result<Answer> {
         let (started, settings) = (Instant::now(), self.scene_file.overridden_by(flags)?);
         settings.validate().map_err(usage_if_invalid)?;
+        let is_named = |(_, path): &(Layer, PathBuf)| !path.as_os_str().is_empty();
+        let refusal = "with --output each layer needs a file, and without it none may have one";
+        ensure!(
+            self.layer.iter().all(|layer| is_named(layer) == self.output.is_some()),
+            Usage(refusal.to_owned())
+        );
+        match &self.output {
+            Some(output) => self.write(output, &settings, flags, started).map(|()| Answer::Done),
+            None => self.plan(&settings).map(|frames| Answer::Frames(Box::new(frames))),
+        }
+    }
+
+    /// Plans the frames for a host program, which keeps them in memory.
+    fn plan(&self, settings: &Settings) -> Result<PlannedFrames> {
+        let refusal = "--stats and --save-scene need --output";
+        ensure!(self.stats.is_none() && self.save_scene.is_none(), Usage(refusal.to_owned()));
+        let scene = self.scene(settings, self.format.map_or(Format::Png, Format::from))?;
+        let (terrain, gpu) = (terrain::open_with_scenery(settings, &scene, &[])?, settings.gpu()?);
+        let scenes = settings.frames(&scene, &terrain).map_err(usage_if_invalid)?;
+        notices(settings, &scenes[0], &terrain, &gpu)?.into_iter().for_each(note);
+        let open = Call::current_terrain().context("--output is required")?;
+        Ok(PlannedFrames { open, terrain, scenes, gpu, inputs: settings.files() })
+    }
+
+    fn write(&self, output: &PathBuf, settings: &Settings, flags: &Settings, started: Instant) -> Result<()> {
         let ((format, film), is_time_lapse) =
-            (formats_of(&self.output, self.format, &settings)?, settings.is_time_lapse());
+            (formats_of(output, self.format, settings)?, settings.is_time_lapse());
         let are_layers_apart =
             self.layer.iter().all(|(_, path)| film.is_none() && numbered(path, 0).is_some());
         ensure!(!is_time_lapse || are_layers_apart, needs_numbers());
@@ -58,12 +85,12 @@ impl RenderArgs {
             .layer
             .iter()
             .map(|(_, path)| path)
-            .chain([&self.output])
+            .chain([output])
             .chain(&self.stats)
             .chain(&self.save_scene);
         paths.filter(|_| is_time_lapse).try_for_each(|path| folders.make_for(path))?;
         let mut outputs = Outputs::new(settings.files());
-        let saved = self.claim_saved_scene(&settings, flags, &mut outputs)?;
+        let saved = self.claim_saved_scene(settings, flags, &mut outputs)?;
         // This comes second, because a scene may be saved over the one that it started from.
         self.scene_file.scene_file.iter().for_each(|path| outputs.protect(path));
         let stats = self.stats.as_ref().map(|path| claim_text(path, &mut outputs)).transpose()?;
@@ -74,19 +101,20 @@ impl RenderArgs {
                     .unwrap_or(path.to_owned())
             };
             let layers: Vec<_> = self.layer.iter().map(|(layer, path)| (*layer, name(path))).collect();
-            PictureFiles::claim(&name(&self.output), format, &layers, settings.is_map(), &mut outputs)
+            PictureFiles::claim(&name(output), format, &layers, settings.is_map(), &mut outputs)
         };
         let first_files = files_of(0)?;
-        let scene = self.scene(&settings, format)?;
+        let scene = self.scene(settings, format)?;
         film.map_or(Ok(()), |film| check_scene(film, &scene))?;
 
-        let (terrain, device) = rayon::join(
-            || terrain::open_with_scenery(&settings, &scene, &[]),
-            || settings.gpu().and_then(|gpu| Ok((Renderer::new(&gpu)?, gpu))),
-        );
+        let (terrain, device) = std::thread::scope(|scope| {
+            let device = scope.spawn(|| settings.gpu().and_then(|gpu| Ok((Renderer::new(&gpu)?, gpu))));
+            let terrain = terrain::open_with_scenery(settings, &scene, &[]);
+            (terrain, device.join().unwrap_or_else(|panic| std::panic::resume_unwind(panic)))
+        });
         let (terrain, (mut renderer, gpu)) = (terrain?, device?);
         let scenes = settings.frames(&scene, &terrain).map_err(usage_if_invalid)?;
-        let mut notices = notices(&settings, &scenes[0], &terrain, &gpu)?;
+        let mut notices = notices(settings, &scenes[0], &terrain, &gpu)?;
         // Every frame's files are claimed now, so that a refusal comes before any file is replaced.
         let later_files =
             (1..if film.is_some() { 1 } else { scenes.len() }).map(files_of).collect::<Result<Vec<_>>>()?;

@@ -5,9 +5,9 @@ use std::path::PathBuf;
 
 use anyhow::{Context, Result};
 use clap::Args;
-use ridgelight::Settings;
 
 use super::{flags, one_line, terrain, with_progress};
+use crate::Settings;
 
 #[derive(Args)]
 #[command(allow_negative_numbers = true, args_override_self = true)]

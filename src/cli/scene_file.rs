@@ -4,9 +4,9 @@ use std::path::PathBuf;
 
 use anyhow::Result;
 use clap::Args;
-use ridgelight::Settings;
 
 use super::{Usage, note};
+use crate::Settings;
 
 #[derive(Args)]
 pub struct SceneFileFlags {

@@ -4,9 +4,9 @@ use std::path::PathBuf;
 
 use anyhow::{Result, ensure};
 use clap::{Arg, Args};
-use ridgelight::{Outputs, Position, Scene, Settings, Site, Terrain};
 
 use super::{Usage, flags, terrain};
+use crate::{Outputs, Position, Scene, Settings, Site, Terrain};
 
 #[derive(Args)]
 #[command(arg(flags::required_terrain()), args(flags::pick(["adapter", "exaggeration", "surround", "surround-offset"])))]
@@ -69,7 +69,7 @@ impl SiteFlags {
 }
 
 /// Returns what was assumed about the terrain, its surround and the times.
-pub fn notices_of(site: &Site, settings: &Settings) -> ridgelight::Result<impl Iterator<Item = String>> {
+pub fn notices_of(site: &Site, settings: &Settings) -> crate::Result<impl Iterator<Item = String>> {
     // With colours chosen, there is no advice on them, which would be of no use here.
     let mut settings = settings.clone();
     settings.set("colors", "plain")?;

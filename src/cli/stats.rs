@@ -2,7 +2,7 @@
 
 use std::time::Instant;
 
-use ridgelight::{Gpu, Stats};
+use crate::{Gpu, Stats};
 
 /// Over all the frames of one command.
 pub struct Totals {

@@ -8,11 +8,12 @@ use clap::Args;
 use jiff::civil::Date;
 use jiff::fmt::temporal::DateTimeParser;
 use jiff::tz::TimeZone;
-use ridgelight::{Settings, Span, Spell};
 
+use super::answer::Answer;
 use super::output::{claim_text, timestamp};
 use super::points::PointFlags;
 use super::site_flags::{SiteFlags, notices_of, span_flags};
+use crate::{Settings, Span, Spell};
 
 #[derive(Args)]
 #[command(allow_negative_numbers = true, args_override_self = true)]
@@ -34,7 +35,7 @@ pub struct SunTimesArgs {
 struct SpellTable(TimeZone);
 
 impl SunTimesArgs {
-    pub fn run(self, settings: &Settings) -> Result<()> {
+    pub fn run(self, settings: &Settings) -> Result<Answer> {
         let mut outputs = self.site.outputs(settings, &self.point.place.points);
         let output = self.output.as_ref().map(|path| claim_text(path, &mut outputs)).transpose()?;
         let site = self.site.open(
@@ -66,7 +67,8 @@ impl SunTimesArgs {
                 false => spells.iter().map(|spell| table.row(spell)).collect(),
             });
             Ok((rows.collect(), notices.chain(never.flatten().map(str::to_owned)).collect()))
-        })
+        })?;
+        Ok(Answer::Timed(span.timezone))
     }
 }
 

@@ -1,9 +1,10 @@
 //! Opens the terrain that settings name, through the user's cache and with a progress bar.
 
 use anyhow::Result;
-use ridgelight::{Position, Scene, Settings, Terrain};
 
+use super::call::Call;
 use super::{cache, with_progress};
+use crate::{Position, Scene, Settings, Terrain};
 
 pub fn open(settings: &Settings) -> Result<Terrain> {
     open_around(settings, &[])
@@ -16,8 +17,17 @@ pub fn open_around(settings: &Settings, places: &[Position]) -> Result<Terrain> 
 }
 
 pub fn open_with_scenery(settings: &Settings, scene: &Scene, places: &[Position]) -> Result<Terrain> {
-    let ground = open_around(settings, places)?;
-    Ok(with_progress("placing trees and buildings", || ground.with(&settings.scenery(scene)))?)
+    let add_scenery = |ground: Terrain| {
+        with_progress("placing trees and buildings", || ground.with(&settings.scenery(scene)))
+    };
+    let Some((ground, open)) =
+        Call::current_terrain().and_then(|open| Some((open.ground_for(settings)?, open)))
+    else {
+        return Ok(add_scenery(open_around(settings, places)?)?);
+    };
+    let cache = cache::of_user()?;
+    let add_both = || add_scenery(with_progress("importing", || settings.add_surround(ground, &cache))?);
+    Ok(open.with_scenery(settings, add_both)?)
 }
 
 pub fn explain_holes(settings: &Settings, terrain: &Terrain) -> Option<String> {

@@ -6,13 +6,22 @@
 #[error("{0}")]
 pub struct Usage(pub String);
 
-impl From<ridgelight::Error> for Usage {
-    fn from(error: ridgelight::Error) -> Self {
+impl From<crate::Error> for Usage {
+    fn from(error: crate::Error) -> Self {
         Self(error.to_string())
     }
 }
 
+impl From<clap::Error> for Usage {
+    /// Keeps the first paragraph, without the usage and the tips that follow it.
+    fn from(error: clap::Error) -> Self {
+        let text = error.to_string();
+        let lines = text.trim_start_matches("error: ").lines().take_while(|line| !line.is_empty());
+        Self(Vec::from_iter(lines.map(str::trim)).join(" "))
+    }
+}
+
 /// Makes a usage error of an invalid value, and leaves other errors, such as a missing file, as they are.
-pub fn usage_if_invalid(error: ridgelight::Error) -> anyhow::Error {
-    if matches!(error, ridgelight::Error::Invalid(_)) { Usage::from(error).into() } else { error.into() }
+pub fn usage_if_invalid(error: crate::Error) -> anyhow::Error {
+    if matches!(error, crate::Error::Invalid(_)) { Usage::from(error).into() } else { error.into() }
 }

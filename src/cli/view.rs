@@ -5,10 +5,10 @@ use std::time::Duration;
 
 use anyhow::Result;
 use clap::Args;
-use ridgelight::{FrameTime, Settings, Viewer};
 
 use super::scene_file::SceneFileFlags;
 use super::{cache, flags, note, usage_if_invalid};
+use crate::{FrameTime, Settings, Viewer};
 
 #[derive(Args)]
 #[command(allow_negative_numbers = true, args_override_self = true)]

@@ -66,7 +66,7 @@ pub struct Mesh {
     is_y_up: bool,
     error_m: f64,
     /// Named values that place the mesh on the earth. They are written to its files as metadata.
-    georeference: Vec<(&'static str, serde_json::Value)>,
+    pub(crate) georeference: Vec<(&'static str, serde_json::Value)>,
     painter: paint::MeshPainter,
 }
 

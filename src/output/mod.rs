@@ -28,7 +28,7 @@ pub(crate) use gif::GifWriter;
 pub(crate) use grey_png::write_grey_png;
 pub(crate) use image_tiff::{Pixels, TiffMetadata, write_image_tiff};
 pub(crate) use map_elements::{draw_north_arrow, draw_scale_bar, round_down_to_nice};
-pub(crate) use netcdf::write_netcdf;
+pub(crate) use netcdf::{axis_attributes, write_netcdf};
 pub(crate) use tiff_common::WriteSeek;
 pub(crate) use typeset::{TextLine, Typesetter};
 

@@ -8,7 +8,7 @@ use std::io::{self, SeekFrom};
 use glam::DVec2;
 
 use super::{OutputRaster, RasterQuantity, SOFTWARE, Sink, WriteSeek};
-use crate::geo::Crs;
+use crate::geo::{Crs, Grid};
 use crate::{Error, Result};
 
 /// The format's codes for its lists and its types.
@@ -96,6 +96,19 @@ pub(crate) fn write_netcdf<T>(
     })
 }
 
+/// The CF attributes of the coordinates along X and along Y.
+pub(crate) fn axis_attributes(grid: &Grid) -> [[(&'static str, String); 3]; 2] {
+    let unit_m = grid.crs().map_or(grid.unit_m(), Crs::unit_m);
+    let length = if unit_m == 1.0 { "m".to_owned() } else { format!("{unit_m} m") };
+    let axes = match grid.crs().is_some_and(Crs::is_geographic) {
+        true => [["longitude", "degrees_east", "X"], ["latitude", "degrees_north", "Y"]],
+        false => [["projection_x_coordinate", &length, "X"], ["projection_y_coordinate", &length, "Y"]],
+    };
+    axes.map(|[name, unit, axis]| {
+        [("standard_name", name.into()), ("units", unit.into()), ("axis", axis.into())]
+    })
+}
+
 /// The variables in the order of their values: `y`, `x` and `crs`, then any times, and then the quantities.
 fn variables_of(raster: &OutputRaster<'_>) -> Vec<NetcdfVariable> {
     let (size, has_time) = (raster.samples.size(), !raster.contents.intervals_s.is_empty());
@@ -114,12 +127,7 @@ fn variables_of(raster: &OutputRaster<'_>) -> Vec<NetcdfVariable> {
             }
         };
     let is_geographic = raster.grid.crs().is_some_and(Crs::is_geographic);
-    let length =
-        if raster.grid.unit_m() == 1.0 { "m".to_owned() } else { format!("{} m", raster.grid.unit_m()) };
-    let [[y_name, y_unit], [x_name, x_unit]] = match is_geographic {
-        true => [["latitude", "degrees_north"], ["longitude", "degrees_east"]],
-        false => [["projection_y_coordinate", &length], ["projection_x_coordinate", &length]],
-    };
+    let [x_attributes, y_attributes] = axis_attributes(raster.grid);
     let wkt = raster.grid.stated_crs().and_then(|crs| crs.to_wkt()).unwrap_or_default();
     let mapping = [
         ("grid_mapping_name", if is_geographic { "latitude_longitude" } else { "" }),
@@ -132,14 +140,14 @@ fn variables_of(raster: &OutputRaster<'_>) -> Vec<NetcdfVariable> {
             &[Y],
             DOUBLE,
             8 * size.y,
-            &[("standard_name", y_name), ("units", y_unit), ("axis", "Y")],
+            &y_attributes.each_ref().map(|(name, text)| (*name, text.as_str())),
         ),
         variable(
             "x",
             &[X],
             DOUBLE,
             8 * size.x,
-            &[("standard_name", x_name), ("units", x_unit), ("axis", "X")],
+            &x_attributes.each_ref().map(|(name, text)| (*name, text.as_str())),
         ),
         variable("crs", &[], INT, 4, &mapping),
     ];

@@ -40,6 +40,7 @@ mod tests;
 pub use files::Format;
 pub use film::{Animation, FilmFormat};
 pub use observer::Observer;
+pub(crate) use picture::Samples;
 pub use picture::{Picture, Stats};
 pub use profile::PassCost;
 pub use renderer::Renderer;

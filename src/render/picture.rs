@@ -44,14 +44,14 @@ pub struct Picture {
     width: u32,
     height: u32,
     /// 1 for grey, 3 for RGB, or 4 for RGBA. Alpha is not premultiplied.
-    pub(super) channels: usize,
-    pub(super) samples: Samples,
+    pub(crate) channels: usize,
+    pub(crate) samples: Samples,
     /// The pixels as 8-bit RGB. They are converted on first use, unless `samples` is in that form already.
     rgb: OnceLock<Vec<u8>>,
     layers: Vec<(Layer, Vec<f32>)>,
     /// For a map, the transform from pixel coordinates to X,Y, and the CRS. The first pixel's outer corner is
     /// at 0,0.
-    pub(super) place: Option<(DAffine2, Option<Definition>)>,
+    pub(crate) place: Option<(DAffine2, Option<Definition>)>,
     map: Option<Arc<MapExtent>>,
     pub(super) command: String,
     /// For a panorama, the metadata that 360° viewers read.
@@ -62,7 +62,7 @@ pub struct Picture {
 
 /// The interleaved channels of all pixels, in the scene's `Precision`.
 #[derive(Clone)]
-pub(super) enum Samples {
+pub(crate) enum Samples {
     Eight(Vec<u8>),
     Sixteen(Vec<u16>),
     Linear(Vec<f16>),

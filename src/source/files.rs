@@ -1,7 +1,7 @@
 //! Opens one or more elevation files as a finite `Source`.
 
 use std::collections::HashSet;
-use std::path::PathBuf;
+use std::path::{Path, PathBuf};
 use std::sync::{Arc, Mutex};
 
 use super::dataset::Dataset;
@@ -11,7 +11,7 @@ use super::mosaic::Mosaic;
 use super::raster::{Raster, Scratch};
 use super::reader::HeightReader;
 use super::voids::{VoidFiller, VoidRule};
-use super::{Import, Layout, Region, Source, Window, formats};
+use super::{HeightArray, Import, Layout, Region, Source, Window, formats};
 use crate::monitor::Stages;
 use crate::storage::{InputStore, file_on_disk};
 use crate::{Error, Result, lock};
@@ -65,12 +65,53 @@ impl Files {
                 .downloads
                 .with_progress(&mut stages.next(0.7), || storage.downloads.prefetch(&inputs[0], &ranges))?;
         }
+        Ok(Self { fingerprints, ..Self::of_mosaic(mosaic, import, &scratch, stages)? })
+    }
+
+    /// As `open`, for an array in place of files. `folder` takes any temporary files.
+    pub fn of_array(
+        array: &HeightArray,
+        import: &Import,
+        folder: &Path,
+        stages: &mut Stages<'_>,
+    ) -> Result<Self> {
+        let Import { band, encoding, raw_size, raw_type, big_endian, surface, variable, zoom, .. } =
+            import.clone();
+        if (Import {
+            band,
+            encoding,
+            raw_size,
+            raw_type,
+            big_endian,
+            surface,
+            variable,
+            zoom,
+            ..Import::default()
+        }) != Import::default()
+        {
+            let flags = "--band, --variable, --encoding, --zoom, --surface and those of raw files";
+            return Err(Error::Invalid(format!(
+                "an array has its values already, so it takes none of {flags}"
+            )));
+        }
+        let scratch = Scratch { folder: folder.to_owned(), budget: import.budget()? };
+        let mosaic =
+            Mosaic::new(datasets_of(vec![array.to_raster()], import)?, Vec::new(), import, &scratch)?;
+        Self::of_mosaic(mosaic, import, &scratch, stages)
+    }
+
+    fn of_mosaic(
+        mosaic: Mosaic,
+        import: &Import,
+        scratch: &Scratch,
+        stages: &mut Stages<'_>,
+    ) -> Result<Self> {
         let mut reader: Box<dyn HeightReader> = Box::new(mosaic);
         if import.fill_voids {
             let rule = VoidRule::for_holes(reader.grid());
-            reader = Box::new(VoidFiller::new(reader, rule, &scratch, &mut stages.next(0.5))?);
+            reader = Box::new(VoidFiller::new(reader, rule, scratch, &mut stages.next(0.5))?);
         }
-        Ok(Self { reader: Mutex::new(reader), fingerprints })
+        Ok(Self { reader: Mutex::new(reader), fingerprints: Vec::new() })
     }
 
     /// Fails if any file has changed since it was opened. Call this after reading, to be sure that all

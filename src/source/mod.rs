@@ -7,7 +7,8 @@
 //!
 //! - `inputs` finds the files, by way of `listing` for a folder, `tile_template` for a server of tiles, and
 //!   `earth` for the Copernicus model. `formats` reads each header into a `Raster`, and `points` grids point
-//!   clouds into one. A format that cannot be read in windows is decoded into a `spool`.
+//!   clouds into one, as `array` does a host program's array. A format that cannot be read in windows is
+//!   decoded into a `spool`.
 //! - `dataset` combines a raster with the user's `Import` settings and with assumptions, and converts its
 //!   values to metres.
 //! - `mosaic` joins the datasets on one grid within the `crop`, using `resample` and `open_readers`. `voids`
@@ -18,6 +19,7 @@
 //!
 //! `outputs` keeps a run from overwriting any file that it reads.
 
+mod array;
 mod crop;
 mod dataset;
 mod earth;
@@ -48,6 +50,7 @@ mod tiles;
 mod voids;
 mod window;
 
+pub use array::HeightArray;
 pub(crate) use dataset::is_plainly_degrees;
 pub(crate) use earth::{base_url as earth_url, earth_input, is_earth};
 pub(crate) use endless::{EndlessInput, is_fractal};

@@ -15,7 +15,7 @@ use super::zones::PlacedZones;
 use crate::budget::share;
 use crate::monitor::Progress;
 use crate::output::Sink;
-use crate::source::Field;
+use crate::source::{Field, Rect};
 use crate::terrain::Crop;
 use crate::{Orientation, Result, Site, Sun};
 
@@ -49,6 +49,8 @@ pub(super) struct MapJob<'a> {
     pub site: &'a Site,
     pub ground: &'a Ground,
     pub crop: &'a Crop,
+    /// The samples of the crop to compute.
+    pub samples: Rect,
     pub work: &'a MapWork,
     /// If there are zones, only their samples are computed, and chunks with none are not output.
     pub zones: Option<&'a PlacedZones>,
@@ -80,8 +82,7 @@ impl MapJob<'_> {
     }
 
     pub fn run(&self, sink: Sink<'_>, on_map_progress: Progress<'_>) -> Result<()> {
-        let (offset, tile_side) = (self.ground.offset, self.tile_side());
-        let all = self.zones.map_or(self.crop.samples, |zones| zones.samples);
+        let (all, offset, tile_side) = (self.samples, self.ground.offset, self.tile_side());
         let is_traced = self.work.is_traced() || self.ground.objects.is_some();
         let mut scenes = Vec::from_iter(is_traced.then_some((self.site, self.ground)));
         if let MapWork::Energy(work) = self.work {

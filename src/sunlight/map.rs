@@ -3,7 +3,7 @@
 use std::fmt;
 use std::io::{Seek, Write};
 
-use glam::{DAffine2, DVec2};
+use glam::{DAffine2, DVec2, I64Vec2};
 
 use super::ground::Ground;
 use super::job::MapJob;
@@ -14,6 +14,7 @@ use super::zones::ZoneAccumulator;
 use crate::geo::Definition;
 use crate::monitor::{Progress, begin_call, reporter};
 use crate::output::{OutputRaster, Sink, write_geotiff, write_grey_png, write_netcdf};
+use crate::source::Rect;
 use crate::terrain::Crop;
 use crate::{Error, Measure, Part, Result, Site, ZonalSums, Zones};
 
@@ -111,20 +112,36 @@ impl Map {
     /// place.
     pub fn values(&self, on_progress: impl FnMut(f64)) -> Result<Vec<Vec<f32>>> {
         let samples = self.crop.samples;
-        let blank = self.bands().map(|_| bytemuck::try_zeroed_vec(samples.len())).collect::<Result<_, _>>();
-        let mut bands: Vec<Vec<f32>> =
-            blank.map_err(|()| Error::TooLarge("the map does not fit in memory".to_owned()))?;
-        self.job().run(
-            &mut |tiles| {
-                for (band, tile) in tiles {
-                    let rows = samples.rows_of(tile.rect).zip(tile.values.chunks(tile.rect.size().x));
-                    rows.for_each(|(place, row)| bands[*band][place].copy_from_slice(row));
-                }
-                Ok(())
-            },
+        let mut bands = self.bands().map(|_| zeros(samples.len())).collect::<Result<Vec<_>>>()?;
+        self.fill(
+            samples,
+            &mut Vec::from_iter(bands.iter_mut().map(Vec::as_mut_slice)),
             &mut reporter(on_progress),
         )?;
         Ok(bands)
+    }
+
+    /// Computes a window of the map, given as by [`window`](Self::window), as one array of all its bands.
+    pub(crate) fn values_in(&self, [column, row, columns, rows]: [i64; 4]) -> Result<Vec<f32>> {
+        let first = I64Vec2::new(column, row);
+        let samples = Rect { first, end: first.saturating_add(I64Vec2::new(columns, rows)) };
+        if samples.overlap(self.crop.samples) != Some(samples) {
+            return Err(Error::Invalid("the window is not within the map".to_owned()));
+        }
+        let mut values = zeros(self.bands().len() * samples.len())?;
+        self.fill(samples, &mut Vec::from_iter(values.chunks_mut(samples.len())), &mut reporter(|_| {}))?;
+        Ok(values)
+    }
+
+    fn fill(&self, samples: Rect, bands: &mut [&mut [f32]], on_progress: Progress<'_>) -> Result<()> {
+        let sink: Sink<'_> = &mut |tiles| {
+            for (band, tile) in tiles {
+                let rows = samples.rows_of(tile.rect).zip(tile.values.chunks(tile.rect.size().x));
+                rows.for_each(|(place, row)| bands[*band][place].copy_from_slice(row));
+            }
+            Ok(())
+        };
+        MapJob { samples, ..self.job() }.run(sink, on_progress)
     }
 
     /// Writes a tiled, compressed float32 GeoTIFF in the terrain's CRS. It is a BigTIFF if it might be too
@@ -152,7 +169,8 @@ impl Map {
         let placed = zones.place(self.site.terrain.pyramid().grid(), self.crop.samples)?;
         let mut sums = ZoneAccumulator::new(zones, &placed, &self.ground, self.bands().len())?;
         let sink: Sink<'_> = &mut |tiles| tiles.iter().try_for_each(|(band, tile)| sums.add(*band, tile));
-        MapJob { zones: Some(&placed), ..self.job() }.run(sink, &mut reporter(on_progress))?;
+        MapJob { zones: Some(&placed), samples: placed.samples, ..self.job() }
+            .run(sink, &mut reporter(on_progress))?;
         Ok(sums.finish())
     }
 
@@ -194,12 +212,13 @@ impl Map {
             site: &self.site,
             ground: &self.ground,
             crop: &self.crop,
+            samples: self.crop.samples,
             work: &self.plan.work,
             zones: None,
         }
     }
 
-    fn raster(&self) -> OutputRaster<'_> {
+    pub(crate) fn raster(&self) -> OutputRaster<'_> {
         let grid = self.site.terrain.pyramid().grid();
         OutputRaster {
             grid,
@@ -221,6 +240,10 @@ impl Map {
         )?;
         Ok(overview)
     }
+}
+
+fn zeros(count: usize) -> Result<Vec<f32>> {
+    bytemuck::try_zeroed_vec(count).map_err(|()| Error::TooLarge("the map does not fit in memory".to_owned()))
 }
 
 impl fmt::Debug for Map {

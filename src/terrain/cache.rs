@@ -5,7 +5,7 @@
 //! are written atomically, so processes can share the folder without a lock.
 
 use std::fs::{self, File};
-use std::hash::{Hash, Hasher};
+use std::hash::{BuildHasher, Hash, Hasher, RandomState};
 use std::path::{Path, PathBuf};
 use std::sync::Arc;
 use std::time::SystemTime;
@@ -13,11 +13,13 @@ use std::time::SystemTime;
 use xxhash_rust::xxh3::Xxh3;
 
 use super::Terrain;
-use super::open::{build_atomically, build_files, open_pyramid, owned_paths, pyramid_among};
+use super::open::{build_array, build_atomically, build_files, open_pyramid, owned_paths, pyramid_among};
 use super::worldwide::{Worldwide, open_surround};
 use crate::monitor::{begin_call, reporter, unless_cancelled};
 use crate::pyramid::VERSION;
-use crate::source::{EndlessInput, earth_url, files_read, fingerprint, is_earth, look_up_vrt_sources};
+use crate::source::{
+    EndlessInput, HeightArray, earth_url, files_read, fingerprint, is_earth, look_up_vrt_sources,
+};
 use crate::storage::{
     DOWNLOAD_EXTENSION, Downloads, InputStore, TileServer, file_on_disk, user_cache_folder,
 };
@@ -124,11 +126,12 @@ impl Cache {
                     .open(&path)
                     .and_then(|file| file.set_modified(SystemTime::now()));
                 let _ = self.trim(&path, &identity);
+                let file = Some(path.clone());
                 pyramid.on_damage(move || match fs::remove_file(&path) {
                     Ok(()) => "; it was only a cached copy and is now removed, so try again".to_owned(),
                     Err(_) => "; it is only a cached copy, so remove it and try again".to_owned(),
                 });
-                Terrain { notices: storage.downloads.take_notices(), ..Terrain::new(pyramid) }
+                Terrain { notices: storage.downloads.take_notices(), file, ..Terrain::new(pyramid) }
                     .opened_from(inputs, import)
             }
             Err(Error::Write { cause, .. }) => {
@@ -151,6 +154,20 @@ impl Cache {
         let surround =
             open_surround(terrain, input.as_ref(), &Import { encoding, ..own.import.of_machine() }, open)?;
         terrain.with_surround(&surround, offset_m)
+    }
+
+    /// Imports an array into a new pyramid, and returns its path. That is in the temporary folder if the
+    /// cache cannot be written.
+    pub(crate) fn add_array(&self, array: &HeightArray, import: &Import) -> Result<PathBuf> {
+        let [identity, state] = [0, 1].map(|n| RandomState::new().hash_one(n));
+        let identity = format!("array-{identity:016x}");
+        let is_writable =
+            fs::create_dir_all(&self.folder).and_then(|()| tempfile::tempfile_in(&self.folder)).is_ok();
+        let folder = if is_writable { self.folder.clone() } else { std::env::temp_dir() };
+        let path = folder.join(format!("{identity}-{state:016x}.pyramid"));
+        build_array(array, import, &path)?;
+        let _ = self.trim(&path, &identity);
+        Ok(path)
     }
 
     /// Lists the cached pyramids and downloads, the most recently used first.

@@ -32,6 +32,7 @@ use glam::{DVec2, I64Vec2};
 
 pub use cache::{Cache, Cached};
 pub use info::Info;
+pub(crate) use open::build_array;
 use open::build_temporary;
 pub(crate) use outline::GridOutline;
 pub use outline::Outline;
@@ -43,7 +44,7 @@ pub(crate) use slab::Slab;
 pub use stations::Stations;
 pub use surface::Surface;
 use surround::{JOINT_SHARE, Surround};
-pub(crate) use worldwide::is_worldwide;
+pub(crate) use worldwide::{awaits_place, is_worldwide};
 
 use crate::budget::Budget;
 use crate::geo::PositionList;
@@ -64,6 +65,8 @@ pub struct Terrain {
     terrain_file: Option<TerrainFile>,
     /// Notices from opening this terrain. Those about its source files are stored in the pyramid.
     notices: Vec<String>,
+    /// The pyramid that another process could open, if its heights are in one.
+    pub(crate) file: Option<PathBuf>,
     pub(crate) provenance: Arc<Provenance>,
     pub(crate) objects: Option<Arc<Objects>>,
     pub(crate) surround: Option<Arc<Surround>>,
@@ -85,6 +88,7 @@ impl Terrain {
             pager: Arc::new(Pager::new(Arc::new(pyramid))),
             terrain_file: None,
             notices: Vec::new(),
+            file: None,
             provenance: Arc::default(),
             objects: None,
             surround: None,

@@ -11,7 +11,7 @@ use super::{Provenance, Terrain};
 use crate::budget::Budget;
 use crate::monitor::{Progress, Stages, begin_call, reporter, unless_cancelled};
 use crate::pyramid::{MAGIC, Medium, Pyramid};
-use crate::source::{EndlessInput, Files, MemorySource, whole_rows};
+use crate::source::{EndlessInput, Files, HeightArray, MemorySource, whole_rows};
 use crate::storage::{Downloads, InputStore};
 use crate::{Draft, Error, Import, Layout, Outputs, Result, Source};
 
@@ -57,7 +57,8 @@ impl Terrain {
                 .opened_from(inputs, import);
         }
         if let Some(path) = pyramid_among(inputs, import)? {
-            return Self::new(open_pyramid(path)?).opened_from(inputs, import);
+            let file = sample_name(path).is_none().then(|| path.to_owned());
+            return Self { file, ..Self::new(open_pyramid(path)?) }.opened_from(inputs, import);
         }
         let ((folder, file), storage) = (temporary_file()?, InputStore::temporary(import.download_rules()));
         Self::new(build_files(inputs, import, &storage, &folder, file, &mut on_progress)?)
@@ -249,9 +250,31 @@ pub(super) fn build_files(
     file: File,
     on_progress: Progress<'_>,
 ) -> Result<Pyramid> {
+    let open = |stages: &mut Stages<'_>| Files::open(inputs, import, storage, stages);
+    build_imported(open, import, name, file, on_progress)?.ok_or_else(|| Error::read(&inputs[0], NO_DATA))
+}
+
+/// Imports an array into a pyramid file at `output`, which is written atomically.
+pub(crate) fn build_array(array: &HeightArray, import: &Import, output: &Path) -> Result<()> {
+    let build = |folder: &Path, file| {
+        let open = |stages: &mut Stages<'_>| Files::of_array(array, import, folder, stages);
+        build_imported(open, import, output, file, &mut reporter(|_| {}))?
+            .ok_or_else(|| Error::read(HeightArray::NAME.as_ref(), NO_DATA))
+    };
+    build_atomically(output, &[], build).map(drop)
+}
+
+/// Returns `None` if what `open` gives has no data.
+fn build_imported(
+    open: impl FnOnce(&mut Stages<'_>) -> Result<Files>,
+    import: &Import,
+    name: &Path,
+    file: File,
+    on_progress: Progress<'_>,
+) -> Result<Option<Pyramid>> {
     on_progress(0.0)?;
     let mut stages = Stages::new(on_progress);
-    let files = unless_cancelled(Files::open(inputs, import, storage, &mut stages))?;
+    let files = unless_cancelled(open(&mut stages))?;
     let (occupied, budget) = (Some(files.occupied()), import.budget()?);
     let built = unless_cancelled(Pyramid::build(
         &files,
@@ -261,8 +284,7 @@ pub(super) fn build_files(
         Box::new(file),
         &mut stages.next(1.0),
     ));
-    files.check_unchanged()?;
-    built?.ok_or_else(|| Error::read(&inputs[0], NO_DATA))
+    files.check_unchanged().and(built)
 }
 
 /// Writes a pyramid to `output` atomically, unless that would replace one of `inputs`. `build` is given the

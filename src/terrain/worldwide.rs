@@ -36,6 +36,11 @@ pub(crate) fn is_worldwide(input: &Path) -> bool {
     is_earth(input) || TileServer::of(input).is_some()
 }
 
+/// Whether the inputs cannot be opened until a view or a command names some place.
+pub(crate) fn awaits_place(inputs: &[PathBuf], import: &Import) -> bool {
+    matches!(inputs, [input] if is_worldwide(input) && import.crop.is_none() && matches!(earth_input(input), None | Some(Ok(None))))
+}
+
 impl<'a> Worldwide<'a> {
     /// Returns `None` if the inputs are no such source, if the user gave a crop, or if neither the input's
     /// name nor `places` says where to look.

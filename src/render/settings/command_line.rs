@@ -21,6 +21,11 @@ impl Settings {
         format!("{} -o {}", self.command(absolute), output.maybe_quote())
     }
 
+    /// The terrain's inputs, named so that they open from any folder.
+    pub(crate) fn absolute_inputs(&self) -> Vec<PathBuf> {
+        self.inputs().iter().map(|input| absolute(input)).collect()
+    }
+
     /// `rename` gives the argument for each file. The arguments are quoted for this system's shell.
     fn command(&self, rename: fn(&Path) -> PathBuf) -> String {
         let mut words = vec!["ridgelight render".to_owned()];

@@ -50,6 +50,13 @@ impl Settings {
         Ok(())
     }
 
+    /// Returns the settings of these keys alone.
+    pub(crate) fn only<'a>(&self, keys: impl IntoIterator<Item = &'a str>) -> Self {
+        let mut part = Self::default();
+        keys.into_iter().for_each(|key| part.copy_from(self, key));
+        part
+    }
+
     /// A part that was meant for a map goes with the map, and does not turn into a slab.
     fn remove_map_part(&mut self, was_map: bool) {
         if was_map && !self.is_map() {

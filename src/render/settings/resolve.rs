@@ -100,6 +100,10 @@ impl Settings {
             }
             false => Terrain::sample()?.opened_from(&[], &self.import_without_files().of_machine())?,
         };
+        self.add_surround(terrain, cache)
+    }
+
+    pub(crate) fn add_surround(&self, terrain: Terrain, cache: &Cache) -> Result<Terrain> {
         match &self.surround {
             Some(path) => cache.add_surround(&terrain, path, self.surround_offset_m.unwrap_or(0.0)),
             None => Ok(terrain),
