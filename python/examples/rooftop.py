@@ -11,7 +11,7 @@ heights[40:50, 45:55] += 6
 heights[58:70, 35:65] += 15
 terrain = ridgelight.open(heights, crs="EPSG:2056", transform=(2683000, 1, 0, 1247100, 0, -1))
 
-# Any frame with ghi, dni and dhi will do, such as one from pvlib.iotools. So will an EPW file.
+# An EPW file will do too. For a frame that is stamped at the end of each hour, add weather_stamps="end".
 hours = pd.date_range("2026-01-01", "2027-01-01", freq="h", tz="Etc/GMT-1", inclusive="left")
 weather = pvlib.location.Location(47.37, 8.54, altitude=400).get_clearsky(hours + pd.Timedelta("30min"))
 weather.index = hours

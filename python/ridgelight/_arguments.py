@@ -39,6 +39,15 @@ class Arguments:
     def with_flags(self, flags: Iterable[Argument]) -> "Arguments":
         return replace(self, flags=(*self.flags, *flags))
 
+    def inline_files(self) -> list[InlineFile]:
+        return [value for _, value in self.flags if isinstance(value, InlineFile)]
+
+    def without_temporary_paths(self, message: str) -> str:
+        """Names the keyword in place of each file that was made of its value."""
+        for file in self.inline_files():
+            message = message.replace(file.path(), f"the {file.name.partition('.')[0]} given")
+        return message
+
     def has(self, flag: str) -> bool:
         return any(name == flag for name, _ in self.flags)
 

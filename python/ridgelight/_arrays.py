@@ -37,27 +37,47 @@ class HeightArray:
         return _to_float32(self.read_window(slice(row, row + rows), slice(column, column + columns))).ravel()
 
 
-def describe(source: Any, transform: Any) -> HeightArray:
-    """`transform` places the array, in place of any coordinates."""
+def describe(source: Any, transform: Any, variable: str | None, band: int | None) -> HeightArray:
+    """`transform` places the array, in place of any coordinates. `band` counts from 1."""
     given = None if transform is None else to_transform(transform)
     if isinstance(source, xr.Dataset):
-        grids = [name for name, grid in source.data_vars.items() if grid.ndim >= 2]
-        if len(grids) != 1:
-            raise ValueError(f"open one variable of the Dataset, whose grids are {grids}")
-        source = source.set_coords([name for name in source.data_vars if source[name].ndim == 0])[grids[0]]
+        bounds = {axis.attrs.get("bounds") for axis in source.coords.values()}
+        grids = [name for name, grid in source.data_vars.items() if grid.ndim >= 2 and name not in bounds]
+        if variable not in grids and (variable or len(grids) != 1):
+            raise ValueError(f"the Dataset's grids are {grids}: name one with variable")
+        source = source.set_coords([name for name in source.data_vars if source[name].ndim == 0])[
+            variable or grids[0]
+        ]
+    elif variable:
+        raise ValueError("variable is for a Dataset or a NetCDF file, and this is an array")
     if not isinstance(source, xr.DataArray):
         array = source if hasattr(source, "dtype") and hasattr(source, "shape") else np.asarray(source)
+        if band is not None:
+            array = (
+                array[_band_index(band, array.shape[0])]
+                if len(array.shape) == 3
+                else array[None][_band_index(band, 1)]
+            )
         while len(array.shape) > 2 and 1 in (array.shape[0], array.shape[-1]):
             array = array[0] if array.shape[0] == 1 else array[..., 0]
         return HeightArray(*_contents_of(array), transform=given)
 
     axes = axes_of(source)
     names, attrs = [axis.name for axis in axes], source.attrs
-    if others := [name for name in source.dims if name not in names and source.sizes[name] != 1]:
-        raise ValueError(f"the array has {source.sizes[others[0]]} grids along {others[0]}: select one")
-    grid = source.variable.isel({name: 0 for name in source.dims if name not in names}).transpose(*names)
+    others = [name for name in source.dims if name not in names]
+    indices, long = dict.fromkeys(others, 0), [name for name in others if source.sizes[name] != 1]
+    if len(long) > (band is not None):
+        raise ValueError(f"the array has {source.sizes[long[0]]} grids along {long[0]}: select one")
+    if band is not None:
+        indices |= dict.fromkeys(long, _band_index(band, source.sizes[long[0]] if long else 1))
+    grid = source.variable.isel(indices).transpose(*names)
     no_data = next(
-        (attrs[key] for key in ("_FillValue", "missing_value", "nodata") if attrs.get(key) is not None), None
+        (
+            attrs[key]
+            for key in ("_FillValue", "missing_value", "nodata", "nodatavals")
+            if attrs.get(key) is not None
+        ),
+        None,
     )
     return HeightArray(
         # A Variable that is not Dask's may still be lazy, and then reads only the part that is indexed.
@@ -69,6 +89,12 @@ def describe(source: Any, transform: Any) -> HeightArray:
         scale=(float(attrs.get("scale_factor", 1)), float(attrs.get("add_offset", 0))),
         unit=str(attrs.get("units", "")),
     )
+
+
+def _band_index(band: int, count: int) -> int:
+    if not 1 <= band <= count:
+        raise ValueError(f"the array has no band {band}, only {count}")
+    return band - 1
 
 
 def _contents_of(array: Any) -> tuple[int, int, str, ReadWindow]:

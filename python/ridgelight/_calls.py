@@ -5,7 +5,7 @@ import sys
 import threading
 import time
 import warnings
-from collections.abc import Callable, Container
+from collections.abc import Callable
 from concurrent.futures import CancelledError, Future, wait
 from typing import TypeVar
 
@@ -34,10 +34,15 @@ class Notice(UserWarning):
     __module__ = "ridgelight"
 
 
-def run(work: Callable[[_native.Call], T], *, known: Container[str] = (), is_quiet: bool = False) -> T:
+def run(
+    work: Callable[[_native.Call], T],
+    *,
+    on_notice: Callable[[str], None] | None = None,
+    is_quiet: bool = False,
+) -> T:
     """Runs `work` on another thread, since Python handles signals only while the main one is free.
 
-    The `known` notices are not repeated. A quiet call shows neither progress nor notices.
+    Notices go to `on_notice`, or else to `warn`. A quiet call shows neither progress nor notices.
     """
     _refuse_after_fork()
     is_quiet_progress = _worker.share_cores() or is_quiet
@@ -50,6 +55,10 @@ def run(work: Callable[[_native.Call], T], *, known: Container[str] = (), is_qui
         except BaseException as error:
             outcome.set_exception(error)
 
+    def give_notices() -> None:
+        for notice in [] if is_quiet else call.take_notices():
+            (on_notice or warn)(notice)
+
     started, earlier_interruptions = time.monotonic(), interruptions
     try:
         threading.Thread(target=work_to_the_end, name="ridgelight").start()
@@ -58,8 +67,7 @@ def run(work: Callable[[_native.Call], T], *, known: Container[str] = (), is_qui
                 raise CancelledError
             if bar:
                 bar.show(*call.progress(), time.monotonic() - started)
-            if not is_quiet:
-                _warn(call, known)
+            give_notices()
     except BaseException:
         call.cancel()
         wait([outcome], LONGEST_WAIT_TO_STOP_S)
@@ -67,19 +75,16 @@ def run(work: Callable[[_native.Call], T], *, known: Container[str] = (), is_qui
     finally:
         if bar:
             bar.clear()
-    if not is_quiet:
-        _warn(call, known)
+    give_notices()
     return outcome.result()
 
 
-def _warn(call: _native.Call, known: Container[str]) -> None:
-    """Issues the call's new notices, as coming from the user's own line."""
+def warn(notice: str) -> None:
+    """Issues a notice, as coming from the user's own line."""
     frame, level = sys._getframe(), 1
     while frame.f_back and frame.f_globals.get("__package__") == __package__:
         frame, level = frame.f_back, level + 1
-    for notice in call.take_notices():
-        if notice not in known:
-            warnings.warn(notice, Notice, stacklevel=level)
+    warnings.warn(notice, Notice, stacklevel=level)
 
 
 def _refuse_after_fork() -> None:

@@ -1,6 +1,6 @@
 """Reads where a DataArray lies, and places results as rioxarray expects. Neither needs rioxarray."""
 
-from collections.abc import Hashable, Sequence
+from collections.abc import Hashable
 from dataclasses import dataclass
 from typing import Any
 
@@ -88,17 +88,27 @@ def transform_of(array: xr.DataArray, axes: Axes) -> Transform | None:
     y, x = (axis.spacing() for axis in axes)
     if y and x:
         return x[0], x[1], 0.0, y[0], 0.0, y[1]
-    # A rotated grid has no coordinates along its axes.
+    # rioxarray gives a rotated grid these coordinates. Unlike its GeoTransform, they follow a slice.
+    if {"xc", "yc"} <= array.coords.keys() and min(array["xc"].shape) > 1:
+        corners = (array[name].transpose(axes[0].name, axes[1].name).values[:2, :2] for name in ("xc", "yc"))
+        rows = (
+            (2 * first - (right + below) / 2, right - first, below - first)
+            for (first, right), (below, _) in corners
+        )
+        return to_transform([number for row in rows for number in row])
     stated = _grid_mapping(array).get("GeoTransform")
     return to_transform(stated.split()) if stated else None
 
 
 def to_transform(value: Any) -> Transform:
-    """Converts rasterio's `Affine`, or six numbers in GDAL's order."""
+    """Converts rasterio's `Affine`, or six numbers in GDAL's order or in its own."""
     numbers = value.to_gdal() if hasattr(value, "to_gdal") else value
     if len(numbers) != 6:
         raise ValueError("a transform is an Affine, or the six numbers of a GDAL geotransform")
     a, b, c, d, e, f = map(float, numbers)
+    # In GDAL's order, the second number is the width of a cell.
+    if b == d == 0 and not hasattr(value, "to_gdal"):
+        return c, a, b, f, d, e
     return a, b, c, d, e, f
 
 
@@ -117,12 +127,13 @@ def _grid_mapping(array: xr.DataArray) -> dict[Any, Any]:
     return next((array.coords[name].attrs for name in names if name in array.coords), {})
 
 
-def placed(result: xr.DataArray, placement: dict[str, Any], first: Sequence[int], axes: Axes) -> xr.DataArray:
+def placed(result: xr.DataArray, placement: dict[str, Any], axes: Axes) -> xr.DataArray:
     """Gives coordinates and a CRS to a result whose dimensions include `y` and `x`.
 
     `placement` has the CRS, and the affine transform from a column and a row to the X and Y of their sample.
-    `first` is the result's first column and row.
+    Its `first` is the result's first column and row.
     """
+    first = placement["first"]
     (x_per_column, y_per_column), (x_per_row, y_per_row), (x, y) = placement["to_xy"]
     column, row = first[0] - 0.5, first[1] - 0.5
     corner_x, corner_y = (
@@ -139,7 +150,8 @@ def placed(result: xr.DataArray, placement: dict[str, Any], first: Sequence[int]
         if x_per_row == 0 and y_per_column == 0:
             computed = origin + step * np.arange(start, start + result.sizes[name], dtype=np.float64)
             own = axis.own_coordinates(computed)
-            coordinates[axis.name] = xr.Variable(axis.name, computed, placement[name]) if own is None else own
+            values, attrs = (computed, {}) if own is None else (own.values, own.attrs)
+            coordinates[axis.name] = xr.Variable(axis.name, values, placement[name] | attrs)
     names = {plain: axis.name for plain, axis in zip("yx", axes, strict=True) if axis.name != plain}
     result = result.rename(names).assign_coords(coordinates)
     result.encoding["grid_mapping"] = "spatial_ref"

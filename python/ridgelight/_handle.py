@@ -40,6 +40,15 @@ class Handle:
     def remove_when_dropped(self, pyramid: Path) -> None:
         self._removal = weakref.finalize(self, _remove, pyramid, os.getpid())
 
+    @property
+    def is_temporary(self) -> bool:
+        return self._removal is not None
+
+    @property
+    def input(self) -> str:
+        """One name that opens it."""
+        return self._reference.arguments.inputs[0]
+
     def reference(self) -> "Reference":
         # From now on a worker may need the pyramid, so it stays until the cache wants its room.
         if self._removal:
@@ -49,9 +58,19 @@ class Handle:
     def run(self, command: str, flags: Arguments, *, is_quiet: bool = False) -> Any:
         """Runs a command on the terrain, and returns the library's answer."""
         words = self.arguments.with_flags(flags.flags).words(command)
-        return _calls.run(
-            lambda call: _native.run(call, words, self.native), known=self.notices, is_quiet=is_quiet
-        )
+
+        def on_notice(notice: str) -> None:
+            if notice not in self.notices:
+                _calls.warn(flags.without_temporary_paths(notice))
+
+        try:
+            return _calls.run(
+                lambda call: _native.run(call, words, self.native), on_notice=on_notice, is_quiet=is_quiet
+            )
+        except (OSError, ValueError) as error:
+            if (message := flags.without_temporary_paths(str(error))) != str(error):
+                raise ValueError(message) from None
+            raise
 
 
 @dataclass(frozen=True)

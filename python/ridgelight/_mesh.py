@@ -41,7 +41,7 @@ class Mesh:
         )
         about = json.loads(native.description)
         self.error_m, self.georeference = about["error_m"], about["georeference"]
-        self._native = native
+        self._native: _native.Mesh | None = native
 
     def save(self, path: str | os.PathLike[str]) -> Path:
         """Writes a .glb, .obj, .ply or .stl, with its colours and objects.
@@ -49,8 +49,15 @@ class Mesh:
         >>> terrain.mesh(max_error=20).save("ground.ply").name
         'ground.ply'
         """
-        _calls.run(lambda call: self._native.save(call, path_text(path)))
+        if (native := self._native) is None:
+            raise ValueError(
+                "a pickled mesh has only its arrays: save it where it is made, or give mesh an output"
+            )
+        _calls.run(lambda call: native.save(call, path_text(path)))
         return Path(path_text(path))
 
     def __repr__(self) -> str:
         return f"<ridgelight.Mesh of {len(self.positions)} vertices and {len(self.triangles)} triangles>"
+
+    def __getstate__(self) -> dict[str, Any]:
+        return self.__dict__ | {"_native": None}

@@ -11,7 +11,7 @@ from numpy.typing import DTypeLike, NDArray
 
 from . import _calls, _native
 from ._arguments import path_text
-from ._georeference import PLAIN_AXES, placed
+from ._georeference import Axes, placed
 
 BAND_NAMES = ("red", "green", "blue", "alpha")
 
@@ -31,9 +31,10 @@ class Picture:
     layers: dict[str, NDArray[np.float32]]
     """The layers that `layer` asked for, by name."""
 
-    def __init__(self, native: _native.Picture) -> None:
+    def __init__(self, native: _native.Picture, axes: Axes) -> None:
         self.pixels, self.layers = native.pixels, native.layers
         self._placement: dict[str, Any] | None = json.loads(native.placement or "null")
+        self._axes = axes
         # A picture that has been pickled keeps only its PNG.
         self._source: _native.Picture | bytes = native
 
@@ -50,7 +51,7 @@ class Picture:
             target.write_bytes(source)
         else:
             raise ValueError(
-                "a pickled picture is saved only as a plain .png: save it first, or use to_xarray()"
+                "after pickling, only a view can be saved, as a .png: use to_xarray(), or render with output"
             )
         return target
 
@@ -81,8 +82,8 @@ def labelled(example: Picture, pixels: Any, outer: tuple[str, ...]) -> xr.DataAr
     if example.pixels.ndim == 2:
         result = xr.DataArray(pixels, dims=(*outer, "y", "x"), name="picture")
     else:
-        bands = {"band": list(BAND_NAMES[: example.pixels.shape[2]])}
+        bands = {"band": np.array(BAND_NAMES[: example.pixels.shape[2]], object)}
         result = xr.DataArray(pixels, bands, (*outer, "y", "x", "band"), "picture").transpose(
             ..., "band", "y", "x"
         )
-    return result if example._placement is None else placed(result, example._placement, (0, 0), PLAIN_AXES)
+    return result if example._placement is None else placed(result, example._placement, example._axes)

@@ -1,9 +1,8 @@
 """`Terrain`, whose methods are the commands, and the functions that open one."""
 
 import inspect
-import os
 import textwrap
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Callable, Iterable, Sequence
 from pathlib import Path
 from typing import Any, Unpack, overload
 
@@ -12,15 +11,16 @@ import pandas as pd
 import xarray as xr
 from numpy.typing import ArrayLike, NDArray
 
-from . import _arrays, _calls, _frames, _maps, _native, _tables
+from . import _calls, _frames, _maps, _native, _tables
 from . import _keywords as kw
 from ._arguments import READING_COMMAND, Arguments, flags_for, keywords_of, path_text
 from ._georeference import PLAIN_AXES, Axes
-from ._handle import Handle, Reference, of_pyramid, shared
+from ._handle import Handle, Reference, shared
 from ._maps import Chunks
 from ._mesh import Mesh
 from ._picture import Picture
 from ._places import is_one_place, positions_of
+from ._sources import open_source
 
 COMMANDS = (
     "render",
@@ -34,7 +34,7 @@ COMMANDS = (
     "mesh",
 )
 
-Source = kw.File | Sequence[kw.File] | xr.DataArray | xr.Dataset | ArrayLike
+Source = kw.File | Iterable[kw.File] | xr.DataArray | xr.Dataset | ArrayLike
 
 
 class Terrain:
@@ -63,7 +63,11 @@ class Terrain:
             )
         return dict(info)
 
-    def height(self, at: kw.Place | Sequence[kw.Place] | ArrayLike) -> NDArray[np.float64]:
+    @overload
+    def height(self, at: str | tuple[float, float]) -> float: ...  # type: ignore[overload-overlap]
+    @overload
+    def height(self, at: kw.Place | Sequence[kw.Place] | ArrayLike) -> NDArray[np.float64]: ...
+    def height(self, at: Any) -> Any:
         """Returns the ground's height in metres at one place or many, and NaN where there is none.
 
         A place is text, or X and Y in the terrain's CRS. An array has those along its last dimension.
@@ -72,7 +76,7 @@ class Terrain:
         (2,)
         """
         handle, (positions, shape) = self._handle(), positions_of(at)
-        heights_m: NDArray[np.float64] = _calls.run(lambda call: call.heights(handle.native, positions))
+        heights_m = _calls.run(lambda call: call.heights(handle.native, positions))
         return heights_m.reshape(shape)[()]
 
     @overload
@@ -92,7 +96,7 @@ class Terrain:
             raise ValueError(
                 "these keywords make a time-lapse: give an output such as 'day.gif', or call time_lapse"
             )
-        return _frames.first_picture(answer)
+        return _frames.first_picture(answer, self._axes)
 
     def time_lapse(self, *, chunks: int | str | None = None, **keywords: Unpack[kw.Render]) -> xr.DataArray:
         """Renders frames, with the dimensions frame, band, y and x. `chunks` is the frames of each Dask task.
@@ -102,7 +106,9 @@ class Terrain:
         """
         if refused := {"output", "layer"} & keywords.keys():
             raise TypeError(f"time_lapse takes no {refused.pop()}: render writes a time-lapse's files")
-        return _frames.data_array(*self._run("render", dict(keywords)), chunks)
+        return _frames.data_array(
+            *self._run("render", dict(keywords), is_lazy=chunks is not None), self._axes, chunks
+        )
 
     @overload
     def shadow(
@@ -340,39 +346,53 @@ class Terrain:
         return shared(self._terrain) if isinstance(self._terrain, Handle) else self._terrain
 
     def _measure(self, command: str, keywords: dict[str, Any], **positional: Any) -> Any:
-        keywords, chunks = keywords | positional, keywords.get("chunks")
-        keywords.pop("chunks", None)
-        if (
-            keywords.get("at") is not None
-            and keywords.get("points") is None
-            and not is_one_place(keywords["at"])
-        ):
+        keywords = {name: value for name, value in (keywords | positional).items() if value is not None}
+        if "at" in keywords and "points" not in keywords and not is_one_place(keywords["at"]):
             keywords["points"] = keywords.pop("at")
-        tabular = ("zones", "output") if command == "viewshed" else ("zones", "output", "at", "points")
-        if chunks is not None and (
-            other := next((key for key in tabular if keywords.get(key) is not None), None)
-        ):
-            raise ValueError(f"chunks makes a lazy map, so it cannot go with {other}")
-        answer, call = self._run(command, keywords)
+        chunks, tabular = keywords.pop("chunks", None), () if command == "viewshed" else ("at", "points")
+        if chunks is not None and (others := keywords.keys() & {"zones", "output", *tabular}):
+            raise ValueError(f"chunks makes a lazy map, so it cannot go with {others.pop()}")
+        answer, call = self._run(command, keywords, is_lazy=chunks is not None)
         if isinstance(answer, _native.Map):
             return _maps.data_array(answer, call, self._axes, chunks)
-        return _tables.data_frame(answer) if isinstance(answer, _native.Table) else answer
+        return _tables.data_frame(answer, keywords) if isinstance(answer, _native.Table) else answer
 
-    def _run(self, command: str, keywords: dict[str, Any]) -> tuple[Any, tuple[Handle, str, Arguments]]:
+    def _run(
+        self, command: str, keywords: dict[str, Any], *, is_lazy: bool = False
+    ) -> tuple[Any, tuple[Handle, str, Arguments]]:
         """Returns the command's answer or the path of its output, and the call that gave it."""
-        # The library reads these two rasters as terrains.
-        for name in ("surround", "albedo"):
-            raster = keywords.get(name)
-            if isinstance(raster, Terrain) or (isinstance(raster, xr.DataArray) and raster.ndim >= 2):
-                terrain = raster if isinstance(raster, Terrain) else open(raster)
-                keywords = keywords | {name: terrain._reference().arguments.inputs[0]}
-        handle, flags = self._handle(), Arguments(flags=flags_for(command, keywords))
+        rasters = {
+            name: raster
+            for name in ("surround", "albedo")
+            if (raster := _as_terrain(name, keywords.get(name)))
+        }
+        inputs = {
+            name: raster._reference().arguments.inputs[0] if is_lazy else raster._handle().input
+            for name, raster in rasters.items()
+        }
+        handle, flags = self._handle(), Arguments(flags=flags_for(command, keywords | inputs))
+        handles = [handle, *(raster._handle() for raster in rasters.values())]
+        if flags.has("save-scene") and (flags.inline_files() or any(one.is_temporary for one in handles)):
+            raise ValueError(
+                "a scene can only name files: save shapes and images, and give an array to ridgelight.build"
+            )
         answer, output = handle.run(command, flags), keywords.get("output")
         return answer if output is None else Path(path_text(output)), (handle, command, flags)
 
 
+def _as_terrain(keyword: str, value: object) -> Terrain | None:
+    """The library reads a surround and a raster of albedo as terrains."""
+    if isinstance(value, xr.DataArray) and value.ndim >= 2:
+        return open(value.assign_attrs(units="") if keyword == "albedo" else value)
+    return value if isinstance(value, Terrain) else None
+
+
 def open(
-    source: Source, cell_size: float | None = None, *, transform: Any = None, **keywords: Unpack[kw.Reading]
+    source: Source,
+    cell_size: kw.Number | None = None,
+    *,
+    transform: Any = None,
+    **keywords: Unpack[kw.Reading],
 ) -> Terrain:
     """Opens what the command takes, such as files, a URL or `earth`, or else a DataArray or a 2D array.
 
@@ -382,13 +402,13 @@ def open(
     >>> ridgelight.open(np.zeros((40, 60)), cell_size=30)
     <ridgelight.Terrain of 60 x 40 samples, CRS None>
     """
-    return _import(source, None, transform, {"cell_size": cell_size, **keywords})
+    return Terrain(*open_source(source, None, transform, {"cell_size": cell_size, **keywords}))
 
 
 def build(
     source: Source,
     output: kw.File,
-    cell_size: float | None = None,
+    cell_size: kw.Number | None = None,
     *,
     transform: Any = None,
     **keywords: Unpack[kw.Reading],
@@ -398,30 +418,7 @@ def build(
     >>> ridgelight.build(np.zeros((40, 60)), "flat.pyramid", cell_size=30).info["width"]
     60
     """
-    return _import(source, path_text(output), transform, {"cell_size": cell_size, **keywords})
-
-
-def _import(source: Any, output: str | None, transform: Any, keywords: dict[str, Any]) -> Terrain:
-    flags = flags_for(READING_COMMAND, keywords)
-    names = list(source) if isinstance(source, list | tuple | set | Iterator) else [source]
-    if not all(isinstance(name, str | os.PathLike) for name in names):
-        array = _arrays.describe(source, transform)
-        words = Arguments(("array",), flags).words(READING_COMMAND)
-        pyramid = _calls.run(lambda call: call.import_array(array, words, output))
-        handle = Handle(of_pyramid(pyramid, Arguments(flags=flags)))
-        if output is None:
-            handle.remove_when_dropped(pyramid)
-        return Terrain(handle, array.axes)
-    if not names:
-        raise ValueError("there is no input to read")
-    if transform is not None:
-        raise TypeError("transform places an array; a file states its own place")
-    arguments = Arguments(tuple(map(path_text, names)), flags)
-    if output is not None:
-        words = arguments.with_flags([("output", output)]).words("build")
-        _calls.run(lambda call: _native.run(call, words, None))
-        return Terrain(Handle(of_pyramid(Path(output), arguments), is_quiet=True))
-    return Terrain(Handle(arguments))
+    return Terrain(*open_source(source, path_text(output), transform, {"cell_size": cell_size, **keywords}))
 
 
 def _list_keywords(function: Callable[..., Any], command: str) -> None:

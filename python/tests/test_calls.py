@@ -34,6 +34,7 @@ ENDLESS_JOB = "ridgelight.open('sample:rainier').sun_hours('2026-01-01', '2029-1
         (lambda hills: hills.render(top="no"), TypeError, "True or False"),
         (lambda hills: hills.render(sun=object()), TypeError, "sun cannot be"),
         (lambda hills: hills.render(fill_voids=True), TypeError, "give it to ridgelight.open"),
+        (lambda hills: hills.render(colors=["#ff0000", "#00ff00"]), ValueError, "one opaque colour"),
         (lambda hills: hills.shadow(), ValueError, "--sun"),
         (lambda hills: hills.sun_hours("2026-02-30"), ValueError, "2026-02-30"),
         (lambda hills: hills.sun_hours("2026-02-03", per="week"), ValueError, "hour, day, month"),

@@ -55,6 +55,7 @@ def test_a_data_array_s_result_has_its_own_axes(hills: Terrain, dem: xr.DataArra
 def test_latitudes_of_32_bits_are_kept_exactly() -> None:
     lat, lon = (np.float32(first + np.arange(40) / 1200) for first in (46, 7))
     grid = xr.DataArray(np.zeros((40, 40)), {"lat": lat, "lon": lon})
+    assert (ridgelight.open(grid).render(top=True, format="tiff").to_xarray() * grid).shape == (3, 40, 40)
     found = ridgelight.open(grid).sky_view(window=(5, 6, 10, 10))
     assert (
         found.dims == ("lat", "lon") and (found + grid).shape == (10, 10) and found.rio.crs.to_epsg() == 4326
@@ -79,6 +80,7 @@ def test_a_lazy_array_is_computed_once_and_a_part_at_a_time(hills: Terrain, dem:
 def test_an_array_s_pyramid_goes_with_its_terrain(monkeypatch: pytest.MonkeyPatch, tmp_path: Path) -> None:
     monkeypatch.setenv("RIDGELIGHT_CACHE", str(tmp_path))
     terrain = ridgelight.open(np.zeros((2, 2)), 1)
+    terrain.sky_view(surround=xr.DataArray(np.zeros((4, 4))))
     assert len(os.listdir()) == 1
     del terrain
     assert os.listdir() == []
@@ -195,3 +197,78 @@ def test_objects_follow_their_file_from_call_to_call(hills: Terrain) -> None:
         return float(hills.shadow(sun=(200, 40), buildings="a.geojson").mean())
 
     assert lit_share(400) < lit_share(10) == lit_share(10)
+
+
+def test_a_time_in_a_data_array_has_a_zone_only_if_it_says_so(hills: Terrain) -> None:
+    corner: Any = {"timezone": "Asia/Tokyo", "window": (0, 0, 2, 2)}
+    days = hills.sun_hours("2026-06-21", "2026-06-22", per="day", **corner)
+    naive = xr.DataArray(np.datetime64("2026-06-22T00:00", "s"))
+    for time in (days.time[1], days.local_time[1], naive):
+        assert hills.shadow(time, **corner).time == np.datetime64("2026-06-21T15:00")
+    assert hills.sun_hours(pd.Timestamp("2026-06-21", tz="UTC"), **corner).time == np.datetime64("2026-06-21")
+    assert hills.sun_hours(np.datetime64("2026-02"), per="day", **corner).sizes["time"] == 28
+
+
+def test_irradiance_joins_weather_that_is_stamped_at_the_end() -> None:
+    hours = pd.date_range("2026-06-21 01:00", periods=24, freq="h", tz="Etc/GMT-1")
+    weather = pd.DataFrame({"ghi": np.clip(200 - 30 * np.abs(hours.hour - 13), 0, None), "dni": 0}, hours)
+    level = ridgelight.open(np.zeros((3, 3)), 1)
+    series = level.irradiation(
+        "2026-06-21", at=(1, 1), location="47N,9E", weather=weather, weather_stamps="end", diffuse="isotropic"
+    )
+    np.testing.assert_allclose(series.join(weather)["poa_global"], weather["ghi"], atol=0.1)
+    with pytest.raises(ValueError, match="cannot read the weather given"):
+        level.irradiation("2026-06-21", location="47N,9E", weather=weather[["dni"]])
+
+
+def test_attributes_that_change_heights_get_a_notice() -> None:
+    for name, value, notice in [("units", "ft", "converted from"), ("scale_factor", 0.5, "scale of 0.5")]:
+        with pytest.warns(ridgelight.Notice, match=notice):
+            ridgelight.open(xr.DataArray(np.ones((2, 2)), attrs={name: value}), 1)
+
+
+def test_a_rotated_grid_is_placed_after_a_slice() -> None:
+    rows, columns = np.mgrid[:9, :9]
+    places = {"xc": (("y", "x"), 8.0 * columns + 6 * rows), "yc": (("y", "x"), 6.0 * columns - 8 * rows)}
+    part = xr.DataArray(10.0 * rows + columns, places, ("y", "x"))[3:, 4:]
+    assert ridgelight.open(part).height((part.xc[2, 1], part.yc[2, 1])) == pytest.approx(55)
+
+
+def test_variables_bands_and_transforms_are_chosen_as_for_files(dem: xr.DataArray) -> None:
+    expected, transform = ridgelight.open(dem).info, dem.rio.transform()
+    both = xr.Dataset({"error": dem * 0, "z": dem})
+    for terrain in (
+        ridgelight.open(both, variable="z"),
+        ridgelight.open(both.to_dataarray(), band=2),
+        ridgelight.open(dem.values, crs=dem.rio.crs, transform=transform),
+        ridgelight.open(dem.values, crs=32632, transform=transform[:6]),
+    ):
+        assert terrain.info == expected
+
+
+def test_points_are_named_by_a_column_or_else_by_their_index(hills: Terrain, dem: xr.DataArray) -> None:
+    table = pd.DataFrame(
+        {"x": [501_000, 502_000, 503_000], "y": 5_202_000, "site": list("abc"), "q": np.inf}
+    ).iloc[1:]
+    frame = geopandas.GeoDataFrame(table, geometry=geopandas.points_from_xy(table.x, table.y), crs=32632)
+    for places in (table, frame):
+        assert hills.horizon(places, azimuths=1)["name"].tolist() == ["b", "c"]
+        assert hills.horizon(places.drop(columns="site"), azimuths=1)["name"].tolist() == ["1", "2"]
+    assert [
+        len(hills.horizon(places, azimuths=1))
+        for places in (frame.geometry.values, frame.iloc[0], (dem.x[40], dem.y[30]))
+    ] == [2, 1, 1]
+    np.testing.assert_allclose(hills.height(frame.to_crs(2056)), hills.height(table[["x", "y"]]), atol=0.01)
+
+
+def test_reflectances_past_one_are_clipped(hills: Terrain) -> None:
+    image = np.full((3, 8, 8), 0.5)
+    image[:, 0, :2] = -0.01, 1.2
+    with pytest.warns(ridgelight.Notice, match="clipped"):
+        assert hills.render(top=True, size=(32, None), imagery=image).pixels[..., :3].mean() > 60
+
+
+def test_a_scene_file_never_names_a_temporary_file(hills: Terrain, dem: xr.DataArray) -> None:
+    for terrain, draw in [(hills, BOX), (ridgelight.open(dem), None)]:
+        with pytest.raises(ValueError, match="only name files"):
+            terrain.render(draw=draw, output="a.png", save_scene="a.toml")

@@ -112,6 +112,12 @@ def test_a_picture_is_the_commands(hills: Terrain, command: Command) -> None:
     assert picture.save("b.tif").read_bytes() == Path("a.tif").read_bytes()
 
 
+def test_a_picture_and_a_map_in_degrees_align() -> None:
+    terrain, window = ridgelight.open("sample:jacksboro"), (7, 9, 80, 60)
+    picture = terrain.render(top=True, format="tiff", window=window).to_xarray()
+    assert (picture * terrain.sky_view(window=window, azimuths=4)).shape == (3, 60, 80)
+
+
 def test_pixels_are_lent_and_outlive_their_picture(hills: Terrain) -> None:
     picture = hills.render(size=(48, 27), bits=16)
     pixels, copy = np.asarray(picture), np.array(picture)
@@ -141,6 +147,7 @@ def test_a_mesh_is_the_commands(hills: Terrain, command: Command) -> None:
     printed, mesh = command("mesh --max-error 5 -o a.ply"), hills.mesh(max_error=5)
     assert printed.startswith(f"{len(mesh.positions)} vertices, {len(mesh.triangles)} triangles")
     assert mesh.triangles.max() == len(mesh.normals) - 1 and mesh.georeference["crs"] == "EPSG:32632"
+    np.testing.assert_array_equal(pickle.loads(pickle.dumps(mesh)).positions, mesh.positions)
     assert mesh.save("b.ply").read_bytes() == Path("a.ply").read_bytes()
 
 

@@ -5,7 +5,7 @@ use std::path::{Path, PathBuf};
 use std::sync::Arc;
 
 use anyhow::Result;
-use glam::{DAffine2, DVec2};
+use glam::{DAffine2, DVec2, I64Vec2};
 use serde_json::{Value, json};
 
 use super::mesh_files::{mesh_format_of, write_mesh};
@@ -13,7 +13,7 @@ use super::open_terrain::OpenTerrain;
 use super::output::timestamp;
 use super::picture_files::{LAYER_NAMES, PictureFiles, format_of};
 use super::{note, with_progress};
-use crate::geo::Definition;
+use crate::geo::{Definition, Grid};
 use crate::output::axis_attributes;
 use crate::render::Samples;
 use crate::{Draft, Gpu, Map, Mesh, Outputs, Picture, Scene, Terrain};
@@ -47,6 +47,7 @@ pub struct PlannedFrames {
 
 pub struct RenderedPicture {
     pub picture: Picture,
+    grid: Grid,
     inputs: Vec<PathBuf>,
 }
 
@@ -62,11 +63,9 @@ impl PlannedMap {
             raster.contents.quantities.iter().map(
                 |one| json!({ "name": one.name, "description": one.description, "units": one.units[1] }),
             );
-        let mut placement = placement(raster.grid.transform(), raster.grid.stated_crs());
-        [placement["x"], placement["y"]] = axis_attributes(raster.grid).map(Value::from_iter);
         json!({
             "window": self.map.window(),
-            "placement": placement,
+            "placement": placement(raster.grid, raster.grid.transform(), raster.samples.first),
             "quantities": Vec::from_iter(quantities),
             "intervals_s": raster.contents.intervals_s,
             "has_time_axis": self.has_time_axis,
@@ -100,7 +99,14 @@ impl PlannedFrames {
             Ok(pictures.try_for_each(|(number, picture)| {
                 let picture = picture?;
                 picture.notices().filter(|_| number == 0).for_each(note);
-                take(number, RenderedPicture { picture, inputs: self.inputs.clone() })
+                take(
+                    number,
+                    RenderedPicture {
+                        picture,
+                        grid: self.terrain.pyramid().grid().clone(),
+                        inputs: self.inputs.clone(),
+                    },
+                )
             }))
         };
         with_later_notices(&self.terrain, || {
@@ -126,8 +132,14 @@ impl RenderedPicture {
 
     /// Where it lies, if it is a map.
     pub fn placement(&self) -> Option<Value> {
-        let (from_corner, crs) = self.picture.place.as_ref()?;
-        Some(placement(*from_corner * DAffine2::from_translation(DVec2::splat(0.5)), crs.as_ref()))
+        let to_xy = self.picture.place.as_ref()?.0 * DAffine2::from_translation(DVec2::splat(0.5));
+        // A picture on the terrain's grid gets exactly the coordinates that a map of it has.
+        let to_point = self.grid.transform().inverse() * to_xy;
+        let first = to_point.translation.round();
+        Some(match to_point.abs_diff_eq(DAffine2::from_translation(first), 1e-7) {
+            true => placement(&self.grid, self.grid.transform(), first.as_i64vec2()),
+            false => placement(&self.grid, to_xy, I64Vec2::ZERO),
+        })
     }
 
     /// Writes it in the format that `path` names, with any sidecars.
@@ -150,10 +162,12 @@ impl BuiltMesh {
     }
 }
 
-/// `to_xy` takes a column and a row to the X and Y of their sample. `x` and `y` are the axes' attributes.
-fn placement(to_xy: DAffine2, crs: Option<&Definition>) -> Value {
-    let wkt = crs.and_then(Definition::to_wkt);
-    json!({ "to_xy": to_xy.to_cols_array_2d(), "wkt": wkt, "x": { "axis": "X" }, "y": { "axis": "Y" } })
+/// Places a raster in the CRS of `grid`. `to_xy` takes a column and a row to the X and Y of their sample, and
+/// the raster starts at `first`. `x` and `y` are the axes' attributes.
+fn placement(grid: &Grid, to_xy: DAffine2, first: I64Vec2) -> Value {
+    let (wkt, [x, y]) =
+        (grid.stated_crs().and_then(Definition::to_wkt), axis_attributes(grid).map(Value::from_iter));
+    json!({ "to_xy": to_xy.to_cols_array_2d(), "first": first.to_array(), "wkt": wkt, "x": x, "y": y })
 }
 
 /// Runs `work`, and gives the notices that `terrain` has gained by it.

@@ -6,7 +6,7 @@ use std::sync::Arc;
 use glam::{DAffine2, DVec2};
 
 use super::raster::{Outcome, Raster, ValueReader};
-use super::{SampleType, Window};
+use super::{Import, SampleType, Window};
 use crate::geo::Georeference;
 
 /// Takes a window's first column and row and its size. Returns its stored values in row-major order, with NaN
@@ -38,17 +38,26 @@ impl HeightArray {
     /// What messages call it.
     pub const NAME: &str = "the array";
 
-    pub(super) fn to_raster(&self) -> Raster {
+    pub(super) fn to_raster(&self, import: &Import) -> Raster {
         let mut georeference = self.crs.as_deref().map(Georeference::from_text).unwrap_or_default();
         georeference.set_height_unit_by_name(&self.unit);
         let to_xy = self.transform.map(|[x, x_per_column, x_per_row, y, y_per_column, y_per_row]| {
             DAffine2::from_cols_array(&[x_per_column, y_per_column, x_per_row, y_per_row, x, y])
                 * DAffine2::from_translation(DVec2::splat(0.5))
         });
+        // An array that has been converted by arithmetic often keeps the attributes that it had before.
+        let ((scale, offset), unit) = (self.scale, &self.unit);
+        let is_converted =
+            import.z_unit.is_none() && georeference.height_unit_m.is_some_and(|unit_m| unit_m != 1.0);
+        let notices = [
+            (self.scale != (1.0, 0.0)).then(|| format!("its attributes give its values a scale of {scale} and an offset of {offset}")),
+            is_converted.then(|| format!("its heights are converted from the unit {unit:.40?} that it states; --z-unit changes that")),
+        ];
         let reader = self.clone();
         Raster {
             to_xy,
             georeference,
+            notices: notices.into_iter().flatten().collect(),
             no_data: self.no_data,
             scale: Some(self.scale),
             ..Raster::new(Path::new(Self::NAME), self.size.into(), self.sample_type, move |_, _| {

@@ -96,7 +96,7 @@ impl Files {
         }
         let scratch = Scratch { folder: folder.to_owned(), budget: import.budget()? };
         let mosaic =
-            Mosaic::new(datasets_of(vec![array.to_raster()], import)?, Vec::new(), import, &scratch)?;
+            Mosaic::new(datasets_of(vec![array.to_raster(import)], import)?, Vec::new(), import, &scratch)?;
         Self::of_mosaic(mosaic, import, &scratch, stages)
     }
 

@@ -72,7 +72,7 @@ pub(super) fn focal_length(input: &Input<'_>) -> Parsed<f64> {
 }
 
 pub(super) fn color(input: &Input<'_>) -> Parsed<Color> {
-    match parse_color(&input.text) {
+    match parse_color(&input.text).filter(|_| input.text.matches('#').count() < 2) {
         Some([red, green, blue, u8::MAX]) => Ok(Color([red, green, blue])),
         _ => Err("write an opaque colour, as in '#e7dcc8' or white".to_owned()),
     }
@@ -143,9 +143,11 @@ pub(super) fn crs(input: &Input<'_>) -> Parsed<NameOrFile> {
 pub(super) fn colors(input: &Input<'_>) -> Parsed<NameOrFile> {
     // A file of that name wins, since a hash sign is legal in a file's name.
     if input.text.starts_with('#') && !file(input)?.exists() {
-        let is_opaque = parse_color(&input.text).is_some_and(|[.., opacity]| opacity == u8::MAX);
         let name = NameOrFile::Name(input.text.to_lowercase());
-        return or_advise(is_opaque.then_some(name), "write one opaque colour as #rrggbb, as in #e7dcc8");
+        return or_advise(
+            color(input).ok().map(|_| name),
+            "write one opaque colour as #rrggbb, as in #e7dcc8",
+        );
     }
     name_or_file(input, color_names().collect())
 }
