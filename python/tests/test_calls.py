@@ -10,6 +10,7 @@ import typing
 import warnings
 from collections.abc import Callable
 from functools import partial
+from pathlib import Path
 from typing import Any
 
 import nbclient
@@ -152,3 +153,17 @@ def test_the_command_starts_without_xarray_and_gives_its_status() -> None:
         text=True,
     )
     assert run.returncode == 2 and "ridgelight._native" in run.stderr and "numpy" not in run.stderr
+
+
+def test_a_result_does_not_depend_on_the_calls_before_it(dem_file: Path) -> None:
+    calls: list[Callable[[Terrain], Any]] = [
+        lambda terrain: terrain.render(size=(64, 36), bounces=1).pixels,
+        lambda terrain: terrain.shadow(sun=(200, 15)),
+        lambda terrain: terrain.render(size=(48, 48), top=True, exaggeration=2).pixels,
+        lambda terrain: terrain.horizon((502_000, 5_202_000)),
+        lambda terrain: terrain.sun_hours("2026-12-21", step="2h", woods=20, window=(60, 60, 9, 9)),
+        lambda terrain: terrain.viewshed((502_000, 5_202_000)),
+    ]
+    alone, terrain = [call(ridgelight.open(dem_file)) for call in calls], ridgelight.open(dem_file)
+    for number in (0, 1, 2, 3, 4, 5, 0, 3, 1, 4, 2):
+        np.testing.assert_array_equal(calls[number](terrain), alone[number])

@@ -16,7 +16,7 @@ use super::{note, with_progress};
 use crate::geo::{Definition, Grid};
 use crate::output::axis_attributes;
 use crate::render::Samples;
-use crate::{Draft, Gpu, Map, Mesh, Outputs, Picture, Scene, Terrain};
+use crate::{Draft, Gpu, Map, Mesh, Outputs, Picture, Renderer, Scene, Terrain};
 
 pub enum Answer {
     /// The command has written its files, or printed its table.
@@ -94,9 +94,9 @@ impl PlannedFrames {
     ) -> Result<()> {
         let scenes =
             self.scenes.get(numbers.clone()).ok_or_else(|| anyhow::anyhow!("there is no such frame"))?;
-        let render = |renderer: &mut crate::Renderer| {
+        let render = |renderer: &mut Renderer| {
             let mut pictures = numbers.zip(renderer.render_each(&self.terrain, scenes, |_| {}));
-            Ok(pictures.try_for_each(|(number, picture)| {
+            pictures.try_for_each(|(number, picture)| {
                 let picture = picture?;
                 picture.notices().filter(|_| number == 0).for_each(note);
                 take(
@@ -107,10 +107,10 @@ impl PlannedFrames {
                         inputs: self.inputs.clone(),
                     },
                 )
-            }))
+            })
         };
         with_later_notices(&self.terrain, || {
-            with_progress("rendering", || self.open.with_renderer(&self.gpu, render))
+            with_progress("rendering", || Renderer::with_spare(&self.open.spare_tracer, &self.gpu, render))
         })?
     }
 }

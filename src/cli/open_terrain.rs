@@ -1,12 +1,12 @@
 //! A terrain that a host program keeps open from one command to the next, with what was last made for it.
 
 use std::path::{Path, PathBuf};
-use std::sync::Mutex;
 
 use super::flags;
+use crate::frame::SpareTracer;
 use crate::memo::Memo;
 use crate::source::fingerprint;
-use crate::{Gpu, Renderer, Result, Settings, Terrain, lock};
+use crate::{Result, Settings, Terrain};
 
 pub struct OpenTerrain {
     pub(super) settings: Settings,
@@ -15,13 +15,12 @@ pub struct OpenTerrain {
     /// The ground with its surround and scenery, and the settings and the states of the files that gave
     /// those.
     with_scenery: Memo<(Settings, Vec<Option<u64>>), Terrain>,
-    /// The last renderer, which has tiles on its device, and that device's name.
-    renderer: Mutex<Option<(String, Renderer)>>,
+    pub(super) spare_tracer: SpareTracer,
 }
 
 impl OpenTerrain {
     pub(super) fn new(settings: Settings, ground: Option<Terrain>) -> Self {
-        Self { settings, ground, with_scenery: Memo::default(), renderer: Mutex::default() }
+        Self { settings, ground, with_scenery: Memo::default(), spare_tracer: SpareTracer::default() }
     }
 
     /// Its inputs, named so that they open from any folder.
@@ -59,17 +58,5 @@ impl OpenTerrain {
         let key = (additions, states);
         let terrain = self.with_scenery.get(|last| *last == key, || Ok((key.clone(), add()?)))?;
         Ok(Terrain::clone(&terrain))
-    }
-
-    pub(super) fn with_renderer<T>(
-        &self,
-        gpu: &Gpu,
-        work: impl FnOnce(&mut Renderer) -> Result<T>,
-    ) -> Result<T> {
-        let last = lock(&self.renderer).take().filter(|(name, _)| *name == gpu.name());
-        let mut renderer = last.map_or_else(|| Renderer::new(gpu), |(_, renderer)| Ok(renderer))?;
-        let result = work(&mut renderer);
-        *lock(&self.renderer) = Some((gpu.name(), renderer));
-        result
     }
 }

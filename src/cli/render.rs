@@ -107,6 +107,8 @@ impl RenderArgs {
         let scene = self.scene(settings, format)?;
         film.map_or(Ok(()), |film| check_scene(film, &scene))?;
 
+        // This renderer needs the memory that a host's spare one has.
+        Call::current_terrain().inspect(|open| open.spare_tracer.clear());
         let (terrain, device) = std::thread::scope(|scope| {
             let device = scope.spawn(|| settings.gpu().and_then(|gpu| Ok((Renderer::new(&gpu)?, gpu))));
             let terrain = terrain::open_with_scenery(settings, &scene, &[]);

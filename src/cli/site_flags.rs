@@ -5,6 +5,7 @@ use std::path::PathBuf;
 use anyhow::{Result, ensure};
 use clap::{Arg, Args};
 
+use super::call::Call;
 use super::{Usage, flags, terrain};
 use crate::{Outputs, Position, Scene, Settings, Site, Terrain};
 
@@ -59,6 +60,7 @@ impl SiteFlags {
         site.above_m = self.above;
         site.min_distance_m = min_distance_m;
         site.validate().map_err(Usage::from)?;
+        site.spare_tracer = Call::current_terrain().map(|open| open.spare_tracer.clone());
         // Many measurements need no device, so one is opened here only if it is named.
         site.gpu = settings.has("adapter").then(|| settings.gpu()).transpose()?;
         let Site { terrain, surround, surround_offset_m, .. } =

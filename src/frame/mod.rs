@@ -8,6 +8,7 @@
 //!   work.
 //! - The [`Tracer`] owns all that outlives a frame, and turns passes into dispatches. It keeps the compiled
 //!   `kernels`, the `inputs` buffers, the `sky` tables, and a `cache` of each terrain's resident tiles.
+//!   `spare` keeps one between a host program's calls.
 //! - `indirect` traces the ambient light of a frame's tiles before they are shaded, and `air_shadows` makes
 //!   the shadow map for its haze.
 //! - A [`Sequence`] overlaps consecutive frames.
@@ -27,6 +28,7 @@ mod run;
 mod sampling;
 mod sequence;
 mod sky;
+mod spare;
 mod strip;
 mod sun_sampling;
 mod tracer;
@@ -46,6 +48,7 @@ pub(crate) use run::Run;
 pub(crate) use sampling::Sampling;
 pub(crate) use sequence::{Describe, Sequence};
 pub(crate) use sky::Air;
+pub(crate) use spare::{LentTracer, SpareTracer};
 pub(crate) use strip::StripOutput;
 pub(crate) use sun_sampling::SunSampling;
 pub(crate) use tracer::Tracer;

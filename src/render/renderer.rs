@@ -8,7 +8,7 @@ use super::camera::ViewContext;
 use super::plan::Plan;
 use super::ray_generator::RayGenerator;
 use crate::annotation::LabelHistory;
-use crate::frame::{Costs, Describe, FrameDescriptor, Sequence, StripOutput, Tracer};
+use crate::frame::{Costs, Describe, FrameDescriptor, Sequence, SpareTracer, StripOutput, Tracer};
 use crate::monitor::{Progress, reporter};
 use crate::{Error, Gpu, Monitor, Observer, Picture, Result, Scene, Stats, Terrain};
 
@@ -31,6 +31,18 @@ impl Renderer {
         let mut tracer = Tracer::new(gpu)?;
         tracer.prepare_for_pictures()?;
         Ok(Self { tracer, drawn_labels: LabelHistory::default() })
+    }
+
+    /// Runs `work` on a renderer that borrows the `spare` tracer, with the tiles that it has on the device.
+    pub(crate) fn with_spare<T>(
+        spare: &SpareTracer,
+        gpu: &Gpu,
+        work: impl FnOnce(&mut Self) -> T,
+    ) -> Result<T> {
+        let mut renderer = Self { tracer: spare.take(gpu)?, drawn_labels: LabelHistory::default() };
+        let result = work(&mut renderer);
+        spare.put(renderer.tracer);
+        Ok(result)
     }
 
     /// Renders `scene` on `terrain`, and waits for every tile that it needs. The picture does not depend on

@@ -13,6 +13,7 @@ use super::sweep::BLOCK_SIDE;
 use super::viewshed::{SIGHT_BYTES, ViewshedWork};
 use super::zones::PlacedZones;
 use crate::budget::share;
+use crate::frame::SpareTracer;
 use crate::monitor::Progress;
 use crate::output::Sink;
 use crate::source::{Field, Rect};
@@ -84,6 +85,8 @@ impl MapJob<'_> {
     pub fn run(&self, sink: Sink<'_>, on_map_progress: Progress<'_>) -> Result<()> {
         let (all, offset, tile_side) = (self.samples, self.ground.offset, self.tile_side());
         let is_traced = self.work.is_traced() || self.ground.objects.is_some();
+        // Horizons take the share of the budget that an atlas would.
+        self.site.spare_tracer.iter().filter(|_| !self.work.is_traced()).for_each(SpareTracer::clear);
         let mut scenes = Vec::from_iter(is_traced.then_some((self.site, self.ground)));
         if let MapWork::Energy(work) = self.work {
             scenes.extend(work.treeless.iter().map(|(site, ground)| (site, ground)));

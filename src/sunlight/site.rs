@@ -3,6 +3,7 @@
 use std::time::{Duration, SystemTime};
 
 use crate::error::check_range;
+use crate::frame::SpareTracer;
 use crate::{Gpu, Irradiation, North, Result, Sun, Terrain, Viewshed};
 
 /// A terrain and the settings for measuring sunlight on it.
@@ -42,6 +43,8 @@ pub struct Site {
     pub albedo: Option<Terrain>,
     /// The GPU that traces rays. If `None`, that of [`Gpu::new`] is used when rays are needed.
     pub gpu: Option<Gpu>,
+    /// Where a host program keeps its tracer between calls.
+    pub(crate) spare_tracer: Option<SpareTracer>,
 }
 
 /// The quantity that a map holds at each sample.
@@ -155,6 +158,7 @@ impl Site {
             min_distance_m: 0.0,
             albedo: None,
             gpu: None,
+            spare_tracer: None,
         }
     }
 

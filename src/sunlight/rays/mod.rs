@@ -12,7 +12,7 @@ pub(super) use sight_lines::{SightLine, SightOrigin};
 
 use super::ground::Ground;
 use super::schedule::Step;
-use crate::frame::{FrameDescriptor, FrameOutput, Pass, RayStart, Sequence, Tracer, stride_for};
+use crate::frame::{FrameDescriptor, FrameOutput, LentTracer, Pass, RayStart, Sequence, Tracer, stride_for};
 use crate::geo::system_time;
 use crate::gpu::Gpu;
 use crate::gpu::uniforms::{self, Bearing, Sum, WHOLE_STEP};
@@ -26,7 +26,7 @@ pub(super) const RAY_BYTES: usize = size_of::<Option<RayStart>>() + 3 * size_of:
 
 pub(super) struct MapTracer<'a> {
     scene: MapScene<'a>,
-    tracer: Tracer,
+    tracer: LentTracer,
 }
 
 impl<'a> MapTracer<'a> {
@@ -34,7 +34,7 @@ impl<'a> MapTracer<'a> {
         let gpu = site.gpu.clone().map_or_else(Gpu::new, Ok)?;
         gpu.notices().for_each(|notice| site.terrain.pager.add_notice(notice));
         let scene = MapScene { site, ground, bases: uniforms::bases(ground.grid(), site.north) };
-        Ok(Self { scene, tracer: Tracer::new(&gpu)? })
+        Ok(Self { scene, tracer: LentTracer::new(site.spare_tracer.as_ref(), &gpu)? })
     }
 
     /// For each of `suns` in turn, calls `on_result` with the sun's index and its visibility at each sample
