@@ -1,8 +1,8 @@
-"""Compares the processor time of a year's energy in one process and on two Dask workers: cluster.py [SIDE]"""
+"""Compares a year's processor time in one process and on two Dask workers: cluster.py [SIDE CHUNKS]"""
 
+import statistics
 import sys
 import tempfile
-import time
 import warnings
 from collections.abc import Callable
 from functools import partial
@@ -13,10 +13,11 @@ import dask.distributed
 import numpy as np
 import psutil
 import ridgelight
-import xarray as xr
 
 distributed: Any = dask.distributed
 CELL_M = 10
+# The runs alternate, because a shared machine's speed drifts.
+ROUNDS = 3
 
 
 def mountains(side: int) -> ridgelight.Terrain:
@@ -34,29 +35,28 @@ def processor_seconds() -> float:
     return float(sum(sum(process.cpu_times()[:2]) for process in processes))
 
 
-def measure(name: str, work: Callable[[], Any], peer_s: float | None = None) -> tuple[Any, float]:
-    before_s, started = processor_seconds(), time.perf_counter()
-    result, spent_s = work(), processor_seconds() - before_s
-    ratio = f", {spent_s / peer_s:.2f} x" if peer_s else ""
-    print(
-        f"{name:28} {time.perf_counter() - started:6.1f} s, {spent_s:6.1f} s of processor{ratio}", flush=True
-    )
-    return result, spent_s
+def measure(work: Callable[[], Any]) -> tuple[Any, float]:
+    before_s = processor_seconds()
+    return work(), processor_seconds() - before_s
+
+
+def on_cluster(work: Callable[[], Any]) -> tuple[Any, float]:
+    with distributed.Client(n_workers=2, threads_per_worker=1, dashboard_address=None):
+        return measure(work)
 
 
 if __name__ == "__main__":
     warnings.simplefilter("ignore", ridgelight.Notice)
-    terrain = mountains(int(sys.argv[1]) if len(sys.argv) > 1 else 4096)
-    year = partial(terrain.irradiation, "2026-01-01", "2026-12-31", per="month")
-    whole, whole_s = measure("one process", year)
-    with (
-        distributed.Client(n_workers=2, threads_per_worker=1, dashboard_address=None),
-        tempfile.TemporaryDirectory() as folder,
-    ):
-        for side in (1024, 512):
-            lazy = year(chunks=side)
-            store = Path(folder, f"{side}.zarr")
-            measure(f"chunks of {side}, to Zarr", partial(lazy.to_zarr, store, consolidated=False), whole_s)
-            assert whole.equals(xr.open_zarr(store, consolidated=False, decode_coords="all")["irradiation"])
-        stored = sum(file.stat().st_size for file in store.rglob("*"))
-        print(f"{whole.shape} takes {stored / whole.nbytes:.2f} of its size in Zarr")
+    side, chunks = (int(word) for word in (sys.argv[1:] or (2048, 1024)))
+    year = partial(mountains(side).irradiation, "2026-01-01", "2026-12-31", per="month")
+    ratios = []
+    for _ in range(ROUNDS):
+        (whole, whole_s), (joined, chunked_s) = measure(year), on_cluster(year(chunks=chunks).compute)
+        assert joined.equals(whole)
+        ratios.append(chunked_s / whole_s)
+        print(f"one process {whole_s:.1f} s, two workers {chunked_s:.1f} s, {ratios[-1]:.2f} x", flush=True)
+    print(f"the median is {statistics.median(ratios):.2f} x")
+    with tempfile.TemporaryDirectory() as folder:
+        _, writing_s = measure(partial(whole.to_zarr, folder, consolidated=False))
+        stored = sum(file.stat().st_size for file in Path(folder).rglob("*"))
+    print(f"writing Zarr takes {writing_s:.1f} s, and {stored / whole.nbytes:.2f} of the values' size")
