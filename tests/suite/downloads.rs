@@ -105,7 +105,9 @@ fn a_file_that_changes_is_never_mixed_with_its_older_self() {
         Reply::File
     });
     let url = format!("{}/plain.tif", server.url);
-    assert!(fail(&folder, &format!("info {url}")).contains("plain.tif: it changed on the server"));
+    let message = fail(&folder, &format!("info {url}"));
+    assert!(message.contains("plain.tif: it changed on the server"), "{message}");
+    assert_eq!(everything_in(&folder, "cache"), "");
     assert_eq!(info(&folder, &url)["bounds"][0], plane_xy(100, 0).0);
     save_plane(&folder, "served/plain.tif", (200, 0), 8);
     assert_eq!(info(&folder, &url)["bounds"][0], plane_xy(200, 0).0);

@@ -50,6 +50,8 @@ struct CachedParts {
     parts: HashMap<u64, Range<u64>>,
     /// The blocks that the last read had to fetch. A read that goes on from there fetches twice as many.
     last_fetched: Range<u64>,
+    /// Whether a response has shown that the server now has another version.
+    is_outdated: bool,
 }
 
 impl FileVersion {
@@ -210,15 +212,24 @@ impl RemoteFile {
 
     /// Fetches one of `requests_for`, whose bytes have been planned.
     pub fn fetch(&self, range: Range<u64>) -> io::Result<()> {
-        self.client.get(&self.url, Some(range.clone()), Need::Data, |response| {
-            if !self.version.is_same_as(&FileVersion::of(response)) {
-                self.discard();
-                return Err(io::Error::other("it changed on the server while it was read; try again"));
-            }
+        let fetched = self.client.get(&self.url, Some(range.clone()), Need::Data, |response| {
+            lock(&self.state).is_outdated |= !self.version.is_same_as(&FileVersion::of(response));
+            self.check_unchanged()?;
             // A server may ignore a range, even though it took an earlier one.
             let sent = if response.status == 206 { range.clone() } else { 0..self.len() };
             self.store(response, sent, range.end - range.start)
-        })
+        });
+        // A parallel request may have found a change, and removed the folder that this one wrote to.
+        self.check_unchanged().and(fetched)
+    }
+
+    /// Fails and removes the cached parts, if any request has found that the file changed.
+    fn check_unchanged(&self) -> io::Result<()> {
+        if !lock(&self.state).is_outdated {
+            return Ok(());
+        }
+        self.discard();
+        Err(io::Error::other("it changed on the server while it was read; try again"))
     }
 
     fn store(&self, response: &mut Response, range: Range<u64>, planned: u64) -> io::Result<()> {
@@ -284,8 +295,9 @@ impl ReadAt for RemoteFile {
             lock(&self.state).last_fetched = request.start / BLOCK_BYTES..request.end / BLOCK_BYTES;
             self.fetch(request)?;
         }
-        let (part, start) =
-            self.open_part(block)?.ok_or_else(|| io::Error::other("the cache was cleared meanwhile"))?;
+        let Some((part, start)) = self.open_part(block)? else {
+            return self.check_unchanged().and(Err(io::Error::other("the cache was cleared meanwhile")));
+        };
         part.read_at(offset - start, buffer)
     }
 }
