@@ -12,6 +12,7 @@ use super::mesh_files::{mesh_format_of, write_mesh};
 use super::open_terrain::OpenTerrain;
 use super::output::timestamp;
 use super::picture_files::{LAYER_NAMES, PictureFiles, format_of};
+use super::terrain::with_later_notices;
 use super::{note, with_progress};
 use crate::geo::{Definition, Grid};
 use crate::output::axis_attributes;
@@ -168,12 +169,4 @@ fn placement(grid: &Grid, to_xy: DAffine2, first: I64Vec2) -> Value {
     let (wkt, [x, y]) =
         (grid.stated_crs().and_then(Definition::to_wkt), axis_attributes(grid).map(Value::from_iter));
     json!({ "to_xy": to_xy.to_cols_array_2d(), "first": first.to_array(), "wkt": wkt, "x": x, "y": y })
-}
-
-/// Runs `work`, and gives the notices that `terrain` has gained by it.
-fn with_later_notices<T>(terrain: &Terrain, work: impl FnOnce() -> crate::Result<T>) -> Result<T> {
-    let known = terrain.notices().count();
-    let result = work()?;
-    terrain.notices().skip(known).for_each(note);
-    Ok(result)
 }

@@ -5,12 +5,11 @@ use std::path::PathBuf;
 
 use anyhow::Result;
 use clap::Args;
-
-use crate::{Monitor, Outputs, PassCost, Renderer, Scene, Settings, Terrain};
 use serde_json::{Value, json};
 
 use super::output::{claim_text, write_text};
 use super::{flags, note, terrain, with_progress};
+use crate::{Monitor, Outputs, PassCost, Renderer, Scene, Settings, Terrain};
 
 /// The name of each view, and its camera's pitch in degrees.
 const VIEWS: [(&str, f64); 3] = [("low", -6.0), ("oblique", -18.0), ("steep", -60.0)];

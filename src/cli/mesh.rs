@@ -1,6 +1,6 @@
 //! `ridgelight mesh`
 
-use std::path::PathBuf;
+use std::path::{Path, PathBuf};
 
 use anyhow::{Result, bail, ensure};
 use clap::Args;
@@ -8,6 +8,7 @@ use clap::Args;
 use super::answer::{Answer, BuiltMesh};
 use super::call::print;
 use super::mesh_files::{MeshFormatFlag, mesh_format_of, tile_format_of, write_mesh, write_tile};
+use super::terrain::with_later_notices;
 use super::{Usage, flags, note, terrain, with_progress};
 use crate::{Colors, Kit, MeshFormat, Meshing, Outputs, Scene, Settings, Terrain, Tiled};
 
@@ -100,9 +101,7 @@ impl MeshArgs {
         let Some(folder) = self.output.as_ref().filter(|_| is_folder) else {
             let output = self.output.as_ref().map(|path| outputs.claim(path)).transpose()?;
             let terrain = open_terrain(settings, &scene)?;
-            let (printed, mesh) =
-                (terrain.notices().count(), with_progress("meshing", || terrain.mesh(&meshing))?);
-            terrain.notices().skip(printed).for_each(note);
+            let mesh = with_later_notices(&terrain, || with_progress("meshing", || terrain.mesh(&meshing)))?;
             let Some(output) = self.output.as_deref().zip(output.as_ref()) else {
                 return Ok(Answer::Mesh(Box::new(BuiltMesh { mesh, inputs })));
             };
@@ -116,8 +115,7 @@ impl MeshArgs {
         };
         let folder = outputs.claim_folder(folder)?;
         let terrain = open_terrain(settings, &scene)?;
-        let printed = terrain.notices().count();
-        let Tiled { tiles, vertices, triangles, pieces, trees, error_m, .. } = folder.fill(|folder| {
+        let write_tiles = |folder: &Path| {
             with_progress("meshing", || match self.tile_size {
                 Some(side) => {
                     let take = |[x, y]: [u32; 2], mesh| {
@@ -127,8 +125,9 @@ impl MeshArgs {
                 }
                 None => terrain.write_quantized_mesh(&meshing, folder, |_| {}),
             })
-        })?;
-        terrain.notices().skip(printed).for_each(note);
+        };
+        let Tiled { tiles, vertices, triangles, pieces, trees, error_m, .. } =
+            with_later_notices(&terrain, || folder.fill(write_tiles))?;
         if is_for_globe && self.max_error.is_some_and(|asked_m| error_m > asked_m + 1e-3) {
             note("the format rounds heights and places too coarsely for the error that was asked");
         }

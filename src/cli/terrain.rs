@@ -3,7 +3,7 @@
 use anyhow::Result;
 
 use super::call::Call;
-use super::{cache, with_progress};
+use super::{cache, note, with_progress};
 use crate::{Position, Scene, Settings, Terrain};
 
 pub fn open(settings: &Settings) -> Result<Terrain> {
@@ -28,6 +28,14 @@ pub fn open_with_scenery(settings: &Settings, scene: &Scene, places: &[Position]
     let cache = cache::of_user()?;
     let add_both = || add_scenery(with_progress("importing", || settings.add_surround(ground, &cache))?);
     Ok(open.with_scenery(settings, add_both)?)
+}
+
+/// Runs `work`, and then gives the notices that `terrain` gained while its tiles were read.
+pub fn with_later_notices<T>(terrain: &Terrain, work: impl FnOnce() -> crate::Result<T>) -> Result<T> {
+    let known = terrain.notices().count();
+    let result = work()?;
+    terrain.notices().skip(known).for_each(note);
+    Ok(result)
 }
 
 pub fn explain_holes(settings: &Settings, terrain: &Terrain) -> Option<String> {

@@ -49,7 +49,7 @@ impl Georeference {
         };
         let crs =
             is_named.then(|| Definition { geokeys: keys.serialize().ok(), ..known.unwrap_or_else(unread) });
-        let stated = Self {
+        let mut stated = Self {
             crs,
             unknown,
             length_unit_m: length_unit_m(keys),
@@ -61,10 +61,8 @@ impl Georeference {
             && keys.get_short(geokeys::VERTICAL_UNITS).is_none()
             && stated.understood().is_ok_and(|crs| crs.is_some_and(|crs| crs.is_in_feet()));
         let doubt = "its CRS is in feet, but its vertical CRS is in metres, and so are its heights; --z-unit changes that";
-        Self {
-            notices: stated.notices.into_iter().chain(is_doubtful.then(|| doubt.to_owned())).collect(),
-            ..stated
-        }
+        stated.notices.extend(is_doubtful.then(|| doubt.to_owned()));
+        stated
     }
 }
 

@@ -178,6 +178,11 @@ impl Grid {
         self.crs.as_ref()
     }
 
+    /// Whether its X and Y are longitude and latitude.
+    pub fn is_geographic(&self) -> bool {
+        self.crs().is_some_and(Crs::is_geographic)
+    }
+
     /// The CRS that the grid's outputs carry, whether or not it is understood.
     pub fn stated_crs(&self) -> Option<&Definition> {
         self.crs.as_ref().map(|crs| &crs.definition).or(self.unread_crs.as_ref())
@@ -195,7 +200,7 @@ impl Grid {
     /// lie on both sides of a global grid's seam.
     pub fn unwrapped(&self, [west, south, east, north]: [f64; 4]) -> Result<[f64; 4]> {
         let [first, _, last, _] = self.bounds_within(self.area());
-        if !self.crs.as_ref().is_some_and(Crs::is_geographic) {
+        if !self.is_geographic() {
             return Ok([west, south, east, north]);
         }
         // A grid may repeat its first column at its end, which is no second side.
@@ -244,8 +249,7 @@ impl Grid {
         };
         let cell = self.to_xy.matrix2.x_axis.length();
         let (Position::Xy(_, y) | Position::LonLat(_, y)) = position;
-        let is_global =
-            self.crs.as_ref().is_some_and(Crs::is_geographic) && east - west + 1.5 * cell >= 360.0;
+        let is_global = self.is_geographic() && east - west + 1.5 * cell >= 360.0;
         let hint = match is_global && (south..=north).contains(&y) {
             true => Some("; it is between the last column and the first, which --crop joins".to_owned()),
             false => guesses
@@ -301,7 +305,7 @@ impl Grid {
         }
         // A longitude may be written from -180 to 180 or from 0 to 360, whichever the grid has.
         let turned = [360.0, -360.0].map(|turn| point + self.from_xy * DVec2::new(turn, 0.0));
-        if self.crs.as_ref().is_some_and(Crs::is_geographic)
+        if self.is_geographic()
             && let Some(point) = turned.into_iter().find(|&point| self.has_point(point))
         {
             return Ok(point);
@@ -406,6 +410,12 @@ pub(crate) fn plain_transform(samples: UVec2, cell: f64) -> DAffine2 {
 /// Returns the transform of a grid whose columns run east and whose rows run south.
 pub(crate) fn north_up(first_sample: DVec2, cell: DVec2) -> DAffine2 {
     DAffine2::from_mat2_translation(DMat2::from_diagonal(cell.with_y(-cell.y)), first_sample)
+}
+
+/// Converts GDAL's six numbers, which place the corner of the first cell, into the transform of a sample.
+pub(crate) fn from_geotransform([x, a, b, y, d, e]: [f64; 6]) -> DAffine2 {
+    let (along_row, along_column) = (DVec2::new(a, d), DVec2::new(b, e));
+    DAffine2::from_cols(along_row, along_column, DVec2::new(x, y) + (along_row + along_column) / 2.0)
 }
 
 /// Checks a grid's size, and returns it in cells.

@@ -45,7 +45,7 @@ pub(crate) use definition::Definition;
 pub(crate) use geokeys::has_vertical_crs;
 pub(crate) use georeference::Georeference;
 pub use grid::North;
-pub(crate) use grid::{Grid, MAX_SIDE, cell_of, cell_size_m, north_up, plain_transform};
+pub(crate) use grid::{Grid, MAX_SIDE, cell_of, cell_size_m, from_geotransform, north_up, plain_transform};
 
 pub(crate) use lattice::{LATTICE_SIDE, Lattice};
 pub use place::{Height, Place, Position};

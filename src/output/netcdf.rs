@@ -100,7 +100,7 @@ pub(crate) fn write_netcdf<T>(
 pub(crate) fn axis_attributes(grid: &Grid) -> [[(&'static str, String); 3]; 2] {
     let unit_m = grid.crs().map_or(grid.unit_m(), Crs::unit_m);
     let length = if unit_m == 1.0 { "m".to_owned() } else { format!("{unit_m} m") };
-    let axes = match grid.crs().is_some_and(Crs::is_geographic) {
+    let axes = match grid.is_geographic() {
         true => [["longitude", "degrees_east", "X"], ["latitude", "degrees_north", "Y"]],
         false => [["projection_x_coordinate", &length, "X"], ["projection_y_coordinate", &length, "Y"]],
     };
@@ -126,7 +126,7 @@ fn variables_of(raster: &OutputRaster<'_>) -> Vec<NetcdfVariable> {
                 bytes: bytes as u64,
             }
         };
-    let is_geographic = raster.grid.crs().is_some_and(Crs::is_geographic);
+    let is_geographic = raster.grid.is_geographic();
     let [x_attributes, y_attributes] = axis_attributes(raster.grid);
     let wkt = raster.grid.stated_crs().and_then(|crs| crs.to_wkt()).unwrap_or_default();
     let mapping = [

@@ -3,11 +3,9 @@
 use std::path::Path;
 use std::sync::Arc;
 
-use glam::{DAffine2, DVec2};
-
 use super::raster::{Outcome, Raster, ValueReader};
 use super::{Import, SampleType, Window};
-use crate::geo::Georeference;
+use crate::geo::{Georeference, from_geotransform};
 
 /// Takes a window's first column and row and its size. Returns its stored values in row-major order, with NaN
 /// where they are masked, or else why it cannot.
@@ -41,10 +39,6 @@ impl HeightArray {
     pub(super) fn to_raster(&self, import: &Import) -> Raster {
         let mut georeference = self.crs.as_deref().map(Georeference::from_text).unwrap_or_default();
         georeference.set_height_unit_by_name(&self.unit);
-        let to_xy = self.transform.map(|[x, x_per_column, x_per_row, y, y_per_column, y_per_row]| {
-            DAffine2::from_cols_array(&[x_per_column, y_per_column, x_per_row, y_per_row, x, y])
-                * DAffine2::from_translation(DVec2::splat(0.5))
-        });
         // An array that has been converted by arithmetic often keeps the attributes that it had before.
         let ((scale, offset), unit) = (self.scale, &self.unit);
         let is_converted =
@@ -55,7 +49,7 @@ impl HeightArray {
         ];
         let reader = self.clone();
         Raster {
-            to_xy,
+            to_xy: self.transform.map(from_geotransform),
             georeference,
             notices: notices.into_iter().flatten().collect(),
             no_data: self.no_data,

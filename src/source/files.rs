@@ -75,20 +75,15 @@ impl Files {
         folder: &Path,
         stages: &mut Stages<'_>,
     ) -> Result<Self> {
-        let Import { band, encoding, raw_size, raw_type, big_endian, surface, variable, zoom, .. } =
-            import.clone();
-        if (Import {
-            band,
-            encoding,
-            raw_size,
-            raw_type,
-            big_endian,
-            surface,
-            variable,
-            zoom,
-            ..Import::default()
-        }) != Import::default()
-        {
+        let picks_values = import.band.is_some()
+            || import.variable.is_some()
+            || import.zoom.is_some()
+            || import.surface.is_some();
+        let decodes_values = import.encoding.is_some()
+            || import.raw_size.is_some()
+            || import.raw_type.is_some()
+            || import.big_endian;
+        if picks_values || decodes_values {
             let flags = "--band, --variable, --encoding, --zoom, --surface and those of raw files";
             return Err(Error::Invalid(format!(
                 "an array has its values already, so it takes none of {flags}"

@@ -72,7 +72,7 @@ impl InputStore {
         Arc::new(Self { scratch: scratch.to_owned(), downloads, open_archives })
     }
 
-    /// InputStore that keeps nothing once it is dropped.
+    /// A store that keeps nothing once it is dropped.
     pub fn temporary(rules: DownloadRules) -> Arc<Self> {
         Self::new(&std::env::temp_dir(), Downloads::new(None, rules))
     }

@@ -1,8 +1,10 @@
 //! Decodes the images of overlays: photographs, maps and rasters of classes.
 //!
 //! `Image` hides the format behind `ImageSource`, which `tiff`, `plain` (PNG, JPEG and WebP), `web` (a folder
-//! of tiles), `template` (a server of tiles) and `memory` (an array) implement. Pixel (x, y) spans from (x,
-//! y) to (x + 1, y + 1), and a pixel of level `k` covers 2^k full-size pixels each way.
+//! of tiles), `template` (a server of tiles) and `memory` (an array) implement.
+//!
+//! Pixel (x, y) spans from (x, y) to (x + 1, y + 1), and a pixel of level `k` covers 2^k full-size pixels
+//! each way.
 
 mod memory;
 mod plain;

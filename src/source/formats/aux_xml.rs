@@ -1,11 +1,11 @@
 //! Reads GDAL's `.aux.xml` sidecar, which holds what a file's own format cannot. As in GDAL, it overrides the
 //! file. A VRT describes its grid and bands in the same elements.
 
-use glam::{DAffine2, DVec2};
+use glam::DAffine2;
 use roxmltree::{Document, Node};
 
 use super::text;
-use crate::geo::Georeference;
+use crate::geo::{Georeference, from_geotransform};
 use crate::source::raster::{Outcome, Raster};
 use crate::storage::InputFile;
 use crate::text::number;
@@ -57,11 +57,9 @@ pub(super) fn apply_elements(
     Ok(())
 }
 
-/// Parses GDAL's six numbers, which place the corner of the first cell, into the transform of a sample.
+/// Parses GDAL's geotransform into the transform of a sample.
 pub(super) fn parse_transform(text: &str) -> Option<DAffine2> {
     let words = text.split([',', ' ', '\t', '\r', '\n']).filter(|word| !word.is_empty());
-    let [x, a, b, y, d, e] =
-        words.map(|word| number(word.as_bytes())).collect::<Option<Vec<_>>>()?.try_into().ok()?;
-    let (along_row, along_column) = (DVec2::new(a, d), DVec2::new(b, e));
-    Some(DAffine2::from_cols(along_row, along_column, DVec2::new(x, y) + (along_row + along_column) / 2.0))
+    let numbers = words.map(|word| number(word.as_bytes())).collect::<Option<Vec<_>>>()?;
+    Some(from_geotransform(numbers.try_into().ok()?))
 }
