@@ -16,6 +16,7 @@ use super::build::check_pyramid_name;
 use super::commands::Cli;
 use super::open_terrain::OpenTerrain;
 use super::picture_files::parse_layer_or_name;
+use super::usage::with_keys_hidden;
 use super::{Usage, cache, dispatch, flags, info, note, terrain, usage_if_invalid, with_progress};
 use crate::source::HeightArray;
 use crate::terrain::{awaits_place, build_array};
@@ -87,7 +88,7 @@ pub fn heights_m(open: &OpenTerrain, positions: &[Position]) -> Result<Vec<f64>>
 }
 
 fn parse(words: &[OsString]) -> Result<ArgMatches, Usage> {
-    Ok(PARSER.clone().try_get_matches_from(words)?)
+    Ok(PARSER.clone().try_get_matches_from(words).map_err(with_keys_hidden)?)
 }
 
 fn settings_of(words: &[OsString]) -> Result<Settings> {

@@ -54,7 +54,7 @@ use messages::{note, one_line, print_labelled};
 pub use open_terrain::OpenTerrain;
 use progress::with_progress;
 pub use usage::Usage;
-use usage::usage_if_invalid;
+use usage::{usage_if_invalid, with_keys_hidden};
 
 pub use crate::source::HeightArray;
 
@@ -86,7 +86,7 @@ pub fn faster_environment(arguments: &[OsString]) -> Vec<(&'static str, OsString
 
 fn parse_and_run(arguments: Vec<OsString>) -> anyhow::Result<u8> {
     repeats::check(&arguments)?;
-    match help::command().try_get_matches_from(arguments) {
+    match help::command().try_get_matches_from(arguments).map_err(with_keys_hidden) {
         Ok(matches) => dispatch::run(&matches).map(|_| 0),
         // A bad value needs no page of usage under it.
         Err(error) if error.kind() == ErrorKind::ValueValidation => Err(Usage::from(error).into()),

@@ -4,6 +4,7 @@ use std::fmt;
 use std::str::FromStr;
 
 use crate::text::number_pair;
+use crate::url::without_keys;
 use crate::{Error, Result};
 
 /// A horizontal position. It parses from `X,Y`, or from a latitude and longitude in either order as web maps
@@ -99,7 +100,10 @@ impl FromStr for Position {
             .into_iter()
             .filter(|&separator| separator != ' ' || !bare.contains(", "))
             .find_map(separated_by)
-            .ok_or_else(|| Error::Invalid(format!("{text:?} is not a position: write X,Y or 45.976N,7.658E")))
+            .ok_or_else(|| {
+                let shown = without_keys(text.as_ref());
+                Error::Invalid(format!("{shown:?} is not a position: write X,Y or 45.976N,7.658E"))
+            })
     }
 }
 

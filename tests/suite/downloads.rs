@@ -189,6 +189,23 @@ fn keys_are_sent_but_never_shown_or_saved() {
 }
 
 #[test]
+fn a_url_in_the_wrong_place_is_shown_without_its_keys() {
+    let folder = Folder::new();
+    for before in [
+        "",
+        "cache list",
+        "height a.tif",
+        "mesh a.tif -o a.glb --format",
+        "sky-view a.tif -o b.tif --azimuths",
+    ] {
+        let arguments = format!("{before} http://me:hunter1@127.0.0.1/a.tif?key=hunter2");
+        let message = run(&mut ridgelight(&folder.join("."), &arguments)).errors;
+        assert!(message.contains("http://***@127.0.0.1/a.tif?key=***"), "{message}");
+        assert!(!message.contains("hunter"), "{message}");
+    }
+}
+
+#[test]
 fn a_vast_download_is_refused_before_it_starts() {
     let folder = serve_cog();
     folder.write("served/a.zip", zip_of(&[("a.tif", &folder.read("served/a.tif"))]));
